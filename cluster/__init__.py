@@ -1,0 +1,6 @@
+"""Ray itself: connecting, and a pool of actors. Ray is imported only on connecting."""
+
+from cluster.connection import RaySettings, connect
+from cluster.pool import Pool
+
+__all__ = ["Pool", "RaySettings", "connect"]

@@ -1,0 +1,33 @@
+"""Files in and out, with the bad-input error and seeding that every other package shares."""
+
+from data.errors import InputError
+from data.export import check_table_path, write_table
+from data.seeding import random_seed, random_stream
+from data.settings import Settings, read_settings
+from data.storage import (
+    atomic_write,
+    check_new_folder,
+    read_document,
+    read_tensors,
+    write_document,
+    write_tensors,
+)
+from data.table import Table, read_table
+
+__all__ = [
+    "InputError",
+    "Settings",
+    "Table",
+    "atomic_write",
+    "check_new_folder",
+    "check_table_path",
+    "random_seed",
+    "random_stream",
+    "read_document",
+    "read_settings",
+    "read_table",
+    "read_tensors",
+    "write_document",
+    "write_table",
+    "write_tensors",
+]

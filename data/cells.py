@@ -1,0 +1,94 @@
+"""A CSV, Excel or Parquet file as rows of text."""
+
+import csv
+import io
+import re
+import unicodedata
+from pathlib import Path
+from typing import NamedTuple
+
+from data.errors import InputError
+
+MAX_TABLE_BYTES = 100_000_000
+EXCEL_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
+FORMULA_STARTS = ("=", "+", "-", "@")
+
+
+class Row(NamedTuple):
+    number: int  # as the user's editor or spreadsheet shows it
+    cells: list[str]
+
+
+class Sheet(NamedTuple):
+    rows: list[Row]  # without the empty ones
+    point_is_decimal: bool  # False where the file may come from a country that writes 1.234,5
+
+
+def read_sheet(path: Path) -> Sheet:
+    try:
+        if (size := path.stat().st_size) > MAX_TABLE_BYTES:
+            raise InputError(f"{size:,} bytes is over the limit of {MAX_TABLE_BYTES:,} for a table")
+        if path.suffix.lower() == ".parquet":
+            sheet = _parquet(path)
+        elif path.suffix.lower() in EXCEL_SUFFIXES:
+            sheet = _excel(path)
+        else:
+            sheet = _delimited(path)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror or error}") from None
+    except (ValueError, csv.Error) as error:
+        raise InputError(f"{path}: {error}") from None
+    tidy = (Row(number, [_tidy(cell) for cell in cells]) for number, cells in sheet.rows)
+    rows = [row for row in tidy if any(row.cells)]
+    if not rows:
+        raise InputError(f"{path}: the file is empty")
+    return sheet._replace(rows=rows)
+
+
+def _delimited(path: Path) -> Sheet:
+    from charset_normalizer import from_path
+    from clevercsv import Detector
+
+    decoded = from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
+    if decoded is None or "\0" in (text := str(decoded)):
+        raise InputError("not a text file in UTF-8, UTF-16 or Windows-1252")
+    text = re.sub(r"\r\n?", "\n", text)
+    dialect = Detector().detect(text[:20_000], delimiters=list(",;\t|")) if text.strip() else None
+    delimiter = dialect.delimiter if dialect and dialect.delimiter else ","
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
+    try:
+        return Sheet([Row(reader.line_num, cells) for cells in reader], delimiter != ";")
+    except csv.Error as error:
+        raise InputError(f"row {reader.line_num}: a quotation mark is astray ({error})") from None
+
+
+def _excel(path: Path) -> Sheet:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        book = CalamineWorkbook.from_path(path)
+        values = book.get_sheet_by_index(0).to_python(skip_empty_area=False)
+    except CalamineError as error:
+        raise InputError(f"not a readable workbook: {error}") from None
+    return Sheet([Row(n, [_text(v) for v in row]) for n, row in enumerate(values, 1)], True)
+
+
+def _parquet(path: Path) -> Sheet:
+    import pyarrow.parquet as pq
+
+    table = pq.read_table(path)
+    records = zip(*(column.to_pylist() for column in table.columns), strict=True)
+    rows = [Row(n, [_text(v) for v in record]) for n, record in enumerate(records, 1)]
+    return Sheet([Row(0, table.column_names), *rows], True)
+
+
+def _text(value: object) -> str:
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))  # a spreadsheet holds the name 46 as the number 46.0
+    return "" if value is None else str(value)
+
+
+def _tidy(cell: str) -> str:
+    cell = unicodedata.normalize("NFC", cell).strip()
+    guarded = cell.startswith("'") and cell[1:].startswith(FORMULA_STARTS)  # see `write_table`
+    return cell[1:] if guarded else cell

@@ -1,0 +1,93 @@
+"""How heuray uses numba: one decorator for kernels, and one for kernels that vary by type."""
+
+import logging
+import sys
+from collections.abc import Callable
+from functools import cache, wraps
+from hashlib import blake2b
+from pathlib import Path
+from typing import Any, Generic, TypeVar, cast
+
+import numba
+from numba.core import event
+from numba.extending import overload
+from platformdirs import user_cache_path
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def kernel(function: F | None = None, /, *, allocates: bool = True, **options: Any) -> Any:
+    """`numba.njit` with a cache on disk; use it bare or with numba's options.
+
+    `allocates=False` is for kernels that create no array. It drops numba's reference counting,
+    which otherwise costs more than the work of a short function over a tuple of arrays.
+    """
+
+    def compile_(function: F) -> F:
+        # numba renews a cached kernel when its own file changes, but not when a callee's does.
+        shared_folder = numba.config.CACHE_DIR  # type: ignore[attr-defined]
+        numba.config.CACHE_DIR = _cache_folder(function.__module__.partition(".")[0])  # type: ignore[attr-defined]
+        try:
+            defaults = {"cache": True, "nogil": True, "error_model": "numpy", "_nrt": allocates}
+            return cast(F, numba.njit(**defaults | options)(function))
+        finally:
+            numba.config.CACHE_DIR = shared_folder  # type: ignore[attr-defined]
+
+    return compile_ if function is None else compile_(function)
+
+
+def inner_kernel(function: F) -> F:
+    """A kernel that allocates nothing and is compiled into its callers."""
+    return cast(F, kernel(function, allocates=False, forceinline=True, no_cfunc_wrapper=True))
+
+
+class ByType(Generic[F]):
+    """Like `functools.singledispatch` on a named tuple, but resolved while compiling."""
+
+    def __init__(self, signature: F) -> None:
+        self._kernels: dict[type, F] = {}
+
+        @wraps(signature)
+        def call(first: Any, *rest: Any) -> Any:
+            return self._kernels[type(first)](first, *rest)
+
+        @overload(call, strict=False, jit_options={"_nrt": False, "forceinline": True})
+        def resolve(first: Any, *rest: Any) -> Any:
+            return self._kernels[first.instance_class].py_func  # type: ignore[attr-defined]
+
+        self.call = cast(F, call)
+
+    def register(self, kind: type) -> Callable[[F], F]:
+        def add(implementation: F) -> F:
+            self._kernels[kind] = implementation
+            return implementation
+
+        return add
+
+
+@cache
+def _cache_folder(package: str) -> str:
+    """A folder named after all the compiled source of the package."""
+    digest = blake2b(digest_size=8)
+    for path in sorted(Path(str(sys.modules[package].__file__)).parent.rglob("*.py")):
+        source = path.read_bytes()
+        if b"data.compiled" in source or b"NamedTuple" in source:
+            digest.update(source)
+    return str(user_cache_path("heuray") / f"{package}-{digest.hexdigest()}")
+
+
+class _FirstCompileNotice(event.Listener):
+    told = False
+
+    def on_start(self, _: event.Event) -> None:
+        if not self.told:
+            self.told = True
+            logging.getLogger("heuray").info(
+                "Compiling for this machine, which takes up to a minute. The result is kept."
+            )
+
+    def on_end(self, _: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _FirstCompileNotice())

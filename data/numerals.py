@@ -1,0 +1,43 @@
+"""Numbers as people spell them: 1234.5, 1234,5, 1,234.5, 1.234,5 or 1 234,5."""
+
+import re
+from collections.abc import Iterable
+
+_SPELLING = {
+    mark: re.compile(
+        rf"[+-]?((\d+|[1-9]\d{{0,2}}([{group} ']\d{{3}})+)([{mark}]\d*)?|[{mark}]\d+)([eE][+-]?\d+)?"
+    )
+    for mark, group in ((".", ","), (",", "."))
+}
+_LOOKALIKES = str.maketrans({"\u2212": "-", "\u00a0": " ", "\u202f": " ", "\u2019": "'"})
+
+
+def readings(cell: str) -> dict[str, float]:
+    """The cell's value under each decimal mark that makes it a number."""
+    cell = cell.translate(_LOOKALIKES)
+    return {
+        mark: float(re.sub(rf"[^\d{mark}eE+-]", "", cell).replace(mark, "."))
+        for mark, spelling in _SPELLING.items()
+        if spelling.fullmatch(cell)
+    }
+
+
+def decimal_marks(cells: Iterable[dict[str, float]]) -> set[str]:
+    """The marks that these readings prove: 2,5 proves a decimal comma, and 2,500 nothing."""
+    return {mark for cell in cells if len(cell) == 1 for mark in cell}
+
+
+def number(cell: str, found: dict[str, float], marks: set[str], point_is_decimal: bool) -> float:
+    """The one value of a cell, given its readings and the marks that its neighbours prove."""
+    if not found:
+        raise ValueError(f"{cell!r} is not a number")
+    if len(set(found.values())) == 1:
+        return next(iter(found.values()))
+    if len(marks) == 1:
+        return found[next(iter(marks))]
+    if not marks and point_is_decimal and "." in cell:
+        return found["."]
+    raise ValueError(
+        f"{cell!r} may mean {min(found.values()):g} or {max(found.values()):g}; write it "
+        "without a thousands separator, or with other than three decimals"
+    )

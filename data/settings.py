@@ -1,0 +1,54 @@
+"""Checked settings, from TOML files and from options."""
+
+import tomllib
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+
+from data.errors import InputError, suggestion
+
+
+class Settings(BaseModel):
+    """A frozen group of settings that refuses keys it does not know."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, values: Any) -> Any:
+        for key in values if isinstance(values, dict) else ():
+            if key not in cls.model_fields:
+                raise ValueError(f"unknown key {key!r}; {suggestion(key, cls.model_fields)}")
+        return values
+
+    @classmethod
+    def checked(cls, values: dict[str, Any], source: object = "options") -> Self:
+        """Build from a user's values; any fault is an `InputError` that names `source`."""
+        try:
+            return cls.model_validate(values)
+        except ValidationError as error:
+            fault = error.errors()[0]
+            place = ".".join(str(part) for part in fault["loc"])
+            cause = fault["msg"].removeprefix("Value error, ")
+            raise InputError(": ".join(filter(None, [str(source), place, cause]))) from None
+
+    def override(self, **options: Any) -> Self:
+        """A checked copy with the options that are not `None`."""
+        given = {key: value for key, value in options.items() if value is not None}
+        return self.checked(self.model_dump(exclude_unset=True) | given)
+
+
+S = TypeVar("S", bound=Settings)
+
+
+def read_settings(path: Path | None, kind: type[S]) -> S:
+    """The settings in a TOML file, or the defaults where there is no file."""
+    if path is None:
+        return kind()
+    try:
+        return kind.checked(tomllib.loads(path.read_text("utf-8-sig")), path)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise InputError(f"{path}: not a UTF-8 TOML file: {error}") from None

@@ -1,0 +1,82 @@
+"""Atomic writes, and the two versioned formats that hold results: JSON and safetensors."""
+
+import json
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save
+
+from data.errors import InputError
+
+
+@contextmanager
+def atomic_write(path: Path) -> Iterator[Path]:
+    """Yield a path to write to; it replaces `path` only once it is complete."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.stem}.{os.getpid()}.part{path.suffix}")
+    try:
+        yield draft
+        with draft.open("r+b") as file:
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def check_new_folder(path: Path) -> None:
+    """Refuse a place that already holds something, so that no run overwrites another."""
+    if path.exists() and (not path.is_dir() or any(path.iterdir())):
+        raise InputError(f"{path} already exists and is not an empty folder; choose another --out")
+
+
+def write_document(path: Path, kind: str, version: int, content: Mapping[str, Any]) -> None:
+    text = json.dumps({"format": kind, "version": version, **content}, indent=2, default=str)
+    with atomic_write(path) as draft:
+        draft.write_text(text + "\n", "utf-8")
+
+
+def read_document(path: Path, kind: str, version: int) -> dict[str, Any]:
+    try:
+        document = json.loads(path.read_bytes())
+    except (OSError, ValueError, RecursionError) as error:
+        raise InputError(f"{path}: cannot be read as a {kind} file: {error}") from None
+    return _check_format(path, document, kind, version)
+
+
+def write_tensors(
+    path: Path, kind: str, version: int, tensors: Mapping[str, np.ndarray], about: Mapping[str, Any]
+) -> None:
+    """Store arrays with `about`, a JSON description of them."""
+    header = json.dumps({"format": kind, "version": version, **about})
+    packed = {name: np.ascontiguousarray(tensor) for name, tensor in tensors.items()}
+    with atomic_write(path) as draft:
+        draft.write_bytes(save(packed, {"heuray": header}))
+
+
+def read_tensors(
+    path: Path, kind: str, version: int
+) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
+    """The arrays and their description."""
+    try:
+        with safe_open(path, "numpy") as file:
+            about = json.loads((file.metadata() or {}).get("heuray", "{}"))
+            tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+    except (OSError, SafetensorError, TypeError, ValueError) as error:
+        raise InputError(f"{path}: cannot be read as a {kind} file: {error}") from None
+    return tensors, _check_format(path, about, kind, version)
+
+
+def _check_format(path: Path, document: Any, kind: str, version: int) -> dict[str, Any]:
+    if not isinstance(document, dict) or document.get("format") != kind:
+        raise InputError(f"{path}: not a {kind} file")
+    if document.get("version") != version:
+        raise InputError(
+            f"{path}: {kind} format version {document.get('version')!r}; "
+            f"this release reads version {version}"
+        )
+    return {key: value for key, value in document.items() if key not in ("format", "version")}

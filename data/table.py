@@ -1,0 +1,152 @@
+"""The one reader for every table that a user brings."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from data.cells import Row, read_sheet
+from data.errors import InputError, suggestion
+from data.numerals import decimal_marks, number, readings
+
+MAX_TITLE_ROWS = 30
+
+
+@dataclass(frozen=True)
+class Table:
+    """Named columns of text. Its methods give them a meaning, or say which cell has none."""
+
+    path: Path
+    row_numbers: list[int]
+    columns: dict[str, list[str]]
+    point_is_decimal: bool = True
+
+    def __len__(self) -> int:
+        return len(self.row_numbers)
+
+    def __contains__(self, column: str) -> bool:
+        return column in self.columns
+
+    def error(self, index: int, cause: str) -> InputError:
+        return InputError(f"{self.path}, row {self.row_numbers[index]}: {cause}")
+
+    def text(self, column: str) -> list[str]:
+        cells = self.columns[column]
+        if "" in cells:
+            raise self.error(cells.index(""), f"{column} is empty")
+        return cells
+
+    def names(self, column: str) -> list[str]:
+        """A column of ids, each of which must be there once."""
+        first_row: dict[str, int] = {}
+        for index, name in enumerate(self.text(column)):
+            if name in first_row:
+                raise self.error(index, f"{column} {name!r} is already in row {first_row[name]}")
+            first_row[name] = self.row_numbers[index]
+        return list(first_row)
+
+    def look_up(self, column: str, known: Mapping[str, int], any_case: bool = False) -> np.ndarray:
+        """A column of references to `known` names."""
+        found = np.empty(len(self), np.int64)
+        for index, name in enumerate(self.text(column)):
+            if (key := name.casefold() if any_case else name) not in known:
+                raise self.error(index, f"unknown {column} {name!r}; {suggestion(key, known)}")
+            found[index] = known[key]
+        return found
+
+    def numbers(
+        self, column: str, low: float = -1e15, high: float = 1e15, default: float | None = None
+    ) -> np.ndarray:
+        """A column of numbers in [low, high]; `default` fills empty cells or a missing column."""
+        if default is None:
+            cells = self.text(column)
+        else:
+            cells = self.columns.get(column, [""] * len(self))
+        found = {cell: readings(cell) for cell in set(cells)}
+        marks = decimal_marks(found.values())
+        values = np.full(len(self), default, np.float64)
+        for index, cell in enumerate(cells):
+            if not cell:
+                continue
+            if not marks and len(set(found[cell].values())) > 1:
+                marks = self._marks_elsewhere
+            try:
+                values[index] = number(cell, found[cell], marks, self.point_is_decimal)
+            except ValueError as error:
+                raise self.error(index, f"{column} {error}") from None
+            if values[index] < low:
+                fault = "negative" if low == 0 else f"below {low:g}"
+                raise self.error(index, f"{column} {cell} is {fault}")
+            if values[index] > high:
+                raise self.error(index, f"{column} {cell} is above {high:g}")
+        return values
+
+    @cached_property
+    def _marks_elsewhere(self) -> set[str]:
+        """The decimal marks proved by the columns that hold nothing but numbers."""
+        columns = ([readings(cell) for cell in set(cells) - {""}] for cells in self.columns.values())
+        return decimal_marks(cell for column in columns if all(column) for cell in column)
+
+
+def read_table(path: Path, required: Sequence[str], optional: Sequence[str] = ()) -> Table:
+    """Read the named columns of a CSV, Excel or Parquet file; other columns are ignored.
+
+    The header is the first row that has every required name, in any case and spacing.
+    """
+    sheet = read_sheet(path)
+    start = _find_header(path, sheet.rows, required)
+    header, body = sheet.rows[start], sheet.rows[start + 1 :]
+    names = [_column_name(cell) for cell in header.cells]
+    _check_header(f"{path}, row {header.number}", names, required, optional)
+    if not body:
+        raise InputError(f"{path}: there are no rows under the header")
+    width = max(index for index, cell in enumerate(header.cells) if cell) + 1
+    for row in body:
+        if any(row.cells[width:]):
+            raise InputError(
+                f"{path}, row {row.number}: more cells than the header's {width}; "
+                "is there a separator inside a name or a number?"
+            )
+    columns = {
+        name: [row.cells[index] if index < len(row.cells) else "" for row in body]
+        for index, name in enumerate(names)
+        if name in (*required, *optional)
+    }
+    return Table(path, [row.number for row in body], columns, sheet.point_is_decimal)
+
+
+def _column_name(cell: str) -> str:
+    return re.sub(r"[\W_]+", "_", cell.casefold()).strip("_")
+
+
+def _find_header(path: Path, rows: list[Row], required: Sequence[str]) -> int:
+    missing = [
+        [name for name in required if name not in map(_column_name, row.cells)]
+        for row in rows[:MAX_TITLE_ROWS]
+    ]
+    best = min(range(len(missing)), key=lambda index: len(missing[index]))
+    if missing[best]:
+        raise InputError(
+            f"{path}, row {rows[best].number}: no column named {', '.join(missing[best])}; "
+            f"the header must have {', '.join(required)}, "
+            f"and this row has {', '.join(rows[best].cells)[:200]!r}"
+        )
+    return best
+
+
+def _check_header(
+    place: str, names: list[str], required: Sequence[str], optional: Sequence[str]
+) -> None:
+    known = (*required, *optional)
+    absent = [name for name in optional if name not in names]
+    for name, count in Counter(names).items():
+        if name in known and count > 1:
+            raise InputError(f"{place}: {count} columns are named {name}")
+        # Ignoring a misspelt optional column would silently put a default in its place.
+        if name not in known and (meant := get_close_matches(name, absent, 1, cutoff=0.82)):
+            raise InputError(f"{place}: unknown column {name!r}; did you mean {meant[0]!r}?")

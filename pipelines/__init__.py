@@ -1,0 +1,1 @@
+"""What users call: the command line, configs, stages, reports and benchmarks."""

@@ -1,0 +1,68 @@
+"""What every command shares: common options, progress on stderr, and the result on stdout."""
+
+import json
+import logging
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from rich.console import Console
+from rich.progress import Progress, TextColumn, TimeElapsedColumn
+
+if TYPE_CHECKING:
+    from pipelines.report import Table
+
+Seed = Annotated[int, typer.Option(min=0, help="Seed of every random draw.")]
+Json = Annotated[bool, typer.Option("--json", help="Print the result as one JSON object.")]
+Address = Annotated[
+    str | None, typer.Option(help="A running Ray cluster. By default Ray starts here, on loopback.")
+]
+Workers = Annotated[int | None, typer.Option(min=1, help="Ray workers. By default, one per CPU.")]
+
+LOG_EVERY_S = 15
+
+log = logging.getLogger("heuray")
+stderr = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+
+
+def emit(result: Mapping[str, Any], as_json: bool, *parts: "str | Table") -> None:
+    """Print `result` as JSON, or else `parts`: sentences and tables for a person."""
+    if as_json:
+        print(json.dumps(result, default=str, allow_nan=False))
+        return
+    stdout = Console(markup=False, highlight=False, emoji=False)
+    if not stdout.is_terminal:
+        stdout.width = 200
+    for part in parts:
+        stdout.print(part, soft_wrap=isinstance(part, str))
+
+
+@contextmanager
+def progress(title: str, total: int) -> Iterator[Callable[..., None]]:
+    """Yield `update(done, note="")`. It draws a bar in a terminal, and writes lines to a log."""
+    columns = (
+        *Progress.get_default_columns()[:3],
+        TimeElapsedColumn(),
+        TextColumn("{task.fields[note]}", markup=False),
+    )
+    with Progress(*columns, console=stderr, disable=not stderr.is_terminal) as bar:
+        task = bar.add_task(title, total=total, note="")
+        logged_s = -float("inf")
+
+        def update(done: int, note: str = "") -> None:
+            nonlocal logged_s
+            bar.update(task, completed=done, note=note)
+            if bar.disable and (done >= total or time.monotonic() - logged_s > LOG_EVERY_S):
+                logged_s = time.monotonic()
+                log.info("%s: %d of %d  %s", title, done, total, note)
+
+        yield update
+
+
+class LogToStderr(logging.Handler):
+    """Prints above any progress bar."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        stderr.print(record.getMessage())

@@ -1,0 +1,68 @@
+"""What a stage hands to the report."""
+
+import base64
+import io
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import rich.box
+import rich.table
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+# Okabe and Ito's colours, which stay apart for colour-blind readers.
+COLOURS = ("#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9", "#666666", "#f0e442")
+
+
+@dataclass(frozen=True)
+class Table:
+    """Formatted cells, for the page and for the console."""
+
+    title: str
+    columns: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    note: str = ""
+
+    def __rich__(self) -> rich.table.Table:
+        table = rich.table.Table(title=self.title, caption=self.note, box=rich.box.SIMPLE_HEAD)
+        for index, column in enumerate(self.columns):
+            table.add_column(column, justify="right" if index else "left", overflow="fold")
+        for row in self.rows:
+            table.add_row(*row)
+        return table
+
+
+@dataclass(frozen=True)
+class Chart:
+    title: str
+    figure: "Figure"
+    note: str = ""
+
+    def data_uri(self) -> str:
+        image = io.BytesIO()
+        self.figure.savefig(image, format="svg", metadata={"Date": None})
+        return "data:image/svg+xml;base64," + base64.b64encode(image.getvalue()).decode()
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    answer: str  # which method to use, by how much it wins, and how sure that is
+    blocks: Sequence[str | Table | Chart] = ()
+    summary: Mapping[str, Any] = field(default_factory=dict)  # for summary.json
+
+
+def new_figure(rows: int = 1, columns: int = 1, height: float = 3.4, **options: Any) -> Any:
+    """A figure and its axes in the report's style; `options` go to `Figure.subplots`."""
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(9, height), layout="constrained")
+    axes = figure.subplots(rows, columns, **options)
+    for each in figure.axes:
+        each.set_prop_cycle(color=COLOURS)
+        each.spines[["top", "right"]].set_visible(False)
+        each.set_axisbelow(True)
+        each.grid(color="#e8e8e8")
+    return figure, axes

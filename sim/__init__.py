@@ -1,0 +1,1 @@
+"""Problem models, their generators and their compiled kernels."""
