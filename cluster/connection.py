@@ -2,6 +2,7 @@
 
 import logging
 import os
+import secrets
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, chdir, contextmanager
@@ -14,6 +15,7 @@ from cluster.pool import Pool
 from data import InputError, Settings
 
 OBJECT_STORE_BYTES = 500_000_000
+_AUTH_TOKEN = secrets.token_hex(32)  # Ray remembers the first token that a process reads
 
 
 class RaySettings(Settings):
@@ -47,6 +49,8 @@ def loopback_environment(home: Path) -> dict[str, str]:
     # Without this file Ray asks cloud metadata addresses where it runs, even with usage
     # statistics off. It goes in a private home so that the user's own is left alone.
     (home / "ray_bootstrap_config.yaml").write_text("{}\n")
+    (home / ".ray").mkdir()
+    (home / ".ray" / "auth_token").write_text(_AUTH_TOKEN)
     return {
         "HOME": str(home),
         "XDG_CACHE_HOME": str(user_cache_path()),  # workers still find the compiled kernels

@@ -1,6 +1,6 @@
 """The error for anything that a user can put right."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Collection, Iterable
 from difflib import get_close_matches
 
 
@@ -14,3 +14,14 @@ def suggestion(typed: str, known: Iterable[str]) -> str:
     if close := get_close_matches(typed, names, n=1):
         return f"did you mean {close[0]!r}?"
     return "choose from " + ", ".join(names[:30]) + (", ..." if len(names) > 30 else "")
+
+
+def one_of(what: str, known: Collection[str]) -> Callable[[str], str]:
+    """A check that passes a known name through, and refuses any other."""
+
+    def check(name: str) -> str:
+        if name not in known:
+            raise InputError(f"unknown {what} {name!r}; {suggestion(name, known)}")
+        return name
+
+    return check

@@ -23,7 +23,7 @@ class Settings(BaseModel):
         return values
 
     @classmethod
-    def checked(cls, values: dict[str, Any], source: object = "options") -> Self:
+    def checked(cls, values: Any, source: object = "options") -> Self:
         """Build from a user's values; any fault is an `InputError` that names `source`."""
         try:
             return cls.model_validate(values)

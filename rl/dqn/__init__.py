@@ -1,0 +1,1 @@
+"""The DQN family on RLlib. Only `algorithm` and `module` import torch and Ray."""

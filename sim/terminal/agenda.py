@@ -1,0 +1,106 @@
+"""The pending events: one for each truck at most, and the trucks that wait at yard cranes."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from data.compiled import inner_kernel
+from sim.terminal.model import Terminal
+from sim.terminal.state import NONE, copy_rows
+
+# An event's rank packs its time in microseconds, whether it is a request for work, and its truck.
+# So simultaneous services are all settled before anyone is dispatched, and ties go by truck number.
+MAX_TRUCKS = 2048
+_REQUEST = MAX_TRUCKS
+_TICK = 2 * MAX_TRUCKS
+_NEVER = np.iinfo(np.int64).max
+
+
+class Agenda(NamedTuple):
+    """It knows when the services under way will end, so no policy gets it."""
+
+    ranks: np.ndarray  # a tournament tree: each entry is the least of its two children
+    due_s: np.ndarray  # by truck
+    next_in_line: np.ndarray  # by truck
+    line_front: np.ndarray  # by node
+    line_back: np.ndarray
+
+
+def new_agenda(terminal: Terminal) -> Agenda:
+    trucks, nodes = terminal.trucks, len(terminal.nodes)
+    leaves = 1 << (trucks - 1).bit_length()
+    return Agenda(
+        np.full(2 * leaves, _NEVER),
+        np.zeros(trucks),
+        np.full(trucks, NONE, np.int32),
+        np.full(nodes, NONE, np.int32),
+        np.full(nodes, NONE, np.int32),
+    )
+
+
+@inner_kernel
+def clear(agenda: Agenda) -> None:
+    agenda.ranks.fill(_NEVER)
+    agenda.line_front.fill(NONE)
+
+
+@inner_kernel
+def copy_agenda(source: Agenda, target: Agenda) -> None:
+    copy_rows(source.ranks, target.ranks)
+    copy_rows(source.due_s, target.due_s)
+    copy_rows(source.next_in_line, target.next_in_line)
+    copy_rows(source.line_front, target.line_front)
+    copy_rows(source.line_back, target.line_back)
+
+
+@inner_kernel
+def book(agenda: Agenda, truck: int, due_s: float, request: bool) -> None:
+    agenda.due_s[truck] = due_s
+    _set_rank(agenda, truck, int(due_s * 1e6 + 0.5) * _TICK + request * _REQUEST + truck)
+
+
+@inner_kernel
+def cancel(agenda: Agenda, truck: int) -> None:
+    _set_rank(agenda, truck, _NEVER)
+
+
+@inner_kernel
+def next_truck(agenda: Agenda) -> int:
+    """Whose event is first, or NONE."""
+    rank = agenda.ranks[1]
+    return NONE if rank == _NEVER else rank & (MAX_TRUCKS - 1)
+
+
+@inner_kernel
+def join_line(agenda: Agenda, node: int, truck: int) -> None:
+    agenda.next_in_line[truck] = NONE
+    if agenda.line_front[node] == NONE:
+        agenda.line_front[node] = truck
+    else:
+        agenda.next_in_line[agenda.line_back[node]] = truck
+    agenda.line_back[node] = truck
+
+
+@inner_kernel
+def leave_line(agenda: Agenda, node: int) -> int:
+    """The truck that has waited longest, or NONE."""
+    truck = agenda.line_front[node]
+    if truck != NONE:
+        agenda.line_front[node] = agenda.next_in_line[truck]
+    return truck
+
+
+@inner_kernel
+def is_booked(agenda: Agenda, truck: int) -> bool:
+    return agenda.ranks[len(agenda.ranks) // 2 + truck] != _NEVER
+
+
+@inner_kernel
+def _set_rank(agenda: Agenda, truck: int, rank: int) -> None:
+    one = np.uint64(1)  # unsigned, so that numba adds no test for negative indices
+    index = np.uint64(len(agenda.ranks) // 2 + truck)
+    agenda.ranks[index] = rank
+    while index > one:
+        rank = min(rank, agenda.ranks[index ^ one])
+        index >>= one
+        agenda.ranks[index] = rank

@@ -1,0 +1,81 @@
+"""Run a compiled rule through shifts: one step by step, or many at once."""
+
+from typing import Any
+
+import numpy as np
+
+from data.compiled import ByType, kernel
+from sim.terminal.engine import World, advance, dispatch, new_world, restart
+from sim.terminal.metrics import OUTCOME, accrued_idle_s, write_outcome
+from sim.terminal.model import Future, Instances, Terminal, instance
+from sim.terminal.state import NONE, State, remaining
+
+
+@ByType
+def rule(parameters: Any, terminal: Terminal, state: State) -> int:
+    """The open queue that the asking truck goes to, or NONE to hand the choice to Python.
+
+    A compiled rule is a named tuple of its parameters and a kernel registered here.
+    """
+    raise NotImplementedError
+
+
+choose = rule.call
+
+
+@kernel(allocates=False)
+def play(parameters: Any, terminal: Terminal, future: Future, world: World) -> bool:
+    """Dispatch by the rule. True when the shift is over; False if the rule handed over."""
+    while advance(terminal, future, world):
+        crane = choose(parameters, terminal, world.state)
+        if crane == NONE:
+            return False
+        dispatch(terminal, world, crane)
+    return True
+
+
+def play_all(parameters: Any, instances: Instances) -> np.ndarray:
+    """One OUTCOME for each instance, under a rule that never hands over."""
+    outcomes = np.zeros(instances.size, OUTCOME)
+    _play_all(parameters, instances, new_world(instances.terminal), outcomes)
+    return outcomes
+
+
+@kernel(allocates=False)
+def _play_all(parameters: Any, instances: Instances, world: World, outcomes: np.ndarray) -> None:
+    for index in range(len(outcomes)):
+        terminal, future = instance(instances, index)
+        restart(terminal, world, instances.seeds[index])
+        play(parameters, terminal, future, world)
+        write_outcome(terminal, world.state, outcomes, index)
+
+
+class Episode:
+    """One shift, driven from Python."""
+
+    def __init__(self, instances: Instances, index: int = 0) -> None:
+        self.terminal, self._future = instances.one(index)
+        self._world = new_world(self.terminal, keep_schedule=True)
+        self.state, self.schedule = self._world.state, self._world.schedule
+        restart(self.terminal, self._world, instances.seeds[index])
+
+    def advance(self) -> bool:
+        """Run to the next decision; False once the shift is over."""
+        return advance(self.terminal, self._future, self._world)
+
+    def play(self, parameters: Any) -> bool:
+        return play(parameters, self.terminal, self._future, self._world)
+
+    def dispatch(self, crane: int) -> None:
+        in_range = 0 <= crane < self.terminal.cranes
+        if not in_range or not remaining(self.terminal, self.state, crane):
+            raise ValueError(f"work queue {crane} has no task to dispatch")
+        dispatch(self.terminal, self._world, crane)
+
+    def accrued_idle_s(self) -> float:
+        return accrued_idle_s(self.terminal, self.state)
+
+    def outcome(self) -> np.void:
+        outcomes = np.zeros(1, OUTCOME)
+        write_outcome(self.terminal, self.state, outcomes, 0)
+        return outcomes[0]

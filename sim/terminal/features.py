@@ -1,0 +1,147 @@
+"""A work queue as the truck that asks for work sees it. Every time here is an expectation."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from data.compiled import inner_kernel, kernel
+from sim.terminal.model import DESTINATION, SOURCE, Terminal
+from sim.terminal.state import NONE, State, expected_s, queue_length, remaining
+
+DEMAND_WINDOW_S = 600.0
+
+
+class Queue(NamedTuple):
+    """The first four are the thesis's state (3.2.1)."""
+
+    remaining: float  # tasks that have no truck yet
+    empty_s: float  # this truck's drive to the source of the first of them
+    assigned: float  # trucks that the crane has yet to finish with
+    demand: float  # moves that the crane could make in the next ten minutes
+    arrived: float  # assigned trucks that are at the crane
+    loading: float  # 1 if the task goes from the yard to the ship
+    loaded_s: float  # its drive from source to destination
+    yard_wait_s: float  # its wait at the yard crane
+    reach_s: float  # until this truck would be at the quay crane
+    starves_s: float  # until the crane is through with its assigned trucks
+    truck_wait_s: float  # this truck's wait at the quay crane
+    crane_wait_s: float  # the crane's wait for this truck
+    work_s: float  # until the crane is done, if it never waits again
+    lead_s: float  # how much sooner that is than for the crane with the most work
+    service_s: float  # one move of the crane, at the recent pace
+    pace: float  # recent service times over those expected at the start
+    trucks_per_crane: float  # over the open queues
+
+
+FEATURES = Queue._fields
+THESIS_FEATURES = FEATURES[:4]
+
+
+class Survey(NamedTuple):
+    """What the queues' features share."""
+
+    most_work_s: float
+    open_queues: int
+
+
+@inner_kernel
+def survey(terminal: Terminal, state: State) -> Survey:
+    most_work_s, open_queues = 0.0, 0
+    for crane in range(len(state.cranes)):
+        most_work_s = max(most_work_s, work_s(terminal, state, crane))
+        open_queues += remaining(terminal, state, crane) > 0
+    return Survey(most_work_s, open_queues)
+
+
+@inner_kernel
+def describe(terminal: Terminal, state: State, overall: Survey, crane: int) -> Queue:
+    """The features of an open queue. Compiled callers pay only for those they read."""
+    clock, queue = state.clock[0], state.cranes[crane]
+    task = terminal.queue_start[crane] + queue.dispatched
+    source, destination = terminal.routes[task, SOURCE], terminal.routes[task, DESTINATION]
+    empty_s = terminal.travel_s[state.trucks[clock.truck].node, source]
+    loaded_s = terminal.travel_s[source, destination]
+    service_s = expected_s(terminal, state, crane)
+    starves_s = through_s(terminal, state, crane) - clock.now_s
+    loading = 1.0 if destination == crane else 0.0
+    if loading:
+        yard_wait_s = max(0.0, state.stations[source].booked_s - clock.now_s - empty_s)
+        reach_s = empty_s + yard_wait_s + expected_s(terminal, state, source) + loaded_s
+    else:
+        reach_s = empty_s
+        at_yard_s = clock.now_s + max(reach_s, starves_s) + service_s + loaded_s
+        yard_wait_s = max(0.0, state.stations[destination].booked_s - at_yard_s)
+    unserved = queue_length(terminal, crane) - queue.served
+    own_work_s = work_s(terminal, state, crane)
+    return Queue(
+        remaining=float(remaining(terminal, state, crane)),
+        empty_s=empty_s,
+        assigned=float(queue.dispatched - queue.served),
+        demand=min(float(unserved), np.floor(DEMAND_WINDOW_S / service_s)),
+        arrived=_arrived(state, crane),
+        loading=loading,
+        loaded_s=loaded_s,
+        yard_wait_s=yard_wait_s,
+        reach_s=reach_s,
+        starves_s=starves_s,
+        truck_wait_s=max(0.0, starves_s - reach_s),
+        crane_wait_s=max(0.0, reach_s - starves_s),
+        work_s=own_work_s,
+        lead_s=overall.most_work_s - own_work_s,
+        service_s=service_s,
+        pace=clock.pace,
+        trucks_per_crane=terminal.trucks / overall.open_queues,
+    )
+
+
+@kernel(allocates=False)
+def describe_all(terminal: Terminal, state: State, table: np.ndarray) -> None:
+    """Fill a (feature, crane) table. Closed queues get zeros."""
+    overall = survey(terminal, state)
+    for crane in range(len(state.cranes)):
+        if remaining(terminal, state, crane):
+            for feature, value in enumerate(describe(terminal, state, overall, crane)):
+                table[feature, crane] = value
+        else:
+            table[:, crane] = 0.0
+
+
+@inner_kernel
+def work_s(terminal: Terminal, state: State, crane: int) -> float:
+    unserved = queue_length(terminal, crane) - state.cranes[crane].served
+    station, now_s = state.stations[crane], state.clock[0].now_s
+    service_s = expected_s(terminal, state, crane)
+    if station.truck != NONE:
+        return unserved * service_s - min(service_s, now_s - station.since_s)
+    return unserved * service_s + max(0.0, station.since_s - now_s) if unserved else 0.0
+
+
+@inner_kernel
+def through_s(terminal: Terminal, state: State, crane: int) -> float:
+    """When the crane is expected to have served all its assigned trucks."""
+    now_s, service_s = state.clock[0].now_s, expected_s(terminal, state, crane)
+    queue = state.cranes[crane]
+    free_s, truck_id = max(now_s, terminal.nodes[crane].ready_s), queue.first
+    for _ in range(queue.dispatched - queue.served):
+        truck = state.trucks[truck_id]
+        start_s = truck.turn_s if truck.serving else max(now_s, truck.turn_s)
+        if truck.node != crane:
+            leaves_s = max(now_s, start_s + expected_s(terminal, state, truck.node))
+            free_s = max(free_s, leaves_s + terminal.travel_s[truck.node, crane]) + service_s
+        elif truck.serving:
+            free_s = max(now_s, start_s + service_s)
+        else:
+            free_s = max(free_s, truck.arrive_s) + service_s
+        truck_id = truck.behind
+    return free_s
+
+
+@inner_kernel
+def _arrived(state: State, crane: int) -> float:
+    queue = state.cranes[crane]
+    count, truck_id = 0, queue.first
+    for _ in range(queue.dispatched - queue.served):
+        truck = state.trucks[truck_id]
+        count += (truck.node == crane) & (truck.arrive_s <= state.clock[0].now_s)
+        truck_id = truck.behind
+    return float(count)

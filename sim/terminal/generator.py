@@ -1,0 +1,89 @@
+"""Generated terminals: the thesis's data sets (tables 3.2 and 5.1) on a layout of our own."""
+
+import numpy as np
+
+from data.errors import one_of
+from sim.terminal.model import MEAN_SERVICE_S, NODE, SERVICE_SPREAD, Terminal
+from sim.terminal.problem import Problem, rectilinear_s
+
+SPEED_M_PER_S = 5.5
+CRANE_SPACING_M = 150.0
+BLOCK_ROWS, FIRST_ROW_M, ROW_SPACING_M = 4, 200.0, 140.0
+
+# name: (cranes, tasks for each, trucks). Sets with fewer cranes keep the trucks per crane.
+_SIZES = {
+    "small": (4, 18, 14),
+    "small-48t": (4, 12, 14),
+    "small-96t": (4, 24, 14),
+    "small-3wq": (3, 18, 10),
+    "small-2wq": (2, 18, 7),
+    "big": (6, 36, 20),
+    "big-144t": (6, 24, 20),
+    "big-288t": (6, 48, 20),
+    "big-5wq": (5, 36, 17),
+    "big-4wq": (4, 36, 13),
+    "big-3wq": (3, 36, 10),
+    "big-2wq": (2, 36, 7),
+}
+MULTI_SCENARIO = "-multi"
+DATASETS = (*_SIZES, *(name + MULTI_SCENARIO for name in _SIZES))
+
+
+def dataset(name: str) -> Problem:
+    one_of("data set", DATASETS)(name)
+    cranes, tasks, trucks = _SIZES[name.removesuffix(MULTI_SCENARIO)]
+    quay_m, yard_m = grid_layout(cranes, block_columns=6)
+    return generate(name, quay_m, yard_m, [tasks] * cranes, trucks, name.endswith(MULTI_SCENARIO))
+
+
+def grid_layout(cranes: int, block_columns: int) -> tuple[np.ndarray, np.ndarray]:
+    """Positions of quay cranes along y = 0, and of rows of yard blocks behind them."""
+    quay_m = [(CRANE_SPACING_M * crane, 0.0) for crane in range(cranes)]
+    yard_m = [
+        (CRANE_SPACING_M * column, FIRST_ROW_M + ROW_SPACING_M * row)
+        for row in range(BLOCK_ROWS)
+        for column in range(block_columns)
+    ]
+    return np.array(quay_m), np.array(yard_m)
+
+
+def generate(
+    name: str,
+    quay_m: np.ndarray,
+    yard_m: np.ndarray,
+    queue_lengths: list[int],
+    trucks: int,
+    congested: bool = False,
+    speed_m_per_s: float = SPEED_M_PER_S,
+    loading: np.ndarray | None = None,
+) -> Problem:
+    """Work on any layout, with the depot behind the middle of the yard.
+
+    Each task uses a random block. Every second crane loads, unless `loading` says which do.
+    """
+    cranes, blocks = len(quay_m), len(yard_m)
+    depot_m = (yard_m[:, 0].mean(), yard_m[:, 1].max() + ROW_SPACING_M)
+    positions_m = np.vstack([quay_m, yard_m, depot_m])
+    crane = np.repeat(np.arange(cranes), queue_lengths)
+    routes = np.stack([crane, cranes + np.arange(len(crane)) % blocks], axis=1).astype(np.int32)
+    loads = (np.arange(cranes) % 2 == 1 if loading is None else loading)[crane]
+    routes[loads] = routes[loads, ::-1]
+    terminal = Terminal(
+        travel_s=rectilinear_s(positions_m, speed_m_per_s),
+        nodes=np.array([(0.0, MEAN_SERVICE_S, SERVICE_SPREAD)] * len(positions_m), NODE),
+        depot=cranes + blocks,
+        trucks=trucks,
+        queue_start=np.cumsum([0, *queue_lengths]),
+        routes=routes,
+    )
+    node_names = [f"QC{n + 1}" for n in range(cranes)] + [f"Y{n + 1}" for n in range(blocks)]
+    task_names = [f"T{n + 1}" for n in range(len(routes))]
+    return Problem(
+        name,
+        terminal,
+        [*node_names, "DEPOT"],
+        task_names,
+        positions_m,
+        congested=congested,
+        varied_blocks=True,
+    )

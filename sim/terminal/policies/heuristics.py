@@ -1,0 +1,106 @@
+"""The heuristics that a hyper-heuristic chooses from, each also a policy of its own."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from data.compiled import inner_kernel, kernel
+from sim.terminal.chance import mix, uniform
+from sim.terminal.episodes import rule
+from sim.terminal.features import describe, survey
+from sim.terminal.model import Terminal
+from sim.terminal.policies.base import Policy
+from sim.terminal.policies.mch import Mch, MchRule, choose_mch
+from sim.terminal.policies.weighted import WEIGHTED_RULES, WeightedRule, choose_weighted
+from sim.terminal.state import NONE, State, remaining
+
+FACTORS = ("distance", "urgency", "unbalance")  # algorithms 9, 10 and 11
+THRESHOLDS = (0.3, 0.6, 0.9)
+LOW_LEVEL = tuple(f"{factor}-{threshold}" for factor in FACTORS for threshold in THRESHOLDS)
+THESIS_HEURISTICS = ("mch", *LOW_LEVEL)
+HEURISTICS = (*THESIS_HEURISTICS, *WEIGHTED_RULES)
+
+_DISTANCE, _URGENCY = FACTORS.index("distance"), FACTORS.index("urgency")
+_FIRST_WEIGHTED = len(THESIS_HEURISTICS)
+
+
+class Menu(NamedTuple):
+    mch: MchRule
+    weights: np.ndarray  # (weighted rule, feature)
+    degrees: np.ndarray  # working memory, by crane
+
+
+def new_menu(mch: Mch, terminal: Terminal) -> Menu:
+    weights = np.stack([each.vector() for each in WEIGHTED_RULES.values()])
+    return Menu(mch.compiled(terminal), weights, np.zeros(terminal.cranes))
+
+
+@kernel(allocates=False)
+def propose(menu: Menu, heuristic: int, terminal: Terminal, state: State) -> int:
+    """The queue that `HEURISTICS[heuristic]` picks."""
+    if heuristic == 0:
+        return choose_mch(menu.mch, terminal, state)
+    if heuristic >= _FIRST_WEIGHTED:
+        weighted = WeightedRule(menu.weights[heuristic - _FIRST_WEIGHTED])
+        return choose_weighted(weighted, terminal, state)
+    factor, level = divmod(heuristic - 1, len(THRESHOLDS))
+    _measure(factor, terminal, state, menu.degrees)
+    # Distance must be under its threshold; urgency and unbalance must be over theirs.
+    share = 1 - THRESHOLDS[level] if factor == _DISTANCE else THRESHOLDS[level]
+    clock = state.clock[0]
+    return _draw_above(menu.degrees, share, uniform(mix(clock.seed, heuristic), clock.dispatched))
+
+
+@inner_kernel
+def _measure(factor: int, terminal: Terminal, state: State, degrees: np.ndarray) -> None:
+    """How attractive each queue is by one factor; NaN for closed queues."""
+    overall = survey(terminal, state)
+    for crane in range(len(degrees)):
+        degrees[crane] = np.nan
+        if remaining(terminal, state, crane):
+            queue = describe(terminal, state, overall, crane)
+            if factor == _DISTANCE:
+                degrees[crane] = -queue.empty_s
+            elif factor == _URGENCY:
+                degrees[crane] = queue.demand - queue.assigned
+            else:
+                degrees[crane] = queue.remaining
+
+
+@inner_kernel
+def _draw_above(degrees: np.ndarray, share: float, chance: float) -> int:
+    """Any queue that is at least `share` of the way from the lowest degree to the highest."""
+    lowest, highest = np.inf, -np.inf
+    for degree in degrees:
+        if not np.isnan(degree):
+            lowest, highest = min(lowest, degree), max(highest, degree)
+    bar, count = min(highest, lowest + share * (highest - lowest)), 0
+    for degree in degrees:
+        count += degree >= bar
+    skip = int(chance * count)
+    for crane, degree in enumerate(degrees):
+        skip -= degree >= bar
+        if skip < 0:
+            return crane
+    return NONE
+
+
+class HeuristicRule(NamedTuple):
+    menu: Menu
+    heuristic: int
+
+
+@rule.register(HeuristicRule)
+@inner_kernel
+def _choose(one: HeuristicRule, terminal: Terminal, state: State) -> int:
+    return propose(one.menu, one.heuristic, terminal, state)
+
+
+@dataclass(frozen=True)
+class Heuristic(Policy):
+    name: str
+    mch: Mch
+
+    def compiled(self, terminal: Terminal) -> HeuristicRule:
+        return HeuristicRule(new_menu(self.mch, terminal), HEURISTICS.index(self.name))

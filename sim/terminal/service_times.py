@@ -1,0 +1,53 @@
+"""Random service times (thesis 3.3.2), and congestion that comes and goes (5.2, 5.4.1.2)."""
+
+import numpy as np
+
+from sim.terminal.model import (
+    CONGESTION_STEP_S,
+    MEAN_SERVICE_S,
+    SERVICE_DEVIATIONS_S,
+    SERVICE_SPREAD,
+    Future,
+    Terminal,
+)
+
+TRUNCATION = 3.0  # deviations
+SHORTEST_SHARE = 0.1  # of the mean, however wide a user's spread is
+
+SCENARIOS = {"mild": 0.0, "medium": 0.5, "heavy": 1.0}
+HEAVY_DELAY_S, HEAVY_DELAY_DEVIATION_S = 100.0, 33.0  # so means run from 120 s to 220 s
+SCENARIO_LASTS_S = (600.0, 1800.0)
+
+
+def draw_future(terminal: Terminal, congested: bool, rng: np.random.Generator) -> Future:
+    """Each service follows one of four truncated normals, scaled to its crane's mean and spread."""
+    shape, nodes = terminal.routes.shape, terminal.nodes[terminal.routes]
+    width = rng.choice(SERVICE_DEVIATIONS_S, shape) / (MEAN_SERVICE_S * SERVICE_SPREAD)
+    share = 1 + nodes["spread"] * width * _truncated_normal(shape, rng)
+    service_s = nodes["service_s"] * np.clip(share, SHORTEST_SHARE, 2 - SHORTEST_SHARE)
+    if not congested:
+        return Future(service_s, np.zeros(shape), np.zeros(1))
+    delay_s = HEAVY_DELAY_S + HEAVY_DELAY_DEVIATION_S * _truncated_normal(shape, rng)
+    # Longer than any sensible dispatcher needs; after that the last scenario stays.
+    moves_in_a_row = max(np.diff(terminal.queue_start).max(), 2 * shape[0] / terminal.trucks)
+    horizon_s = 4 * moves_in_a_row * (MEAN_SERVICE_S + HEAVY_DELAY_S)
+    return Future(service_s, delay_s, _draw_congestion(int(horizon_s / CONGESTION_STEP_S), rng))
+
+
+def _truncated_normal(shape: tuple[int, ...], rng: np.random.Generator) -> np.ndarray:
+    values = rng.standard_normal(shape)
+    while (outside := np.abs(values) > TRUNCATION).any():
+        values[outside] = rng.standard_normal(outside.sum())
+    return values
+
+
+def _draw_congestion(steps: int, rng: np.random.Generator) -> np.ndarray:
+    """Start in any scenario, and move to a neighbouring one each time that it ends."""
+    levels = list(SCENARIOS.values())
+    congestion, step, scenario = np.empty(steps), 0, rng.integers(len(levels))
+    while step < steps:
+        length = round(rng.uniform(*SCENARIO_LASTS_S) / CONGESTION_STEP_S)
+        congestion[step : step + length] = levels[scenario]
+        step += length
+        scenario = rng.choice([s for s in (scenario - 1, scenario + 1) if 0 <= s < len(levels)])
+    return congestion
