@@ -1,0 +1,48 @@
+"""Named arrays as versioned Parquet files: one row for each entry of their first axis."""
+
+import json
+import math
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from data.errors import InputError
+from data.storage import _check_format, atomic_write
+
+_HEADER_KEY = b"heuray"
+
+
+def write_shard(path: Path, kind: str, version: int, arrays: Mapping[str, np.ndarray]) -> None:
+    shapes = {name: array.shape[1:] for name, array in arrays.items()}
+    header = json.dumps({"format": kind, "version": version, "shapes": shapes})
+    columns = {name: _column(array) for name, array in arrays.items()}
+    table = pa.table(columns, metadata={_HEADER_KEY: header})
+    with atomic_write(path) as draft:
+        pq.write_table(table, draft, compression="zstd", write_page_checksum=True)
+
+
+def read_shard(path: Path, kind: str, version: int) -> dict[str, np.ndarray]:
+    try:
+        with pq.ParquetFile(path, page_checksum_verification=True) as file:
+            table = file.read(use_threads=False)
+        header = json.loads((table.schema.metadata or {}).get(_HEADER_KEY, "{}"))
+    except (OSError, ValueError, pa.ArrowException) as error:
+        raise InputError(f"{path}: cannot be read as a {kind} file: {error}") from None
+    shapes = _check_format(path, header, kind, version)["shapes"]
+    return {name: _array(table[name], shape) for name, shape in shapes.items()}
+
+
+def _column(array: np.ndarray) -> pa.Array:
+    values = pa.array(array.ravel())
+    if array.ndim == 1:
+        return values
+    return pa.FixedSizeListArray.from_arrays(values, math.prod(array.shape[1:]))
+
+
+def _array(column: pa.ChunkedArray, shape: list[int]) -> np.ndarray:
+    values = column.combine_chunks()
+    flat = values.flatten() if shape else values
+    return flat.to_numpy(zero_copy_only=False, writable=True).reshape(len(column), *shape)
