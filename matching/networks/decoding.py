@@ -1,0 +1,85 @@
+"""Builds assignments from the network's pointers: sampled, greedy, or top-k."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from matching.costs import CostMatrices
+from matching.instances import Integers
+from matching.networks.features import Links, describe_links
+from matching.networks.links import PartialAssignment
+from matching.networks.pgn import PointerNetwork
+
+CELLS_PER_PASS = 100_000
+
+
+@dataclass(frozen=True)
+class NetworkSolver:
+    """A trained network as a `Solver`.
+
+    `greedy` takes the likeliest link and asks the network again. `top-k` takes as many links as
+    there are vehicles from one answer, likeliest first, and skips those that have been masked.
+    """
+
+    network: PointerNetwork
+    decoding: Literal["greedy", "top-k"] = "greedy"
+
+    @torch.inference_mode()
+    def __call__(self, matrices: CostMatrices) -> Integers:
+        _, rows, columns = matrices.cost.shape
+        links_per_step = rows if self.decoding == "top-k" else 1
+        size = max(1, CELLS_PER_PASS // max(1, rows * columns))
+        parts = []
+        for start in range(0, max(1, len(matrices)), size):
+            state = PartialAssignment(matrices[start : start + size])
+            decode(self.network, state, links_per_step=links_per_step)
+            parts.append(state.column_of.numpy())
+        return np.concatenate(parts)
+
+
+def decode(
+    network: PointerNetwork,
+    state: PartialAssignment,
+    *,
+    links_per_step: int = 1,
+    sampler: torch.Generator | None = None,
+) -> Tensor:
+    """Complete `state`, sampling if there is a sampler. Returns the log-probability of doing so."""
+    batch = len(state.cost)
+    memory = torch.zeros(batch, network.width)
+    log_probability = torch.zeros(batch)
+    while state.open.any():
+        links = describe_links(state)
+        embedded = network.embed(links)
+        pointers = network(embedded, links.instance, memory)
+        preference = pointers.detach()
+        if sampler is not None:
+            preference = preference + _gumbel_noise(len(preference), sampler)
+        for _ in range(links_per_step):
+            taken = _take_best(state, links, preference)
+            instance = links.instance[taken]
+            log_probability = log_probability.index_add(0, instance, pointers[taken])
+            remembered = network.decoder(embedded[taken], memory[instance])
+            memory = memory.index_copy(0, instance, remembered)
+    return log_probability
+
+
+def _take_best(state: PartialAssignment, links: Links, preference: Tensor) -> Tensor:
+    """Take each instance's favourite among the links still open; return their places in `links`."""
+    is_open = state.open.flatten(1)
+    grid = torch.full(is_open.shape, -torch.inf)
+    grid[links.instance, links.link] = preference
+    favourite = grid.where(is_open, -torch.inf).argmax(1)
+    chosen = (links.link == favourite[links.instance]) & is_open[links.instance, links.link]
+    taken = chosen.nonzero().squeeze(1)
+    state.take(links.instance[taken], links.link[taken])
+    return taken
+
+
+def _gumbel_noise(count: int, sampler: torch.Generator) -> Tensor:
+    """The largest of log-probability plus this noise is a draw from the distribution."""
+    uniform = torch.rand(count, generator=sampler).clamp(min=torch.finfo().tiny)
+    return -(-uniform.log()).log()

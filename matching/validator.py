@@ -1,0 +1,148 @@
+"""The one judge of every solver.
+
+It drives each plan on the map, one vehicle at a time. It reads no cost matrix and has its own
+distance formula, so a fault in the code that builds the matrices cannot hide from it.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from matching.costs import UNASSIGNED, Plans
+from matching.distances import EARTH_RADIUS_KM
+from matching.instances import Flags, Floats, Instances, Integers
+from matching.rules import Rules
+
+ROUNDING_KM = 1e-6
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    """What a plan achieves on each instance. A plan with faults achieves nothing."""
+
+    faults: list[list[str]]
+    served: Integers
+    charging: Integers
+    cost: Floats
+    empty_km: Floats
+
+    @property
+    def feasible(self) -> Flags:
+        return np.array([not faults for faults in self.faults], dtype=bool)
+
+
+class _Route(NamedTuple):
+    vehicle: int
+    pickup_km: float
+    loaded_km: float
+    station_km: float
+
+    @property
+    def length_km(self) -> float:
+        return self.pickup_km + self.loaded_km + self.station_km
+
+
+def validate(instances: Instances, rules: Rules, plans: Plans) -> Outcomes:
+    faults = []
+    cost, empty_km = np.zeros(len(instances)), np.zeros(len(instances))
+    for index in range(len(instances)):
+        plan = _Plan(instances, index, rules, plans)
+        faults.append(plan.faults())
+        if not faults[-1]:
+            cost[index], empty_km[index] = plan.totals()
+    feasible = np.array([not found for found in faults], dtype=bool)
+    served = (plans.request != UNASSIGNED).sum(axis=1) * feasible
+    charging = (plans.station != UNASSIGNED).sum(axis=1) * feasible
+    return Outcomes(faults, served, charging, cost, empty_km)
+
+
+class _Plan:
+    """One instance with its plan, in plain Python values."""
+
+    def __init__(self, instances: Instances, index: int, rules: Rules, plans: Plans) -> None:
+        self.rules = rules
+        self.fleet = {name: array[index].tolist() for name, array in instances.arrays().items()}
+        self.request_of = _assigned(plans.request[index])
+        self.station_of = _assigned(plans.station[index])
+
+    def faults(self) -> list[str]:
+        # Routes cannot be driven to places that do not exist.
+        return [*self._unknown_names()] or [*self._booking_faults(), *self._route_faults()]
+
+    def totals(self) -> tuple[float, float]:
+        """The cost, and the kilometres driven with no passenger."""
+        routes = list(self._routes())
+        empty_km = sum(route.pickup_km + route.station_km for route in routes)
+        return sum(self._cost(route) for route in routes), empty_km
+
+    def _unknown_names(self) -> Iterator[str]:
+        named = {
+            "vehicle": [*self.request_of, *self.station_of],
+            "request": list(self.request_of.values()),
+            "station": list(self.station_of.values()),
+        }
+        for kind, numbers in named.items():
+            known = range(self.fleet[f"{kind}_count"])
+            yield from (f"there is no {kind} {number}" for number in numbers if number not in known)
+
+    def _booking_faults(self) -> Iterator[str]:
+        for request, vehicles in Counter(self.request_of.values()).items():
+            if vehicles > 1:
+                yield f"request {request} is served {vehicles} times"
+        for station, vehicles in Counter(self.station_of.values()).items():
+            if vehicles > self.fleet["slots"][station]:
+                yield f"station {station} has too few slots"
+        for vehicle, station in self.station_of.items():
+            if vehicle in self.request_of:
+                yield f"vehicle {vehicle} has two jobs"
+            if self.fleet["vehicle_type"][vehicle] != self.fleet["station_type"][station]:
+                yield f"vehicle {vehicle} goes to a station of another type"
+            if self.fleet["charge_pct"][vehicle] >= self.rules.charge_threshold_pct:
+                yield f"vehicle {vehicle} needs no charge"
+
+    def _route_faults(self) -> Iterator[str]:
+        for route in self._routes():
+            if route.length_km > self.fleet["range_km"][route.vehicle] + ROUNDING_KM:
+                yield f"vehicle {route.vehicle} runs out of range"
+            if route.pickup_km > (self.rules.pickup_limit_km or math.inf) + ROUNDING_KM:
+                yield f"vehicle {route.vehicle} is too far from its pickup"
+
+    def _routes(self) -> Iterator[_Route]:
+        start, stations = self.fleet["vehicle_point"], self.fleet["station_point"]
+        for vehicle, request in self.request_of.items():
+            pickup = self.fleet["pickup_point"][request]
+            dropoff = self.fleet["dropoff_point"][request]
+            onward_km = min((_km(dropoff, stations[s]) for s in self._usable(vehicle)), default=0)
+            yield _Route(vehicle, _km(start[vehicle], pickup), _km(pickup, dropoff), onward_km)
+        for vehicle, station in self.station_of.items():
+            yield _Route(vehicle, 0, 0, _km(start[vehicle], stations[station]))
+
+    def _usable(self, vehicle: int) -> list[int]:
+        energy, types = self.fleet["vehicle_type"][vehicle], self.fleet["station_type"]
+        return [s for s in range(self.fleet["station_count"]) if types[s] == energy]
+
+    def _cost(self, route: _Route) -> float:
+        return {
+            "distance": route.length_km,
+            "time": route.length_km / self.rules.speed_kmh * 60,
+            "range-fit": abs(self.fleet["range_km"][route.vehicle] - route.length_km),
+        }[self.rules.cost]
+
+
+def _assigned(choices: Integers) -> dict[int, int]:
+    return {vehicle: to for vehicle, to in enumerate(choices.tolist()) if to != UNASSIGNED}
+
+
+def _km(origin: list[float], destination: list[float]) -> float:
+    """The arc over the chord between two points."""
+    chord = math.dist(_on_unit_sphere(*origin), _on_unit_sphere(*destination))
+    return 2 * EARTH_RADIUS_KM * math.asin(chord / 2)
+
+
+def _on_unit_sphere(latitude: float, longitude: float) -> tuple[float, float, float]:
+    north, east = math.radians(latitude), math.radians(longitude)
+    return math.cos(north) * math.cos(east), math.cos(north) * math.sin(east), math.sin(north)
