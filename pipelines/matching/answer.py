@@ -1,0 +1,73 @@
+"""The paragraph that opens the report: which matcher to use, by how much, and how sure."""
+
+from pipelines.matching.evaluation import Duel, Evaluation, Result
+from pipelines.matching.numbers import microseconds, percent
+from pipelines.statistics import Paired
+
+
+def answer(evaluation: Evaluation, source: str) -> str:
+    results = evaluation.results
+    best = next(iter(results.values()))
+    sentences = [
+        f"Use {best.method}: on {len(evaluation):,} test instances from {source} it "
+        f"{_standing(best)}, and takes {microseconds(best.us_per_instance)} an instance."
+    ]
+    if "pgn" in results and best.method != "pgn":
+        sentences.append(f"The trained PGN {_standing(results['pgn'])}; {_speed(results, best)}.")
+    if "greedy" in results and best.method != "greedy":
+        sentences.append(f"Greedy {_standing(results['greedy'])}.")
+    if duel := evaluation.pgn_against_greedy:
+        sentences.append(_verdict(duel))
+    return " ".join([*sentences, _constraints(results)])
+
+
+def _standing(result: Result) -> str:
+    if result.short_pct == 0 and not result.gap_pct > 1e-6:
+        return "is always optimal"
+    return (
+        f"is {percent(result.gap_pct)} above the least cost, and leaves a request or a charge "
+        f"undone on {result.short_pct:.1f}% of instances"
+    )
+
+
+def _speed(results: dict[str, Result], best: Result) -> str:
+    pgn_us = results["pgn"].us_per_instance
+
+    def against(rival: str) -> str:
+        ratio = pgn_us / results[rival].us_per_instance
+        pace = "slower" if ratio > 1 else "faster"
+        return f"{max(ratio, 1 / ratio):,.1f} times {pace} than {rival}"
+
+    rivals = [name for name in dict.fromkeys([best.method, "cbc"]) if name in results]
+    return "it is " + " and ".join(map(against, rivals))
+
+
+def _verdict(duel: Duel) -> str:
+    if duel.cost is None:
+        return "Too few instances are completed by both the PGN and greedy to compare their costs."
+    gain = duel.cost.gain_pct
+    return (
+        f"{_winner(duel.cost, duel.shortfall)}: on the {duel.instances:,} instances that both "
+        f"complete, the PGN saves {gain.mean:.2f}% of greedy's cost (95% interval {gain.low:.2f}% "
+        f"to {gain.high:.2f}%, Wilcoxon p = {duel.cost.p_value:.1g})."
+    )
+
+
+def _winner(cost: Paired, shortfall: Paired) -> str:
+    """Doing all that can be done comes before cost, as in the order of the goals."""
+    if cost.gain.low > 0:
+        if shortfall.gain.high < 0:
+            return "The PGN is cheaper than greedy, but falls short more often"
+        return "The PGN beats greedy"
+    if cost.gain.high < 0:
+        if shortfall.gain.low > 0:
+            return "The PGN falls short less often than greedy, but is dearer"
+        return "Greedy beats the PGN"
+    return "The PGN and greedy cannot be told apart on cost"
+
+
+def _constraints(results: dict[str, Result]) -> str:
+    broken = [f"{name} on {r.infeasible:,}" for name, r in results.items() if r.infeasible]
+    if broken:
+        return f"Instances with a broken constraint: {', '.join(broken)}."
+    return "No method broke a constraint."
