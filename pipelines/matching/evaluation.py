@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from matching import (
+    EXACT_SOLVERS,
     SOLVERS,
     Benchmark,
     Dataset,
@@ -115,7 +116,8 @@ def evaluate_methods(dataset: Dataset, methods: Sequence[str], model: Path) -> E
     return Evaluation(trials, test.optimum)
 
 
-def _rank(result: Result) -> tuple[float, float, float]:
+def _rank(result: Result) -> tuple[float, float, bool, float]:
     # Rounded, so that exact solvers, which differ only in the last digits, tie.
     gap = round(finite_or_none(result.ranking_gap_pct) or 0, 6)
-    return result.short_pct, gap, result.us_per_instance
+    # On a few easy instances a heuristic ties too, but it promises nothing about the next one.
+    return result.short_pct, gap, result.method not in EXACT_SOLVERS, result.us_per_instance
