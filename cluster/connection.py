@@ -5,7 +5,7 @@ import os
 import secrets
 import tempfile
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, chdir, contextmanager
+from contextlib import AbstractContextManager, ExitStack, chdir, contextmanager, nullcontext
 from pathlib import Path
 
 from platformdirs import user_cache_path
@@ -44,13 +44,22 @@ def connect(settings: RaySettings | None = None) -> Iterator[Pool]:
         yield Pool(settings.workers or cpus)
 
 
+def connect_if_asked(address: str | None, workers: int | None) -> AbstractContextManager[Pool]:
+    """For jobs that are usually over before Ray would have started."""
+    if address is None and workers is None:
+        return nullcontext(Pool())
+    return connect(RaySettings(address=address, workers=workers))
+
+
 def loopback_environment(home: Path) -> dict[str, str]:
     """The variables that keep Ray's listeners and connections on this machine."""
     # Without this file Ray asks cloud metadata addresses where it runs, even with usage
     # statistics off. It goes in a private home so that the user's own is left alone.
     (home / "ray_bootstrap_config.yaml").write_text("{}\n")
-    (home / ".ray").mkdir()
-    (home / ".ray" / "auth_token").write_text(_AUTH_TOKEN)
+    token = home / ".ray" / "auth_token"
+    token.parent.mkdir(mode=0o700)
+    token.touch(mode=0o600)
+    token.write_text(_AUTH_TOKEN)
     return {
         "HOME": str(home),
         "XDG_CACHE_HOME": str(user_cache_path()),  # workers still find the compiled kernels

@@ -46,11 +46,11 @@ def read_sheet(path: Path) -> Sheet:
 
 
 def _delimited(path: Path) -> Sheet:
-    from charset_normalizer import from_path
+    from bs4.dammit import UnicodeDammit
     from clevercsv import Detector
 
-    decoded = from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
-    if decoded is None or "\0" in (text := str(decoded)):
+    text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "cp1252"]).unicode_markup
+    if text is None or "\0" in text:
         raise InputError("not a text file in UTF-8, UTF-16 or Windows-1252")
     text = re.sub(r"\r\n?", "\n", text)
     dialect = Detector().detect(text[:20_000], delimiters=list(",;\t|")) if text.strip() else None
@@ -67,7 +67,9 @@ def _excel(path: Path) -> Sheet:
 
     try:
         book = CalamineWorkbook.from_path(path)
-        values = book.get_sheet_by_index(0).to_python(skip_empty_area=False)
+        values = book.get_sheet_by_index(0, load_merged_cells=False).to_python(
+            skip_empty_area=False
+        )
     except CalamineError as error:
         raise InputError(f"not a readable workbook: {error}") from None
     return Sheet([Row(n, [_text(v) for v in row]) for n, row in enumerate(values, 1)], True)

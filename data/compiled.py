@@ -14,6 +14,10 @@ from numba.extending import overload
 from platformdirs import user_cache_path
 
 F = TypeVar("F", bound=Callable[..., Any])
+G = TypeVar("G", bound=Callable[..., Any])
+
+_OPTIONS: dict[str, Any] = {"cache": True, "nogil": True, "error_model": "numpy"}
+_INNER: Any = {"_nrt": False, "forceinline": True}
 
 
 def kernel(function: F | None = None, /, *, allocates: bool = True, **options: Any) -> Any:
@@ -28,8 +32,8 @@ def kernel(function: F | None = None, /, *, allocates: bool = True, **options: A
         shared_folder = numba.config.CACHE_DIR  # type: ignore[attr-defined]
         numba.config.CACHE_DIR = _cache_folder(function.__module__.partition(".")[0])  # type: ignore[attr-defined]
         try:
-            defaults = {"cache": True, "nogil": True, "error_model": "numpy", "_nrt": allocates}
-            return cast(F, numba.njit(**defaults | options)(function))
+            settings: dict[str, Any] = {**_OPTIONS, "_nrt": allocates, **options}
+            return cast(F, numba.njit(**settings)(function))
         finally:
             numba.config.CACHE_DIR = shared_folder  # type: ignore[attr-defined]
 
@@ -45,20 +49,20 @@ class ByType(Generic[F]):
     """Like `functools.singledispatch` on a named tuple, but resolved while compiling."""
 
     def __init__(self, signature: F) -> None:
-        self._kernels: dict[type, F] = {}
+        self._kernels: dict[type, Any] = {}
 
         @wraps(signature)
         def call(first: Any, *rest: Any) -> Any:
             return self._kernels[type(first)](first, *rest)
 
-        @overload(call, strict=False, jit_options={"_nrt": False, "forceinline": True})
+        @overload(call, strict=False, jit_options=_INNER)
         def resolve(first: Any, *rest: Any) -> Any:
-            return self._kernels[first.instance_class].py_func  # type: ignore[attr-defined]
+            return self._kernels[first.instance_class].py_func
 
         self.call = cast(F, call)
 
-    def register(self, kind: type) -> Callable[[F], F]:
-        def add(implementation: F) -> F:
+    def register(self, kind: type) -> Callable[[G], G]:
+        def add(implementation: G) -> G:
             self._kernels[kind] = implementation
             return implementation
 

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 
 _SPELLING = {
     mark: re.compile(
-        rf"[+-]?((\d+|[1-9]\d{{0,2}}([{group} ']\d{{3}})+)([{mark}]\d*)?|[{mark}]\d+)([eE][+-]?\d+)?"
+        rf"[+-]?((\d+|[1-9]\d{{0,2}}([{group} ']\d{{3}})+)([{mark}]\d*)?|[{mark}]\d+)"
+        r"([eE][+-]?\d+)?"
     )
     for mark, group in ((".", ","), (",", "."))
 }

@@ -36,7 +36,7 @@ class Settings(BaseModel):
     def override(self, **options: Any) -> Self:
         """A checked copy with the options that are not `None`."""
         given = {key: value for key, value in options.items() if value is not None}
-        return self.checked(self.model_dump(exclude_unset=True) | given)
+        return self.checked({key: getattr(self, key) for key in self.model_fields_set} | given)
 
 
 S = TypeVar("S", bound=Settings)

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from data.errors import InputError
-from data.storage import _check_format, atomic_write
+from data.storage import check_format, atomic_write
 
 _HEADER_KEY = b"heuray"
 
@@ -31,7 +31,7 @@ def read_shard(path: Path, kind: str, version: int) -> dict[str, np.ndarray]:
         header = json.loads((table.schema.metadata or {}).get(_HEADER_KEY, "{}"))
     except (OSError, ValueError, pa.ArrowException) as error:
         raise InputError(f"{path}: cannot be read as a {kind} file: {error}") from None
-    shapes = _check_format(path, header, kind, version)["shapes"]
+    shapes = check_format(path, header, kind, version)["shapes"]
     return {name: _array(table[name], shape) for name, shape in shapes.items()}
 
 

@@ -45,7 +45,7 @@ def read_document(path: Path, kind: str, version: int) -> dict[str, Any]:
         document = json.loads(path.read_bytes())
     except (OSError, ValueError, RecursionError) as error:
         raise InputError(f"{path}: cannot be read as a {kind} file: {error}") from None
-    return _check_format(path, document, kind, version)
+    return check_format(path, document, kind, version)
 
 
 def write_tensors(
@@ -68,10 +68,10 @@ def read_tensors(
             tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
     except (OSError, SafetensorError, TypeError, ValueError) as error:
         raise InputError(f"{path}: cannot be read as a {kind} file: {error}") from None
-    return tensors, _check_format(path, about, kind, version)
+    return tensors, check_format(path, about, kind, version)
 
 
-def _check_format(path: Path, document: Any, kind: str, version: int) -> dict[str, Any]:
+def check_format(path: Path, document: Any, kind: str, version: int) -> dict[str, Any]:
     if not isinstance(document, dict) or document.get("format") != kind:
         raise InputError(f"{path}: not a {kind} file")
     if document.get("version") != version:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cached_property
 from pathlib import Path
+from typing import SupportsIndex
 
 import numpy as np
 
@@ -32,7 +33,7 @@ class Table:
     def __contains__(self, column: str) -> bool:
         return column in self.columns
 
-    def error(self, index: int, cause: str) -> InputError:
+    def error(self, index: SupportsIndex, cause: str) -> InputError:
         return InputError(f"{self.path}, row {self.row_numbers[index]}: {cause}")
 
     def text(self, column: str) -> list[str]:
@@ -63,10 +64,8 @@ class Table:
         self, column: str, low: float = -1e15, high: float = 1e15, default: float | None = None
     ) -> np.ndarray:
         """A column of numbers in [low, high]; `default` fills empty cells or a missing column."""
-        if default is None:
-            cells = self.text(column)
-        else:
-            cells = self.columns.get(column, [""] * len(self))
+        blank = [""] * len(self)
+        cells = self.text(column) if default is None else self.columns.get(column, blank)
         found = {cell: readings(cell) for cell in set(cells)}
         marks = decimal_marks(found.values())
         values = np.full(len(self), default, np.float64)
@@ -89,7 +88,9 @@ class Table:
     @cached_property
     def _marks_elsewhere(self) -> set[str]:
         """The decimal marks proved by the columns that hold nothing but numbers."""
-        columns = ([readings(cell) for cell in set(cells) - {""}] for cells in self.columns.values())
+        columns = (
+            [readings(cell) for cell in set(cells) - {""}] for cells in self.columns.values()
+        )
         return decimal_marks(cell for column in columns if all(column) for cell in column)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from sim.terminal.policies.base import Policy
 
 P = TypeVar("P", bound=Policy)
-Progress = Callable[[int, Mapping[str, float]], None]  # called with a step and its figures
+Progress = Callable[[int, "Selection"], None]  # called with the step after each offer
 
 
 @dataclass
@@ -21,8 +21,8 @@ class Selection(Generic[P]):
     best: dict[str, float] = field(default_factory=dict)
     history: list[dict[str, float]] = field(default_factory=list)
 
-    def offer(self, policy: P, outcomes: np.ndarray, **facts: float) -> dict[str, float]:
-        """Score a candidate, keep it if it is the best, and return its figures."""
+    def offer(self, policy: P, outcomes: np.ndarray, **facts: float) -> None:
+        """Score a candidate, and keep it if it is the best."""
         figures = facts | {
             "idle_saved_pct": -self._change_pct(outcomes, "crane_idle_s"),
             "makespan_change_pct": self._change_pct(outcomes, "makespan_s"),
@@ -30,7 +30,6 @@ class Selection(Generic[P]):
         self.history.append(figures)
         if not self.best or _rank(figures) < _rank(self.best):
             self.policy, self.best = policy, figures
-        return figures
 
     @property
     def accepted(self) -> bool:

@@ -23,11 +23,8 @@ from ray.rllib.utils.metrics import NUM_ENV_STEPS_SAMPLED_LIFETIME
 from data import random_stream
 from rl.dqn.module import QModule, export_weights
 from rl.dqn.replay import Batch, ReplayBuffer
+from rl.dqn.rollouts import Collector, Weights
 from rl.dqn.settings import DqnSettings
-
-Weights = dict[str, np.ndarray]
-# Starts rollouts with these weights and this exploration; its result waits for the transitions.
-Collector = Callable[[Weights, float], Callable[[], list[Batch]]]
 
 
 class QLearner(DQNTorchLearner):
@@ -43,7 +40,14 @@ class QLearner(DQNTorchLearner):
         )
 
 
-class BatchedDqn(DQN):
+class TidyDqn(DQN):
+    """Stock DQN, except that it leaves no empty folder in ~/ray_results."""
+
+    def _setup_logdir(self) -> None:
+        self._logdir = tempfile.gettempdir()  # type: ignore[assignment]
+
+
+class BatchedDqn(TidyDqn):
     """One `train()` is one round. Build it with `build_algorithm`."""
 
     settings: DqnSettings
@@ -73,9 +77,6 @@ class BatchedDqn(DQN):
             timesteps={NUM_ENV_STEPS_SAMPLED_LIFETIME: self.updates},  # drives the schedules
         )
         self.loss = float(result[DEFAULT_MODULE_ID]["qf_loss"].peek())
-
-    def _setup_logdir(self) -> None:
-        self._logdir = tempfile.gettempdir()  # nothing is logged; RLlib would make ~/ray_results
 
     def _start_rollouts(self) -> Callable[[], list[Batch]]:
         first, last = self.settings.exploration

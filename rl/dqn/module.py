@@ -1,7 +1,7 @@
 """The Q-network in torch, as an RLlib module. `sim.terminal.policies.q_values` is its export."""
 
 import copy
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import torch
@@ -65,7 +65,8 @@ def export_weights(state: dict[str, Any], prefix: str = "online.") -> dict[str, 
 
 class QModule(TorchRLModule, QNetAPI, TargetNetworkAPI):
     def setup(self) -> None:
-        self.online = QNetwork(self.model_config["design"], self.model_config["cranes"])
+        config = cast(dict[str, Any], self.model_config)
+        self.online = QNetwork(config["design"], config["cranes"])
 
     def make_target_networks(self) -> None:
         self.target = copy.deepcopy(self.online).requires_grad_(False)

@@ -1,5 +1,6 @@
 """Play episodes with an exploring network, and turn them into n-step transitions."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,10 @@ from sim.terminal.policies.network import Network
 from sim.terminal.problem import Problem
 
 REWARD_UNIT_S = 200.0
+
+Weights = dict[str, np.ndarray]
+# Starts rollouts with these weights and this exploration; its result waits for the transitions.
+Collector = Callable[[Weights, float], Callable[[], list[Batch]]]
 
 
 class Job(NamedTuple):

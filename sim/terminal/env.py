@@ -31,7 +31,7 @@ class TerminalEnv(gym.Env[np.ndarray, int]):
         self._observer = new_observer(design, tune_mch(problem), problem.terminal, cranes)
         self._actions = len(design.actions(cranes))
         self._observation = np.zeros(design.observation_size(cranes), np.float32)
-        self.action_space = gym.spaces.Discrete(self._actions)  # type: ignore[assignment]
+        self.action_space = gym.spaces.Discrete(self._actions)
         bound = max(design.input_range, cranes, -PLAN)
         self.observation_space = gym.spaces.Box(-bound, bound, self._observation.shape)
 

@@ -18,7 +18,7 @@ OUTCOME = np.dtype(
 
 # Idle time alone can be cut by starving one crane, which delays the ship. So every learner and
 # search, the tuning of `mch` included, also pays this much per crane for a second of makespan.
-MAKESPAN_WEIGHT = 0.5
+MAKESPAN_WEIGHT = 0.3
 
 
 def cost_s(outcomes: np.ndarray, cranes: int, weight: float = MAKESPAN_WEIGHT) -> np.ndarray:

@@ -48,6 +48,16 @@ class Problem:
     def all_times_known(self) -> bool:
         return self.actual_s is not None and not np.isnan(self.actual_s).any()
 
+    def assumption(self) -> str:
+        """What the policies expect of service times, in words."""
+        means_s = self.terminal.nodes["service_s"][: self.terminal.depot]
+        low, high = f"{means_s.min():.0f}", f"{means_s.max():.0f}"
+        expected = f"{low} s" if low == high else f"{low} to {high} s by crane"
+        return (
+            f"Policies expect a service to take {expected}, adjust that by the services that have "
+            "ended, and never see a time before its service ends."
+        )
+
     def _draw_one(self, rng: np.random.Generator) -> tuple[np.ndarray, Future, int]:
         terminal = self.terminal
         if self.varied_blocks:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -55,6 +55,8 @@ def _choose(network: NetworkRule, terminal: Terminal, state: State) -> int:
 
 @dataclass(frozen=True, eq=False)
 class Network(Policy):
+    SUFFIX: ClassVar[str] = ".safetensors"
+
     design: Design
     cranes: int  # that it was built for, which binds only a flat network
     weights: Mapping[str, np.ndarray]

@@ -99,7 +99,9 @@ def _set_values(
     for action, pick in enumerate(picks):
         if pick == PLAN:  # a plan is scored against the mean queue
             plan += 1
-            values[action] = (layers.scores[:, 0].sum() + layers.scores[:, plan].sum()) / open_queues
+            values[action] = (
+                layers.scores[:, 0].sum() + layers.scores[:, plan].sum()
+            ) / open_queues
         elif pick != NONE:
             values[action] = layers.scores[int(pick), 0]
 

@@ -1,0 +1,74 @@
+"""Whole training rounds of our DQN against stock RLlib's.
+
+Both train the same flat 128x128 network on the small set at batch 256, in one process with one
+thread, and both take 32 environment steps for each update.
+"""
+
+from typing import Any
+
+from cluster import Pool, RaySettings, connect
+from pipelines.bench.timing import median_s
+from rl.dqn.settings import DqnSettings
+from rl.dqn.training import collector
+from sim.terminal.env import TerminalEnv
+from sim.terminal.features import THESIS_FEATURES
+from sim.terminal.generator import dataset
+from sim.terminal.policies.mch import tune_mch
+from sim.terminal.policies.observation import Design
+
+BATCH, STEPS_PER_UPDATE, UPDATES = 256, 32, 36
+DESIGN = Design(shape="flat", features=THESIS_FEATURES, hidden=(128, 128), dueling=False)
+
+
+def measure(seed: int) -> dict[str, float]:
+    with connect(RaySettings(workers=1)):
+        import torch
+
+        torch.set_num_threads(1)
+        ours, stock = _our_rate(seed), _stock_rate(seed)
+    return {"heuray_updates_per_s": ours, "stock_updates_per_s": stock, "speedup": ours / stock}
+
+
+def _our_rate(seed: int) -> float:
+    from rl.dqn.algorithm import build_algorithm
+
+    problem = dataset("small")
+    settings = DqnSettings(
+        network=DESIGN,
+        batch_size=BATCH,
+        n_step=1,
+        updates_per_round=UPDATES,
+        decisions_per_round=UPDATES * STEPS_PER_UPDATE,
+    )
+    collect = collector(problem, tune_mch(problem, seed), settings, Pool(), seed)
+    algorithm = build_algorithm(settings, problem.terminal.cranes, collect, seed)
+    return UPDATES / median_s(algorithm.train)
+
+
+def _stock_rate(seed: int) -> float:
+    from ray.rllib.algorithms.dqn import DQNConfig
+
+    from rl.dqn.algorithm import TidyDqn
+
+    class Env(TerminalEnv):
+        def __init__(self, _: Any) -> None:
+            super().__init__(dataset("small"), DESIGN)
+
+    config = (
+        DQNConfig()
+        .environment(Env)
+        .env_runners(num_env_runners=0, rollout_fragment_length=STEPS_PER_UPDATE)
+        .rl_module(model_config={"fcnet_hiddens": [128, 128], "head_fcnet_hiddens": []})
+        .training(
+            train_batch_size_per_learner=BATCH,
+            dueling=False,
+            num_steps_sampled_before_learning_starts=0,
+            replay_buffer_config={"type": "EpisodeReplayBuffer", "capacity": 200_000},
+        )
+        .reporting(
+            min_time_s_per_iteration=0,
+            min_sample_timesteps_per_iteration=UPDATES * STEPS_PER_UPDATE,
+        )
+        .debugging(seed=seed, log_level="ERROR")
+    )
+    return UPDATES / median_s(TidyDqn(config).train)

@@ -1,0 +1,1 @@
+"""Truck dispatch: its commands, its stage of `heuray run`, and its part of the report."""

@@ -1,0 +1,82 @@
+"""Dispatch results as pictures."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from pipelines.report import COLOURS, Chart, new_figure
+from pipelines.terminal.training import Trained
+from sim.terminal.episodes import Episode
+from sim.terminal.model import DESTINATION, SOURCE
+from sim.terminal.problem import Problem
+
+GANTT_TASKS = 600  # more bars than this blur into one
+
+
+def learning_curves(trained: Sequence[Trained], problem: Problem) -> Chart:
+    figure, axes = new_figure()
+    names = list(dict.fromkeys(run.name for run in trained))
+    lines = {}
+    for run in trained:
+        colour, history = COLOURS[names.index(run.name) % len(COLOURS)], run.selection.history
+        episodes, saved = ([row[key] for row in history] for key in ("episodes", "idle_saved_pct"))
+        [lines[run.name]] = axes.plot(episodes, saved, color=colour, linewidth=1.2)
+        best = run.selection.best
+        axes.plot(best["episodes"], best["idle_saved_pct"], "o", color=colour)
+    lines["tuned mch"] = axes.axhline(0, color="black", linewidth=0.8, linestyle="--")
+    axes.set(xlabel="training episodes", ylabel="idle time saved (%)", xscale="log")
+    axes.set_ylim(bottom=max(axes.get_ylim()[0], -30))
+    axes.legend(lines.values(), lines, frameon=False, loc="center left", bbox_to_anchor=(1, 0.5))
+    note = "Measured on validation instances. A dot marks the checkpoint that was kept."
+    return Chart(f"Learning on {problem.name}", figure, note)
+
+
+def gantt(problem: Problem, episodes: Mapping[str, Episode]) -> Chart:
+    """The same shift under each policy, side by side."""
+    cranes, trucks = problem.terminal.cranes, problem.terminal.trucks
+    figure, axes = new_figure(
+        2,
+        len(episodes),
+        height=min(12, 1.6 + 0.2 * (cranes + trucks)),
+        sharex=True,
+        sharey="row",
+        squeeze=False,
+        height_ratios=(cranes, trucks),
+    )
+    for (name, episode), crane_axes, truck_axes in zip(episodes.items(), *axes, strict=True):
+        _draw_shift(episode, crane_axes, truck_axes)
+        title = f"{name}: cranes idle {episode.outcome()['crane_idle_s']:,.0f} s"
+        crane_axes.set_title(title, fontsize=10, parse_math=False)
+        truck_axes.set_xlabel("minutes")
+    axes[0, 0].set_yticks(range(cranes), problem.node_names[:cranes], parse_math=False)
+    numbers = range(0, trucks, 1 + trucks // 25)
+    axes[1, 0].set_yticks(numbers, [f"truck {number + 1}" for number in numbers], fontsize=8)
+    for row in axes:
+        row[0].invert_yaxis()
+    note = (
+        "Above: quay crane moves; a gap is idle time. Below: each truck's tasks in its crane's "
+        "colour, pale while it drives or waits and solid while it is served."
+    )
+    if len(problem.task_names) > GANTT_TASKS:
+        note += f" Only the first {GANTT_TASKS} tasks are drawn."
+    return Chart(f"The first test shift of {problem.name}", figure, note)
+
+
+def _draw_shift(episode: Episode, crane_axes: Any, truck_axes: Any) -> None:
+    shown = episode.schedule["decision"] < GANTT_TASKS
+    moves, routes = episode.schedule[shown], episode.terminal.routes[shown]
+    crane, at_quay = routes.min(axis=1), (np.arange(len(moves)), routes.argmin(axis=1))
+    colours = np.array(COLOURS)[crane % len(COLOURS)]
+
+    def bars(
+        axes: Any, rows: np.ndarray, start_s: np.ndarray, end_s: np.ndarray, **style: Any
+    ) -> None:
+        axes.barh(rows, (end_s - start_s) / 60, 0.7, start_s / 60, color=colours, **style)
+        axes.grid(False, axis="y")
+
+    starts_s, ends_s = moves["start_s"], moves["end_s"]
+    bars(crane_axes, crane, starts_s[at_quay], ends_s[at_quay], edgecolor="white", linewidth=0.3)
+    bars(truck_axes, moves["truck"], moves["dispatched_s"], ends_s[:, DESTINATION], alpha=0.25)
+    for leg in (SOURCE, DESTINATION):
+        bars(truck_axes, moves["truck"], starts_s[:, leg], ends_s[:, leg])

@@ -1,0 +1,173 @@
+"""`heuray terminal`. Each command imports what it needs, so that `--help` stays quick."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from pipelines.console import Address, Json, Seed, Workers, emit
+from pipelines.terminal.options import (
+    Config,
+    Dataset,
+    Layout,
+    PolicyName,
+    Speed,
+    Tasks,
+    TasksArgument,
+    Trucks,
+)
+
+if TYPE_CHECKING:
+    from pipelines.terminal.settings import TerminalSettings
+
+app = typer.Typer(help="Dispatch trucks in a container terminal.")
+
+
+@app.command()
+def generate(
+    out: Annotated[Path, typer.Option(help="A new folder for the files.")],
+    dataset: Dataset = None,
+    count: Annotated[int, typer.Option(min=1, max=10_000, help="TASKS files to write.")] = 1,
+    seed: Seed = 0,
+    as_json: Json = False,
+) -> None:
+    """Write a data set's layout and test instances, as files that `dispatch` reads."""
+    from data import check_new_folder
+    from pipelines.terminal.catalogue import Catalogue
+    from sim.terminal.episodes import Episode
+    from sim.terminal.files import write_layout, write_tasks
+
+    [problem] = _settings(dataset).problems()
+    check_new_folder(out)
+    mch, instances = Catalogue(problem, seed).mch, problem.draw("test", count, seed)
+    layout, tasks = out / "nodes.csv", [out / f"tasks-{n + 1}.csv" for n in range(count)]
+    write_layout(layout, problem)
+    for index, path in enumerate(tasks):
+        write_tasks(path, problem, mch.play(Episode(instances, index)))
+    trucks = problem.terminal.trucks
+    text = (
+        f"Wrote {layout} and {count} TASKS file(s) beside it. {problem.name} has {trucks} trucks."
+    )
+    emit({"layout": layout, "tasks": tasks, "trucks": trucks}, as_json, text)
+
+
+@app.command()
+def train(
+    out: Annotated[Path, typer.Option(help="A new folder for the run.")],
+    method: Annotated[str, typer.Option(help="A method, or a learner of the config.")] = "drl-hh",
+    preset: Annotated[str | None, typer.Option(help="default, or paper for the thesis's.")] = None,
+    dataset: Dataset = None,
+    tasks: Tasks = None,
+    layout: Layout = None,
+    trucks: Trucks = None,
+    speed: Speed = None,
+    config: Config = None,
+    seed: Seed = 0,
+    as_json: Json = False,
+    address: Address = None,
+    workers: Workers = None,
+) -> None:
+    """Train a policy on Ray, and export it to a file that runs without Ray."""
+    from cluster import RaySettings, connect
+    from data import check_new_folder
+    from pipelines.config import RunConfig
+    from pipelines.run_folder import RunFolder
+    from pipelines.terminal.training import train_learner
+    from rl.methods import learner
+
+    settings = _settings(dataset, config, tasks=tasks, layout=layout, trucks=trucks, speed=speed)
+    chosen = settings.learners.get(method) or learner(method)
+    if preset not in (None, chosen.preset):
+        chosen = learner(chosen.method, preset=preset)
+    problem = settings.only_problem()
+    check_new_folder(out)
+    record = RunConfig(
+        seed=seed, stages=("terminal",), terminal=settings.override(learners={method: chosen})
+    )
+    with connect(RaySettings(address=address, workers=workers)) as pool:
+        folder = RunFolder.create(out, record, seed, settings.inputs)
+        trained = train_learner(method, chosen, problem, pool, folder)
+    emit(trained.summary(), as_json, trained.selection.summary(), f"Policy: {trained.path}")
+
+
+@app.command()
+def evaluate(
+    policy: Annotated[
+        list[str] | None, typer.Option(help="A built-in name or a file; give it once for each.")
+    ] = None,
+    dataset: Dataset = None,
+    tasks: Tasks = None,
+    layout: Layout = None,
+    trucks: Trucks = None,
+    speed: Speed = None,
+    count: Annotated[int | None, typer.Option(help="Test instances; 200 by default.")] = None,
+    seed: Seed = 0,
+    as_json: Json = False,
+    address: Address = None,
+    workers: Annotated[
+        int | None, typer.Option(min=1, help="Ray workers. By default Ray is not used.")
+    ] = None,
+) -> None:
+    """Compare policies with tuned mch on the same test instances."""
+    from cluster import connect_if_asked
+    from pipelines.terminal.catalogue import BASELINE, Catalogue
+    from pipelines.terminal.comparison import compare
+    from pipelines.terminal.tables import answer, comparison_table
+
+    own: dict[str, Any] = {"tasks": tasks, "layout": layout, "trucks": trucks, "speed": speed}
+    settings = _settings(dataset, policies=policy or None, test_instances=count, learners={}, **own)
+    problem = settings.only_problem()
+    catalogue = Catalogue(problem, seed)
+    checked = {name: catalogue.check(name) for name in (BASELINE, *settings.policies)}
+    entrants = {name: [make()] for name, make in checked.items()}
+    with connect_if_asked(address, workers) as pool:
+        test = compare(problem, entrants, problem.draw("test", settings.test_instances, seed), pool)
+    text = f"{answer(test, test.best())} {problem.assumption()}"
+    emit(test.summary(), as_json, text, comparison_table(test))
+
+
+@app.command()
+def dispatch(
+    tasks: TasksArgument,
+    layout: Layout,
+    trucks: Trucks,
+    out: Annotated[Path, typer.Option(help="The schedule: a .csv, .xlsx or .parquet file.")],
+    speed: Speed = None,
+    policy: PolicyName = None,
+    draws: Annotated[
+        int | None, typer.Option(min=1, max=10_000, help="Draws of the times that TASKS lacks.")
+    ] = None,
+    seed: Seed = 0,
+    as_json: Json = False,
+) -> None:
+    """Dispatch your own tasks, and write the schedule."""
+    from data import check_table_path
+    from pipelines.terminal.catalogue import DEFAULT_POLICY, Catalogue
+    from pipelines.terminal.dispatching import dispatch_shift
+    from sim.terminal.files import write_schedule
+
+    settings = _settings(tasks=tasks, layout=layout, trucks=trucks, speed=speed)
+    check_table_path(out, *settings.inputs)
+    problem, name = settings.only_problem(), policy or DEFAULT_POLICY
+    shift = dispatch_shift(problem, Catalogue(problem, seed)[name], seed, draws)
+    write_schedule(out, problem, shift.episode)
+    figures = {"policy": name, "schedule": out, **shift.figures()}
+    emit(figures, as_json, f"Dispatched by {name}; the schedule is in {out}.", shift.summary())
+
+
+def _settings(
+    dataset: str | None = None, config: Path | None = None, **options: Any
+) -> "TerminalSettings":
+    """The config's terminal table, with the options on top."""
+    from data import InputError, read_settings
+    from pipelines.terminal.settings import TerminalSettings
+
+    settings = TerminalSettings()
+    if config:
+        from pipelines.config import RunConfig
+
+        settings = read_settings(config, RunConfig).terminal
+    settings = settings.override(datasets=dataset and [dataset], **options)
+    if dataset and settings.inputs:
+        raise InputError("give either --dataset or your own tasks and layout, not both")
+    return settings

@@ -1,0 +1,58 @@
+"""Dispatch a user's own tasks."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from pipelines.statistics import Interval, interval
+from pipelines.terminal.comparison import METRICS
+from sim.terminal.episodes import Episode
+from sim.terminal.policies.base import Policy
+from sim.terminal.problem import Problem
+
+DRAWN_TASKS = 1000  # simulated by default for the intervals
+
+
+@dataclass(frozen=True)
+class Shift:
+    problem: Problem
+    episode: Episode
+    draws: np.ndarray  # OUTCOME for each draw of the unknown times; the first is the episode's
+
+    def intervals(self) -> dict[str, Interval]:
+        drawn = len(self.draws) > 1
+        return {metric: interval(self.draws[metric]) for metric in METRICS if drawn}
+
+    def figures(self) -> dict[str, Any]:
+        return {
+            **{metric: float(self.draws[0][metric]) for metric in METRICS},
+            "draws": 0 if self.problem.all_times_known else len(self.draws),
+            "over_draws": {metric: asdict(each) for metric, each in self.intervals().items()},
+            "assumption": self.problem.assumption(),
+        }
+
+    def summary(self) -> str:
+        intervals = self.intervals()
+        lines = [
+            f"{metric:<22}{self.draws[0][metric]:>12,.1f}"
+            + (f"   {intervals[metric]:,.1f}" if intervals else "")
+            for metric in METRICS
+        ]
+        if not self.problem.all_times_known:
+            lines.append("Service times that TASKS lacks were drawn; the schedule is one draw.")
+        if intervals:
+            lines.append(f"On the right: the mean of {len(self.draws)} draws and its 95% interval.")
+        return "\n".join([*lines, self.problem.assumption()])
+
+
+def dispatch_shift(
+    problem: Problem, policy: Policy, seed: int = 0, draws: int | None = None
+) -> Shift:
+    """Play the shift with its actual service times, and with drawn ones where there are none."""
+    draws = draws or int(np.clip(DRAWN_TASKS // len(problem.task_names), 3, 20))
+    instances = problem.replay(1 if problem.all_times_known else draws, seed)
+    episode = policy.play(Episode(instances))
+    return Shift(
+        problem, episode, np.append(episode.outcome(), policy.run(instances.part(slice(1, None))))
+    )

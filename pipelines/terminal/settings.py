@@ -1,0 +1,85 @@
+"""The `[terminal]` table of a config."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import (
+    AfterValidator,
+    Field,
+    PositiveInt,
+    SerializeAsAny,
+    field_validator,
+    model_validator,
+)
+
+from data import InputError, Settings
+from data.errors import one_of
+from rl.learner import LearnerSettings
+from rl.methods import learner
+from sim.terminal.files import read_problem
+from sim.terminal.generator import DATASETS, SPEED_M_PER_S, dataset
+from sim.terminal.policies.heuristics import HEURISTICS
+from sim.terminal.problem import Problem
+
+MAX_INSTANCES = 100_000
+
+
+class TerminalSettings(Settings):
+    datasets: Annotated[
+        tuple[Annotated[str, AfterValidator(one_of("data set", DATASETS))], ...],
+        Field(min_length=1),
+    ] = ("small",)
+
+    # A user's own files take the place of the data sets.
+    tasks: Path | None = None
+    layout: Path | None = None
+    trucks: int | None = None
+    speed: float = SPEED_M_PER_S
+
+    learners: dict[str, SerializeAsAny[LearnerSettings]] = Field(default={"drl-hh": learner("drl-hh")})
+    training_seeds: PositiveInt = 1
+    policies: tuple[str, ...] = HEURISTICS  # compared as they are: built-in names, or files
+    test_instances: Annotated[int, Field(ge=2, le=MAX_INSTANCES)] = 200
+
+    @field_validator("learners", mode="before")
+    @classmethod
+    def _resolve_learners(cls, tables: Any) -> Any:
+        """A learner's method is its name, unless its table says otherwise."""
+        if not isinstance(tables, dict):
+            return tables
+        for name, table in tables.items():
+            if not re.fullmatch(r"\w[\w.-]*", name):
+                raise ValueError(f"{name!r} names a file, so use only letters, digits, - and .")
+            if not isinstance(table, dict | LearnerSettings):
+                raise ValueError(f"{name} must be a table, such as [terminal.learners.drl-hh]")
+        return {
+            name: learner(**{"method": name} | table) if isinstance(table, dict) else table
+            for name, table in tables.items()
+        }
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.inputs and not (self.tasks and self.layout and self.trucks is not None):
+            raise ValueError("your own terminal needs all of tasks, layout and trucks")
+        if not self.inputs and self.speed != SPEED_M_PER_S:
+            raise ValueError("speed applies only to your own tasks and layout")
+        if twice := set(self.learners) & {"mch", *self.policies}:
+            raise ValueError(f"{twice.pop()!r} names both a learner and a policy")
+        return self
+
+    @property
+    def inputs(self) -> list[Path]:
+        return [path for path in (self.tasks, self.layout) if path]
+
+    def problems(self) -> list[Problem]:
+        if self.tasks and self.layout and self.trucks is not None:
+            return [read_problem(self.tasks, self.layout, self.trucks, self.speed)]
+        problems = [dataset(name) for name in dict.fromkeys(self.datasets)]
+        return [p if self.trucks is None else p.with_trucks(self.trucks) for p in problems]
+
+    def only_problem(self) -> Problem:
+        problem, *others = self.problems()
+        if others:
+            raise InputError("the config names several data sets; pick one with --dataset")
+        return problem

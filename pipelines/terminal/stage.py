@@ -1,0 +1,90 @@
+"""The dispatch stage of `heuray run`: train, choose on validation, and test."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from cluster import Pool
+from pipelines.report import Chart, Section, Table
+from pipelines.run_folder import RunFolder
+from pipelines.terminal.catalogue import BASELINE, Catalogue
+from pipelines.terminal.charts import gantt, learning_curves
+from pipelines.terminal.comparison import Comparison, Entrants, compare
+from pipelines.terminal.settings import TerminalSettings
+from pipelines.terminal.tables import answer, comparison_table, training_table
+from pipelines.terminal.training import Trained, train_learner
+from sim.terminal.episodes import Episode
+
+CHOICE_INSTANCES = 50
+
+
+@dataclass(frozen=True)
+class Prepared:
+    settings: TerminalSettings
+    catalogues: list[Catalogue]  # one for each data set
+
+
+def prepare(settings: TerminalSettings, seed: int) -> Prepared:
+    """Read and check all input, before Ray starts or anything is written."""
+    catalogues = [Catalogue(problem, seed) for problem in settings.problems()]
+    for catalogue in catalogues:
+        for name in settings.policies:
+            catalogue.check(name)
+    return Prepared(settings, catalogues)
+
+
+def run(prepared: Prepared, pool: Pool, folder: RunFolder) -> Section:
+    studies = [_study(prepared.settings, each, pool, folder) for each in prepared.catalogues]
+    return Section(
+        title="Dispatching trucks in a container terminal",
+        answer=" ".join(study.answer for study in studies),
+        blocks=[
+            prepared.catalogues[0].problem.assumption(),
+            *(block for study in studies for block in study.blocks),
+        ],
+        summary={study.title: study.summary for study in studies},
+    )
+
+
+def _study(
+    settings: TerminalSettings, catalogue: Catalogue, pool: Pool, folder: RunFolder
+) -> Section:
+    problem, seed = catalogue.problem, folder.seed
+    trained = [
+        train_learner(name, learner, problem, pool, folder, training_seed)
+        for name, learner in settings.learners.items()
+        for training_seed in range(settings.training_seeds)
+    ]
+    entrants = _entrants(settings, trained, catalogue)
+    validation = problem.draw("validation", min(CHOICE_INSTANCES, settings.test_instances), seed)
+    choice = compare(problem, entrants, validation, pool).best()
+    test = _test(settings, entrants, catalogue, pool, folder)
+
+    first = problem.draw("test", 1, seed)
+    shifts = {name: entrants[name][0].play(Episode(first)) for name in (BASELINE, choice)}
+    blocks: list[Table | Chart] = [comparison_table(test), gantt(problem, shifts)]
+    if trained:
+        blocks = [learning_curves(trained, problem), training_table(trained, test), *blocks]
+    summary: dict[str, Any] = {"choice": choice, "trained": [run.summary() for run in trained]}
+    return Section(problem.name, answer(test, choice), blocks, summary | test.summary())
+
+
+def _entrants(settings: TerminalSettings, trained: list[Trained], catalogue: Catalogue) -> Entrants:
+    """Trained policies are read back from their files, so what is tested is what is shipped."""
+    entrants = {name: [catalogue[name]] for name in (BASELINE, *settings.policies)}
+    for each in trained:
+        entrants.setdefault(each.name, []).append(catalogue[str(each.path)])
+    return entrants
+
+
+def _test(
+    settings: TerminalSettings,
+    entrants: Entrants,
+    catalogue: Catalogue,
+    pool: Pool,
+    folder: RunFolder,
+) -> Comparison:
+    problem = catalogue.problem
+    instances = problem.draw("test", settings.test_instances, folder.seed)
+    test = compare(problem, entrants, instances, pool)
+    folder.write_metrics(f"test_{problem.name.replace(' ', '-')}", test.columns())
+    return test

@@ -1,0 +1,91 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from openpyxl import load_workbook
+
+from data import InputError, read_table, write_table
+
+CLEAN = "node,x_m\nCafé,1234.5\n007,-2\n"
+
+
+def read(path, content):
+    path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    table = read_table(path, ["node", "x_m"], ["ready_s"])
+    return table.names("node"), table.numbers("x_m").tolist()
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN,
+        CLEAN.encode("utf-8-sig"),
+        CLEAN.encode("cp1252"),
+        CLEAN.replace(",", "\t").encode("utf-16"),
+        CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "\r"),
+        CLEAN.replace("é", "e\u0301"),
+        "node;x_m\nCafé;1234,5\n007;-2\n",
+        "node;x_m\nCafé;1.234,5\n007;\u22122\n",
+        'node,x_m\n"Café","1,234.5"\n007,-2\n',
+        " Node , X (m) ,note\n Café , 1234.5 ,a\n\n,,\n007,-2,\n",
+        "Berth 4, January\n\nnode,x_m\nCafé,1234.5\n007,-2\n",
+        "sep=;\nx_m;node;;\n1234,5;Café;;\n-2;007;;\n",
+    ],
+)
+def test_files_as_people_save_them_give_the_clean_result(tmp_path, content):
+    assert read(tmp_path / "t.csv", content) == (["Café", "007"], [1234.5, -2])
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "empty"),
+        ("node,x_m\n", "no rows"),
+        ("node,y_m\nA,1\n", "no column named x_m"),
+        ("node,x_m,x_m\nA,1,2\n", "2 columns are named x_m"),
+        ("node,x_m,redy_s\nA,1,2\n", "did you mean 'ready_s'"),
+        ("node,x_m\nA,1\nB,1,5\nC,2\n", "row 3: more cells"),
+        ("node,x_m\nA,1\n\nB,far\n", "row 4: x_m 'far' is not a number"),
+        ("node,x_m\nA,nan\n", "not a number"),
+        ("node,x_m\nA,1e999\n", "above"),
+        ("node,x_m\nA,\n", "row 2: x_m is empty"),
+        ("node;x_m\nA;1.234\nB;7\n", "may mean 1.234 or 1234"),
+        ('node,x_m\nA,1\n"B,2\nC,3\n', "quotation mark"),
+        (b"\x89PNG\0\0\0\x81\x8d", "not a text file"),
+    ],
+)
+def test_faults_name_their_row_and_cause(tmp_path, content, message):
+    with pytest.raises(InputError, match=message):
+        read(tmp_path / "t.csv", content)
+
+
+def test_other_cells_settle_an_ambiguous_number(tmp_path):
+    assert read(tmp_path / "t.csv", "node;x_m\nA;1.234\nB;0,5\n")[1] == [1234, 0.5]
+    assert read(tmp_path / "t.csv", "node;x_m;ready_s\nA;1,234;0,5\n")[1] == [1.234]
+
+
+@given(st.text(st.sampled_from('node_xm,;\t"\n 1.é-')) | st.binary())
+def test_any_bytes_are_read_or_refused_cleanly(tmp_path_factory, body):
+    content = b"node,x_m\n" + (body if isinstance(body, bytes) else body.encode())
+    try:
+        names, values = read(tmp_path_factory.getbasetemp() / "fuzz.csv", content)
+    except InputError as error:
+        assert "fuzz.csv" in str(error)
+    else:
+        assert len(names) == len(values) > 0
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".xlsx", ".parquet"])
+def test_names_come_back_as_they_were_written(tmp_path, suffix):
+    names, path = ["=1+1", "007", "<b>", "a,b", "-x"], tmp_path / f"t{suffix}"
+    write_table(path, {"node": names, "x_m": [-1.5, 2, 3, 4, 5]})
+    table = read_table(path, ["node", "x_m"])
+    assert table.names("node") == names
+    assert table.numbers("x_m")[0] == -1.5
+
+
+def test_a_spreadsheet_never_meets_a_formula(tmp_path):
+    for name in ("t.csv", "t.xlsx"):
+        write_table(tmp_path / name, {"node": ["=1+1"]})
+    assert (tmp_path / "t.csv").read_text() == "node\n'=1+1\n"
+    assert load_workbook(tmp_path / "t.xlsx").active["A2"].data_type == "s"

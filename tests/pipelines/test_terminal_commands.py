@@ -1,0 +1,74 @@
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+
+OWN = ("--layout", "in/nodes.csv", "--trucks", 14)
+
+
+@pytest.fixture
+def files(heuray, tmp_path):
+    heuray("terminal", "generate", "--out", "in")
+    return tmp_path / "in"
+
+
+def test_dispatch_writes_the_schedule_that_its_figures_describe(heuray, files, tmp_path):
+    result = heuray("terminal", "dispatch", "in/tasks-1.csv", *OWN, "--out", "s.csv", "--json").json
+    schedule = pd.read_csv(tmp_path / "s.csv").merge(pd.read_csv(files / "tasks-1.csv"))
+    assert len(schedule) == 72
+    took_s = schedule.source_end_s - schedule.source_start_s
+    assert took_s.tolist() == pytest.approx(schedule.source_service_s.tolist())
+    assert result["makespan_s"] == pytest.approx(schedule.destination_end_s.max())
+    assert result["crane_idle_s"] > result["crane_gap_s"] > 0
+    assert result["draws"] == 0
+
+
+def test_drawn_times_come_with_an_interval_and_the_assumption(heuray, files):
+    pd.read_csv(files / "tasks-1.csv").iloc[:, :3].to_excel(files / "plain.xlsx", index=False)
+    options = (*OWN, "--policy", "mch", "--out", "s.csv", "--json")
+    result = heuray("terminal", "dispatch", "in/plain.xlsx", *options).json
+    assert (
+        result["over_draws"]["crane_idle_s"]["low"] < result["over_draws"]["crane_idle_s"]["high"]
+    )
+    assert "120 s" in result["assumption"]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (("--trucks", 0, "--out", "s.csv"), "trucks must be from 1"),
+        (("--policy", "mhc", "--out", "s.csv"), "did you mean 'mch'"),
+        (("--policy", "in/nodes.csv", "--out", "s.csv"), "cannot be read"),
+        (("--out", "in/tasks-1.csv"), "is an input file"),
+    ],
+)
+def test_bad_input_exits_2_and_writes_nothing(heuray, files, tmp_path, options, message):
+    before = {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*")}
+    done = heuray("terminal", "dispatch", "in/tasks-1.csv", *OWN, *options, expect=2)
+    assert message in done.stderr
+    assert {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*")} == before
+
+
+def test_a_policy_trained_on_own_files_runs_without_ray_or_torch(heuray, files, tmp_path):
+    (tmp_path / "quick.toml").write_text("[terminal.learners.drl-hh]\nrounds = 2\n")
+    options = ("--tasks", "in/tasks-1.csv", *OWN, "--config", "quick.toml", "--out", "run")
+    policy = heuray("terminal", "train", *options, "--json").json["policy"]
+    script = (
+        "import sys; from pipelines.cli import main\n"
+        "try: main()\n"
+        "finally: assert not {'ray', 'torch'} & set(sys.modules)"
+    )
+    command = [
+        sys.executable,
+        "-c",
+        script,
+        "terminal",
+        "evaluate",
+        "--policy",
+        policy,
+        "--count=5",
+    ]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert "drl-hh" in done.stdout

@@ -1,0 +1,74 @@
+"""What every dispatch policy must do."""
+
+import numpy as np
+import pytest
+
+from data import InputError, write_tensors
+from pipelines.terminal.catalogue import BUILT_IN, Catalogue
+from sim.terminal.episodes import Episode
+from sim.terminal.generator import dataset
+from sim.terminal.policies.network import FORMAT, Network
+from sim.terminal.policies.observation import Design
+from sim.terminal.policies.q_values import layer_sizes
+
+
+def untrained(design, cranes):
+    rng = np.random.default_rng(0)
+    sizes = layer_sizes(design, cranes).items()
+    weights = {name: rng.normal(size=(i + 1, o)).astype(np.float32) for name, (i, o) in sizes}
+    return Network(design, cranes, weights)
+
+
+@pytest.fixture(scope="module")
+def catalogue():
+    return Catalogue(dataset("small-48t-multi"))
+
+
+@pytest.mark.parametrize("name", [*BUILT_IN, "set", "flat"])
+def test_changing_unfinished_services_changes_no_earlier_decision(catalogue, name):
+    if name in BUILT_IN:
+        policy = catalogue[name]
+    else:
+        policy = untrained(Design(shape=name), 4).with_mch(catalogue.mch)
+    instances = catalogue.problem.draw("test", 1)
+    before = policy.play(Episode(instances)).schedule
+    cut_s = np.sort(before["dispatched_s"])[28]
+
+    futures = instances.futures
+    unfinished = before["end_s"] > cut_s
+    futures.service_s[0, unfinished] += np.random.default_rng(0).uniform(1, 300, unfinished.sum())
+    later = futures.congestion[0, int(cut_s // 60) + 1 :]
+    later[:] = 1 - later
+    after = policy.play(Episode(instances)).schedule
+
+    early = before["dispatched_s"] <= cut_s
+    assert (unfinished & (before["start_s"] < cut_s)).any()  # some were under way
+    for field in ("truck", "decision", "dispatched_s"):
+        np.testing.assert_array_equal(after[field][early], before[field][early])
+    assert (after["dispatched_s"][~early] != before["dispatched_s"][~early]).any()
+
+
+def test_a_flat_network_serves_fewer_cranes_but_refuses_more(tmp_path):
+    path = tmp_path / "flat.safetensors"
+    untrained(Design(shape="flat", queues=True), 4).save(path)
+    fewer = dataset("small-2wq")
+    assert Catalogue(fewer)[str(path)].run(fewer.draw("test", 2))["makespan_s"].min() > 18 * 100
+    with pytest.raises(InputError, match="trained for 4 quay cranes and cannot serve 6"):
+        Catalogue(dataset("big")).check(str(path))
+
+
+@pytest.mark.parametrize(
+    ("weights", "about", "message"),
+    [
+        ({"first": np.zeros((2, 2), np.float32)}, {}, "shapes"),
+        ({"head": np.full((65, 2), np.nan, np.float32)}, {}, "finite"),
+        ({}, {"cranes": "four"}, "not a number of cranes"),
+        ({}, {"design": {"heuristics": ["magic"]}}, "unknown heuristic 'magic'"),
+        ({}, {"design": None}, "bad.safetensors"),
+    ],
+)
+def test_a_malformed_network_file_is_refused(catalogue, tmp_path, weights, about, message):
+    path, good = tmp_path / "bad.safetensors", untrained(Design(), 4)
+    write_tensors(path, FORMAT, 1, good.weights | weights, {"design": {}, "cranes": 4} | about)
+    with pytest.raises(InputError, match=message):
+        catalogue.check(str(path))

@@ -1,0 +1,33 @@
+import numpy as np
+import pytest
+
+from sim.terminal.generator import dataset
+from sim.terminal.policies.heuristics import HEURISTICS, Heuristic
+from sim.terminal.policies.mch import Mch, tune_mch
+
+
+def test_service_times_are_a_mix_of_the_four_truncated_normals():
+    times_s = dataset("big").draw("test", 200).futures.service_s
+    assert times_s.mean() == pytest.approx(120, abs=0.3)
+    assert times_s.std() == pytest.approx(13.5, abs=0.3)
+    assert 60 <= times_s.min() < 70 and 170 < times_s.max() <= 180
+
+
+def test_splits_share_no_instance_and_do_not_depend_on_their_size():
+    problem = dataset("small")
+    train, test = problem.draw("train", 30), problem.draw("test", 30)
+    assert not np.isin(train.futures.service_s, test.futures.service_s).any()
+    np.testing.assert_array_equal(problem.draw("test", 5, first=25).routes, test.routes[25:])
+
+
+@pytest.mark.parametrize(("name", "thesis_gap_s"), [("small", 1808), ("big", 6392)])
+def test_tuned_mch_is_near_the_thesis_and_beats_its_untuned_and_low_level_rivals(
+    name, thesis_gap_s
+):
+    problem = dataset(name)
+    mch, instances = tune_mch(problem), problem.draw("validation", 300)
+    outcomes = mch.run(instances)
+    assert outcomes["crane_gap_s"].mean() == pytest.approx(thesis_gap_s, rel=0.25)
+    literal = Mch((0.0,) * problem.terminal.cranes, limit=6, counts_assigned=False)
+    for rival in (literal, *(Heuristic(each, mch) for each in HEURISTICS[1:11])):
+        assert rival.run(instances)["crane_idle_s"].mean() > outcomes["crane_idle_s"].mean()
