@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from data.errors import InputError
-from data.storage import check_format, atomic_write
+from data.storage import atomic_write, check_format
 
 _HEADER_KEY = b"heuray"
 

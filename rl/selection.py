@@ -1,40 +1,47 @@
 """Pick a policy on validation instances, never one that makes the ship leave later."""
 
+import time
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
 import numpy as np
 
+from sim.terminal.model import Instances
 from sim.terminal.policies.base import Policy
 
 P = TypeVar("P", bound=Policy)
 Progress = Callable[[int, "Selection"], None]  # called with the step after each offer
 
 
-@dataclass
 class Selection(Generic[P]):
     """The best policy so far, and the learning curve of all that were offered."""
 
-    baseline: np.ndarray  # tuned mch's outcomes on the validation instances
-    policy: P = field(init=False)
-    best: dict[str, float] = field(default_factory=dict)
-    history: list[dict[str, float]] = field(default_factory=list)
+    policy: P
 
-    def offer(self, policy: P, outcomes: np.ndarray, **facts: float) -> None:
-        """Score a candidate, and keep it if it is the best."""
-        figures = facts | {
-            "idle_saved_pct": -self._change_pct(outcomes, "crane_idle_s"),
-            "makespan_change_pct": self._change_pct(outcomes, "makespan_s"),
-        }
+    def __init__(self, validation: Instances, mch: Policy) -> None:
+        self.validation, self.baseline = validation, mch.run(validation)
+        self.best: dict[str, float] = {}
+        self.history: list[dict[str, float]] = []
+        self._started_s = time.perf_counter()
+
+    def offer(self, policy: P, episodes: int, **facts: float) -> None:
+        """Score a candidate that took so many training episodes, and keep it if it is the best."""
+        effort = {"episodes": episodes, "seconds": time.perf_counter() - self._started_s}
+        figures = effort | facts | self._scores(policy)
         self.history.append(figures)
         if not self.best or _rank(figures) < _rank(self.best):
+            self.policy, self.best = policy, figures
+
+    def simplify(self, policy: P, **facts: float) -> None:
+        """Take a simpler form of the best policy in its place, unless that ends too late."""
+        figures = self.best | facts | self._scores(policy)
+        if _lateness(figures) <= _lateness(self.best):
             self.policy, self.best = policy, figures
 
     @property
     def accepted(self) -> bool:
         """False if every candidate had a longer mean makespan than mch."""
-        return self.best["makespan_change_pct"] <= 0
+        return not _lateness(self.best)
 
     def summary(self) -> str:
         saved, later = self.best["idle_saved_pct"], self.best["makespan_change_pct"]
@@ -44,10 +51,22 @@ class Selection(Generic[P]):
             f"makespan {later:+.1f}%.{verdict}"
         )
 
-    def _change_pct(self, outcomes: np.ndarray, metric: str) -> float:
-        baseline = self.baseline[metric].mean()
-        return float(100 * (outcomes[metric].mean() - baseline) / max(baseline, 1e-9))
+    def _scores(self, policy: P) -> dict[str, float]:
+        outcomes = policy.run(self.validation)
+        return {
+            "idle_saved_pct": -_change_pct(outcomes, self.baseline, "crane_idle_s"),
+            "makespan_change_pct": _change_pct(outcomes, self.baseline, "makespan_s"),
+        }
+
+
+def _change_pct(outcomes: np.ndarray, baseline: np.ndarray, metric: str) -> float:
+    before = baseline[metric].mean()
+    return float(100 * (outcomes[metric].mean() - before) / max(before, 1e-9))
+
+
+def _lateness(figures: Mapping[str, float]) -> float:
+    return max(0.0, figures["makespan_change_pct"])
 
 
 def _rank(figures: Mapping[str, float]) -> tuple[float, float]:
-    return max(0.0, figures["makespan_change_pct"]), -figures["idle_saved_pct"]
+    return _lateness(figures), -figures["idle_saved_pct"]

@@ -15,7 +15,7 @@ from pydantic import (
 
 from data import InputError, Settings
 from data.errors import one_of
-from rl.learner import LearnerSettings
+from rl.learner_settings import LearnerSettings
 from rl.methods import learner
 from sim.terminal.files import read_problem
 from sim.terminal.generator import DATASETS, SPEED_M_PER_S, dataset
@@ -37,7 +37,9 @@ class TerminalSettings(Settings):
     trucks: int | None = None
     speed: float = SPEED_M_PER_S
 
-    learners: dict[str, SerializeAsAny[LearnerSettings]] = Field(default={"drl-hh": learner("drl-hh")})
+    learners: dict[str, SerializeAsAny[LearnerSettings]] = Field(
+        default={"drl-hh": learner("drl-hh")}
+    )
     training_seeds: PositiveInt = 1
     policies: tuple[str, ...] = HEURISTICS  # compared as they are: built-in names, or files
     test_instances: Annotated[int, Field(ge=2, le=MAX_INSTANCES)] = 200

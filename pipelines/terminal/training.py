@@ -10,7 +10,7 @@ from cluster import Pool
 from data import random_seed
 from pipelines.console import progress
 from pipelines.run_folder import RunFolder
-from rl.learner import LearnerSettings
+from rl.learner_settings import LearnerSettings
 from rl.selection import Selection
 from sim.terminal.problem import Problem
 

@@ -22,7 +22,7 @@ from ray.rllib.utils.metrics import NUM_ENV_STEPS_SAMPLED_LIFETIME
 
 from data import random_stream
 from rl.dqn.module import QModule, export_weights
-from rl.dqn.replay import Batch, ReplayBuffer
+from rl.dqn.replay import Batch, PrioritisedBuffer, ReplayBuffer
 from rl.dqn.rollouts import Collector, Weights
 from rl.dqn.settings import DqnSettings
 
@@ -77,6 +77,7 @@ class BatchedDqn(TidyDqn):
             timesteps={NUM_ENV_STEPS_SAMPLED_LIFETIME: self.updates},  # drives the schedules
         )
         self.loss = float(result[DEFAULT_MODULE_ID]["qf_loss"].peek())
+        self.replay.learned(np.ravel(result[DEFAULT_MODULE_ID]["td_error"].peek()))
 
     def _start_rollouts(self) -> Callable[[], list[Batch]]:
         first, last = self.settings.exploration
@@ -120,5 +121,12 @@ def build_algorithm(
     )
     algorithm = BatchedDqn(config)
     algorithm.settings, algorithm.collect = settings, collect
-    algorithm.replay = ReplayBuffer(settings.replay_size, random_stream(seed, "replay"))
+    size, rng, exponent = (
+        settings.replay_size,
+        random_stream(seed, "replay"),
+        settings.priority_exponent,
+    )
+    algorithm.replay = (
+        PrioritisedBuffer(size, rng, exponent) if exponent else ReplayBuffer(size, rng)
+    )
     return algorithm

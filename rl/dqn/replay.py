@@ -31,3 +31,31 @@ class ReplayBuffer:
 
     def _take(self, rows: np.ndarray, weights: np.ndarray) -> Batch:
         return {name: column[rows] for name, column in self._columns.items()} | {"weights": weights}
+
+    def learned(self, errors: np.ndarray) -> None:
+        """Hear the temporal-difference errors of the last sample."""
+
+
+class PrioritisedBuffer(ReplayBuffer):
+    """Samples rows by their last error, and weights them to undo some of that bias."""
+
+    CORRECTION = 0.5
+
+    def __init__(self, capacity: int, rng: np.random.Generator, exponent: float) -> None:
+        super().__init__(capacity, rng)
+        self._exponent, self._priorities = exponent, np.zeros(capacity)
+
+    def add(self, batch: Batch) -> np.ndarray:
+        highest = self._priorities.max() or 1.0
+        rows = super().add(batch)
+        self._priorities[rows] = highest
+        return rows
+
+    def sample(self, size: int) -> Batch:
+        running = np.cumsum(self._priorities[: len(self)])
+        self._sampled = np.searchsorted(running, self._rng.uniform(0, running[-1], size))
+        weights = self._priorities[self._sampled] ** -self.CORRECTION
+        return self._take(self._sampled, (weights / weights.max()).astype(np.float32))
+
+    def learned(self, errors: np.ndarray) -> None:
+        self._priorities[self._sampled] = (np.abs(errors) + 1e-3) ** self._exponent

@@ -1,4 +1,4 @@
-"""Play episodes with an exploring network, and turn them into n-step transitions."""
+"""Play episodes with an exploring network. This is what the actors run."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -7,11 +7,12 @@ import numpy as np
 
 from rl.dqn.replay import Batch
 from rl.dqn.settings import DqnSettings
+from rl.dqn.transitions import Trajectories, transitions
+from rl.ga.policies import with_planner
 from sim.terminal.episodes import Episode
+from sim.terminal.metrics import cost_s, working_cranes
+from sim.terminal.model import Instances
 from sim.terminal.policies.network import Network
-from sim.terminal.problem import Problem
-
-REWARD_UNIT_S = 200.0
 
 Weights = dict[str, np.ndarray]
 # Starts rollouts with these weights and this exploration; its result waits for the transitions.
@@ -19,50 +20,44 @@ Collector = Callable[[Weights, float], Callable[[], list[Batch]]]
 
 
 class Job(NamedTuple):
-    problem: Problem
+    instances: Instances
     network: Network
     settings: DqnSettings
     exploration: float
-    episodes: int
-    seed: int
 
 
 def roll_out(job: Job) -> Batch:
-    terminal, settings = job.problem.terminal, job.settings
-    instances = job.problem.draw("train", job.episodes, job.seed)
-    rule = job.network.compiled(terminal, job.exploration, keep_steps=True)
-    per_second = settings.makespan_weight * terminal.cranes
-    observations, actions, rewards = [], [], []
+    instances, settings, policy = job.instances, job.settings, with_planner(job.network)
+    rule = policy.compiled(instances.terminal, exploration=job.exploration, keep_steps=True)
+    shifts = []
     for index in range(instances.size):
         episode = Episode(instances, index)
-        episode.play(rule)
-        outcome, steps = episode.outcome(), rule.steps
-        total_s = outcome["crane_idle_s"] + per_second * outcome["makespan_s"]
-        rewards.append(-np.diff(steps["idle_s"] + per_second * steps["now_s"], append=total_s))
-        observations.append(rule.observations.copy())
-        actions.append(steps["action"].copy())
-    # Every policy makes the same number of decisions, so a baseline for each step favours none.
-    # It takes out what the network would otherwise spend most of its capacity on.
-    centred = (np.array(rewards) - np.mean(rewards, axis=0)) / REWARD_UNIT_S
-    return transitions(np.array(observations), np.array(actions), centred, settings)
+        policy.finish(episode, rule)
+        by_decision = np.argsort(episode.schedule["decision"])
+        if settings.reward == "thesis":
+            rewards_s = -_gaps_s(episode)[by_decision]
+        else:
+            rewards_s = -_accrued_s(episode, rule.steps, settings.makespan_weight)
+        queues = episode.terminal.routes.min(axis=1)[by_decision]
+        shifts.append((rule.observations.copy(), rule.steps.copy(), queues, rewards_s))
+    played = Trajectories(*map(np.array, zip(*shifts, strict=True)))
+    if settings.reward == "accrued":
+        # Every policy makes the same number of decisions, so a baseline for each step favours
+        # none. It takes out what the network would otherwise spend most of its capacity on.
+        played = played._replace(rewards_s=played.rewards_s - played.rewards_s.mean(axis=0))
+    return transitions(played, settings)
 
 
-def transitions(
-    observations: np.ndarray, actions: np.ndarray, rewards: np.ndarray, settings: DqnSettings
-) -> Batch:
-    """One row for each decision of (episode, step) arrays."""
-    episodes, length = actions.shape
-    to_go = np.zeros((episodes, length + 1))
-    for step in reversed(range(length)):
-        to_go[:, step] = rewards[:, step] + settings.discount * to_go[:, step + 1]
-    episode, start = np.divmod(np.arange(actions.size), length)
-    end = np.minimum(start + settings.n_step, length)
-    earned = to_go[episode, start] - settings.discount ** (end - start) * to_go[episode, end]
-    return {
-        "obs": observations[episode, start],
-        "actions": actions[episode, start],
-        "rewards": earned.astype(np.float32),
-        "new_obs": observations[episode, np.minimum(end, length - 1)],
-        "terminateds": end == length,
-        "n_step": (end - start).astype(np.float32),
-    }
+def _accrued_s(episode: Episode, steps: np.ndarray, makespan_weight: float) -> np.ndarray:
+    """The cost that accrued between each decision and the next."""
+    per_second = makespan_weight * working_cranes(episode.terminal)
+    total_s = cost_s(episode.outcome(), episode.terminal, makespan_weight)
+    return np.diff(steps["idle_s"] + per_second * steps["now_s"], append=total_s)
+
+
+def _gaps_s(episode: Episode) -> np.ndarray:
+    """By task, the quay crane's wait since its previous move (thesis 3.2.3)."""
+    routes, moves = episode.terminal.routes, episode.schedule
+    at_quay = np.arange(len(routes)), routes.argmin(axis=1)
+    same_crane = np.diff(routes[at_quay]) == 0
+    return np.append(0, (moves["start_s"][at_quay][1:] - moves["end_s"][at_quay][:-1]) * same_crane)

@@ -1,30 +1,88 @@
-"""How a Q-network is trained."""
+"""How a Q-network is trained, and the methods that are presets of that."""
 
-from typing import Annotated, ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
+from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from cluster import Pool
-from rl.learner import LearnerSettings, Presets
+from data.settings import Share
+from rl.learner_settings import LearnerSettings, Presets, merged
 from rl.selection import Progress, Selection
-from sim.terminal.metrics import MAKESPAN_WEIGHT
+from sim.terminal.features import THESIS_FEATURES
+from sim.terminal.plans import PAPER_GA
 from sim.terminal.policies.observation import Design
 from sim.terminal.problem import Problem
 
-Share = Annotated[float, Field(ge=0, le=1)]
+_PLAIN = {"network": {"heuristics": (), "queues": True}}
+_HYBRID = {
+    "network": {"queues": True, "visions": (5, 10, 15, 20)},
+    "decisions_per_round": 4000,
+    "validation_instances": 40,
+    "validate_every": 10,
+}
+_CHAPTER_4: dict[str, Any] = {  # sections 3.3.3 and 4.3.3
+    "network": {
+        "shape": "flat",
+        "features": THESIS_FEATURES,
+        "input_range": 50,
+        "hidden": (100, 160),
+        "dueling": False,
+    },
+    "reward": "thesis",
+    "discount": 0.8,
+    "n_step": 1,
+    "instances": 20,
+    "decisions_per_round": 1440,
+    "updates_per_round": 60,
+    "batch_size": 60,
+    "replay_size": 3000,
+    "target_every": 300,
+    "optimiser": "rmsprop",
+    "learning_rate": (1e-3, 1e-3),
+    "exploration": (0.1, 0.1),
+}
+_CHAPTER_3 = merged(_CHAPTER_4, _PLAIN, {"network": {"masked": False}})
+_CHAPTER_5 = merged(  # table 5.2
+    _HYBRID,
+    _CHAPTER_4,
+    {
+        "network": {"ga": PAPER_GA},
+        "instances": 35,
+        "batch_size": 300,
+        "replay_size": 30_000,
+        "learning_rate": (1e-4, 1e-4),
+        "exploration": (0.97, 0.0),
+    },
+)
+
+
+def _surrogate(*hidden: int) -> dict[str, Any]:
+    return {"network": {"ga": {"surrogate": hidden}}}
 
 
 class DqnSettings(LearnerSettings):
-    PRESETS: ClassVar[Presets] = {"drl-hh": {"default": {}}}
+    PRESETS: ClassVar[Presets] = {
+        "drl": {"default": _PLAIN, "paper": _CHAPTER_3},
+        "drl-hh": {"default": {}, "paper": _CHAPTER_4},
+        "drl-ga-hh": {"default": _HYBRID, "paper": _CHAPTER_5},
+        "drl-gasn-hh": {
+            "default": merged(_HYBRID, _surrogate(32)),
+            "paper": merged(_CHAPTER_5, _surrogate(200, 300, 200)),
+        },
+    }
 
     method: str = "drl-hh"
     network: Design = Design()
     double: bool = True
+    priority_exponent: Share = 0.0  # above 0, replay is prioritised
     n_step: PositiveInt = 5
     discount: Share = 0.97  # for each dispatch
-    makespan_weight: NonNegativeFloat = MAKESPAN_WEIGHT
+    # `accrued` is idle time as it happens; `thesis` books a wait on the dispatch that ends it.
+    reward: Literal["accrued", "thesis"] = "accrued"
+    penalty_s: NonNegativeFloat = 10_000.0  # for an empty queue, where the network has no mask
 
-    rounds: PositiveInt = 120  # each collects fresh episodes, and updates the network
+    instances: NonNegativeInt = 0  # the size of a fixed training set; 0 for ever new instances
+    rounds: PositiveInt = 80  # each collects episodes, and updates the network
     decisions_per_round: PositiveInt = 8000
     updates_per_round: PositiveInt = 40
     batch_size: PositiveInt = 256
@@ -33,9 +91,7 @@ class DqnSettings(LearnerSettings):
     optimiser: Literal["adam", "rmsprop"] = "adam"
     learning_rate: tuple[PositiveFloat, PositiveFloat] = (2e-3, 1e-4)  # first and last
     exploration: tuple[Share, Share] = (0.3, 0.03)  # chance of a random action, first and last
-
-    validate_every: PositiveInt = 5  # rounds
-    validation_instances: PositiveInt = 200
+    validate_every: PositiveInt = 4  # rounds
 
     @property
     def steps(self) -> int:

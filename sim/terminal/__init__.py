@@ -1,0 +1,28 @@
+"""Truck dispatch in a container terminal: the problem, its simulator and its policies."""
+
+from sim.terminal.episodes import Episode
+from sim.terminal.features import Queue
+from sim.terminal.files import read_problem, write_schedule
+from sim.terminal.generator import DATASETS, dataset
+from sim.terminal.metrics import cost_s
+from sim.terminal.policies.base import Policy, PythonPolicy
+from sim.terminal.policies.formula import Formula
+from sim.terminal.policies.mch import tune_mch
+from sim.terminal.policies.network import Network
+from sim.terminal.problem import Problem
+
+__all__ = [
+    "DATASETS",
+    "Episode",
+    "Formula",
+    "Network",
+    "Policy",
+    "Problem",
+    "PythonPolicy",
+    "Queue",
+    "cost_s",
+    "dataset",
+    "read_problem",
+    "tune_mch",
+    "write_schedule",
+]

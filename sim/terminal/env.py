@@ -8,9 +8,8 @@ import numpy as np
 from sim.terminal.episodes import Episode
 from sim.terminal.features import THESIS_FEATURES
 from sim.terminal.policies.mch import tune_mch
-from sim.terminal.policies.observation import PLAN, Design, new_observer, observe
+from sim.terminal.policies.observation import CLOSED, Design, new_observer, observe
 from sim.terminal.problem import Problem
-from sim.terminal.state import NONE
 
 
 class TerminalEnv(gym.Env[np.ndarray, int]):
@@ -32,7 +31,7 @@ class TerminalEnv(gym.Env[np.ndarray, int]):
         self._actions = len(design.actions(cranes))
         self._observation = np.zeros(design.observation_size(cranes), np.float32)
         self.action_space = gym.spaces.Discrete(self._actions)
-        bound = max(design.input_range, cranes, -PLAN)
+        bound = max(design.input_range, cranes, -CLOSED)
         self.observation_space = gym.spaces.Box(-bound, bound, self._observation.shape)
 
     def reset(
@@ -53,5 +52,5 @@ class TerminalEnv(gym.Env[np.ndarray, int]):
     def _observe(self, done: bool = False) -> tuple[np.ndarray, dict[str, Any]]:
         if not done:
             observe(self._observer, self.episode.terminal, self.episode.state, self._observation)
-        info = {"action_mask": self._observation[-self._actions :] != NONE}
+        info = {"action_mask": self._observation[-self._actions :] >= 0}
         return self._observation.copy(), info

@@ -103,7 +103,7 @@ def describe_all(terminal: Terminal, state: State, table: np.ndarray) -> None:
             for feature, value in enumerate(describe(terminal, state, overall, crane)):
                 table[feature, crane] = value
         else:
-            table[:, crane] = 0.0
+            table[: len(FEATURES), crane] = 0.0
 
 
 @inner_kernel

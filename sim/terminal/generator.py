@@ -8,7 +8,7 @@ from sim.terminal.problem import Problem, rectilinear_s
 
 SPEED_M_PER_S = 5.5
 CRANE_SPACING_M = 150.0
-BLOCK_ROWS, FIRST_ROW_M, ROW_SPACING_M = 4, 200.0, 140.0
+BLOCK_ROWS, FIRST_ROW_M, ROW_SPACING_M = 4, 200.0, 150.0
 
 # name: (cranes, tasks for each, trucks). Sets with fewer cranes keep the trucks per crane.
 _SIZES = {
@@ -34,6 +34,12 @@ def dataset(name: str) -> Problem:
     cranes, tasks, trucks = _SIZES[name.removesuffix(MULTI_SCENARIO)]
     quay_m, yard_m = grid_layout(cranes, block_columns=6)
     return generate(name, quay_m, yard_m, [tasks] * cranes, trucks, name.endswith(MULTI_SCENARIO))
+
+
+def variants(name: str) -> list[str]:
+    """The sets of the scalability experiments for a basic set: other lengths, fewer cranes."""
+    size = name.removesuffix(MULTI_SCENARIO)
+    return [other + name.removeprefix(size) for other in _SIZES if other.startswith(f"{size}-")]
 
 
 def grid_layout(cranes: int, block_columns: int) -> tuple[np.ndarray, np.ndarray]:

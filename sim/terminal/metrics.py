@@ -21,8 +21,14 @@ OUTCOME = np.dtype(
 MAKESPAN_WEIGHT = 0.3
 
 
-def cost_s(outcomes: np.ndarray, cranes: int, weight: float = MAKESPAN_WEIGHT) -> np.ndarray:
-    return outcomes["crane_idle_s"] + weight * cranes * outcomes["makespan_s"]
+def cost_s(
+    outcomes: np.ndarray | np.void, terminal: Terminal, weight: float = MAKESPAN_WEIGHT
+) -> np.ndarray:
+    return outcomes["crane_idle_s"] + weight * working_cranes(terminal) * outcomes["makespan_s"]
+
+
+def working_cranes(terminal: Terminal) -> int:
+    return int(np.count_nonzero(np.diff(terminal.queue_start)))
 
 
 @inner_kernel

@@ -61,7 +61,7 @@ class Instances(NamedTuple):
     def one(self, index: int) -> tuple[Terminal, Future]:
         return instance.py_func(self, index)  # type: ignore[attr-defined]
 
-    def part(self, rows: slice) -> "Instances":
+    def part(self, rows: slice | np.ndarray) -> "Instances":
         futures = Future(*(array[rows] for array in self.futures))
         return Instances(self.terminal, self.routes[rows], futures, self.seeds[rows])
 

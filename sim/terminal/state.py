@@ -117,6 +117,10 @@ def remaining(terminal: Terminal, state: State, crane: int) -> int:
     return queue_length(terminal, crane) - state.cranes[crane].dispatched
 
 
+def open_queues(terminal: Terminal, state: State) -> list[int]:
+    return np.flatnonzero(np.diff(terminal.queue_start) > state.cranes["dispatched"]).tolist()
+
+
 @inner_kernel
 def expected_s(terminal: Terminal, state: State, node: int) -> float:
     return terminal.nodes[node].service_s * state.clock[0].pace

@@ -1,6 +1,7 @@
 """The one interface that every dispatch method has."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +11,8 @@ from sim.terminal.episodes import Episode, play_all, rule
 from sim.terminal.metrics import OUTCOME
 from sim.terminal.model import Instances, Terminal
 from sim.terminal.state import NONE, State
+
+Decider = Callable[[Terminal, State], int]
 
 
 class Policy(ABC):
@@ -25,8 +28,11 @@ class Policy(ABC):
 
     def play(self, episode: Episode) -> Episode:
         """Dispatch one shift to its end."""
-        episode.play(self.compiled(episode.terminal))
+        self.finish(episode, self.compiled(episode.terminal))
         return episode
+
+    def finish(self, episode: Episode, parameters: Any) -> None:
+        episode.play(parameters)
 
 
 class HandOver(NamedTuple):
@@ -45,8 +51,8 @@ class PythonPolicy(Policy):
     """A policy that makes some or all of its choices in Python."""
 
     @abstractmethod
-    def decide(self, parameters: Any, terminal: Terminal, state: State) -> int:
-        """The queue, at a decision that the compiled rule with these parameters handed over."""
+    def decider(self, parameters: Any, state: State) -> Decider:
+        """For one shift, what picks the queue whenever the compiled rule hands over."""
 
     def compiled(self, terminal: Terminal) -> Any:
         return HandOver()
@@ -55,8 +61,7 @@ class PythonPolicy(Policy):
         episodes = (self.play(Episode(instances, index)) for index in range(instances.size))
         return np.array([episode.outcome() for episode in episodes], OUTCOME)
 
-    def play(self, episode: Episode) -> Episode:
-        parameters = self.compiled(episode.terminal)
+    def finish(self, episode: Episode, parameters: Any) -> None:
+        decide = self.decider(parameters, episode.state)
         while not episode.play(parameters):
-            episode.dispatch(self.decide(parameters, episode.terminal, episode.state))
-        return episode
+            episode.dispatch(decide(episode.terminal, episode.state))

@@ -79,7 +79,7 @@ def tune_mch(problem: Problem, seed: int = 0) -> Mch:
     directions = [np.ones(terminal.cranes), loading, *np.eye(terminal.cranes)[working]]
 
     def cost(mch: Mch, on: Instances = instances) -> float:
-        return cost_s(mch.run(on), len(working)).mean()
+        return cost_s(mch.run(on), terminal).mean()
 
     full_cost = cache(cost)
 

@@ -12,21 +12,30 @@ from data.compiled import kernel
 from sim.terminal.chance import mix, uniform
 from sim.terminal.episodes import rule
 from sim.terminal.metrics import accrued_idle_s
-from sim.terminal.model import Terminal
+from sim.terminal.model import Instances, Terminal
+from sim.terminal.plans import PlanRule, follow_plan, new_plan
 from sim.terminal.policies.base import Policy
 from sim.terminal.policies.mch import Mch
-from sim.terminal.policies.observation import Design, Observer, new_observer, observe
+from sim.terminal.policies.observation import CLOSED, Design, Observer, new_observer, observe
 from sim.terminal.policies.q_values import Layers, layer_sizes, new_layers, q_values
-from sim.terminal.state import State
+from sim.terminal.state import NONE, State
 
 FORMAT, FORMAT_VERSION = "heuray dispatch network", 1
-STEP = np.dtype([("action", "i8"), ("now_s", "f8"), ("idle_s", "f8")])
+STEP = np.dtype(
+    [
+        ("action", "i8"),  # NONE while a plan is followed
+        ("refused", "i8"),  # the empty queue's action that an unmasked network tried first, or NONE
+        ("now_s", "f8"),
+        ("idle_s", "f8"),  # accrued so far
+    ]
+)
 _EXPLORE, _WHICH = 1001, 1002  # keys of random draws
 
 
 class NetworkRule(NamedTuple):
     observer: Observer
     layers: Layers
+    plan: PlanRule
     exploration: float  # the chance of a random action
     values: np.ndarray  # of the latest decision, by action
     observations: np.ndarray  # a ring over the latest decisions
@@ -36,21 +45,30 @@ class NetworkRule(NamedTuple):
 @rule.register(NetworkRule)
 @kernel(allocates=False)
 def _choose(network: NetworkRule, terminal: Terminal, state: State) -> int:
+    """Hands over to Python when the action is a GA."""
     clock = state.clock[0]
     row = clock.dispatched % len(network.steps)
     observation, step = network.observations[row], network.steps[row]
     observe(network.observer, terminal, state, observation)
-    q_values(network.layers, observation, -network.observer.input_range, network.values)
-    seed = mix(clock.seed, clock.dispatched)
-    explores = uniform(seed, _EXPLORE) < network.exploration
-    best = -np.inf
-    for action, value in enumerate(network.values):
-        if explores and value > -np.inf:
-            value = uniform(seed, _WHICH + action)
-        if value > best:
-            step.action, best = action, value
     step.now_s, step.idle_s = clock.now_s, accrued_idle_s(terminal, state)
-    return int(observation[step.action - len(network.values)])
+    step.action = step.refused = NONE
+    planned = follow_plan(network.plan, terminal, state)
+    if planned != NONE:
+        return planned
+    values, picks = network.values, observation[-len(network.values) :]
+    q_values(network.layers, observation, -network.observer.input_range, values)
+    seed = mix(clock.seed, clock.dispatched)
+    if uniform(seed, _EXPLORE) < network.exploration:
+        for action, pick in enumerate(picks):
+            if pick != NONE:
+                values[action] = uniform(seed, _WHICH + action)
+    step.action = values.argmax()
+    if picks[step.action] == CLOSED:
+        step.refused = step.action
+    while picks[step.action] == CLOSED:
+        values[step.action] = -np.inf
+        step.action = values.argmax()
+    return max(NONE, int(picks[step.action]))
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,8 +80,17 @@ class Network(Policy):
     weights: Mapping[str, np.ndarray]
     mch: Mch | None = None  # tuned for the terminal at hand, where it is one of the actions
 
+    @property
+    def needs_mch(self) -> bool:
+        return "mch" in self.design.heuristics
+
     def with_mch(self, mch: Mch) -> Self:
         return replace(self, mch=mch)
+
+    def run(self, instances: Instances) -> np.ndarray:
+        if self.design.visions:
+            raise ValueError("this network calls GAs: wrap it with rl.ga.policies.with_planner")
+        return super().run(instances)
 
     def room_for(self, terminal: Terminal) -> int:
         """The number of queues in an observation of this terminal."""
@@ -79,13 +106,14 @@ class Network(Policy):
     def compiled(
         self, terminal: Terminal, exploration: float = 0.0, keep_steps: bool = False
     ) -> NetworkRule:
-        if self.mch is None and "mch" in self.design.heuristics:
+        if self.mch is None and self.needs_mch:
             raise ValueError("mch is one of this network's actions: call with_mch first")
         mch = self.mch or Mch((0.0,) * terminal.cranes, 0, False)
         cranes, rows = self.room_for(terminal), len(terminal.routes) if keep_steps else 1
         return NetworkRule(
             new_observer(self.design, mch, terminal, cranes),
             new_layers(self.weights, cranes),
+            new_plan(),
             float(exploration),
             np.zeros(len(self.design.actions(cranes)), np.float32),
             np.zeros((rows, self.design.observation_size(cranes)), np.float32),

@@ -10,11 +10,14 @@ from data.compiled import kernel
 from data.errors import one_of
 from sim.terminal.features import FEATURES, Queue, describe, survey
 from sim.terminal.model import Terminal
+from sim.terminal.plans import MAX_VISION, GaSettings
 from sim.terminal.policies.heuristics import HEURISTICS, THESIS_HEURISTICS, Menu, new_menu, propose
 from sim.terminal.policies.mch import Mch
 from sim.terminal.state import NONE, State, remaining
 
-PLAN = -2  # where an action that calls a GA would have its queue
+# In place of an action's queue:
+PLAN = -2  # it calls a GA
+CLOSED = -3  # its queue is empty, and the network is left to learn that
 
 # Features are cut off here, so that a long shift or a large port looks like nothing new.
 RANGES = Queue(
@@ -50,10 +53,12 @@ class Design(Settings):
     features: tuple[Feature, ...] = FEATURES
     input_range: PositiveFloat = 2.0  # features are scaled to plus or minus this
     heuristics: tuple[HeuristicName, ...] = THESIS_HEURISTICS
-    visions: tuple[Annotated[int, Field(ge=2, le=200)], ...] = ()  # one GA action for each
+    visions: tuple[Annotated[int, Field(ge=2, le=MAX_VISION)], ...] = ()  # one GA action for each
     queues: bool = False  # whether each work queue is an action
     hidden: tuple[PositiveInt, PositiveInt] = (64, 64)
     dueling: bool = True
+    masked: bool = True  # whether empty queues are hidden from it while it learns
+    ga: GaSettings = GaSettings()
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -61,6 +66,12 @@ class Design(Settings):
             raise ValueError(f"the first feature must be {FEATURES[0]!r}: it marks the open queues")
         if not (self.heuristics or self.queues):
             raise ValueError("a network needs heuristics or queues to choose from")
+        if self.visions and not self.queues:
+            raise ValueError(
+                "visions need queues = true: a plan's steps are learnt as queue actions"
+            )
+        if not self.masked and self.shape == "set":
+            raise ValueError("only a flat network can do without the mask")
         return self
 
     def actions(self, cranes: int) -> list[str]:
@@ -83,6 +94,7 @@ class Observer(NamedTuple):
     input_range: float
     heuristics: np.ndarray
     plans: int
+    closed: int  # what the action of an empty queue picks
     menu: Menu
 
 
@@ -95,6 +107,7 @@ def new_observer(design: Design, mch: Mch, terminal: Terminal, cranes: int) -> O
         float(design.input_range),
         np.array([HEURISTICS.index(name) for name in design.heuristics], np.int64),
         len(design.visions),
+        NONE if design.masked else CLOSED,
         new_menu(mch, terminal),
     )
 
@@ -107,7 +120,7 @@ def observe(observer: Observer, terminal: Terminal, state: State, out: np.ndarra
         picks[action] = propose(observer.menu, heuristic, terminal, state)
     first_queue = len(observer.heuristics) + observer.plans
     picks[len(observer.heuristics) : first_queue] = PLAN
-    picks[first_queue:] = NONE
+    picks[first_queue:] = observer.closed
     for crane in range(observer.cranes):
         inputs = out[crane * width : (crane + 1) * width]
         if crane >= len(state.cranes) or not remaining(terminal, state, crane):

@@ -102,7 +102,7 @@ def _set_values(
             values[action] = (
                 layers.scores[:, 0].sum() + layers.scores[:, plan].sum()
             ) / open_queues
-        elif pick != NONE:
+        elif pick >= 0:
             values[action] = layers.scores[int(pick), 0]
 
 

@@ -49,6 +49,19 @@ class Weighted(Policy):
         return np.array([float(self.weights.get(feature, 0)) for feature in FEATURES])
 
 
+# Fitted by examples/own_method.py, and rounded.
+LEAST_WAIT = Weighted(
+    {
+        "empty_s": 1,
+        "truck_wait_s": 0.6,
+        "yard_wait_s": 0.45,
+        "starves_s": 0.1,
+        "lead_s": 0.1,
+        "loaded_s": -0.1,
+        "loading": -43,
+    }
+)
 WEIGHTED_RULES = {
     "fewest-trucks": Weighted({"assigned": 1e6, "empty_s": 1}),  # the nearest, among equals
+    "least-wait": LEAST_WAIT,
 }

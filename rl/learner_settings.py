@@ -3,11 +3,12 @@
 from abc import abstractmethod
 from typing import Any, ClassVar, Literal
 
-from pydantic import model_validator
+from pydantic import NonNegativeFloat, PositiveInt, model_validator
 
 from cluster import Pool
 from data import Settings
 from rl.selection import Progress, Selection
+from sim.terminal.metrics import MAKESPAN_WEIGHT
 from sim.terminal.problem import Problem
 
 Presets = dict[str, dict[str, dict[str, Any]]]  # method -> preset -> values
@@ -16,10 +17,13 @@ Presets = dict[str, dict[str, dict[str, Any]]]  # method -> preset -> values
 class LearnerSettings(Settings):
     """A method's preset gives the values that a user does not."""
 
-    PRESETS: ClassVar[Presets]
+    PRESETS: ClassVar[Presets] = {}
 
     method: str
     preset: Literal["default", "paper"] = "default"
+    train_on: tuple[str, ...] = ()  # only these data sets of a run; by default all of them
+    makespan_weight: NonNegativeFloat = MAKESPAN_WEIGHT
+    validation_instances: PositiveInt = 200
 
     @model_validator(mode="before")
     @classmethod
@@ -27,7 +31,7 @@ class LearnerSettings(Settings):
         if not isinstance(values, dict):
             return values
         presets = cls.PRESETS.get(values.get("method", cls.model_fields["method"].default), {})
-        return _merged(presets.get(str(values.get("preset", "default")), {}), values)
+        return merged(presets.get(str(values.get("preset", "default")), {}), values)
 
     @property
     @abstractmethod
@@ -38,10 +42,10 @@ class LearnerSettings(Settings):
     def train(self, problem: Problem, pool: Pool, seed: int, progress: Progress) -> Selection: ...
 
 
-def _merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
-    nested = {
-        key: _merged(base[key], value)
-        for key, value in changes.items()
-        if isinstance(value, dict) and isinstance(base.get(key), dict)
-    }
-    return base | changes | nested
+def merged(*tables: dict[str, Any]) -> dict[str, Any]:
+    """Later tables win, key by key, in nested tables too."""
+    result: dict[str, Any] = {}
+    for key, value in (item for table in tables for item in table.items()):
+        nested = isinstance(value, dict) and isinstance(result.get(key), dict)
+        result[key] = merged(result[key], value) if nested else value
+    return result

@@ -1,0 +1,1 @@
+"""Genetic algorithms that plan the next few dispatches (thesis 5.3)."""

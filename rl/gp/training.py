@@ -1,0 +1,52 @@
+"""Evolve a dispatch formula (thesis algorithm 12)."""
+
+from dataclasses import replace
+
+from cluster import Pool
+from rl.evolution import seeded_deap
+from rl.gp.fitness import Fitness
+from rl.gp.settings import GpSettings
+from rl.gp.simplify import prune
+from rl.gp.trees import Breeder
+from rl.selection import Progress, Selection
+from sim.terminal.policies.formula import Formula
+from sim.terminal.policies.mch import tune_mch
+from sim.terminal.problem import Problem
+
+PRUNING_INSTANCES = 200
+
+
+def train_gp(
+    problem: Problem, settings: GpSettings, pool: Pool, seed: int, progress: Progress
+) -> Selection[Formula]:
+    """Each generation's best formula is offered for selection, and the winner is then pruned."""
+    mch = tune_mch(problem, seed)
+    selection = Selection[Formula](
+        problem.draw("validation", settings.validation_instances, seed), mch
+    )
+    node_cost_s = settings.size_penalty_pct / 100 * selection.baseline["crane_idle_s"].mean()
+
+    def fitness_on(count: int, first: int) -> Fitness:
+        instances = problem.draw("train", count, seed, first)
+        return Fitness(instances, mch, settings.makespan_weight, pool)
+
+    breeder, fitness, episodes = Breeder(settings), fitness_on(settings.instances, 0), 0
+    with seeded_deap(seed):
+        trees = breeder.first_generation()
+        for generation in range(1, settings.generations + 1):
+            simulated = len(fitness.known)
+            for tree, cost_s in zip(trees, fitness(t.tokens() for t in trees), strict=True):
+                tree.fitness.values = (cost_s + node_cost_s * len(tree),)
+            episodes += (len(fitness.known) - simulated) * settings.instances
+            best = max(trees, key=lambda tree: tree.fitness)
+            selection.offer(Formula(best.tokens(), mch), episodes=episodes, nodes=len(best))
+            progress(generation, selection)
+            trees = breeder.next_generation(trees)
+            if settings.fresh_instances:
+                fitness = fitness_on(settings.instances, generation * settings.instances)
+
+    if settings.fresh_instances:
+        fitness = fitness_on(PRUNING_INSTANCES, (settings.generations + 1) * settings.instances)
+    pruned = prune(selection.policy.tokens, fitness, node_cost_s)
+    selection.simplify(replace(selection.policy, tokens=pruned), nodes=len(pruned))
+    return selection
