@@ -5,14 +5,14 @@ import logging
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Annotated, Any
+from pathlib import Path
+from typing import Annotated, Any
 
 import typer
 from rich.console import Console
 from rich.progress import Progress, TextColumn, TimeElapsedColumn
 
-if TYPE_CHECKING:
-    from pipelines.report import Table
+from pipelines.report import Chart, Section, Table, write_report
 
 Seed = Annotated[int, typer.Option(min=0, help="Seed of every random draw.")]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as one JSON object.")]
@@ -27,7 +27,7 @@ log = logging.getLogger("heuray")
 stderr = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
 
-def emit(result: Mapping[str, Any], as_json: bool, *parts: "str | Table") -> None:
+def emit(result: Mapping[str, Any], as_json: bool, *parts: str | Table) -> None:
     """Print `result` as JSON, or else `parts`: sentences and tables for a person."""
     if as_json:
         print(json.dumps(result, default=str, allow_nan=False))
@@ -37,6 +37,15 @@ def emit(result: Mapping[str, Any], as_json: bool, *parts: "str | Table") -> Non
         stdout.width = 200
     for part in parts:
         stdout.print(part, soft_wrap=isinstance(part, str))
+
+
+def emit_section(section: Section, page: Path | None, as_json: bool) -> None:
+    """Print a section's words and tables. Its charts appear only if a page is asked for."""
+    parts = [block for block in section.blocks if not isinstance(block, Chart)]
+    if page:
+        write_report(page, [section])
+        parts.append(f"Report: {page}")
+    emit(section.summary, as_json, section.answer, *parts)
 
 
 @contextmanager

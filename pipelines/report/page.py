@@ -4,8 +4,13 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
 
-from data import atomic_write
+from data import InputError, atomic_write
 from pipelines.report.parts import Section
+
+
+def check_page_path(path: Path | None) -> None:
+    if path and path.suffix.lower() != ".html":
+        raise InputError(f"{path}: the page must be an .html file")
 
 
 def write_report(path: Path, sections: Sequence[Section]) -> None:

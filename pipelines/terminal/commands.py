@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from pipelines.console import Address, Json, Seed, Workers, emit
+from pipelines.console import Address, Json, Seed, Workers, emit, emit_section
+from pipelines.report import check_page_path
 from pipelines.terminal.options import (
     Config,
     Dataset,
@@ -54,7 +55,12 @@ def generate(
 @app.command()
 def train(
     out: Annotated[Path, typer.Option(help="A new folder for the run.")],
-    method: Annotated[str, typer.Option(help="A method, or a learner of the config.")] = "drl-hh",
+    method: Annotated[
+        str,
+        typer.Option(
+            help="drl, drl-hh, drl-ga-hh, drl-gasn-hh, gp, a learner of the config, or a .py file."
+        ),
+    ] = "drl-hh",
     preset: Annotated[str | None, typer.Option(help="default, or paper for the thesis's.")] = None,
     dataset: Dataset = None,
     tasks: Tasks = None,
@@ -81,13 +87,18 @@ def train(
         chosen = learner(chosen.method, preset=preset)
     problem = settings.only_problem()
     check_new_folder(out)
+    name = Path(method).stem if method.endswith(".py") else method
+    chosen = chosen.override(train_on=())
     record = RunConfig(
-        seed=seed, stages=("terminal",), terminal=settings.override(learners={method: chosen})
+        seed=seed, stages=("terminal",), terminal=settings.override(learners={name: chosen})
     )
     with connect(RaySettings(address=address, workers=workers)) as pool:
         folder = RunFolder.create(out, record, seed, settings.inputs)
-        trained = train_learner(method, chosen, problem, pool, folder)
-    emit(trained.summary(), as_json, trained.selection.summary(), f"Policy: {trained.path}")
+        trained = train_learner(name, chosen, problem, pool, folder)
+    formula = [f"Send the truck to {trained.formula}"] if trained.formula else []
+    emit(
+        trained.summary(), as_json, trained.selection.summary(), *formula, f"Policy: {trained.path}"
+    )
 
 
 @app.command()
@@ -124,6 +135,32 @@ def evaluate(
         test = compare(problem, entrants, problem.draw("test", settings.test_instances, seed), pool)
     text = f"{answer(test, test.best())} {problem.assumption()}"
     emit(test.summary(), as_json, text, comparison_table(test))
+
+
+@app.command()
+def explain(
+    policy: Annotated[str, typer.Argument(help="A trained network or formula.")],
+    dataset: Dataset = None,
+    tasks: Tasks = None,
+    layout: Layout = None,
+    trucks: Trucks = None,
+    speed: Speed = None,
+    count: Annotated[int, typer.Option(min=1, max=1000, help="Test instances to play.")] = 50,
+    out: Annotated[Path | None, typer.Option(help="An .html page with the charts.")] = None,
+    seed: Seed = 0,
+    as_json: Json = False,
+) -> None:
+    """Show which actions a policy takes, in which states, and when it calls a GA."""
+    from pipelines.terminal.catalogue import Catalogue
+    from pipelines.terminal.explanation import explain_policy
+
+    settings = _settings(dataset, tasks=tasks, layout=layout, trucks=trucks, speed=speed)
+    check_page_path(out)
+    problem = settings.only_problem()
+    section = explain_policy(
+        policy, Catalogue(problem, seed)[policy], problem.draw("test", count, seed)
+    )
+    emit_section(section, out, as_json)
 
 
 @app.command()

@@ -40,6 +40,7 @@ class TerminalSettings(Settings):
     learners: dict[str, SerializeAsAny[LearnerSettings]] = Field(
         default={"drl-hh": learner("drl-hh")}
     )
+    scalability: bool = False  # also test on each data set's variants, without retraining
     training_seeds: PositiveInt = 1
     policies: tuple[str, ...] = HEURISTICS  # compared as they are: built-in names, or files
     test_instances: Annotated[int, Field(ge=2, le=MAX_INSTANCES)] = 200
@@ -68,6 +69,9 @@ class TerminalSettings(Settings):
             raise ValueError("speed applies only to your own tasks and layout")
         if twice := set(self.learners) & {"mch", *self.policies}:
             raise ValueError(f"{twice.pop()!r} names both a learner and a policy")
+        for name, each in self.learners.items():
+            for unknown in set(each.train_on) - set(self.datasets):
+                raise ValueError(f"{name} is to train on {unknown!r}, which is not in datasets")
         return self
 
     @property

@@ -10,9 +10,10 @@ from pipelines.terminal.catalogue import BASELINE, Catalogue
 from pipelines.terminal.charts import gantt, learning_curves
 from pipelines.terminal.comparison import Comparison, Entrants, compare
 from pipelines.terminal.settings import TerminalSettings
-from pipelines.terminal.tables import answer, comparison_table, training_table
+from pipelines.terminal.tables import answer, comparison_table, scalability_table, training_table
 from pipelines.terminal.training import Trained, train_learner
 from sim.terminal.episodes import Episode
+from sim.terminal.generator import dataset, variants
 
 CHOICE_INSTANCES = 50
 
@@ -52,6 +53,7 @@ def _study(
     trained = [
         train_learner(name, learner, problem, pool, folder, training_seed)
         for name, learner in settings.learners.items()
+        if problem.name in (learner.train_on or [problem.name])
         for training_seed in range(settings.training_seeds)
     ]
     entrants = _entrants(settings, trained, catalogue)
@@ -61,10 +63,16 @@ def _study(
 
     first = problem.draw("test", 1, seed)
     shifts = {name: entrants[name][0].play(Episode(first)) for name in (BASELINE, choice)}
-    blocks: list[Table | Chart] = [comparison_table(test), gantt(problem, shifts)]
+    blocks: list[str | Table | Chart] = [comparison_table(test), gantt(problem, shifts)]
     if trained:
         blocks = [learning_curves(trained, problem), training_table(trained, test), *blocks]
+    blocks += [f"{run.path.stem}: {run.formula}" for run in trained if run.formula]
     summary: dict[str, Any] = {"choice": choice, "trained": [run.summary() for run in trained]}
+    if settings.scalability and (names := variants(problem.name)):
+        others = [Catalogue(dataset(name), seed) for name in names]
+        tests = [_test(settings, _entrants(settings, trained, c), c, pool, folder) for c in others]
+        blocks.append(scalability_table(test, tests))
+        summary["scalability"] = [each.summary() for each in tests]
     return Section(problem.name, answer(test, choice), blocks, summary | test.summary())
 
 

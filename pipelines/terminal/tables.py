@@ -7,7 +7,7 @@ import numpy as np
 from pipelines.report import Table
 from pipelines.terminal.catalogue import BASELINE
 from pipelines.terminal.comparison import Comparison
-from pipelines.terminal.training import Trained
+from pipelines.terminal.training import MILESTONE_PCT, Trained
 
 
 def answer(test: Comparison, choice: str) -> str:
@@ -70,7 +70,9 @@ def training_table(trained: Sequence[Trained], test: Comparison) -> Table:
         return [
             name,
             f"{np.mean([run.seconds for run in runs]):,.0f}",
-            f"{np.mean([run.selection.best['episodes'] for run in runs]):,.0f}",
+            ", ".join(
+                "never" if n is None else f"{n:,}" for n in (r.episodes_to_milestone for r in runs)
+            ),
             f"{sum(run.selection.accepted for run in runs)} of {len(runs)}",
             ", ".join(f"{saved:.1f}" for saved in test.saved_by_seed_pct(name)),
         ]
@@ -80,10 +82,27 @@ def training_table(trained: Sequence[Trained], test: Comparison) -> Table:
         [
             "learner",
             "time (s)",
-            "episodes to the chosen policy",
+            f"episodes to save {MILESTONE_PCT:.0f}%",
             "accepted",
             "idle saved by seed (%)",
         ],
         [row(name) for name in dict.fromkeys(run.name for run in trained)],
         "A policy is accepted if its mean makespan on validation is no longer than mch's.",
+    )
+
+
+def scalability_table(basic: Comparison, variants: Sequence[Comparison]) -> Table:
+    def row(name: str) -> list[str]:
+        if name == BASELINE:
+            return [
+                "mch: crane idle (s)",
+                *(f"{test.values(name).mean():,.0f}" for test in variants),
+            ]
+        return [name, *(f"{test.against(name).gain_pct:.1f}" for test in variants)]
+
+    return Table(
+        f"Other queue lengths and fewer cranes, with no retraining after {basic.problem.name}",
+        ["policy", *(test.problem.name for test in variants)],
+        [row(name) for name in dict.fromkeys([BASELINE, *basic.ranking()])],
+        "Idle time saved (%) against mch tuned for each set, with paired 95% intervals.",
     )

@@ -12,7 +12,9 @@ from pipelines.console import progress
 from pipelines.run_folder import RunFolder
 from rl.learner_settings import LearnerSettings
 from rl.selection import Selection
-from sim.terminal.problem import Problem
+from sim.terminal import Formula, Problem
+
+MILESTONE_PCT = 8.0  # of idle time saved, about what the thesis gains
 
 
 @dataclass(frozen=True)
@@ -22,13 +24,25 @@ class Trained:
     path: Path
     seconds: float
 
+    @property
+    def episodes_to_milestone(self) -> float | None:
+        history = self.selection.history
+        return next((r["episodes"] for r in history if r["idle_saved_pct"] >= MILESTONE_PCT), None)
+
+    @property
+    def formula(self) -> str | None:
+        policy = self.selection.policy
+        return f"the queue with the lowest {policy}" if isinstance(policy, Formula) else None
+
     def summary(self) -> dict[str, Any]:
         return {
             "learner": self.name,
             "policy": str(self.path),
+            **({"formula": str(self.selection.policy)} if self.formula else {}),
             "accepted": self.selection.accepted,
             "validation": self.selection.best,
             "training_s": self.seconds,
+            "episodes_to_milestone": self.episodes_to_milestone,
         }
 
 

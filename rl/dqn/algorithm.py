@@ -6,6 +6,7 @@ they take a twentieth of the time; the rest goes on episode objects that we do n
 
 import logging
 import tempfile
+import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -100,6 +101,7 @@ def build_algorithm(
     if not ray.is_initialized():  # RLlib would start a Ray that listens on every interface
         raise RuntimeError("train inside `with cluster.connect() as pool:`")
     logging.getLogger("ray.rllib").setLevel(logging.ERROR)
+    warnings.filterwarnings("ignore", ".*Overriding environment rllib")
     shape = {"design": settings.network, "cranes": cranes}
     first_rate, last_rate = settings.learning_rate
     config = (

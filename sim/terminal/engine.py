@@ -138,7 +138,7 @@ def _leave(terminal: Terminal, world: World, truck_id: int) -> int:
 @inner_kernel
 def _serve(terminal: Terminal, future: Any, world: World, truck_id: int) -> None:
     truck, now_s = world.state.trucks[truck_id], world.state.clock[0].now_s
-    begin_service(world.state, truck_id)
+    begin_service(terminal, world.state, truck_id)
     length_s = duration_s(future, terminal.nodes[truck.node], truck.task, truck.leg, now_s)
     book(world.agenda, truck_id, now_s + length_s, False)
     if len(world.schedule):

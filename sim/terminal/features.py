@@ -111,9 +111,8 @@ def work_s(terminal: Terminal, state: State, crane: int) -> float:
     unserved = queue_length(terminal, crane) - state.cranes[crane].served
     station, now_s = state.stations[crane], state.clock[0].now_s
     service_s = expected_s(terminal, state, crane)
-    if station.truck != NONE:
-        return unserved * service_s - min(service_s, now_s - station.since_s)
-    return unserved * service_s + max(0.0, station.since_s - now_s) if unserved else 0.0
+    done_s = min(now_s - station.since_s, service_s * (station.truck != NONE))  # < 0 until ready
+    return (unserved * service_s - done_s) * (unserved > 0)
 
 
 @inner_kernel
@@ -121,19 +120,12 @@ def through_s(terminal: Terminal, state: State, crane: int) -> float:
     """When the crane is expected to have served all its assigned trucks."""
     now_s, service_s = state.clock[0].now_s, expected_s(terminal, state, crane)
     queue = state.cranes[crane]
-    free_s, truck_id = max(now_s, terminal.nodes[crane].ready_s), queue.first
+    free_s, truck_id = -np.inf, queue.first
     for _ in range(queue.dispatched - queue.served):
-        truck = state.trucks[truck_id]
-        start_s = truck.turn_s if truck.serving else max(now_s, truck.turn_s)
-        if truck.node != crane:
-            leaves_s = max(now_s, start_s + expected_s(terminal, state, truck.node))
-            free_s = max(free_s, leaves_s + terminal.travel_s[truck.node, crane]) + service_s
-        elif truck.serving:
-            free_s = max(now_s, start_s + service_s)
-        else:
-            free_s = max(free_s, truck.arrive_s) + service_s
+        truck = state.trucks[np.uint32(truck_id)]
+        free_s = max(free_s, truck.quay_s, now_s + truck.to_quay_s) + service_s
         truck_id = truck.behind
-    return free_s
+    return max(free_s, now_s, terminal.nodes[crane].ready_s)
 
 
 @inner_kernel

@@ -49,7 +49,7 @@ def read_layout(layout: Path, trucks: int, speed_m_per_s: float = SPEED_M_PER_S)
         depot=len(table) - 1,
         trucks=trucks,
         queue_start=np.zeros(cranes + 1, np.int64),
-        routes=np.zeros((0, 2), np.int32),
+        routes=np.zeros((0, 2), np.uint32),
     )
     return Problem("own files", terminal, [names[n] for n in order], [], positions_m)
 
@@ -80,7 +80,7 @@ def _with_tasks(layout: Problem, path: Path) -> Problem:
     order = np.argsort(crane, kind="stable")
     terminal = terminal._replace(
         queue_start=np.searchsorted(crane[order], np.arange(terminal.cranes + 1)),
-        routes=routes[order].astype(np.int32),
+        routes=routes[order].astype(np.uint32),
     )
     task_names = [names[row] for row in order]
     return replace(layout, terminal=terminal, task_names=task_names, actual_s=actual_s[order])

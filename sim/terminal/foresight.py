@@ -52,8 +52,9 @@ def imagine(terminal: Terminal, state: State, future: Guess, world: World) -> No
         if truck.task == NONE:
             book(world.agenda, truck_id, now_s, True)
         elif truck.serving:
-            length_s = _time_under_way(terminal, future, truck, now_s - truck.turn_s)
-            book(world.agenda, truck_id, truck.turn_s + length_s, False)
+            started_s = state.stations[truck.node].since_s
+            length_s = _time_under_way(terminal, future, truck, now_s - started_s)
+            book(world.agenda, truck_id, started_s + length_s, False)
         elif truck.task >= 0:
             book_arrival(terminal, world, truck_id)  # those who wait arrive again, in their order
 
@@ -86,7 +87,7 @@ class Judge(NamedTuple):
 
 
 def new_judge(horizon: int) -> Judge:
-    return Judge(WeightedRule(LEAST_WAIT.vector()), horizon, MAKESPAN_WEIGHT, FLEET_SHARE)
+    return Judge(LEAST_WAIT, horizon, MAKESPAN_WEIGHT, FLEET_SHARE)
 
 
 @kernel(allocates=False)

@@ -71,7 +71,7 @@ def generate(
     depot_m = (yard_m[:, 0].mean(), yard_m[:, 1].max() + ROW_SPACING_M)
     positions_m = np.vstack([quay_m, yard_m, depot_m])
     crane = np.repeat(np.arange(cranes), queue_lengths)
-    routes = np.stack([crane, cranes + np.arange(len(crane)) % blocks], axis=1).astype(np.int32)
+    routes = np.stack([crane, cranes + np.arange(len(crane)) % blocks], axis=1).astype(np.uint32)
     loads = (np.arange(cranes) % 2 == 1 if loading is None else loading)[crane]
     routes[loads] = routes[loads, ::-1]
     terminal = Terminal(

@@ -29,11 +29,13 @@ CLOCK = np.dtype(
 TRUCK = np.dtype(
     [
         ("arrive_s", "f8"),  # at `node`
-        ("turn_s", "f8"),  # when its service there is expected to start
+        # It is expected at its quay crane at `quay_s`, or if it is late, `to_quay_s` from now.
+        ("quay_s", "f8"),
+        ("to_quay_s", "f8"),
         ("task", "i4"),
-        ("crane", "i4"),
-        ("leg", "i4"),
-        ("node", "i4"),  # where it is, or is heading
+        ("crane", "u4"),
+        ("leg", "u4"),
+        ("node", "u4"),  # where it is, or is heading
         ("behind", "i4"),  # the truck with the crane's next task
         ("serving", "i4"),
     ]
@@ -143,7 +145,7 @@ def assign(terminal: Terminal, state: State, truck_id: int, crane_id: int) -> No
 
 
 @inner_kernel
-def begin_service(state: State, truck_id: int) -> None:
+def begin_service(terminal: Terminal, state: State, truck_id: int) -> None:
     clock, truck = state.clock[0], state.trucks[truck_id]
     station = state.stations[truck.node]
     if truck.node == truck.crane:
@@ -151,7 +153,10 @@ def begin_service(state: State, truck_id: int) -> None:
         clock.idle_s += waited_s
         if state.cranes[truck.crane].served == 0:
             clock.first_wait_s += waited_s
-    truck.serving, truck.turn_s = True, clock.now_s
+    # Once it is overdue, a service is expected to end at any moment.
+    _expect_at_quay(terminal, state, truck_id, clock.now_s)
+    truck.to_quay_s -= expected_s(terminal, state, truck.node)
+    truck.serving = True
     station.truck, station.since_s = truck_id, clock.now_s
 
 
@@ -186,6 +191,18 @@ def _drive(terminal: Terminal, state: State, truck_id: int, leg: int) -> float:
     truck.leg, truck.node, truck.arrive_s = leg, node, state.clock[0].now_s + travel_s
     station = state.stations[node]
     station.inbound += 1
-    truck.turn_s = max(truck.arrive_s, station.booked_s)
-    station.booked_s = truck.turn_s + expected_s(terminal, state, node)
+    turn_s = max(truck.arrive_s, station.booked_s)
+    station.booked_s = turn_s + expected_s(terminal, state, node)
+    _expect_at_quay(terminal, state, truck_id, truck.arrive_s if node == truck.crane else turn_s)
     return travel_s
+
+
+@inner_kernel
+def _expect_at_quay(terminal: Terminal, state: State, truck_id: int, turn_s: float) -> None:
+    """`turn_s` is when the truck can be served at its present node."""
+    truck = state.trucks[truck_id]
+    via_yard_s = (
+        expected_s(terminal, state, truck.node) + terminal.travel_s[truck.node, truck.crane]
+    )
+    truck.to_quay_s = 0.0 if truck.node == truck.crane else via_yard_s
+    truck.quay_s = max(turn_s + truck.to_quay_s, terminal.nodes[truck.crane].ready_s)

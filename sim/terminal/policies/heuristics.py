@@ -27,13 +27,12 @@ _FIRST_WEIGHTED = len(THESIS_HEURISTICS)
 
 class Menu(NamedTuple):
     mch: MchRule
-    weights: np.ndarray  # (weighted rule, feature)
+    weighted: tuple[WeightedRule, ...]
     degrees: np.ndarray  # working memory, by crane
 
 
 def new_menu(mch: Mch, terminal: Terminal) -> Menu:
-    weights = np.stack([each.vector() for each in WEIGHTED_RULES.values()])
-    return Menu(mch.compiled(terminal), weights, np.zeros(terminal.cranes))
+    return Menu(mch.compiled(terminal), tuple(WEIGHTED_RULES.values()), np.zeros(terminal.cranes))
 
 
 @kernel(allocates=False)
@@ -42,8 +41,7 @@ def propose(menu: Menu, heuristic: int, terminal: Terminal, state: State) -> int
     if heuristic == 0:
         return choose_mch(menu.mch, terminal, state)
     if heuristic >= _FIRST_WEIGHTED:
-        weighted = WeightedRule(menu.weights[heuristic - _FIRST_WEIGHTED])
-        return choose_weighted(weighted, terminal, state)
+        return choose_weighted(menu.weighted[heuristic - _FIRST_WEIGHTED], terminal, state)
     factor, level = divmod(heuristic - 1, len(THRESHOLDS))
     _measure(factor, terminal, state, menu.degrees)
     # Distance must be under its threshold; urgency and unbalance must be over theirs.
