@@ -6,7 +6,7 @@ from data.errors import InputError, one_of
 from pipelines.console import log
 from pipelines.report import Table
 
-QUICK = ("simulator", "dqn")
+QUICK = ("simulator", "dqn", "ga")
 BENCHMARKS = (*QUICK, "memory")  # each is a module here with `measure(seed)`
 
 

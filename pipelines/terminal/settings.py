@@ -40,7 +40,7 @@ class TerminalSettings(Settings):
     learners: dict[str, SerializeAsAny[LearnerSettings]] = Field(
         default={"drl-hh": learner("drl-hh")}
     )
-    scalability: bool = False  # also test on each data set's variants, without retraining
+    scalability: bool = False  # also test the learners on each data set's variants
     training_seeds: PositiveInt = 1
     policies: tuple[str, ...] = HEURISTICS  # compared as they are: built-in names, or files
     test_instances: Annotated[int, Field(ge=2, le=MAX_INSTANCES)] = 200

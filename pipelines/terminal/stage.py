@@ -56,7 +56,7 @@ def _study(
         if problem.name in (learner.train_on or [problem.name])
         for training_seed in range(settings.training_seeds)
     ]
-    entrants = _entrants(settings, trained, catalogue)
+    entrants = _entrants(settings.policies, trained, catalogue)
     validation = problem.draw("validation", min(CHOICE_INSTANCES, settings.test_instances), seed)
     choice = compare(problem, entrants, validation, pool).best()
     test = _test(settings, entrants, catalogue, pool, folder)
@@ -70,15 +70,15 @@ def _study(
     summary: dict[str, Any] = {"choice": choice, "trained": [run.summary() for run in trained]}
     if settings.scalability and (names := variants(problem.name)):
         others = [Catalogue(dataset(name), seed) for name in names]
-        tests = [_test(settings, _entrants(settings, trained, c), c, pool, folder) for c in others]
+        tests = [_test(settings, _entrants((), trained, c), c, pool, folder) for c in others]
         blocks.append(scalability_table(test, tests))
         summary["scalability"] = [each.summary() for each in tests]
     return Section(problem.name, answer(test, choice), blocks, summary | test.summary())
 
 
-def _entrants(settings: TerminalSettings, trained: list[Trained], catalogue: Catalogue) -> Entrants:
+def _entrants(policies: tuple[str, ...], trained: list[Trained], catalogue: Catalogue) -> Entrants:
     """Trained policies are read back from their files, so what is tested is what is shipped."""
-    entrants = {name: [catalogue[name]] for name in (BASELINE, *settings.policies)}
+    entrants = {name: [catalogue[name]] for name in (BASELINE, *policies)}
     for each in trained:
         entrants.setdefault(each.name, []).append(catalogue[str(each.path)])
     return entrants

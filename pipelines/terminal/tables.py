@@ -103,6 +103,6 @@ def scalability_table(basic: Comparison, variants: Sequence[Comparison]) -> Tabl
     return Table(
         f"Other queue lengths and fewer cranes, with no retraining after {basic.problem.name}",
         ["policy", *(test.problem.name for test in variants)],
-        [row(name) for name in dict.fromkeys([BASELINE, *basic.ranking()])],
+        [row(name) for name in variants[0].outcomes],
         "Idle time saved (%) against mch tuned for each set, with paired 95% intervals.",
     )

@@ -16,6 +16,7 @@ from sim.terminal.problem import Problem
 _PLAIN = {"network": {"heuristics": (), "queues": True}}
 _HYBRID = {
     "network": {"queues": True, "visions": (5, 10, 15, 20)},
+    "rounds": 70,
     "decisions_per_round": 4000,
     "validation_instances": 40,
     "validate_every": 10,
@@ -31,6 +32,7 @@ _CHAPTER_4: dict[str, Any] = {  # sections 3.3.3 and 4.3.3
     "reward": "thesis",
     "discount": 0.8,
     "n_step": 1,
+    "priority_exponent": 0,
     "instances": 20,
     "decisions_per_round": 1440,
     "updates_per_round": 60,
@@ -74,22 +76,22 @@ class DqnSettings(LearnerSettings):
     method: str = "drl-hh"
     network: Design = Design()
     double: bool = True
-    priority_exponent: Share = 0.0  # above 0, replay is prioritised
-    n_step: PositiveInt = 5
-    discount: Share = 0.97  # for each dispatch
+    priority_exponent: Share = 0.6  # of prioritised replay; 0 samples uniformly
+    n_step: PositiveInt = 10
+    discount: Share = 0.99  # for each dispatch
     # `accrued` is idle time as it happens; `thesis` books a wait on the dispatch that ends it.
     reward: Literal["accrued", "thesis"] = "accrued"
     penalty_s: NonNegativeFloat = 10_000.0  # for an empty queue, where the network has no mask
 
     instances: NonNegativeInt = 0  # the size of a fixed training set; 0 for ever new instances
-    rounds: PositiveInt = 80  # each collects episodes, and updates the network
+    rounds: PositiveInt = 100  # each collects episodes, and updates the network
     decisions_per_round: PositiveInt = 8000
     updates_per_round: PositiveInt = 40
     batch_size: PositiveInt = 256
     replay_size: PositiveInt = 200_000
     target_every: PositiveInt = 40  # updates
     optimiser: Literal["adam", "rmsprop"] = "adam"
-    learning_rate: tuple[PositiveFloat, PositiveFloat] = (2e-3, 1e-4)  # first and last
+    learning_rate: tuple[PositiveFloat, PositiveFloat] = (4e-3, 1e-4)  # first and last
     exploration: tuple[Share, Share] = (0.3, 0.03)  # chance of a random action, first and last
     validate_every: PositiveInt = 4  # rounds
 

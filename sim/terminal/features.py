@@ -6,7 +6,7 @@ import numpy as np
 
 from data.compiled import inner_kernel, kernel
 from sim.terminal.model import DESTINATION, SOURCE, Terminal
-from sim.terminal.state import NONE, State, expected_s, queue_length, remaining
+from sim.terminal.state import NONE, State, expected_s, remaining, unserved
 
 DEMAND_WINDOW_S = 600.0
 
@@ -30,7 +30,8 @@ class Queue(NamedTuple):
     lead_s: float  # how much sooner that is than for the crane with the most work
     service_s: float  # one move of the crane, at the recent pace
     pace: float  # recent service times over those expected at the start
-    trucks_per_crane: float  # over the open queues
+    pressure: float  # work_s over the time that the shift still needs; at 1 it holds up the ship
+    shortage: float  # the share of that time which is due to a lack of trucks
 
 
 FEATURES = Queue._fields
@@ -41,16 +42,22 @@ class Survey(NamedTuple):
     """What the queues' features share."""
 
     most_work_s: float
-    open_queues: int
+    shift_left_s: float  # at least, for want of cranes or of trucks
 
 
 @inner_kernel
 def survey(terminal: Terminal, state: State) -> Survey:
-    most_work_s, open_queues = 0.0, 0
+    most_work_s, truck_work_s = 1e-9, 0.0
     for crane in range(len(state.cranes)):
         most_work_s = max(most_work_s, work_s(terminal, state, crane))
-        open_queues += remaining(terminal, state, crane) > 0
-    return Survey(most_work_s, open_queues)
+        truck_work_s += unserved(terminal, state, crane) * round_trip_s(terminal, state, crane)
+    return Survey(most_work_s, max(most_work_s, truck_work_s / terminal.trucks))
+
+
+@inner_kernel
+def round_trip_s(terminal: Terminal, state: State, crane: int) -> float:
+    """A truck's time for one of the crane's tasks, if it never waits."""
+    return 2 * expected_s(terminal, state, crane) + state.clock[0].driving_s
 
 
 @inner_kernel
@@ -71,13 +78,12 @@ def describe(terminal: Terminal, state: State, overall: Survey, crane: int) -> Q
         reach_s = empty_s
         at_yard_s = clock.now_s + max(reach_s, starves_s) + service_s + loaded_s
         yard_wait_s = max(0.0, state.stations[destination].booked_s - at_yard_s)
-    unserved = queue_length(terminal, crane) - queue.served
     own_work_s = work_s(terminal, state, crane)
     return Queue(
         remaining=float(remaining(terminal, state, crane)),
         empty_s=empty_s,
         assigned=float(queue.dispatched - queue.served),
-        demand=min(float(unserved), np.floor(DEMAND_WINDOW_S / service_s)),
+        demand=min(float(unserved(terminal, state, crane)), np.floor(DEMAND_WINDOW_S / service_s)),
         arrived=_arrived(state, crane),
         loading=loading,
         loaded_s=loaded_s,
@@ -90,7 +96,8 @@ def describe(terminal: Terminal, state: State, overall: Survey, crane: int) -> Q
         lead_s=overall.most_work_s - own_work_s,
         service_s=service_s,
         pace=clock.pace,
-        trucks_per_crane=terminal.trucks / overall.open_queues,
+        pressure=own_work_s / overall.shift_left_s,
+        shortage=1 - overall.most_work_s / overall.shift_left_s,
     )
 
 
@@ -108,11 +115,11 @@ def describe_all(terminal: Terminal, state: State, table: np.ndarray) -> None:
 
 @inner_kernel
 def work_s(terminal: Terminal, state: State, crane: int) -> float:
-    unserved = queue_length(terminal, crane) - state.cranes[crane].served
+    moves = unserved(terminal, state, crane)
     station, now_s = state.stations[crane], state.clock[0].now_s
     service_s = expected_s(terminal, state, crane)
     done_s = min(now_s - station.since_s, service_s * (station.truck != NONE))  # < 0 until ready
-    return (unserved * service_s - done_s) * (unserved > 0)
+    return (moves * service_s - done_s) * (moves > 0)
 
 
 @inner_kernel

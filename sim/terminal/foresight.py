@@ -15,7 +15,7 @@ from sim.terminal.policies.weighted import LEAST_WAIT, WeightedRule, choose_weig
 from sim.terminal.service_times import SHORTEST_SHARE
 from sim.terminal.state import NONE, State, copy_state, queue_length, remaining
 
-FLEET_SHARE = 0.6
+FLEET_SHARE = 0.85
 _NORMAL = np.array([NormalDist().inv_cdf((n + 0.5) / 256) for n in range(256)])
 _REDRAWS = 8
 _OVERDUE_SHARE = 0.05  # of a service, still to go when it has outlasted every draw
@@ -84,14 +84,17 @@ class Judge(NamedTuple):
     horizon: int  # dispatches by the base rule
     makespan_weight: float
     fleet_share: float  # how far the end estimate trusts the trucks' free times over the cranes'
+    pace: float  # this and the next are the real state's, so that they add no noise
+    driving_s: float
 
 
-def new_judge(horizon: int) -> Judge:
-    return Judge(LEAST_WAIT, horizon, MAKESPAN_WEIGHT, FLEET_SHARE)
+def new_judge(state: State, horizon: int) -> Judge:
+    pace, driving_s = state.clock[0]["pace"], state.clock[0]["driving_s"]
+    return Judge(LEAST_WAIT, horizon, MAKESPAN_WEIGHT, FLEET_SHARE, pace, driving_s)
 
 
 @kernel(allocates=False)
-def cost_ahead_s(judge: Judge, terminal: Terminal, future: Guess, world: World) -> float:
+def cost_ahead_s(judge: Judge, terminal: Terminal, future: Any, world: World) -> float:
     """Carry on to the horizon, let the trucks finish their tasks, and estimate the rest.
 
     The result is the sum of the cranes' finishing times plus the makespan term, which differs
@@ -102,20 +105,30 @@ def cost_ahead_s(judge: Judge, terminal: Terminal, future: Guess, world: World) 
         if not advance(terminal, future, world):
             break
         dispatch(terminal, world, choose_weighted(judge.base, terminal, state))
-    horizon_s, free_s, trucks = clock.now_s, 0.0, 0
-    while advance(terminal, future, world):
-        free_s, trucks = free_s + clock.now_s, trucks + 1
-        cancel(world.agenda, clock.truck)
-    total_s, last_s, working = 0.0, clock.now_s, 0
+    horizon_s = clock.now_s
+    fleet_free_s = _drain(terminal, future, world)
+    total_s, last_s, fleet_done_s, working = 0.0, clock.now_s, fleet_free_s, 0
     for crane in range(len(state.cranes)):
-        finish_s = state.stations[crane].since_s
-        left = remaining(terminal, state, crane)
+        finish_s, left = state.stations[crane].since_s, remaining(terminal, state, crane)
         if left:
-            # More work can start when both the crane and the fleet are free for it.
-            resumes_s = max(finish_s, horizon_s)
-            work_s = left * terminal.nodes[crane].service_s * future.pace
-            last_s = max(last_s, resumes_s + work_s)
-            finish_s = resumes_s + judge.fleet_share * (free_s / trucks - resumes_s) + work_s
+            resumes_s, service_s = (
+                max(finish_s, horizon_s),
+                judge.pace * terminal.nodes[crane].service_s,
+            )
+            last_s = max(last_s, resumes_s + left * service_s)
+            fleet_done_s += left * (2 * service_s + judge.driving_s) / terminal.trucks
+            # More work needs both the crane and the fleet to be free for it.
+            finish_s = resumes_s + judge.fleet_share * (fleet_free_s - resumes_s) + left * service_s
         total_s += finish_s
         working += queue_length(terminal, crane) > 0
-    return total_s + judge.makespan_weight * working * last_s
+    return total_s + judge.makespan_weight * working * max(last_s, fleet_done_s)
+
+
+@inner_kernel
+def _drain(terminal: Terminal, future: Any, world: World) -> float:
+    """Dispatch no more, and return the mean time at which the trucks fall idle."""
+    clock, total_s, trucks = world.state.clock[0], 0.0, 0
+    while advance(terminal, future, world):
+        total_s, trucks = total_s + clock.now_s, trucks + 1
+        cancel(world.agenda, clock.truck)
+    return total_s / trucks if trucks else 0.0

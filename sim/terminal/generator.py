@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from data import random_stream
 from data.errors import one_of
 from sim.terminal.model import MEAN_SERVICE_S, NODE, SERVICE_SPREAD, Terminal
 from sim.terminal.problem import Problem, rectilinear_s
@@ -51,6 +52,38 @@ def grid_layout(cranes: int, block_columns: int) -> tuple[np.ndarray, np.ndarray
         for column in range(block_columns)
     ]
     return np.array(quay_m), np.array(yard_m)
+
+
+def varied_terminal(seed: int, split: str, number: int, most_cranes: int) -> Problem:
+    """One of an endless spread of layouts, workloads, truck shortages and congestion."""
+    rng = random_stream(seed, "varied terminal", split, number)
+    cranes = int(rng.integers(2, most_cranes + 1))
+    quay_m, yard_m = grid_layout(
+        cranes, block_columns=max(2, round(cranes * rng.uniform(0.5, 1.6)))
+    )
+    yard_m[:, 0] *= (quay_m[-1, 0] + CRANE_SPACING_M * rng.uniform(0, 2)) / yard_m[-1, 0]
+    stretch = rng.uniform((0.6, 0.5), (1.3, 1.3))
+    unevenness = rng.choice([0, 0, 0.4]) * rng.uniform(-1, 1, cranes)
+    problem = generate(
+        f"varied-{split}-{number}",
+        stretch * quay_m,
+        stretch * yard_m,
+        queue_lengths=(rng.integers(12, 45) * (1 + unevenness)).astype(int).tolist(),
+        trucks=1,
+        congested=bool(rng.random() < 0.3),
+        speed_m_per_s=rng.uniform(4.5, 7),
+        loading=rng.permutation(cranes) < round(cranes * rng.uniform(0.25, 0.75)),
+    )
+    return problem.with_trucks(max(2, round(rng.uniform(0.55, 1.15) * busy_fleet(problem))))
+
+
+def busy_fleet(problem: Problem) -> float:
+    """About how many trucks would keep every crane busy, if none ever had to wait."""
+    terminal = problem.terminal
+    haul_s = terminal.travel_s[: terminal.cranes, terminal.cranes : terminal.depot].mean()
+    return terminal.cranes * (
+        2 + 1.5 * haul_s / terminal.nodes["service_s"][: terminal.cranes].mean()
+    )
 
 
 def generate(

@@ -4,7 +4,7 @@ import numpy as np
 
 from data.compiled import inner_kernel
 from sim.terminal.model import Terminal
-from sim.terminal.state import NONE, State, queue_length
+from sim.terminal.state import NONE, State, unserved
 
 OUTCOME = np.dtype(
     [
@@ -38,7 +38,7 @@ def accrued_idle_s(terminal: Terminal, state: State) -> float:
     idle_s = clock.idle_s
     for crane in range(len(state.cranes)):
         station = state.stations[crane]
-        if station.truck == NONE and state.cranes[crane].served < queue_length(terminal, crane):
+        if station.truck == NONE and unserved(terminal, state, crane):
             idle_s += max(0.0, clock.now_s - station.since_s)
     return idle_s
 

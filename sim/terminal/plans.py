@@ -79,7 +79,7 @@ class PlanJudge:
 
     def __init__(self, terminal: Terminal, state: State, tail: int) -> None:
         worlds = new_world(terminal), new_world(terminal)
-        self._arguments = new_judge(tail), terminal, state, *worlds
+        self._arguments = new_judge(state, tail), terminal, state, *worlds
 
     def costs_s(self, plans: np.ndarray) -> np.ndarray:
         """One cost for each row of queues."""

@@ -12,6 +12,7 @@ from sim.terminal.model import DESTINATION, SOURCE, Terminal
 
 NONE = -1
 MEMORY = 1 / 12  # weight of the newest service in `pace`; `scatter` remembers twice as long
+DRIVES_KEPT = 32
 
 CLOCK = np.dtype(
     [
@@ -21,6 +22,7 @@ CLOCK = np.dtype(
         ("seed", "i8"),
         ("pace", "f8"),  # recent service times over their expectations
         ("scatter", "f8"),  # their recent variance over its expectation
+        ("driving_s", "f8"),  # recent driving for one task, empty and loaded
         ("idle_s", "f8"),  # quay crane waits that have ended
         ("first_wait_s", "f8"),  # the part of idle_s that came before a crane's first move
         ("empty_s", "f8"),
@@ -81,7 +83,7 @@ def new_state(terminal: Terminal, seed: int = 0) -> State:
 @inner_kernel
 def reset_state(terminal: Terminal, state: State, seed: int) -> None:
     clock = state.clock[0]
-    clock.now_s = clock.idle_s = clock.first_wait_s = clock.empty_s = 0.0
+    clock.now_s = clock.idle_s = clock.first_wait_s = clock.empty_s = clock.driving_s = 0.0
     clock.pace = clock.scatter = 1.0
     clock.truck, clock.dispatched, clock.seed = NONE, 0, seed
     for truck in state.trucks:
@@ -119,6 +121,11 @@ def remaining(terminal: Terminal, state: State, crane: int) -> int:
     return queue_length(terminal, crane) - state.cranes[crane].dispatched
 
 
+@inner_kernel
+def unserved(terminal: Terminal, state: State, crane: int) -> int:
+    return queue_length(terminal, crane) - state.cranes[crane].served
+
+
 def open_queues(terminal: Terminal, state: State) -> list[int]:
     return np.flatnonzero(np.diff(terminal.queue_start) > state.cranes["dispatched"]).tolist()
 
@@ -141,7 +148,10 @@ def assign(terminal: Terminal, state: State, truck_id: int, crane_id: int) -> No
     crane.last = truck_id
     crane.dispatched += 1
     clock.dispatched += 1
-    clock.empty_s += _drive(terminal, state, truck_id, SOURCE)
+    empty_s = _drive(terminal, state, truck_id, SOURCE)
+    loaded_s = terminal.travel_s[truck.node, terminal.routes[truck.task, DESTINATION]]
+    clock.empty_s += empty_s
+    clock.driving_s += (empty_s + loaded_s - clock.driving_s) / min(clock.dispatched, DRIVES_KEPT)
 
 
 @inner_kernel

@@ -4,12 +4,18 @@ import numpy as np
 import pytest
 
 from data import InputError, write_tensors
+from pipelines.report import write_report
 from pipelines.terminal.catalogue import BUILT_IN, Catalogue
-from sim.terminal.episodes import Episode
+from pipelines.terminal.explanation import explain_policy
+from rl.ga.policies import with_planner
+from sim.terminal import Episode, Formula
+from sim.terminal.features import FEATURES
 from sim.terminal.generator import dataset
 from sim.terminal.policies.network import FORMAT, Network
 from sim.terminal.policies.observation import Design
 from sim.terminal.policies.q_values import layer_sizes
+
+DESIGNS = {"set": Design(), "flat": Design(shape="flat"), "ga": Design(queues=True, visions=(3, 6))}
 
 
 def untrained(design, cranes):
@@ -24,12 +30,14 @@ def catalogue():
     return Catalogue(dataset("small-48t-multi"))
 
 
-@pytest.mark.parametrize("name", [*BUILT_IN, "set", "flat"])
+@pytest.mark.parametrize("name", [*BUILT_IN, *DESIGNS, "formula"])
 def test_changing_unfinished_services_changes_no_earlier_decision(catalogue, name):
     if name in BUILT_IN:
         policy = catalogue[name]
+    elif name in DESIGNS:
+        policy = with_planner(untrained(DESIGNS[name], 4).with_mch(catalogue.mch))
     else:
-        policy = untrained(Design(shape=name), 4).with_mch(catalogue.mch)
+        policy = Formula.parse(" + ".join(FEATURES))
     instances = catalogue.problem.draw("test", 1)
     before = policy.play(Episode(instances)).schedule
     cut_s = np.sort(before["dispatched_s"])[28]
@@ -72,3 +80,17 @@ def test_a_malformed_network_file_is_refused(catalogue, tmp_path, weights, about
     write_tensors(path, FORMAT, 1, good.weights | weights, {"design": {}, "cranes": 4} | about)
     with pytest.raises(InputError, match=message):
         catalogue.check(str(path))
+
+
+def test_explain_counts_the_actions_that_a_network_takes(catalogue, tmp_path):
+    network = untrained(Design(shape="flat", queues=True, visions=(3, 6)), 4).with_mch(
+        catalogue.mch
+    )
+    network.weights["head"][:] = 0
+    network.weights["head"][-1, network.design.actions(4).index("ga-6")] = 1
+    section = explain_policy("n", with_planner(network), catalogue.problem.draw("test", 6))
+    assert section.summary["decisions"] == 6 * 48 / 6
+    assert section.summary["action_share"]["ga-6"] == 1
+    assert section.summary["ga_share"]["medium"] == {"ga-3": 0, "ga-6": 1}
+    write_report(tmp_path / "page.html", [section])
+    assert (tmp_path / "page.html").read_text().count("<img") == 2

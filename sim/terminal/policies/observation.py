@@ -37,7 +37,8 @@ RANGES = Queue(
     lead_s=1200,
     service_s=300,
     pace=2.5,
-    trucks_per_crane=8,
+    pressure=1,
+    shortage=0.8,
 )
 
 Feature = Annotated[str, AfterValidator(one_of("feature", FEATURES))]

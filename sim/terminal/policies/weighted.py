@@ -13,23 +13,27 @@ from sim.terminal.features import Queue, describe, survey
 from sim.terminal.model import Terminal
 from sim.terminal.state import NONE, State, remaining
 
+LONGEST_LEAD_S = 600.0
+
 
 class WeightedRule(NamedTuple):
     """Weights beside that of `empty_s`, which is 1."""
 
-    assigned: float = 0.0
     truck_wait_s: float = 0.0
     yard_wait_s: float = 0.0
     starves_s: float = 0.0
-    lead_s: float = 0.0
     loaded_s: float = 0.0
     loading: float = 0.0
+    lead_s: float = 0.0
+    pressure: float = 0.0
+    # When trucks, not cranes, set the ship's departure, finishing some cranes early is free.
+    backlog: float = 0.0
+    assigned: float = 0.0
 
 
-# Fitted by examples/own_method.py, and rounded.
 LEAST_WAIT = WeightedRule(
-    truck_wait_s=0.6, yard_wait_s=0.45, starves_s=0.1, lead_s=0.1, loaded_s=-0.1, loading=-43.0
-)
+    0.75, 0.41, 0.09, -0.1, -55.0, 0.15, 80.0, 1400.0
+)  # see fit_least_wait.py
 WEIGHTED_RULES = {
     "fewest-trucks": WeightedRule(assigned=1e7),  # the nearest, among equals
     "least-wait": LEAST_WAIT,
@@ -40,13 +44,15 @@ WEIGHTED_RULES = {
 def weighted_score(weights: WeightedRule, queue: Queue) -> float:
     return (
         queue.empty_s
-        + weights.assigned * queue.assigned
         + weights.truck_wait_s * queue.truck_wait_s
         + weights.yard_wait_s * queue.yard_wait_s
         + weights.starves_s * queue.starves_s
-        + weights.lead_s * queue.lead_s
         + weights.loaded_s * queue.loaded_s
         + weights.loading * queue.loading
+        + weights.lead_s * min(queue.lead_s, LONGEST_LEAD_S)
+        + weights.pressure * queue.pressure
+        + weights.backlog * queue.shortage * queue.work_s / (queue.work_s + queue.lead_s)
+        + weights.assigned * queue.assigned
     )
 
 

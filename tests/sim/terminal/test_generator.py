@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from sim.terminal.generator import dataset
+from sim.terminal import Episode, Formula
+from sim.terminal.generator import DATASETS, dataset, variants
 from sim.terminal.policies.heuristics import HEURISTICS, Heuristic
 from sim.terminal.policies.mch import Mch, tune_mch
 
@@ -31,3 +32,26 @@ def test_tuned_mch_is_near_the_thesis_and_beats_its_untuned_and_low_level_rivals
     literal = Mch((0.0,) * problem.terminal.cranes, limit=6, counts_assigned=False)
     for rival in (literal, *(Heuristic(each, mch) for each in HEURISTICS[1:11])):
         assert rival.run(instances)["crane_idle_s"].mean() > outcomes["crane_idle_s"].mean()
+
+
+def test_there_are_the_24_data_sets_of_tables_3_2_and_5_1():
+    sizes = [(96, 4), (72, 4), (48, 4), (54, 3), (36, 2)]
+    sizes += [(288, 6), (216, 6), (144, 6), (180, 5), (144, 4), (108, 3), (72, 2)]
+    expected = sorted((*size, congested) for size in sizes for congested in (False, True))
+    problems = map(dataset, DATASETS)
+    assert sorted((len(p.task_names), p.terminal.cranes, p.congested) for p in problems) == expected
+    assert variants("small-multi") == [f"small-{v}-multi" for v in ("48t", "96t", "3wq", "2wq")]
+
+
+def test_scenarios_last_a_while_and_move_the_mean_from_120_to_220_s():
+    instances, took_s, spells = dataset("big-multi").draw("test", 30), {}, []
+    for index, levels in enumerate(instances.futures.congestion):
+        moves = Formula.parse("assigned").play(Episode(instances, index)).schedule
+        level = levels[(moves["start_s"] // 60).astype(int)]
+        for each in np.unique(level):
+            took_s.setdefault(each, []).extend((moves["end_s"] - moves["start_s"])[level == each])
+        spells.extend(np.diff(np.flatnonzero(np.diff(levels))))
+    mild, medium, heavy = (took_s[level] for level in (0, 0.5, 1))
+    assert [np.mean(t) for t in (mild, medium, heavy)] == pytest.approx([120, 170, 220], abs=3)
+    assert np.std(mild) < np.std(medium) < np.std(heavy)
+    assert (min(spells), max(spells)) == (10, 30)  # minutes
