@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cached_property
@@ -104,6 +104,37 @@ def read_table(path: Path, required: Sequence[str], optional: Sequence[str] = ()
     header, body = sheet.rows[start], sheet.rows[start + 1 :]
     names = [_column_name(cell) for cell in header.cells]
     _check_header(f"{path}, row {header.number}", names, required, optional)
+    wanted = {name: index for index, name in enumerate(names) if name in (*required, *optional)}
+    return _table(path, header, body, wanted, sheet.point_is_decimal)
+
+
+def has_columns(path: Path, names: Sequence[str]) -> bool:
+    rows = read_sheet(path).rows[:MAX_TITLE_ROWS]
+    return any(set(names) <= set(map(_column_name, row.cells)) for row in rows)
+
+
+def read_grid(path: Path, corner: str, labels: Collection[str]) -> Table:
+    """A table with `labels` across its top. Its first column is named `corner`."""
+    sheet = read_sheet(path)
+    rows = sheet.rows
+    start = max(
+        range(len(rows[:MAX_TITLE_ROWS])), key=lambda n: len(set(rows[n].cells[1:]) & set(labels))
+    )
+    wanted = {corner: 0}
+    for index, label in enumerate(rows[start].cells[1:], 1):
+        if label in wanted or (label and label not in labels):
+            cause = (
+                "is there twice" if label in wanted else f"is unknown; {suggestion(label, labels)}"
+            )
+            raise InputError(f"{path}, row {rows[start].number}: column {label!r} {cause}")
+        if label:
+            wanted[label] = index
+    return _table(path, rows[start], rows[start + 1 :], wanted, sheet.point_is_decimal)
+
+
+def _table(
+    path: Path, header: Row, body: list[Row], wanted: Mapping[str, int], point_is_decimal: bool
+) -> Table:
     if not body:
         raise InputError(f"{path}: there are no rows under the header")
     width = max(index for index, cell in enumerate(header.cells) if cell) + 1
@@ -115,10 +146,9 @@ def read_table(path: Path, required: Sequence[str], optional: Sequence[str] = ()
             )
     columns = {
         name: [row.cells[index] if index < len(row.cells) else "" for row in body]
-        for index, name in enumerate(names)
-        if name in (*required, *optional)
+        for name, index in wanted.items()
     }
-    return Table(path, [row.number for row in body], columns, sheet.point_is_decimal)
+    return Table(path, [row.number for row in body], columns, point_is_decimal)
 
 
 def _column_name(cell: str) -> str:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Mapping
+from statistics import fmean
 from typing import Generic, TypeVar
 
 import numpy as np
@@ -19,10 +20,15 @@ class Selection(Generic[P]):
     policy: P
 
     def __init__(self, validation: Instances, mch: Policy) -> None:
-        self.validation, self.baseline = validation, mch.run(validation)
+        self.baseline = mch.run(validation)
+        self._trials = [(validation, self.baseline)]
         self.best: dict[str, float] = {}
         self.history: list[dict[str, float]] = []
         self._started_s = time.perf_counter()
+
+    def also_on(self, validation: Instances, mch: Policy) -> None:
+        """Add another terminal. Savings are then a mean over them, and the makespan the worst."""
+        self._trials.append((validation, mch.run(validation)))
 
     def offer(self, policy: P, episodes: int, **facts: float) -> None:
         """Score a candidate that took so many training episodes, and keep it if it is the best."""
@@ -52,10 +58,10 @@ class Selection(Generic[P]):
         )
 
     def _scores(self, policy: P) -> dict[str, float]:
-        outcomes = policy.run(self.validation)
+        runs = [(policy.run(validation), baseline) for validation, baseline in self._trials]
         return {
-            "idle_saved_pct": -_change_pct(outcomes, self.baseline, "crane_idle_s"),
-            "makespan_change_pct": _change_pct(outcomes, self.baseline, "makespan_s"),
+            "idle_saved_pct": -fmean(_change_pct(*run, "crane_idle_s") for run in runs),
+            "makespan_change_pct": max(_change_pct(*run, "makespan_s") for run in runs),
         }
 
 

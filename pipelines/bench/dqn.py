@@ -8,8 +8,8 @@ from typing import Any
 
 from cluster import Pool, RaySettings, connect
 from pipelines.bench.timing import median_s
+from rl.dqn.collector import Collector
 from rl.dqn.settings import DqnSettings
-from rl.dqn.training import collector
 from sim.terminal.env import TerminalEnv
 from sim.terminal.features import THESIS_FEATURES
 from sim.terminal.generator import dataset
@@ -37,11 +37,12 @@ def _our_rate(seed: int) -> float:
         network=DESIGN,
         batch_size=BATCH,
         n_step=1,
+        priority_exponent=0,
         updates_per_round=UPDATES,
         decisions_per_round=UPDATES * STEPS_PER_UPDATE,
     )
-    collect = collector(problem, tune_mch(problem, seed), settings, Pool(), seed)
-    algorithm = build_algorithm(settings, problem.terminal.cranes, collect, seed)
+    collector = Collector(problem, tune_mch(problem, seed), settings, Pool(), seed)
+    algorithm = build_algorithm(settings, collector, seed)
     return UPDATES / median_s(algorithm.train)
 
 

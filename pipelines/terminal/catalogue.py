@@ -1,50 +1,63 @@
 """Turn a policy's name or file into a policy for one terminal."""
 
+import math
 import re
 from collections.abc import Callable
-from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from data.errors import InputError, suggestion
 from rl.ga.policies import FixedVision, with_planner
+from sim.terminal import Formula, Lookahead, Network, OwnRule, Policy, Problem, tune_mch
+from sim.terminal.clairvoyant import Clairvoyant
 from sim.terminal.plans import MAX_VISION, PAPER_GA, GaSettings
-from sim.terminal.policies.base import Policy
-from sim.terminal.policies.formula import Formula
 from sim.terminal.policies.heuristics import HEURISTICS, Heuristic
-from sim.terminal.policies.mch import Mch, tune_mch
-from sim.terminal.policies.network import Network
-from sim.terminal.problem import Problem
+from sim.terminal.policies.mch import Mch
+from sim.terminal.policies.network import SHIPPED_NETWORK
 
-BASELINE = "mch"
-DEFAULT_POLICY = "mch"
-BUILT_IN = (*HEURISTICS, "gafv-10")
+BASELINE, DEFAULT_POLICY, REFERENCE = "mch", "lookahead", "clairvoyant"
+COMPARED = (*HEURISTICS, "network", "lookahead")  # unless a user names others
+BUILT_IN = (*COMPARED, "gafv-10")
+MAX_ROLLOUTS = 1_000_000
 
 Stored = TypeVar("Stored", Formula, Network)
+Entrant = Policy | Clairvoyant
 
 
 class Catalogue:
-    def __init__(self, problem: Problem, seed: int = 0) -> None:
+    def __init__(self, problem: Problem, seed: int = 0, mch: Mch | None = None) -> None:
         self.problem, self.seed = problem, seed
+        self.tuned = mch  # once something has needed it
 
-    @cached_property
+    @property
     def mch(self) -> Mch:
-        return tune_mch(self.problem, self.seed)
+        self.tuned = self.tuned or tune_mch(self.problem, self.seed)
+        return self.tuned
 
     def __getitem__(self, name: str) -> Policy:
-        return self.check(name)()
+        """A policy that can dispatch a real shift."""
+        policy = self.check(name)()
+        if isinstance(policy, Clairvoyant):
+            raise InputError(f"{name} reads future service times, so only `evaluate` can use it")
+        return policy
 
-    def check(self, name: str) -> Callable[[], Policy]:
+    def check(self, name: str) -> Callable[[], Entrant]:
         """Refuse a bad name or file at once. What takes time waits for the call that comes back."""
         if name == BASELINE:
             return lambda: self.mch
+        if name == REFERENCE:
+            return Clairvoyant
         if name in HEURISTICS:
-            return lambda: Heuristic(name, self.mch)
-        if gafv := re.fullmatch(r"gafv-(paper-)?(\d{1,9})", name):
-            return _fixed_vision(int(gafv[2]), PAPER_GA if gafv[1] else {})
-        path = Path(name)
+            return lambda: Heuristic(name)
+        if policy := _lookahead(name) or _fixed_vision(name):
+            return lambda: policy
+        path = SHIPPED_NETWORK if name == "network" else Path(name)
         if not path.is_file():
-            raise InputError(f"{name!r} is no policy and no file; {suggestion(name, BUILT_IN)}")
+            known = (*BUILT_IN, REFERENCE)
+            raise InputError(f"{name!r} is no policy and no file; {suggestion(name, known)}")
+        if path.suffix == ".py":
+            rule = OwnRule.load(path)
+            return lambda: rule
         if path.suffix == Formula.SUFFIX:
             formula = Formula.load(path)
             return lambda: self._fitted(formula)
@@ -56,7 +69,19 @@ class Catalogue:
         return policy.with_mch(self.mch) if policy.needs_mch else policy
 
 
-def _fixed_vision(vision: int, settings: dict[str, Any]) -> Callable[[], Policy]:
-    if not 1 <= vision <= MAX_VISION:
+def _lookahead(name: str) -> Policy | None:
+    """`lookahead`, with a budget (`lookahead-500`), a deadline (`lookahead-20ms`), or both."""
+    if not (parts := re.fullmatch(r"lookahead(?:-(\d{1,9}))?(?:-(\d{1,9})ms)?", name)):
+        return None
+    rollouts = int(parts[1] or Lookahead.rollouts)
+    if not 1 <= rollouts <= MAX_ROLLOUTS:
+        raise InputError(f"lookahead takes from 1 to {MAX_ROLLOUTS:,} rollouts, not {rollouts:,}")
+    return Lookahead(rollouts, deadline_s=int(parts[2]) / 1000 if parts[2] else math.inf)
+
+
+def _fixed_vision(name: str) -> Policy | None:
+    if not (parts := re.fullmatch(r"gafv-(paper-)?(\d{1,9})", name)):
+        return None
+    if not 1 <= (vision := int(parts[2])) <= MAX_VISION:
         raise InputError(f"a GA's vision must be from 1 to {MAX_VISION}, not {vision}")
-    return lambda: FixedVision(vision, GaSettings(**settings))
+    return FixedVision(vision, GaSettings.checked(PAPER_GA if parts[1] else {}))

@@ -10,15 +10,14 @@ import numpy as np
 from cluster import Pool
 from pipelines.console import progress
 from pipelines.statistics import Paired, interval, paired
-from pipelines.terminal.catalogue import BASELINE
+from pipelines.terminal.catalogue import BASELINE, REFERENCE, Entrant
 from sim.terminal.metrics import OUTCOME
 from sim.terminal.model import Instances
-from sim.terminal.policies.base import Policy
 from sim.terminal.problem import Problem
 
 METRICS: tuple[str, ...] = OUTCOME.names or ()
 PARTS = 4  # for each worker, so that none waits long for another
-Entrants = Mapping[str, Sequence[Policy]]  # a learner enters one policy for each training seed
+Entrants = Mapping[str, Sequence[Entrant]]  # a learner enters one policy for each training seed
 
 
 @dataclass(frozen=True)
@@ -48,7 +47,8 @@ class Comparison:
     def best(self) -> str:
         """The least idle time among the policies whose makespan is no longer than mch's."""
         limit_s = self.values(BASELINE, "makespan_s").mean()
-        return next(n for n in self.ranking() if self.values(n, "makespan_s").mean() <= limit_s)
+        online = (name for name in self.ranking() if name != REFERENCE)
+        return next(n for n in online if self.values(n, "makespan_s").mean() <= limit_s)
 
     def summary(self) -> dict[str, Any]:
         results = [self._result(name) for name in self.ranking()]
@@ -69,6 +69,7 @@ class Comparison:
         idle, makespan = self.against(name), self.against(name, metric="makespan_s")
         return {
             "policy": name,
+            "usable_online": name != REFERENCE,
             **{metric: float(self.values(name, metric).mean()) for metric in METRICS},
             "crane_idle_interval_s": asdict(interval(self.values(name))),
             "idle_saved_pct": asdict(idle.gain_pct),
@@ -92,7 +93,7 @@ def compare(problem: Problem, entrants: Entrants, instances: Instances, pool: Po
     return Comparison(problem, outcomes, seconds)
 
 
-def _timed_run(instances: Instances, policy: Policy) -> tuple[np.ndarray, float]:
+def _timed_run(instances: Instances, policy: Entrant) -> tuple[np.ndarray, float]:
     """The median over parts then leaves out the one that had to load its kernels."""
     started_s = time.perf_counter()
     return policy.run(instances), (time.perf_counter() - started_s) / instances.size

@@ -15,11 +15,11 @@ from pydantic import (
 
 from data import InputError, Settings
 from data.errors import one_of
+from pipelines.terminal.catalogue import COMPARED
 from rl.learner_settings import LearnerSettings
 from rl.methods import learner
 from sim.terminal.files import read_problem
 from sim.terminal.generator import DATASETS, SPEED_M_PER_S, dataset
-from sim.terminal.policies.heuristics import HEURISTICS
 from sim.terminal.problem import Problem
 
 MAX_INSTANCES = 100_000
@@ -36,13 +36,15 @@ class TerminalSettings(Settings):
     layout: Path | None = None
     trucks: int | None = None
     speed: float = SPEED_M_PER_S
+    travel: Path | None = None
+    service_log: Path | None = None
 
     learners: dict[str, SerializeAsAny[LearnerSettings]] = Field(
         default={"drl-hh": learner("drl-hh")}
     )
     scalability: bool = False  # also test the learners on each data set's variants
     training_seeds: PositiveInt = 1
-    policies: tuple[str, ...] = HEURISTICS  # compared as they are: built-in names, or files
+    policies: tuple[str, ...] = COMPARED  # compared as they are: built-in names, or files
     test_instances: Annotated[int, Field(ge=2, le=MAX_INSTANCES)] = 200
 
     @field_validator("learners", mode="before")
@@ -63,10 +65,10 @@ class TerminalSettings(Settings):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if self.inputs and not (self.tasks and self.layout and self.trucks is not None):
-            raise ValueError("your own terminal needs all of tasks, layout and trucks")
-        if not self.inputs and self.speed != SPEED_M_PER_S:
-            raise ValueError("speed applies only to your own tasks and layout")
+        if self.inputs and not (self.layout and self.trucks is not None):
+            raise ValueError("your own terminal needs a layout and a number of trucks")
+        if self.speed != SPEED_M_PER_S and (self.travel or not self.layout):
+            raise ValueError("speed applies only to your own layout, where it has no travel times")
         if twice := set(self.learners) & {"mch", *self.policies}:
             raise ValueError(f"{twice.pop()!r} names both a learner and a policy")
         for name, each in self.learners.items():
@@ -76,11 +78,19 @@ class TerminalSettings(Settings):
 
     @property
     def inputs(self) -> list[Path]:
-        return [path for path in (self.tasks, self.layout) if path]
+        return [path for path in (self.tasks, self.layout, self.travel, self.service_log) if path]
+
+    def own_problem(self) -> Problem:
+        assert self.layout and self.trucks is not None
+        return read_problem(
+            self.tasks, self.layout, self.trucks, self.speed, self.travel, self.service_log
+        )
 
     def problems(self) -> list[Problem]:
-        if self.tasks and self.layout and self.trucks is not None:
-            return [read_problem(self.tasks, self.layout, self.trucks, self.speed)]
+        if self.inputs and not self.tasks:
+            raise InputError("your own terminal needs its tasks")
+        if self.inputs:
+            return [self.own_problem()]
         problems = [dataset(name) for name in dict.fromkeys(self.datasets)]
         return [p if self.trucks is None else p.with_trucks(self.trucks) for p in problems]
 

@@ -1,18 +1,24 @@
 """The dispatch stage of `heuray run`: train, choose on validation, and test."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 from cluster import Pool
 from pipelines.report import Chart, Section, Table
 from pipelines.run_folder import RunFolder
-from pipelines.terminal.catalogue import BASELINE, Catalogue
+from pipelines.terminal.catalogue import BASELINE, REFERENCE, Catalogue
 from pipelines.terminal.charts import gantt, learning_curves
 from pipelines.terminal.comparison import Comparison, Entrants, compare
 from pipelines.terminal.settings import TerminalSettings
-from pipelines.terminal.tables import answer, comparison_table, scalability_table, training_table
+from pipelines.terminal.tables import (
+    answer,
+    comparison_table,
+    learner_verdict,
+    scalability_table,
+    training_table,
+)
 from pipelines.terminal.training import Trained, train_learner
-from sim.terminal.episodes import Episode
+from sim.terminal import Episode, Policy
 from sim.terminal.generator import dataset, variants
 
 CHOICE_INSTANCES = 50
@@ -58,11 +64,15 @@ def _study(
     ]
     entrants = _entrants(settings.policies, trained, catalogue)
     validation = problem.draw("validation", min(CHOICE_INSTANCES, settings.test_instances), seed)
-    choice = compare(problem, entrants, validation, pool).best()
+    online = {name: policies for name, policies in entrants.items() if name != REFERENCE}
+    trial = compare(problem, online, validation, pool)
+    choice = trial.best()
     test = _test(settings, entrants, catalogue, pool, folder)
 
     first = problem.draw("test", 1, seed)
-    shifts = {name: entrants[name][0].play(Episode(first)) for name in (BASELINE, choice)}
+    shifts = {
+        name: cast(Policy, online[name][0]).play(Episode(first)) for name in (BASELINE, choice)
+    }
     blocks: list[str | Table | Chart] = [comparison_table(test), gantt(problem, shifts)]
     if trained:
         blocks = [learning_curves(trained, problem), training_table(trained, test), *blocks]
@@ -73,12 +83,17 @@ def _study(
         tests = [_test(settings, _entrants((), trained, c), c, pool, folder) for c in others]
         blocks.append(scalability_table(test, tests))
         summary["scalability"] = [each.summary() for each in tests]
-    return Section(problem.name, answer(test, choice), blocks, summary | test.summary())
+    sentences = [answer(test, choice)]
+    if trained and choice not in settings.learners:
+        sentences.append(
+            learner_verdict(test, next(filter(settings.learners.get, trial.ranking())))
+        )
+    return Section(problem.name, " ".join(sentences), blocks, summary | test.summary())
 
 
 def _entrants(policies: tuple[str, ...], trained: list[Trained], catalogue: Catalogue) -> Entrants:
     """Trained policies are read back from their files, so what is tested is what is shipped."""
-    entrants = {name: [catalogue[name]] for name in (BASELINE, *policies)}
+    entrants = {name: [catalogue.check(name)()] for name in (BASELINE, *policies)}
     for each in trained:
         entrants.setdefault(each.name, []).append(catalogue[str(each.path)])
     return entrants

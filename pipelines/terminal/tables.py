@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from pipelines.report import Table
-from pipelines.terminal.catalogue import BASELINE
+from pipelines.terminal.catalogue import BASELINE, REFERENCE
 from pipelines.terminal.comparison import Comparison
 from pipelines.terminal.training import MILESTONE_PCT, Trained
 
@@ -25,6 +25,14 @@ def answer(test: Comparison, choice: str) -> str:
     )
 
 
+def learner_verdict(test: Comparison, name: str) -> str:
+    saved = test.against(name).gain_pct
+    return (
+        f"Under {name}, trained in this run, they idle {_less(saved.mean, 'less', 'more')} "
+        f"({saved.low:.1f}% to {saved.high:.1f}% saved)."
+    )
+
+
 def _less(saved_pct: float, better: str, worse: str) -> str:
     return f"{abs(saved_pct):.1f}% {better if saved_pct >= 0 else worse}"
 
@@ -34,7 +42,7 @@ def comparison_table(test: Comparison) -> Table:
         idle, makespan = test.against(name), test.against(name, metric="makespan_s")
         compared = [f"{idle.gain_pct:.1f}", f"{idle.p_value:.1g}", f"{makespan.gain_pct:.1f}"]
         return [
-            name,
+            f"{name} (knows the future; not usable online)" if name == REFERENCE else name,
             f"{test.values(name).mean():,.0f}",
             *(["", "", ""] if name == BASELINE else compared),
             f"{test.values(name, 'makespan_s').mean():,.0f}",

@@ -22,9 +22,9 @@ from ray.rllib.policy.sample_batch import MultiAgentBatch, SampleBatch
 from ray.rllib.utils.metrics import NUM_ENV_STEPS_SAMPLED_LIFETIME
 
 from data import random_stream
+from rl.dqn.collector import Collector, Weights
 from rl.dqn.module import QModule, export_weights
 from rl.dqn.replay import Batch, PrioritisedBuffer, ReplayBuffer
-from rl.dqn.rollouts import Collector, Weights
 from rl.dqn.settings import DqnSettings
 
 
@@ -52,7 +52,7 @@ class BatchedDqn(TidyDqn):
     """One `train()` is one round. Build it with `build_algorithm`."""
 
     settings: DqnSettings
-    collect: Collector
+    collector: Collector
     replay: ReplayBuffer
     updates = 0
     loss = 0.0
@@ -83,7 +83,7 @@ class BatchedDqn(TidyDqn):
     def _start_rollouts(self) -> Callable[[], list[Batch]]:
         first, last = self.settings.exploration
         progress = min(1.0, 2 * self.iteration / self.settings.rounds)
-        return self.collect(self.weights(), first + progress * (last - first))
+        return self.collector.start(self.weights(), first + progress * (last - first))
 
 
 class _Spaces(gym.Env):
@@ -95,14 +95,12 @@ class _Spaces(gym.Env):
         self.action_space = gym.spaces.Discrete(len(design.actions(cranes)))
 
 
-def build_algorithm(
-    settings: DqnSettings, cranes: int, collect: Collector, seed: int
-) -> BatchedDqn:
+def build_algorithm(settings: DqnSettings, collector: Collector, seed: int) -> BatchedDqn:
     if not ray.is_initialized():  # RLlib would start a Ray that listens on every interface
         raise RuntimeError("train inside `with cluster.connect() as pool:`")
     logging.getLogger("ray.rllib").setLevel(logging.ERROR)
     warnings.filterwarnings("ignore", ".*Overriding environment rllib")
-    shape = {"design": settings.network, "cranes": cranes}
+    shape = {"design": settings.network, "cranes": collector.cranes}
     first_rate, last_rate = settings.learning_rate
     config = (
         DQNConfig(BatchedDqn)
@@ -122,7 +120,7 @@ def build_algorithm(
         .debugging(seed=seed % 2**32, log_level="ERROR", log_sys_usage=False)
     )
     algorithm = BatchedDqn(config)
-    algorithm.settings, algorithm.collect = settings, collect
+    algorithm.settings, algorithm.collector = settings, collector
     size, rng, exponent = (
         settings.replay_size,
         random_stream(seed, "replay"),

@@ -1,6 +1,5 @@
 """Play episodes with an exploring network. This is what the actors run."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -13,10 +12,6 @@ from sim.terminal.episodes import Episode
 from sim.terminal.metrics import cost_s, working_cranes
 from sim.terminal.model import Instances
 from sim.terminal.policies.network import Network
-
-Weights = dict[str, np.ndarray]
-# Starts rollouts with these weights and this exploration; its result waits for the transitions.
-Collector = Callable[[Weights, float], Callable[[], list[Batch]]]
 
 
 class Job(NamedTuple):

@@ -1,8 +1,15 @@
 """How a Q-network is trained, and the methods that are presets of that."""
 
-from typing import Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import (
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    model_validator,
+)
 
 from cluster import Pool
 from data.settings import Share
@@ -84,8 +91,11 @@ class DqnSettings(LearnerSettings):
     penalty_s: NonNegativeFloat = 10_000.0  # for an empty queue, where the network has no mask
 
     instances: NonNegativeInt = 0  # the size of a fixed training set; 0 for ever new instances
+    # Above 0, it trains on ever new generated terminals with up to this many cranes.
+    spread: Annotated[int, Field(ge=0, le=60)] = 0
     rounds: PositiveInt = 100  # each collects episodes, and updates the network
     decisions_per_round: PositiveInt = 8000
+    jobs_per_round: PositiveInt = 2  # for the actors; in a spread, each has its own terminal
     updates_per_round: PositiveInt = 40
     batch_size: PositiveInt = 256
     replay_size: PositiveInt = 200_000
@@ -94,6 +104,15 @@ class DqnSettings(LearnerSettings):
     learning_rate: tuple[PositiveFloat, PositiveFloat] = (4e-3, 1e-4)  # first and last
     exploration: tuple[Share, Share] = (0.3, 0.03)  # chance of a random action, first and last
     validate_every: PositiveInt = 4  # rounds
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        design = self.network
+        if self.spread and (design.shape != "set" or "mch" in design.heuristics or self.instances):
+            raise ValueError("a spread needs a set network, fresh instances and no mch action")
+        if self.spread == 1:
+            raise ValueError("a spread goes from 2 cranes up")
+        return self
 
     @property
     def steps(self) -> int:

@@ -7,9 +7,8 @@ from scipy.signal import lfilter
 
 from rl.dqn.replay import Batch
 from rl.dqn.settings import DqnSettings
+from sim.terminal.policies.network import VALUE_UNIT_S
 from sim.terminal.state import NONE
-
-REWARD_UNIT_S = 200.0
 
 
 class Trajectories(NamedTuple):
@@ -35,7 +34,7 @@ def transitions(played: Trajectories, settings: DqnSettings) -> Batch:
     planned, n_step = (actions == NONE) | (vision > 0), np.full(actions.shape, settings.n_step)
 
     penalties = _rows(played, settings.discount, refused != NONE, refused, 0 * n_step)
-    penalties["rewards"] -= np.float32(settings.penalty_s / REWARD_UNIT_S)
+    penalties["rewards"] -= np.float32(settings.penalty_s / VALUE_UNIT_S)
     penalties["n_step"] += 1
     parts = [
         _rows(played, settings.discount, actions != NONE, actions, np.maximum(n_step, vision)),
@@ -57,7 +56,7 @@ def _rows(
     return {
         "obs": played.observations[episode, start],
         "actions": actions[where],
-        "rewards": (earned_s / REWARD_UNIT_S).astype(np.float32),
+        "rewards": (earned_s / VALUE_UNIT_S).astype(np.float32),
         "new_obs": played.observations[episode, np.minimum(end, length - 1)],
         "terminateds": end == length,
         "n_step": (end - start).astype(np.float32),

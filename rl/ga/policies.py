@@ -22,9 +22,9 @@ class FixedVision(PythonPolicy):
     def compiled(self, terminal: Terminal) -> PlanRule:
         return new_plan()
 
-    def decider(self, parameters: PlanRule, state: State) -> Decider:
+    def decider(self, parameters: PlanRule, terminal: Terminal, state: State) -> Decider:
         planner = Planner(self.settings, self.vision, state)
-        return lambda terminal, state: planner.replan(parameters, self.vision, terminal, state)
+        return lambda: planner.replan(parameters, self.vision, terminal, state)
 
 
 @dataclass(frozen=True)
@@ -36,11 +36,11 @@ class PlanningNetwork(PythonPolicy):
     def compiled(self, terminal: Terminal, **options: Any) -> NetworkRule:
         return self.network.compiled(terminal, **options)
 
-    def decider(self, parameters: NetworkRule, state: State) -> Decider:
+    def decider(self, parameters: NetworkRule, terminal: Terminal, state: State) -> Decider:
         design = self.network.design
         planner = Planner(design.ga, max(design.visions), state)
 
-        def decide(terminal: Terminal, state: State) -> int:
+        def decide() -> int:
             step = parameters.steps[state.clock[0]["dispatched"] % len(parameters.steps)]
             vision = design.visions[step["action"] - len(design.heuristics)]
             return planner.replan(parameters.plan, vision, terminal, state)

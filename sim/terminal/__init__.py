@@ -7,15 +7,19 @@ from sim.terminal.generator import DATASETS, dataset
 from sim.terminal.metrics import cost_s
 from sim.terminal.policies.base import Policy, PythonPolicy
 from sim.terminal.policies.formula import Formula
+from sim.terminal.policies.lookahead import Lookahead
 from sim.terminal.policies.mch import tune_mch
 from sim.terminal.policies.network import Network
+from sim.terminal.policies.own_rule import OwnRule
 from sim.terminal.problem import Problem
 
 __all__ = [
     "DATASETS",
     "Episode",
     "Formula",
+    "Lookahead",
     "Network",
+    "OwnRule",
     "Policy",
     "Problem",
     "PythonPolicy",

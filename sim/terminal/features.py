@@ -113,6 +113,13 @@ def describe_all(terminal: Terminal, state: State, table: np.ndarray) -> None:
             table[: len(FEATURES), crane] = 0.0
 
 
+def describe_open(terminal: Terminal, state: State) -> dict[int, Queue]:
+    """The open queues, by crane."""
+    table = np.zeros((len(FEATURES), terminal.cranes))
+    describe_all(terminal, state, table)
+    return {crane: Queue(*column) for crane, column in enumerate(table.T.tolist()) if column[0]}
+
+
 @inner_kernel
 def work_s(terminal: Terminal, state: State, crane: int) -> float:
     moves = unserved(terminal, state, crane)

@@ -10,27 +10,37 @@ from data.export import Columns
 from sim.terminal.episodes import Episode
 from sim.terminal.generator import SPEED_M_PER_S
 from sim.terminal.model import DESTINATION, MEAN_SERVICE_S, NODE, SERVICE_SPREAD, SOURCE, Terminal
+from sim.terminal.own_times import MAX_TIME_S, read_travel_s, with_service_log
 from sim.terminal.problem import Problem, rectilinear_s
 
 KINDS = ("quay", "yard", "depot")  # nodes are stored in this order
 ACTUAL_TIMES = ("source_service_s", "destination_service_s")
 MAX_NODES, MAX_TASKS = 2_000, 200_000
-MAX_SERVICE_S, MAX_READY_S, MAX_DISTANCE_M = 86_400.0, 1e7, 1e8
+MAX_READY_S, MAX_DISTANCE_M = 1e7, 1e8
 SPEEDS_M_PER_S = (0.1, 100.0)
 
 
 def read_problem(
-    tasks: Path, layout: Path, trucks: int, speed_m_per_s: float = SPEED_M_PER_S
+    tasks: Path | str | None,
+    layout: Path | str,
+    trucks: int,
+    speed_m_per_s: float = SPEED_M_PER_S,
+    travel: Path | str | None = None,
+    service_log: Path | str | None = None,
 ) -> Problem:
-    return _with_tasks(read_layout(layout, trucks, speed_m_per_s), tasks)
-
-
-def read_layout(layout: Path, trucks: int, speed_m_per_s: float = SPEED_M_PER_S) -> Problem:
-    """A terminal with no tasks yet."""
+    """A terminal from a user's files. A live shift may start with no tasks."""
     slowest, fastest = SPEEDS_M_PER_S
     if not slowest <= speed_m_per_s <= fastest:
         raise InputError(f"speed must be from {slowest} to {fastest:g} m/s, not {speed_m_per_s}")
-    table = read_table(layout, ("node", "kind", "x_m", "y_m"), ("ready_s", "service_s"))
+    problem = _read_layout(Path(layout), trucks, speed_m_per_s, Path(travel) if travel else None)
+    if service_log:
+        problem = with_service_log(problem, Path(service_log))
+    return _with_tasks(problem, Path(tasks)) if tasks else problem
+
+
+def _read_layout(layout: Path, trucks: int, speed_m_per_s: float, travel: Path | None) -> Problem:
+    axes = () if travel else ("x_m", "y_m")
+    table = read_table(layout, ("node", "kind", *axes), ("ready_s", "service_s"))
     _check_size(table, MAX_NODES, "nodes")
     names = table.names("node")
     kinds = table.look_up("kind", {kind: n for n, kind in enumerate(KINDS)}, any_case=True)
@@ -41,23 +51,32 @@ def read_layout(layout: Path, trucks: int, speed_m_per_s: float = SPEED_M_PER_S)
             f"there are {cranes}, {blocks} and {depots}"
         )
     order = np.argsort(kinds, kind="stable")
-    axes = [table.numbers(axis, -MAX_DISTANCE_M, MAX_DISTANCE_M) for axis in ("x_m", "y_m")]
-    positions_m = np.stack(axes, axis=1)[order]
+    names, positions_m = [names[row] for row in order], None
+    if travel:
+        travel_s = read_travel_s(travel, names)
+    else:
+        columns = [table.numbers(axis, -MAX_DISTANCE_M, MAX_DISTANCE_M) for axis in axes]
+        positions_m = np.stack(columns, axis=1)[order]
+        travel_s = rectilinear_s(positions_m, speed_m_per_s)
+        for far in np.argwhere(travel_s > MAX_TIME_S)[:1]:
+            raise InputError(
+                f"{layout}: {' and '.join(names[n] for n in far)} are over a day's drive apart"
+            )
     terminal = Terminal(
-        travel_s=rectilinear_s(positions_m, speed_m_per_s),
+        travel_s=travel_s,
         nodes=_read_cranes(table, kinds == KINDS.index("depot"))[order],
         depot=len(table) - 1,
         trucks=trucks,
         queue_start=np.zeros(cranes + 1, np.int64),
         routes=np.zeros((0, 2), np.uint32),
     )
-    return Problem("own files", terminal, [names[n] for n in order], [], positions_m)
+    return Problem("own files", terminal, names, [], positions_m)
 
 
 def _read_cranes(table: Table, is_depot: np.ndarray) -> np.ndarray:
     nodes = np.zeros(len(table), NODE)
     nodes["ready_s"] = table.numbers("ready_s", 0, MAX_READY_S, default=0)
-    nodes["service_s"] = table.numbers("service_s", 0, MAX_SERVICE_S, default=MEAN_SERVICE_S)
+    nodes["service_s"] = table.numbers("service_s", 0, MAX_TIME_S, default=MEAN_SERVICE_S)
     nodes["spread"] = SERVICE_SPREAD
     for row in np.flatnonzero((nodes["service_s"] < 1) & ~is_depot):
         raise table.error(row, "service_s must be at least 1; leave it empty for the default")
@@ -75,13 +94,8 @@ def _with_tasks(layout: Problem, path: Path) -> Problem:
     for row, (source, destination) in enumerate(routes.tolist()):
         if fault := route_fault(terminal, source, destination):
             raise table.error(row, f"task {names[row]!r} {fault}")
-    actual_s = np.stack([table.numbers(c, 0, MAX_SERVICE_S, np.nan) for c in ACTUAL_TIMES], axis=1)
-    crane = routes.min(axis=1)
-    order = np.argsort(crane, kind="stable")
-    terminal = terminal._replace(
-        queue_start=np.searchsorted(crane[order], np.arange(terminal.cranes + 1)),
-        routes=routes[order].astype(np.uint32),
-    )
+    actual_s = np.stack([table.numbers(c, 0, MAX_TIME_S, np.nan) for c in ACTUAL_TIMES], axis=1)
+    terminal, order = terminal.with_routes(routes)
     task_names = [names[row] for row in order]
     return replace(layout, terminal=terminal, task_names=task_names, actual_s=actual_s[order])
 
@@ -105,7 +119,7 @@ def _check_size(table: Table, limit: int, what: str) -> None:
 def write_layout(path: Path, problem: Problem) -> None:
     terminal = problem.terminal
     counts = terminal.cranes, terminal.depot - terminal.cranes, 1
-    x_m, y_m = problem.positions_m.T
+    x_m, y_m = np.asarray(problem.positions_m).T
     columns = {"node": problem.node_names, "kind": np.repeat(KINDS, counts), "x_m": x_m, "y_m": y_m}
     write_table(path, columns)
 

@@ -1,4 +1,4 @@
-"""Imagine how a shift might go on, from nothing but its state. GA plans are judged this way."""
+"""Imagine how a shift might go on, from nothing but its state."""
 
 from statistics import NormalDist
 from typing import Any, NamedTuple
@@ -9,13 +9,12 @@ from data.compiled import inner_kernel, kernel
 from sim.terminal.agenda import book, cancel, clear, copy_agenda
 from sim.terminal.chance import mix
 from sim.terminal.engine import World, advance, book_arrival, dispatch
-from sim.terminal.metrics import MAKESPAN_WEIGHT
 from sim.terminal.model import Terminal, service_time
-from sim.terminal.policies.weighted import LEAST_WAIT, WeightedRule, choose_weighted
+from sim.terminal.policies.weighted import LEAST_WAIT, choose_weighted
 from sim.terminal.service_times import SHORTEST_SHARE
 from sim.terminal.state import NONE, State, copy_state, queue_length, remaining
 
-FLEET_SHARE = 0.85
+FLEET_SHARE = 0.85  # how far the end estimate trusts the trucks' free times over the cranes'
 _NORMAL = np.array([NormalDist().inv_cdf((n + 0.5) / 256) for n in range(256)])
 _REDRAWS = 8
 _OVERDUE_SHARE = 0.05  # of a service, still to go when it has outlasted every draw
@@ -55,7 +54,7 @@ def imagine(terminal: Terminal, state: State, future: Guess, world: World) -> No
             started_s = state.stations[truck.node].since_s
             length_s = _time_under_way(terminal, future, truck, now_s - started_s)
             book(world.agenda, truck_id, started_s + length_s, False)
-        elif truck.task >= 0:
+        else:
             book_arrival(terminal, world, truck_id)  # those who wait arrive again, in their order
 
 
@@ -80,17 +79,15 @@ def copy_world(source: World, target: World) -> None:
 class Judge(NamedTuple):
     """How an imagined shift is carried on, and what it is then thought to cost."""
 
-    base: WeightedRule
-    horizon: int  # dispatches by the base rule
+    horizon: int  # dispatches by least-wait
     makespan_weight: float
-    fleet_share: float  # how far the end estimate trusts the trucks' free times over the cranes'
     pace: float  # this and the next are the real state's, so that they add no noise
     driving_s: float
 
 
-def new_judge(state: State, horizon: int) -> Judge:
+def new_judge(state: State, horizon: int, makespan_weight: float) -> Judge:
     pace, driving_s = state.clock[0]["pace"], state.clock[0]["driving_s"]
-    return Judge(LEAST_WAIT, horizon, MAKESPAN_WEIGHT, FLEET_SHARE, pace, driving_s)
+    return Judge(horizon, makespan_weight, pace, driving_s)
 
 
 @kernel(allocates=False)
@@ -104,7 +101,7 @@ def cost_ahead_s(judge: Judge, terminal: Terminal, future: Any, world: World) ->
     for _ in range(judge.horizon):
         if not advance(terminal, future, world):
             break
-        dispatch(terminal, world, choose_weighted(judge.base, terminal, state))
+        dispatch(terminal, world, choose_weighted(LEAST_WAIT, terminal, state))
     horizon_s = clock.now_s
     fleet_free_s = _drain(terminal, future, world)
     total_s, last_s, fleet_done_s, working = 0.0, clock.now_s, fleet_free_s, 0
@@ -118,7 +115,7 @@ def cost_ahead_s(judge: Judge, terminal: Terminal, future: Any, world: World) ->
             last_s = max(last_s, resumes_s + left * service_s)
             fleet_done_s += left * (2 * service_s + judge.driving_s) / terminal.trucks
             # More work needs both the crane and the fleet to be free for it.
-            finish_s = resumes_s + judge.fleet_share * (fleet_free_s - resumes_s) + left * service_s
+            finish_s = resumes_s + FLEET_SHARE * (fleet_free_s - resumes_s) + left * service_s
         total_s += finish_s
         working += queue_length(terminal, crane) > 0
     return total_s + judge.makespan_weight * working * max(last_s, fleet_done_s)

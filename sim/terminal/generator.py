@@ -4,6 +4,7 @@ import numpy as np
 
 from data import random_stream
 from data.errors import one_of
+from sim.terminal.metrics import working_cranes
 from sim.terminal.model import MEAN_SERVICE_S, NODE, SERVICE_SPREAD, Terminal
 from sim.terminal.problem import Problem, rectilinear_s
 
@@ -81,9 +82,8 @@ def busy_fleet(problem: Problem) -> float:
     """About how many trucks would keep every crane busy, if none ever had to wait."""
     terminal = problem.terminal
     haul_s = terminal.travel_s[: terminal.cranes, terminal.cranes : terminal.depot].mean()
-    return terminal.cranes * (
-        2 + 1.5 * haul_s / terminal.nodes["service_s"][: terminal.cranes].mean()
-    )
+    service_s = terminal.nodes["service_s"][: terminal.cranes].mean()
+    return working_cranes(terminal) * (2 + 1.5 * haul_s / service_s)
 
 
 def generate(
@@ -104,7 +104,9 @@ def generate(
     depot_m = (yard_m[:, 0].mean(), yard_m[:, 1].max() + ROW_SPACING_M)
     positions_m = np.vstack([quay_m, yard_m, depot_m])
     crane = np.repeat(np.arange(cranes), queue_lengths)
-    routes = np.stack([crane, cranes + np.arange(len(crane)) % blocks], axis=1).astype(np.uint32)
+    routes = np.stack(
+        [crane, random_stream(0, name).integers(cranes, cranes + blocks, len(crane))], axis=1
+    ).astype(np.uint32)
     loads = (np.arange(cranes) % 2 == 1 if loading is None else loading)[crane]
     routes[loads] = routes[loads, ::-1]
     terminal = Terminal(

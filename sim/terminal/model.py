@@ -34,6 +34,13 @@ class Terminal(NamedTuple):
     def cranes(self) -> int:
         return len(self.queue_start) - 1
 
+    def with_routes(self, routes: np.ndarray) -> tuple["Terminal", np.ndarray]:
+        """The terminal with these tasks sorted into work queues, and the order that sorts them."""
+        crane = routes.min(axis=1)
+        order = np.argsort(crane, kind="stable")
+        starts = np.searchsorted(crane[order], np.arange(self.cranes + 1))
+        return self._replace(queue_start=starts, routes=routes[order].astype(np.uint32)), order
+
     def __reduce__(self) -> tuple[Any, ...]:
         return _writable, (Terminal, *self)
 

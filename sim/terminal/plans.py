@@ -11,8 +11,9 @@ from data.settings import Share
 from sim.terminal.engine import World, advance, dispatch, new_world
 from sim.terminal.episodes import rule
 from sim.terminal.foresight import Judge, copy_world, cost_ahead_s, guess, imagine, new_judge
+from sim.terminal.metrics import MAKESPAN_WEIGHT
 from sim.terminal.model import Terminal
-from sim.terminal.policies.weighted import choose_weighted
+from sim.terminal.policies.weighted import LEAST_WAIT, choose_weighted
 from sim.terminal.state import NONE, State, remaining
 
 MAX_VISION = 200
@@ -79,7 +80,7 @@ class PlanJudge:
 
     def __init__(self, terminal: Terminal, state: State, tail: int) -> None:
         worlds = new_world(terminal), new_world(terminal)
-        self._arguments = new_judge(state, tail), terminal, state, *worlds
+        self._arguments = new_judge(state, tail, MAKESPAN_WEIGHT), terminal, state, *worlds
 
     def costs_s(self, plans: np.ndarray) -> np.ndarray:
         """One cost for each row of queues."""
@@ -104,7 +105,7 @@ def _play_plans(
     plans: np.ndarray,
     costs_s: np.ndarray,
 ) -> None:
-    """Genes of NONE are filled in by the base rule."""
+    """Genes of NONE are filled in by least-wait."""
     future = guess(state, 0, 0.0)
     imagine(terminal, state, future, start)
     for index, plan in enumerate(plans):
@@ -113,6 +114,6 @@ def _play_plans(
             if gene:  # the first is for the truck that asks now
                 advance(terminal, future, world)
             if plan[gene] == NONE:
-                plan[gene] = choose_weighted(judge.base, terminal, world.state)
+                plan[gene] = choose_weighted(LEAST_WAIT, terminal, world.state)
             dispatch(terminal, world, _open_queue(terminal, world.state, plan[gene]))
         costs_s[index] = cost_ahead_s(judge, terminal, future, world)

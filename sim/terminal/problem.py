@@ -17,7 +17,7 @@ class Problem:
     terminal: Terminal
     node_names: list[str]
     task_names: list[str]
-    positions_m: np.ndarray  # (node, x and y)
+    positions_m: np.ndarray | None = None  # (node, x and y)
     actual_s: np.ndarray | None = None  # (task, leg) from a TASKS file; NaN where not given
     congested: bool = False
     varied_blocks: bool = False  # each instance draws its tasks' yard blocks afresh

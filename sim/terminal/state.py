@@ -12,6 +12,7 @@ from sim.terminal.model import DESTINATION, SOURCE, Terminal
 
 NONE = -1
 MEMORY = 1 / 12  # weight of the newest service in `pace`; `scatter` remembers twice as long
+OUTLIER = 10.0  # times the pace; one breakdown says little about the next service
 DRIVES_KEPT = 32
 
 CLOCK = np.dtype(
@@ -175,7 +176,8 @@ def end_service(terminal: Terminal, state: State, truck_id: int) -> None:
     """The service's length becomes known, and the truck drives on or falls idle."""
     clock, truck = state.clock[0], state.trucks[truck_id]
     node, station = terminal.nodes[truck.node], state.stations[truck.node]
-    surprise = (clock.now_s - station.since_s) / node.service_s - clock.pace
+    ratio = (clock.now_s - station.since_s) / node.service_s
+    surprise = min(max(ratio, 0.01), OUTLIER * clock.pace) - clock.pace
     clock.pace += MEMORY * surprise
     clock.scatter += MEMORY / 2 * ((surprise / node.spread) ** 2 - clock.scatter)
 

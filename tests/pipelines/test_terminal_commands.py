@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -40,6 +41,7 @@ def test_drawn_times_come_with_an_interval_and_the_assumption(heuray, files):
         (("--trucks", 0, "--out", "s.csv"), "trucks must be from 1"),
         (("--policy", "mhc", "--out", "s.csv"), "did you mean 'mch'"),
         (("--policy", "in/nodes.csv", "--out", "s.csv"), "cannot be read"),
+        (("--policy", "clairvoyant", "--out", "s.csv"), "only `evaluate`"),
         (("--out", "in/tasks-1.csv"), "is an input file"),
     ],
 )
@@ -72,3 +74,20 @@ def test_a_policy_trained_on_own_files_runs_without_ray_or_torch(heuray, files, 
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert "drl-hh" in done.stdout
+
+
+def test_fleet_finds_the_smallest_fleet_that_reaches_a_rate(heuray, tmp_path):
+    options = ("terminal", "fleet", "--policy", "least-wait", "--max-trucks", 40)
+    result = heuray(*options, "--rate", 80, "--out", "fleet.html", "--json").json
+    lows = {row["trucks"]: row["moves_per_hour"]["low"] for row in result["fleets"]}
+    assert lows[result["smallest_fleet"] - 1] < 80 <= lows[result["smallest_fleet"]]
+    assert "<img" in (tmp_path / "fleet.html").read_text()
+    assert "No fleet of" in heuray(*options, "--rate", 31, "--per-crane", expect=1).stderr
+
+
+def test_own_rules_are_evaluated_beside_ours_and_the_reference_is_marked(heuray):
+    rule = str(Path(__file__).parents[2] / "examples" / "own_rule.py")
+    options = ("--policy", rule, "--policy", "clairvoyant", "--dataset", "small-48t", "--count", 8)
+    text = heuray("terminal", "evaluate", *options).stdout
+    assert text.startswith(f"Use {rule}")
+    assert "clairvoyant (knows the future; not usable online)" in text

@@ -2,15 +2,17 @@ import numpy as np
 import pytest
 import torch
 
+from cluster import Pool
+from rl.dqn.collector import Collector
 from rl.dqn.module import QNetwork, export_weights
 from rl.dqn.replay import PrioritisedBuffer, ReplayBuffer
 from rl.dqn.rollouts import Job, roll_out
-from rl.dqn.transitions import REWARD_UNIT_S, Trajectories, transitions
+from rl.dqn.transitions import Trajectories, transitions
 from rl.methods import learner
 from sim.terminal.episodes import Episode, choose
 from sim.terminal.generator import dataset
 from sim.terminal.policies.mch import Mch
-from sim.terminal.policies.network import STEP, Network
+from sim.terminal.policies.network import STEP, VALUE_UNIT_S, Network
 from sim.terminal.policies.observation import Design
 from sim.terminal.state import NONE
 
@@ -33,7 +35,7 @@ def test_the_exported_network_ranks_actions_as_torch_does(shape, dueling):
 def played(actions, refused=NONE):
     steps = np.zeros((1, 4), STEP)
     steps["action"], steps["refused"] = actions, refused
-    rewards_s = REWARD_UNIT_S * np.array([[1.0, 2, 4, 8]])
+    rewards_s = VALUE_UNIT_S * np.array([[1.0, 2, 4, 8]])
     return Trajectories(np.arange(4)[None], steps, np.array([[3, 2, 1, 0]]), rewards_s)
 
 
@@ -65,10 +67,10 @@ def test_the_paper_preset_books_gaps_on_dispatches_and_punishes_empty_queues():
     state = {key: value.numpy() for key, value in QNetwork(design, 4).state_dict().items()}
     network = Network(design, 4, export_weights(state, ""))
     rows = roll_out(Job(instances, network, settings, exploration=0))
-    assert -rows["rewards"][:72].sum() * REWARD_UNIT_S == pytest.approx(
+    assert -rows["rewards"][:72].sum() * VALUE_UNIT_S == pytest.approx(
         network.run(instances)["crane_gap_s"][0]
     )
-    assert set(rows["rewards"][72:] * REWARD_UNIT_S) == {-10_000}
+    assert set(rows["rewards"][72:] * VALUE_UNIT_S) == {-10_000}
     np.testing.assert_array_equal(rows["obs"][72:], rows["new_obs"][72:])
 
 
@@ -98,3 +100,14 @@ def test_it_learns_to_beat_tuned_mch(pool, options):
     selection = settings.train(dataset("small"), pool, 0, lambda *_: None)
     assert selection.accepted
     assert selection.best["idle_saved_pct"] > max(8, selection.history[0]["idle_saved_pct"] + 3)
+
+
+def test_a_spread_pads_terminals_of_any_size_into_one_buffer():
+    settings = learner("drl", spread=7, jobs_per_round=8, decisions_per_round=8)
+    collector = Collector(dataset("small"), None, settings, Pool(), seed=0)
+    state = {
+        key: value.numpy() for key, value in QNetwork(settings.network, 7).state_dict().items()
+    }
+    batches = collector.start(export_weights(state, ""), 0.5)()
+    assert {batch["obs"].shape[1] for batch in batches} == {settings.network.observation_size(7)}
+    assert len({batch["actions"].max() for batch in batches}) > 2

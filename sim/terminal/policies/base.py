@@ -2,21 +2,23 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from data.compiled import inner_kernel
-from sim.terminal.episodes import Episode, play_all, rule
+from sim.terminal.episodes import Episode, choose, play_all, rule
 from sim.terminal.metrics import OUTCOME
 from sim.terminal.model import Instances, Terminal
 from sim.terminal.state import NONE, State
 
-Decider = Callable[[Terminal, State], int]
+Decider = Callable[[], int]
 
 
 class Policy(ABC):
     """Picks a work queue for each truck that asks. It sees the terminal and its state alone."""
+
+    SCORE: ClassVar[str] = "score"  # what `scores` holds; the lowest is chosen
 
     @abstractmethod
     def compiled(self, terminal: Terminal) -> Any:
@@ -34,34 +36,53 @@ class Policy(ABC):
     def finish(self, episode: Episode, parameters: Any) -> None:
         episode.play(parameters)
 
+    def choice(self, terminal: Terminal, state: State) -> tuple[int, np.ndarray | None]:
+        """One decision on its own: the queue, and each open queue's score if there are any."""
+        parameters = self.compiled(terminal)
+        return self._pick(parameters, terminal, state), self.scores(parameters)
+
+    def scores(self, parameters: Any) -> np.ndarray | None:
+        """By crane, from the working memory of the latest decision."""
+        return None
+
+    def _pick(self, parameters: Any, terminal: Terminal, state: State) -> int:
+        return choose(parameters, terminal, state)
+
 
 class HandOver(NamedTuple):
     """The rule that leaves every choice to Python."""
 
-    to: int = NONE
+    scores: np.ndarray  # where it may leave its reasons, by crane
 
 
 @rule.register(HandOver)
 @inner_kernel
 def _hand_over(parameters: HandOver, terminal: Terminal, state: State) -> int:
-    return parameters.to
+    return NONE
 
 
 class PythonPolicy(Policy):
     """A policy that makes some or all of its choices in Python."""
 
     @abstractmethod
-    def decider(self, parameters: Any, state: State) -> Decider:
+    def decider(self, parameters: Any, terminal: Terminal, state: State) -> Decider:
         """For one shift, what picks the queue whenever the compiled rule hands over."""
 
     def compiled(self, terminal: Terminal) -> Any:
-        return HandOver()
+        return HandOver(np.zeros(terminal.cranes))
 
     def run(self, instances: Instances) -> np.ndarray:
         episodes = (self.play(Episode(instances, index)) for index in range(instances.size))
         return np.array([episode.outcome() for episode in episodes], OUTCOME)
 
     def finish(self, episode: Episode, parameters: Any) -> None:
-        decide = self.decider(parameters, episode.state)
+        decide = self.decider(parameters, episode.terminal, episode.state)
         while not episode.play(parameters):
-            episode.dispatch(decide(episode.terminal, episode.state))
+            episode.dispatch(decide())
+
+    def scores(self, parameters: Any) -> np.ndarray | None:
+        return parameters.scores if isinstance(parameters, HandOver) else None
+
+    def _pick(self, parameters: Any, terminal: Terminal, state: State) -> int:
+        crane = choose(parameters, terminal, state)
+        return self.decider(parameters, terminal, state)() if crane == NONE else crane

@@ -112,6 +112,9 @@ class Formula(Policy):
             stack.append(VARIABLES.index(token) if token in VARIABLES else row)
         return FormulaRule(np.array(program, np.uint32).reshape(-1, 4), table, stack.pop())
 
+    def scores(self, parameters: FormulaRule) -> np.ndarray:
+        return parameters.table[parameters.result]
+
     def save(self, path: Path) -> None:
         write_document(path, FORMAT, FORMAT_VERSION, {"formula": str(self)})
 

@@ -31,7 +31,9 @@ class Menu(NamedTuple):
     degrees: np.ndarray  # working memory, by crane
 
 
-def new_menu(mch: Mch, terminal: Terminal) -> Menu:
+def new_menu(mch: Mch | None, terminal: Terminal) -> Menu:
+    """Without a tuned mch, only the other heuristics may be asked for."""
+    mch = mch or Mch((0.0,) * terminal.cranes, 0, False)
     return Menu(mch.compiled(terminal), tuple(WEIGHTED_RULES.values()), np.zeros(terminal.cranes))
 
 
@@ -97,8 +99,9 @@ def _choose(one: HeuristicRule, terminal: Terminal, state: State) -> int:
 
 @dataclass(frozen=True)
 class Heuristic(Policy):
+    """Any of `HEURISTICS` but mch."""
+
     name: str
-    mch: Mch
 
     def compiled(self, terminal: Terminal) -> HeuristicRule:
-        return HeuristicRule(new_menu(self.mch, terminal), HEURISTICS.index(self.name))
+        return HeuristicRule(new_menu(None, terminal), HEURISTICS.index(self.name, 1))

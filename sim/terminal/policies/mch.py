@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from data import InputError
 from data.compiled import inner_kernel
 from sim.terminal.episodes import rule
 from sim.terminal.features import Queue, describe, survey
@@ -70,6 +71,8 @@ def tune_mch(problem: Problem, seed: int = 0) -> Mch:
     of the two best are adjusted: together, for the loading cranes, and crane by crane.
     """
     terminal = problem.terminal
+    if not len(terminal.routes):
+        raise InputError("mch is tuned on the tasks, and there are none yet")
     count = int(np.clip(TUNING_TASKS // len(terminal.routes), 1, 200))
     instances = problem.draw("tuning", count, seed)
     few = instances.part(slice(1 + count // 8))

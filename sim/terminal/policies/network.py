@@ -21,6 +21,8 @@ from sim.terminal.policies.q_values import Layers, layer_sizes, new_layers, q_va
 from sim.terminal.state import NONE, State
 
 FORMAT, FORMAT_VERSION = "heuray dispatch network", 1
+SHIPPED_NETWORK = Path(__file__).with_name("shipped") / "network.safetensors"
+VALUE_UNIT_S = 200.0  # of Q-values and rewards
 STEP = np.dtype(
     [
         ("action", "i8"),  # NONE while a plan is followed
@@ -74,6 +76,7 @@ def _choose(network: NetworkRule, terminal: Terminal, state: State) -> int:
 @dataclass(frozen=True, eq=False)
 class Network(Policy):
     SUFFIX: ClassVar[str] = ".safetensors"
+    SCORE = "expected_cost_s"
 
     design: Design
     cranes: int  # that it was built for, which binds only a flat network
@@ -108,10 +111,11 @@ class Network(Policy):
     ) -> NetworkRule:
         if self.mch is None and self.needs_mch:
             raise ValueError("mch is one of this network's actions: call with_mch first")
-        mch = self.mch or Mch((0.0,) * terminal.cranes, 0, False)
         cranes, rows = self.room_for(terminal), len(terminal.routes) if keep_steps else 1
+        if keep_steps:  # so that all terminals of a training run give observations of one size
+            cranes = max(cranes, self.cranes)
         return NetworkRule(
-            new_observer(self.design, mch, terminal, cranes),
+            new_observer(self.design, self.mch, terminal, cranes),
             new_layers(self.weights, cranes),
             new_plan(),
             float(exploration),
@@ -119,6 +123,14 @@ class Network(Policy):
             np.zeros((rows, self.design.observation_size(cranes)), np.float32),
             np.zeros(rows, STEP),
         )
+
+    def scores(self, parameters: NetworkRule) -> np.ndarray:
+        """Each queue's shortfall from the best Q-value; infinite if no action picks it."""
+        values = parameters.values
+        picks = parameters.observations[0, -len(values) :].astype(int)
+        costs = np.full(parameters.observer.cranes, np.inf)
+        np.minimum.at(costs, picks[picks >= 0], (values.max() - values)[picks >= 0])
+        return VALUE_UNIT_S * costs
 
     def save(self, path: Path) -> None:
         about = {"design": self.design.model_dump(), "cranes": self.cranes}

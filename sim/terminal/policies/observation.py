@@ -99,7 +99,7 @@ class Observer(NamedTuple):
     menu: Menu
 
 
-def new_observer(design: Design, mch: Mch, terminal: Terminal, cranes: int) -> Observer:
+def new_observer(design: Design, mch: Mch | None, terminal: Terminal, cranes: int) -> Observer:
     features = np.array([FEATURES.index(name) for name in design.features])
     return Observer(
         cranes,

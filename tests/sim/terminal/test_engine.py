@@ -67,10 +67,10 @@ def test_event_times_equal_the_simpy_models(random_problem, seed):
     np.testing.assert_allclose(event_times(mch.play(Episode(instances)).schedule), expected)
 
 
-@given(seeds, st.sampled_from(HEURISTICS))
+@given(seeds, st.sampled_from(HEURISTICS[1:]))
 def test_schedules_are_possible_and_metrics_follow_from_them(random_problem, seed, name):
     problem = random_problem(seed)
-    instances, policy = problem.draw("test", 1, seed), Heuristic(name, some_mch(problem, seed))
+    instances, policy = problem.draw("test", 1, seed), Heuristic(name)
     episode = policy.play(Episode(instances))
     terminal, moves = episode.terminal, episode.schedule
 

@@ -62,7 +62,7 @@ def test_the_compiled_program_computes_what_the_formula_says(tokens):
 def test_formulas_can_spell_the_built_in_rules_on_any_number_of_cranes():
     for name in ("small-2wq", "big"):
         instances = dataset(name).draw("test", 5)
-        rule = Heuristic("fewest-trucks", Mch((0.0,) * instances.terminal.cranes, 1, True))
+        rule = Heuristic("fewest-trucks")
         formula = Formula.parse("empty_s + 10000000 * assigned")
         assert (formula.run(instances) == rule.run(instances)).all()
     text = (

@@ -30,7 +30,7 @@ def test_tuned_mch_is_near_the_thesis_and_beats_its_untuned_and_low_level_rivals
     outcomes = mch.run(instances)
     assert outcomes["crane_gap_s"].mean() == pytest.approx(thesis_gap_s, rel=0.25)
     literal = Mch((0.0,) * problem.terminal.cranes, limit=6, counts_assigned=False)
-    for rival in (literal, *(Heuristic(each, mch) for each in HEURISTICS[1:11])):
+    for rival in (literal, *(Heuristic(each) for each in HEURISTICS[1:11])):
         assert rival.run(instances)["crane_idle_s"].mean() > outcomes["crane_idle_s"].mean()
 
 

@@ -5,13 +5,12 @@ from sim.terminal.episodes import Episode, choose
 from sim.terminal.features import FEATURES, Queue, describe_all
 from sim.terminal.generator import dataset
 from sim.terminal.policies.heuristics import LOW_LEVEL, Heuristic
-from sim.terminal.policies.mch import Mch
 
 
 def decisions(name):
     """Each decision of a shift: the open queues' features, and the chosen one's place."""
     episode = Episode(dataset("big").draw("test", 1))
-    rule = Heuristic(name, Mch((0.0,) * 6, 4, True)).compiled(episode.terminal)
+    rule = Heuristic(name).compiled(episode.terminal)
     table = np.zeros((len(FEATURES), 6))
     while episode.advance():
         describe_all(episode.terminal, episode.state, table)

@@ -1,0 +1,55 @@
+"""Test the shipped policies on layouts that none of them was trained or tuned on.
+
+python examples/unseen_layouts.py [FOLDER]      (about ten minutes on two cores)
+
+FOLDER holds QC_controlpoint.csv and YC_controlpoint.csv of the Winter Simulation Conference's
+2025 challenge, which adds that port. Fleets are shares of the number that would keep cranes busy.
+"""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+
+from cluster import connect
+from pipelines.terminal.catalogue import Catalogue
+from pipelines.terminal.comparison import compare
+from sim.terminal.generator import busy_fleet, generate, varied_terminal
+
+POLICIES = ("lookahead", "least-wait", "network")
+FLEETS = (0.7, 0.9, 1.1)
+
+
+def layouts():
+    for folder in map(Path, sys.argv[1:]):
+        quay_m, yard_m = (
+            np.loadtxt(folder / f"{kind}_controlpoint.csv", delimiter=",") for kind in ("QC", "YC")
+        )
+        yield generate("wsc2025", quay_m, yard_m, [24] * len(quay_m), 1, speed_m_per_s=4.5)
+    candidates = [varied_terminal(0, "test", number, most_cranes=30) for number in range(200)]
+    for cranes in (2, 3, 5, 8, 12, 20, 30):
+        yield next(each for each in candidates if each.terminal.cranes == cranes)
+
+
+print("layout, cranes, trucks, then idle time and makespan saved (%) by", *POLICIES)
+with connect() as pool:
+    for layout in layouts():
+        for share in FLEETS:
+            problem = layout.with_trucks(round(share * busy_fleet(layout)))
+            catalogue, terminal = Catalogue(problem), problem.terminal
+            entrants = {name: [catalogue[name]] for name in ("mch", *POLICIES)}
+            count = max(8, min(100, 6000 // len(terminal.routes)))
+            test = compare(problem, entrants, problem.draw("test", count), pool)
+            saved = (
+                test.against(name, metric=metric).gain_pct
+                for name in POLICIES
+                for metric in ("crane_idle_s", "makespan_s")
+            )
+            print(
+                problem.name,
+                terminal.cranes,
+                terminal.trucks,
+                *(f"{s:.1f}" for s in saved),
+                sep=" | ",
+                flush=True,
+            )

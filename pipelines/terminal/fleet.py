@@ -1,0 +1,140 @@
+"""How a terminal performs with each size of fleet, and the smallest that is enough."""
+
+from dataclasses import asdict, dataclass
+
+import numpy as np
+
+from cluster import Pool
+from data import InputError
+from pipelines.console import progress
+from pipelines.report import COLOURS, Chart, Section, Table, new_figure
+from pipelines.statistics import Interval, interval
+from pipelines.terminal.catalogue import Catalogue
+from sim.terminal import Policy, Problem
+from sim.terminal.agenda import MAX_TRUCKS
+from sim.terminal.generator import busy_fleet
+from sim.terminal.model import Instances
+
+SIZES_TRIED = 12
+MEASURES = {
+    "crane_idle_s": "crane idle (s)",
+    "makespan_s": "makespan (s)",
+    "moves_per_hour": "moves per hour",
+    "moves_per_crane_hour": "moves per crane hour",
+}
+Curve = dict[int, dict[str, Interval]]  # by number of trucks, then by measure
+
+
+@dataclass(frozen=True)
+class Target:
+    measure: str
+    rate: float
+
+    def smallest_fleet(self, curve: Curve) -> int | None:
+        """The first whose whole interval reaches the rate."""
+        return min(
+            (n for n, row in curve.items() if row[self.measure].low >= self.rate), default=None
+        )
+
+    def __str__(self) -> str:
+        return f"{self.rate:g} {MEASURES[self.measure]}"
+
+
+def fleet_sizes(problem: Problem, fewest: int | None, most: int | None) -> tuple[int, int]:
+    """By default, from far too few trucks to more than the cranes can use."""
+    enough = busy_fleet(problem)
+    if fewest is None:
+        fewest = max(1, min(round(0.4 * enough), most or MAX_TRUCKS))
+    if most is None:
+        most = min(max(round(2 * enough), fewest), MAX_TRUCKS)
+    if not 1 <= fewest <= most <= MAX_TRUCKS:
+        raise InputError(
+            f"fleets of {fewest} to {most} trucks are not a range within 1 to {MAX_TRUCKS}"
+        )
+    return fewest, most
+
+
+def study_fleet(
+    problem: Problem,
+    policy: str,
+    sizes: tuple[int, int],
+    target: Target | None,
+    count: int,
+    seed: int,
+    pool: Pool,
+) -> Section:
+    """Every size meets the same instances. The step that crosses the target is then filled in."""
+    instances = problem.with_trucks(sizes[0]).draw("test", count, seed)
+
+    def measure(trucks: list[int]) -> Curve:
+        jobs = ((n, Catalogue(problem.with_trucks(n), seed)[policy]) for n in trucks)
+        curve = {}
+        with progress("Fleet sizes", len(trucks)) as update:
+            for size, row in zip(trucks, pool.stream(_measure, jobs, instances), strict=True):
+                curve[size] = row
+                update(len(curve), f"{size} trucks")
+        return curve
+
+    curve = measure(np.unique(np.linspace(*sizes, SIZES_TRIED).round().astype(int)).tolist())
+    if target and (enough := target.smallest_fleet(curve)):
+        too_few = max((size for size in curve if size < enough), default=enough)
+        curve |= measure(list(range(too_few + 1, enough)))
+    curve = dict(sorted(curve.items()))
+    summary = {
+        "policy": policy,
+        "smallest_fleet": target and target.smallest_fleet(curve),
+        "fleets": [
+            {"trucks": n} | {k: asdict(v) for k, v in row.items()} for n, row in curve.items()
+        ],
+    }
+    blocks = (_table(curve, count), _chart(curve, target), problem.assumption())
+    return Section(f"Fleet sizes under {policy}", _answer(curve, target), blocks, summary)
+
+
+def _measure(job: tuple[int, Policy], instances: Instances) -> dict[str, Interval]:
+    trucks, policy = job
+    terminal = instances.terminal._replace(trucks=trucks)
+    outcomes = policy.run(instances._replace(terminal=terminal))
+    per_hour = 3600 * len(terminal.routes) / outcomes["makespan_s"]
+    return {m: interval(per_hour if m == "moves_per_hour" else outcomes[m]) for m in MEASURES}
+
+
+def _answer(curve: Curve, target: Target | None) -> str:
+    measure = target.measure if target else "moves_per_hour"
+    if target and (trucks := target.smallest_fleet(curve)):
+        floor = " No smaller fleet was tried." if trucks == min(curve) else ""
+        return f"{trucks} trucks reach {target}: they make {curve[trucks][measure]:.1f}.{floor}"
+    best = max(curve, key=lambda size: curve[size][measure].mean)
+    missed = (
+        f"No fleet of {min(curve)} to {max(curve)} trucks surely reaches {target}. "
+        if target
+        else ""
+    )
+    return (
+        f"{missed}The most {MEASURES[measure]} are {curve[best][measure]:.1f}, with {best} trucks."
+    )
+
+
+def _table(curve: Curve, count: int) -> Table:
+    rows = [
+        [str(trucks), *(f"{row[m]:{',.0f' if m.endswith('_s') else '.1f'}}" for m in MEASURES)]
+        for trucks, row in curve.items()
+    ]
+    note = f"Means and 95% intervals over {count} draws of the service times."
+    return Table("By number of trucks", ["trucks", *MEASURES.values()], rows, note)
+
+
+def _chart(curve: Curve, target: Target | None) -> Chart:
+    figure, axes = new_figure(2, 2, height=5.5, sharex=True)
+    for panel, (measure, label) in zip(axes.flat, MEASURES.items(), strict=True):
+        mean, low, high = zip(
+            *(asdict(row[measure]).values() for row in curve.values()), strict=True
+        )
+        panel.plot(list(curve), mean, "o-", markersize=3)
+        panel.fill_between(list(curve), low, high, color=COLOURS[0], alpha=0.2, linewidth=0)
+        panel.set_ylabel(label)
+        panel.xaxis.get_major_locator().set_params(integer=True)
+        if target and target.measure == measure:
+            panel.axhline(target.rate, color="black", linestyle="--", linewidth=0.8)
+    figure.supxlabel("trucks", fontsize=10)
+    return Chart("What each truck adds", figure, "Bands are 95% intervals.")

@@ -1,0 +1,144 @@
+"""The terminal commands that put a policy to work: `dispatch`, `fleet` and `live`."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from data import InputError, check_table_path
+from pipelines.console import Address, Json, Seed, emit, emit_section, log
+from pipelines.report import check_page_path
+from pipelines.terminal.options import (
+    OWN_TERMINAL,
+    Dataset,
+    Layout,
+    OptionalWorkers,
+    Page,
+    PolicyName,
+    ServiceLog,
+    Speed,
+    Tasks,
+    Travel,
+    Trucks,
+    terminal_settings,
+)
+
+app = typer.Typer()
+
+
+@app.command()
+def dispatch(
+    command: typer.Context,
+    tasks: Annotated[Path, typer.Argument(help="A table of task, source, destination.")],
+    layout: Layout,
+    trucks: Trucks,
+    out: Annotated[Path, typer.Option(help="The schedule: a .csv, .xlsx or .parquet file.")],
+    speed: Speed = None,
+    travel: Travel = None,
+    service_log: ServiceLog = None,
+    policy: PolicyName = None,
+    draws: Annotated[
+        int | None, typer.Option(min=1, max=10_000, help="Draws of the times that TASKS lacks.")
+    ] = None,
+    seed: Seed = 0,
+    as_json: Json = False,
+) -> None:
+    """Dispatch your own tasks, and write the schedule."""
+    from pipelines.terminal.catalogue import DEFAULT_POLICY, Catalogue
+    from pipelines.terminal.dispatching import dispatch_shift
+    from sim.terminal import write_schedule
+
+    settings = terminal_settings(command)
+    check_table_path(out, *settings.inputs)
+    problem, name = settings.only_problem(), policy or DEFAULT_POLICY
+    shift = dispatch_shift(problem, Catalogue(problem, seed)[name], seed, draws)
+    write_schedule(out, problem, shift.episode)
+    figures = {"policy": name, "schedule": out, **shift.figures()}
+    emit(figures, as_json, f"Dispatched by {name}; the schedule is in {out}.", shift.summary())
+
+
+@app.command()
+def fleet(
+    command: typer.Context,
+    dataset: Dataset = None,
+    tasks: Tasks = None,
+    layout: Layout = None,
+    speed: Speed = None,
+    travel: Travel = None,
+    service_log: ServiceLog = None,
+    rate: Annotated[float | None, typer.Option(min=0, help="Moves per hour to reach.")] = None,
+    per_crane: Annotated[
+        bool, typer.Option("--per-crane", help="--rate is for each crane, not for all together.")
+    ] = False,
+    min_trucks: Annotated[int | None, typer.Option(help="The smallest fleet to try.")] = None,
+    max_trucks: Annotated[int | None, typer.Option(help="The largest.")] = None,
+    policy: PolicyName = None,
+    count: Annotated[int, typer.Option(min=2, max=10_000, help="Draws for each size.")] = 12,
+    out: Page = None,
+    seed: Seed = 0,
+    as_json: Json = False,
+    address: Address = None,
+    workers: OptionalWorkers = None,
+) -> None:
+    """Measure each size of fleet, and find the smallest that reaches a rate."""
+    from cluster import connect_if_asked
+    from pipelines.terminal.catalogue import DEFAULT_POLICY, Catalogue
+    from pipelines.terminal.fleet import Target, fleet_sizes, study_fleet
+
+    problem, name = terminal_settings(command, trucks=1).only_problem(), policy or DEFAULT_POLICY
+    sizes = fleet_sizes(problem, min_trucks, max_trucks)
+    Catalogue(problem).check(name)
+    check_page_path(out)
+    measure = "moves_per_crane_hour" if per_crane else "moves_per_hour"
+    target = None if rate is None else Target(measure, rate)
+    with connect_if_asked(address, workers) as pool:
+        section = study_fleet(problem, name, sizes, target, count, seed, pool)
+    emit_section(section, out, as_json)
+    if target and section.summary["smallest_fleet"] is None:
+        log.info(section.answer)
+        raise typer.Exit(1)
+
+
+@app.command()
+def live(
+    command: typer.Context,
+    tasks: Annotated[Path | None, typer.Argument(help="The tasks known at the start.")] = None,
+    layout: Layout = None,
+    trucks: Trucks = None,
+    speed: Speed = None,
+    travel: Travel = None,
+    service_log: ServiceLog = None,
+    policy: PolicyName = None,
+    save: Annotated[
+        Path | None, typer.Option(help="Keep the state here: on a save event, and on leaving.")
+    ] = None,
+    restore: Annotated[Path | None, typer.Option(help="Go on from a saved state.")] = None,
+    seed: Seed = 0,
+    as_json: Json = False,  # accepted like everywhere else; the replies are always JSON
+) -> None:
+    """Dispatch a real shift: JSON events on standard input, one JSON reply a line."""
+    from pipelines.terminal.catalogue import DEFAULT_POLICY
+    from pipelines.terminal.live import Dispatcher, serve
+
+    if save and save.exists() and not (restore and restore.exists() and save.samefile(restore)):
+        raise InputError(f"{save} already exists; go on from it with --restore, or save elsewhere")
+    if restore:
+        if any(command.params[name] is not None for name in OWN_TERMINAL):
+            raise InputError(f"{restore} holds the terminal and its tasks; do not give them again")
+        dispatcher = Dispatcher.restore(restore, policy)
+    elif layout:
+        problem = terminal_settings(command).own_problem()
+        dispatcher = Dispatcher(problem, policy or DEFAULT_POLICY, seed)
+        log.info(problem.assumption())
+    else:
+        raise InputError("give --layout and --trucks, or --restore")
+    if save:
+        dispatcher.save(save)  # a place that cannot be written must show now, not after the shift
+    try:
+        for reply in serve(dispatcher, sys.stdin.buffer, save):
+            print(json.dumps(reply), flush=True)
+    finally:
+        if save:
+            dispatcher.save(save)

@@ -1,0 +1,71 @@
+"""How much is left to gain: a beam search that knows every service time. Not usable online."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from data.compiled import kernel
+from sim.terminal.engine import World, advance, dispatch, new_world, restart
+from sim.terminal.foresight import Judge, copy_world, cost_ahead_s, new_judge
+from sim.terminal.metrics import MAKESPAN_WEIGHT, OUTCOME, write_outcome
+from sim.terminal.model import Future, Instances, Terminal
+from sim.terminal.state import remaining
+
+HORIZON = 300  # dispatches; a shorter shift is played to its end
+
+
+@dataclass(frozen=True)
+class Clairvoyant:
+    """Finds a real schedule, so the true optimum is at least this good. It is no `Policy`."""
+
+    width: int = 8
+
+    def run(self, instances: Instances) -> np.ndarray:
+        outcomes = np.zeros(instances.size, OUTCOME)
+        for index in range(instances.size):
+            terminal, future = instances.one(index)
+            write_outcome(terminal, self._search(terminal, future).state, outcomes, index)
+        return outcomes
+
+    def _search(self, terminal: Terminal, future: Future) -> World:
+        """Rank the ways to extend each partial schedule by what least-wait makes of the rest."""
+        beam, spare = ([new_world(terminal) for _ in range(self.width)] for _ in range(2))
+        restart(terminal, beam[0], 0)
+        advance(terminal, future, beam[0])
+        size = 1
+        for _ in terminal.routes:
+            judge = new_judge(beam[0].state, HORIZON, MAKESPAN_WEIGHT)
+            costs_s = np.full((size, terminal.cranes), np.inf)
+            for world, row in zip(beam, costs_s, strict=False):
+                _try_queues(judge, terminal, future, world, spare[0], row)
+            # Equal costs are nearly always one schedule with two trucks' names swapped.
+            values_s, places = np.unique(costs_s, return_index=True)
+            best = places[np.isfinite(values_s)][: self.width]
+            for child, place in zip(spare, best.tolist(), strict=False):
+                parent, crane = divmod(place, terminal.cranes)
+                _extend(terminal, future, beam[parent], crane, child)
+            beam, spare, size = spare, beam, len(best)
+        return beam[0]
+
+
+@kernel(allocates=False)
+def _try_queues(
+    judge: Judge,
+    terminal: Terminal,
+    future: Future,
+    start: World,
+    world: World,
+    costs_s: np.ndarray,
+) -> None:
+    for crane in range(len(costs_s)):
+        if remaining(terminal, start.state, crane):
+            copy_world(start, world)
+            dispatch(terminal, world, crane)
+            costs_s[crane] = cost_ahead_s(judge, terminal, future, world)
+
+
+@kernel(allocates=False)
+def _extend(terminal: Terminal, future: Future, parent: World, crane: int, child: World) -> None:
+    copy_world(parent, child)
+    dispatch(terminal, child, crane)
+    advance(terminal, future, child)

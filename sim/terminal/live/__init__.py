@@ -1,0 +1,1 @@
+"""A real shift, followed event by event."""

@@ -1,0 +1,89 @@
+"""Try every queue on copies of the simulator, under futures that all of them share."""
+
+import math
+import time
+from dataclasses import dataclass
+
+import numpy as np
+
+from data.compiled import kernel
+from sim.terminal.chance import mix
+from sim.terminal.engine import World, dispatch, new_world
+from sim.terminal.features import describe, survey
+from sim.terminal.foresight import Judge, copy_world, cost_ahead_s, guess, imagine, new_judge
+from sim.terminal.model import Terminal
+from sim.terminal.policies.base import Decider, HandOver, PythonPolicy
+from sim.terminal.policies.weighted import LEAST_WAIT, weighted_score
+from sim.terminal.state import State, open_queues
+
+
+@dataclass(frozen=True)
+class Lookahead(PythonPolicy):
+    """Spends its rollouts in stages, and drops the worse half of the queues after each."""
+
+    SCORE = "expected_cost_s"  # over that of the best queue
+
+    rollouts: int = 192  # for one decision; every open queue gets at least one
+    deadline_s: float = math.inf  # no new future is drawn after this long
+    horizon: float = 0.75  # dispatches by least-wait in a rollout, for each truck
+    # Rollouts are noisier in a larger fleet, so least-wait's own score is averaged in as if it
+    # were this many rollouts for each truck.
+    trust: float = 1.0
+    makespan_weight: float = 0.05  # low, since least-wait already guards the makespan
+
+    def decider(self, parameters: HandOver, terminal: Terminal, state: State) -> Decider:
+        worlds = new_world(terminal), new_world(terminal)
+        return lambda: self._decide(terminal, state, worlds, parameters.scores)
+
+    def _decide(
+        self, terminal: Terminal, state: State, worlds: tuple[World, World], costs_s: np.ndarray
+    ) -> int:
+        stop_s, prior = time.perf_counter() + self.deadline_s, self.trust * terminal.trucks
+        judge = new_judge(state, math.ceil(self.horizon * terminal.trucks), self.makespan_weight)
+        alive, futures = np.array(open_queues(terminal, state)), 0
+        stages, totals_s = math.ceil(math.log2(len(alive))), np.zeros(terminal.cranes)
+        _add_base_scores(terminal, state, alive, prior, totals_s)
+        costs_s[alive] = 0.0
+        while len(alive) > 1:
+            goal = futures + max(1, self.rollouts // stages // len(alive))
+            while futures < goal and time.perf_counter() < stop_s:
+                batch = goal - futures if math.isinf(stop_s) else 1
+                _add_rollouts(judge, terminal, state, *worlds, alive, futures, batch, totals_s)
+                futures += batch
+            alive = alive[np.argsort(totals_s[alive], kind="stable")]
+            costs_s[alive] = (totals_s[alive] - totals_s[alive[0]]) / max(1, futures + prior)
+            alive = alive[: (len(alive) + 1) // 2]
+        return int(alive[0])
+
+
+@kernel(allocates=False)
+def _add_base_scores(
+    terminal: Terminal, state: State, queues: np.ndarray, weight: float, totals_s: np.ndarray
+) -> None:
+    overall = survey(terminal, state)
+    for crane in queues:
+        queue = describe(terminal, state, overall, crane)
+        totals_s[crane] += weight * weighted_score(LEAST_WAIT, queue)
+
+
+@kernel(allocates=False)
+def _add_rollouts(
+    judge: Judge,
+    terminal: Terminal,
+    state: State,
+    start: World,
+    world: World,
+    queues: np.ndarray,
+    first: int,
+    count: int,
+    totals_s: np.ndarray,
+) -> None:
+    """Futures come in mirrored pairs: what is slow in one is quick in the other."""
+    seed = mix(state.clock[0].seed, state.clock[0].dispatched)
+    for number in range(first, first + count):
+        future = guess(state, mix(seed, number // 2), -1.0 if number % 2 else 1.0)
+        imagine(terminal, state, future, start)
+        for crane in queues:
+            copy_world(start, world)
+            dispatch(terminal, world, crane)
+            totals_s[crane] += cost_ahead_s(judge, terminal, future, world)

@@ -1,0 +1,43 @@
+"""A user's own rule: a Python function that scores one queue."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from data.user_code import load_user_code, user_code_error
+from sim.terminal.features import Queue, describe_open
+from sim.terminal.model import Terminal
+from sim.terminal.policies.base import Decider, HandOver, PythonPolicy
+from sim.terminal.state import State
+
+
+@dataclass(frozen=True)
+class OwnRule(PythonPolicy):
+    """The open queue with the lowest score is chosen."""
+
+    score: Callable[[Queue], float]
+    path: Path | None = None  # the file that it came from
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        return cls(load_user_code(path, "score"), path)
+
+    def decider(self, parameters: HandOver, terminal: Terminal, state: State) -> Decider:
+        def decide() -> int:
+            queues = describe_open(terminal, state)
+            parameters.scores[list(queues)] = [self._checked(queue) for queue in queues.values()]
+            return min(queues, key=parameters.scores.__getitem__)
+
+        return decide
+
+    def _checked(self, queue: Queue) -> float:
+        try:
+            if math.isnan(value := self.score(queue)):
+                raise ValueError("score returned NaN")
+        except Exception as error:
+            if self.path is None:
+                raise
+            raise user_code_error(self.path, error) from None
+        return value

@@ -1,0 +1,62 @@
+import numpy as np
+import pytest
+
+from sim.terminal import Episode, Lookahead, Network, cost_s, dataset, tune_mch
+from sim.terminal.clairvoyant import Clairvoyant
+from sim.terminal.engine import advance, dispatch, new_world
+from sim.terminal.foresight import guess, imagine
+from sim.terminal.generator import varied_terminal
+from sim.terminal.policies.heuristics import Heuristic
+from sim.terminal.policies.network import SHIPPED_NETWORK
+from sim.terminal.state import open_queues
+
+
+def mean(outcomes, metric="crane_idle_s"):
+    return outcomes[metric].mean()
+
+
+def test_knowing_more_does_better():
+    problem = dataset("small")
+    instances = problem.draw("validation", 12)
+    ladder = Clairvoyant(width=4), Lookahead(), Heuristic("least-wait"), tune_mch(problem)
+    outcomes = [each.run(instances) for each in ladder]
+    assert (np.diff([mean(each) for each in outcomes]) > 0).all()
+    assert mean(outcomes[1]) < 0.8 * mean(outcomes[3])
+    assert mean(outcomes[1], "makespan_s") <= mean(outcomes[3], "makespan_s")
+    best_s, base_s = (cost_s(outcomes[n], problem.terminal) for n in (0, 2))
+    assert (best_s <= base_s).all()
+
+
+@pytest.mark.parametrize("problem", [dataset("big-multi"), varied_terminal(0, "validation", 3, 20)])
+def test_the_shipped_network_beats_tuned_mch_whatever_the_size(problem):
+    assert SHIPPED_NETWORK.stat().st_size < 1_000_000
+    instances = problem.draw("validation", 40, seed=1)
+    ours, mch = Network.load(SHIPPED_NETWORK).run(instances), tune_mch(problem).run(instances)
+    assert mean(ours) < 0.95 * mean(mch)
+
+
+def test_a_deadline_that_has_passed_leaves_least_waits_choice():
+    instances = dataset("small").draw("test", 2)
+    assert (Lookahead(deadline_s=0).run(instances) == Heuristic("least-wait").run(instances)).all()
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_where_times_are_certain_an_imagined_shift_is_the_real_one(random_problem, seed):
+    instances = random_problem(seed).draw("test", 1, seed)
+    instances.futures.service_s[:] = instances.terminal.nodes["service_s"][instances.routes]
+    instances.futures.delay_s[:] = 0
+    episode = Episode(instances)
+    terminal, state = episode.terminal, episode.state
+    for _ in range(len(terminal.routes) // 2):
+        episode.advance()
+        episode.dispatch(open_queues(terminal, state)[-1])
+    episode.advance()
+    world, future = new_world(terminal), guess(state, 0, 0.0)
+    imagine(terminal, state, future, world)
+    while episode.advance():
+        assert advance(terminal, future, world)
+        crane = open_queues(terminal, state)[0]
+        episode.dispatch(crane)
+        dispatch(terminal, world, crane)
+    assert not advance(terminal, future, world)
+    np.testing.assert_allclose(world.state.stations["since_s"], state.stations["since_s"])
