@@ -11,6 +11,7 @@ from pydantic import Field
 
 from data import InputError, Settings, random_stream, read_document, write_document
 from data.shards import read_shard, write_shard
+from matching.benchmark import Benchmark
 from matching.costs import CostMatrices, cost_matrices
 from matching.generator import FleetSettings, generate_instances
 from matching.instances import Floats, Instances
@@ -103,6 +104,9 @@ class Dataset:
         """A whole split at once; `batches` streams the training split."""
         parts = [read_shard(self.path_of(shard), *SHARD_FORMAT) for shard in self.shards(split)]
         return Instances(**{name: np.concatenate([p[name] for p in parts]) for name in parts[0]})
+
+    def benchmark(self, split: str) -> Benchmark:
+        return Benchmark(self.read(split), self.recipe.rules)
 
     def batches(self, size: int, seed: int) -> Iterator[CostMatrices]:
         """Shuffled training batches without end, with one shard in memory at a time."""
