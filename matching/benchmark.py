@@ -3,6 +3,7 @@
 import time
 from dataclasses import dataclass
 
+from data.roads import Roads
 from matching.costs import cost_matrices, plans_from_columns
 from matching.gaps import gap_pct, is_short, short_pct
 from matching.instances import Instances, Integers
@@ -23,14 +24,16 @@ class Trial:
 
 
 class Benchmark:
-    def __init__(self, instances: Instances, rules: Rules) -> None:
+    def __init__(self, instances: Instances, rules: Rules, roads: Roads | None = None) -> None:
         self.instances = instances
         self.rules = rules
-        self.matrices = cost_matrices(instances, rules)
+        self.roads = roads
+        self.matrices = cost_matrices(instances, rules, roads)
         self.optimum = self.check(jvc(self.matrices))
 
     def check(self, columns: Integers) -> Outcomes:
-        return validate(self.instances, self.rules, plans_from_columns(self.instances, columns))
+        plans = plans_from_columns(self.instances, columns)
+        return validate(self.instances, self.rules, plans, self.roads)
 
     def score(self, solver: Solver) -> dict[str, float]:
         """A solver's shortfall, and its gap on the instances where it is not short."""

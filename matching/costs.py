@@ -1,16 +1,22 @@
 """From fleet snapshots to the cost matrices that every solver reads, and back to plans."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from data import InputError
-from matching.distances import great_circle_km, pairwise_km
+from data.roads import Roads
+from matching.distances import Distance, great_circle_km, grid_km, pairwise_km
 from matching.instances import Floats, Instances, Integers, is_real
+from matching.roads import router
 from matching.rules import Rules
 
 UNASSIGNED = -1
+
+# Building a cell takes about ten times its own memory, so large batches are built in parts.
+CELLS_AT_ONCE = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -54,14 +60,22 @@ class Plans:
     station: Integers
 
 
-def cost_matrices(instances: Instances, rules: Rules) -> CostMatrices:
-    to_requests = _request_routes_km(instances, rules)
-    route_km = np.concatenate([to_requests, _slot_routes_km(instances, rules)], axis=2)
-    range_km = instances.range_km[:, :, None]
-    real_vehicle = is_real(instances.vehicle_count, route_km.shape[1])[:, :, None]
-    allowed = real_vehicle & (route_km <= range_km)
-    cost = np.where(allowed, _route_cost(route_km, range_km, rules), np.inf)
-    return CostMatrices(cost, request_columns=to_requests.shape[2])
+def cost_matrices(instances: Instances, rules: Rules, roads: Roads | None = None) -> CostMatrices:
+    km, per_station = distance_of(rules, roads), _columns_per_station(instances)
+    rows, requests = instances.vehicle_point.shape[1], instances.pickup_point.shape[1]
+    cost = np.empty((len(instances), rows, requests + per_station * instances.slots.shape[1]))
+    step = max(1, CELLS_AT_ONCE // max(1, rows * cost.shape[2]))
+    for start in range(0, len(instances), step):
+        cost[start : start + step] = _costs(instances[start : start + step], rules, km, per_station)
+    return CostMatrices(cost, request_columns=requests)
+
+
+def distance_of(rules: Rules, roads: Roads | None = None) -> Distance:
+    if rules.distance == "roads":
+        return router(rules.needed_roads(roads)).km
+    if rules.distance == "grid":
+        return partial(grid_km, bearing_deg=rules.grid_bearing_deg)
+    return great_circle_km
 
 
 def plans_from_columns(instances: Instances, columns: Integers) -> Plans:
@@ -73,6 +87,15 @@ def plans_from_columns(instances: Instances, columns: Integers) -> Plans:
     )
 
 
+def _costs(instances: Instances, rules: Rules, km: Distance, columns_per_station: int) -> Floats:
+    to_slots = _slot_routes_km(instances, rules, km, columns_per_station)
+    route_km = np.concatenate([_request_routes_km(instances, rules, km), to_slots], axis=2)
+    range_km = instances.range_km[:, :, None]
+    real_vehicle = is_real(instances.vehicle_count, route_km.shape[1])[:, :, None]
+    allowed = real_vehicle & (route_km <= range_km)
+    return np.where(allowed, _route_cost(route_km, range_km, rules), np.inf)
+
+
 def _route_cost(route_km: Floats, range_km: Floats, rules: Rules) -> Floats:
     if rules.cost == "range-fit":
         return np.abs(route_km - range_km)  # Equation 5.18.
@@ -81,19 +104,19 @@ def _route_cost(route_km: Floats, range_km: Floats, rules: Rules) -> Floats:
     return route_km
 
 
-def _request_routes_km(instances: Instances, rules: Rules) -> Floats:
+def _request_routes_km(instances: Instances, rules: Rules, km: Distance) -> Floats:
     """To the pickup, to the drop-off, and on to the nearest station of the vehicle's type."""
-    pickup_km = pairwise_km(instances.vehicle_point, instances.pickup_point)
-    trip_km = great_circle_km(instances.pickup_point, instances.dropoff_point)
+    pickup_km = pairwise_km(instances.vehicle_point, instances.pickup_point, km)
+    trip_km = km(instances.pickup_point, instances.dropoff_point)
     allowed = is_real(instances.request_count, trip_km.shape[1])[:, None, :]
     if rules.pickup_limit_km is not None:
         allowed = allowed & (pickup_km <= rules.pickup_limit_km)
-    return np.where(allowed, pickup_km + trip_km[:, None, :] + _onward_km(instances), np.inf)
+    return np.where(allowed, pickup_km + trip_km[:, None, :] + _onward_km(instances, km), np.inf)
 
 
-def _onward_km(instances: Instances) -> Floats:
+def _onward_km(instances: Instances, km: Distance) -> Floats:
     """From each drop-off to each vehicle's nearest station, or 0 where none is of its type."""
-    station_km = pairwise_km(instances.dropoff_point, instances.station_point)
+    station_km = pairwise_km(instances.dropoff_point, instances.station_point, km)
     real_station = is_real(instances.station_count, station_km.shape[2])
     onward_km = np.zeros((*instances.vehicle_type.shape, station_km.shape[1]))
     for energy in np.unique(instances.vehicle_type):
@@ -104,16 +127,18 @@ def _onward_km(instances: Instances) -> Floats:
     return onward_km
 
 
-def _slot_routes_km(instances: Instances, rules: Rules) -> Floats:
-    station_km = pairwise_km(instances.vehicle_point, instances.station_point)
+def _slot_routes_km(
+    instances: Instances, rules: Rules, km: Distance, columns_per_station: int
+) -> Floats:
+    station_km = pairwise_km(instances.vehicle_point, instances.station_point, km)
     allowed = (
         (instances.charge_pct < rules.charge_threshold_pct)[:, :, None]
         & (instances.vehicle_type[:, :, None] == instances.station_type[:, None, :])
         & is_real(instances.station_count, station_km.shape[2])[:, None, :]
     )
-    slot_exists = np.arange(_columns_per_station(instances)) < instances.slots[:, None, :, None]
+    slot_exists = np.arange(columns_per_station) < instances.slots[:, None, :, None]
     route_km = np.where(allowed[..., None] & slot_exists, station_km[..., None], np.inf)
-    return route_km.reshape(*station_km.shape[:2], -1)
+    return route_km.reshape(*station_km.shape[:2], station_km.shape[2] * columns_per_station)
 
 
 def _columns_per_station(instances: Instances) -> int:

@@ -1,5 +1,6 @@
 """A folder of instances: `dataset.json`, and Parquet shards in `train`, `validation` and `test`."""
 
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import count
@@ -9,18 +10,35 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from pydantic import Field
 
-from data import InputError, Settings, random_stream, read_document, write_document
+from data import (
+    InputError,
+    Settings,
+    random_stream,
+    read_document,
+    read_tensors,
+    write_document,
+    write_tensors,
+)
+from data.roads import Roads
 from data.shards import read_shard, write_shard
+from data.stations import Stations
 from matching.benchmark import Benchmark
 from matching.costs import CostMatrices, cost_matrices
-from matching.generator import FleetSettings, generate_instances
-from matching.instances import Floats, Instances
+from matching.fleet import FleetSettings
+from matching.generator import generate_instances
+from matching.instances import Instances
+from matching.pools import TripPool
 from matching.rules import Rules
+from matching.splits import HELD_OUT_SHARE
 
 MANIFEST = "dataset.json"
 MANIFEST_FORMAT = ("matching data set", 1)
 SHARD_FORMAT = ("matching shard", 1)
-HELD_OUT_SHARE = 0.1
+ROADS = "roads.safetensors"
+ROADS_FORMAT = ("road network", 1)
+
+# Vehicles, requests and stations in one shard, which keeps it to about 10 MB for any fleet.
+MAX_SHARD_ENTRIES = 200_000
 
 
 class SplitSizes(Settings):
@@ -30,7 +48,7 @@ class SplitSizes(Settings):
     validation: int = Field(default=2_000, ge=1)
     test: int = Field(default=1_000, ge=1)
     shard: int = Field(default=10_000, ge=1)
-    """Instances in one file, which is all that generating and training hold in memory."""
+    """The most instances in one file, which is all that generating and training hold in memory."""
 
     def by_split(self) -> dict[str, int]:
         return {"train": self.train, "validation": self.validation, "test": self.test}
@@ -64,6 +82,8 @@ class Dataset:
     origin: dict[str, Any]
     """The trips' `source`, whether it is `synthetic`, and the rows read, kept and dropped."""
 
+    roads: Roads | None = None
+
     @classmethod
     def open(cls, folder: Path) -> Self:
         path = folder / MANIFEST
@@ -73,7 +93,10 @@ class Dataset:
         origin = manifest.get("origin")
         if not isinstance(origin, dict) or not {"source", "synthetic"} <= origin.keys():
             raise InputError(f"{path}: the origin of the trips is missing")
-        dataset = cls(folder, Recipe.checked(manifest.get("recipe", {}), path), origin)
+        recipe, roads = Recipe.checked(manifest.get("recipe", {}), path), None
+        if recipe.rules.distance == "roads":
+            roads = Roads(**read_tensors(folder / ROADS, *ROADS_FORMAT)[0])
+        dataset = cls(folder, recipe, origin, roads)
         for file in map(dataset.path_of, dataset.shards()):
             if not file.is_file():
                 raise InputError(f"{file}: this shard is missing")
@@ -85,11 +108,15 @@ class Dataset:
 
     def write_manifest(self) -> None:
         """Call this last: a folder with no manifest is never taken for a finished data set."""
+        if self.roads:
+            write_tensors(self.folder / ROADS, *ROADS_FORMAT, vars(self.roads), about={})
         content = {"recipe": self.recipe.model_dump(mode="json"), "origin": self.origin}
         write_document(self.manifest, *MANIFEST_FORMAT, content)
 
     def shards(self, only_split: str | None = None) -> list[Shard]:
-        size = self.recipe.sizes.shard
+        size = min(
+            self.recipe.sizes.shard, MAX_SHARD_ENTRIES // self.recipe.fleet.trips_per_instance
+        )
         return [
             Shard(split, number, min(size, total - start))
             for split, total in self.recipe.sizes.by_split().items()
@@ -100,44 +127,36 @@ class Dataset:
     def path_of(self, shard: Shard) -> Path:
         return self.folder / shard.split / f"{shard.number:05d}.parquet"
 
-    def read(self, split: str) -> Instances:
-        """A whole split at once; `batches` streams the training split."""
-        parts = [read_shard(self.path_of(shard), *SHARD_FORMAT) for shard in self.shards(split)]
-        return Instances(**{name: np.concatenate([p[name] for p in parts]) for name in parts[0]})
+    def read(self, split: str, limit: int | None = None) -> Instances:
+        """A whole split at once, or its first `limit` instances; `batches` streams instead."""
+        shards = self.shards(split)
+        if limit is not None:
+            shards = shards[: max(1, math.ceil(limit / shards[0].instances))]
+        parts = [read_shard(self.path_of(shard), *SHARD_FORMAT) for shard in shards]
+        arrays = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+        return Instances(**arrays)[:limit]
 
-    def benchmark(self, split: str) -> Benchmark:
-        return Benchmark(self.read(split), self.recipe.rules)
+    def benchmark(self, split: str, limit: int | None = None) -> Benchmark:
+        return Benchmark(self.read(split, limit), self.recipe.rules, self.roads)
 
     def batches(self, size: int, seed: int) -> Iterator[CostMatrices]:
-        """Shuffled training batches without end, with one shard in memory at a time."""
+        """Shuffled training batches without end. Memory holds one shard and one batch."""
         shards = self.shards("train")
         for epoch in count():
             random = random_stream(seed, "matching batches", epoch)
             for place in random.permutation(len(shards)):
                 instances = Instances(**read_shard(self.path_of(shards[place]), *SHARD_FORMAT))
-                matrices = cost_matrices(instances, self.recipe.rules)
-                order = random.permutation(len(matrices))
+                order = random.permutation(len(instances))
                 for start in range(0, max(1, len(order) - size + 1), size):
-                    yield matrices[order[start : start + size]]
+                    batch = instances[order[start : start + size]]
+                    yield cost_matrices(batch, self.recipe.rules, self.roads)
 
 
-def split_trips(trips: Floats, fleet: FleetSettings, seed: int) -> dict[str, Floats]:
-    """Deal the trips out at random, so that none is in two splits."""
-    least = fleet.trips_per_instance
-    if len(trips) < 3 * least:
-        raise InputError(
-            f"{len(trips)} usable trips are too few: training, validation and test need "
-            f"{least} each, one for every vehicle, request and station of an instance"
-        )
-    held_out = max(least, int(HELD_OUT_SHARE * len(trips)))
-    shuffled = trips[random_stream(seed, "matching splits").permutation(len(trips))]
-    test, validation, train = np.split(shuffled, [held_out, 2 * held_out])
-    return {"train": train, "validation": validation, "test": test}
-
-
-def generate_shard(shard: Shard, dataset: Dataset, trips: Mapping[str, Floats]) -> None:
+def generate_shard(
+    shard: Shard, dataset: Dataset, trips: Mapping[str, TripPool], stations: Stations | None = None
+) -> None:
     """Each shard has its own random stream, so it is the same whichever worker makes it."""
-    recipe = dataset.recipe
+    recipe, pool = dataset.recipe, trips[shard.split]
     random = random_stream(recipe.seed, "matching instances", shard.split, shard.number)
-    instances = generate_instances(trips[shard.split], shard.instances, recipe.fleet, random)
+    instances = generate_instances(pool, shard.instances, recipe.fleet, random, stations)
     write_shard(dataset.path_of(shard), *SHARD_FORMAT, instances.arrays())

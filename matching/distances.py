@@ -1,14 +1,19 @@
 """Distances between points given as (latitude, longitude) in degrees."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from matching.instances import Floats
 
 EARTH_RADIUS_KM = 6371.0088
 
+Distance = Callable[[Floats, Floats], Floats]
+"""Kilometres from origins to destinations. The leading axes broadcast."""
+
 
 def great_circle_km(origin: Floats, destination: Floats) -> Floats:
-    """The haversine distance. The leading axes broadcast."""
+    """The haversine distance."""
     origin, destination = np.radians(origin), np.radians(destination)
     half_step = np.sin((destination - origin) / 2) ** 2
     shrink = np.cos(origin[..., 0]) * np.cos(destination[..., 0])
@@ -16,6 +21,22 @@ def great_circle_km(origin: Floats, destination: Floats) -> Floats:
     return 2 * EARTH_RADIUS_KM * np.arcsin(np.sqrt(haversine))
 
 
-def pairwise_km(origins: Floats, destinations: Floats) -> Floats:
+def grid_km(origin: Floats, destination: Floats, bearing_deg: float) -> Floats:
+    """Along avenues that run `bearing_deg` east of north, and the streets that cross them."""
+    step_km = EARTH_RADIUS_KM * np.radians(destination - origin)
+    middle = np.radians(origin[..., 0] + destination[..., 0]) / 2
+    north_km, east_km = step_km[..., 0], step_km[..., 1] * np.cos(middle)
+    sin, cos = np.sin(np.radians(bearing_deg)), np.cos(np.radians(bearing_deg))
+    return np.abs(north_km * cos + east_km * sin) + np.abs(east_km * cos - north_km * sin)
+
+
+def pairwise_km(origins: Floats, destinations: Floats, km: Distance = great_circle_km) -> Floats:
     """From each origin to each destination of an instance: (instance, origin, destination)."""
-    return great_circle_km(origins[:, :, None], destinations[:, None, :])
+    return km(origins[:, :, None], destinations[:, None, :])
+
+
+def in_space_km(points: Floats) -> Floats:
+    """Cartesian coordinates, in which a search tree finds neighbours on the globe."""
+    north, east = np.moveaxis(np.radians(points, dtype=np.float64), -1, 0)
+    axes = np.cos(north) * np.cos(east), np.cos(north) * np.sin(east), np.sin(north)
+    return EARTH_RADIUS_KM * np.stack(axes, axis=-1)

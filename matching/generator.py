@@ -1,58 +1,31 @@
 """Draws fleet snapshots from a pool of trips."""
 
-from typing import Annotated
-
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import AfterValidator, Field
 
-from data import Settings
+from data.stations import Stations
+from data.trips import DROPOFF, PICKUP
+from matching.fleet import FleetSettings
 from matching.instances import Energy, Floats, Instances, Integers, is_real
-
-PICKUP, DROPOFF = 0, 1
-
-# Equations 5.1 and 5.2: capacity over use per kilometre, in kWh and in litres.
-FULL_RANGE_KM = {Energy.ELECTRIC: 50 / 0.17, Energy.FUEL: 97 / 0.14}
+from matching.pools import TimelessPool, TripPool, distinct_draws
 
 
-def _in_order(bounds: tuple[int, int]) -> tuple[int, int]:
-    if bounds[0] > bounds[1]:
-        raise ValueError("give the least value first, then the greatest")
-    return bounds
-
-
-_Count = Annotated[int, Field(ge=1)]
-_Percent = Annotated[int, Field(ge=0, le=100)]
-Counts = Annotated[tuple[_Count, _Count], AfterValidator(_in_order)]
-Percents = Annotated[tuple[_Percent, _Percent], AfterValidator(_in_order)]
-
-
-class FleetSettings(Settings):
-    """Each pair is the least and the greatest value of a uniform draw of whole numbers."""
-
-    vehicles: Counts = (3, 6)
-    requests: Counts = (3, 6)
-    stations: Counts = (3, 6)
-    slots: Counts = (1, 1)
-    charge_pct: Percents = (0, 100)
-    electric_share: float = Field(default=0.5, ge=0, le=1)
-    """Of vehicles and of stations."""
-
-    @property
-    def trips_per_instance(self) -> int:
-        return self.vehicles[1] + self.requests[1] + self.stations[1]
-
-
-def range_km(energy: Integers, charge_pct: Floats) -> Floats:
-    return charge_pct / 100 * np.array([FULL_RANGE_KM[kind] for kind in Energy])[energy]
+def range_km(energy: Integers, charge_pct: Floats, fleet: FleetSettings) -> Floats:
+    full_km = np.where(energy == Energy.ELECTRIC, fleet.electric_range_km, fleet.fuel_range_km)
+    return charge_pct / 100 * full_km
 
 
 def generate_instances(
-    trips: Floats, count: int, fleet: FleetSettings, random: np.random.Generator
+    trips: TripPool | Floats,
+    count: int,
+    fleet: FleetSettings,
+    random: np.random.Generator,
+    real_stations: Stations | None = None,
 ) -> Instances:
-    """Requests are trips; vehicles wait at drop-offs and stations stand at pickups of others.
+    """Requests are trips, and vehicles wait at the drop-offs of others.
 
-    `trips` has the axes (trip, pickup or drop-off, latitude or longitude).
+    Stations are drawn from `real_stations`, or else stand at the pickups of yet other trips.
+    A bare array of trips has the axes (trip, pickup or drop-off, latitude or longitude).
     """
 
     def draw(bounds: tuple[int, int], shape: int | tuple[int, ...]) -> Integers:
@@ -61,38 +34,37 @@ def generate_instances(
     def draw_energy(shape: tuple[int, ...]) -> Integers:
         return np.where(random.random(shape) < fleet.electric_share, Energy.ELECTRIC, Energy.FUEL)
 
-    drawn = trips[_distinct_draws(len(trips), count, fleet.trips_per_instance, random)]
-    ends = np.cumsum([fleet.vehicles[1], fleet.requests[1]])
-    vehicle_trips, request_trips, station_trips = np.split(drawn, ends, axis=1)
+    pool = TimelessPool(trips) if isinstance(trips, np.ndarray) else trips
+    request_trips, earlier_trips = (
+        pool.points[drawn].astype(np.float64) for drawn in pool.draw(count, fleet, random)
+    )
+    vehicle_trips, station_trips = np.split(earlier_trips, [fleet.vehicles[1]], axis=1)
     vehicles, requests, stations = (
         draw(bounds, count) for bounds in (fleet.vehicles, fleet.requests, fleet.stations)
     )
     energy = draw_energy(vehicle_trips.shape[:2])
     charge_pct = draw(fleet.charge_pct, energy.shape).astype(np.float64)
+    slots = draw(fleet.slots, station_trips.shape[:2])
+    if real_stations is None:
+        station_point, station_type = station_trips[:, :, PICKUP], draw_energy(slots.shape)
+    else:
+        chosen = distinct_draws(np.full(count, len(real_stations)), fleet.stations[1], random)
+        station_point, station_type = real_stations.point[chosen], real_stations.energy[chosen]
+        slots = np.minimum(slots, real_stations.slots[chosen])
     return Instances(
         vehicle_count=vehicles,
         vehicle_point=_pad(vehicle_trips[:, :, DROPOFF], vehicles),
         vehicle_type=_pad(energy, vehicles),
         charge_pct=_pad(charge_pct, vehicles),
-        range_km=_pad(range_km(energy, charge_pct), vehicles),
+        range_km=_pad(range_km(energy, charge_pct, fleet), vehicles),
         request_count=requests,
         pickup_point=_pad(request_trips[:, :, PICKUP], requests),
         dropoff_point=_pad(request_trips[:, :, DROPOFF], requests),
         station_count=stations,
-        station_point=_pad(station_trips[:, :, PICKUP], stations),
-        station_type=_pad(draw_energy(station_trips.shape[:2]), stations),
-        slots=_pad(draw(fleet.slots, station_trips.shape[:2]), stations),
+        station_point=_pad(station_point, stations),
+        station_type=_pad(station_type, stations),
+        slots=_pad(slots, stations),
     )
-
-
-def _distinct_draws(pool: int, count: int, size: int, random: np.random.Generator) -> Integers:
-    """`count` samples without replacement, by Floyd's method: its cost ignores the pool's size."""
-    drawn = np.empty((count, size), dtype=np.int64)
-    for place, top in enumerate(range(pool - size, pool)):
-        pick = random.integers(top, size=count, endpoint=True)
-        seen = (drawn[:, :place] == pick[:, None]).any(axis=1)
-        drawn[:, place] = np.where(seen, top, pick)
-    return random.permuted(drawn, axis=1)
 
 
 def _pad(values: NDArray, count: Integers) -> NDArray:

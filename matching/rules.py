@@ -4,12 +4,19 @@ from typing import Literal
 
 from pydantic import Field
 
-from data import Settings
+from data import InputError, Settings
+from data.roads import Roads
 
 
 class Rules(Settings):
     cost: Literal["distance", "time", "range-fit"] = "distance"
     """Kilometres driven, minutes driven, or how far a route's length is from the range."""
+
+    distance: Literal["great-circle", "grid", "roads"] = "great-circle"
+    """As the crow flies, along a street grid, or by the shortest path on a road network."""
+
+    grid_bearing_deg: float = Field(default=29.0, ge=-90, le=90)
+    """How far east of north the grid's avenues run. The default is Manhattan's."""
 
     speed_kmh: float = Field(default=18.0, gt=0)
     """Turns kilometres into minutes for the `time` cost."""
@@ -19,3 +26,10 @@ class Rules(Settings):
 
     pickup_limit_km: float | None = Field(default=None, gt=0)
     """The farthest a vehicle may drive to a pickup."""
+
+    @staticmethod
+    def needed_roads(roads: Roads | None) -> Roads:
+        """The network for the distance `roads`, which cannot do without one."""
+        if roads is None:
+            raise InputError("the distance `roads` needs a road network; pass --roads")
+        return roads

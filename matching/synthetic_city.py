@@ -9,6 +9,7 @@ from matching.instances import Floats
 
 CENTRE = np.array([40.75, -73.98])
 KM_PER_DEGREE = np.radians(EARTH_RADIUS_KM) * np.array([1.0, np.cos(np.radians(CENTRE[0]))])
+SQUARE_SIDE_KM = 10.0
 LOCAL_TRIP_SHARE = 0.6
 LOCAL_TRIP_SPREAD_KM = 1.3
 
@@ -36,6 +37,14 @@ def synthetic_trips(count: int, random: np.random.Generator) -> Floats:
     is_local = random.random((count, 1)) < LOCAL_TRIP_SHARE
     dropoff_km = np.where(is_local, nearby_km, _district_points_km(count, random))
     return CENTRE + np.stack([pickup_km, dropoff_km], axis=1) / KM_PER_DEGREE
+
+
+def square_trips(count: int, random: np.random.Generator) -> Floats:
+    """Both ends uniform in a square, as in the thesis's artificial benchmark."""
+    return CENTRE + SQUARE_SIDE_KM * random.uniform(-0.5, 0.5, (count, 2, 2)) / KM_PER_DEGREE
+
+
+CITIES = {"districts": synthetic_trips, "square": square_trips}
 
 
 def _district_points_km(count: int, random: np.random.Generator) -> Floats:

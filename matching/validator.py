@@ -1,7 +1,7 @@
 """The one judge of every solver.
 
 It drives each plan on the map, one vehicle at a time. It reads no cost matrix and has its own
-distance formula, so a fault in the code that builds the matrices cannot hide from it.
+`odometer`, so a fault in the code that builds the matrices cannot hide from it.
 """
 
 import math
@@ -12,9 +12,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from data.roads import Roads
 from matching.costs import UNASSIGNED, Plans
-from matching.distances import EARTH_RADIUS_KM
 from matching.instances import Flags, Floats, Instances, Integers
+from matching.odometer import Odometer, odometer
 from matching.rules import Rules
 
 ROUNDING_KM = 1e-6
@@ -46,11 +47,13 @@ class _Route(NamedTuple):
         return self.pickup_km + self.loaded_km + self.station_km
 
 
-def validate(instances: Instances, rules: Rules, plans: Plans) -> Outcomes:
-    faults = []
+def validate(
+    instances: Instances, rules: Rules, plans: Plans, roads: Roads | None = None
+) -> Outcomes:
+    faults, km = [], odometer(rules, roads)
     cost, empty_km = np.zeros(len(instances)), np.zeros(len(instances))
     for index in range(len(instances)):
-        plan = _Plan(instances, index, rules, plans)
+        plan = _Plan(instances, index, rules, plans, km)
         faults.append(plan.faults())
         if not faults[-1]:
             cost[index], empty_km[index] = plan.totals()
@@ -63,8 +66,11 @@ def validate(instances: Instances, rules: Rules, plans: Plans) -> Outcomes:
 class _Plan:
     """One instance with its plan, in plain Python values."""
 
-    def __init__(self, instances: Instances, index: int, rules: Rules, plans: Plans) -> None:
+    def __init__(
+        self, instances: Instances, index: int, rules: Rules, plans: Plans, km: Odometer
+    ) -> None:
         self.rules = rules
+        self.km = km
         self.fleet = {name: array[index].tolist() for name, array in instances.arrays().items()}
         self.request_of = _assigned(plans.request[index])
         self.station_of = _assigned(plans.station[index])
@@ -112,14 +118,14 @@ class _Plan:
                 yield f"vehicle {route.vehicle} is too far from its pickup"
 
     def _routes(self) -> Iterator[_Route]:
-        start, stations = self.fleet["vehicle_point"], self.fleet["station_point"]
+        km, start, stations = self.km, self.fleet["vehicle_point"], self.fleet["station_point"]
         for vehicle, request in self.request_of.items():
             pickup = self.fleet["pickup_point"][request]
             dropoff = self.fleet["dropoff_point"][request]
-            onward_km = min((_km(dropoff, stations[s]) for s in self._usable(vehicle)), default=0)
-            yield _Route(vehicle, _km(start[vehicle], pickup), _km(pickup, dropoff), onward_km)
+            onward_km = min((km(dropoff, stations[s]) for s in self._usable(vehicle)), default=0)
+            yield _Route(vehicle, km(start[vehicle], pickup), km(pickup, dropoff), onward_km)
         for vehicle, station in self.station_of.items():
-            yield _Route(vehicle, 0, 0, _km(start[vehicle], stations[station]))
+            yield _Route(vehicle, 0, 0, km(start[vehicle], stations[station]))
 
     def _usable(self, vehicle: int) -> list[int]:
         energy, types = self.fleet["vehicle_type"][vehicle], self.fleet["station_type"]
@@ -135,14 +141,3 @@ class _Plan:
 
 def _assigned(choices: Integers) -> dict[int, int]:
     return {vehicle: to for vehicle, to in enumerate(choices.tolist()) if to != UNASSIGNED}
-
-
-def _km(origin: list[float], destination: list[float]) -> float:
-    """The arc over the chord between two points."""
-    chord = math.dist(_on_unit_sphere(*origin), _on_unit_sphere(*destination))
-    return 2 * EARTH_RADIUS_KM * math.asin(chord / 2)
-
-
-def _on_unit_sphere(latitude: float, longitude: float) -> tuple[float, float, float]:
-    north, east = math.radians(latitude), math.radians(longitude)
-    return math.cos(north) * math.cos(east), math.cos(north) * math.sin(east), math.sin(north)

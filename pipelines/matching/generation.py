@@ -1,16 +1,21 @@
 """From trips to a data set, one shard per Ray task."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from cluster import Pool
 from data import InputError, random_stream
+from data.roads import Roads, read_roads
+from data.stations import Stations, read_stations
 from data.trips import Trips, read_trips
-from matching import Dataset, Recipe, generate_shard, split_trips, synthetic_trips
-from pipelines.console import progress
+from data.zones import read_zones
+from matching import Dataset, Recipe, generate_shard, split_trips
+from matching.coverage import STATION_REACH_KM, stations_near, trips_on_roads
+from matching.pools import TripPool
+from matching.synthetic_city import CITIES
+from pipelines.console import log, progress
 from pipelines.matching.settings import MatchingSettings
 
 SYNTHETIC_TRIPS = 100_000
@@ -22,31 +27,75 @@ class Prepared:
 
     settings: MatchingSettings
     recipe: Recipe
-    trips: dict[str, np.ndarray]  # by split
+    trips: Mapping[str, TripPool]  # by split
+    stations: Stations | None
+    roads: Roads | None
     origin: dict[str, Any]
 
 
 def prepare(settings: MatchingSettings, seed: int) -> Prepared:
     """Read and check all input. This needs no Ray and writes nothing."""
-    if settings.trips is None:
-        source = "the synthetic city"
-        trips = Trips(synthetic_trips(SYNTHETIC_TRIPS, random_stream(seed, "city")), dropped={})
-    else:
-        source, trips = settings.trips.name, read_trips(settings.trips)
+    # The small files come first, so that a fault in one costs no wait for a month of trips.
+    roads = _read_roads(settings)
+    listed = read_stations(settings.stations) if settings.stations else None
+    source, trips = _read_trips(settings, seed)
     try:
-        by_split = split_trips(trips.points, settings.fleet, seed)
+        trips = trips_on_roads(trips, roads) if roads else trips
+        splits = split_trips(trips, settings.fleet, seed)
     except InputError as error:
         raise InputError(f"{settings.trips or source}: {error}") from None
+    notes = [*trips.notes, splits.note] if settings.trips else []
+    origin = {"source": source, "synthetic": not settings.trips, "preset": settings.preset}
+    origin |= trips.summary() | splits.summary() | {"notes": notes}
+    stations = None
+    if listed is not None:
+        stations = _usable_stations(listed, trips, roads, settings)
+        origin |= {"stations_read": len(listed), "stations_kept": len(stations)}
+        notes.append(f"{len(stations):,} of {len(listed):,} stations are near the trips.")
     recipe = Recipe(seed=seed, sizes=settings.instances, fleet=settings.fleet, rules=settings.rules)
-    origin = {"source": source, "synthetic": settings.trips is None, **trips.summary()}
-    return Prepared(settings, recipe, by_split, origin)
+    return Prepared(settings, recipe, splits.pools, stations, roads, origin)
+
+
+def _read_roads(settings: MatchingSettings) -> Roads | None:
+    roads = read_roads(settings.roads) if settings.roads else None
+    if settings.rules.distance == "roads":
+        return settings.rules.needed_roads(roads)
+    if roads:
+        raise InputError(f"the distance {settings.rules.distance} makes no use of --roads")
+    return None
+
+
+def _read_trips(settings: MatchingSettings, seed: int) -> tuple[str, Trips]:
+    """The trips, and a name for where they come from."""
+    if settings.trips:
+        zones = read_zones(settings.zones) if settings.zones else None
+        log.info("Reading %s", settings.trips)
+        return settings.trips.name, read_trips(settings.trips, zones, seed, settings.day_first)
+    if settings.zones:
+        raise InputError("--zones places the trips of a file; pass --trips too")
+    points = CITIES[settings.city](SYNTHETIC_TRIPS, random_stream(seed, "city"))
+    return f"the synthetic {'square' if settings.city == 'square' else 'city'}", Trips(points)
+
+
+def _usable_stations(
+    listed: Stations, trips: Trips, roads: Roads | None, settings: MatchingSettings
+) -> Stations:
+    near, most = stations_near(listed, trips, roads), settings.fleet.stations[1]
+    if len(near) < most:
+        raise InputError(
+            f"{settings.stations}: {len(near)} of {len(listed):,} stations are within "
+            f"{STATION_REACH_KM:g} km of where the trips go, and an instance has up to {most}; "
+            "lower `stations` in [matching.fleet], or list more"
+        )
+    return near
 
 
 def generate_dataset(prepared: Prepared, pool: Pool, folder: Path) -> Dataset:
-    dataset = Dataset(folder.absolute(), prepared.recipe, prepared.origin)
+    dataset = Dataset(folder.absolute(), prepared.recipe, prepared.origin, prepared.roads)
     shards = dataset.shards()
+    made = pool.stream(generate_shard, shards, dataset, prepared.trips, prepared.stations)
     with progress("Generating matching shards", len(shards)) as update:
-        for done, _ in enumerate(pool.stream(generate_shard, shards, dataset, prepared.trips), 1):
+        for done, _ in enumerate(made, 1):
             update(done)
     dataset.write_manifest()
     return dataset
@@ -59,12 +108,14 @@ def dataset_summary(dataset: Dataset) -> dict[str, Any]:
 
 def describe_dataset(dataset: Dataset) -> str:
     origin, sizes = dataset.origin, dataset.recipe.sizes
-    text = (
+    made = (
         f"{sizes.train:,} training, {sizes.validation:,} validation and {sizes.test:,} test "
         f"instances from {origin['source']}; no trip is in two splits."
     )
     if origin["synthetic"]:
-        return f"{text} These trips are made up: pass --trips for real ones."
-    dropped = ", ".join(f"{reason}: {rows:,}" for reason, rows in origin["dropped"].items())
-    kept = f"{origin['trips_kept']:,} of {origin['trips_read']:,} trips were kept"
-    return f"{text} {kept}{f' ({dropped})' if dropped else ''}."
+        trips = "These trips are made up: pass --trips for real ones."
+    else:
+        dropped = ", ".join(f"{reason}: {rows:,}" for reason, rows in origin["dropped"].items())
+        kept = f"{origin['trips_kept']:,} of {origin['trips_read']:,} trips were kept"
+        trips = f"{kept}{f' ({dropped})' if dropped else ''}."
+    return " ".join([made, trips, *origin.get("notes", [])])

@@ -1,6 +1,7 @@
 import pytest
 
 from data import random_stream
+from data.trips import Trips
 from matching import (
     Dataset,
     FleetSettings,
@@ -32,6 +33,6 @@ def dataset(trips, tmp_path_factory):
     recipe = Recipe(seed=0, sizes=sizes, fleet=FleetSettings(), rules=Rules())
     made = Dataset(tmp_path_factory.mktemp("set"), recipe, {"source": "test", "synthetic": True})
     for shard in made.shards():
-        generate_shard(shard, made, split_trips(trips, recipe.fleet, 0))
+        generate_shard(shard, made, split_trips(Trips(trips), recipe.fleet, 0).pools)
     made.write_manifest()
     return made

@@ -1,0 +1,10 @@
+"""Trip records of New York's Taxi and Limousine Commission (TLC), from 2009 to today.
+
+A month has up to 15 million rows, so files are streamed and only 24 bytes a trip are kept.
+Every real month has faulty rows: they are dropped and counted, and do not stop the run.
+"""
+
+from data.trips.reader import read_trips
+from data.trips.records import DROPOFF, PICKUP, Trips
+
+__all__ = ["DROPOFF", "PICKUP", "Trips", "read_trips"]

@@ -1,0 +1,95 @@
+"""A CSV, gzip, Parquet or Excel file of trips, as batches of the columns that matter."""
+
+import csv
+import gzip
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
+from operator import itemgetter
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow.parquet as pq
+
+from data.cells import EXCEL_SUFFIXES, read_sheet
+from data.errors import InputError
+from data.table import MAX_TITLE_ROWS
+from data.trips.layout import find_columns, place_columns, why_no_header
+
+BATCH_ROWS = 100_000
+
+_Rows = Iterator[tuple[int, Sequence[str]]]
+
+
+class Batch(NamedTuple):
+    row_numbers: np.ndarray
+    cells: pd.DataFrame  # under the names in `layout`
+    is_ragged: np.ndarray
+
+
+def read_batches(path: Path) -> Iterator[Batch]:
+    if path.suffix.lower() == ".parquet":
+        return _parquet_batches(path)
+    is_workbook = path.suffix.lower() in EXCEL_SUFFIXES
+    return _row_batches(iter(read_sheet(path).rows) if is_workbook else _text_rows(path))
+
+
+def _parquet_batches(path: Path) -> Iterator[Batch]:
+    with path.open("rb") as stream, pq.ParquetFile(stream, pre_buffer=False) as file:
+        header = file.schema_arrow.names
+        if not place_columns(header):
+            raise InputError(why_no_header(header))
+        names = {header[place]: column for column, place in find_columns(header).items()}
+        first_row = 1
+        for batch in file.iter_batches(BATCH_ROWS, columns=list(names), use_threads=False):
+            cells = batch.to_pandas(ignore_metadata=True).rename(columns=names)
+            yield Batch(first_row + np.arange(len(cells)), cells, np.zeros(len(cells), bool))
+            first_row += len(cells)
+
+
+def _text_rows(path: Path) -> _Rows:
+    open_text = gzip.open if path.suffix.lower() == ".gz" else open
+    # The cells that matter are ASCII, so the encoding of the others can do no harm.
+    with open_text(path, "rt", encoding="utf-8-sig", errors="replace") as file:
+        head = list(islice(file, MAX_TITLE_ROWS))
+        if any("\0" in line for line in head):
+            raise InputError("not a CSV file in UTF-8; unpack it, or save it as 'CSV UTF-8'")
+        delimiter = max(",;\t|", key=lambda mark: sum(place_columns(s.split(mark)) for s in head))
+        reader = csv.reader(chain(head, file), delimiter=delimiter, strict=True)
+        try:
+            yield from ((reader.line_num, cells) for cells in reader if "".join(cells).strip())
+        except csv.Error as error:
+            fault = f"row {reader.line_num}: a quotation mark is astray here or above ({error})"
+            raise InputError(fault) from None
+
+
+def _row_batches(rows: _Rows) -> Iterator[Batch]:
+    positions, width = _read_header(rows)
+    pick, blank = itemgetter(*positions.values()), ("",) * len(positions)
+    # Some months end each row with empty fields that the header lacks, which is harmless.
+    # A short row is not if it ends at a cell that we read, as that may have lost digits.
+    least = min(width, max(positions.values()) + 2)
+    while True:
+        numbers, records = [], []
+        for number, cells in islice(rows, BATCH_ROWS):
+            is_ragged = len(cells) < least or "".join(cells[width:]).strip()
+            numbers.append(number)
+            records.append(blank if is_ragged else pick(cells))
+        if not records:
+            return
+        frame = pd.DataFrame(records, columns=list(positions), dtype="str")
+        yield Batch(np.array(numbers), frame, np.array([record is blank for record in records]))
+
+
+def _read_header(rows: _Rows) -> tuple[dict[str, int], int]:
+    """Consume the rows up to the header; return its known columns and its width."""
+    passed: list[str] = []
+    for number, cells in islice(rows, MAX_TITLE_ROWS):
+        if place_columns(cells):
+            try:
+                return find_columns(cells), len(cells)
+            except InputError as error:
+                raise InputError(f"row {number}: {error}") from None
+        passed.extend(cells)
+    raise InputError(why_no_header(passed) if passed else "the file is empty")

@@ -1,0 +1,91 @@
+"""From a batch of cells to points and times, with each faulty row's reason."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from data.dates import TimeReader
+from data.errors import InputError
+from data.places import in_new_york
+from data.trips.layout import COORDINATES, TIMES, ZONES
+from data.trips.records import DROPOFF, PICKUP
+from data.zones import Zones
+
+DAY_S = 24 * 3600
+LATEST_S = np.iinfo(np.uint32).max  # in the year 2106
+STRAY_DATE = "stray date"
+NEEDS_ZONES = "pass --zones with the TLC's taxi_zones.shp or its GeoJSON"
+
+_NUMBER = r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?"
+_EMPTY = ("", "nan", "na", "n/a", "null", "none", r"\n")
+
+
+class Checked(NamedTuple):
+    values: np.ndarray
+    faults: dict[str, np.ndarray]  # the rows that each reason applies to; the first one counts
+
+
+def trip_points(cells: pd.DataFrame, zones: Zones | None, random: np.random.Generator) -> Checked:
+    """A row's coordinates if it has any, and otherwise points drawn inside its zones."""
+    if zones is None and not COORDINATES.keys() <= set(cells):
+        raise InputError(
+            f"these trips have taxi zones and no coordinates, as since July 2016; {NEEDS_ZONES}"
+        )
+    degrees, is_empty = _numbers(cells.reindex(columns=list(COORDINATES)))
+    points, faults = degrees.reshape(-1, 2, 2), {}
+    if ZONES.keys() <= set(cells):
+        numbers, no_zone = _numbers(cells[list(ZONES)])
+        by_zone = is_empty.all(axis=1)
+        if zones is None:
+            faults[f"zones only ({NEEDS_ZONES})"] = by_zone & ~no_zone.any(axis=1)
+        else:
+            points[by_zone] = zones.draw(numbers[by_zone], random)
+            faults["missing zone"] = by_zone & no_zone.any(axis=1)
+            faults["unreadable zone"] = by_zone & np.isnan(numbers).any(axis=1)
+            faults["zone not on the map"] = by_zone & np.isnan(points).any(axis=(1, 2))
+            is_empty[by_zone] = False
+    faults |= {
+        "missing coordinate": is_empty.any(axis=1),
+        "unreadable coordinate": np.isnan(points).any(axis=(1, 2)),
+        "zero coordinate": (points == 0).any(axis=(1, 2)),
+        "latitude and longitude swapped": in_new_york(points[..., ::-1]).any(axis=1),
+        "outside the New York area": ~in_new_york(points).all(axis=1),
+    }
+    return Checked(points, faults)
+
+
+def trip_times(cells: pd.DataFrame, reader: TimeReader) -> Checked:
+    times_s = np.stack([reader.seconds(cells[column]) for column in TIMES], axis=1)
+    unread = np.isnan(times_s).any(axis=1)
+    missing = np.zeros(len(cells), bool)
+    for column in TIMES:
+        missing[unread] |= _texts(cells[column][unread]).isin(_EMPTY).to_numpy()
+    duration_s = times_s[:, DROPOFF] - times_s[:, PICKUP]
+    faults = {
+        "missing time": missing,
+        "unreadable time": unread,
+        STRAY_DATE: ((times_s < 0) | (times_s > LATEST_S)).any(axis=1),
+        "drop-off before pickup": duration_s < 0,
+        "longer than a day": duration_s > DAY_S,
+    }
+    return Checked(times_s, faults)
+
+
+def _numbers(cells: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    """Each cell's value or NaN, and whether the cell is empty."""
+    values, is_empty = np.empty(cells.shape), np.empty(cells.shape, bool)
+    for place, (_, column) in enumerate(cells.items()):
+        if pd.api.types.is_numeric_dtype(column):
+            values[:, place], is_empty[:, place] = column, column.isna()
+            continue
+        # Degrees and zone numbers are under 1,000, so a comma can only be a decimal mark.
+        texts = _texts(column).str.replace(",", ".").str.replace("\u2212", "-")
+        numerals = texts.where(texts.str.fullmatch(_NUMBER), "nan")
+        values[:, place] = numerals.astype("double[pyarrow]").to_numpy(float, na_value=np.nan)
+        is_empty[:, place] = texts.isin(_EMPTY)
+    return values, is_empty
+
+
+def _texts(column: pd.Series) -> pd.Series:
+    return column.astype("str").fillna("").str.strip().str.lower()

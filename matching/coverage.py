@@ -1,0 +1,40 @@
+"""Keeps the trips, the stations and the road network to the area that they share."""
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from data import InputError
+from data.roads import Roads
+from data.stations import Stations
+from data.trips import Trips
+from matching.distances import in_space_km
+from matching.instances import Flags, Floats
+from matching.roads import router
+
+OFF_ROAD_KM = 0.5
+STATION_REACH_KM = 1.0
+LEAST_DEMAND_SHARE = 0.001  # of trip ends, within reach of a station
+SAMPLED_TRIPS = 20_000
+POINTS_AT_ONCE = 250_000
+
+
+def trips_on_roads(trips: Trips, roads: Roads) -> Trips:
+    on_roads = _is_on_roads(trips.points.reshape(-1, 2), roads).reshape(-1, 2).all(axis=1)
+    if not on_roads.any():
+        raise InputError(f"no trip has both ends within {OFF_ROAD_KM} km of the road network")
+    return trips.without(~on_roads, "off the road network")
+
+
+def stations_near(stations: Stations, trips: Trips, roads: Roads | None) -> Stations:
+    """A state's file lists chargers hours away, to which no taxi would be sent."""
+    ends = trips.points[:: -(-len(trips) // SAMPLED_TRIPS)].reshape(-1, 2)
+    nearby_ends = KDTree(in_space_km(ends)).query_ball_point(
+        in_space_km(stations.point), STATION_REACH_KM, return_length=True
+    )
+    near = stations[nearby_ends >= LEAST_DEMAND_SHARE * len(ends)]
+    return near if roads is None else near[_is_on_roads(near.point, roads)]
+
+
+def _is_on_roads(points: Floats, roads: Roads) -> Flags:
+    parts = np.array_split(points, 1 + len(points) // POINTS_AT_ONCE)
+    return np.concatenate([router(roads).nearest_junction(p)[1] <= OFF_ROAD_KM for p in parts])

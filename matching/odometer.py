@@ -1,0 +1,73 @@
+"""The validator's own distances, one pair of points at a time.
+
+None of this is shared with the code that builds cost matrices, and the formulas differ too.
+"""
+
+import cmath
+import math
+from collections.abc import Callable
+from functools import cache, lru_cache, partial
+
+import numpy as np
+from scipy.sparse import dok_array
+from scipy.sparse.csgraph import shortest_path
+
+from data.roads import Roads
+from matching.distances import EARTH_RADIUS_KM
+from matching.instances import Floats
+from matching.rules import Rules
+
+Point = list[float]
+Odometer = Callable[[Point, Point], float]
+
+
+def odometer(rules: Rules, roads: Roads | None) -> Odometer:
+    if rules.distance == "roads":
+        return _road_odometer(rules.needed_roads(roads))
+    if rules.distance == "grid":
+        return partial(_blocks_km, math.radians(rules.grid_bearing_deg))
+    return _arc_km
+
+
+def _arc_km(origin: Point, destination: Point) -> float:
+    """The arc over the chord between two points."""
+    chord = math.dist(_on_unit_sphere(*origin), _on_unit_sphere(*destination))
+    return 2 * EARTH_RADIUS_KM * math.asin(chord / 2)
+
+
+def _blocks_km(bearing: float, origin: Point, destination: Point) -> float:
+    shrink = math.cos(math.radians(origin[0] + destination[0]) / 2)
+    step = complex(destination[0] - origin[0], (destination[1] - origin[1]) * shrink)
+    on_grid = step * cmath.rect(math.radians(EARTH_RADIUS_KM), -bearing)
+    return abs(on_grid.real) + abs(on_grid.imag)
+
+
+@lru_cache(maxsize=1)
+def _road_odometer(roads: Roads) -> Odometer:
+    junctions = roads.junction_point.tolist()
+    directions = np.array([_on_unit_sphere(*point) for point in junctions])
+    streets = dok_array((len(junctions), len(junctions)))
+    for source, sink in roads.streets.tolist():
+        streets[source, sink] = _arc_km(junctions[source], junctions[sink])
+    graph = streets.tocsr()
+
+    @lru_cache(maxsize=100_000)
+    def nearest(latitude: float, longitude: float) -> int:
+        chords = directions - _on_unit_sphere(latitude, longitude)
+        return int(np.einsum("jx,jx->j", chords, chords).argmin())
+
+    @cache
+    def paths_km(start: int) -> Floats:
+        return shortest_path(graph, indices=start)
+
+    def km(origin: Point, destination: Point) -> float:
+        start, end = nearest(*origin), nearest(*destination)
+        off_road_km = _arc_km(origin, junctions[start]) + _arc_km(junctions[end], destination)
+        return off_road_km + float(paths_km(start)[end])
+
+    return km
+
+
+def _on_unit_sphere(latitude: float, longitude: float) -> tuple[float, float, float]:
+    north, east = math.radians(latitude), math.radians(longitude)
+    return math.cos(north) * math.cos(east), math.cos(north) * math.sin(east), math.sin(north)

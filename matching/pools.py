@@ -1,0 +1,120 @@
+"""The trips of one split, and how an instance's trips are drawn from them."""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from data.trips import DROPOFF, PICKUP
+from matching.fleet import FleetSettings
+from matching.instances import Floats, Integers
+
+# In the first minutes of a file few trips have ended. Without this floor, every instance from
+# then would have its vehicles at the same dozen places.
+LEAST_EARLIER_TRIPS = 50
+
+
+class Drawn(NamedTuple):
+    """Places in a pool's `points`, with one row for each instance. No trip is in a row twice."""
+
+    requests: Integers
+    earlier: Integers  # for vehicles and stations
+
+
+class Windows(NamedTuple):
+    """Runs of trips, one for each instance."""
+
+    first: Integers
+    end: Integers
+    width_s: Integers
+
+    def draw(self, size: int, random: np.random.Generator) -> Integers:
+        return self.first[:, None] + distinct_draws(self.end - self.first, size, random)
+
+
+@dataclass(frozen=True)
+class TimelessPool:
+    """Any trips may meet in an instance."""
+
+    points: Floats
+
+    def draw(self, count: int, fleet: FleetSettings, random: np.random.Generator) -> Drawn:
+        trips = distinct_draws(np.full(count, len(self.points)), fleet.trips_per_instance, random)
+        return Drawn(*np.split(trips, [fleet.requests[1]], axis=1))
+
+
+@dataclass(frozen=True)
+class TimedPool:
+    """Requests begin in one window of time, and vehicles come from trips that ended before it."""
+
+    points: Floats
+    pickup_s: NDArray[np.uint32]  # rising, like the trips
+    by_dropoff: NDArray[np.int32]  # the trips in the order of their drop-offs
+    dropoff_s: NDArray[np.uint32]  # in that order
+
+    @classmethod
+    def of(cls, points: Floats, times_s: NDArray[np.uint32]) -> Self:
+        """The trips must be in the order of their pickups."""
+        order = times_s[:, DROPOFF].argsort(kind="stable").astype(np.int32)
+        return cls(points, times_s[:, PICKUP].copy(), order, times_s[order, DROPOFF])
+
+    def openers(self, fleet: FleetSettings) -> range:
+        """The trips that can open a window: enough have ended before, and enough are to come."""
+        earlier = _earlier_trips(fleet)
+        if len(self.points) < earlier:
+            return range(0)
+        first = self.pickup_s.searchsorted(self.dropoff_s[earlier - 1], "right")
+        return range(first, len(self.points) - fleet.requests[1] + 1)
+
+    def windows(self, openers: Integers, fleet: FleetSettings) -> tuple[Windows, Windows]:
+        """The pickups from each opener's on, and the drop-offs before it."""
+        start_s = self.pickup_s[openers].astype(np.int64)
+        first = _count_before(self.pickup_s, start_s)
+        ahead_s = _widened(self.pickup_s[first + fleet.requests[1] - 1] + 1 - start_s, fleet)
+        ended = _count_before(self.dropoff_s, start_s)
+        back_s = _widened(start_s - self.dropoff_s[ended - _earlier_trips(fleet)], fleet)
+        return (
+            Windows(first, _count_before(self.pickup_s, start_s + ahead_s), ahead_s),
+            Windows(_count_before(self.dropoff_s, start_s - back_s), ended, back_s),
+        )
+
+    def draw(self, count: int, fleet: FleetSettings, random: np.random.Generator) -> Drawn:
+        openers = self.openers(fleet)
+        ahead, back = self.windows(random.integers(openers.start, openers.stop, count), fleet)
+        earlier = self.by_dropoff[back.draw(fleet.earlier_trips, random)]
+        return Drawn(ahead.draw(fleet.requests[1], random), earlier.astype(np.int64))
+
+
+TripPool = TimelessPool | TimedPool
+
+
+def distinct_draws(pool_sizes: Integers, size: int, random: np.random.Generator) -> Integers:
+    """A sample without replacement from each pool. Floyd's method costs the same for any pool."""
+    drawn = np.empty((len(pool_sizes), size), dtype=np.int64)
+    for place in range(size):
+        top = pool_sizes - size + place
+        pick = random.integers(top, endpoint=True)
+        seen = (drawn[:, :place] == pick[:, None]).any(axis=1)
+        drawn[:, place] = np.where(seen, top, pick)
+    return random.permuted(drawn, axis=1)
+
+
+def _earlier_trips(fleet: FleetSettings) -> int:
+    return max(fleet.earlier_trips, LEAST_EARLIER_TRIPS)
+
+
+def _widened(needed_s: NDArray, fleet: FleetSettings) -> Integers:
+    """The window, doubled until it is wide enough.
+
+    Stopping at exactly enough trips would, after a gap in the file, pick only the last to end
+    before the gap, and those are the longest.
+    """
+    window_s = np.ceil(60 * fleet.window_min)
+    doublings = np.maximum(0, np.ceil(np.log2(needed_s / window_s)))
+    return (window_s * 2**doublings).astype(np.int64)
+
+
+def _count_before(times_s: NDArray[np.uint32], moments_s: Integers) -> Integers:
+    # With a key of another type, numpy would first convert the whole month to it.
+    return times_s.searchsorted(moments_s.clip(0, np.iinfo(np.uint32).max).astype(np.uint32))

@@ -1,0 +1,45 @@
+"""Shortest paths on a directed road network."""
+
+from functools import lru_cache
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import dijkstra
+from scipy.spatial import KDTree
+
+from data.roads import Roads
+from matching.distances import great_circle_km, in_space_km
+from matching.instances import Floats, Integers
+
+
+class Router:
+    """A route goes straight to the nearest junction, along the streets, and straight off again."""
+
+    def __init__(self, roads: Roads) -> None:
+        self._points = roads.junction_point
+        self._tree = KDTree(in_space_km(self._points))
+        junctions, (source, sink) = len(self._points), roads.streets.T
+        length_km = great_circle_km(self._points[source], self._points[sink])
+        self._streets = csr_array((length_km, (source, sink)), shape=(junctions, junctions))
+        self._path_km = np.empty((junctions, junctions))  # a row is filled when first needed
+        self._is_filled = np.zeros(junctions, bool)
+
+    def nearest_junction(self, points: Floats) -> tuple[Integers, Floats]:
+        """Each point's junction, and the kilometres to it."""
+        _, junction = self._tree.query(in_space_km(points))
+        return junction, great_circle_km(points, self._points[junction])
+
+    def km(self, origin: Floats, destination: Floats) -> Floats:
+        """The leading axes broadcast."""
+        start, onto_km = self.nearest_junction(origin)
+        end, off_km = self.nearest_junction(destination)
+        if (new := np.unique(start[~self._is_filled[start]])).size:
+            self._path_km[new] = dijkstra(self._streets, indices=new)
+            self._is_filled[new] = True
+        return onto_km + self._path_km[start, end] + off_km
+
+
+@lru_cache(maxsize=1)
+def router(roads: Roads) -> Router:
+    """The network's router, with the paths that it has found so far."""
+    return Router(roads)

@@ -1,0 +1,85 @@
+"""Shares the trips out among training, validation and test, so that none is in two."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from data import InputError, random_stream
+from data.trips import PICKUP, Trips
+from matching.fleet import FleetSettings
+from matching.instances import Floats
+from matching.pools import TimedPool, TimelessPool, TripPool
+
+HELD_OUT_SHARE = 0.1
+HELD_OUT_SHARES = (HELD_OUT_SHARE, 0.2, 0.3)  # a split grows until it can hold instances
+LEAST_OPENER_SHARE = 0.25
+
+
+class Splits(NamedTuple):
+    pools: Mapping[str, TripPool]
+    by: str  # "time" or "trip"
+    note: str  # how the trips were split and drawn, for the user
+
+    def summary(self) -> dict[str, object]:
+        trips = {split: len(pool.points) for split, pool in self.pools.items()}
+        return {"split_by": self.by, "trips_by_split": trips}
+
+
+def split_trips(trips: Trips, fleet: FleetSettings, seed: int) -> Splits:
+    """By time where the trips allow it: training first, test last. Otherwise at random."""
+    if trips.times_s is None:
+        cause = "The trips have no times"
+    elif pools := _by_time(trips.points, trips.times_s, fleet):
+        return Splits(pools, "time", _describe_windows(pools["test"], fleet))
+    else:
+        cause = "Too few trips end before others begin for instances of this size"
+    note = f"{cause}, so they are split by trip, and instances have no time window."
+    return Splits(_by_trip(trips.points, fleet, seed), "trip", note)
+
+
+def _by_time(points: Floats, times_s: np.ndarray, fleet: FleetSettings) -> dict[str, TimedPool]:
+    """The three pools, or none if one of them would be too short."""
+    order = times_s[:, PICKUP].argsort(kind="stable").astype(np.int32)
+    pickup_s = times_s[order, PICKUP]
+    pools, end = {}, len(order)
+    for split in ("test", "validation", "train"):
+        for share in (1,) if split == "train" else HELD_OUT_SHARES:
+            # Trips of the same second stay together.
+            start = int(pickup_s.searchsorted(pickup_s[max(0, end - 1 - int(share * len(order)))]))
+            pool = TimedPool.of(points[order[start:end]], times_s[order[start:end]])
+            if len(pool.openers(fleet)) > LEAST_OPENER_SHARE * (end - start):
+                break
+        else:
+            return {}
+        pools[split], end = pool, start
+    return dict(reversed(pools.items()))
+
+
+def _by_trip(points: Floats, fleet: FleetSettings, seed: int) -> dict[str, TimelessPool]:
+    least = fleet.trips_per_instance
+    if len(points) < 3 * least:
+        raise InputError(
+            f"{len(points)} usable trips are too few: training, validation and test need "
+            f"{least} each, one for every vehicle, request and station of an instance"
+        )
+    held_out = max(least, int(HELD_OUT_SHARE * len(points)))
+    shuffled = points[random_stream(seed, "matching splits").permutation(len(points))]
+    test, validation, train = map(TimelessPool, np.split(shuffled, [held_out, 2 * held_out]))
+    return {"train": train, "validation": validation, "test": test}
+
+
+def _describe_windows(test: TimedPool, fleet: FleetSettings) -> str:
+    openers = test.openers(fleet)
+    windows = test.windows(np.arange(openers.start, openers.stop), fleet)
+    ahead_s, back_s = (np.quantile(each.width_s, 0.5, method="lower") for each in windows)
+    is_widened = max(ahead_s, back_s) > np.ceil(60 * fleet.window_min)
+    return (
+        f"The trips are split by time. A typical test instance has requests from a window of "
+        f"{_duration(ahead_s)}, and vehicles from drop-offs in the {_duration(back_s)} before"
+        f"{', widened because the file is sparse' if is_widened else ''}."
+    )
+
+
+def _duration(seconds: float) -> str:
+    return f"{seconds / 60:.3g} min" if seconds < 7200 else f"{seconds / 3600:,.0f} h"

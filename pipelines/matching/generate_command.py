@@ -1,0 +1,68 @@
+"""`heuray matching generate`. It imports what it needs late, so that `--help` stays quick."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from pipelines.console import Address, Json, Seed, Workers, emit
+
+
+def generate(
+    out: Annotated[Path, typer.Option(help="A new folder for the data set.")],
+    trips: Annotated[
+        Path | None, typer.Option(help="A TLC trip file. By default, a synthetic city.")
+    ] = None,
+    zones: Annotated[
+        Path | None, typer.Option(help="The taxi zones' shapefile or GeoJSON, for later trips.")
+    ] = None,
+    day_first: Annotated[
+        bool | None, typer.Option("--day-first", help="Read 01/06/2015 as the first of June.")
+    ] = None,
+    stations: Annotated[
+        Path | None, typer.Option(help="A table of real stations. By default they are drawn.")
+    ] = None,
+    roads: Annotated[
+        Path | None, typer.Option(help="A folder with a road network's points.csv and edges.csv.")
+    ] = None,
+    distance: Annotated[
+        str | None, typer.Option(help="great-circle (the default), grid, or roads (with --roads).")
+    ] = None,
+    preset: Annotated[
+        str | None, typer.Option(help="thesis-2, thesis-3, low-charge, batch-50 or batch-500.")
+    ] = None,
+    count: Annotated[int | None, typer.Option(min=3, help="Instances in all splits.")] = None,
+    config: Annotated[
+        Path | None, typer.Option(help="A TOML config; its matching table is used.")
+    ] = None,
+    seed: Seed = 0,
+    as_json: Json = False,
+    address: Address = None,
+    workers: Workers = None,
+) -> None:
+    """Build training, validation and test instances on Ray, as Parquet shards."""
+    from cluster import RaySettings, connect
+    from data import InputError, check_new_folder
+    from pipelines.matching import generation
+    from pipelines.matching.settings import read_matching_settings
+
+    settings = read_matching_settings(config)
+    if preset and settings.preset not in (None, preset):
+        raise InputError(f"{config} has the preset {settings.preset}, and --preset is {preset}")
+    settings = settings.override(
+        trips=trips,
+        zones=zones,
+        day_first=day_first,
+        stations=stations,
+        roads=roads,
+        preset=preset,
+        rules=settings.rules.override(distance=distance),
+    )
+    if count is not None:
+        settings = settings.override(instances=settings.instances.with_total(count))
+    check_new_folder(out)
+    prepared = generation.prepare(settings, seed)
+    with connect(RaySettings(address=address, workers=workers)) as pool:
+        dataset = generation.generate_dataset(prepared, pool, out)
+    summary = {"folder": str(dataset.folder), **generation.dataset_summary(dataset)}
+    emit(summary, as_json, generation.describe_dataset(dataset), f"Data set: {dataset.folder}")
