@@ -65,6 +65,13 @@ class Pool:
         ]
         return lambda: [_fetch(reference) for reference in started]
 
+    def release(self) -> None:
+        """Give the CPUs back for other work. The next call starts new actors."""
+        import ray
+
+        for actor in self.__dict__.pop("_actors", ()):
+            ray.kill(actor)
+
     @cached_property
     def _actors(self) -> list[Any]:
         import ray

@@ -2,19 +2,30 @@
 
 from matching.benchmark import Benchmark, Trial
 from matching.costs import UNASSIGNED, CostMatrices, Plans, cost_matrices, plans_from_columns
-from matching.dataset import Dataset, Recipe, SplitSizes, generate_shard, split_trips
+from matching.dataset import Dataset, Recipe, SplitSizes, generate_shard
+from matching.fleet import FleetSettings
 from matching.gaps import comparable, gap_pct, is_short, short_pct
-from matching.generator import FleetSettings, generate_instances
+from matching.generator import generate_instances
 from matching.instances import Energy, Instances
+from matching.presets import PRESETS
 from matching.rules import Rules
-from matching.solvers import EXACT_SOLVERS, HEURISTICS, SOLVERS, Solver, solve_batch
+from matching.solvers import (
+    EXACT_SOLVERS,
+    HEURISTICS,
+    SOLVERS,
+    Solver,
+    installed_solvers,
+    solve_batch,
+)
+from matching.splits import split_trips
 from matching.synthetic_city import synthetic_trips
-from matching.training_settings import TrainingSettings
+from matching.training_settings import MatrixTraining, PaperTraining
 from matching.validator import Outcomes, validate
 
 __all__ = [
     "EXACT_SOLVERS",
     "HEURISTICS",
+    "PRESETS",
     "SOLVERS",
     "UNASSIGNED",
     "Benchmark",
@@ -23,19 +34,21 @@ __all__ = [
     "Energy",
     "FleetSettings",
     "Instances",
+    "MatrixTraining",
     "Outcomes",
+    "PaperTraining",
     "Plans",
     "Recipe",
     "Rules",
     "Solver",
     "SplitSizes",
-    "TrainingSettings",
     "Trial",
     "comparable",
     "cost_matrices",
     "gap_pct",
     "generate_instances",
     "generate_shard",
+    "installed_solvers",
     "is_short",
     "plans_from_columns",
     "short_pct",

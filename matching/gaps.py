@@ -28,3 +28,26 @@ def gap_pct(values: Floats, optimal_values: Floats, among: Flags) -> float:
     """Summed excess over summed |optimum|; NaN where there is nothing to divide by."""
     total = float(np.abs(optimal_values[among]).sum())
     return 100 * float((values - optimal_values)[among].sum()) / total if total else math.nan
+
+
+def is_optimal(outcomes: Outcomes, optimum: Outcomes) -> Flags:
+    return ~is_short(outcomes, optimum) & np.isclose(outcomes.cost, optimum.cost, rtol=1e-9)
+
+
+def error_measures(values: Floats, optimal_values: Floats) -> dict[str, float]:
+    """The measures of the thesis's table 6.6. Percentages leave out an optimum of zero."""
+    errors = np.abs(values - optimal_values)
+    errors_pct = 100 * errors[optimal_values != 0] / np.abs(optimal_values[optimal_values != 0])
+    errors, errors_pct = (
+        each if len(each) else np.array([np.nan]) for each in (errors, errors_pct)
+    )
+    measures = {
+        "mae": errors.mean(),
+        "mse": np.square(errors).mean(),
+        "rmse": np.sqrt(np.square(errors).mean()),
+        "mede": np.median(errors),
+        "mape_pct": errors_pct.mean(),
+        "rmspe_pct": np.sqrt(np.square(errors_pct).mean()),
+        "medpe_pct": np.median(errors_pct),
+    }
+    return {name: float(value) for name, value in measures.items()}

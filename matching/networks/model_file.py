@@ -7,27 +7,36 @@ from typing import Any
 import torch
 
 from data import InputError, read_tensors, write_tensors
-from matching.networks.pgn import PointerNetwork
+from matching.networks.matrix.network import MatrixNetwork
+from matching.networks.paper.pgn import PointerNetwork
 
 FORMAT = ("matching network", 1)
-ARCHITECTURE = "pointer"
+SHIPPED_NETWORK = Path(__file__).with_name("shipped") / "pgn.safetensors"
+LARGEST_SIZE = 1024
+
+Network = MatrixNetwork | PointerNetwork
+_KINDS: dict[str, Any] = {kind.NAME: kind for kind in (MatrixNetwork, PointerNetwork)}
 
 
-def save_network(path: Path, network: PointerNetwork, about: Mapping[str, Any]) -> None:
-    weights = {name: tensor.numpy() for name, tensor in network.state_dict().items()}
-    write_tensors(path, *FORMAT, weights, {"architecture": ARCHITECTURE, **about})
+def save_network(path: Path, network: Network, about: Mapping[str, Any]) -> None:
+    weights = {name: tensor.cpu().numpy() for name, tensor in network.state_dict().items()}
+    write_tensors(
+        path, *FORMAT, weights, {"network": network.NAME, "sizes": network.sizes, **about}
+    )
 
 
-def load_network(path: Path) -> PointerNetwork:
+def load_network(path: Path) -> Network:
+    """On the CPU, wherever it was trained."""
     arrays, about = read_tensors(path, *FORMAT)
-    if about.get("architecture") != ARCHITECTURE:
-        raise InputError(f"{path}: unknown architecture {about.get('architecture')!r}")
     weights = {name: torch.tensor(array) for name, array in arrays.items()}
     if not all(tensor.isfinite().all() for tensor in weights.values()):
         raise InputError(f"{path}: some weights are not finite numbers")
     try:
-        network = PointerNetwork(width=len(weights["static_embedding.bias"]))
-        network.load_state_dict(weights)
-    except (KeyError, RuntimeError, TypeError) as error:
-        raise InputError(f"{path}: the weights do not fit a pointer network: {error}") from None
+        if max(about["sizes"].values()) > LARGEST_SIZE:
+            raise ValueError(f"a size is over {LARGEST_SIZE}")
+        with torch.device("meta"):  # no memory is taken until the weights are known to fit
+            network: Network = _KINDS[about["network"]](**about["sizes"])
+        network.load_state_dict({name: w.float() for name, w in weights.items()}, assign=True)
+    except (AttributeError, KeyError, RuntimeError, TypeError, ValueError) as error:
+        raise InputError(f"{path}: the weights do not fit the network it names: {error}") from None
     return network

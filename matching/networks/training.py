@@ -1,27 +1,32 @@
-"""The training loop. Only the validation split chooses among its checkpoints."""
+"""The training loop. Only the validation splits choose among its checkpoints."""
 
 import copy
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import cycle
 from statistics import fmean
 
 import torch
 
-from data import random_seed
+from data import InputError, random_seed
 from matching.benchmark import Benchmark
+from matching.costs import CostMatrices
 from matching.dataset import Dataset
-from matching.networks.actor_critic import ActorCritic
-from matching.networks.decoding import NetworkSolver
-from matching.networks.pgn import PointerNetwork
-from matching.training_settings import TrainingSettings
+from matching.networks.matrix.learner import MatrixLearner
+from matching.networks.model_file import Network
+from matching.networks.paper.actor_critic import ActorCritic
+from matching.solvers import Solver
+from matching.training_settings import MatrixTraining, PaperTraining
+
+USUAL_SIZE = 6 * 6  # vehicles times requests, of the instances that `batch_size` counts
 
 
 @dataclass(frozen=True)
 class Checkpoint:
     step: int
-    network: PointerNetwork
+    network: Network
     metrics: dict[str, float]
     """`gap_pct` and `short_pct` on validation, and the mean losses since the last checkpoint."""
 
@@ -31,22 +36,43 @@ class Checkpoint:
         return self.metrics["short_pct"] + (0 if math.isnan(gap_pct) else gap_pct)
 
 
-def train(
-    dataset: Dataset,
-    validation: Benchmark,
-    settings: TrainingSettings,
+def checkpoints(
+    datasets: Sequence[Dataset],
+    settings: MatrixTraining | PaperTraining,
     seed: int,
-    on_checkpoint: Callable[[Checkpoint], None] = lambda _: None,
-) -> Checkpoint:
-    """Train for `settings.steps` steps and return the best checkpoint."""
-    best = None
+    worker: int = 0,
+) -> Iterator[Checkpoint]:
+    """Train, taking batches from the data sets in turn. Only worker 0 yields anything."""
+    own_seed, device = random_seed(seed, "pgn"), chosen_device(settings.device)
+    learner = (
+        MatrixLearner(settings, own_seed, worker, device)
+        if isinstance(settings, MatrixTraining)
+        else ActorCritic(settings, own_seed, worker, device)
+    )
+    size = settings.batch_size / settings.workers
+    sources = cycle([_batches(each, size, random_seed(seed, worker)) for each in datasets])
+    validations = [] if worker else [each.benchmark("validation") for each in datasets]
+    losses: list[dict[str, float]] = []
     with one_thread():
-        for checkpoint in _checkpoints(dataset, validation, settings, seed):
-            on_checkpoint(checkpoint)
-            if best is None or checkpoint.distance_from_optimum < best.distance_from_optimum:
-                best = checkpoint
-    assert best is not None
-    return best
+        for step in range(settings.steps + 1):
+            if step:
+                losses.append(learner.step(next(next(sources))))
+            if validations and (step % settings.validate_every == 0 or step == settings.steps):
+                network = copy.deepcopy(learner.network).cpu()
+                yield Checkpoint(
+                    step, network, mean_score(network.solver(), validations) | _means(losses)
+                )
+                losses = []
+
+
+def mean_score(solver: Solver, benchmarks: Sequence[Benchmark]) -> dict[str, float]:
+    return _means([benchmark.score(solver) for benchmark in benchmarks])
+
+
+def chosen_device(name: str) -> str:
+    if name == "cuda" and not torch.cuda.is_available():
+        raise InputError('device = "cuda", but torch finds no GPU here')
+    return "cuda" if name != "cpu" and torch.cuda.is_available() else "cpu"
 
 
 @contextmanager
@@ -60,18 +86,12 @@ def one_thread() -> Iterator[None]:
         torch.set_num_threads(threads)
 
 
-def _checkpoints(
-    dataset: Dataset, validation: Benchmark, settings: TrainingSettings, seed: int
-) -> Iterator[Checkpoint]:
-    learner = ActorCritic(settings, random_seed(seed, "pgn"))
-    batches = dataset.batches(settings.batch_size, seed)
+def _batches(dataset: Dataset, size: float, seed: int) -> Iterator[CostMatrices]:
+    """Larger instances come in smaller batches, so that every step is about as much work."""
+    fleet = dataset.recipe.fleet
+    share = min(1, USUAL_SIZE / (fleet.vehicles[1] * fleet.requests[1]))
+    return dataset.batches(math.ceil(size * share), seed)
 
-    def checkpoint(step: int, losses: dict[str, float]) -> Checkpoint:
-        network = copy.deepcopy(learner.actor)
-        return Checkpoint(step, network, validation.score(NetworkSolver(network)) | losses)
 
-    yield checkpoint(0, {})
-    for done in range(0, settings.steps, settings.validate_every):
-        steps = min(settings.validate_every, settings.steps - done)
-        losses = [learner.step(next(batches)) for _ in range(steps)]
-        yield checkpoint(done + steps, {k: fmean(loss[k] for loss in losses) for k in losses[0]})
+def _means(rows: Sequence[dict[str, float]]) -> dict[str, float]:
+    return {key: fmean(row[key] for row in rows) for key in (rows[0] if rows else ())}

@@ -1,5 +1,6 @@
 """The paragraph that opens the report: which matcher to use, by how much, and how sure."""
 
+from matching import HEURISTICS
 from pipelines.matching.evaluation import Duel, Evaluation, Result
 from pipelines.matching.numbers import microseconds, percent
 from pipelines.statistics import Paired
@@ -13,11 +14,16 @@ def answer(evaluation: Evaluation, source: str) -> str:
         f"{_standing(best)}, and takes {microseconds(best.us_per_instance)} an instance."
     ]
     if "pgn" in results and best.method != "pgn":
-        sentences.append(f"The trained PGN {_standing(results['pgn'])}; {_speed(results, best)}.")
+        sentences.append(f"The PGN {_standing(results['pgn'])}; {_speed(results, best)}.")
     if "greedy" in results and best.method != "greedy":
         sentences.append(f"Greedy {_standing(results['greedy'])}.")
     if duel := evaluation.pgn_against_greedy:
         sentences.append(_verdict(duel))
+    if "pgn" in results and (rivals := [name for name in HEURISTICS if name in results]):
+        order = list(results)
+        ahead = [name for name in rivals if order.index(name) < order.index("pgn")]
+        verdict = f"behind {', '.join(ahead)}" if ahead else f"ahead of {', '.join(rivals)}"
+        sentences.append(f"Among the heuristics, the PGN ranks {verdict}.")
     return " ".join([*sentences, _constraints(results)])
 
 

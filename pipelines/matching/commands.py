@@ -5,82 +5,69 @@ from typing import Annotated
 
 import typer
 
-from pipelines.console import Address, Json, Seed, Workers, emit, log
+from pipelines.console import Address, Json, Seed, emit, emit_section
+from pipelines.matching.generate_command import generate
 
 app = typer.Typer(help="Match vehicles to ride requests and stations.")
 
-DatasetFolder = Annotated[Path, typer.Argument(metavar="DIR", help="A folder made by `generate`.")]
 Config = Annotated[Path | None, typer.Option(help="A TOML config; its matching table is used.")]
 
 TRAINING_FOLDER = "training"
 
 
-@app.command()
-def generate(
-    out: Annotated[Path, typer.Option(help="A new folder for the data set.")],
-    trips: Annotated[
-        Path | None, typer.Option(help="A TLC file with coordinates. By default, a synthetic city.")
-    ] = None,
-    count: Annotated[int | None, typer.Option(min=3, help="Instances in all splits.")] = None,
-    config: Config = None,
-    seed: Seed = 0,
-    as_json: Json = False,
-    address: Address = None,
-    workers: Workers = None,
-) -> None:
-    """Build training, validation and test instances on Ray, as Parquet shards."""
-    from cluster import RaySettings, connect
-    from data import check_new_folder
-    from pipelines.matching import generation
-    from pipelines.matching.settings import read_matching_settings
-
-    settings = read_matching_settings(config).override(trips=trips)
-    if count is not None:
-        settings = settings.override(instances=settings.instances.with_total(count))
-    check_new_folder(out)
-    prepared = generation.prepare(settings, seed)
-    with connect(RaySettings(address=address, workers=workers)) as pool:
-        dataset = generation.generate_dataset(prepared, pool, out)
-    summary = {"folder": str(dataset.folder), **generation.dataset_summary(dataset)}
-    emit(summary, as_json, generation.describe_dataset(dataset), f"Data set: {dataset.folder}")
+app.command()(generate)
 
 
 @app.command()
 def train(
-    folder: DatasetFolder,
+    folders: Annotated[
+        list[Path], typer.Argument(metavar="DIR...", help="One or more folders made by `generate`.")
+    ],
+    method: Annotated[str, typer.Option(help="The network: pgn or pgn-paper.")] = "pgn",
     out: Annotated[
         Path | None,
-        typer.Option(help=f"A new folder for the run. By default DIR/{TRAINING_FOLDER}."),
+        typer.Option(help=f"A new folder for the run. By default DIR/{TRAINING_FOLDER}/METHOD."),
     ] = None,
     steps: Annotated[int | None, typer.Option(min=1, help="Gradient steps.")] = None,
+    device: Annotated[str | None, typer.Option(help="cpu, cuda, or auto (the default).")] = None,
     config: Config = None,
     seed: Seed = 0,
     as_json: Json = False,
+    address: Address = None,
+    workers: Annotated[
+        int | None, typer.Option(min=1, help="More than one train together, on Ray Train.")
+    ] = None,
 ) -> None:
-    """Train the pointer generation network (PGN) on a data set."""
-    from data import check_new_folder
-    from matching import Benchmark, Dataset
+    """Train a pointer network on one or more data sets."""
+    from cluster import connect_if_asked
+    from data import InputError, check_new_folder
+    from matching import Dataset
     from pipelines.matching.numbers import percent
     from pipelines.matching.settings import MatchingConfig, read_matching_settings
     from pipelines.run_folder import RunFolder
 
-    settings = read_matching_settings(config).training.override(steps=steps)
-    dataset = Dataset.open(folder)
-    out = out or folder / TRAINING_FOLDER
+    settings = read_matching_settings(config).training_of(method)
+    settings = settings.override(steps=steps, device=device, workers=workers)
+    if address and settings.workers == 1:
+        raise InputError("one worker trains in this process; --address needs --workers 2 or more")
+    datasets = [Dataset.open(folder.absolute()) for folder in folders]
+    out = out or folders[0] / TRAINING_FOLDER / method
     check_new_folder(out)
-    validation = Benchmark(dataset.read("validation"), dataset.recipe.rules)
 
+    from matching.networks import chosen_device
     from pipelines.matching.training import train_network
 
-    record = MatchingConfig.of_training(dataset.recipe, settings)
-    run = RunFolder.create(out, record, seed, inputs=[dataset.manifest])
-    training = train_network(dataset, validation, settings, run)
-    pgn, greedy = training.best.metrics, training.greedy
+    chosen_device(settings.device)
+    record = MatchingConfig.of_training(datasets[0].recipe, settings)
+    with connect_if_asked(address, settings.workers if settings.workers > 1 else None):
+        run = RunFolder.create(out, record, seed, inputs=[each.manifest for each in datasets])
+        training = train_network(datasets, settings, run)
+    best, greedy = training.best.metrics, training.greedy
     emit(
         training.summary(),
         as_json,
         f"On validation, the checkpoint of step {training.best.step:,} has a gap of "
-        f"{percent(pgn['gap_pct'])} and is short on {percent(pgn['short_pct'])} of instances "
+        f"{percent(best['gap_pct'])} and is short on {percent(best['short_pct'])} of instances "
         f"(greedy: {percent(greedy['gap_pct'])} and {percent(greedy['short_pct'])}).",
         f"Model: {training.model}",
     )
@@ -88,35 +75,31 @@ def train(
 
 @app.command()
 def evaluate(
-    folder: DatasetFolder,
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A folder made by `generate`.")],
     methods: Annotated[
         str | None,
-        typer.Option(help="Some of pgn,pgn-top-k,greedy,hungarian,jvc,cbc. By default, all."),
+        typer.Option(help="Such as pgn,greedy,jvc,cbc. By default, all the built-in ones."),
     ] = None,
     model: Annotated[
-        Path | None, typer.Option(help=f"A trained network. By default DIR/{TRAINING_FOLDER}'s.")
+        Path | None,
+        typer.Option(help="A trained network. By default the one trained in DIR, or the shipped."),
     ] = None,
-    seed: Seed = 0,  # accepted like everywhere else, though no method here draws at random
+    out: Annotated[Path | None, typer.Option(help="An .html page with the charts.")] = None,
+    seed: Seed = 0,  # accepted like everywhere else; the methods that draw have fixed seeds
     as_json: Json = False,
 ) -> None:
     """Compare methods on the test instances: gap, shortfall, feasibility and time."""
-    from data import InputError
-    from matching import SOLVERS, Dataset
-    from pipelines.matching.answer import answer
+    from matching import Dataset
     from pipelines.matching.evaluation import evaluate_methods
-    from pipelines.matching.exhibits import comparison_table
-    from pipelines.matching.settings import MODEL_NAME, MatchingSettings
+    from pipelines.matching.methods import find_models, runnable
+    from pipelines.matching.section import evaluation_section
+    from pipelines.matching.settings import MatchingSettings
+    from pipelines.report import check_page_path
 
     named = None if methods is None else [name.strip().lower() for name in methods.split(",")]
     chosen = MatchingSettings().override(methods=named).methods
     dataset = Dataset.open(folder)
-    trained = folder / TRAINING_FOLDER / MODEL_NAME
-    if model is None and not trained.exists() and set(chosen) - set(SOLVERS):
-        advice = f"there is no {trained}; run `heuray matching train {folder}`, or pass --model"
-        if named:
-            raise InputError(advice)
-        log.info("The PGN is left out: %s", advice)
-        chosen = tuple(SOLVERS)
-    evaluation = evaluate_methods(dataset, chosen, model or trained)
-    text = answer(evaluation, dataset.origin["source"])
-    emit(dataset.origin | evaluation.summary(), as_json, text, comparison_table(evaluation))
+    check_page_path(out)
+    models = find_models(folder / TRAINING_FOLDER, model)
+    evaluation = evaluate_methods(dataset, chosen if named else runnable(chosen, models), models)
+    emit_section(evaluation_section(dataset, evaluation, models), out, as_json)

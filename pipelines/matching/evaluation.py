@@ -1,29 +1,39 @@
 """Runs the methods side by side on the test split."""
 
+import time
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from matching import (
     EXACT_SOLVERS,
     SOLVERS,
-    Benchmark,
+    CostMatrices,
     Dataset,
+    Instances,
     Outcomes,
+    Plans,
     Solver,
     Trial,
     comparable,
     gap_pct,
     is_short,
+    plans_from_columns,
     short_pct,
 )
+from matching.gaps import error_measures, is_optimal
 from pipelines.console import progress
+from pipelines.matching.methods import network_of, solver
 from pipelines.matching.numbers import finite_or_none
-from pipelines.matching.settings import NETWORK_METHODS
 from pipelines.statistics import Paired, paired
+
+TIMED_ALONE, TIMED_ALONE_S = 200, 1.0
+QUANTILES = (0.05, 0.5, 0.95, 0.99)
 
 
 @dataclass(frozen=True)
@@ -34,7 +44,8 @@ class Result:
     empty_gap_pct: float  # like gap_pct, in the distance driven with no passenger
     short_pct: float
     infeasible: int
-    us_per_instance: float
+    optimal_pct: float  # of all instances
+    us_per_instance: float  # in one batch
 
 
 @dataclass(frozen=True)
@@ -50,6 +61,9 @@ class Duel:
 class Evaluation:
     trials: Mapping[str, Trial]
     optimum: Outcomes
+    alone_us: Mapping[str, np.ndarray] = field(default_factory=dict)
+    instances: Instances | None = None
+    first_plans: Mapping[str, Plans] = field(default_factory=dict)  # for the first instance
 
     def __len__(self) -> int:
         return len(self.optimum.cost)
@@ -72,10 +86,35 @@ class Evaluation:
             shortfall=paired(*(100.0 * is_short(each, self.optimum) for each in (pgn, greedy))),
         )
 
+    def errors(self, method: str) -> dict[str, float]:
+        outcomes = self.trials[method].outcomes
+        complete = ~is_short(outcomes, self.optimum)
+        return error_measures(outcomes.cost[complete], self.optimum.cost[complete])
+
+    def time_quantiles_us(self, method: str) -> dict[str, float]:
+        return {f"p{100 * q:.0f}": float(np.quantile(self.alone_us[method], q)) for q in QUANTILES}
+
+    def gap_by_vehicles_pct(self, method: str) -> dict[int, float]:
+        assert self.instances is not None
+        outcomes, sizes = self.trials[method].outcomes, self.instances.vehicle_count
+        complete = ~is_short(outcomes, self.optimum)
+        return {
+            size: gap_pct(outcomes.cost, self.optimum.cost, complete & (sizes == size))
+            for size in np.unique(sizes).tolist()
+        }
+
     def summary(self) -> dict[str, Any]:
+        def for_json(figures: Mapping[Any, Any]) -> dict[Any, Any]:
+            return {k: finite_or_none(v) if isinstance(v, float) else v for k, v in figures.items()}
+
         results = [
-            {k: finite_or_none(v) if isinstance(v, float) else v for k, v in asdict(result).items()}
-            for result in self.results.values()
+            for_json(asdict(result))
+            | {
+                "errors": for_json(self.errors(name)),
+                "alone_us": self.time_quantiles_us(name),
+                "gap_by_vehicles_pct": for_json(self.gap_by_vehicles_pct(name)),
+            }
+            for name, result in self.results.items()
         ]
         duel = asdict(self.pgn_against_greedy) if self.pgn_against_greedy else None
         return {"test_instances": len(self), "results": results, "pgn_against_greedy": duel}
@@ -91,29 +130,48 @@ class Evaluation:
             empty_gap_pct=gap_pct(outcomes.empty_km, optimum.empty_km, complete),
             short_pct=short_pct(outcomes, optimum),
             infeasible=int((~outcomes.feasible).sum()),
+            optimal_pct=100 * float(is_optimal(outcomes, optimum).mean()),
             us_per_instance=self.trials[method].us_per_instance,
         )
 
 
-def evaluate_methods(dataset: Dataset, methods: Sequence[str], model: Path) -> Evaluation:
-    """Every method gets the same instances and one thread. Only networks read `model`."""
+def evaluate_methods(
+    dataset: Dataset, methods: Sequence[str], models: Mapping[str, Path]
+) -> Evaluation:
+    """Every method gets the same instances and one thread. `models` are files by network."""
+    solvers = {name: solver(name, models.get(network_of(name) or "")) for name in methods}
+    test, trials, alone_us = dataset.benchmark("test"), dict[str, Trial](), {}
     with ExitStack() as stack:
-        solvers: dict[str, Solver] = dict(SOLVERS)
-        if set(methods) & set(NETWORK_METHODS):
-            from matching.networks import NetworkSolver, load_network, one_thread
+        if any(map(network_of, methods)):
+            from matching.networks import one_thread
 
             stack.enter_context(one_thread())
-            network = load_network(model)
-            solvers["pgn"] = NetworkSolver(network)
-            solvers["pgn-top-k"] = NetworkSolver(network, decoding="top-k")
-        test = Benchmark(dataset.read("test"), dataset.recipe.rules)
         update = stack.enter_context(progress("Evaluating matchers", len(methods)))
-        trials: dict[str, Trial] = {}
-        for method in methods:
-            update(len(trials), method)
-            trials[method] = test.run(solvers[method])
+        for name, solve in solvers.items():
+            update(len(trials), name)
+            trials[name] = test.run(solve)
+            alone_us[name] = _times_alone_us(solve, test.matrices)
         update(len(trials))
-    return Evaluation(trials, test.optimum)
+    shown = {name: solvers[name] for name in ("pgn",) if name in solvers} | {
+        "optimum": SOLVERS["jvc"]
+    }
+    first = test.instances[:1]
+    plans = {
+        name: plans_from_columns(first, solve(test.matrices[:1])) for name, solve in shown.items()
+    }
+    return Evaluation(trials, test.optimum, alone_us, test.instances, plans)
+
+
+def _times_alone_us(solve: Solver, matrices: CostMatrices) -> np.ndarray:
+    """One instance at a time, as a live system would ask, for as many as there is time for."""
+    times_s: list[float] = []
+    for index in range(min(len(matrices), TIMED_ALONE)):
+        one, started_s = matrices[index : index + 1], time.perf_counter()
+        solve(one)
+        times_s.append(time.perf_counter() - started_s)
+        if sum(times_s) > TIMED_ALONE_S:
+            break
+    return 1e6 * np.array(times_s)
 
 
 def _rank(result: Result) -> tuple[float, float, bool, float]:

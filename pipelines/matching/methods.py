@@ -1,5 +1,6 @@
 """Turn a method's name into a solver. Only a network's name loads torch."""
 
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from data.errors import InputError, one_of
@@ -29,3 +30,22 @@ def solver(name: str, model: Path | None = None) -> Solver:
     if network_name != network.NAME:
         raise InputError(f"{model} holds {network.NAME}, not {network_name}")
     return network.solver(decoding)
+
+
+def network_of(method: str) -> str | None:
+    return NETWORK_METHODS[method][0] if method in NETWORK_METHODS else None
+
+
+def find_models(trained_in: Path, given: Path | None) -> dict[str, Path]:
+    """By network, the file that was given, or else the one that was trained in this folder."""
+    files = (trained_in / name / f"{name}.safetensors" for name in ("pgn", "pgn-paper"))
+    models = {file.stem: file for file in files if file.is_file()}
+    if given:
+        from matching.networks import load_network
+
+        models[load_network(given).NAME] = given
+    return models
+
+
+def runnable(methods: Sequence[str], models: Mapping[str, Path]) -> list[str]:
+    return [method for method in methods if network_of(method) in (None, "pgn", *models)]

@@ -6,23 +6,24 @@ from typing import Any, Self
 from pydantic import field_validator, model_validator
 
 from data import Settings, read_settings
-from data.errors import suggestion
-from matching import SOLVERS, FleetSettings, Recipe, Rules, SplitSizes, TrainingSettings
+from data.errors import one_of, suggestion
+from matching import (
+    HEURISTICS,
+    MatrixTraining,
+    PaperTraining,
+    Recipe,
+)
+from pipelines.matching.dataset_settings import DatasetSettings
+from pipelines.matching.methods import METHODS, NETWORK_METHODS
 
-MODEL_NAME = "pgn.safetensors"
-NETWORK_METHODS = ("pgn", "pgn-top-k")
-METHODS = (*NETWORK_METHODS, *SOLVERS)
+# The optional solvers are left out, so that a config means the same on every machine.
+COMPARED = (*NETWORK_METHODS, *HEURISTICS, "hungarian", "jvc", "cbc")
 
 
-class MatchingSettings(Settings):
-    trips: Path | None = None
-    """A TLC file with coordinates. Without one, trips come from the synthetic city."""
-
-    methods: tuple[str, ...] = METHODS
-    instances: SplitSizes = SplitSizes()
-    fleet: FleetSettings = FleetSettings()
-    rules: Rules = Rules()
-    training: TrainingSettings = TrainingSettings()
+class MatchingSettings(DatasetSettings):
+    methods: tuple[str, ...] = COMPARED
+    training: MatrixTraining = MatrixTraining()
+    paper_training: PaperTraining = PaperTraining()
 
     @field_validator("methods")
     @classmethod
@@ -31,6 +32,10 @@ class MatchingSettings(Settings):
             if method not in METHODS:
                 raise ValueError(f"unknown method {method!r}; {suggestion(method, METHODS)}")
         return tuple(dict.fromkeys(methods))
+
+    def training_of(self, network: str) -> MatrixTraining | PaperTraining:
+        tables = {each.NETWORK: each for each in (self.training, self.paper_training)}
+        return tables[one_of("network", tables)(network)]
 
 
 class MatchingConfig(Settings):
@@ -46,10 +51,11 @@ class MatchingConfig(Settings):
         return {"matching": tables["matching"]}
 
     @classmethod
-    def of_training(cls, recipe: Recipe, training: TrainingSettings) -> Self:
+    def of_training(cls, recipe: Recipe, training: MatrixTraining | PaperTraining) -> Self:
         """The config that repeats a training run on a data set."""
         made_with = {"instances": recipe.sizes, "fleet": recipe.fleet, "rules": recipe.rules}
-        return cls.checked({"matching": made_with | {"training": training}})
+        table = "training" if isinstance(training, MatrixTraining) else "paper_training"
+        return cls.checked({"matching": made_with | {table: training}})
 
 
 def read_matching_settings(config: Path | None) -> MatchingSettings:

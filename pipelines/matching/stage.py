@@ -1,17 +1,13 @@
 """The matching stage of `heuray run`: generate, train, evaluate."""
 
+from dataclasses import replace
+
 from cluster import Pool
-from matching import Benchmark
-from pipelines.matching.answer import answer
+from pipelines.matching.charts import learning_curves
 from pipelines.matching.evaluation import evaluate_methods
-from pipelines.matching.exhibits import comparison_table, gap_against_time, learning_curve
-from pipelines.matching.generation import (
-    Prepared,
-    dataset_summary,
-    describe_dataset,
-    generate_dataset,
-    prepare,
-)
+from pipelines.matching.generation import Prepared, generate_dataset, prepare
+from pipelines.matching.methods import network_of
+from pipelines.matching.section import evaluation_section
 from pipelines.report import Section
 from pipelines.run_folder import RunFolder
 
@@ -19,24 +15,27 @@ __all__ = ["Prepared", "prepare", "run"]
 
 
 def run(prepared: Prepared, pool: Pool, folder: RunFolder) -> Section:
+    """It trains each network that one of the methods needs."""
     # Imported late, so that bad input is refused without the wait for torch.
     from pipelines.matching.training import train_network
 
+    settings = prepared.settings
     dataset = generate_dataset(prepared, pool, folder.path / "matching_instances")
-    validation = Benchmark(dataset.read("validation"), dataset.recipe.rules)
-    training = train_network(dataset, validation, prepared.settings.training, folder)
-    evaluation = evaluate_methods(dataset, prepared.settings.methods, training.model)
-    summary = dataset_summary(dataset) | training.summary() | evaluation.summary()
-    results = summary["results"]
-    folder.write_metrics("matching_test", {key: [r[key] for r in results] for key in results[0]})
-    return Section(
-        title="Matching vehicles to requests and stations",
-        answer=answer(evaluation, dataset.origin["source"]),
+    trainings = {}
+    for network in dict.fromkeys(filter(None, map(network_of, settings.methods))):
+        if settings.training_of(network).workers > 1:
+            pool.release()
+        trainings[network] = train_network([dataset], settings.training_of(network), folder)
+    models = {network: training.model for network, training in trainings.items()}
+    evaluation = evaluate_methods(dataset, settings.methods, models)
+    rows = [vars(result) for result in evaluation.results.values()]
+    folder.write_metrics("matching_test", {key: [row[key] for row in rows] for key in rows[0]})
+    section = evaluation_section(dataset, evaluation, models)
+    return replace(
+        section,
         blocks=[
-            describe_dataset(dataset),
-            comparison_table(evaluation),
-            gap_against_time(evaluation),
-            learning_curve(training),
+            *section.blocks,
+            *([learning_curves(list(trainings.values()))] if trainings else []),
         ],
-        summary=summary,
+        summary={**section.summary, "trained": {n: t.summary() for n, t in trainings.items()}},
     )

@@ -1,14 +1,15 @@
-"""Trains the PGN into a run folder."""
+"""Trains a network into a run folder."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from matching import SOLVERS, Benchmark, Dataset, TrainingSettings
-from matching.networks import Checkpoint, save_network, train
+from matching import SOLVERS, Dataset, MatrixTraining, PaperTraining
+from matching.networks import Checkpoint, checkpoints, chosen_device, mean_score, save_network
 from pipelines.console import progress
 from pipelines.matching.numbers import finite_or_none
-from pipelines.matching.settings import MODEL_NAME
 from pipelines.run_folder import RunFolder
 
 
@@ -25,19 +26,31 @@ class Training:
 
 
 def train_network(
-    dataset: Dataset, validation: Benchmark, settings: TrainingSettings, folder: RunFolder
+    datasets: Sequence[Dataset], settings: MatrixTraining | PaperTraining, folder: RunFolder
 ) -> Training:
-    curve = {}
-    with folder.metrics("pgn") as record, progress("Training the PGN", settings.steps) as update:
+    """The best checkpoint so far is always on disk. Several workers need a running Ray."""
+    name, curve, kept = settings.NETWORK, {}, list[Checkpoint]()
+    model = folder.path / f"{name}.safetensors"
+    sources = sorted({each.origin["source"] for each in datasets})
+    about = {"seed": folder.seed, "trips": sources, "training": settings.model_dump()}
+    with folder.metrics(name) as record, progress(f"Training {name}", settings.steps) as update:
 
         def report(checkpoint: Checkpoint) -> None:
             curve[checkpoint.step] = checkpoint.metrics
             record(checkpoint.step, checkpoint.metrics)
             note = "validation gap {gap_pct:.2f}%, short {short_pct:.1f}%"
             update(checkpoint.step, note.format_map(checkpoint.metrics))
+            if not kept or checkpoint.distance_from_optimum < kept[0].distance_from_optimum:
+                kept[:] = [checkpoint]
+                save_network(model, checkpoint.network, about | {"step": checkpoint.step})
 
-        best = train(dataset, validation, settings, folder.seed, report)
-    model = folder.path / MODEL_NAME
-    about = {"step": best.step, "seed": folder.seed, "trips": dataset.origin["source"]}
-    save_network(model, best.network, about | {"training": settings.model_dump()})
-    return Training(model, best, curve, validation.score(SOLVERS["greedy"]))
+        loop = partial(checkpoints, datasets, settings, folder.seed)
+        if settings.workers == 1:
+            for checkpoint in loop():
+                report(checkpoint)
+        else:
+            from cluster.training import train_together
+
+            train_together(loop, settings.workers, chosen_device(settings.device) == "cuda", report)
+    greedy = mean_score(SOLVERS["greedy"], [each.benchmark("validation") for each in datasets])
+    return Training(model, kept[0], curve, greedy)

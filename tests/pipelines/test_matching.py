@@ -3,6 +3,7 @@ import subprocess
 import sys
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from cluster import Pool
@@ -18,7 +19,8 @@ from pipelines.run_folder import RunFolder
 SMALL = MatchingSettings.checked(
     {
         "instances": {"train": 5_000, "validation": 200, "test": 200, "shard": 2_000},
-        "training": {"steps": 80, "batch_size": 96, "width": 24, "learning_rate": 0.01},
+        "training": {"steps": 120, "batch_size": 96, "depth": 3, "learning_rate": 0.01},
+        "paper_training": {"steps": 2, "batch_size": 16},
     }
 )
 
@@ -37,6 +39,11 @@ def test_the_stage_trains_a_pgn_that_is_cheaper_than_greedy(city, request, tmp_p
     assert not any(result["infeasible"] for result in results.values())
     for exact in ("hungarian", "jvc", "cbc"):
         assert (results[exact]["gap_pct"], results[exact]["short_pct"]) == pytest.approx((0, 0))
+    assert results["jvc"]["optimal_pct"] == 100 > results["greedy"]["optimal_pct"]
+    assert results["greedy"]["errors"]["rmse"] > results["greedy"]["errors"]["mae"] > 0
+    curve = pd.read_parquet(tmp_path / "metrics" / "pgn.parquet").set_index("step")
+    best_step = summary["matching"]["trained"]["pgn"]["best_step"]
+    assert best_step == (curve.gap_pct + curve.short_pct).idxmin()
     assert ("synthetic" in section.answer) == (city == "synthetic")
 
 
@@ -52,13 +59,15 @@ def test_a_data_set_is_the_same_on_ray_and_without(pool, tmp_path):
 def test_generate_train_and_evaluate_from_the_command_line(heuray, tmp_path):
     made = heuray("matching", "generate", "--count", 300, "--out", "set", "--workers", 1, "--json")
     assert (made.json["instances"], made.json["synthetic"]) == (300, True)
-    assert "train" in heuray("matching", "evaluate", "set", "--methods", "pgn", expect=2).stderr
+    paper = ("matching", "evaluate", "set", "--methods", "pgn-paper")
+    assert "no shipped weights" in heuray(*paper, expect=2).stderr
     trained = heuray("matching", "train", "set", "--steps", 2, "--json")
-    assert (tmp_path / "set/training/pgn.safetensors").samefile(trained.json["model"])
+    assert (tmp_path / "set/training/pgn/pgn.safetensors").samefile(trained.json["model"])
     assert "already exists" in heuray("matching", "train", "set", expect=2).stderr
     scored = heuray("matching", "evaluate", "set", "--methods", "pgn,jvc", "--json")
     assert [result["method"] for result in scored.json["results"]] == ["jvc", "pgn"]
     assert scored.json["test_instances"] == 30
+    assert scored.json["models"] == {"pgn": "set/training/pgn/pgn.safetensors"}
 
 
 def test_bad_trips_exit_with_2_and_write_nothing(heuray, tmp_path):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from matching.networks.links import PartialAssignment
+from matching.networks.paper.links import PartialAssignment
 
 STATIC_FEATURES = 2
 DYNAMIC_FEATURES = 21

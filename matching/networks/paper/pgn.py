@@ -3,13 +3,15 @@
 import torch
 from torch import Tensor, nn
 
-from matching.networks.features import DYNAMIC_FEATURES, STATIC_FEATURES, Links
-from matching.networks.layers import (
+from matching.networks.paper.decoding import NetworkSolver
+from matching.networks.paper.features import DYNAMIC_FEATURES, STATIC_FEATURES, Links
+from matching.networks.paper.layers import (
     Attention,
     Convolution,
     log_softmax_by_instance,
     sum_by_instance,
 )
+from matching.solvers import Solver
 
 CRITIC_BOTTLENECK = 20
 
@@ -17,15 +19,20 @@ CRITIC_BOTTLENECK = 20
 class PointerNetwork(nn.Module):
     """Points at the next link to take. No weight depends on the size of an instance."""
 
+    NAME = "pgn-paper"
+
     def __init__(self, width: int) -> None:
         super().__init__()
-        self.width = width
+        self.width, self.sizes = width, {"width": width}
         self.static_embedding = Convolution(STATIC_FEATURES, width)
         self.dynamic_embedding = Convolution(DYNAMIC_FEATURES, width)
         self.mix = nn.Sequential(nn.LeakyReLU(), Convolution(width, width), nn.LeakyReLU())
         self.decoder = nn.GRUCell(width, width)
         self.alignment = Attention(width)
         self.pointer = Attention(width)
+
+    def solver(self, decoding: str = "greedy") -> Solver:
+        return NetworkSolver(self, decoding)
 
     def embed(self, links: Links) -> Tensor:
         return self.mix(self.static_embedding(links.static) + self.dynamic_embedding(links.dynamic))

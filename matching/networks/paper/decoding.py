@@ -1,7 +1,7 @@
 """Builds assignments from the network's pointers: sampled, greedy, or top-k."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
@@ -9,9 +9,11 @@ from torch import Tensor
 
 from matching.costs import CostMatrices
 from matching.instances import Integers
-from matching.networks.features import Links, describe_links
-from matching.networks.links import PartialAssignment
-from matching.networks.pgn import PointerNetwork
+from matching.networks.paper.features import Links, describe_links
+from matching.networks.paper.links import PartialAssignment
+
+if TYPE_CHECKING:
+    from matching.networks.paper.pgn import PointerNetwork
 
 CELLS_PER_PASS = 100_000
 
@@ -24,8 +26,8 @@ class NetworkSolver:
     there are vehicles from one answer, likeliest first, and skips those that have been masked.
     """
 
-    network: PointerNetwork
-    decoding: Literal["greedy", "top-k"] = "greedy"
+    network: "PointerNetwork"
+    decoding: str = "greedy"
 
     @torch.inference_mode()
     def __call__(self, matrices: CostMatrices) -> Integers:
@@ -41,7 +43,7 @@ class NetworkSolver:
 
 
 def decode(
-    network: PointerNetwork,
+    network: "PointerNetwork",
     state: PartialAssignment,
     *,
     links_per_step: int = 1,

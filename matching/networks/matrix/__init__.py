@@ -1,0 +1,1 @@
+"""`pgn`: a network over the cells of the cost matrix, for instances of any size."""

@@ -1,0 +1,1 @@
+"""`pgn-paper`: the pointer generation network as the thesis has it."""
