@@ -51,7 +51,7 @@ def read_zones(path: Path) -> Zones:
     try:
         zones = _triangulate(*_read_shapes(path))
     except ModuleNotFoundError as error:
-        raise InputError(f"zones need {error.name}: pip install 'heuray[geo]'") from None
+        raise InputError(f"zones need {error.name}: pip install '.[geo]'") from None
     except (RuntimeError, TypeError, ValueError) as error:
         raise InputError(f"{path}: cannot be read as taxi zones: {error}") from None
     if not in_new_york(zones.corners).all():

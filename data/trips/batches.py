@@ -18,6 +18,7 @@ from data.table import MAX_TITLE_ROWS
 from data.trips.layout import find_columns, place_columns, why_no_header
 
 BATCH_ROWS = 100_000
+MAX_LINE_CHARACTERS = 100_000
 
 _Rows = Iterator[tuple[int, Sequence[str]]]
 
@@ -52,9 +53,11 @@ def _text_rows(path: Path) -> _Rows:
     open_text = gzip.open if path.suffix.lower() == ".gz" else open
     # The cells that matter are ASCII, so the encoding of the others can do no harm.
     with open_text(path, "rt", encoding="utf-8-sig", errors="replace") as file:
-        head = list(islice(file, MAX_TITLE_ROWS))
+        head = [file.readline(MAX_LINE_CHARACTERS) for _ in range(MAX_TITLE_ROWS)]
         if any("\0" in line for line in head):
             raise InputError("not a CSV file in UTF-8; unpack it, or save it as 'CSV UTF-8'")
+        if MAX_LINE_CHARACTERS in map(len, head):
+            raise InputError(f"not a CSV file: a line has over {MAX_LINE_CHARACTERS:,} characters")
         delimiter = max(",;\t|", key=lambda mark: sum(place_columns(s.split(mark)) for s in head))
         reader = csv.reader(chain(head, file), delimiter=delimiter, strict=True)
         try:

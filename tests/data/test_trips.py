@@ -1,14 +1,18 @@
 import gzip
 
+import numpy as np
 import pandas as pd
 import pytest
 
 from data import InputError
 from data.trips import read_trips
+from data.zones import read_zones
 
 HEADER = "id,pickup_longitude,pickup_latitude,dropoff_longitude,dropoff_latitude,fare"
 TRIP = "1,-73.98,40.75,-73.95,40.78,9.5"
-POINTS = [[[40.75, -73.98], [40.78, -73.95]]]
+POINTS = np.float32([[[40.75, -73.98], [40.78, -73.95]]]).tolist()
+TIMED_HEADER = f"tpep_pickup_datetime,tpep_dropoff_datetime,{HEADER}"
+TIMED_TRIP = f"2015-06-02 15:04:00,2015-06-02 15:20:00,{TRIP}"
 
 
 def read(tmp_path, content, name="trips.csv"):
@@ -65,6 +69,10 @@ def test_faulty_rows_are_counted_by_reason(tmp_path, row, reason):
     [
         ("", "the file is empty"),
         (HEADER, "no rows under the header"),
+        ("Dispatching_base_num,Pickup_date,locationID\nB1,2015-01-01,7", "have no drop-offs"),
+        (f"pickup_datetime,{HEADER}\n2015-06-02 15:04,{TRIP}", "must be dropoff_datetime"),
+        (f"{TIMED_HEADER}\n42157.6,42157.7,{TRIP}", "row 2, which has '42157.6'"),
+        ("PULocationID,DOLocationID,startLat,startLon,endLat,endLon\n1,2,,,,", "pass --zones"),
         ("a,b\n1,2", "not a TLC trip file"),
         ("PULocationID,DOLocationID\n1,2", "taxi zones and no coordinates"),
         (HEADER.replace("dropoff_latitude", "x"), "row 1: one column must be dropoff_latitude"),
@@ -84,36 +92,114 @@ def test_a_truncated_archive_is_refused(tmp_path):
         read(tmp_path, packed[:-20], "trips.csv.gz")
 
 
+def clock_times(trips):
+    return trips.times_s.astype("datetime64[s]").astype(str).tolist()
+
+
 @pytest.mark.parametrize(
-    "name",
+    "spelling",
     [
-        "lonlat/yellow_2015-06.csv",
-        "lonlat/yellow_2016-01_azure.csv",
-        "lonlat/yellow_tripdata_2013-01.csv",
-        "lonlat/yellow_tripdata_2015-01.csv",
-        "lonlat/yellow_tripdata_2016-01.csv",
-        "layouts/green_tripdata_2015-03.csv",
-        "layouts/yellow_tripdata_2009-07.csv",
-        "layouts/yellow_tripdata_2014-07.csv",
+        "%Y-%m-%d %H:%M:%S",
+        "%Y-%m-%dT%H:%M:%S.000",
+        "%Y-%m-%d %H:%M:%S UTC",
+        "%Y/%m/%d %H:%M",
+        "%m/%d/%Y %I:%M:%S %p",
+        "%m/%d/%y %H:%M",
+        "%d/%m/%Y %H:%M",
+        "%d.%m.%Y %H:%M:%S",
+        "%Y %b %d %I:%M:%S %p",
     ],
 )
-def test_public_files_with_coordinates_are_read(public_data, name):
-    path = public_data / "nyc_taxi" / name
-    summary = read_trips(path).summary()
-    rows = sum(bool(line.strip()) for line in path.read_text().splitlines()) - 1
-    assert summary["trips_read"] == rows
-    assert summary["trips_kept"] > 0.9 * rows
+def test_date_spellings_give_the_same_times(tmp_path, spelling):
+    times = [[f"2015-06-{day}T00:04:00", f"2015-06-{day}T12:20:00"] for day in ("02", "25")]
+    rows = [",".join([*pd.to_datetime(pair).strftime(spelling), TRIP]) for pair in times]
+    trips = read(tmp_path, "\n".join([TIMED_HEADER, *rows]))
+    assert (clock_times(trips), trips.notes) == (times, ())
+
+
+def test_an_ambiguous_date_is_pointed_out_and_can_be_settled(tmp_path):
+    trips = read(tmp_path, f"{TIMED_HEADER}\n06/02/2015 15:04,06/02/2015 15:20,{TRIP}")
+    assert clock_times(trips)[0][0] == "2015-06-02T15:04:00" and "--day-first" in trips.notes[0]
+    trips = read_trips(tmp_path / "trips.csv", day_first=True)
+    assert (clock_times(trips)[0][0], trips.notes) == ("2015-02-06T15:04:00", ())
+
+
+@pytest.mark.parametrize(
+    ("times", "reason"),
+    [
+        (",2015-06-02 15:20:00", "missing time"),
+        ("noon,2015-06-02 15:20:00", "unreadable time"),
+        ("2015-06-02 15:21:00,2015-06-02 15:20:00", "drop-off before pickup"),
+        ("2015-06-02 15:00:00,2015-06-04 15:20:00", "longer than a day"),
+        ("2008-12-31 23:00:00,2008-12-31 23:20:00", "stray date"),
+        ("1900-01-01 00:00:00,1900-01-01 00:20:00", "stray date"),
+    ],
+)
+def test_faulty_times_are_counted_by_reason(tmp_path, times, reason):
+    trips = read(tmp_path, "\n".join([TIMED_HEADER, f"{times},{TRIP}", *[TIMED_TRIP] * 99]))
+    assert trips.summary() == {"trips_read": 100, "trips_kept": 99, "dropped": {reason: 1}}
+
+
+def test_batches_join_up(tmp_path, monkeypatch):
+    monkeypatch.setattr("data.trips.batches.BATCH_ROWS", 2)
+    rows = [f"{day}/06/2015 15:04,{day}/06/2015 15:20,{TRIP}" for day in range(9, 14)]
+    trips = read(tmp_path, "\n".join([TIMED_HEADER, *rows]))
+    assert [pair[0][:10] for pair in clock_times(trips)] == [
+        f"2015-06-{d:02}" for d in range(9, 14)
+    ]
+
+
+def test_a_row_without_coordinates_is_placed_by_its_zones(tmp_path, zone_map):
+    rows = ["1,2,40.75,-73.98,40.78,-73.95", "1,2,,,,", "1,264,,,,", ",2,,,,", "1,x,,,,"]
+    path = tmp_path / "trips.csv"
+    path.write_text("\n".join(["PUlocationID,DOlocationID,startLat,startLon,endLat,endLon", *rows]))
+    trips = read_trips(path, read_zones(zone_map))
+    assert trips.points[:1].tolist() == POINTS
+    assert trips.points[1, 0, 1] < -73.9 < trips.points[1, 1, 1]
+    assert trips.dropped == {"zone not on the map": 1, "missing zone": 1, "unreadable zone": 1}
+
+
+@pytest.fixture(scope="module")
+def taxi_zones(public_data):
+    return read_zones(public_data / "nyc_taxi/zones/taxi_zones.shp")
+
+
+def test_every_public_trip_file_is_read_as_pandas_reads_it(public_data, taxi_zones):
+    folder = public_data / "nyc_taxi"
+    paths = [*folder.glob("l*/*.csv"), *folder.glob("zone_id/*")]
+    assert len(paths) >= 14
+    for path in paths:
+        if path.suffix == ".parquet":
+            frame = pd.read_parquet(path)
+        else:
+            frame = pd.read_csv(path, index_col=False, usecols=lambda _: True)
+        trips = read_trips(path, taxi_zones)
+        assert trips.summary()["trips_read"] == len(frame) and len(trips) > 0.95 * len(frame)
+        pickups = pd.to_datetime(frame.filter(regex="(?i)pickup_?datetime").iloc[:, 0])
+        assert np.isin(trips.times_s[:, 0], pickups.to_numpy("datetime64[s]").astype(int)).all()
+        for _, latitudes in frame.filter(regex="(?i)dropoff_lat|end_?lat").items():
+            assert np.isin(trips.points[:, 1, 0], latitudes.astype("float32")).all()
 
 
 def test_the_densest_public_file_loses_only_its_zeros(public_data):
     trips = read_trips(public_data / "nyc_taxi/lonlat/yellow_2015-06.csv")
-    assert (len(trips.points), trips.dropped) == (9_858, {"zero coordinate": 141})
+    assert (len(trips), trips.dropped) == (9_858, {"zero coordinate": 141})
 
 
-def test_public_files_without_coordinates_or_an_end_are_refused(public_data):
-    folder = public_data / "nyc_taxi"
-    for path in [*folder.glob("zone_id/*"), *folder.glob("layouts/*2016-07.csv")]:
-        with pytest.raises(InputError, match="taxi zones and no coordinates"):
+@pytest.mark.parametrize(
+    ("pattern", "cause"),
+    [
+        ("zone_id/*", "pass --zones"),
+        ("layouts/*2016-07.csv", "pass --zones"),
+        ("lonlat/*.gz", "the file is truncated"),
+        ("manhattan_graph/*", "not a TLC trip file"),
+        ("stations/*", "not a TLC trip file"),
+        ("zones/*", "not a TLC trip file|not a CSV file"),
+    ],
+)
+def test_other_public_files_are_refused_as_trips_with_the_cause(public_data, pattern, cause):
+    paths = list((public_data / "nyc_taxi").glob(pattern))
+    assert paths
+    for path in paths:
+        with pytest.raises(InputError, match=cause):
             read_trips(path)
-    with pytest.raises(InputError, match="the file is truncated"):
-        read_trips(folder / "lonlat/yellow_2014-01_truncated.csv.gz")

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from data import InputError, random_stream
+from data.trips import Trips
 from matching import Dataset, Energy, FleetSettings, SplitSizes, generate_instances, split_trips
 from matching.generator import range_km
 
@@ -14,7 +15,9 @@ def points(array):
 
 
 def test_ranges_follow_capacity_and_consumption():
-    ranges = range_km(np.array([Energy.ELECTRIC, Energy.FUEL]), np.array([34.0, 14.0]))
+    ranges = range_km(
+        np.array([Energy.ELECTRIC, Energy.FUEL]), np.array([34.0, 14.0]), FleetSettings()
+    )
     assert ranges == pytest.approx([100, 97])
 
 
@@ -59,7 +62,16 @@ def test_a_count_is_shared_out_in_full(total):
 
 def test_too_few_trips_are_refused(trips):
     with pytest.raises(InputError, match="53 usable trips are too few"):
-        split_trips(trips[:53], FleetSettings(), 0)
+        split_trips(Trips(trips[:53]), FleetSettings(), 0)
+
+
+def test_reading_a_few_instances_touches_only_their_shards(dataset, tmp_path):
+    copy = Dataset.open(shutil.copytree(dataset.folder, tmp_path / "copy"))
+    (copy.folder / "train" / "00002.parquet").unlink()
+    assert np.array_equal(
+        copy.read("train", 2_600).range_km, dataset.read("train").range_km[:2_600]
+    )
+    assert len(copy.benchmark("train", 7).matrices) == 7
 
 
 def test_a_missing_shard_is_named(dataset, tmp_path):

@@ -1,0 +1,42 @@
+import pytest
+
+from data import InputError
+from data.roads import read_roads
+
+POINTS = "1,40.70,-74\n2,40.71,-74\n3,40.72,-74\n4,40.73,-74"
+EDGES = "1,1,2\n2,2,3\n3,3,1\n4,3,4\n5,1,2"
+
+
+def read(folder, points=POINTS, edges=EDGES):
+    (folder / "points.csv").write_text(points)
+    (folder / "edges.csv").write_text(edges)
+    return read_roads(folder)
+
+
+@pytest.mark.parametrize("header", ["", "id,lat,lon\n", "Points of 2015\nid,lat,lon\n"])
+def test_dead_ends_and_repeated_edges_are_left_out(tmp_path, header):
+    roads = read(tmp_path, header + POINTS)
+    assert roads.junction_point[:, 0].tolist() == [40.70, 40.71, 40.72]
+    assert roads.streets.tolist() == [[0, 1], [1, 2], [2, 0]]
+
+
+@pytest.mark.parametrize(
+    ("files", "cause"),
+    [
+        ({"edges": f"{EDGES}\n6,1,9"}, r"edges\.csv, row 6: unknown sink '9'"),
+        ({"edges": f"{EDGES}\n6,1"}, "row 6: a row must be edge, source, sink"),
+        ({"edges": "1,1,2\n2,2,3"}, "an edge in each direction"),
+        ({"points": f"{POINTS}\n4,40.8,-74"}, "row 5: point '4' is already in row 4"),
+        ({"points": f"{POINTS}\n5,-74,40.8"}, "row 5: lat and lon are swapped"),
+    ],
+)
+def test_a_bad_network_is_refused(tmp_path, files, cause):
+    with pytest.raises(InputError, match=cause):
+        read(tmp_path, **files)
+
+
+def test_manhattan_is_read_with_its_one_way_streets(public_data):
+    roads = read_roads(public_data / "nyc_taxi/manhattan_graph")
+    streets = set(map(tuple, roads.streets.tolist()))
+    one_way = sum(street[::-1] not in streets for street in streets)
+    assert (len(roads.junction_point), len(streets), one_way) == (4_091, 9_452, 5_224)

@@ -1,0 +1,43 @@
+import pytest
+
+from data import InputError
+from data.stations import read_stations
+
+
+def read(tmp_path, text):
+    (tmp_path / "stations.csv").write_text(text)
+    return read_stations(tmp_path / "stations.csv")
+
+
+def test_a_users_table_is_read(tmp_path):
+    stations = read(tmp_path, "Station,Lat,Lon,Type,Slots\nA,40.7,-74,Fuel,\nB,40.8,-74,electric,3")
+    assert stations.point.tolist() == [[40.7, -74], [40.8, -74]]
+    assert (stations.energy.tolist(), stations.slots.tolist()) == ([1, 0], [1, 3])
+
+
+def test_only_open_chargers_are_taken_from_the_locator(tmp_path):
+    header = "Fuel Type Code,Status Code,EV Level2 EVSE Num,EV DC Fast Count,Latitude,Longitude,ID"
+    rows = ["ELEC,E,2,4,40.7,-74,1", "ELEC,P,2,,40.7,-74,2", "HY,E,,,40.7,-74,3"]
+    stations = read(tmp_path, "\n".join([header, *rows]))
+    assert (stations.name.tolist(), stations.slots.tolist()) == (["1"], [6])
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [
+        ("A,40.8,-74,1", "station 'A' is already in row 2"),
+        ("B,-74,40.8,1", "lat and lon are swapped"),
+        ("B,NaN,-74,1", "lat 'NaN' is not a number"),
+        ("B,40.8,-74,1.5", "slots 1.5 is not a whole number"),
+    ],
+)
+def test_a_bad_row_is_named(tmp_path, row, cause):
+    with pytest.raises(InputError, match=f"row 3: {cause}"):
+        read(tmp_path, f"station,lat,lon,slots\nA,40.7,-74,1\n{row}")
+
+
+def test_new_york_states_chargers_are_read_as_published(public_data):
+    [path] = (public_data / "nyc_taxi/stations").iterdir()
+    stations = read_stations(path)
+    assert (len(stations), stations.slots.max()) == (3_140, 50)
+    assert stations.point[stations.name == "115044"].tolist() == [[40.775496, -73.981552]]
