@@ -91,6 +91,6 @@ def _text(value: object) -> str:
 
 
 def _tidy(cell: str) -> str:
-    cell = unicodedata.normalize("NFC", cell).strip()
+    cell = unicodedata.normalize("NFC", cell).replace("\u00a0", " ").strip()
     guarded = cell.startswith("'") and cell[1:].startswith(FORMULA_STARTS)  # see `write_table`
     return cell[1:] if guarded else cell

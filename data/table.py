@@ -108,28 +108,38 @@ def read_table(path: Path, required: Sequence[str], optional: Sequence[str] = ()
     return _table(path, header, body, wanted, sheet.point_is_decimal)
 
 
-def has_columns(path: Path, names: Sequence[str]) -> bool:
+def has_any_column(path: Path, names: Sequence[str]) -> bool:
     rows = read_sheet(path).rows[:MAX_TITLE_ROWS]
-    return any(set(names) <= set(map(_column_name, row.cells)) for row in rows)
+    return any(set(names) & set(map(_column_name, row.cells)) for row in rows)
 
 
 def read_grid(path: Path, corner: str, labels: Collection[str]) -> Table:
-    """A table with `labels` across its top. Its first column is named `corner`."""
+    """A table with `labels` across its top. The column `corner` is the first, unless named."""
     sheet = read_sheet(path)
-    rows = sheet.rows
-    start = max(
-        range(len(rows[:MAX_TITLE_ROWS])), key=lambda n: len(set(rows[n].cells[1:]) & set(labels))
+    any_case = {_column_name(label): label for label in labels}
+    if len(any_case) < len(labels):  # two labels differ only in case or punctuation
+        any_case = {}
+
+    def label_of(cell: str) -> str | None:
+        return cell if cell in labels else any_case.get(_column_name(cell))
+
+    start, header = max(
+        enumerate(sheet.rows[:MAX_TITLE_ROWS]),
+        key=lambda row: len(set(map(label_of, row[1].cells)) - {None}),
     )
-    wanted = {corner: 0}
-    for index, label in enumerate(rows[start].cells[1:], 1):
-        if label in wanted or (label and label not in labels):
+    names = [_column_name(cell) for cell in header.cells]
+    wanted = {corner: names.index(corner) if corner in names else 0}
+    others = [(i, cell) for i, cell in enumerate(header.cells) if cell and i != wanted[corner]]
+    missing = set(labels) - {label_of(cell) for _, cell in others}
+    for index, cell in others:
+        if (label := label_of(cell)) in wanted or (label is None and missing):
             cause = (
-                "is there twice" if label in wanted else f"is unknown; {suggestion(label, labels)}"
+                "is there twice" if label else f"is unknown; {suggestion(cell, sorted(missing))}"
             )
-            raise InputError(f"{path}, row {rows[start].number}: column {label!r} {cause}")
+            raise InputError(f"{path}, row {header.number}: column {cell!r} {cause}")
         if label:
             wanted[label] = index
-    return _table(path, rows[start], rows[start + 1 :], wanted, sheet.point_is_decimal)
+    return _table(path, header, sheet.rows[start + 1 :], wanted, sheet.point_is_decimal)
 
 
 def _table(

@@ -22,7 +22,9 @@ def read(tmp_path):
     return read
 
 
-@pytest.mark.parametrize("travel", [PAIRS, GRID])
+@pytest.mark.parametrize(
+    "travel", [PAIRS, GRID, GRID.replace(";A;B;Y;D", "From; a;b ;y;d;Remarks")]
+)
 def test_travel_times_may_differ_by_direction(read, travel):
     expected = [[0, 10, 20, 40], [10, 0, 30, 50], [90, 30, 0, 60], [40, 50, 60, 0]]
     assert read(travel).terminal.travel_s.tolist() == expected
