@@ -108,9 +108,9 @@ def read_table(path: Path, required: Sequence[str], optional: Sequence[str] = ()
     return _table(path, header, body, wanted, sheet.point_is_decimal)
 
 
-def has_any_column(path: Path, names: Sequence[str]) -> bool:
+def has_columns(path: Path, names: Sequence[str]) -> bool:
     rows = read_sheet(path).rows[:MAX_TITLE_ROWS]
-    return any(set(names) & set(map(_column_name, row.cells)) for row in rows)
+    return any(set(names) <= set(map(_column_name, row.cells)) for row in rows)
 
 
 def read_grid(path: Path, corner: str, labels: Collection[str]) -> Table:

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from data import InputError, Table, read_table
-from data.table import has_any_column, read_grid
+from data.table import has_columns, read_grid
 from sim.terminal.model import MEAN_SERVICE_S
 from sim.terminal.problem import Problem
 
@@ -23,7 +23,7 @@ def read_travel_s(path: Path, names: list[str]) -> np.ndarray:
     """
     nodes = {name: index for index, name in enumerate(names)}
     travel_s = np.full((len(names), len(names)), np.nan)
-    if has_any_column(path, TRAVEL_COLUMNS[1:]):
+    if any(has_columns(path, [name]) for name in TRAVEL_COLUMNS[1:]):
         table = read_table(path, TRAVEL_COLUMNS)
         pairs = table.look_up("from", nodes), table.look_up("to", nodes)
         _refuse_repeats(table, pairs[0] * len(names) + pairs[1])
