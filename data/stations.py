@@ -13,7 +13,8 @@ MAX_SLOTS = 10_000
 
 _PORT_COLUMNS = ("ev_level1_evse_num", "ev_level2_evse_num", "ev_dc_fast_count")
 _LOCATOR_COLUMNS = ("id", "latitude", "longitude", "fuel_type_code", "status_code")
-_OPEN = "E"
+_IS_CHARGER = {"elec": 1} | dict.fromkeys(("bd", "cng", "e85", "hy", "lng", "lpg", "rd"), 0)
+_IS_OPEN = {"e": 1, "p": 0, "t": 0}  # existing, planned, temporarily closed
 
 
 @dataclass(frozen=True)
@@ -51,8 +52,9 @@ def _open_chargers(table: Table) -> Stations:
         energy=np.full(len(table), ENERGIES["electric"]),
         slots=np.maximum(ports, 1),
     )
-    fuel, status = (np.char.upper(table.text(name)) for name in ("fuel_type_code", "status_code"))
-    return stations[(fuel == "ELEC") & (status == _OPEN)]
+    is_charger = table.look_up("fuel_type_code", _IS_CHARGER, any_case=True)
+    is_open = table.look_up("status_code", _IS_OPEN, any_case=True)
+    return stations[np.flatnonzero(is_charger & is_open)]
 
 
 def _count(table: Table, column: str, default: int) -> np.ndarray:

@@ -101,7 +101,7 @@ def _triangulate(numbers: np.ndarray, shapes: np.ndarray) -> Zones:
     order = numbers.argsort(kind="stable")
     meshes = shapely.constrained_delaunay_triangles(shapely.make_valid(shapes[order]))
     triangles, feature = shapely.get_parts(meshes, return_index=True)
-    if not len(triangles):
-        raise InputError("there is no polygon")
+    if (shapeless := np.setdiff1d(numbers, numbers[order][feature])).size:
+        raise InputError(f"zone {shapeless[0]:g} has no polygon")
     rings = shapely.get_coordinates(triangles).reshape(-1, 4, 2)  # a ring repeats its first corner
     return Zones(numbers[order][feature], rings[:, :3])

@@ -6,7 +6,7 @@ from scipy.spatial import KDTree
 from data import InputError
 from data.roads import Roads
 from data.stations import Stations
-from data.trips import Trips
+from data.trips import DROPOFF, PICKUP, Trips
 from matching.distances import in_space_km
 from matching.instances import Flags, Floats
 from matching.roads import router
@@ -19,7 +19,8 @@ POINTS_AT_ONCE = 250_000
 
 
 def trips_on_roads(trips: Trips, roads: Roads) -> Trips:
-    on_roads = _is_on_roads(trips.points.reshape(-1, 2), roads).reshape(-1, 2).all(axis=1)
+    on_roads = _is_on_roads(trips.points[:, PICKUP], roads)
+    on_roads &= _is_on_roads(trips.points[:, DROPOFF], roads)
     if not on_roads.any():
         raise InputError(f"no trip has both ends within {OFF_ROAD_KM} km of the road network")
     return trips.without(~on_roads, "off the road network")

@@ -1,5 +1,6 @@
 """Shares the trips out among training, validation and test, so that none is in two."""
 
+import math
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -14,6 +15,9 @@ from matching.pools import TimedPool, TimelessPool, TripPool
 HELD_OUT_SHARE = 0.1
 HELD_OUT_SHARES = (HELD_OUT_SHARE, 0.2, 0.3)  # a split grows until it can hold instances
 LEAST_OPENER_SHARE = 0.25
+
+# Ray holds a second copy of the pools. A month thinned to this has 500 trips in five minutes.
+MAX_POOL_TRIPS = 5_000_000
 
 
 class Splits(NamedTuple):
@@ -31,7 +35,10 @@ def split_trips(trips: Trips, fleet: FleetSettings, seed: int) -> Splits:
     if trips.times_s is None:
         cause = "The trips have no times"
     elif pools := _by_time(trips.points, trips.times_s, fleet):
-        return Splits(pools, "time", _describe_windows(pools["test"], fleet))
+        note = _describe_windows(pools["test"], fleet)
+        if sum(len(pool.points) for pool in pools.values()) < len(trips):
+            note += f" A split of over {MAX_POOL_TRIPS:,} trips is thinned evenly to save memory."
+        return Splits(pools, "time", note)
     else:
         cause = "Too few trips end before others begin for instances of this size"
     note = f"{cause}, so they are split by trip, and instances have no time window."
@@ -47,8 +54,9 @@ def _by_time(points: Floats, times_s: np.ndarray, fleet: FleetSettings) -> dict[
         for share in (1,) if split == "train" else HELD_OUT_SHARES:
             # Trips of the same second stay together.
             start = int(pickup_s.searchsorted(pickup_s[max(0, end - 1 - int(share * len(order)))]))
-            pool = TimedPool.of(points[order[start:end]], times_s[order[start:end]])
-            if len(pool.openers(fleet)) > LEAST_OPENER_SHARE * (end - start):
+            kept = order[start : end : max(1, math.ceil((end - start) / MAX_POOL_TRIPS))]
+            pool = TimedPool.of(points[kept], times_s[kept])
+            if len(pool.openers(fleet)) > LEAST_OPENER_SHARE * len(kept):
                 break
         else:
             return {}

@@ -1,6 +1,6 @@
 """From a batch of cells to points and times, with each faulty row's reason."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -33,7 +33,8 @@ def trip_points(cells: pd.DataFrame, zones: Zones | None, random: np.random.Gene
             f"these trips have taxi zones and no coordinates, as since July 2016; {NEEDS_ZONES}"
         )
     degrees, is_empty = _numbers(cells.reindex(columns=list(COORDINATES)))
-    points, faults = degrees.reshape(-1, 2, 2), {}
+    points = degrees.reshape(-1, 2, 2)
+    faults: dict[str, Any] = {}
     if ZONES.keys() <= set(cells):
         numbers, no_zone = _numbers(cells[list(ZONES)])
         by_zone = is_empty.all(axis=1)

@@ -20,6 +20,8 @@ def test_only_open_chargers_are_taken_from_the_locator(tmp_path):
     rows = ["ELEC,E,2,4,40.7,-74,1", "ELEC,P,2,,40.7,-74,2", "HY,E,,,40.7,-74,3"]
     stations = read(tmp_path, "\n".join([header, *rows]))
     assert (stations.name.tolist(), stations.slots.tolist()) == (["1"], [6])
+    with pytest.raises(InputError, match="row 2: unknown fuel_type_code 'ELC'"):
+        read(tmp_path, f"{header}\nELC,E,2,4,40.7,-74,1")
 
 
 @pytest.mark.parametrize(

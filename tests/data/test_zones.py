@@ -22,7 +22,12 @@ def test_points_are_uniform_inside_their_zone(zone_map):
 
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
-    [("location_id", "name", "no LocationID"), ("-7", "7", "not in New York"), ("}", "", "zones")],
+    [
+        ("location_id", "name", "no LocationID"),
+        ("-7", "7", "not in New York"),
+        ("Polygon", "Polyhedron", "zone 1 has no polygon"),
+        ("}", "", "zones"),
+    ],
 )
 def test_a_bad_map_is_refused(zone_map, old, new, cause):
     zone_map.write_text(zone_map.read_text().replace(old, new))

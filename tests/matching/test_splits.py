@@ -47,6 +47,14 @@ def test_a_sparse_file_widens_the_window_and_keeps_the_order():
     assert splits.by == "time" and "widened" in splits.note
 
 
+def test_a_huge_split_is_thinned_over_its_whole_span(monkeypatch):
+    monkeypatch.setattr("matching.splits.MAX_POOL_TRIPS", 1_500)
+    splits = split_trips(timed_trips(5_000, 36_000), FLEET, 0)
+    pickup_s = splits.pools["train"].pickup_s
+    assert 1_000 < len(pickup_s) <= 1_500 and "thinned" in splits.note
+    assert np.ptp(pickup_s) == pytest.approx(0.8 * 36_000, rel=0.03)
+
+
 def test_no_trip_is_in_an_instance_twice():
     pool = split_trips(timed_trips(2_000, 86_400), FLEET, 0).pools["test"]
     drawn = np.hstack(pool.draw(500, FLEET, random_stream(0)))
