@@ -2,18 +2,27 @@
 
 from collections.abc import Callable
 
-from numpy.typing import ArrayLike
-
 from matching.costs import CostMatrices
 from matching.instances import Integers
-from matching.solvers.cbc import cbc
+from matching.solvers.batch import solve_batch
 from matching.solvers.construction import greedy, k_regret, vogel
 from matching.solvers.hungarian import hungarian
 from matching.solvers.jvc import jvc
+from matching.solvers.programmes import cbc, cplex, highs, is_installed, or_tools
 from matching.solvers.search import local_search, tabu
 
+__all__ = [
+    "EXACT_SOLVERS",
+    "HEURISTICS",
+    "SOLVERS",
+    "Solver",
+    "installed_solvers",
+    "jvc",
+    "solve_batch",
+]
+
 Solver = Callable[[CostMatrices], Integers]
-"""Gives each row of each matrix its column, or UNASSIGNED."""
+"""Gives each row of each matrix its column, or UNASSIGNED, on one thread."""
 
 HEURISTICS: dict[str, Solver] = {
     "greedy": greedy,
@@ -22,13 +31,17 @@ HEURISTICS: dict[str, Solver] = {
     "tabu": tabu,
     "local-search": local_search,
 }
-EXACT_SOLVERS: dict[str, Solver] = {"hungarian": hungarian, "jvc": jvc, "cbc": cbc}
+EXACT_SOLVERS: dict[str, Solver] = {
+    "hungarian": hungarian,
+    "jvc": jvc,
+    "cbc": cbc,
+    "highs": highs,
+    "cplex": cplex,
+    "or-tools": or_tools,
+}
 SOLVERS = HEURISTICS | EXACT_SOLVERS
 
 
-def solve_batch(costs: ArrayLike) -> Integers:
-    """Solve (batch, rows, columns) matrices exactly: most pairs, then least cost.
-
-    `inf` forbids a pair. Returns each row's column, or -1.
-    """
-    return jvc(CostMatrices.bare(costs))
+def installed_solvers() -> list[str]:
+    """The names in SOLVERS that can run here. The others raise an `InputError` when called."""
+    return [name for name in SOLVERS if is_installed(name)]

@@ -1,9 +1,10 @@
 """The Hungarian method of Kuhn and Munkres, with slacks, in O(rows² x columns).
 
-It grows an alternating tree along pairs of zero reduced weight. Each time the tree is stuck, it
+It grows an alternating tree along pairs of zero reduced cost. Each time the tree is stuck, it
 shifts the labels of the whole tree by the least slack, which opens one more pair.
 """
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -11,8 +12,8 @@ import numpy as np
 from data.compiled import inner_kernel, kernel
 from matching.costs import UNASSIGNED, CostMatrices
 from matching.instances import Flags, Floats, Integers
-from matching.solvers.augmenting import augment
-from matching.solvers.reduction import solve_reduced
+from matching.solvers.placing import solve_by_rows
+from matching.solvers.precision import has_extremes, solve_precisely
 
 
 class _Tree(NamedTuple):
@@ -25,36 +26,42 @@ class _Tree(NamedTuple):
 
 
 def hungarian(matrices: CostMatrices) -> Integers:
-    return solve_reduced(matrices, _assign_rows)
+    return solve_precisely(matrices, partial(solve_by_rows, place_rows=_place_rows))
 
 
 @kernel
-def _assign_rows(weights: Floats) -> Integers:
-    batch, rows, columns = weights.shape
-    column_of = np.full((batch, rows), UNASSIGNED)
+def _place_rows(costs: Floats, leading: int, column_of: Integers, row_of: Integers) -> bool:
+    batch, rows, columns = costs.shape
+    if has_extremes(costs.ravel()):
+        return False
     for index in range(batch):
         tree = _Tree(
             row_label=np.zeros(rows),
             column_label=np.zeros(columns),
-            row_of=np.full(columns, UNASSIGNED),
+            row_of=row_of[index],
             slack=np.empty(columns),
             parent_row=np.empty(columns, np.int64),
             in_tree=np.empty(columns, np.bool_),
         )
         for root in range(rows):
-            free_column = _grow(weights[index], root, tree)
-            augment(free_column, tree.parent_row, tree.row_of, column_of[index])
-    return column_of
+            end = _grow(costs[index], root, tree)
+            if end == UNASSIGNED:
+                end = _column_of_weakest(root, leading, tree)
+            if end != UNASSIGNED:
+                _augment(end, tree.parent_row, tree.row_of, column_of[index])
+    return True
 
 
 @inner_kernel
-def _grow(weight: Floats, root: int, tree: _Tree) -> int:
-    """Grow the tree from an unassigned row until it reaches a free column."""
+def _grow(cost: Floats, root: int, tree: _Tree) -> int:
+    """Grow the tree from an unassigned row to a free column; UNASSIGNED if it reaches none."""
     tree.slack[:] = np.inf
     tree.in_tree[:] = False
     row = root
     while True:
-        column = _update_slacks(weight, row, tree)
+        column = _update_slacks(cost, row, tree)
+        if column == UNASSIGNED:
+            return column
         _shift_labels(tree.slack[column], root, tree)
         tree.in_tree[column] = True
         row = tree.row_of[column]
@@ -63,12 +70,12 @@ def _grow(weight: Floats, root: int, tree: _Tree) -> int:
 
 
 @inner_kernel
-def _update_slacks(weight: Floats, row: int, tree: _Tree) -> int:
+def _update_slacks(cost: Floats, row: int, tree: _Tree) -> int:
     """Take a new row into account, and return the column outside the tree with the least slack."""
     least, tightest = np.inf, UNASSIGNED
     for column in range(len(tree.slack)):
         if not tree.in_tree[column]:
-            reduced = weight[row, column] - tree.row_label[row] - tree.column_label[column]
+            reduced = cost[row, column] - tree.row_label[row] - tree.column_label[column]
             if reduced < tree.slack[column]:
                 tree.slack[column], tree.parent_row[column] = reduced, row
             if tree.slack[column] < least:
@@ -85,3 +92,25 @@ def _shift_labels(amount: float, root: int, tree: _Tree) -> None:
             tree.column_label[column] -= amount
         else:
             tree.slack[column] -= amount
+
+
+@inner_kernel
+def _column_of_weakest(root: int, leading: int, tree: _Tree) -> int:
+    """Every pair in the tree is tight, so leaving out a row saves exactly its label."""
+    weakest, its_column = (root < leading, -tree.row_label[root]), UNASSIGNED
+    for column in range(len(tree.slack)):
+        row = tree.row_of[column]
+        if tree.in_tree[column] and (row < leading, -tree.row_label[row]) < weakest:
+            weakest, its_column = (row < leading, -tree.row_label[row]), column
+    return its_column
+
+
+@inner_kernel
+def _augment(column: int, parent_row: Integers, row_of: Integers, column_of: Integers) -> None:
+    """Flip the alternating path from a column back to its unassigned row; its holder is evicted."""
+    if row_of[column] != UNASSIGNED:
+        column_of[row_of[column]] = UNASSIGNED
+    while column != UNASSIGNED:
+        row = parent_row[column]
+        row_of[column] = row
+        column, column_of[row] = column_of[row], column
