@@ -7,6 +7,7 @@ import typer
 
 from pipelines.console import Address, Json, Seed, emit, emit_section
 from pipelines.matching.generate_command import generate
+from pipelines.matching.solve_command import solve
 
 app = typer.Typer(help="Match vehicles to ride requests and stations.")
 
@@ -16,6 +17,7 @@ TRAINING_FOLDER = "training"
 
 
 app.command()(generate)
+app.command()(solve)
 
 
 @app.command()

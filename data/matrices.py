@@ -1,0 +1,118 @@
+"""A matrix of numbers from CSV, Excel or Parquet, from `.npy`, or from OR-Library text."""
+
+import math
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from data.cells import EXCEL_SUFFIXES, Row, read_sheet
+from data.errors import InputError
+from data.matrix_labels import INFINITIES, split_labels
+from data.numerals import decimal_marks, number, readings
+
+MAX_CELLS = 25_000_000
+ADVICE = "give a number, or inf to forbid the pair"
+
+
+@dataclass(frozen=True)
+class Matrix:
+    values: np.ndarray  # inf where a cell is empty
+    row_labels: list[str] | None = None
+    column_labels: list[str] | None = None
+
+
+def read_matrix(path: Path) -> Matrix:
+    if path.suffix.lower() == ".npy":
+        return Matrix(_npy(path))
+    rows, point_is_decimal = read_sheet(path)
+    if all(len(row.cells) == 1 for row in rows) and path.suffix.lower() not in EXCEL_SUFFIXES:
+        rows = [Row(row.number, row.cells[0].split()) for row in rows]
+        if _is_or_library(path, rows):
+            return Matrix(_or_library(path, rows))
+    body, row_labels, column_labels, first_column = split_labels(path, rows)
+    if not (row_labels or column_labels) and body[0] == rows[0]:
+        body = _with_forbidden_rows(path, body)
+    values = _numbers(path, body, first_column, point_is_decimal)
+    return Matrix(values.reshape(len(body), -1), row_labels, column_labels)
+
+
+def _npy(path: Path) -> np.ndarray:
+    try:
+        stored = np.lib.format.open_memmap(path, mode="r")
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    except ValueError as error:
+        raise InputError(f"{path}: not a .npy file of numbers: {error}") from None
+    if stored.ndim != 2 or stored.dtype.kind not in "fiub":
+        raise InputError(f"{path}: {stored.dtype} of shape {stored.shape} is no matrix of numbers")
+    if max(stored.size, *stored.shape) > MAX_CELLS:
+        raise InputError(f"{path}: shape {stored.shape} is over the limit of {MAX_CELLS:,} cells")
+    values = np.array(stored, np.float64, order="C")
+    if (unusable := ~(values > -np.inf)).any():
+        row, column = np.unravel_index(unusable.argmax(), values.shape)
+        cause = f"{values[row, column]} is not a cost; {ADVICE}"
+        raise InputError(f"{path}, row {row}, column {column} (from 0): {cause}")
+    return values
+
+
+def _is_or_library(path: Path, rows: list[Row]) -> bool:
+    """The size n stands alone in the first line, and n x n costs follow, broken anywhere."""
+    size, *others = rows[0].cells
+    if others or not size.isdecimal():
+        return False
+    if any(len(row.cells) > 1 for row in rows):
+        return True
+    return path.suffix.lower() == ".txt" and len(rows) - 1 == float(size) ** 2
+
+
+def _or_library(path: Path, rows: list[Row]) -> np.ndarray:
+    size, values = rows[0].cells[0], _numbers(path, rows[1:], 1, point_is_decimal=True)
+    if len(values) != float(size) * float(size):
+        raise InputError(
+            f"{path}, row {rows[0].number}: the size {size} announces {size} x {size} costs, "
+            f"but {len(values):,} follow"
+        )
+    return values.reshape(int(size), int(size))
+
+
+def _with_forbidden_rows(path: Path, rows: list[Row]) -> list[Row]:
+    """Put back the rows of empty cells, which a sheet leaves out: they shift those below."""
+    present = {row.number for row in rows}
+    gaps = [line for line in range(1, rows[-1].number) if line not in present]
+    if gaps and path.suffix.lower() in (*EXCEL_SUFFIXES, ".parquet"):
+        raise InputError(f"{path}, row {gaps[0]}: the row is empty; delete it, or fill it with inf")
+    lines = dict(enumerate(path.read_bytes().split(b"\n"), 1)) if gaps else {}
+    separated = [line for line in gaps if set(lines.get(line, b"")) & set(b",;\t|")]
+    return sorted([*rows, *(Row(line, [""] * len(rows[0].cells)) for line in separated)])
+
+
+def _numbers(path: Path, rows: list[Row], first_column: int, point_is_decimal: bool) -> np.ndarray:
+    cells = [cell or "inf" for row in rows for cell in row.cells]
+    if point_is_decimal and (plain := _plain_numbers(cells)) is not None:
+        return plain
+    found = {cell: readings(cell) for cell in set(cells)}
+    marks, values = decimal_marks(found.values()), []
+    for row in rows:
+        for column, cell in enumerate(row.cells, first_column):
+            try:
+                forbidden = cell.casefold() in ("", *INFINITIES)
+                value = (
+                    math.inf if forbidden else number(cell, found[cell], marks, point_is_decimal)
+                )
+                if value == -math.inf:
+                    raise ValueError(f"{cell!r} is too far below zero")
+            except ValueError as error:
+                cause = str(error) if found[cell] else f"{error}; {ADVICE}"
+                raise InputError(f"{path}, row {row.number}, column {column}: {cause}") from None
+            values.append(value)
+    return np.array(values)
+
+
+def _plain_numbers(cells: list[str]) -> np.ndarray | None:
+    """NumPy reads millions of cells as programs write them, many times faster than `readings`."""
+    try:
+        values = np.array(cells, np.float64)
+    except ValueError:
+        return None
+    return values if (values > -np.inf).all() else None
