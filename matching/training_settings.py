@@ -28,8 +28,8 @@ class MatrixTraining(TrainingSettings):
     NETWORK = "pgn"
 
     steps: PositiveInt = 1000
-    width: int = Field(default=32, ge=4, le=1024)
-    depth: int = Field(default=6, ge=1, le=64)
+    width: int = Field(default=24, ge=4, le=1024)
+    depth: int = Field(default=4, ge=1, le=64)
     imitation_share: Share = 0.6
     """Of the steps, spent on copying optimal plans before the policy gradient takes over."""
 

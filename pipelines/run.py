@@ -25,7 +25,7 @@ def run_pipeline(config: RunConfig, out: Path) -> tuple[dict[str, Any], list[Sec
     log.info("Starting Ray. The run's folder is %s", out)
     sections: dict[str, Section] = {}
     with connect(config.ray) as pool:
-        inputs = [*config.terminal.inputs, config.matching.trips]
+        inputs = [*config.terminal.inputs, *config.matching.inputs]
         folder = RunFolder.create(out, config, config.seed, inputs)
         for name, stage_input in prepared.items():
             sections[name] = STAGES[name].run(stage_input, pool, folder)

@@ -3,6 +3,27 @@
 import torch
 from torch import Tensor, nn
 
+BID_LIMIT = 25.0  # so that a softmax needs no search for its maximum
+LEAST_DEMAND = 0.02
+
+
+class Lines:
+    """The rows of a batch, or its columns. Most of a padded batch has no link, and is left out."""
+
+    def __init__(self, line_of_link: Tensor, channels: int) -> None:
+        ranks = (torch.bincount(line_of_link) > 0).cumsum(0)
+        self._count, self._line = int(ranks[-1]) if len(ranks) else 0, ranks[line_of_link] - 1
+        self._cells = (channels * self._line[:, None] + torch.arange(channels).to(ranks)).ravel()
+
+    def sum(self, values: Tensor) -> Tensor:
+        """Over each line's links. On a CPU, a flat scatter takes half the time of `index_add`."""
+        totals = values.new_zeros(self._count, values.shape[1])
+        return totals.ravel().scatter_add(0, self._cells, values.ravel()).view_as(totals)
+
+    def spread(self, values: Tensor) -> Tensor:
+        """Hand each link the values of its line."""
+        return values.index_select(0, self._line)
+
 
 class Contest(nn.Module):
     """Links bid within their rows and their columns, and hear how the bidding went.
@@ -18,18 +39,16 @@ class Contest(nn.Module):
         self.own = nn.Linear(width + 2 * bids, width)
         self.out = nn.Linear(width, width)
 
-    def forward(
-        self, links: Tensor, row: Tensor, column: Tensor, rows: int, columns: int
-    ) -> Tensor:
-        bids = self.bid(links)
-        row_share, row_level = _softmax(bids, row, rows)
-        column_share, column_level = _softmax(bids, column, columns)
+    def forward(self, links: Tensor, rows: Lines, columns: Lines) -> Tensor:
+        bids = self.bid(links).clamp(-BID_LIMIT, BID_LIMIT).exp()
+        row_total, column_total = rows.sum(bids), columns.sum(bids)
+        row_share, column_share = bids / rows.spread(row_total), bids / columns.spread(column_total)
         # A column that several rows favour is over-subscribed, like a lot at an auction.
-        row_news = torch.cat([row_level, _demand(column_share, row, rows)], 1)
-        column_news = torch.cat([column_level, _demand(row_share, column, columns)], 1)
+        row_news = torch.cat([row_total, rows.sum(column_share) + LEAST_DEMAND], 1).log()
+        column_news = torch.cat([column_total, columns.sum(row_share) + LEAST_DEMAND], 1).log()
         mixed = self.own(torch.cat([links, row_share, column_share], 1))
-        mixed += self.from_row(row_news).index_select(0, row)
-        mixed += self.from_column(column_news).index_select(0, column)
+        mixed += rows.spread(self.from_row(row_news))
+        mixed += columns.spread(self.from_column(column_news))
         return links + self.out(mixed.relu_())
 
 
@@ -38,38 +57,15 @@ class LinkNetwork(nn.Module):
 
     def __init__(self, features: int, width: int, depth: int) -> None:
         super().__init__()
+        self.bids = max(1, width // 4)
         self.embed = nn.Linear(features, width)
-        self.contests = nn.ModuleList(Contest(width, max(1, width // 4)) for _ in range(depth))
+        self.contests = nn.ModuleList(Contest(width, self.bids) for _ in range(depth))
         self.score = nn.Linear(width, 1)
 
     def forward(self, features: Tensor, row: Tensor, column: Tensor) -> Tensor:
         """One logit for each link of a flat list."""
-        (rows, row), (columns, column) = _renumbered(row), _renumbered(column)
+        rows, columns = Lines(row, self.bids), Lines(column, self.bids)
         links = self.embed(features)
         for contest in self.contests:
-            links = contest(links, row, column, rows, columns)
+            links = contest(links, rows, columns)
         return self.score(links).squeeze(1)
-
-
-def _renumbered(groups: Tensor) -> tuple[int, Tensor]:
-    """Number only the groups that have a link, since most of a padded batch has none."""
-    ranks = (torch.bincount(groups) > 0).cumsum(0)
-    return (int(ranks[-1]) if len(ranks) else 0), ranks[groups] - 1
-
-
-def _sum(values: Tensor, groups: Tensor, count: int) -> Tensor:
-    spread = groups[:, None].expand_as(values)  # scatter_add is quicker than index_add on a CPU
-    return values.new_zeros(count, values.shape[1]).scatter_add_(0, spread, values)
-
-
-def _softmax(values: Tensor, groups: Tensor, count: int) -> tuple[Tensor, Tensor]:
-    """Each link's share of its group, and each group's soft maximum."""
-    top = values.new_full((count, values.shape[1]), -torch.inf)
-    top.scatter_reduce_(0, groups[:, None].expand_as(values), values.detach(), "amax")
-    weights = (values - top.index_select(0, groups)).clamp(min=-20).exp()  # no denormal numbers
-    totals = _sum(weights, groups, count)
-    return weights / totals.index_select(0, groups), top + totals.log()
-
-
-def _demand(shares: Tensor, groups: Tensor, count: int) -> Tensor:
-    return (_sum(shares, groups, count) + 0.02).log()

@@ -16,7 +16,7 @@ Scorer = Callable[[Links], Floats]
 
 SHARE_PER_LOOK = 0.5  # of the links still to be taken; the surest go first
 SAMPLES, BEAM_WIDTH = 16, 4
-LINKS_PER_PART = 12_000  # so that the network's work stays in the cache
+LINKS_PER_PART = 30_000  # which bounds the memory of a large batch
 
 
 def in_parts(solve: Solver, matrices: CostMatrices) -> Integers:
