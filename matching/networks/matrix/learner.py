@@ -35,18 +35,18 @@ class MatrixLearner:
             links = list_links(matrices)
             logits = self.network.logits(links)
             scores = logits.detach().double().cpu().numpy()
-            mimicry = _imitation_loss(logits, links, jvc(matrices))
-            if imitates:
-                losses.append(mimicry)
-            else:
+            if self._settings.imitation_share:
+                weight = 1.0 if imitates else IMITATION_KEPT
+                losses.append(weight * _imitation_loss(logits, links, jvc(matrices)))
+            if not imitates:
                 noise = self._rng.gumbel(size=(self._settings.samples, len(scores)))
-                gradient = torch.as_tensor(policy_gradient(links, scores, noise)).to(logits)
-                kept = IMITATION_KEPT if self._settings.imitation_share else 0.0
-                losses.append(logits @ gradient + kept * mimicry)
+                losses.append(
+                    logits @ torch.as_tensor(policy_gradient(links, scores, noise)).to(logits)
+                )
             matrices = without(matrices, point(links, scores, SHARE_PER_LOOK))
-        rows = matrices.cost.shape[0] * matrices.cost.shape[1]
-        self._descent.step(torch.stack(losses).sum() / rows)
-        return {"imitation_loss": mimicry.item() / rows}
+        loss = torch.stack(losses).sum() / (matrices.cost.shape[0] * matrices.cost.shape[1])
+        self._descent.step(loss)
+        return {"loss": loss.item()}
 
 
 def _imitation_loss(logits: Tensor, links: Links, best_columns: np.ndarray) -> Tensor:
