@@ -14,9 +14,11 @@ INFINITIES = ("inf", "+inf", "infinity", "+infinity", "∞")
 
 # These are faulty numbers. Taking one for a label would hide the fault.
 _NOT_LABELS = (*INFINITIES, "-inf", "-infinity", "nan", "-nan", "n/a", "#n/a", "null", "none")
+_SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]")
+_TOTALS = ("total", "totals", "grand total", "sum")
 _CORNER = re.compile(
     r"(vehicle|driver|worker|agent|row|name|label|index|cost|from|city|node|id)s?([ _]?id)?"
-    r"|.+[/\\].+",
+    r"|[a-z ]+[/\\][a-z ]+",
     re.IGNORECASE,
 )
 
@@ -60,7 +62,8 @@ def split_labels(path: Path, rows: list[Row]) -> Labelled:
 
 
 def _is_text(cell: str) -> bool:
-    return bool(cell) and cell.casefold() not in _NOT_LABELS and not readings(cell)
+    is_faulty = cell.casefold() in _NOT_LABELS or _SPREADSHEET_ERROR.fullmatch(cell)
+    return bool(cell) and not is_faulty and not readings(cell)
 
 
 def _is_corner(cell: str) -> bool:
@@ -136,4 +139,6 @@ def _check_labels(path: Path, side: str, labels: list[tuple[int, str]]) -> None:
                 f"the {side} label {label!r} is there twice" if label else f"a {side} has no label"
             )
             raise InputError(f"{path}, row {row_number}: {cause}")
+        if label.casefold() in _TOTALS:
+            raise InputError(f"{path}, row {row_number}: delete the {side} of totals, {label!r}")
         seen.add(label)

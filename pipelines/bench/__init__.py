@@ -7,13 +7,8 @@ from pipelines.console import log
 from pipelines.report import Table
 
 QUICK = ("simulator", "dqn", "ga")
-BENCHMARKS = (
-    *QUICK,
-    "assignment",
-    "live",
-    "instances",
-    "memory",
-)  # each is a module here with `measure(seed)`
+# Each is a module here with `measure(seed)`.
+BENCHMARKS = (*QUICK, "assignment", "live", "instances", "memory")
 
 
 def run_benchmarks(name: str | None, seed: int) -> dict[str, dict[str, float]]:

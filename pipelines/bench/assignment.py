@@ -29,6 +29,7 @@ SHAPES = (
 )
 CELLS_PER_BATCH = 500_000
 REPEATS = 3
+LEAST_TURN_S = 0.01  # a quick method's first call runs on caches that the one before has filled
 
 Method = Callable[[Floats], object]
 
@@ -82,7 +83,8 @@ def _least_times_s(costs: Floats, methods: dict[str, Method]) -> dict[str, float
     least_s = dict.fromkeys(methods, np.inf)
     for _ in range(REPEATS):
         for name, method in methods.items():
-            start_s = time.process_time()
-            method(costs)
-            least_s[name] = min(least_s[name], time.process_time() - start_s)
+            turn_ends_s = time.process_time() + LEAST_TURN_S
+            while (start_s := time.process_time()) < turn_ends_s:
+                method(costs)
+                least_s[name] = min(least_s[name], time.process_time() - start_s)
     return least_s

@@ -71,6 +71,8 @@ def test_excel_and_npy(tmp_path):
         ("taxi,1,2,3\nAnn,4,5,6\n", "labels or costs"),
         ("3\n1 2 3\n4 5\n", "3 x 3 costs, but 5 follow"),
         ("x,y\n", "no rows"),
+        ("#DIV/0!,2\n3,4\n", "row 1, column 1: '#DIV/0!'"),
+        (",x,y\na,1,2\nTotal,1,2\n", "row 3: delete the row of totals"),
     ],
 )
 def test_a_fault_is_named(tmp_path, text, message):
