@@ -20,11 +20,11 @@ class Row(NamedTuple):
 
 
 class Sheet(NamedTuple):
-    rows: list[Row]  # without the empty ones
+    rows: list[Row]
     point_is_decimal: bool  # False where the file may come from a country that writes 1.234,5
 
 
-def read_sheet(path: Path) -> Sheet:
+def read_sheet(path: Path, keep_empty: bool = False) -> Sheet:
     try:
         if (size := path.stat().st_size) > MAX_TABLE_BYTES:
             raise InputError(f"{size:,} bytes is over the limit of {MAX_TABLE_BYTES:,} for a table")
@@ -38,11 +38,11 @@ def read_sheet(path: Path) -> Sheet:
         raise InputError(f"{path}: {error.strerror or error}") from None
     except (ValueError, csv.Error) as error:
         raise InputError(f"{path}: {error}") from None
-    tidy = (Row(number, [_tidy(cell) for cell in cells]) for number, cells in sheet.rows)
+    tidy = [Row(number, [_tidy(cell) for cell in cells]) for number, cells in sheet.rows]
     rows = [row for row in tidy if any(row.cells)]
     if not rows:
         raise InputError(f"{path}: the file is empty")
-    return sheet._replace(rows=rows)
+    return sheet._replace(rows=tidy if keep_empty else rows)
 
 
 def _delimited(path: Path) -> Sheet:

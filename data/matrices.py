@@ -25,14 +25,15 @@ class Matrix:
 def read_matrix(path: Path) -> Matrix:
     if path.suffix.lower() == ".npy":
         return Matrix(_npy(path))
-    rows, point_is_decimal = read_sheet(path)
+    every_row, point_is_decimal = read_sheet(path, keep_empty=True)
+    rows = [row for row in every_row if any(row.cells)]
     if all(len(row.cells) == 1 for row in rows) and path.suffix.lower() not in EXCEL_SUFFIXES:
         rows = [Row(row.number, row.cells[0].split()) for row in rows]
         if _is_or_library(path, rows):
             return Matrix(_or_library(path, rows))
     body, row_labels, column_labels, first_column = split_labels(path, rows)
     if not (row_labels or column_labels) and body[0] == rows[0]:
-        body = _with_forbidden_rows(path, body)
+        body = _with_forbidden_rows(path, body, every_row)
     values = _numbers(path, body, first_column, point_is_decimal)
     return Matrix(values.reshape(len(body), -1), row_labels, column_labels)
 
@@ -76,15 +77,15 @@ def _or_library(path: Path, rows: list[Row]) -> np.ndarray:
     return values.reshape(int(size), int(size))
 
 
-def _with_forbidden_rows(path: Path, rows: list[Row]) -> list[Row]:
-    """Put back the rows of empty cells, which a sheet leaves out: they shift those below."""
-    present = {row.number for row in rows}
-    gaps = [line for line in range(1, rows[-1].number) if line not in present]
-    if gaps and path.suffix.lower() in (*EXCEL_SUFFIXES, ".parquet"):
-        raise InputError(f"{path}, row {gaps[0]}: the row is empty; delete it, or fill it with inf")
-    lines = dict(enumerate(path.read_bytes().split(b"\n"), 1)) if gaps else {}
-    separated = [line for line in gaps if set(lines.get(line, b"")) & set(b",;\t|")]
-    return sorted([*rows, *(Row(line, [""] * len(rows[0].cells)) for line in separated)])
+def _with_forbidden_rows(path: Path, rows: list[Row], every_row: list[Row]) -> list[Row]:
+    """Put back the rows of empty cells, since leaving one out would shift those below."""
+    empty = [row for row in every_row if not any(row.cells) and row.number < rows[-1].number]
+    if empty and path.suffix.lower() in (*EXCEL_SUFFIXES, ".parquet"):
+        raise InputError(
+            f"{path}, row {empty[0].number}: the row is empty; delete it, or fill it with inf"
+        )
+    blank = [""] * len(rows[0].cells)
+    return sorted([*rows, *(Row(row.number, blank) for row in empty if len(row.cells) > 1)])
 
 
 def _numbers(path: Path, rows: list[Row], first_column: int, point_is_decimal: bool) -> np.ndarray:

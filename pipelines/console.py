@@ -2,6 +2,7 @@
 
 import json
 import logging
+import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -21,7 +22,7 @@ Address = Annotated[
 ]
 Workers = Annotated[int | None, typer.Option(min=1, help="Ray workers. By default, one per CPU.")]
 
-LOG_EVERY_S = 15
+LOG_EVERY_S, QUIET_S = 15, 3
 
 log = logging.getLogger("heuray")
 stderr = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
@@ -68,6 +69,27 @@ def progress(title: str, total: int) -> Iterator[Callable[..., None]]:
                 log.info("%s: %d of %d  %s", title, done, total, note)
 
         yield update
+
+
+@contextmanager
+def watched_progress(title: str, total: int, done: Callable[[], int]) -> Iterator[None]:
+    """Progress of work that cannot report it. Work that is soon over shows none."""
+    over = threading.Event()
+
+    def watch() -> None:
+        if not over.wait(QUIET_S):
+            with progress(title, total) as update:
+                while not over.wait(0.5):
+                    update(done())
+                update(done())
+
+    watcher = threading.Thread(target=watch)
+    watcher.start()
+    try:
+        yield
+    finally:
+        over.set()
+        watcher.join()
 
 
 class LogToStderr(logging.Handler):

@@ -12,6 +12,7 @@ from matching import (
     MatrixTraining,
     PaperTraining,
     Recipe,
+    installed_solvers,
 )
 from pipelines.matching.dataset_settings import DatasetSettings
 from pipelines.matching.methods import METHODS, NETWORK_METHODS
@@ -31,6 +32,8 @@ class MatchingSettings(DatasetSettings):
         for method in methods or ("",):
             if method not in METHODS:
                 raise ValueError(f"unknown method {method!r}; {suggestion(method, METHODS)}")
+            if method not in (*NETWORK_METHODS, *installed_solvers()):
+                raise ValueError(f"{method} is not installed: pip install '.[{method}]'")
         return tuple(dict.fromkeys(methods))
 
     def training_of(self, network: str) -> MatrixTraining | PaperTraining:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from pipelines.console import watched_progress
 from pipelines.statistics import Interval, interval
 from pipelines.terminal.comparison import METRICS
 from sim.terminal.episodes import Episode
@@ -52,7 +53,14 @@ def dispatch_shift(
     """Play the shift with its actual service times, and with drawn ones where there are none."""
     draws = draws or int(np.clip(DRAWN_TASKS // len(problem.task_names), 3, 20))
     instances = problem.replay(1 if problem.all_times_known else draws, seed)
-    episode = policy.play(Episode(instances))
-    return Shift(
-        problem, episode, np.append(episode.outcome(), policy.run(instances.part(slice(1, None))))
-    )
+    tasks, outcomes = len(problem.task_names), list[np.void]()
+    episode = first = Episode(instances)
+
+    def dispatched() -> int:
+        return len(outcomes) * tasks + int(episode.state.clock[0]["dispatched"]) % tasks
+
+    with watched_progress("Dispatching", instances.size * tasks, dispatched):
+        for index in range(instances.size):
+            episode = Episode(instances, index) if index else first
+            outcomes.append(policy.play(episode).outcome())
+    return Shift(problem, first, np.array(outcomes))

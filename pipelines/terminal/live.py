@@ -33,16 +33,13 @@ class Dispatcher:
         shift = self._shift
         try:
             event = read_event(message)
-            before = shift.state.clock.copy(), shift.state.trucks.copy()
+            if isinstance(event, TruckIdle):
+                with shift.undone_on_error():  # a user's own rule may fail, or Ctrl-C come
+                    shift.apply(event)
+                    return {"ok": True, "truck": event.truck, **self._dispatch(event)}
             shift.apply(event)
         except InputError as error:
             return _refusal(error)
-        if isinstance(event, TruckIdle):
-            try:
-                return {"ok": True, "truck": event.truck, **self._dispatch(event)}
-            except InputError as error:  # from a user's own rule
-                shift.state.clock[:], shift.state.trucks[:] = before
-                return _refusal(error)
         if isinstance(event, TasksAdded):
             return {"ok": True, "waiting_trucks": list(shift.waiting)}
         return {"ok": True}
@@ -105,17 +102,24 @@ def serve(dispatcher: Dispatcher, lines: Iterable[bytes], save_to: Path | None) 
     for line in filter(bytes.strip, lines):
         try:
             message = json.loads(line)
-            if message != {"event": "save"}:
-                yield dispatcher.handle(message)
-            elif save_to:
-                dispatcher.save(save_to)
-                yield {"ok": True, "saved": str(save_to)}
-            else:
-                yield _refusal("there is nowhere to save to; start with --save FILE")
-        except (json.JSONDecodeError, UnicodeDecodeError, RecursionError) as error:
+        except (ValueError, RecursionError) as error:
             yield _refusal(f"not JSON: {error}")
-        except OSError as error:
-            yield _refusal(f"the state was not saved: {error}")
+        else:
+            yield (
+                _save(dispatcher, save_to)
+                if message == {"event": "save"}
+                else dispatcher.handle(message)
+            )
+
+
+def _save(dispatcher: Dispatcher, path: Path | None) -> Reply:
+    if path is None:
+        return _refusal("there is nowhere to save to; start with --save FILE")
+    try:
+        dispatcher.save(path)
+    except OSError as error:
+        return _refusal(f"the state was not saved: {error}")
+    return {"ok": True, "saved": str(path)}
 
 
 def _refusal(cause: object) -> Reply:

@@ -79,7 +79,7 @@ def train(
 ) -> None:
     """Train a policy on Ray, and export it to a file that runs without Ray."""
     from cluster import RaySettings, connect
-    from data import check_new_folder
+    from data import InputError, check_new_folder
     from pipelines.config import RunConfig
     from pipelines.run_folder import RunFolder
     from pipelines.terminal.training import train_learner
@@ -88,6 +88,8 @@ def train(
     settings = terminal_settings(command)
     chosen = settings.learners.get(method) or learner(method)
     if preset not in (None, chosen.preset):
+        if config and method in settings.learners:
+            raise InputError(f"{config} sets up {method}; give its preset there, not as an option")
         chosen = learner(chosen.method, preset=preset)
     problem = settings.only_problem()
     check_new_folder(out)

@@ -14,7 +14,7 @@ def answer(test: Comparison, choice: str) -> str:
     """What the test instances say of a policy."""
     where = f"{test.instances} test instances of {test.problem.name}"
     if choice == BASELINE:
-        return f"Keep tuned mch: on {where}, nothing else cut idle time without ending later."
+        return f"Keep tuned mch on {test.problem.name}: nothing idled less without ending later."
     idle, makespan = test.against(choice), test.against(choice, metric="makespan_s").gain_pct
     saved = idle.gain_pct
     verdict = f"Use {choice}" if saved.low > 0 else f"{choice} is not clearly better than mch"

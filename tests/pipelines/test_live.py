@@ -4,9 +4,9 @@ import pandas as pd
 import pytest
 
 from data import InputError
+from pipelines import Dispatcher
 from pipelines.terminal.catalogue import Catalogue
 from pipelines.terminal.dispatching import dispatch_shift
-from pipelines.terminal.live import Dispatcher
 from sim.terminal import Episode, dataset, read_problem, write_schedule
 from sim.terminal.files import write_layout, write_tasks
 

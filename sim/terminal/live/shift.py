@@ -3,6 +3,8 @@
 Every method checks all that it needs before it changes anything.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Self
 
@@ -52,6 +54,15 @@ class LiveShift:
         state = new_state(terminal)
         state.clock["truck"] = 0
         return terminal, state
+
+    @contextmanager
+    def undone_on_error(self) -> Iterator[None]:
+        before = State(*(rows.copy() for rows in self.state))
+        try:
+            yield
+        except BaseException:
+            self.state = before
+            raise
 
     def apply(self, event: Event) -> None:
         if event.time_s < (now_s := self.state.clock[0]["now_s"]):
