@@ -38,7 +38,7 @@ with connect() as pool:
             problem = layout.with_trucks(round(share * busy_fleet(layout)))
             catalogue, terminal = Catalogue(problem), problem.terminal
             entrants = {name: [catalogue[name]] for name in ("mch", *POLICIES)}
-            count = max(8, min(100, 6000 // len(terminal.routes)))
+            count = max(6, min(100, 4000 // len(terminal.routes)))
             test = compare(problem, entrants, problem.draw("test", count), pool)
             saved = (
                 test.against(name, metric=metric).gain_pct

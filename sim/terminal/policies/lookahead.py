@@ -25,10 +25,10 @@ class Lookahead(PythonPolicy):
 
     rollouts: int = 192  # for one decision; every open queue gets at least one
     deadline_s: float = math.inf  # no new future is drawn after this long
-    horizon: float = 0.75  # dispatches by least-wait in a rollout, for each truck
+    horizon: float = 1.25  # dispatches by least-wait in a rollout, for each truck
     # Rollouts are noisier in a larger fleet, so least-wait's own score is averaged in as if it
     # were this many rollouts for each truck.
-    trust: float = 1.0
+    trust: float = 1.5
     makespan_weight: float = 0.05  # low, since least-wait already guards the makespan
 
     def decider(self, parameters: HandOver, terminal: Terminal, state: State) -> Decider:
