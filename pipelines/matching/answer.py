@@ -22,7 +22,7 @@ def answer(evaluation: Evaluation, source: str) -> str:
     if "pgn" in results and (rivals := [name for name in HEURISTICS if name in results]):
         order = list(results)
         ahead = [name for name in rivals if order.index(name) < order.index("pgn")]
-        verdict = f"behind {', '.join(ahead)}" if ahead else f"ahead of {', '.join(rivals)}"
+        verdict = f"behind {' and '.join(ahead)}" if ahead else "first"
         sentences.append(f"Among the heuristics, the PGN ranks {verdict}.")
     return " ".join([*sentences, _constraints(results)])
 

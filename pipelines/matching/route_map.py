@@ -11,7 +11,7 @@ from pipelines.report import COLOURS, Chart, new_figure
 
 def route_map(instances: Instances, plans: Mapping[str, Plans]) -> Chart:
     """The first instance; `plans` are for that one alone."""
-    figure, panels = new_figure(columns=len(plans), height=5, squeeze=False, sharey=True)
+    figure, panels = new_figure(columns=len(plans), height=5, squeeze=False)
     for axes, (name, plan) in zip(panels[0], plans.items(), strict=True):
         _draw(axes, instances, plan)
         axes.set(title=name, xlabel="Longitude")
@@ -41,4 +41,4 @@ def _draw(axes: Any, instances: Instances, plan: Plans) -> None:
         if request != UNASSIGNED or station != UNASSIGNED:
             end = pickups[request] if request != UNASSIGNED else stations[station]
             axes.annotate("", end, start, arrowprops={"arrowstyle": "->", "color": COLOURS[0]})
-    axes.set_aspect(1 / np.cos(np.radians(vehicles[:, 1].mean())))
+    axes.set_aspect(1 / np.cos(np.radians(vehicles[:, 1].mean())), adjustable="datalim")

@@ -23,7 +23,7 @@ def evaluation_section(
     sources = (
         f" {name} has its shipped weights."
         if name not in models
-        else f" {name} is {models[name].name}, trained in {models[name].parent.name}/."
+        else f" {name} has the weights in {Path(*models[name].parts[-2:])}."
         for name in networks
     )
     return Section(

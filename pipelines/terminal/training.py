@@ -61,7 +61,7 @@ def train_learner(
         def report(step: int, selection: Selection) -> None:
             figures: Mapping[str, float] = selection.history[-1]
             record(step, figures)
-            update(step, f"{figures['idle_saved_pct']:.1f}% less idle time than mch")
+            update(step, f"idle time saved against mch: {figures['idle_saved_pct']:.1f}%")
             if figures is selection.best:
                 selection.policy.save(
                     folder.path / "checkpoints" / f"{label}{selection.policy.SUFFIX}"
