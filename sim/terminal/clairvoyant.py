@@ -18,7 +18,7 @@ HORIZON = 300  # dispatches; a shorter shift is played to its end
 class Clairvoyant:
     """Finds a real schedule, so the true optimum is at least this good. It is no `Policy`."""
 
-    width: int = 8
+    width: int = 64
 
     def run(self, instances: Instances) -> np.ndarray:
         outcomes = np.zeros(instances.size, OUTCOME)
