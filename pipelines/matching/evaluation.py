@@ -3,7 +3,7 @@
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -61,9 +61,9 @@ class Duel:
 class Evaluation:
     trials: Mapping[str, Trial]
     optimum: Outcomes
-    alone_us: Mapping[str, np.ndarray] = field(default_factory=dict)
-    instances: Instances | None = None
-    first_plans: Mapping[str, Plans] = field(default_factory=dict)  # for the first instance
+    alone_us: Mapping[str, np.ndarray]
+    instances: Instances
+    first_plans: Mapping[str, Plans]  # for the first instance
 
     def __len__(self) -> int:
         return len(self.optimum.cost)
@@ -95,7 +95,6 @@ class Evaluation:
         return {f"p{100 * q:.0f}": float(np.quantile(self.alone_us[method], q)) for q in QUANTILES}
 
     def gap_by_vehicles_pct(self, method: str) -> dict[int, float]:
-        assert self.instances is not None
         outcomes, sizes = self.trials[method].outcomes, self.instances.vehicle_count
         complete = ~is_short(outcomes, self.optimum)
         return {

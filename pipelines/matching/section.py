@@ -17,7 +17,6 @@ from pipelines.report import Section
 def evaluation_section(
     dataset: Dataset, evaluation: Evaluation, models: Mapping[str, Path]
 ) -> Section:
-    assert evaluation.instances is not None
     networks = dict.fromkeys(filter(None, map(network_of, evaluation.trials)))
     weights = {name: str(models.get(name, "shipped")) for name in networks}
     sources = (

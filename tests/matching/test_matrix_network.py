@@ -30,7 +30,9 @@ def shipped():
 
 @pytest.mark.parametrize("imitation_share", [0, 1], ids=["policy gradient", "imitation"])
 def test_each_way_of_learning_works_on_its_own(dataset, imitation_share):
-    first, last = checkpoints([dataset], SHORT.override(imitation_share=imitation_share), seed=0)
+    first, *_, last = checkpoints(
+        [dataset], SHORT.override(imitation_share=imitation_share, steps=200), seed=0
+    )
     test = dataset.benchmark("test")
     before, after = (test.score(each.network.solver())["gap_pct"] for each in (first, last))
     assert after < min(3, before / 4)

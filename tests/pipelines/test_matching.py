@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -122,6 +123,10 @@ def test_the_answer_follows_the_evidence(pgn_cost, pgn_short, verdict):
         return Outcomes([[]] * 50, served, np.zeros(50, int), costs, costs)
 
     trials = {"pgn": Trial(outcomes(pgn_cost, pgn_short), 50), "greedy": Trial(outcomes(12), 1)}
-    evaluation = Evaluation(trials, optimum=outcomes(10))
+    alone_us, instances = (
+        dict.fromkeys(trials, np.ones(3)),
+        SimpleNamespace(vehicle_count=np.full(50, 3)),
+    )
+    evaluation = Evaluation(trials, outcomes(10), alone_us, instances, {})
     assert verdict in answer(evaluation, "a test")
     assert json.dumps(evaluation.summary(), allow_nan=False)

@@ -89,5 +89,5 @@ def test_own_rules_are_evaluated_beside_ours_and_the_reference_is_marked(heuray)
     rule = str(Path(__file__).parents[2] / "examples" / "own_rule.py")
     options = ("--policy", rule, "--policy", "clairvoyant", "--dataset", "small-48t", "--count", 8)
     text = heuray("terminal", "evaluate", *options).stdout
-    assert text.startswith(f"Use {rule}")
+    assert rule in text.splitlines()[0]  # the answer passes over the reference, which ranks first
     assert "clairvoyant (knows the future; not usable online)" in text
