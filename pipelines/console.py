@@ -35,7 +35,7 @@ def emit(result: Mapping[str, Any], as_json: bool, *parts: str | Table) -> None:
         return
     stdout = Console(markup=False, highlight=False, emoji=False)
     if not stdout.is_terminal:
-        stdout.width = 200
+        stdout.width = 1000  # so that no cell is folded
     for part in parts:
         stdout.print(part, soft_wrap=isinstance(part, str))
 

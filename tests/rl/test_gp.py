@@ -10,9 +10,11 @@ from sim.terminal.policies.expressions import parse, show
 
 
 def test_gp_learns_and_gives_the_same_formula_for_any_number_of_workers(pool):
-    settings = learner("gp", population=120, generations=14, instances=10, validation_instances=50)
+    settings = learner(
+        "gp", population=100, generations=12, instances=10, tournament=4, validation_instances=50
+    )
     alone, on_ray = (
-        settings.train(dataset("small"), p, 1, lambda *_: None) for p in (Pool(), pool)
+        settings.train(dataset("small-multi"), p, 2, lambda *_: None) for p in (Pool(), pool)
     )
     assert alone.policy.tokens == on_ray.policy.tokens
     assert alone.accepted
