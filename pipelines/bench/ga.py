@@ -44,4 +44,4 @@ def measure(seed: int) -> dict[str, float]:
 
 
 def _costs_s(plans: np.ndarray, terminal: Terminal, state: State) -> np.ndarray:
-    return PlanJudge(terminal, state, tail=0).costs_s(plans)
+    return PlanJudge(terminal, state, tail=0).costs_s(plans.copy())  # Ray's are read-only
