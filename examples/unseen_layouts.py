@@ -1,4 +1,4 @@
-"""Test the shipped policies on layouts that none of them was trained or tuned on.
+"""Test the shipped policies on layouts that none of them was trained on.
 
 python examples/unseen_layouts.py [FOLDER]      (about ten minutes on two cores)
 
