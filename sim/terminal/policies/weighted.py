@@ -31,9 +31,17 @@ class WeightedRule(NamedTuple):
     assigned: float = 0.0
 
 
+# Rounded from a fit like that of examples/fit_least_wait.py. The optimum is flat, so fits differ.
 LEAST_WAIT = WeightedRule(
-    0.75, 0.41, 0.09, -0.1, -55.0, 0.15, 80.0, 1400.0
-)  # see fit_least_wait.py
+    truck_wait_s=0.75,
+    yard_wait_s=0.41,
+    starves_s=0.09,
+    loaded_s=-0.1,
+    loading=-55.0,
+    lead_s=0.15,
+    pressure=80.0,
+    backlog=1400.0,
+)
 WEIGHTED_RULES = {
     "fewest-trucks": WeightedRule(assigned=1e7),  # the nearest, among equals
     "least-wait": LEAST_WAIT,
