@@ -11,9 +11,10 @@ from sim.terminal.chance import mix
 from sim.terminal.engine import World, dispatch, new_world
 from sim.terminal.features import describe, survey
 from sim.terminal.foresight import Judge, copy_world, cost_ahead_s, guess, imagine, new_judge
+from sim.terminal.metrics import working_cranes
 from sim.terminal.model import Terminal
 from sim.terminal.policies.base import Decider, HandOver, PythonPolicy
-from sim.terminal.policies.weighted import LEAST_WAIT, weighted_score
+from sim.terminal.policies.weighted import LEAST_WAIT, WeightedRule, weighted_score
 from sim.terminal.state import State, open_queues
 
 
@@ -42,7 +43,7 @@ class Lookahead(PythonPolicy):
         judge = new_judge(state, math.ceil(self.horizon * terminal.trucks), self.makespan_weight)
         alive, futures = np.array(open_queues(terminal, state)), 0
         stages, totals_s = math.ceil(math.log2(len(alive))), np.zeros(terminal.cranes)
-        _add_base_scores(terminal, state, alive, prior, totals_s)
+        _add_base_scores(_base_weights(terminal), terminal, state, alive, prior, totals_s)
         costs_s[alive] = 0.0
         while len(alive) > 1:
             goal = futures + max(1, self.rollouts // stages // len(alive))
@@ -56,14 +57,28 @@ class Lookahead(PythonPolicy):
         return int(alive[0])
 
 
+def _base_weights(terminal: Terminal) -> WeightedRule:
+    """Under two trucks a crane, much is gained by finishing cranes in turn.
+
+    That gain lies beyond a rollout's horizon, so the base score has to carry it.
+    """
+    scarcity = max(1.0, 2 * working_cranes(terminal) / terminal.trucks)
+    return LEAST_WAIT._replace(backlog=LEAST_WAIT.backlog * scarcity)
+
+
 @kernel(allocates=False)
 def _add_base_scores(
-    terminal: Terminal, state: State, queues: np.ndarray, weight: float, totals_s: np.ndarray
+    weights: WeightedRule,
+    terminal: Terminal,
+    state: State,
+    queues: np.ndarray,
+    weight: float,
+    totals_s: np.ndarray,
 ) -> None:
     overall = survey(terminal, state)
     for crane in queues:
         queue = describe(terminal, state, overall, crane)
-        totals_s[crane] += weight * weighted_score(LEAST_WAIT, queue)
+        totals_s[crane] += weight * weighted_score(weights, queue)
 
 
 @kernel(allocates=False)
