@@ -6,7 +6,7 @@ from typing import Any, Self
 from pydantic import field_validator, model_validator
 
 from data import Settings, read_settings
-from data.errors import one_of, suggestion
+from data.errors import one_of
 from matching import (
     HEURISTICS,
     MatrixTraining,
@@ -30,8 +30,7 @@ class MatchingSettings(DatasetSettings):
     @classmethod
     def _known_methods(cls, methods: tuple[str, ...]) -> tuple[str, ...]:
         for method in methods or ("",):
-            if method not in METHODS:
-                raise ValueError(f"unknown method {method!r}; {suggestion(method, METHODS)}")
+            one_of("method", METHODS)(method)
             if method not in (*NETWORK_METHODS, *installed_solvers()):
                 raise ValueError(f"{method} is not installed: pip install '.[{method}]'")
         return tuple(dict.fromkeys(methods))
