@@ -1,6 +1,6 @@
 """Files in and out, with the bad-input error and seeding that every other package shares."""
 
-from data.errors import InputError
+from data.errors import InputError, NoResultError
 from data.export import check_table_path, write_table
 from data.seeding import random_seed, random_stream
 from data.settings import Settings, read_settings
@@ -16,6 +16,7 @@ from data.table import Table, read_table
 
 __all__ = [
     "InputError",
+    "NoResultError",
     "Settings",
     "Table",
     "atomic_write",

@@ -2,14 +2,13 @@
 
 import csv
 import io
-import re
 import unicodedata
 from pathlib import Path
 from typing import NamedTuple
 
 from data.errors import InputError
+from data.text import check_size, read_text
 
-MAX_TABLE_BYTES = 100_000_000
 EXCEL_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 FORMULA_STARTS = ("=", "+", "-", "@")
 
@@ -25,15 +24,16 @@ class Sheet(NamedTuple):
 
 
 def read_sheet(path: Path, keep_empty: bool = False) -> Sheet:
+    check_size(path)
     try:
-        if (size := path.stat().st_size) > MAX_TABLE_BYTES:
-            raise InputError(f"{size:,} bytes is over the limit of {MAX_TABLE_BYTES:,} for a table")
         if path.suffix.lower() == ".parquet":
             sheet = _parquet(path)
         elif path.suffix.lower() in EXCEL_SUFFIXES:
             sheet = _excel(path)
         else:
             sheet = _delimited(path)
+    except InputError:
+        raise
     except OSError as error:
         raise InputError(f"{path}: {error.strerror or error}") from None
     except (ValueError, csv.Error) as error:
@@ -46,20 +46,18 @@ def read_sheet(path: Path, keep_empty: bool = False) -> Sheet:
 
 
 def _delimited(path: Path) -> Sheet:
-    from bs4.dammit import UnicodeDammit
     from clevercsv import Detector
 
-    text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "cp1252"]).unicode_markup
-    if text is None or "\0" in text:
-        raise InputError("not a text file in UTF-8, UTF-16 or Windows-1252")
-    text = re.sub(r"\r\n?", "\n", text)
+    text = read_text(path)
     dialect = Detector().detect(text[:20_000], delimiters=list(",;\t|")) if text.strip() else None
     delimiter = dialect.delimiter if dialect and dialect.delimiter else ","
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
     try:
         return Sheet([Row(reader.line_num, cells) for cells in reader], delimiter != ";")
     except csv.Error as error:
-        raise InputError(f"row {reader.line_num}: a quotation mark is astray ({error})") from None
+        raise InputError(
+            f"{path}, row {reader.line_num}: a quotation mark is astray ({error})"
+        ) from None
 
 
 def _excel(path: Path) -> Sheet:
@@ -71,7 +69,7 @@ def _excel(path: Path) -> Sheet:
             skip_empty_area=False
         )
     except CalamineError as error:
-        raise InputError(f"not a readable workbook: {error}") from None
+        raise InputError(f"{path}: not a readable workbook: {error}") from None
     return Sheet([Row(n, [_text(v) for v in row]) for n, row in enumerate(values, 1)], True)
 
 

@@ -1,4 +1,4 @@
-"""The error for anything that a user can put right."""
+"""The errors that a user sees as a message."""
 
 from collections.abc import Callable, Collection, Iterable
 from difflib import get_close_matches
@@ -6,6 +6,10 @@ from difflib import get_close_matches
 
 class InputError(ValueError):
     """Bad input. The message names the file, the row and the cause; the command exits with 2."""
+
+
+class NoResultError(Exception):
+    """Sound input for which no feasible result was found. The command exits with 1."""
 
 
 def suggestion(typed: str, known: Iterable[str]) -> str:

@@ -14,10 +14,11 @@ from data.storage import atomic_write
 Columns = Mapping[str, Sequence[Any] | np.ndarray]
 
 
-def check_table_path(path: Path, *inputs: Path | None) -> None:
+def check_table_path(path: Path, *inputs: Path | None, also: str | None = None) -> None:
     """Refuse, before any work is done, a file that cannot be written or is one of the inputs."""
-    if path.suffix.lower() not in _WRITERS or path.is_dir():
-        raise InputError(f"{path}: the output must be a {', '.join(_WRITERS)} file")
+    suffixes = [*_WRITERS, also] if also else _WRITERS
+    if path.suffix.lower() not in suffixes or path.is_dir():
+        raise InputError(f"{path}: the output must be a {', '.join(suffixes)} file")
     if path.exists() and any(given and given.exists() and path.samefile(given) for given in inputs):
         raise InputError(f"{path} is an input file; choose another --out")
 

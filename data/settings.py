@@ -1,14 +1,24 @@
 """Checked settings, from TOML files and from options."""
 
+import re
 import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Self, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from data.errors import InputError, suggestion
 
 Share = Annotated[float, Field(ge=0, le=1)]
+
+
+def _label(name: str) -> str:
+    if not re.fullmatch(r"\w[\w.-]{0,59}", name):
+        raise ValueError(f"{name!r} names a file, so use only letters, digits, - and .")
+    return name
+
+
+Label = Annotated[str, AfterValidator(_label)]
 
 
 class Settings(BaseModel):
@@ -44,13 +54,18 @@ class Settings(BaseModel):
 S = TypeVar("S", bound=Settings)
 
 
-def read_settings(path: Path | None, kind: type[S]) -> S:
-    """The settings in a TOML file, or the defaults where there is no file."""
+def read_settings(path: Path | None, kind: type[S], table: str | None = None) -> S:
+    """The settings in a TOML file or in one of its tables; the defaults where there is no file."""
     if path is None:
         return kind()
     try:
-        return kind.checked(tomllib.loads(path.read_text("utf-8-sig")), path)
+        values = tomllib.loads(path.read_text("utf-8-sig"))
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
         raise InputError(f"{path}: not a UTF-8 TOML file: {error}") from None
+    if table is None:
+        return kind.checked(values, path)
+    if table not in values:
+        raise InputError(f"{path}: there is no [{table}] table")
+    return kind.checked(values[table], f"{path}: {table}")

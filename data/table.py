@@ -108,9 +108,13 @@ def read_table(path: Path, required: Sequence[str], optional: Sequence[str] = ()
     return _table(path, header, body, wanted, sheet.point_is_decimal)
 
 
+def header_names(path: Path) -> list[list[str]]:
+    """The rows that might be the header, spelt as column names."""
+    return [list(map(_column_name, row.cells)) for row in read_sheet(path).rows[:MAX_TITLE_ROWS]]
+
+
 def has_columns(path: Path, names: Sequence[str]) -> bool:
-    rows = read_sheet(path).rows[:MAX_TITLE_ROWS]
-    return any(set(names) <= set(map(_column_name, row.cells)) for row in rows)
+    return any(set(names) <= set(header) for header in header_names(path))
 
 
 def read_grid(path: Path, corner: str, labels: Collection[str]) -> Table:

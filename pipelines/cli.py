@@ -8,10 +8,11 @@ from typing import Annotated
 
 import typer
 
-from data import InputError
+from data import InputError, NoResultError
 from pipelines.console import Address, Json, LogToStderr, Seed, Workers, emit, log, stderr
 from pipelines.matching.commands import app as matching
 from pipelines.terminal.commands import app as terminal
+from pipelines.tsp.commands import app as tsp
 
 app = typer.Typer(
     help="Learn heuristics on Ray, and measure how good they are.",
@@ -21,6 +22,7 @@ app = typer.Typer(
 )
 app.add_typer(terminal, name="terminal", no_args_is_help=True)
 app.add_typer(matching, name="matching", no_args_is_help=True)
+app.add_typer(tsp, name="tsp", no_args_is_help=True)
 
 
 @app.command()
@@ -79,3 +81,6 @@ def main() -> None:
     except (InputError, OSError) as error:
         stderr.print(f"error: {error}")
         sys.exit(2)
+    except NoResultError as error:
+        stderr.print(f"no result: {error}")
+        sys.exit(1)

@@ -1,5 +1,6 @@
 """The TOML config of `heuray run`."""
 
+from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import Field, NonNegativeInt
@@ -8,8 +9,9 @@ from cluster import RaySettings
 from data import Settings
 from pipelines.matching.settings import MatchingSettings
 from pipelines.terminal.settings import TerminalSettings
+from pipelines.tsp.settings import TspSettings
 
-Stage = Literal["terminal", "matching"]
+Stage = Literal["terminal", "matching", "tsp"]
 
 
 class RunConfig(Settings):
@@ -18,3 +20,9 @@ class RunConfig(Settings):
     ray: RaySettings = RaySettings()
     terminal: TerminalSettings = TerminalSettings()
     matching: MatchingSettings = MatchingSettings()
+    tsp: TspSettings = TspSettings()
+
+    @property
+    def inputs(self) -> list[Path]:
+        """The user's files that the stages read."""
+        return [file for stage in self.stages for file in getattr(self, stage).inputs if file]

@@ -28,6 +28,11 @@ log = logging.getLogger("heuray")
 stderr = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
 
+def listed(option: str | None) -> list[str] | None:
+    """The names in an option such as `--methods a,b`."""
+    return None if option is None else [name.strip() for name in option.split(",")]
+
+
 def emit(result: Mapping[str, Any], as_json: bool, *parts: str | Table) -> None:
     """Print `result` as JSON, or else `parts`: sentences and tables for a person."""
     if as_json:

@@ -12,8 +12,9 @@ from pipelines.matching import stage as matching
 from pipelines.report import Section
 from pipelines.run_folder import RunFolder
 from pipelines.terminal import stage as terminal
+from pipelines.tsp import stage as tsp
 
-STAGES: dict[str, ModuleType] = {"terminal": terminal, "matching": matching}
+STAGES: dict[str, ModuleType] = {"terminal": terminal, "matching": matching, "tsp": tsp}
 
 
 def run_pipeline(config: RunConfig, out: Path) -> tuple[dict[str, Any], list[Section]]:
@@ -25,8 +26,7 @@ def run_pipeline(config: RunConfig, out: Path) -> tuple[dict[str, Any], list[Sec
     log.info("Starting Ray. The run's folder is %s", out)
     sections: dict[str, Section] = {}
     with connect(config.ray) as pool:
-        inputs = [*config.terminal.inputs, *config.matching.inputs]
-        folder = RunFolder.create(out, config, config.seed, inputs)
+        folder = RunFolder.create(out, config, config.seed, config.inputs)
         for name, stage_input in prepared.items():
             sections[name] = STAGES[name].run(stage_input, pool, folder)
             summary = folder.finish(sections)  # so that a later failure loses no finished stage

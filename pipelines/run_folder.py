@@ -2,6 +2,7 @@
 
 import hashlib
 import platform
+import secrets
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import datetime
@@ -19,7 +20,8 @@ LIBRARIES = ("heuray", "deap", "numba", "numpy", "pulp", "pyarrow", "ray", "scip
 
 
 def default_folder() -> Path:
-    return Path("runs") / f"{datetime.now():%Y-%m-%d_%H-%M-%S}"
+    """The ending keeps apart runs that start in the same second."""
+    return Path("runs") / f"{datetime.now():%Y-%m-%d_%H-%M-%S}_{secrets.token_hex(2)}"
 
 
 class RunFolder:

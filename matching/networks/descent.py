@@ -1,15 +1,17 @@
 """The gradient step that every network's learner takes."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
+import numpy as np
 import torch
 import torch.distributed as distributed
 from torch import Tensor, nn
 
 GRADIENT_LIMIT = 1.0
 WARM_UP_SHARE = 0.03
+MOMENTS = ("step", "exp_avg", "exp_avg_sq")
 
 
 class Descent:
@@ -19,7 +21,7 @@ class Descent:
         self._networks = networks
         self._parameters = [each for network in networks for each in network.parameters()]
         self._optimiser = torch.optim.Adam(self._parameters, learning_rate, fused=True)
-        self._schedule = torch.optim.lr_scheduler.LambdaLR(self._optimiser, _rate_share(steps))
+        self._peak_rate, self._steps, self.steps_done = learning_rate, steps, 0
 
     def step(self, loss: Tensor) -> None:
         self._optimiser.zero_grad()
@@ -28,8 +30,30 @@ class Descent:
             self._average_gradients()
         for network in self._networks:
             nn.utils.clip_grad_norm_(network.parameters(), GRADIENT_LIMIT, foreach=True)
+        self._optimiser.param_groups[0]["lr"] = self._peak_rate * self._rate_share()
         self._optimiser.step()
-        self._schedule.step()
+        self.steps_done += 1
+
+    def state(self) -> dict[str, np.ndarray]:
+        """The weights and Adam's moments."""
+        tensors = {f"{index}.weights": each for index, each in enumerate(self._parameters)}
+        for index, moments in self._optimiser.state_dict()["state"].items():
+            tensors |= {f"{index}.{name}": tensor for name, tensor in moments.items()}
+        arrays = {name: tensor.detach().cpu().numpy().copy() for name, tensor in tensors.items()}
+        return arrays | {"steps_done": np.array([self.steps_done])}
+
+    def restore(self, state: Mapping[str, np.ndarray]) -> None:
+        self.steps_done, saved = int(state["steps_done"][0]), self._optimiser.state_dict()
+        for index, parameter in enumerate(self._parameters):
+            parameter.data.copy_(torch.tensor(state[f"{index}.weights"]))
+            if f"{index}.step" in state:
+                moments = {name: torch.tensor(state[f"{index}.{name}"]) for name in MOMENTS}
+                saved["state"][index] = moments | {"step": moments["step"].reshape(())}
+        self._optimiser.load_state_dict(saved)
+
+    def _rate_share(self) -> float:
+        warmed = min(1.0, (self.steps_done + 1) / (WARM_UP_SHARE * self._steps))
+        return warmed * (1 + math.cos(math.pi * min(1.0, self.steps_done / self._steps))) / 2
 
     def _average_gradients(self) -> None:
         """In one message, since a small network's many tensors would each cost a round trip."""
@@ -40,14 +64,6 @@ class Descent:
             self._parameters, flat.split([g.numel() for g in own]), strict=True
         ):
             parameter.grad = part.view_as(parameter)
-
-
-def _rate_share(steps: int) -> Callable[[int], float]:
-    def share(step: int) -> float:
-        warmed = min(1.0, (step + 1) / (WARM_UP_SHARE * steps))
-        return warmed * (1 + math.cos(math.pi * min(1.0, step / steps))) / 2
-
-    return share
 
 
 @contextmanager

@@ -9,25 +9,32 @@ import torch
 from data import InputError, read_tensors, write_tensors
 from matching.networks.matrix.network import MatrixNetwork
 from matching.networks.paper.pgn import PointerNetwork
+from matching.networks.tours.network import TourNetwork
+from matching.networks.tours.pointer import CoordinatePointer, DistancePointer
 
 FORMAT = ("matching network", 1)
 SHIPPED_NETWORK = Path(__file__).with_name("shipped") / "pgn.safetensors"
+SHIPPED_TOUR_NETWORK = SHIPPED_NETWORK.with_name("tours.safetensors")
 LARGEST_SIZE = 1024
 
-Network = MatrixNetwork | PointerNetwork
-_KINDS: dict[str, Any] = {kind.NAME: kind for kind in (MatrixNetwork, PointerNetwork)}
+_KINDS: dict[str, Any] = {
+    kind.NAME: kind
+    for kind in (MatrixNetwork, PointerNetwork, TourNetwork, CoordinatePointer, DistancePointer)
+}
 
 
-def save_network(path: Path, network: Network, about: Mapping[str, Any]) -> None:
+def save_network(path: Path, network: Any, about: Mapping[str, Any]) -> None:
     weights = {name: tensor.cpu().numpy() for name, tensor in network.state_dict().items()}
     write_tensors(
         path, *FORMAT, weights, {"network": network.NAME, "sizes": network.sizes, **about}
     )
 
 
-def load_network(path: Path) -> Network:
-    """On the CPU, wherever it was trained."""
+def load_network(path: Path, *wanted: str) -> Any:
+    """On the CPU, wherever it was trained. If networks are named, it must be one of them."""
     arrays, about = read_tensors(path, *FORMAT)
+    if wanted and about.get("network") not in wanted:
+        raise InputError(f"{path} holds {about.get('network')}, not {' or '.join(wanted)}")
     weights = {name: torch.tensor(array) for name, array in arrays.items()}
     if not all(tensor.isfinite().all() for tensor in weights.values()):
         raise InputError(f"{path}: some weights are not finite numbers")
@@ -35,8 +42,8 @@ def load_network(path: Path) -> Network:
         if max(about["sizes"].values()) > LARGEST_SIZE:
             raise ValueError(f"a size is over {LARGEST_SIZE}")
         with torch.device("meta"):  # no memory is taken until the weights are known to fit
-            network: Network = _KINDS[about["network"]](**about["sizes"])
+            network = _KINDS[about["network"]](**about["sizes"])
         network.load_state_dict({name: w.float() for name, w in weights.items()}, assign=True)
-    except (AttributeError, KeyError, RuntimeError, TypeError, ValueError) as error:
+    except (AttributeError, LookupError, RuntimeError, TypeError, ValueError) as error:
         raise InputError(f"{path}: the weights do not fit the network it names: {error}") from None
     return network

@@ -1,72 +1,90 @@
-"""The training loop. Only the validation splits choose among its checkpoints."""
+"""The training loop of every network. Only validation chooses among its checkpoints."""
 
 import copy
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import cycle
+from itertools import islice
 from statistics import fmean
+from typing import Any, Protocol
 
+import numpy as np
 import torch
 
 from data import InputError, random_seed
-from matching.benchmark import Benchmark
-from matching.costs import CostMatrices
-from matching.dataset import Dataset
-from matching.networks.matrix.learner import MatrixLearner
-from matching.networks.model_file import Network
-from matching.networks.paper.actor_critic import ActorCritic
-from matching.solvers import Solver
-from matching.training_settings import MatrixTraining, PaperTraining
+from matching.networks.descent import Descent
+from matching.training_settings import TrainingSettings
 
-USUAL_SIZE = 6 * 6  # vehicles times requests, of the instances that `batch_size` counts
+
+class Learner(Protocol):
+    descent: Descent
+
+    @property
+    def network(self) -> Any: ...
+
+    def step(self, batch: Any, step: int) -> dict[str, float]:
+        """Learn from a batch. Draws depend on the step's number, so no random state is kept."""
+
+
+class Course(Protocol):
+    """What a network is taught, and how it is examined."""
+
+    @property
+    def settings(self) -> TrainingSettings: ...
+
+    @property
+    def origin(self) -> dict[str, Any]:
+        """Where the instances come from, for the model's file."""
+
+    def learner(self, seed: int, worker: int, device: str) -> Learner: ...
+
+    def batches(self, size: float, seed: int) -> Iterator[Any]: ...
+
+    def score(self, network: Any) -> dict[str, float]:
+        """On validation: `gap_pct`, and `short_pct` where a plan can fall short."""
+
+    def baseline_score(self) -> dict[str, float]:
+        """The same for the greedy rule."""
 
 
 @dataclass(frozen=True)
 class Checkpoint:
     step: int
-    network: Network
+    network: Any
     metrics: dict[str, float]
-    """`gap_pct` and `short_pct` on validation, and the mean losses since the last checkpoint."""
+    """The score on validation, and the mean losses since the last checkpoint."""
 
-    @property
-    def distance_from_optimum(self) -> float:
-        gap_pct = self.metrics["gap_pct"]
-        return self.metrics["short_pct"] + (0 if math.isnan(gap_pct) else gap_pct)
+    state: dict[str, np.ndarray]
+    """All that training needs to go on from here."""
+
+
+def distance_from_optimum(metrics: dict[str, float]) -> float:
+    gap_pct = metrics["gap_pct"]
+    return metrics.get("short_pct", 0) + (0 if math.isnan(gap_pct) else gap_pct)
 
 
 def checkpoints(
-    datasets: Sequence[Dataset],
-    settings: MatrixTraining | PaperTraining,
-    seed: int,
-    worker: int = 0,
+    course: Course, seed: int, state: dict[str, np.ndarray] | None = None, worker: int = 0
 ) -> Iterator[Checkpoint]:
-    """Train, taking batches from the data sets in turn. Only worker 0 yields anything."""
-    own_seed, device = random_seed(seed, "pgn"), chosen_device(settings.device)
-    learner = (
-        MatrixLearner(settings, own_seed, worker, device)
-        if isinstance(settings, MatrixTraining)
-        else ActorCritic(settings, own_seed, worker, device)
-    )
-    size = settings.batch_size / settings.workers
-    sources = cycle([_batches(each, size, random_seed(seed, worker)) for each in datasets])
-    validations = [] if worker else [each.benchmark("validation") for each in datasets]
+    """Train, from the start or from a checkpoint's state. Only worker 0 yields anything."""
+    settings = course.settings
+    learner = course.learner(random_seed(seed, "pgn"), worker, chosen_device(settings.device))
+    if state:
+        learner.descent.restore(state)
+    done = learner.descent.steps_done
+    batches = course.batches(settings.batch_size / settings.workers, random_seed(seed, worker))
+    batches = islice(batches, done, None)
     losses: list[dict[str, float]] = []
     with one_thread():
-        for step in range(settings.steps + 1):
+        for step in range(done + 1 if state else 0, settings.steps + 1):
             if step:
-                losses.append(learner.step(next(next(sources))))
-            if validations and (step % settings.validate_every == 0 or step == settings.steps):
+                losses.append(learner.step(next(batches), step))
+            if not worker and (step % settings.validate_every == 0 or step == settings.steps):
                 network = copy.deepcopy(learner.network).cpu()
-                yield Checkpoint(
-                    step, network, mean_score(network.solver(), validations) | _means(losses)
-                )
+                metrics = course.score(network) | means(losses)
+                yield Checkpoint(step, network, metrics, learner.descent.state())
                 losses = []
-
-
-def mean_score(solver: Solver, benchmarks: Sequence[Benchmark]) -> dict[str, float]:
-    return _means([benchmark.score(solver) for benchmark in benchmarks])
 
 
 def chosen_device(name: str) -> str:
@@ -86,12 +104,5 @@ def one_thread() -> Iterator[None]:
         torch.set_num_threads(threads)
 
 
-def _batches(dataset: Dataset, size: float, seed: int) -> Iterator[CostMatrices]:
-    """Larger instances come in smaller batches, so that every step is about as much work."""
-    fleet = dataset.recipe.fleet
-    share = min(1, USUAL_SIZE / (fleet.vehicles[1] * fleet.requests[1]))
-    return dataset.batches(math.ceil(size * share), seed)
-
-
-def _means(rows: Sequence[dict[str, float]]) -> dict[str, float]:
+def means(rows: Sequence[dict[str, float]]) -> dict[str, float]:
     return {key: fmean(row[key] for row in rows) for key in (rows[0] if rows else ())}

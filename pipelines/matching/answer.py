@@ -2,7 +2,7 @@
 
 from matching import HEURISTICS
 from pipelines.matching.evaluation import Duel, Evaluation, Result
-from pipelines.matching.numbers import microseconds, percent
+from pipelines.numbers import microseconds, percent
 from pipelines.statistics import Paired
 
 

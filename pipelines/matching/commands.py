@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from pipelines.console import Address, Json, Seed, emit, emit_section
+from pipelines.console import Address, Json, Seed, emit, emit_section, listed
 from pipelines.matching.generate_command import generate
 from pipelines.matching.solve_command import solve
 
@@ -41,38 +41,23 @@ def train(
     ] = None,
 ) -> None:
     """Train a pointer network on one or more data sets."""
-    from cluster import connect_if_asked
-    from data import InputError, check_new_folder
+    from data import read_settings
     from matching import Dataset
-    from pipelines.matching.numbers import percent
-    from pipelines.matching.settings import MatchingConfig, read_matching_settings
-    from pipelines.run_folder import RunFolder
+    from pipelines.config import RunConfig
+    from pipelines.matching.settings import MatchingSettings
 
-    settings = read_matching_settings(config).training_of(method)
+    settings = read_settings(config, MatchingSettings, "matching").training_of(method)
     settings = settings.override(steps=steps, device=device, workers=workers)
-    if address and settings.workers == 1:
-        raise InputError("one worker trains in this process; --address needs --workers 2 or more")
     datasets = [Dataset.open(folder.absolute()) for folder in folders]
-    out = out or folders[0] / TRAINING_FOLDER / method
-    check_new_folder(out)
+    table = MatchingSettings.of_training(datasets[0].recipe, settings)
+    record = RunConfig(seed=seed, stages=("matching",), matching=table)
 
-    from matching.networks import chosen_device
-    from pipelines.matching.training import train_network
+    from matching.networks import FleetCourse
+    from pipelines.network_training import train_alone
 
-    chosen_device(settings.device)
-    record = MatchingConfig.of_training(datasets[0].recipe, settings)
-    with connect_if_asked(address, settings.workers if settings.workers > 1 else None):
-        run = RunFolder.create(out, record, seed, inputs=[each.manifest for each in datasets])
-        training = train_network(datasets, settings, run)
-    best, greedy = training.best.metrics, training.greedy
-    emit(
-        training.summary(),
-        as_json,
-        f"On validation, the checkpoint of step {training.best.step:,} has a gap of "
-        f"{percent(best['gap_pct'])} and is short on {percent(best['short_pct'])} of instances "
-        f"(greedy: {percent(greedy['gap_pct'])} and {percent(greedy['short_pct'])}).",
-        f"Model: {training.model}",
-    )
+    out, inputs = out or folders[0] / TRAINING_FOLDER / method, [each.manifest for each in datasets]
+    training = train_alone(method, FleetCourse(datasets, settings), record, out, address, inputs)
+    emit(training.summary(), as_json, training.verdict(), f"Model: {training.model}")
 
 
 @app.command()
@@ -98,7 +83,7 @@ def evaluate(
     from pipelines.matching.settings import MatchingSettings
     from pipelines.report import check_page_path
 
-    named = None if methods is None else [name.strip().lower() for name in methods.split(",")]
+    named = listed(methods and methods.lower())
     chosen = MatchingSettings().override(methods=named).methods
     dataset = Dataset.open(folder)
     check_page_path(out)

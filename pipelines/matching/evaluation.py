@@ -29,7 +29,7 @@ from matching import (
 from matching.gaps import error_measures, is_optimal
 from pipelines.console import progress
 from pipelines.matching.methods import network_of, solver
-from pipelines.matching.numbers import finite_or_none
+from pipelines.numbers import finite_or_none
 from pipelines.statistics import Paired, paired
 
 TIMED_ALONE, TIMED_ALONE_S = 200, 1.0

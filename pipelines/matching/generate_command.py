@@ -42,11 +42,11 @@ def generate(
 ) -> None:
     """Build training, validation and test instances on Ray, as Parquet shards."""
     from cluster import RaySettings, connect
-    from data import InputError, check_new_folder
+    from data import InputError, check_new_folder, read_settings
     from pipelines.matching import generation
-    from pipelines.matching.settings import read_matching_settings
+    from pipelines.matching.settings import MatchingSettings
 
-    settings = read_matching_settings(config)
+    settings = read_settings(config, MatchingSettings, "matching")
     if preset and settings.preset not in (None, preset):
         raise InputError(f"{config} has the preset {settings.preset}, and --preset is {preset}")
     settings = settings.override(

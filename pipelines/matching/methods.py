@@ -26,10 +26,7 @@ def solver(name: str, model: Path | None = None) -> Solver:
         raise InputError(f"{name} has no shipped weights: `matching train` it, and pass --model")
     from matching.networks import SHIPPED_NETWORK, load_network
 
-    network = load_network(model or SHIPPED_NETWORK)
-    if network_name != network.NAME:
-        raise InputError(f"{model} holds {network.NAME}, not {network_name}")
-    return network.solver(decoding)
+    return load_network(model or SHIPPED_NETWORK, network_name).solver(decoding)
 
 
 def network_of(method: str) -> str | None:
@@ -43,7 +40,7 @@ def find_models(trained_in: Path, given: Path | None) -> dict[str, Path]:
     if given:
         from matching.networks import load_network
 
-        models[load_network(given).NAME] = given
+        models[load_network(given, "pgn", "pgn-paper").NAME] = given
     return models
 
 

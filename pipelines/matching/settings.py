@@ -1,11 +1,9 @@
 """The `[matching]` table of a config."""
 
-from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
-from pydantic import field_validator, model_validator
+from pydantic import field_validator
 
-from data import Settings, read_settings
 from data.errors import one_of
 from matching import (
     HEURISTICS,
@@ -39,26 +37,9 @@ class MatchingSettings(DatasetSettings):
         tables = {each.NETWORK: each for each in (self.training, self.paper_training)}
         return tables[one_of("network", tables)(network)]
 
-
-class MatchingConfig(Settings):
-    """A config as the matching commands see it. Its other tables are for other stages."""
-
-    matching: MatchingSettings
-
-    @model_validator(mode="before")
-    @classmethod
-    def _only_matching(cls, tables: dict[str, Any]) -> dict[str, Any]:
-        if "matching" not in tables:
-            raise ValueError("there is no [matching] table")
-        return {"matching": tables["matching"]}
-
     @classmethod
     def of_training(cls, recipe: Recipe, training: MatrixTraining | PaperTraining) -> Self:
-        """The config that repeats a training run on a data set."""
+        """The table that repeats a training run on a data set."""
         made_with = {"instances": recipe.sizes, "fleet": recipe.fleet, "rules": recipe.rules}
         table = "training" if isinstance(training, MatrixTraining) else "paper_training"
-        return cls.checked({"matching": made_with | {table: training}})
-
-
-def read_matching_settings(config: Path | None) -> MatchingSettings:
-    return read_settings(config, MatchingConfig).matching if config else MatchingSettings()
+        return cls.checked(made_with | {table: training})

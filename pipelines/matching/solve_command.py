@@ -115,12 +115,13 @@ def _solve_files(
     rule_options: dict[str, Any],
     method: "Method",
 ) -> "Solution":
+    from data import read_settings
     from data.roads import read_roads
     from matching.own_files import read_fleet
-    from pipelines.matching.settings import read_matching_settings
+    from pipelines.matching.settings import MatchingSettings
     from pipelines.matching.solving import solve_fleet
 
-    settings = read_matching_settings(config)
+    settings = read_settings(config, MatchingSettings, "matching")
     rules = settings.rules.override(**rule_options)
     if rules.distance == "roads" and not settings.roads:
         raise InputError(f"{config}: the distance `roads` needs `roads = FOLDER` under [matching]")

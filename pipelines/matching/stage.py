@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 from cluster import Pool
-from pipelines.matching.charts import learning_curves
 from pipelines.matching.evaluation import evaluate_methods
 from pipelines.matching.generation import Prepared, generate_dataset, prepare
 from pipelines.matching.methods import network_of
@@ -17,15 +16,14 @@ __all__ = ["Prepared", "prepare", "run"]
 def run(prepared: Prepared, pool: Pool, folder: RunFolder) -> Section:
     """It trains each network that one of the methods needs."""
     # Imported late, so that bad input is refused without the wait for torch.
-    from pipelines.matching.training import train_network
+    from matching.networks import FleetCourse
+    from pipelines.network_training import learning_curves, train_networks
 
     settings = prepared.settings
     dataset = generate_dataset(prepared, pool, folder.path / "matching_instances")
-    trainings = {}
-    for network in dict.fromkeys(filter(None, map(network_of, settings.methods))):
-        if settings.training_of(network).workers > 1:
-            pool.release()
-        trainings[network] = train_network([dataset], settings.training_of(network), folder)
+    networks = filter(None, map(network_of, settings.methods))
+    courses = {name: FleetCourse([dataset], settings.training_of(name)) for name in networks}
+    trainings = train_networks(courses, pool, folder)
     models = {network: training.model for network, training in trainings.items()}
     evaluation = evaluate_methods(dataset, settings.methods, models)
     rows = [vars(result) for result in evaluation.results.values()]
@@ -33,9 +31,6 @@ def run(prepared: Prepared, pool: Pool, folder: RunFolder) -> Section:
     section = evaluation_section(dataset, evaluation, models)
     return replace(
         section,
-        blocks=[
-            *section.blocks,
-            *([learning_curves(list(trainings.values()))] if trainings else []),
-        ],
+        blocks=[*section.blocks, *learning_curves(list(trainings.values()))],
         summary={**section.summary, "trained": {n: t.summary() for n, t in trainings.items()}},
     )

@@ -1,7 +1,7 @@
 """The matching stage's tables."""
 
 from pipelines.matching.evaluation import Evaluation
-from pipelines.matching.numbers import microseconds, percent
+from pipelines.numbers import microseconds, percent
 from pipelines.report import Table
 
 

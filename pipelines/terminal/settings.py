@@ -1,6 +1,5 @@
 """The `[terminal]` table of a config."""
 
-import re
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -15,6 +14,7 @@ from pydantic import (
 
 from data import InputError, Settings
 from data.errors import one_of
+from data.settings import Label
 from pipelines.terminal.catalogue import COMPARED
 from rl.learner_settings import LearnerSettings
 from rl.methods import learner
@@ -39,7 +39,7 @@ class TerminalSettings(Settings):
     travel: Path | None = None
     service_log: Path | None = None
 
-    learners: dict[str, SerializeAsAny[LearnerSettings]] = Field(
+    learners: dict[Label, SerializeAsAny[LearnerSettings]] = Field(
         default={"drl-hh": learner("drl-hh")}
     )
     scalability: bool = False  # also test the learners on each data set's variants
@@ -54,8 +54,6 @@ class TerminalSettings(Settings):
         if not isinstance(tables, dict):
             return tables
         for name, table in tables.items():
-            if not re.fullmatch(r"\w[\w.-]*", name):
-                raise ValueError(f"{name!r} names a file, so use only letters, digits, - and .")
             if not isinstance(table, dict | LearnerSettings):
                 raise ValueError(f"{name} must be a table, such as [terminal.learners.drl-hh]")
         return {

@@ -13,7 +13,7 @@ from matching import (
     Rules,
     is_short,
 )
-from matching.networks import SHIPPED_NETWORK, checkpoints, load_network, save_network
+from matching.networks import SHIPPED_NETWORK, FleetCourse, checkpoints, load_network, save_network
 from matching.networks.matrix.decoding import DECODERS
 from matching.networks.matrix.links import list_links
 from matching.networks.matrix.network import MatrixNetwork
@@ -31,7 +31,7 @@ def shipped():
 @pytest.mark.parametrize("imitation_share", [0, 1], ids=["policy gradient", "imitation"])
 def test_each_way_of_learning_works_on_its_own(dataset, imitation_share):
     first, *_, last = checkpoints(
-        [dataset], SHORT.override(imitation_share=imitation_share, steps=200), seed=0
+        FleetCourse([dataset], SHORT.override(imitation_share=imitation_share, steps=200)), seed=0
     )
     test = dataset.benchmark("test")
     before, after = (test.score(each.network.solver())["gap_pct"] for each in (first, last))
@@ -102,7 +102,9 @@ def test_the_gradient_is_that_of_the_chance_of_drawing_a_plan():
 @pytest.mark.parametrize("settings", [SHORT, PaperTraining(batch_size=32)], ids=["pgn", "paper"])
 def test_a_seed_repeats_and_a_saved_network_plans_the_same(dataset, tmp_path, settings):
     def trained(seed):
-        return list(checkpoints([dataset], settings.override(steps=3), seed))[-1].network
+        return list(checkpoints(FleetCourse([dataset], settings.override(steps=3)), seed))[
+            -1
+        ].network
 
     networks = trained(1), trained(1), trained(2)
     one, same, other = (torch.nn.utils.parameters_to_vector(n.parameters()) for n in networks)

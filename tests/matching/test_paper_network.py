@@ -9,7 +9,7 @@ from matching import (
     PaperTraining,
     Rules,
 )
-from matching.networks import checkpoints
+from matching.networks import FleetCourse, checkpoints
 from matching.networks.descent import Descent
 from matching.networks.paper.actor_critic import ActorCritic
 from matching.networks.paper.decoding import NetworkSolver, decode
@@ -24,7 +24,7 @@ def untrained():
 
 
 def test_training_takes_the_network_from_behind_greedy_to_ahead(dataset):
-    first, *_, last = checkpoints([dataset], SHORT, seed=0)
+    first, *_, last = checkpoints(FleetCourse([dataset], SHORT), seed=0)
     test = dataset.benchmark("test")
     before, after = (test.score(each.network.solver()) for each in (first, last))
     assert before["gap_pct"] > test.score(SOLVERS["greedy"])["gap_pct"] > after["gap_pct"]
@@ -35,7 +35,7 @@ def test_the_critic_learns_the_actors_excess(dataset):
     learner, matrices = ActorCritic(SHORT, 0, 0, "cpu"), next(dataset.batches(256, 0))
     learner.descent = Descent([learner.critic], 0.02, steps=30)
     torch.nn.init.constant_(learner.critic.layers[-1].bias, 5.0)
-    losses = [learner.step(matrices)["critic_loss"] for _ in range(15)]
+    losses = [learner.step(matrices, step)["critic_loss"] for step in range(15)]
     assert losses[-1] < losses[0] / 3
 
 
@@ -69,5 +69,5 @@ def test_a_batch_with_nothing_allowed_does_no_harm():
         ActorCritic(SHORT, 0, 0, "cpu"),
         CostMatrices.bare(np.full((4, 2, 3), np.inf)),
     )
-    assert learner.step(matrices) == {"actor_loss": 0, "critic_loss": 0}
+    assert learner.step(matrices, 1) == {"actor_loss": 0, "critic_loss": 0}
     assert (NetworkSolver(learner.network)(matrices) == -1).all()

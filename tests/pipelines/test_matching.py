@@ -8,13 +8,13 @@ import pandas as pd
 import pytest
 
 from cluster import Pool
-from data import InputError
+from data import InputError, read_settings
 from matching import Outcomes, Trial
 from pipelines.matching import stage
 from pipelines.matching.answer import answer
 from pipelines.matching.evaluation import Evaluation
 from pipelines.matching.generation import generate_dataset
-from pipelines.matching.settings import MatchingSettings, read_matching_settings
+from pipelines.matching.settings import MatchingSettings
 from pipelines.run_folder import RunFolder
 
 SMALL = MatchingSettings.checked(
@@ -96,10 +96,10 @@ def test_bad_settings_are_named(table, message):
 def test_a_config_needs_a_matching_table_and_may_have_others(tmp_path):
     config = tmp_path / "run.toml"
     config.write_text("[ray]\nworkers = 1\n[matching.training]\nsteps = 7")
-    assert read_matching_settings(config).training.steps == 7
+    assert read_settings(config, MatchingSettings, "matching").training.steps == 7
     config.write_text("[matchng.training]\nsteps = 7")
     with pytest.raises(InputError, match=r"no \[matching\] table"):
-        read_matching_settings(config)
+        read_settings(config, MatchingSettings, "matching")
 
 
 def test_preparing_loads_neither_torch_nor_ray():

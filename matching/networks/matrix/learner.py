@@ -23,13 +23,12 @@ class MatrixLearner:
     def __init__(self, settings: MatrixTraining, seed: int, worker: int, device: str) -> None:
         with seeded_weights(seed):
             self.network = MatrixNetwork(settings.width, settings.depth).to(device)
-        self._settings, self._steps = settings, 0
-        self._rng = random_stream(seed, "samples", worker)
-        self._descent = Descent([self.network], settings.learning_rate, settings.steps)
+        self.descent = Descent([self.network], settings.learning_rate, settings.steps)
+        self._settings, self._seed, self._worker = settings, seed, worker
 
-    def step(self, matrices: CostMatrices) -> dict[str, float]:
-        imitates = self._steps < self._settings.imitation_share * self._settings.steps
-        self._steps += 1
+    def step(self, matrices: CostMatrices, step: int) -> dict[str, float]:
+        imitates = step <= self._settings.imitation_share * self._settings.steps
+        rng = random_stream(self._seed, "samples", self._worker, step)
         losses = []
         for _ in range(LOOKS):
             links = list_links(matrices)
@@ -39,13 +38,13 @@ class MatrixLearner:
                 weight = 1.0 if imitates else IMITATION_KEPT
                 losses.append(weight * _imitation_loss(logits, links, jvc(matrices)))
             if not imitates:
-                noise = self._rng.gumbel(size=(self._settings.samples, len(scores)))
+                noise = rng.gumbel(size=(self._settings.samples, len(scores)))
                 losses.append(
                     logits @ torch.as_tensor(policy_gradient(links, scores, noise)).to(logits)
                 )
             matrices = without(matrices, point(links, scores, SHARE_PER_LOOK))
         loss = torch.stack(losses).sum() / (matrices.cost.shape[0] * matrices.cost.shape[1])
-        self._descent.step(loss)
+        self.descent.step(loss)
         return {"loss": loss.item()}
 
 

@@ -3,6 +3,7 @@
 import torch
 from torch import Tensor
 
+from data import random_seed
 from matching.costs import UNASSIGNED, CostMatrices
 from matching.networks.descent import Descent, seeded_weights
 from matching.networks.paper.decoding import decode
@@ -21,12 +22,13 @@ class ActorCritic:
         with seeded_weights(seed):
             self.network = PointerNetwork(settings.width).to(device)
             self.critic = Critic(settings.width).to(device)
-        self.sampler = torch.Generator(device).manual_seed(seed + worker)
+        self.sampler = torch.Generator(device)
+        self._seed = random_seed(seed, worker)
         self.descent = Descent([self.network, self.critic], settings.learning_rate, settings.steps)
 
-    def step(self, matrices: CostMatrices) -> dict[str, float]:
+    def step(self, matrices: CostMatrices, step: int) -> dict[str, float]:
         """Sample one assignment per instance and learn from it. Returns the step's metrics."""
-        with self.sampler.device:
+        with self.sampler.manual_seed(self._seed + step).device:
             actor_loss, critic_loss = self._losses(matrices)
         self.descent.step(actor_loss + critic_loss)
         return {"actor_loss": actor_loss.item(), "critic_loss": critic_loss.item()}

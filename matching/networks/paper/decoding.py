@@ -10,6 +10,7 @@ from torch import Tensor
 from matching.costs import CostMatrices
 from matching.instances import Integers
 from matching.networks.paper.features import Links, describe_links
+from matching.networks.paper.layers import gumbel_noise
 from matching.networks.paper.links import PartialAssignment
 
 if TYPE_CHECKING:
@@ -55,11 +56,11 @@ def decode(
     log_probability = torch.zeros(batch)
     while state.open.any():
         links = describe_links(state)
-        embedded = network.embed(links)
+        embedded = network.embed(links.static, links.dynamic)
         pointers = network(embedded, links.instance, memory)
         preference = pointers.detach()
         if sampler is not None:
-            preference = preference + _gumbel_noise(len(preference), sampler)
+            preference = preference + gumbel_noise(len(preference), sampler)
         for _ in range(links_per_step):
             taken = _take_best(state, links, preference)
             instance = links.instance[taken]
@@ -79,9 +80,3 @@ def _take_best(state: PartialAssignment, links: Links, preference: Tensor) -> Te
     taken = chosen.nonzero().squeeze(1)
     state.take(links.instance[taken], links.link[taken])
     return taken
-
-
-def _gumbel_noise(count: int, sampler: torch.Generator) -> Tensor:
-    """The largest of log-probability plus this noise is a draw from the distribution."""
-    uniform = torch.rand(count, generator=sampler).clamp(min=torch.finfo().tiny)
-    return -(-uniform.log()).log()

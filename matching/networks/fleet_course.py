@@ -1,0 +1,60 @@
+"""Teaches a matching network from data sets."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import cycle
+from typing import Any
+
+from matching.benchmark import Benchmark
+from matching.costs import CostMatrices
+from matching.dataset import Dataset
+from matching.networks.matrix.learner import MatrixLearner
+from matching.networks.matrix.network import MatrixNetwork
+from matching.networks.paper.actor_critic import ActorCritic
+from matching.networks.paper.pgn import PointerNetwork
+from matching.networks.training import Learner, means
+from matching.solvers import SOLVERS, Solver
+from matching.training_settings import MatrixTraining, PaperTraining
+
+USUAL_SIZE = 6 * 6  # vehicles times requests, of the instances that `batch_size` counts
+
+
+@dataclass(frozen=True)
+class FleetCourse:
+    datasets: Sequence[Dataset]
+    settings: MatrixTraining | PaperTraining
+
+    @property
+    def origin(self) -> dict[str, Any]:
+        return {"trips": sorted({each.origin["source"] for each in self.datasets})}
+
+    def learner(self, seed: int, worker: int, device: str) -> Learner:
+        if isinstance(self.settings, MatrixTraining):
+            return MatrixLearner(self.settings, seed, worker, device)
+        return ActorCritic(self.settings, seed, worker, device)
+
+    def batches(self, size: float, seed: int) -> Iterator[CostMatrices]:
+        """From the data sets in turn."""
+        return map(next, cycle([_batches(each, size, seed) for each in self.datasets]))
+
+    def score(self, network: MatrixNetwork | PointerNetwork) -> dict[str, float]:
+        return self._score(network.solver())
+
+    def baseline_score(self) -> dict[str, float]:
+        return self._score(SOLVERS["greedy"])
+
+    def _score(self, solver: Solver) -> dict[str, float]:
+        return means([benchmark.score(solver) for benchmark in self._validations])
+
+    @cached_property
+    def _validations(self) -> list[Benchmark]:
+        return [each.benchmark("validation") for each in self.datasets]
+
+
+def _batches(dataset: Dataset, size: float, seed: int) -> Iterator[CostMatrices]:
+    """Larger instances come in smaller batches, so that every step is about as much work."""
+    fleet = dataset.recipe.fleet
+    share = min(1, USUAL_SIZE / (fleet.vehicles[1] * fleet.requests[1]))
+    return dataset.batches(math.ceil(size * share), seed)

@@ -1,0 +1,69 @@
+"""Teaches a tour network from graphs that are drawn afresh for every step."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property, partial
+from itertools import count, product
+from statistics import fmean
+from typing import Any
+
+from data import random_stream
+from matching.instances import Floats
+from matching.networks.tours.actor_critic import TourActorCritic
+from matching.networks.tours.learner import TourLearner
+from matching.networks.tours.solving import AnyTourNetwork, network_tours
+from matching.networks.training import Learner
+from matching.tours.generator import generate_graphs
+from matching.tours.graphs import Graphs, TourSolver, gaps_pct
+from matching.tours.search import iterated_search, nearest_neighbour
+from matching.tours.settings import LinkTraining, PointerTraining
+
+USUAL_NODES = 20
+REFERENCE_KICKS_PER_NODE = 10
+
+
+@dataclass(frozen=True)
+class TourCourse:
+    settings: LinkTraining | PointerTraining
+
+    @property
+    def origin(self) -> dict[str, Any]:
+        return {"graphs": "generated"}
+
+    def learner(self, seed: int, worker: int, device: str) -> Learner:
+        if isinstance(self.settings, LinkTraining):
+            return TourLearner(self.settings, seed, worker, device)
+        return TourActorCritic(self.settings, seed, worker, device)
+
+    def batches(self, size: float, seed: int) -> Iterator[Graphs]:
+        shapes = list(product(self.settings.nodes, self.settings.kinds))
+        for step in count():
+            rng = random_stream(seed, "tours", "train", step)
+            nodes, kind = shapes[rng.integers(len(shapes))]
+            yield generate_graphs(kind, math.ceil(size * USUAL_NODES / nodes), nodes, rng)
+
+    def score(self, network: AnyTourNetwork) -> dict[str, float]:
+        return self._score(partial(network_tours, network))
+
+    def baseline_score(self) -> dict[str, float]:
+        return self._score(nearest_neighbour)
+
+    def _score(self, solver: TourSolver) -> dict[str, float]:
+        gaps = (
+            gaps_pct(graphs.lengths(solver(graphs)), best) for graphs, best in self._validations
+        )
+        return {"gap_pct": fmean(each.mean() for each in gaps)}
+
+    @cached_property
+    def _validations(self) -> list[tuple[Graphs, Floats]]:
+        """With the lengths of searched tours, which take far less time than proofs."""
+        sets = []
+        for nodes, kind in dict.fromkeys(product(self.settings.nodes, self.settings.kinds)):
+            size = math.ceil(self.settings.validation_instances * (USUAL_NODES / nodes) ** 2)
+            graphs = generate_graphs(
+                kind, size, nodes, random_stream(0, "tours", "validation", kind)
+            )
+            tours = iterated_search(graphs, REFERENCE_KICKS_PER_NODE * nodes)
+            sets.append((graphs, graphs.lengths(tours)))
+        return sets

@@ -1,0 +1,41 @@
+"""The link network, set to read any distance matrix."""
+
+import torch
+from torch import Tensor, nn
+
+from matching.instances import Integers
+from matching.networks.link_network import Lines, LinkNetwork
+from matching.networks.tours.links import FEATURES, TourLinks, list_links
+from matching.networks.tours.walks import shortest_walks
+from matching.tours.graphs import Graphs
+from matching.tours.search import MOST_STARTS
+
+
+class TourNetwork(LinkNetwork):
+    """As in an assignment, one link leaves each node and one enters it.
+
+    A tour also never turns back, so before each contest a link hears from its opposite.
+    """
+
+    NAME = "network"
+
+    def __init__(self, width: int, depth: int) -> None:
+        super().__init__(FEATURES, width, depth)
+        self.sizes = {"width": width, "depth": depth}
+        self.turns = nn.ModuleList(nn.Linear(width, width, bias=False) for _ in range(depth))
+
+    def logits(self, links: TourLinks) -> Tensor:
+        features, tail, head, opposite = (
+            torch.as_tensor(array, device=self.score.weight.device) for array in links[:4]
+        )
+        leaving, entering = Lines(tail, self.bids), Lines(head, self.bids)
+        states = self.embed(features)
+        for turn, contest in zip(self.turns, self.contests, strict=True):
+            states = contest(states + turn(states.index_select(0, opposite)), leaving, entering)
+        return self.score(states).squeeze(1)
+
+    @torch.inference_mode()
+    def tours(self, graphs: Graphs, starts: int = MOST_STARTS) -> Integers:
+        links = list_links(graphs.distance)
+        scores = self.logits(links).double().cpu().numpy()
+        return shortest_walks(graphs.distance, links, scores, starts)

@@ -1,0 +1,68 @@
+"""Random tour problems."""
+
+from typing import Literal
+
+import numpy as np
+
+from data import InputError
+from data.roads import Roads
+from matching.distances import EARTH_RADIUS_KM
+from matching.instances import Floats
+from matching.tours.graphs import Graphs
+
+Kind = Literal["uniform", "biased", "grid", "random", "roads"]
+
+BIASED_SHARE = 0.01, 0.22  # of node pairs (section 6.2.1 of the thesis)
+LONGEST_DETOUR = 0.15  # of the square's side
+
+
+def generate_graphs(
+    kind: Kind, count: int, nodes: int, rng: np.random.Generator, roads: Roads | None = None
+) -> Graphs:
+    if kind == "roads":
+        return _road_stops(count, nodes, rng, roads)
+    if kind == "random":
+        return Graphs(rng.random((count, nodes, nodes)) * ~np.eye(nodes, dtype=bool))
+    point = rng.random((count, nodes, 2))
+    if kind == "grid":
+        return _one_way_grid(point, rng)
+    distance = np.hypot(*_steps(point))
+    return Graphs(_biased(distance, rng) if kind == "biased" else distance, point)
+
+
+def _steps(point: Floats) -> Floats:
+    return np.moveaxis(point[:, :, None] - point[:, None], -1, 0)
+
+
+def _biased(distance: Floats, rng: np.random.Generator) -> Floats:
+    """On a share of the node pairs, one direction is longer by up to the square's side."""
+    count, nodes, _ = distance.shape
+    low, high = np.triu_indices(nodes, 1)
+    wanted = np.rint(rng.uniform(*BIASED_SHARE, (count, 1)) * len(low))
+    bias = rng.random((count, len(low))) * (rng.random((count, len(low))).argsort() < wanted)
+    upwards = rng.random(bias.shape) < 0.5
+    distance[:, low, high] += bias * upwards
+    distance[:, high, low] += bias * ~upwards
+    return distance
+
+
+def _one_way_grid(point: Floats, rng: np.random.Generator) -> Graphs:
+    """A stand-in for a city: an oblong with rectilinear travel, and a detour on every link."""
+    count, nodes, _ = point.shape
+    point[..., 0] *= rng.uniform(0.2, 1, (count, 1))
+    detour = rng.uniform(0, LONGEST_DETOUR, (count, 1, 1)) * rng.random((count, nodes, nodes))
+    return Graphs(np.abs(_steps(point)).sum(0) + detour * ~np.eye(nodes, dtype=bool), point)
+
+
+def _road_stops(count: int, nodes: int, rng: np.random.Generator, roads: Roads | None) -> Graphs:
+    """Distinct junctions, and the kilometres of the shortest drives between them."""
+    from matching.roads import router
+
+    if roads is None:
+        raise InputError("stops on roads need a road network: give --roads")
+    if nodes > len(roads.junction_point):
+        raise InputError(f"the road network has fewer than {nodes:,} junctions")
+    stops = np.stack([rng.choice(roads.junction_point, nodes, replace=False) for _ in range(count)])
+    north, east = np.moveaxis(np.radians(stops), -1, 0)
+    point_km = EARTH_RADIUS_KM * np.stack([east * np.cos(north.mean()), north], -1)
+    return Graphs(router(roads).km(stops[:, :, None], stops[:, None]), point_km)

@@ -1,0 +1,30 @@
+"""Google's OR-Tools, as the thesis used it: a first tour, then local search to a local optimum."""
+
+import numpy as np
+
+from matching.instances import Floats, Integers
+from matching.tours.graphs import Graphs
+
+COST_RANGE = 1e9  # it takes whole numbers
+
+
+def or_tools_search(graphs: Graphs) -> Integers:
+    return np.array([_tour(distance) for distance in graphs.distance])
+
+
+def _tour(distance: Floats) -> list[int]:
+    from ortools.constraint_solver import pywrapcp, routing_enums_pb2
+
+    costs = np.rint((distance - distance.min()) * COST_RANGE / (np.ptp(distance) or 1))
+    indices = pywrapcp.RoutingIndexManager(len(distance), 1, 0)
+    model = pywrapcp.RoutingModel(indices)
+    # Given as a matrix, the costs need no call into Python, which makes the search faster.
+    model.SetArcCostEvaluatorOfAllVehicles(model.RegisterTransitMatrix(costs.astype(int).tolist()))
+    search = pywrapcp.DefaultRoutingSearchParameters()
+    search.first_solution_strategy = routing_enums_pb2.FirstSolutionStrategy.PATH_CHEAPEST_ARC
+    solution = model.SolveWithParameters(search)
+    tour, index = [], model.Start(0)
+    while not model.IsEnd(index):
+        tour.append(indices.IndexToNode(index))
+        index = solution.Value(model.NextVar(index))
+    return tour

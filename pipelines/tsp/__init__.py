@@ -1,0 +1,1 @@
+"""The tour commands and stage."""

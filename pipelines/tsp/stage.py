@@ -1,0 +1,49 @@
+"""The tour stage of `heuray run`: train, evaluate."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from cluster import Pool
+from data.errors import one_of
+from matching.tours import Graphs, method_names
+from matching.tours.generator import Kind
+from pipelines.report import Section
+from pipelines.run_folder import RunFolder
+from pipelines.tsp.evaluation import chosen_solvers, evaluate, test_graphs
+from pipelines.tsp.section import tour_section
+from pipelines.tsp.settings import TspSettings
+
+
+@dataclass(frozen=True)
+class Prepared:
+    settings: TspSettings
+    tests: dict[Kind, Graphs]
+
+
+def prepare(settings: TspSettings, seed: int) -> Prepared:
+    known = [*method_names(dict.fromkeys(settings.learners, Path())), "exact"]
+    for method in settings.methods or ():
+        one_of("method", known)(method)
+    return Prepared(settings, test_graphs(settings, seed))
+
+
+def run(prepared: Prepared, pool: Pool, folder: RunFolder) -> Section:
+    from matching.networks import TourCourse
+    from pipelines.network_training import learning_curves, train_networks
+
+    learners = prepared.settings.learners
+    trainings = train_networks({k: TourCourse(each) for k, each in learners.items()}, pool, folder)
+    models = {label: training.model for label, training in trainings.items()}
+    section = compare(prepared, models, pool, folder.seed)
+    return replace(
+        section,
+        blocks=[*section.blocks, *learning_curves(list(trainings.values()))],
+        summary={**section.summary, "trained": {k: t.summary() for k, t in trainings.items()}},
+    )
+
+
+def compare(prepared: Prepared, models: dict[str, Path], pool: Pool, seed: int) -> Section:
+    solvers = chosen_solvers(prepared.settings, models, seed)
+    return tour_section(
+        {kind: evaluate(kind, graphs, solvers, pool) for kind, graphs in prepared.tests.items()}
+    )

@@ -1,0 +1,148 @@
+import contextlib
+import re
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from data import InputError
+from matching.tours import load, load_tour, save_tour, solve
+
+SQUARE = [[0, 1, 2, 3], [1, 0, 4, 5], [2, 4, 0, 6], [3, 5, 6, 0]]
+EXPLICIT = "DIMENSION: 4\nEDGE_WEIGHT_TYPE: EXPLICIT\nEDGE_WEIGHT_FORMAT: {}\n"
+EXPLICIT += "EDGE_WEIGHT_SECTION\n{}\nEOF\n"
+POINTS = "NAME: a\nDIMENSION: 2\nEDGE_WEIGHT_TYPE: {}\nNODE_COORD_SECTION\n2 {}\n1 {}\n"
+
+
+@pytest.fixture
+def loaded(tmp_path):
+    def load_text(text, name="problem.tsp"):
+        (tmp_path / name).write_text(text)
+        return load(tmp_path / name)
+
+    return load_text
+
+
+def test_published_tours_have_their_lengths_and_search_comes_within_1_percent(public_data):
+    folder = public_data / "tsplib"
+    lists = "".join(path.read_text() for path in folder.glob("*/bestSolutions.txt"))
+    optimum = {name: int(length) for name, length in re.findall(r"(\w+) *: *(\d+)", lists)}
+    problems, tours = sorted(folder.glob("*/*tsp")), sorted(folder.glob("*/*.opt.tour"))
+    assert (len(problems), len(tours)) == (13, 6)
+    for path in tours:
+        name = path.name.removesuffix(".opt.tour")
+        assert load_tour(path, load(path.with_name(f"{name}.tsp"))).length == optimum[name]
+    for path in problems:
+        assert 1 <= solve(load(path)).length / optimum[path.stem] <= 1.01
+
+
+@pytest.mark.parametrize(
+    ("layouts", "weights"),
+    [
+        ("FULL_MATRIX", "0 1 2 3 1 0 4 5\n2 4 0 6 3 5 6 0"),
+        ("UPPER_ROW LOWER_COL", "1 2 3 4 5 6"),
+        ("LOWER_ROW UPPER_COL", "1 2 4 3 5 6"),
+        ("UPPER_DIAG_ROW LOWER_DIAG_COL", "0 1 2 3 0 4 5 0 6 0"),
+        ("LOWER_DIAG_ROW UPPER_DIAG_COL", "0 1 0 2 4 0 3 5 6 0"),
+    ],
+)
+def test_every_weight_format(loaded, layouts, weights):
+    for layout in layouts.split():
+        assert loaded(EXPLICIT.format(layout, weights)).distance.tolist() == SQUARE
+
+
+@pytest.mark.parametrize(
+    ("metric", "point", "distance"),
+    [
+        ("EUC_2D", "1.5 2", 3),
+        ("CEIL_2D", "1 1", 2),
+        ("MAN_2D", "1.2 -1.3", 3),
+        ("MAX_2D", "1 -2.5", 3),
+        ("ATT", "10 0", 4),
+        ("GEO", "0 -0.30", 56),
+        ("EUC_3D", "2 3 6", 7),
+        ("MAN_3D", "2 3 6", 11),
+        ("MAX_3D", "2 3 6", 6),
+    ],
+)
+def test_every_metric_rounds_as_specified(loaded, metric, point, distance):
+    problem = loaded(POINTS.format(metric, point, "0 " * len(point.split())))
+    assert problem.distance.tolist() == [[0, distance], [distance, 0]]
+    assert problem.names == ["1", "2"]
+
+
+GOOD = POINTS.format("EUC_2D", "0 0", "3 4")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (GOOD.replace("N: 2", "N: 3"), "line 2: DIMENSION is 3, but NODE_COORD_SECTION has 2"),
+        (GOOD.replace("N: 2", "N: 85900"), "limit of 10,000"),
+        (GOOD.replace("EUC_2D", "XRAY1"), "line 3: EDGE_WEIGHT_TYPE XRAY1 is not supported"),
+        (GOOD.replace("NAME: a", "TYPE: CVRP"), "TYPE CVRP is not supported"),
+        (GOOD + "FIXED_EDGES_SECTION\n1 2\n-1", "FIXED_EDGES_SECTION is not supported"),
+        (GOOD.replace("3 4", "3"), "line 6: a node needs"),
+        (GOOD.replace("3 4", "3 nan"), "line 6: a number"),
+        (GOOD.replace("1 3", "2 3"), "node 2 is in this section twice"),
+        (EXPLICIT.format("UPPER_ROW", "1 2 3 4"), "6 weights, but 4 follow; the matrix is cut off"),
+        (EXPLICIT.format("UPPER_ROW", "1 2 3\nfour 5 6"), "line 6: .*'four'"),
+        ("", "there is no EDGE_WEIGHT_TYPE"),
+    ],
+)
+def test_faults_are_named(loaded, text, message):
+    with pytest.raises(InputError, match=message):
+        loaded(text)
+
+
+@given(st.data())
+def test_a_damaged_file_is_read_or_refused(tmp_path_factory, data):
+    words = re.split(
+        r"(\s)", data.draw(st.sampled_from([GOOD, EXPLICIT.format("UPPER_ROW", "1 2 3 4 5 6")]))
+    )
+    for _ in range(2):
+        words[data.draw(st.integers(0, len(words) - 1))] = data.draw(
+            st.sampled_from(words) | st.text(max_size=3)
+        )
+    path = tmp_path_factory.getbasetemp() / "damaged.tsp"
+    path.write_text("".join(words))
+    with contextlib.suppress(InputError):
+        assert np.isfinite(load(path).distance).all()
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("x,y\n0,0\n3,0\n3,4\n", "123"),
+        ("Stops\n\nName;X;Y\na;0,0;0\nb;3,0;0\nc;3;4\n", "abc"),
+        ("0,0\n3,0\n3,4\n", "123"),
+        ("0,3,5\n3,0,4\n5,4,0\n", "123"),
+        (",c,a,b\na,5,,3\nb,4,3,\nc,,5,4\n", "abc"),
+        ("node,x,y,z\nx,0,3,5\ny,3,0,4\nz,5,4,0\n", "xyz"),
+    ],
+)
+def test_tables_of_points_and_of_distances(loaded, text, names):
+    problem = loaded(text, "stops.csv")
+    assert problem.graphs().distance[0].tolist() == [[0, 3, 5], [3, 0, 4], [5, 4, 0]]
+    assert list(problem.names) == list(names)
+
+
+def test_places_on_the_globe_are_kilometres_apart(loaded):
+    assert solve(loaded("lat,lon\n0,0\n1,0\n", "a.csv")).length == pytest.approx(222.39, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    "text", ["1,0,0\n2,3,0\n3,3,4\n", "1,2\n3,4\n", "east,north\n1,2\n3,4\n5,6\n"]
+)
+def test_a_table_that_may_be_either_is_refused(loaded, text):
+    with pytest.raises(InputError, match="points need a header"):
+        loaded(text, "stops.csv")
+
+
+@pytest.mark.parametrize("name", ["out.csv", "out.xlsx", "out.tour"])
+@pytest.mark.parametrize("names", [("007", "=1+1", "<b>", "d"), ("9", "4", "007", "7"), "9427"])
+def test_a_saved_tour_loads_again(loaded, tmp_path, name, names):
+    problem = loaded("id,x,y\n{},0,0\n{},1,1\n{},1,0\n{},0,1\n".format(*names), "stops.csv")
+    save_tour(tmp_path / name, tour := solve(problem))
+    assert load_tour(tmp_path / name, problem).names == tour.names

@@ -1,0 +1,35 @@
+import json
+
+import pytest
+
+from pipelines.run_folder import RunFolder
+from pipelines.tsp import stage
+from pipelines.tsp.settings import TspSettings
+
+
+def test_solve_writes_a_tour_that_check_accepts_and_a_picture(heuray, tmp_path):
+    (tmp_path / "legs.csv").write_text(",a,$b^$,c\na,0,1,9\n$b^$,9,0,1\nc,1,9,0\n")
+    result = heuray("tsp", "solve", "legs.csv", "--json").json
+    assert (result["tour"], result["length"]) == ([0, 1, 2], 3)
+    assert (tmp_path / result["picture"]).read_bytes().startswith(b"\x89PNG")
+    assert heuray("tsp", "check", "legs.csv", result["out"], "--json").json["length"] == 3
+    (tmp_path / "short.csv").write_text("node\na\nc\n")
+    assert "0 times" in heuray("tsp", "check", "legs.csv", "short.csv", expect=1).stderr
+
+
+def test_a_trained_network_solves(heuray, tmp_path):
+    model = heuray("tsp", "train", "--method", "dbpn", "--steps", 2, "--json").json["model"]
+    (tmp_path / "stops.csv").write_text("x,y\n0,0\n1,1\n1,0\n0,1\n")
+    options = "--method", "dbpn+local-search", "--model", model, "--json"
+    assert heuray("tsp", "solve", "stops.csv", *options).json["length"] == 4
+
+
+def test_the_stage_keeps_the_networks_gap_apart_from_that_after_search(pool, tmp_path):
+    learners = {"mine": {"method": "cbpn", "steps": 2, "validation_instances": 5}}
+    settings = TspSettings.checked({"nodes": 12, "test_instances": 10, "learners": learners})
+    folder = RunFolder.create(tmp_path / "run", settings, 0)
+    folder.finish({"tsp": stage.run(stage.prepare(settings, 0), pool, folder)})
+    summary = json.loads((folder.path / "summary.json").read_text())["tsp"]
+    gap = {r["method"]: r["gap_pct"] for r in summary["results"] if r["instances"] == "biased"}
+    assert gap["mine"] > gap["mine+local-search"] >= gap["iterated-search"] == pytest.approx(0)
+    assert summary["gap_by_asymmetry_pct"]["mine"]
