@@ -2,7 +2,8 @@
 
 import logging
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache, wraps
 from hashlib import blake2b
 from pathlib import Path
@@ -17,6 +18,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 G = TypeVar("G", bound=Callable[..., Any])
 
 _OPTIONS: dict[str, Any] = {"cache": True, "nogil": True, "error_model": "numpy"}
+_CALLBACK: Any = {"cache": True, "error_model": "numpy", "_nrt": False}
 _INNER: Any = {"_nrt": False, "forceinline": True}
 
 
@@ -28,14 +30,9 @@ def kernel(function: F | None = None, /, *, allocates: bool = True, **options: A
     """
 
     def compile_(function: F) -> F:
-        # numba renews a cached kernel when its own file changes, but not when a callee's does.
-        shared_folder = numba.config.CACHE_DIR  # type: ignore[attr-defined]
-        numba.config.CACHE_DIR = _cache_folder(function.__module__.partition(".")[0])  # type: ignore[attr-defined]
-        try:
+        with _cached_with(function):
             settings: dict[str, Any] = {**_OPTIONS, "_nrt": allocates, **options}
             return cast(F, numba.njit(**settings)(function))
-        finally:
-            numba.config.CACHE_DIR = shared_folder  # type: ignore[attr-defined]
 
     return compile_ if function is None else compile_(function)
 
@@ -43,6 +40,14 @@ def kernel(function: F | None = None, /, *, allocates: bool = True, **options: A
 def inner_kernel(function: F) -> F:
     """A kernel that allocates nothing and is compiled into its callers."""
     return cast(F, kernel(function, allocates=False, forceinline=True, no_cfunc_wrapper=True))
+
+
+def callback(function: Callable[..., Any], signature: Any, is_ours: bool = True) -> Any:
+    """A compiled function that a kernel takes as an argument, so that it compiles once for all."""
+    if not is_ours:
+        return numba.cfunc(signature, error_model="numpy")(function)
+    with _cached_with(function):
+        return numba.cfunc(signature, **_CALLBACK)(function)
 
 
 class ByType(Generic[F]):
@@ -69,13 +74,25 @@ class ByType(Generic[F]):
         return add
 
 
+@contextmanager
+def _cached_with(function: Callable[..., Any]) -> Iterator[None]:
+    """numba renews a cached kernel when its own file changes, but not when a callee's does."""
+    config: Any = numba.config
+    shared_folder = config.CACHE_DIR
+    config.CACHE_DIR = _cache_folder(function.__module__.partition(".")[0])
+    try:
+        yield
+    finally:
+        config.CACHE_DIR = shared_folder
+
+
 @cache
 def _cache_folder(package: str) -> str:
     """A folder named after all the compiled source of the package."""
     digest = blake2b(digest_size=8)
     for path in sorted(Path(str(sys.modules[package].__file__)).parent.rglob("*.py")):
         source = path.read_bytes()
-        if b"data.compiled" in source or b"NamedTuple" in source:
+        if any(mark in source for mark in (b"data.compiled", b"NamedTuple", b"numba")):
             digest.update(source)
     return str(user_cache_path("heuray") / f"{package}-{digest.hexdigest()}")
 

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import cached_property
 from pathlib import Path
@@ -16,6 +16,7 @@ from data.errors import InputError, suggestion
 from data.numerals import decimal_marks, number, readings
 
 MAX_TITLE_ROWS = 30
+_GROUPED = re.compile(r"[1-9]\d{0,2}(,\d{3}|\.(?!000)\d{3})+")
 
 
 @dataclass(frozen=True)
@@ -85,6 +86,22 @@ class Table:
                 raise self.error(index, f"{column} {cell} is above {high:g}")
         return values
 
+    def whole_numbers(self, column: str, default: float | None = None) -> np.ndarray:
+        """Counts, in which 1,200 and 1.200 can only mean one thing."""
+        cells = [
+            re.sub("[.,]", "", c) if _GROUPED.fullmatch(c) else c for c in self.columns[column]
+        ]
+        values = replace(self, columns={column: cells}).numbers(column, 0, default=default)
+        if (broken := values != np.floor(values)).any():
+            raise self.error(
+                broken.argmax(), f"{column} {cells[broken.argmax()]} is not a whole number"
+            )
+        return values
+
+    def rows(self, indices: Sequence[int]) -> "Table":
+        columns = {name: [cells[i] for i in indices] for name, cells in self.columns.items()}
+        return replace(self, row_numbers=[self.row_numbers[i] for i in indices], columns=columns)
+
     @cached_property
     def _marks_elsewhere(self) -> set[str]:
         """The decimal marks proved by the columns that hold nothing but numbers."""
@@ -94,15 +111,21 @@ class Table:
         return decimal_marks(cell for column in columns if all(column) for cell in column)
 
 
-def read_table(path: Path, required: Sequence[str], optional: Sequence[str] = ()) -> Table:
+def read_table(
+    path: Path,
+    required: Sequence[str],
+    optional: Sequence[str] = (),
+    synonyms: Mapping[str, str] = {},
+) -> Table:
     """Read the named columns of a CSV, Excel or Parquet file; other columns are ignored.
 
     The header is the first row that has every required name, in any case and spacing.
+    A synonym stands for its name in a header that lacks the name itself.
     """
     sheet = read_sheet(path)
-    start = _find_header(path, sheet.rows, required)
+    start = _find_header(path, sheet.rows, required, synonyms)
     header, body = sheet.rows[start], sheet.rows[start + 1 :]
-    names = [_column_name(cell) for cell in header.cells]
+    names = _column_names(header, synonyms)
     _check_header(f"{path}, row {header.number}", names, required, optional)
     wanted = {name: index for index, name in enumerate(names) if name in (*required, *optional)}
     return _table(path, header, body, wanted, sheet.point_is_decimal)
@@ -169,9 +192,16 @@ def _column_name(cell: str) -> str:
     return re.sub(r"[\W_]+", "_", cell.casefold()).strip("_")
 
 
-def _find_header(path: Path, rows: list[Row], required: Sequence[str]) -> int:
+def _column_names(header: Row, synonyms: Mapping[str, str]) -> list[str]:
+    names = [_column_name(cell) for cell in header.cells]
+    return [name if synonyms.get(name) in names else synonyms.get(name, name) for name in names]
+
+
+def _find_header(
+    path: Path, rows: list[Row], required: Sequence[str], synonyms: Mapping[str, str]
+) -> int:
     missing = [
-        [name for name in required if name not in map(_column_name, row.cells)]
+        [name for name in required if name not in _column_names(row, synonyms)]
         for row in rows[:MAX_TITLE_ROWS]
     ]
     best = min(range(len(missing)), key=lambda index: len(missing[index]))

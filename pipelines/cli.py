@@ -10,6 +10,7 @@ import typer
 
 from data import InputError, NoResultError
 from pipelines.console import Address, Json, LogToStderr, Seed, Workers, emit, log, stderr
+from pipelines.exams.commands import app as exams
 from pipelines.matching.commands import app as matching
 from pipelines.terminal.commands import app as terminal
 from pipelines.tsp.commands import app as tsp
@@ -23,6 +24,7 @@ app = typer.Typer(
 app.add_typer(terminal, name="terminal", no_args_is_help=True)
 app.add_typer(matching, name="matching", no_args_is_help=True)
 app.add_typer(tsp, name="tsp", no_args_is_help=True)
+app.add_typer(exams, name="exams", no_args_is_help=True)
 
 
 @app.command()

@@ -7,11 +7,12 @@ from pydantic import Field, NonNegativeInt
 
 from cluster import RaySettings
 from data import Settings
+from pipelines.exams.settings import ExamSettings
 from pipelines.matching.settings import MatchingSettings
 from pipelines.terminal.settings import TerminalSettings
 from pipelines.tsp.settings import TspSettings
 
-Stage = Literal["terminal", "matching", "tsp"]
+Stage = Literal["terminal", "matching", "tsp", "exams"]
 
 
 class RunConfig(Settings):
@@ -21,6 +22,7 @@ class RunConfig(Settings):
     terminal: TerminalSettings = TerminalSettings()
     matching: MatchingSettings = MatchingSettings()
     tsp: TspSettings = TspSettings()
+    exams: ExamSettings = ExamSettings()
 
     @property
     def inputs(self) -> list[Path]:

@@ -8,13 +8,19 @@ from cluster import connect
 from data import check_new_folder
 from pipelines.config import RunConfig
 from pipelines.console import log
+from pipelines.exams import stage as exams
 from pipelines.matching import stage as matching
 from pipelines.report import Section
 from pipelines.run_folder import RunFolder
 from pipelines.terminal import stage as terminal
 from pipelines.tsp import stage as tsp
 
-STAGES: dict[str, ModuleType] = {"terminal": terminal, "matching": matching, "tsp": tsp}
+STAGES: dict[str, ModuleType] = {
+    "terminal": terminal,
+    "matching": matching,
+    "tsp": tsp,
+    "exams": exams,
+}
 
 
 def run_pipeline(config: RunConfig, out: Path) -> tuple[dict[str, Any], list[Section]]:

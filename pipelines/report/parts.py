@@ -24,6 +24,7 @@ class Table:
     columns: Sequence[str]
     rows: Sequence[Sequence[str]]
     note: str = ""
+    wraps: bool = False  # whether the last column is running text
 
     def __rich__(self) -> rich.table.Table:
         table = rich.table.Table(title=self.title, caption=self.note, box=rich.box.SIMPLE_HEAD)

@@ -1,0 +1,1 @@
+"""The exam commands and stage."""

@@ -1,0 +1,87 @@
+"""The three files that `exams solve` writes."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+from data import check_table_path, write_table
+from pipelines.exams.page import timetable_section
+from pipelines.report import write_report
+from rl.exams import Solution
+from sim.exams import Timetable
+
+
+class Outputs(NamedTuple):
+    timetable: Path
+    students: Path
+    report: Path
+
+    @classmethod
+    def beside(cls, out: Path, feasible: bool) -> Self:
+        """An invalid attempt says so in its names, and so never replaces a valid timetable."""
+        stem = out.stem if feasible else f"{out.stem}-INVALID"
+        return cls(
+            out.with_stem(stem),
+            out.with_stem(f"{stem}-students"),
+            out.with_name(f"{stem}-report.html"),
+        )
+
+    @classmethod
+    def check(cls, out: Path, inputs: Sequence[Path]) -> None:
+        check_table_path(out)
+        for feasible in (True, False):
+            for table in cls.beside(out, feasible)[:2]:
+                check_table_path(table, *inputs)
+
+    def write(self, solution: Solution) -> None:
+        write_table(self.timetable, _exam_columns(solution.timetable))
+        write_table(self.students, _student_columns(solution.timetable))
+        write_report(self.report, [timetable_section(solution)])
+
+
+def _exam_columns(timetable: Timetable) -> dict[str, Any]:
+    problem = timetable.problem
+    exams = sorted(
+        range(len(problem.exams)), key=lambda exam: problem.periods[timetable.periods[exam]].start
+    )
+    columns = _placed(timetable, exams) | {"students": problem.enrolments.sizes[exams]}
+    if problem.earlier:
+        moved = set(timetable.moved)
+        columns["change"] = [
+            "moved" if exam in moved else "" if exam in problem.earlier else "new" for exam in exams
+        ]
+    if not timetable.feasible:
+        faults = defaultdict(list)
+        for fault in timetable.faults:
+            for exam in fault.exams:
+                faults[exam].append(fault.words)
+        columns["invalid"] = ["; ".join(faults[exam][:5]) for exam in exams]
+    return columns
+
+
+def _student_columns(timetable: Timetable) -> dict[str, Any]:
+    problem = timetable.problem
+    start = [problem.periods[period].start for period in timetable.periods]
+    rows = [
+        (student, exam)
+        for student, exams in zip(
+            problem.enrolments.students, problem.enrolments.by_student, strict=True
+        )
+        for exam in sorted(exams, key=start.__getitem__)
+    ]
+    return {
+        "student": [student for student, _ in rows],
+        **_placed(timetable, [exam for _, exam in rows]),
+    }
+
+
+def _placed(timetable: Timetable, exams: Sequence[int]) -> dict[str, Any]:
+    problem, periods = timetable.problem, [timetable.periods[exam] for exam in exams]
+    columns: dict[str, Any] = {"exam": [problem.exams[exam] for exam in exams], "period": periods}
+    for column, spelling in (
+        {"date": "%Y-%m-%d", "start": "%H:%M"}.items() if problem.has_dates else ()
+    ):
+        spelt = [period.start.strftime(spelling) for period in problem.periods]
+        columns[column] = [spelt[period] for period in periods]
+    return columns

@@ -1,0 +1,75 @@
+"""The `[exams]` table of a config."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import Field, field_validator
+
+from data import InputError
+from data.errors import suggestion
+from rl.exams import Budget, Method
+from sim.exams import ExamProblem, Rules, load
+from sim.exams.files import with_periods
+from sim.exams.generator import UNIVERSITIES, generate_enrolments
+
+COMPARED = ("default", "rl1-gd", "rl2-gd", "rl3-gd", "sr-gd")
+DEFAULT_STEPS = 1_000_000
+
+
+class ExamSettings(Rules):
+    instances: Annotated[tuple[str, ...], Field(min_length=1)] = ("school", "college", "university")
+    """Files of enrolments, or generated universities."""
+
+    methods: Annotated[dict[str, Method], Field(min_length=1)] = Field(
+        default={name: Method.named(name) for name in COMPARED}
+    )
+    """A list of names, or a table of parts for each name."""
+
+    trials: int = Field(default=10, ge=1, le=10_000)
+    steps: int | None = None
+    seconds: float | None = None
+
+    @field_validator("methods", mode="before")
+    @classmethod
+    def _named(cls, methods: Any) -> Any:
+        if isinstance(methods, list | tuple):
+            return {str(name): Method.named(str(name)) for name in methods}
+        return methods
+
+    @property
+    def budget(self) -> Budget:
+        unset = self.steps is None and self.seconds is None
+        return Budget.checked(
+            {"seconds": self.seconds, "steps": DEFAULT_STEPS if unset else self.steps}
+        )
+
+    @property
+    def inputs(self) -> list[Path]:
+        files = [Path(name) for name in self.instances if name not in UNIVERSITIES]
+        return [
+            *files,
+            *super().inputs,
+            *(p for each in self.methods.values() for p in each.inputs),
+        ]
+
+    def problems(self, seed: int) -> dict[str, ExamProblem]:
+        stems = [Path(name).stem for name in self.instances]
+        labels = stems if len(set(stems)) == len(stems) else self.instances
+        return {
+            label: self._problem(name, seed)
+            for label, name in zip(labels, self.instances, strict=True)
+        }
+
+    def _problem(self, name: str, seed: int) -> ExamProblem:
+        rules = {key: getattr(self, key) for key in Rules.model_fields}
+        if name not in UNIVERSITIES:
+            if not Path(name).suffix:
+                raise InputError(
+                    f"{name!r} is no file, nor generated; {suggestion(name, UNIVERSITIES)}"
+                )
+            return load(name, **rules)
+        if self.durations or self.pins or self.forbidden or self.earlier:
+            raise InputError(f"{name} is generated, so no file can name its exams")
+        if not self.calendar:
+            rules["periods"] = self.periods or UNIVERSITIES[name].periods
+        return with_periods(generate_enrolments(UNIVERSITIES[name], seed), Rules(**rules))

@@ -1,0 +1,44 @@
+"""The exam stage of `heuray run`: every method on every instance, many times."""
+
+from dataclasses import dataclass
+
+from cluster import Pool
+from pipelines.exams.ranking import ranking_section
+from pipelines.exams.settings import ExamSettings
+from pipelines.exams.trials import run_trials
+from pipelines.report import Section
+from pipelines.run_folder import RunFolder
+from rl.exams import Budget
+from rl.exams.parts import compiled_acceptance
+from sim.exams import ExamProblem
+
+
+@dataclass(frozen=True)
+class Prepared:
+    settings: ExamSettings
+    budget: Budget
+    problems: dict[str, ExamProblem]
+
+
+def prepare(settings: ExamSettings, seed: int) -> Prepared:
+    for method in settings.methods.values():
+        compiled_acceptance(method.acceptance_rule().accept)  # so that a user's fault shows now
+    return Prepared(settings, settings.budget, settings.problems(seed))
+
+
+def run(prepared: Prepared, pool: Pool, folder: RunFolder) -> Section:
+    section = compare(prepared, pool, folder.seed)
+    rows = section.summary["results"]
+    folder.write_metrics("exams", {key: [row[key] for row in rows] for key in rows[0]})
+    return section
+
+
+def compare(prepared: Prepared, pool: Pool, seed: int) -> Section:
+    settings = prepared.settings
+    results = {
+        name: run_trials(
+            name, problem, settings.methods, prepared.budget, settings.trials, pool, seed
+        )
+        for name, problem in prepared.problems.items()
+    }
+    return ranking_section(results, next(iter(prepared.problems.values())).objective)

@@ -1,0 +1,68 @@
+"""Many independent searches, spread over Ray."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from cluster import Pool
+from data import random_seed
+from pipelines.console import progress
+from rl.exams import Budget, Method
+from rl.exams.parts import Acceptance
+from rl.exams.searcher import Searcher
+from sim.exams import ExamProblem, check
+from sim.exams.model import Model, build_model
+
+CURVE_POINTS = 25
+
+
+class Trial(NamedTuple):
+    cost: float
+    feasible: bool
+    curve: list[float]  # the best cost at even shares of the budget; NaN if it says nothing yet
+
+
+@dataclass(frozen=True)
+class Contest:
+    """What every trial on one instance needs."""
+
+    problem: ExamProblem
+    model: Model
+    methods: Mapping[str, tuple[Method, Acceptance]]
+    budget: Budget
+
+
+def run_trials(
+    name: str,
+    problem: ExamProblem,
+    methods: Mapping[str, Method],
+    budget: Budget,
+    trials: int,
+    pool: Pool,
+    seed: int,
+) -> dict[str, list[Trial]]:
+    """By method. Trials of the same number share their seed, and so a random first timetable."""
+    rules = {label: (method, method.acceptance_rule()) for label, method in methods.items()}
+    contest = Contest(problem, build_model(problem), rules, budget)
+    entries = [
+        (label, random_seed(seed, "trial", trial)) for label in methods for trial in range(trials)
+    ]
+    results: dict[str, list[Trial]] = {label: [] for label in methods}
+    with progress(f"Trials on {name}", len(entries)) as update:
+        for done, trial in enumerate(pool.stream(_trial, entries, contest)):
+            results[entries[done][0]].append(trial)
+            update(done + 1)
+    return results
+
+
+def _trial(entry: tuple[str, int], contest: Contest) -> Trial:
+    (label, seed), problem = entry, contest.problem
+    searcher, curve = Searcher(contest.model, *contest.methods[label], contest.budget, seed), []
+    for point in range(1, CURVE_POINTS + 1):
+        searcher.run_until(point / CURVE_POINTS)
+        invalid, points = searcher.rank
+        curve.append(np.nan if invalid and problem.objective != "seats" else problem.cost(points))
+    timetable = check(problem, searcher.chain.best.tolist())
+    return Trial(timetable.cost, timetable.feasible, curve)

@@ -1,0 +1,17 @@
+"""Exam timetabling: the problem, its files, its checker, and the compiled costs and moves."""
+
+from sim.exams.calendar import Period
+from sim.exams.checker import Timetable, check
+from sim.exams.files import Rules, check_file, load
+from sim.exams.problem import Enrolments, ExamProblem
+
+__all__ = [
+    "Enrolments",
+    "ExamProblem",
+    "Period",
+    "Rules",
+    "Timetable",
+    "check",
+    "check_file",
+    "load",
+]

@@ -1,0 +1,99 @@
+"""A problem as the flat arrays that the compiled search reads."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from sim.exams.objectives import VIOLATION_WEIGHT
+from sim.exams.problem import ExamProblem
+from sim.exams.vectors import LANES
+
+
+class Model(NamedTuple):
+    """Two exams are rivals if a student sits both."""
+
+    first_rival: np.ndarray  # [exam]: where its part of the next two arrays starts
+    rival: np.ndarray
+    shared: np.ndarray  # students
+    rival_bits: np.ndarray  # (exam, word)
+    spacing: np.ndarray  # (period, padded period): a student's points for an exam in each
+    size: np.ndarray  # students, by exam
+    seats: np.ndarray
+    allowed: np.ndarray  # (exam, period)
+    earlier: np.ndarray  # each exam's period in the earlier timetable, or -1
+    draws: np.ndarray  # the exams that can move; those that weigh more are here more often
+    change_points: int
+    violation_points: int  # for a student's clash, or a missing seat
+    has_rules: bool  # whether seats, `allowed` or `earlier` matter
+
+
+def build_model(problem: ExamProblem) -> Model:
+    sizes, periods = problem.enrolments.sizes, len(problem.periods)
+    shared = shared_students(problem)
+    seats = np.array([min(period.seats, sizes.sum()) for period in problem.periods], np.int64)
+    allowed = allowed_periods(problem)
+    # An exam with no place must still stand somewhere in the best attempt.
+    allowed[~allowed.any(1)] = True
+    earlier = np.array([problem.earlier.get(exam, -1) for exam in range(len(sizes))])
+    worst_points = int(problem.spacing.max()) * shared.sum(1, np.int64)
+    change_points = (
+        int(worst_points.max()) + 1 if problem.change_points is None else problem.change_points
+    )
+    change_points *= bool(problem.earlier)
+    beyond_any_gain = int(worst_points.sum()) + change_points * len(sizes) + 1
+    model = Model(
+        first_rival=shared.indptr.astype(np.uint32),
+        rival=shared.indices.astype(np.uint32),
+        shared=shared.data.astype(np.int32),
+        rival_bits=_bits(shared),
+        spacing=np.pad(problem.spacing, ((0, 0), (0, -periods % LANES))),
+        size=sizes.astype(np.int64),
+        seats=seats,
+        allowed=allowed,
+        earlier=earlier,
+        draws=_draws(shared, allowed),
+        change_points=change_points,
+        violation_points=VIOLATION_WEIGHT if problem.objective == "seats" else beyond_any_gain,
+        has_rules=bool(problem.earlier or not allowed.all() or seats.min() < sizes.sum()),
+    )
+    for field in model:
+        if isinstance(field, np.ndarray):
+            field.flags.writeable = False  # as Ray hands it to workers, so that it compiles once
+    return model
+
+
+def shared_students(problem: ExamProblem) -> csr_array:
+    """For every two exams."""
+    pairs, shape = problem.enrolments.pairs, (len(problem.enrolments.students), len(problem.exams))
+    sits = csr_array((np.ones(len(pairs), np.int32), tuple(pairs.T)), shape)
+    shared = csr_array(sits.T @ sits)
+    shared.setdiag(0)
+    shared.eliminate_zeros()
+    shared.sort_indices()
+    return shared
+
+
+def allowed_periods(problem: ExamProblem) -> np.ndarray:
+    lengths = np.array([problem.minutes.get(exam, 0) for exam in range(len(problem.exams))])
+    allowed = lengths[:, None] <= [period.minutes for period in problem.periods]
+    for exam, periods in problem.pinned.items():
+        allowed[exam] &= np.isin(range(len(problem.periods)), list(periods))
+    for exam, periods in problem.forbidden.items():
+        allowed[exam, list(periods)] = False
+    return allowed
+
+
+def _bits(shared: csr_array) -> np.ndarray:
+    exams, (exam, rival) = shared.shape[0], shared.nonzero()
+    bits = np.zeros((exams, -(-exams // 64)), np.uint64)
+    np.bitwise_or.at(bits, (exam, rival // 64), np.uint64(1) << (rival % 64).astype(np.uint64))
+    return bits
+
+
+def _draws(shared: csr_array, allowed: np.ndarray) -> np.ndarray:
+    """Heavy exams seldom find a move, and light ones would otherwise take all the time."""
+    weight = np.sqrt(1 + shared.sum(1))
+    can_move = allowed.sum(1) > 1
+    counts = np.ceil(4 * weight / weight.mean()).astype(int) * (can_move | ~can_move.any())
+    return np.repeat(np.arange(len(weight), dtype=np.uint32), counts)

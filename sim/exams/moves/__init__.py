@@ -1,0 +1,26 @@
+"""The low-level heuristics, by name and by number."""
+
+from data.compiled import inner_kernel
+from sim.exams.model import Model
+from sim.exams.moves.ejection import eject
+from sim.exams.moves.exchanges import kempe_chain, swap, whole_periods
+from sim.exams.moves.tournaments import random_move, tournament
+from sim.exams.state import State
+
+MOVES = ("clashes", "seats", "spacing", "random", "eject", "kempe", "swap", "periods")
+_RANDOM, _EJECT, _KEMPE, _SWAP, _PERIODS = range(3, 8)
+
+
+@inner_kernel
+def propose_move(model: Model, state: State, move: int) -> float:
+    if move == _EJECT:
+        return eject(model, state)
+    if move == _KEMPE:
+        return kempe_chain(model, state)
+    if move == _SWAP:
+        return swap(model, state)
+    if move == _PERIODS:
+        return whole_periods(model, state)
+    if move == _RANDOM:
+        return random_move(model, state)
+    return tournament(model, state, move)

@@ -1,0 +1,95 @@
+"""An exam timetabling problem, in the user's terms."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from data import InputError
+from data.errors import one_of
+from sim.exams.calendar import Period
+from sim.exams.objectives import OBJECTIVES, VIOLATION_WEIGHT, spacing_points
+
+MAX_EXAMS = 20_000
+MAX_PAIRS = 30_000_000  # of exams that one student sits, over all students
+
+
+@dataclass(frozen=True, eq=False)
+class Enrolments:
+    exams: Sequence[str]
+    students: Sequence[str]
+    pairs: np.ndarray  # (enrolment, student or exam), sorted, each once
+
+    @classmethod
+    def of(cls, pairs: Iterable[tuple[str, str]], exams: Iterable[str] = ()) -> Self:
+        """From (student, exam) names. `exams` may add some that nobody sits."""
+        exam_of = {name: index for index, name in enumerate(exams)}
+        student_of: dict[str, int] = {}
+        numbered = {
+            (
+                student_of.setdefault(student, len(student_of)),
+                exam_of.setdefault(exam, len(exam_of)),
+            )
+            for student, exam in pairs
+        }
+        if not numbered:
+            raise InputError("there are no enrolments")
+        if len(exam_of) > MAX_EXAMS:
+            raise InputError(f"{len(exam_of):,} exams is over the limit of {MAX_EXAMS:,}")
+        enrolments = cls(list(exam_of), list(student_of), np.array(sorted(numbered)))
+        loads = np.bincount(enrolments.pairs[:, 0])
+        if (loads * (loads - 1) // 2).sum() > MAX_PAIRS:
+            raise InputError(
+                f"students sit over {MAX_PAIRS:,} pairs of exams, which is the limit; student "
+                f"{enrolments.students[int(loads.argmax())]!r} alone has {loads.max():,} exams"
+            )
+        return enrolments
+
+    @cached_property
+    def sizes(self) -> np.ndarray:
+        return np.bincount(self.pairs[:, 1], minlength=len(self.exams))
+
+    @cached_property
+    def by_student(self) -> list[list[int]]:
+        exams: list[list[int]] = [[] for _ in self.students]
+        for student, exam in self.pairs.tolist():
+            exams[student].append(exam)
+        return exams
+
+
+@dataclass(frozen=True, eq=False)
+class ExamProblem:
+    enrolments: Enrolments
+    periods: Sequence[Period]
+    objective: str = "proximity"
+    has_dates: bool = False  # else the periods' times are made up
+    # The rest are by exam number.
+    minutes: Mapping[int, float] = field(default_factory=dict)
+    pinned: Mapping[int, frozenset[int]] = field(default_factory=dict)  # to one of these periods
+    forbidden: Mapping[int, frozenset[int]] = field(default_factory=dict)
+    earlier: Mapping[int, int] = field(default_factory=dict)  # -1 if that period is gone
+    change_points: int | None = None  # for moving an exam from there; by default more than it gains
+
+    def __post_init__(self) -> None:
+        one_of("objective", OBJECTIVES)(self.objective)
+
+    @property
+    def exams(self) -> Sequence[str]:
+        return self.enrolments.exams
+
+    @cached_property
+    def spacing(self) -> np.ndarray:
+        return spacing_points(self.objective, self.periods)
+
+    def cost(self, points: float, violations: int = 0) -> float:
+        """The objective's figure, for these spacing points and clashes and missing seats."""
+        if self.objective == "seats":
+            return points + VIOLATION_WEIGHT * violations
+        return points / len(self.enrolments.students)
+
+    def period_name(self, period: int) -> str:
+        return (
+            f"{self.periods[period].start:%Y-%m-%d %H:%M}" if self.has_dates else f"period {period}"
+        )

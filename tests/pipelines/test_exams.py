@@ -1,0 +1,68 @@
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from cluster import Pool
+from data import read_table
+from pipelines.exams import stage
+from pipelines.exams.settings import ExamSettings
+
+
+@pytest.fixture(autouse=True)
+def files(tmp_path):
+    (tmp_path / "sits.csv").write_text("student,exam\n<b>,007\n<b>,=1+1\n<b>,c\n02,007\n")
+    (tmp_path / "days.csv").write_text(
+        "date,start,minutes,seats\n2027-06-04,9:00,120,2\n2027-06-04,14:00,120,1\n2027-06-07,9:00,120,1\n"
+    )
+
+
+def test_an_officer_gets_a_timetable_student_lists_and_a_page(heuray, tmp_path):
+    problem = "sits.csv", "--calendar", "days.csv"
+    result = heuray("exams", "solve", *problem, "--steps", 9000, "--out", "t.xlsx", "--json").json
+    assert (result["feasible"], result["cost"]) == (True, 8 / 2)
+    assert heuray("exams", "check", *problem, "t.xlsx", "--json").json["cost"] == 8 / 2
+    students = read_table(tmp_path / result["students"], ["student", "exam", "date"]).columns
+    assert (students["student"], students["exam"][0]) == (["<b>", "<b>", "<b>", "02"], "007")
+    page = (tmp_path / result["report"]).read_text()
+    assert "&lt;b&gt;" in page
+    assert "Fri 2027-06-04" in page
+
+
+def test_an_invalid_attempt_is_marked_and_spares_the_last_valid_timetable(heuray, tmp_path):
+    (tmp_path / "t.csv").write_text("last year's")
+    done = heuray("exams", "solve", "sits.csv", "--periods", 2, "--out", "t.csv", expect=1)
+    assert "student <b> has 3 exams" in done.stderr
+    assert (tmp_path / "t.csv").read_text() == "last year's"
+    assert "clash" in (tmp_path / "t-INVALID.csv").read_text()
+    assert "clash" in heuray("exams", "check", "sits.csv", "t-INVALID.csv", expect=1).stderr
+
+
+def test_no_output_replaces_an_input(heuray, tmp_path):
+    (tmp_path / "sits.csv").rename(tmp_path / "t-students.csv")
+    done = heuray("exams", "solve", "t-students.csv", "--periods", 3, "--out", "t.csv", expect=2)
+    assert "is an input file" in done.stderr
+
+
+def test_ctrl_c_writes_the_best_timetable(tmp_path):
+    command = ["exams", "solve", "sits.csv", "--periods", "3", "--seconds", "100", "--out", "t.csv"]
+    heuray = Path(sys.executable).with_name("heuray")
+    with subprocess.Popen(
+        [heuray, *command], cwd=tmp_path, stderr=subprocess.PIPE, text=True
+    ) as run:
+        assert any("Searching" in line for line in run.stderr)
+        run.send_signal(signal.SIGINT)
+        assert run.wait(60) == 0
+    assert len(read_table(tmp_path / "t.csv", ["exam", "period"])) == 3
+
+
+def test_a_comparison_ranks_methods_the_same_with_and_without_workers(pool):
+    settings = ExamSettings(
+        instances=["school"], methods=["default", "sr-gd"], trials=6, steps=400_000
+    )
+    here, there = (stage.compare(stage.prepare(settings, 0), p, 0).summary for p in (Pool(), pool))
+    assert here == there
+    assert here["mean_rank"] == {"default": 1, "sr-gd": 2}
+    assert here["results"][1]["p_against_best"] < 0.05

@@ -1,0 +1,110 @@
+from datetime import datetime
+
+import pytest
+
+from data import InputError, write_table
+from sim.exams import check_file, load
+
+CALENDAR = (
+    "date,start,minutes,seats\n"
+    "2027-06-04,09:00,180,1200\n2027-06-04,14:00,90,\n2027-06-14,09:00,180,5\n"
+)
+
+
+@pytest.fixture
+def loaded(tmp_path):
+    def load_texts(
+        enrolments="student,exam\n1,007\n1,7\n1,007\n01,7\n", calendar=CALENDAR, **texts
+    ):
+        paths = {name: tmp_path / f"{name}.csv" for name in ("enrolments", "calendar", *texts)}
+        for path, text in zip(paths.values(), (enrolments, calendar, *texts.values()), strict=True):
+            path.write_text(text)
+        return load(paths.pop("enrolments"), **paths)
+
+    return load_texts
+
+
+def test_repeated_enrolments_count_once_and_ids_stay_as_typed(loaded, tmp_path):
+    write_table(
+        tmp_path / "a.xlsx", {"Student ID": ["1", "1", "1", "01"], "Exam": ["007", 7, "007", "7"]}
+    )
+    for problem in (loaded(), load(tmp_path / "a.xlsx", periods=3)):
+        assert (problem.exams, problem.enrolments.students) == (["007", "7"], ["1", "01"])
+        assert problem.enrolments.sizes.tolist() == [1, 2]
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "Date;Start;Duration;Capacity\n"
+        "4.6.2027;9.00;3:00;1.200\n4.6.2027;14h00;1h30;\n14.6.2027;9;3 h;5",
+        "date,start,end,seats\n"
+        '6/4/27,9 am,12 pm,"1,200"\n6/4/27,2:00 PM,3:30 PM,\n6/14/27,9am,12:00,5',
+        "date,time,minutes,seats\n"
+        "4/6/2027,0900,180,1200\n4/6/2027,1400,90 min,\n14/6/2027,09:00:00,180,5",
+        "date,start,minutes,seats\n"
+        "Fri 4 June 2027,9,180,1200\n4-Jun-27,14,90,\n2027/06/14,9,180,5.0",
+    ],
+)
+def test_calendars_as_people_type_them(loaded, rows):
+    assert loaded(calendar=rows).periods == loaded().periods
+    assert loaded().periods[1].end == datetime(2027, 6, 4, 15, 30)
+
+
+@pytest.mark.parametrize(
+    ("texts", "message"),
+    [
+        (
+            {"calendar": "date,start,minutes,seats\n04/06/2027,9,60,5"},
+            "may be 2027-06-04 or 2027-04-06",
+        ),
+        (
+            {"calendar": CALENDAR.replace("2027-06-14", "June 14")},
+            "row 4: date 'June 14' is no date",
+        ),
+        ({"calendar": CALENDAR.replace("14:00", "2:00")}, "row 3: start '2:00' may be am or pm"),
+        (
+            {"calendar": CALENDAR.replace("14:00", "11:00")},
+            "row 3: the period overlaps that of row 2",
+        ),
+        ({"calendar": CALENDAR.replace(",90,", ",1.5,")}, "looks like hours"),
+        ({"durations": "exam,minutes\n7,60"}, "no duration, such as '007'"),
+        ({"pins": "exam,period\n07,1"}, "row 2: unknown exam '07'"),
+        ({"pins": "exam,period\n7,3"}, "no period fits the period '3'"),
+        ({"forbidden": "exam,date\n7,"}, "row 2: give a period"),
+        ({"earlier": "exam,period\n07,1\n7,0"}, "'07' looks like '007'"),
+    ],
+)
+def test_faults_are_named(loaded, texts, message):
+    with pytest.raises(InputError, match=message):
+        loaded(**texts)
+
+
+def test_rules_name_a_period_a_day_or_a_time(loaded):
+    problem = loaded(
+        pins="exam,date,start\n7,4/6/2027,\n007,4/6/2027,14:00",
+        forbidden="exam,period,start\n7,,9:00\n7,1,",
+    )
+    assert problem.pinned == {1: {0, 1}, 0: {1}}
+    assert problem.forbidden == {1: {0, 1, 2}}
+
+
+def test_an_earlier_timetable_goes_by_its_dates_when_the_calendar_has_changed(loaded):
+    earlier = (
+        "exam,period,date,start\n"
+        "007,0,2027-06-03,09:00\n7,1,2027-06-04,09:00\nold,1,2027-06-04,09:00"
+    )
+    assert loaded(earlier=earlier).earlier == {0: -1, 1: 0}
+
+
+def test_toronto_files_blank_lines_and_faults(tmp_path):
+    students, solution = tmp_path / "a.stu", tmp_path / "a.sol"
+    students.write_text("0001 0002\n\n0002\n")
+    solution.write_text("1 0\n0002\t2\n")
+    assert check_file(students, solution).cost == 8 / 2
+    solution.write_text("1 0\n")
+    with pytest.raises(InputError, match="no period, such as '0002'"):
+        check_file(students, solution)
+    (tmp_path / "a.crs").write_text("0001 1\n0002 3\n")
+    with pytest.raises(InputError, match=r"row 2: a\.stu has only 2 .* cut off"):
+        load(students, periods=3)
