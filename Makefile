@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+CLUSTER_TOOLS := openssh-server openssh-client rsync netcat-openbsd
 
-.PHONY: setup run test lint
+.PHONY: setup run test test-cluster cluster-tools lint
 
 setup: .venv/installed
 
@@ -14,7 +15,17 @@ run: setup
 	$(BIN)/heuray run
 
 test: setup
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --ignore tests/on_cluster
+
+test-cluster: setup cluster-tools
+	$(BIN)/pytest tests/on_cluster
+
+cluster-tools:
+	@if ! (PATH="$$PATH:/usr/sbin"; command -v sshd && command -v ssh && command -v rsync && command -v nc) > /dev/null; then \
+		if [ "$$(id -u)" = 0 ] && command -v apt-get > /dev/null; then \
+			apt-get update -qq && apt-get install -y -qq $(CLUSTER_TOOLS); \
+		else echo "Install these, or their like: $(CLUSTER_TOOLS)"; exit 1; fi; fi
+	@if [ "$$(id -u)" = 0 ]; then mkdir -p /run/sshd; fi
 
 lint: setup
 	$(BIN)/ruff check .

@@ -12,8 +12,10 @@ from platformdirs import user_cache_path
 from pydantic import PositiveInt
 
 from cluster.pool import Pool
+from cluster.resources import require, usable_cores
 from data import InputError, Settings
 
+PACKAGES = ("cluster", "data", "matching", "pipelines", "rl", "sim")
 OBJECT_STORE_BYTES = 500_000_000
 _AUTH_TOKEN = secrets.token_hex(32)  # Ray remembers the first token that a process reads
 
@@ -27,10 +29,12 @@ class RaySettings(Settings):
 def connect(settings: RaySettings | None = None) -> Iterator[Pool]:
     """A pool of workers for the length of the block. Whatever was started ends with it."""
     settings = settings or RaySettings()
+    settings = settings.override(address=settings.address or _address_of_job())
     with ExitStack() as stack:
         home = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="heuray-")))
+        users_home = str(Path.home())
         if settings.address is None:
-            stack.enter_context(_environment(loopback_environment(home)))
+            stack.enter_context(environment(loopback_environment(home)))
         import ray
 
         stack.callback(ray.shutdown)
@@ -38,15 +42,15 @@ def connect(settings: RaySettings | None = None) -> Iterator[Pool]:
         # sim/ would hide ours.
         with chdir(home):
             _init(settings)
-        cpus = int(ray.cluster_resources().get("CPU", 0))
-        if (settings.workers or 1) > cpus:
-            raise InputError(f"{settings.workers or 1} workers need more than the {cpus} CPUs here")
-        yield Pool(settings.workers or cpus)
+        os.environ["HOME"] = users_home  # only Ray's own processes need the private one
+        workers = settings.workers or max(1, int(ray.cluster_resources().get("CPU", 0)))
+        require("CPU", workers, f"{workers} worker(s)")
+        yield Pool(workers)
 
 
 def connect_if_asked(address: str | None, workers: int | None) -> AbstractContextManager[Pool]:
     """For jobs that are usually over before Ray would have started."""
-    if address is None and workers is None:
+    if address is None and workers is None and _address_of_job() is None:
         return nullcontext(Pool())
     return connect(RaySettings(address=address, workers=workers))
 
@@ -69,11 +73,23 @@ def loopback_environment(home: Path) -> dict[str, str]:
     }
 
 
+def _address_of_job() -> str | None:
+    """Set where `cluster/job.py` or Ray Jobs started this process."""
+    is_job = "RAY_JOB_CONFIG_JSON_ENV_VAR" in os.environ
+    return os.environ.get("HEURAY_ADDRESS") or (
+        os.environ.get("RAY_ADDRESS", "auto") if is_job else None
+    )
+
+
 def _init(settings: RaySettings) -> None:
     import ray
 
     quiet = {"logging_level": logging.ERROR, "log_to_driver": False}
     if settings.address is None:
+        if (settings.workers or 1) > (cores := usable_cores()):
+            raise InputError(
+                f"{settings.workers} workers would need more than the {cores} CPUs here"
+            )
         _force_loopback()
         ray.init(
             "local",
@@ -83,9 +99,11 @@ def _init(settings: RaySettings) -> None:
             **quiet,  # type: ignore[arg-type]
         )
         return
+    # So workers run the very code that the driver has, and need only its dependencies installed.
+    code = {"py_modules": [str(Path(__file__).parents[1] / package) for package in PACKAGES]}
     try:
-        ray.init(settings.address, **quiet)  # type: ignore[arg-type]
-    except (ConnectionError, ValueError) as error:
+        ray.init(settings.address, runtime_env=code, **quiet)  # type: ignore[arg-type]
+    except (ConnectionError, ValueError, ray.exceptions.AuthenticationError) as error:
         raise InputError(f"no Ray cluster at {settings.address}: {error}") from None
 
 
@@ -97,7 +115,7 @@ def _force_loopback() -> None:
 
 
 @contextmanager
-def _environment(values: Mapping[str, str]) -> Iterator[None]:
+def environment(values: Mapping[str, str]) -> Iterator[None]:
     before = dict(os.environ)
     os.environ.update(values)
     try:

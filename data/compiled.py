@@ -11,6 +11,7 @@ from typing import Any, Generic, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.core.caching import UserProvidedCacheLocator
 from numba.extending import overload
 from platformdirs import user_cache_path
 
@@ -30,7 +31,7 @@ def kernel(function: F | None = None, /, *, allocates: bool = True, **options: A
     """
 
     def compile_(function: F) -> F:
-        with _cached_with(function):
+        with _our_cache():
             settings: dict[str, Any] = {**_OPTIONS, "_nrt": allocates, **options}
             return cast(F, numba.njit(**settings)(function))
 
@@ -46,7 +47,7 @@ def callback(function: Callable[..., Any], signature: Any, is_ours: bool = True)
     """A compiled function that a kernel takes as an argument, so that it compiles once for all."""
     if not is_ours:
         return numba.cfunc(signature, error_model="numpy")(function)
-    with _cached_with(function):
+    with _our_cache():
         return numba.cfunc(signature, **_CALLBACK)(function)
 
 
@@ -74,27 +75,38 @@ class ByType(Generic[F]):
         return add
 
 
+class Locator(UserProvidedCacheLocator):
+    """Keeps a kernel under a hash of its package's whole source, wherever that is installed.
+
+    numba alone would miss a change in a callee's file, and would compile anew for every copy of
+    the code that Ray sends to a node.
+    """
+
+    def __init__(self, function: Callable[..., Any], file: str) -> None:
+        super().__init__(function, file)
+        package, *inner, _ = function.__module__.split(".")
+        self._cache_path = str(_cache_folder(package).joinpath(*inner))
+
+
 @contextmanager
-def _cached_with(function: Callable[..., Any]) -> Iterator[None]:
-    """numba renews a cached kernel when its own file changes, but not when a callee's does."""
+def _our_cache() -> Iterator[None]:
     config: Any = numba.config
-    shared_folder = config.CACHE_DIR
-    config.CACHE_DIR = _cache_folder(function.__module__.partition(".")[0])
+    before = config.CACHE_DIR, config.CACHE_LOCATOR_CLASSES
+    config.CACHE_DIR = "set by the locator"
+    # Where there is no cache folder to write to, numba's own place beside the source is next.
+    config.CACHE_LOCATOR_CLASSES = f"{__name__}.Locator,InTreeCacheLocator"
     try:
         yield
     finally:
-        config.CACHE_DIR = shared_folder
+        config.CACHE_DIR, config.CACHE_LOCATOR_CLASSES = before
 
 
 @cache
-def _cache_folder(package: str) -> str:
-    """A folder named after all the compiled source of the package."""
-    digest = blake2b(digest_size=8)
+def _cache_folder(package: str) -> Path:
+    digest = blake2b(Path(__file__).read_bytes(), digest_size=8)
     for path in sorted(Path(str(sys.modules[package].__file__)).parent.rglob("*.py")):
-        source = path.read_bytes()
-        if any(mark in source for mark in (b"data.compiled", b"NamedTuple", b"numba")):
-            digest.update(source)
-    return str(user_cache_path("heuray") / f"{package}-{digest.hexdigest()}")
+        digest.update(path.read_bytes())
+    return user_cache_path("heuray") / f"{package}-{digest.hexdigest()}"
 
 
 class _FirstCompileNotice(event.Listener):

@@ -9,13 +9,14 @@ import numpy as np
 
 from data.cells import FORMULA_STARTS
 from data.errors import InputError
-from data.storage import atomic_write
+from data.storage import atomic_write, check_local
 
 Columns = Mapping[str, Sequence[Any] | np.ndarray]
 
 
 def check_table_path(path: Path, *inputs: Path | None, also: str | None = None) -> None:
     """Refuse, before any work is done, a file that cannot be written or is one of the inputs."""
+    check_local(path)
     suffixes = [*_WRITERS, also] if also else _WRITERS
     if path.suffix.lower() not in suffixes or path.is_dir():
         raise InputError(f"{path}: the output must be a {', '.join(suffixes)} file")

@@ -10,23 +10,29 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from data.errors import InputError
-from data.storage import atomic_write, check_format
+from data.storage import check_format
 
 _HEADER_KEY = b"heuray"
 
 
-def write_shard(path: Path, kind: str, version: int, arrays: Mapping[str, np.ndarray]) -> None:
+def shard_bytes(kind: str, version: int, arrays: Mapping[str, np.ndarray]) -> bytes:
     shapes = {name: array.shape[1:] for name, array in arrays.items()}
     header = json.dumps({"format": kind, "version": version, "shapes": shapes})
     columns = {name: _column(array) for name, array in arrays.items()}
     table = pa.table(columns, metadata={_HEADER_KEY: header})
-    with atomic_write(path) as draft:
-        pq.write_table(table, draft, compression="zstd", write_page_checksum=True)
+    sink = pa.BufferOutputStream()
+    pq.write_table(table, sink, compression="zstd", write_page_checksum=True)
+    return sink.getvalue().to_pybytes()
 
 
-def read_shard(path: Path, kind: str, version: int) -> dict[str, np.ndarray]:
+def read_shard(
+    path: Path, kind: str, version: int, content: bytes | None = None
+) -> dict[str, np.ndarray]:
+    """From the file, unless its `content` has been brought along."""
     try:
-        with pq.ParquetFile(path, page_checksum_verification=True) as file:
+        with pq.ParquetFile(
+            pa.BufferReader(content) if content else path, page_checksum_verification=True
+        ) as file:
             table = file.read(use_threads=False)
         header = json.loads((table.schema.metadata or {}).get(_HEADER_KEY, "{}"))
     except (OSError, ValueError, pa.ArrowException) as error:

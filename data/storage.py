@@ -2,8 +2,9 @@
 
 import json
 import os
+import re
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -13,23 +14,43 @@ from safetensors.numpy import save
 
 from data.errors import InputError
 
+DRAFTS = ".*.heuray-part*"
+
+
+def is_uri(place: object) -> bool:
+    return bool(re.match(r"[a-zA-Z][a-zA-Z0-9+]+:/", str(place)))
+
+
+def draft_name(path: Path) -> str:
+    return f".{path.stem}.{os.getpid()}.heuray-part{path.suffix}"
+
 
 @contextmanager
 def atomic_write(path: Path) -> Iterator[Path]:
     """Yield a path to write to; it replaces `path` only once it is complete."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.stem}.{os.getpid()}.part{path.suffix}")
+    check_local(path)
+    draft = path.with_name(draft_name(path))
     try:
+        path.parent.mkdir(parents=True, exist_ok=True)
         yield draft
         with draft.open("r+b") as file:
             os.fsync(file.fileno())
         draft.replace(path)
+    except OSError as error:
+        kept = "; the earlier file is kept" if path.is_file() else ""
+        raise OSError(f"{path} could not be written: {error.strerror or error}{kept}") from None
     finally:
-        draft.unlink(missing_ok=True)
+        with suppress(OSError):
+            draft.unlink()
+
+
+def check_local(path: Path) -> None:
+    if is_uri(path):
+        raise InputError(f"{path}: only a run folder can be at a storage URI")
 
 
 def check_new_folder(path: Path) -> None:
-    """Refuse a place that already holds something, so that no run overwrites another."""
+    """Refuse a place that already holds something, so that nothing is overwritten."""
     if path.exists() and (not path.is_dir() or any(path.iterdir())):
         raise InputError(f"{path} already exists and is not an empty folder; choose another --out")
 

@@ -25,13 +25,13 @@ class Method(LearnerSettings):
     def steps(self):
         return self.rounds
 
-    def train(self, problem, pool, seed, progress):
+    def train(self, problem, pool, seed, progress, snapshot):
         selection = Selection(problem.draw("validation", 100, seed), tune_mch(problem, seed))
         instances = problem.draw("train", 100, seed)
         rng, weights = np.random.default_rng(seed), np.zeros(3)
         for step in range(1, self.rounds + 1):
             nearby = [weights, *(weights + rng.normal(0, 0.15, (7, 3)))]
             weights = nearby[np.argmin(pool.map(mean_cost_s, nearby, instances))]
-            selection.offer(formula(weights), episodes=step * len(nearby) * instances.size)
+            selection.offer(formula(weights), step, episodes=step * len(nearby) * instances.size)
             progress(step, selection)
         return selection

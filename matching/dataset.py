@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -13,6 +13,7 @@ from pydantic import Field
 from data import (
     InputError,
     Settings,
+    atomic_write,
     random_stream,
     read_document,
     read_tensors,
@@ -20,7 +21,7 @@ from data import (
     write_tensors,
 )
 from data.roads import Roads
-from data.shards import read_shard, write_shard
+from data.shards import read_shard, shard_bytes
 from data.stations import Stations
 from matching.benchmark import Benchmark
 from matching.costs import CostMatrices, cost_matrices
@@ -83,6 +84,7 @@ class Dataset:
     """The trips' `source`, whether it is `synthetic`, and the rows read, kept and dropped."""
 
     roads: Roads | None = None
+    carried: Mapping[Shard, bytes] = field(default_factory=dict)
 
     @classmethod
     def open(cls, folder: Path) -> Self:
@@ -127,12 +129,24 @@ class Dataset:
     def path_of(self, shard: Shard) -> Path:
         return self.folder / shard.split / f"{shard.number:05d}.parquet"
 
+    def write(self, shard: Shard, content: bytes) -> None:
+        with atomic_write(self.path_of(shard)) as draft:
+            draft.write_bytes(content)
+
+    def portable(self) -> Self:
+        """A copy that holds all that training reads, for workers that cannot see this disk."""
+        shards = [*self.shards("train"), *self.shards("validation")]
+        return replace(self, carried={shard: self.path_of(shard).read_bytes() for shard in shards})
+
+    def _arrays(self, shard: Shard) -> dict[str, np.ndarray]:
+        return read_shard(self.path_of(shard), *SHARD_FORMAT, self.carried.get(shard))
+
     def read(self, split: str, limit: int | None = None) -> Instances:
         """A whole split at once, or its first `limit` instances; `batches` streams instead."""
         shards = self.shards(split)
         if limit is not None:
             shards = shards[: max(1, math.ceil(limit / shards[0].instances))]
-        parts = [read_shard(self.path_of(shard), *SHARD_FORMAT) for shard in shards]
+        parts = [self._arrays(shard) for shard in shards]
         arrays = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
         return Instances(**arrays)[:limit]
 
@@ -145,7 +159,7 @@ class Dataset:
         for epoch in count():
             random = random_stream(seed, "matching batches", epoch)
             for place in random.permutation(len(shards)):
-                instances = Instances(**read_shard(self.path_of(shards[place]), *SHARD_FORMAT))
+                instances = Instances(**self._arrays(shards[place]))
                 order = random.permutation(len(instances))
                 for start in range(0, max(1, len(order) - size + 1), size):
                     batch = instances[order[start : start + size]]
@@ -153,10 +167,11 @@ class Dataset:
 
 
 def generate_shard(
-    shard: Shard, dataset: Dataset, trips: Mapping[str, TripPool], stations: Stations | None = None
-) -> None:
+    shard: Shard, recipe: Recipe, trips: Mapping[str, TripPool], stations: Stations | None = None
+) -> bytes:
     """Each shard has its own random stream, so it is the same whichever worker makes it."""
-    recipe, pool = dataset.recipe, trips[shard.split]
     random = random_stream(recipe.seed, "matching instances", shard.split, shard.number)
-    instances = generate_instances(pool, shard.instances, recipe.fleet, random, stations)
-    write_shard(dataset.path_of(shard), *SHARD_FORMAT, instances.arrays())
+    instances = generate_instances(
+        trips[shard.split], shard.instances, recipe.fleet, random, stations
+    )
+    return shard_bytes(*SHARD_FORMAT, instances.arrays())

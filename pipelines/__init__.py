@@ -4,9 +4,15 @@ from importlib import import_module
 from typing import Any
 
 # Imported on first use, since the command line must start without numba.
-_HOMES = {"Dispatcher": "terminal.live", "RunConfig": "config", "run_pipeline": "run"}
+_HOMES = {
+    "Dispatcher": "terminal.live",
+    "RunConfig": "config",
+    "run_pipeline": "run",
+    "run_sweep": "tune.study",
+    "trainable": "tune.trainable",
+}
 
-__all__ = ["Dispatcher", "RunConfig", "run_pipeline"]
+__all__ = ["Dispatcher", "RunConfig", "run_pipeline", "run_sweep", "trainable"]
 
 
 def __getattr__(name: str) -> Any:

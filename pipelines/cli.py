@@ -4,16 +4,32 @@ import logging
 import signal
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from data import InputError, NoResultError
-from pipelines.console import Address, Json, LogToStderr, Seed, Workers, emit, log, stderr
+from pipelines.console import (
+    Address,
+    Json,
+    LogToStderr,
+    Out,
+    Resume,
+    Seed,
+    Workers,
+    emit,
+    log,
+    stderr,
+)
 from pipelines.exams.commands import app as exams
 from pipelines.matching.commands import app as matching
 from pipelines.terminal.commands import app as terminal
 from pipelines.tsp.commands import app as tsp
+
+if TYPE_CHECKING:
+    from pipelines.config import RunConfig
+
+ConfigSeed = Annotated[int | None, typer.Option(min=0, help="Seed of every random draw.")]
 
 app = typer.Typer(
     help="Learn heuristics on Ray, and measure how good they are.",
@@ -30,32 +46,44 @@ app.add_typer(exams, name="exams", no_args_is_help=True)
 @app.command()
 def run(
     config: Annotated[Path | None, typer.Argument(help="A TOML config.")] = None,
-    out: Annotated[Path | None, typer.Option(help="A new folder; one in runs/ by default.")] = None,
+    out: Out = None,
     trips: Annotated[
         Path | None, typer.Option(help="NYC taxi trips for the matching stage.")
     ] = None,
-    seed: Annotated[int | None, typer.Option(min=0, help="Seed of every random draw.")] = None,
+    resume: Resume = False,
+    seed: ConfigSeed = None,
     as_json: Json = False,
     address: Address = None,
     workers: Workers = None,
 ) -> None:
-    """Train a truck dispatcher and a ride matcher, test them, and write a report."""
-    from data import read_settings
-    from pipelines.config import RunConfig
+    """Run a config's stages: train, choose on validation, test, and write a report."""
     from pipelines.run import run_pipeline
-    from pipelines.run_folder import default_folder
 
-    settings = read_settings(config, RunConfig)
+    settings, out = _config_and_folder(config, out, resume, seed, address, workers)
     if trips and "matching" not in settings.stages:
         raise InputError(f"--trips feeds the matching stage, which {config} leaves out")
-    settings = settings.override(
-        seed=seed,
-        ray=settings.ray.override(address=address, workers=workers),
-        matching=settings.matching.override(trips=trips),
-    )
-    summary, sections = run_pipeline(settings, out or default_folder())
+    settings = settings.override(matching=settings.matching.override(trips=trips))
+    summary, sections = run_pipeline(settings, out, resume)
     answers = (f"{section.title}: {section.answer}\n" for section in sections)
     emit(summary, as_json, *answers, f"Report: {summary['report']}")
+
+
+@app.command()
+def tune(
+    config: Annotated[Path, typer.Argument(help="A TOML config with a tune table.")],
+    out: Out = None,
+    resume: Resume = False,
+    seed: ConfigSeed = None,
+    as_json: Json = False,
+    address: Address = None,
+    workers: Workers = None,
+) -> None:
+    """Search a learner's settings on Ray Tune, and write the best config."""
+    from pipelines.tune.study import run_sweep
+
+    settings, out = _config_and_folder(config, out, resume, seed, address, workers)
+    summary, section = run_sweep(settings, out, resume)
+    emit(summary, as_json, section.answer, f"Report: {summary['report']}")
 
 
 @app.command()
@@ -71,6 +99,24 @@ def bench(
 
     results = run_benchmarks(name, seed)
     emit(results, as_json, *(as_table(*result) for result in results.items()))
+
+
+def _config_and_folder(
+    config: Path | None,
+    out: str | None,
+    resume: bool,
+    seed: int | None,
+    address: str | None,
+    workers: int | None,
+) -> tuple["RunConfig", str]:
+    from data import read_settings
+    from pipelines.config import RunConfig
+    from pipelines.run_folder import chosen_folder, stored_config
+
+    out = chosen_folder(out, resume)
+    settings = stored_config(out) if resume and not config else read_settings(config, RunConfig)
+    ray = settings.ray.override(address=address, workers=workers)
+    return settings.override(seed=seed, ray=ray), out
 
 
 def main() -> None:

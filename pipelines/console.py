@@ -21,6 +21,12 @@ Address = Annotated[
     str | None, typer.Option(help="A running Ray cluster. By default Ray starts here, on loopback.")
 ]
 Workers = Annotated[int | None, typer.Option(min=1, help="Ray workers. By default, one per CPU.")]
+Resume = Annotated[
+    bool, typer.Option("--resume", help="Go on from where the run in --out stopped.")
+]
+Out = Annotated[
+    str | None, typer.Option(help="A new folder or storage URI; one in runs/ by default.")
+]
 
 LOG_EVERY_S, QUIET_S = 15, 3
 

@@ -7,12 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from cluster import Pool, connect_if_asked
-from data import InputError, check_new_folder
+from cluster.resources import place_learners
 from matching.networks import (
     Checkpoint,
     Course,
     checkpoints,
-    chosen_device,
     distance_from_optimum,
     save_network,
 )
@@ -20,7 +19,7 @@ from pipelines.config import RunConfig
 from pipelines.console import progress
 from pipelines.numbers import finite_or_none, percent
 from pipelines.report import Chart, new_figure
-from pipelines.run_folder import RunFolder
+from pipelines.run_folder import RunFolder, check_folder
 
 SCORES = {"gap_pct": "Gap (%)", "short_pct": "Instances short (%)"}
 
@@ -58,33 +57,29 @@ def train_alone(
     name: str,
     course: Course,
     config: RunConfig,
-    out: Path,
+    out: str | Path,
+    resume: bool,
     address: str | None,
     inputs: Sequence[Path] = (),
-) -> Training:
-    """For the `train` commands. Ray starts only for several workers."""
+) -> tuple[dict[str, Any], str]:
+    """For the `train` commands: the summary and its words. Ray starts only if it is needed."""
     workers = course.settings.workers
-    if address and workers == 1:
-        raise InputError("one worker trains in this process; --address needs --workers 2 or more")
-    check_new_folder(out)
-    chosen_device(course.settings.device)
-    with connect_if_asked(address, workers if workers > 1 else None):
-        return train_network(name, course, RunFolder.create(out, config, config.seed, inputs))
+    check_folder(out, resume)
+    with connect_if_asked(address, workers if workers > 1 else None) as pool:
+        place_learners(course.settings.device, workers)
+        with RunFolder.open(out, config, resume, inputs) as folder:
+            training = train_network(name, course, pool, folder)
+    summary = folder.shown(training.summary())
+    return summary, f"{training.verdict()}\nModel: {summary['model']}"
 
 
-def train_networks(
-    courses: Mapping[str, Course], pool: Pool, folder: RunFolder
-) -> dict[str, Training]:
-    if any(course.settings.workers > 1 for course in courses.values()):
-        pool.release()
-    return {name: train_network(name, course, folder) for name, course in courses.items()}
-
-
-def train_network(name: str, course: Course, folder: RunFolder) -> Training:
-    """The best checkpoint so far is always on disk. Several workers need a running Ray."""
-    settings = course.settings
-    training = Training(folder.path / f"{name}.safetensors", {}, course.baseline_score())
+def train_network(name: str, course: Course, pool: Pool, folder: RunFolder) -> Training:
+    """The best checkpoint so far is always on disk."""
+    settings, snapshot = course.settings, folder.snapshot(f"network_{name}")
+    curve, state = snapshot.load() or ([], None)
+    training = Training(folder.path / f"{name}.safetensors", dict(curve), course.baseline_score())
     about = {"seed": folder.seed, **course.origin, "training": settings.model_dump()}
+    device, is_remote = place_learners(settings.device, settings.workers)
     with folder.metrics(name) as record, progress(f"Training {name}", settings.steps) as update:
 
         def report(checkpoint: Checkpoint) -> None:
@@ -93,15 +88,21 @@ def train_network(name: str, course: Course, folder: RunFolder) -> Training:
             update(checkpoint.step, f"validation gap {checkpoint.metrics['gap_pct']:.2f}%")
             if training.best_step == checkpoint.step:
                 save_network(training.model, checkpoint.network, about | {"step": checkpoint.step})
+            snapshot.save((list(training.curve.items()), checkpoint.state))
 
-        loop = partial(checkpoints, course, folder.seed, None)
-        if settings.workers == 1:
-            for checkpoint in loop():
-                report(checkpoint)
-        else:
+        for step, metrics in curve:
+            record(step, metrics)
+        if settings.steps in training.curve:
+            return training
+        if is_remote:
             from cluster.training import train_together
 
-            train_together(loop, settings.workers, chosen_device(settings.device) == "cuda", report)
+            pool.release()
+            loop = partial(checkpoints, course.portable(), folder.seed, state, device)
+            train_together(loop, settings.workers, device == "cuda", report)
+        else:
+            for checkpoint in checkpoints(course, folder.seed, state, device):
+                report(checkpoint)
     return training
 
 

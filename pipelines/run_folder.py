@@ -1,58 +1,118 @@
-"""The one folder that a run writes."""
+"""The one folder that a run writes, on a disk or at a storage URI."""
 
-import hashlib
-import platform
+import fcntl
+import json
+import os
 import secrets
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from datetime import datetime
-from importlib.metadata import version
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
-import tomli_w
-
-from data import Settings, atomic_write, check_new_folder, write_document, write_table
+from data import (
+    InputError,
+    atomic_write,
+    check_new_folder,
+    read_settings,
+    write_document,
+    write_table,
+)
+from data.snapshots import Snapshot
+from data.storage import DRAFTS, is_uri
 from pipelines.report import Section, write_report
+from pipelines.run_record import CONFIG, RECORD, differences, write_record
 
-FORMAT_VERSION = 1
-LIBRARIES = ("heuray", "deap", "numba", "numpy", "pulp", "pyarrow", "ray", "scipy", "torch")
+if TYPE_CHECKING:
+    from data.mirror import Mirror
+    from pipelines.config import RunConfig
+
+RUNS = Path("runs")
+SUMMARY_FORMAT = ("heuray summary", 1)
 
 
 def default_folder() -> Path:
     """The ending keeps apart runs that start in the same second."""
-    return Path("runs") / f"{datetime.now():%Y-%m-%d_%H-%M-%S}_{secrets.token_hex(2)}"
+    return RUNS / f"{datetime.now():%Y-%m-%d_%H-%M-%S}_{secrets.token_hex(2)}"
+
+
+def chosen_folder(out: str | None, resume: bool) -> str:
+    """By default a new one, or the latest to resume."""
+    if out or not resume:
+        return out or str(default_folder())
+    if not (records := list(RUNS.glob(f"*/{RECORD}"))):
+        raise InputError(f"there is no run in {RUNS}/ to resume; name one with --out")
+    return str(max(records, key=lambda path: path.stat().st_mtime_ns).parent)
 
 
 class RunFolder:
-    def __init__(self, path: Path, seed: int) -> None:
-        self.path = path.absolute()  # Ray workers have another working folder
-        self.seed = seed
+    def __init__(
+        self, path: Path, seed: int, every_s: float = 30, mirror: "Mirror | None" = None
+    ) -> None:
+        self.path, self.seed, self.every_s, self._mirror = path.absolute(), seed, every_s, mirror
 
     @classmethod
-    def create(
-        cls, path: Path, settings: Settings, seed: int, inputs: Iterable[Path | None] = ()
-    ) -> Self:
-        """Start a folder with all that is needed to repeat the run."""
-        check_new_folder(path)
-        with atomic_write(path / "config.toml") as draft:
-            config = settings.model_dump(mode="json", exclude_none=True)
-            draft.write_text(tomli_w.dumps(config), "utf-8")
-        record = {
-            "seed": seed,
-            "versions": {"python": platform.python_version()}
-            | {library: version(library) for library in LIBRARIES},
-            "input_sha256": {str(file): _sha256(file) for file in inputs if file},
-        }
-        write_document(path / "run.json", "heuray run", FORMAT_VERSION, record)
-        return cls(path, seed)
+    @contextmanager
+    def open(
+        cls,
+        out: str | Path,
+        config: "RunConfig",
+        resume: bool = False,
+        inputs: Sequence[Path] | None = None,
+    ) -> Iterator[Self]:
+        """A new folder or, with `resume`, one that was started with the same config and inputs."""
+        inputs = config.inputs if inputs is None else inputs
+        check_folder(out, resume)
+        with _local_copy(out) as (path, mirror), _locked(path), ExitStack() as stack:
+            if not (path / CONFIG).exists() and not (path / "snapshots").exists():
+                write_record(path, config, config.seed, inputs)
+            elif changed := differences(path, config, inputs):
+                raise InputError(f"the run cannot be resumed: {'; '.join(changed[:10])}")
+            for draft in path.rglob(DRAFTS):
+                draft.unlink()
+            folder = cls(path, config.seed, config.snapshot_every_s, mirror)
+            folder.upload()
+            stack.callback(folder.upload)
+            yield folder
+
+    def snapshot(self, name: str) -> Snapshot:
+        return Snapshot(self, name, self.every_s)
+
+    def read(self, name: str) -> bytes | None:
+        path = self._snapshot_path(name)
+        return path.read_bytes() if path.exists() else None
+
+    def write(self, name: str, content: bytes) -> None:
+        with atomic_write(self._snapshot_path(name)) as draft:
+            draft.write_bytes(content)
+        self.upload()
+
+    def discard(self, name: str) -> None:
+        self._snapshot_path(name).unlink(missing_ok=True)
+
+    def upload(self) -> None:
+        if self._mirror:
+            self._mirror.upload()
+
+    def shown(self, result: Any) -> Any:
+        """The result with its paths as the user will find them."""
+        if not self._mirror:
+            return result
+        here, there = (json.dumps(str(name))[1:-1] for name in (self.path, self._mirror.name))
+        return json.loads(json.dumps(result, default=str).replace(here, there))
 
     @contextmanager
     def metrics(self, name: str) -> Iterator[Callable[[int, Mapping[str, float]], None]]:
-        """Yield `record(step, values)`, which feeds TensorBoard and `metrics/<name>.parquet`."""
+        """Yield `record(step, values)`, which feeds TensorBoard and `metrics/<name>.parquet`.
+
+        Both start empty, so a resumed job records its history again.
+        """
         from tensorboardX import SummaryWriter
 
         rows: list[dict[str, float]] = []
+        shutil.rmtree(self.path / "tensorboard" / name, ignore_errors=True)
         with SummaryWriter(str(self.path / "tensorboard" / name)) as events:
 
             def record(step: int, values: Mapping[str, float]) -> None:
@@ -63,8 +123,11 @@ class RunFolder:
             try:
                 yield record
             finally:
-                keys = dict.fromkeys(key for row in rows for key in row)
-                self.write_metrics(name, {key: [row.get(key) for row in rows] for key in keys})
+                self.write_rows(name, rows)
+
+    def write_rows(self, name: str, rows: Sequence[Mapping[str, Any]]) -> None:
+        keys = dict.fromkeys(key for row in rows for key in row)
+        self.write_metrics(name, {key: [row.get(key) for row in rows] for key in keys})
 
     def write_metrics(self, name: str, columns: Mapping[str, Any]) -> None:
         write_table(self.path / "metrics" / f"{name}.parquet", columns)
@@ -72,11 +135,67 @@ class RunFolder:
     def finish(self, sections: Mapping[str, Section]) -> dict[str, Any]:
         """Write `report.html` and `summary.json`, and return the summary."""
         write_report(self.path / "report.html", list(sections.values()))
-        summary = {name: section.summary for name, section in sections.items()}
-        write_document(self.path / "summary.json", "heuray summary", FORMAT_VERSION, summary)
-        return {"report": str(self.path / "report.html"), **summary}
+        summary = self.shown({name: section.summary for name, section in sections.items()})
+        write_document(self.path / "summary.json", *SUMMARY_FORMAT, summary)
+        self.upload()
+        return {"report": self.shown(str(self.path / "report.html")), **summary}
+
+    def _snapshot_path(self, name: str) -> Path:
+        return self.path / "snapshots" / f"{name}.npz"
 
 
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+def stored_config(out: str) -> "RunConfig":
+    """That of a run, for `--resume` with no config."""
+    from pipelines.config import RunConfig
+
+    with _local_copy(out, only=Path(CONFIG)) as (path, _):
+        return read_settings(path / CONFIG, RunConfig) if (path / CONFIG).exists() else RunConfig()
+
+
+@contextmanager
+def _local_copy(
+    out: str | Path, only: Path | None = None
+) -> Iterator[tuple[Path, "Mirror | None"]]:
+    if not is_uri(out):
+        yield Path(out), None
+        return
+    from data.mirror import Mirror
+
+    with tempfile.TemporaryDirectory(prefix="heuray-") as folder:
+        mirror = Mirror(str(out), Path(folder))
+        mirror.download(only)
+        yield Path(folder), mirror
+
+
+def check_folder(out: str | Path, resume: bool) -> None:
+    """A run that was killed before it wrote anything can be resumed too."""
+    if is_uri(out):
+        from data.mirror import Mirror
+
+        mirror = Mirror(str(out), Path())
+        name, files = mirror.name, mirror.files()
+    else:
+        name, files = str(out), [Path(p.name) for p in Path(out).glob("*") if not p.match(DRAFTS)]
+    if Path(RECORD) in files:
+        if not resume:
+            raise InputError(f"{name} already exists; go on with --resume, or choose another --out")
+    elif files:
+        raise InputError(f"{name} already exists and holds no run; choose another --out")
+    elif not is_uri(out) and Path(out).is_file():
+        check_new_folder(Path(out))
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    folder.mkdir(parents=True, exist_ok=True)
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise InputError(f"another run is writing to {folder}") from None
+        except OSError:
+            pass  # some network disks have no locks
+        yield
+    finally:
+        os.close(descriptor)

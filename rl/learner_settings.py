@@ -6,7 +6,9 @@ from typing import Any, ClassVar, Literal
 from pydantic import NonNegativeFloat, PositiveInt, model_validator
 
 from cluster import Pool
+from cluster.resources import Device
 from data import Settings
+from data.snapshots import Snapshot
 from rl.selection import Progress, Selection
 from sim.terminal.metrics import MAKESPAN_WEIGHT
 from sim.terminal.problem import Problem
@@ -38,8 +40,16 @@ class LearnerSettings(Settings):
     def steps(self) -> int:
         """The last step that `train` reports."""
 
+    @property
+    def hardware(self) -> tuple[Device, int]:
+        """The device and the number of its learners."""
+        return "cpu", 1
+
     @abstractmethod
-    def train(self, problem: Problem, pool: Pool, seed: int, progress: Progress) -> Selection: ...
+    def train(
+        self, problem: Problem, pool: Pool, seed: int, progress: Progress, snapshot: Snapshot
+    ) -> Selection:
+        """A method that saves nothing in `snapshot` starts again when its run is resumed."""
 
 
 def merged(*tables: dict[str, Any]) -> dict[str, Any]:

@@ -2,8 +2,9 @@
 
 import time
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from statistics import fmean
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 
@@ -14,35 +15,13 @@ P = TypeVar("P", bound=Policy)
 Progress = Callable[[int, "Selection"], None]  # called with the step after each offer
 
 
-class Selection(Generic[P]):
-    """The best policy so far, and the learning curve of all that were offered."""
+@dataclass
+class Selected(Generic[P]):
+    """The best policy, its figures on validation, and the learning curve of all candidates."""
 
     policy: P
-
-    def __init__(self, validation: Instances, mch: Policy) -> None:
-        self.baseline = mch.run(validation)
-        self._trials = [(validation, self.baseline)]
-        self.best: dict[str, float] = {}
-        self.history: list[dict[str, float]] = []
-        self._started_s = time.perf_counter()
-
-    def also_on(self, validation: Instances, mch: Policy) -> None:
-        """Add another terminal. Savings are then a mean over them, and the makespan the worst."""
-        self._trials.append((validation, mch.run(validation)))
-
-    def offer(self, policy: P, episodes: int, **facts: float) -> None:
-        """Score a candidate that took so many training episodes, and keep it if it is the best."""
-        effort = {"episodes": episodes, "seconds": time.perf_counter() - self._started_s}
-        figures = effort | facts | self._scores(policy)
-        self.history.append(figures)
-        if not self.best or _rank(figures) < _rank(self.best):
-            self.policy, self.best = policy, figures
-
-    def simplify(self, policy: P, **facts: float) -> None:
-        """Take a simpler form of the best policy in its place, unless that ends too late."""
-        figures = self.best | facts | self._scores(policy)
-        if _lateness(figures) <= _lateness(self.best):
-            self.policy, self.best = policy, figures
+    best: dict[str, float]
+    history: list[dict[str, float]]
 
     @property
     def accepted(self) -> bool:
@@ -56,6 +35,46 @@ class Selection(Generic[P]):
             f"On validation instances, against tuned mch: crane idle time {-saved:+.1f}%, "
             f"makespan {later:+.1f}%.{verdict}"
         )
+
+    def state(self) -> dict[str, Any]:
+        """For a snapshot. The policy is the learner's to add."""
+        return {"best": self.best, "history": self.history}
+
+
+class Selection(Selected[P]):
+    """Keeps the best of the policies that it is offered."""
+
+    def __init__(self, validation: Instances, mch: Policy) -> None:
+        self.baseline = mch.run(validation)
+        self._trials = [(validation, self.baseline)]
+        self.best, self.history = {}, []
+        self._started_s = time.perf_counter()
+
+    @property
+    def seconds(self) -> float:
+        return time.perf_counter() - self._started_s
+
+    def restore(self, state: Mapping[str, Any], policy: P) -> None:
+        self.policy, self.best, self.history = policy, state["best"], state["history"]
+        self._started_s -= self.history[-1]["seconds"]
+
+    def also_on(self, validation: Instances, mch: Policy) -> None:
+        """Add another terminal. Savings are then a mean over them, and the makespan the worst."""
+        self._trials.append((validation, mch.run(validation)))
+
+    def offer(self, policy: P, step: int, episodes: int, **facts: float) -> None:
+        """Score a candidate that took so many training episodes, and keep it if it is the best."""
+        effort = {"step": step, "episodes": episodes, "seconds": self.seconds}
+        figures = effort | facts | self._scores(policy)
+        self.history.append(figures)
+        if not self.best or _rank(figures) < _rank(self.best):
+            self.policy, self.best = policy, figures
+
+    def simplify(self, policy: P, **facts: float) -> None:
+        """Take a simpler form of the best policy in its place, unless that ends too late."""
+        figures = self.best | facts | self._scores(policy)
+        if _lateness(figures) <= _lateness(self.best):
+            self.policy, self.best = policy, figures
 
     def _scores(self, policy: P) -> dict[str, float]:
         runs = [(policy.run(validation), baseline) for validation, baseline in self._trials]

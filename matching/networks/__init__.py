@@ -13,7 +13,6 @@ from matching.networks.training import (
     Checkpoint,
     Course,
     checkpoints,
-    chosen_device,
     distance_from_optimum,
     one_thread,
 )
@@ -26,7 +25,6 @@ __all__ = [
     "FleetCourse",
     "TourCourse",
     "checkpoints",
-    "chosen_device",
     "distance_from_optimum",
     "load_network",
     "network_tours",

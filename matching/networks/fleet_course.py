@@ -30,6 +30,9 @@ class FleetCourse:
     def origin(self) -> dict[str, Any]:
         return {"trips": sorted({each.origin["source"] for each in self.datasets})}
 
+    def portable(self) -> "FleetCourse":
+        return FleetCourse([each.portable() for each in self.datasets], self.settings)
+
     def learner(self, seed: int, worker: int, device: str) -> Learner:
         if isinstance(self.settings, MatrixTraining):
             return MatrixLearner(self.settings, seed, worker, device)

@@ -40,7 +40,7 @@ class Contest(nn.Module):
         self.out = nn.Linear(width, width)
 
     def forward(self, links: Tensor, rows: Lines, columns: Lines) -> Tensor:
-        bids = self.bid(links).clamp(-BID_LIMIT, BID_LIMIT).exp()
+        bids = self.bid(links).clamp(-BID_LIMIT, BID_LIMIT).exp_()
         row_total, column_total = rows.sum(bids), columns.sum(bids)
         row_share, column_share = bids / rows.spread(row_total), bids / columns.spread(column_total)
         # A column that several rows favour is over-subscribed, like a lot at an auction.
@@ -49,7 +49,7 @@ class Contest(nn.Module):
         mixed = self.own(torch.cat([links, row_share, column_share], 1))
         mixed += rows.spread(self.from_row(row_news))
         mixed += columns.spread(self.from_column(column_news))
-        return links + self.out(mixed.relu_())
+        return self.out(mixed.relu_()).add_(links)
 
 
 class LinkNetwork(nn.Module):

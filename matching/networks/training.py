@@ -12,7 +12,7 @@ from typing import Any, Protocol
 import numpy as np
 import torch
 
-from data import InputError, random_seed
+from data import random_seed
 from matching.networks.descent import Descent
 from matching.training_settings import TrainingSettings
 
@@ -36,6 +36,9 @@ class Course(Protocol):
     @property
     def origin(self) -> dict[str, Any]:
         """Where the instances come from, for the model's file."""
+
+    def portable(self) -> "Course":
+        """A copy that needs no file."""
 
     def learner(self, seed: int, worker: int, device: str) -> Learner: ...
 
@@ -65,11 +68,15 @@ def distance_from_optimum(metrics: dict[str, float]) -> float:
 
 
 def checkpoints(
-    course: Course, seed: int, state: dict[str, np.ndarray] | None = None, worker: int = 0
+    course: Course,
+    seed: int,
+    state: dict[str, np.ndarray] | None = None,
+    device: str = "cpu",
+    worker: int = 0,
 ) -> Iterator[Checkpoint]:
     """Train, from the start or from a checkpoint's state. Only worker 0 yields anything."""
     settings = course.settings
-    learner = course.learner(random_seed(seed, "pgn"), worker, chosen_device(settings.device))
+    learner = course.learner(random_seed(seed, "pgn"), worker, device)
     if state:
         learner.descent.restore(state)
     done = learner.descent.steps_done
@@ -85,12 +92,6 @@ def checkpoints(
                 metrics = course.score(network) | means(losses)
                 yield Checkpoint(step, network, metrics, learner.descent.state())
                 losses = []
-
-
-def chosen_device(name: str) -> str:
-    if name == "cuda" and not torch.cuda.is_available():
-        raise InputError('device = "cuda", but torch finds no GPU here')
-    return "cuda" if name != "cpu" and torch.cuda.is_available() else "cpu"
 
 
 @contextmanager

@@ -38,8 +38,8 @@ def _days(timetable: Timetable) -> dict[str, Counter[str]]:
     days: dict[str, Counter[str]] = {}
     for period, day in sorted(zip(problem.periods, day_of, strict=True), key=lambda p: p[0].start):
         days.setdefault(day, Counter())["seats"] += period.seats  # type: ignore[assignment]
-    for period in timetable.periods:
-        days[day_of[period]]["exams"] += 1
+    for number in timetable.periods:
+        days[day_of[number]]["exams"] += 1
     for exams in problem.enrolments.by_student:
         for day, count in Counter(day_of[timetable.periods[exam]] for exam in exams).items():
             days[day]["sittings"] += count

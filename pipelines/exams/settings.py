@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import Field, field_validator
 
+from cluster.resources import Device
 from data import InputError
 from data.errors import suggestion
 from rl.exams import Budget, Method
@@ -51,6 +52,13 @@ class ExamSettings(Rules):
             *super().inputs,
             *(p for each in self.methods.values() for p in each.inputs),
         ]
+
+    @property
+    def hardware(self) -> list[tuple[Device, int]]:
+        return []
+
+    def method_of(self, name: str) -> Method:
+        return self.methods.get(name) or Method.named(name)
 
     def problems(self, seed: int) -> dict[str, ExamProblem]:
         stems = [Path(name).stem for name in self.instances]

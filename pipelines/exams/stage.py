@@ -1,8 +1,10 @@
 """The exam stage of `heuray run`: every method on every instance, many times."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from cluster import Pool
+from data.snapshots import Snapshot
 from pipelines.exams.ranking import ranking_section
 from pipelines.exams.settings import ExamSettings
 from pipelines.exams.trials import run_trials
@@ -27,18 +29,29 @@ def prepare(settings: ExamSettings, seed: int) -> Prepared:
 
 
 def run(prepared: Prepared, pool: Pool, folder: RunFolder) -> Section:
-    section = compare(prepared, pool, folder.seed)
-    rows = section.summary["results"]
-    folder.write_metrics("exams", {key: [row[key] for row in rows] for key in rows[0]})
+    section = compare(prepared, pool, folder.seed, folder.snapshot)
+    folder.write_rows("exams", section.summary["results"])
     return section
 
 
-def compare(prepared: Prepared, pool: Pool, seed: int) -> Section:
+def compare(
+    prepared: Prepared,
+    pool: Pool,
+    seed: int,
+    snapshot: Callable[[str], Snapshot] = lambda name: Snapshot(),
+) -> Section:
     settings = prepared.settings
     results = {
         name: run_trials(
-            name, problem, settings.methods, prepared.budget, settings.trials, pool, seed
+            name,
+            problem,
+            settings.methods,
+            prepared.budget,
+            settings.trials,
+            pool,
+            seed,
+            snapshot(f"exams_{number}"),
         )
-        for name, problem in prepared.problems.items()
+        for number, (name, problem) in enumerate(prepared.problems.items())
     }
     return ranking_section(results, next(iter(prepared.problems.values())).objective)

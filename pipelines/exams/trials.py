@@ -8,6 +8,7 @@ import numpy as np
 
 from cluster import Pool
 from data import random_seed
+from data.snapshots import Snapshot
 from pipelines.console import progress
 from rl.exams import Budget, Method
 from rl.exams.parts import Acceptance
@@ -42,6 +43,7 @@ def run_trials(
     trials: int,
     pool: Pool,
     seed: int,
+    snapshot: Snapshot,
 ) -> dict[str, list[Trial]]:
     """By method. Trials of the same number share their seed, and so a random first timetable."""
     rules = {label: (method, method.acceptance_rule()) for label, method in methods.items()}
@@ -50,14 +52,15 @@ def run_trials(
         (label, random_seed(seed, "trial", trial)) for label in methods for trial in range(trials)
     ]
     results: dict[str, list[Trial]] = {label: [] for label in methods}
+    stream = snapshot.results(lambda done: pool.stream(run_trial, entries[len(done) :], contest))
     with progress(f"Trials on {name}", len(entries)) as update:
-        for done, trial in enumerate(pool.stream(_trial, entries, contest)):
-            results[entries[done][0]].append(trial)
+        for done, trial in enumerate(stream):
+            results[entries[done][0]].append(Trial(*trial))
             update(done + 1)
     return results
 
 
-def _trial(entry: tuple[str, int], contest: Contest) -> Trial:
+def run_trial(entry: tuple[str, int], contest: Contest) -> Trial:
     (label, seed), problem = entry, contest.problem
     searcher, curve = Searcher(contest.model, *contest.methods[label], contest.budget, seed), []
     for point in range(1, CURVE_POINTS + 1):

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from pipelines.console import Address, Json, Seed, emit, emit_section, listed
+from pipelines.console import Address, Json, Resume, Seed, emit, emit_section, listed
 from pipelines.matching.generate_command import generate
 from pipelines.matching.solve_command import solve
 
@@ -27,12 +27,13 @@ def train(
     ],
     method: Annotated[str, typer.Option(help="The network: pgn or pgn-paper.")] = "pgn",
     out: Annotated[
-        Path | None,
+        str | None,
         typer.Option(help=f"A new folder for the run. By default DIR/{TRAINING_FOLDER}/METHOD."),
     ] = None,
     steps: Annotated[int | None, typer.Option(min=1, help="Gradient steps.")] = None,
     device: Annotated[str | None, typer.Option(help="cpu, cuda, or auto (the default).")] = None,
     config: Config = None,
+    resume: Resume = False,
     seed: Seed = 0,
     as_json: Json = False,
     address: Address = None,
@@ -55,9 +56,10 @@ def train(
     from matching.networks import FleetCourse
     from pipelines.network_training import train_alone
 
-    out, inputs = out or folders[0] / TRAINING_FOLDER / method, [each.manifest for each in datasets]
-    training = train_alone(method, FleetCourse(datasets, settings), record, out, address, inputs)
-    emit(training.summary(), as_json, training.verdict(), f"Model: {training.model}")
+    place = out or folders[0] / TRAINING_FOLDER / method
+    course, inputs = FleetCourse(datasets, settings), [each.manifest for each in datasets]
+    summary, words = train_alone(method, course, record, place, resume, address, inputs)
+    emit(summary, as_json, words)
 
 
 @app.command()

@@ -1,7 +1,7 @@
 """Runs the methods side by side on the test split."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass
 from functools import cached_property
@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from data.snapshots import Snapshot
 from matching import (
     EXACT_SOLVERS,
     SOLVERS,
@@ -135,7 +136,10 @@ class Evaluation:
 
 
 def evaluate_methods(
-    dataset: Dataset, methods: Sequence[str], models: Mapping[str, Path]
+    dataset: Dataset,
+    methods: Sequence[str],
+    models: Mapping[str, Path],
+    snapshot: Snapshot | None = None,
 ) -> Evaluation:
     """Every method gets the same instances and one thread. `models` are files by network."""
     solvers = {name: solver(name, models.get(network_of(name) or "")) for name in methods}
@@ -146,11 +150,20 @@ def evaluate_methods(
 
             stack.enter_context(one_thread())
         update = stack.enter_context(progress("Evaluating matchers", len(methods)))
-        for name, solve in solvers.items():
+
+        def measure(done: list[Any]) -> Iterator[Any]:
+            for solve in list(solvers.values())[len(done) :]:
+                trial = test.run(solve)
+                yield (
+                    vars(trial.outcomes),
+                    trial.us_per_instance,
+                    _times_alone_us(solve, test.matrices),
+                )
+
+        for name, measured in zip(solvers, (snapshot or Snapshot()).results(measure), strict=True):
+            outcomes, us_per_instance, alone_us[name] = measured
+            trials[name] = Trial(Outcomes(**outcomes), us_per_instance)
             update(len(trials), name)
-            trials[name] = test.run(solve)
-            alone_us[name] = _times_alone_us(solve, test.matrices)
-        update(len(trials))
     shown = {name: solvers[name] for name in ("pgn",) if name in solvers} | {
         "optimum": SOLVERS["jvc"]
     }

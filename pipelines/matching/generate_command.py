@@ -5,11 +5,11 @@ from typing import Annotated
 
 import typer
 
-from pipelines.console import Address, Json, Seed, Workers, emit
+from pipelines.console import Address, Json, Resume, Seed, Workers, emit
 
 
 def generate(
-    out: Annotated[Path, typer.Option(help="A new folder for the data set.")],
+    out: Annotated[str, typer.Option(help="A new folder for the data set.")],
     trips: Annotated[
         Path | None, typer.Option(help="A TLC trip file. By default, a synthetic city.")
     ] = None,
@@ -35,6 +35,7 @@ def generate(
     config: Annotated[
         Path | None, typer.Option(help="A TOML config; its matching table is used.")
     ] = None,
+    resume: Resume = False,
     seed: Seed = 0,
     as_json: Json = False,
     address: Address = None,
@@ -42,9 +43,11 @@ def generate(
 ) -> None:
     """Build training, validation and test instances on Ray, as Parquet shards."""
     from cluster import RaySettings, connect
-    from data import InputError, check_new_folder, read_settings
+    from data import InputError, read_settings
+    from pipelines.config import RunConfig
     from pipelines.matching import generation
     from pipelines.matching.settings import MatchingSettings
+    from pipelines.run_folder import RunFolder, check_folder
 
     settings = read_settings(config, MatchingSettings, "matching")
     if preset and settings.preset not in (None, preset):
@@ -60,9 +63,13 @@ def generate(
     )
     if count is not None:
         settings = settings.override(instances=settings.instances.with_total(count))
-    check_new_folder(out)
+    check_folder(out, resume)
     prepared = generation.prepare(settings, seed)
-    with connect(RaySettings(address=address, workers=workers)) as pool:
-        dataset = generation.generate_dataset(prepared, pool, out)
-    summary = {"folder": str(dataset.folder), **generation.dataset_summary(dataset)}
-    emit(summary, as_json, generation.describe_dataset(dataset), f"Data set: {dataset.folder}")
+    record = RunConfig(seed=seed, stages=("matching",), matching=settings)
+    with (
+        connect(RaySettings(address=address, workers=workers)) as pool,
+        RunFolder.open(out, record, resume) as run,
+    ):
+        dataset = generation.generate_dataset(prepared, pool, run.path)
+    summary = {"folder": run.shown(str(dataset.folder)), **generation.dataset_summary(dataset)}
+    emit(summary, as_json, generation.describe_dataset(dataset), f"Data set: {summary['folder']}")

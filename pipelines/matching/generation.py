@@ -91,11 +91,13 @@ def _usable_stations(
 
 
 def generate_dataset(prepared: Prepared, pool: Pool, folder: Path) -> Dataset:
+    """Shards that are there already are whole, and are kept."""
     dataset = Dataset(folder.absolute(), prepared.recipe, prepared.origin, prepared.roads)
-    shards = dataset.shards()
-    made = pool.stream(generate_shard, shards, dataset, prepared.trips, prepared.stations)
+    shards = [shard for shard in dataset.shards() if not dataset.path_of(shard).exists()]
+    made = pool.stream(generate_shard, shards, prepared.recipe, prepared.trips, prepared.stations)
     with progress("Generating matching shards", len(shards)) as update:
-        for done, _ in enumerate(made, 1):
+        for done, (shard, content) in enumerate(zip(shards, made, strict=True), 1):
+            dataset.write(shard, content)
             update(done)
     dataset.write_manifest()
     return dataset

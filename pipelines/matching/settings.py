@@ -4,6 +4,7 @@ from typing import Self
 
 from pydantic import field_validator
 
+from cluster.resources import Device
 from data.errors import one_of
 from matching import (
     HEURISTICS,
@@ -13,7 +14,7 @@ from matching import (
     installed_solvers,
 )
 from pipelines.matching.dataset_settings import DatasetSettings
-from pipelines.matching.methods import METHODS, NETWORK_METHODS
+from pipelines.matching.methods import METHODS, NETWORK_METHODS, network_of
 
 # The optional solvers are left out, so that a config means the same on every machine.
 COMPARED = (*NETWORK_METHODS, *HEURISTICS, "hungarian", "jvc", "cbc")
@@ -32,6 +33,15 @@ class MatchingSettings(DatasetSettings):
             if method not in (*NETWORK_METHODS, *installed_solvers()):
                 raise ValueError(f"{method} is not installed: pip install '.[{method}]'")
         return tuple(dict.fromkeys(methods))
+
+    @property
+    def networks(self) -> list[str]:
+        """Those that the methods need."""
+        return list(dict.fromkeys(filter(None, map(network_of, self.methods))))
+
+    @property
+    def hardware(self) -> list[tuple[Device, int]]:
+        return [(each.device, each.workers) for each in map(self.training_of, self.networks)]
 
     def training_of(self, network: str) -> MatrixTraining | PaperTraining:
         tables = {each.NETWORK: each for each in (self.training, self.paper_training)}

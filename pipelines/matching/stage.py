@@ -5,7 +5,6 @@ from dataclasses import replace
 from cluster import Pool
 from pipelines.matching.evaluation import evaluate_methods
 from pipelines.matching.generation import Prepared, generate_dataset, prepare
-from pipelines.matching.methods import network_of
 from pipelines.matching.section import evaluation_section
 from pipelines.report import Section
 from pipelines.run_folder import RunFolder
@@ -17,17 +16,19 @@ def run(prepared: Prepared, pool: Pool, folder: RunFolder) -> Section:
     """It trains each network that one of the methods needs."""
     # Imported late, so that bad input is refused without the wait for torch.
     from matching.networks import FleetCourse
-    from pipelines.network_training import learning_curves, train_networks
+    from pipelines.network_training import learning_curves, train_network
 
     settings = prepared.settings
     dataset = generate_dataset(prepared, pool, folder.path / "matching_instances")
-    networks = filter(None, map(network_of, settings.methods))
-    courses = {name: FleetCourse([dataset], settings.training_of(name)) for name in networks}
-    trainings = train_networks(courses, pool, folder)
+    trainings = {
+        name: train_network(name, FleetCourse([dataset], settings.training_of(name)), pool, folder)
+        for name in settings.networks
+    }
     models = {network: training.model for network, training in trainings.items()}
-    evaluation = evaluate_methods(dataset, settings.methods, models)
-    rows = [vars(result) for result in evaluation.results.values()]
-    folder.write_metrics("matching_test", {key: [row[key] for row in rows] for key in rows[0]})
+    evaluation = evaluate_methods(
+        dataset, settings.methods, models, folder.snapshot("matching_test")
+    )
+    folder.write_rows("matching_test", [vars(result) for result in evaluation.results.values()])
     section = evaluation_section(dataset, evaluation, models)
     return replace(
         section,

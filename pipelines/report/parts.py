@@ -2,9 +2,10 @@
 
 import base64
 import io
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import rich.box
 import rich.table
@@ -38,10 +39,12 @@ class Table:
 @dataclass(frozen=True)
 class Chart:
     title: str
-    figure: "Figure"
+    figure: "Figure | str"  # or its data URI
     note: str = ""
 
     def data_uri(self) -> str:
+        if isinstance(self.figure, str):
+            return self.figure
         image = io.BytesIO()
         self.figure.savefig(image, format="svg", metadata={"Date": None})
         return "data:image/svg+xml;base64," + base64.b64encode(image.getvalue()).decode()
@@ -53,6 +56,25 @@ class Section:
     answer: str  # which method to use, by how much it wins, and how sure that is
     blocks: Sequence[str | Table | Chart] = ()
     summary: Mapping[str, Any] = field(default_factory=dict)  # for summary.json
+
+    def state(self) -> dict[str, Any]:
+        """In plain values, for a snapshot."""
+
+        def plain(block: str | Table | Chart) -> Any:
+            if isinstance(block, Chart):
+                return vars(block) | {"figure": block.data_uri()}
+            return block if isinstance(block, str) else vars(block)
+
+        summary = json.loads(json.dumps(self.summary, default=str))
+        return vars(self) | {"blocks": list(map(plain, self.blocks)), "summary": summary}
+
+    @classmethod
+    def from_state(cls, state: dict[str, Any]) -> Self:
+        blocks = [
+            block if isinstance(block, str) else (Chart if "figure" in block else Table)(**block)
+            for block in state["blocks"]
+        ]
+        return cls(state["title"], state["answer"], blocks, state["summary"])
 
 
 def new_figure(rows: int = 1, columns: int = 1, height: float = 3.4, **options: Any) -> Any:

@@ -1,13 +1,16 @@
 """Run policies on the same instances and draws, and measure them against tuned mch."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
+from functools import partial
+from itertools import islice, pairwise
 from typing import Any
 
 import numpy as np
 
 from cluster import Pool
+from data.snapshots import Snapshot
 from pipelines.console import progress
 from pipelines.statistics import Paired, interval, paired
 from pipelines.terminal.catalogue import BASELINE, REFERENCE, Entrant
@@ -17,6 +20,7 @@ from sim.terminal.problem import Problem
 
 METRICS: tuple[str, ...] = OUTCOME.names or ()
 PARTS = 4  # for each worker, so that none waits long for another
+LARGEST_PART = 100  # instances
 Entrants = Mapping[str, Sequence[Entrant]]  # a learner enters one policy for each training seed
 
 
@@ -80,17 +84,40 @@ class Comparison:
         }
 
 
-def compare(problem: Problem, entrants: Entrants, instances: Instances, pool: Pool) -> Comparison:
-    size = -(-instances.size // (PARTS * max(1, pool.workers)))
-    parts = [instances.part(slice(start, start + size)) for start in range(0, instances.size, size)]
-    outcomes, seconds = {}, {}
-    with progress(f"Evaluating on {problem.name}", len(entrants)) as update:
-        for done, (name, policies) in enumerate(entrants.items(), 1):
-            runs = [pool.map(_timed_run, parts, policy) for policy in policies]
-            outcomes[name] = np.stack([np.concatenate([o for o, _ in run]) for run in runs])
-            seconds[name] = float(np.median([s for run in runs for _, s in run]))
-            update(done, name)
+def compare(
+    problem: Problem,
+    entrants: Entrants,
+    instances: Instances,
+    pool: Pool,
+    snapshot: Snapshot | None = None,
+) -> Comparison:
+    policies = [policy for each in entrants.values() for policy in each]
+    stream = (snapshot or Snapshot()).results(partial(_parts_left, policies, instances, pool))
+    parts: list[list[Any]] = [[] for _ in policies]
+    with progress(f"Evaluating on {problem.name}", len(policies) * instances.size) as update:
+        for number, end, *part in stream:
+            parts[number].append(part)
+            update(number * instances.size + end)
+    outcomes, seconds, unread = {}, {}, iter(parts)
+    for name, each in entrants.items():
+        runs = list(islice(unread, len(each)))
+        outcomes[name] = np.stack([np.concatenate([o for o, _ in run]) for run in runs])
+        seconds[name] = float(np.median([s for run in runs for _, s in run]))
     return Comparison(problem, outcomes, seconds)
+
+
+def _parts_left(
+    policies: Sequence[Entrant], instances: Instances, pool: Pool, done: list[Any]
+) -> Iterator[Any]:
+    """Each part's policy number, its last instance, its outcomes and its seconds for each."""
+    number, first = done[-1][:2] if done else (0, 0)
+    for policy in policies[number:]:
+        left = instances.size - first
+        count = max(min(left, PARTS * max(1, pool.workers)), -(-left // LARGEST_PART))
+        spans = list(pairwise(np.linspace(first, instances.size, count + 1).astype(int).tolist()))
+        results = pool.stream(_timed_run, (instances.part(slice(*span)) for span in spans), policy)
+        yield from ((number, end, *result) for (_, end), result in zip(spans, results, strict=True))
+        number, first = number + 1, 0
 
 
 def _timed_run(instances: Instances, policy: Entrant) -> tuple[np.ndarray, float]:

@@ -48,6 +48,6 @@ def terminal_settings(command: typer.Context, **more: Any) -> "TerminalSettings"
         learners = {name: each.override(train_on=()) for name, each in settings.learners.items()}
         settings = settings.override(datasets=[dataset], learners=learners)
     settings = settings.override(**{name: given.get(name) for name in OWN_TERMINAL} | more)
-    if dataset and settings.inputs:
+    if dataset and settings.own_files:
         raise InputError("give either --dataset or your own tasks and layout, not both")
     return settings

@@ -12,6 +12,7 @@ from pydantic import (
     model_validator,
 )
 
+from cluster.resources import Device
 from data import InputError, Settings
 from data.errors import one_of
 from data.settings import Label
@@ -63,7 +64,7 @@ class TerminalSettings(Settings):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if self.inputs and not (self.layout and self.trucks is not None):
+        if self.own_files and not (self.layout and self.trucks is not None):
             raise ValueError("your own terminal needs a layout and a number of trucks")
         if self.speed != SPEED_M_PER_S and (self.travel or not self.layout):
             raise ValueError("speed applies only to your own layout, where it has no travel times")
@@ -75,7 +76,16 @@ class TerminalSettings(Settings):
         return self
 
     @property
+    def hardware(self) -> list[tuple[Device, int]]:
+        return [each.hardware for each in self.learners.values()]
+
+    @property
     def inputs(self) -> list[Path]:
+        named = (*self.policies, *(each.method for each in self.learners.values()))
+        return [*self.own_files, *(Path(name) for name in named if Path(name).suffix)]
+
+    @property
+    def own_files(self) -> list[Path]:
         return [path for path in (self.tasks, self.layout, self.travel, self.service_log) if path]
 
     def own_problem(self) -> Problem:
@@ -85,9 +95,9 @@ class TerminalSettings(Settings):
         )
 
     def problems(self) -> list[Problem]:
-        if self.inputs and not self.tasks:
+        if self.own_files and not self.tasks:
             raise InputError("your own terminal needs its tasks")
-        if self.inputs:
+        if self.own_files:
             return [self.own_problem()]
         problems = [dataset(name) for name in dict.fromkeys(self.datasets)]
         return [p if self.trucks is None else p.with_trucks(self.trucks) for p in problems]

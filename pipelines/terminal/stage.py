@@ -18,7 +18,7 @@ from pipelines.terminal.tables import (
     training_table,
 )
 from pipelines.terminal.training import Trained, train_learner
-from sim.terminal import Episode, Policy
+from sim.terminal import Episode, Policy, Problem
 from sim.terminal.generator import dataset, variants
 
 CHOICE_INSTANCES = 50
@@ -65,7 +65,7 @@ def _study(
     entrants = _entrants(settings.policies, trained, catalogue)
     validation = problem.draw("validation", min(CHOICE_INSTANCES, settings.test_instances), seed)
     online = {name: policies for name, policies in entrants.items() if name != REFERENCE}
-    trial = compare(problem, online, validation, pool)
+    trial = compare(problem, online, validation, pool, folder.snapshot(f"choice_{_label(problem)}"))
     choice = trial.best()
     test = _test(settings, entrants, catalogue, pool, folder)
 
@@ -80,7 +80,10 @@ def _study(
     summary: dict[str, Any] = {"choice": choice, "trained": [run.summary() for run in trained]}
     if settings.scalability and (names := variants(problem.name)):
         others = [Catalogue(dataset(name), seed) for name in names]
-        tests = [_test(settings, _entrants((), trained, c), c, pool, folder) for c in others]
+        tests = [
+            _test(settings, _entrants((), trained, c), c, pool, folder, f"_from_{_label(problem)}")
+            for c in others
+        ]
         blocks.append(scalability_table(test, tests))
         summary["scalability"] = [each.summary() for each in tests]
     sentences = [answer(test, choice)]
@@ -105,9 +108,16 @@ def _test(
     catalogue: Catalogue,
     pool: Pool,
     folder: RunFolder,
+    ending: str = "",
 ) -> Comparison:
     problem = catalogue.problem
     instances = problem.draw("test", settings.test_instances, folder.seed)
-    test = compare(problem, entrants, instances, pool)
-    folder.write_metrics(f"test_{problem.name.replace(' ', '-')}", test.columns())
+    test = compare(
+        problem, entrants, instances, pool, folder.snapshot(f"test_{_label(problem)}{ending}")
+    )
+    folder.write_metrics(f"test_{_label(problem)}{ending}", test.columns())
     return test
+
+
+def _label(problem: Problem) -> str:
+    return problem.name.replace(" ", "-")

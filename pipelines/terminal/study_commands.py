@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from pipelines.console import Address, Json, Seed, Workers, emit, emit_section
+from pipelines.console import Address, Json, Resume, Seed, Workers, emit, emit_section
 from pipelines.report import check_page_path
 from pipelines.terminal.options import (
     Config,
@@ -56,7 +56,7 @@ def generate(
 @app.command()
 def train(
     command: typer.Context,
-    out: Annotated[Path, typer.Option(help="A new folder for the run.")],
+    out: Annotated[str, typer.Option(help="A new folder or storage URI for the run.")],
     method: Annotated[
         str,
         typer.Option(
@@ -72,6 +72,7 @@ def train(
     travel: Travel = None,
     service_log: ServiceLog = None,
     config: Config = None,
+    resume: Resume = False,
     seed: Seed = 0,
     as_json: Json = False,
     address: Address = None,
@@ -79,9 +80,10 @@ def train(
 ) -> None:
     """Train a policy on Ray, and export it to a file that runs without Ray."""
     from cluster import RaySettings, connect
-    from data import InputError, check_new_folder
+    from cluster.resources import check_request
+    from data import InputError
     from pipelines.config import RunConfig
-    from pipelines.run_folder import RunFolder
+    from pipelines.run_folder import RunFolder, check_folder
     from pipelines.terminal.training import train_learner
     from rl.methods import learner
 
@@ -92,18 +94,18 @@ def train(
             raise InputError(f"{config} sets up {method}; give its preset there, not as an option")
         chosen = learner(chosen.method, preset=preset)
     problem = settings.only_problem()
-    check_new_folder(out)
+    check_folder(out, resume)
     name = Path(method).stem if method.endswith(".py") else method
     chosen = chosen.override(train_on=())
     settings = settings.override(learners={name: chosen}, policies=())
     record = RunConfig(seed=seed, stages=("terminal",), terminal=settings)
     with connect(RaySettings(address=address, workers=workers)) as pool:
-        folder = RunFolder.create(out, record, seed, settings.inputs)
-        trained = train_learner(name, chosen, problem, pool, folder)
+        check_request(*chosen.hardware)
+        with RunFolder.open(out, record, resume) as folder:
+            trained = train_learner(name, chosen, problem, pool, folder)
     formula = [f"Send the truck to {trained.formula}"] if trained.formula else []
-    emit(
-        trained.summary(), as_json, trained.selection.summary(), *formula, f"Policy: {trained.path}"
-    )
+    summary = folder.shown(trained.summary())
+    emit(summary, as_json, trained.selection.summary(), *formula, f"Policy: {summary['policy']}")
 
 
 @app.command()

@@ -1,7 +1,5 @@
 """Train one learner into a run folder."""
 
-import time
-from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,8 +8,9 @@ from cluster import Pool
 from data import random_seed
 from pipelines.console import progress
 from pipelines.run_folder import RunFolder
+from pipelines.terminal.catalogue import Catalogue
 from rl.learner_settings import LearnerSettings
-from rl.selection import Selection
+from rl.selection import Selected, Selection
 from sim.terminal import Formula, Problem
 
 MILESTONE_PCT = 8.0  # of idle time saved, about what the thesis gains
@@ -20,7 +19,7 @@ MILESTONE_PCT = 8.0  # of idle time saved, about what the thesis gains
 @dataclass(frozen=True)
 class Trained:
     name: str
-    selection: Selection
+    selection: Selected
     path: Path
     seconds: float
 
@@ -55,19 +54,30 @@ def train_learner(
     training_seed: int = 0,
 ) -> Trained:
     label = f"{name}_{problem.name.replace(' ', '-')}_{training_seed}"
-    seed, started_s = random_seed(folder.seed, "training", training_seed), time.perf_counter()
+    snapshot, finished = folder.snapshot(f"training_{label}"), folder.snapshot(f"trained_{label}")
+    if saved := finished.load():
+        path = folder.path / "policies" / saved["file"]
+        selected = Selected(Catalogue(problem, folder.seed)[str(path)], **saved["selected"])
+        return Trained(name, selected, path, saved["seconds"])
+    seed, recorded = random_seed(folder.seed, "training", training_seed), 0
     with progress(f"Training {label}", settings.steps) as update, folder.metrics(label) as record:
 
         def report(step: int, selection: Selection) -> None:
-            figures: Mapping[str, float] = selection.history[-1]
-            record(step, figures)
-            update(step, f"idle time saved against mch: {figures['idle_saved_pct']:.1f}%")
-            if figures is selection.best:
+            nonlocal recorded
+            unrecorded, recorded = selection.history[recorded:], len(selection.history)
+            for figures in unrecorded:
+                record(int(figures["step"]), {k: v for k, v in figures.items() if k != "step"})
+            saved_pct = selection.history[-1]["idle_saved_pct"]
+            update(step, f"idle time saved against mch: {saved_pct:.1f}%")
+            if selection.best in unrecorded:
                 selection.policy.save(
                     folder.path / "checkpoints" / f"{label}{selection.policy.SUFFIX}"
                 )
 
-        selection = settings.train(problem, pool, seed, report)
+        selection = settings.train(problem, pool, seed, report, snapshot)
+        report(settings.steps, selection)
     path = folder.path / "policies" / f"{label}{selection.policy.SUFFIX}"
     selection.policy.save(path)
-    return Trained(name, selection, path, time.perf_counter() - started_s)
+    finished.save({"file": path.name, "selected": selection.state(), "seconds": selection.seconds})
+    folder.discard(f"training_{label}")
+    return Trained(name, selection, path, selection.seconds)

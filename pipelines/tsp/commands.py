@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from pipelines.console import Address, Json, Seed, Workers, emit, emit_section, listed
+from pipelines.console import Address, Json, Out, Resume, Seed, Workers, emit, emit_section, listed
 
 app = typer.Typer(help="Find shortest tours, symmetric or not.")
 
@@ -68,7 +68,8 @@ def train(
     method: Annotated[
         str, typer.Option(help="network, cbpn, dbpn, or a learner of the config.")
     ] = "network",
-    out: Annotated[Path | None, typer.Option(help="A new folder; one in runs/ by default.")] = None,
+    out: Out = None,
+    resume: Resume = False,
     steps: Annotated[int | None, typer.Option(min=1, help="Gradient steps.")] = None,
     activation: Annotated[str | None, typer.Option(help="Of cbpn and dbpn: relu or mish.")] = None,
     loss: Annotated[str | None, typer.Option(help="Of cbpn and dbpn: plain or aacel.")] = None,
@@ -83,26 +84,23 @@ def train(
 ) -> None:
     """Train a network on generated graphs."""
     from data import read_settings
-    from data.errors import one_of
-    from matching.tours.methods import NETWORKS
     from pipelines.config import RunConfig
-    from pipelines.run_folder import default_folder
+    from pipelines.run_folder import chosen_folder
     from pipelines.tsp.settings import TspSettings
 
-    learners = read_settings(config, TspSettings, "tsp").learners
-    learners = (
-        TspSettings.checked({"learners": {name: {} for name in NETWORKS}}).learners | learners
-    )
-    settings = learners[one_of("network", learners)(method)].override(
-        steps=steps, activation=activation, loss=loss, device=device, workers=workers
+    settings = (
+        read_settings(config, TspSettings, "tsp")
+        .training_of(method)
+        .override(steps=steps, activation=activation, loss=loss, device=device, workers=workers)
     )
     record = RunConfig(seed=seed, stages=("tsp",), tsp=TspSettings(learners={method: settings}))
 
     from matching.networks import TourCourse
     from pipelines.network_training import train_alone
 
-    training = train_alone(method, TourCourse(settings), record, out or default_folder(), address)
-    emit(training.summary(), as_json, training.verdict(), f"Model: {training.model}")
+    out = chosen_folder(out, resume)
+    summary, words = train_alone(method, TourCourse(settings), record, out, resume, address)
+    emit(summary, as_json, words)
 
 
 @app.command()
@@ -132,6 +130,7 @@ def evaluate(
     """Compare methods on test graphs: the gap to the optimum, and time."""
     from cluster import RaySettings, connect
     from data import InputError, read_settings
+    from data.snapshots import Snapshot
     from pipelines.report import check_page_path
     from pipelines.tsp.evaluation import chosen_solvers, test_graphs
     from pipelines.tsp.settings import TspSettings
@@ -149,5 +148,5 @@ def evaluate(
     chosen_solvers(settings, models, seed)
     prepared = Prepared(settings, test_graphs(settings, seed))
     with connect(RaySettings(address=address, workers=workers)) as pool:
-        section = compare(prepared, models, pool, seed)
+        section = compare(prepared, models, pool, seed, lambda name: Snapshot())
     emit_section(section, out, as_json)

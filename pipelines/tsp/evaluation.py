@@ -11,6 +11,7 @@ import numpy as np
 from cluster import Pool
 from data import InputError, random_stream
 from data.roads import read_roads
+from data.snapshots import Snapshot
 from matching.tours import Graphs, TourSolver, gaps_pct, generate_graphs, method_names, tour_solver
 from matching.tours.exact import proven_optimum
 from matching.tours.generator import Kind
@@ -63,14 +64,14 @@ def chosen_solvers(
 
 
 def evaluate(
-    kind: str, graphs: Graphs, solvers: Mapping[str, TourSolver], pool: Pool
+    kind: str, graphs: Graphs, solvers: Mapping[str, TourSolver], pool: Pool, snapshot: Snapshot
 ) -> Evaluation:
     """Proofs are shared among the workers; the methods are then timed here, one after another."""
     reference = proven_optimum if graphs.nodes <= PROVEN_UP_TO else partial(iterated_search, seed=1)
     parts = [graphs[start : start + PER_TASK] for start in range(0, len(graphs), PER_TASK)]
     tours: list[np.ndarray] = []
     with progress(f"Solving {kind} instances", len(graphs)) as update:
-        for part in pool.stream(reference, parts):
+        for part in snapshot.results(lambda done: pool.stream(reference, parts[len(done) :])):
             tours.extend(part)
             update(len(tours))
     trials = {}

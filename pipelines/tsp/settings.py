@@ -5,7 +5,9 @@ from typing import Annotated, Any
 
 from pydantic import Field, field_validator
 
+from cluster.resources import Device
 from data import Settings
+from data.errors import one_of
 from data.roads import ROAD_FILES
 from data.settings import Label
 from matching.tours.generator import Kind
@@ -36,3 +38,13 @@ class TspSettings(Settings):
     @property
     def inputs(self) -> list[Path]:
         return [self.roads / name for name in ROAD_FILES] if self.roads else []
+
+    @property
+    def hardware(self) -> list[tuple[Device, int]]:
+        return [(each.device, each.workers) for each in self.learners.values()]
+
+    def training_of(self, name: str) -> Training:
+        """A learner of this table, or else a network with its default settings."""
+        defaults = LinkTraining(), CoordinateTraining(), DistanceTraining()
+        known: dict[str, Training] = {each.method: each for each in defaults} | self.learners
+        return known[one_of("network", known)(name)]

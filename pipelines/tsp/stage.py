@@ -1,10 +1,12 @@
 """The tour stage of `heuray run`: train, evaluate."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from cluster import Pool
 from data.errors import one_of
+from data.snapshots import Snapshot
 from matching.tours import Graphs, method_names
 from matching.tours.generator import Kind
 from pipelines.report import Section
@@ -29,12 +31,14 @@ def prepare(settings: TspSettings, seed: int) -> Prepared:
 
 def run(prepared: Prepared, pool: Pool, folder: RunFolder) -> Section:
     from matching.networks import TourCourse
-    from pipelines.network_training import learning_curves, train_networks
+    from pipelines.network_training import learning_curves, train_network
 
-    learners = prepared.settings.learners
-    trainings = train_networks({k: TourCourse(each) for k, each in learners.items()}, pool, folder)
+    trainings = {
+        name: train_network(name, TourCourse(settings), pool, folder)
+        for name, settings in prepared.settings.learners.items()
+    }
     models = {label: training.model for label, training in trainings.items()}
-    section = compare(prepared, models, pool, folder.seed)
+    section = compare(prepared, models, pool, folder.seed, folder.snapshot)
     return replace(
         section,
         blocks=[*section.blocks, *learning_curves(list(trainings.values()))],
@@ -42,8 +46,17 @@ def run(prepared: Prepared, pool: Pool, folder: RunFolder) -> Section:
     )
 
 
-def compare(prepared: Prepared, models: dict[str, Path], pool: Pool, seed: int) -> Section:
+def compare(
+    prepared: Prepared,
+    models: dict[str, Path],
+    pool: Pool,
+    seed: int,
+    snapshot: Callable[[str], Snapshot],
+) -> Section:
     solvers = chosen_solvers(prepared.settings, models, seed)
     return tour_section(
-        {kind: evaluate(kind, graphs, solvers, pool) for kind, graphs in prepared.tests.items()}
+        {
+            kind: evaluate(kind, graphs, solvers, pool, snapshot(f"tours_{kind}"))
+            for kind, graphs in prepared.tests.items()
+        }
     )

@@ -8,7 +8,9 @@ import logging
 import tempfile
 import warnings
 from collections.abc import Callable
+from contextlib import ExitStack
 from typing import Any
+from unittest.mock import patch
 
 import gymnasium as gym
 import numpy as np
@@ -17,10 +19,13 @@ import torch
 from ray.rllib.algorithms.dqn import DQN, DQNConfig
 from ray.rllib.algorithms.dqn.torch.dqn_torch_learner import DQNTorchLearner
 from ray.rllib.core import DEFAULT_MODULE_ID
+from ray.rllib.core.learner import learner_group
 from ray.rllib.core.rl_module import RLModuleSpec
 from ray.rllib.policy.sample_batch import MultiAgentBatch, SampleBatch
 from ray.rllib.utils.metrics import NUM_ENV_STEPS_SAMPLED_LIFETIME
 
+from cluster.process_group import loopback_config
+from cluster.resources import place_learners
 from data import random_stream
 from rl.dqn.collector import Collector, Weights
 from rl.dqn.module import QModule, export_weights
@@ -40,6 +45,13 @@ class QLearner(DQNTorchLearner):
             module_id=module_id, optimizer=optimiser, params=parameters, lr_or_lr_schedule=config.lr
         )
 
+    def after_gradient_based_update(self, *, timesteps: dict[str, Any]) -> None:
+        """RLlib's state leaves out when the target was last renewed, so it is worked out here."""
+        every = self.config.target_network_update_freq  # type: ignore[attr-defined]
+        last = (timesteps[NUM_ENV_STEPS_SAMPLED_LIFETIME] - 1) // every * every
+        self.last_update_ts_by_mid[DEFAULT_MODULE_ID] = last
+        super().after_gradient_based_update(timesteps=timesteps)
+
 
 class TidyDqn(DQN):
     """Stock DQN, except that it leaves no empty folder in ~/ray_results."""
@@ -54,36 +66,69 @@ class BatchedDqn(TidyDqn):
     settings: DqnSettings
     collector: Collector
     replay: ReplayBuffer
-    updates = 0
-    loss = 0.0
+    learner_group: Any
+    rounds_done, updates, loss = 0, 0, 0.0
     _rollouts: Callable[[], list[Batch]] | None = None
 
     def weights(self) -> Weights:
-        state = self.learner_group.get_weights([DEFAULT_MODULE_ID])  # type: ignore[union-attr]
-        return export_weights(state[DEFAULT_MODULE_ID])
+        return export_weights(
+            self.learner_group.get_weights([DEFAULT_MODULE_ID])[DEFAULT_MODULE_ID]
+        )
 
     def training_step(self) -> None:
-        batches = (self._rollouts or self._start_rollouts())()
-        self._rollouts = self._start_rollouts()  # the actors play while the learner learns
+        batches = (self._rollouts or self._start_rollouts(self.weights(), 0))()
+        # The actors play while the learner learns.
+        self._rollouts = self._start_rollouts(self.weights(), self.rounds_done)
         for batch in batches:
             self.replay.add(batch)
         for _ in range(self.settings.updates_per_round):
             self.update()
+        self.rounds_done += 1
 
     def update(self) -> None:
         size = self.settings.batch_size
         self.updates += 1
-        [result] = self.learner_group.update(  # type: ignore[union-attr]
+        results = self.learner_group.update(
             batch=MultiAgentBatch({DEFAULT_MODULE_ID: SampleBatch(self.replay.sample(size))}, size),
             timesteps={NUM_ENV_STEPS_SAMPLED_LIFETIME: self.updates},  # drives the schedules
         )
-        self.loss = float(result[DEFAULT_MODULE_ID]["qf_loss"].peek())
-        self.replay.learned(np.ravel(result[DEFAULT_MODULE_ID]["td_error"].peek()))
+        losses, errors = (
+            [
+                torch.as_tensor(each[DEFAULT_MODULE_ID][key].peek()).detach().cpu().numpy().ravel()
+                for each in results
+            ]
+            for key in ("qf_loss", "td_error")
+        )
+        self.loss = float(np.mean(losses))
+        self.replay.learned(np.concatenate(errors))
 
-    def _start_rollouts(self) -> Callable[[], list[Batch]]:
+    def state(self) -> dict[str, Any]:
+        """With what the rollouts under way were started from, so that they can be played again."""
+        learner = self.learner_group.get_state(
+            components=["learner/rl_module", "learner/optimizer"]
+        )
+        return {
+            "learner": {key: learner["learner"][key] for key in ("rl_module", "optimizer")},
+            "replay": self.replay.state(),
+            "counts": (self.rounds_done, self.updates),
+            "rollouts": self._started_from,
+        }
+
+    def go_on_from(self, state: dict[str, Any]) -> None:
+        for optimiser in state["learner"]["optimizer"].values():
+            moments = optimiser["state"]["state"]
+            optimiser["state"]["state"] = {int(index): each for index, each in moments.items()}
+        self.learner_group.set_state({"learner": state["learner"]})
+        self.replay.restore(state["replay"])
+        (self.rounds_done, self.updates), (collector, weights) = state["counts"], state["rollouts"]
+        self.collector.restore(collector)
+        self._rollouts = self._start_rollouts(weights, self.rounds_done - 1)
+
+    def _start_rollouts(self, weights: Weights, round_: int) -> Callable[[], list[Batch]]:
+        self._started_from = self.collector.state(), weights
         first, last = self.settings.exploration
-        progress = min(1.0, 2 * self.iteration / self.settings.rounds)
-        return self.collector.start(self.weights(), first + progress * (last - first))
+        progress = min(1.0, 2 * round_ / self.settings.rounds)
+        return self.collector.start(weights, first + progress * (last - first))
 
 
 class _Spaces(gym.Env):
@@ -101,25 +146,37 @@ def build_algorithm(settings: DqnSettings, collector: Collector, seed: int) -> B
     logging.getLogger("ray.rllib").setLevel(logging.ERROR)
     warnings.filterwarnings("ignore", ".*Overriding environment rllib")
     shape = {"design": settings.network, "cranes": collector.cranes}
+    device, is_remote = place_learners(*settings.hardware)
     first_rate, last_rate = settings.learning_rate
     config = (
         DQNConfig(BatchedDqn)
         .environment(_Spaces, env_config=shape, disable_env_checking=True)
         .env_runners(num_env_runners=0)
         .rl_module(rl_module_spec=RLModuleSpec(QModule, model_config=shape))
-        .learners(learner_class=QLearner, learner_config_dict={"optimiser": settings.optimiser})
+        .learners(
+            learner_class=QLearner,
+            learner_config_dict={"optimiser": settings.optimiser},
+            num_learners=settings.learners if is_remote else 0,
+            num_gpus_per_learner=int(device == "cuda"),
+            num_cpus_per_learner=0,  # like the driver's own, since the pool holds every CPU
+        )
         .training(
             gamma=settings.discount,
             double_q=settings.double,
             lr=[[0, first_rate], [settings.rounds * settings.updates_per_round, last_rate]],
             grad_clip=None,
             target_network_update_freq=settings.target_every,
-            train_batch_size_per_learner=settings.batch_size,
+            train_batch_size_per_learner=settings.batch_size // settings.learners,
         )
         .reporting(min_time_s_per_iteration=0, min_sample_timesteps_per_iteration=0)
         .debugging(seed=seed % 2**32, log_level="ERROR", log_sys_usage=False)
     )
-    algorithm = BatchedDqn(config)
+    with loopback_config(device == "cuda") as meeting, ExitStack() as stack:
+        if meeting:  # RLlib has no setting for how its learners meet
+            stack.enter_context(
+                patch.object(learner_group, "_get_backend_config", lambda _: meeting)
+            )
+        algorithm = BatchedDqn(config)
     algorithm.settings, algorithm.collector = settings, collector
     size, rng, exponent = (
         settings.replay_size,

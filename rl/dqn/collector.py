@@ -1,6 +1,7 @@
 """Hand out rollouts to the actors."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -28,6 +29,12 @@ class Collector:
         self.cranes = max(problem.terminal.cranes, settings.spread)
         self.episodes = 0  # whose transitions have been handed over
         self._drawn = 0
+
+    def state(self) -> list[Any]:
+        return [self.episodes, self._drawn, self._rng.bit_generator.state]
+
+    def restore(self, state: list[Any]) -> None:
+        self.episodes, self._drawn, self._rng.bit_generator.state = state
 
     def network(self, weights: Weights) -> Network:
         mch = None if self._settings.spread else self._mch

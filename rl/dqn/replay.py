@@ -1,5 +1,7 @@
 """A replay buffer of plain arrays. RLlib's own holds episodes, and samples 50 times as slowly."""
 
+from typing import Any
+
 import numpy as np
 
 Batch = dict[str, np.ndarray]  # columns under RLlib's names
@@ -24,6 +26,14 @@ class ReplayBuffer:
             self._columns[name][rows] = column[-count:]
         self.added += count
         return rows
+
+    def state(self) -> dict[str, Any]:
+        columns = {name: column[: len(self)] for name, column in self._columns.items()}
+        return {"columns": columns, "added": self.added, "random": self._rng.bit_generator.state}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self.add(state["columns"])
+        self.added, self._rng.bit_generator.state = state["added"], state["random"]
 
     def sample(self, size: int) -> Batch:
         rows = self._rng.integers(len(self), size=size)
@@ -59,3 +69,10 @@ class PrioritisedBuffer(ReplayBuffer):
 
     def learned(self, errors: np.ndarray) -> None:
         self._priorities[self._sampled] = (np.abs(errors) + 1e-3) ** self._exponent
+
+    def state(self) -> dict[str, Any]:
+        return super().state() | {"priorities": self._priorities[: len(self)]}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        super().restore(state)
+        self._priorities[: len(self)] = state["priorities"]

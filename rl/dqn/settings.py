@@ -12,7 +12,9 @@ from pydantic import (
 )
 
 from cluster import Pool
+from cluster.resources import Device
 from data.settings import Share
+from data.snapshots import Snapshot
 from rl.learner_settings import LearnerSettings, Presets, merged
 from rl.selection import Progress, Selection
 from sim.terminal.features import THESIS_FEATURES
@@ -104,12 +106,16 @@ class DqnSettings(LearnerSettings):
     learning_rate: tuple[PositiveFloat, PositiveFloat] = (4e-3, 1e-4)  # first and last
     exploration: tuple[Share, Share] = (0.3, 0.03)  # chance of a random action, first and last
     validate_every: PositiveInt = 4  # rounds
+    device: Device = "auto"
+    learners: Annotated[int, Field(ge=1, le=1024)] = 1  # that share each batch
 
     @model_validator(mode="after")
     def _check(self) -> Self:
         design = self.network
         if self.spread and (design.shape != "set" or "mch" in design.heuristics or self.instances):
             raise ValueError("a spread needs a set network, fresh instances and no mch action")
+        if self.batch_size % self.learners:
+            raise ValueError("the learners must get equal parts of batch_size")
         if self.spread == 1:
             raise ValueError("a spread goes from 2 cranes up")
         return self
@@ -118,7 +124,13 @@ class DqnSettings(LearnerSettings):
     def steps(self) -> int:
         return self.rounds
 
-    def train(self, problem: Problem, pool: Pool, seed: int, progress: Progress) -> Selection:
+    @property
+    def hardware(self) -> tuple[Device, int]:
+        return self.device, self.learners
+
+    def train(
+        self, problem: Problem, pool: Pool, seed: int, progress: Progress, snapshot: Snapshot
+    ) -> Selection:
         from rl.dqn.training import train_dqn
 
-        return train_dqn(problem, self, pool, seed, progress)
+        return train_dqn(problem, self, pool, seed, progress, snapshot)

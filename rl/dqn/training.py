@@ -1,6 +1,9 @@
 """Train a Q-network on a problem, and keep its best checkpoint."""
 
+from typing import Any
+
 from cluster import Pool
+from data.snapshots import Snapshot
 from rl.dqn.collector import Collector
 from rl.dqn.settings import DqnSettings
 from rl.ga.policies import with_planner
@@ -13,7 +16,12 @@ VALIDATION_TERMINALS = 10  # of a spread, beside the problem itself
 
 
 def train_dqn(
-    problem: Problem, settings: DqnSettings, pool: Pool, seed: int, progress: Progress
+    problem: Problem,
+    settings: DqnSettings,
+    pool: Pool,
+    seed: int,
+    progress: Progress,
+    snapshot: Snapshot,
 ) -> Selection:
     import torch
 
@@ -26,13 +34,22 @@ def train_dqn(
         other = varied_terminal(seed, "validation", number, settings.spread)
         selection.also_on(other.draw("validation", 1 + count // 8, seed), tune_mch(other, seed))
     collector = Collector(problem, mch, settings, pool, seed)
+
+    def state() -> dict[str, Any]:
+        best = getattr(selection.policy, "network", selection.policy)
+        return {**selection.state(), "weights": dict(best.weights), "algorithm": algorithm.state()}
+
     algorithm = build_algorithm(settings, collector, seed)
     try:
-        for round_ in range(1, settings.rounds + 1):
+        if saved := snapshot.load():
+            selection.restore(saved, with_planner(collector.network(saved["weights"])))
+            algorithm.go_on_from(saved["algorithm"])
+        for round_ in range(algorithm.rounds_done + 1, settings.rounds + 1):
             algorithm.train()
             if round_ % settings.validate_every == 0 or round_ == settings.rounds:
                 policy = with_planner(collector.network(algorithm.weights()))
-                selection.offer(policy, collector.episodes, loss=algorithm.loss)
+                selection.offer(policy, round_, collector.episodes, loss=algorithm.loss)
+                snapshot.save_if_due(state)
                 progress(round_, selection)
     finally:
         algorithm.stop()

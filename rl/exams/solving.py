@@ -1,6 +1,5 @@
 """Several chains side by side, on threads, which start at once where Ray would take seconds."""
 
-import os
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -10,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from cluster.resources import usable_cores
 from data import random_seed
 from rl.exams.budget import Budget
 from rl.exams.method import Method
@@ -93,10 +93,6 @@ def solve(
             move: {"tried": a, "made": b} for move, (a, b) in zip(method.moves, uses, strict=False)
         },
     )
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _follow_the_leaders(searchers: Sequence[Searcher]) -> None:

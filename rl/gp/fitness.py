@@ -10,7 +10,7 @@ from sim.terminal.policies.expressions import Tokens
 from sim.terminal.policies.formula import Formula
 from sim.terminal.policies.mch import Mch
 
-PARTS = 4  # for each worker
+DECISION_S = 1.5e-6  # roughly, for a formula of the usual size
 
 
 class Fitness:
@@ -18,12 +18,13 @@ class Fitness:
 
     def __init__(self, instances: Instances, mch: Mch, makespan_weight: float, pool: Pool) -> None:
         self._shared, self._pool = (instances, mch, makespan_weight), pool
+        self._seconds_each = DECISION_S * instances.size * len(instances.terminal.routes)
         self.known: dict[Tokens, float] = {}
 
     def __call__(self, formulas: Iterable[Tokens]) -> list[float]:
         formulas = list(formulas)
         new = [tokens for tokens in dict.fromkeys(formulas) if tokens not in self.known]
-        count = min(len(new), PARTS * max(1, self._pool.workers))
+        count = self._pool.parts(len(new), len(new) * self._seconds_each)
         parts = [new[start::count] for start in range(count)]
         costs = self._pool.map(_costs_s, parts, *self._shared)
         self.known.update(zip(chain(*parts), chain(*costs), strict=True))

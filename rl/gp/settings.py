@@ -7,6 +7,7 @@ from pydantic import AfterValidator, Field, NonNegativeFloat, PositiveInt, model
 from cluster import Pool
 from data.errors import one_of
 from data.settings import Share
+from data.snapshots import Snapshot
 from rl.learner_settings import LearnerSettings, Presets
 from rl.selection import Progress, Selection
 from sim.terminal.features import FEATURES, THESIS_FEATURES
@@ -56,7 +57,9 @@ class GpSettings(LearnerSettings):
     def steps(self) -> int:
         return self.generations
 
-    def train(self, problem: Problem, pool: Pool, seed: int, progress: Progress) -> Selection:
+    def train(
+        self, problem: Problem, pool: Pool, seed: int, progress: Progress, snapshot: Snapshot
+    ) -> Selection:
         from rl.gp.training import train_gp
 
-        return train_gp(problem, self, pool, seed, progress)
+        return train_gp(problem, self, pool, seed, progress, snapshot)

@@ -1,8 +1,11 @@
 """Evolve a dispatch formula (thesis algorithm 12)."""
 
+import random
 from dataclasses import replace
+from typing import Any
 
 from cluster import Pool
+from data.snapshots import Snapshot
 from rl.evolution import seeded_deap
 from rl.gp.fitness import Fitness
 from rl.gp.settings import GpSettings
@@ -17,7 +20,12 @@ PRUNING_INSTANCES = 200
 
 
 def train_gp(
-    problem: Problem, settings: GpSettings, pool: Pool, seed: int, progress: Progress
+    problem: Problem,
+    settings: GpSettings,
+    pool: Pool,
+    seed: int,
+    progress: Progress,
+    snapshot: Snapshot,
 ) -> Selection[Formula]:
     """Each generation's best formula is offered for selection, and the winner is then pruned."""
     mch = tune_mch(problem, seed)
@@ -30,20 +38,38 @@ def train_gp(
         instances = problem.draw("train", count, seed, first)
         return Fitness(instances, mch, settings.makespan_weight, pool)
 
-    breeder, fitness, episodes = Breeder(settings), fitness_on(settings.instances, 0), 0
+    def state() -> dict[str, Any]:
+        return {
+            **selection.state(),
+            "formula": selection.policy.tokens,
+            "population": [tree.tokens() for tree in trees],
+            "known": [] if settings.fresh_instances else list(fitness.known.items()),
+            "random": random.getstate()[1],
+        }
+
+    breeder, fitness = Breeder(settings), fitness_on(settings.instances, 0)
     with seeded_deap(seed):
-        trees = breeder.first_generation()
-        for generation in range(1, settings.generations + 1):
+        trees, episodes = breeder.first_generation(), 0
+        if saved := snapshot.load():
+            selection.restore(saved, Formula(tuple(saved["formula"]), mch))
+            trees, episodes = (
+                list(map(breeder.tree, saved["population"])),
+                saved["history"][-1]["episodes"],
+            )
+            fitness.known = {tuple(tokens): cost_s for tokens, cost_s in saved["known"]}
+            random.setstate((random.getstate()[0], tuple(saved["random"]), None))
+        for generation in range(len(selection.history) + 1, settings.generations + 1):
+            if settings.fresh_instances:
+                fitness = fitness_on(settings.instances, (generation - 1) * settings.instances)
             simulated = len(fitness.known)
             for tree, cost_s in zip(trees, fitness(t.tokens() for t in trees), strict=True):
                 tree.fitness.values = (cost_s + node_cost_s * len(tree),)
             episodes += (len(fitness.known) - simulated) * settings.instances
             best = max(trees, key=lambda tree: tree.fitness)
-            selection.offer(Formula(best.tokens(), mch), episodes=episodes, nodes=len(best))
-            progress(generation, selection)
+            selection.offer(Formula(best.tokens(), mch), generation, episodes, nodes=len(best))
             trees = breeder.next_generation(trees)
-            if settings.fresh_instances:
-                fitness = fitness_on(settings.instances, generation * settings.instances)
+            snapshot.save_if_due(state)
+            progress(generation, selection)
 
     if settings.fresh_instances:
         fitness = fitness_on(PRUNING_INSTANCES, (settings.generations + 1) * settings.instances)

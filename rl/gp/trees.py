@@ -50,6 +50,12 @@ class Breeder:
         size = self._settings.population
         return [Tree(gp.genHalfAndHalf(self._primitives, *FIRST_DEPTHS)) for _ in range(size)]
 
+    def tree(self, tokens: Tokens) -> Tree:
+        nodes = self._primitives.mapping
+        return Tree(
+            nodes[t] if isinstance(t, str) else gp.Terminal(t, False, object) for t in tokens
+        )
+
     def next_generation(self, trees: list[Tree]) -> list[Tree]:
         settings = self._settings
         parents = tools.selTournament(trees, len(trees), settings.tournament)

@@ -25,5 +25,5 @@ def test_workers_learn_one_model_from_their_own_data_on_loopback(pool):
 
 
 def test_more_workers_than_there_is_room_for_fail_at_once(pool):
-    with pytest.raises(InputError, match="3 training workers need more than the 2 CPUs"):
+    with pytest.raises(InputError, match=r"3 training workers would need 3 CPU.* only 2"):
         train_together(list, 3, False, print)

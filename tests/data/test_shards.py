@@ -3,14 +3,14 @@ import pandas as pd
 import pytest
 
 from data import InputError
-from data.shards import read_shard, write_shard
+from data.shards import read_shard, shard_bytes
 
 ARRAYS = {"count": np.arange(400), "point": np.random.default_rng(0).random((400, 3, 2))}
 
 
 @pytest.fixture
 def shard(tmp_path):
-    write_shard(tmp_path / "a.parquet", "sample", 1, ARRAYS)
+    (tmp_path / "a.parquet").write_bytes(shard_bytes("sample", 1, ARRAYS))
     return tmp_path / "a.parquet"
 
 

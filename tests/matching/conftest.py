@@ -33,6 +33,8 @@ def dataset(trips, tmp_path_factory):
     recipe = Recipe(seed=0, sizes=sizes, fleet=FleetSettings(), rules=Rules())
     made = Dataset(tmp_path_factory.mktemp("set"), recipe, {"source": "test", "synthetic": True})
     for shard in made.shards():
-        generate_shard(shard, made, split_trips(Trips(trips), recipe.fleet, 0).pools)
+        made.write(
+            shard, generate_shard(shard, recipe, split_trips(Trips(trips), recipe.fleet, 0).pools)
+        )
     made.write_manifest()
     return made

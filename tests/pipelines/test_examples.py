@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 
 from data import read_settings
+from data.snapshots import Snapshot
 from pipelines.config import RunConfig
 from pipelines.terminal.stage import prepare
 from rl import METHODS, learner
@@ -24,5 +25,5 @@ def test_a_presets_resolved_values_read_back_the_same(method):
 
 def test_a_method_of_ones_own_trains_on_ray(pool):
     settings = learner(str(EXAMPLES / "own_method.py"), rounds=8)
-    selection = settings.train(dataset("small"), pool, 0, lambda *_: None)
+    selection = settings.train(dataset("small"), pool, 0, lambda *_: None, Snapshot())
     assert selection.best["idle_saved_pct"] > max(5, selection.history[0]["idle_saved_pct"])

@@ -32,7 +32,7 @@ def test_the_stage_trains_a_pgn_that_is_cheaper_than_greedy(city, request, tmp_p
     if city == "real":
         trips = request.getfixturevalue("public_data") / "nyc_taxi/lonlat/yellow_2015-06.csv"
         settings = SMALL.override(trips=trips)
-    folder = RunFolder.create(tmp_path, settings, seed=0)
+    folder = RunFolder(tmp_path, seed=0)
     section = stage.run(stage.prepare(settings, 0), Pool(), folder)
     summary = json.loads(json.dumps(folder.finish({"matching": section}), allow_nan=False))
     results = {result["method"]: result for result in summary["matching"]["results"]}

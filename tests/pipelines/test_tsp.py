@@ -27,7 +27,7 @@ def test_a_trained_network_solves(heuray, tmp_path):
 def test_the_stage_keeps_the_networks_gap_apart_from_that_after_search(pool, tmp_path):
     learners = {"mine": {"method": "cbpn", "steps": 2, "validation_instances": 5}}
     settings = TspSettings.checked({"nodes": 12, "test_instances": 10, "learners": learners})
-    folder = RunFolder.create(tmp_path / "run", settings, 0)
+    folder = RunFolder(tmp_path, 0)
     folder.finish({"tsp": stage.run(stage.prepare(settings, 0), pool, folder)})
     summary = json.loads((folder.path / "summary.json").read_text())["tsp"]
     gap = {r["method"]: r["gap_pct"] for r in summary["results"] if r["instances"] == "biased"}

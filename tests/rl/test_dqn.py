@@ -3,6 +3,7 @@ import pytest
 import torch
 
 from cluster import Pool
+from data.snapshots import Snapshot
 from rl.dqn.collector import Collector
 from rl.dqn.module import QNetwork, export_weights
 from rl.dqn.replay import PrioritisedBuffer, ReplayBuffer
@@ -97,7 +98,7 @@ def test_the_buffer_forgets_its_oldest_rows():
 )
 def test_it_learns_to_beat_tuned_mch(pool, options):
     settings = learner(**options, rounds=40, validate_every=1, validation_instances=60)
-    selection = settings.train(dataset("small"), pool, 0, lambda *_: None)
+    selection = settings.train(dataset("small"), pool, 0, lambda *_: None, Snapshot())
     assert selection.accepted
     assert selection.best["idle_saved_pct"] > max(8, selection.history[0]["idle_saved_pct"] + 3)
 

@@ -3,6 +3,7 @@ from itertools import product
 import numpy as np
 import pytest
 
+from data.snapshots import Snapshot
 from rl import learner
 from rl.ga.planner import Planner
 from rl.ga.policies import FixedVision
@@ -54,7 +55,7 @@ def test_the_surrogate_simulates_30_percent_and_learns_the_rest():
 def test_drl_ga_hh_learns_and_its_file_remembers_the_ga(pool, tmp_path):
     network = {"visions": [4], "ga": {"population": 4, "generations": 1}}
     settings = learner("drl-ga-hh", network=network, rounds=30, validate_every=3)
-    selection = settings.train(dataset("small-multi"), pool, 0, lambda *_: None)
+    selection = settings.train(dataset("small-multi"), pool, 0, lambda *_: None, Snapshot())
     assert selection.best["idle_saved_pct"] > max(8, selection.history[0]["idle_saved_pct"])
     selection.policy.save(tmp_path / "p.safetensors")
     assert Network.load(tmp_path / "p.safetensors").design == settings.network

@@ -1,6 +1,7 @@
 import pytest
 
 from cluster import Pool
+from data.snapshots import Snapshot
 from rl import learner
 from rl.evolution import seeded_deap
 from rl.gp.simplify import fold, prune
@@ -14,7 +15,8 @@ def test_gp_learns_and_gives_the_same_formula_for_any_number_of_workers(pool):
         "gp", population=100, generations=12, instances=10, tournament=4, validation_instances=50
     )
     alone, on_ray = (
-        settings.train(dataset("small-multi"), p, 2, lambda *_: None) for p in (Pool(), pool)
+        settings.train(dataset("small-multi"), p, 2, lambda *_: None, Snapshot())
+        for p in (Pool(), pool)
     )
     assert alone.policy.tokens == on_ray.policy.tokens
     assert alone.accepted

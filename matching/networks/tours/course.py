@@ -31,6 +31,9 @@ class TourCourse:
     def origin(self) -> dict[str, Any]:
         return {"graphs": "generated"}
 
+    def portable(self) -> "TourCourse":
+        return self
+
     def learner(self, seed: int, worker: int, device: str) -> Learner:
         if isinstance(self.settings, LinkTraining):
             return TourLearner(self.settings, seed, worker, device)

@@ -31,7 +31,7 @@ class TourNetwork(LinkNetwork):
         leaving, entering = Lines(tail, self.bids), Lines(head, self.bids)
         states = self.embed(features)
         for turn, contest in zip(self.turns, self.contests, strict=True):
-            states = contest(states + turn(states.index_select(0, opposite)), leaving, entering)
+            states = contest(turn(states.index_select(0, opposite)).add_(states), leaving, entering)
         return self.score(states).squeeze(1)
 
     @torch.inference_mode()

@@ -41,7 +41,7 @@ def _best_way_out(model: Model, state: State, rival: int, exam: int) -> tuple[in
         free |= _bit(vacated - first) * np.uint64(rivals_in[vacated] == 1)
         shared = shared_by(model, exam, rival) if free else shared
         while free:
-            period = first + np.intp(trailing_zeros(free))
+            period = first + int(np.intp(trailing_zeros(free)))
             free &= free - np.uint64(1)
             if not model.has_rules or _has_room(
                 model, state, rival, period, model.size[exam] * (period == vacated)

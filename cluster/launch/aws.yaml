@@ -1,0 +1,44 @@
+# On AWS: the learner and the driver on a GPU head node, and rollouts on CPU spot workers.
+# Run `ray up` in a folder with dist/ (heuray's wheel) and study/ (your config and files).
+cluster_name: heuray
+max_workers: 6
+idle_timeout_minutes: 5
+
+provider:
+  type: aws
+  region: us-east-1
+  cache_stopped_nodes: false
+
+auth:
+  ssh_user: ubuntu
+
+docker:
+  container_name: heuray
+  head_image: rayproject/ray:2.61.0-py311-gpu
+  worker_image: rayproject/ray:2.61.0-py311-cpu
+
+head_node_type: learner
+available_node_types:
+  learner:
+    resources: {CPU: 6, GPU: 1}  # two cores are left to the driver
+    node_config:
+      InstanceType: g5.2xlarge
+      BlockDeviceMappings:
+        - DeviceName: /dev/sda1
+          Ebs: {VolumeSize: 200}
+  rollouts:
+    min_workers: 0
+    max_workers: 6
+    resources: {CPU: 16}
+    node_config:
+      InstanceType: c7a.4xlarge
+      InstanceMarketOptions: {MarketType: spot}  # a lost node's tasks are run again
+
+file_mounts:
+  ~/heuray-dist: ./dist
+  ~/study: ./study
+  ~/.ray/auth_token: ~/.ray/auth_token  # made by: ray get-auth-token --generate
+
+setup_commands:
+  - pip install --quiet ~/heuray-dist/heuray-*.whl
+  - pip install --quiet --force-reinstall --no-deps ~/heuray-dist/heuray-*.whl

@@ -1,0 +1,38 @@
+# One run on Kubernetes, with the KubeRay operator. Build the image from rayproject/ray:2.61.0-py311,
+# with heuray installed and your config and files in /home/ray/study.
+apiVersion: ray.io/v1
+kind: RayJob
+metadata:
+  name: heuray
+spec:
+  # With --resume, a second attempt goes on from what the first one stored.
+  entrypoint: heuray run /home/ray/study/config.toml --out s3://your-bucket/run-1 --resume
+  backoffLimit: 2
+  shutdownAfterJobFinishes: true
+  rayClusterSpec:
+    rayVersion: 2.61.0
+    authOptions:
+      mode: token
+    headGroupSpec:
+      rayStartParams:
+        num-cpus: "2"
+      template:
+        spec:
+          containers:
+            - name: head
+              image: your-image
+              resources:
+                limits: {cpu: "4", memory: 12Gi}
+    workerGroupSpecs:
+      - groupName: rollouts
+        replicas: 4
+        minReplicas: 4
+        maxReplicas: 4
+        rayStartParams: {}
+        template:
+          spec:
+            containers:
+              - name: worker
+                image: your-image
+                resources:
+                  limits: {cpu: "8", memory: 8Gi}

@@ -1,0 +1,90 @@
+"""What a long job needs to go on after it was killed: plain values and arrays, never a pickle."""
+
+import io
+import json
+import time
+import zipfile
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Any, Protocol, TypeVar
+
+import numpy as np
+
+from data.errors import InputError
+from data.storage import check_format
+
+FORMAT = ("snapshot", 1)
+
+T = TypeVar("T")
+
+
+class Shelf(Protocol):
+    """Where snapshots are kept. A write replaces the last one whole, or not at all."""
+
+    def read(self, name: str) -> bytes | None: ...
+
+    def write(self, name: str, content: bytes) -> None: ...
+
+
+class Snapshot:
+    """The latest state of one job. With no shelf it keeps nothing."""
+
+    def __init__(self, shelf: Shelf | None = None, name: str = "", every_s: float = 0) -> None:
+        self._shelf, self._name, self._every_s = shelf, name, every_s
+        self._saved_s = time.monotonic()
+
+    def load(self) -> Any:
+        """The state, with lists for its tuples; or None."""
+        content = self._shelf.read(self._name) if self._shelf else None
+        return None if content is None else _unpack(self._name, content)
+
+    def save(self, state: Any) -> None:
+        if self._shelf:
+            self._shelf.write(self._name, _pack(state))
+        self._saved_s = time.monotonic()
+
+    def save_if_due(self, state: Callable[[], Any]) -> None:
+        if self._shelf and time.monotonic() - self._saved_s >= self._every_s:
+            self.save(state())
+
+    def results(self, produce: Callable[[list[Any]], Iterable[Any]]) -> Iterator[Any]:
+        """The results that were saved, and then those of `produce(saved)`, which are saved too."""
+        results = self.load() or []
+        yield from results
+        for result in produce(results.copy()):
+            results.append(result)
+            self.save_if_due(results.copy)
+            yield result
+        self.save(results)
+
+
+def _pack(state: Any) -> bytes:
+    """As NumPy's zip of arrays, in which each has a checksum."""
+    arrays: dict[str, Any] = {}
+
+    def plain(value: Any) -> Any:
+        if isinstance(value, np.generic):
+            return value.item()
+        if isinstance(value, np.ndarray):
+            arrays[name := str(len(arrays))] = value
+            return {"$array": name}
+        raise TypeError(f"a snapshot cannot hold a {type(value).__name__}")
+
+    text = json.dumps({"format": FORMAT[0], "version": FORMAT[1], "state": state}, default=plain)
+    arrays["json"], packed = np.frombuffer(text.encode(), np.uint8), io.BytesIO()
+    np.savez(packed, allow_pickle=False, **arrays)
+    return packed.getvalue()
+
+
+def _unpack(name: str, content: bytes) -> Any:
+    try:
+        with np.lib.npyio.NpzFile(io.BytesIO(content)) as arrays:
+            document = json.loads(
+                arrays["json"].tobytes(),
+                object_hook=lambda found: arrays[found["$array"]] if "$array" in found else found,
+            )
+    except (KeyError, ValueError, zipfile.BadZipFile) as error:
+        raise InputError(
+            f"the snapshot {name} is damaged ({error}); delete it to redo that part"
+        ) from None
+    return check_format(Path(name), document, *FORMAT)["state"]

@@ -1,0 +1,68 @@
+"""What a run was given, so that it can be repeated, and resumed only unchanged."""
+
+import hashlib
+import platform
+from collections.abc import Iterator, Mapping, Sequence
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+
+from data import InputError, Settings, atomic_write, read_document, read_settings, write_document
+
+CONFIG, RECORD = "config.toml", "run.json"
+FORMAT = ("heuray run", 1)
+LIBRARIES = ("heuray", "deap", "numba", "numpy", "pulp", "pyarrow", "ray", "scipy", "torch")
+FREE_TO_CHANGE = ("ray", "snapshot_every_s", "device")  # they say where it runs, not what
+
+
+def write_config(path: Path, config: Settings) -> None:
+    with atomic_write(path) as draft:
+        draft.write_text(tomli_w.dumps(_values(config)), "utf-8")
+
+
+def write_record(folder: Path, config: Settings, seed: int, inputs: Sequence[Path]) -> None:
+    versions = {"python": platform.python_version()} | {name: version(name) for name in LIBRARIES}
+    record = {"seed": seed, "versions": versions, "input_sha256": _hashes(inputs)}
+    write_document(folder / RECORD, *FORMAT, record)  # first, since it marks the folder as a run's
+    write_config(folder / CONFIG, config)
+
+
+def differences(folder: Path, config: Settings, inputs: Sequence[Path]) -> list[str]:
+    earlier = read_settings(folder / CONFIG, type(config))
+    then, now = read_document(folder / RECORD, *FORMAT)["input_sha256"], _hashes(inputs)
+    return list(_changes(_values(earlier), _values(config))) or [
+        f"{name} has changed" if name in now else f"{name} is no longer an input"
+        for name in then | now
+        if then.get(name) != now.get(name)
+    ]
+
+
+def _changes(then: Mapping[str, Any], now: Mapping[str, Any], table: str = "") -> Iterator[str]:
+    if then.keys() == now.keys() and list(then) != list(now):
+        yield f"{table.rstrip('.')} is in another order"
+    for key in {**then, **now}:
+        was, value = then.get(key, "unset"), now.get(key, "unset")
+        if key in FREE_TO_CHANGE:
+            continue
+        if isinstance(was, dict) and isinstance(value, dict):
+            yield from _changes(was, value, f"{table}{key}.")
+        elif was != value:
+            was, value = ("set" if isinstance(each, dict) else each for each in (was, value))
+            yield f"{table}{key} was {was}, and is now {value}"
+
+
+def _values(config: Settings) -> dict[str, Any]:
+    return config.model_dump(mode="json", exclude_none=True)
+
+
+def _hashes(inputs: Sequence[Path]) -> dict[str, str]:
+    hashes = {}
+    for path in inputs:
+        try:
+            with path.open("rb") as file:
+                hashes[str(path)] = hashlib.file_digest(file, "sha256").hexdigest()
+        except OSError as error:
+            raise InputError(f"{path}: {error.strerror}") from None
+    return hashes

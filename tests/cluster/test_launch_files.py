@@ -1,0 +1,29 @@
+from pathlib import Path
+
+import kubernetes_validate
+import pytest
+import ray
+import yaml
+from ray.autoscaler._private.util import prepare_config, validate_config
+
+import cluster
+
+LAUNCH = Path(cluster.__file__).with_name("launch")
+
+
+@pytest.mark.parametrize("name", ["own-machines", "aws"])
+def test_launcher_files_fit_rays_schema(name):
+    config = yaml.safe_load((LAUNCH / f"{name}.yaml").read_text())
+    if name == "aws":  # filling in its defaults would need an AWS account
+        config["cluster_synced_files"] = []
+    validate_config(config if name == "aws" else prepare_config(config))
+    with pytest.raises(Exception, match="file_mount"):
+        validate_config(config | {"file_mount": {}})
+
+
+def test_the_kuberay_jobs_pods_fit_kubernetes_schema():
+    spec = yaml.safe_load((LAUNCH / "kuberay-job.yaml").read_text())["spec"]["rayClusterSpec"]
+    for group in (spec["headGroupSpec"], *spec["workerGroupSpecs"]):
+        pod = {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "a"}, **group["template"]}
+        kubernetes_validate.validate(pod, "1.33", strict=True)
+    assert spec["rayVersion"].rpartition(".")[0] == ray.__version__.rpartition(".")[0]
