@@ -2,6 +2,7 @@
 
 import json
 import logging
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -16,7 +17,19 @@ from rich.progress import Progress, TextColumn, TimeElapsedColumn
 from pipelines.report import Chart, Section, Table, write_report
 
 Seed = Annotated[int, typer.Option(min=0, help="Seed of every random draw.")]
-Json = Annotated[bool, typer.Option("--json", help="Print the result as one JSON object.")]
+
+
+def _reserve_stdout(as_json: bool) -> bool:
+    """Ray prints its warnings, such as that of a lost node, and a user's rule may print too."""
+    if as_json:
+        sys.stdout = sys.stderr
+    return as_json
+
+
+Json = Annotated[
+    bool,
+    typer.Option("--json", callback=_reserve_stdout, help="Print the result as one JSON object."),
+]
 Address = Annotated[
     str | None, typer.Option(help="A running Ray cluster. By default Ray starts here, on loopback.")
 ]
@@ -42,7 +55,7 @@ def listed(option: str | None) -> list[str] | None:
 def emit(result: Mapping[str, Any], as_json: bool, *parts: str | Table) -> None:
     """Print `result` as JSON, or else `parts`: sentences and tables for a person."""
     if as_json:
-        print(json.dumps(result, default=str, allow_nan=False))
+        print(json.dumps(result, default=str, allow_nan=False), file=sys.__stdout__, flush=True)
         return
     stdout = Console(markup=False, highlight=False, emoji=False)
     if not stdout.is_terminal:

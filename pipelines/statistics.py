@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import stats
+from scipy.special import stdtrit
 
 
 @dataclass(frozen=True)
@@ -30,11 +30,13 @@ def interval(values: np.ndarray) -> Interval:
     mean = float(np.mean(values))
     if len(values) < 2:
         return Interval(mean, mean, mean)
-    half = float(stats.t.ppf(0.975, len(values) - 1) * stats.sem(values))
+    half = float(stdtrit(len(values) - 1, 0.975) * np.std(values, ddof=1) / np.sqrt(len(values)))
     return Interval(mean, mean - half, mean + half)
 
 
 def paired(values: np.ndarray, baseline: np.ndarray) -> Paired:
+    from scipy import stats  # which takes most of a second to load
+
     saved = np.asarray(baseline, float) - values
     scale = abs(float(np.mean(baseline)))
     return Paired(

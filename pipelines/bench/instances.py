@@ -1,14 +1,13 @@
 """Time and memory of generating a million instances, against a tenth of that and against no Ray."""
 
 import filecmp
-import resource
-import sys
 import tempfile
 import time
 from pathlib import Path
 
 from cluster import Pool, RaySettings, connect
 from matching import Dataset, SplitSizes
+from pipelines.bench.timing import peak_mb
 from pipelines.matching.generation import generate_dataset, prepare
 from pipelines.matching.settings import MatchingSettings
 
@@ -20,13 +19,13 @@ def measure(seed: int) -> dict[str, float]:
     with tempfile.TemporaryDirectory() as folder:
         with connect(RaySettings()) as pool:
             figures["workers"] = pool.workers
-            pool.map(_peak_mb, range(pool.workers))  # starts the workers before the clock does
+            pool.map(peak_mb, range(pool.workers))  # starts the workers before the clock does
             for name, count in COUNTS.items():
                 on_ray, figures[f"seconds_{name}"] = _generate(
                     count, seed, pool, Path(folder, name)
                 )
-                figures[f"worker_peak_mb_{name}"] = max(pool.map(_peak_mb, range(pool.workers)))
-                figures[f"driver_peak_mb_{name}"] = _peak_mb()
+                figures[f"worker_peak_mb_{name}"] = max(pool.map(peak_mb, range(pool.workers)))
+                figures[f"driver_peak_mb_{name}"] = peak_mb()
         started_s = time.process_time()
         alone, figures["seconds_1m_no_ray"] = _generate(count, seed, Pool(), Path(folder, "alone"))
         figures["cpu_seconds_1m_no_ray"] = time.process_time() - started_s
@@ -43,9 +42,3 @@ def _generate(count: int, seed: int, pool: Pool, folder: Path) -> tuple[Dataset,
     started_s = time.perf_counter()
     settings = MatchingSettings(instances=SplitSizes().with_total(count))
     return generate_dataset(prepare(settings, seed), pool, folder), time.perf_counter() - started_s
-
-
-def _peak_mb(_worker: int = 0) -> float:
-    """The most memory that the calling process has held so far."""
-    bytes_per_unit = 1 if sys.platform == "darwin" else 1024
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * bytes_per_unit / 1e6

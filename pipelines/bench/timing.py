@@ -1,6 +1,8 @@
-"""Time a call."""
+"""Time and memory."""
 
+import resource
 import statistics
+import sys
 import timeit
 from collections.abc import Callable
 
@@ -9,3 +11,9 @@ def median_s(call: Callable[[], object], repeats: int = 5) -> float:
     """The median of several calls, after one that pays for loading and compiling."""
     call()
     return statistics.median(timeit.repeat(call, number=1, repeat=repeats))
+
+
+def peak_mb(_worker: int = 0) -> float:
+    """The most memory that the calling process has held so far."""
+    bytes_per_unit = 1 if sys.platform == "darwin" else 1024
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * bytes_per_unit / 1e6

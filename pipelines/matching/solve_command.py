@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from data import InputError, check_table_path, write_table
-from pipelines.console import Json, Seed, emit, stderr
+from data import InputError, NoResultError, check_table_path, write_table
+from pipelines.console import Json, Seed, emit
 from pipelines.report import Table
 
 if TYPE_CHECKING:
@@ -78,8 +78,7 @@ def solve(
         else:
             raise InputError("give a MATRIX, or both --vehicles and --requests")
     except InfeasiblePlanError as error:
-        stderr.print(f"{method} found no feasible plan: {error}")
-        raise typer.Exit(1) from None
+        raise NoResultError(f"{method} found no feasible plan: {error}") from None
     if out:
         write_table(out, solution.table())
     written = [f"Plan: {out}"] if out else []

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
@@ -12,6 +13,7 @@ from sim.terminal import Formula, Lookahead, Network, OwnRule, Policy, Problem, 
 from sim.terminal.clairvoyant import Clairvoyant
 from sim.terminal.plans import MAX_VISION, PAPER_GA, GaSettings
 from sim.terminal.policies.heuristics import HEURISTICS, Heuristic
+from sim.terminal.policies.lookahead import trucks_are_scarce
 from sim.terminal.policies.mch import Mch
 from sim.terminal.policies.network import SHIPPED_NETWORK
 
@@ -25,9 +27,12 @@ Entrant = Policy | Clairvoyant
 
 
 class Catalogue:
-    def __init__(self, problem: Problem, seed: int = 0, mch: Mch | None = None) -> None:
+    def __init__(
+        self, problem: Problem, seed: int = 0, mch: Mch | None = None, starts_shift: bool = True
+    ) -> None:
         self.problem, self.seed = problem, seed
         self.tuned = mch  # once something has needed it
+        self._starts_shift = starts_shift  # else lookahead must go on as it began
 
     @property
     def mch(self) -> Mch:
@@ -49,7 +54,9 @@ class Catalogue:
             return Clairvoyant
         if name in HEURISTICS:
             return lambda: Heuristic(name)
-        if policy := _lookahead(name) or _fixed_vision(name):
+        if lookahead := _lookahead(name):
+            return lambda: self._with_base(lookahead)
+        if policy := _fixed_vision(name):
             return lambda: policy
         path = SHIPPED_NETWORK if name == "network" else Path(name)
         if not path.is_file():
@@ -65,11 +72,16 @@ class Catalogue:
         network.room_for(self.problem.terminal)
         return lambda: with_planner(self._fitted(network))
 
+    def _with_base(self, lookahead: Lookahead) -> Lookahead:
+        if trucks_are_scarce(self.problem.terminal) and (self.tuned or self._starts_shift):
+            return replace(lookahead, mch=self.mch)
+        return lookahead
+
     def _fitted(self, policy: Stored) -> Stored:
         return policy.with_mch(self.mch) if policy.needs_mch else policy
 
 
-def _lookahead(name: str) -> Policy | None:
+def _lookahead(name: str) -> Lookahead | None:
     """`lookahead`, with a budget (`lookahead-500`), a deadline (`lookahead-20ms`), or both."""
     if not (parts := re.fullmatch(r"lookahead(?:-(\d{1,9}))?(?:-(\d{1,9})ms)?", name)):
         return None

@@ -58,7 +58,7 @@ class Dispatcher:
                 f"{path} used the Python rule {saved['name']}; name it again to run it"
             )
         problem = Problem("live", shift.terminal, shift.node_names, shift.task_names)
-        catalogue = Catalogue(problem, mch=saved["mch"] and Mch(**saved["mch"]))
+        catalogue = Catalogue(problem, mch=saved["mch"] and Mch(**saved["mch"]), starts_shift=False)
         dispatcher = cls.__new__(cls)
         dispatcher._open(shift, policy or saved["name"], catalogue)
         return dispatcher

@@ -1,6 +1,5 @@
 """The terminal commands that put a policy to work: `dispatch`, `fleet` and `live`."""
 
-import json
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -138,7 +137,7 @@ def live(
         dispatcher.save(save)  # a place that cannot be written must show now, not after the shift
     try:
         for reply in serve(dispatcher, sys.stdin.buffer, save):
-            print(json.dumps(reply), flush=True)
+            emit(reply, as_json=True)
     finally:
         if save:
             dispatcher.save(save)

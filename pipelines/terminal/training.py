@@ -68,7 +68,8 @@ def train_learner(
             for figures in unrecorded:
                 record(int(figures["step"]), {k: v for k, v in figures.items() if k != "step"})
             saved_pct = selection.history[-1]["idle_saved_pct"]
-            update(step, f"idle time saved against mch: {saved_pct:.1f}%")
+            if unrecorded:
+                update(step, f"idle time saved against mch: {saved_pct:.1f}%")
             if selection.best in unrecorded:
                 selection.policy.save(
                     folder.path / "checkpoints" / f"{label}{selection.policy.SUFFIX}"

@@ -22,6 +22,7 @@ from cluster.connection import loopback_environment
 BIN = Path(sys.executable).parent
 SSHD = shutil.which("sshd", path=f"{os.environ['PATH']}:/usr/sbin")
 NODE = "--block --num-cpus 1 --object-store-memory 200000000 --disable-usage-stats"
+STARTED = "Ray runtime started"
 
 
 def free_port():
@@ -115,7 +116,8 @@ class Cluster:
         config["head_start_ray_commands"] = [
             f"(trap '' HUP; ray start --head {NODE} --port {self.port} "
             f"--dashboard-port {self.dashboard_port} --dashboard-agent-listen-port {free_port()} "
-            f"--ray-client-server-port {free_port()} > ray.log 2>&1 < /dev/null & echo $! > ray.pid)"
+            f"--ray-client-server-port {free_port()} "
+            "> ray.log 2>&1 < /dev/null & echo $! > ray.pid)"
         ]
         (self.laptop / "cluster.yaml").write_text(yaml.safe_dump(config))
 
@@ -126,7 +128,7 @@ class Cluster:
     @contextmanager
     def second_node(self):
         """Where Linux allows it, the node has an empty disk in place of the driver's folder."""
-        command = f"exec ray start {NODE} --address {self.address} --dashboard-agent-listen-port {free_port()}"
+        command = f"exec python {Path(__file__).with_name('second_node.py')} {self.address}"
         apart = [
             "unshare",
             "--mount",
@@ -140,7 +142,10 @@ class Cluster:
                 *(apart if can_hide else ["sh", "-c", command]), stdout=log, stderr=log
             )
             try:
-                wait_for(lambda: "Ray runtime started" in Path(log.name).read_text(), 120)
+                wait_for(
+                    lambda: node.poll() is not None or STARTED in Path(log.name).read_text(), 120
+                )
+                assert node.poll() is None, Path(log.name).read_text()
                 yield psutil.Process(node.pid), lambda: end_tree(node.pid)
             finally:
                 end_tree(node.pid)
@@ -163,7 +168,7 @@ def launched():
             made.run(
                 "ray", "up", "cluster.yaml", "--yes", "--no-config-cache", "--disable-usage-stats"
             )
-            wait_for(lambda: "Ray runtime started" in (made.home / "ray.log").read_text(), 120)
+            wait_for(lambda: STARTED in (made.home / "ray.log").read_text(), 120)
             yield made
         finally:
             with suppress(FileNotFoundError, psutil.NoSuchProcess):

@@ -8,14 +8,18 @@ import numpy as np
 
 from data.compiled import kernel
 from sim.terminal.chance import mix
-from sim.terminal.engine import World, dispatch, new_world
+from sim.terminal.engine import World, advance, dispatch, new_world
 from sim.terminal.features import describe, survey
 from sim.terminal.foresight import Judge, copy_world, cost_ahead_s, guess, imagine, new_judge
-from sim.terminal.metrics import working_cranes
+from sim.terminal.metrics import MAKESPAN_WEIGHT, working_cranes
 from sim.terminal.model import Terminal
 from sim.terminal.policies.base import Decider, HandOver, PythonPolicy
+from sim.terminal.policies.mch import Mch, MchRule, choose_mch
 from sim.terminal.policies.weighted import LEAST_WAIT, WeightedRule, weighted_score
 from sim.terminal.state import State, open_queues
+
+TRUCKS_PER_CRANE, MOST_TASKS_AHEAD = 2, 500
+TIE_S = 1e-6
 
 
 @dataclass(frozen=True)
@@ -31,6 +35,7 @@ class Lookahead(PythonPolicy):
     # were this many rollouts for each truck.
     trust: float = 1.5
     makespan_weight: float = 0.05  # low, since least-wait already guards the makespan
+    mch: Mch | None = None  # tuned, where `trucks_are_scarce`
 
     def decider(self, parameters: HandOver, terminal: Terminal, state: State) -> Decider:
         worlds = new_world(terminal), new_world(terminal)
@@ -39,17 +44,30 @@ class Lookahead(PythonPolicy):
     def _decide(
         self, terminal: Terminal, state: State, worlds: tuple[World, World], costs_s: np.ndarray
     ) -> int:
-        stop_s, prior = time.perf_counter() + self.deadline_s, self.trust * terminal.trucks
-        judge = new_judge(state, math.ceil(self.horizon * terminal.trucks), self.makespan_weight)
+        stop_s = time.perf_counter() + self.deadline_s
         alive, futures = np.array(open_queues(terminal, state)), 0
         stages, totals_s = math.ceil(math.log2(len(alive))), np.zeros(terminal.cranes)
-        _add_base_scores(_base_weights(terminal), terminal, state, alive, prior, totals_s)
+        if self.mch and len(terminal.routes) - state.clock[0]["dispatched"] <= MOST_TASKS_AHEAD:
+            judge, prior, to_the_end = (
+                new_judge(state, 0, MAKESPAN_WEIGHT),
+                0.0,
+                self.mch.compiled(terminal),
+            )
+            totals_s[choose_mch(to_the_end, terminal, state)] -= TIE_S
+        else:
+            judge = new_judge(
+                state, math.ceil(self.horizon * terminal.trucks), self.makespan_weight
+            )
+            prior, to_the_end = self.trust * terminal.trucks, None
+            _add_base_scores(_base_weights(terminal), terminal, state, alive, prior, totals_s)
         costs_s[alive] = 0.0
         while len(alive) > 1:
             goal = futures + max(1, self.rollouts // stages // len(alive))
             while futures < goal and time.perf_counter() < stop_s:
                 batch = goal - futures if math.isinf(stop_s) else 1
-                _add_rollouts(judge, terminal, state, *worlds, alive, futures, batch, totals_s)
+                _add_rollouts(
+                    judge, to_the_end, terminal, state, *worlds, alive, futures, batch, totals_s
+                )
                 futures += batch
             alive = alive[np.argsort(totals_s[alive], kind="stable")]
             costs_s[alive] = (totals_s[alive] - totals_s[alive[0]]) / max(1, futures + prior)
@@ -57,12 +75,17 @@ class Lookahead(PythonPolicy):
         return int(alive[0])
 
 
-def _base_weights(terminal: Terminal) -> WeightedRule:
+def trucks_are_scarce(terminal: Terminal) -> bool:
     """Under two trucks a crane, much is gained by finishing cranes in turn.
 
-    That gain lies beyond a rollout's horizon, so the base score has to carry it.
+    That gain lies beyond a short horizon, so rollouts then follow mch to the end of the shift.
     """
-    scarcity = max(1.0, 2 * working_cranes(terminal) / terminal.trucks)
+    return terminal.trucks < TRUCKS_PER_CRANE * working_cranes(terminal)
+
+
+def _base_weights(terminal: Terminal) -> WeightedRule:
+    """While the end is too far to play to, the base score has to carry that gain."""
+    scarcity = max(1.0, TRUCKS_PER_CRANE * working_cranes(terminal) / terminal.trucks)
     return LEAST_WAIT._replace(backlog=LEAST_WAIT.backlog * scarcity)
 
 
@@ -84,6 +107,7 @@ def _add_base_scores(
 @kernel(allocates=False)
 def _add_rollouts(
     judge: Judge,
+    to_the_end: MchRule | None,
     terminal: Terminal,
     state: State,
     start: World,
@@ -101,4 +125,7 @@ def _add_rollouts(
         for crane in queues:
             copy_world(start, world)
             dispatch(terminal, world, crane)
+            if to_the_end is not None:
+                while advance(terminal, future, world):
+                    dispatch(terminal, world, choose_mch(to_the_end, terminal, world.state))
             totals_s[crane] += cost_ahead_s(judge, terminal, future, world)

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from pipelines.terminal.catalogue import Catalogue
 from sim.terminal import Episode, Lookahead, Network, cost_s, dataset, tune_mch
 from sim.terminal.clairvoyant import Clairvoyant
 from sim.terminal.engine import advance, dispatch, new_world
@@ -60,3 +61,12 @@ def test_where_times_are_certain_an_imagined_shift_is_the_real_one(random_proble
         dispatch(terminal, world, crane)
     assert not advance(terminal, future, world)
     np.testing.assert_allclose(world.state.stations["since_s"], state.stations["since_s"])
+
+
+@pytest.mark.parametrize(("name", "trucks"), [("small", 1), ("small-2wq", 3)])
+def test_with_very_few_trucks_it_still_beats_mch_on_both_counts(name, trucks):
+    catalogue = Catalogue(dataset(name).with_trucks(trucks))
+    instances = catalogue.problem.draw("validation", 12)
+    ours, baseline = (catalogue[policy].run(instances) for policy in ("lookahead", "mch"))
+    for metric in ("crane_idle_s", "makespan_s"):
+        assert ours[metric].mean() < baseline[metric].mean()
