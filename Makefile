@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 CLUSTER_TOOLS := openssh-server openssh-client rsync netcat-openbsd
 
-.PHONY: setup run test test-cluster cluster-tools lint
+.PHONY: setup run test test-install test-cluster cluster-tools lint
 
 setup: .venv/installed
 
@@ -15,7 +15,10 @@ run: setup
 	$(BIN)/heuray run
 
 test: setup
-	$(BIN)/pytest --numprocesses 2 --dist loadfile --ignore tests/on_cluster
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --ignore tests/on_cluster --ignore tests/installed
+
+test-install: setup
+	$(BIN)/pytest tests/installed
 
 test-cluster: setup cluster-tools
 	$(BIN)/pytest tests/on_cluster

@@ -11,6 +11,7 @@ from data.text import check_size, read_text
 
 EXCEL_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 FORMULA_STARTS = ("=", "+", "-", "@")
+MAX_CELLS = 25_000_000
 
 
 class Row(NamedTuple):
@@ -65,9 +66,10 @@ def _excel(path: Path) -> Sheet:
 
     try:
         book = CalamineWorkbook.from_path(path)
-        values = book.get_sheet_by_index(0, load_merged_cells=False).to_python(
-            skip_empty_area=False
-        )
+        sheet = book.get_sheet_by_index(0, load_merged_cells=False)
+        last_row, last_column = sheet.end or (0, 0)
+        _check_cells(path, last_row + 1, last_column + 1)
+        values = sheet.to_python(skip_empty_area=False)
     except CalamineError as error:
         raise InputError(f"{path}: not a readable workbook: {error}") from None
     return Sheet([Row(n, [_text(v) for v in row]) for n, row in enumerate(values, 1)], True)
@@ -76,10 +78,20 @@ def _excel(path: Path) -> Sheet:
 def _parquet(path: Path) -> Sheet:
     import pyarrow.parquet as pq
 
+    about = pq.read_metadata(path)
+    _check_cells(path, about.num_rows, about.num_columns)
     table = pq.read_table(path)
     records = zip(*(column.to_pylist() for column in table.columns), strict=True)
     rows = [Row(n, [_text(v) for v in record]) for n, record in enumerate(records, 1)]
     return Sheet([Row(0, table.column_names), *rows], True)
+
+
+def _check_cells(path: Path, rows: int, columns: int) -> None:
+    """These files are compressed, so their size says little."""
+    if rows * columns > MAX_CELLS:
+        raise InputError(
+            f"{path}: {rows:,} rows of {columns:,} cells are over the limit of {MAX_CELLS:,} cells"
+        )
 
 
 def _text(value: object) -> str:

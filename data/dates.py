@@ -19,13 +19,19 @@ class DayComesFirstError(InputError):
 class TimeReader:
     """Reads one file's times, batch after batch."""
 
-    def __init__(self, day_first: bool = False) -> None:
-        self.day_first = day_first
+    def __init__(self, day_first: bool | None = None) -> None:
         days = (*(_DAY_FIRST if day_first else _MONTH_FIRST), *_PLAIN_DAYS)
         self._spellings = ["ISO8601", *(f"{day} {clock}" for day in days for clock in _CLOCKS)]
-        self._order_is_known = day_first
-        self.ambiguous: str | None = None
-        """A date that was read month first, if nothing in the file shows that to be right."""
+        self._order_is_known = day_first is not None
+        self._ambiguous: str | None = None
+
+    def check_order(self) -> None:
+        """Once the whole file is read: refuse it if nothing has shown which number is the day."""
+        if self._ambiguous:
+            raise InputError(
+                f"{self._ambiguous!r} may have its day or its month first; pass --day-first or "
+                "--month-first to `matching generate`, or set day_first under [matching]"
+            )
 
     def seconds(self, cells: pd.Series) -> np.ndarray:
         """Seconds since 1970 on the file's own clock; NaN where a cell is not a time."""
@@ -57,7 +63,11 @@ class TimeReader:
             raise DayComesFirstError(f"{dates[day_leads].iloc[0]!r} has its day first")
         # The twelve-hour clock marks an American export.
         self._order_is_known = bool(day_follows.any() or dates.str.endswith("M").any())
-        self.ambiguous = None if self._order_is_known else dates.iloc[0]
+        either_way = dates[numbers["first"] != numbers["second"]]
+        if self._order_is_known:
+            self._ambiguous = None
+        elif len(either_way):
+            self._ambiguous = either_way.iloc[0]
 
 
 def _seconds(times: pd.Series) -> np.ndarray:

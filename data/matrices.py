@@ -6,12 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from data.cells import EXCEL_SUFFIXES, Row, read_sheet
+from data.cells import EXCEL_SUFFIXES, MAX_CELLS, Row, read_sheet
 from data.errors import InputError
 from data.matrix_labels import INFINITIES, split_labels
 from data.numerals import decimal_marks, number, readings
 
-MAX_CELLS = 25_000_000
 ADVICE = "give a number, or inf to forbid the pair"
 
 

@@ -1,6 +1,5 @@
 """A user's own vehicles, requests and stations, as one instance."""
 
-import logging
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -94,9 +93,13 @@ def _charge_pct(fleet: Table) -> Floats:
         return np.full(len(fleet), 100.0)
     cells = [cell.removesuffix("%").strip() for cell in fleet.columns["charge_pct"]]
     charge_pct = replace(fleet, columns={"charge_pct": cells}).numbers("charge_pct", 0, 100)
-    if charge_pct.max() <= 1 and (charge_pct % 1).any():
-        logging.getLogger("heuray").warning(
-            "%s: no charge_pct is above 1; the scale is 0 to 100, not 0 to 1", fleet.path
+    typed = fleet.columns["charge_pct"]
+    if charge_pct.max() <= 1 and charge_pct.any() and typed == cells:  # as Excel stores 80%
+        row = charge_pct.argmax()
+        raise fleet.error(
+            row,
+            f"charge_pct {typed[row]} may mean {charge_pct[row]:.0%} or {charge_pct[row]:g}%, "
+            "since none is above 1; give numbers from 0 to 100, or text with a % sign",
         )
     return charge_pct
 

@@ -1,21 +1,15 @@
-"""What users call: the command line, configs, stages, reports and benchmarks."""
+"""What users call: the command line, configs, stages, reports and benchmarks.
 
-from importlib import import_module
-from typing import Any
+Each of `terminal`, `matching`, `tsp` and `exams` has `load`, `solve` and `save`.
+"""
 
-# Imported on first use, since the command line must start without numba.
-_HOMES = {
-    "Dispatcher": "terminal.live",
-    "RunConfig": "config",
-    "run_pipeline": "run",
-    "run_sweep": "tune.study",
-    "trainable": "tune.trainable",
-}
+from pipelines.lazy import lazy_names
 
-__all__ = ["Dispatcher", "RunConfig", "run_pipeline", "run_sweep", "trainable"]
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+__getattr__ = lazy_names(
+    __name__,
+    Dispatcher="pipelines.terminal.live:Dispatcher",
+    RunConfig="pipelines.config:RunConfig",
+    run_pipeline="pipelines.run:run_pipeline",
+    run_sweep="pipelines.tune.study:run_sweep",
+    trainable="pipelines.tune.trainable:trainable",
+)

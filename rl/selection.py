@@ -28,7 +28,7 @@ class Selected(Generic[P]):
         """False if every candidate had a longer mean makespan than mch."""
         return not _lateness(self.best)
 
-    def summary(self) -> str:
+    def verdict(self) -> str:
         saved, later = self.best["idle_saved_pct"], self.best["makespan_change_pct"]
         verdict = "" if self.accepted else " That is later than mch, so do not use this policy."
         return (

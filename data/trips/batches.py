@@ -2,6 +2,7 @@
 
 import csv
 import gzip
+import io
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from operator import itemgetter
@@ -11,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 import pyarrow.parquet as pq
+from bs4.dammit import EncodingDetector
 
 from data.cells import EXCEL_SUFFIXES, read_sheet
 from data.errors import InputError
@@ -50,12 +52,14 @@ def _parquet_batches(path: Path) -> Iterator[Batch]:
 
 
 def _text_rows(path: Path) -> _Rows:
-    open_text = gzip.open if path.suffix.lower() == ".gz" else open
-    # The cells that matter are ASCII, so the encoding of the others can do no harm.
-    with open_text(path, "rt", encoding="utf-8-sig", errors="replace") as file:
+    with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as stream:
+        # The cells that matter are ASCII, so the encoding of the others can do no harm.
+        after_mark, encoding = EncodingDetector.strip_byte_order_mark(start := stream.read(4))
+        stream.seek(len(start) - len(after_mark))
+        file = io.TextIOWrapper(stream, encoding or "utf-8", errors="replace")
         head = [file.readline(MAX_LINE_CHARACTERS) for _ in range(MAX_TITLE_ROWS)]
         if any("\0" in line for line in head):
-            raise InputError("not a CSV file in UTF-8; unpack it, or save it as 'CSV UTF-8'")
+            raise InputError("not a CSV file; unpack it, or save it as 'CSV UTF-8'")
         if MAX_LINE_CHARACTERS in map(len, head):
             raise InputError(f"not a CSV file: a line has over {MAX_LINE_CHARACTERS:,} characters")
         delimiter = max(",;\t|", key=lambda mark: sum(place_columns(s.split(mark)) for s in head))

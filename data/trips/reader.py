@@ -24,7 +24,7 @@ STRAY_MARGIN_S = 31 * DAY_S
 
 
 def read_trips(
-    path: Path, zones: Zones | None = None, seed: int = 0, day_first: bool = False
+    path: Path, zones: Zones | None = None, seed: int = 0, day_first: bool | None = None
 ) -> Trips:
     """Read a CSV (plain or .gz), Parquet or Excel file. Any fault of the file is an InputError.
 
@@ -67,14 +67,12 @@ class _Collector:
             raise self._no_usable_trip()  # trying every spelling on a whole month takes long
 
     def trips(self) -> Trips:
+        self.clock.check_order()
         if not self.degrees:
             raise self._no_usable_trip()
         points = np.frombuffer(self.degrees, np.float32).reshape(-1, 2, 2)
         times_s = np.frombuffer(self.times_s, np.uint32).reshape(-1, 2) if self.times_s else None
-        notes = []
-        if date := self.clock.ambiguous:
-            notes.append(f"Dates such as {date} were read month first; --day-first changes that.")
-        return Trips(points, times_s, dict(self.dropped.most_common()), tuple(notes))
+        return Trips(points, times_s, dict(self.dropped.most_common()))
 
     def _drop(self, batch: Batch, faults: dict[str, np.ndarray]) -> np.ndarray:
         """Count each faulty row under its first reason, and return which rows are sound."""

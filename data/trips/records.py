@@ -18,9 +18,6 @@ class Trips:
     dropped: dict[str, int] = field(default_factory=dict)
     """The number of rows left out, by reason."""
 
-    notes: tuple[str, ...] = ()
-    """What the reader had to assume, as sentences for the user."""
-
     def __len__(self) -> int:
         return len(self.points)
 

@@ -48,7 +48,8 @@ def load_tour(path: Path | str, problem: TourProblem) -> Tour:
         raise InputError(f"{path}: {error}") from None
 
 
-def save_tour(path: Path, tour: Tour) -> None:
+def save_tour(path: Path | str, tour: Tour) -> None:
+    path = Path(path)
     if path.suffix.lower() == ".tour":
         numbers = _tsplib_numbers(tour.problem)
         write_tour(path, [numbers[node] for node in tour.nodes])

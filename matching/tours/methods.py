@@ -60,13 +60,13 @@ def tour_solver(method: str, models: Mapping[str, Path] = {}, seed: int = 0) -> 
 
 
 def solve(
-    problem: TourProblem, method: str = BEST_METHOD, model: Path | None = None, seed: int = 0
+    problem: TourProblem, method: str = BEST_METHOD, seed: int = 0, model: Path | str | None = None
 ) -> Tour:
     """The tour starts at the first node."""
     name = method.removesuffix(THEN_SEARCH).removesuffix(ONE_START)
     if model and name not in NETWORKS:
         raise InputError(f"{method} takes no model; choose from {', '.join(NETWORKS)}")
     graphs = problem.graphs()
-    [nodes] = tours = tour_solver(method, {name: model} if model else {}, seed)(graphs)
+    [nodes] = tours = tour_solver(method, {name: Path(model)} if model else {}, seed)(graphs)
     graphs.lengths(tours)
     return Tour(problem, np.roll(nodes, -nodes.argmin()))

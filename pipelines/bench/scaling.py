@@ -44,7 +44,7 @@ class _Scales(Pool):
 
 
 def measure(seed: int) -> dict[str, float]:
-    figures = {}
+    figures: dict[str, float] = {}
     with connect(RaySettings(workers=2)):
         for name, job in _jobs(seed).items():
             job(scales := _Scales(2))

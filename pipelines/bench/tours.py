@@ -11,7 +11,8 @@ GRAPHS, NODES = 500, 20
 
 
 def measure(seed: int) -> dict[str, float]:
-    solvers, figures = {name: tour_solver(name) for name in ("network", "or-tools")}, {}
+    solvers = {name: tour_solver(name) for name in ("network", "or-tools")}
+    figures: dict[str, float] = {}
     for kind in ("uniform", "biased"):
         graphs = generate_graphs(kind, GRAPHS, NODES, random_stream(seed, "tours", "test", kind))
         with one_thread():

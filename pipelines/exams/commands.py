@@ -53,7 +53,7 @@ def solve(
     as_json: Json = False,
 ) -> None:
     """Search for a timetable. Ctrl-C stops early, and keeps the best."""
-    from pipelines.exams.outputs import Outputs
+    from pipelines.exams.outputs import Outputs, save
     from pipelines.exams.page import why_invalid
     from rl import exams
     from sim.exams import load
@@ -80,9 +80,10 @@ def solve(
         def show(share: float, cost: float | None) -> None:
             update(round(100 * share), "none valid yet" if cost is None else f"cost {cost:,.6g}")
 
-        solution = exams.solve(problem, seconds, steps, chosen, workers, seed, show)
-    outputs = Outputs.beside(out, solution.timetable.feasible)
-    outputs.write(solution)
+        solution = exams.solve(
+            problem, chosen, seed, seconds=seconds, steps=steps, workers=workers, on_progress=show
+        )
+    outputs = save(out, solution)
     paths = [f"{name.capitalize()}: {path}" for name, path in outputs._asdict().items()]
     emit(solution.summary() | outputs._asdict(), as_json, solution.timetable.verdict(), *paths)
     if not solution.timetable.feasible:

@@ -34,10 +34,14 @@ class Outputs(NamedTuple):
             for table in cls.beside(out, feasible)[:2]:
                 check_table_path(table, *inputs)
 
-    def write(self, solution: Solution) -> None:
-        write_table(self.timetable, _exam_columns(solution.timetable))
-        write_table(self.students, _student_columns(solution.timetable))
-        write_report(self.report, [timetable_section(solution)])
+
+def save(path: Path | str, solution: Solution) -> Outputs:
+    """The timetable, and beside it each student's exams and the page."""
+    outputs = Outputs.beside(Path(path), solution.timetable.feasible)
+    write_table(outputs.timetable, _exam_columns(solution.timetable))
+    write_table(outputs.students, _student_columns(solution.timetable))
+    write_report(outputs.report, [timetable_section(solution)])
+    return outputs
 
 
 def _exam_columns(timetable: Timetable) -> dict[str, Any]:

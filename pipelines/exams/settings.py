@@ -10,8 +10,8 @@ from data import InputError
 from data.errors import suggestion
 from rl.exams import Budget, Method
 from sim.exams import ExamProblem, Rules, load
-from sim.exams.files import with_periods
 from sim.exams.generator import UNIVERSITIES, generate_enrolments
+from sim.exams.rules import with_periods
 
 COMPARED = ("default", "rl1-gd", "rl2-gd", "rl3-gd", "sr-gd")
 DEFAULT_STEPS = 1_000_000

@@ -22,7 +22,7 @@ class DatasetSettings(Settings):
     zones: Path | None = None
     """The map of taxi zones, for trips that have no coordinates."""
 
-    day_first: bool = False
+    day_first: bool | None = None
     """Whether 01/06/2015 is in June, in a trip file that does not show it."""
 
     stations: Path | None = None

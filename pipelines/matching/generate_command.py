@@ -17,7 +17,8 @@ def generate(
         Path | None, typer.Option(help="The taxi zones' shapefile or GeoJSON, for later trips.")
     ] = None,
     day_first: Annotated[
-        bool | None, typer.Option("--day-first", help="Read 01/06/2015 as the first of June.")
+        bool | None,
+        typer.Option("--day-first/--month-first", help="How to read 01/06/2015, if in doubt."),
     ] = None,
     stations: Annotated[
         Path | None, typer.Option(help="A table of real stations. By default they are drawn.")

@@ -44,7 +44,7 @@ def prepare(settings: MatchingSettings, seed: int) -> Prepared:
         splits = split_trips(trips, settings.fleet, seed)
     except InputError as error:
         raise InputError(f"{settings.trips or source}: {error}") from None
-    notes = [*trips.notes, splits.note] if settings.trips else []
+    notes = [splits.note] if settings.trips else []
     origin = {"source": source, "synthetic": not settings.trips, "preset": settings.preset}
     origin |= trips.summary() | splits.summary() | {"notes": notes}
     stations = None

@@ -1,23 +1,18 @@
 """`heuray matching solve`. It imports what it needs late, so that `--help` stays quick."""
 
-from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from data import InputError, NoResultError, check_table_path, write_table
+from data import check_table_path
 from pipelines.console import Json, Seed, emit
 from pipelines.report import Table
 
 if TYPE_CHECKING:
-    from pipelines.matching.solving import Method, Solution
+    from pipelines.matching.solution import Solution
 
 PRINTED_LINES = 200
-
-# Heuristics and networks look at every open pair for each one they take.
-MAX_HEURISTIC_CELLS = 4_000_000
-MAX_NETWORK_CELLS = 1_000_000
 
 
 def solve(
@@ -55,77 +50,27 @@ def solve(
     as_json: Json = False,
 ) -> None:
     """Say who goes where, for a cost matrix or for your own vehicles, requests and stations."""
-    rules = {
-        "cost": cost,
-        "charge_threshold_pct": charge_threshold_pct,
-        "pickup_limit_km": pickup_limit_km,
-    }
+    from pipelines.matching import solving
+
     if out:
         check_table_path(out, matrix, vehicles, requests, stations)
-    from data.matrices import read_matrix
-    from pipelines.matching.solving import InfeasiblePlanError, solve_matrix
-
+    problem = solving.load(
+        matrix,
+        vehicles=vehicles,
+        requests=requests,
+        stations=stations,
+        config=config,
+        cost=cost,
+        charge_threshold_pct=charge_threshold_pct,
+        pickup_limit_km=pickup_limit_km,
+    )
     method = method.strip().lower()
-    try:
-        if matrix:
-            _refuse_for_matrix(
-                vehicles=vehicles, requests=requests, stations=stations, config=config, **rules
-            )
-            solution = solve_matrix(read_matrix(matrix), _method(method, model, seed))
-        elif vehicles and requests:
-            chosen = _method(method, model, seed)
-            solution = _solve_files(vehicles, requests, stations, config, rules, chosen)
-        else:
-            raise InputError("give a MATRIX, or both --vehicles and --requests")
-    except InfeasiblePlanError as error:
-        raise NoResultError(f"{method} found no feasible plan: {error}") from None
+    solution = solving.solve(problem, method, seed, model)
     if out:
-        write_table(out, solution.table())
+        solving.save(out, solution)
     written = [f"Plan: {out}"] if out else []
     summary = {"method": method, **solution.summary()}
     emit(summary, as_json, _plan_table(solution, method), solution.sentence, *written)
-
-
-def _refuse_for_matrix(**options: object) -> None:
-    for name, value in options.items():
-        if value is not None:
-            raise InputError(f"--{name.replace('_', '-')} is for a fleet, not for a MATRIX")
-
-
-def _method(name: str, model: Path | None, seed: int) -> "Method":
-    from matching import EXACT_SOLVERS, HEURISTICS
-    from matching.solvers.search import tabu
-    from pipelines.matching.methods import solver
-    from pipelines.matching.solving import Method
-
-    if model and name in (*EXACT_SOLVERS, *HEURISTICS):
-        raise InputError(f"{name} takes no --model; name a network, as in --method pgn")
-    chosen = partial(tabu, seed=seed) if name == "tabu" else solver(name, model)
-    if name in EXACT_SOLVERS:
-        return Method(name, chosen)
-    return Method(name, chosen, MAX_HEURISTIC_CELLS if name in HEURISTICS else MAX_NETWORK_CELLS)
-
-
-def _solve_files(
-    vehicles: Path,
-    requests: Path,
-    stations: Path | None,
-    config: Path | None,
-    rule_options: dict[str, Any],
-    method: "Method",
-) -> "Solution":
-    from data import read_settings
-    from data.roads import read_roads
-    from matching.own_files import read_fleet
-    from pipelines.matching.settings import MatchingSettings
-    from pipelines.matching.solving import solve_fleet
-
-    settings = read_settings(config, MatchingSettings, "matching")
-    rules = settings.rules.override(**rule_options)
-    if rules.distance == "roads" and not settings.roads:
-        raise InputError(f"{config}: the distance `roads` needs `roads = FOLDER` under [matching]")
-    fleet = read_fleet(vehicles, requests, stations, settings.fleet)
-    return solve_fleet(fleet, rules, method, read_roads(settings.roads) if settings.roads else None)
 
 
 def _plan_table(solution: "Solution", method: str) -> Table:

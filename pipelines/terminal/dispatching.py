@@ -1,16 +1,16 @@
 """Dispatch a user's own tasks."""
 
 from dataclasses import asdict, dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from pipelines.console import watched_progress
 from pipelines.statistics import Interval, interval
+from pipelines.terminal.catalogue import DEFAULT_POLICY, Catalogue
 from pipelines.terminal.comparison import METRICS
-from sim.terminal.episodes import Episode
-from sim.terminal.policies.base import Policy
-from sim.terminal.problem import Problem
+from sim.terminal import Episode, Policy, Problem, write_schedule
 
 DRAWN_TASKS = 1000  # simulated by default for the intervals
 
@@ -25,7 +25,7 @@ class Shift:
         drawn = len(self.draws) > 1
         return {metric: interval(self.draws[metric]) for metric in METRICS if drawn}
 
-    def figures(self) -> dict[str, Any]:
+    def summary(self) -> dict[str, Any]:
         return {
             **{metric: float(self.draws[0][metric]) for metric in METRICS},
             "draws": 0 if self.problem.all_times_known else len(self.draws),
@@ -33,7 +33,7 @@ class Shift:
             "assumption": self.problem.assumption(),
         }
 
-    def summary(self) -> str:
+    def verdict(self) -> str:
         intervals = self.intervals()
         lines = [
             f"{metric:<22}{self.draws[0][metric]:>12,.1f}"
@@ -47,10 +47,11 @@ class Shift:
         return "\n".join([*lines, self.problem.assumption()])
 
 
-def dispatch_shift(
-    problem: Problem, policy: Policy, seed: int = 0, draws: int | None = None
+def solve(
+    problem: Problem, method: Policy | str = DEFAULT_POLICY, seed: int = 0, draws: int | None = None
 ) -> Shift:
     """Play the shift with its actual service times, and with drawn ones where there are none."""
+    policy = Catalogue(problem, seed)[method] if isinstance(method, str) else method
     draws = draws or int(np.clip(DRAWN_TASKS // len(problem.task_names), 3, 20))
     instances = problem.replay(1 if problem.all_times_known else draws, seed)
     tasks, outcomes = len(problem.task_names), list[np.void]()
@@ -64,3 +65,7 @@ def dispatch_shift(
             episode = Episode(instances, index) if index else first
             outcomes.append(policy.play(episode).outcome())
     return Shift(problem, first, np.array(outcomes))
+
+
+def save(path: Path | str, shift: Shift) -> None:
+    write_schedule(Path(path), shift.problem, shift.episode)

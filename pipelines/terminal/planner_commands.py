@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from data import InputError, check_table_path
+from data import InputError, NoResultError, check_table_path
 from pipelines.console import Address, Json, Seed, emit, emit_section, log
 from pipelines.report import check_page_path
 from pipelines.terminal.options import (
@@ -45,17 +45,15 @@ def dispatch(
     as_json: Json = False,
 ) -> None:
     """Dispatch your own tasks, and write the schedule."""
-    from pipelines.terminal.catalogue import DEFAULT_POLICY, Catalogue
-    from pipelines.terminal.dispatching import dispatch_shift
-    from sim.terminal import write_schedule
+    from pipelines.terminal.catalogue import DEFAULT_POLICY
+    from pipelines.terminal.dispatching import save, solve
 
-    settings = terminal_settings(command)
+    settings, name = terminal_settings(command), policy or DEFAULT_POLICY
     check_table_path(out, *settings.inputs)
-    problem, name = settings.only_problem(), policy or DEFAULT_POLICY
-    shift = dispatch_shift(problem, Catalogue(problem, seed)[name], seed, draws)
-    write_schedule(out, problem, shift.episode)
-    figures = {"policy": name, "schedule": out, **shift.figures()}
-    emit(figures, as_json, f"Dispatched by {name}; the schedule is in {out}.", shift.summary())
+    shift = solve(settings.only_problem(), name, seed, draws)
+    save(out, shift)
+    summary = {"policy": name, "schedule": out, **shift.summary()}
+    emit(summary, as_json, f"Dispatched by {name}; the schedule is in {out}.", shift.verdict())
 
 
 @app.command()
@@ -96,8 +94,7 @@ def fleet(
         section = study_fleet(problem, name, sizes, target, count, seed, pool)
     emit_section(section, out, as_json)
     if target and section.summary["smallest_fleet"] is None:
-        log.info(section.answer)
-        raise typer.Exit(1)
+        raise NoResultError(section.answer)
 
 
 @app.command()

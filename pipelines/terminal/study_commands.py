@@ -105,7 +105,7 @@ def train(
             trained = train_learner(name, chosen, problem, pool, folder)
     formula = [f"Send the truck to {trained.formula}"] if trained.formula else []
     summary = folder.shown(trained.summary())
-    emit(summary, as_json, trained.selection.summary(), *formula, f"Policy: {summary['policy']}")
+    emit(summary, as_json, trained.selection.verdict(), *formula, f"Policy: {summary['policy']}")
 
 
 @app.command()

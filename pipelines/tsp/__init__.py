@@ -1,1 +1,10 @@
-"""The tour commands and stage."""
+"""Tours: `solve(load("stops.csv")).summary()`."""
+
+from pipelines.lazy import lazy_names
+
+__getattr__ = lazy_names(
+    __name__,
+    load="matching.tours:load",
+    solve="matching.tours:solve",
+    save="matching.tours:save_tour",
+)

@@ -36,7 +36,7 @@ def solve(
 
     if out:
         check_table_path(out, file, also=".tour")
-    tour = tours.solve(tours.load(file), method, model, seed)
+    tour = tours.solve(tours.load(file), method, seed, model)
     out = out or default_folder() / "tour.csv"
     picture = out.with_name(f"{out.stem}-picture.png")
     tours.save_tour(out, tour)

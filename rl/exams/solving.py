@@ -39,11 +39,12 @@ class Solution:
 
 def solve(
     problem: ExamProblem,
+    method: Method | str = "default",
+    seed: int = 0,
+    *,
     seconds: float | None = None,
     steps: int | None = None,
-    method: Method | str = "default",
     workers: int | None = None,
-    seed: int = 0,
     on_progress: Callable[[float, float | None], None] = lambda progress, cost: None,
 ) -> Solution:
     """The best timetable found, also after Ctrl-C. By default, ten exams get a second, up to 60."""

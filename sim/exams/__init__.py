@@ -2,8 +2,9 @@
 
 from sim.exams.calendar import Period
 from sim.exams.checker import Timetable, check
-from sim.exams.files import Rules, check_file, load
+from sim.exams.files import check_file, load
 from sim.exams.problem import Enrolments, ExamProblem
+from sim.exams.rules import Rules
 
 __all__ = [
     "Enrolments",

@@ -80,6 +80,10 @@ class ExamProblem:
         return self.enrolments.exams
 
     @cached_property
+    def exam_numbers(self) -> dict[str, int]:
+        return {name: number for number, name in enumerate(self.exams)}
+
+    @cached_property
     def spacing(self) -> np.ndarray:
         return spacing_points(self.objective, self.periods)
 

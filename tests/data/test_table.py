@@ -1,7 +1,9 @@
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from openpyxl import load_workbook
+from openpyxl import Workbook, load_workbook
 
 from data import InputError, read_table, write_table
 
@@ -89,3 +91,13 @@ def test_a_spreadsheet_never_meets_a_formula(tmp_path):
         write_table(tmp_path / name, {"node": ["=1+1"]})
     assert (tmp_path / "t.csv").read_text() == "node\n'=1+1\n"
     assert load_workbook(tmp_path / "t.xlsx").active["A2"].data_type == "s"
+
+
+def test_a_small_file_that_unpacks_to_too_many_cells_is_refused(tmp_path):
+    pq.write_table(pa.table({"node": pa.nulls(25_000_001)}), tmp_path / "t.parquet")
+    book = Workbook()
+    book.active["A1"], book.active["Z1000000"] = "node", "stray"
+    book.save(tmp_path / "t.xlsx")
+    for name in ("t.parquet", "t.xlsx"):
+        with pytest.raises(InputError, match="over the limit of 25,000,000 cells"):
+            read_table(tmp_path / name, ["node"])

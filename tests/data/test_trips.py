@@ -29,6 +29,7 @@ def read(tmp_path, content, name="trips.csv"):
         f"{HEADER}\n{TRIP}".replace(",", ";").replace(".", ","),
         f"id,Start_Lon,Start_Lat,End_Lon,End_Lat,fare\n{TRIP}",
         "startLat,startLon,endLat,endLon\n40.75,-73.98,40.78,-73.95",
+        f"{HEADER}\n{TRIP}".replace(",", "\t").encode("utf-16"),
     ],
 )
 def test_layouts_give_the_same_trip(tmp_path, text):
@@ -78,7 +79,7 @@ def test_faulty_rows_are_counted_by_reason(tmp_path, row, reason):
         (HEADER.replace("dropoff_latitude", "x"), "row 1: one column must be dropoff_latitude"),
         (f"{HEADER}\n\n1,40.75,-73.98,40.78,-73.95,9", "swapped: 1, first in row 3"),
         (f'{HEADER}\n"{TRIP}\n{TRIP}', "quotation mark"),
-        (f"{HEADER}\n{TRIP}".encode("utf-16"), "UTF-8"),
+        (b"PK\3\4\0\0", "not a CSV file"),
     ],
 )
 def test_bad_files_are_refused_with_the_cause(tmp_path, content, message):
@@ -114,14 +115,15 @@ def test_date_spellings_give_the_same_times(tmp_path, spelling):
     times = [[f"2015-06-{day}T00:04:00", f"2015-06-{day}T12:20:00"] for day in ("02", "25")]
     rows = [",".join([*pd.to_datetime(pair).strftime(spelling), TRIP]) for pair in times]
     trips = read(tmp_path, "\n".join([TIMED_HEADER, *rows]))
-    assert (clock_times(trips), trips.notes) == (times, ())
+    assert clock_times(trips) == times
 
 
-def test_an_ambiguous_date_is_pointed_out_and_can_be_settled(tmp_path):
-    trips = read(tmp_path, f"{TIMED_HEADER}\n06/02/2015 15:04,06/02/2015 15:20,{TRIP}")
-    assert clock_times(trips)[0][0] == "2015-06-02T15:04:00" and "--day-first" in trips.notes[0]
-    trips = read_trips(tmp_path / "trips.csv", day_first=True)
-    assert (clock_times(trips)[0][0], trips.notes) == ("2015-02-06T15:04:00", ())
+def test_an_ambiguous_date_is_refused_until_its_order_is_given(tmp_path):
+    with pytest.raises(InputError, match=r"'06/02/2015 15:20' may .* --month-first"):
+        read(tmp_path, f"{TIMED_HEADER}\n06/02/2015 15:04,06/02/2015 15:20,{TRIP}")
+    for day_first, day in ((True, "2015-02-06"), (False, "2015-06-02")):
+        trips = read_trips(tmp_path / "trips.csv", day_first=day_first)
+        assert clock_times(trips)[0][0] == f"{day}T15:04:00"
 
 
 @pytest.mark.parametrize(

@@ -57,3 +57,10 @@ def test_a_fault_is_named(tmp_path, vehicles, message):
 def test_a_swapped_stations_file_is_named(tmp_path):
     with pytest.raises(InputError, match=r"s\.csv, station 'hub'.*swapped"):
         read(tmp_path, VEHICLES + "a,52.5,13.4\n", stations="station,lat,lon\nhub,13.4,52.5\n")
+
+
+def test_charges_that_may_be_fractions_are_refused(tmp_path):
+    vehicles = "vehicle,lat,lon,charge_pct\na,52.5,13.4,0.8{0}\nb,52.5,13.4,0.25{0}\n"
+    with pytest.raises(InputError, match=r"row 2: charge_pct 0.8 may mean 80% or 0.8%"):
+        read(tmp_path, vehicles.format(""))
+    assert read(tmp_path, vehicles.format("%")).instance.charge_pct.tolist() == [[0.8, 0.25]]

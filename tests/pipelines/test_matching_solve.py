@@ -4,10 +4,13 @@ from math import inf
 import numpy as np
 import pytest
 
+from data import NoResultError
 from data.matrices import Matrix
 from matching import SOLVERS, Benchmark, Rules
 from matching.own_files import read_fleet
-from pipelines.matching.solving import InfeasiblePlanError, Method, solve_fleet, solve_matrix
+from pipelines.matching.own_fleet import solve_fleet
+from pipelines.matching.own_matrix import solve_matrix
+from pipelines.matching.solution import Method
 
 JVC = Method("jvc", SOLVERS["jvc"])
 FILES = {
@@ -80,7 +83,7 @@ def test_a_matrix_plan_carries_its_labels():
 )
 def test_a_faulty_plan_is_caught(columns, fault):
     faulty = Method("faulty", lambda _: np.array([columns]))
-    with pytest.raises(InfeasiblePlanError, match=fault):
+    with pytest.raises(NoResultError, match=fault):
         solve_matrix(Matrix(np.array([[1, inf], [3, 7]])), faulty)
 
 

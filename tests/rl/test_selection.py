@@ -17,7 +17,7 @@ def test_less_idle_time_never_buys_a_later_ship():
     selection = Selection(None, mch=Scored(100, 1000))
     selection.offer(Scored(50, 1200), 1, 1)
     assert not selection.accepted
-    assert "do not use" in selection.summary()
+    assert "do not use" in selection.verdict()
     for candidate in (Scored(90, 1000), Scored(60, 1001), Scored(95, 900)):
         selection.offer(candidate, 2, 2)
     selection.simplify(Scored(80, 1010))

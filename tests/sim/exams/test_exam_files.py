@@ -1,6 +1,8 @@
 from datetime import datetime
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from data import InputError, write_table
 from sim.exams import check_file, load
@@ -108,3 +110,14 @@ def test_toronto_files_blank_lines_and_faults(tmp_path):
     (tmp_path / "a.crs").write_text("0001 1\n0002 3\n")
     with pytest.raises(InputError, match=r"row 2: a\.stu has only 2 .* cut off"):
         load(students, periods=3)
+
+
+@given(st.tuples(*[st.text("0129 \n\t-x²", max_size=20)] * 3))
+def test_any_toronto_files_are_checked_or_refused(tmp_path_factory, texts):
+    paths = [tmp_path_factory.getbasetemp() / f"any.{kind}" for kind in ("stu", "sol", "crs")]
+    for path, text in zip(paths, texts, strict=True):
+        path.write_text(text)
+    try:
+        assert check_file(*paths[:2]).cost >= 0
+    except InputError as error:
+        assert "any." in str(error)

@@ -1,0 +1,82 @@
+"""Every problem is loaded, solved and saved alike, and meets damaged files alike."""
+
+import json
+import re
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from data import InputError, NoResultError
+from pipelines import exams, matching, terminal, tsp
+
+FILES = Path(__file__).parents[2] / "examples/files"
+
+
+def tables(folder, *names):
+    return {name: folder / f"{name}.csv" for name in names}
+
+
+PROBLEMS = {
+    "terminal": (terminal, lambda at: terminal.load(at / "tasks.csv", at / "nodes.csv", trucks=8)),
+    "matrix": (matching, lambda at: matching.load(at / "costs.csv")),
+    "fleet": (matching, lambda at: matching.load(**tables(at, "vehicles", "requests", "stations"))),
+    "tsp": (tsp, lambda at: tsp.load(at / "stops.csv")),
+    "exams": (
+        exams,
+        lambda at: exams.load(at / "enrolments.csv", **tables(at, "calendar", "durations", "pins")),
+    ),
+}
+READERS = {
+    **dict.fromkeys(["tasks", "nodes"], "terminal"),
+    "costs": "matrix",
+    **dict.fromkeys(["vehicles", "requests", "stations"], "fleet"),
+    "stops": "tsp",
+    **dict.fromkeys(["enrolments", "calendar", "durations", "pins"], "exams"),
+}
+HOSTILE = ["", "nan", "-inf", "1e999", "-1", "0", "²", "٣", "9" * 5000, '"', "\n", "9999-12-31"]
+
+
+@pytest.mark.parametrize(
+    ("name", "rows"), [("terminal", 36), ("matrix", 3), ("fleet", 5), ("tsp", 25), ("exams", 12)]
+)
+def test_load_solve_summary_and_save(name, rows, tmp_path):
+    api, load = PROBLEMS[name]
+    result = api.solve(load(FILES), seed=1)
+    assert json.loads(json.dumps(result.summary(), allow_nan=False))
+    api.save(str(tmp_path / "out.csv"), result)
+    assert len(pd.read_csv(tmp_path / "out.csv")) == rows
+
+
+@pytest.mark.parametrize("name", ["=1+1", "<b>x", "007"])
+def test_an_exams_name_stays_text_in_tables_and_on_the_page(name, tmp_path):
+    (tmp_path / "a.csv").write_text(f"student,exam\n{name},{name}\n{name},other\n")
+    solution = exams.solve(exams.load(tmp_path / "a.csv", periods=2), steps=100)
+    outputs = exams.save(tmp_path / "out.xlsx", solution)
+    assert set(pd.read_excel(outputs.students, dtype=str)["student"]) == {name}
+    assert name.replace("<", "&lt;").replace(">", "&gt;") in outputs.report.read_text()
+    assert "<b>x" not in outputs.report.read_text()
+
+
+@pytest.fixture(scope="module")
+def scratch(tmp_path_factory):
+    return tmp_path_factory.mktemp("damaged")
+
+
+@pytest.mark.parametrize("table", READERS)
+@settings(max_examples=60)
+@given(data=st.data())
+def test_a_damaged_table_is_read_or_refused_by_name(scratch, table, data):
+    shutil.copytree(FILES, scratch, dirs_exist_ok=True)
+    pieces = re.split(r"([,\n])", (FILES / f"{table}.csv").read_text())
+    for _ in range(data.draw(st.integers(1, 3))):
+        piece = st.sampled_from(HOSTILE) | st.sampled_from(pieces) | st.text(max_size=4)
+        pieces[data.draw(st.integers(0, len(pieces) - 1))] = data.draw(piece)
+    (scratch / f"{table}.csv").write_text("".join(pieces))
+    try:
+        PROBLEMS[READERS[table]][1](scratch)
+    except (InputError, NoResultError) as error:
+        assert ".csv" in str(error)
