@@ -10,25 +10,25 @@ LEAST_DEMAND = 0.02
 class Lines:
     """The rows of a batch, or its columns. Most of a padded batch has no link, and is left out."""
 
-    def __init__(self, line_of_link: Tensor, channels: int) -> None:
+    def __init__(self, line_of_link: Tensor) -> None:
         ranks = (torch.bincount(line_of_link) > 0).cumsum(0)
         self._count, self._line = int(ranks[-1]) if len(ranks) else 0, ranks[line_of_link] - 1
-        self._cells = (channels * self._line[:, None] + torch.arange(channels).to(ranks)).ravel()
 
-    def sum(self, values: Tensor) -> Tensor:
-        """Over each line's links. On a CPU, a flat scatter takes half the time of `index_add`."""
-        totals = values.new_zeros(self._count, values.shape[1])
-        return totals.ravel().scatter_add(0, self._cells, values.ravel()).view_as(totals)
+    def sum(self, bids: Tensor) -> Tensor:
+        """From (bid, link) to (bid, line)."""
+        totals = bids.new_zeros(len(bids), self._count)
+        return totals.scatter_add_(1, self._line.expand_as(bids), bids)
 
-    def spread(self, values: Tensor) -> Tensor:
+    def spread(self, values: Tensor, axis: int) -> Tensor:
         """Hand each link the values of its line."""
-        return values.index_select(0, self._line)
+        return values.index_select(axis, self._line)
 
 
 class Contest(nn.Module):
     """Links bid within their rows and their columns, and hear how the bidding went.
 
-    Only the few bids are pooled, which is far cheaper than pooling every channel.
+    Only the few bids are pooled, which is far cheaper than pooling every channel. They are held
+    as (bid, link), because a CPU is slow at a short last axis.
     """
 
     def __init__(self, width: int, bids: int) -> None:
@@ -40,15 +40,18 @@ class Contest(nn.Module):
         self.out = nn.Linear(width, width)
 
     def forward(self, links: Tensor, rows: Lines, columns: Lines) -> Tensor:
-        bids = self.bid(links).clamp(-BID_LIMIT, BID_LIMIT).exp_()
+        bids = torch.addmm(self.bid.bias[:, None], self.bid.weight, links.T)
+        bids = bids.clamp(-BID_LIMIT, BID_LIMIT).exp_()
         row_total, column_total = rows.sum(bids), columns.sum(bids)
-        row_share, column_share = bids / rows.spread(row_total), bids / columns.spread(column_total)
+        row_share = bids / rows.spread(row_total, 1)
+        column_share = bids / columns.spread(column_total, 1)
         # A column that several rows favour is over-subscribed, like a lot at an auction.
-        row_news = torch.cat([row_total, rows.sum(column_share) + LEAST_DEMAND], 1).log()
-        column_news = torch.cat([column_total, columns.sum(row_share) + LEAST_DEMAND], 1).log()
-        mixed = self.own(torch.cat([links, row_share, column_share], 1))
-        mixed += rows.spread(self.from_row(row_news))
-        mixed += columns.spread(self.from_column(column_news))
+        row_news = torch.cat([row_total, rows.sum(column_share) + LEAST_DEMAND]).log()
+        column_news = torch.cat([column_total, columns.sum(row_share) + LEAST_DEMAND]).log()
+        mixed = rows.spread(self.from_row(row_news.T) + self.own.bias, 0)
+        mixed += columns.spread(self.from_column(column_news.T), 0)
+        of_links, of_shares = self.own.weight.T.split([links.shape[1], 2 * len(bids)])
+        mixed.addmm_(links, of_links).addmm_(torch.cat([row_share, column_share]).T, of_shares)
         return self.out(mixed.relu_()).add_(links)
 
 
@@ -57,15 +60,17 @@ class LinkNetwork(nn.Module):
 
     def __init__(self, features: int, width: int, depth: int) -> None:
         super().__init__()
-        self.bids = max(1, width // 4)
         self.embed = nn.Linear(features, width)
-        self.contests = nn.ModuleList(Contest(width, self.bids) for _ in range(depth))
+        self.contests = nn.ModuleList(Contest(width, max(1, width // 4)) for _ in range(depth))
         self.score = nn.Linear(width, 1)
 
     def forward(self, features: Tensor, row: Tensor, column: Tensor) -> Tensor:
         """One logit for each link of a flat list."""
-        rows, columns = Lines(row, self.bids), Lines(column, self.bids)
+        rows, columns = Lines(row), Lines(column)
         links = self.embed(features)
         for contest in self.contests:
             links = contest(links, rows, columns)
-        return self.score(links).squeeze(1)
+        return self.logits_of(links)
+
+    def logits_of(self, links: Tensor) -> Tensor:
+        return torch.addmv(self.score.bias, links, self.score.weight[0])

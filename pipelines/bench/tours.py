@@ -2,23 +2,26 @@
 
 from functools import partial
 
+import numpy as np
+
 from data import random_stream
 from matching.networks import one_thread
 from matching.tours import generate_graphs, tour_solver
 from pipelines.bench.timing import median_s
 
-GRAPHS, NODES = 500, 20
+GRAPHS, NODES, TURNS = 200, 20, 5
 
 
 def measure(seed: int) -> dict[str, float]:
-    solvers = {name: tour_solver(name) for name in ("network", "or-tools")}
+    """They take turns, so that a slow spell of the machine meets both."""
+    solvers = [tour_solver(name) for name in ("network", "or-tools")]
     figures: dict[str, float] = {}
     for kind in ("uniform", "biased"):
-        graphs = generate_graphs(kind, GRAPHS, NODES, random_stream(seed, "tours", "test", kind))
+        rng = random_stream(seed, "tours", "test", kind)
+        batches = [generate_graphs(kind, GRAPHS, NODES, rng) for _ in range(TURNS)]
         with one_thread():
-            ours, theirs = (
-                1e6 * median_s(partial(solver, graphs)) / GRAPHS for solver in solvers.values()
-            )
+            seconds = [[median_s(partial(s, batch), 3) for s in solvers] for batch in batches]
+        ours, theirs = 1e6 * np.median(seconds, 0) / GRAPHS
         figures |= {
             f"{kind}_network_us": ours,
             f"{kind}_or_tools_us": theirs,

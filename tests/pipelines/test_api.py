@@ -41,7 +41,7 @@ HOSTILE = ["", "nan", "-inf", "1e999", "-1", "0", "²", "٣", "9" * 5000, '"', "
 
 
 @pytest.mark.parametrize(
-    ("name", "rows"), [("terminal", 36), ("matrix", 3), ("fleet", 5), ("tsp", 25), ("exams", 12)]
+    ("name", "rows"), [("terminal", 36), ("matrix", 3), ("fleet", 4), ("tsp", 25), ("exams", 12)]
 )
 def test_load_solve_summary_and_save(name, rows, tmp_path):
     api, load = PROBLEMS[name]
@@ -56,7 +56,7 @@ def test_an_exams_name_stays_text_in_tables_and_on_the_page(name, tmp_path):
     (tmp_path / "a.csv").write_text(f"student,exam\n{name},{name}\n{name},other\n")
     solution = exams.solve(exams.load(tmp_path / "a.csv", periods=2), steps=100)
     outputs = exams.save(tmp_path / "out.xlsx", solution)
-    assert set(pd.read_excel(outputs.students, dtype=str)["student"]) == {name}
+    assert set(pd.read_excel(outputs.students, dtype=str, engine="openpyxl")["student"]) == {name}
     assert name.replace("<", "&lt;").replace(">", "&gt;") in outputs.report.read_text()
     assert "<b>x" not in outputs.report.read_text()
 

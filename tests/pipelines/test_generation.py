@@ -1,15 +1,11 @@
-import json
 import shutil
-from contextlib import nullcontext
 
 import numpy as np
 import pytest
-from typer.testing import CliRunner
 
 from cluster import Pool
 from data import InputError
 from matching import PRESETS, Dataset
-from pipelines.cli import app
 from pipelines.matching.generation import describe_dataset, generate_dataset, prepare
 from pipelines.matching.settings import MatchingSettings
 
@@ -95,15 +91,13 @@ def test_a_data_set_on_roads_opens_from_its_own_folder(public_data, tmp_path, po
     assert "off the road network" in describe_dataset(dataset)
 
 
-def test_a_hundred_trips_with_zones_from_the_command_line(public_data, tmp_path, monkeypatch):
-    monkeypatch.setattr("cluster.connect", lambda _: nullcontext(Pool()))
+def test_a_hundred_trips_with_zones_from_the_command_line(public_data, tmp_path, heuray):
     folder = public_data / "nyc_taxi"
     command = ["matching", "generate", "--trips", f"{folder}/zone_id/fhv_2021-06_head.csv"]
     command += ["--preset=low-charge", "--distance=grid", "--count=30", f"--out={tmp_path}/set"]
-    assert "pass --zones" in str(CliRunner().invoke(app, command).exception)
+    assert "pass --zones" in heuray(*command, expect=2).stderr
     assert not (tmp_path / "set").exists()
-    done = CliRunner().invoke(app, [*command, f"--zones={folder}/zones/taxi_zones.shp", "--json"])
-    made = json.loads(done.stdout)
+    made = heuray(*command, f"--zones={folder}/zones/taxi_zones.shp", "--json").json
     assert (made["instances"], made["trips_read"], made["split_by"]) == (30, 100, "trip")
     recipe = Dataset.open(tmp_path / "set").recipe
     assert (recipe.rules.distance, recipe.fleet.charge_pct) == ("grid", (0, 8))

@@ -6,7 +6,7 @@ import pytest
 from data import InputError
 from pipelines import Dispatcher
 from pipelines.terminal.catalogue import Catalogue
-from pipelines.terminal.dispatching import dispatch_shift
+from pipelines.terminal.dispatching import solve
 from sim.terminal import Episode, dataset, read_problem, write_schedule
 from sim.terminal.files import write_layout, write_tasks
 
@@ -39,7 +39,7 @@ def events(schedule_path):
 
 def planned_shift(files, policy):
     problem, path = read_problem(*files, TRUCKS), files[0].with_name("schedule.csv")
-    write_schedule(path, problem, dispatch_shift(problem, Catalogue(problem)[policy]).episode)
+    write_schedule(path, problem, solve(problem, policy).episode)
     return problem, *events(path)
 
 

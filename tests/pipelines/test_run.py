@@ -41,6 +41,7 @@ def watch(folder, rounds, interrupt=None):
     environment = os.environ | {
         "HOME": str(folder / "home"),
         "XDG_CACHE_HOME": str(user_cache_path()),
+        "XDG_CONFIG_HOME": str(folder / "config"),  # where matplotlib makes its own folder
     }
     processes, hosts = set(), set()
     with psutil.Popen(command, cwd=folder, env=environment, start_new_session=True) as run:

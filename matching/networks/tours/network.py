@@ -28,11 +28,11 @@ class TourNetwork(LinkNetwork):
         features, tail, head, opposite = (
             torch.as_tensor(array, device=self.score.weight.device) for array in links[:4]
         )
-        leaving, entering = Lines(tail, self.bids), Lines(head, self.bids)
+        leaving, entering = Lines(tail), Lines(head)
         states = self.embed(features)
         for turn, contest in zip(self.turns, self.contests, strict=True):
             states = contest(turn(states.index_select(0, opposite)).add_(states), leaving, entering)
-        return self.score(states).squeeze(1)
+        return self.logits_of(states)
 
     @torch.inference_mode()
     def tours(self, graphs: Graphs, starts: int = MOST_STARTS) -> Integers:
