@@ -2,6 +2,7 @@
 
 from data.errors import InputError, NoResultError
 from data.export import check_table_path, write_table
+from data.reader import read_table
 from data.seeding import random_seed, random_stream
 from data.settings import Settings, read_settings
 from data.storage import (
@@ -12,7 +13,7 @@ from data.storage import (
     write_document,
     write_tensors,
 )
-from data.table import Table, read_table
+from data.table import Table
 
 __all__ = [
     "InputError",

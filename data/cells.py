@@ -11,6 +11,7 @@ from data.text import check_size, read_text
 
 EXCEL_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 FORMULA_STARTS = ("=", "+", "-", "@")
+TOTALS = ("total", "totals", "grand total", "sum")
 MAX_CELLS = 25_000_000
 
 

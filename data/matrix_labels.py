@@ -6,7 +6,7 @@ from itertools import dropwhile
 from pathlib import Path
 from typing import NamedTuple
 
-from data.cells import Row
+from data.cells import TOTALS, Row
 from data.errors import InputError
 from data.numerals import readings
 
@@ -15,7 +15,6 @@ INFINITIES = ("inf", "+inf", "infinity", "+infinity", "∞")
 # These are faulty numbers. Taking one for a label would hide the fault.
 _NOT_LABELS = (*INFINITIES, "-inf", "-infinity", "nan", "-nan", "n/a", "#n/a", "null", "none")
 _SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]")
-_TOTALS = ("total", "totals", "grand total", "sum")
 _CORNER = re.compile(
     r"(vehicle|driver|worker|agent|row|name|label|index|cost|from|city|node|id)s?([ _]?id)?"
     r"|[a-z ]+[/\\][a-z ]+",
@@ -139,6 +138,6 @@ def _check_labels(path: Path, side: str, labels: list[tuple[int, str]]) -> None:
                 f"the {side} label {label!r} is there twice" if label else f"a {side} has no label"
             )
             raise InputError(f"{path}, row {row_number}: {cause}")
-        if label.casefold() in _TOTALS:
+        if label.casefold() in TOTALS:
             raise InputError(f"{path}, row {row_number}: delete the {side} of totals, {label!r}")
         seen.add(label)

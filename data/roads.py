@@ -9,7 +9,8 @@ from data.cells import read_sheet
 from data.errors import InputError
 from data.numerals import readings
 from data.places import table_points
-from data.table import MAX_TITLE_ROWS, Table
+from data.reader import MAX_TITLE_ROWS
+from data.table import Table
 
 # Routing keeps the distance between every two junctions: 800 MB at this size.
 MAX_JUNCTIONS = 10_000

@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from data.places import table_points
-from data.table import Table, has_columns, read_table
+from data.reader import has_columns, read_table
+from data.table import Table
 
 ENERGIES = {"electric": 0, "fuel": 1}
 MAX_SLOTS = 10_000

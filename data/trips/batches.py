@@ -16,7 +16,7 @@ from bs4.dammit import EncodingDetector
 
 from data.cells import EXCEL_SUFFIXES, read_sheet
 from data.errors import InputError
-from data.table import MAX_TITLE_ROWS
+from data.reader import MAX_TITLE_ROWS
 from data.trips.layout import find_columns, place_columns, why_no_header
 
 BATCH_ROWS = 100_000

@@ -10,7 +10,7 @@ from scipy.spatial.distance import cdist
 from data import InputError, read_table, write_table
 from data.matrices import Matrix, read_matrix
 from data.places import table_points
-from data.table import header_names
+from data.reader import header_names
 from data.tsplib import MAX_NODES, is_tsplib, read_tour, read_tsplib, write_tour
 from data.tsplib_metrics import all_distances
 from matching.distances import great_circle_km
@@ -97,6 +97,8 @@ def _from_matrix(path: Path, matrix: Matrix) -> TourProblem:
             f"{path}: a matrix of distances is square, not {rows} x {columns}; {HOW_TO_GIVE_POINTS}"
         )
     if down and across:
+        if len(any_case := {name.casefold(): name for name in down}) == rows:
+            across = [any_case.get(name.casefold(), name) for name in across]
         if stray := sorted(set(down) - set(across)):
             raise InputError(
                 f"{path}: there is a row for {stray[0]!r} but no column; {HOW_TO_GIVE_POINTS}"

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from data import InputError, Table, read_table
-from data.table import has_columns, read_grid
+from data.reader import has_columns, read_grid
 from sim.terminal.model import MEAN_SERVICE_S
 from sim.terminal.problem import Problem
 

@@ -101,3 +101,15 @@ def test_a_small_file_that_unpacks_to_too_many_cells_is_refused(tmp_path):
     for name in ("t.parquet", "t.xlsx"):
         with pytest.raises(InputError, match="over the limit of 25,000,000 cells"):
             read_table(tmp_path / name, ["node"])
+
+
+def test_degrees_have_no_thousands(tmp_path):
+    (tmp_path / "t.csv").write_text("node;lat\nA;40.758\nB;-3,125\nC;7\n")
+    table = read_table(tmp_path / "t.csv", ["lat"])
+    assert table.numbers("lat", -90, 90).tolist() == [40.758, -3.125, 7]
+
+
+def test_a_row_of_totals_is_refused_but_not_a_place_of_that_name(tmp_path):
+    with pytest.raises(InputError, match="row 4: delete the row of totals"):
+        read(tmp_path / "t.csv", "node,x_m\nA,1\nB,2\nTotal,3\n")
+    assert read(tmp_path / "t.csv", "node,x_m\nA,1\nB,2\nTotal,5\n")[1] == [1, 2, 5]

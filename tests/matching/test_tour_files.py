@@ -146,3 +146,8 @@ def test_a_saved_tour_loads_again(loaded, tmp_path, name, names):
     problem = loaded("id,x,y\n{},0,0\n{},1,1\n{},1,0\n{},0,1\n".format(*names), "stops.csv")
     save_tour(tmp_path / name, tour := solve(problem))
     assert load_tour(tmp_path / name, problem).names == tour.names
+
+
+def test_the_case_of_a_matrixs_header_does_not_matter(loaded):
+    problem = loaded("From,B,A\na,5,0\nb,0,7\n", "a.csv")
+    assert (problem.names, problem.distance.tolist()) == (["a", "b"], [[0, 5], [7, 0]])
