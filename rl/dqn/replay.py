@@ -50,29 +50,39 @@ class PrioritisedBuffer(ReplayBuffer):
     """Samples rows by their last error, and weights them to undo some of that bias."""
 
     CORRECTION = 0.5
+    BLOCK = 64  # rows; a draw finds its block, then its row, which spares a sum over all rows
 
     def __init__(self, capacity: int, rng: np.random.Generator, exponent: float) -> None:
         super().__init__(capacity, rng)
-        self._exponent, self._priorities = exponent, np.zeros(capacity)
+        self._exponent, self._totals = exponent, np.zeros(-(-capacity // self.BLOCK))
+        self._blocks = np.zeros((len(self._totals), self.BLOCK))
 
     def add(self, batch: Batch) -> np.ndarray:
-        highest = self._priorities.max() or 1.0
+        highest = self._blocks.max() or 1.0
         rows = super().add(batch)
-        self._priorities[rows] = highest
+        self._set_priorities(rows, highest)
         return rows
 
     def sample(self, size: int) -> Batch:
-        running = np.cumsum(self._priorities[: len(self)])
-        self._sampled = np.searchsorted(running, self._rng.uniform(0, running[-1], size))
-        weights = self._priorities[self._sampled] ** -self.CORRECTION
+        running = self._totals.cumsum()
+        block = running.searchsorted(self._rng.uniform(0, running[-1], size), "right")
+        within = self._blocks[block].cumsum(1)
+        place = (within > within[:, -1:] * self._rng.random((size, 1))).argmax(1)
+        self._sampled = block * self.BLOCK + place
+        weights = self._blocks[block, place] ** -self.CORRECTION
         return self._take(self._sampled, (weights / weights.max()).astype(np.float32))
 
     def learned(self, errors: np.ndarray) -> None:
-        self._priorities[self._sampled] = (np.abs(errors) + 1e-3) ** self._exponent
+        self._set_priorities(self._sampled, (np.abs(errors) + 1e-3) ** self._exponent)
 
     def state(self) -> dict[str, Any]:
-        return super().state() | {"priorities": self._priorities[: len(self)]}
+        return super().state() | {"priorities": self._blocks.ravel()[: len(self)]}
 
     def restore(self, state: dict[str, Any]) -> None:
         super().restore(state)
-        self._priorities[: len(self)] = state["priorities"]
+        self._set_priorities(np.arange(len(self)), state["priorities"])
+
+    def _set_priorities(self, rows: np.ndarray, priorities: np.ndarray | float) -> None:
+        self._blocks.put(rows, priorities)
+        changed = np.unique(rows // self.BLOCK)
+        self._totals[changed] = self._blocks[changed].sum(1)
