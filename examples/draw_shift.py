@@ -1,0 +1,24 @@
+"""The README's picture: one shift under two policies. python examples/draw_shift.py shift.png"""
+
+import sys
+
+from pipelines.report import COLOURS, new_figure
+from sim.terminal import Episode, Lookahead, dataset, tune_mch
+
+problem = dataset("big")
+shift = problem.draw("test", 1)
+policies = {"A tuned rule from practice": tune_mch(problem), "heuray's default": Lookahead()}
+figure, panels = new_figure(2, 1, height=3.8, sharex=True)
+for axes, (name, policy) in zip(panels, policies.items(), strict=True):
+    episode = policy.play(Episode(shift))
+    for crane in range(problem.terminal.cranes):
+        at_crane = episode.terminal.routes == crane
+        start, end = (episode.schedule[key][at_crane] / 60 for key in ("start_s", "end_s"))
+        axes.barh(crane + 1, end.max(), 0.7, color=COLOURS[3])
+        axes.barh(crane + 1, end - start, 0.7, start, color="#c9d6e2")
+    idle_min = episode.outcome()["crane_idle_s"] / 60
+    axes.set_title(f"{name}: the cranes wait {idle_min:.0f} minutes in all", loc="left")
+    axes.set(ylabel="Quay crane", yticks=range(1, problem.terminal.cranes + 1))
+    axes.grid(False)
+axes.set_xlabel("Minutes. Grey is work, and orange is waiting for a truck.")
+figure.savefig(sys.argv[1], dpi=110)
