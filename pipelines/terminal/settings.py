@@ -82,7 +82,7 @@ class TerminalSettings(Settings):
     @property
     def inputs(self) -> list[Path]:
         named = (*self.policies, *(each.method for each in self.learners.values()))
-        return [*self.own_files, *(Path(name) for name in named if Path(name).suffix)]
+        return [*self.own_files, *filter(Path.is_file, map(Path, named))]
 
     @property
     def own_files(self) -> list[Path]:

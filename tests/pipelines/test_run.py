@@ -92,6 +92,14 @@ def test_a_run_writes_its_whole_folder(finished):
     assert not re.search(r"(src|href)=\"(?!data:|#)", page)
 
 
+def test_only_policies_that_are_files_count_as_inputs(tmp_path):
+    (rule := tmp_path / "rule.py").touch()
+    assert RunConfig().inputs == []
+    assert RunConfig.checked({"terminal": {"policies": ["distance-0.3", str(rule)]}}).inputs == [
+        rule
+    ]
+
+
 def test_ray_stays_on_loopback_and_leaves_nothing_behind(finished):
     folder, processes, hosts = finished
     addresses = [ipaddress.ip_address(host.removeprefix("::ffff:")) for host in hosts]
