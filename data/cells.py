@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 import unicodedata
 from pathlib import Path
 from typing import NamedTuple
@@ -12,6 +13,7 @@ from data.text import check_size, read_text
 EXCEL_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 FORMULA_STARTS = ("=", "+", "-", "@")
 TOTALS = ("total", "totals", "grand total", "sum")
+SPREADSHEET_ERROR = re.compile(r"#(N/A|(DIV/0|NAME|NULL|NUM|REF|VALUE|SPILL|CALC)[!?])")
 MAX_CELLS = 25_000_000
 
 
@@ -67,12 +69,15 @@ def _excel(path: Path) -> Sheet:
 
     try:
         book = CalamineWorkbook.from_path(path)
-        sheet = book.get_sheet_by_index(0, load_merged_cells=False)
+        sheet = book.get_sheet_by_index(0, load_merged_cells=path.suffix.lower() != ".ods")
         last_row, last_column = sheet.end or (0, 0)
         _check_cells(path, last_row + 1, last_column + 1)
         values = sheet.to_python(skip_empty_area=False)
     except CalamineError as error:
         raise InputError(f"{path}: not a readable workbook: {error}") from None
+    for (top, column), (bottom, _) in sheet.merged_cell_ranges or ():  # a day over its periods
+        for row in values[top + 1 : bottom + 1] if column <= last_column else ():
+            row[column] = values[top][column]
     return Sheet([Row(n, [_text(v) for v in row]) for n, row in enumerate(values, 1)], True)
 
 

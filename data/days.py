@@ -13,6 +13,8 @@ _CLOCK = re.compile(
     r"(?:1\d\d\d-\S+ )?(\d\d?)(?:[:.h]?(\d\d)(?::00)?)? ?([ap]\.?m\.?)?", re.IGNORECASE
 )
 _HOURS = re.compile(r"(\d\d?) ?(?::|h|hrs?|hours?) ?(\d\d)?(?::00)?", re.IGNORECASE)
+WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
+_WEEKDAY = re.compile(rf"\b({'|'.join(WEEKDAYS)})", re.IGNORECASE)
 _UNLIKE_DEFAULTS = datetime(2000, 1, 1), datetime(2004, 3, 2)
 EARLIEST_HOUR, FEWEST_MINUTES, MOST_MINUTES = 6, 10, 24 * 60
 
@@ -33,6 +35,10 @@ def days(table: Table, column: str, among: Collection[date] = ()) -> list[date]:
                 index,
                 f"{column} {cells[index]!r} may be {day} or {other_day}; write the one you mean",
             )
+        if (weekday := _WEEKDAY.search(cells[index])) and (
+            WEEKDAYS.index(weekday[1].casefold()) != day.weekday()
+        ):
+            raise table.error(index, f"{column} {cells[index]!r} is a {day:%A}")
     return one
 
 
@@ -43,8 +49,8 @@ def clocks(table: Table, column: str) -> list[time]:
         hour, minute = (int(match[1]), int(match[2] or 0)) if match else (24, 0)
         if match and match[3] and hour <= 12:
             hour = hour % 12 + 12 * (match[3][0] in "pP")
-        elif hour < EARLIEST_HOUR and not cell.startswith("0"):
-            raise table.error(index, f"{column} {cell!r} may be am or pm; use the 24-hour clock")
+        elif hour < EARLIEST_HOUR:  # a spreadsheet turns a typed 2:30 into 02:30
+            raise table.error(index, f"{column} {cell!r} may be am or pm; add the one you mean")
         if hour > 23 or minute > 59:
             raise table.error(index, f"{column} {cell!r} is no time of day; write it as 14:30")
         found.append(time(hour, minute))

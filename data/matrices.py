@@ -12,6 +12,7 @@ from data.matrix_labels import INFINITIES, split_labels
 from data.numerals import decimal_marks, number, readings
 
 ADVICE = "give a number, or inf to forbid the pair"
+DASHES = ("-", "\u2013", "\u2014", "x", "X")
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,8 @@ class Matrix:
     column_labels: list[str] | None = None
 
 
-def read_matrix(path: Path) -> Matrix:
+def read_matrix(path: Path, between_places: bool = False) -> Matrix:
+    """Between places, a dash may stand on the diagonal."""
     if path.suffix.lower() == ".npy":
         return Matrix(_npy(path))
     every_row, point_is_decimal = read_sheet(path, keep_empty=True)
@@ -33,6 +35,8 @@ def read_matrix(path: Path) -> Matrix:
     body, row_labels, column_labels, first_column = split_labels(path, rows)
     if not (row_labels or column_labels) and body[0] == rows[0]:
         body = _with_forbidden_rows(path, body, every_row)
+    for place, row in enumerate(body[: len(body[0].cells)] if between_places else ()):
+        row.cells[place] = "" if row.cells[place] in DASHES else row.cells[place]
     values = _numbers(path, body, first_column, point_is_decimal)
     return Matrix(values.reshape(len(body), -1), row_labels, column_labels)
 

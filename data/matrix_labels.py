@@ -100,9 +100,7 @@ def _is_header(path: Path, rows: list[Row]) -> bool:
         )
         return bool(named) or (texts == sum(map(bool, across)) and not readings(corner))
     if not corner:  # pandas numbers both sides; otherwise an empty corner is a forbidden pair
-        return bool(down) and (
-            all(map(_is_text, down)) or (_counts_up(across) and _counts_up(down))
-        )
+        return bool(down) and (all(map(_is_text, down)) or _numbers_are_labels(path, rows))
     if _is_corner(corner):
         return True
     alike = len({re.sub(r"\d", "", cell) for cell in (corner, *down)}) == 1
@@ -118,6 +116,27 @@ def _is_header(path: Path, rows: list[Row]) -> bool:
             f"if labels, delete {corner!r}, and if costs, put a row of labels above it"
         )
     return False
+
+
+def _numbers_are_labels(path: Path, rows: list[Row]) -> bool:
+    """Of a matrix with an empty corner."""
+    across, down = rows[0].cells[1:], [row.cells[0] for row in rows[1:]]
+    diagonal = {"".join(row.cells[n : n + 1]) for n, row in enumerate(rows)} - {""}
+    between_places = across == down and len(down) > 1 and diagonal and diagonal <= {"0", "0.0"}
+    if between_places or (_counts_up(across) and _counts_up(down)):
+        return True
+    if _look_like_ids(across) and _look_like_ids(down):
+        raise InputError(
+            f"{path}, row {rows[0].number}: the first row and column may hold labels or costs; "
+            "if labels, put id in the empty corner, and if costs, inf"
+        )
+    return False
+
+
+def _look_like_ids(cells: list[str]) -> bool:
+    """In rising order, and all of three digits or all of more, as a pivot table has them."""
+    digits = {len(cell) * cell.isdecimal() for cell in cells}
+    return len(cells) > 1 and len(digits) == 1 and min(digits) > 2 and cells == sorted(set(cells))
 
 
 def _check_widths(path: Path, rows: list[Row]) -> None:

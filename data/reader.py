@@ -11,6 +11,7 @@ from data.errors import InputError, suggestion
 from data.table import Table
 
 MAX_TITLE_ROWS = 30
+UNITS = {"s", "m", "km", "pct"}
 
 
 def read_table(
@@ -74,6 +75,7 @@ def read_grid(path: Path, corner: str, labels: Collection[str]) -> Table:
 def _table(
     path: Path, header: Row, body: list[Row], wanted: Mapping[str, int], point_is_decimal: bool
 ) -> Table:
+    body = [row for row in body if row.cells != header.cells]  # as joined exports repeat it
     if not body:
         raise InputError(f"{path}: there are no rows under the header")
     width = max(index for index, cell in enumerate(header.cells) if cell) + 1
@@ -87,7 +89,12 @@ def _table(
         name: [row.cells[index] if index < len(row.cells) else "" for row in body]
         for name, index in wanted.items()
     }
-    return Table(path, [row.number for row in body], columns, point_is_decimal)
+    others = {
+        title: next((row.cells[index] for row in body if any(row.cells[index : index + 1])), "")
+        for index, title in enumerate(header.cells)
+        if index not in wanted.values()
+    }
+    return Table(path, [row.number for row in body], columns, point_is_decimal, others)
 
 
 def _column_name(cell: str) -> str:
@@ -125,5 +132,15 @@ def _check_header(
         if name in known and count > 1:
             raise InputError(f"{place}: {count} columns are named {name}")
         # Ignoring a misspelt optional column would silently put a default in its place.
-        if name not in known and (meant := get_close_matches(name, absent, 1, cutoff=0.82)):
-            raise InputError(f"{place}: unknown column {name!r}; did you mean {meant[0]!r}?")
+        if name not in known and (meant := _near_misses(name, absent)):
+            raise InputError(
+                f"{place}: unknown column {name!r}; did you mean {meant[0]!r}? "
+                "If not, rename or delete it"
+            )
+
+
+def _near_misses(name: str, columns: Sequence[str]) -> list[str]:
+    """Those that it misspells, or names with another unit or word: ready_min, vehicle_type."""
+    words = set(name.split("_"))
+    worded = [column for column in columns if set(column.split("_")) - UNITS <= words]
+    return get_close_matches(name, columns, 1, cutoff=0.82) or worded

@@ -2,18 +2,19 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import SupportsIndex
 
 import numpy as np
 
-from data.cells import TOTALS
+from data.cells import SPREADSHEET_ERROR, TOTALS
 from data.errors import InputError, suggestion
 from data.numerals import decimal_marks, number, readings
 
 _GROUPED = re.compile(r"[1-9]\d{0,2}(,\d{3}|\.(?!000)\d{3})+")
+_ROUNDED_ID = re.compile(r"\d([.,]\d+)?E\+\d\d")
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,7 @@ class Table:
     row_numbers: list[int]
     columns: dict[str, list[str]]
     point_is_decimal: bool = True
+    others: dict[str, str] = field(default_factory=dict)  # a cell of each column that is not read
 
     def __len__(self) -> int:
         return len(self.row_numbers)
@@ -40,10 +42,19 @@ class Table:
             raise self.error(cells.index(""), f"{column} is empty")
         return cells
 
+    def ids(self, column: str) -> list[str]:
+        """Text that tells things apart, unless a spreadsheet has spoilt it."""
+        cells = self.text(column)
+        for cell in dict.fromkeys(cells):
+            if SPREADSHEET_ERROR.fullmatch(cell) or _ROUNDED_ID.fullmatch(cell):
+                fault = "an error" if cell[0] == "#" else "a rounded number; store ids as text"
+                raise self.error(cells.index(cell), f"{column} {cell!r} is {fault}")
+        return cells
+
     def names(self, column: str) -> list[str]:
         """A column of ids, each of which must be there once."""
         first_row: dict[str, int] = {}
-        for index, name in enumerate(self.text(column)):
+        for index, name in enumerate(self.ids(column)):
             if name in first_row:
                 raise self.error(index, f"{column} {name!r} is already in row {first_row[name]}")
             first_row[name] = self.row_numbers[index]

@@ -7,8 +7,9 @@ from pathlib import Path
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from data import InputError, read_table, write_table
+from data import InputError, Table, read_table, write_table
 from data.matrices import Matrix, read_matrix
+from data.numerals import readings
 from data.places import table_points
 from data.reader import header_names
 from data.tsplib import MAX_NODES, is_tsplib, read_tour, read_tsplib, write_tour
@@ -31,8 +32,8 @@ def load(path: Path | str) -> TourProblem:
     for header in top:
         for axes in (*ON_A_PLANE, *ON_THE_GLOBE):
             if set(axes) <= set(header) and not _labels_a_matrix(header, top):
-                return _from_points(path, axes, [name for name in NAME_COLUMNS if name in header])
-    return _from_matrix(path, read_matrix(path))
+                return _from_points(path, axes, header)
+    return _from_matrix(path, read_matrix(path, between_places=True))
 
 
 def load_tour(path: Path | str, problem: TourProblem) -> Tour:
@@ -70,11 +71,13 @@ def _labels_a_matrix(header: list[str], top: list[list[str]]) -> bool:
     return set(filter(None, header[1:])) <= {row[0] for row in top if row is not header}
 
 
-def _from_points(path: Path, axes: tuple[str, str], name_columns: list[str]) -> TourProblem:
+def _from_points(path: Path, axes: tuple[str, str], header: list[str]) -> TourProblem:
     height = ("z" if axes[0] == "x" else "z_m",) if axes in ON_A_PLANE else ()
-    table = read_table(path, [*axes, *name_columns[:1]], height)
+    name_columns = [name for name in NAME_COLUMNS if name in header]
+    first_column = [name for name in header[:1] if name and name not in (*axes, *height)]
+    table = read_table(path, [*axes, *(name_columns or first_column)], height)
     _check_size(path, len(table))
-    names = table.names(name_columns[0]) if name_columns else _numbered(len(table))
+    names = _names(table, name_columns, first_column)
     if axes in ON_A_PLANE:
         point = np.stack([table.numbers(axis) for axis in (*axes, *height) if axis in table], 1)
         return TourProblem(names, all_distances(point, cdist), point[:, :2])
@@ -84,6 +87,15 @@ def _from_points(path: Path, axes: tuple[str, str], name_columns: list[str]) -> 
     np.minimum(distance_km, distance_km.T, out=distance_km)
     shrink = np.cos(np.radians(place[:, 0].mean()))
     return TourProblem(names, distance_km, place[:, ::-1] * (shrink, 1))
+
+
+def _names(table: Table, name_columns: list[str], first_column: list[str]) -> list[str]:
+    """From the first column that tells the points apart. One of unknown title must hold words."""
+    for column in name_columns or first_column:
+        cells = table.columns[column]
+        if len(set(cells) - {""}) == len(table) and (name_columns or not any(map(readings, cells))):
+            return table.names(column)
+    return table.names(name_columns[0]) if name_columns else _numbered(len(table))
 
 
 def _from_matrix(path: Path, matrix: Matrix) -> TourProblem:
@@ -110,7 +122,19 @@ def _from_matrix(path: Path, matrix: Matrix) -> TourProblem:
             f"{path}: these may be points or distances; {HOW_TO_GIVE_POINTS}, "
             "and a matrix needs zeros on its diagonal"
         )
-    return TourProblem(down or across or _numbered(rows), values)
+    return TourProblem(down or across or _numbered(rows), _both_halves(path, values))
+
+
+def _both_halves(path: Path, distance: np.ndarray) -> np.ndarray:
+    """A road atlas fills one half of its table. Read as one-way links, that has no tour."""
+    above = ~np.tri(len(distance), dtype=bool)
+    for given in (distance, distance.T) if len(distance) > 2 else ():
+        if given.min(where=above, initial=1) > 0 and given.max(where=above, initial=0) < np.inf:
+            if given.T.min(where=above, initial=np.inf) == np.inf:
+                return np.where(above, given, given.T)
+            if not given.T.any(where=above):
+                raise InputError(f"{path}: one half is all zeros; fill it in, or leave it empty")
+    return distance
 
 
 def _numbered(count: int) -> list[str]:

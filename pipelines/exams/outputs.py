@@ -83,6 +83,8 @@ def _student_columns(timetable: Timetable) -> dict[str, Any]:
 def _placed(timetable: Timetable, exams: Sequence[int]) -> dict[str, Any]:
     problem, periods = timetable.problem, [timetable.periods[exam] for exam in exams]
     columns: dict[str, Any] = {"exam": [problem.exams[exam] for exam in exams], "period": periods}
+    if problem.periods_are_named:
+        columns["period"] = [problem.periods[period].name for period in periods]
     for column, spelling in (
         {"date": "%Y-%m-%d", "start": "%H:%M"}.items() if problem.has_dates else ()
     ):

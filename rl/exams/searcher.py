@@ -63,6 +63,7 @@ class Searcher:
     def quench(self, steps: int) -> None:
         """A short search as at the very end, for a chain that was stopped while it was hot."""
         self._advance(steps, 1.0, 0.0)
+        self.clock.steps += steps
 
     def follow(self, leader: Self) -> None:
         set_periods(self.model, self.state, leader.state.period)

@@ -6,12 +6,14 @@ from datetime import date, datetime, time, timedelta
 from itertools import pairwise
 from pathlib import Path
 
-from data import InputError, read_table
+from data import InputError, Table, read_table
 from data.days import clocks, days, minutes
 
 MAX_PERIODS = 500
+LONGEST_BREAK = timedelta(days=300)
 HEADER_SYNONYMS = {
     "day": "date",
+    "exam_date": "date",
     "time": "start",
     "start_time": "start",
     "end_time": "end",
@@ -24,7 +26,7 @@ _DAILY_STARTS = time(9), time(12), time(15)
 
 @dataclass(frozen=True)
 class Period:
-    name: str  # what pins and forbidden periods call it
+    name: str  # the calendar's own, or its place there from 0
     start: datetime
     minutes: float
     seats: float = math.inf
@@ -58,23 +60,32 @@ def read_calendar(path: Path) -> list[Period]:
     if len(table) > MAX_PERIODS:
         raise table.error(MAX_PERIODS, f"the limit is {MAX_PERIODS} periods")
     starts = list(map(datetime.combine, days(table, "date"), clocks(table, "start")))
-    if "minutes" in table:
-        lengths = minutes(table, "minutes")
-    elif "end" in table:
-        ends = zip(starts, clocks(table, "end"), strict=True)
-        lengths = [
-            (datetime.combine(start, end) - start) / timedelta(minutes=1) for start, end in ends
-        ]
-        if min(lengths) <= 0:
-            raise table.error(
-                lengths.index(min(lengths)), "the period does not end after it starts"
-            )
-    else:
-        raise InputError(f"{path}: a period needs its length, in a column named minutes or end")
+    lengths = _lengths(table, starts)
     names = table.names("period") if "period" in table else map(str, range(len(table)))
     seats = table.whole_numbers("seats", default=math.inf).tolist()
     periods = list(map(Period, names, starts, lengths, seats))
     for one, later in pairwise(sorted(range(len(table)), key=starts.__getitem__)):
         if periods[later].start < periods[one].end:
             raise table.error(later, f"the period overlaps that of row {table.row_numbers[one]}")
+        if starts[later] - starts[one] > LONGEST_BREAK:
+            raise table.error(
+                later,
+                f"{starts[later]:%Y-%m-%d} is long after {starts[one]:%Y-%m-%d}; a wrong year?",
+            )
     return periods
+
+
+def _lengths(table: Table, starts: list[datetime]) -> list[float]:
+    if "end" not in table:
+        if "minutes" not in table:
+            raise InputError(f"{table.path}: a period needs its length, in minutes or as an end")
+        return minutes(table, "minutes")
+    ends = map(datetime.combine, starts, clocks(table, "end"))
+    spans = [(end - start) / timedelta(minutes=1) for start, end in zip(starts, ends, strict=True)]
+    lengths = minutes(table, "minutes") if "minutes" in table else spans
+    for row, (span, length) in enumerate(zip(spans, lengths, strict=True)):
+        if span <= 0:
+            raise table.error(row, "the period does not end after it starts")
+        if length > span:
+            raise table.error(row, f"{length:g} minutes do not fit between the start and the end")
+    return lengths

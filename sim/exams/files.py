@@ -1,6 +1,5 @@
 """An exams officer's files, and the Toronto benchmark's."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,8 +7,9 @@ from data import InputError, Table, toronto
 from data.days import minutes
 from sim.exams.calendar import MAX_PERIODS
 from sim.exams.checker import Timetable, check
+from sim.exams.enrolments import is_toronto, read_enrolments
 from sim.exams.placements import read_earlier, read_placements, read_timetable
-from sim.exams.problem import Enrolments, ExamProblem
+from sim.exams.problem import ExamProblem
 from sim.exams.rules import Rules, with_periods
 from sim.exams.tables import read_exam_table
 
@@ -17,11 +17,11 @@ from sim.exams.tables import read_exam_table
 def load(path: Path | str, **options: object) -> ExamProblem:
     """Enrolments, as a table or a Toronto `.stu` file. The options are the fields of `Rules`."""
     path, rules = Path(path), Rules.checked(options)
-    numbered = _is_toronto(path)
+    numbered = is_toronto(path)
     lengths = rules.durations and read_exam_table(
         rules.durations, ["exam", "minutes"], (), numbered
     )
-    enrolments = _read_enrolments(path, lengths.names("exam") if lengths else ())
+    enrolments = read_enrolments(path, lengths.names("exam") if lengths else ())
     if not (rules.periods or rules.calendar):
         rules = rules.override(periods=_known_periods(path))
     problem = with_periods(enrolments, rules)
@@ -31,7 +31,7 @@ def load(path: Path | str, **options: object) -> ExamProblem:
     for exam, periods in read_placements(problem, rules.pins, numbered):
         pinned[exam] = pinned.get(exam, periods) & periods
     forbidden: dict[int, frozenset[int]] = {}
-    for exam, periods in read_placements(problem, rules.forbidden, numbered):
+    for exam, periods in read_placements(problem, rules.forbidden, numbered, may_be_none=True):
         forbidden[exam] = forbidden.get(exam, periods) | periods
     earlier = read_earlier(problem, rules.earlier, numbered) if rules.earlier else {}
     return replace(problem, pinned=pinned, forbidden=forbidden, earlier=earlier)
@@ -43,28 +43,11 @@ def check_file(path: Path | str, timetable: Path | str, **options: object) -> Ti
     if not (rules.periods or rules.calendar or rules.objective == "seats" or _known_periods(path)):
         options["periods"] = MAX_PERIODS
     problem = load(path, **options)
-    return check(problem, read_timetable(problem, timetable, _is_toronto(path)))
-
-
-def _is_toronto(path: Path) -> bool:
-    return path.suffix.lower() in toronto.SUFFIXES
+    return check(problem, read_timetable(problem, timetable, is_toronto(path)))
 
 
 def _known_periods(path: Path) -> int | None:
-    return toronto.PERIODS.get(path.stem) if _is_toronto(path) else None
-
-
-def _read_enrolments(path: Path, more_exams: Sequence[str]) -> Enrolments:
-    if _is_toronto(path):
-        exams, pairs = toronto.read_toronto(path)
-    else:
-        table = read_exam_table(path, ["student", "exam"], (), numbered=False)
-        pairs = list(zip(table.text("student"), table.text("exam"), strict=True))
-        exams = table.text("exam")
-    try:
-        return Enrolments.of(pairs, sorted({*exams, *more_exams}))
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+    return toronto.PERIODS.get(path.stem) if is_toronto(path) else None
 
 
 def _durations(problem: ExamProblem, table: Table) -> dict[int, float]:

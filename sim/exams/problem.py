@@ -83,6 +83,10 @@ class ExamProblem:
     def exam_numbers(self) -> dict[str, int]:
         return {name: number for number, name in enumerate(self.exams)}
 
+    @property
+    def periods_are_named(self) -> bool:
+        return any(period.name != str(place) for place, period in enumerate(self.periods))
+
     @cached_property
     def spacing(self) -> np.ndarray:
         return spacing_points(self.objective, self.periods)

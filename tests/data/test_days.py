@@ -27,7 +27,10 @@ def test_a_date_is_read_as_it_was_meant_or_called_ambiguous(meant, spelling):
 
 @given(st.times(), st.sampled_from(["%H:%M", "%H%M", "%I:%M %p", "%H.%M", "%Hh%M", "%H:%M:00"]))
 def test_a_time_of_day_is_read_as_it_was_meant(meant, spelling):
-    assert clocks(column(meant.strftime(spelling)), "c") == [time(meant.hour, meant.minute)]
+    try:
+        assert clocks(column(meant.strftime(spelling)), "c") == [time(meant.hour, meant.minute)]
+    except InputError as error:
+        assert "am or pm" in str(error) and meant.hour < 6 and "%p" not in spelling
 
 
 @given(

@@ -31,6 +31,7 @@ def read(path, content):
         'node,x_m\n"Café","1,234.5"\n007,-2\n',
         " Node , X (m) ,note\n Café , 1234.5 ,a\n\n,,\n007,-2,\n",
         "Berth 4, January\n\nnode,x_m\nCafé,1234.5\n007,-2\n",
+        "node,x_m\nCafé,1234.5\nnode,x_m\n007,-2\n",
         "sep=;\nx_m;node;;\n1234,5;Café;;\n-2;007;;\n",
     ],
 )
@@ -46,6 +47,9 @@ def test_files_as_people_save_them_give_the_clean_result(tmp_path, content):
         ("node,y_m\nA,1\n", "no column named x_m"),
         ("node,x_m,x_m\nA,1,2\n", "2 columns are named x_m"),
         ("node,x_m,redy_s\nA,1,2\n", "did you mean 'ready_s'"),
+        ("node,x_m,Ready time\nA,1,2\n", "did you mean 'ready_s'"),
+        ("node,x_m,ready_min\nA,1,2\n", "did you mean 'ready_s'"),
+        ("node,x_m\n#REF!,1\n", "row 2: node '#REF!' is an error"),
         ("node,x_m\nA,1\nB,1,5\nC,2\n", "row 3: more cells"),
         ("node,x_m\nA,1\n\nB,far\n", "row 4: x_m 'far' is not a number"),
         ("node,x_m\nA,nan\n", "not a number"),
@@ -113,3 +117,13 @@ def test_a_row_of_totals_is_refused_but_not_a_place_of_that_name(tmp_path):
     with pytest.raises(InputError, match="row 4: delete the row of totals"):
         read(tmp_path / "t.csv", "node,x_m\nA,1\nB,2\nTotal,3\n")
     assert read(tmp_path / "t.csv", "node,x_m\nA,1\nB,2\nTotal,5\n")[1] == [1, 2, 5]
+
+
+def test_a_cell_merged_over_rows_counts_in_each(tmp_path):
+    book = Workbook()
+    for row in (["Berth 4"], ["node", "x_m"], ["A", 5], ["B"], ["C", 6]):
+        book.active.append(row)
+    for cells in ("A1:B1", "B3:B4", "F2:F9"):
+        book.active.merge_cells(cells)
+    book.save(tmp_path / "t.xlsx")
+    assert read_table(tmp_path / "t.xlsx", ["node", "x_m"]).numbers("x_m").tolist() == [5, 5, 6]

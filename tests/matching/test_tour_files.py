@@ -119,6 +119,14 @@ def test_a_damaged_file_is_read_or_refused(tmp_path_factory, data):
         ("0,0\n3,0\n3,4\n", "123"),
         ("0,3,5\n3,0,4\n5,4,0\n", "123"),
         (",c,a,b\na,5,,3\nb,4,3,\nc,,5,4\n", "abc"),
+        (",a,b,c\na,-,3,5\nb,3,-,4\nc,5,4,-\n", "abc"),
+        (",a,b,c\na,0,3,5\nb,,0,4\nc,,,0\n", "abc"),
+        (",a,b,c\na,,,\nb,3,,\nc,5,4,\n", "abc"),
+        (",9,4,7\n9,0,3,5\n4,3,0,4\n7,5,4,0\n", "947"),
+        (",3,5\n3,,4\n5,4,\n", "123"),
+        ("id,city,x,y\n9,Leeds,0,0\n4,Leeds,3,0\n7,York,3,4\n", "947"),
+        ("Customer,x,y\na,0,0\nb,3,0\nc,3,4\n", "abc"),
+        ("demand,x,y\n9,0,0\n4,3,0\n7,3,4\n", "123"),
         ("node,x,y,z\nx,0,3,5\ny,3,0,4\nz,5,4,0\n", "xyz"),
     ],
 )
@@ -151,3 +159,16 @@ def test_a_saved_tour_loads_again(loaded, tmp_path, name, names):
 def test_the_case_of_a_matrixs_header_does_not_matter(loaded):
     problem = loaded("From,B,A\na,5,0\nb,0,7\n", "a.csv")
     assert (problem.names, problem.distance.tolist()) == (["a", "b"], [[0, 5], [7, 0]])
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("0,0,0\n3,0,0\n5,4,0\n", "one half is all zeros"),
+        (",101,102\n101,,3\n102,3,\n", "may hold labels or costs"),
+        (",a,b,c\na,0,-,5\nb,3,0,4\nc,5,4,0\n", "row 2, column 3"),
+    ],
+)
+def test_doubtful_distances_are_refused(loaded, text, message):
+    with pytest.raises(InputError, match=message):
+        loaded(text, "a.csv")

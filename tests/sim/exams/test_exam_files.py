@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from data import InputError, write_table
+from data import InputError, read_table, write_table
+from pipelines import exams
 from sim.exams import check_file, load
 
 CALENDAR = (
@@ -70,6 +71,21 @@ def test_calendars_as_people_type_them(loaded, rows):
             "row 3: the period overlaps that of row 2",
         ),
         ({"calendar": CALENDAR.replace(",90,", ",1.5,")}, "looks like hours"),
+        ({"calendar": CALENDAR.replace("14:00", "02:00:00")}, "may be am or pm"),
+        ({"calendar": CALENDAR.replace("2027-06-14", "2072-06-14")}, "row 4: .* a wrong year"),
+        ({"calendar": CALENDAR.replace("2027-06-14", "Tue 14 June 2027")}, "is a Monday"),
+        ({"calendar": "date,start,end,minutes,seats\n2027-06-04,9,10,90,5"}, "do not fit"),
+        ({"enrolments": "student,exam,Exam 2\n1,A,B"}, "column 'Exam 2'; give each"),
+        ({"enrolments": 'student,exam\n1,"A, B"\n2,A'}, "row 2: .* a list of exams"),
+        ({"enrolments": "student,exam\n1,A\n2,A\nTotal,2"}, "row 4: delete the row of totals"),
+        ({"enrolments": "student,exam\n1,MATH1\n2,math 1"}, "row 3: .* only in case or spaces"),
+        ({"enrolments": "student,exam\n1,A\n2,#N/A"}, "row 3: exam '#N/A' is an error"),
+        ({"enrolments": "student,exam\n2.02701E+11,A"}, "a rounded number"),
+        ({"pins": "exam,Datum,start\n7,04.06.2027,9:00"}, "column 'Datum' has '04.06.2027'"),
+        ({"pins": "exam,date,session\n7,2027-06-04,PM"}, "column 'session' has 'PM'"),
+        ({"pins": "exam,period,date\n7,0,2027-06-14"}, "both the date .* and the rest"),
+        ({"pins": "exam,date\n7,2027-06-05"}, "no period fits the date"),
+        ({"forbidden": "exam,date\n7,2072-06-04"}, "no period fits the date"),
         ({"durations": "exam,minutes\n7,60"}, "no duration, such as '007'"),
         ({"pins": "exam,period\n07,1"}, "row 2: unknown exam '07'"),
         ({"pins": "exam,period\n7,3"}, "no period fits the period '3'"),
@@ -89,6 +105,27 @@ def test_rules_name_a_period_a_day_or_a_time(loaded):
     )
     assert problem.pinned == {1: {0, 1}, 0: {1}}
     assert problem.forbidden == {1: {0, 1, 2}}
+
+
+def test_a_forbidden_day_need_have_no_periods(loaded):
+    assert loaded(forbidden="Exam,Exam date,start\n7,5/6/2027,9:00").forbidden == {1: set()}
+
+
+def test_a_calendars_own_names_are_used_in_every_file(loaded, tmp_path):
+    calendar = "period,date,start,minutes,seats\n1,2027-06-04,9,60,\n2,2027-06-05,9,60,"
+    placed = "exam,period\n007,1\n7,2"
+    problem = loaded(calendar=calendar, pins=placed, earlier=placed)
+    assert (problem.pinned, problem.earlier) == ({0: {0}, 1: {1}}, {0: 0, 1: 1})
+    written = exams.save(tmp_path / "out.csv", exams.solve(problem, steps=10)).timetable
+    assert read_table(written, ["period"]).text("period") == ["1", "2"]
+
+
+@pytest.mark.parametrize("dated", [True, False])
+def test_a_timetable_whose_periods_and_dates_disagree_is_not_checked(loaded, tmp_path, dated):
+    loaded(earlier="exam,period,date,start\n007,0,2027-06-04,09:00\n7,1,2027-06-04,09:00")
+    calendar = tmp_path / "calendar.csv" if dated else None
+    with pytest.raises(InputError, match="row 3: 2027-06-04 09:00 is period 0, not 1"):
+        check_file(tmp_path / "enrolments.csv", tmp_path / "earlier.csv", calendar=calendar)
 
 
 def test_an_earlier_timetable_goes_by_its_dates_when_the_calendar_has_changed(loaded):
