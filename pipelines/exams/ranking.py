@@ -12,6 +12,8 @@ from pipelines.statistics import Interval, interval, paired
 
 Trials = Mapping[str, Sequence[Trial]]  # by method
 
+FEWEST_TRIALS = 6  # with fewer, Wilcoxon's p cannot fall below 0.05
+
 
 def ranking_section(results: Mapping[str, Trials], objective: str) -> Section:
     rows = {name: _rows(trials, objective) for name, trials in results.items()}
@@ -26,10 +28,12 @@ def ranking_section(results: Mapping[str, Trials], objective: str) -> Section:
     )
     rank_rows = [[name, *(f"{each[m]['rank']:g}" for m in methods)] for name, each in rows.items()]
     rank_rows.append(["mean", *(f"{mean_rank[method]:.2f}" for method in methods)])
+    evidence = f"It beats every other method significantly on {clear} of {len(rows)} instances."
+    if any(each[best]["trials"] < FEWEST_TRIALS for each in rows.values()):
+        evidence = f"A test of significance needs at least {FEWEST_TRIALS} trials."
     return Section(
         "Exam timetabling",
-        f"Under {objective}, {best} has the best mean rank, {mean_rank[best]:.2f}. It beats every "
-        f"other method significantly on {clear} of {len(rows)} instances.",
+        f"Under {objective}, {best} has the best mean rank, {mean_rank[best]:.2f}. {evidence}",
         [
             Table("Ranks", ["instance", *methods], rank_rows, _rank_note(objective)),
             _costs(rows),

@@ -8,7 +8,7 @@ import numpy as np
 from rl.exams.parts import Acceptance, Scale
 
 COLDEST = 0.3  # the smallest change in cost is 1
-LATE_STEPS_PER_EXAM = 2000
+LATE_STEPS_PER_EXAM = 20  # for each cell of history; the search then settles as its budget ends
 
 
 def _temperatures(heat: float, scale: Scale) -> np.ndarray:

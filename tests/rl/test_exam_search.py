@@ -40,6 +40,12 @@ def test_parts_combine_and_improve_on_the_first_timetable(method):
     assert last.cost < 0.6 * first.cost
 
 
+def test_late_acceptance_uses_its_whole_budget():
+    costs = []
+    searched(method="late", on_progress=lambda _, cost: costs.append(cost))
+    assert costs[-1] < 0.97 * costs[len(costs) // 10]
+
+
 @pytest.mark.parametrize("method", ["rl1-gd", "rl2-gd", "rl3-gd", "sr-gd"])
 def test_the_papers_methods_work_their_way_out_of_a_random_timetable(method):
     problem = ExamProblem(SMALL, made_up_calendar(24, seats=SMALL.sizes.max()), "seats")
