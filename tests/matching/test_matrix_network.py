@@ -30,9 +30,9 @@ def shipped():
 
 @pytest.mark.parametrize("imitation_share", [0, 1], ids=["policy gradient", "imitation"])
 def test_each_way_of_learning_works_on_its_own(dataset, imitation_share):
-    first, *_, last = checkpoints(
-        FleetCourse([dataset], SHORT.override(imitation_share=imitation_share, steps=200)), seed=0
-    )
+    # At a higher rate, the policy gradient alone ends anywhere from 2 to 4%, by rounding.
+    training = SHORT.override(imitation_share=imitation_share, steps=400, learning_rate=0.004)
+    first, *_, last = checkpoints(FleetCourse([dataset], training), seed=0)
     test = dataset.benchmark("test")
     before, after = (test.score(each.network.solver())["gap_pct"] for each in (first, last))
     assert after < min(3, before / 4)
