@@ -1,4 +1,4 @@
-"""Recognises swapped latitude and longitude in a fleet that may be anywhere on earth."""
+"""Recognises swapped latitude and longitude in points that may be anywhere on earth."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -48,6 +48,14 @@ def check_not_swapped(groups: Sequence[Located]) -> None:
             f"is {given_km[stray]:,.0f} km from the point in {sources[hub][0]}, but the other way "
             f"round {swapped_km[stray]:,.0f} km; latitude and longitude are swapped in one of them",
         )
+
+
+def swapped_outliers(points: Floats) -> np.ndarray:
+    """For stops that may span a continent: far outside the rest, and among them once swapped."""
+    hub = points[_most_central(points)]
+    given_km, swapped_km = great_circle_km(points, hub), great_circle_km(points[:, ::-1], hub)
+    region_km = 3 * np.median(given_km)
+    return (given_km > max(FAR_KM, 3 * region_km)) & (swapped_km < region_km)
 
 
 def _most_central(points: Floats) -> int:

@@ -15,6 +15,7 @@ from data.reader import header_names
 from data.tsplib import MAX_NODES, is_tsplib, read_tour, read_tsplib, write_tour
 from data.tsplib_metrics import all_distances
 from matching.distances import great_circle_km
+from matching.swapped import swapped_outliers
 from matching.tours.problem import Tour, TourProblem
 
 ON_A_PLANE = (("x", "y"), ("x_m", "y_m"))
@@ -82,6 +83,9 @@ def _from_points(path: Path, axes: tuple[str, str], header: list[str]) -> TourPr
         point = np.stack([table.numbers(axis) for axis in (*axes, *height) if axis in table], 1)
         return TourProblem(names, all_distances(point, cdist), point[:, :2])
     place = table_points(table, *axes)
+    if (swapped := swapped_outliers(place)).any():
+        cause = f"this point is near the others only if {' and '.join(axes)} are swapped"
+        raise table.error(swapped.argmax(), cause)
     distance_km = all_distances(place, lambda some, every: great_circle_km(some[:, None], every))
     # Rounding makes the two directions differ in the last digit, and symmetric search is faster.
     np.minimum(distance_km, distance_km.T, out=distance_km)

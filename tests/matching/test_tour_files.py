@@ -172,3 +172,10 @@ def test_the_case_of_a_matrixs_header_does_not_matter(loaded):
 def test_doubtful_distances_are_refused(loaded, text, message):
     with pytest.raises(InputError, match=message):
         loaded(text, "a.csv")
+
+
+def test_a_swapped_point_is_refused_but_a_world_tour_is_not(loaded):
+    with pytest.raises(InputError, match=r"row 4: .* lat and lon are swapped"):
+        loaded("lat,lon\n52.5,13.4\n48.9,2.4\n12.5,41.9\n50.1,8.7\n", "a.csv")
+    world = np.random.default_rng(0).uniform((-60, -180), (70, 180), (500, 2)).round(2)
+    assert len(loaded("lat,lon\n" + "\n".join(f"{a},{b}" for a, b in world), "b.csv").names) == 500
