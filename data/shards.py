@@ -21,7 +21,8 @@ def shard_bytes(kind: str, version: int, arrays: Mapping[str, np.ndarray]) -> by
     columns = {name: _column(array) for name, array in arrays.items()}
     table = pa.table(columns, metadata={_HEADER_KEY: header})
     sink = pa.BufferOutputStream()
-    pq.write_table(table, sink, compression="zstd", write_page_checksum=True)
+    # Dictionaries of coordinates nearly double the time to write.
+    pq.write_table(table, sink, compression="zstd", use_dictionary=False, write_page_checksum=True)
     return sink.getvalue().to_pybytes()
 
 
