@@ -13,7 +13,7 @@ from data.text import check_size, read_text
 EXCEL_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 FORMULA_STARTS = ("=", "+", "-", "@")
 TOTALS = ("total", "totals", "grand total", "sum")
-SPREADSHEET_ERROR = re.compile(r"#(N/A|(DIV/0|NAME|NULL|NUM|REF|VALUE|SPILL|CALC)[!?])")
+SPREADSHEET_ERROR = re.compile(r"#N/A|#[A-Z/0]+[!?]")
 MAX_CELLS = 25_000_000
 
 

@@ -6,7 +6,7 @@ from itertools import dropwhile
 from pathlib import Path
 from typing import NamedTuple
 
-from data.cells import TOTALS, Row
+from data.cells import SPREADSHEET_ERROR, TOTALS, Row
 from data.errors import InputError
 from data.numerals import readings
 
@@ -14,7 +14,6 @@ INFINITIES = ("inf", "+inf", "infinity", "+infinity", "∞")
 
 # These are faulty numbers. Taking one for a label would hide the fault.
 _NOT_LABELS = (*INFINITIES, "-inf", "-infinity", "nan", "-nan", "n/a", "#n/a", "null", "none")
-_SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]")
 _CORNER = re.compile(
     r"(vehicle|driver|worker|agent|row|name|label|index|cost|from|city|node|id)s?([ _]?id)?"
     r"|[a-z ]+[/\\][a-z ]+",
@@ -61,7 +60,7 @@ def split_labels(path: Path, rows: list[Row]) -> Labelled:
 
 
 def _is_text(cell: str) -> bool:
-    is_faulty = cell.casefold() in _NOT_LABELS or _SPREADSHEET_ERROR.fullmatch(cell)
+    is_faulty = cell.casefold() in _NOT_LABELS or SPREADSHEET_ERROR.fullmatch(cell)
     return bool(cell) and not is_faulty and not readings(cell)
 
 

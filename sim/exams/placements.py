@@ -41,12 +41,12 @@ def read_placements(
         rows = [row for row, cell in enumerate(table.columns.get(column, ())) if cell]
         for row, value in zip(rows, read(table.rows(rows), column) if rows else (), strict=True):
             fits = frozenset(period for period, its in enumerate(of_periods) if its == value)
-            earlier, cell = fitting.get(row, fits), f"the {column} {table.columns[column][row]!r}"
+            so_far, cell = fitting.get(row, fits), f"the {column} {table.columns[column][row]!r}"
             if not fits and value not in dates:
                 raise table.error(row, f"no period fits {cell}")
-            if earlier and not earlier & fits:
+            if so_far and not so_far & fits:
                 raise table.error(row, f"no period fits both {cell} and the rest of the row")
-            fitting[row] = earlier & fits
+            fitting[row] = so_far & fits
     for row, exam in enumerate(table.look_up("exam", problem.exam_numbers).tolist()):
         if row not in fitting:
             raise table.error(row, "give a period, or a date with or without a start")
@@ -59,8 +59,10 @@ def _check_columns(problem: ExamProblem, table: Table) -> None:
         table.columns.get("date", []) + table.columns.get("start", [])
     ):
         raise InputError(f"{table.path}: dates and times need a --calendar")
+    if "period" in table or _is_dated(problem, table):
+        return
     for title, cell in table.others.items():
-        if "period" not in table and not _is_dated(problem, table) and _TELLS_A_TIME.search(cell):
+        if _TELLS_A_TIME.search(cell):
             raise InputError(
                 f"{table.path}: column {title!r} has {cell!r}, but only period, date and start "
                 "are read; use those, or delete it"
