@@ -1,13 +1,12 @@
 """Files in and out, with the bad-input error and seeding that every other package shares."""
 
+from data.drafts import atomic_write, check_new_folder, check_output_path, written_together
 from data.errors import InputError, NoResultError
-from data.export import check_table_path, write_table
+from data.export import check_table_fits, check_table_path, write_table
 from data.reader import read_table
 from data.seeding import random_seed, random_stream
 from data.settings import Settings, read_settings
 from data.storage import (
-    atomic_write,
-    check_new_folder,
     read_document,
     read_tensors,
     write_document,
@@ -22,6 +21,8 @@ __all__ = [
     "Table",
     "atomic_write",
     "check_new_folder",
+    "check_output_path",
+    "check_table_fits",
     "check_table_path",
     "random_seed",
     "random_stream",
@@ -32,4 +33,5 @@ __all__ = [
     "write_document",
     "write_table",
     "write_tensors",
+    "written_together",
 ]

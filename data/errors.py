@@ -3,9 +3,14 @@
 from collections.abc import Callable, Collection, Iterable
 from difflib import get_close_matches
 
+from data.printable import printable
+
 
 class InputError(ValueError):
     """Bad input. The message names the file, the row and the cause; the command exits with 2."""
+
+    def __str__(self) -> str:
+        return printable(super().__str__())
 
 
 class NoResultError(Exception):

@@ -1,35 +1,64 @@
 """Tables out, as CSV, Excel or Parquet, in which users' text stays text."""
 
 import csv
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from data.cells import FORMULA_STARTS
+from data.drafts import atomic_write, check_output_path
 from data.errors import InputError
-from data.storage import atomic_write, check_local
 
 Columns = Mapping[str, Sequence[Any] | np.ndarray]
+
+MAX_SHEET_ROWS, MAX_CELL_CHARACTERS = 1_048_576, 32_767
+# XML cannot hold these, so a workbook spells them _x001B_. Text that looks so spelled is guarded.
+_NOT_XML = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 
 
 def check_table_path(path: Path, *inputs: Path | None, also: str | None = None) -> None:
     """Refuse, before any work is done, a file that cannot be written or is one of the inputs."""
-    check_local(path)
-    suffixes = [*_WRITERS, also] if also else _WRITERS
-    if path.suffix.lower() not in suffixes or path.is_dir():
-        raise InputError(f"{path}: the output must be a {', '.join(suffixes)} file")
-    if path.exists() and any(given and given.exists() and path.samefile(given) for given in inputs):
-        raise InputError(f"{path} is an input file; choose another --out")
+    _check_suffix(path, [*_WRITERS, also] if also else _WRITERS)
+    check_output_path(path, *inputs)
+
+
+def check_table_fits(path: Path, rows: int, texts: Iterable[object] = ()) -> None:
+    """Refuse, once the input is read, a table that is too much for a workbook."""
+    if path.suffix.lower() != ".xlsx":
+        return
+    advice = "write a .csv or .parquet file"
+    if rows >= MAX_SHEET_ROWS:
+        raise InputError(
+            f"{path}: a sheet holds {MAX_SHEET_ROWS - 1:,} rows, not {rows:,}; {advice}"
+        )
+    for text in texts:
+        if isinstance(text, str) and len(_spelled_out(text)) > MAX_CELL_CHARACTERS:
+            raise InputError(
+                f"{path}: a cell holds {MAX_CELL_CHARACTERS:,} characters, "
+                f"and the text that starts {text[:20]!r} has more; {advice}"
+            )
 
 
 def write_table(path: Path, columns: Columns) -> None:
     """Write named columns, in the format that the suffix names."""
-    check_table_path(path)
+    _check_suffix(path, _WRITERS)
     lists = {k: v.tolist() if isinstance(v, np.ndarray) else list(v) for k, v in columns.items()}
+    check_table_fits(path, max(map(len, lists.values()), default=0), chain(lists, *lists.values()))
     with atomic_write(path) as draft:
         _WRITERS[path.suffix.lower()](draft, lists)
+
+
+def _check_suffix(path: Path, suffixes: Collection[str]) -> None:
+    if path.suffix.lower() not in suffixes:
+        raise InputError(f"{path}: the output must be a {', '.join(suffixes)} file")
+
+
+def _spelled_out(text: str) -> str:
+    return _NOT_XML.sub(lambda found: f"_x{ord(found[0]):04X}_", text)
 
 
 def _rows(columns: Columns) -> list[Sequence[Any]]:
@@ -52,7 +81,7 @@ def _excel(path: Path, columns: Columns) -> None:
     book = Workbook(write_only=True)
     sheet = book.create_sheet()
     for row in _rows(columns):
-        cells = [WriteOnlyCell(sheet, value) for value in row]
+        cells = [WriteOnlyCell(sheet, _spelled_out(v) if isinstance(v, str) else v) for v in row]
         for cell in cells:
             if isinstance(cell.value, str):
                 cell.data_type = "s"

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from pyarrow import ArrowException, fs
 
+from data.drafts import DRAFTS, draft_name
 from data.errors import InputError
-from data.storage import DRAFTS, draft_name
 
 
 class Mirror:

@@ -1,10 +1,7 @@
-"""Atomic writes, and the two versioned formats that hold results: JSON and safetensors."""
+"""The two versioned formats that hold results: JSON and safetensors."""
 
 import json
-import os
-import re
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,47 +9,8 @@ import numpy as np
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
+from data.drafts import atomic_write
 from data.errors import InputError
-
-DRAFTS = ".*.heuray-part*"
-
-
-def is_uri(place: object) -> bool:
-    return bool(re.match(r"[a-zA-Z][a-zA-Z0-9+]+:/", str(place)))
-
-
-def draft_name(path: Path) -> str:
-    return f".{path.stem}.{os.getpid()}.heuray-part{path.suffix}"
-
-
-@contextmanager
-def atomic_write(path: Path) -> Iterator[Path]:
-    """Yield a path to write to; it replaces `path` only once it is complete."""
-    check_local(path)
-    draft = path.with_name(draft_name(path))
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        yield draft
-        with draft.open("r+b") as file:
-            os.fsync(file.fileno())
-        draft.replace(path)
-    except OSError as error:
-        kept = "; the earlier file is kept" if path.is_file() else ""
-        raise OSError(f"{path} could not be written: {error.strerror or error}{kept}") from None
-    finally:
-        with suppress(OSError):
-            draft.unlink()
-
-
-def check_local(path: Path) -> None:
-    if is_uri(path):
-        raise InputError(f"{path}: only a run folder can be at a storage URI")
-
-
-def check_new_folder(path: Path) -> None:
-    """Refuse a place that already holds something, so that nothing is overwritten."""
-    if path.exists() and (not path.is_dir() or any(path.iterdir())):
-        raise InputError(f"{path} already exists and is not an empty folder; choose another --out")
 
 
 def write_document(path: Path, kind: str, version: int, content: Mapping[str, Any]) -> None:

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from data.drafts import atomic_write
 from data.errors import InputError, suggestion
-from data.storage import atomic_write
 from data.text import read_text
 from data.tsplib_metrics import METRICS, all_distances
 

@@ -120,9 +120,10 @@ def _config_and_folder(
 
 
 def main() -> None:
-    log.addHandler(LogToStderr())
+    logging.captureWarnings(True)  # a library's warning may quote a user's text
+    for each in (log, logging.getLogger("py.warnings")):
+        each.handlers, each.propagate = [LogToStderr()], False
     log.setLevel(logging.INFO)
-    log.propagate = False
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # unwind, so that Ray is shut down
     try:
         app()

@@ -12,8 +12,11 @@ from typing import Annotated, Any
 
 import typer
 from rich.console import Console
+from rich.markup import escape
 from rich.progress import Progress, TextColumn, TimeElapsedColumn
+from rich.text import Text
 
+from data.printable import printable
 from pipelines.report import Chart, Section, Table, write_report
 
 Seed = Annotated[int, typer.Option(min=0, help="Seed of every random draw.")]
@@ -44,7 +47,25 @@ Out = Annotated[
 LOG_EVERY_S, QUIET_S = 15, 3
 
 log = logging.getLogger("heuray")
-stderr = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+
+
+class LiteralConsole(Console):
+    """Shows every sentence and cell as it is: none is markup, or a command to the terminal."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(markup=False, highlight=False, emoji=False, **options)
+
+    def render_str(self, text: str, **options: Any) -> Text:
+        return super().render_str(printable(text), **options)
+
+
+def _printable_record(record: logging.LogRecord) -> bool:
+    record.msg, record.args = printable(record.getMessage()), None
+    return True
+
+
+log.addFilter(_printable_record)  # a user's own program may print the log too
+stderr = LiteralConsole(stderr=True, soft_wrap=True)
 
 
 def listed(option: str | None) -> list[str] | None:
@@ -57,7 +78,7 @@ def emit(result: Mapping[str, Any], as_json: bool, *parts: str | Table) -> None:
     if as_json:
         print(json.dumps(result, default=str, allow_nan=False), file=sys.__stdout__, flush=True)
         return
-    stdout = Console(markup=False, highlight=False, emoji=False)
+    stdout = LiteralConsole()
     if not stdout.is_terminal:
         stdout.width = 1000  # so that no cell is folded
     for part in parts:
@@ -82,12 +103,12 @@ def progress(title: str, total: int) -> Iterator[Callable[..., None]]:
         TextColumn("{task.fields[note]}", markup=False),
     )
     with Progress(*columns, console=stderr, disable=not stderr.is_terminal) as bar:
-        task = bar.add_task(title, total=total, note="")
+        task = bar.add_task(escape(printable(title)), total=total, note="")
         logged_s = -float("inf")
 
         def update(done: int, note: str = "") -> None:
             nonlocal logged_s
-            bar.update(task, completed=done, note=note)
+            bar.update(task, completed=done, note=printable(note))
             if bar.disable and (done >= total or time.monotonic() - logged_s > LOG_EVERY_S):
                 logged_s = time.monotonic()
                 log.info("%s: %d of %d  %s", title, done, total, note)

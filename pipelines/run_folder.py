@@ -20,8 +20,8 @@ from data import (
     write_document,
     write_table,
 )
+from data.drafts import DRAFTS, is_uri
 from data.snapshots import Snapshot
-from data.storage import DRAFTS, is_uri
 from pipelines.report import Section, write_report
 from pipelines.run_record import CONFIG, RECORD, differences, write_record
 

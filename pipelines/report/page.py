@@ -4,13 +4,16 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
 
-from data import InputError, atomic_write
+from data import InputError, atomic_write, check_output_path
 from pipelines.report.parts import Section
 
 
-def check_page_path(path: Path | None) -> None:
-    if path and path.suffix.lower() != ".html":
+def check_page_path(path: Path | None, *inputs: Path | None) -> None:
+    if path is None:
+        return
+    if path.suffix.lower() != ".html":
         raise InputError(f"{path}: the page must be an .html file")
+    check_output_path(path, *inputs)
 
 
 def write_report(path: Path, sections: Sequence[Section]) -> None:

@@ -3,22 +3,11 @@ import pytest
 
 from data import (
     InputError,
-    atomic_write,
     read_document,
     read_tensors,
     write_document,
     write_tensors,
 )
-
-
-def test_a_failed_write_keeps_the_old_file_and_leaves_no_other(tmp_path):
-    path = tmp_path / "result.txt"
-    path.write_text("old")
-    with pytest.raises(KeyboardInterrupt), atomic_write(path) as draft:
-        draft.write_text("half")
-        raise KeyboardInterrupt
-    assert path.read_text() == "old"
-    assert list(tmp_path.iterdir()) == [path]
 
 
 def test_stored_files_know_their_kind_and_version(tmp_path):

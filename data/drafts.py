@@ -1,0 +1,174 @@
+"""Files appear whole and together, or not at all: each is a draft until it is renamed."""
+
+import os
+import re
+import secrets
+import shutil
+import stat
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
+from pathlib import Path
+
+from data.errors import InputError
+
+DRAFTS = ".*.heuray-part*"
+_WRITE_BITS = stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH
+
+# The finished drafts of the innermost `written_together`, by the file that each replaces.
+_finished: ContextVar[dict[Path, Path] | None] = ContextVar("finished_drafts", default=None)
+
+
+def is_uri(place: object) -> bool:
+    return bool(re.match(r"[a-zA-Z][a-zA-Z0-9+]+:/", str(place)))
+
+
+def draft_name(path: Path) -> str:
+    """Short enough for any file system, however long the name is."""
+    return f".{path.stem[:40]}.{secrets.token_hex(4)}.heuray-part{path.suffix[:16]}"
+
+
+def check_output_path(path: Path, *inputs: Path | None) -> None:
+    """Refuse, before any work is done, a file that cannot be written or is one of the inputs."""
+    try:
+        target = _target(path)
+        if target.exists() and any(i and i.exists() and target.samefile(i) for i in inputs):
+            raise InputError(f"{path} is an input file; choose another --out")
+        _try_writing_in(target.parent)
+    except OSError as error:
+        raise InputError(f"{path} cannot be written: {error.strerror or error}") from None
+
+
+def check_new_folder(path: Path) -> None:
+    """Refuse a place that cannot be written, or that already holds something."""
+    try:
+        if path.exists() and (not path.is_dir() or any(path.iterdir())):
+            raise InputError(
+                f"{path} already exists and is not an empty folder; choose another --out"
+            )
+        _try_writing_in(path.absolute())
+    except OSError as error:
+        raise InputError(f"{path} cannot be written: {error.strerror or error}") from None
+
+
+@contextmanager
+def atomic_write(path: Path) -> Iterator[Path]:
+    """Yield a path to write to; it replaces `path` only once it is complete and on the disk.
+
+    A file that is replaced keeps its mode and owner, and a link to it stays a link.
+    """
+    with written_together() as finished, _naming(path), ExitStack() as on_failure:
+        target = _target(path)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        draft = _new_draft(target, path)
+        on_failure.callback(_discard, draft)
+        yield draft
+        _sync(draft)
+        if target in finished:
+            _discard(finished[target])
+        finished[target] = draft
+        on_failure.pop_all()
+
+
+@contextmanager
+def written_together() -> Iterator[dict[Path, Path]]:
+    """Hold back every `atomic_write` of this thread until the block ends without an error."""
+    if (outer := _finished.get()) is not None:
+        yield outer
+        return
+    finished: dict[Path, Path] = {}
+    token = _finished.set(finished)
+    try:
+        yield finished
+        _publish(finished)
+    finally:
+        _finished.reset(token)
+        for draft in finished.values():
+            _discard(draft)
+
+
+def _publish(finished: dict[Path, Path]) -> None:
+    """Rename each draft. If one fails, put back the files that were already replaced."""
+    with ExitStack() as cleanup, ExitStack() as undo:
+        copies = {}
+        for target in filter(Path.exists, finished if len(finished) > 1 else ()):
+            with _naming(target):
+                copies[target] = _new_draft(target, target)
+                cleanup.callback(_discard, copies[target])
+                shutil.copy2(target, copies[target])
+        for target, draft in finished.items():
+            with _naming(target):
+                draft.replace(target)
+            if target in copies:
+                undo.callback(copies[target].replace, target)
+            elif len(finished) > 1:
+                undo.callback(target.unlink)
+        undo.pop_all()
+    for folder in {target.parent for target in finished}:
+        with suppress(OSError):  # some file systems cannot sync a folder
+            _sync(folder)
+
+
+def _target(path: Path) -> Path:
+    """The file at the end of any links, if it may be replaced."""
+    if is_uri(path):
+        raise InputError(f"{path}: only a run folder can be at a storage URI")
+    target = Path(os.path.realpath(path))
+    with suppress(FileNotFoundError):
+        mode = target.stat().st_mode
+        if not stat.S_ISREG(mode):
+            raise OSError("it is a folder" if stat.S_ISDIR(mode) else "it is not a plain file")
+        # A rename asks only for the folder's permission, and root is granted any.
+        if not mode & _WRITE_BITS or not os.access(target, os.W_OK):
+            raise OSError("it is read-only")
+    return target
+
+
+def _new_draft(target: Path, named_like: Path) -> Path:
+    """An empty file beside `target`, which at no moment lets in more readers than it does."""
+    draft = target.with_name(draft_name(named_like))
+    if not target.exists():
+        draft.touch(exist_ok=False)
+        return draft
+    old = target.stat()
+    mode = stat.S_IMODE(old.st_mode)
+    draft.touch(mode & stat.S_IRWXU, exist_ok=False)
+    with suppress(OSError):
+        os.chown(draft, -1, old.st_gid)
+        os.chown(draft, old.st_uid, -1)
+    if draft.stat().st_gid != old.st_gid:
+        mode &= ~stat.S_IRWXG | (mode & stat.S_IRWXO) << 3  # another group gets what all do
+    with suppress(OSError):  # a memory stick has no modes
+        draft.chmod(mode)
+    return draft
+
+
+def _try_writing_in(folder: Path) -> None:
+    """In the nearest folder that exists, since the rest would be made there."""
+    probe = next(each for each in (folder, *folder.parents) if each.exists())
+    probe /= draft_name(Path("probe"))
+    probe.touch(exist_ok=False)
+    probe.unlink()
+
+
+def _sync(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def _discard(draft: Path) -> None:
+    with suppress(OSError):
+        draft.unlink()
+
+
+@contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        exists = os.path.isfile(path)  # noqa: PTH113 (Path.is_file can raise)
+        kept = "; the earlier file is kept" if exists else ""
+        raise OSError(f"{path} could not be written: {error.strerror or error}{kept}") from None

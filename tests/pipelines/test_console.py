@@ -1,0 +1,22 @@
+from data import InputError
+from pipelines.console import emit, log, progress, stderr
+from pipelines.report import Table
+
+NAME, SHOWN = "a\x1b[2J\x9b\u202e[/b]", r"a\x1b[2J\x9b\u202e[/b]"
+
+
+def test_control_characters_are_spelled_out_in_sentences_and_tables(capsys):
+    emit({}, False, NAME, Table(NAME, [NAME], [[NAME]], NAME))
+    stderr.print(NAME)
+    printed = capsys.readouterr()
+    assert printed.out.count(SHOWN) == 5
+    assert printed.err.strip() == SHOWN
+
+
+def test_control_characters_are_spelled_out_in_errors_and_logs(caplog, monkeypatch):
+    monkeypatch.setattr(log, "propagate", True)
+    with caplog.at_level("INFO", log.name), progress("Work", 1) as update:
+        log.info("%s", NAME)
+        update(1, NAME)
+    assert [message.endswith(SHOWN) for message in caplog.messages] == [True, True]
+    assert str(InputError(NAME)) == SHOWN
