@@ -1,5 +1,6 @@
 """Files in and out, with the bad-input error and seeding that every other package shares."""
 
+from data.choices import ColumnChoice, SheetChoice, note, reading
 from data.drafts import atomic_write, check_new_folder, check_output_path, written_together
 from data.errors import InputError, NoResultError
 from data.export import check_table_fits, check_table_path, write_table
@@ -15,21 +16,25 @@ from data.storage import (
 from data.table import Table
 
 __all__ = [
+    "ColumnChoice",
     "InputError",
     "NoResultError",
     "Settings",
+    "SheetChoice",
     "Table",
     "atomic_write",
     "check_new_folder",
     "check_output_path",
     "check_table_fits",
     "check_table_path",
+    "note",
     "random_seed",
     "random_stream",
     "read_document",
     "read_settings",
     "read_table",
     "read_tensors",
+    "reading",
     "write_document",
     "write_table",
     "write_tensors",

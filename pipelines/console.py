@@ -16,14 +16,16 @@ from rich.markup import escape
 from rich.progress import Progress, TextColumn, TimeElapsedColumn
 from rich.text import Text
 
+from data.choices import keeping_notes, kept_notes
 from data.printable import printable
 from pipelines.report import Chart, Section, Table, write_report
 
 Seed = Annotated[int, typer.Option(min=0, help="Seed of every random draw.")]
 
 
-def _reserve_stdout(as_json: bool) -> bool:
+def _reserve_stdout(context: typer.Context, as_json: bool) -> bool:
     """Ray prints its warnings, such as that of a lost node, and a user's rule may print too."""
+    context.with_resource(keeping_notes())
     if as_json:
         sys.stdout = sys.stderr
     return as_json
@@ -32,6 +34,20 @@ def _reserve_stdout(as_json: bool) -> bool:
 Json = Annotated[
     bool,
     typer.Option("--json", callback=_reserve_stdout, help="Print the result as one JSON object."),
+]
+Column = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--column", metavar="OURS=THEIRS", help="Take your column THEIRS for OURS. Repeatable."
+    ),
+]
+Sheet = Annotated[
+    list[str] | None,
+    typer.Option("--sheet", metavar="NAME", help="The sheet of a workbook to read. Repeatable."),
+]
+Labels = Annotated[
+    str | None,
+    typer.Option("--labels", help="A matrix's labels: none, rows, columns or both."),
 ]
 Address = Annotated[
     str | None, typer.Option(help="A running Ray cluster. By default Ray starts here, on loopback.")
@@ -76,6 +92,7 @@ def listed(option: str | None) -> list[str] | None:
 def emit(result: Mapping[str, Any], as_json: bool, *parts: str | Table) -> None:
     """Print `result` as JSON, or else `parts`: sentences and tables for a person."""
     if as_json:
+        result = {**result, "inputs": kept_notes()} if kept_notes() else result
         print(json.dumps(result, default=str, allow_nan=False), file=sys.__stdout__, flush=True)
         return
     stdout = LiteralConsole()

@@ -1,0 +1,101 @@
+"""Which of a header's titles is which of our columns."""
+
+from collections.abc import Callable, Mapping, Sequence
+from difflib import get_close_matches
+
+from data.choices import choices, column_name
+from data.errors import InputError
+
+ID_WORDS = ("id", "code", "number", "no")
+UNITS = {"s", "m", "km", "pct"}
+
+
+def candidates(titles: Sequence[str], ours: str, synonyms: Mapping[str, str] = {}) -> list[int]:
+    """The places of the titles that may be `ours`: those that the user named, if any are here."""
+    names = list(map(column_name, titles))
+    for pair in choices().columns:
+        if pair[0] == ours and (places := _named(titles, pair[1])):
+            return places
+    if (ours, "") in choices().columns:
+        return []
+    spoken_for = {place for _, theirs in choices().columns for place in _named(titles, theirs)}
+    words = [ours, *(theirs for theirs, meant in synonyms.items() if meant == ours)]
+    spellings = {(word + end).replace("_", "") for word in words for end in ("", *ID_WORDS)}
+    return [
+        place
+        for place, name in enumerate(names)
+        if name.replace("_", "") in spellings and place not in spoken_for
+    ]
+
+
+def match_columns(
+    place: str,
+    titles: Sequence[str],
+    wanted: Sequence[str],
+    synonyms: Mapping[str, str] = {},
+    cells_of: Callable[[int], Sequence[str]] | None = None,
+) -> dict[str, int]:
+    """The position of each wanted column that is there. A header with two readings is refused."""
+    found = {
+        ours: _choose(place, titles, ours, places, cells_of)
+        for ours in wanted
+        if (places := candidates(titles, ours, synonyms))
+    }
+    for ours, theirs in choices().columns:
+        if ours in wanted and (not theirs or found.get(ours) in _named(titles, theirs)):
+            choices().used.add((ours, theirs))
+    absent = [ours for ours in wanted if ours not in found and (ours, "") not in choices().columns]
+    for index, title in enumerate(titles):
+        # Ignoring a misspelt optional column would silently put a default in its place.
+        if index not in found.values() and (meant := _near_misses(column_name(title), absent)):
+            raise InputError(
+                f"{place}: unknown column {title!r}; did you mean {meant[0]!r}? If it holds just "
+                f"that, pass {option(meant[0], title)}, and to leave it out, --column {meant[0]}="
+            )
+    return found
+
+
+def option(ours: str, title: str) -> str:
+    return f"--column {ours}={title}" if title.isidentifier() else f'--column "{ours}={title}"'
+
+
+def _named(titles: Sequence[str], theirs: str) -> list[int]:
+    exact = [place for place, title in enumerate(titles) if theirs and title == theirs]
+    name = column_name(theirs)
+    return exact or [place for place, t in enumerate(titles) if name and column_name(t) == name]
+
+
+def _choose(
+    place: str,
+    titles: Sequence[str],
+    ours: str,
+    places: list[int],
+    cells_of: Callable[[int], Sequence[str]] | None,
+) -> int:
+    """Our own name wins over a synonym, and an id over a name, which two things may share."""
+    if len(places) == 1:
+        return places[0]
+    exact = [index for index in places if column_name(titles[index]) == ours]
+    ids = [i for i in places if i not in exact and column_name(titles[i]).endswith(ID_WORDS)]
+    best = ids or exact or places
+    if len(exact) > 1:
+        raise InputError(f"{place}: {len(exact)} columns are named {ours}; rename all but one")
+    if cells_of and ids and _pair_off([cells_of(index) for index in (*exact, *ids)]):
+        return (exact or ids)[0]
+    if len(best) > 1:
+        settled = " or ".join(option(ours, titles[index]) for index in best)
+        raise InputError(f"{place}: {len(best)} columns may be {ours}; pass {settled}")
+    return best[0]
+
+
+def _pair_off(columns: list[Sequence[str]]) -> bool:
+    """Whether each column tells the rows apart just as the others do."""
+    kinds = len(set(zip(*columns, strict=True)))
+    return all(len(set(cells)) == kinds for cells in columns)
+
+
+def _near_misses(name: str, columns: Sequence[str]) -> list[str]:
+    """Those that it misspells, or names with another unit or word: ready_min, vehicle_type."""
+    words = set(name.split("_"))
+    worded = [column for column in columns if set(column.split("_")) - UNITS <= words]
+    return get_close_matches(name, columns, 1, cutoff=0.82) or worded
