@@ -1,25 +1,23 @@
 """How heuray uses numba: one decorator for kernels, and one for kernels that vary by type."""
 
 import logging
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from functools import cache, wraps
-from hashlib import blake2b
-from pathlib import Path
+from collections.abc import Callable
+from functools import wraps
 from typing import Any, Generic, TypeVar, cast
 
 import numba
 from numba.core import event
-from numba.core.caching import UserProvidedCacheLocator
+from numba.core.ccallback import CFunc
+from numba.core.sigutils import normalize_signature
 from numba.extending import overload
-from platformdirs import user_cache_path
+
+from data.kernel_cache import KernelCache
 
 F = TypeVar("F", bound=Callable[..., Any])
 G = TypeVar("G", bound=Callable[..., Any])
 
-_OPTIONS: dict[str, Any] = {"cache": True, "nogil": True, "error_model": "numpy"}
-_CALLBACK: Any = {"cache": True, "error_model": "numpy", "_nrt": False}
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy"}
+_CALLBACK: Any = {"error_model": "numpy", "_nrt": False}
 _INNER: Any = {"_nrt": False, "forceinline": True}
 
 
@@ -31,9 +29,9 @@ def kernel(function: F | None = None, /, *, allocates: bool = True, **options: A
     """
 
     def compile_(function: F) -> F:
-        with _our_cache():
-            settings: dict[str, Any] = {**_OPTIONS, "_nrt": allocates, **options}
-            return cast(F, numba.njit(**settings)(function))
+        compiled = numba.njit(**_OPTIONS | {"_nrt": allocates} | options)(function)
+        compiled._cache = KernelCache(function)
+        return cast(F, compiled)
 
     return compile_ if function is None else compile_(function)
 
@@ -47,12 +45,17 @@ def callback(function: Callable[..., Any], signature: Any, is_ours: bool = True)
     """A compiled function that a kernel takes as an argument, so that it compiles once for all."""
     if not is_ours:
         return numba.cfunc(signature, error_model="numpy")(function)
-    with _our_cache():
-        return numba.cfunc(signature, **_CALLBACK)(function)
+    compiled: Any = CFunc(function, normalize_signature(signature), {}, _CALLBACK)
+    compiled._cache = KernelCache(function)
+    compiled.compile()
+    return compiled
 
 
 class ByType(Generic[F]):
-    """Like `functools.singledispatch` on a named tuple, but resolved while compiling."""
+    """Like `functools.singledispatch` on a named tuple, but resolved while compiling.
+
+    Register a kernel in the module that defines its type: the cache finds it through that type.
+    """
 
     def __init__(self, signature: F) -> None:
         self._kernels: dict[type, Any] = {}
@@ -73,40 +76,6 @@ class ByType(Generic[F]):
             return implementation
 
         return add
-
-
-class Locator(UserProvidedCacheLocator):
-    """Keeps a kernel under a hash of its package's whole source, wherever that is installed.
-
-    numba alone would miss a change in a callee's file, and would compile anew for every copy of
-    the code that Ray sends to a node.
-    """
-
-    def __init__(self, function: Callable[..., Any], file: str) -> None:
-        super().__init__(function, file)
-        package, *inner, _ = function.__module__.split(".")
-        self._cache_path = str(_cache_folder(package).joinpath(*inner))
-
-
-@contextmanager
-def _our_cache() -> Iterator[None]:
-    config: Any = numba.config
-    before = config.CACHE_DIR, config.CACHE_LOCATOR_CLASSES
-    config.CACHE_DIR = "set by the locator"
-    # Where there is no cache folder to write to, numba's own place beside the source is next.
-    config.CACHE_LOCATOR_CLASSES = f"{__name__}.Locator,InTreeCacheLocator"
-    try:
-        yield
-    finally:
-        config.CACHE_DIR, config.CACHE_LOCATOR_CLASSES = before
-
-
-@cache
-def _cache_folder(package: str) -> Path:
-    digest = blake2b(Path(__file__).read_bytes(), digest_size=8)
-    for path in sorted(Path(str(sys.modules[package].__file__)).parent.rglob("*.py")):
-        digest.update(path.read_bytes())
-    return user_cache_path("heuray") / f"{package}-{digest.hexdigest()}"
 
 
 class _FirstCompileNotice(event.Listener):

@@ -1,0 +1,123 @@
+"""Compiled kernels on disk, each under a hash of the source that it was compiled from.
+
+numba's own cache misses a change in a callee's file, compiles anew for each copy of the code that
+Ray sends to a node, and crashes on a damaged file.
+"""
+
+import pickle
+import re
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import cache
+from hashlib import sha256
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import numba
+import numpy as np
+from numba.core.caching import NullCache
+from numba.core.compiler import CompileResult
+from numba.core.serialize import dumps
+from platformdirs import user_cache_path
+
+from data.storage import atomic_write
+
+_PACKAGES_WITH_KERNELS = ("matching", "rl", "sim")
+_IMPORTED_FROM = re.compile(r"^from (\w[\w.]*) import", re.MULTILINE)
+_CHECKSUM_BYTES = sha256().digest_size
+_VERSIONS = sys.version_info[:2], numba.__version__, np.__version__
+
+
+class KernelCache(NullCache):
+    """One checksummed file for each signature. One that cannot be read is compiled again."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function = function
+        # Read now, since the files may be edited before the first call.
+        self._sources = _sources(function.__module__) if not function.__closure__ else {}
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        target_context.refresh()
+        with suppress(OSError):
+            if path := self._path(sig, target_context.codegen()):
+                stored = path.read_bytes()
+                checksum, content = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
+                if checksum == sha256(content).digest():
+                    return CompileResult._rebuild(target_context, *pickle.loads(content))
+        return None
+
+    def save_overload(self, sig: Any, cres: Any) -> None:
+        path = self._path(sig, cres.codegen)
+        if path and not cres.library.has_dynamic_globals and not cres.lifted:
+            content = dumps(cres._reduce())
+            with suppress(OSError), atomic_write(path) as draft:
+                draft.write_bytes(sha256(content).digest() + content)
+
+    def _path(self, signature: Any, codegen: Any) -> Path | None:
+        """None for code with no source to go by, such as a notebook's."""
+        function, classes = self._function, list(_classes(getattr(signature, "args", signature)))
+        sources = [self._sources, *(_sources(each.__module__) for each in classes)]
+        if not all(sources) or not all(map(_is_importable, classes)):
+            return None
+        place = function.__qualname__, function.__code__.co_firstlineno
+        key = place, str(signature), sources, _VERSIONS, codegen.magic_tuple()
+        name = f"{function.__name__}-{sha256(repr(key).encode()).hexdigest()[:24]}"
+        return user_cache_path("heuray") / "kernels" / function.__module__ / name
+
+
+def _classes(types: Any) -> Iterator[type]:
+    """The named tuples among the arguments, whose modules may hold `ByType` kernels."""
+    for each in types:
+        if isinstance(each, numba.types.BaseNamedTuple):
+            yield each.instance_class
+        if isinstance(each, numba.types.BaseTuple):
+            yield from _classes(each.types)
+
+
+def _is_importable(kind: type) -> bool:
+    """A class that Ray sent by value names a module, such as `__main__`, that is not its source."""
+    return getattr(sys.modules.get(kind.__module__), kind.__qualname__, None) is kind
+
+
+@cache
+def _sources(name: str) -> dict[str, str]:
+    """A hash for the module and for each that its kernels could reach; empty if one has no file."""
+    found: dict[str, str] = {}
+    waiting = [name]
+    while waiting:
+        if (each := waiting.pop()) not in found:
+            found[each], imported = _read(each)
+            waiting += imported
+    return dict(sorted(found.items())) if all(found.values()) else {}
+
+
+@cache
+def _read(name: str) -> tuple[str, list[str]]:
+    """The hash of a module's source, and those of its imports that may hold kernels' parts."""
+    module = sys.modules.get(name)
+    try:
+        source = module.__loader__.get_source(name)  # type: ignore[union-attr]
+    except (AttributeError, ImportError):
+        source = None
+    if module is None or source is None:
+        return "", []
+    modules = (each.__name__ for each in vars(module).values() if isinstance(each, ModuleType))
+    imported = {
+        *_IMPORTED_FROM.findall(source),
+        *(m for m in modules if m.rpartition(".")[0] != name),
+    }
+    return sha256(source.encode()).hexdigest(), list(filter(_may_hold_kernels, imported))
+
+
+def _may_hold_kernels(name: str) -> bool:
+    """Ours, or the user's own: anything that is not an installed library."""
+    package = name.partition(".")[0]
+    if package in _PACKAGES_WITH_KERNELS or name == "data.compiled":
+        return True
+    file = getattr(sys.modules.get(name), "__file__", None)
+    is_library = package in sys.stdlib_module_names or re.search(
+        r"(site|dist)-packages", file or ""
+    )
+    return bool(file) and not is_library and package not in ("data", "cluster", "pipelines")

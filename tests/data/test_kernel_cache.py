@@ -1,0 +1,58 @@
+import os
+import subprocess
+import sys
+
+import pytest
+
+CALLER = """
+from data.compiled import kernel
+from callee import STEP
+
+@kernel
+def following(number):
+    return number + STEP
+
+print(following(1), sum(following.stats.cache_hits.values()))
+"""
+
+
+@pytest.fixture
+def call(tmp_path):
+    """Run a user's kernel in a new process: its result, and whether it came from the cache."""
+    (tmp_path / "caller.py").write_text(CALLER)
+    (tmp_path / "callee.py").write_text("STEP = 1")
+    environment = os.environ | {"XDG_CACHE_HOME": str(tmp_path / "cache"), "HOME": str(tmp_path)}
+
+    def run():
+        command = [sys.executable, "-B", tmp_path / "caller.py"]
+        result, hits = subprocess.check_output(command, env=environment).split()
+        return int(result), bool(int(hits))
+
+    return run
+
+
+def test_a_kernel_is_compiled_again_only_when_something_that_it_imports_changes(call, tmp_path):
+    assert call() == (2, False)
+    (tmp_path / "unrelated.py").write_text("STEP = 5")
+    assert call() == (2, True)
+    (tmp_path / "callee.py").write_text("STEP = 7")
+    assert call() == (8, False)
+
+
+@pytest.mark.parametrize("damage", [lambda b: b"", lambda b: b[:-300] + bytes(300)])
+def test_a_damaged_file_is_compiled_again(call, tmp_path, damage):
+    call()
+    [stored] = tmp_path.rglob("following-*")
+    stored.write_bytes(damage(stored.read_bytes()))
+    assert [call(), call()] == [(2, False), (2, True)]
+
+
+def test_no_problems_kernels_depend_on_anothers_source():
+    import sim.exams.moves
+    import sim.terminal  # noqa: F401
+    from data.kernel_cache import _sources
+
+    assert not [name for name in _sources("sim.exams.chain") if "terminal" in name]
+    reached = _sources("sim.terminal.policies.lookahead")
+    assert "sim.terminal.agenda" in reached
+    assert not [name for name in reached if "exams" in name or name.startswith("matching")]
