@@ -4,17 +4,23 @@ import csv
 import io
 import re
 import unicodedata
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from data.choices import choices, note
 from data.errors import InputError
 from data.text import check_size, read_text
+from data.workbook import MAX_CELLS as MAX_CELLS
+from data.workbook import UNSAVED, check_cells, read_workbook
 
 EXCEL_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 FORMULA_STARTS = ("=", "+", "-", "@")
 TOTALS = ("total", "totals", "grand total", "sum")
-SPREADSHEET_ERROR = re.compile(r"#N/A|#[A-Z/0]+[!?]")
-MAX_CELLS = 25_000_000
+SPREADSHEET_ERROR = re.compile(r"#N/?[ADV]|#[A-Z/0_]+[!?]|#{3,}")
+PARQUET_HEADER = 0  # the number of the row that holds a Parquet file's column names
+
+_INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]")
 
 
 class Row(NamedTuple):
@@ -25,88 +31,123 @@ class Row(NamedTuple):
 class Sheet(NamedTuple):
     rows: list[Row]
     point_is_decimal: bool  # False where the file may come from a country that writes 1.234,5
+    name: str = ""  # in a workbook
 
 
-def read_sheet(path: Path, keep_empty: bool = False) -> Sheet:
+def read_sheet(
+    path: Path, keep_empty: bool = False, fitting: Callable[[list[Sheet]], list[Sheet]] = list
+) -> Sheet:
+    """Of a workbook's sheets, the only one that `fitting` lets through."""
+    sheets = read_sheets(path, keep_empty)
+    sheet, *rivals = fitting(sheets) or sheets[:1] if len(sheets) > 1 else sheets
+    if rivals:
+        names = ", ".join(repr(each.name) for each in (sheet, *rivals))
+        raise InputError(
+            f"{path}: any of the sheets {names} may be meant; name one with --sheet, "
+            "or put all their rows on one sheet"
+        )
+    if named := choices().names_sheet(sheet.name):
+        choices().used.add(named)
+    if named or len(sheets) > 1:
+        others = ", ".join(repr(other.name) for other in sheets if other is not sheet)
+        note(path, f"read the sheet {sheet.name!r}" + f", and not {others}" * bool(others))
+    return sheet
+
+
+def read_sheets(path: Path, keep_empty: bool = False) -> list[Sheet]:
+    """Those that have any cell filled. Other files than workbooks have one."""
     check_size(path)
     try:
         if path.suffix.lower() == ".parquet":
-            sheet = _parquet(path)
+            sheets = [_parquet(path)]
         elif path.suffix.lower() in EXCEL_SUFFIXES:
-            sheet = _excel(path)
+            sheets = [Sheet(_rows(values), True, name) for name, values in read_workbook(path)]
         else:
-            sheet = _delimited(path)
+            sheets = [_delimited(path)]
     except InputError:
         raise
     except OSError as error:
         raise InputError(f"{path}: {error.strerror or error}") from None
     except (ValueError, csv.Error) as error:
         raise InputError(f"{path}: {error}") from None
-    tidy = [Row(number, [_tidy(cell) for cell in cells]) for number, cells in sheet.rows]
-    rows = [row for row in tidy if any(row.cells)]
-    if not rows:
+    filled = [
+        sheet if keep_empty else sheet._replace(rows=rows)
+        for sheet in sheets
+        if (rows := [row for row in sheet.rows if any(row.cells)])
+    ]
+    if not filled:
         raise InputError(f"{path}: the file is empty")
-    return sheet._replace(rows=tidy if keep_empty else rows)
+    return filled
+
+
+def cell_fault(cell: str, row: int, column: int) -> str | None:
+    """What is wrong, if a spreadsheet has left no value here. Both count from 1."""
+    if not SPREADSHEET_ERROR.fullmatch(cell):
+        return None
+    letters = ""
+    while column:
+        column, last = divmod(column - 1, 26)
+        letters = chr(ord("A") + last) + letters
+    if cell == UNSAVED:
+        return (
+            f"is a formula with no saved value, in cell {letters}{row}; "
+            "open the file in a spreadsheet, recalculate and save it"
+        )
+    return f"{cell!r} is an error, in cell {letters}{row}; mend it or clear it"
 
 
 def _delimited(path: Path) -> Sheet:
     from clevercsv import Detector
 
-    text = read_text(path)
+    text = _plain(read_text(path))
     dialect = Detector().detect(text[:20_000], delimiters=list(",;\t|")) if text.strip() else None
     delimiter = dialect.delimiter if dialect and dialect.delimiter else ","
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
+    tidy = _unguarded if "'" in text else str.strip
     try:
-        return Sheet([Row(reader.line_num, cells) for cells in reader], delimiter != ";")
+        rows = [Row(reader.line_num, list(map(tidy, cells))) for cells in reader]
     except csv.Error as error:
         raise InputError(
             f"{path}, row {reader.line_num}: a quotation mark is astray ({error})"
         ) from None
-
-
-def _excel(path: Path) -> Sheet:
-    from python_calamine import CalamineError, CalamineWorkbook
-
-    try:
-        book = CalamineWorkbook.from_path(path)
-        sheet = book.get_sheet_by_index(0, load_merged_cells=path.suffix.lower() != ".ods")
-        last_row, last_column = sheet.end or (0, 0)
-        _check_cells(path, last_row + 1, last_column + 1)
-        values = sheet.to_python(skip_empty_area=False)
-    except CalamineError as error:
-        raise InputError(f"{path}: not a readable workbook: {error}") from None
-    for (top, column), (bottom, _) in sheet.merged_cell_ranges or ():  # a day over its periods
-        for row in values[top + 1 : bottom + 1] if column <= last_column else ():
-            row[column] = values[top][column]
-    return Sheet([Row(n, [_text(v) for v in row]) for n, row in enumerate(values, 1)], True)
+    return Sheet(rows, delimiter != ";")
 
 
 def _parquet(path: Path) -> Sheet:
     import pyarrow.parquet as pq
 
     about = pq.read_metadata(path)
-    _check_cells(path, about.num_rows, about.num_columns)
+    check_cells(path, about.num_rows, about.num_columns)
     table = pq.read_table(path)
-    records = zip(*(column.to_pylist() for column in table.columns), strict=True)
-    rows = [Row(n, [_text(v) for v in record]) for n, record in enumerate(records, 1)]
-    return Sheet([Row(0, table.column_names), *rows], True)
+    # pandas stores its index last, and shows it first.
+    index = (table.schema.pandas_metadata or {}).get("index_columns", [])
+    names = table.column_names
+    order = sorted(range(len(names)), key=lambda place: names[place] not in index)
+    titles = [_text(re.sub(r"^__index_level_\d+__$", "", names[place])) for place in order]
+    records = zip(*(table.column(place).to_pylist() for place in order), strict=True)
+    return Sheet([Row(PARQUET_HEADER, titles), *_rows(records)], True)
 
 
-def _check_cells(path: Path, rows: int, columns: int) -> None:
-    """These files are compressed, so their size says little."""
-    if rows * columns > MAX_CELLS:
-        raise InputError(
-            f"{path}: {rows:,} rows of {columns:,} cells are over the limit of {MAX_CELLS:,} cells"
-        )
+def _rows(values: Iterable[Sequence[object]]) -> list[Row]:
+    return [Row(number, list(map(_text, row))) for number, row in enumerate(values, 1)]
 
 
 def _text(value: object) -> str:
-    if isinstance(value, float) and value.is_integer():
-        return str(int(value))  # a spreadsheet holds the name 46 as the number 46.0
-    return "" if value is None else str(value)
+    if isinstance(value, str):
+        return _unguarded(_plain(value))
+    if isinstance(value, float):  # a spreadsheet holds the name 46 as the number 46.0
+        return str(int(value) if value.is_integer() else value)
+    return "" if value is None else str(getattr(value, "value", value))  # an error cell has one
 
 
-def _tidy(cell: str) -> str:
-    cell = unicodedata.normalize("NFC", cell).replace("\u00a0", " ").strip()
+def _plain(text: str) -> str:
+    """Text that looks the same is the same."""
+    if text.isascii():
+        return text
+    return unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).replace("\u00a0", " ")
+
+
+def _unguarded(cell: str) -> str:
+    cell = cell.strip()
     guarded = cell.startswith("'") and cell[1:].startswith(FORMULA_STARTS)  # see `write_table`
     return cell[1:] if guarded else cell

@@ -28,6 +28,14 @@ class Choices:
     labels: str | None = None
     used: set[object] = field(default_factory=set)
 
+    def names_column(self, ours: str) -> bool:
+        return any(name == ours for name, _ in self.columns)
+
+    def names_sheet(self, name: str) -> str | None:
+        """The user's spelling of that sheet, if they named it."""
+        same = (ours for ours in self.sheets if ours.strip().casefold() == name.strip().casefold())
+        return next(same, None) if name else None
+
 
 _choices: ContextVar[Choices | None] = ContextVar("choices", default=None)
 _notes: ContextVar[dict[str, dict[str, Any]] | None] = ContextVar("notes", default=None)

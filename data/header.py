@@ -8,6 +8,7 @@ from data.errors import InputError
 
 ID_WORDS = ("id", "code", "number", "no")
 UNITS = {"s", "m", "km", "pct"}
+_OUR_ID, _OUR_WORD, _OTHER_ID, _SYNONYM = range(4)
 
 
 def candidates(titles: Sequence[str], ours: str, synonyms: Mapping[str, str] = {}) -> list[int]:
@@ -16,8 +17,6 @@ def candidates(titles: Sequence[str], ours: str, synonyms: Mapping[str, str] = {
     for pair in choices().columns:
         if pair[0] == ours and (places := _named(titles, pair[1])):
             return places
-    if (ours, "") in choices().columns:
-        return []
     spoken_for = {place for _, theirs in choices().columns for place in _named(titles, theirs)}
     words = [ours, *(theirs for theirs, meant in synonyms.items() if meant == ours)]
     spellings = {(word + end).replace("_", "") for word in words for end in ("", *ID_WORDS)}
@@ -34,17 +33,19 @@ def match_columns(
     wanted: Sequence[str],
     synonyms: Mapping[str, str] = {},
     cells_of: Callable[[int], Sequence[str]] | None = None,
+    required: Sequence[str] = (),
 ) -> dict[str, int]:
     """The position of each wanted column that is there. A header with two readings is refused."""
+    left_out = {ours for ours, theirs in choices().columns if not theirs} - set(required)
     found = {
         ours: _choose(place, titles, ours, places, cells_of)
         for ours in wanted
-        if (places := candidates(titles, ours, synonyms))
+        if ours not in left_out and (places := candidates(titles, ours, synonyms))
     }
     for ours, theirs in choices().columns:
         if ours in wanted and (not theirs or found.get(ours) in _named(titles, theirs)):
             choices().used.add((ours, theirs))
-    absent = [ours for ours in wanted if ours not in found and (ours, "") not in choices().columns]
+    absent = [ours for ours in wanted if ours not in found and ours not in left_out]
     for index, title in enumerate(titles):
         # Ignoring a misspelt optional column would silently put a default in its place.
         if index not in found.values() and (meant := _near_misses(column_name(title), absent)):
@@ -72,26 +73,36 @@ def _choose(
     places: list[int],
     cells_of: Callable[[int], Sequence[str]] | None,
 ) -> int:
-    """Our own name wins over a synonym, and an id over a name, which two things may share."""
+    """Our own word wins over a synonym, and an id over a name, which two things may share."""
     if len(places) == 1:
         return places[0]
-    exact = [index for index in places if column_name(titles[index]) == ours]
-    ids = [i for i in places if i not in exact and column_name(titles[i]).endswith(ID_WORDS)]
-    best = ids or exact or places
-    if len(exact) > 1:
-        raise InputError(f"{place}: {len(exact)} columns are named {ours}; rename all but one")
-    if cells_of and ids and _pair_off([cells_of(index) for index in (*exact, *ids)]):
-        return (exact or ids)[0]
-    if len(best) > 1:
-        settled = " or ".join(option(ours, titles[index]) for index in best)
-        raise InputError(f"{place}: {len(best)} columns may be {ours}; pass {settled}")
-    return best[0]
 
+    def rank(index: int) -> int:
+        name = column_name(titles[index])
+        if name == ours:
+            return _OUR_WORD
+        if not name.endswith(ID_WORDS):
+            return _SYNONYM
+        return _OUR_ID if name.startswith(ours) else _OTHER_ID
 
-def _pair_off(columns: list[Sequence[str]]) -> bool:
-    """Whether each column tells the rows apart just as the others do."""
-    kinds = len(set(zip(*columns, strict=True)))
-    return all(len(set(cells)) == kinds for cells in columns)
+    def settles(one: int, other: int) -> bool:
+        """Whether rows that agree in one column always agree in the other."""
+        if not cells_of:
+            return rank(one) < rank(other)
+        cells = cells_of(one)
+        return len(set(zip(cells, cells_of(other), strict=True))) == len(set(cells))
+
+    if len({titles[index] for index in places}) < len(places):
+        raise InputError(f"{place}: {len(places)} columns are named {ours}; rename all but one")
+    best, *others = sorted(places, key=rank)
+    rivals = [i for i in others if rank(i) != _SYNONYM or rank(best) > _OUR_WORD]
+    if rank(best) != _SYNONYM and all(
+        settles(best, other) and (rank(other) > rank(best) or settles(other, best))
+        for other in rivals
+    ):
+        return next((i for i in rivals if rank(i) == _OUR_WORD and settles(i, best)), best)
+    settled = " or ".join(option(ours, titles[index]) for index in (best, *rivals))
+    raise InputError(f"{place}: {len(rivals) + 1} columns may be {ours}; pass {settled}")
 
 
 def _near_misses(name: str, columns: Sequence[str]) -> list[str]:

@@ -26,7 +26,7 @@ def read_matrix(path: Path, between_places: bool = False) -> Matrix:
     """Between places, a dash may stand on the diagonal."""
     if path.suffix.lower() == ".npy":
         return Matrix(_npy(path))
-    every_row, point_is_decimal = read_sheet(path, keep_empty=True)
+    every_row, point_is_decimal, _ = read_sheet(path, keep_empty=True)
     rows = [row for row in every_row if any(row.cells)]
     if all(len(row.cells) == 1 for row in rows) and path.suffix.lower() not in EXCEL_SUFFIXES:
         rows = [Row(row.number, row.cells[0].split()) for row in rows]

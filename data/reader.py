@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
-from data.cells import Row, Sheet, read_sheet
+from data.cells import Row, Sheet, cell_fault, read_sheet, read_sheets
 from data.choices import choices, column_name, note_columns
 from data.errors import InputError, suggestion
 from data.header import candidates, match_columns
@@ -18,13 +18,15 @@ def read_table(
     required: Sequence[str],
     optional: Sequence[str] = (),
     synonyms: Mapping[str, str] = {},
+    captions: Mapping[str, Sequence[str]] = {},
 ) -> Table:
     """Read the named columns of a CSV, Excel or Parquet file, and say which were left unused.
 
     The header is the first row that has every required name, in any case and spacing.
     `synonyms` maps other titles to our names. Any name may be followed by id, code or number.
+    `captions` are columns that bear on no result, each with its titles, of which the first wins.
     """
-    sheet = read_sheet(path)
+    sheet = read_sheet(path, fitting=partial(_sheets_with, required, synonyms))
     start, missing = _find_header(sheet, required, synonyms)
     header = sheet.rows[start]
     place = f"{path}, row {header.number}"
@@ -36,8 +38,16 @@ def read_table(
         )
     body = _body(path, sheet, start)
     wanted = match_columns(
-        place, header.cells, [*required, *optional], synonyms, partial(_column, body)
+        place, header.cells, [*required, *optional], synonyms, partial(_column, body), required
     )
+    free = {
+        column_name(title): i for i, title in enumerate(header.cells) if i not in wanted.values()
+    }
+    for name, titles in captions.items():
+        if choices().names_column(name):
+            wanted |= match_columns(place, header.cells, [name])
+        elif found := [free[title] for title in titles if title in free]:
+            wanted[name] = found[0]
     return _table(path, header, body, wanted, sheet.point_is_decimal)
 
 
@@ -46,17 +56,17 @@ def header_names(path: Path) -> list[list[str]]:
     ours = {column_name(theirs): name for name, theirs in choices().columns if theirs}
     return [
         [ours.get(name, name) for name in map(column_name, row.cells)]
-        for row in read_sheet(path).rows[:MAX_TITLE_ROWS]
+        for sheet in read_sheets(path)
+        for row in sheet.rows[:MAX_TITLE_ROWS]
     ]
 
 
 def has_columns(path: Path, names: Sequence[str], synonyms: Mapping[str, str] = {}) -> bool:
-    return not _find_header(read_sheet(path), names, synonyms)[1]
+    return any(not _find_header(sheet, names, synonyms)[1] for sheet in read_sheets(path))
 
 
 def read_grid(path: Path, corner: str, labels: Collection[str]) -> Table:
     """A table with `labels` across its top. The column `corner` is the first, unless named."""
-    sheet = read_sheet(path)
     any_case = {column_name(label): label for label in labels}
     if len(any_case) < len(labels):  # two labels differ only in case or punctuation
         any_case = {}
@@ -64,6 +74,13 @@ def read_grid(path: Path, corner: str, labels: Collection[str]) -> Table:
     def label_of(cell: str) -> str | None:
         return cell if cell in labels else any_case.get(column_name(cell))
 
+    def labelled(sheets: list[Sheet]) -> list[Sheet]:
+        def is_header(row: Row) -> bool:
+            return len(set(map(label_of, row.cells)) - {None}) > len(labels) / 2
+
+        return [sheet for sheet in sheets if any(map(is_header, sheet.rows[:MAX_TITLE_ROWS]))]
+
+    sheet = read_sheet(path, fitting=labelled)
     start, header = max(
         enumerate(sheet.rows[:MAX_TITLE_ROWS]),
         key=lambda row: len(set(map(label_of, row[1].cells)) - {None}),
@@ -83,6 +100,26 @@ def read_grid(path: Path, corner: str, labels: Collection[str]) -> Table:
         if label:
             wanted[label] = index
     return _table(path, header, _body(path, sheet, start), wanted, sheet.point_is_decimal)
+
+
+def _sheets_with(
+    required: Sequence[str], synonyms: Mapping[str, str], sheets: list[Sheet]
+) -> list[Sheet]:
+    """Those with the header, and any that seems to go on with their rows under another or none."""
+    headed = [sheet for sheet in sheets if not _find_header(sheet, required, synonyms)[1]]
+    if len(headed) != 1 or choices().names_sheet(headed[0].name):
+        return headed
+    body = headed[0].rows[_find_header(headed[0], required, synonyms)[0] + 1 :]
+    columns = [set(_column(body, index)) - {""} for index in range(len(headed[0].rows[0].cells))]
+
+    def goes_on(sheet: Sheet) -> bool:
+        return len(sheet.rows[0].cells) == len(columns) and any(
+            cell in known
+            for row in sheet.rows[:MAX_TITLE_ROWS]
+            for cell, known in zip(row.cells, columns, strict=True)
+        )
+
+    return [sheet for sheet in sheets if sheet is headed[0] or goes_on(sheet)]
 
 
 def _find_header(
@@ -120,14 +157,23 @@ def _table(
     path: Path, header: Row, body: list[Row], wanted: Mapping[str, int], point_is_decimal: bool
 ) -> Table:
     columns = {name: _column(body, index) for name, index in wanted.items()}
+    for index, title in enumerate(header.cells):
+        if fault := cell_fault(title, header.number, index + 1):
+            raise InputError(f"{path}, row {header.number}: a title {fault}")
+    for name, cells in columns.items():
+        for row, cell in zip(body, cells, strict=True) if "#" in "".join(cells) else ():
+            if fault := cell_fault(cell, row.number, wanted[name] + 1):
+                raise InputError(f"{path}, row {row.number}: {name} {fault}")
     others = {
         title: next((row.cells[index] for row in body if any(row.cells[index : index + 1])), "")
         for index, title in enumerate(header.cells)
         if index not in wanted.values()
     }
-    note_columns(
-        path,
-        {name: header.cells[index] for name, index in wanted.items()},
-        [title or "(no title)" for title, cell in others.items() if title or cell],
-    )
-    return Table(path, [row.number for row in body], columns, point_is_decimal, others)
+    numbers, titles = [row.number for row in body], {n: header.cells[i] for n, i in wanted.items()}
+    unused = [title or "(no title)" for title, cell in others.items() if title or cell]
+    note_columns(path, titles, unused)
+
+    def cells_under(title: str) -> list[str]:
+        return _column(body, header.cells.index(title))
+
+    return Table(path, numbers, columns, point_is_decimal, others, titles, cells_under)

@@ -1,7 +1,7 @@
 """A user's table, once it is read: names, references and numbers, each checked."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -9,7 +9,7 @@ from typing import SupportsIndex
 
 import numpy as np
 
-from data.cells import SPREADSHEET_ERROR, TOTALS
+from data.cells import TOTALS
 from data.errors import InputError, suggestion
 from data.numerals import decimal_marks, number, readings
 
@@ -26,6 +26,8 @@ class Table:
     columns: dict[str, list[str]]
     point_is_decimal: bool = True
     others: dict[str, str] = field(default_factory=dict)  # a cell of each column that is not read
+    titles: dict[str, str] = field(default_factory=dict)  # the file's own, for each of `columns`
+    cells_under: Callable[[str], list[str]] = lambda _: []  # any title, in the file's every row
 
     def __len__(self) -> int:
         return len(self.row_numbers)
@@ -46,8 +48,8 @@ class Table:
         """Text that tells things apart, unless a spreadsheet has spoilt it."""
         cells = self.text(column)
         for cell in dict.fromkeys(cells):
-            if SPREADSHEET_ERROR.fullmatch(cell) or _ROUNDED_ID.fullmatch(cell):
-                fault = "an error" if cell[0] == "#" else "a rounded number; store ids as text"
+            if _ROUNDED_ID.fullmatch(cell):
+                fault = "a rounded number; store ids as text"
                 raise self.error(cells.index(cell), f"{column} {cell!r} is {fault}")
         return cells
 
