@@ -88,30 +88,35 @@ def plans_from_columns(instances: Instances, columns: Integers) -> Plans:
 
 
 def _costs(instances: Instances, rules: Rules, km: Distance, columns_per_station: int) -> Floats:
-    to_slots = _slot_routes_km(instances, rules, km, columns_per_station)
-    route_km = np.concatenate([_request_routes_km(instances, rules, km), to_slots], axis=2)
-    range_km = instances.range_km[:, :, None]
-    real_vehicle = is_real(instances.vehicle_count, route_km.shape[1])[:, :, None]
-    allowed = real_vehicle & (route_km <= range_km)
-    return np.where(allowed, _route_cost(route_km, range_km, rules), np.inf)
-
-
-def _route_cost(route_km: Floats, range_km: Floats, rules: Rules) -> Floats:
-    if rules.cost == "range-fit":
-        return np.abs(route_km - range_km)  # Equation 5.18.
-    if rules.cost == "time":
-        return route_km * 60 / rules.speed_kmh
-    return route_km
-
-
-def _request_routes_km(instances: Instances, rules: Rules, km: Distance) -> Floats:
-    """To the pickup, to the drop-off, and on to the nearest station of the vehicle's type."""
     pickup_km = pairwise_km(instances.vehicle_point, instances.pickup_point, km)
+    to_slots = _slot_routes_km(instances, rules, km, columns_per_station)
+    rides = _request_routes_km(instances, rules, km, pickup_km)
+    route_km, range_km = np.concatenate([rides, to_slots], axis=2), instances.range_km[:, :, None]
+    real_vehicle = is_real(instances.vehicle_count, route_km.shape[1])[:, :, None]
+    if rules.cost == "empty":
+        cost = np.concatenate([pickup_km, to_slots], axis=2)
+    elif rules.cost == "range-fit":
+        cost = np.abs(route_km - range_km)  # Equation 5.18.
+    else:
+        cost = route_km * 60 / rules.speed_kmh if rules.cost == "time" else route_km
+    return np.where(real_vehicle & (route_km <= range_km), cost, np.inf)
+
+
+def _request_routes_km(
+    instances: Instances, rules: Rules, km: Distance, pickup_km: Floats
+) -> Floats:
+    """To the pickup, to the drop-off, and on to the nearest station of the vehicle's type."""
     trip_km = km(instances.pickup_point, instances.dropoff_point)
+    route_km = pickup_km + trip_km[:, None, :] + _onward_km(instances, km)
     allowed = is_real(instances.request_count, trip_km.shape[1])[:, None, :]
     if rules.pickup_limit_km is not None:
         allowed = allowed & (pickup_km <= rules.pickup_limit_km)
-    return np.where(allowed, pickup_km + trip_km[:, None, :] + _onward_km(instances, km), np.inf)
+    if rules.reserve_pct:
+        charge_pct = instances.charge_pct[:, :, None]
+        spare_share = 1 - rules.reserve_pct / np.maximum(charge_pct, rules.reserve_pct)
+        spare_km = spare_share * instances.range_km[:, :, None]
+        allowed = allowed & (spare_km > 0) & (route_km <= spare_km)
+    return np.where(allowed, route_km, np.inf)
 
 
 def _onward_km(instances: Instances, km: Distance) -> Floats:

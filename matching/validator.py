@@ -41,6 +41,7 @@ class _Route(NamedTuple):
     pickup_km: float
     loaded_km: float
     station_km: float
+    has_rider: bool
 
     @property
     def length_km(self) -> float:
@@ -82,8 +83,10 @@ class _Plan:
     def totals(self) -> tuple[float, float]:
         """The cost, and the kilometres driven with no passenger."""
         routes = list(self._routes())
-        empty_km = sum(route.pickup_km + route.station_km for route in routes)
-        return sum(self._cost(route) for route in routes), empty_km
+        cost = sum(self._cost(route) for route in routes)
+        if self.rules.cost == "empty":  # the leg after a drop-off is then only kept in range
+            return cost, cost
+        return cost, sum(route.pickup_km + route.station_km for route in routes)
 
     def _unknown_names(self) -> Iterator[str]:
         named = {
@@ -114,8 +117,17 @@ class _Plan:
         for route in self._routes():
             if route.length_km > self.fleet["range_km"][route.vehicle] + ROUNDING_KM:
                 yield f"vehicle {route.vehicle} runs out of range"
+            elif route.has_rider and self._uses_reserve(route):
+                yield f"vehicle {route.vehicle} uses its reserve"
             if route.pickup_km > (self.rules.pickup_limit_km or math.inf) + ROUNDING_KM:
                 yield f"vehicle {route.vehicle} is too far from its pickup"
+
+    def _uses_reserve(self, route: _Route) -> bool:
+        if not self.rules.reserve_pct:
+            return False
+        charge_pct, range_km = (self.fleet[k][route.vehicle] for k in ("charge_pct", "range_km"))
+        left_km = range_km - route.length_km + ROUNDING_KM
+        return not range_km or charge_pct * left_km / range_km < self.rules.reserve_pct
 
     def _routes(self) -> Iterator[_Route]:
         km, start, stations = self.km, self.fleet["vehicle_point"], self.fleet["station_point"]
@@ -123,9 +135,9 @@ class _Plan:
             pickup = self.fleet["pickup_point"][request]
             dropoff = self.fleet["dropoff_point"][request]
             onward_km = min((km(dropoff, stations[s]) for s in self._usable(vehicle)), default=0)
-            yield _Route(vehicle, km(start[vehicle], pickup), km(pickup, dropoff), onward_km)
+            yield _Route(vehicle, km(start[vehicle], pickup), km(pickup, dropoff), onward_km, True)
         for vehicle, station in self.station_of.items():
-            yield _Route(vehicle, 0, 0, km(start[vehicle], stations[station]))
+            yield _Route(vehicle, 0, 0, km(start[vehicle], stations[station]), False)
 
     def _usable(self, vehicle: int) -> list[int]:
         energy, types = self.fleet["vehicle_type"][vehicle], self.fleet["station_type"]
@@ -133,6 +145,7 @@ class _Plan:
 
     def _cost(self, route: _Route) -> float:
         return {
+            "empty": route.pickup_km if route.has_rider else route.station_km,
             "distance": route.length_km,
             "time": route.length_km / self.rules.speed_kmh * 60,
             "range-fit": abs(self.fleet["range_km"][route.vehicle] - route.length_km),

@@ -9,9 +9,11 @@ from data.roads import Roads
 from matching import UNASSIGNED, CostMatrices, Plans, Rules, cost_matrices, validate
 from matching.costs import distance_of
 from matching.distances import pairwise_km
-from matching.instances import Floats, Instances, Integers
+from matching.instances import Floats, Integers
 from matching.own_files import OwnFleet
 from pipelines.matching.solution import Line, Method, Solution, pairs_of
+
+COLUMNS = ["vehicle", "action", "request", "station", "cost", "reason", "pickup_km", "pickup_min"]
 
 
 def solve_fleet(
@@ -35,26 +37,42 @@ def solve_fleet(
     method.refuse(outcomes.faults[0])
     served, charging, total = outcomes.served.item(), outcomes.charging.item(), outcomes.cost.item()
     unit = "min" if rules.cost == "time" else "km"
-    unserved = list(_unserved_lines(fleet, rules, roads, cost[:, :requests], goes_to))
+    [pickup_km] = pairwise_km(
+        instance.vehicle_point, instance.pickup_point, distance_of(rules, roads)
+    )
+    jobs = list(_vehicle_lines(fleet, rules, cost, pickup_km, goes_to))
+    unserved = list(_unserved_lines(fleet, rules, cost, pickup_km, goes_to))
+    assumptions = [_describe_rules(rules), *fleet.assumptions]
     figures = {
         "cost_unit": unit,
         "served": served,
         "charging": charging,
         "empty_km": outcomes.empty_km.item(),
         "unserved": {line["request"]: line["reason"] for line in unserved},
-        "assumptions": fleet.assumptions,
+        "assumptions": assumptions,
     }
     sentence = (
         f"Requests served: {served:,} of {requests:,}. Vehicles sent to a station: {charging:,}. "
         f"Cost ({rules.cost}): {total:,.2f} {unit}."
     )
+    if waits_min := [line["pickup_min"] for line in jobs if line["action"] == "serve"]:
+        sentence += f" A pickup takes {np.mean(waits_min):.1f} min, at most {max(waits_min):.1f}."
     return Solution(
         pairs=pairs_of(goes_to),
         cost=total,
         figures=figures,
-        columns=["vehicle", "action", "request", "station", "cost", "reason"],
-        lines=[*_vehicle_lines(fleet, rules, cost, goes_to), *unserved],
-        sentence="\n".join([sentence, *fleet.assumptions]),
+        columns=COLUMNS,
+        lines=[*jobs, *unserved],
+        sentence="\n".join([sentence, *assumptions]),
+    )
+
+
+def _describe_rules(rules: Rules) -> str:
+    limit = f"up to {rules.pickup_limit_km:g} km" if rules.pickup_limit_km else "any distance"
+    return (
+        f"A pickup may be {limit} away (--pickup-limit-km), and a ride must leave "
+        f"{rules.reserve_pct:g}% of charge (--reserve-pct). The distance is `{rules.distance}`, "
+        f"driven at {rules.speed_kmh:g} km/h."
     )
 
 
@@ -70,39 +88,38 @@ def _useful_slots(station_cost: Floats, slots: Integers) -> Integers:
 
 
 def _vehicle_lines(
-    fleet: OwnFleet, rules: Rules, cost: Floats, goes_to: Integers
+    fleet: OwnFleet, rules: Rules, cost: Floats, pickup_km: Floats, goes_to: Integers
 ) -> Iterator[Line]:
-    requests, names = len(fleet.requests), [*fleet.requests, *fleet.stations]
+    requests = len(fleet.requests)
     for row, (vehicle, column) in enumerate(zip(fleet.vehicles, goes_to, strict=True)):
-        if column != UNASSIGNED:
-            action, kind = ("serve", "request") if column < requests else ("charge", "station")
-            details = {kind: names[column], "cost": float(cost[row, column])}
+        line: Line = {"vehicle": vehicle, "action": "stay"}
+        if column >= requests:
+            station = fleet.stations[column - requests]
+            line |= {"action": "charge", "station": station, "cost": float(cost[row, column])}
+        elif column != UNASSIGNED:
+            km = float(pickup_km[row, column])
+            line |= {"action": "serve", "request": fleet.requests[column]}
+            line |= {"cost": float(cost[row, column]), "pickup_km": round(km, 3)}
+            line["pickup_min"] = round(km * 60 / rules.speed_kmh, 1)
         elif fleet.instance.charge_pct[0, row] < rules.charge_threshold_pct:
-            action, details = (
-                "stay",
-                {"reason": "low charge, but no free slot of its type in range"},
-            )
-        else:
-            action, details = "stay", {}
-        yield {"vehicle": vehicle, "action": action, **details}
+            line["reason"] = "low charge, but no free slot of its type in range"
+        yield line
 
 
 def _unserved_lines(
-    fleet: OwnFleet, rules: Rules, roads: Roads | None, cost: Floats, goes_to: Integers
+    fleet: OwnFleet, rules: Rules, cost: Floats, pickup_km: Floats, goes_to: Integers
 ) -> Iterator[Line]:
     for request in np.setdiff1d(np.arange(len(fleet.requests)), goes_to):
         if able := np.isfinite(cost[:, request]).sum():
             reason = f"every vehicle that could serve it ({able}) has another job"
         else:
-            reason = _why_no_vehicle(fleet.instance, request, rules, roads)
+            reason = _why_no_vehicle(pickup_km[:, request].min(), rules)
         yield {"action": "unserved", "request": fleet.requests[request], "reason": reason}
 
 
-def _why_no_vehicle(instance: Instances, request: int, rules: Rules, roads: Roads | None) -> str:
-    pickup = instance.pickup_point[:, [request]]
-    nearest_km = pairwise_km(instance.vehicle_point, pickup, distance_of(rules, roads)).min()
-    if (limit_km := rules.pickup_limit_km) is None:
-        return "no vehicle has the range for its route"
-    if nearest_km > limit_km:
+def _why_no_vehicle(nearest_km: float, rules: Rules) -> str:
+    if rules.pickup_limit_km and nearest_km > rules.pickup_limit_km:
         return f"the nearest vehicle is {nearest_km:.2f} km away, over the pickup limit"
-    return "no vehicle within the pickup limit has the range for its route"
+    within = " within the pickup limit" if rules.pickup_limit_km else ""
+    reserve = " and the reserve" if rules.reserve_pct else ""
+    return f"no vehicle{within} has the range for its route{reserve}"

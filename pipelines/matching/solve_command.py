@@ -32,13 +32,19 @@ def solve(
     method: Annotated[str, typer.Option(help="A solver or network. The default is exact.")] = "jvc",
     model: Annotated[Path | None, typer.Option(help="A trained network for the method.")] = None,
     cost: Annotated[
-        str | None, typer.Option(help="distance (the default), time or range-fit.")
+        str | None,
+        typer.Option(
+            help="empty (the drive with no rider; the default), distance, time or range-fit."
+        ),
     ] = None,
     charge_threshold_pct: Annotated[
         float | None, typer.Option(help="Vehicles with less may go to a station. By default 30.")
     ] = None,
     pickup_limit_km: Annotated[
-        float | None, typer.Option(help="The farthest a vehicle may drive to a pickup.")
+        float | None, typer.Option(help="The farthest drive to a pickup: 3 by default, or inf.")
+    ] = None,
+    reserve_pct: Annotated[
+        float | None, typer.Option(help="The charge that a ride must leave. By default 10.")
     ] = None,
     config: Annotated[
         Path | None, typer.Option(help="A TOML config, for its matching rules, ranges and roads.")
@@ -63,6 +69,7 @@ def solve(
         cost=cost,
         charge_threshold_pct=charge_threshold_pct,
         pickup_limit_km=pickup_limit_km,
+        reserve_pct=reserve_pct,
     )
     method = method.strip().lower()
     solution = solving.solve(problem, method, seed, model)
@@ -79,6 +86,7 @@ def _plan_table(solution: "Solution", method: str) -> Table:
 
     lines, more = solution.lines[:PRINTED_LINES], len(solution.lines) - PRINTED_LINES
     columns = [column for column in solution.columns if any(column in line for line in lines)]
+    columns.sort(key="reason".__eq__)  # the widest comes last
     rows = [[shown(line.get(column, "")) for column in columns] for line in lines]
     note = f"and {more:,} more, in --out or --json" if more > 0 else ""
     return Table(f"Plan by {method}", columns, rows, note)

@@ -48,7 +48,7 @@ def load(
     if not (vehicles and requests):
         raise InputError("give a MATRIX, or both --vehicles and --requests")
     settings = read_settings(_path(config), MatchingSettings, "matching")
-    chosen = settings.rules.override(**rules)
+    chosen = settings.rules.override(**rules).for_own_fleet()
     if chosen.distance == "roads" and not settings.roads:
         raise InputError(f"{config}: the distance `roads` needs `roads = FOLDER` under [matching]")
     fleet = read_fleet(Path(vehicles), Path(requests), _path(stations), settings.fleet)
