@@ -6,15 +6,25 @@ from pathlib import Path
 import numpy as np
 
 from data.cells import read_sheet
+from data.choices import note_columns
 from data.errors import InputError
+from data.header import candidates, match_columns
 from data.numerals import readings
-from data.places import table_points
+from data.places import AXIS_SYNONYMS, table_points
 from data.reader import MAX_TITLE_ROWS
 from data.table import Table
 
 # Routing keeps the distance between every two junctions: 800 MB at this size.
 MAX_JUNCTIONS = 10_000
 ROAD_FILES = POINTS_FILE, EDGES_FILE = "points.csv", "edges.csv"
+
+_SYNONYMS = AXIS_SYNONYMS | {
+    "y": "lat",
+    "x": "lon",
+    "from": "source",
+    "to": "sink",
+    "target": "sink",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +44,7 @@ def read_roads(folder: Path) -> Roads:
     edges = _read_by_position(folder / EDGES_FILE, ("edge", "source", "sink"))
     edges.names("edge")
     # Points at one place are one junction, so that "the nearest junction" has one answer.
-    places, junction = np.unique(table_points(points, "lat", "lon"), axis=0, return_inverse=True)
+    places, junction = np.unique(table_points(points), axis=0, return_inverse=True)
     known = dict(zip(points.names("point"), junction.tolist(), strict=True))
     streets = np.stack([edges.look_up("source", known), edges.look_up("sink", known)], axis=1)
     roads = _largest_connected_part(places, np.unique(streets, axis=0))
@@ -47,7 +57,7 @@ def read_roads(folder: Path) -> Roads:
 
 
 def _read_by_position(path: Path, columns: tuple[str, ...]) -> Table:
-    """The published files have no header; one that a user has added is passed over."""
+    """The published files have no header. In a user's, titles come before order."""
     sheet = read_sheet(path)
     worded = [
         index
@@ -60,7 +70,13 @@ def _read_by_position(path: Path, columns: tuple[str, ...]) -> Table:
     for row in rows:
         if len(row.cells) < len(columns) or any(row.cells[len(columns) :]):
             raise InputError(f"{path}, row {row.number}: a row must be {', '.join(columns)}")
-    cells = {name: [row.cells[place] for row in rows] for place, name in enumerate(columns)}
+    titles = sheet.rows[max(worded)].cells[: len(columns)] if worded else []
+    named = [name for name in columns if candidates(titles, name, _SYNONYMS)]
+    places = match_columns(str(path), titles, named, _SYNONYMS)
+    free = (place for place in range(len(columns)) if place not in places.values())
+    places = {name: places[name] if name in places else next(free) for name in columns}
+    note_columns(path, {name: f"column {place + 1}" for name, place in places.items()}, [])
+    cells = {name: [row.cells[place] for row in rows] for name, place in places.items()}
     return Table(path, [row.number for row in rows], cells, sheet.point_is_decimal)
 
 

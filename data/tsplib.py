@@ -8,16 +8,18 @@ from typing import NamedTuple
 
 import numpy as np
 
+from data.choices import note
 from data.drafts import atomic_write
 from data.errors import InputError, suggestion
 from data.text import read_text
-from data.tsplib_metrics import METRICS, all_distances
+from data.tsplib_metrics import METRICS, Metric, all_distances
 
 MAX_NODES = 10_000  # the distances then take 800 MB
 LARGEST_NUMBER = 1e15
 
 _KEYWORD_LINE = re.compile(r"^[ \t]*([A-Za-z]\w*)[ \t]*(:?)(.*)$", re.MULTILINE)
 _SECTIONS = ("NODE_COORD_SECTION", "EDGE_WEIGHT_SECTION", "DISPLAY_DATA_SECTION", "TOUR_SECTION")
+_CONSTRAINTS = ("FIXED_EDGES", "EDGE_DATA_SECTION", "DEPOT_SECTION", "DEMAND_SECTION")
 # A triangle by columns is the other triangle by rows. The number is the diagonal that it starts on.
 _TRIANGLES = {
     "UPPER_ROW": (np.triu_indices, 1),
@@ -55,8 +57,12 @@ def read_tsplib(path: Path) -> Tsplib:
             else None
         )
         return Tsplib([str(node + 1) for node in range(nodes)], distance, shown)
-    coordinates, metric = METRICS[weights]
-    names, point = _nodes(file, "NODE_COORD_SECTION", nodes, coordinates)
+    kind = METRICS[weights]
+    names, point = _nodes(file, "NODE_COORD_SECTION", nodes, kind.coordinates)
+    metric: Metric = kind.rounded
+    if kind.is_too_coarse(point):
+        metric = kind.exact
+        note(path, f"most nodes are under 1 from the next, so {weights} is not rounded")
     return Tsplib(
         names, all_distances(point, metric), point[:, 1::-1] if weights == "GEO" else point[:, :2]
     )
@@ -139,11 +145,15 @@ def _parse(path: Path) -> _File:
         if keyword in file.entries and keyword != "COMMENT":
             raise InputError(f"{path}, line {line}: {keyword} is there twice")
         file.entries[keyword] = line, text[match.start(3) : end]
-        if keyword.endswith("_SECTION") and keyword not in _SECTIONS:
+        is_constraint = keyword.startswith(_CONSTRAINTS)
+        if is_constraint or (keyword.endswith("_SECTION") and keyword not in _SECTIONS):
             file.choice("TYPE", ("TSP", "ATSP"), default="TSP")
-            raise file.error(
-                keyword, f"{keyword} is not supported; {suggestion(keyword, _SECTIONS)}"
+            advice = (
+                "it is valid TSPLIB, but no tour can be held to it; delete it to solve without it"
+                if is_constraint
+                else suggestion(keyword, _SECTIONS)
             )
+            raise file.error(keyword, f"{keyword} is not supported; {advice}")
     return file
 
 

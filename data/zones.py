@@ -8,7 +8,7 @@ from zipfile import BadZipFile, ZipFile
 import numpy as np
 
 from data.errors import InputError
-from data.places import in_new_york
+from data.places import Region
 
 SUFFIXES = (".shp", ".zip", ".geojson", ".json")
 
@@ -54,9 +54,10 @@ def read_zones(path: Path) -> Zones:
         raise InputError(f"zones need {error.name}: pip install '.[geo]'") from None
     except (RuntimeError, TypeError, ValueError) as error:
         raise InputError(f"{path}: cannot be read as taxi zones: {error}") from None
-    if not in_new_york(zones.corners).all():
+    corners = zones.corners
+    if not (np.abs(corners) <= 180).all() or Region.of(corners).is_swapped(corners).any():
         raise InputError(
-            f"{path}: the zones are not in New York; "
+            f"{path}: the zones are not where a city can be; "
             "is the projection wrong, or are latitude and longitude swapped?"
         )
     return zones

@@ -4,10 +4,10 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from data import InputError
+from data.places import Located, in_space_km
 from data.roads import Roads
 from data.stations import Stations
 from data.trips import DROPOFF, PICKUP, Trips
-from matching.distances import in_space_km
 from matching.instances import Flags, Floats
 from matching.roads import router
 
@@ -19,8 +19,8 @@ POINTS_AT_ONCE = 250_000
 
 
 def trips_on_roads(trips: Trips, roads: Roads) -> Trips:
-    on_roads = _is_on_roads(trips.points[:, PICKUP], roads)
-    on_roads &= _is_on_roads(trips.points[:, DROPOFF], roads)
+    on_roads = is_on_roads(trips.points[:, PICKUP], roads)
+    on_roads &= is_on_roads(trips.points[:, DROPOFF], roads)
     if not on_roads.any():
         raise InputError(f"no trip has both ends within {OFF_ROAD_KM} km of the road network")
     return trips.without(~on_roads, "off the road network")
@@ -33,9 +33,21 @@ def stations_near(stations: Stations, trips: Trips, roads: Roads | None) -> Stat
         in_space_km(stations.point), STATION_REACH_KM, return_length=True
     )
     near = stations[nearby_ends >= LEAST_DEMAND_SHARE * len(ends)]
-    return near if roads is None else near[_is_on_roads(near.point, roads)]
+    return near if roads is None else near[is_on_roads(near.point, roads)]
 
 
-def _is_on_roads(points: Floats, roads: Roads) -> Flags:
+def check_on_roads(located: Located, roads: Roads) -> None:
+    """The way to a far junction would be measured as the crow flies, and from the wrong end."""
+    off_km = router(roads).nearest_junction(located.points)[1]
+    if (is_off := off_km > OFF_ROAD_KM).any():
+        raise located.error(
+            is_off.argmax(),
+            f"is {off_km[is_off][0]:,.1f} km from the road network, over the limit of "
+            f"{OFF_ROAD_KM:g} km ({is_off.sum():,} of {len(is_off):,} rows are); leave such rows "
+            "out, or use a wider network or none",
+        )
+
+
+def is_on_roads(points: Floats, roads: Roads) -> Flags:
     parts = np.array_split(points, 1 + len(points) // POINTS_AT_ONCE)
     return np.concatenate([router(roads).nearest_junction(p)[1] <= OFF_ROAD_KM for p in parts])

@@ -4,9 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
+from data.places import EARTH_RADIUS_KM
 from matching.instances import Floats
-
-EARTH_RADIUS_KM = 6371.0088
 
 Distance = Callable[[Floats, Floats], Floats]
 """Kilometres from origins to destinations. The leading axes broadcast."""
@@ -33,10 +32,3 @@ def grid_km(origin: Floats, destination: Floats, bearing_deg: float) -> Floats:
 def pairwise_km(origins: Floats, destinations: Floats, km: Distance = great_circle_km) -> Floats:
     """From each origin to each destination of an instance: (instance, origin, destination)."""
     return km(origins[:, :, None], destinations[:, None, :])
-
-
-def in_space_km(points: Floats) -> Floats:
-    """Cartesian coordinates, in which a search tree finds neighbours on the globe."""
-    north, east = np.moveaxis(np.radians(points, dtype=np.float64), -1, 0)
-    axes = np.cos(north) * np.cos(east), np.cos(north) * np.sin(east), np.sin(north)
-    return EARTH_RADIUS_KM * np.stack(axes, axis=-1)

@@ -12,8 +12,8 @@ import numpy as np
 from scipy.sparse import dok_array
 from scipy.sparse.csgraph import shortest_path
 
+from data.places import EARTH_RADIUS_KM
 from data.roads import Roads
-from matching.distances import EARTH_RADIUS_KM
 from matching.instances import Floats
 from matching.rules import Rules
 

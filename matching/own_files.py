@@ -6,16 +6,27 @@ from pathlib import Path
 import numpy as np
 
 from data import InputError, Table, read_table
-from data.stations import ENERGIES, Stations, read_stations
+from data.choices import choices, column_name, note
+from data.header import option
+from data.places import AXIS_SYNONYMS, END_WORDS, Located, check_points, locate
+from data.roads import Roads
+from data.stations import ENERGIES, Stations, note_defaults, read_stations
+from matching.coverage import check_on_roads, is_on_roads
 from matching.fleet import MAX_COUNT, FleetSettings
 from matching.generator import range_km
 from matching.instances import Energy, Floats, Instances, Integers
-from matching.swapped import Located, check_not_swapped
 
 MAX_STATIONS = 5_000
 MAX_RANGE_KM = 100_000
 
 _REQUEST_COLUMNS = ("request", "pickup_lat", "pickup_lon", "dropoff_lat", "dropoff_lon")
+_VEHICLE_SYNONYMS = AXIS_SYNONYMS | {"id": "vehicle", "name": "vehicle"}
+_REQUEST_SYNONYMS = {"id": "request"} | {
+    f"{word}_{title}": f"{end}_{axis}"
+    for end, words in END_WORDS.items()
+    for word in words
+    for title, axis in (AXIS_SYNONYMS | {"lat": "lat", "lon": "lon"}).items()
+}
 _NO_STATIONS = Stations(np.empty(0, str), np.empty((0, 2)), np.empty(0, int), np.empty(0, int))
 
 
@@ -33,23 +44,30 @@ def read_fleet(
     requests: Path,
     stations: Path | None = None,
     settings: FleetSettings | None = None,
+    roads: Roads | None = None,
 ) -> OwnFleet:
     """`settings` gives the range of a full vehicle, for those that have no `range_km`."""
     settings = settings or FleetSettings()
-    fleet = read_table(vehicles, ["vehicle", "lat", "lon"], ["type", "charge_pct", "range_km"])
-    rides = read_table(requests, _REQUEST_COLUMNS)
+    fleet = read_table(
+        vehicles, ["vehicle", "lat", "lon"], ["type", "charge_pct", "range_km"], _VEHICLE_SYNONYMS
+    )
+    rides = read_table(requests, _REQUEST_COLUMNS, synonyms=_REQUEST_SYNONYMS)
     sites = read_stations(stations) if stations else _NO_STATIONS
+    if stations and roads and sites.is_directory:
+        sites = sites[is_on_roads(sites.point, roads)]
+        note(stations, f"only the {len(sites):,} stations on the road network are used")
     _check_count(vehicles, len(fleet), MAX_COUNT)
     _check_count(requests, len(rides), MAX_COUNT)
     _check_count(stations, len(sites), MAX_STATIONS)
     names = fleet.names("vehicle"), rides.names("request"), sites.name.tolist()
-    starts, pickups, dropoffs = (
-        _locate(fleet),
-        _locate(rides, "pickup_"),
-        _locate(rides, "dropoff_"),
-    )
-    places = [f"{stations}, station {name!r}" for name in names[2]]
-    check_not_swapped([starts, pickups, dropoffs, Located(sites.point, places, "")])
+    starts = locate(fleet)
+    pickups, dropoffs = (locate(rides, f"{end}_lat", f"{end}_lon") for end in END_WORDS)
+    sources = [f"{stations}, station {name!r}" for name in names[2]]
+    groups = starts, pickups, dropoffs, Located(sites.point, sources)
+    check_points(*groups)
+    if roads:
+        for group in groups:
+            check_on_roads(group, roads)
     energy, charge_pct = _energy(fleet), _charge_pct(fleet)
     given_km = fleet.numbers("range_km", 0, MAX_RANGE_KM, default=np.nan)
     arrays = {
@@ -67,18 +85,12 @@ def read_fleet(
         "slots": sites.slots,
     }
     instance = Instances(**{name: np.array([array]) for name, array in arrays.items()})
-    return OwnFleet(instance, *names, _assumptions(fleet, settings))
+    return OwnFleet(instance, *names, [*_assumptions(fleet, settings), *sites.assumptions])
 
 
 def _check_count(path: Path | None, rows: int, limit: int) -> None:
     if rows > limit:
         raise InputError(f"{path}: {rows:,} rows are over the limit of {limit:,}")
-
-
-def _locate(table: Table, prefix: str = "") -> Located:
-    # A latitude past 90 is let through, for `check_not_swapped` to name the likely cause.
-    points = np.stack([table.numbers(prefix + axis, -180, 180) for axis in ("lat", "lon")], axis=1)
-    return Located(points, [f"{table.path}, row {row}" for row in table.row_numbers], prefix)
 
 
 def _energy(fleet: Table) -> Integers:
@@ -90,6 +102,7 @@ def _energy(fleet: Table) -> Integers:
 def _charge_pct(fleet: Table) -> Floats:
     """An empty cell is refused: taking an unknown charge for full could strand a passenger."""
     if "charge_pct" not in fleet:
+        _refuse_unread_charge(fleet)
         return np.full(len(fleet), 100.0)
     cells = [cell.removesuffix("%").strip() for cell in fleet.columns["charge_pct"]]
     charge_pct = replace(fleet, columns={"charge_pct": cells}).numbers("charge_pct", 0, 100)
@@ -104,7 +117,18 @@ def _charge_pct(fleet: Table) -> Floats:
     return charge_pct
 
 
-def _assumptions(fleet: Table, settings: FleetSettings) -> list[str]:
+def _refuse_unread_charge(fleet: Table) -> None:
+    if "range_km" in fleet or ("charge_pct", "") in choices().columns:
+        return
+    for title in fleet.others:
+        if {"battery", "soc"} & set(column_name(title).split("_")):
+            raise InputError(
+                f"{fleet.path}: if {title!r} is the charge from 0 to 100, pass "
+                f"{option('charge_pct', title)}; to take all as full, --column charge_pct="
+            )
+
+
+def _assumptions(fleet: Table, settings: FleetSettings) -> tuple[str, ...]:
     notes = {
         "type": "With no type given, vehicles are taken to be electric.",
         "charge_pct": "With no charge_pct given, vehicles are taken to be full.",
@@ -112,4 +136,4 @@ def _assumptions(fleet: Table, settings: FleetSettings) -> list[str]:
         f"{settings.electric_range_km:.0f} km if electric "
         f"and {settings.fuel_range_km:.0f} km on fuel.",
     }
-    return [note for column, note in notes.items() if "" in fleet.columns.get(column, [""])]
+    return note_defaults(fleet, notes)

@@ -6,7 +6,6 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from data.trips import DROPOFF, PICKUP
 from matching.fleet import FleetSettings
 from matching.instances import Floats, Integers
 
@@ -54,10 +53,12 @@ class TimedPool:
     dropoff_s: NDArray[np.uint32]  # in that order
 
     @classmethod
-    def of(cls, points: Floats, times_s: NDArray[np.uint32]) -> Self:
+    def of(
+        cls, points: Floats, pickup_s: NDArray[np.uint32], dropoff_s: NDArray[np.uint32]
+    ) -> Self:
         """The trips must be in the order of their pickups."""
-        order = times_s[:, DROPOFF].argsort(kind="stable").astype(np.int32)
-        return cls(points, times_s[:, PICKUP].copy(), order, times_s[order, DROPOFF])
+        order = dropoff_s.argsort(kind="stable").astype(np.int32)
+        return cls(points, pickup_s, order, dropoff_s[order])
 
     def openers(self, fleet: FleetSettings) -> range:
         """The trips that can open a window: enough have ended before, and enough are to come."""

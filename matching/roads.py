@@ -7,8 +7,9 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 from scipy.spatial import KDTree
 
+from data.places import in_space_km
 from data.roads import Roads
-from matching.distances import great_circle_km, in_space_km
+from matching.distances import great_circle_km
 from matching.instances import Floats, Integers
 
 

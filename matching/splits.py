@@ -7,10 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from data import InputError, random_stream
-from data.trips import PICKUP, Trips
+from data.trips import DROPOFF, PICKUP, Trips
+from matching.distances import great_circle_km
 from matching.fleet import FleetSettings
 from matching.instances import Floats
 from matching.pools import TimedPool, TimelessPool, TripPool
+from matching.rules import Rules
 
 HELD_OUT_SHARE = 0.1
 HELD_OUT_SHARES = (HELD_OUT_SHARE, 0.2, 0.3)  # a split grows until it can hold instances
@@ -18,6 +20,7 @@ LEAST_OPENER_SHARE = 0.25
 
 # Ray holds a second copy of the pools. A month thinned to this has 500 trips in five minutes.
 MAX_POOL_TRIPS = 5_000_000
+ASSUMED_SPEED_KMH = Rules().speed_kmh
 
 
 class Splits(NamedTuple):
@@ -32,12 +35,17 @@ class Splits(NamedTuple):
 
 def split_trips(trips: Trips, fleet: FleetSettings, seed: int) -> Splits:
     """By time where the trips allow it: training first, test last. Otherwise at random."""
-    if trips.times_s is None:
+    if trips.pickup_s is None:
         cause = "The trips have no times"
-    elif pools := _by_time(trips.points, trips.times_s, fleet):
+    elif pools := _by_time(trips, trips.pickup_s, fleet):
         note = _describe_windows(pools["test"], fleet)
         if sum(len(pool.points) for pool in pools.values()) < len(trips):
             note += f" A split of over {MAX_POOL_TRIPS:,} trips is thinned evenly to save memory."
+        if trips.dropoff_s is None:
+            note += (
+                " With no drop-off times, each trip is taken to go straight at "
+                f"{ASSUMED_SPEED_KMH:g} km/h."
+            )
         return Splits(pools, "time", note)
     else:
         cause = "Too few trips end before others begin for instances of this size"
@@ -45,23 +53,32 @@ def split_trips(trips: Trips, fleet: FleetSettings, seed: int) -> Splits:
     return Splits(_by_trip(trips.points, fleet, seed), "trip", note)
 
 
-def _by_time(points: Floats, times_s: np.ndarray, fleet: FleetSettings) -> dict[str, TimedPool]:
+def _by_time(trips: Trips, times_s: np.ndarray, fleet: FleetSettings) -> dict[str, TimedPool]:
     """The three pools, or none if one of them would be too short."""
-    order = times_s[:, PICKUP].argsort(kind="stable").astype(np.int32)
-    pickup_s = times_s[order, PICKUP]
+    order = times_s.argsort(kind="stable").astype(np.int32)
+    pickup_s = times_s[order]
     pools, end = {}, len(order)
     for split in ("test", "validation", "train"):
         for share in (1,) if split == "train" else HELD_OUT_SHARES:
             # Trips of the same second stay together.
             start = int(pickup_s.searchsorted(pickup_s[max(0, end - 1 - int(share * len(order)))]))
             kept = order[start : end : max(1, math.ceil((end - start) / MAX_POOL_TRIPS))]
-            pool = TimedPool.of(points[kept], times_s[kept])
+            points, began_s = trips.points[kept], times_s[kept]
+            if trips.dropoff_s is None:
+                pool = TimedPool.of(points, began_s, began_s + _driving_s(points))
+            else:
+                pool = TimedPool.of(points, began_s, trips.dropoff_s[kept])
             if len(pool.openers(fleet)) > LEAST_OPENER_SHARE * len(kept):
                 break
         else:
             return {}
         pools[split], end = pool, start
     return dict(reversed(pools.items()))
+
+
+def _driving_s(points: Floats) -> np.ndarray:
+    km = great_circle_km(points[:, PICKUP], points[:, DROPOFF])
+    return np.ceil(3600 * km / ASSUMED_SPEED_KMH).astype(np.uint32)
 
 
 def _by_trip(points: Floats, fleet: FleetSettings, seed: int) -> dict[str, TimelessPool]:

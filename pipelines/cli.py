@@ -11,11 +11,13 @@ import typer
 from data import InputError, NoResultError
 from pipelines.console import (
     Address,
+    Column,
     Json,
     LogToStderr,
     Out,
     Resume,
     Seed,
+    Sheet,
     Workers,
     emit,
     log,
@@ -47,9 +49,9 @@ app.add_typer(exams, name="exams", no_args_is_help=True)
 def run(
     config: Annotated[Path | None, typer.Argument(help="A TOML config.")] = None,
     out: Out = None,
-    trips: Annotated[
-        Path | None, typer.Option(help="NYC taxi trips for the matching stage.")
-    ] = None,
+    trips: Annotated[Path | None, typer.Option(help="A trip file for the matching stage.")] = None,
+    columns: Column = None,
+    sheet: Sheet = None,
     resume: Resume = False,
     seed: ConfigSeed = None,
     as_json: Json = False,
@@ -60,9 +62,12 @@ def run(
     from pipelines.run import run_pipeline
 
     settings, out = _config_and_folder(config, out, resume, seed, address, workers)
-    if trips and "matching" not in settings.stages:
-        raise InputError(f"--trips feeds the matching stage, which {config} leaves out")
-    settings = settings.override(matching=settings.matching.override(trips=trips))
+    files = {"trips": trips, "columns": columns or None, "sheet": sheet or None}
+    if any(files.values()) and "matching" not in settings.stages:
+        raise InputError(
+            f"--trips, --column and --sheet feed the matching stage, which {config} leaves out"
+        )
+    settings = settings.override(matching=settings.matching.override(**files))
     summary, sections = run_pipeline(settings, out, resume)
     answers = (f"{section.title}: {section.answer}\n" for section in sections)
     emit(summary, as_json, *answers, f"Report: {summary['report']}")

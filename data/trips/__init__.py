@@ -1,6 +1,6 @@
-"""Trip records of New York's Taxi and Limousine Commission (TLC), from 2009 to today.
+"""Trip records of any city, among them all of New York's Taxi and Limousine Commission (TLC).
 
-A month has up to 15 million rows, so files are streamed and only 24 bytes a trip are kept.
+A month has up to 15 million rows, so files are streamed and only 28 bytes a trip are kept.
 Every real month has faulty rows: they are dropped and counted, and do not stop the run.
 """
 

@@ -3,7 +3,8 @@
 import csv
 import gzip
 import io
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import chain, islice
 from operator import itemgetter
 from pathlib import Path
@@ -23,6 +24,7 @@ BATCH_ROWS = 100_000
 MAX_LINE_CHARACTERS = 100_000
 
 _Rows = Iterator[tuple[int, Sequence[str]]]
+_Find = Callable[[str, Sequence[str]], dict[str, int]]
 
 
 class Batch(NamedTuple):
@@ -31,19 +33,20 @@ class Batch(NamedTuple):
     is_ragged: np.ndarray
 
 
-def read_batches(path: Path) -> Iterator[Batch]:
+def read_batches(path: Path, with_fares: bool) -> Iterator[Batch]:
+    find = partial(find_columns, path, with_fares=with_fares)
     if path.suffix.lower() == ".parquet":
-        return _parquet_batches(path)
+        return _parquet_batches(path, find)
     is_workbook = path.suffix.lower() in EXCEL_SUFFIXES
-    return _row_batches(iter(read_sheet(path).rows) if is_workbook else _text_rows(path))
+    return _row_batches(iter(read_sheet(path).rows) if is_workbook else _text_rows(path), find)
 
 
-def _parquet_batches(path: Path) -> Iterator[Batch]:
+def _parquet_batches(path: Path, find: _Find) -> Iterator[Batch]:
     with path.open("rb") as stream, pq.ParquetFile(stream, pre_buffer=False) as file:
         header = file.schema_arrow.names
         if not place_columns(header):
             raise InputError(why_no_header(header))
-        names = {header[place]: column for column, place in find_columns(header).items()}
+        names = {header[place]: column for column, place in find("header", header).items()}
         first_row = 1
         for batch in file.iter_batches(BATCH_ROWS, columns=list(names), use_threads=False):
             cells = batch.to_pandas(ignore_metadata=True).rename(columns=names)
@@ -71,8 +74,8 @@ def _text_rows(path: Path) -> _Rows:
             raise InputError(fault) from None
 
 
-def _row_batches(rows: _Rows) -> Iterator[Batch]:
-    positions, width = _read_header(rows)
+def _row_batches(rows: _Rows, find: _Find) -> Iterator[Batch]:
+    positions, width = _read_header(rows, find)
     pick, blank = itemgetter(*positions.values()), ("",) * len(positions)
     # Some months end each row with empty fields that the header lacks, which is harmless.
     # A short row is not if it ends at a cell that we read, as that may have lost digits.
@@ -89,14 +92,11 @@ def _row_batches(rows: _Rows) -> Iterator[Batch]:
         yield Batch(np.array(numbers), frame, np.array([record is blank for record in records]))
 
 
-def _read_header(rows: _Rows) -> tuple[dict[str, int], int]:
+def _read_header(rows: _Rows, find: _Find) -> tuple[dict[str, int], int]:
     """Consume the rows up to the header; return its known columns and its width."""
     passed: list[str] = []
     for number, cells in islice(rows, MAX_TITLE_ROWS):
         if place_columns(cells):
-            try:
-                return find_columns(cells), len(cells)
-            except InputError as error:
-                raise InputError(f"row {number}: {error}") from None
+            return find(f"row {number}", cells), len(cells)
         passed.extend(cells)
     raise InputError(why_no_header(passed) if passed else "the file is empty")

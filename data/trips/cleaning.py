@@ -7,17 +7,17 @@ import pandas as pd
 
 from data.dates import TimeReader
 from data.errors import InputError
-from data.places import in_new_york
-from data.trips.layout import COORDINATES, TIMES, ZONES
-from data.trips.records import DROPOFF, PICKUP
+from data.trips.layout import COORDINATES, FARE, TIMES, ZONES
 from data.zones import Zones
 
 DAY_S = 24 * 3600
 LATEST_S = np.iinfo(np.uint32).max  # in the year 2106
+MAX_FARE = 1e9
 STRAY_DATE = "stray date"
 NEEDS_ZONES = "pass --zones with the TLC's taxi_zones.shp or its GeoJSON"
 
 _NUMBER = r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?"
+_THOUSANDS = r",(\d{3})\b"
 _EMPTY = ("", "nan", "na", "n/a", "null", "none", r"\n")
 
 
@@ -28,14 +28,14 @@ class Checked(NamedTuple):
 
 def trip_points(cells: pd.DataFrame, zones: Zones | None, random: np.random.Generator) -> Checked:
     """A row's coordinates if it has any, and otherwise points drawn inside its zones."""
-    if zones is None and not COORDINATES.keys() <= set(cells):
+    if zones is None and not set(COORDINATES) <= set(cells):
         raise InputError(
             f"these trips have taxi zones and no coordinates, as since July 2016; {NEEDS_ZONES}"
         )
     degrees, is_empty = _numbers(cells.reindex(columns=list(COORDINATES)))
     points = degrees.reshape(-1, 2, 2)
     faults: dict[str, Any] = {}
-    if ZONES.keys() <= set(cells):
+    if set(ZONES) <= set(cells):
         numbers, no_zone = _numbers(cells[list(ZONES)])
         by_zone = is_empty.all(axis=1)
         if zones is None:
@@ -49,20 +49,21 @@ def trip_points(cells: pd.DataFrame, zones: Zones | None, random: np.random.Gene
     faults |= {
         "missing coordinate": is_empty.any(axis=1),
         "unreadable coordinate": np.isnan(points).any(axis=(1, 2)),
-        "zero coordinate": (points == 0).any(axis=(1, 2)),
-        "latitude and longitude swapped": in_new_york(points[..., ::-1]).any(axis=1),
-        "outside the New York area": ~in_new_york(points).all(axis=1),
+        "zero coordinate": (points == 0).all(axis=2).any(axis=1),
+        "coordinate not in degrees": (np.abs(points) > 180).any(axis=(1, 2)),
     }
     return Checked(points, faults)
 
 
 def trip_times(cells: pd.DataFrame, reader: TimeReader) -> Checked:
-    times_s = np.stack([reader.seconds(cells[column]) for column in TIMES], axis=1)
+    """The pickup times, and the drop-off times beside them if there are any."""
+    columns = [column for column in TIMES if column in cells]
+    times_s = np.stack([reader.seconds(cells[column]) for column in columns], axis=1)
     unread = np.isnan(times_s).any(axis=1)
     missing = np.zeros(len(cells), bool)
-    for column in TIMES:
+    for column in columns:
         missing[unread] |= _texts(cells[column][unread]).isin(_EMPTY).to_numpy()
-    duration_s = times_s[:, DROPOFF] - times_s[:, PICKUP]
+    duration_s = times_s[:, -1] - times_s[:, 0]
     faults = {
         "missing time": missing,
         "unreadable time": unread,
@@ -71,6 +72,15 @@ def trip_times(cells: pd.DataFrame, reader: TimeReader) -> Checked:
         "longer than a day": duration_s > DAY_S,
     }
     return Checked(times_s, faults)
+
+
+def trip_fares(cells: pd.DataFrame) -> np.ndarray:
+    """A refund or a blank says nothing of what the ride is worth, but the trip was still made."""
+    column = cells[FARE]
+    if not pd.api.types.is_numeric_dtype(column):
+        column = _texts(column).str.strip("$€£¥ ").str.replace(_THOUSANDS, r"\1", regex=True)
+    fares = _numbers(column.to_frame())[0][:, 0]
+    return np.where((fares >= 0) & (fares < MAX_FARE), fares, np.nan)
 
 
 def _numbers(cells: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:

@@ -2,58 +2,71 @@
 
 import re
 from collections.abc import Sequence
+from pathlib import Path
 
+from data.choices import column_name, note, note_columns
 from data.errors import InputError
+from data.header import candidates, match_columns
+from data.places import END_WORDS
 
-# Each column's names over the years and the kinds of taxi, in lower case and with letters only.
-COORDINATES = {
-    "pickup_latitude": ("pickuplatitude", "pickuplat", "startlat"),
-    "pickup_longitude": ("pickuplongitude", "pickuplon", "startlon"),
-    "dropoff_latitude": ("dropofflatitude", "dropofflat", "endlat"),
-    "dropoff_longitude": ("dropofflongitude", "dropofflon", "endlon"),
+COORDINATES = ("pickup_latitude", "pickup_longitude", "dropoff_latitude", "dropoff_longitude")
+ZONES = ("pickup_location_id", "dropoff_location_id")
+TIMES = PICKUP_TIME, DROPOFF_TIME = "pickup_datetime", "dropoff_datetime"
+FARE = "fare_amount"
+
+# A title names an end of the trip, and then a quantity: start_lng, Pickup Centroid Latitude.
+_QUANTITIES = {
+    "latitude": r"(_[a-z]+)?_?lat(itude)?",
+    "longitude": r"(_[a-z]+)?_?(lon|lng|long|longitude)",
+    "datetime": r"(ed)?_?(date_?time|time|timestamp|at)",
 }
-ZONES = {
-    "PULocationID": ("pulocationid", "pickuplocationid"),
-    "DOLocationID": ("dolocationid", "dropofflocationid"),
+_TITLES = {
+    f"{end}_{quantity}": re.compile(rf"([a-z]+_)?({'|'.join(words)}){pattern}")
+    for end, words in END_WORDS.items()
+    for quantity, pattern in _QUANTITIES.items()
 }
-TIMES = {
-    f"{end}_datetime": tuple(f"{kind}{end}datetime" for kind in ("", "tpep", "lpep", "trip"))
-    for end in ("pickup", "dropoff")
-}
-
-_PLACES = {name for names in (COORDINATES | ZONES).values() for name in names}
+_TLC_TITLES = {"pulocationid": ZONES[0], "dolocationid": ZONES[1], "fare_amt": FARE, "fare": FARE}
 
 
-def place_columns(cells: Sequence[str]) -> int:
-    """How many of the cells name a coordinate or a zone. A header has some."""
-    return len(_PLACES.intersection(map(_letters, cells)))
+def place_columns(titles: Sequence[str]) -> int:
+    """How many of our coordinates and zones these cells name. A header names some."""
+    synonyms = _synonyms(titles)
+    return sum(bool(candidates(titles, ours, synonyms)) for ours in (*COORDINATES, *ZONES))
 
 
-def find_columns(header: Sequence[str]) -> dict[str, int]:
-    """The position of each known column. A group of columns is there whole or not at all."""
-    names = [_letters(cell) for cell in header]
-    positions = {}
-    for group in (COORDINATES, ZONES, TIMES):
-        found = {
-            column: [place for place, name in enumerate(names) if name in spellings]
-            for column, spellings in group.items()
-        }
-        for column, places in found.items():
-            if len(places) == 1:
-                positions[column] = places[0]
-            elif any(found.values()):
-                raise InputError(f"one column must be {column}, and {len(places)} are")
-    return positions
+def find_columns(path: Path, place: str, titles: Sequence[str], with_fares: bool) -> dict[str, int]:
+    """The position of each of our columns that is there."""
+    synonyms = _synonyms(titles)
+    needed = [
+        ours
+        for group in (COORDINATES, ZONES)
+        if any(candidates(titles, ours, synonyms) for ours in group)
+        for ours in group
+    ]
+    found = match_columns(place, titles, [*needed, *TIMES, *[FARE] * with_fares], synonyms)
+    for ours in [*needed, *[PICKUP_TIME] * (DROPOFF_TIME in found)]:
+        if ours not in found:
+            raise InputError(f"{place}: no column is {ours}; pass --column {ours}=TITLE")
+    unused = [title for index, title in enumerate(titles) if title and index not in found.values()]
+    note_columns(path, {ours: titles[index].strip() for ours, index in found.items()}, unused)
+    if PICKUP_TIME not in found:
+        note(path, f"the trips have no times, unless you pass --column {PICKUP_TIME}=TITLE")
+    return found
 
 
 def why_no_header(first_cells: Sequence[str]) -> str:
-    if {"pickupdate", "locationid"} <= set(map(_letters, first_cells)):
+    if {"pickup_date", "location_id"} <= set(map(column_name, first_cells)):
         return "for-hire records before 2017 have no drop-offs; use a later month"
     return (
-        f"not a TLC trip file: there is no header with {', '.join(COORDINATES)}, "
-        f"or with {' and '.join(ZONES)}"
+        f"not a trip file: there is no header with {', '.join(COORDINATES)}, or with PULocationID "
+        f"and DOLocationID. Name other titles as in --column {COORDINATES[0]}=TITLE"
     )
 
 
-def _letters(cell: str) -> str:
-    return re.sub(r"[^a-z]", "", cell.lower())
+def _synonyms(titles: Sequence[str]) -> dict[str, str]:
+    return _TLC_TITLES | {
+        name: ours
+        for name in map(column_name, titles)
+        for ours, pattern in _TITLES.items()
+        if pattern.fullmatch(name.replace("_off", "off").replace("_up", "up"))
+    }

@@ -13,18 +13,19 @@ from data.dates import DayComesFirstError, TimeReader
 from data.errors import InputError
 from data.seeding import random_stream
 from data.trips.batches import BATCH_ROWS, Batch, read_batches
-from data.trips.cleaning import DAY_S, STRAY_DATE, trip_points, trip_times
-from data.trips.layout import TIMES
-from data.trips.records import PICKUP, Trips
+from data.trips.cleaning import trip_fares, trip_points, trip_times
+from data.trips.layout import FARE, PICKUP_TIME, TIMES
+from data.trips.records import Trips
+from data.trips.strays import without_stray_dates, without_stray_places
 from data.zones import Zones
-
-# A meter with a wrong clock dates its trips years away from the file's month.
-STRAY_SHARE = 0.02
-STRAY_MARGIN_S = 31 * DAY_S
 
 
 def read_trips(
-    path: Path, zones: Zones | None = None, seed: int = 0, day_first: bool | None = None
+    path: Path,
+    zones: Zones | None = None,
+    seed: int = 0,
+    day_first: bool | None = None,
+    with_fares: bool = False,
 ) -> Trips:
     """Read a CSV (plain or .gz), Parquet or Excel file. Any fault of the file is an InputError.
 
@@ -32,12 +33,12 @@ def read_trips(
     """
     collector = _Collector(zones, random_stream(seed, "points in zones"), TimeReader(day_first))
     try:
-        for batch in read_batches(path):
+        for batch in read_batches(path, with_fares):
             collector.add(batch)
-        return _without_stray_dates(collector.trips())
+        return without_stray_dates(collector.trips())
     except DayComesFirstError:
         del collector
-        return read_trips(path, zones, seed, day_first=True)
+        return read_trips(path, zones, seed, True, with_fares)
     except EOFError:
         raise InputError(f"{path}: the file is truncated; download it again") from None
     except OSError as error:
@@ -51,28 +52,46 @@ class _Collector:
         self.zones, self.random, self.clock = zones, random, clock
         # These grow in place, where joining batches would hold a month twice. Single precision
         # keeps a point to half a metre, which is finer than a taxi's receiver.
-        self.degrees, self.times_s = array("f"), array("I")
+        self.kept: dict[str, array] = {}  # by the fields of Trips
+        self.rows = 0
         self.dropped: Counter[str] = Counter()
         self.first_case: dict[str, str] = {}
 
     def add(self, batch: Batch) -> None:
         points = trip_points(batch.cells, self.zones, self.random)
-        times = trip_times(batch.cells, self.clock) if TIMES.keys() <= set(batch.cells) else None
+        times = trip_times(batch.cells, self.clock) if PICKUP_TIME in batch.cells else None
         faults = {"wrong number of fields": batch.is_ragged} | points.faults
         sound = self._drop(batch, faults | (times.faults if times else {}))
-        self.degrees.frombytes(points.values[sound].astype(np.float32).tobytes())
+        self._keep("points", "f", points.values[sound])
+        self._keep("row", "I", self.rows + np.flatnonzero(sound))
+        self.rows += len(sound)
         if times:
-            self.times_s.frombytes(times.values[sound].astype(np.uint32).tobytes())
-        if not self.degrees and self.dropped["unreadable time"] >= BATCH_ROWS / 2:
+            for name, times_s in zip(("pickup_s", "dropoff_s"), times.values.T, strict=False):
+                self._keep(name, "I", times_s[sound])
+        if FARE in batch.cells:
+            self._keep("fare", "d", trip_fares(batch.cells)[sound])
+        if not self.kept["row"] and self.dropped["unreadable time"] >= BATCH_ROWS / 2:
             raise self._no_usable_trip()  # trying every spelling on a whole month takes long
 
     def trips(self) -> Trips:
         self.clock.check_order()
-        if not self.degrees:
+        if not self.kept.get("row"):
             raise self._no_usable_trip()
-        points = np.frombuffer(self.degrees, np.float32).reshape(-1, 2, 2)
-        times_s = np.frombuffer(self.times_s, np.uint32).reshape(-1, 2) if self.times_s else None
-        return Trips(points, times_s, dict(self.dropped.most_common()))
+        trips = without_stray_places(self._hand_over())
+        if not len(trips):
+            self.dropped = Counter(trips.dropped)
+            raise self._no_usable_trip()
+        return trips
+
+    def _keep(self, name: str, typecode: str, values: np.ndarray) -> None:
+        self.kept.setdefault(name, array(typecode)).frombytes(values.astype(typecode).tobytes())
+
+    def _hand_over(self) -> Trips:
+        """The collector lets go of the arrays, so that a cleaned copy can replace them."""
+        arrays = {name: np.frombuffer(kept, kept.typecode) for name, kept in self.kept.items()}
+        self.kept.clear()
+        points = arrays.pop("points").reshape(-1, 2, 2)
+        return Trips(points, **arrays, dropped=dict(self.dropped.most_common()))
 
     def _drop(self, batch: Batch, faults: dict[str, np.ndarray]) -> np.ndarray:
         """Count each faulty row under its first reason, and return which rows are sound."""
@@ -85,22 +104,15 @@ class _Collector:
         return sound
 
     def _no_usable_trip(self) -> InputError:
-        causes = [f"{why}: {self.dropped[why]}, {case}" for why, case in self.first_case.items()]
+        causes = [f"{why}: {n:,}{self.first_case.get(why, '')}" for why, n in self.dropped.items()]
         return InputError(f"no usable trip ({'; '.join(causes) or 'no rows under the header'})")
 
 
 def _case(batch: Batch, row: int, reason: str) -> str:
-    case = f"first in row {batch.row_numbers[row]}"
+    case = f", first in row {batch.row_numbers[row]}"
     if reason != "unreadable time":
         return case
-    cells = " and ".join(repr(str(batch.cells[column][row])) for column in TIMES)
+    cells = " and ".join(
+        repr(str(batch.cells[column][row])) for column in TIMES if column in batch.cells
+    )
     return f"{case}, which has {cells}; write times as 2015-06-02 15:04:00"
-
-
-def _without_stray_dates(trips: Trips) -> Trips:
-    if trips.times_s is None:
-        return trips
-    pickup_s = trips.times_s[:, PICKUP]
-    bulk_s = np.quantile(pickup_s, [STRAY_SHARE, 1 - STRAY_SHARE], method="nearest").tolist()
-    is_stray = (pickup_s < bulk_s[0] - STRAY_MARGIN_S) | (pickup_s > bulk_s[1] + STRAY_MARGIN_S)
-    return trips.without(is_stray, STRAY_DATE)

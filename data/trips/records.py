@@ -9,11 +9,20 @@ PICKUP, DROPOFF = 0, 1
 
 @dataclass(frozen=True)
 class Trips:
+    """Each array has an entry for each trip, or is None where the file does not give it."""
+
     points: np.ndarray
     """Degrees, with the axes (trip, pickup or drop-off, latitude or longitude)."""
 
-    times_s: np.ndarray | None = None
-    """Seconds since 1970, with the axes (trip, pickup or drop-off), if the file has times."""
+    pickup_s: np.ndarray | None = None
+    dropoff_s: np.ndarray | None = None
+    """Unsigned seconds since 1970. There are no drop-off times without pickup times."""
+
+    fare: np.ndarray | None = None
+    """In the file's currency; NaN where it is empty, negative or not a number."""
+
+    row: np.ndarray | None = None
+    """The trip's data row in its file, from 0. Dropped rows count, and empty ones do not."""
 
     dropped: dict[str, int] = field(default_factory=dict)
     """The number of rows left out, by reason."""
@@ -24,12 +33,9 @@ class Trips:
     def without(self, unwanted: np.ndarray, reason: str) -> "Trips":
         if not unwanted.any():
             return self
-        return replace(
-            self,
-            points=self.points[~unwanted],
-            times_s=None if self.times_s is None else self.times_s[~unwanted],
-            dropped=self.dropped | {reason: self.dropped.get(reason, 0) + int(unwanted.sum())},
-        )
+        kept = {name: a[~unwanted] for name, a in vars(self).items() if isinstance(a, np.ndarray)}
+        dropped = self.dropped | {reason: self.dropped.get(reason, 0) + int(unwanted.sum())}
+        return replace(self, **kept, dropped=dropped)
 
     def summary(self) -> dict[str, object]:
         read = len(self) + sum(self.dropped.values())

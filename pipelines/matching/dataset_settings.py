@@ -16,7 +16,7 @@ class DatasetSettings(Settings):
     """A name in `matching.PRESETS`. It fills in the settings that are not given."""
 
     trips: Path | None = None
-    """A TLC file. Without one, trips come from the synthetic `city`."""
+    """A trip file. Without one, trips come from the synthetic `city`."""
 
     city: Literal["districts", "square"] = "districts"
     zones: Path | None = None
@@ -28,6 +28,12 @@ class DatasetSettings(Settings):
     stations: Path | None = None
     roads: Path | None = None
     """A folder with a road network. It makes `roads` the default distance."""
+
+    columns: dict[str, str] | tuple[str, ...] | None = None
+    """The titles that the files have for our columns: {ours = "theirs"}, or ["ours=theirs"]."""
+
+    sheet: str | tuple[str, ...] | None = None
+    """The sheet to read, of each workbook that has several."""
 
     instances: SplitSizes = SplitSizes()
     fleet: FleetSettings = FleetSettings()

@@ -5,13 +5,13 @@ from typing import Annotated
 
 import typer
 
-from pipelines.console import Address, Json, Resume, Seed, Workers, emit
+from pipelines.console import Address, Column, Json, Resume, Seed, Sheet, Workers, emit
 
 
 def generate(
     out: Annotated[str, typer.Option(help="A new folder for the data set.")],
     trips: Annotated[
-        Path | None, typer.Option(help="A TLC trip file. By default, a synthetic city.")
+        Path | None, typer.Option(help="A trip file of any city. By default, a synthetic city.")
     ] = None,
     zones: Annotated[
         Path | None, typer.Option(help="The taxi zones' shapefile or GeoJSON, for later trips.")
@@ -36,6 +36,8 @@ def generate(
     config: Annotated[
         Path | None, typer.Option(help="A TOML config; its matching table is used.")
     ] = None,
+    columns: Column = None,
+    sheet: Sheet = None,
     resume: Resume = False,
     seed: Seed = 0,
     as_json: Json = False,
@@ -59,6 +61,8 @@ def generate(
         day_first=day_first,
         stations=stations,
         roads=roads,
+        columns=columns or None,
+        sheet=sheet or None,
         preset=preset,
         rules=settings.rules.override(distance=distance),
     )

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from cluster import Pool
-from data import InputError, random_stream
+from data import InputError, random_stream, reading
 from data.roads import Roads, read_roads
 from data.stations import Stations, read_stations
 from data.trips import Trips, read_trips
@@ -36,9 +36,10 @@ class Prepared:
 def prepare(settings: MatchingSettings, seed: int) -> Prepared:
     """Read and check all input. This needs no Ray and writes nothing."""
     # The small files come first, so that a fault in one costs no wait for a month of trips.
-    roads = _read_roads(settings)
-    listed = read_stations(settings.stations) if settings.stations else None
-    source, trips = _read_trips(settings, seed)
+    with reading(settings.columns, settings.sheet):
+        roads = _read_roads(settings)
+        listed = read_stations(settings.stations) if settings.stations else None
+        source, trips = _read_trips(settings, seed)
     try:
         trips = trips_on_roads(trips, roads) if roads else trips
         splits = split_trips(trips, settings.fleet, seed)

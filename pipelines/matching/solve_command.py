@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from data import check_table_path
-from pipelines.console import Json, Seed, emit
+from pipelines.console import Column, Json, Labels, Seed, Sheet, emit
 from pipelines.report import Table
 
 if TYPE_CHECKING:
@@ -29,13 +29,14 @@ def solve(
     stations: Annotated[
         Path | None, typer.Option(help="station,lat,lon; optional type,slots.")
     ] = None,
+    roads: Annotated[
+        Path | None, typer.Option(help="A folder with a road network's points.csv and edges.csv.")
+    ] = None,
     method: Annotated[str, typer.Option(help="A solver or network. The default is exact.")] = "jvc",
     model: Annotated[Path | None, typer.Option(help="A trained network for the method.")] = None,
     cost: Annotated[
         str | None,
-        typer.Option(
-            help="empty (the drive with no rider; the default), distance, time or range-fit."
-        ),
+        typer.Option(help="empty (no rider; the default), distance, time or range-fit."),
     ] = None,
     charge_threshold_pct: Annotated[
         float | None, typer.Option(help="Vehicles with less may go to a station. By default 30.")
@@ -52,20 +53,29 @@ def solve(
     out: Annotated[
         Path | None, typer.Option(help="Write the plan to a .csv, .xlsx or .parquet file.")
     ] = None,
+    columns: Column = None,
+    sheet: Sheet = None,
+    labels: Labels = None,
     seed: Seed = 0,
     as_json: Json = False,
 ) -> None:
     """Say who goes where, for a cost matrix or for your own vehicles, requests and stations."""
+    from data.roads import ROAD_FILES
     from pipelines.matching import solving
 
     if out:
-        check_table_path(out, matrix, vehicles, requests, stations)
+        network = [roads / name for name in ROAD_FILES] if roads else []
+        check_table_path(out, matrix, vehicles, requests, stations, *network)
     problem = solving.load(
         matrix,
         vehicles=vehicles,
         requests=requests,
         stations=stations,
+        roads=roads,
         config=config,
+        columns=columns,
+        sheet=sheet,
+        labels=labels,
         cost=cost,
         charge_threshold_pct=charge_threshold_pct,
         pickup_limit_km=pickup_limit_km,

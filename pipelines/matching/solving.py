@@ -4,7 +4,8 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from data import InputError, read_settings, write_table
+from data import InputError, read_settings, reading, write_table
+from data.choices import ColumnChoice, SheetChoice
 from data.matrices import Matrix, read_matrix
 from data.roads import Roads, read_roads
 from matching import EXACT_SOLVERS, HEURISTICS, Rules
@@ -35,24 +36,35 @@ def load(
     vehicles: File = None,
     requests: File = None,
     stations: File = None,
+    roads: File = None,
     config: File = None,
+    columns: ColumnChoice = None,
+    sheet: SheetChoice = None,
+    labels: str | None = None,
     **rules: object,
 ) -> Matrix | FleetProblem:
     """A matrix, or else a fleet. `rules` are fields of `matching.Rules`, and win over `config`."""
     if matrix:
-        files = {"vehicles": vehicles, "requests": requests, "stations": stations, "config": config}
-        for name, value in (files | rules).items():
+        files = {"vehicles": vehicles, "requests": requests, "stations": stations, "roads": roads}
+        for name, value in (files | {"config": config} | rules).items():
             if value is not None:
                 raise InputError(f"--{name.replace('_', '-')} is for a fleet, not for a MATRIX")
-        return read_matrix(Path(matrix))
+        with reading(columns, sheet, labels):
+            return read_matrix(Path(matrix))
     if not (vehicles and requests):
         raise InputError("give a MATRIX, or both --vehicles and --requests")
     settings = read_settings(_path(config), MatchingSettings, "matching")
+    if roads:
+        settings = settings.override(roads=roads, rules=settings.rules.override(distance="roads"))
     chosen = settings.rules.override(**rules).for_own_fleet()
     if chosen.distance == "roads" and not settings.roads:
         raise InputError(f"{config}: the distance `roads` needs `roads = FOLDER` under [matching]")
-    fleet = read_fleet(Path(vehicles), Path(requests), _path(stations), settings.fleet)
-    return FleetProblem(fleet, chosen, read_roads(settings.roads) if settings.roads else None)
+    with reading(columns, sheet, labels):
+        network = (
+            read_roads(settings.roads) if chosen.distance == "roads" and settings.roads else None
+        )
+        fleet = read_fleet(Path(vehicles), Path(requests), _path(stations), settings.fleet, network)
+    return FleetProblem(fleet, chosen, network)
 
 
 def solve(

@@ -5,7 +5,20 @@ from typing import Annotated
 
 import typer
 
-from pipelines.console import Address, Json, Out, Resume, Seed, Workers, emit, emit_section, listed
+from pipelines.console import (
+    Address,
+    Column,
+    Json,
+    Labels,
+    Out,
+    Resume,
+    Seed,
+    Sheet,
+    Workers,
+    emit,
+    emit_section,
+    listed,
+)
 
 app = typer.Typer(help="Find shortest tours, symmetric or not.")
 
@@ -25,22 +38,28 @@ def solve(
         Path | None,
         typer.Option(help="The tour, as a table or .tour; by default in a new folder in runs/."),
     ] = None,
+    columns: Column = None,
+    sheet: Sheet = None,
+    labels: Labels = None,
     seed: Seed = 0,
     as_json: Json = False,
 ) -> None:
     """Find a short tour, and write it with a picture."""
-    from data import check_table_path
+    from data import check_output_path, check_table_fits, check_table_path, written_together
     from matching import tours
     from pipelines.run_folder import default_folder
     from pipelines.tsp.picture import save_picture
 
-    if out:
-        check_table_path(out, file, also=".tour")
-    tour = tours.solve(tours.load(file), method, seed, model)
     out = out or default_folder() / "tour.csv"
+    check_table_path(out, file, also=".tour")
     picture = out.with_name(f"{out.stem}-picture.png")
-    tours.save_tour(out, tour)
-    save_picture(picture, tour)
+    check_output_path(picture, file)
+    problem = tours.load(file, columns=columns, sheet=sheet, labels=labels)
+    check_table_fits(out, len(problem.names), problem.names)
+    tour = tours.solve(problem, method, seed, model)
+    with written_together():
+        tours.save_tour(out, tour)
+        save_picture(picture, tour)
     emit(
         tour.summary() | {"method": method, "out": out, "picture": picture},
         as_json,
@@ -53,14 +72,24 @@ def solve(
 def check(
     file: Problem,
     tour_file: Annotated[Path, typer.Argument(metavar="TOUR", help="A .tour file, or a table.")],
+    columns: Column = None,
+    sheet: Sheet = None,
+    labels: Labels = None,
     seed: Seed = 0,
     as_json: Json = False,
 ) -> None:
     """Check that a tour visits every node once, and give its length."""
+    from data import reading
     from matching import tours
 
-    tour = tours.load_tour(tour_file, tours.load(file))
-    emit(tour.summary(), as_json, f"The tour is valid. Its length is {tour.length:,.10g}.")
+    with reading(columns, sheet, labels):
+        tour = tours.load_tour(tour_file, tours.load(file))
+    checked = [f"it visits each of the {len(tour.nodes):,} stops once", "it uses no forbidden link"]
+    emit(
+        tour.summary() | {"checked": checked},
+        as_json,
+        f"The tour is valid: {', and '.join(checked)}. Its length is {tour.length:,.10g}.",
+    )
 
 
 @app.command()

@@ -27,12 +27,19 @@ def test_dead_ends_and_repeated_edges_are_left_out(tmp_path, header):
         ({"edges": f"{EDGES}\n6,1"}, "row 6: a row must be edge, source, sink"),
         ({"edges": "1,1,2\n2,2,3"}, "an edge in each direction"),
         ({"points": f"{POINTS}\n4,40.8,-74"}, "row 5: point '4' is already in row 4"),
-        ({"points": f"{POINTS}\n5,-74,40.8"}, "row 5: lat and lon are swapped"),
+        ({"points": f"{POINTS}\n5,-74,40.8"}, "row 5: .* swapped"),
     ],
 )
 def test_a_bad_network_is_refused(tmp_path, files, cause):
     with pytest.raises(InputError, match=cause):
         read(tmp_path, **files)
+
+
+def test_a_headers_titles_come_before_the_order_of_columns(tmp_path):
+    points = "osmid,lon,lat\n1,13.4,52.50\n2,13.4,52.51\n3,13.4,52.52"
+    roads = read(tmp_path, points, "to,from,id\n2,1,a1\n3,2,a2\n1,3,a3")
+    assert roads.junction_point[0].tolist() == [52.5, 13.4]
+    assert roads.streets.tolist() == [[0, 1], [1, 2], [2, 0]]
 
 
 def test_manhattan_is_read_with_its_one_way_streets(public_data):

@@ -15,6 +15,13 @@ def test_a_users_table_is_read(tmp_path):
     assert (stations.energy.tolist(), stations.slots.tolist()) == ([1, 0], [1, 3])
 
 
+def test_capacity_is_the_slots_and_a_default_is_said(tmp_path):
+    stations = read(tmp_path, "Name,Latitude,Lng,type,capacity\nA,40.7,-74,fuel,3")
+    assert (stations.slots.tolist(), stations.assumptions) == ([3], ())
+    [said] = read(tmp_path, "station,lat,lon,type\nA,40.7,-74,fuel").assumptions
+    assert "taken to have one" in said
+
+
 def test_only_open_chargers_are_taken_from_the_locator(tmp_path):
     header = "Fuel Type Code,Status Code,EV Level2 EVSE Num,EV DC Fast Count,Latitude,Longitude,ID"
     rows = ["ELEC,E,2,4,40.7,-74,1", "ELEC,P,2,,40.7,-74,2", "HY,E,,,40.7,-74,3"]
@@ -28,7 +35,7 @@ def test_only_open_chargers_are_taken_from_the_locator(tmp_path):
     ("row", "cause"),
     [
         ("A,40.8,-74,1", "station 'A' is already in row 2"),
-        ("B,-74,40.8,1", "lat and lon are swapped"),
+        ("B,-74,40.8,1", "lat -74, lon 40.8 .* swapped"),
         ("B,NaN,-74,1", "lat 'NaN' is not a number"),
         ("B,40.8,-74,1.5", "slots 1.5 is not a whole number"),
     ],

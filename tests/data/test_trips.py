@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from data import InputError
+from data import InputError, reading
+from data.choices import keeping_notes, kept_notes
 from data.trips import read_trips
 from data.zones import read_zones
 
@@ -29,6 +30,9 @@ def read(tmp_path, content, name="trips.csv"):
         f"{HEADER}\n{TRIP}".replace(",", ";").replace(".", ","),
         f"id,Start_Lon,Start_Lat,End_Lon,End_Lat,fare\n{TRIP}",
         "startLat,startLon,endLat,endLon\n40.75,-73.98,40.78,-73.95",
+        "start_lat,start_lng,end_lat,end_lng\n40.75,-73.98,40.78,-73.95",
+        "Pickup Centroid Latitude,Pickup Centroid Longitude,Drop-off Lat,Drop-off Long\n"
+        "40.75,-73.98,40.78,-73.95",
         f"{HEADER}\n{TRIP}".replace(",", "\t").encode("utf-16"),
     ],
 )
@@ -55,14 +59,49 @@ def test_containers_give_the_same_trip(tmp_path, name, writer):
         ("1,-73.98,40.75,NaN,40.78,9", "missing coordinate"),
         ("1,-73.98,north,-73.95,40.78,9", "unreadable coordinate"),
         ("1,40.75,-73.98,40.78,-73.95,9", "latitude and longitude swapped"),
-        ("1,-87.6,41.9,-73.95,40.78,9", "outside the New York area"),
+        ("1,-87.6,41.9,-73.95,40.78,9", "far from the other trips"),
+        ("1,-7398,40.75,-73.95,40.78,9", "coordinate not in degrees"),
         ("1,-73.98,40.75,-73.95,40.7", "wrong number of fields"),
         (f"{TRIP},7", "wrong number of fields"),
     ],
 )
 def test_faulty_rows_are_counted_by_reason(tmp_path, row, reason):
-    trips = read(tmp_path, f"{HEADER}\n{row}\n{TRIP}\n{row}")
-    assert trips.summary() == {"trips_read": 3, "trips_kept": 1, "dropped": {reason: 2}}
+    trips = read(tmp_path, f"{HEADER}\n{row}\n{TRIP}\n\n{row}\n{TRIP}\n{TRIP}")
+    assert trips.summary() == {"trips_read": 5, "trips_kept": 3, "dropped": {reason: 2}}
+    assert trips.row.tolist() == [1, 3, 4]
+
+
+@pytest.mark.parametrize("city", [(41.88, -87.63), (51.48, 0), (-33.87, 151.21), (52.5, 13.4)])
+def test_trips_of_any_city_are_read_and_a_swapped_one_is_dropped(tmp_path, city):
+    lat, lon = city
+    rows = [f"1,{lon},{lat + n / 999},{lon + n / 999},{lat},9" for n in range(60)]
+    trips = read(tmp_path, "\n".join([HEADER, f"1,{lat},{lon},{lat},{lon},9", *rows]))
+    assert (len(trips), trips.dropped) == (60, {"latitude and longitude swapped": 1})
+
+
+@pytest.mark.parametrize("title", ["pickup_datetime", "started_at", "Trip Start Timestamp"])
+def test_a_pickup_time_needs_no_drop_off_time(tmp_path, title):
+    trips = read(tmp_path, f"{title},{HEADER}\n1970-01-02 00:00:30 UTC,{TRIP}")
+    assert (trips.pickup_s.tolist(), trips.dropoff_s) == ([86_430], None)
+
+
+def test_columns_can_be_named_and_the_choice_is_reported(tmp_path):
+    text = "a,b,c,d,riders\n40.75,-73.98,40.78,-73.95,2"
+    ours = ["pickup_latitude", "pickup_longitude", "dropoff_latitude", "dropoff_longitude"]
+    columns = dict(zip(ours, "abcd", strict=True))
+    with keeping_notes(), reading(columns):
+        assert read(tmp_path, text).points.tolist() == POINTS
+        [notes] = kept_notes().values()
+    assert (notes["columns"], notes["unused"]) == (columns, ["riders"])
+    assert "no times" in notes["assumed"][0]
+
+
+def test_fares_stay_with_their_trips(tmp_path):
+    fares = ["9.5", "$12.25", '"7,5"', '"1,200.50"', "", "-4", "free"]
+    rows = [TRIP.replace("9.5", fare) for fare in fares]
+    assert read(tmp_path, "\n".join([HEADER, "1,0,0,0,0,99", *rows])).fare is None
+    trips = read_trips(tmp_path / "trips.csv", with_fares=True)
+    np.testing.assert_equal(trips.fare, [9.5, 12.25, 7.5, 1200.5, np.nan, np.nan, np.nan])
 
 
 @pytest.mark.parametrize(
@@ -71,13 +110,14 @@ def test_faulty_rows_are_counted_by_reason(tmp_path, row, reason):
         ("", "the file is empty"),
         (HEADER, "no rows under the header"),
         ("Dispatching_base_num,Pickup_date,locationID\nB1,2015-01-01,7", "have no drop-offs"),
-        (f"pickup_datetime,{HEADER}\n2015-06-02 15:04,{TRIP}", "must be dropoff_datetime"),
+        (f"dropoff_datetime,{HEADER}\n2015-06-02 15:04,{TRIP}", "no column is pickup_datetime"),
+        (f"start_time,pickup_time,{HEADER}\n,,{TRIP}", "--column pickup_datetime=start_time or"),
         (f"{TIMED_HEADER}\n42157.6,42157.7,{TRIP}", "row 2, which has '42157.6'"),
         ("PULocationID,DOLocationID,startLat,startLon,endLat,endLon\n1,2,,,,", "pass --zones"),
-        ("a,b\n1,2", "not a TLC trip file"),
+        ("a,b\n1,2", "not a trip file"),
         ("PULocationID,DOLocationID\n1,2", "taxi zones and no coordinates"),
-        (HEADER.replace("dropoff_latitude", "x"), "row 1: one column must be dropoff_latitude"),
-        (f"{HEADER}\n\n1,40.75,-73.98,40.78,-73.95,9", "swapped: 1, first in row 3"),
+        (HEADER.replace("dropoff_latitude", "x"), "row 1: no column is dropoff_latitude"),
+        (f"{HEADER}\n\n1,40.75,-73.98,40.78,-73.95,9", "swapped: 1"),
         (f'{HEADER}\n"{TRIP}\n{TRIP}', "quotation mark"),
         (b"PK\3\4\0\0", "not a CSV file"),
     ],
@@ -94,7 +134,9 @@ def test_a_truncated_archive_is_refused(tmp_path):
 
 
 def clock_times(trips):
-    return trips.times_s.astype("datetime64[s]").astype(str).tolist()
+    return (
+        np.stack([trips.pickup_s, trips.dropoff_s], 1).astype("datetime64[s]").astype(str).tolist()
+    )
 
 
 @pytest.mark.parametrize(
@@ -178,7 +220,7 @@ def test_every_public_trip_file_is_read_as_pandas_reads_it(public_data, taxi_zon
         trips = read_trips(path, taxi_zones)
         assert trips.summary()["trips_read"] == len(frame) and len(trips) > 0.95 * len(frame)
         pickups = pd.to_datetime(frame.filter(regex="(?i)pickup_?datetime").iloc[:, 0])
-        assert np.isin(trips.times_s[:, 0], pickups.to_numpy("datetime64[s]").astype(int)).all()
+        assert np.isin(trips.pickup_s, pickups.to_numpy("datetime64[s]").astype(int)).all()
         for _, latitudes in frame.filter(regex="(?i)dropoff_lat|end_?lat").items():
             assert np.isin(trips.points[:, 1, 0], latitudes.astype("float32")).all()
 
@@ -194,9 +236,9 @@ def test_the_densest_public_file_loses_only_its_zeros(public_data):
         ("zone_id/*", "pass --zones"),
         ("layouts/*2016-07.csv", "pass --zones"),
         ("lonlat/*.gz", "the file is truncated"),
-        ("manhattan_graph/*", "not a TLC trip file"),
-        ("stations/*", "not a TLC trip file"),
-        ("zones/*", "not a TLC trip file|not a CSV file"),
+        ("manhattan_graph/*", "not a trip file"),
+        ("stations/*", "not a trip file"),
+        ("zones/*", "not a trip file|not a CSV file"),
     ],
 )
 def test_other_public_files_are_refused_as_trips_with_the_cause(public_data, pattern, cause):

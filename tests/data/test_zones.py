@@ -24,7 +24,7 @@ def test_points_are_uniform_inside_their_zone(zone_map):
     ("old", "new", "cause"),
     [
         ("location_id", "name", "no LocationID"),
-        ("-7", "7", "not in New York"),
+        ("-7", "-97", "not where a city can be"),
         ("Polygon", "Polyhedron", "zone 1 has no polygon"),
         ("}", "", "zones"),
     ],

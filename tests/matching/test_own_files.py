@@ -1,6 +1,6 @@
 import pytest
 
-from data import InputError
+from data import InputError, reading
 from matching.own_files import read_fleet
 
 VEHICLES = "vehicle,lat,lon\n"
@@ -64,3 +64,12 @@ def test_charges_that_may_be_fractions_are_refused(tmp_path):
     with pytest.raises(InputError, match=r"row 2: charge_pct 0.8 may mean 80% or 0.8%"):
         read(tmp_path, vehicles.format(""))
     assert read(tmp_path, vehicles.format("%")).instance.charge_pct.tolist() == [[0.8, 0.25]]
+
+
+def test_a_column_that_may_be_the_charge_is_not_passed_over(tmp_path):
+    vehicles = "Vehicle ID,Latitude,Longitude,battery_level\na,52.5,13.4,7\n"
+    with pytest.raises(InputError, match="--column charge_pct=battery_level"):
+        read(tmp_path, vehicles)
+    for title, charge_pct in (("battery_level", 7), ("", 100)):
+        with reading({"charge_pct": title}):
+            assert read(tmp_path, vehicles).instance.charge_pct.item() == charge_pct

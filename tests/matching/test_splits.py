@@ -16,7 +16,7 @@ def timed_trips(count, span_s):
     pickup_s = random.integers(span_s, size=count)
     times_s = np.stack([pickup_s, pickup_s + random.integers(1_200, size=count)], axis=1)
     numbers = np.arange(count).repeat(2).reshape(-1, 2)
-    return Trips(np.stack([times_s, numbers], axis=2).astype(float), times_s.astype(np.uint32))
+    return Trips(np.stack([times_s, numbers], axis=2).astype(float), *times_s.astype(np.uint32).T)
 
 
 def times_in(pool):
@@ -74,3 +74,10 @@ def test_a_file_of_a_few_short_bursts_still_has_varied_vehicles(public_data):
     assert splits.by == "time"
     for pool in splits.pools.values():
         assert len(np.unique(pool.draw(1_000, FLEET, random_stream(0)).earlier)) > 300
+
+
+def test_trips_with_no_drop_off_time_are_still_split_by_time(trips):
+    pickup_s = np.arange(0, 7 * len(trips), 7, dtype=np.uint32)
+    splits = split_trips(Trips(trips, pickup_s), FLEET, 0)
+    assert splits.by == "time" and "straight at 18 km/h" in splits.note
+    assert splits.pools["train"].pickup_s.max() < splits.pools["test"].pickup_s.min()

@@ -82,7 +82,7 @@ GOOD = POINTS.format("EUC_2D", "0 0", "3 4")
         (GOOD.replace("N: 2", "N: 85900"), "limit of 10,000"),
         (GOOD.replace("EUC_2D", "XRAY1"), "line 3: EDGE_WEIGHT_TYPE XRAY1 is not supported"),
         (GOOD.replace("NAME: a", "TYPE: CVRP"), "TYPE CVRP is not supported"),
-        (GOOD + "FIXED_EDGES_SECTION\n1 2\n-1", "FIXED_EDGES_SECTION is not supported"),
+        (GOOD + "FIXED_EDGES_SECTION\n1 2\n-1", "SECTION is not supported; it is valid TSPLIB"),
         (GOOD.replace("3 4", "3"), "line 6: a node needs"),
         (GOOD.replace("3 4", "3 nan"), "line 6: a number"),
         (GOOD.replace("1 3", "2 3"), "node 2 is in this section twice"),
@@ -126,7 +126,10 @@ def test_a_damaged_file_is_read_or_refused(tmp_path_factory, data):
         (",3,5\n3,,4\n5,4,\n", "123"),
         ("id,city,x,y\n9,Leeds,0,0\n4,Leeds,3,0\n7,York,3,4\n", "947"),
         ("Customer,x,y\na,0,0\nb,3,0\nc,3,4\n", "abc"),
-        ("demand,x,y\n9,0,0\n4,3,0\n7,3,4\n", "123"),
+        ("Customer No,x,y\n9,0,0\n1,3,0\n7,3,4\n", "917"),
+        ("Kunde,x,y\n9,0,0\n1,3,0\n7,3,4\n", "917"),
+        ("x,y,site_id\n0,0,9\n3,0,1\n3,4,7\n", "917"),
+        ("weight,x,y\n9.5,0,0\n4,3,0\n7,3,4\n", "123"),
         ("node,x,y,z\nx,0,3,5\ny,3,0,4\nz,5,4,0\n", "xyz"),
     ],
 )
@@ -137,7 +140,7 @@ def test_tables_of_points_and_of_distances(loaded, text, names):
 
 
 def test_places_on_the_globe_are_kilometres_apart(loaded):
-    assert solve(loaded("lat,lon\n0,0\n1,0\n", "a.csv")).length == pytest.approx(222.39, abs=0.01)
+    assert solve(loaded("lat,lon\n1,0\n2,0\n", "a.csv")).length == pytest.approx(222.39, abs=0.01)
 
 
 @pytest.mark.parametrize(
@@ -156,6 +159,33 @@ def test_a_saved_tour_loads_again(loaded, tmp_path, name, names):
     assert load_tour(tmp_path / name, problem).names == tour.names
 
 
+def test_a_tour_follows_its_order_column(loaded, tmp_path):
+    problem = loaded("id,x,y\na,0,0\nb,1,1\nc,1,0\nd,0,1\n", "stops.csv")
+    (tmp_path / "sorted.csv").write_text("order,node\n0,a\n2,b\n1,c\n3,d\n")
+    assert load_tour(tmp_path / "sorted.csv", problem).length == 4
+
+
+def test_half_a_matrix_may_hold_zeros(loaded):
+    assert solve(loaded(",a,b,c,d\na,0,,,\nb,0,0,,\nc,7,3,0,\nd,2,9,4,0\n", "a.csv")).length == 9
+
+
+@pytest.mark.parametrize(("metric", "side"), [("EUC_2D", 0.3), ("CEIL_2D", 0.3), ("ATT", 0.0949)])
+def test_distances_that_rounding_would_wipe_out_are_not_rounded(loaded, metric, side):
+    nodes = "1 0.1 0.1\n2 0.4 0.4\n3 0.1 0.4\n4 0.4 0.1\n"
+    problem = loaded(f"DIMENSION: 4\nEDGE_WEIGHT_TYPE: {metric}\nNODE_COORD_SECTION\n{nodes}")
+    assert solve(problem).length == pytest.approx(4 * side, rel=1e-3)
+
+
+def test_coordinates_of_unknown_title_are_read_once_they_are_named(loaded, tmp_path):
+    rows = "".join(f"{n},Dorf {n},50.{n},8.{n * n}\n" for n in range(1, 6))
+    with pytest.raises(InputError, match="--column lat=TITLE"):
+        loaded(f"Nr,Ort,Breite,Laenge\n{rows}", "sites.csv")
+    columns = {"lat": "Breite", "lon": "Laenge", "node": "Ort"}
+    problem = load(tmp_path / "sites.csv", columns=columns)
+    assert problem.names[1] == "Dorf 2"
+    assert problem.distance[0, 1] == pytest.approx(24.1, abs=0.1)
+
+
 def test_the_case_of_a_matrixs_header_does_not_matter(loaded):
     problem = loaded("From,B,A\na,5,0\nb,0,7\n", "a.csv")
     assert (problem.names, problem.distance.tolist()) == (["a", "b"], [[0, 5], [7, 0]])
@@ -165,6 +195,9 @@ def test_the_case_of_a_matrixs_header_does_not_matter(loaded):
     ("text", "message"),
     [
         ("0,0,0\n3,0,0\n5,4,0\n", "one half is all zeros"),
+        ("0,0,0\n0,0,0\n5,4,0\n", "one half is all zeros"),
+        ("stop,lat,lon\na,51.5,-0.12\nb,0,0\n", "row 3: .*unknown place"),
+        ("x,y,lat,lng\n1,2,50,8\n", "pass --column x=x or --column lat=lat"),
         (",101,102\n101,,3\n102,3,\n", "may hold labels or costs"),
         (",a,b,c\na,0,-,5\nb,3,0,4\nc,5,4,0\n", "row 2, column 3"),
     ],
@@ -175,7 +208,7 @@ def test_doubtful_distances_are_refused(loaded, text, message):
 
 
 def test_a_swapped_point_is_refused_but_a_world_tour_is_not(loaded):
-    with pytest.raises(InputError, match=r"row 4: .* lat and lon are swapped"):
+    with pytest.raises(InputError, match=r"row 4: .* longitude are swapped"):
         loaded("lat,lon\n52.5,13.4\n48.9,2.4\n12.5,41.9\n50.1,8.7\n", "a.csv")
     world = np.random.default_rng(0).uniform((-60, -180), (70, 180), (500, 2)).round(2)
     assert len(loaded("lat,lon\n" + "\n".join(f"{a},{b}" for a, b in world), "b.csv").names) == 500

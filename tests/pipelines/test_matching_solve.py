@@ -17,7 +17,7 @@ FILES = {
     "vehicles": "vehicle,lat,lon,charge_pct,range_km\n"
     "=A1,52.50,13.40,90,100\nlow,52.52,13.40,10,2\nflat,52.40,13.40,1,0\n",
     "requests": "request,pickup_lat,pickup_lon,dropoff_lat,dropoff_lon\n"
-    "short,52.50,13.40,52.53,13.40\nlong,52.50,13.40,52.60,13.40\n"
+    "short,52.50,13.40,52.53,13.40\nlong,52.51,13.40,52.60,13.40\n"
     "Hamburg,52.50,13.40,53.55,10.00\nfar,52.80,13.40,52.53,13.40\n",
     "stations": "station,lat,lon,slots\nhub,52.53,13.40,2\n",
 }
@@ -39,7 +39,7 @@ def test_a_fleet_gets_its_plan_and_the_reasons(heuray, tmp_path):
     files = [f"--{path.stem}={path}" for path in write(tmp_path, FILES)]
     done = heuray("matching", "solve", *files, "--pickup-limit-km", 5, "--out", "plan.csv")
     assert "Requests served: 1 of 4. Vehicles sent to a station: 1." in done.stdout
-    assert "4.45 km" in done.stdout  # 0.04 degrees of latitude
+    assert "1.11 km" in done.stdout  # 0.01 degrees of latitude
     plan = list(csv.DictReader((tmp_path / "plan.csv").read_text().splitlines()))
     assert [
         (line["vehicle"], line["action"], line["request"] + line["station"]) for line in plan

@@ -1,0 +1,109 @@
+"""A user's table of stops, on a plane or on the globe."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from data import InputError, read_table
+from data.cells import Row
+from data.choices import choices, column_name, note
+from data.header import ID_WORDS, candidates, option
+from data.numerals import readings
+from data.places import AXIS_SYNONYMS, table_points
+from data.reader import MAX_TITLE_ROWS
+from data.tsplib import MAX_NODES
+from data.tsplib_metrics import all_distances
+from matching.distances import great_circle_km
+from matching.tours.problem import TourProblem
+
+ON_A_PLANE, ON_THE_GLOBE = ("x", "y"), ("lat", "lon")
+NAME_COLUMNS = ("node", "name", "stop", "city", "id")
+
+_SYNONYMS = AXIS_SYNONYMS | {"x_m": "x", "y_m": "y", "z_m": "z"}
+
+
+def read_stops(path: Path, rows: list[Row]) -> TourProblem | None:
+    """The problem in the file's `rows`, or None if no header names two coordinates."""
+    for start, header in enumerate(rows[:MAX_TITLE_ROWS]):
+        body = rows[start + 1 :]
+        if (axes := _axes(path, header, body)) is not None:
+            check_size(path, len(body))
+            return _problem(path, axes, _name_title(header.cells, body))
+    return None
+
+
+def numbered(count: int) -> list[str]:
+    return [str(node + 1) for node in range(count)]
+
+
+def check_size(path: Path, nodes: int) -> None:
+    if nodes > MAX_NODES:
+        raise InputError(f"{path}: {nodes:,} nodes is over the limit of {MAX_NODES:,}")
+
+
+def _axes(path: Path, header: Row, body: list[Row]) -> tuple[str, str] | None:
+    titles, chosen = header.cells, {ours for ours, theirs in choices().columns if theirs}
+    found = [
+        axes
+        for axes in (ON_A_PLANE, ON_THE_GLOBE)
+        if all(candidates(titles, axis, _SYNONYMS) for axis in axes)
+    ]
+    if not found or _labels_a_matrix(titles, body):
+        return None
+    if len(found := [axes for axes in found if chosen & set(axes)] or found) > 1:
+        settled = (option(a, titles[candidates(titles, a, _SYNONYMS)[0]]) for a, _ in found)
+        raise InputError(
+            f"{path}, row {header.number}: the stops have both x, y and lat, lon; "
+            f"pass {' or '.join(settled)}"
+        )
+    return found[0]
+
+
+def _labels_a_matrix(titles: Sequence[str], body: list[Row]) -> bool:
+    """Whether the nodes of a matrix happen to be called x and y."""
+    down = {row.cells[0].casefold() for row in body}
+    return len(titles) > 2 and {title.casefold() for title in titles[1:] if title} <= down
+
+
+def _name_title(titles: Sequence[str], body: list[Row]) -> str | None:
+    """The title of the column that names the stops. Any may, if it is the first and fits."""
+    if ("node", "") in choices().columns:
+        return None
+    body = [row for row in body if row.cells != titles]
+    taken = {
+        p for axis in ("z", *ON_A_PLANE, *ON_THE_GLOBE) for p in candidates(titles, axis, _SYNONYMS)
+    }
+    known = [place for word in NAME_COLUMNS for place in candidates(titles, word)]
+    ids = [p for p, title in enumerate(titles) if column_name(title).split("_")[-1] in ID_WORDS]
+    for place in (*known, *ids, 0):
+        cells = {row.cells[place] for row in body if place < len(row.cells)} - {""}
+        is_measure = place not in (*known, *ids) and any(
+            readings(cell) and not cell.isdecimal() for cell in cells
+        )
+        if titles[place] and place not in taken and len(cells) == len(body) and not is_measure:
+            return titles[place]
+    return titles[known[0]] if known else None  # reading it names the stop that is there twice
+
+
+def _problem(path: Path, axes: tuple[str, str], name_title: str | None) -> TourProblem:
+    optional = ["z"] if axes == ON_A_PLANE else []
+    optional += ["node"] if name_title else []
+    optional += [ours for ours in ("node", "x", "lat") if (ours, "") in choices().columns]
+    named = {column_name(name_title): "node"} if name_title else {}
+    table = read_table(path, axes, optional, _SYNONYMS | named)
+    if "node" not in table:
+        note(path, "the stops are numbered from 1, unless you pass --column node=TITLE")
+    names = table.names("node") if "node" in table else numbered(len(table))
+    if axes == ON_A_PLANE:
+        note(path, "distances are straight lines, in the coordinates' unit")
+        point = np.stack([table.numbers(axis) for axis in (*axes, "z") if axis in table], axis=1)
+        return TourProblem(names, all_distances(point, cdist), point[:, :2])
+    note(path, "distances are great-circle kilometres")
+    place = table_points(table)
+    distance_km = all_distances(place, lambda some, every: great_circle_km(some[:, None], every))
+    # Rounding makes the two directions differ in the last digit, and symmetric search is faster.
+    np.minimum(distance_km, distance_km.T, out=distance_km)
+    shrink = np.cos(np.radians(place[:, 0].mean()))
+    return TourProblem(names, distance_km, place[:, ::-1] * (shrink, 1))
