@@ -1,5 +1,6 @@
 """Files appear whole and together, or not at all: each is a draft until it is renamed."""
 
+import glob
 import os
 import re
 import secrets
@@ -26,6 +27,14 @@ def is_uri(place: object) -> bool:
 def draft_name(path: Path) -> str:
     """Short enough for any file system, however long the name is."""
     return f".{path.stem[:40]}.{secrets.token_hex(4)}.heuray-part{path.suffix[:16]}"
+
+
+def discard_drafts(path: Path) -> None:
+    """Those that a killed process left. Only for a caller that knows itself the one writer."""
+    target = Path(os.path.realpath(path))
+    stem, suffix = glob.escape(path.stem), glob.escape(path.suffix)
+    for draft in target.parent.glob(f".{stem}.{'?' * 8}.heuray-part{suffix}"):
+        _discard(draft)
 
 
 def check_output_path(path: Path, *inputs: Path | None) -> None:

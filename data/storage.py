@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 from safetensors import SafetensorError, safe_open
-from safetensors.numpy import save
+from safetensors.numpy import load, save
 
 from data.drafts import atomic_write
 from data.errors import InputError
@@ -31,10 +31,31 @@ def write_tensors(
     path: Path, kind: str, version: int, tensors: Mapping[str, np.ndarray], about: Mapping[str, Any]
 ) -> None:
     """Store arrays with `about`, a JSON description of them."""
+    with atomic_write(path) as draft:
+        draft.write_bytes(pack_tensors(kind, version, tensors, about))
+
+
+def pack_tensors(
+    kind: str, version: int, tensors: Mapping[str, np.ndarray], about: Mapping[str, Any]
+) -> bytes:
     header = json.dumps({"format": kind, "version": version, **about})
     packed = {name: np.ascontiguousarray(tensor) for name, tensor in tensors.items()}
-    with atomic_write(path) as draft:
-        draft.write_bytes(save(packed, {"heuray": header}))
+    return save(packed, {"heuray": header})
+
+
+def unpack_tensors(
+    path: Path, content: bytes, kind: str, version: int
+) -> tuple[dict[str, np.ndarray], dict[str, Any], bytes]:
+    """As `read_tensors`, for a file that may go on after its arrays: that rest comes last."""
+    try:
+        arrays_start = 8 + int.from_bytes(content[:8], "little")
+        header = json.loads(content[8:arrays_start])
+        about = json.loads(header.pop("__metadata__")["heuray"])
+        end = arrays_start + max(each["data_offsets"][1] for each in header.values())
+        tensors = load(content[:end])
+    except (AttributeError, LookupError, SafetensorError, TypeError, ValueError):
+        raise InputError(f"{path}: cannot be read as a {kind} file, or is damaged") from None
+    return tensors, check_format(path, about, kind, version), content[end:]
 
 
 def read_tensors(

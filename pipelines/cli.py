@@ -130,6 +130,8 @@ def main() -> None:
         each.handlers, each.propagate = [LogToStderr()], False
     log.setLevel(logging.INFO)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # unwind, so that Ray is shut down
+    if signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:  # as it is under nohup
+        signal.signal(signal.SIGHUP, signal.default_int_handler)
     try:
         app()
     except (InputError, OSError) as error:

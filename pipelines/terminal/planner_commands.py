@@ -1,12 +1,14 @@
 """The terminal commands that put a policy to work: `dispatch`, `fleet` and `live`."""
 
+import os
 import sys
+import time
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from data import InputError, NoResultError, check_table_path
+from data import InputError, NoResultError, check_table_fits, check_table_path
 from pipelines.console import Address, Json, Seed, emit, emit_section, log
 from pipelines.report import check_page_path
 from pipelines.terminal.options import (
@@ -50,7 +52,9 @@ def dispatch(
 
     settings, name = terminal_settings(command), policy or DEFAULT_POLICY
     check_table_path(out, *settings.inputs)
-    shift = solve(settings.only_problem(), name, seed, draws)
+    problem = settings.only_problem()
+    check_table_fits(out, len(problem.task_names), [*problem.task_names, *problem.node_names])
+    shift = solve(problem, name, seed, draws)
     save(out, shift)
     summary = {"policy": name, "schedule": out, **shift.summary()}
     emit(summary, as_json, f"Dispatched by {name}; the schedule is in {out}.", shift.verdict())
@@ -84,10 +88,11 @@ def fleet(
     from pipelines.terminal.catalogue import DEFAULT_POLICY, Catalogue
     from pipelines.terminal.fleet import Target, fleet_sizes, study_fleet
 
-    problem, name = terminal_settings(command, trucks=1).only_problem(), policy or DEFAULT_POLICY
+    settings, name = terminal_settings(command, trucks=1), policy or DEFAULT_POLICY
+    check_page_path(out, *settings.inputs)
+    problem = settings.only_problem()
     sizes = fleet_sizes(problem, min_trucks, max_trucks)
     Catalogue(problem).check(name)
-    check_page_path(out)
     measure = "moves_per_crane_hour" if per_crane else "moves_per_hour"
     target = None if rate is None else Target(measure, rate)
     with connect_if_asked(address, workers) as pool:
@@ -108,7 +113,8 @@ def live(
     service_log: ServiceLog = None,
     policy: PolicyName = None,
     save: Annotated[
-        Path | None, typer.Option(help="Keep the state here: on a save event, and on leaving.")
+        Path | None,
+        typer.Option(help="Keep the shift here; a new file in runs/ by default."),
     ] = None,
     restore: Annotated[Path | None, typer.Option(help="Go on from a saved state.")] = None,
     seed: Seed = 0,
@@ -118,23 +124,19 @@ def live(
     from pipelines.terminal.catalogue import DEFAULT_POLICY
     from pipelines.terminal.live import Dispatcher, serve
 
-    if save and save.exists() and not (restore and restore.exists() and save.samefile(restore)):
-        raise InputError(f"{save} already exists; go on from it with --restore, or save elsewhere")
+    state = save or Path("runs", f"live-{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}.state")
     if restore:
         if any(command.params[name] is not None for name in OWN_TERMINAL):
             raise InputError(f"{restore} holds the terminal and its tasks; do not give them again")
-        dispatcher = Dispatcher.restore(restore, policy)
+        dispatcher = Dispatcher.restore(restore, policy, state)
     elif layout:
         problem = terminal_settings(command).own_problem()
-        dispatcher = Dispatcher(problem, policy or DEFAULT_POLICY, seed)
+        dispatcher = Dispatcher(problem, policy or DEFAULT_POLICY, seed, state)
         log.info(problem.assumption())
     else:
         raise InputError("give --layout and --trucks, or --restore")
-    if save:
-        dispatcher.save(save)  # a place that cannot be written must show now, not after the shift
-    try:
-        for reply in serve(dispatcher, sys.stdin.buffer, save):
+    if not save:
+        log.info("The shift is kept in %s. Go on with --restore and --save of that file.", state)
+    with dispatcher:
+        for reply in serve(dispatcher, sys.stdin.buffer, state):
             emit(reply, as_json=True)
-    finally:
-        if save:
-            dispatcher.save(save)

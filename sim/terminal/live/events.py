@@ -1,5 +1,7 @@
 """What a terminal's control system can report."""
 
+import json
+from hashlib import blake2b
 from typing import Annotated, Any
 
 from pydantic import ConfigDict, Field
@@ -16,6 +18,14 @@ class Message(Settings):
 
 class Event(Message):
     time_s: Annotated[float, Field(ge=0, le=1e9, strict=True)]  # since the shift began
+
+    def message(self) -> dict[str, Any]:
+        """What `read_event` makes this event from."""
+        kind = next(name for name, each in EVENTS.items() if each is type(self))
+        return {"event": kind, **self.model_dump(exclude_none=True)}
+
+    def fingerprint(self) -> str:
+        return blake2b(json.dumps(self.message()).encode(), digest_size=8).hexdigest()
 
 
 class TruckEvent(Event):

@@ -3,10 +3,9 @@
 Every method checks all that it needs before it changes anything.
 """
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, field
-from typing import Self
+from copy import deepcopy
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import numpy as np
 
@@ -26,7 +25,19 @@ from sim.terminal.live.events import (
 )
 from sim.terminal.model import Terminal
 from sim.terminal.problem import Problem
-from sim.terminal.state import NONE, TRUCK, State, begin_service, end_service, new_state
+from sim.terminal.state import (
+    NONE,
+    TRUCK,
+    State,
+    assign,
+    begin_service,
+    end_service,
+    new_state,
+    open_queues,
+)
+
+Reply = dict[str, Any]
+REPLIES_KEPT = 1000  # for a client that sends an event again
 
 
 @dataclass
@@ -38,6 +49,7 @@ class LiveShift:
     truck_names: list[str]
     leaving: list[str] = field(default_factory=list)  # go out of service when their tasks end
     waiting: dict[str, float] = field(default_factory=dict)  # when they asked and got no task
+    answered: dict[str, Reply] = field(default_factory=dict)  # by fingerprint, oldest first
 
     @classmethod
     def start(cls, problem: Problem, seed: int) -> Self:
@@ -55,14 +67,19 @@ class LiveShift:
         state.clock["truck"] = 0
         return terminal, state
 
-    @contextmanager
-    def undone_on_error(self) -> Iterator[None]:
-        before = State(*(rows.copy() for rows in self.state))
-        try:
-            yield
-        except BaseException:
-            self.state = before
-            raise
+    def copy(self) -> Self:
+        """To try an event on. No event changes the terminal or the tasks' names in place."""
+        return replace(
+            self,
+            state=State(*(rows.copy() for rows in self.state)),
+            truck_names=self.truck_names.copy(),
+            leaving=self.leaving.copy(),
+            waiting=self.waiting.copy(),
+            answered=self.answered.copy(),
+        )
+
+    def open_queues(self) -> list[int]:
+        return open_queues(self.terminal, self.state)
 
     def apply(self, event: Event) -> None:
         if event.time_s < (now_s := self.state.clock[0]["now_s"]):
@@ -81,6 +98,29 @@ class LiveShift:
             case TruckOut():
                 self._retire_truck(event)
         self.state.clock["now_s"] = event.time_s
+
+    def answer(self, event: Event, crane: int | None) -> Reply:
+        """Finish an applied event. An idle truck gets the next task of `crane`, if there is one."""
+        reply: Reply = {"ok": True}
+        if isinstance(event, TruckIdle):
+            reply |= {"truck": event.truck, **self._give_task(event, crane)}
+        elif isinstance(event, TasksAdded):
+            reply["waiting_trucks"] = list(self.waiting)
+        self.answered[event.fingerprint()] = deepcopy(reply)
+        if len(self.answered) > REPLIES_KEPT:
+            del self.answered[next(iter(self.answered))]
+        return reply
+
+    def _give_task(self, event: TruckIdle, crane: int | None) -> Reply:
+        if crane is None:
+            self.waiting[event.truck] = event.time_s
+            return {"task": None}
+        truck_id = self._truck(event.truck)
+        assign(self.terminal, self.state, truck_id, crane)
+        self.waiting.pop(event.truck, None)
+        task = self.state.trucks[truck_id]["task"]
+        source, destination = (self.node_names[node] for node in self.terminal.routes[task])
+        return {"task": self.task_names[task], "source": source, "destination": destination}
 
     def _ask(self, event: TruckIdle) -> None:
         truck_id = self._truck(event.truck)

@@ -1,4 +1,4 @@
-"""A live shift in one safetensors file."""
+"""A live shift at one moment, in the safetensors format."""
 
 import json
 from collections.abc import Mapping
@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from data import InputError, read_tensors, write_tensors
+from data import InputError
+from data.storage import pack_tensors, unpack_tensors
 from sim.terminal.live.shift import LiveShift
 from sim.terminal.model import NODE, Terminal
 from sim.terminal.state import CLOCK, CRANE, STATION, TRUCK, State
@@ -16,10 +17,10 @@ from sim.terminal.state import CLOCK, CRANE, STATION, TRUCK, State
 FORMAT, FORMAT_VERSION = "heuray live state", 1
 _RECORDS = {"nodes": NODE, "clock": CLOCK, "trucks": TRUCK, "cranes": CRANE, "stations": STATION}
 _ARRAYS = ("travel_s", "queue_start", "routes")
-_NAMES = ("node_names", "task_names", "truck_names", "leaving", "waiting")
+_NAMES = ("node_names", "task_names", "truck_names", "leaving", "waiting", "answered")
 
 
-def save_shift(path: Path, shift: LiveShift, policy: Mapping[str, Any]) -> None:
+def pack_shift(shift: LiveShift, policy: Mapping[str, Any]) -> bytes:
     """`policy` is whatever the caller needs to go on deciding as before."""
     records = {"nodes": shift.terminal.nodes, **shift.state._asdict()}
     tensors = {name: getattr(shift.terminal, name) for name in _ARRAYS} | {
@@ -28,16 +29,16 @@ def save_shift(path: Path, shift: LiveShift, policy: Mapping[str, Any]) -> None:
         for field in rows.dtype.names
     }
     about = {name: getattr(shift, name) for name in _NAMES} | {"policy": policy}
-    write_tensors(
-        path, FORMAT, FORMAT_VERSION, tensors, about | {"sha256": _digest(tensors, about)}
-    )
+    about["sha256"] = _digest(tensors, about)
+    return pack_tensors(FORMAT, FORMAT_VERSION, tensors, about)
 
 
-def load_shift(path: Path) -> tuple[LiveShift, dict[str, Any]]:
-    tensors, about = read_tensors(path, FORMAT, FORMAT_VERSION)
+def unpack_shift(path: Path, content: bytes) -> tuple[LiveShift, dict[str, Any], bytes]:
+    """The shift, its policy, and whatever follows them in the file."""
+    tensors, about, rest = unpack_tensors(path, content, FORMAT, FORMAT_VERSION)
     # The kernels trust these arrays as indices, so a damaged file must not reach them.
     if about.pop("sha256", None) != _digest(tensors, about):
-        raise InputError(f"{path}: the file was changed or damaged after it was saved")
+        raise damaged(path)
     nodes, *state = (
         np.rec.fromarrays([tensors[f"{name}.{f}"] for f in kind.names or ()], kind).view(
             kind, np.ndarray
@@ -48,7 +49,12 @@ def load_shift(path: Path) -> tuple[LiveShift, dict[str, Any]]:
     terminal = Terminal(
         nodes=nodes, depot=len(nodes) - 1, trucks=len(about["truck_names"]), **arrays
     )
-    return LiveShift(terminal, State(*state), *(about[name] for name in _NAMES)), about["policy"]
+    names = {name: about[name] for name in _NAMES if name in about}
+    return LiveShift(terminal, State(*state), **names), about["policy"], rest
+
+
+def damaged(path: Path) -> InputError:
+    return InputError(f"{path}: the file was changed or damaged after it was saved")
 
 
 def _digest(tensors: Mapping[str, np.ndarray], about: Mapping[str, Any]) -> str:

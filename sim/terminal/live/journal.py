@@ -1,0 +1,143 @@
+"""The file that a live shift outlives its process in: a snapshot, then a line for each event.
+
+A line is a CRC-32 and the event with the crane that was chosen, so reading it needs no policy.
+"""
+
+import fcntl
+import json
+import os
+from collections.abc import Mapping
+from contextlib import ExitStack, suppress
+from io import FileIO
+from pathlib import Path
+from typing import Any
+from zlib import crc32
+
+from data import InputError, atomic_write, check_output_path
+from data.drafts import discard_drafts
+from sim.terminal.live.events import read_event
+from sim.terminal.live.shift import LiveShift
+from sim.terminal.live.snapshot import damaged, pack_shift, unpack_shift
+
+EVENTS_PER_SNAPSHOT = 1000  # bounds the file, and the time that a restart takes
+
+
+class Journal:
+    """Holds the file's lock until it is closed, or its process ends in any way."""
+
+    def __init__(self, path: Path) -> None:
+        check_output_path(path)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        self.path = path.absolute()
+        self._file = _locked(path, os.O_RDWR | os.O_CREAT)
+        self._size = os.fstat(self._file.fileno()).st_size
+        self._events: int | None = None  # since the snapshot; None while the file's end is in doubt
+        discard_drafts(path)
+
+    @property
+    def is_empty(self) -> bool:
+        return not self._size
+
+    def is_at(self, path: Path) -> bool:
+        return _is_at(self._file, path)
+
+    def read(self) -> tuple[LiveShift, dict[str, Any]]:
+        self._file.seek(0)
+        return _replay(self.path, self._file.readall())
+
+    def write_snapshot(self, shift: LiveShift, policy: Mapping[str, Any]) -> None:
+        """Replace all that the file holds. The new file is locked before it takes the name."""
+        content = pack_shift(shift, policy)
+        if not self.is_at(self.path):  # somebody has moved or deleted it
+            self._hold(_locked(self.path, os.O_RDWR | os.O_CREAT))
+        with ExitStack() as on_failure:
+            with atomic_write(self.path) as draft:
+                draft.write_bytes(content)
+                file = on_failure.enter_context(_locked(draft, os.O_RDWR))
+            on_failure.pop_all()
+        self._hold(file)
+        self._size, self._events = len(content), 0
+
+    def append(
+        self, before: LiveShift, policy: Mapping[str, Any], event: Any, crane: int | None
+    ) -> None:
+        """Return once the event is on the disk. After an error, the file still gives `before`."""
+        if self._events is None or not self.is_at(self.path):
+            self.write_snapshot(before, policy)
+        elif self._events >= EVENTS_PER_SNAPSHOT:
+            with suppress(OSError):  # a line may still fit where a snapshot does not
+                self.write_snapshot(before, policy)
+            self._events = 0
+        record = json.dumps([event, crane]).encode()
+        line = b"%08x %s\n" % (crc32(record), record)
+        events, self._events = self._events or 0, None
+        try:
+            self._file.seek(self._size)
+            if self._file.write(line) < len(line):
+                raise OSError("the disk is full")
+            os.fsync(self._file.fileno())
+        except BaseException:
+            with suppress(OSError):
+                self._file.truncate(self._size)
+            raise
+        self._size, self._events = self._size + len(line), events + 1
+
+    def close(self) -> None:
+        if self.is_empty and self.is_at(self.path):
+            self.path.resolve().unlink()
+        self._file.close()
+
+    def _hold(self, file: FileIO) -> None:
+        old, self._file, self._events = self._file, file, None
+        old.close()
+
+
+def read_shift(path: Path) -> tuple[LiveShift, dict[str, Any]]:
+    """The shift and its policy, from a file that no dispatcher is keeping."""
+    try:
+        with _locked(path, os.O_RDONLY) as file:
+            return _replay(path, file.readall())
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror or error}") from None
+
+
+def _replay(path: Path, content: bytes) -> tuple[LiveShift, dict[str, Any]]:
+    shift, policy, rest = unpack_shift(path, content)
+    # A crash can leave the last line cut short, or with a hole. Its event was never answered.
+    *lines, _ = rest.split(b"\n")
+    if lines and b"\0" in lines[-1]:
+        lines.pop()
+    for line in lines:
+        checksum, _, record = line.partition(b" ")
+        if checksum != b"%08x" % crc32(record):
+            raise damaged(path)
+        message, crane = json.loads(record)
+        event = read_event(message)
+        shift.apply(event)
+        if crane is not None and crane not in shift.open_queues():
+            raise damaged(path)
+        shift.answer(event, crane)
+    return shift, policy
+
+
+def _locked(path: Path, flags: int) -> FileIO:
+    while True:
+        reading = flags == os.O_RDONLY
+        file = FileIO(path, "r" if reading else "r+", opener=lambda p, _: os.open(p, flags, 0o666))
+        try:
+            fcntl.flock(file, (fcntl.LOCK_SH if reading else fcntl.LOCK_EX) | fcntl.LOCK_NB)
+        except BlockingIOError:
+            file.close()
+            raise InputError(
+                f"{path} is in use by another dispatcher; two would give out the same containers"
+            ) from None
+        if _is_at(file, path):  # else its holder replaced it between the opening and the lock
+            return file
+        file.close()
+
+
+def _is_at(file: FileIO, path: Path) -> bool:
+    try:
+        return os.path.samestat(os.fstat(file.fileno()), path.stat())
+    except FileNotFoundError:
+        return False
