@@ -89,11 +89,15 @@ def listed(option: str | None) -> list[str] | None:
     return None if option is None else [name.strip() for name in option.split(",")]
 
 
+def print_json(result: Mapping[str, Any]) -> None:
+    print(json.dumps(result, default=str, allow_nan=False), file=sys.__stdout__, flush=True)
+
+
 def emit(result: Mapping[str, Any], as_json: bool, *parts: str | Table) -> None:
     """Print `result` as JSON, or else `parts`: sentences and tables for a person."""
     if as_json:
         result = {**result, "inputs": kept_notes()} if kept_notes() else result
-        print(json.dumps(result, default=str, allow_nan=False), file=sys.__stdout__, flush=True)
+        print_json(result)
         return
     stdout = LiteralConsole()
     if not stdout.is_terminal:

@@ -1,10 +1,15 @@
-"""How long `Dispatcher` takes to answer in a large terminal, with a short and a long task list."""
+"""How long `Dispatcher` takes to answer in a large terminal, with a short and a long task list.
+
+Each answer includes writing its event to the disk.
+"""
 
 import resource
 import sys
+import tempfile
 import time
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
@@ -20,16 +25,21 @@ def measure(seed: int) -> dict[str, float]:
     for per_crane in (67, 334):
         problem = generate("large", *grid_layout(CRANES, CRANES), [per_crane] * CRANES, TRUCKS)
         problem = replace(problem, varied_blocks=False)  # the dispatcher must know its tasks
-        times_ms = 1000 * np.fromiter(_decision_times_s(problem, seed), float, DECISIONS)
+        with (
+            tempfile.TemporaryDirectory() as folder,
+            Dispatcher(problem, seed=seed, save=Path(folder, "shift.state")) as dispatcher,
+        ):
+            times_s = _decision_times_s(dispatcher, problem, seed)
+            times_ms = 1000 * np.fromiter(times_s, float, DECISIONS)
         figures[f"median_ms_at_{per_crane * CRANES}_tasks"] = float(np.median(times_ms))
         figures[f"p99_ms_at_{per_crane * CRANES}_tasks"] = float(np.quantile(times_ms, 0.99))
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     return figures | {"peak_mb": peak / (1e6 if sys.platform == "darwin" else 1e3)}
 
 
-def _decision_times_s(problem: Problem, seed: int) -> Iterator[float]:
+def _decision_times_s(dispatcher: Dispatcher, problem: Problem, seed: int) -> Iterator[float]:
     """The simulator plays the terminal: it reports its events, and obeys the answers."""
-    dispatcher, episode = Dispatcher(problem, seed=seed), Episode(problem.replay(1, seed))
+    episode = Episode(problem.replay(1, seed))
     moves, reported = episode.schedule, episode.schedule.copy()
     while episode.advance():
         now_s, truck = episode.state.clock[0][["now_s", "truck"]].item()

@@ -63,8 +63,11 @@ def study_fleet(
     seed: int,
     pool: Pool,
 ) -> Section:
-    """Every size meets the same instances. The step that crosses the target is then filled in."""
-    instances = problem.with_trucks(sizes[0]).draw("test", count, seed)
+    """Every size meets the shifts that `dispatch` plays, with the service times that TASKS gives.
+
+    The step that crosses the target is then filled in.
+    """
+    instances = problem.with_trucks(sizes[0]).replay(1 if problem.all_times_known else count, seed)
 
     def measure(trucks: list[int]) -> Curve:
         jobs = ((n, Catalogue(problem.with_trucks(n), seed)[policy]) for n in trucks)
@@ -83,11 +86,12 @@ def study_fleet(
     summary = {
         "policy": policy,
         "smallest_fleet": target and target.smallest_fleet(curve),
+        "draws": 0 if problem.all_times_known else count,
         "fleets": [
             {"trucks": n} | {k: asdict(v) for k, v in row.items()} for n, row in curve.items()
         ],
     }
-    blocks = (_table(curve, count), _chart(curve, target), problem.assumption())
+    blocks = (_table(curve, _basis(problem, count)), _chart(curve, target), problem.assumption())
     return Section(f"Fleet sizes under {policy}", _answer(curve, target), blocks, summary)
 
 
@@ -115,12 +119,19 @@ def _answer(curve: Curve, target: Target | None) -> str:
     )
 
 
-def _table(curve: Curve, count: int) -> Table:
+def _basis(problem: Problem, count: int) -> str:
+    if problem.all_times_known:
+        return "One replay of the service times in TASKS, so the intervals have no width."
+    some_given = problem.actual_s is not None and not np.isnan(problem.actual_s).all()
+    drawn = "service times that TASKS lacks" if some_given else "service times"
+    return f"Means and 95% intervals over {count} draws of the {drawn}."
+
+
+def _table(curve: Curve, note: str) -> Table:
     rows = [
         [str(trucks), *(f"{row[m]:{',.0f' if m.endswith('_s') else '.1f'}}" for m in MEASURES)]
         for trucks, row in curve.items()
     ]
-    note = f"Means and 95% intervals over {count} draws of the service times."
     return Table("By number of trucks", ["trucks", *MEASURES.values()], rows, note)
 
 

@@ -8,7 +8,7 @@ import typer
 if TYPE_CHECKING:
     from pipelines.terminal.settings import TerminalSettings
 
-OWN_TERMINAL = ("tasks", "layout", "trucks", "speed", "travel", "service_log")
+OWN_TERMINAL = ("tasks", "layout", "trucks", "speed", "travel", "service_log", "columns", "sheet")
 
 
 def _own(text: str) -> Any:
@@ -34,6 +34,12 @@ OptionalWorkers = Annotated[
 ]
 
 
+def own_terminal(command: typer.Context) -> dict[str, Any]:
+    """The options given that describe a user's own terminal."""
+    given = {name: command.params.get(name) for name in OWN_TERMINAL}
+    return {name: value for name, value in given.items() if value not in (None, (), [])}
+
+
 def terminal_settings(command: typer.Context, **more: Any) -> "TerminalSettings":
     """The config's terminal table, under whichever of the options above the command has."""
     from data import InputError, read_settings
@@ -47,7 +53,7 @@ def terminal_settings(command: typer.Context, **more: Any) -> "TerminalSettings"
     if dataset := given.get("dataset"):
         learners = {name: each.override(train_on=()) for name, each in settings.learners.items()}
         settings = settings.override(datasets=[dataset], learners=learners)
-    settings = settings.override(**{name: given.get(name) for name in OWN_TERMINAL} | more)
+    settings = settings.override(**own_terminal(command) | more)
     if dataset and settings.own_files:
         raise InputError("give either --dataset or your own tasks and layout, not both")
     return settings

@@ -9,10 +9,19 @@ from typing import Annotated
 import typer
 
 from data import InputError, NoResultError, check_table_fits, check_table_path
-from pipelines.console import Address, Json, Seed, emit, emit_section, log
+from pipelines.console import (
+    Address,
+    Column,
+    Json,
+    Seed,
+    Sheet,
+    emit,
+    emit_section,
+    log,
+    print_json,
+)
 from pipelines.report import check_page_path
 from pipelines.terminal.options import (
-    OWN_TERMINAL,
     Dataset,
     Layout,
     OptionalWorkers,
@@ -23,6 +32,7 @@ from pipelines.terminal.options import (
     Tasks,
     Travel,
     Trucks,
+    own_terminal,
     terminal_settings,
 )
 
@@ -39,6 +49,8 @@ def dispatch(
     speed: Speed = None,
     travel: Travel = None,
     service_log: ServiceLog = None,
+    columns: Column = None,
+    sheet: Sheet = None,
     policy: PolicyName = None,
     draws: Annotated[
         int | None, typer.Option(min=1, max=10_000, help="Draws of the times that TASKS lacks.")
@@ -69,6 +81,8 @@ def fleet(
     speed: Speed = None,
     travel: Travel = None,
     service_log: ServiceLog = None,
+    columns: Column = None,
+    sheet: Sheet = None,
     rate: Annotated[float | None, typer.Option(min=0, help="Moves per hour to reach.")] = None,
     per_crane: Annotated[
         bool, typer.Option("--per-crane", help="--rate is for each crane, not for all together.")
@@ -111,6 +125,8 @@ def live(
     speed: Speed = None,
     travel: Travel = None,
     service_log: ServiceLog = None,
+    columns: Column = None,
+    sheet: Sheet = None,
     policy: PolicyName = None,
     save: Annotated[
         Path | None,
@@ -126,7 +142,7 @@ def live(
 
     state = save or Path("runs", f"live-{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}.state")
     if restore:
-        if any(command.params[name] is not None for name in OWN_TERMINAL):
+        if own_terminal(command):
             raise InputError(f"{restore} holds the terminal and its tasks; do not give them again")
         dispatcher = Dispatcher.restore(restore, policy, state)
     elif layout:
@@ -139,4 +155,4 @@ def live(
         log.info("The shift is kept in %s. Go on with --restore and --save of that file.", state)
     with dispatcher:
         for reply in serve(dispatcher, sys.stdin.buffer, state):
-            emit(reply, as_json=True)
+            print_json(reply)

@@ -39,6 +39,8 @@ class TerminalSettings(Settings):
     speed: float = SPEED_M_PER_S
     travel: Path | None = None
     service_log: Path | None = None
+    columns: dict[str, str] | tuple[str, ...] | None = None  # {ours = "theirs"}, or "ours=theirs"
+    sheet: str | tuple[str, ...] | None = None
 
     learners: dict[Label, SerializeAsAny[LearnerSettings]] = Field(
         default={"drl-hh": learner("drl-hh")}
@@ -66,6 +68,8 @@ class TerminalSettings(Settings):
     def _check(self) -> Self:
         if self.own_files and not (self.layout and self.trucks is not None):
             raise ValueError("your own terminal needs a layout and a number of trucks")
+        if (self.columns or self.sheet) and not self.own_files:
+            raise ValueError("a choice of columns or sheet applies only to your own files")
         if self.speed != SPEED_M_PER_S and (self.travel or not self.layout):
             raise ValueError("speed applies only to your own layout, where it has no travel times")
         if twice := set(self.learners) & {"mch", *self.policies}:
@@ -91,7 +95,14 @@ class TerminalSettings(Settings):
     def own_problem(self) -> Problem:
         assert self.layout and self.trucks is not None
         return read_problem(
-            self.tasks, self.layout, self.trucks, self.speed, self.travel, self.service_log
+            self.tasks,
+            self.layout,
+            self.trucks,
+            self.speed,
+            self.travel,
+            self.service_log,
+            self.columns,
+            self.sheet,
         )
 
     def problems(self) -> list[Problem]:

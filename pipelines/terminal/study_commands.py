@@ -5,7 +5,17 @@ from typing import Annotated
 
 import typer
 
-from pipelines.console import Address, Json, Resume, Seed, Workers, emit, emit_section
+from pipelines.console import (
+    Address,
+    Column,
+    Json,
+    Resume,
+    Seed,
+    Sheet,
+    Workers,
+    emit,
+    emit_section,
+)
 from pipelines.report import check_page_path
 from pipelines.terminal.options import (
     Config,
@@ -34,7 +44,7 @@ def generate(
     as_json: Json = False,
 ) -> None:
     """Write a data set's layout and test instances, as files that `dispatch` reads."""
-    from data import check_new_folder
+    from data import check_new_folder, written_together
     from pipelines.terminal.catalogue import Catalogue
     from sim.terminal.episodes import Episode
     from sim.terminal.files import write_layout, write_tasks
@@ -43,9 +53,10 @@ def generate(
     check_new_folder(out)
     mch, instances = Catalogue(problem, seed).mch, problem.draw("test", count, seed)
     layout, tasks = out / "nodes.csv", [out / f"tasks-{n + 1}.csv" for n in range(count)]
-    write_layout(layout, problem)
-    for index, path in enumerate(tasks):
-        write_tasks(path, problem, mch.play(Episode(instances, index)))
+    with written_together():
+        write_layout(layout, problem)
+        for index, path in enumerate(tasks):
+            write_tasks(path, problem, mch.play(Episode(instances, index)))
     trucks = problem.terminal.trucks
     text = (
         f"Wrote {layout} and {count} TASKS file(s) beside it. {problem.name} has {trucks} trucks."
@@ -71,6 +82,8 @@ def train(
     speed: Speed = None,
     travel: Travel = None,
     service_log: ServiceLog = None,
+    columns: Column = None,
+    sheet: Sheet = None,
     config: Config = None,
     resume: Resume = False,
     seed: Seed = 0,
@@ -121,6 +134,8 @@ def evaluate(
     speed: Speed = None,
     travel: Travel = None,
     service_log: ServiceLog = None,
+    columns: Column = None,
+    sheet: Sheet = None,
     count: Annotated[int | None, typer.Option(help="Test instances; 200 by default.")] = None,
     seed: Seed = 0,
     as_json: Json = False,
@@ -157,6 +172,8 @@ def explain(
     speed: Speed = None,
     travel: Travel = None,
     service_log: ServiceLog = None,
+    columns: Column = None,
+    sheet: Sheet = None,
     count: Annotated[int, typer.Option(min=1, max=1000, help="Test instances to play.")] = 50,
     out: Page = None,
     seed: Seed = 0,

@@ -5,13 +5,15 @@ from pathlib import Path
 
 import numpy as np
 
-from data import InputError, Table, read_table, write_table
+from data import InputError, Table, note, read_table, reading, write_table
+from data.choices import ColumnChoice, SheetChoice
 from data.export import Columns
 from sim.terminal.episodes import Episode
 from sim.terminal.generator import SPEED_M_PER_S
 from sim.terminal.model import DESTINATION, MEAN_SERVICE_S, NODE, SERVICE_SPREAD, SOURCE, Terminal
-from sim.terminal.own_times import MAX_TIME_S, read_travel_s, with_service_log
+from sim.terminal.own_times import MAX_TIME_S, read_travel_s, seconds, with_service_log
 from sim.terminal.problem import Problem, rectilinear_s
+from sim.terminal.sequence import working_order
 
 KINDS = ("quay", "yard", "depot")  # nodes are stored in this order
 ACTUAL_TIMES = ("source_service_s", "destination_service_s")
@@ -27,15 +29,20 @@ def read_problem(
     speed_m_per_s: float = SPEED_M_PER_S,
     travel: Path | str | None = None,
     service_log: Path | str | None = None,
+    columns: ColumnChoice = None,
+    sheet: SheetChoice = None,
 ) -> Problem:
     """A terminal from a user's files. A live shift may start with no tasks."""
     slowest, fastest = SPEEDS_M_PER_S
     if not slowest <= speed_m_per_s <= fastest:
         raise InputError(f"speed must be from {slowest} to {fastest:g} m/s, not {speed_m_per_s}")
-    problem = _read_layout(Path(layout), trucks, speed_m_per_s, Path(travel) if travel else None)
-    if service_log:
-        problem = with_service_log(problem, Path(service_log))
-    return _with_tasks(problem, Path(tasks)) if tasks else problem
+    with reading(columns, sheet):
+        problem = _read_layout(
+            Path(layout), trucks, speed_m_per_s, Path(travel) if travel else None
+        )
+        if service_log:
+            problem = with_service_log(problem, Path(service_log))
+        return _with_tasks(problem, Path(tasks)) if tasks else problem
 
 
 def _read_layout(layout: Path, trucks: int, speed_m_per_s: float, travel: Path | None) -> Problem:
@@ -58,6 +65,7 @@ def _read_layout(layout: Path, trucks: int, speed_m_per_s: float, travel: Path |
         columns = [table.numbers(axis, -MAX_DISTANCE_M, MAX_DISTANCE_M) for axis in axes]
         positions_m = np.stack(columns, axis=1)[order]
         travel_s = rectilinear_s(positions_m, speed_m_per_s)
+        note(layout, f"no travel times, so trucks drive along the axes at {speed_m_per_s:g} m/s")
         for far in np.argwhere(travel_s > MAX_TIME_S)[:1]:
             raise InputError(
                 f"{layout}: {' and '.join(names[n] for n in far)} are over a day's drive apart"
@@ -75,8 +83,8 @@ def _read_layout(layout: Path, trucks: int, speed_m_per_s: float, travel: Path |
 
 def _read_cranes(table: Table, is_depot: np.ndarray) -> np.ndarray:
     nodes = np.zeros(len(table), NODE)
-    nodes["ready_s"] = table.numbers("ready_s", 0, MAX_READY_S, default=0)
-    nodes["service_s"] = table.numbers("service_s", 0, MAX_TIME_S, default=MEAN_SERVICE_S)
+    nodes["ready_s"] = seconds(table, "ready_s", MAX_READY_S, default=0)
+    nodes["service_s"] = seconds(table, "service_s", MAX_TIME_S, default=MEAN_SERVICE_S)
     nodes["spread"] = SERVICE_SPREAD
     for row in np.flatnonzero((nodes["service_s"] < 1) & ~is_depot):
         raise table.error(row, "service_s must be at least 1; leave it empty for the default")
@@ -86,7 +94,8 @@ def _read_cranes(table: Table, is_depot: np.ndarray) -> np.ndarray:
 
 
 def _with_tasks(layout: Problem, path: Path) -> Problem:
-    table = read_table(path, ("task", "source", "destination"), ACTUAL_TIMES)
+    optional = (*ACTUAL_TIMES, "sequence")
+    table = read_table(path, ("task", "source", "destination"), optional, {"seq": "sequence"})
     _check_size(table, MAX_TASKS, "tasks")
     names, terminal = table.names("task"), layout.terminal
     nodes = {name: index for index, name in enumerate(layout.node_names)}
@@ -94,8 +103,11 @@ def _with_tasks(layout: Problem, path: Path) -> Problem:
     for row, (source, destination) in enumerate(routes.tolist()):
         if fault := route_fault(terminal, source, destination):
             raise table.error(row, f"task {names[row]!r} {fault}")
-    actual_s = np.stack([table.numbers(c, 0, MAX_TIME_S, np.nan) for c in ACTUAL_TIMES], axis=1)
-    terminal, order = terminal.with_routes(routes)
+    actual_s = np.stack([seconds(table, c, MAX_TIME_S, np.nan) for c in ACTUAL_TIMES], axis=1)
+    if not np.isnan(actual_s).all():
+        note(path, "only dispatch and fleet replay its service times; no policy knows them ahead")
+    order = working_order(table, routes.min(axis=1))
+    terminal = terminal.with_routes(routes[order])[0]
     task_names = [names[row] for row in order]
     return replace(layout, terminal=terminal, task_names=task_names, actual_s=actual_s[order])
 

@@ -1,11 +1,12 @@
 """A terminal's own times: a table of travel times, and a log of past services."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from data import InputError, Table, read_table
+from data import InputError, Table, note, read_table
 from data.reader import has_columns, read_grid
 from sim.terminal.model import MEAN_SERVICE_S
 from sim.terminal.problem import Problem
@@ -14,6 +15,25 @@ MAX_TIME_S = 86_400.0
 TRAVEL_COLUMNS = ("from", "to", "travel_s")
 PRIOR_MOVES = 5  # a crane with few logged moves is taken to be like the others of its kind
 LEAST_SPREAD = 0.02
+BREAK_MEDIANS = 4.0  # a logged move that is shorter than this many medians spans no break
+LEAST_MOVES = 3  # for a crane's own median to outvote a break
+_CLOCK_TIME = re.compile(r"([01]?\d|2[0-3])[.,]?[0-5]\d([0-5]\d)?")
+
+
+def seconds(
+    table: Table, column: str, high: float, default: float | None = None, low: float = 0
+) -> np.ndarray:
+    """A column of seconds, unless it may as well hold clock times such as 0600 and 07.30."""
+    cells = table.columns.get(column, [])
+    times = [cell for cell in cells if re.search("[1-9]", cell)]
+    padded = [cell for cell in times if re.match(r"0\d[\d.,]{2}", cell)]
+    if padded and all(map(_CLOCK_TIME.fullmatch, times)):
+        raise table.error(
+            cells.index(padded[0]),
+            f"{column} {padded[0]} may be a time on the clock; write seconds (for a moment, "
+            "since the shift began) with no zeros in front",
+        )
+    return table.numbers(column, low, high, default)
 
 
 def read_travel_s(path: Path, names: list[str]) -> np.ndarray:
@@ -27,13 +47,16 @@ def read_travel_s(path: Path, names: list[str]) -> np.ndarray:
         table = read_table(path, TRAVEL_COLUMNS)
         pairs = table.look_up("from", nodes), table.look_up("to", nodes)
         _refuse_repeats(table, pairs[0] * len(names) + pairs[1])
-        travel_s[pairs] = table.numbers("travel_s", 0, MAX_TIME_S)
+        travel_s[pairs] = seconds(table, "travel_s", MAX_TIME_S)
     else:
         table = read_grid(path, "from", nodes)
         origins = table.look_up("from", nodes)
         _refuse_repeats(table, origins)
         for name in nodes.keys() & table.columns.keys():
-            travel_s[origins, nodes[name]] = table.numbers(name, 0, MAX_TIME_S, np.nan)
+            travel_s[origins, nodes[name]] = seconds(table, name, MAX_TIME_S, np.nan)
+        note(path, "travel times are in seconds, and each row is an origin")
+    if (np.isnan(travel_s) & ~np.isnan(travel_s.T)).any():
+        note(path, "a drive that is given one way only takes as long the other way")
     travel_s = np.where(np.isnan(travel_s), travel_s.T, travel_s)
     np.fill_diagonal(travel_s, np.nan_to_num(travel_s.diagonal()))
     for origin, target in np.argwhere(np.isnan(travel_s))[:1]:
@@ -50,7 +73,16 @@ def _refuse_repeats(table: Table, keys: np.ndarray) -> None:
 
 def with_service_log(problem: Problem, path: Path) -> Problem:
     """Fit each logged crane's mean and spread. The others keep a mean that NODES gave them."""
-    node, took_s = _read_log(path, problem)
+    table = read_table(path, ("node",), ("service_s", "start_s", "end_s"))
+    node, took_s = _logged_moves(table, problem)
+    if (breaks := _spans_a_break(node, took_s, problem.terminal.cranes)).any():
+        longest = np.argmax(took_s * breaks)
+        note(
+            path,
+            f"left out {breaks.sum():,} of {len(breaks):,} moves as spanning a break; the longest "
+            f"took {took_s[longest]:,.0f} s, in row {table.row_numbers[longest]}",
+        )
+    node, took_s = node[~breaks], took_s[~breaks]
     terminal, nodes = problem.terminal, problem.terminal.nodes.copy()
     for kind in (np.arange(terminal.cranes), np.arange(terminal.cranes, terminal.depot)):
         if not (logged := np.isin(node, kind)).any():
@@ -64,18 +96,31 @@ def with_service_log(problem: Problem, path: Path) -> Problem:
     return replace(problem, terminal=terminal._replace(nodes=nodes))
 
 
-def _read_log(path: Path, problem: Problem) -> tuple[np.ndarray, np.ndarray]:
-    table = read_table(path, ("node",), ("service_s", "start_s", "end_s"))
+def _logged_moves(table: Table, problem: Problem) -> tuple[np.ndarray, np.ndarray]:
     cranes = problem.node_names[: problem.terminal.depot]
     node = table.look_up("node", {name: index for index, name in enumerate(cranes)})
     if "service_s" in table:
-        return node, table.numbers("service_s", 0, MAX_TIME_S)
+        return node, seconds(table, "service_s", MAX_TIME_S)
     if "start_s" not in table or "end_s" not in table:
-        raise InputError(f"{path}: a log needs the column service_s, or start_s and end_s")
-    took_s = table.numbers("end_s") - table.numbers("start_s")
+        raise InputError(f"{table.path}: a log needs the column service_s, or start_s and end_s")
+    start_s, end_s = (seconds(table, each, 1e15, low=-1e15) for each in ("start_s", "end_s"))
+    took_s = end_s - start_s
     for row in np.flatnonzero((took_s < 0) | (took_s > MAX_TIME_S))[:1]:
         raise table.error(row, "end_s must be after start_s, by a day at most")
     return node, took_s
+
+
+def _spans_a_break(node: np.ndarray, took_s: np.ndarray, cranes: int) -> np.ndarray:
+    """Moves far longer than their crane's others, or than their kind's if it has too few."""
+    breaks, timed = np.zeros(len(node), bool), took_s > 0
+    for each in np.unique(node[timed]):
+        own = peers = timed & (node == each)
+        if own.sum() < LEAST_MOVES:
+            peers = timed & ((node < cranes) == (each < cranes))
+        low, median, high = np.quantile(took_s[peers], [0.25, 0.5, 0.75], method="lower")
+        fence_s = high * (high / low) ** 1.5  # Tukey's, on logarithms, keeps a long tail of work
+        breaks |= own & (took_s > max(BREAK_MEDIANS * median, fence_s))
+    return breaks
 
 
 def _shrunk_means(groups: np.ndarray, values: np.ndarray, size: int) -> np.ndarray:

@@ -5,6 +5,12 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from cluster import connect_if_asked
+from pipelines import terminal
+from pipelines.terminal.fleet import study_fleet
+from pipelines.terminal.settings import TerminalSettings
+
+EXAMPLES = Path(__file__).parents[2] / "examples" / "files"
 OWN = ("--layout", "in/nodes.csv", "--trucks", 14)
 
 
@@ -91,3 +97,30 @@ def test_own_rules_are_evaluated_beside_ours_and_the_reference_is_marked(heuray)
     text = heuray("terminal", "evaluate", *options).stdout
     assert rule in text.splitlines()[0]  # the answer passes over the reference, which ranks first
     assert "clairvoyant (knows the future; not usable online)" in text
+
+
+@pytest.mark.parametrize("given", [["source", "destination"], ["source"]])
+def test_fleet_promises_what_dispatch_makes_with_the_given_times(given, tmp_path):
+    tasks = pd.read_csv(EXAMPLES / "tasks.csv").assign(**{f"{e}_service_s": 200 for e in given})
+    tasks.to_csv(tmp_path / "tasks.csv", index=False)
+    problem = terminal.load(tmp_path / "tasks.csv", EXAMPLES / "nodes.csv", trucks=8)
+    with connect_if_asked(None, None) as pool:
+        [row] = study_fleet(problem, "least-wait", (8, 8), None, 4, 0, pool).summary["fleets"]
+    made_s = terminal.solve(problem, "least-wait", draws=4).draws["makespan_s"]
+    assert row["makespan_s"]["mean"] == pytest.approx(made_s.mean())
+    assert row["moves_per_hour"]["mean"] == pytest.approx((3600 * len(tasks) / made_s).mean())
+
+
+def test_columns_and_sheets_are_chosen_by_option_or_config(heuray, tmp_path):
+    tasks = pd.read_csv(EXAMPLES / "tasks.csv").rename(columns={"task": "Box"}).assign(remark="-")
+    with pd.ExcelWriter(tmp_path / "ship.xlsx") as book:
+        tasks.to_excel(book, sheet_name="Monday", index=False)
+        tasks[:5].to_excel(book, sheet_name="Tuesday", index=False)
+    files = {"tasks": tmp_path / "ship.xlsx", "layout": EXAMPLES / "nodes.csv", "trucks": 8}
+    settings = TerminalSettings(**files, columns={"task": "Box"}, sheet="Tuesday")
+    assert len(settings.only_problem().task_names) == 5
+    own = ("ship.xlsx", "--layout", files["layout"], "--trucks=8", "--policy=least-wait")
+    chosen = ("--column", "task=Box", "--sheet", "Tuesday", "--out", "s.csv", "--json")
+    said = heuray("terminal", "dispatch", *own, *chosen).json["inputs"]["ship.xlsx"]
+    assert (said["columns"]["task"], said["unused"]) == ("Box", ["remark"])
+    assert len(pd.read_csv(tmp_path / "s.csv")) == 5

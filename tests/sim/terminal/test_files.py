@@ -54,3 +54,64 @@ def test_actual_times_are_replayed_but_never_expected(read):
 def test_bad_input_names_its_cause(read, change, message):
     with pytest.raises(InputError, match=message):
         read(**change)
+
+
+def numbered(title, *places):
+    routes = ("A,CR07,007", "B,CR07,007", "C,CR07,007", "D,007,CR08")
+    rows = [f"{route},{place}" for route, place in zip(routes, places, strict=True)]
+    return "\n".join([f"task,source,destination,{title}", *rows])
+
+
+@pytest.mark.parametrize("title", ["seq", "Sequence", "Seq No"])
+def test_sequence_orders_each_queue(read, title):
+    assert read(numbered(title, 10, 1, 9, 1)).task_names == ["B", "C", "A", "D"]
+
+
+def test_actual_times_follow_their_tasks_into_sequence(read):
+    problem = read(numbered("seq,source_service_s", "3,30", "1,10", "2,20", "1,40"))
+    assert problem.actual_s[:, 0].tolist() == [10, 20, 30, 40]
+
+
+@pytest.mark.parametrize("places", [(3, 1, 2, 1), (30, 10, 20, 10), (4, 1, 3, 2), (2, 0, 1, 0)])
+def test_an_order_under_another_title_must_be_settled(read, places):
+    tasks = numbered("Reihenfolge", *places)
+    with pytest.raises(InputError, match="--column sequence=Reihenfolge"):
+        read(tasks)
+    assert read(tasks, columns={"sequence": "Reihenfolge"}).task_names == ["B", "C", "A", "D"]
+    assert read(tasks, columns=["sequence="]).task_names == ["A", "B", "C", "D"]
+
+
+@pytest.mark.parametrize("cells", [(1, 2, 3, 1), (40, 20, 40, 20), (28100, 9000, 17500, 4000)])
+def test_numbers_that_give_no_other_order_are_left_unused(read, cells):
+    assert read(numbered("size", *cells)).task_names == ["A", "B", "C", "D"]
+
+
+@pytest.mark.parametrize(
+    ("places", "message"),
+    [
+        ((1, 2, 1, 1), "row 4: this crane already has sequence 1, in row 2"),
+        ((1, "", 2, 1), "empty"),
+    ],
+)
+def test_a_sequence_with_a_tie_or_a_hole_is_refused(read, places, message):
+    with pytest.raises(InputError, match=message):
+        read(numbered("seq", *places))
+
+
+def ready_at(first, second):
+    return (
+        f"node,kind,x_m,y_m,ready_s\nCR07,quay,0,0,{first}\nCR08,quay,9,0,{second}\n"
+        "007,yard,0,9,\nD,depot,9,9,0\n"
+    )
+
+
+@pytest.mark.parametrize("times", [("0600", "0730"), ("1400", "0030"), ("06.00", "7.30")])
+def test_clock_times_are_not_taken_for_seconds(read, times):
+    with pytest.raises(InputError, match="may be a time on the clock"):
+        read(nodes=ready_at(*times))
+
+
+@pytest.mark.parametrize("times", [("600", "730"), ("0600", "0795"), ("0.5", "0")])
+def test_seconds_that_are_no_clock_times_are_read(read, times):
+    ready_s = read(nodes=ready_at(*times)).terminal.nodes["ready_s"]
+    assert ready_s[:2].tolist() == list(map(float, times))

@@ -51,6 +51,23 @@ def test_a_log_gives_each_crane_its_mean_and_spread(read):
     assert drawn_s.mean(axis=0).tolist() == pytest.approx([90, 200], rel=0.05)
 
 
+def fitted(read, rows):
+    return read(log="\n".join(["node,service_s", *rows])).terminal.nodes
+
+
+@pytest.mark.parametrize("moves", [1, 3, 100])
+@pytest.mark.parametrize("late", ["A,3720", "A,1020", "B,1920"])
+def test_a_move_that_spans_a_break_changes_nothing(read, moves, late):
+    rows = [f"A,{s:.1f}" for s in np.random.default_rng(0).normal(120, 15, moves)]
+    assert fitted(read, [*rows, late]).tolist() == fitted(read, rows).tolist()
+
+
+def test_a_long_tail_and_a_slow_crane_are_no_breaks(read):
+    times_s = 100 * np.random.default_rng(0).lognormal(0, 0.6, 2000)
+    nodes = fitted(read, [*(f"A,{s:.1f}" for s in times_s), *["B,900"] * 200])
+    assert nodes["service_s"][:2].tolist() == pytest.approx([times_s.mean(), 900], rel=0.03)
+
+
 @pytest.mark.parametrize(
     ("files", "message"),
     [
@@ -60,6 +77,7 @@ def test_a_log_gives_each_crane_its_mean_and_spread(read):
         ({"travel": GRID.replace(";Y;D", ";Z;D")}, "row 2: column 'Z' is unknown"),
         ({"log": "node,service_s\nQ,100\n"}, "row 2: unknown node 'Q'"),
         ({"log": "node,start_s,end_s\nA,100,50\n"}, "end_s must be after start_s"),
+        ({"log": "node,start_s,end_s\nA,0758,0801\n"}, "0758 may be a time on the clock"),
         ({"log": "node,minutes\nA,2\n"}, "needs the column service_s"),
     ],
 )

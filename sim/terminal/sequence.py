@@ -1,0 +1,66 @@
+"""The order in which each crane works the tasks of a TASKS file."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from data import InputError, Table, note
+from data.cells import read_sheet
+from data.choices import choices
+from data.header import option
+
+
+def working_order(table: Table, cranes: np.ndarray) -> np.ndarray:
+    """The rows, crane by crane: by `sequence` if there is that column, else as in the file."""
+    in_file = np.argsort(cranes, kind="stable")
+    if "sequence" not in table:
+        if ("sequence", "") not in choices().columns:
+            _refuse_other_orders(table, cranes, in_file)
+        note(table.path, "no column sequence, so each crane works its tasks in file order")
+        return in_file
+    places = table.whole_numbers("sequence")
+    order = np.lexsort((places, cranes))
+    for tie in np.flatnonzero((np.diff(cranes[order]) == 0) & (np.diff(places[order]) == 0))[:1]:
+        earlier, later = order[tie : tie + 2]
+        raise table.error(
+            later,
+            f"this crane already has sequence {places[later]:.0f}, in row "
+            f"{table.row_numbers[earlier]}; renumber them, or pass --column sequence= for "
+            "file order",
+        )
+    return order
+
+
+def _refuse_other_orders(table: Table, cranes: np.ndarray, in_file: np.ndarray) -> None:
+    """Whatever its title, a column that counts the tasks off in another order may be the plan."""
+    for title, places in _unread_counts(table):
+        order = np.lexsort((places, cranes))
+        in_queues = np.diff(places[order])[np.diff(cranes[order]) == 0]
+        firsts = places[order][np.diff(cranes[order], prepend=-1) != 0]
+        counts_off = _is_even(np.diff(np.sort(places)), places.min()) or _is_even(
+            in_queues, firsts.max()
+        )
+        if counts_off and (order != in_file).any():
+            raise InputError(
+                f"{table.path}: column {title!r} numbers the tasks in another order than the "
+                f"file's; pass {option('sequence', title)} to follow it, or --column sequence= "
+                "for file order"
+            )
+
+
+def _is_even(steps: np.ndarray, first: int) -> bool:
+    """As 1, 2, 3 and 10, 20, 30 are."""
+    return len(set(steps)) == 1 and steps[0] >= max(first, 1)
+
+
+def _unread_counts(table: Table) -> Iterator[tuple[str, np.ndarray]]:
+    if not (
+        titles := [title for title, cell in table.others.items() if title and cell.isdecimal()]
+    ):
+        return
+    rows = {row.number: row.cells for row in read_sheet(table.path).rows}
+    header = rows[max(number for number in rows if number < table.row_numbers[0])]
+    for index in (header.index(title) for title in titles if title in header):
+        cells = ["".join(rows[number][index : index + 1]) for number in table.row_numbers]
+        if all(cell.isdecimal() and len(cell) < 10 for cell in cells):
+            yield header[index], np.array(list(map(int, cells)))
