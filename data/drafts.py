@@ -43,7 +43,7 @@ def check_output_path(path: Path, *inputs: Path | None) -> None:
         target = _target(path)
         if target.exists() and any(i and i.exists() and target.samefile(i) for i in inputs):
             raise InputError(f"{path} is an input file; choose another --out")
-        _try_writing_in(target.parent)
+        _try_writing(target.with_name(draft_name(path)))
     except OSError as error:
         raise InputError(f"{path} cannot be written: {error.strerror or error}") from None
 
@@ -55,7 +55,7 @@ def check_new_folder(path: Path) -> None:
             raise InputError(
                 f"{path} already exists and is not an empty folder; choose another --out"
             )
-        _try_writing_in(path.absolute())
+        _try_writing(path.absolute() / draft_name(path))
     except OSError as error:
         raise InputError(f"{path} cannot be written: {error.strerror or error}") from None
 
@@ -152,12 +152,11 @@ def _new_draft(target: Path, named_like: Path) -> Path:
     return draft
 
 
-def _try_writing_in(folder: Path) -> None:
+def _try_writing(draft: Path) -> None:
     """In the nearest folder that exists, since the rest would be made there."""
-    probe = next(each for each in (folder, *folder.parents) if each.exists())
-    probe /= draft_name(Path("probe"))
+    probe = next(filter(Path.exists, draft.parents)) / draft.name
     probe.touch(exist_ok=False)
-    probe.unlink()
+    _discard(probe)
 
 
 def _sync(path: Path) -> None:

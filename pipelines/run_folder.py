@@ -5,6 +5,7 @@ import json
 import os
 import secrets
 import shutil
+import stat
 import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
@@ -19,6 +20,7 @@ from data import (
     read_settings,
     write_document,
     write_table,
+    written_together,
 )
 from data.drafts import DRAFTS, is_uri
 from data.snapshots import Snapshot
@@ -72,6 +74,10 @@ class RunFolder:
                 raise InputError(f"the run cannot be resumed: {'; '.join(changed[:10])}")
             for draft in path.rglob(DRAFTS):
                 draft.unlink()
+            # A run that was copied from read-only storage must still replace its working files.
+            for own in (*path.glob("snapshots/*"), *path.glob("checkpoints/*")):
+                if not (mode := own.stat().st_mode) & stat.S_IWUSR:
+                    own.chmod(mode | stat.S_IWUSR)
             folder = cls(path, config.seed, config.snapshot_every_s, mirror)
             folder.upload()
             stack.callback(folder.upload)
@@ -134,9 +140,10 @@ class RunFolder:
 
     def finish(self, sections: Mapping[str, Section]) -> dict[str, Any]:
         """Write `report.html` and `summary.json`, and return the summary."""
-        write_report(self.path / "report.html", list(sections.values()))
         summary = self.shown({name: section.summary for name, section in sections.items()})
-        write_document(self.path / "summary.json", *SUMMARY_FORMAT, summary)
+        with written_together():
+            write_report(self.path / "report.html", list(sections.values()))
+            write_document(self.path / "summary.json", *SUMMARY_FORMAT, summary)
         self.upload()
         return {"report": self.shown(str(self.path / "report.html")), **summary}
 

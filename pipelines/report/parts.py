@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Any, Self
 import rich.box
 import rich.table
 
+from data.printable import printable
+
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
@@ -47,7 +49,8 @@ class Chart:
             return self.figure
         image = io.BytesIO()
         self.figure.savefig(image, format="svg", metadata={"Date": None})
-        return "data:image/svg+xml;base64," + base64.b64encode(image.getvalue()).decode()
+        svg = printable(image.getvalue().decode())  # XML cannot hold a name's control characters
+        return "data:image/svg+xml;base64," + base64.b64encode(svg.encode()).decode()
 
 
 @dataclass(frozen=True)

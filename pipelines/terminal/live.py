@@ -51,11 +51,13 @@ class Dispatcher:
 
         `save` is `path` itself or a new file.
         """
+        if not Path(path).is_file():
+            raise InputError(f"{path}: there is no such file")
         with ExitStack() as on_failure:
             journal = on_failure.enter_context(closing(Journal(Path(save)))) if save else None
             if journal and journal.is_at(Path(path)):
                 if journal.is_empty:
-                    raise InputError(f"{path} holds no shift; start one from its files")
+                    raise InputError(f"{path} is empty, so there is no shift to restore")
                 shift, saved = journal.read()
             else:
                 _check_empty(journal)

@@ -1,14 +1,13 @@
 """The terminal commands that put a policy to work: `dispatch`, `fleet` and `live`."""
 
-import os
 import sys
-import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from data import InputError, NoResultError, check_table_fits, check_table_path
+from data import InputError, NoResultError, check_output_path, check_table_fits, check_table_path
 from pipelines.console import (
     Address,
     Column,
@@ -130,7 +129,7 @@ def live(
     policy: PolicyName = None,
     save: Annotated[
         Path | None,
-        typer.Option(help="Keep the shift here; a new file in runs/ by default."),
+        typer.Option(help="Keep the shift here, not in --restore or runs/."),
     ] = None,
     restore: Annotated[Path | None, typer.Option(help="Go on from a saved state.")] = None,
     seed: Seed = 0,
@@ -140,7 +139,7 @@ def live(
     from pipelines.terminal.catalogue import DEFAULT_POLICY
     from pipelines.terminal.live import Dispatcher, serve
 
-    state = save or Path("runs", f"live-{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}.state")
+    state = save or _default_state(restore)
     if restore:
         if own_terminal(command):
             raise InputError(f"{restore} holds the terminal and its tasks; do not give them again")
@@ -152,7 +151,18 @@ def live(
     else:
         raise InputError("give --layout and --trucks, or --restore")
     if not save:
-        log.info("The shift is kept in %s. Go on with --restore and --save of that file.", state)
+        log.info("The shift is kept in %s; go on from it with --restore.", state)
     with dispatcher:
         for reply in serve(dispatcher, sys.stdin.buffer, state):
             print_json(reply)
+
+
+def _default_state(restore: Path | None) -> Path:
+    """A restored shift goes on in its file, or a second restart would repeat its containers."""
+    from pipelines.run_folder import default_folder
+
+    if restore:
+        with suppress(InputError):
+            check_output_path(restore)
+            return restore
+    return default_folder().with_suffix(".state")

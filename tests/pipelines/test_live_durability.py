@@ -101,10 +101,20 @@ def test_the_command_keeps_its_shift_unasked_and_to_itself(heuray, tmp_path, kil
         running.send_signal(kill)
         running.wait()
     events = "".join(json.dumps(idle(truck)) + "\n" for truck in (1, 2))
-    done = heuray("terminal", "live", "--restore", state, "--save", state, stdin=events)
+    done = heuray("terminal", "live", "--restore", state, stdin=events)
     again, second = map(json.loads, done.stdout.splitlines())
     assert (again["ok"], again["first_reply"]) == (False, without_reason(first))
     assert second["task"] not in (first["task"], None)
+    assert busy_trucks(state) == [1, 2]
+
+
+def test_a_read_only_state_is_restored_into_a_new_file(heuray, kept, tmp_path):
+    dispatcher, state = kept
+    dispatcher.close()
+    state.chmod(0o444)
+    heuray("terminal", "live", "--restore", state, stdin=json.dumps(idle(3)))
+    (new,) = (tmp_path / "runs").iterdir()
+    assert (busy_trucks(state), busy_trucks(new)) == ([1, 2], [1, 2, 3])
 
 
 @pytest.fixture

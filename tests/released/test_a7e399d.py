@@ -64,6 +64,8 @@ def test_the_live_shift_goes_on_with_all_but_its_first_two_tasks(heuray, stored)
 
 def test_the_interrupted_run_is_finished(heuray, stored):
     run = stored / "interrupted_run"
+    for path in filter(Path.is_file, run.rglob("*")):
+        path.chmod(0o444)  # as a plain copy leaves them
     done = heuray("run", stored / "small.toml", "--resume", "--out", run, "--workers", 2, "--json")
     assert {"terminal", "matching"} <= done.json.keys()
     assert (run / "report.html").is_file()
