@@ -6,13 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
-from data.cells import EXCEL_SUFFIXES, MAX_CELLS, Row, read_sheet
+from data.cells import EXCEL_SUFFIXES, MAX_CELLS, Row, Sheet, cell_fault, read_sheet
 from data.errors import InputError
-from data.matrix_labels import INFINITIES, split_labels
+from data.matrix_checks import refuse_pairs, refuse_summaries
+from data.matrix_labels import DASHES, FORBIDDING, split_labels
 from data.numerals import decimal_marks, number, readings
 
 ADVICE = "give a number, or inf to forbid the pair"
-DASHES = ("-", "\u2013", "\u2014", "x", "X")
 
 
 @dataclass(frozen=True)
@@ -26,19 +26,29 @@ def read_matrix(path: Path, between_places: bool = False) -> Matrix:
     """Between places, a dash may stand on the diagonal."""
     if path.suffix.lower() == ".npy":
         return Matrix(_npy(path))
-    every_row, point_is_decimal, _ = read_sheet(path, keep_empty=True)
+    every_row, point_is_decimal, _ = read_sheet(path, keep_empty=True, fitting=_with_numbers)
     rows = [row for row in every_row if any(row.cells)]
     if all(len(row.cells) == 1 for row in rows) and path.suffix.lower() not in EXCEL_SUFFIXES:
         rows = [Row(row.number, row.cells[0].split()) for row in rows]
         if _is_or_library(path, rows):
             return Matrix(_or_library(path, rows))
-    body, row_labels, column_labels, first_column = split_labels(path, rows)
+    if not between_places:
+        refuse_pairs(path, [row.cells for row in rows if any(row.cells[1:])])
+    body, row_labels, column_labels, first_column = split_labels(path, rows, between_places)
     if not (row_labels or column_labels) and body[0] == rows[0]:
         body = _with_forbidden_rows(path, body, every_row)
     for place, row in enumerate(body[: len(body[0].cells)] if between_places else ()):
         row.cells[place] = "" if row.cells[place] in DASHES else row.cells[place]
-    values = _numbers(path, body, first_column, point_is_decimal)
-    return Matrix(values.reshape(len(body), -1), row_labels, column_labels)
+    values = _numbers(path, body, first_column, point_is_decimal).reshape(len(body), -1)
+    refuse_summaries(path, "row", row_labels or [], values)
+    refuse_summaries(path, "column", column_labels or [], values.T)
+    return Matrix(values, row_labels, column_labels)
+
+
+def _with_numbers(sheets: list[Sheet]) -> list[Sheet]:
+    return [
+        sheet for sheet in sheets if any(readings(cell) for row in sheet.rows for cell in row.cells)
+    ]
 
 
 def _npy(path: Path) -> np.ndarray:
@@ -92,7 +102,7 @@ def _with_forbidden_rows(path: Path, rows: list[Row], every_row: list[Row]) -> l
 
 
 def _numbers(path: Path, rows: list[Row], first_column: int, point_is_decimal: bool) -> np.ndarray:
-    cells = [cell or "inf" for row in rows for cell in row.cells]
+    cells = ["inf" if cell in ("", "null") else cell for row in rows for cell in row.cells]
     if point_is_decimal and (plain := _plain_numbers(cells)) is not None:
         return plain
     found = {cell: readings(cell) for cell in set(cells)}
@@ -100,7 +110,7 @@ def _numbers(path: Path, rows: list[Row], first_column: int, point_is_decimal: b
     for row in rows:
         for column, cell in enumerate(row.cells, first_column):
             try:
-                forbidden = cell.casefold() in ("", *INFINITIES)
+                forbidden = cell.casefold() in FORBIDDING
                 value = (
                     math.inf if forbidden else number(cell, found[cell], marks, point_is_decimal)
                 )
@@ -108,6 +118,10 @@ def _numbers(path: Path, rows: list[Row], first_column: int, point_is_decimal: b
                     raise ValueError(f"{cell!r} is too far below zero")
             except ValueError as error:
                 cause = str(error) if found[cell] else f"{error}; {ADVICE}"
+                if fault := cell_fault(cell, row.number, column):
+                    cause = fault if fault[0] == "'" else f"this {fault}"
+                elif not found[cell] and (row is rows[0] or column == first_column):
+                    cause += ". If it is a label, pass --labels"
                 raise InputError(f"{path}, row {row.number}, column {column}: {cause}") from None
             values.append(value)
     return np.array(values)

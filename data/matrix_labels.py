@@ -1,4 +1,4 @@
-"""Tells a matrix's title and labels from its numbers."""
+"""Tells a matrix's title and labels from its numbers, or refuses where it may be either."""
 
 import re
 from collections import Counter
@@ -6,19 +6,27 @@ from itertools import dropwhile
 from pathlib import Path
 from typing import NamedTuple
 
-from data.cells import SPREADSHEET_ERROR, TOTALS, Row
+from data.cells import PARQUET_HEADER, SPREADSHEET_ERROR, Row, cell_fault
+from data.choices import choices, note
 from data.errors import InputError
 from data.numerals import readings
 
-INFINITIES = ("inf", "+inf", "infinity", "+infinity", "∞")
+FORBIDDING = ("", "inf", "+inf", "infinity", "+infinity", "∞", "null")  # OSRM writes null
+DASHES = ("-", "\u2013", "\u2014", "x", "X")
 
 # These are faulty numbers. Taking one for a label would hide the fault.
-_NOT_LABELS = (*INFINITIES, "-inf", "-infinity", "nan", "-nan", "n/a", "#n/a", "null", "none")
+_NOT_LABELS = (*FORBIDDING, "-inf", "-infinity", "nan", "-nan", "n/a", "#n/a", "none")
 _CORNER = re.compile(
     r"(vehicle|driver|worker|agent|row|name|label|index|cost|from|city|node|id)s?([ _]?id)?"
     r"|[a-z ]+[/\\][a-z ]+",
     re.IGNORECASE,
 )
+_SAID = {
+    "none": "no labels: every cell is a number of the matrix",
+    "rows": "the first column is labels, and the first row is not",
+    "columns": "the first row is labels, and the first column is not",
+    "both": "the first row and the first column are labels",
+}
 
 
 class Labelled(NamedTuple):
@@ -28,114 +36,154 @@ class Labelled(NamedTuple):
     first_column: int  # of the numbers, counted from 1 as in a spreadsheet
 
 
-def split_labels(path: Path, rows: list[Row]) -> Labelled:
-    """Text in the first row or column is labels; so are numbers, where the corner says so."""
-    rows = _without_title(rows)
+def split_labels(path: Path, rows: list[Row], between_places: bool = False) -> Labelled:
+    """As `--labels` says, or else as the file shows."""
+    titles, rows = _split_title(rows)
     margin = _empty_margin(rows)
-    rows = [Row(row.number, row.cells[margin:]) for row in rows]
-    header = rows[0] if _is_header(path, rows) else None
-    body = rows[1:] if header else rows
+    rows = [Row(row.number, row.cells[margin:]) for row in rows] if margin else rows
+    first, second = rows[0], rows[min(1, len(rows) - 1)]
+    if len(first.cells) == len(second.cells) - 1 and (
+        choices().labels == "both" or _is_text(second.cells[0])
+    ):
+        rows = [Row(first.number, ["", *first.cells]), *rows[1:]]  # R writes no corner cell
+    _check_widths(path, rows)
+    sides = choices().labels or _labelled_sides(path, rows, between_places)
+    choices().used.add(("labels",))
+    if sides == "rows":  # among labels, text alone in its row is one with every pair forbidden
+        rows = [row for row in titles if len(row.cells) == len(rows[0].cells) and not margin] + rows
+    header, start = (
+        rows[0] if sides in ("columns", "both") else None,
+        int(sides in ("rows", "both")),
+    )
+    body = [row for row in rows[1:] if row != header] if header else rows
     if not body:
         raise InputError(f"{path}: there are no rows of numbers")
-    if header and len(header.cells) == len(body[0].cells) - 1 and _is_text(body[0].cells[0]):
-        header = Row(header.number, ["", *header.cells])  # R writes no corner cell
-    _check_widths(path, [header, *body] if header else body)
-    first_cells = [row.cells[0] for row in body]
-    start = int(all(map(_is_text, first_cells)) or bool(header and _is_corner(header.cells[0])))
     end = len(body[0].cells)
     while header and not any(row.cells[end - 1] for row in (header, *body)):
         end -= 1
     if start == end:
         raise InputError(f"{path}, row {body[0].number}: there are no numbers beside the labels")
-    if start:
-        _check_labels(path, "row", [(row.number, row.cells[0]) for row in body])
-    if header:
-        _check_labels(path, "column", [(header.number, cell) for cell in header.cells[start:end]])
+    down = [(row.number, margin + 1, row.cells[0]) for row in body] if start else []
+    across = (
+        [(header.number, margin + n + 1, header.cells[n]) for n in range(start, end)]
+        if header
+        else []
+    )
+    note(path, _SAID[sides])
     return Labelled(
         body=[Row(row.number, row.cells[start:end]) for row in body],
-        row_labels=first_cells if start else None,
-        column_labels=header.cells[start:end] if header else None,
+        row_labels=_labels(path, "row", down, between_places),
+        column_labels=_labels(path, "column", across, between_places),
         first_column=1 + margin + start,
+    )
+
+
+def _labelled_sides(path: Path, rows: list[Row], between_places: bool) -> str:
+    """Text is labels. Numbers are if the corner shows it, and may be if they look like ids."""
+    corner, *across = rows[0].cells
+    down, inner = [row.cells[0] for row in rows[1:]], [row.cells[1:] for row in rows[1:]]
+    corner = "" if between_places and corner in DASHES else corner
+    if not across:
+        return "columns" if _is_text(corner) or rows[0].number == PARQUET_HEADER else "none"
+    texts = sum(map(_is_text, across))
+    has_header = rows[0].number == PARQUET_HEADER or (
+        texts == sum(map(bool, across)) > 0 and not readings(corner)
+    )
+    has_names = bool(down) and all(map(_is_text, down))
+    if _CORNER.fullmatch(corner) and _is_text(corner):
+        return "both"
+    if has_header or has_names:
+        if (has_header and has_names) or not corner:
+            return "both"
+        if not (has_header or _is_text(corner)):
+            return "none"  # so the text below is named as a fault
+        plain, words, numbers = ("columns", across, down) if has_header else ("rows", down, across)
+        if between_places or not (_stands_out(corner, words) or _are_ids(numbers, inner)):
+            return plain
+    elif _is_text(corner):
+        if not down or texts:
+            return "rows"
+        plain = "none"
+    elif corner:
+        if between_places or len(across) < 3 or not _counts_up(rows[0].cells, 0):
+            return "none"
+        if _diagonal(rows) <= {"0"}:
+            return "none"
+        raise _doubt(path, rows[0], "columns", "none")  # pandas numbers a header from 0
+    else:
+        is_chart = across == down and len(down) > 1 and _diagonal(rows) - {"", *DASHES} == {"0"}
+        if is_chart or (down and _counts_up(across, 0, 1) and _counts_up(down, 0, 1)):
+            return "both"
+        if not (_are_ids(across, inner) and _are_ids(down, inner)):
+            return "none"
+        plain = "none"
+    raise _doubt(path, rows[0], "both", plain)
+
+
+def _doubt(path: Path, row: Row, one: str, other: str) -> InputError:
+    part = {"rows": "row", "columns": "column"}.get(other, "row and column")
+    return InputError(
+        f"{path}, row {row.number}: the first {'row' if one == 'columns' else part}, from "
+        f"{row.cells[0]!r} on, may hold labels or costs; pass --labels {one} if labels, "
+        f"and --labels {other} if costs"
     )
 
 
 def _is_text(cell: str) -> bool:
     is_faulty = cell.casefold() in _NOT_LABELS or SPREADSHEET_ERROR.fullmatch(cell)
-    return bool(cell) and not is_faulty and not readings(cell)
+    return not is_faulty and not readings(cell)
 
 
-def _is_corner(cell: str) -> bool:
-    return not cell or (_is_text(cell) and bool(_CORNER.fullmatch(cell)))
+def _diagonal(rows: list[Row]) -> set[str]:
+    cells = (row.cells[n] for n, row in enumerate(rows[: len(rows[0].cells)]))
+    return {re.sub(r"^0[.,]0+$", "0", cell) for cell in cells}
 
 
-def _counts_up(cells: list[str]) -> bool:
-    return any(cells == [str(first + n) for n in range(len(cells))] for first in (0, 1))
+def _counts_up(cells: list[str], *firsts: int) -> bool:
+    return any(cells == [str(first + n) for n in range(len(cells))] for first in firsts)
 
 
-def _without_title(rows: list[Row]) -> list[Row]:
-    """A title is text alone in its row. So is a label with every pair forbidden, among labels."""
+def _shapes(labels: list[str]) -> set[str]:
+    """T1 and T2 have one shape, and so have A and B."""
+    return {re.sub(r"\d+", "0", re.sub(r"\b[^\W\d]$", "a", label)) for label in labels}
+
+
+def is_like(label: str, others: list[str]) -> bool:
+    return len(_shapes([label, *others])) == 1
+
+
+def _stands_out(corner: str, labels: list[str]) -> bool:
+    return len(labels) > 1 and len(_shapes(labels)) == 1 and not is_like(corner, labels)
+
+
+def _are_ids(cells: list[str], inner: list[list[str]]) -> bool:
+    """Whole numbers that are padded, or in order, or unlike any of the matrix's own."""
+    if not cells or not all(cell.isdecimal() and len(cell) < 20 for cell in cells):
+        return False
+    ids = list(map(int, cells))
+    if any(cell != str(number) for cell, number in zip(cells, ids, strict=True)):
+        return True
+    if len(set(ids)) > 1 and ids == sorted(ids) and (len(ids) > 2 or ids[1] - ids[0] == 1):
+        return True
+    sample = [value for row in inner[:50] for cell in row[:50] for value in readings(cell).values()]
+    apart = sample and (min(ids) > max(sample) or max(ids) < min(sample))
+    return bool(apart) and (len(set(ids)) > 2 or min(ids) > 99)
+
+
+def _split_title(rows: list[Row]) -> tuple[list[Row], list[Row]]:
+    """A title is text alone in its row."""
+
     rest = list(dropwhile(lambda row: _is_text(row.cells[0]) and not any(row.cells[1:]), rows))
     if not rest or len(rest[0].cells) == 1:
-        return rows
-    labelled = _is_text(rest[0].cells[0]) and not any(map(_is_text, rest[0].cells[1:]))
-    return rows if labelled and len(rows[0].cells) == len(rest[0].cells) else rest
+        return [], rows
+    return rows[: len(rows) - len(rest)], rest
 
 
 def _empty_margin(rows: list[Row]) -> int:
     """Empty columns left of a labelled matrix. Without labels they are forbidden columns."""
-    if not any(map(_is_text, rows[0].cells)):
+    if choices().labels in (None, "none") and not any(map(_is_text, rows[0].cells)):
         return 0
     return min(next(n for n, cell in enumerate(row.cells) if cell) for row in rows)
-
-
-def _is_header(path: Path, rows: list[Row]) -> bool:
-    corner, *across = rows[0].cells
-    down = [row.cells[0] for row in rows[1:]]
-    if not across:
-        return _is_text(corner)
-    if texts := sum(map(_is_text, across)):
-        named = (corner and _is_corner(corner)) or (
-            not corner and all(map(_is_text, down)) and down
-        )
-        return bool(named) or (texts == sum(map(bool, across)) and not readings(corner))
-    if not corner:  # pandas numbers both sides; otherwise an empty corner is a forbidden pair
-        return bool(down) and (all(map(_is_text, down)) or _numbers_are_labels(path, rows))
-    if _is_corner(corner):
-        return True
-    alike = len({re.sub(r"\d", "", cell) for cell in (corner, *down)}) == 1
-    if (
-        _is_text(corner)
-        and len(corner) > 1
-        and len(across) > 2
-        and _counts_up(across)
-        and not alike
-    ):
-        raise InputError(
-            f"{path}, row {rows[0].number}: this row may hold column labels or costs; "
-            f"if labels, delete {corner!r}, and if costs, put a row of labels above it"
-        )
-    return False
-
-
-def _numbers_are_labels(path: Path, rows: list[Row]) -> bool:
-    """Of a matrix with an empty corner."""
-    across, down = rows[0].cells[1:], [row.cells[0] for row in rows[1:]]
-    diagonal = {"".join(row.cells[n : n + 1]) for n, row in enumerate(rows)} - {""}
-    between_places = across == down and len(down) > 1 and diagonal and diagonal <= {"0", "0.0"}
-    if between_places or (_counts_up(across) and _counts_up(down)):
-        return True
-    if _look_like_ids(across) and _look_like_ids(down):
-        raise InputError(
-            f"{path}, row {rows[0].number}: the first row and column may hold labels or costs; "
-            "if labels, put id in the empty corner, and if costs, inf"
-        )
-    return False
-
-
-def _look_like_ids(cells: list[str]) -> bool:
-    """In rising order, and all of three digits or all of more, as a pivot table has them."""
-    digits = {len(cell) * cell.isdecimal() for cell in cells}
-    return len(cells) > 1 and len(digits) == 1 and min(digits) > 2 and cells == sorted(set(cells))
 
 
 def _check_widths(path: Path, rows: list[Row]) -> None:
@@ -148,14 +196,19 @@ def _check_widths(path: Path, rows: list[Row]) -> None:
             )
 
 
-def _check_labels(path: Path, side: str, labels: list[tuple[int, str]]) -> None:
-    seen = set()
-    for row_number, label in labels:
-        if not label or label in seen:
-            cause = (
-                f"the {side} label {label!r} is there twice" if label else f"a {side} has no label"
-            )
-            raise InputError(f"{path}, row {row_number}: {cause}")
-        if label.casefold() in TOTALS:
-            raise InputError(f"{path}, row {row_number}: delete the {side} of totals, {label!r}")
+def _labels(
+    path: Path, side: str, cells: list[tuple[int, int, str]], between_places: bool
+) -> list[str] | None:
+    """A course may have two posts, but a place has one row."""
+    seen: set[str] = set()
+    for row, column, label in cells:
+        if not label:
+            raise InputError(f"{path}, row {row}: a {side} has no label")
+        if fault := cell_fault(label, row, column):
+            raise InputError(f"{path}, row {row}: a label {fault}")
+        if label in seen and between_places:
+            raise InputError(f"{path}, row {row}: the {side} label {label!r} is there twice")
         seen.add(label)
+    if len(seen) < len(cells):
+        note(path, f"{side}s that share a label are separate {side}s")
+    return [label for _, _, label in cells] or None

@@ -5,8 +5,19 @@ from typing import Annotated
 
 import typer
 
-from data import NoResultError
-from pipelines.console import Address, Json, Seed, Workers, emit, emit_section, listed, progress
+from data import NoResultError, reading
+from pipelines.console import (
+    Address,
+    Column,
+    Json,
+    Seed,
+    Sheet,
+    Workers,
+    emit,
+    emit_section,
+    listed,
+    progress,
+)
 
 app = typer.Typer(help="Make and check exam timetables.")
 
@@ -15,7 +26,9 @@ File = Annotated[
 ]
 Periods = Annotated[int | None, typer.Option(help="How many, if there is no calendar.")]
 Seats = Annotated[int | None, typer.Option(help="In each period, if there is no calendar.")]
-Calendar = Annotated[Path | None, typer.Option(help="A table of date, start, minutes and seats.")]
+Calendar = Annotated[
+    Path | None, typer.Option(help="A table of date, start, minutes, and any seats.")
+]
 Objective = Annotated[
     str | None, typer.Option(help="proximity, seats, or calendar (the default with a calendar).")
 ]
@@ -49,6 +62,8 @@ def solve(
     workers: Annotated[
         int | None, typer.Option(min=1, max=1024, help="Chains of search. By default, one per CPU.")
     ] = None,
+    columns: Column = None,
+    sheet: Sheet = None,
     seed: Seed = 0,
     as_json: Json = False,
 ) -> None:
@@ -73,8 +88,11 @@ def solve(
         seats=seats,
         objective=objective,
         change_points=change_points,
+        columns=columns,
+        sheet=sheet,
         **files,
     )
+    Outputs.check_fit(out, problem)
     with progress("Searching", 100) as update:
 
         def show(share: float, cost: float | None) -> None:
@@ -101,6 +119,8 @@ def check(
     durations: Durations = None,
     pins: Pins = None,
     forbidden: Forbidden = None,
+    columns: Column = None,
+    sheet: Sheet = None,
     seed: Seed = 0,
     as_json: Json = False,
 ) -> None:
@@ -109,7 +129,14 @@ def check(
 
     files = {"calendar": calendar, "durations": durations, "pins": pins, "forbidden": forbidden}
     checked = check_file(
-        file, timetable, periods=periods, seats=seats, objective=objective, **files
+        file,
+        timetable,
+        periods=periods,
+        seats=seats,
+        objective=objective,
+        columns=columns,
+        sheet=sheet,
+        **files,
     )
     summary = checked.summary()
     emit(summary, as_json, checked.verdict(), *summary["faults"][1:])
@@ -135,6 +162,8 @@ def compare(
     config: Annotated[
         Path | None, typer.Option(help="A TOML config; its exams table is used.")
     ] = None,
+    columns: Column = None,
+    sheet: Sheet = None,
     seed: Seed = 0,
     as_json: Json = False,
     address: Address = None,
@@ -158,7 +187,8 @@ def compare(
         calendar=calendar,
         objective=objective,
     )
-    prepared = stage.prepare(settings, seed)
+    with reading(columns, sheet):
+        prepared = stage.prepare(settings, seed)
     with connect(RaySettings(address=address, workers=workers)) as pool:
         section = stage.compare(prepared, pool, seed)
     emit_section(section, out, as_json)

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-from data import check_table_path, write_table
+from data import check_table_fits, check_table_path, write_table, written_together
 from pipelines.exams.page import timetable_section
-from pipelines.report import write_report
+from pipelines.report import check_page_path, write_report
 from rl.exams import Solution
-from sim.exams import Timetable
+from sim.exams import ExamProblem, Timetable
 
 
 class Outputs(NamedTuple):
@@ -31,16 +31,25 @@ class Outputs(NamedTuple):
     def check(cls, out: Path, inputs: Sequence[Path]) -> None:
         check_table_path(out)
         for feasible in (True, False):
-            for table in cls.beside(out, feasible)[:2]:
-                check_table_path(table, *inputs)
+            outputs = cls.beside(out, feasible)
+            check_table_path(outputs.timetable, *inputs)
+            check_table_path(outputs.students, *inputs)
+            check_page_path(outputs.report, *inputs)
+
+    @staticmethod
+    def check_fit(out: Path, problem: ExamProblem) -> None:
+        enrolments = problem.enrolments
+        texts = [*enrolments.exams, *enrolments.students, *enrolments.titles.values()]
+        check_table_fits(out, len(enrolments.pairs), texts)
 
 
 def save(path: Path | str, solution: Solution) -> Outputs:
-    """The timetable, and beside it each student's exams and the page."""
+    """The timetable, and beside it each student's exams and the page: all of them, or none."""
     outputs = Outputs.beside(Path(path), solution.timetable.feasible)
-    write_table(outputs.timetable, _exam_columns(solution.timetable))
-    write_table(outputs.students, _student_columns(solution.timetable))
-    write_report(outputs.report, [timetable_section(solution)])
+    with written_together():
+        write_table(outputs.timetable, _exam_columns(solution.timetable))
+        write_table(outputs.students, _student_columns(solution.timetable))
+        write_report(outputs.report, [timetable_section(solution)])
     return outputs
 
 
@@ -82,7 +91,10 @@ def _student_columns(timetable: Timetable) -> dict[str, Any]:
 
 def _placed(timetable: Timetable, exams: Sequence[int]) -> dict[str, Any]:
     problem, periods = timetable.problem, [timetable.periods[exam] for exam in exams]
-    columns: dict[str, Any] = {"exam": [problem.exams[exam] for exam in exams], "period": periods}
+    columns: dict[str, Any] = {"exam": [problem.exams[exam] for exam in exams]}
+    if titles := problem.enrolments.titles:
+        columns["title"] = [titles.get(name, "") for name in columns["exam"]]
+    columns["period"] = periods
     if problem.periods_are_named:
         columns["period"] = [problem.periods[period].name for period in periods]
     for column, spelling in (

@@ -53,6 +53,15 @@ def solve(
     out: Annotated[
         Path | None, typer.Option(help="Write the plan to a .csv, .xlsx or .parquet file.")
     ] = None,
+    pairs: Annotated[
+        bool, typer.Option("--pairs", help="MATRIX is a list of row,column,cost.")
+    ] = False,
+    maximize: Annotated[
+        bool, typer.Option("--maximize", help="MATRIX holds profits, not costs.")
+    ] = False,
+    optional_pairs: Annotated[
+        bool, typer.Option("--optional-pairs", help="Make only the pairs that improve the total.")
+    ] = False,
     columns: Column = None,
     sheet: Sheet = None,
     labels: Labels = None,
@@ -76,6 +85,9 @@ def solve(
         columns=columns,
         sheet=sheet,
         labels=labels,
+        pairs=pairs,
+        maximize=maximize,
+        optional_pairs=optional_pairs,
         cost=cost,
         charge_threshold_pct=charge_threshold_pct,
         pickup_limit_km=pickup_limit_km,

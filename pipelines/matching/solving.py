@@ -4,16 +4,15 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from data import InputError, read_settings, reading, write_table
 from data.choices import ColumnChoice, SheetChoice
-from data.matrices import Matrix, read_matrix
+from data.matrices import Matrix
 from data.roads import Roads, read_roads
 from matching import EXACT_SOLVERS, HEURISTICS, Rules
 from matching.own_files import OwnFleet, read_fleet
 from matching.solvers.search import tabu
 from pipelines.matching.methods import solver
 from pipelines.matching.own_fleet import solve_fleet
-from pipelines.matching.own_matrix import solve_matrix
+from pipelines.matching.own_matrix import load_matrix, solve_matrix
 from pipelines.matching.settings import MatchingSettings
 from pipelines.matching.solution import Method, Solution
 
@@ -41,6 +40,9 @@ def load(
     columns: ColumnChoice = None,
     sheet: SheetChoice = None,
     labels: str | None = None,
+    pairs: bool = False,
+    maximize: bool = False,
+    optional_pairs: bool = False,
     **rules: object,
 ) -> Matrix | FleetProblem:
     """A matrix, or else a fleet. `rules` are fields of `matching.Rules`, and win over `config`."""
@@ -50,7 +52,9 @@ def load(
             if value is not None:
                 raise InputError(f"--{name.replace('_', '-')} is for a fleet, not for a MATRIX")
         with reading(columns, sheet, labels):
-            return read_matrix(Path(matrix))
+            return load_matrix(Path(matrix), pairs, maximize, optional_pairs)
+    if pairs or maximize or optional_pairs:
+        raise InputError("--pairs, --maximize and --optional-pairs are for a MATRIX")
     if not (vehicles and requests):
         raise InputError("give a MATRIX, or both --vehicles and --requests")
     settings = read_settings(_path(config), MatchingSettings, "matching")

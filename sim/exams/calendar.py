@@ -1,13 +1,18 @@
 """The periods in which exams can be sat."""
 
 import math
+import re
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from itertools import pairwise
 from pathlib import Path
 
-from data import InputError, Table, read_table
+from data import InputError, Table, note, read_table
+from data.choices import choices
 from data.days import clocks, days, minutes
+from data.header import option
+from data.numerals import readings
+from data.reader import has_columns
 
 MAX_PERIODS = 500
 LONGEST_BREAK = timedelta(days=300)
@@ -21,6 +26,7 @@ HEADER_SYNONYMS = {
     **dict.fromkeys(["length", "length_min", "length_minutes"], "minutes"),
     **dict.fromkeys(["duration", "duration_min", "duration_minutes"], "minutes"),
 }
+_RANGE = re.compile(r"(?!\d{4}-\d\d-)(.+?) ?(?:to|[-\u2013\u2014]) ?(.+)", re.IGNORECASE)
 _DAILY_STARTS = time(9), time(12), time(15)
 
 
@@ -54,15 +60,21 @@ def made_up_calendar(count: int, seats: float = math.inf) -> list[Period]:
 
 def read_calendar(path: Path) -> list[Period]:
     """In the file's order. An empty cell of seats sets no limit."""
+    # Where it is there it is required, since `--column minutes=` is meant for the enrolments.
+    lengths_given = ["minutes"] * has_columns(path, ["date", "start", "minutes"], HEADER_SYNONYMS)
     table = read_table(
-        path, ["date", "start", "seats"], ["minutes", "end", "period"], HEADER_SYNONYMS
+        path,
+        ["date", "start", *lengths_given],
+        ["minutes", "end", "seats", "period"],
+        HEADER_SYNONYMS,
     )
+    _split_ranges(table)
     if len(table) > MAX_PERIODS:
         raise table.error(MAX_PERIODS, f"the limit is {MAX_PERIODS} periods")
     starts = list(map(datetime.combine, days(table, "date"), clocks(table, "start")))
     lengths = _lengths(table, starts)
     names = table.names("period") if "period" in table else map(str, range(len(table)))
-    seats = table.whole_numbers("seats", default=math.inf).tolist()
+    seats = _seats(table)
     periods = list(map(Period, names, starts, lengths, seats))
     for one, later in pairwise(sorted(range(len(table)), key=starts.__getitem__)):
         if periods[later].start < periods[one].end:
@@ -73,6 +85,34 @@ def read_calendar(path: Path) -> list[Period]:
                 f"{starts[later]:%Y-%m-%d} is long after {starts[one]:%Y-%m-%d}; a wrong year?",
             )
     return periods
+
+
+def _split_ranges(table: Table) -> None:
+    """A start such as 9:00-11:00 holds the end too. In 2-4 pm, both are after noon."""
+    ranges = list(map(_RANGE.fullmatch, table.columns["start"]))
+    if "end" in table or not all(ranges):
+        return
+    table.columns["start"], table.columns["end"] = [], []
+    for start, end in (found.groups() for found in ranges if found):
+        one, other = re.fullmatch(r"(\d\d?)([:.]\d\d)?", start), re.match(r"(\d\d?).*[pP]", end)
+        shares_pm = one and other and int(one[1]) % 12 <= int(other[1]) % 12
+        table.columns["start"].append(f"{start} pm" if shares_pm else start)
+        table.columns["end"].append(end)
+
+
+def _seats(table: Table) -> list[float]:
+    if "seats" in table:
+        if unlimited := table.columns["seats"].count(""):
+            note(table.path, f"seats is empty for {unlimited} period(s), which so have no limit")
+        return table.whole_numbers("seats", default=math.inf).tolist()
+    for title, cell in () if choices().names_column("seats") else table.others.items():
+        if readings(cell):
+            raise InputError(
+                f"{table.path}: no column is named seats; if {title!r} holds them, pass "
+                f"{option('seats', title)}, and for no limit, --column seats="
+            )
+    note(table.path, "no column seats, so no period has a limit")
+    return [math.inf] * len(table)
 
 
 def _lengths(table: Table, starts: list[datetime]) -> list[float]:

@@ -1,5 +1,6 @@
 """The plain judge of a timetable. It goes student by student, and uses none of the search."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -43,21 +44,38 @@ class Timetable:
     def moved(self) -> list[int]:
         return [exam for exam, was in self.problem.earlier.items() if self.periods[exam] != was]
 
+    @property
+    def rules(self) -> dict[str, bool]:
+        """Each kind of rule, and whether the problem has any to check."""
+        problem = self.problem
+        return {
+            "clashes": True,
+            "seats": any(period.seats < math.inf for period in problem.periods),
+            "durations": bool(problem.minutes),
+            "pins": bool(problem.pinned),
+            "forbidden periods": bool(problem.forbidden),
+        }
+
     def verdict(self) -> str:
         problem = self.problem
         if not self.feasible:
             more = f", and {len(self.faults) - 1:,} more fault(s)" * (len(self.faults) > 1)
             return f"The timetable is INVALID: {self.faults[0].words}{more}."
         moved = f" {len(self.moved):,} exam(s) have moved." * bool(problem.earlier)
+        checked = ", ".join(rule for rule, given in self.rules.items() if given)
+        unchecked = ", ".join(rule for rule, given in self.rules.items() if not given)
         return (
             f"The timetable of {len(problem.exams):,} exams is valid. Its {problem.objective} "
             f"cost is {round(self.cost, 4):,}, from {self.total:,} points over "
-            f"{len(problem.enrolments.students):,} students.{moved}"
+            f"{len(problem.enrolments.students):,} students.{moved} Checked: {checked}."
+            + f" Not given, so not checked: {unchecked}."
+            * bool(unchecked)
         )
 
     def summary(self) -> dict[str, Any]:
         return {
             "feasible": self.feasible,
+            "checked": [rule for rule, given in self.rules.items() if given],
             "cost": self.cost,
             "objective": self.problem.objective,
             "total": self.total,

@@ -1,39 +1,60 @@
 """Who sits what. Any misreading here would hide clashes, so doubtful tables are refused."""
 
 import re
+import unicodedata
+from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from data import InputError, Table, toronto
+from data import InputError, Table, note, toronto
 from data.cells import TOTALS
+from data.choices import choices, column_name
+from data.days import minutes
+from data.header import ID_WORDS, option
 from sim.exams.problem import Enrolments
-from sim.exams.tables import read_exam_table
+from sim.exams.tables import EXAM_WORDS, read_exam_table
 
 ONE_EACH = "give each student and exam a row of its own"
+TITLES = [f"{word}{end}" for end in ("_title", "_name", "") for word in EXAM_WORDS] + ["title"]
 
 
 def is_toronto(path: Path) -> bool:
     return path.suffix.lower() in toronto.SUFFIXES
 
 
-def read_enrolments(path: Path, more_exams: Sequence[str]) -> Enrolments:
+def read_enrolments(
+    path: Path, more_exams: Sequence[str], timed: bool
+) -> tuple[Enrolments, dict[str, float]]:
+    """With the minutes of the exams, if they are `timed` here and the table has any."""
+    titles: dict[str, str] = {}
+    lengths: dict[str, float] = {}
     if is_toronto(path):
         exams, pairs = toronto.read_toronto(path)
     else:
-        table = read_exam_table(path, ["student", "exam"], (), numbered=False)
+        table = read_exam_table(
+            path, ["student", "exam"], ["minutes"] * timed, False, {"title": TITLES}
+        )
         students, exams = _ids(table, "student"), _ids(table, "exam")
-        _check_rows(table, students, exams)
         pairs = list(zip(students, exams, strict=True))
+        _check_rows(table, students, exams)
+        repeats = len(pairs) - len(set(pairs))
+        _check_unused(table, timed, bool(repeats))
+        if repeats:
+            note(path, f"{repeats:,} repeated enrolment(s) count once")
+        titles, lengths = _titles(table), _lengths(table)
     try:
-        return Enrolments.of(pairs, sorted({*exams, *more_exams}))
+        enrolments = Enrolments.of(pairs, sorted({*exams, *more_exams}))
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
+    return replace(enrolments, titles=titles), lengths
 
 
 def _ids(table: Table, column: str) -> list[str]:
     ids, spelt = table.ids(column), dict[str, str]()
     for name in dict.fromkeys(ids):
-        if (first := spelt.setdefault("".join(name.casefold().split()), name)) != name:
+        look = re.sub(r"[\s\u200c\u200d]", "", unicodedata.normalize("NFKC", name).casefold())
+        if (first := spelt.setdefault(look, name)) != name:
             raise table.error(
                 ids.index(name), f"{column} {name!r} differs from {first!r} only in case or spaces"
             )
@@ -41,12 +62,77 @@ def _ids(table: Table, column: str) -> list[str]:
 
 
 def _check_rows(table: Table, students: list[str], exams: list[str]) -> None:
-    for title, cell in table.others.items():
-        if cell and re.fullmatch(r"exam[\W_]*\d+", title, re.IGNORECASE):
-            raise InputError(f"{table.path}: there is a column {title!r}; {ONE_EACH}")
     if students[-1].casefold() in TOTALS and exams[-1].isdecimal() and exams.count(exams[-1]) == 1:
         raise table.error(-1, "delete the row of totals")
-    if len(set(students)) == len(students) > 1:
-        for row, exam in enumerate(exams):
-            if re.search("[,;|\n]", exam):
-                raise table.error(row, f"{exam!r} looks like a list of exams; {ONE_EACH}")
+    if listed := _a_list(exams, has_row_each=len(set(students)) == len(students) > 1):
+        raise table.error(exams.index(listed), f"{listed!r} looks like a list of exams; {ONE_EACH}")
+    if listed := _a_list(students, are_people=True):
+        cause = f"{listed!r} looks like a list of students; {ONE_EACH}"
+        raise table.error(students.index(listed), cause)
+
+
+def _a_list(cells: list[str], has_row_each: bool = False, are_people: bool = False) -> str | None:
+    """A title or a name may hold a comma, but its parts are not codes, nor cells of their own."""
+    known = Counter(cells)
+    for cell in (cell for cell in known if not cell.isalnum()):
+        parts = [part.strip() for part in cell.split(",")]
+        if re.search("[;|\n]", cell) or (
+            len(parts) > 1
+            and (
+                has_row_each
+                or all(re.search(r"\d", part) for part in parts)
+                or (not are_people and any(part in known for part in parts))
+            )
+        ):
+            return cell
+        words = re.split(r"\s*(?:[/+&]|\band\b)\s*|\s+", cell)
+        if len(words) > 1 and not are_people and all(word in known for word in words):
+            return cell
+    return None
+
+
+def _check_unused(table: Table, timed: bool, has_repeats: bool) -> None:
+    """Refuse a column that holds more exams, or lengths, or tells apart what we would merge."""
+    for title in (title for title, cell in table.others.items() if cell):
+        name, place = column_name(title), f"{table.path}: there is a column {title!r}"
+        if re.fullmatch(rf"({'|'.join(EXAM_WORDS)})_?\d+", name):
+            raise InputError(f"{place}; {ONE_EACH}")
+        is_length = {"duration", "length", "min", "mins"}.intersection(name.split("_"))
+        if is_length and timed and "minutes" not in table and not choices().names_column("minutes"):
+            raise InputError(
+                f"{place}; if it holds the exams' minutes, pass {option('minutes', title)}, "
+                "and to leave it out, --column minutes="
+            )
+        if name.split("_")[-1] not in ID_WORDS:
+            continue
+        ids = table.cells_under(title)
+        kinds = len(set(ids))
+        for ours in ("student", "exam") if kinds < len(ids) or has_repeats else ():
+            cells = table.columns[ours]
+            splits = len(set(cells)) < kinds == len(set(zip(ids, cells, strict=True)))
+            if splits and not choices().names_column(ours):
+                raise InputError(
+                    f"{place}, which tells apart rows with one {ours}; pass {option(ours, title)} "
+                    f"if they are different {ours}s, and else {option(ours, table.titles[ours])}"
+                )
+
+
+def _titles(table: Table) -> dict[str, str]:
+    rows = zip(table.columns["exam"], table.columns.get("title", ()), strict=False)
+    named = {(exam, title) for exam, title in rows if title}
+    if len(titles := dict(named)) == len(named):
+        return titles
+    note(table.path, f"left out {table.titles['title']!r}, as it varies within an exam")
+    return {}
+
+
+def _lengths(table: Table) -> dict[str, float]:
+    cells = zip(table.columns["exam"], table.columns.get("minutes", ()), strict=False)
+    rows = {pair: row for row, pair in enumerate(cells) if pair[1]}
+    if not rows:
+        return {}
+    given = table.rows(list(rows.values()))
+    found = sorted(set(zip(given.columns["exam"], minutes(given, "minutes"), strict=True)))
+    if len(longest := dict(found)) < len(found):
+        note(table.path, "an exam whose rows differ in minutes takes the longest")
+    return longest

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from data import InputError, Table, toronto
+from data import ColumnChoice, InputError, SheetChoice, note, reading, toronto
 from data.days import minutes
 from sim.exams.calendar import MAX_PERIODS
 from sim.exams.checker import Timetable, check
@@ -14,19 +14,27 @@ from sim.exams.rules import Rules, with_periods
 from sim.exams.tables import read_exam_table
 
 
-def load(path: Path | str, **options: object) -> ExamProblem:
+def load(
+    path: Path | str, *, columns: ColumnChoice = None, sheet: SheetChoice = None, **options: object
+) -> ExamProblem:
     """Enrolments, as a table or a Toronto `.stu` file. The options are the fields of `Rules`."""
-    path, rules = Path(path), Rules.checked(options)
-    numbered = is_toronto(path)
-    lengths = rules.durations and read_exam_table(
-        rules.durations, ["exam", "minutes"], (), numbered
-    )
-    enrolments = read_enrolments(path, lengths.names("exam") if lengths else ())
+    with reading(columns, sheet):
+        return _load(Path(path), Rules.checked(options))
+
+
+def _load(path: Path, rules: Rules) -> ExamProblem:
+    numbered, lengths = is_toronto(path), {}
+    if rules.durations:
+        table = read_exam_table(rules.durations, ["exam", "minutes"], (), numbered)
+        lengths = dict(zip(table.names("exam"), minutes(table, "minutes"), strict=True))
+    enrolments, own_lengths = read_enrolments(path, list(lengths), timed=not lengths)
     if not (rules.periods or rules.calendar):
         rules = rules.override(periods=_known_periods(path))
     problem = with_periods(enrolments, rules)
-    if lengths:
-        problem = replace(problem, minutes=_durations(problem, lengths))
+    if own_lengths and not rules.calendar:
+        note(path, "without a --calendar, every exam fits every period, whatever its minutes")
+    elif lengths := lengths or own_lengths:
+        problem = replace(problem, minutes=_durations(problem, rules.durations or path, lengths))
     pinned: dict[int, frozenset[int]] = {}
     for exam, periods in read_placements(problem, rules.pins, numbered):
         pinned[exam] = pinned.get(exam, periods) & periods
@@ -37,23 +45,29 @@ def load(path: Path | str, **options: object) -> ExamProblem:
     return replace(problem, pinned=pinned, forbidden=forbidden, earlier=earlier)
 
 
-def check_file(path: Path | str, timetable: Path | str, **options: object) -> Timetable:
+def check_file(
+    path: Path | str,
+    timetable: Path | str,
+    *,
+    columns: ColumnChoice = None,
+    sheet: SheetChoice = None,
+    **options: object,
+) -> Timetable:
     """Like `load`, then `check`. Under `proximity`, the number of periods may be left out."""
     path, timetable, rules = Path(path), Path(timetable), Rules.checked(options)
     if not (rules.periods or rules.calendar or rules.objective == "seats" or _known_periods(path)):
         options["periods"] = MAX_PERIODS
-    problem = load(path, **options)
-    return check(problem, read_timetable(problem, timetable, is_toronto(path)))
+    with reading(columns, sheet):
+        problem = _load(path, Rules.checked(options))
+        periods = read_timetable(problem, timetable, is_toronto(path))
+    return check(problem, periods)
 
 
 def _known_periods(path: Path) -> int | None:
     return toronto.PERIODS.get(path.stem) if is_toronto(path) else None
 
 
-def _durations(problem: ExamProblem, table: Table) -> dict[int, float]:
-    length = dict(zip(table.names("exam"), minutes(table, "minutes"), strict=True))
+def _durations(problem: ExamProblem, path: Path, length: dict[str, float]) -> dict[int, float]:
     if missing := [name for name in problem.exams if name not in length]:
-        raise InputError(
-            f"{table.path}: {len(missing)} exam(s) have no duration, such as {missing[0]!r}"
-        )
+        raise InputError(f"{path}: {len(missing)} exam(s) have no duration, such as {missing[0]!r}")
     return {exam: length[name] for exam, name in enumerate(problem.exams)}

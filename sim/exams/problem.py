@@ -21,6 +21,7 @@ class Enrolments:
     exams: Sequence[str]
     students: Sequence[str]
     pairs: np.ndarray  # (enrolment, student or exam), sorted, each once
+    titles: Mapping[str, str] = field(default_factory=dict)  # of those exams that have one
 
     @classmethod
     def of(cls, pairs: Iterable[tuple[str, str]], exams: Iterable[str] = ()) -> Self:

@@ -1,11 +1,14 @@
 from math import inf
 
 import numpy as np
+import pandas as pd
 import pytest
 from openpyxl import Workbook
 
-from data import InputError
+from data import InputError, reading
+from data.choices import keeping_notes, kept_notes
 from data.matrices import read_matrix
+from data.pairs import read_pairs
 
 VALUES = [[1.5, inf], [-3, 4]]
 
@@ -63,16 +66,14 @@ def test_excel_and_npy(tmp_path):
         ("NaN,NaN\n3,4\n", "row 1, column 1: 'NaN'"),
         (",x,y\na,1,-inf\n", "row 2, column 3: '-inf'"),
         ("1,two\n3,4\n", "row 1, column 2: 'two'"),
-        ("one,2\n3,4\n", "row 1, column 1: 'one'"),
+        ("one,2\n3,4\n", "row 1: .* from 'one' on"),
         ("1,2,3\n4,5\n6,7,8\n", "row 2: the row is ragged"),
-        (",x,x\na,1,2\n", "row 1: the column label 'x' is there twice"),
-        (",x,y\na,1,2\na,3,4\n", "row 3: the row label 'a' is there twice"),
         ("1.234;2\n3;4\n", "may mean 1.234 or 1234"),
         ("taxi,1,2,3\nAnn,4,5,6\n", "labels or costs"),
         ("3\n1 2 3\n4 5\n", "3 x 3 costs, but 5 follow"),
         ("x,y\n", "no rows"),
         ("#DIV/0!,2\n3,4\n", "row 1, column 1: '#DIV/0!'"),
-        (",x,y\na,1,2\nTotal,1,2\n", "row 3: delete the row of totals"),
+        (",x,y\na,1,2\nTotal,1,2\n", "delete the row of totals"),
     ],
 )
 def test_a_fault_is_named(tmp_path, text, message):
@@ -92,3 +93,109 @@ def test_a_bad_npy_is_refused(tmp_path, array, message):
     np.save(tmp_path / "costs.npy", array)
     with pytest.raises(InputError, match=message):
         read_matrix(tmp_path / "costs.npy")
+
+
+@pytest.mark.parametrize(
+    ("text", "plain"),
+    [
+        ("van,north,south\n1,14,5\n2,12,6\n3,9,9\n", "columns"),
+        ("Fahrer,Nord,Ost\n530,14,5\n210,12,6\n", "columns"),
+        ("nurse,ward 1,ward 2\n8,14,5\n6,12,6\n", "columns"),
+        ("truck,101,102\nAnna,14,5\nBen,2,12\n", "rows"),
+        ("Costs in May,,\ntruck,101,102\nAnna,14,5\nBen,2,12\n", "rows"),
+        ("lorry,7,3\nL1,14,5\nL2,2,12\n", "rows"),
+        ("crew,07,03\nAnna,14,5\nBen,2,12\n", "rows"),
+        (",102,101\n301,14,5\n205,2,12\n", "none"),
+    ],
+)
+def test_numbers_that_may_be_ids_need_the_option(tmp_path, text, plain):
+    with pytest.raises(InputError, match=f"--labels both if labels, and --labels {plain} if"):
+        read(tmp_path, text)
+    with reading(labels="both"):
+        assert read(tmp_path, text).values[0].tolist() == [14, 5]
+    with reading(labels=plain):
+        assert read(tmp_path, text).values.size > 4
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Anna,14,5,8\nBen,2,12,6\n",
+        "north,south,east\n14,5,8\n2,12,6\n",
+        "14,5,8\n2,12,6\n",
+    ],
+)
+def test_costs_that_are_unlike_ids_are_costs_and_the_reading_is_said(tmp_path, text):
+    with keeping_notes():
+        assert read(tmp_path, text).values.tolist() == [[14, 5, 8], [2, 12, 6]]
+        assert "labels" in kept_notes()[str(tmp_path / "costs.csv")]["assumed"][0]
+
+
+def test_between_places(tmp_path):
+    def places(text):
+        (tmp_path / "d.csv").write_text(text)
+        return read_matrix(tmp_path / "d.csv", between_places=True).values.tolist()
+
+    numbered = ",10,20,30\n10,,5,7\n20,5,,null\n30,7,3,\n"
+    with pytest.raises(InputError, match="--labels both"):
+        places(numbered)
+    with reading(labels="both"):
+        assert places(numbered) == places_without_labels()
+    assert places("-,5,7\n5,-,null\n7,3,-\n") == places_without_labels()
+    assert places("Ely,0,5,7\nRye,5,0,1\nWem,7,3,0\n")[0] == [0, 5, 7]
+    with pytest.raises(InputError, match="'a' is there twice"):
+        places(",a,a\na,0,1\nb,1,0\n")
+
+
+def places_without_labels():
+    return [[inf, 5, 7], [5, inf, inf], [7, 3, inf]]
+
+
+def test_a_repeated_label_is_another_row(tmp_path):
+    assert read(tmp_path, ",x,y\na,1,2\na,3,4\n").row_labels == ["a", "a"]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("vehicle,a,b,Average\nv1,10,30,20\nv2,12,40,26\n", "column of totals or averages"),
+        ("vehicle,a,b,Summe\nv1,10,30,40\nv2,12,40,52\n", "column of totals .* 'Summe'"),
+        ("vehicle,a,b,Row min\nv1,10,30,10\nv2,42,40,40\n", "column of totals .* 'Row min'"),
+        (",a,b\nv1,10,31\nv2,12,40\nMoyenne,11,35.5\n", "row of totals .* 'Moyenne'"),
+        ("name,Staff No,a,b\nAnn,7,1,2\nBo,9,3,4\n", "'Staff No' seems to hold ids"),
+        ("vehicle,request,cost\n101,501,4.0\n102,502,6.5\n", "--pairs"),
+        ("Fahrer,Tour,Kosten\nA,1,4\nA,2,6\nB,1,2\nB,2,9\n", "--pairs"),
+        ("0,0,4\n0,1,6\n1,0,2\n1,1,9\n", "--pairs"),
+        ("0,1,2,3\n9,5,6,7\n4,8,2,1\n", "--labels columns"),
+    ],
+)
+def test_numbers_that_are_no_costs_are_refused(tmp_path, text, message):
+    with pytest.raises(InputError, match=message):
+        read(tmp_path, text)
+
+
+def test_a_parquet_files_names_and_index_are_labels(tmp_path):
+    pd.DataFrame(VALUES, index=[7, 3], columns=["0", "1"]).to_parquet(tmp_path / "c.parquet")
+    matrix = read_matrix(tmp_path / "c.parquet")
+    assert (matrix.values.tolist(), matrix.row_labels) == (VALUES, ["7", "3"])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "row,column,cost\na,x,1.5\nb,x,-3\nb,y,4\n",
+        "cost,nurse,shift\n1.5,a,x\n-3,b,x\n4,b,y\ninf,a,y\n",
+        "Fahrer;Tour;Kosten\na;x;1,5\nb;x;-3\nb;y;4\n",
+        "a,x,1.5\nb,x,-3\nb,y,4\n",
+    ],
+)
+def test_spellings_of_one_list_of_pairs(tmp_path, text):
+    (tmp_path / "p.csv").write_text(text)
+    values, *labels = read_pairs(tmp_path / "p.csv")
+    assert (values.tolist(), labels) == (VALUES, [["a", "b"], ["x", "y"]])
+
+
+def test_a_pair_is_listed_once(tmp_path):
+    (tmp_path / "p.csv").write_text("a,x,1\na,x,2\n")
+    with pytest.raises(InputError, match=r"row 2: .* listed twice"):
+        read_pairs(tmp_path / "p.csv")

@@ -158,3 +158,83 @@ def test_any_toronto_files_are_checked_or_refused(tmp_path_factory, texts):
         assert check_file(*paths[:2]).cost >= 0
     except InputError as error:
         assert "any." in str(error)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "student_id,student,exam\n101,Wei Li,A\n102,Wei Li,A\n102,Wei Li,B",
+        "student,exam_code,exam\n101,A,Paper 1\n102,A,Paper 1\n102,B,Paper 1",
+        "Student ID,Module Code,Module Title\n101,A,Algebra\n102,A,Algebra\n102,B,Optics",
+        "id,studentNumber,course_id\n1,101,A\n2,102,A\n3,102,B",
+        "student,exam\n101,A\n102\u200b,A\n\ufeff102,B",
+    ],
+)
+def test_ids_tell_students_and_exams_apart(loaded, text):
+    enrolments = loaded(text).enrolments
+    assert (enrolments.students, enrolments.exams) == (["101", "102"], ["A", "B"])
+    assert enrolments.by_student == [[0], [0, 1]]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        *((f'student,exam\n1,A\n1,B\n2,"A{mark}C"\n3,C', "a list of exams") for mark in ";,/ \n"),
+        ('student,exam\n"s1, s2",A\ns3,B\ns3,A', "a list of students"),
+        ("Matric No,student,exam\n1,Li,A\n2,Li,A", '--column "student=Matric No"'),
+        ("student,code,exam\n1,B1,Paper\n1,C1,Paper\n2,B1,Paper", "--column exam=code"),
+        ("student,Course Code,Module Code\n1,BSc,A\n2,BA,A", "2 columns may be exam"),
+        ("student,exam,Exam length\n1,A,90", '--column "minutes=Exam length"'),
+        ("student,exam,minutes\n1,A,90\n1,B,", "no duration, such as 'B'"),
+        ("candidate,paper\n1,A", "--column student=TITLE"),
+    ],
+)
+def test_enrolments_with_two_readings_are_refused(loaded, text, message):
+    with pytest.raises(InputError, match=message):
+        loaded(text)
+
+
+def test_a_title_or_a_name_may_hold_a_comma(loaded):
+    text = 'student,exam\n"Li, Wei","Law, Ethics"\n"Li, Wei",Art\n"Li, Bo",Art'
+    assert loaded(text).exams == ["Art", "Law, Ethics"]
+
+
+def test_the_enrolments_minutes_are_the_durations(loaded, tmp_path):
+    assert loaded("student,exam,Duration\n1,A,2h\n2,A,150\n2,B,60").minutes == {0: 150, 1: 60}
+    paths = tmp_path / "enrolments.csv", tmp_path / "calendar.csv"
+    assert load(paths[0], calendar=paths[1], columns={"minutes": ""}).minutes == {}
+
+
+def test_titles_reach_the_output_and_the_verdict_says_what_was_checked(loaded, tmp_path):
+    solution = exams.solve(loaded("student,course,course_name\n1,M10,Algebra"), steps=10)
+    for written in exams.save(tmp_path / "out.csv", solution)[:2]:
+        assert read_table(written, ["title"]).text("title") == ["Algebra"]
+    assert "Checked: clashes, seats. Not given, so not checked: durations" in (
+        solution.timetable.verdict()
+    )
+
+
+def test_a_timetable_is_not_written_without_its_other_files(loaded, tmp_path):
+    (tmp_path / "out-report.html").mkdir()
+    with pytest.raises((InputError, OSError)):
+        exams.save(tmp_path / "out.csv", exams.solve(loaded(), steps=10))
+    assert not (tmp_path / "out.csv").exists()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "date,start_time,end_time\n2027-06-01,19:00,21:00",
+        "date,start,seats\n2027-06-01,07:00 PM to 09:00 PM,",
+        "date,time\n2027-06-01,19:00\u201321:00",
+        "date,time\n2027-06-01,7-9pm",
+    ],
+)
+def test_a_calendar_may_have_no_seats_and_a_range_of_times(loaded, text):
+    [period] = loaded(calendar=text).periods
+    assert (period.start.hour, period.minutes, period.seats) == (19, 120, float("inf"))
+
+
+def test_a_calendars_numbers_under_another_title_may_be_its_seats(loaded):
+    with pytest.raises(InputError, match="--column seats=desks"):
+        loaded(calendar="date,start,minutes,desks\n2027-06-01,9,60,40")
