@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from data.choices import ColumnChoice, SheetChoice
+from data import ColumnChoice, InputError, SheetChoice, read_settings, reading, write_table
 from data.matrices import Matrix
 from data.roads import Roads, read_roads
 from matching import EXACT_SOLVERS, HEURISTICS, Rules
