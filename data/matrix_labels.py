@@ -59,8 +59,11 @@ def split_labels(path: Path, rows: list[Row], between_places: bool = False) -> L
     if not body:
         raise InputError(f"{path}: there are no rows of numbers")
     end = len(body[0].cells)
-    while header and not any(row.cells[end - 1] for row in (header, *body)):
+    least = start if header else start + len(body) if between_places else end
+    while end > least and not any(row.cells[end - 1] for row in rows):  # trailing separators
         end -= 1
+    if not any(row.cells[end - 1] for row in rows):
+        note(path, "the last column is empty, so its every pair is forbidden")
     if start == end:
         raise InputError(f"{path}, row {body[0].number}: there are no numbers beside the labels")
     down = [(row.number, margin + 1, row.cells[0]) for row in body] if start else []

@@ -38,6 +38,8 @@ def read_pairs(path: Path) -> tuple[np.ndarray, list[str], list[str]]:
     table.columns["cost"] = ["" if c.casefold() in FORBIDDING else c for c in table.columns["cost"]]
     values = np.full((len(down), len(across)), np.inf)
     values[rows, columns] = table.numbers("cost", -1e300, 1e300, default=np.inf)
+    if np.isinf(values).all():
+        raise InputError(f"{path}: no pair has a cost")
     return values, down, across
 
 

@@ -53,12 +53,14 @@ def read_enrolments(
 def _ids(table: Table, column: str) -> list[str]:
     ids, spelt = table.ids(column), dict[str, str]()
     for name in dict.fromkeys(ids):
-        look = re.sub(r"[\s\u200c\u200d]", "", unicodedata.normalize("NFKC", name).casefold())
-        if (first := spelt.setdefault(look, name)) != name:
-            raise table.error(
-                ids.index(name), f"{column} {name!r} differs from {first!r} only in case or spaces"
-            )
+        if (first := spelt.setdefault(_look(name), name)) != name:
+            cause = f"{column} {name!r} differs from {first!r} only in case or spaces, or in a final . or .0"
+            raise table.error(ids.index(name), cause)
     return ids
+
+
+def _look(text: str) -> str:
+    return re.sub(r"[\s\u200c\u200d]|\.0?$", "", unicodedata.normalize("NFKC", text).casefold())
 
 
 def _check_rows(table: Table, students: list[str], exams: list[str]) -> None:
@@ -119,8 +121,9 @@ def _check_unused(table: Table, timed: bool, has_repeats: bool) -> None:
 
 def _titles(table: Table) -> dict[str, str]:
     rows = zip(table.columns["exam"], table.columns.get("title", ()), strict=False)
-    named = {(exam, title) for exam, title in rows if title}
-    if len(titles := dict(named)) == len(named):
+    named = [(exam, title) for exam, title in dict.fromkeys(rows) if title]
+    titles = dict(reversed(named))
+    if all(_look(title) == _look(titles[exam]) for exam, title in named):
         return titles
     note(table.path, f"left out {table.titles['title']!r}, as it varies within an exam")
     return {}

@@ -142,7 +142,7 @@ def test_between_places(tmp_path):
     with reading(labels="both"):
         assert places(numbered) == places_without_labels()
     assert places("-,5,7\n5,-,null\n7,3,-\n") == places_without_labels()
-    assert places("Ely,0,5,7\nRye,5,0,1\nWem,7,3,0\n")[0] == [0, 5, 7]
+    assert places("Ely,0,5,7,\nRye,5,0,1,\nWem,7,3,0,\n")[0] == [0, 5, 7]
     with pytest.raises(InputError, match="'a' is there twice"):
         places(",a,a\na,0,1\nb,1,0\n")
 
