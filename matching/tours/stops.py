@@ -80,7 +80,7 @@ def _name_title(titles: Sequence[str], body: list[Row]) -> str | None:
     for place in (*known, *ids, 0):
         cells = {row.cells[place] for row in body if place < len(row.cells)} - {""}
         is_measure = place not in (*known, *ids) and any(
-            readings(cell) and not cell.isdecimal() for cell in cells
+            readings(cell) and not cell.removesuffix(".0").isdecimal() for cell in cells
         )
         if titles[place] and place not in taken and len(cells) == len(body) and not is_measure:
             return titles[place]
