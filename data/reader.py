@@ -51,16 +51,6 @@ def read_table(
     return _table(path, header, body, wanted, sheet.point_is_decimal)
 
 
-def header_names(path: Path) -> list[list[str]]:
-    """The rows that might be the header, spelt as column names, with `--column` applied."""
-    ours = {column_name(theirs): name for name, theirs in choices().columns if theirs}
-    return [
-        [ours.get(name, name) for name in map(column_name, row.cells)]
-        for sheet in read_sheets(path)
-        for row in sheet.rows[:MAX_TITLE_ROWS]
-    ]
-
-
 def has_columns(path: Path, names: Sequence[str], synonyms: Mapping[str, str] = {}) -> bool:
     return any(not _find_header(sheet, names, synonyms)[1] for sheet in read_sheets(path))
 

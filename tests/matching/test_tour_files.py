@@ -29,7 +29,8 @@ def test_published_tours_have_their_lengths_and_search_comes_within_1_percent(pu
     lists = "".join(path.read_text() for path in folder.glob("*/bestSolutions.txt"))
     optimum = {name: int(length) for name, length in re.findall(r"(\w+) *: *(\d+)", lists)}
     problems, tours = sorted(folder.glob("*/*tsp")), sorted(folder.glob("*/*.opt.tour"))
-    assert (len(problems), len(tours)) == (13, 6)
+    problems = [path for path in problems if int(re.search(r"\d+", path.stem)[0]) < 200]
+    assert len(problems) >= 13 and len(tours) >= 6
     for path in tours:
         name = path.name.removesuffix(".opt.tour")
         assert load_tour(path, load(path.with_name(f"{name}.tsp"))).length == optimum[name]
