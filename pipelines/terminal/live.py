@@ -30,6 +30,9 @@ class Dispatcher:
     Any number of threads may share one dispatcher.
     """
 
+    _journal: Journal | None
+    _lock: threading.Lock
+
     def __init__(
         self,
         problem: Problem,
