@@ -128,7 +128,8 @@ def kept_notes() -> dict[str, dict[str, Any]]:
 
 
 def _entry(path: Path) -> dict[str, Any]:
-    notes, blank = _notes.get(), {"columns": {}, "unused": [], "assumed": []}
+    notes = _notes.get()
+    blank: dict[str, Any] = {"columns": {}, "unused": [], "assumed": []}
     return blank if notes is None else notes.setdefault(str(path), blank)
 
 

@@ -10,7 +10,7 @@ from data.cells import TOTALS
 from data.choices import choices, column_name
 from data.errors import InputError
 from data.header import ID_WORDS
-from data.matrix_labels import is_like
+from data.matrix_labels import are_ids, is_like
 from data.numerals import readings
 from data.pairs import names_a_measure
 
@@ -53,15 +53,18 @@ def refuse_pairs(path: Path, rows: Sequence[Sequence[str]]) -> None:
         return
     titles = [cell for cell in rows[0] if cell]
     by_title = 3 <= len(titles) <= 6 and sum(map(names_a_measure, titles[1:])) == 1
-    rows = rows if any(map(readings, titles)) else rows[1:]
-    by_rows = False
-    if len(titles) == 3 and len(rows) > 3:
-        firsts, seconds = ({row[side] for row in rows} for side in (0, 1))
-        by_rows = max(len(firsts), len(seconds)) < len(rows) == len(
-            {(row[0], row[1]) for row in rows}
-        ) and len(firsts) * len(seconds) <= 2 * len(rows)
-    if by_title or by_rows:
+    body = rows if any(map(readings, titles)) else rows[1:]
+    if by_title or (len(titles) == 3 and _ids_recur(body, has_header=body is not rows)):
         raise InputError(
             f"{path}: this may be a list of pairs, each with its cost; pass --pairs if it is, "
             "and --labels none, rows, columns or both if it is a matrix"
         )
+
+
+def _ids_recur(rows: Sequence[Sequence[str]], has_header: bool) -> bool:
+    firsts, seconds = ([row[side] for row in rows] for side in (0, 1))
+    kinds = len(set(firsts)), len(set(seconds))
+    if not kinds[0] < len(rows) == len(set(zip(firsts, seconds, strict=True))):
+        return False
+    is_grid = len(rows) > 3 and kinds[1] < len(rows) and kinds[0] * kinds[1] <= 2 * len(rows)
+    return is_grid or (has_header and are_ids(seconds, [list(row[2:]) for row in rows]))

@@ -49,12 +49,10 @@ def split_labels(path: Path, rows: list[Row], between_places: bool = False) -> L
     _check_widths(path, rows)
     sides = choices().labels or _labelled_sides(path, rows, between_places)
     choices().used.add(("labels",))
-    if sides == "rows":  # among labels, text alone in its row is one with every pair forbidden
-        rows = [row for row in titles if len(row.cells) == len(rows[0].cells) and not margin] + rows
-    header, start = (
-        rows[0] if sides in ("columns", "both") else None,
-        int(sides in ("rows", "both")),
-    )
+    if sides == "rows" and not margin:  # there a lone label is a row with every pair forbidden
+        rows = [row for row in titles if len(row.cells) == len(rows[0].cells)] + rows
+    header = rows[0] if sides in ("columns", "both") else None
+    start = int(sides in ("rows", "both"))
     body = [row for row in rows[1:] if row != header] if header else rows
     if not body:
         raise InputError(f"{path}: there are no rows of numbers")
@@ -101,7 +99,7 @@ def _labelled_sides(path: Path, rows: list[Row], between_places: bool) -> str:
         if not (has_header or _is_text(corner)):
             return "none"  # so the text below is named as a fault
         plain, words, numbers = ("columns", across, down) if has_header else ("rows", down, across)
-        if between_places or not (_stands_out(corner, words) or _are_ids(numbers, inner)):
+        if between_places or not (_stands_out(corner, words) or are_ids(numbers, inner)):
             return plain
     elif _is_text(corner):
         if not down or texts:
@@ -117,7 +115,7 @@ def _labelled_sides(path: Path, rows: list[Row], between_places: bool) -> str:
         is_chart = across == down and len(down) > 1 and _diagonal(rows) - {"", *DASHES} == {"0"}
         if is_chart or (down and _counts_up(across, 0, 1) and _counts_up(down, 0, 1)):
             return "both"
-        if not (_are_ids(across, inner) and _are_ids(down, inner)):
+        if not (are_ids(across, inner) and are_ids(down, inner)):
             return "none"
         plain = "none"
     raise _doubt(path, rows[0], "both", plain)
@@ -125,10 +123,10 @@ def _labelled_sides(path: Path, rows: list[Row], between_places: bool) -> str:
 
 def _doubt(path: Path, row: Row, one: str, other: str) -> InputError:
     part = {"rows": "row", "columns": "column"}.get(other, "row and column")
+    start = f", from {row.cells[0]!r} on," if row.cells[0] else ""
     return InputError(
-        f"{path}, row {row.number}: the first {'row' if one == 'columns' else part}, from "
-        f"{row.cells[0]!r} on, may hold labels or costs; pass --labels {one} if labels, "
-        f"and --labels {other} if costs"
+        f"{path}, row {row.number}: the first {'row' if one == 'columns' else part}{start} may "
+        f"hold labels or costs; pass --labels {one} if labels, and --labels {other} if costs"
     )
 
 
@@ -159,7 +157,7 @@ def _stands_out(corner: str, labels: list[str]) -> bool:
     return len(labels) > 1 and len(_shapes(labels)) == 1 and not is_like(corner, labels)
 
 
-def _are_ids(cells: list[str], inner: list[list[str]]) -> bool:
+def are_ids(cells: list[str], inner: list[list[str]]) -> bool:
     """Whole numbers that are padded, or in order, or unlike any of the matrix's own."""
     if not cells or not all(cell.isdecimal() and len(cell) < 20 for cell in cells):
         return False

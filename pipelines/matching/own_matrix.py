@@ -37,7 +37,6 @@ def solve_matrix(matrix: Matrix, method: Method) -> Solution:
     cost = np.where(values < np.inf, -values, np.inf) if problem.maximize else values
     try:
         pairs = _best_pairs(cost, method, problem.optional_pairs) if cost.size else []
-        method.refuse(list(matrix_faults(values, pairs)))
         total = math.fsum(values[pair] for pair in pairs)
     except OverflowError:
         raise InputError("the costs add up to more than a float holds; forbid with inf") from None
@@ -56,7 +55,9 @@ def solve_matrix(matrix: Matrix, method: Method) -> Solution:
 
 def _best_pairs(cost: Floats, method: Method, optional: bool) -> Pairs:
     def solved(costs: Floats) -> Pairs:
-        return pairs_of(method.solver(CostMatrices.bare(costs[None]))[0])
+        pairs = pairs_of(method.solver(CostMatrices.bare(costs[None]))[0])
+        method.refuse(list(matrix_faults(costs, pairs)))
+        return pairs
 
     if optional:  # a pair that gains nothing stands for no pair
         return [pair for pair in _best_pairs(np.minimum(cost, 0), method, False) if cost[pair] < 0]

@@ -54,8 +54,8 @@ def _ids(table: Table, column: str) -> list[str]:
     ids, spelt = table.ids(column), dict[str, str]()
     for name in dict.fromkeys(ids):
         if (first := spelt.setdefault(_look(name), name)) != name:
-            cause = f"{column} {name!r} differs from {first!r} only in case or spaces, or in a final . or .0"
-            raise table.error(ids.index(name), cause)
+            how = "only in case or spaces, or in a final . or .0"
+            raise table.error(ids.index(name), f"{column} {name!r} differs from {first!r} {how}")
     return ids
 
 

@@ -165,6 +165,7 @@ def test_a_repeated_label_is_another_row(tmp_path):
         ("name,Staff No,a,b\nAnn,7,1,2\nBo,9,3,4\n", "'Staff No' seems to hold ids"),
         ("vehicle,request,cost\n101,501,4.0\n102,502,6.5\n", "--pairs"),
         ("Fahrer,Tour,Kosten\nA,1,4\nA,2,6\nB,1,2\nB,2,9\n", "--pairs"),
+        ("Fahrer,Tour,Kosten\nA,501,4\nA,507,6\nB,503,2\n", "--pairs"),
         ("0,0,4\n0,1,6\n1,0,2\n1,1,9\n", "--pairs"),
         ("0,1,2,3\n9,5,6,7\n4,8,2,1\n", "--labels columns"),
     ],
