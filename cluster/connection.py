@@ -1,51 +1,60 @@
-"""Start an embedded Ray that talks to loopback only, or join a running cluster."""
+"""Use the Ray that this process has, join a cluster, or start a Ray that talks to loopback only."""
 
 import logging
 import os
 import secrets
+import site
+import socket
 import tempfile
-from collections.abc import Iterator, Mapping
-from contextlib import AbstractContextManager, ExitStack, chdir, contextmanager, nullcontext
+import threading
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
+from typing import Any
 
 from platformdirs import user_cache_path
-from pydantic import PositiveInt
+from pydantic import PositiveFloat, PositiveInt
 
+from cluster import process_state, workarounds
 from cluster.pool import Pool
-from cluster.resources import require, usable_cores
+from cluster.resources import capacity, free, is_connected, require, usable_cores
+from cluster.waiting import DEFAULT_WAIT_S, waiting_at_most
 from data import InputError, Settings
 
-PACKAGES = ("cluster", "data", "matching", "pipelines", "rl", "sim")
 OBJECT_STORE_BYTES = 500_000_000
-_AUTH_TOKEN = secrets.token_hex(32)  # Ray remembers the first token that a process reads
+_NO_CLIENT = (
+    "heuray's driver must run on one of the cluster's nodes, which Ray Client (ray://) does not "
+    "do. Send it there with `ray job submit`, or run it on a node with the address auto"
+)
+
+_turn = threading.Condition()  # guards the start and the end of Ray, and `_guests`
+_guests: list[int] = []  # the thread of each block that uses a Ray which it did not start
 
 
 class RaySettings(Settings):
     address: str | None = None  # of a running cluster; without one, Ray runs inside this process
-    workers: PositiveInt | None = None  # one for each CPU by default
+    workers: PositiveInt | None = None  # one for each free CPU by default
+    wait_s: PositiveFloat = DEFAULT_WAIT_S  # for CPUs or GPUs that are busy or not yet started
 
 
 @contextmanager
 def connect(settings: RaySettings | None = None) -> Iterator[Pool]:
-    """A pool of workers for the length of the block. Whatever was started ends with it."""
-    settings = settings or RaySettings()
-    settings = settings.override(address=settings.address or _address_of_job())
-    with ExitStack() as stack:
-        home = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="heuray-")))
-        users_home = str(Path.home())
-        if settings.address is None:
-            stack.enter_context(environment(loopback_environment(home)))
-        import ray
+    """A pool of workers for the length of the block. Whatever was started ends with it.
 
-        stack.callback(ray.shutdown)
-        # Ray puts the working folder on every worker's import path, where a user's own data/ or
-        # sim/ would hide ours.
-        with chdir(home):
-            _init(settings)
-        os.environ["HOME"] = users_home  # only Ray's own processes need the private one
-        workers = settings.workers or max(1, int(ray.cluster_resources().get("CPU", 0)))
-        require("CPU", workers, f"{workers} worker(s)")
-        yield Pool(workers)
+    A Ray that this process is connected to already is used, and left running.
+    """
+    settings = settings or RaySettings()
+    with ExitStack() as stack:
+        stack.enter_context(waiting_at_most(settings.wait_s))
+        with _turn:
+            stack.enter_context(process_state.restored())
+            is_guest = is_connected()
+            stack.enter_context(_as_guest(settings.address) if is_guest else _as_owner(settings))
+        if is_guest:  # so that the user finds the CPUs free again on the very next line
+            stack.callback(free, "CPU", free("CPU", 0))
+        pool = Pool(_worker_count(settings.workers))
+        stack.callback(pool.release)
+        yield pool
 
 
 def connect_if_asked(address: str | None, workers: int | None) -> AbstractContextManager[Pool]:
@@ -63,14 +72,121 @@ def loopback_environment(home: Path) -> dict[str, str]:
     token = home / ".ray" / "auth_token"
     token.parent.mkdir(mode=0o700)
     token.touch(mode=0o600)
-    token.write_text(_AUTH_TOKEN)
+    token.write_text(secrets.token_hex(32))
     return {
         "HOME": str(home),
+        "PYTHONUSERBASE": site.getuserbase(),  # Ray still finds what `pip install --user` put there
         "XDG_CACHE_HOME": str(user_cache_path()),  # workers still find the compiled kernels
         "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
         "RAY_USAGE_STATS_ENABLED": "0",
         "RAY_USAGE_STATS_REPORT_URL": "disabled:",
     }
+
+
+def _worker_count(asked: int | None) -> int:
+    if asked or not capacity("CPU"):
+        require("CPU", asked or 1, f"{asked or 1} worker(s)")
+    if asked:
+        return asked
+    workers = int(free("CPU", capacity("CPU")))
+    if not workers:
+        logging.getLogger("heuray").warning("Ray has no free CPU, so this process does the work")
+    return min(workers, usable_cores()) if workarounds.is_started_here() else workers
+
+
+@contextmanager
+def _as_guest(address: str | None) -> Iterator[None]:
+    import ray
+    from ray.util.client import ray as client
+
+    if client.is_connected():
+        raise InputError(_NO_CLIENT)
+    running = ray.get_runtime_context().gcs_address
+    if address not in (None, "auto") and not _is_same_place(str(address), running):
+        raise InputError(
+            f"this process is connected to the Ray at {running}, not to {address}; "
+            "leave out the address, or call ray.shutdown() first"
+        )
+    _guests.append(threading.get_ident())
+    try:
+        yield
+    finally:
+        with _turn:
+            _guests.remove(threading.get_ident())
+            _turn.notify_all()
+
+
+def _is_same_place(address: str, running: str) -> bool:
+    host, _, port = address.rpartition(":")
+    with suppress(OSError):
+        host = socket.gethostbyname(host)
+    running_host, _, running_port = running.rpartition(":")
+    return port == running_port and host in (running_host, "127.0.0.1")
+
+
+@contextmanager
+def _as_owner(settings: RaySettings) -> Iterator[None]:
+    with ExitStack() as stack:
+        if address := settings.address or _address_of_job():
+            _join(address, stack)
+        else:
+            _start(settings.workers, stack)
+        try:
+            yield
+        finally:
+            with _turn:
+                # On Linux, Ray's processes end with the thread that started them, so it stays.
+                _turn.wait_for(lambda: set(_guests) <= {threading.get_ident()})
+                stack.close()
+
+
+def _start(workers: int | None, stack: ExitStack) -> None:
+    cores = min(usable_cores(), workarounds.cpus_within_quota())
+    if workers and workers > usable_cores():
+        raise InputError(f"{workers} workers would need more than the {usable_cores()} CPUs here")
+    home = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="heuray-")))
+    stack.enter_context(workarounds.loopback_only())
+    with process_state.environment(loopback_environment(home)):  # Ray's processes inherit it
+        _init(
+            "local",
+            stack,
+            num_cpus=workers or cores,
+            include_dashboard=False,
+            object_store_memory=OBJECT_STORE_BYTES,
+        )
+
+
+def _join(address: str, stack: ExitStack) -> None:
+    meant = os.environ.get("RAY_ADDRESS", address) if address == "auto" else address
+    if "://" in meant:
+        cause = _NO_CLIENT if meant.startswith("ray:") else "an address is HOST:PORT, or auto"
+        raise InputError(f"{meant}: {cause}")
+    if address == "local":  # Ray's word for a new one, which would listen on every interface
+        _start(None, stack)
+        return
+    from ray.exceptions import AuthenticationError
+
+    try:
+        _init(address, stack)
+    except (ConnectionError, ValueError, AuthenticationError) as error:
+        raise InputError(f"no Ray cluster at {address}: {error}") from None
+    except RuntimeError as error:  # such as another version of Python or Ray
+        raise InputError(f"the Ray cluster at {address} cannot be joined: {error}") from None
+
+
+def _init(address: str, stack: ExitStack, **options: Any) -> None:
+    import ray
+
+    workarounds.forget_auth_token()
+    stack.callback(workarounds.forget_auth_token)
+    stack.callback(ray.shutdown)
+    ray.init(
+        address,
+        job_config=workarounds.job_without_working_folder(),
+        logging_level=logging.ERROR,
+        log_to_driver=False,
+        **options,
+    )
 
 
 def _address_of_job() -> str | None:
@@ -79,47 +195,3 @@ def _address_of_job() -> str | None:
     return os.environ.get("HEURAY_ADDRESS") or (
         os.environ.get("RAY_ADDRESS", "auto") if is_job else None
     )
-
-
-def _init(settings: RaySettings) -> None:
-    import ray
-
-    quiet = {"logging_level": logging.ERROR, "log_to_driver": False}
-    if settings.address is None:
-        if (settings.workers or 1) > (cores := usable_cores()):
-            raise InputError(
-                f"{settings.workers} workers would need more than the {cores} CPUs here"
-            )
-        _force_loopback()
-        ray.init(
-            "local",
-            num_cpus=settings.workers,
-            include_dashboard=False,
-            object_store_memory=OBJECT_STORE_BYTES,
-            **quiet,  # type: ignore[arg-type]
-        )
-        return
-    # So workers run the very code that the driver has, and need only its dependencies installed.
-    code = {"py_modules": [str(Path(__file__).parents[1] / package) for package in PACKAGES]}
-    try:
-        ray.init(settings.address, runtime_env=code, **quiet)  # type: ignore[arg-type]
-    except (ConnectionError, ValueError, ray.exceptions.AuthenticationError) as error:
-        raise InputError(f"no Ray cluster at {settings.address}: {error}") from None
-
-
-def _force_loopback() -> None:
-    """Ray reads the loopback switch once, on import, which a user's script may have done first."""
-    from ray._private import ray_constants
-
-    ray_constants.ENABLE_RAY_CLUSTER = False
-
-
-@contextmanager
-def environment(values: Mapping[str, str]) -> Iterator[None]:
-    before = dict(os.environ)
-    os.environ.update(values)
-    try:
-        yield
-    finally:
-        os.environ.clear()
-        os.environ.update(before)

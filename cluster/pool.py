@@ -3,9 +3,13 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import cache, partial
 from itertools import islice
 from typing import Any, TypeVar
 
+from cluster.resources import describe_need, is_connected
+from cluster.shipping import shipped_class
+from cluster.waiting import wait_for
 from data import NoResultError
 
 R = TypeVar("R")
@@ -87,11 +91,13 @@ class Pool:
 
     def release(self) -> None:
         """Give the CPUs back for other work. The next call starts new actors."""
-        for actor in (*self._idle, *(actor for actor, _ in self._busy.values())):
+        actors = [*self._idle, *(actor for actor, _ in self._busy.values())]
+        self._idle, self._busy, self._waiting = [], {}, deque()
+        if actors and is_connected():
             import ray
 
-            ray.kill(actor)
-        self._idle, self._busy, self._waiting = [], {}, deque()
+            for actor in actors:
+                ray.kill(actor)
 
     def _submit(self, items: Iterable[Any], references: list[Any]) -> list[_Task]:
         tasks = [_Task(item, references) for item in items]
@@ -107,10 +113,8 @@ class Pool:
 
     def _hand_out(self) -> None:
         """Only to actors that have answered: one may wait for a node that never comes back."""
-        import ray
-
         for _ in range(self.workers - len(self._idle) - len(self._busy) if self._waiting else 0):
-            actor: Any = ray.remote(num_cpus=1)(Worker).remote()
+            actor = _actor_class().remote()
             self._busy[actor.__ray_ready__.remote()] = actor, None
         while self._idle and self._waiting:
             actor, task = self._idle.pop(), self._waiting.popleft()
@@ -121,6 +125,11 @@ class Pool:
         import ray
         from ray.exceptions import ObjectLostError, OutOfMemoryError, RayActorError, RayTaskError
 
+        if not any(task for _, task in self._busy.values()):
+            wait_for(
+                lambda: ray.wait(list(self._busy), timeout=1)[0],
+                partial(describe_need, "CPU", 1, "a worker to start"),
+            )
         [reference], _ = ray.wait(list(self._busy))
         actor, task = self._busy.pop(reference)
         try:
@@ -143,6 +152,13 @@ class Pool:
             raise NoResultError(f"workers died {ATTEMPTS} times in a row: {error}")
         if task:
             self._waiting.appendleft(task)
+
+
+@cache
+def _actor_class() -> Any:
+    import ray
+
+    return ray.remote(num_cpus=1)(shipped_class(Worker))
 
 
 def _put(*values: Any) -> list[Any]:

@@ -1,6 +1,7 @@
 """How torch's learners find each other. Importing this module loads Ray and torch."""
 
 import os
+import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,8 +11,12 @@ from typing import Any
 import psutil
 import ray
 import torch.distributed
+from ray import cloudpickle
 from ray.train.backend import Backend
 from ray.train.torch import TorchConfig
+
+# Ray Train's own actors unpickle these classes, and may not be able to import our packages.
+cloudpickle.register_pickle_by_value(sys.modules[__name__])
 
 
 @contextmanager

@@ -1,17 +1,19 @@
-"""What a cluster can supply. Ray would wait for ever for the rest, so we refuse it at once."""
+"""What a cluster has, and how to ask it for more."""
 
+import math
 import os
 import sys
-from typing import Any, Literal, NamedTuple
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
 
+from cluster import workarounds
+from cluster.waiting import wait_for
 from data import InputError
 
-Device = Literal["auto", "cpu", "cuda"]
-
-
-class Placement(NamedTuple):
-    device: Literal["cpu", "cuda"]
-    is_remote: bool  # on Ray's workers, and not in this process
+REPORT_LAG_S = 1.5  # within which Ray's counts show that an actor has ended
 
 
 def usable_cores() -> int:
@@ -19,50 +21,86 @@ def usable_cores() -> int:
 
 
 def is_connected() -> bool:
-    return "ray" in sys.modules and sys.modules["ray"].is_initialized()
+    # Another thread may be halfway through importing Ray.
+    return getattr(sys.modules.get("ray"), "is_initialized", bool)()
 
 
 def capacity(resource: str) -> float:
-    """What the cluster has now or, if that is more, what its autoscaler may start."""
+    """What the cluster's nodes have now, whether it is in use or not."""
     if not is_connected():
         return 0
     import ray
-    from ray._private.state import state
 
-    at_most = state.get_max_resources_from_cluster_config() or {}
-    return max(ray.cluster_resources().get(resource, 0), at_most.get(resource, 0))
+    return ray.cluster_resources().get(resource, 0)
+
+
+def free(resource: str, hoped: float) -> float:
+    """What no one holds. If that is less than was hoped, Ray's count is given time to settle."""
+    import ray
+
+    deadline_s = time.monotonic() + REPORT_LAG_S
+    while (count := ray.available_resources().get(resource, 0)) < hoped:
+        if time.monotonic() > deadline_s:
+            break
+        time.sleep(0.05)
+    return count
 
 
 def require(resource: str, count: float, who: str) -> None:
-    if count > (most := capacity(resource)):
+    """Return once the cluster is this large. One that cannot grow is refused at once."""
+    if count <= (most := capacity(resource)):
+        return
+    if not (is_connected() and workarounds.has_autoscaler()):
         raise InputError(
             f"{who} would need {count:g} {resource}(s), and there can be only {most:g}"
         )
+    with _demand(resource, count) as group:
+        wait_for(
+            lambda: group.wait(1) or count <= capacity(resource),
+            partial(describe_need, resource, count, who),
+            quiet_s=0,
+        )
+
+
+def require_free(resource: str, count: float, who: str) -> None:
+    """Return once this much is free at one time, for work that cannot start with less."""
+    require(resource, count, who)
+    if free(resource, count) < count:
+        with _demand(resource, count) as group:
+            wait_for(lambda: group.wait(1), partial(describe_need, resource, count, who), quiet_s=0)
+
+
+def describe_need(resource: str, count: float, who: str) -> str:
+    return (
+        f"{count:g} {resource}(s) for {who}: the cluster has {capacity(resource):g}, "
+        f"and {free(resource, 0):g} free"
+    )
+
+
+def on_node(node_id: str) -> dict[str, Any]:
+    """The options of a task or an actor that takes no CPU, and runs nowhere else."""
+    from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
+
+    return {"num_cpus": 0, "scheduling_strategy": NodeAffinitySchedulingStrategy(node_id, False)}
 
 
 def beside_the_driver() -> dict[str, Any]:
-    """The options of a helping actor that takes no CPU, and is never lost with another node."""
+    """The options of a helping actor that is never lost with another node."""
     import ray
-    from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
-    here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
-    return {"num_cpus": 0, "scheduling_strategy": here}
+    return on_node(ray.get_runtime_context().get_node_id())
 
 
-def check_request(device: Device, processes: int) -> None:
-    if device == "cuda" or processes > 1:
-        place_learners(device, processes)
+@contextmanager
+def _demand(resource: str, count: float) -> Iterator[Any]:
+    """A placement group, for which an autoscaler starts nodes.
 
+    `request_resources` would replace the user's own request, and would outlive a killed driver.
+    """
+    from ray.util import placement_group, remove_placement_group
 
-def place_learners(device: Device, processes: int) -> Placement:
-    """One learner stays in this process, unless only another node has a GPU for it."""
-    import torch
-
-    if processes == 1 and device != "cpu" and torch.cuda.is_available():
-        return Placement("cuda", is_remote=False)
-    if device == "cuda" or (device == "auto" and capacity("GPU") >= processes):
-        require("GPU", processes, f'{processes} learner(s) with device = "cuda"')
-        return Placement("cuda", is_remote=True)
-    if processes > 1:
-        require("CPU", processes, f"{processes} learners")
-    return Placement("cpu", is_remote=processes > 1)
+    group = placement_group([{resource: min(count, 1)}] * math.ceil(count))
+    try:
+        yield group
+    finally:
+        remove_placement_group(group)

@@ -1,6 +1,7 @@
 """Data-parallel torch training on Ray Train. Importing this module loads Ray and torch."""
 
 import logging
+import pickle
 import tempfile
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
@@ -8,11 +9,14 @@ from typing import Any
 
 import ray
 import ray.train
+from ray import cloudpickle
 from ray.train.torch import TorchTrainer
 from ray.util.queue import Queue
 
 from cluster.process_group import loopback_config
-from cluster.resources import beside_the_driver, require
+from cluster.process_state import signal_handlers_restored
+from cluster.resources import beside_the_driver, require_free
+from cluster.shipping import shipped
 from data import NoResultError
 
 
@@ -26,18 +30,18 @@ def train_together(
 
     What the loops yield reaches `on_result` here while they run.
     """
-    require("GPU" if use_gpu else "CPU", workers, f"{workers} training workers")
+    require_free("GPU" if use_gpu else "CPU", workers, f"{workers} training workers")
     logging.getLogger("ray.train").setLevel(logging.ERROR)
-    results, stored = Queue(actor_options=beside_the_driver()), ray.put(loop)
+    results, stored = Queue(actor_options=beside_the_driver()), ray.put(shipped(loop))
 
     def work() -> None:
         for result in ray.get(stored)(ray.train.get_context().get_world_rank()):
-            results.put(result)
+            results.put(cloudpickle.dumps(result))  # the queue's actor does not have our code
 
     def listen() -> None:
         try:
             for result in iter(results.get, None):
-                on_result(result)
+                on_result(pickle.loads(result))
         finally:
             results.shutdown(force=True)  # so that the workers stop too if a result is refused
 
@@ -45,6 +49,7 @@ def train_together(
         tempfile.TemporaryDirectory() as folder,
         loopback_config(use_gpu) as config,
         ThreadPoolExecutor(1) as thread,
+        signal_handlers_restored(),  # Ray Train's would keep its controller alive
     ):
         trainer = TorchTrainer(
             work,

@@ -1,12 +1,15 @@
 """A local folder that is copied to a storage URI, through pyarrow's file systems."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 
 from pyarrow import ArrowException, fs
 
 from data.drafts import DRAFTS, draft_name
 from data.errors import InputError
+
+OBJECT_STORES = ("abfs", "gcs", "s3")
 
 
 class Mirror:
@@ -34,18 +37,33 @@ class Mirror:
         self._sent = self._versions()
 
     def upload(self) -> None:
-        """What has changed, oldest first, so that a snapshot never arrives before its files."""
+        """What has changed, oldest first, so that a snapshot never arrives before its files.
+
+        After an `OSError`, the next call goes on where this one stopped.
+        """
         versions = self._versions()
-        for path, version in sorted(versions.items(), key=lambda item: item[1]):
-            if self._sent.get(path) != version:
-                draft = f"{self._root}/{path.with_name(draft_name(path))}"
-                self._system.create_dir(draft.rpartition("/")[0])
-                fs.copy_files(str(self._folder / path), draft, fs.LocalFileSystem(), self._system)
-                self._system.move(draft, f"{self._root}/{path}")
-                self._sent[path] = version
-        for path in self._sent.keys() - versions.keys():
-            self._system.delete_file(f"{self._root}/{path}")
-            del self._sent[path]
+        try:
+            for path, version in sorted(versions.items(), key=lambda item: item[1]):
+                if self._sent.get(path) != version:
+                    self._send(path)
+                    self._sent[path] = version
+            for path in self._sent.keys() - versions.keys():
+                with suppress(FileNotFoundError):
+                    self._system.delete_file(f"{self._root}/{path}")
+                del self._sent[path]
+        except (ArrowException, OSError) as error:
+            raise OSError(f"{self.name} could not be written: {error}") from None
+
+    def _send(self, path: Path) -> None:
+        source, target = str(self._folder / path), f"{self._root}/{path}"
+        if self._system.type_name in OBJECT_STORES:
+            # Their writes are atomic, and making folders would write above the run's prefix.
+            fs.copy_files(source, target, fs.LocalFileSystem(), self._system)
+            return
+        draft = f"{self._root}/{path.with_name(draft_name(path))}"
+        self._system.create_dir(draft.rpartition("/")[0])
+        fs.copy_files(source, draft, fs.LocalFileSystem(), self._system)
+        self._system.move(draft, target)
 
     def _versions(self) -> dict[Path, tuple[int, int, int]]:
         files = {

@@ -18,7 +18,7 @@ FORMAT = ("snapshot", 1)
 T = TypeVar("T")
 
 
-class Shelf(Protocol):
+class SnapshotStore(Protocol):
     """Where snapshots are kept. A write replaces the last one whole, or not at all."""
 
     def read(self, name: str) -> bytes | None: ...
@@ -27,24 +27,26 @@ class Shelf(Protocol):
 
 
 class Snapshot:
-    """The latest state of one job. With no shelf it keeps nothing."""
+    """The latest state of one job. With no store it keeps nothing."""
 
-    def __init__(self, shelf: Shelf | None = None, name: str = "", every_s: float = 0) -> None:
-        self._shelf, self._name, self._every_s = shelf, name, every_s
+    def __init__(
+        self, store: SnapshotStore | None = None, name: str = "", every_s: float = 0
+    ) -> None:
+        self._store, self._name, self._every_s = store, name, every_s
         self._saved_s = time.monotonic()
 
     def load(self) -> Any:
         """The state, with lists for its tuples; or None."""
-        content = self._shelf.read(self._name) if self._shelf else None
+        content = self._store.read(self._name) if self._store else None
         return None if content is None else _unpack(self._name, content)
 
     def save(self, state: Any) -> None:
-        if self._shelf:
-            self._shelf.write(self._name, _pack(state))
+        if self._store:
+            self._store.write(self._name, _pack(state))
         self._saved_s = time.monotonic()
 
     def save_if_due(self, state: Callable[[], Any]) -> None:
-        if self._shelf and time.monotonic() - self._saved_s >= self._every_s:
+        if self._store and time.monotonic() - self._saved_s >= self._every_s:
             self.save(state())
 
     def results(self, produce: Callable[[list[Any]], Iterable[Any]]) -> Iterator[Any]:

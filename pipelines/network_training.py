@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from cluster import Pool, connect_if_asked
-from cluster.resources import place_learners
+from cluster.devices import place_learners
 from matching.networks import (
     Checkpoint,
     Course,

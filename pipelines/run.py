@@ -4,8 +4,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from cluster import connect
-from cluster.resources import check_request
+from cluster import connect, process_state
+from cluster.devices import check_request
 from pipelines.config import RunConfig
 from pipelines.console import log
 from pipelines.exams import stage as exams
@@ -23,6 +23,7 @@ STAGES: dict[str, ModuleType] = {
 }
 
 
+@process_state.restored()
 def run_pipeline(
     config: RunConfig, out: str | Path, resume: bool = False
 ) -> tuple[dict[str, Any], list[Section]]:

@@ -7,6 +7,7 @@ import secrets
 import shutil
 import stat
 import tempfile
+import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from datetime import datetime
@@ -24,6 +25,7 @@ from data import (
 )
 from data.drafts import DRAFTS, is_uri
 from data.snapshots import Snapshot
+from pipelines.console import log
 from pipelines.report import Section, write_report
 from pipelines.run_record import CONFIG, RECORD, differences, write_record
 
@@ -33,6 +35,7 @@ if TYPE_CHECKING:
 
 RUNS = Path("runs")
 SUMMARY_FORMAT = ("heuray summary", 1)
+LAST_UPLOAD_PAUSES_S = (5, 15, 40)  # between its attempts
 
 
 def default_folder() -> Path:
@@ -67,7 +70,7 @@ class RunFolder:
         """A new folder or, with `resume`, one that was started with the same config and inputs."""
         inputs = config.inputs if inputs is None else inputs
         check_folder(out, resume)
-        with _local_copy(out) as (path, mirror), _locked(path), ExitStack() as stack:
+        with _local_copy(out) as (path, mirror, keep), _locked(path):
             if not (path / CONFIG).exists() and not (path / "snapshots").exists():
                 write_record(path, config, config.seed, inputs)
             elif changed := differences(path, config, inputs):
@@ -78,10 +81,16 @@ class RunFolder:
             for own in (*path.glob("snapshots/*"), *path.glob("checkpoints/*")):
                 if not (mode := own.stat().st_mode) & stat.S_IWUSR:
                     own.chmod(mode | stat.S_IWUSR)
-            folder = cls(path, config.seed, config.snapshot_every_s, mirror)
-            folder.upload()
-            stack.callback(folder.upload)
-            yield folder
+            if mirror:
+                mirror.upload()  # storage that cannot be written is found before any work
+            try:
+                yield cls(path, config.seed, config.snapshot_every_s, mirror)
+            except BaseException:
+                if mirror and (fault := _last_upload(mirror, path, keep, pauses_s=())):
+                    log.warning("%s", fault)
+                raise
+            if mirror and (fault := _last_upload(mirror, path, keep, LAST_UPLOAD_PAUSES_S)):
+                raise OSError(fault)
 
     def snapshot(self, name: str) -> Snapshot:
         return Snapshot(self, name, self.every_s)
@@ -99,8 +108,12 @@ class RunFolder:
         self._snapshot_path(name).unlink(missing_ok=True)
 
     def upload(self) -> None:
-        if self._mirror:
-            self._mirror.upload()
+        """An outage does not end the run, since all that it has written is still here."""
+        try:
+            if self._mirror:
+                self._mirror.upload()
+        except OSError as error:
+            log.warning("%s. The run goes on in %s, and will try again", error, self.path)
 
     def shown(self, result: Any) -> Any:
         """The result with its paths as the user will find them."""
@@ -155,23 +168,51 @@ def stored_config(out: str) -> "RunConfig":
     """That of a run, for `--resume` with no config."""
     from pipelines.config import RunConfig
 
-    with _local_copy(out, only=Path(CONFIG)) as (path, _):
+    with _local_copy(out, only=Path(CONFIG)) as (path, _, _):
         return read_settings(path / CONFIG, RunConfig) if (path / CONFIG).exists() else RunConfig()
 
 
 @contextmanager
 def _local_copy(
     out: str | Path, only: Path | None = None
-) -> Iterator[tuple[Path, "Mirror | None"]]:
+) -> Iterator[tuple[Path, "Mirror | None", Callable[[], object]]]:
+    """The folder to work in, its mirror, and a call that spares a temporary folder at the end."""
     if not is_uri(out):
-        yield Path(out), None
+        yield Path(out), None, lambda: None
         return
     from data.mirror import Mirror
 
-    with tempfile.TemporaryDirectory(prefix="heuray-") as folder:
-        mirror = Mirror(str(out), Path(folder))
+    with ExitStack() as cleanup:
+        folder = Path(tempfile.mkdtemp(prefix="heuray-"))
+        cleanup.callback(shutil.rmtree, folder, ignore_errors=True)
+        mirror = Mirror(str(out), folder)
         mirror.download(only)
-        yield Path(folder), mirror
+        yield folder, mirror, cleanup.pop_all
+
+
+def _last_upload(
+    mirror: "Mirror", path: Path, keep: Callable[[], object], pauses_s: Sequence[float]
+) -> str | None:
+    """What to tell the user if it fails. The local folder is then kept, as the only whole copy."""
+    kept = f"The run is kept in {path}: copy it to {mirror.name}, or give it as --out with --resume"
+    try:
+        for pause_s in pauses_s:
+            try:
+                mirror.upload()
+                break
+            except OSError as error:
+                log.warning("%s. Trying again in %g s", error, pause_s)
+                time.sleep(pause_s)
+        else:
+            mirror.upload()
+    except OSError as error:
+        keep()
+        return f"{error}. {kept}"
+    except BaseException:
+        keep()
+        log.warning("%s", kept)
+        raise
+    return None
 
 
 def check_folder(out: str | Path, resume: bool) -> None:

@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Literal
 from pydantic import NonNegativeFloat, PositiveInt, model_validator
 
 from cluster import Pool
-from cluster.resources import Device
+from cluster.devices import Device
 from data import Settings
 from data.snapshots import Snapshot
 from rl.selection import Progress, Selection

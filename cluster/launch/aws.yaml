@@ -1,5 +1,7 @@
 # On AWS: the learner and the driver on a GPU head node, and rollouts on CPU spot workers.
 # Run `ray up` in a folder with dist/ (heuray's wheel) and study/ (your config and files).
+# Workers start on demand, so say how many you want:
+#   ray submit aws.yaml job.py -- run study/config.toml --out results --workers 64
 cluster_name: heuray
 max_workers: 6
 idle_timeout_minutes: 5
@@ -14,8 +16,9 @@ auth:
 
 docker:
   container_name: heuray
-  head_image: rayproject/ray:2.61.0-py311-gpu
-  worker_image: rayproject/ray:2.61.0-py311-cpu
+  # One image, because Ray needs the same Python, to the patch, on every node. It needs no CUDA
+  # of its own: torch's wheel brings that, and Ray gives the container the node's GPU.
+  image: rayproject/ray:2.61.0-py311
 
 head_node_type: learner
 available_node_types:
@@ -23,6 +26,9 @@ available_node_types:
     resources: {CPU: 6, GPU: 1}  # two cores are left to the driver
     node_config:
       InstanceType: g5.2xlarge
+      # Ray's default image is Ubuntu 18.04, whose driver is too old for torch's CUDA 13. Put here
+      # your region's id of AWS's "Deep Learning Base OSS Nvidia Driver GPU AMI (Ubuntu 24.04)".
+      ImageId: &image ami-REPLACE-ME
       BlockDeviceMappings:
         - DeviceName: /dev/sda1
           Ebs: {VolumeSize: 200}
@@ -32,6 +38,10 @@ available_node_types:
     resources: {CPU: 16}
     node_config:
       InstanceType: c7a.4xlarge
+      ImageId: *image
+      BlockDeviceMappings:
+        - DeviceName: /dev/sda1
+          Ebs: {VolumeSize: 200}
       InstanceMarketOptions: {MarketType: spot}  # a lost node's tasks are run again
 
 file_mounts:

@@ -1,12 +1,15 @@
 # One run on Kubernetes, with the KubeRay operator. Build the image from rayproject/ray:2.61.0-py311,
-# with heuray installed and your config and files in /home/ray/study.
+# with heuray installed and your config and files in /home/ray/study. Use it for every pod:
+# Ray needs the same Python, to the patch, on every node.
 apiVersion: ray.io/v1
 kind: RayJob
 metadata:
   name: heuray
 spec:
   # With --resume, a second attempt goes on from what the first one stored.
-  entrypoint: heuray run /home/ray/study/config.toml --out s3://your-bucket/run-1 --resume
+  # --workers counts every pod's CPUs, so that the run waits for those that are still starting.
+  entrypoint: >-
+    heuray run /home/ray/study/config.toml --out s3://your-bucket/run-1 --resume --workers 34
   backoffLimit: 2
   shutdownAfterJobFinishes: true
   rayClusterSpec:

@@ -1,4 +1,5 @@
-# Machines of your own, reached over SSH. They need Python 3.11 or later, and rsync.
+# Machines of your own, reached over SSH. They need rsync, and all the same Python, to the
+# patch: 3.11 or later, with venv. If their python3 differ, name one that they share below.
 # Run `ray up` in a folder with dist/ (heuray's wheel) and study/ (your config and files).
 cluster_name: heuray
 

@@ -1,8 +1,8 @@
 """Bare cost matrices, solved exactly on several threads."""
 
-import os
 from concurrent.futures import ThreadPoolExecutor
 
+import numba
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -19,7 +19,7 @@ def solve_batch(costs: ArrayLike, threads: int | None = None) -> Integers:
     """Solve (batch, rows, columns) matrices exactly: most pairs, then least cost.
 
     `inf` forbids a pair. Returns each row's column, or -1, whatever the number of threads.
-    By default there is one thread for each CPU.
+    By default there is one thread for each CPU that this process may use.
     """
     cost = _as_batch(costs)
     if threads is not None and threads < 1:
@@ -32,7 +32,8 @@ def solve_batch(costs: ArrayLike, threads: int | None = None) -> Integers:
     try:
         if threads == 1:
             return np.concatenate([jvc(piece) for piece in pieces])
-        with ThreadPoolExecutor(threads or os.cpu_count()) as pool:
+        cores = numba.config.NUMBA_DEFAULT_NUM_THREADS  # type: ignore[attr-defined]
+        with ThreadPoolExecutor(threads or cores) as pool:
             return np.concatenate(list(pool.map(jvc, pieces)))
     except InputError:
         CostMatrices.bare(cost)  # names the cell by its place in the batch, not in its piece

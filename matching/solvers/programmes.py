@@ -4,9 +4,11 @@ The first two goals are constraints, whose counts come from maximum matchings. S
 the cost alone, with no penalty. Each library is imported only when its solver runs.
 """
 
+import shutil
 from collections import defaultdict
 from collections.abc import Callable
-from functools import partial
+from contextlib import suppress
+from functools import cache, partial
 from importlib.util import find_spec
 from typing import Any, NamedTuple
 
@@ -22,6 +24,10 @@ MAX_PAIRS = 300_000  # PuLP builds a Python object for each
 OBJECTIVE_SCALE = 1e6  # tolerances are absolute, so costs in [0, 1] would pass near ties as equal
 
 
+class SolverUnavailableError(InputError):
+    """The solver's own program is missing, or does not run on this machine."""
+
+
 class _Programme(NamedTuple):
     """One entry for each allowed pair, and how many pairs of each kind the plan must have."""
 
@@ -34,14 +40,18 @@ class _Programme(NamedTuple):
 
 
 def is_installed(method: str) -> bool:
+    if method == "cbc":
+        return _cbc_program() is not None
     return method not in OPTIONAL_MODULES or find_spec(OPTIONAL_MODULES[method]) is not None
 
 
 def cbc(matrices: CostMatrices) -> Integers:
-    import pulp
-
-    bundled = pulp.COIN_CMD(path=pulp.PULP_CBC_CMD.pulp_cbc_path, msg=False)
-    return _solve("cbc", matrices, partial(_with_pulp, bundled))
+    if (program := _cbc_program()) is None:
+        raise SolverUnavailableError(
+            "cbc cannot run here: PuLP's copy is missing or made for another processor, and none "
+            "on the PATH works. Install CBC, or use jvc, which is exact too"
+        )
+    return _solve("cbc", matrices, partial(_with_cbc, program))
 
 
 def highs(matrices: CostMatrices) -> Integers:
@@ -110,6 +120,28 @@ def _with_pulp(backend: Any, programme: _Programme) -> Flags:
     if model.sol_status != pulp.LpSolutionOptimal:
         raise RuntimeError(f"{backend.name} ended with: {pulp.LpSolution[model.sol_status]}")
     return np.array([variable.value() > 0.5 for variable in chosen])
+
+
+@cache
+def _cbc_program() -> str | None:
+    """PuLP's copy or else the system's, whichever solves a programme of one pair."""
+    import pulp
+
+    one_pair = _programme(np.zeros((1, 1)), requests=1)
+    for program in filter(None, [pulp.PULP_CBC_CMD.pulp_cbc_path, shutil.which("cbc")]):
+        with suppress(SolverUnavailableError):
+            _with_cbc(program, one_pair)
+            return program
+    return None
+
+
+def _with_cbc(program: str, programme: _Programme) -> Flags:
+    import pulp
+
+    try:
+        return _with_pulp(pulp.COIN_CMD(path=program, msg=False), programme)
+    except (OSError, pulp.PulpSolverError) as error:
+        raise SolverUnavailableError(f"cbc failed: {error}") from None
 
 
 def _with_cplex(programme: _Programme) -> Flags:

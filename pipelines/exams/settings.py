@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import Field, field_validator
 
-from cluster.resources import Device
+from cluster.devices import Device
 from data import InputError
 from data.errors import suggestion
 from rl.exams import Budget, Method

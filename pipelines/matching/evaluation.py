@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -28,7 +28,8 @@ from matching import (
     short_pct,
 )
 from matching.gaps import error_measures, is_optimal
-from pipelines.console import progress
+from matching.solvers.programmes import SolverUnavailableError
+from pipelines.console import log, progress
 from pipelines.matching.methods import network_of, solver
 from pipelines.numbers import finite_or_none
 from pipelines.statistics import Paired, paired
@@ -65,6 +66,7 @@ class Evaluation:
     alone_us: Mapping[str, np.ndarray]
     instances: Instances
     first_plans: Mapping[str, Plans]  # for the first instance
+    left_out: Mapping[str, str] = field(default_factory=dict)  # methods that cannot run, and why
 
     def __len__(self) -> int:
         return len(self.optimum.cost)
@@ -117,7 +119,12 @@ class Evaluation:
             for name, result in self.results.items()
         ]
         duel = asdict(self.pgn_against_greedy) if self.pgn_against_greedy else None
-        return {"test_instances": len(self), "results": results, "pgn_against_greedy": duel}
+        return {
+            "test_instances": len(self),
+            "results": results,
+            "pgn_against_greedy": duel,
+            "left_out": dict(self.left_out),
+        }
 
     def _result(self, method: str) -> Result:
         outcomes, optimum = self.trials[method].outcomes, self.optimum
@@ -144,6 +151,7 @@ def evaluate_methods(
     """Every method gets the same instances and one thread. `models` are files by network."""
     solvers = {name: solver(name, models.get(network_of(name) or "")) for name in methods}
     test, trials, alone_us = dataset.benchmark("test"), dict[str, Trial](), {}
+    left_out: dict[str, str] = {}
     with ExitStack() as stack:
         if any(map(network_of, methods)):
             from matching.networks import one_thread
@@ -153,17 +161,23 @@ def evaluate_methods(
 
         def measure(done: list[Any]) -> Iterator[Any]:
             for solve in list(solvers.values())[len(done) :]:
-                trial = test.run(solve)
-                yield (
-                    vars(trial.outcomes),
-                    trial.us_per_instance,
-                    _times_alone_us(solve, test.matrices),
-                )
+                try:
+                    trial, times_us = test.run(solve), _times_alone_us(solve, test.matrices)
+                except SolverUnavailableError as error:
+                    if len(solvers) == 1:
+                        raise
+                    yield str(error)
+                else:
+                    yield vars(trial.outcomes), trial.us_per_instance, times_us
 
         for name, measured in zip(solvers, (snapshot or Snapshot()).results(measure), strict=True):
-            outcomes, us_per_instance, alone_us[name] = measured
-            trials[name] = Trial(Outcomes(**outcomes), us_per_instance)
-            update(len(trials), name)
+            if isinstance(measured, str):
+                left_out[name] = measured
+                log.warning("Left out of the comparison: %s", measured)
+            else:
+                outcomes, us_per_instance, alone_us[name] = measured
+                trials[name] = Trial(Outcomes(**outcomes), us_per_instance)
+            update(len(trials) + len(left_out), name)
     shown = {name: solvers[name] for name in ("pgn",) if name in solvers} | {
         "optimum": SOLVERS["jvc"]
     }
@@ -171,7 +185,7 @@ def evaluate_methods(
     plans = {
         name: plans_from_columns(first, solve(test.matrices[:1])) for name, solve in shown.items()
     }
-    return Evaluation(trials, test.optimum, alone_us, test.instances, plans)
+    return Evaluation(trials, test.optimum, alone_us, test.instances, plans, left_out)
 
 
 def _times_alone_us(solve: Solver, matrices: CostMatrices) -> np.ndarray:

@@ -31,6 +31,7 @@ def evaluation_section(
         blocks=[
             describe_dataset(dataset) + "".join(sources),
             comparison_table(evaluation),
+            *(f"Left out: {cause}." for cause in evaluation.left_out.values()),
             gap_against_time(evaluation),
             gap_by_size(evaluation),
             route_map(evaluation.instances, evaluation.first_plans),

@@ -4,15 +4,15 @@ from typing import Self
 
 from pydantic import field_validator
 
-from cluster.resources import Device
+from cluster.devices import Device
 from data.errors import one_of
 from matching import (
     HEURISTICS,
     MatrixTraining,
     PaperTraining,
     Recipe,
-    installed_solvers,
 )
+from matching.solvers.programmes import OPTIONAL_MODULES, is_installed
 from pipelines.matching.dataset_settings import DatasetSettings
 from pipelines.matching.methods import METHODS, NETWORK_METHODS, network_of
 
@@ -30,7 +30,7 @@ class MatchingSettings(DatasetSettings):
     def _known_methods(cls, methods: tuple[str, ...]) -> tuple[str, ...]:
         for method in methods or ("",):
             one_of("method", METHODS)(method)
-            if method not in (*NETWORK_METHODS, *installed_solvers()):
+            if method in OPTIONAL_MODULES and not is_installed(method):
                 raise ValueError(f"{method} is not installed: pip install '.[{method}]'")
         return tuple(dict.fromkeys(methods))
 

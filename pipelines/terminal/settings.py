@@ -12,7 +12,7 @@ from pydantic import (
     model_validator,
 )
 
-from cluster.resources import Device
+from cluster.devices import Device
 from data import InputError, Settings
 from data.errors import one_of
 from data.settings import Label

@@ -93,7 +93,7 @@ def train(
 ) -> None:
     """Train a policy on Ray, and export it to a file that runs without Ray."""
     from cluster import RaySettings, connect
-    from cluster.resources import check_request
+    from cluster.devices import check_request
     from data import InputError
     from pipelines.config import RunConfig
     from pipelines.run_folder import RunFolder, check_folder

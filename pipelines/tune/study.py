@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from cluster import connect
-from cluster.resources import require
+from cluster import connect, process_state
+from cluster.devices import require_cuda
 from data import InputError, NoResultError
 from pipelines.config import RunConfig
 from pipelines.report import COLOURS, Chart, Section, Table, new_figure
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from pipelines.tune.sweep import Trial
 
 
+@process_state.restored()
 def run_sweep(
     config: RunConfig, out: str | Path, resume: bool = False
 ) -> tuple[dict[str, Any], Section]:
@@ -31,11 +32,12 @@ def run_sweep(
         settings, base_settings(config, settings.stage, settings.learner), config.seed
     )
     with connect(config.ray) as pool:
-        require("GPU", settings.gpus_per_trial, "a trial")
+        if settings.gpus_per_trial:
+            require_cuda(settings.gpus_per_trial, "a trial with gpus_per_trial")
         with RunFolder.open(out, config, resume) as folder:
             subject = make_subject(pool, folder.path / "matching_instances")
             pool.release()
-            run_trials(trials, settings, subject, folder, pool.workers)
+            run_trials(trials, settings, subject, folder, max(1, pool.workers))
             ranked = sorted(trials, key=lambda t: (bool(t.error), -t.progress_pct, t.cost or 0))
             if ranked[0].error or ranked[0].progress_pct < 100:
                 errors = (trial.error for trial in trials if trial.error)

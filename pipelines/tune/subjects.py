@@ -10,7 +10,7 @@ from statistics import fmean
 from typing import Any
 
 from cluster import Pool
-from cluster.resources import Device
+from cluster.devices import Device
 from data import InputError, Settings, random_seed
 from data.errors import one_of
 from data.snapshots import Snapshot

@@ -7,29 +7,35 @@ load pickles from the run folder.
 import io
 import logging
 import tempfile
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import redirect_stdout
 from dataclasses import dataclass, field
+from functools import partial
 from types import SimpleNamespace
 from typing import Any
 
 from ray import tune
 from ray.tune.schedulers import ASHAScheduler
 
-from cluster.connection import environment
-from cluster.shelf import shared_shelf
+from cluster.process_state import environment
+from cluster.resources import require_free
+from cluster.snapshot_store import shared_store
 from data import InputError, Settings, random_stream
 from pipelines.console import log, progress
 from pipelines.run_folder import RunFolder
 from pipelines.tune.settings import TuneSettings
 from pipelines.tune.subjects import Subject, changed
-from pipelines.tune.trainable import METRIC, TIME, numbered_trial
+from pipelines.tune.trainable import METRIC, TIME, as_trainable, numbered_trial
 
 DRAWS_PER_TRIAL, RETRIES = 100, 3
+LAST_RUNG_PCT = 99.999
 _TUNE_ENVIRONMENT = {
     "TUNE_DISABLE_SIGINT_HANDLER": "1",
     "TUNE_DISABLE_AUTO_CALLBACK_LOGGERS": "1",
     "RAY_AIR_NEW_OUTPUT": "0",
 }
+_ONE_SWEEP = threading.Lock()  # for those variables and standard output are the whole process's
 
 
 @dataclass
@@ -80,19 +86,22 @@ def run_trials(
         return
     logging.getLogger("ray.tune").setLevel(logging.CRITICAL)
     with (
+        _ONE_SWEEP,
         tempfile.TemporaryDirectory() as scratch,
-        shared_shelf(RunFolder(folder.path, folder.seed)) as shelf,
+        shared_store(RunFolder(folder.path, folder.seed)) as store,
         progress("Trials", len(trials)) as update,
         environment(_TUNE_ENVIRONMENT),
         redirect_stdout(io.StringIO()),
     ):
+        require_free("CPU", 1, "a trial")
+        require_free("GPU", settings.gpus_per_trial, "a trial")
         values = [trial.values for trial in trials]
-        function = tune.with_parameters(
-            numbered_trial, subject=subject, values=values, shelf=shelf, every_s=folder.every_s
+        function = partial(
+            numbered_trial, subject=subject, values=values, store=store, every_s=folder.every_s
         )
         recorder = _Recorder(trials, folder, update)
-        tune.Tuner(
-            tune.with_resources(function, {"cpu": 1, "gpu": settings.gpus_per_trial}),
+        tuner = tune.Tuner(
+            tune.with_resources(as_trainable(function), {"cpu": 1, "gpu": settings.gpus_per_trial}),
             param_space={"number": tune.grid_search(left)},
             tune_config=tune.TuneConfig(
                 scheduler=_scheduler(settings, trials),
@@ -105,22 +114,29 @@ def run_trials(
                 callbacks=[recorder],
                 failure_config=tune.FailureConfig(max_failures=RETRIES),
             ),
-        ).fit()
+        )
+        # Tune ends its actors after an error, but not after an interrupt. So it gets a thread
+        # that no interrupt reaches, and the recorder raises an error there.
+        with ThreadPoolExecutor(1) as thread:
+            try:
+                thread.submit(tuner.fit).result()
+            finally:
+                recorder.is_called_off = True
 
 
-def _scheduler(settings: TuneSettings, trials: list[Trial]) -> ASHAScheduler:
+def _scheduler(settings: TuneSettings, trials: list[Trial]) -> ASHAScheduler | None:
     """With the rungs that ended trials have filled. A trial at 100% ends by itself."""
+    if settings.first_rung_pct > LAST_RUNG_PCT:
+        return None
     scheduler = ASHAScheduler(
         TIME,
         METRIC,
         "min",
-        max_t=101,
+        max_t=LAST_RUNG_PCT,  # type: ignore[arg-type]
         grace_period=settings.first_rung_pct,
         reduction_factor=settings.reduction,
+        stop_last_trials=False,
     )
-    scheduler._brackets[0]._rungs[:] = [
-        rung for rung in scheduler._brackets[0]._rungs if rung[0] < 100
-    ]
     nobody: Any = None
     for number, trial in enumerate(trials):
         stand_in: Any = SimpleNamespace(trial_id=f"earlier {number}")
@@ -134,9 +150,14 @@ class _Recorder(tune.Callback):
     def __init__(self, trials: list[Trial], folder: RunFolder, update: Any) -> None:
         self._trials, self._folder, self._update = trials, folder, update
         self._snapshot = folder.snapshot("sweep")
+        self.is_called_off = False
 
     def __reduce__(self) -> Any:
         return tune.Callback, ()  # Tune pickles its settings, which we never read back
+
+    def on_step_begin(self, iteration: int, trials: Any, **_: Any) -> None:
+        if self.is_called_off:
+            raise InterruptedError
 
     def on_trial_result(
         self, iteration: int, trials: Any, trial: Any, result: Any, **_: Any

@@ -2,13 +2,17 @@
 
 import tempfile
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+import ray
 from ray import tune
 
-from cluster import Pool
-from data.snapshots import Shelf, Snapshot
+from cluster import Pool, process_state
+from cluster.devices import cuda_fault
+from cluster.shipping import shipped
+from data.snapshots import Snapshot, SnapshotStore
 from pipelines.config import RunConfig
 from pipelines.tune.subjects import Subject, changed, prepare_subject
 
@@ -17,6 +21,7 @@ METRIC, TIME = "cost", "progress_pct"
 Trainable = Callable[[dict[str, Any]], None]
 
 
+@process_state.restored()
 def trainable(stage: str, learner: str, config: RunConfig | None = None) -> Trainable:
     """For your own `tune.Tuner`, inside `cluster.connect()` or on a Ray that you have started.
 
@@ -25,7 +30,16 @@ def trainable(stage: str, learner: str, config: RunConfig | None = None) -> Trai
     """
     with tempfile.TemporaryDirectory() as folder:
         subject = prepare_subject(config or RunConfig(), stage, learner)(Pool(), Path(folder))
-    return tune.with_parameters(_with_values, subject=subject)
+    return as_trainable(partial(_with_values, subject=subject))
+
+
+def as_trainable(function: Trainable) -> Trainable:
+    """One that runs on any worker, and whose data travels through the object store."""
+
+    def trial(values: dict[str, Any], function: Trainable) -> None:
+        function(values)
+
+    return tune.with_parameters(trial, function=shipped(function))
 
 
 def _with_values(values: dict[str, Any], subject: Subject) -> None:
@@ -36,19 +50,16 @@ def numbered_trial(
     trial: dict[str, int],
     subject: Subject,
     values: list[dict[str, Any]],
-    shelf: Shelf,
+    store: SnapshotStore,
     every_s: float,
 ) -> None:
     number = trial["number"]
-    _train(subject, values[number], Snapshot(shelf, f"trial_{number}", every_s))
+    _train(subject, values[number], Snapshot(store, f"trial_{number}", every_s))
 
 
 def _train(subject: Subject, values: dict[str, Any], snapshot: Snapshot) -> None:
-    import ray
-
     def report(share: float, cost: float) -> None:
         tune.report({TIME: 100 * share, METRIC: cost})
 
-    subject.train(
-        changed(subject.base, values), "cuda" if ray.get_gpu_ids() else "cpu", snapshot, report
-    )
+    has_gpu = ray.get_gpu_ids() and not cuda_fault()
+    subject.train(changed(subject.base, values), "cuda" if has_gpu else "cpu", snapshot, report)

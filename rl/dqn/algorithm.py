@@ -5,12 +5,9 @@ they take a twentieth of the time; the rest goes on episode objects that we do n
 """
 
 import logging
-import tempfile
 import warnings
 from collections.abc import Callable
-from contextlib import ExitStack
 from typing import Any
-from unittest.mock import patch
 
 import gymnasium as gym
 import numpy as np
@@ -19,13 +16,15 @@ import torch
 from ray.rllib.algorithms.dqn import DQN, DQNConfig
 from ray.rllib.algorithms.dqn.torch.dqn_torch_learner import DQNTorchLearner
 from ray.rllib.core import DEFAULT_MODULE_ID
-from ray.rllib.core.learner import learner_group
 from ray.rllib.core.rl_module import RLModuleSpec
 from ray.rllib.policy.sample_batch import MultiAgentBatch, SampleBatch
 from ray.rllib.utils.metrics import NUM_ENV_STEPS_SAMPLED_LIFETIME
 
+from cluster.devices import place_learners
 from cluster.process_group import loopback_config
-from cluster.resources import place_learners
+from cluster.resources import require_free
+from cluster.shipping import shipped_class
+from cluster.workarounds import WithoutResultsFolder, rllib_learners_meeting
 from data import random_stream
 from rl.dqn.collector import Collector, Weights
 from rl.dqn.module import QModule, export_weights
@@ -53,11 +52,8 @@ class QLearner(DQNTorchLearner):
         super().after_gradient_based_update(timesteps=timesteps)
 
 
-class TidyDqn(DQN):
+class TidyDqn(WithoutResultsFolder, DQN):
     """Stock DQN, except that it leaves no empty folder in ~/ray_results."""
-
-    def _setup_logdir(self) -> None:
-        self._logdir = tempfile.gettempdir()  # type: ignore[assignment]
 
 
 class BatchedDqn(TidyDqn):
@@ -147,6 +143,8 @@ def build_algorithm(settings: DqnSettings, collector: Collector, seed: int) -> B
     warnings.filterwarnings("ignore", ".*Overriding environment rllib")
     shape = {"design": settings.network, "cranes": collector.cranes}
     device, is_remote = place_learners(*settings.hardware)
+    if is_remote and device == "cuda":
+        require_free("GPU", settings.learners, f"{settings.learners} learner(s)")
     first_rate, last_rate = settings.learning_rate
     config = (
         DQNConfig(BatchedDqn)
@@ -154,7 +152,7 @@ def build_algorithm(settings: DqnSettings, collector: Collector, seed: int) -> B
         .env_runners(num_env_runners=0)
         .rl_module(rl_module_spec=RLModuleSpec(QModule, model_config=shape))
         .learners(
-            learner_class=QLearner,
+            learner_class=shipped_class(QLearner) if is_remote else QLearner,
             learner_config_dict={"optimiser": settings.optimiser},
             num_learners=settings.learners if is_remote else 0,
             num_gpus_per_learner=int(device == "cuda"),
@@ -171,11 +169,7 @@ def build_algorithm(settings: DqnSettings, collector: Collector, seed: int) -> B
         .reporting(min_time_s_per_iteration=0, min_sample_timesteps_per_iteration=0)
         .debugging(seed=seed % 2**32, log_level="ERROR", log_sys_usage=False)
     )
-    with loopback_config(device == "cuda") as meeting, ExitStack() as stack:
-        if meeting:  # RLlib has no setting for how its learners meet
-            stack.enter_context(
-                patch.object(learner_group, "_get_backend_config", lambda _: meeting)
-            )
+    with loopback_config(device == "cuda") as meeting, rllib_learners_meeting(meeting):
         algorithm = BatchedDqn(config)
     algorithm.settings, algorithm.collector = settings, collector
     size, rng, exponent = (

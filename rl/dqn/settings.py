@@ -12,7 +12,7 @@ from pydantic import (
 )
 
 from cluster import Pool
-from cluster.resources import Device
+from cluster.devices import Device
 from data.settings import Share
 from data.snapshots import Snapshot
 from rl.learner_settings import LearnerSettings, Presets, merged

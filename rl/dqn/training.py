@@ -27,6 +27,7 @@ def train_dqn(
 
     from rl.dqn.algorithm import build_algorithm
 
+    threads = torch.get_num_threads()
     torch.set_num_threads(1)  # batches this small gain nothing from threads, and actors need cores
     mch, count = tune_mch(problem, seed), settings.validation_instances
     selection: Selection = Selection(problem.draw("validation", count, seed), mch)
@@ -53,4 +54,5 @@ def train_dqn(
                 progress(round_, selection)
     finally:
         algorithm.stop()
+        torch.set_num_threads(threads)
     return selection

@@ -27,3 +27,10 @@ def test_the_kuberay_jobs_pods_fit_kubernetes_schema():
         pod = {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "a"}, **group["template"]}
         kubernetes_validate.validate(pod, "1.33", strict=True)
     assert spec["rayVersion"].rpartition(".")[0] == ray.__version__.rpartition(".")[0]
+
+
+def test_aws_nodes_share_one_python_and_do_not_take_rays_old_machine_image():
+    config = yaml.safe_load((LAUNCH / "aws.yaml").read_text())
+    assert [key for key in config["docker"] if "image" in key] == ["image"]
+    assert config["docker"]["image"].startswith(f"rayproject/ray:{ray.__version__[:4]}")
+    assert all(each["node_config"]["ImageId"] for each in config["available_node_types"].values())

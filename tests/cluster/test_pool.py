@@ -3,7 +3,7 @@ import os
 import pytest
 
 from cluster import Pool
-from cluster.resources import check_request
+from cluster.devices import check_request
 from data import InputError, NoResultError
 
 

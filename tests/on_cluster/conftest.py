@@ -1,6 +1,7 @@
 """A real cluster on this machine: `ray up` starts its head through a private sshd on loopback."""
 
 import getpass
+import json
 import os
 import shlex
 import shutil
@@ -15,6 +16,7 @@ from pathlib import Path
 import psutil
 import pytest
 import yaml
+from ray.autoscaler._private.fake_multi_node.node_provider import FakeMultiNodeProvider
 
 import cluster
 from cluster.connection import loopback_environment
@@ -62,7 +64,10 @@ class Cluster:
             "PATH": f"{BIN}:/usr/bin:/bin",
             "RAY_TMPDIR": str(folder),
             "RAY_worker_niceness": "0",
+            "PYTHONUNBUFFERED": "1",
         }
+        if "PYTHONPATH" in os.environ:
+            self.variables["PYTHONPATH"] = os.environ["PYTHONPATH"]
 
     wait_for = staticmethod(wait_for)
 
@@ -121,6 +126,46 @@ class Cluster:
         ]
         (self.laptop / "cluster.yaml").write_text(yaml.safe_dump(config))
 
+    def start_with_autoscaler(self):
+        """A head with no CPU. Its mock provider may start two nodes of one CPU on this machine."""
+        head_id, memory = "f" * 51 + "00000", {"object_store_memory": 200_000_000}
+        config = {
+            "cluster_name": self.folder.name,
+            "max_workers": 2,
+            "idle_timeout_minutes": 5,
+            "provider": {
+                "type": "external",
+                "module": f"{FakeMultiNodeProvider.__module__}.FakeMultiNodeProvider",
+                "gcs_address": self.address,
+                "head_node_id": head_id,
+                "launch_multiple": True,
+                "use_node_id_as_ip": True,
+                "disable_node_updaters": True,
+                "disable_launch_config_check": True,
+            },
+            "head_node_type": "ray.head.default",
+            "available_node_types": {
+                "ray.head.default": {"resources": {"CPU": 0}, "node_config": {}, "max_workers": 0},
+                "small": {"resources": {"CPU": 1, **memory}, "node_config": {}, "max_workers": 2},
+            },
+            "auth": {},
+            "file_mounts": {},
+        }
+        for kind in ("initialization", "setup", "head_setup", "worker_setup"):
+            config[f"{kind}_commands"] = []
+        config |= {"head_start_ray_commands": [], "worker_start_ray_commands": []}
+        config["cluster_synced_files"] = []
+        (self.laptop / "scaling.json").write_text(json.dumps(config))
+        command = (
+            f"env RAY_FAKE_CLUSTER=1 RAY_enable_autoscaler_v2=1 AUTOSCALER_UPDATE_INTERVAL_S=1 "
+            f"RAY_CLOUD_INSTANCE_ID={head_id} RAY_OVERRIDE_NODE_ID_FOR_TESTING={head_id} "
+            f"ray start --head {NODE} --num-cpus 0 --port {self.port} --include-dashboard false "
+            f"--dashboard-agent-listen-port {free_port()} --ray-client-server-port {free_port()} "
+            f"--autoscaling-config {self.laptop}/scaling.json"
+        )
+        with (self.home / "ray.log").open("w") as log:
+            return self.start(*command.split(), stdout=log, stderr=log)
+
     @property
     def head(self):
         return psutil.Process(int((self.home / "ray.pid").read_text()))
@@ -149,6 +194,19 @@ class Cluster:
                 yield psutil.Process(node.pid), lambda: end_tree(node.pid)
             finally:
                 end_tree(node.pid)
+
+
+@pytest.fixture(scope="module")
+def scaling():
+    with tempfile.TemporaryDirectory(prefix="hc", dir="/tmp") as folder:
+        made = Cluster(Path(folder))
+        head, log = made.start_with_autoscaler(), made.home / "ray.log"
+        try:
+            wait_for(lambda: head.poll() is not None or STARTED in log.read_text(), 120)
+            assert head.poll() is None, log.read_text()
+            yield made
+        finally:
+            end_tree(head.pid)
 
 
 @pytest.fixture(scope="session")

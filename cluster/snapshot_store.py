@@ -7,21 +7,22 @@ from typing import Any
 import ray
 
 from cluster.resources import beside_the_driver
-from data.snapshots import Shelf
+from cluster.shipping import shipped_class
+from data.snapshots import SnapshotStore
 
 
 class _Keeper:
-    def __init__(self, shelf: Shelf) -> None:
-        self._shelf = shelf
+    def __init__(self, store: SnapshotStore) -> None:
+        self._store = store
 
     def read(self, name: str) -> bytes | None:
-        return self._shelf.read(name)
+        return self._store.read(name)
 
     def write(self, name: str, content: bytes) -> None:
-        self._shelf.write(name, content)
+        self._store.write(name, content)
 
 
-class _RemoteShelf:
+class _RemoteStore:
     def __init__(self, keeper: Any) -> None:
         self._keeper = keeper
 
@@ -34,10 +35,10 @@ class _RemoteShelf:
 
 
 @contextmanager
-def shared_shelf(shelf: Shelf) -> Iterator[Shelf]:
-    """A shelf that can be sent to workers. `shelf` itself is used only on this node."""
-    keeper: Any = ray.remote(_Keeper).options(**beside_the_driver()).remote(shelf)
+def shared_store(store: SnapshotStore) -> Iterator[SnapshotStore]:
+    """A store that can be sent to workers. `store` itself is used only on this node."""
+    keeper: Any = ray.remote(shipped_class(_Keeper)).options(**beside_the_driver()).remote(store)
     try:
-        yield _RemoteShelf(keeper)
+        yield _RemoteStore(keeper)
     finally:
         ray.kill(keeper)

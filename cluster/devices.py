@@ -1,0 +1,80 @@
+"""Where learners run. Ray's GPU count includes cards that torch cannot use, so torch is asked."""
+
+import logging
+from functools import cache
+from typing import Literal, NamedTuple
+
+from cluster.resources import capacity, free, on_node, require
+from cluster.shipping import shipped
+from data import InputError
+
+Device = Literal["auto", "cpu", "cuda"]
+
+
+class Placement(NamedTuple):
+    device: Literal["cpu", "cuda"]
+    is_remote: bool  # on Ray's workers, and not in this process
+
+
+def check_request(device: Device, processes: int) -> None:
+    if device == "cuda" or processes > 1:
+        place_learners(device, processes)
+
+
+def place_learners(device: Device, processes: int) -> Placement:
+    """One learner stays in this process, unless only another node has a GPU for it."""
+    if processes == 1 and device != "cpu" and not cuda_fault():
+        return Placement("cuda", is_remote=False)
+    if device == "cuda":
+        require_cuda(processes, f'{processes} learner(s) with device = "cuda"')
+        return Placement("cuda", is_remote=True)
+    if device == "auto" and capacity("GPU") >= processes and free("GPU", processes) >= processes:
+        if not (fault := _fault_in_cluster()):
+            return Placement("cuda", is_remote=True)
+        logging.getLogger("heuray").info("Learning on the CPU, because %s", fault)
+    if processes > 1:
+        require("CPU", processes, f"{processes} learners")
+    return Placement("cpu", is_remote=processes > 1)
+
+
+def require_cuda(count: float, who: str) -> None:
+    require("GPU", count, who)
+    if fault := _fault_in_cluster():
+        raise InputError(f"{who} cannot run, because {fault}")
+
+
+def cuda_fault() -> str | None:
+    """Why torch cannot compute on a GPU in this process, if it cannot."""
+    import torch
+
+    if not torch.cuda.is_available():
+        return "it finds no CUDA device"
+    try:
+        (torch.ones(1, device="cuda") + 1).item()  # a card may be found, and yet be too old
+    except (AssertionError, RuntimeError) as error:
+        return str(error).partition("\n")[0]
+    return None
+
+
+def _fault_in_cluster() -> str | None:
+    """Every node with a GPU must do, since Ray may place a learner on any of them."""
+    import ray
+
+    for node in ray.nodes():
+        has_gpu = node["Alive"] and node["Resources"].get("GPU")
+        if has_gpu and (fault := _fault_on(node["NodeID"])):
+            return f"torch cannot use the GPU of {node['NodeManagerAddress']}: {fault}"
+    return None
+
+
+@cache
+def _fault_on(node_id: str) -> str | None:
+    import ray
+
+    # The task claims no GPU, so that it never waits for one, and is shown them all.
+    sees_all = {"env_vars": {"RAY_EXPERIMENTAL_NOSET_CUDA_VISIBLE_DEVICES": "1"}}
+    ask = ray.remote(max_calls=1, runtime_env=sees_all, **on_node(node_id))(shipped(cuda_fault))
+    try:
+        return ray.get(ask.remote())
+    except ray.exceptions.RayError as error:  # a broken driver can end the process that loads it
+        return str(error).strip().splitlines()[-1]

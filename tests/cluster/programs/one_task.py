@@ -1,0 +1,4 @@
+from cluster import RaySettings, connect
+
+with connect(RaySettings(workers=1)) as pool:
+    print(pool.map(abs, [-3]))
