@@ -62,6 +62,10 @@ def train_together(
             trainer.fit()
         except ray.train.TrainingFailedError as error:
             raise NoResultError(f"a training worker failed; --resume goes on: {error}") from None
+        except SystemExit as stop:
+            if stop.code == 0:  # how Ray Train answers Ctrl-C, once it has ended its workers
+                raise KeyboardInterrupt from None
+            raise
         finally:
             if not listener.done():
                 results.put(None)

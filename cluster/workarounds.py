@@ -31,7 +31,7 @@ def loopback_only() -> Iterator[None]:
 
 def forget_auth_token() -> None:
     """Ray keeps the first token that a process reads, and would offer it to the next cluster."""
-    from ray._raylet import AuthenticationTokenLoader
+    from ray._raylet import AuthenticationTokenLoader  # type: ignore[attr-defined]
 
     AuthenticationTokenLoader.instance().reset_cache()
 
