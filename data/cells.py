@@ -84,10 +84,9 @@ def cell_fault(cell: str, row: int, column: int) -> str | None:
     """What is wrong, if a spreadsheet has left no value here. Both count from 1."""
     if not SPREADSHEET_ERROR.fullmatch(cell):
         return None
-    letters = ""
-    while column:
-        column, last = divmod(column - 1, 26)
-        letters = chr(ord("A") + last) + letters
+    from openpyxl.utils import get_column_letter
+
+    letters = get_column_letter(column)
     if cell == UNSAVED:
         return (
             f"is a formula with no saved value, in cell {letters}{row}; "

@@ -10,6 +10,7 @@ _PLAIN_DAYS = ("%Y %b %d", "%d.%m.%Y", "%d.%m.%y", "%Y-%m-%d", "%d-%b-%Y", "%d %
 _MONTH_FIRST = ("%m/%d/%Y", "%m/%d/%y", "%m-%d-%Y")
 _DAY_FIRST = ("%d/%m/%Y", "%d/%m/%y", "%d-%m-%Y")
 _LEADING_NUMBERS = r"^(?P<first>\d\d?)[/-](?P<second>\d\d?)[/-]"
+_OFFSET = r"(:\d\d(?:\.\d+)?(?: [AP]M)?) ?(?:Z|UTC|[+-]\d\d(?::?\d\d)?)$"
 
 
 class DayComesFirstError(InputError):
@@ -36,8 +37,9 @@ class TimeReader:
     def seconds(self, cells: pd.Series) -> np.ndarray:
         """Seconds since 1970 on the file's own clock; NaN where a cell is not a time."""
         if pd.api.types.is_datetime64_any_dtype(cells):
-            return _seconds(pd.to_datetime(cells, utc=True))
-        texts = cells.astype("str").str.replace("\u202f", " ").str.strip().str.removesuffix(" UTC")
+            return _seconds(pd.to_datetime(cells))
+        texts = cells.astype("str").str.replace("\u202f", " ").str.strip()
+        texts = texts.str.replace(_OFFSET, r"\1", regex=True)
         unread = texts[texts.notna() & (texts != "")]
         self._watch_order(unread)
         seconds = np.full(len(cells), np.nan)

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from data.cells import PARQUET_HEADER, SPREADSHEET_ERROR, Row, cell_fault
-from data.choices import choices, note
+from data.choices import choices, column_name, note
 from data.errors import InputError
+from data.header import ID_WORDS
 from data.numerals import readings
 
 FORBIDDING = ("", "inf", "+inf", "infinity", "+infinity", "∞", "null")  # OSRM writes null
@@ -41,11 +42,7 @@ def split_labels(path: Path, rows: list[Row], between_places: bool = False) -> L
     titles, rows = _split_title(rows)
     margin = _empty_margin(rows)
     rows = [Row(row.number, row.cells[margin:]) for row in rows] if margin else rows
-    first, second = rows[0], rows[min(1, len(rows) - 1)]
-    if len(first.cells) == len(second.cells) - 1 and (
-        choices().labels == "both" or _is_text(second.cells[0])
-    ):
-        rows = [Row(first.number, ["", *first.cells]), *rows[1:]]  # R writes no corner cell
+    rows = [_whole_header(rows), *rows[1:]]
     _check_widths(path, rows)
     sides = choices().labels or _labelled_sides(path, rows, between_places)
     choices().used.add(("labels",))
@@ -57,11 +54,9 @@ def split_labels(path: Path, rows: list[Row], between_places: bool = False) -> L
     if not body:
         raise InputError(f"{path}: there are no rows of numbers")
     end = len(body[0].cells)
-    least = start if header else start + len(body) if between_places else end
+    least = start + len(body) if between_places and not header else start
     while end > least and not any(row.cells[end - 1] for row in rows):  # trailing separators
         end -= 1
-    if not any(row.cells[end - 1] for row in rows):
-        note(path, "the last column is empty, so its every pair is forbidden")
     if start == end:
         raise InputError(f"{path}, row {body[0].number}: there are no numbers beside the labels")
     down = [(row.number, margin + 1, row.cells[0]) for row in body] if start else []
@@ -83,6 +78,10 @@ def _labelled_sides(path: Path, rows: list[Row], between_places: bool) -> str:
     """Text is labels. Numbers are if the corner shows it, and may be if they look like ids."""
     corner, *across = rows[0].cells
     down, inner = [row.cells[0] for row in rows[1:]], [row.cells[1:] for row in rows[1:]]
+    while (
+        len(across) > 1 and not between_places and not any(row.cells[len(across)] for row in rows)
+    ):
+        across.pop()  # trailing separators
     corner = "" if between_places and corner in DASHES else corner
     if not across:
         return "columns" if _is_text(corner) or rows[0].number == PARQUET_HEADER else "none"
@@ -99,7 +98,7 @@ def _labelled_sides(path: Path, rows: list[Row], between_places: bool) -> str:
         if not (has_header or _is_text(corner)):
             return "none"  # so the text below is named as a fault
         plain, words, numbers = ("columns", across, down) if has_header else ("rows", down, across)
-        if between_places or not (_stands_out(corner, words) or are_ids(numbers, inner)):
+        if between_places or not _may_head_ids(corner, words, numbers, inner):
             return plain
     elif _is_text(corner):
         if not down or texts:
@@ -144,17 +143,31 @@ def _counts_up(cells: list[str], *firsts: int) -> bool:
     return any(cells == [str(first + n) for n in range(len(cells))] for first in firsts)
 
 
-def _shapes(labels: list[str]) -> set[str]:
+def _shape(label: str) -> str:
     """T1 and T2 have one shape, and so have A and B."""
-    return {re.sub(r"\d+", "0", re.sub(r"\b[^\W\d]$", "a", label)) for label in labels}
+    return re.sub(r"\d+", "0", re.sub(r"\b[^\W\d]$", "a", label))
 
 
 def is_like(label: str, others: list[str]) -> bool:
-    return len(_shapes([label, *others])) == 1
+    return set(map(_shape, others)) <= {_shape(label)}
 
 
-def _stands_out(corner: str, labels: list[str]) -> bool:
-    return len(labels) > 1 and len(_shapes(labels)) == 1 and not is_like(corner, labels)
+def _may_head_ids(
+    corner: str, labels: list[str], numbers: list[str], inner: list[list[str]]
+) -> bool:
+    """Whether the corner may be the title of `numbers`, and not the first of the `labels`."""
+    if not all(map(str.isdecimal, numbers)) or is_like(corner, labels):
+        return False
+    stands_out = any(
+        len(labels) > 1 and len(kinds := set(map(kind, labels))) == 1 and kind(corner) not in kinds
+        for kind in (_shape, str.islower, str.isupper)
+    )
+    is_titled = not {*ID_WORDS, "nr", ""}.isdisjoint(column_name(corner).split("_"))
+    # The others are square without them, or have fractions where they have none.
+    are_apart = len(set(numbers)) == len(numbers) > 1 and (
+        len(numbers) == len(labels) or any("." in c or "," in c for row in inner for c in row)
+    )
+    return stands_out or is_titled or are_apart or are_ids(numbers, inner)
 
 
 def are_ids(cells: list[str], inner: list[list[str]]) -> bool:
@@ -173,11 +186,21 @@ def are_ids(cells: list[str], inner: list[list[str]]) -> bool:
 
 def _split_title(rows: list[Row]) -> tuple[list[Row], list[Row]]:
     """A title is text alone in its row."""
-
     rest = list(dropwhile(lambda row: _is_text(row.cells[0]) and not any(row.cells[1:]), rows))
     if not rest or len(rest[0].cells) == 1:
         return [], rows
     return rows[: len(rows) - len(rest)], rest
+
+
+def _whole_header(rows: list[Row]) -> Row:
+    """It may lack the separator that ends the other rows, or, from R, the corner cell."""
+    (number, cells), *others = rows
+    if others and len(cells) == len(others[0].cells) - 1:
+        if not any(row.cells[-1] for row in others):
+            return Row(number, [*cells, ""])
+        if choices().labels == "both" or _is_text(others[0].cells[0]):
+            return Row(number, ["", *cells])
+    return rows[0]
 
 
 def _empty_margin(rows: list[Row]) -> int:

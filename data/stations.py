@@ -51,7 +51,10 @@ def read_stations(path: Path) -> Stations:
     energy = np.full(len(table), ENERGIES["electric"])
     if "type" in table:
         energy = table.look_up("type", ENERGIES, any_case=True)
-    names, slots = np.array(table.names("station")), _count(table, "slots", 1)
+    names, slots = (
+        np.array(table.names("station")),
+        table.whole_numbers("slots", 1, MAX_SLOTS).astype(np.int64),
+    )
     return Stations(names, table_points(table), energy, slots, note_defaults(table, _DEFAULTS))
 
 
@@ -71,7 +74,7 @@ def _open_chargers(listed: Table) -> Stations:
     if not len(table):
         raise InputError(f"{table.path}: none of these stations is an open charger")
     note(table.path, f"{len(table):,} of {len(listed):,} are open chargers, with a slot a port")
-    ports = np.sum([_count(table, column, 0) for column in _PORT_COLUMNS], axis=0)
+    ports = np.sum([table.whole_numbers(c, 0, MAX_SLOTS) for c in _PORT_COLUMNS], 0, np.int64)
     return Stations(
         name=np.array(table.names("id")),
         point=table_points(table, "latitude", "longitude"),
@@ -79,10 +82,3 @@ def _open_chargers(listed: Table) -> Stations:
         slots=np.maximum(ports, 1),
         is_directory=True,
     )
-
-
-def _count(table: Table, column: str, default: int) -> np.ndarray:
-    counts = table.numbers(column, 0, MAX_SLOTS, default)
-    if (broken := counts % 1 > 0).any():
-        raise table.error(broken.argmax(), f"{column} {counts[broken][0]:g} is not a whole number")
-    return counts.astype(np.int64)

@@ -99,12 +99,13 @@ class Table:
         self._refuse_totals(values)
         return values
 
-    def whole_numbers(self, column: str, default: float | None = None) -> np.ndarray:
+    def whole_numbers(
+        self, column: str, default: float | None = None, high: float = 1e15
+    ) -> np.ndarray:
         """Counts, in which 1,200 and 1.200 can only mean one thing."""
-        cells = [
-            re.sub("[.,]", "", c) if _GROUPED.fullmatch(c) else c for c in self.columns[column]
-        ]
-        values = replace(self, columns={column: cells}).numbers(column, 0, default=default)
+        written = self.columns.get(column, [""] * len(self))
+        cells = [re.sub("[.,]", "", c) if _GROUPED.fullmatch(c) else c for c in written]
+        values = replace(self, columns={column: cells}).numbers(column, 0, high, default)
         if (broken := values != np.floor(values)).any():
             raise self.error(
                 broken.argmax(), f"{column} {cells[broken.argmax()]} is not a whole number"

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from pydantic import Field, field_validator
 
 from cluster.devices import Device
-from data import InputError
+from data import InputError, reading
 from data.errors import suggestion
 from rl.exams import Budget, Method
 from sim.exams import ExamProblem, Rules, load
@@ -25,6 +25,10 @@ class ExamSettings(Rules):
         default={name: Method.named(name) for name in COMPARED}
     )
     """A list of names, or a table of parts for each name."""
+
+    columns: dict[str, str] | tuple[str, ...] | None = None
+    sheet: str | tuple[str, ...] | None = None
+    """As `--column` and `--sheet`."""
 
     trials: int = Field(default=10, ge=1, le=10_000)
     steps: int | None = None
@@ -63,10 +67,11 @@ class ExamSettings(Rules):
     def problems(self, seed: int) -> dict[str, ExamProblem]:
         stems = [Path(name).stem for name in self.instances]
         labels = stems if len(set(stems)) == len(stems) else self.instances
-        return {
-            label: self._problem(name, seed)
-            for label, name in zip(labels, self.instances, strict=True)
-        }
+        with reading(self.columns, self.sheet):
+            return {
+                label: self._problem(name, seed)
+                for label, name in zip(labels, self.instances, strict=True)
+            }
 
     def _problem(self, name: str, seed: int) -> ExamProblem:
         rules = {key: getattr(self, key) for key in Rules.model_fields}

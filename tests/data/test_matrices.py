@@ -23,6 +23,8 @@ def read(tmp_path, text, name="costs.csv"):
     [
         ("1.5,inf\n-3,4\n", None, None),
         ("1.5,\n\n-3,4\n", None, None),
+        ("1.5,,\n-3,4,\n", None, None),
+        ("v,x,y\na,1.5,,\nb,-3,4,\n", ["a", "b"], ["x", "y"]),
         ("1,5;INF\n-3;4\n", None, None),
         ("1.5e+00 inf\n-3 4\n", None, None),
         ("x,y\n1.5,\n-3,4\n", None, ["x", "y"]),
@@ -104,6 +106,11 @@ def test_a_bad_npy_is_refused(tmp_path, array, message):
         ("truck,101,102\nAnna,14,5\nBen,2,12\n", "rows"),
         ("Costs in May,,\ntruck,101,102\nAnna,14,5\nBen,2,12\n", "rows"),
         ("lorry,7,3\nL1,14,5\nL2,2,12\n", "rows"),
+        ("van,north,south\n9,14,5\n7,12,6\n", "columns"),
+        ("van,North,South\n9,14,5\n7,12,6\n8,9,9\n", "columns"),
+        ("van,north,south\n9,14,5\n7,12.5,6\n8,9,9\n", "columns"),
+        ("Van No,North,South\n9,14,5\n7,12,6\n8,9,9\n", "columns"),
+        ("truck,9,7,\nAnna,14,5,\nBen,2,12,\nCy,3,3,\n", "rows"),
         ("crew,07,03\nAnna,14,5\nBen,2,12\n", "rows"),
         (",102,101\n301,14,5\n205,2,12\n", "none"),
     ],
@@ -121,7 +128,7 @@ def test_numbers_that_may_be_ids_need_the_option(tmp_path, text, plain):
     "text",
     [
         "Anna,14,5,8\nBen,2,12,6\n",
-        "north,south,east\n14,5,8\n2,12,6\n",
+        "job 1,job 2,job 3\n14,5,8\n2,12,6\n",
         "14,5,8\n2,12,6\n",
     ],
 )

@@ -247,3 +247,16 @@ def test_other_public_files_are_refused_as_trips_with_the_cause(public_data, pat
     for path in paths:
         with pytest.raises(InputError, match=cause):
             read_trips(path)
+
+
+@pytest.mark.parametrize("offset", ["Z", "-05:00", " +0530", ".250+01"])
+def test_a_time_stays_on_the_clock_as_written(tmp_path, offset):
+    trips = read(tmp_path, f"pickup_datetime,{HEADER}\n1970-01-02T00:00:30{offset},{TRIP}")
+    assert trips.pickup_s.tolist() == [86_430]
+
+
+def test_a_parquet_time_stays_on_the_clock_of_its_zone(tmp_path):
+    row = dict(zip(HEADER.split(","), map(float, TRIP.split(",")), strict=True))
+    row["pickup_datetime"] = pd.Timestamp("1970-01-02 00:00:30", tz="America/Chicago")
+    pd.DataFrame([row]).to_parquet(tmp_path / "trips.parquet")
+    assert read_trips(tmp_path / "trips.parquet").pickup_s.tolist() == [86_430]
