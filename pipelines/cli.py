@@ -116,7 +116,8 @@ def _config_and_folder(
 ) -> tuple["RunConfig", str]:
     from data import read_settings
     from pipelines.config import RunConfig
-    from pipelines.run_folder import chosen_folder, stored_config
+    from pipelines.run import stored_config
+    from pipelines.run_folder import chosen_folder
 
     out = chosen_folder(out, resume)
     settings = stored_config(out) if resume and not config else read_settings(config, RunConfig)

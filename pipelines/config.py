@@ -1,33 +1,44 @@
-"""The TOML config of `heuray run`."""
+"""The TOML config of `heuray run`: the run's own keys, and a table for each registered problem."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Self
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt
+from pydantic import AfterValidator, Field, create_model
 
 from cluster import RaySettings
 from data import Settings
-from pipelines.exams.settings import ExamSettings
-from pipelines.matching.settings import MatchingSettings
-from pipelines.terminal.settings import TerminalSettings
-from pipelines.tsp.settings import TspSettings
+from pipelines.registry import PROBLEMS, known_problem, registered
+from pipelines.run_record import RunSettings
 from pipelines.tune.settings import TuneSettings
 
-Stage = Literal["terminal", "matching", "tsp", "exams"]
+Stage = Annotated[str, AfterValidator(known_problem)]
+
+if TYPE_CHECKING:
+
+    class _Tables(RunSettings):
+        def __getattr__(self, problem: str) -> Any: ...
+else:
+    _kinds = {name: registered(name).settings for name in PROBLEMS}
+    _Tables = create_model(
+        "_Tables", __base__=RunSettings, **{name: (kind, kind()) for name, kind in _kinds.items()}
+    )
 
 
-class RunConfig(Settings):
-    seed: NonNegativeInt = 0
+class RunConfig(_Tables):
+    """A whole config. `RunConfig.checked(values)` makes one from what a TOML file would hold."""
+
     stages: Annotated[tuple[Stage, ...], Field(min_length=1)] = ("terminal", "matching")
-    snapshot_every_s: NonNegativeFloat = 30.0
     ray: RaySettings = RaySettings()
-    terminal: TerminalSettings = TerminalSettings()
-    matching: MatchingSettings = MatchingSettings()
-    tsp: TspSettings = TspSettings()
-    exams: ExamSettings = ExamSettings()
     tune: TuneSettings | None = None  # for `heuray tune` alone
+
+    @classmethod
+    def of(cls, stage: str, table: Settings, seed: int) -> Self:
+        """The config that runs one problem with these settings."""
+        return cls.checked({"seed": seed, "stages": [stage], stage: table})
+
+    def table(self, stage: str) -> Any:
+        return getattr(self, known_problem(stage))
 
     @property
     def inputs(self) -> list[Path]:
-        """The user's files that the stages read."""
-        return [file for stage in self.stages for file in getattr(self, stage).inputs if file]
+        return [file for stage in self.stages for file in self.table(stage).inputs if file]

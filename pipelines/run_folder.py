@@ -18,7 +18,6 @@ from data import (
     InputError,
     atomic_write,
     check_new_folder,
-    read_settings,
     write_document,
     write_table,
     written_together,
@@ -27,11 +26,10 @@ from data.drafts import DRAFTS, is_uri
 from data.snapshots import Snapshot
 from pipelines.console import log
 from pipelines.report import Section, write_report
-from pipelines.run_record import CONFIG, RECORD, differences, write_record
+from pipelines.run_record import CONFIG, RECORD, RunSettings, differences, write_record
 
 if TYPE_CHECKING:
     from data.mirror import Mirror
-    from pipelines.config import RunConfig
 
 RUNS = Path("runs")
 SUMMARY_FORMAT = ("heuray summary", 1)
@@ -63,14 +61,14 @@ class RunFolder:
     def open(
         cls,
         out: str | Path,
-        config: "RunConfig",
+        config: RunSettings,
         resume: bool = False,
         inputs: Sequence[Path] | None = None,
     ) -> Iterator[Self]:
         """A new folder or, with `resume`, one that was started with the same config and inputs."""
         inputs = config.inputs if inputs is None else inputs
         check_folder(out, resume)
-        with _local_copy(out) as (path, mirror, keep), _locked(path):
+        with local_copy(out) as (path, mirror, keep), _locked(path):
             if not (path / CONFIG).exists() and not (path / "snapshots").exists():
                 write_record(path, config, config.seed, inputs)
             elif changed := differences(path, config, inputs):
@@ -164,16 +162,8 @@ class RunFolder:
         return self.path / "snapshots" / f"{name}.npz"
 
 
-def stored_config(out: str) -> "RunConfig":
-    """That of a run, for `--resume` with no config."""
-    from pipelines.config import RunConfig
-
-    with _local_copy(out, only=Path(CONFIG)) as (path, _, _):
-        return read_settings(path / CONFIG, RunConfig) if (path / CONFIG).exists() else RunConfig()
-
-
 @contextmanager
-def _local_copy(
+def local_copy(
     out: str | Path, only: Path | None = None
 ) -> Iterator[tuple[Path, "Mirror | None", Callable[[], object]]]:
     """The folder to work in, its mirror, and a call that spares a temporary folder at the end."""

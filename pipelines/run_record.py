@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import tomli_w
+from pydantic import NonNegativeFloat, NonNegativeInt
 
 from data import InputError, Settings, atomic_write, read_document, read_settings, write_document
 
@@ -15,6 +16,18 @@ CONFIG, RECORD = "config.toml", "run.json"
 FORMAT = ("heuray run", 1)
 LIBRARIES = ("heuray", "deap", "numba", "numpy", "pulp", "pyarrow", "ray", "scipy", "torch")
 FREE_TO_CHANGE = ("ray", "snapshot_every_s", "device")  # they say where it runs, not what
+
+
+class RunSettings(Settings):
+    """The part of a config that a run's folder reads."""
+
+    seed: NonNegativeInt = 0
+    snapshot_every_s: NonNegativeFloat = 30.0
+
+    @property
+    def inputs(self) -> list[Path]:
+        """The user's files that the run reads."""
+        return []
 
 
 def write_config(path: Path, config: Settings) -> None:

@@ -8,6 +8,7 @@ from data.snapshots import Snapshot
 from pipelines.exams.ranking import ranking_section
 from pipelines.exams.settings import ExamSettings
 from pipelines.exams.trials import run_trials
+from pipelines.registered_problem import RegisteredProblem
 from pipelines.report import Section
 from pipelines.run_folder import RunFolder
 from rl.exams import Budget
@@ -55,3 +56,12 @@ def compare(
         for number, (name, problem) in enumerate(prepared.problems.items())
     }
     return ranking_section(results, next(iter(prepared.problems.values())).objective)
+
+
+PROBLEM = RegisteredProblem(
+    settings=ExamSettings,
+    load=prepare,
+    methods=lambda loaded: list(loaded.settings.methods),
+    learners=lambda settings: settings.methods,
+    run=run,
+)

@@ -51,7 +51,7 @@ def train(
     settings = settings.override(steps=steps, device=device, workers=workers)
     datasets = [Dataset.open(folder.absolute()) for folder in folders]
     table = MatchingSettings.of_training(datasets[0].recipe, settings)
-    record = RunConfig(seed=seed, stages=("matching",), matching=table)
+    record = RunConfig.of("matching", table, seed)
 
     from matching.networks import FleetCourse
     from pipelines.network_training import train_alone

@@ -6,6 +6,8 @@ from cluster import Pool
 from pipelines.matching.evaluation import evaluate_methods
 from pipelines.matching.generation import Prepared, generate_dataset, prepare
 from pipelines.matching.section import evaluation_section
+from pipelines.matching.settings import MatchingSettings
+from pipelines.registered_problem import RegisteredProblem
 from pipelines.report import Section
 from pipelines.run_folder import RunFolder
 
@@ -35,3 +37,12 @@ def run(prepared: Prepared, pool: Pool, folder: RunFolder) -> Section:
         blocks=[*section.blocks, *learning_curves(list(trainings.values()))],
         summary={**section.summary, "trained": {n: t.summary() for n, t in trainings.items()}},
     )
+
+
+PROBLEM = RegisteredProblem(
+    settings=MatchingSettings,
+    load=prepare,
+    methods=lambda loaded: loaded.settings.methods,
+    learners=lambda settings: {name: settings.training_of(name) for name in settings.networks},
+    run=run,
+)

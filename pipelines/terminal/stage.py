@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any, cast
 
 from cluster import Pool
+from pipelines.registered_problem import RegisteredProblem
 from pipelines.report import Chart, Section, Table
 from pipelines.run_folder import RunFolder
 from pipelines.terminal.catalogue import BASELINE, REFERENCE, Catalogue
@@ -121,3 +122,12 @@ def _test(
 
 def _label(problem: Problem) -> str:
     return problem.name.replace(" ", "-")
+
+
+PROBLEM = RegisteredProblem(
+    settings=TerminalSettings,
+    load=prepare,
+    methods=lambda loaded: [BASELINE, *loaded.settings.policies, *loaded.settings.learners],
+    learners=lambda settings: settings.learners,
+    run=run,
+)

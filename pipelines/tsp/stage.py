@@ -9,6 +9,7 @@ from data.errors import one_of
 from data.snapshots import Snapshot
 from matching.tours import Graphs, method_names
 from matching.tours.generator import Kind
+from pipelines.registered_problem import RegisteredProblem
 from pipelines.report import Section
 from pipelines.run_folder import RunFolder
 from pipelines.tsp.evaluation import chosen_solvers, evaluate, test_graphs
@@ -60,3 +61,14 @@ def compare(
             for kind, graphs in prepared.tests.items()
         }
     )
+
+
+PROBLEM = RegisteredProblem(
+    settings=TspSettings,
+    load=prepare,
+    methods=lambda loaded: (
+        loaded.settings.methods or method_names(dict.fromkeys(loaded.settings.learners, Path()))
+    ),
+    learners=lambda settings: settings.learners,
+    run=run,
+)

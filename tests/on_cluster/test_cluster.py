@@ -12,7 +12,7 @@ import cluster
 from cluster import Pool
 from data import read_settings
 from pipelines import RunConfig
-from pipelines.run import STAGES
+from pipelines.registry import registered
 from pipelines.run_folder import RunFolder
 
 JOB = Path(cluster.__file__).with_name("job.py")
@@ -31,7 +31,7 @@ def on_a_laptop(tmp_path_factory):
         RunFolder(tmp_path_factory.mktemp("laptop"), 0),
         read_settings(CONFIG, RunConfig),
     )
-    STAGES["terminal"].run(STAGES["terminal"].prepare(settings.terminal, 0), Pool(), folder)
+    registered("terminal").run(registered("terminal").load(settings.terminal, 0), Pool(), folder)
     return folder.path
 
 

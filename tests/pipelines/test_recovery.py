@@ -16,7 +16,7 @@ import pytest
 from data import read_settings
 from data.snapshots import Snapshot
 from pipelines import RunConfig
-from pipelines.run import STAGES
+from pipelines.registry import registered
 from pipelines.run_folder import RunFolder
 from rl import learner
 from sim.terminal import dataset
@@ -51,7 +51,7 @@ def test_ten_kills_of_the_driver_change_nothing(tmp_path, heuray, pool):
     config, out = read_settings(tmp_path / "config.toml", RunConfig), tmp_path / "out"
     whole = RunFolder(tmp_path / "whole", config.seed)
     for name in config.stages:
-        STAGES[name].run(STAGES[name].prepare(getattr(config, name), config.seed), pool, whole)
+        registered(name).run(registered(name).load(getattr(config, name), config.seed), pool, whole)
 
     command = [
         Path(sys.executable).with_name("heuray"),

@@ -3,7 +3,8 @@ import pytest
 from data import InputError
 from pipelines import RunConfig
 from pipelines.report import Section
-from pipelines.run_folder import RunFolder, stored_config
+from pipelines.run import stored_config
+from pipelines.run_folder import RunFolder
 
 
 def config(**changes):
