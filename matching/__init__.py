@@ -1,6 +1,7 @@
 """Matching vehicles to requests and stations. The networks, and torch, are in `.networks`."""
 
 from matching.benchmark import Benchmark, Trial
+from matching.checker import Outcomes, validate
 from matching.costs import UNASSIGNED, CostMatrices, Plans, cost_matrices, plans_from_columns
 from matching.dataset import Dataset, Recipe, SplitSizes, generate_shard
 from matching.fleet import FleetSettings
@@ -20,7 +21,6 @@ from matching.solvers import (
 from matching.splits import split_trips
 from matching.synthetic_city import synthetic_trips
 from matching.training_settings import MatrixTraining, PaperTraining
-from matching.validator import Outcomes, validate
 
 __all__ = [
     "EXACT_SOLVERS",

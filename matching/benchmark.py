@@ -4,12 +4,12 @@ import time
 from dataclasses import dataclass
 
 from data.roads import Roads
+from matching.checker import Outcomes, validate
 from matching.costs import cost_matrices, plans_from_columns
 from matching.gaps import gap_pct, is_short, short_pct
 from matching.instances import Instances, Integers
 from matching.rules import Rules
 from matching.solvers import Solver, jvc
-from matching.validator import Outcomes, validate
 
 WARM_UP_INSTANCES = 2
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from matching.checker import Outcomes
 from matching.instances import Flags, Floats
-from matching.validator import Outcomes
 
 
 def is_short(outcomes: Outcomes, optimum: Outcomes) -> Flags:

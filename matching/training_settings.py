@@ -1,27 +1,9 @@
 """How a network is trained. This stands apart from `networks` so that a config needs no torch."""
 
-from typing import ClassVar, Literal
-
 from pydantic import Field, PositiveInt
 
-from data import Settings
 from data.settings import Share
-
-
-class TrainingSettings(Settings):
-    NETWORK: ClassVar[str]
-
-    steps: PositiveInt
-    batch_size: PositiveInt = 256
-    """Instances of up to 6 vehicles and 6 requests, over all workers; fewer if they are larger."""
-
-    learning_rate: float = Field(default=5e-3, gt=0, le=1)
-    """At its peak; it falls to zero along a cosine."""
-
-    validate_every: PositiveInt = 100
-    device: Literal["auto", "cpu", "cuda"] = "auto"
-    workers: PositiveInt = 1
-    """More than one share each batch, through Ray Train."""
+from data.training_settings import TrainingSettings
 
 
 class MatrixTraining(TrainingSettings):

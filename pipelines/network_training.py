@@ -8,18 +8,13 @@ from typing import Any
 
 from cluster import Pool, connect_if_asked
 from cluster.devices import place_learners
-from matching.networks import (
-    Checkpoint,
-    Course,
-    checkpoints,
-    distance_from_optimum,
-    save_network,
-)
+from matching.networks import save_network
 from pipelines.config import RunConfig
 from pipelines.console import progress
 from pipelines.numbers import finite_or_none, percent
 from pipelines.report import Chart, new_figure
 from pipelines.run_folder import RunFolder, check_folder
+from rl.trainer import Checkpoint, TrainingTask, checkpoints, distance_from_optimum
 
 SCORES = {"gap_pct": "Gap (%)", "short_pct": "Instances short (%)"}
 
@@ -55,7 +50,7 @@ class Training:
 
 def train_alone(
     name: str,
-    course: Course,
+    task: TrainingTask,
     config: RunConfig,
     out: str | Path,
     resume: bool,
@@ -63,22 +58,22 @@ def train_alone(
     inputs: Sequence[Path] = (),
 ) -> tuple[dict[str, Any], str]:
     """For the `train` commands: the summary and its words. Ray starts only if it is needed."""
-    workers = course.settings.workers
+    workers = task.settings.workers
     check_folder(out, resume)
     with connect_if_asked(address, workers if workers > 1 else None) as pool:
-        place_learners(course.settings.device, workers)
+        place_learners(task.settings.device, workers)
         with RunFolder.open(out, config, resume, inputs) as folder:
-            training = train_network(name, course, pool, folder)
+            training = train_network(name, task, pool, folder)
     summary = folder.shown(training.summary())
     return summary, f"{training.verdict()}\nModel: {summary['model']}"
 
 
-def train_network(name: str, course: Course, pool: Pool, folder: RunFolder) -> Training:
+def train_network(name: str, task: TrainingTask, pool: Pool, folder: RunFolder) -> Training:
     """The best checkpoint so far is always on disk."""
-    settings, snapshot = course.settings, folder.snapshot(f"network_{name}")
+    settings, snapshot = task.settings, folder.snapshot(f"network_{name}")
     curve, state = snapshot.load() or ([], None)
-    training = Training(folder.path / f"{name}.safetensors", dict(curve), course.baseline_score())
-    about = {"seed": folder.seed, **course.origin, "training": settings.model_dump()}
+    training = Training(folder.path / f"{name}.safetensors", dict(curve), task.baseline_score())
+    about = {"seed": folder.seed, **task.origin, "training": settings.model_dump()}
     device, is_remote = place_learners(settings.device, settings.workers)
     with folder.metrics(name) as record, progress(f"Training {name}", settings.steps) as update:
 
@@ -98,10 +93,10 @@ def train_network(name: str, course: Course, pool: Pool, folder: RunFolder) -> T
             from cluster.training import train_together
 
             pool.release()
-            loop = partial(checkpoints, course.portable(), folder.seed, state, device)
+            loop = partial(checkpoints, task.portable(), folder.seed, state, device)
             train_together(loop, settings.workers, device == "cuda", report)
         else:
-            for checkpoint in checkpoints(course, folder.seed, state, device):
+            for checkpoint in checkpoints(task, folder.seed, state, device):
                 report(checkpoint)
     return training
 

@@ -24,8 +24,8 @@ class Lines:
         return values.index_select(axis, self._line)
 
 
-class Contest(nn.Module):
-    """Links bid within their rows and their columns, and hear how the bidding went.
+class RowColumnAttention(nn.Module):
+    """A softmax over each row and each column, whose shares and totals update every link.
 
     Only the few bids are pooled, which is far cheaper than pooling every channel. They are held
     as (bid, link), because a CPU is slow at a short last axis.
@@ -61,15 +61,18 @@ class LinkNetwork(nn.Module):
     def __init__(self, features: int, width: int, depth: int) -> None:
         super().__init__()
         self.embed = nn.Linear(features, width)
-        self.contests = nn.ModuleList(Contest(width, max(1, width // 4)) for _ in range(depth))
+        # Model files name their weights after this attribute.
+        self.contests = nn.ModuleList(
+            RowColumnAttention(width, max(1, width // 4)) for _ in range(depth)
+        )
         self.score = nn.Linear(width, 1)
 
     def forward(self, features: Tensor, row: Tensor, column: Tensor) -> Tensor:
         """One logit for each link of a flat list."""
         rows, columns = Lines(row), Lines(column)
         links = self.embed(features)
-        for contest in self.contests:
-            links = contest(links, rows, columns)
+        for layer in self.contests:
+            links = layer(links, rows, columns)
         return self.logits_of(links)
 
     def logits_of(self, links: Tensor) -> Tensor:

@@ -1,6 +1,6 @@
 """A trained network as one safetensors file, which loads with no pickle and no Ray."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,18 +9,11 @@ import torch
 from data import InputError, read_tensors, write_tensors
 from matching.networks.matrix.network import MatrixNetwork
 from matching.networks.paper.pgn import PointerNetwork
-from matching.networks.tours.network import TourNetwork
-from matching.networks.tours.pointer import CoordinatePointer, DistancePointer
 
 FORMAT = ("matching network", 1)
 SHIPPED_NETWORK = Path(__file__).with_name("shipped") / "pgn.safetensors"
-SHIPPED_TOUR_NETWORK = SHIPPED_NETWORK.with_name("tours.safetensors")
 LARGEST_SIZE = 1024
-
-_KINDS: dict[str, Any] = {
-    kind.NAME: kind
-    for kind in (MatrixNetwork, PointerNetwork, TourNetwork, CoordinatePointer, DistancePointer)
-}
+FLEET_NETWORKS = (MatrixNetwork, PointerNetwork)
 
 
 def save_network(path: Path, network: Any, about: Mapping[str, Any]) -> None:
@@ -30,7 +23,7 @@ def save_network(path: Path, network: Any, about: Mapping[str, Any]) -> None:
     )
 
 
-def load_network(path: Path, *wanted: str) -> Any:
+def load_network(path: Path, *wanted: str, kinds: Sequence[Any] = FLEET_NETWORKS) -> Any:
     """On the CPU, wherever it was trained. If networks are named, it must be one of them."""
     arrays, about = read_tensors(path, *FORMAT)
     if wanted and about.get("network") not in wanted:
@@ -42,7 +35,7 @@ def load_network(path: Path, *wanted: str) -> Any:
         if max(about["sizes"].values()) > LARGEST_SIZE:
             raise ValueError(f"a size is over {LARGEST_SIZE}")
         with torch.device("meta"):  # no memory is taken until the weights are known to fit
-            network = _KINDS[about["network"]](**about["sizes"])
+            network = {kind.NAME: kind for kind in kinds}[about["network"]](**about["sizes"])
         network.load_state_dict({name: w.float() for name, w in weights.items()}, assign=True)
     except (AttributeError, LookupError, RuntimeError, TypeError, ValueError) as error:
         raise InputError(f"{path}: the weights do not fit the network it names: {error}") from None

@@ -5,9 +5,9 @@ from functools import partial
 import numpy as np
 
 from data import random_stream
-from matching.networks import one_thread
-from matching.tours import generate_graphs, tour_solver
 from pipelines.bench.timing import median_s
+from rl.trainer import one_thread
+from sim.tours import generate_graphs, tour_solver
 
 GRAPHS, NODES, TURNS = 200, 20, 5
 

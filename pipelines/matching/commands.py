@@ -53,12 +53,12 @@ def train(
     table = MatchingSettings.of_training(datasets[0].recipe, settings)
     record = RunConfig.of("matching", table, seed)
 
-    from matching.networks import FleetCourse
+    from matching.networks import FleetTask
     from pipelines.network_training import train_alone
 
     place = out or folders[0] / TRAINING_FOLDER / method
-    course, inputs = FleetCourse(datasets, settings), [each.manifest for each in datasets]
-    summary, words = train_alone(method, course, record, place, resume, address, inputs)
+    task, inputs = FleetTask(datasets, settings), [each.manifest for each in datasets]
+    summary, words = train_alone(method, task, record, place, resume, address, inputs)
     emit(summary, as_json, words)
 
 

@@ -154,7 +154,7 @@ def evaluate_methods(
     left_out: dict[str, str] = {}
     with ExitStack() as stack:
         if any(map(network_of, methods)):
-            from matching.networks import one_thread
+            from rl.trainer import one_thread
 
             stack.enter_context(one_thread())
         update = stack.enter_context(progress("Evaluating matchers", len(methods)))

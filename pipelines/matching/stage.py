@@ -17,13 +17,13 @@ __all__ = ["Prepared", "prepare", "run"]
 def run(prepared: Prepared, pool: Pool, folder: RunFolder) -> Section:
     """It trains each network that one of the methods needs."""
     # Imported late, so that bad input is refused without the wait for torch.
-    from matching.networks import FleetCourse
+    from matching.networks import FleetTask
     from pipelines.network_training import learning_curves, train_network
 
     settings = prepared.settings
     dataset = generate_dataset(prepared, pool, folder.path / "matching_instances")
     trainings = {
-        name: train_network(name, FleetCourse([dataset], settings.training_of(name)), pool, folder)
+        name: train_network(name, FleetTask([dataset], settings.training_of(name)), pool, folder)
         for name in settings.networks
     }
     models = {network: training.model for network, training in trainings.items()}

@@ -4,7 +4,7 @@ from pipelines.lazy import lazy_names
 
 __getattr__ = lazy_names(
     __name__,
-    load="matching.tours:load",
-    solve="matching.tours:solve",
-    save="matching.tours:save_tour",
+    load="sim.tours:load",
+    solve="sim.tours:solve",
+    save="sim.tours:save_tour",
 )

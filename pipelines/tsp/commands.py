@@ -46,9 +46,9 @@ def solve(
 ) -> None:
     """Find a short tour, and write it with a picture."""
     from data import check_output_path, check_table_fits, check_table_path, written_together
-    from matching import tours
     from pipelines.run_folder import default_folder
     from pipelines.tsp.picture import save_picture
+    from sim import tours
 
     out = out or default_folder() / "tour.csv"
     check_table_path(out, file, also=".tour")
@@ -80,7 +80,7 @@ def check(
 ) -> None:
     """Check that a tour visits every node once, and give its length."""
     from data import reading
-    from matching import tours
+    from sim import tours
 
     with reading(columns, sheet, labels):
         tour = tours.load_tour(tour_file, tours.load(file))
@@ -124,11 +124,11 @@ def train(
     )
     record = RunConfig(seed=seed, stages=("tsp",), tsp=TspSettings(learners={method: settings}))
 
-    from matching.networks import TourCourse
     from pipelines.network_training import train_alone
+    from sim.tours.networks import TourTask
 
     out = chosen_folder(out, resume)
-    summary, words = train_alone(method, TourCourse(settings), record, out, resume, address)
+    summary, words = train_alone(method, TourTask(settings), record, out, resume, address)
     emit(summary, as_json, words)
 
 

@@ -12,12 +12,12 @@ from cluster import Pool
 from data import InputError, random_stream
 from data.roads import read_roads
 from data.snapshots import Snapshot
-from matching.tours import Graphs, TourSolver, gaps_pct, generate_graphs, method_names, tour_solver
-from matching.tours.exact import proven_optimum
-from matching.tours.generator import Kind
-from matching.tours.search import iterated_search
 from pipelines.console import log, progress
 from pipelines.tsp.settings import TspSettings
+from sim.tours import Graphs, TourSolver, gaps_pct, generate_graphs, method_names, tour_solver
+from sim.tours.exact import proven_optimum
+from sim.tours.generator import Kind
+from sim.tours.search import iterated_search
 
 PROVEN_UP_TO = 50  # nodes; a thousand larger proofs would take hours
 PER_TASK = 20
@@ -85,7 +85,7 @@ def evaluate(
 
 
 def _trial(solver: TourSolver, graphs: Graphs) -> Trial:
-    from matching.networks import one_thread
+    from rl.trainer import one_thread
 
     with one_thread():
         solver(graphs[:1])  # loads and compiles

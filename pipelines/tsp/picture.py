@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 
 from data import atomic_write
-from matching.tours import Graphs, Tour
 from pipelines.report import COLOURS, new_figure
+from sim.tours import Graphs, Tour
 
 NAMED_UP_TO, LANDMARKS = 60, 50
 

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from matching.tours.methods import THEN_SEARCH
 from pipelines.numbers import microseconds, percent
 from pipelines.report import Chart, Section, Table, new_figure
 from pipelines.statistics import interval, paired
 from pipelines.tsp.evaluation import Evaluation
+from sim.tours.methods import THEN_SEARCH
 
 ASYMMETRY_BANDS_PCT = ((1, 5), (6, 10), (11, 16), (17, 22))
 BASELINE = "local-search"

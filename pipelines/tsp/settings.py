@@ -10,8 +10,8 @@ from data import Settings
 from data.errors import one_of
 from data.roads import ROAD_FILES
 from data.settings import Label
-from matching.tours.generator import Kind
-from matching.tours.settings import CoordinateTraining, DistanceTraining, LinkTraining
+from sim.tours.generator import Kind
+from sim.tours.settings import CoordinateTraining, DistanceTraining, LinkTraining
 
 Training = Annotated[
     LinkTraining | CoordinateTraining | DistanceTraining, Field(discriminator="method")

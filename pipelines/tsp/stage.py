@@ -7,14 +7,14 @@ from pathlib import Path
 from cluster import Pool
 from data.errors import one_of
 from data.snapshots import Snapshot
-from matching.tours import Graphs, method_names
-from matching.tours.generator import Kind
 from pipelines.registered_problem import RegisteredProblem
 from pipelines.report import Section
 from pipelines.run_folder import RunFolder
 from pipelines.tsp.evaluation import chosen_solvers, evaluate, test_graphs
 from pipelines.tsp.section import tour_section
 from pipelines.tsp.settings import TspSettings
+from sim.tours import Graphs, method_names
+from sim.tours.generator import Kind
 
 
 @dataclass(frozen=True)
@@ -31,11 +31,11 @@ def prepare(settings: TspSettings, seed: int) -> Prepared:
 
 
 def run(prepared: Prepared, pool: Pool, folder: RunFolder) -> Section:
-    from matching.networks import TourCourse
     from pipelines.network_training import learning_curves, train_network
+    from sim.tours.networks import TourTask
 
     trainings = {
-        name: train_network(name, TourCourse(settings), pool, folder)
+        name: train_network(name, TourTask(settings), pool, folder)
         for name, settings in prepared.settings.learners.items()
     }
     models = {label: training.model for label, training in trainings.items()}

@@ -73,17 +73,17 @@ class Network(Subject):
     dataset: Dataset | None  # tours are generated as they are needed
 
     def train(self, settings: Any, device: Device, snapshot: Snapshot, report: Report) -> None:
-        from matching import networks
+        from matching.networks import FleetTask
+        from rl.trainer import TrainingTask, checkpoints, distance_from_optimum
+        from sim.tours.networks import TourTask
 
         settings = settings.override(workers=1)
-        course: networks.Course = (
-            networks.FleetCourse([self.dataset], settings)
-            if self.dataset
-            else networks.TourCourse(settings)
+        task: TrainingTask = (
+            FleetTask([self.dataset], settings) if self.dataset else TourTask(settings)
         )
         least, state = snapshot.load() or (math.inf, None)
-        for checkpoint in networks.checkpoints(course, self.seed, state, device):
-            least = min(least, networks.distance_from_optimum(checkpoint.metrics))
+        for checkpoint in checkpoints(task, self.seed, state, device):
+            least = min(least, distance_from_optimum(checkpoint.metrics))
             if checkpoint.step < settings.steps:
                 snapshot.save_if_due(lambda kept=(least, checkpoint.state): kept)  # type: ignore[misc]
             report(checkpoint.step / settings.steps, least)

@@ -4,16 +4,17 @@ import torch
 
 from cluster.training import train_together
 from data import InputError
-from matching.networks.descent import Descent, seeded_weights
+from rl.trainer.loop import seeded_weights
+from rl.trainer.optimiser import ScheduledAdam
 
 
 def test_workers_learn_one_model_from_their_own_data_on_loopback(pool):
     def loop(worker):
         with seeded_weights(0):
             model = torch.nn.Linear(1, 1, bias=False)
-        descent = Descent([model], 0.2, steps=80)
+        optimiser = ScheduledAdam([model], 0.2, steps=80)
         for _ in range(80):
-            descent.step((model.weight - 4 * worker).square().sum())
+            optimiser.step((model.weight - 4 * worker).square().sum())
         yield model.weight.item(), {each.laddr.ip for each in psutil.Process().net_connections()}
 
     results = []

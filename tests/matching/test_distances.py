@@ -4,9 +4,9 @@ import pytest
 from data import InputError, random_stream
 from data.roads import Roads, read_roads
 from matching import Benchmark, FleetSettings, Rules, cost_matrices, generate_instances
+from matching.checker_distances import distance_function
 from matching.costs import distance_of
 from matching.distances import EARTH_RADIUS_KM
-from matching.odometer import odometer
 
 # The corners of a block of one square kilometre at the equator, with a one-way street around it.
 CORNERS = np.degrees(np.array([[0, 0], [0, 1], [1, 1], [1, 0]]) / EARTH_RADIUS_KM)
@@ -25,7 +25,7 @@ BLOCK = Roads(CORNERS, np.array([[0, 1], [1, 2], [2, 3], [3, 0]]))
 )
 def test_distances_worked_out_on_paper(rules, start, end, km):
     assert distance_of(rules, BLOCK)(CORNERS[[start]], CORNERS[[end]]) == pytest.approx([km])
-    assert odometer(rules, BLOCK)(*CORNERS[[start, end]].tolist()) == pytest.approx(km)
+    assert distance_function(rules, BLOCK)(*CORNERS[[start, end]].tolist()) == pytest.approx(km)
 
 
 def test_the_default_grid_runs_along_fifth_avenue():

@@ -13,12 +13,13 @@ from matching import (
     Rules,
     is_short,
 )
-from matching.networks import SHIPPED_NETWORK, FleetCourse, checkpoints, load_network, save_network
+from matching.networks import SHIPPED_NETWORK, FleetTask, load_network, save_network
 from matching.networks.matrix.decoding import DECODERS
 from matching.networks.matrix.links import list_links
 from matching.networks.matrix.network import MatrixNetwork
 from matching.networks.matrix.pointing import _take_in_order, log_probability_gradient
 from matching.networks.model_file import FORMAT
+from rl.trainer import checkpoints
 
 SHORT = MatrixTraining(steps=100, batch_size=96, depth=3, learning_rate=0.01)
 
@@ -32,7 +33,7 @@ def shipped():
 def test_each_way_of_learning_works_on_its_own(dataset, imitation_share):
     # At a higher rate, the policy gradient alone ends anywhere from 2 to 4%, by rounding.
     training = SHORT.override(imitation_share=imitation_share, steps=400, learning_rate=0.004)
-    first, *_, last = checkpoints(FleetCourse([dataset], training), seed=0)
+    first, *_, last = checkpoints(FleetTask([dataset], training), seed=0)
     test = dataset.benchmark("test")
     before, after = (test.score(each.network.solver())["gap_pct"] for each in (first, last))
     assert after < min(3, before / 4)
@@ -102,9 +103,7 @@ def test_the_gradient_is_that_of_the_chance_of_drawing_a_plan():
 @pytest.mark.parametrize("settings", [SHORT, PaperTraining(batch_size=32)], ids=["pgn", "paper"])
 def test_a_seed_repeats_and_a_saved_network_plans_the_same(dataset, tmp_path, settings):
     def trained(seed):
-        return list(checkpoints(FleetCourse([dataset], settings.override(steps=3)), seed))[
-            -1
-        ].network
+        return list(checkpoints(FleetTask([dataset], settings.override(steps=3)), seed))[-1].network
 
     networks = trained(1), trained(1), trained(2)
     one, same, other = (torch.nn.utils.parameters_to_vector(n.parameters()) for n in networks)

@@ -9,22 +9,25 @@ from matching import (
     PaperTraining,
     Rules,
 )
-from matching.networks import FleetCourse, checkpoints
-from matching.networks.descent import Descent
+from matching.networks import FleetTask
 from matching.networks.paper.actor_critic import ActorCritic
 from matching.networks.paper.decoding import NetworkSolver, decode
 from matching.networks.paper.links import PartialAssignment
+from rl.trainer import checkpoints
+from rl.trainer.loop import seeded_weights
+from rl.trainer.optimiser import ScheduledAdam
 
 SHORT = PaperTraining(steps=120, batch_size=96, width=24, validate_every=40, learning_rate=0.01)
 
 
 @pytest.fixture
 def untrained():
-    return ActorCritic(SHORT, 0, 0, "cpu").network
+    with seeded_weights(0):
+        return ActorCritic(SHORT, 0, 0, "cpu").network
 
 
 def test_training_takes_the_network_from_behind_greedy_to_ahead(dataset):
-    first, *_, last = checkpoints(FleetCourse([dataset], SHORT), seed=0)
+    first, *_, last = checkpoints(FleetTask([dataset], SHORT), seed=0)
     test = dataset.benchmark("test")
     before, after = (test.score(each.network.solver()) for each in (first, last))
     assert before["gap_pct"] > test.score(SOLVERS["greedy"])["gap_pct"] > after["gap_pct"]
@@ -32,10 +35,15 @@ def test_training_takes_the_network_from_behind_greedy_to_ahead(dataset):
 
 
 def test_the_critic_learns_the_actors_excess(dataset):
-    learner, matrices = ActorCritic(SHORT, 0, 0, "cpu"), next(dataset.batches(256, 0))
-    learner.descent = Descent([learner.critic], 0.02, steps=30)
+    with seeded_weights(0):
+        learner, matrices = ActorCritic(SHORT, 0, 0, "cpu"), next(dataset.batches(256, 0))
+    optimiser = ScheduledAdam([learner.critic], 0.02, steps=30)
     torch.nn.init.constant_(learner.critic.layers[-1].bias, 5.0)
-    losses = [learner.step(matrices, step)["critic_loss"] for step in range(15)]
+    losses = []
+    for step in range(15):
+        loss, parts = learner.loss(matrices, step)
+        optimiser.step(loss)
+        losses.append(parts["critic_loss"])
     assert losses[-1] < losses[0] / 3
 
 

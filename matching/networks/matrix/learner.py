@@ -7,7 +7,6 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 
 from data import random_stream
 from matching.costs import CostMatrices
-from matching.networks.descent import Descent, seeded_weights
 from matching.networks.matrix.decoding import SHARE_PER_LOOK, without
 from matching.networks.matrix.links import Links, list_links
 from matching.networks.matrix.network import MatrixNetwork
@@ -21,12 +20,11 @@ IMITATION_KEPT = 0.2  # of its weight, so that a score still says how sure the n
 
 class MatrixLearner:
     def __init__(self, settings: MatrixTraining, seed: int, worker: int, device: str) -> None:
-        with seeded_weights(seed):
-            self.network = MatrixNetwork(settings.width, settings.depth).to(device)
-        self.descent = Descent([self.network], settings.learning_rate, settings.steps)
+        self.network = MatrixNetwork(settings.width, settings.depth).to(device)
+        self.modules = [self.network]
         self._settings, self._seed, self._worker = settings, seed, worker
 
-    def step(self, matrices: CostMatrices, step: int) -> dict[str, float]:
+    def loss(self, matrices: CostMatrices, step: int) -> tuple[Tensor, dict[str, float]]:
         imitates = step <= self._settings.imitation_share * self._settings.steps
         rng = random_stream(self._seed, "samples", self._worker, step)
         losses = []
@@ -44,8 +42,7 @@ class MatrixLearner:
                 )
             matrices = without(matrices, point(links, scores, SHARE_PER_LOOK))
         loss = torch.stack(losses).sum() / (matrices.cost.shape[0] * matrices.cost.shape[1])
-        self.descent.step(loss)
-        return {"loss": loss.item()}
+        return loss, {"loss": loss.item()}
 
 
 def _imitation_loss(logits: Tensor, links: Links, best_columns: np.ndarray) -> Tensor:

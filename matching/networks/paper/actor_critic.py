@@ -5,7 +5,6 @@ from torch import Tensor
 
 from data import random_seed
 from matching.costs import UNASSIGNED, CostMatrices
-from matching.networks.descent import Descent, seeded_weights
 from matching.networks.paper.decoding import decode
 from matching.networks.paper.features import describe_links
 from matching.networks.paper.links import PartialAssignment
@@ -19,19 +18,18 @@ LINEAR_LOSS = 0.2
 
 class ActorCritic:
     def __init__(self, settings: PaperTraining, seed: int, worker: int, device: str) -> None:
-        with seeded_weights(seed):
-            self.network = PointerNetwork(settings.width).to(device)
-            self.critic = Critic(settings.width).to(device)
+        self.network = PointerNetwork(settings.width).to(device)
+        self.critic = Critic(settings.width).to(device)
         self.sampler = torch.Generator(device)
         self._seed = random_seed(seed, worker)
-        self.descent = Descent([self.network, self.critic], settings.learning_rate, settings.steps)
+        self.modules = [self.network, self.critic]
 
-    def step(self, matrices: CostMatrices, step: int) -> dict[str, float]:
-        """Sample one assignment per instance and learn from it. Returns the step's metrics."""
+    def loss(self, matrices: CostMatrices, step: int) -> tuple[Tensor, dict[str, float]]:
+        """Of one sampled assignment for each instance."""
         with self.sampler.manual_seed(self._seed + step).device:
             actor_loss, critic_loss = self._losses(matrices)
-        self.descent.step(actor_loss + critic_loss)
-        return {"actor_loss": actor_loss.item(), "critic_loss": critic_loss.item()}
+        parts = {"actor_loss": actor_loss.item(), "critic_loss": critic_loss.item()}
+        return actor_loss + critic_loss, parts
 
     def _losses(self, matrices: CostMatrices) -> tuple[Tensor, Tensor]:
         sampled, likeliest = PartialAssignment(matrices), PartialAssignment(matrices)

@@ -1,7 +1,6 @@
 """Builds assignments from the network's pointers: sampled, greedy, or top-k."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
@@ -10,11 +9,8 @@ from torch import Tensor
 from matching.costs import CostMatrices
 from matching.instances import Integers
 from matching.networks.paper.features import Links, describe_links
-from matching.networks.paper.layers import gumbel_noise
+from matching.networks.paper.layers import Pointer, gumbel_noise
 from matching.networks.paper.links import PartialAssignment
-
-if TYPE_CHECKING:
-    from matching.networks.paper.pgn import PointerNetwork
 
 CELLS_PER_PASS = 100_000
 
@@ -27,7 +23,7 @@ class NetworkSolver:
     there are vehicles from one answer, likeliest first, and skips those that have been masked.
     """
 
-    network: "PointerNetwork"
+    network: Pointer
     decoding: str = "greedy"
 
     @torch.inference_mode()
@@ -44,7 +40,7 @@ class NetworkSolver:
 
 
 def decode(
-    network: "PointerNetwork",
+    network: Pointer,
     state: PartialAssignment,
     *,
     links_per_step: int = 1,

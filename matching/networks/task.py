@@ -1,10 +1,11 @@
-"""Teaches a matching network from data sets."""
+"""The training task of a matching network: batches from data sets, and their validation."""
 
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import cycle
+from statistics import fmean
 from typing import Any
 
 from matching.benchmark import Benchmark
@@ -14,7 +15,6 @@ from matching.networks.matrix.learner import MatrixLearner
 from matching.networks.matrix.network import MatrixNetwork
 from matching.networks.paper.actor_critic import ActorCritic
 from matching.networks.paper.pgn import PointerNetwork
-from matching.networks.training import Learner, means
 from matching.solvers import SOLVERS, Solver
 from matching.training_settings import MatrixTraining, PaperTraining
 
@@ -22,7 +22,7 @@ USUAL_SIZE = 6 * 6  # vehicles times requests, of the instances that `batch_size
 
 
 @dataclass(frozen=True)
-class FleetCourse:
+class FleetTask:
     datasets: Sequence[Dataset]
     settings: MatrixTraining | PaperTraining
 
@@ -30,10 +30,10 @@ class FleetCourse:
     def origin(self) -> dict[str, Any]:
         return {"trips": sorted({each.origin["source"] for each in self.datasets})}
 
-    def portable(self) -> "FleetCourse":
-        return FleetCourse([each.portable() for each in self.datasets], self.settings)
+    def portable(self) -> "FleetTask":
+        return FleetTask([each.portable() for each in self.datasets], self.settings)
 
-    def learner(self, seed: int, worker: int, device: str) -> Learner:
+    def learner(self, seed: int, worker: int, device: str) -> MatrixLearner | ActorCritic:
         if isinstance(self.settings, MatrixTraining):
             return MatrixLearner(self.settings, seed, worker, device)
         return ActorCritic(self.settings, seed, worker, device)
@@ -49,7 +49,8 @@ class FleetCourse:
         return self._score(SOLVERS["greedy"])
 
     def _score(self, solver: Solver) -> dict[str, float]:
-        return means([benchmark.score(solver) for benchmark in self._validations])
+        scores = [benchmark.score(solver) for benchmark in self._validations]
+        return {key: fmean(score[key] for score in scores) for key in scores[0]}
 
     @cached_property
     def _validations(self) -> list[Benchmark]:

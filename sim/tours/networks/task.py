@@ -1,4 +1,4 @@
-"""Teaches a tour network from graphs that are drawn afresh for every step."""
+"""The training task of a tour network: graphs that are drawn afresh for every step."""
 
 import math
 from collections.abc import Iterator
@@ -10,31 +10,30 @@ from typing import Any
 
 from data import random_stream
 from matching.instances import Floats
-from matching.networks.tours.actor_critic import TourActorCritic
-from matching.networks.tours.learner import TourLearner
-from matching.networks.tours.solving import AnyTourNetwork, network_tours
-from matching.networks.training import Learner
-from matching.tours.generator import generate_graphs
-from matching.tours.graphs import Graphs, TourSolver, gaps_pct
-from matching.tours.search import iterated_search, nearest_neighbour
-from matching.tours.settings import LinkTraining, PointerTraining
+from sim.tours.generator import generate_graphs
+from sim.tours.graphs import Graphs, TourSolver, gaps_pct
+from sim.tours.networks.actor_critic import TourActorCritic
+from sim.tours.networks.learner import TourLearner
+from sim.tours.networks.solving import AnyTourNetwork, network_tours
+from sim.tours.search import iterated_search, nearest_neighbour
+from sim.tours.settings import LinkTraining, PointerTraining
 
 USUAL_NODES = 20
 REFERENCE_KICKS_PER_NODE = 10
 
 
 @dataclass(frozen=True)
-class TourCourse:
+class TourTask:
     settings: LinkTraining | PointerTraining
 
     @property
     def origin(self) -> dict[str, Any]:
         return {"graphs": "generated"}
 
-    def portable(self) -> "TourCourse":
+    def portable(self) -> "TourTask":
         return self
 
-    def learner(self, seed: int, worker: int, device: str) -> Learner:
+    def learner(self, seed: int, worker: int, device: str) -> TourLearner | TourActorCritic:
         if isinstance(self.settings, LinkTraining):
             return TourLearner(self.settings, seed, worker, device)
         return TourActorCritic(self.settings, seed, worker, device)

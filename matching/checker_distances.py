@@ -18,12 +18,12 @@ from matching.instances import Floats
 from matching.rules import Rules
 
 Point = list[float]
-Odometer = Callable[[Point, Point], float]
+DistanceKm = Callable[[Point, Point], float]
 
 
-def odometer(rules: Rules, roads: Roads | None) -> Odometer:
+def distance_function(rules: Rules, roads: Roads | None) -> DistanceKm:
     if rules.distance == "roads":
-        return _road_odometer(rules.needed_roads(roads))
+        return _road_distance(rules.needed_roads(roads))
     if rules.distance == "grid":
         return partial(_blocks_km, math.radians(rules.grid_bearing_deg))
     return _arc_km
@@ -43,7 +43,7 @@ def _blocks_km(bearing: float, origin: Point, destination: Point) -> float:
 
 
 @lru_cache(maxsize=1)
-def _road_odometer(roads: Roads) -> Odometer:
+def _road_distance(roads: Roads) -> DistanceKm:
     junctions = roads.junction_point.tolist()
     directions = np.array([_on_unit_sphere(*point) for point in junctions])
     streets = dok_array((len(junctions), len(junctions)))

@@ -4,24 +4,22 @@ import numpy as np
 import torch
 
 from data import random_seed
-from matching.networks.descent import Descent, seeded_weights
 from matching.networks.paper.layers import critic_layers
-from matching.networks.tours.pointer import CoordinatePointer, DistancePointer, tours_of
-from matching.tours.graphs import Graphs
-from matching.tours.settings import PointerTraining
+from sim.tours.graphs import Graphs
+from sim.tours.networks.pointer import CoordinatePointer, DistancePointer, tours_of
+from sim.tours.settings import PointerTraining
 
 
 class TourActorCritic:
     def __init__(self, settings: PointerTraining, seed: int, worker: int, device: str) -> None:
         kind = CoordinatePointer if settings.NETWORK == CoordinatePointer.NAME else DistancePointer
-        with seeded_weights(seed):
-            self.network = kind(settings.width, settings.activation == "mish").to(device)
-            self.critic = critic_layers(kind.STATIC + kind.DYNAMIC + 1, settings.width).to(device)
-        self.descent = Descent([self.network, self.critic], settings.learning_rate, settings.steps)
+        self.network = kind(settings.width, settings.activation == "mish").to(device)
+        self.critic = critic_layers(kind.STATIC + kind.DYNAMIC + 1, settings.width).to(device)
+        self.modules = [self.network, self.critic]
         self._accumulates, self._seed = settings.loss == "aacel", random_seed(seed, worker)
         self._sampler = torch.Generator(device)
 
-    def step(self, graphs: Graphs, step: int) -> dict[str, float]:
+    def loss(self, graphs: Graphs, step: int) -> tuple[torch.Tensor, dict[str, float]]:
         """The plain loss weighs all of a tour's moves by one advantage (equation 5.16).
 
         AACEL adds up the moves' cross-entropies, each weighed by the advantage of what is left.
@@ -34,8 +32,8 @@ class TourActorCritic:
         advantage = torch.tensor(left).to(expected) - expected
         actor_loss = (advantage.detach() * log_probability).sum(1).mean()
         critic_loss = advantage.square().mean()  # Equation 5.17.
-        self.descent.step(actor_loss + critic_loss)
-        return {"actor_loss": actor_loss.item(), "critic_loss": critic_loss.item()}
+        parts = {"actor_loss": actor_loss.item(), "critic_loss": critic_loss.item()}
+        return actor_loss + critic_loss, parts
 
     def _expected(self, seen: torch.Tensor, nodes: int) -> torch.Tensor:
         """The critic's guess at the length left: a sum over the open nodes, and the way home."""

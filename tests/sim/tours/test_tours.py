@@ -8,10 +8,10 @@ from hypothesis.extra.numpy import arrays
 
 from data import InputError, NoResultError
 from data.roads import read_roads
-from matching.tours import Graphs, TourProblem, gaps_pct, generate_graphs, solve, tour_solver
-from matching.tours.exact import proven_optimum
-from matching.tours.moves import descend, new_ring, swap_stretches
-from matching.tours.search import iterated_search, local_search, nearest_neighbour
+from sim.tours import Graphs, TourProblem, gaps_pct, generate_graphs, solve, tour_solver
+from sim.tours.exact import proven_optimum
+from sim.tours.moves import descend, new_ring, swap_stretches
+from sim.tours.search import iterated_search, local_search, nearest_neighbour
 
 METHODS = ["nearest-neighbour", "local-search", "iterated-search", "exact", "network+local-search"]
 

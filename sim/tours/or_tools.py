@@ -3,7 +3,7 @@
 import numpy as np
 
 from matching.instances import Floats, Integers
-from matching.tours.graphs import Graphs
+from sim.tours.graphs import Graphs
 
 COST_RANGE = 1e9  # it takes whole numbers
 

@@ -1,8 +1,7 @@
-"""The gradient step that every network's learner takes."""
+"""The gradient step that trains every network."""
 
 import math
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import torch
@@ -14,10 +13,10 @@ WARM_UP_SHARE = 0.03
 MOMENTS = ("step", "exp_avg", "exp_avg_sq")
 
 
-class Descent:
+class ScheduledAdam:
     """Adam on a cosine schedule. Under Ray Train, the workers' gradients are averaged."""
 
-    def __init__(self, networks: list[nn.Module], learning_rate: float, steps: int) -> None:
+    def __init__(self, networks: Sequence[nn.Module], learning_rate: float, steps: int) -> None:
         self._networks = networks
         self._parameters = [each for network in networks for each in network.parameters()]
         self._optimiser = torch.optim.Adam(self._parameters, learning_rate, fused=True)
@@ -64,11 +63,3 @@ class Descent:
             self._parameters, flat.split([g.numel() for g in own]), strict=True
         ):
             parameter.grad = part.view_as(parameter)
-
-
-@contextmanager
-def seeded_weights(seed: int) -> Iterator[None]:
-    """Networks built here start the same on every worker, and the caller's draws are untouched."""
-    with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(seed)
-        yield

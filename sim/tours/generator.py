@@ -8,7 +8,7 @@ from data import InputError
 from data.roads import Roads
 from matching.distances import EARTH_RADIUS_KM
 from matching.instances import Floats
-from matching.tours.graphs import Graphs
+from sim.tours.graphs import Graphs
 
 Kind = Literal["uniform", "biased", "grid", "random", "roads"]
 

@@ -13,22 +13,26 @@ import numpy as np
 import torch
 
 from data import random_seed
-from matching.networks.descent import Descent
-from matching.training_settings import TrainingSettings
+from data.training_settings import TrainingSettings
+from rl.trainer.optimiser import ScheduledAdam
 
 
 class Learner(Protocol):
-    descent: Descent
+    """A network and its loss."""
 
     @property
     def network(self) -> Any: ...
 
-    def step(self, batch: Any, step: int) -> dict[str, float]:
-        """Learn from a batch. Draws depend on the step's number, so no random state is kept."""
+    @property
+    def modules(self) -> Sequence[torch.nn.Module]:
+        """All that is trained: the network, and its critic if it has one."""
+
+    def loss(self, batch: Any, step: int, /) -> tuple[torch.Tensor, dict[str, float]]:
+        """With metrics to log. Draws depend on the step's number, so no random state is kept."""
 
 
-class Course(Protocol):
-    """What a network is taught, and how it is examined."""
+class TrainingTask(Protocol):
+    """What a problem gives the trainer: a learner, its batches, and a score on validation."""
 
     @property
     def settings(self) -> TrainingSettings: ...
@@ -37,7 +41,7 @@ class Course(Protocol):
     def origin(self) -> dict[str, Any]:
         """Where the instances come from, for the model's file."""
 
-    def portable(self) -> "Course":
+    def portable(self) -> "TrainingTask":
         """A copy that needs no file."""
 
     def learner(self, seed: int, worker: int, device: str) -> Learner: ...
@@ -68,30 +72,43 @@ def distance_from_optimum(metrics: dict[str, float]) -> float:
 
 
 def checkpoints(
-    course: Course,
+    task: TrainingTask,
     seed: int,
     state: dict[str, np.ndarray] | None = None,
     device: str = "cpu",
     worker: int = 0,
 ) -> Iterator[Checkpoint]:
     """Train, from the start or from a checkpoint's state. Only worker 0 yields anything."""
-    settings = course.settings
-    learner = course.learner(random_seed(seed, "pgn"), worker, device)
+    settings = task.settings
+    learner_seed = random_seed(seed, "pgn")
+    with seeded_weights(learner_seed):
+        learner = task.learner(learner_seed, worker, device)
+    optimiser = ScheduledAdam(learner.modules, settings.learning_rate, settings.steps)
     if state:
-        learner.descent.restore(state)
-    done = learner.descent.steps_done
-    batches = course.batches(settings.batch_size / settings.workers, random_seed(seed, worker))
+        optimiser.restore(state)
+    done = optimiser.steps_done
+    batches = task.batches(settings.batch_size / settings.workers, random_seed(seed, worker))
     batches = islice(batches, done, None)
     losses: list[dict[str, float]] = []
     with one_thread():
         for step in range(done + 1 if state else 0, settings.steps + 1):
             if step:
-                losses.append(learner.step(next(batches), step))
+                loss, parts = learner.loss(next(batches), step)
+                optimiser.step(loss)
+                losses.append(parts)
             if not worker and (step % settings.validate_every == 0 or step == settings.steps):
                 network = copy.deepcopy(learner.network).cpu()
-                metrics = course.score(network) | means(losses)
-                yield Checkpoint(step, network, metrics, learner.descent.state())
+                metrics = task.score(network) | _means(losses)
+                yield Checkpoint(step, network, metrics, optimiser.state())
                 losses = []
+
+
+@contextmanager
+def seeded_weights(seed: int) -> Iterator[None]:
+    """Networks built here start the same on every worker, and the caller's draws are untouched."""
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(seed)
+        yield
 
 
 @contextmanager
@@ -105,5 +122,5 @@ def one_thread() -> Iterator[None]:
         torch.set_num_threads(threads)
 
 
-def means(rows: Sequence[dict[str, float]]) -> dict[str, float]:
+def _means(rows: Sequence[dict[str, float]]) -> dict[str, float]:
     return {key: fmean(row[key] for row in rows) for key in (rows[0] if rows else ())}

@@ -9,11 +9,11 @@ import numpy as np
 
 from data import InputError
 from data.errors import one_of
-from matching.tours.exact import proven_optimum
-from matching.tours.graphs import TourSolver
-from matching.tours.or_tools import or_tools_search
-from matching.tours.problem import Tour, TourProblem
-from matching.tours.search import iterated_search, local_search, nearest_neighbour
+from sim.tours.exact import proven_optimum
+from sim.tours.graphs import TourSolver
+from sim.tours.or_tools import or_tools_search
+from sim.tours.problem import Tour, TourProblem
+from sim.tours.search import iterated_search, local_search, nearest_neighbour
 
 BEST_METHOD = "iterated-search"
 THEN_SEARCH, ONE_START = "+local-search", "-one-start"
@@ -48,12 +48,12 @@ def tour_solver(method: str, models: Mapping[str, Path] = {}, seed: int = 0) -> 
         raise InputError(f"{name} has no shipped weights: `tsp train` it, and pass --model")
     if one_of("method", [*method_names(models), "exact"])(method) in built_in:
         return built_in[method]
-    from matching.networks import SHIPPED_TOUR_NETWORK, load_network, network_tours
+    from sim.tours.networks import SHIPPED_TOUR_NETWORK, load_tour_network, network_tours
 
     if name == "network" + ONE_START:
-        network = load_network(models.get("network", SHIPPED_TOUR_NETWORK), "network")
+        network = load_tour_network(models.get("network", SHIPPED_TOUR_NETWORK), "network")
         return partial(network_tours, network, starts=1)
-    network = load_network(models.get(name, SHIPPED_TOUR_NETWORK), *NETWORKS)
+    network = load_tour_network(models.get(name, SHIPPED_TOUR_NETWORK), *NETWORKS)
     if name == method:
         return partial(network_tours, network)
     return lambda graphs: local_search(graphs, network_tours(network, graphs))

@@ -1,7 +1,7 @@
 """The one judge of every solver.
 
 It drives each plan on the map, one vehicle at a time. It reads no cost matrix and has its own
-`odometer`, so a fault in the code that builds the matrices cannot hide from it.
+`checker_distances`, so a fault in the code that builds the matrices cannot hide from it.
 """
 
 import math
@@ -13,9 +13,9 @@ from typing import NamedTuple
 import numpy as np
 
 from data.roads import Roads
+from matching.checker_distances import DistanceKm, distance_function
 from matching.costs import UNASSIGNED, Plans
 from matching.instances import Flags, Floats, Instances, Integers
-from matching.odometer import Odometer, odometer
 from matching.rules import Rules
 
 ROUNDING_KM = 1e-6
@@ -51,7 +51,7 @@ class _Route(NamedTuple):
 def validate(
     instances: Instances, rules: Rules, plans: Plans, roads: Roads | None = None
 ) -> Outcomes:
-    faults, km = [], odometer(rules, roads)
+    faults, km = [], distance_function(rules, roads)
     cost, empty_km = np.zeros(len(instances)), np.zeros(len(instances))
     for index in range(len(instances)):
         plan = _Plan(instances, index, rules, plans, km)
@@ -68,7 +68,7 @@ class _Plan:
     """One instance with its plan, in plain Python values."""
 
     def __init__(
-        self, instances: Instances, index: int, rules: Rules, plans: Plans, km: Odometer
+        self, instances: Instances, index: int, rules: Rules, plans: Plans, km: DistanceKm
     ) -> None:
         self.rules = rules
         self.km = km

@@ -10,7 +10,7 @@ import numpy as np
 from data import InputError, NoResultError
 from data.tsplib import LARGEST_NUMBER
 from matching.instances import Floats, Integers
-from matching.tours.graphs import Graphs
+from sim.tours.graphs import Graphs
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,7 +16,7 @@ from data.reader import MAX_TITLE_ROWS
 from data.tsplib import MAX_NODES
 from data.tsplib_metrics import all_distances
 from matching.distances import great_circle_km
-from matching.tours.problem import TourProblem
+from sim.tours.problem import TourProblem
 
 ON_A_PLANE, ON_THE_GLOBE = ("x", "y"), ("lat", "lon")
 NAME_COLUMNS = ("node", "name", "stop", "city", "id")

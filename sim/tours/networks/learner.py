@@ -6,13 +6,12 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 
 from data import random_stream
 from matching.instances import Floats
-from matching.networks.descent import Descent, seeded_weights
-from matching.networks.tours.links import TourLinks, list_links
-from matching.networks.tours.network import TourNetwork
-from matching.networks.tours.walks import policy_gradient
-from matching.tours.graphs import Graphs
-from matching.tours.search import iterated_search
-from matching.tours.settings import LinkTraining
+from sim.tours.graphs import Graphs
+from sim.tours.networks.links import TourLinks, list_links
+from sim.tours.networks.network import TourNetwork
+from sim.tours.networks.walks import policy_gradient
+from sim.tours.search import iterated_search
+from sim.tours.settings import LinkTraining
 
 TEACHER_KICKS_PER_NODE = 2
 SAMPLES = 16
@@ -21,12 +20,11 @@ IMITATION_KEPT = 0.2  # of its weight; without it the scores run away, and tours
 
 class TourLearner:
     def __init__(self, settings: LinkTraining, seed: int, worker: int, device: str) -> None:
-        with seeded_weights(seed):
-            self.network = TourNetwork(settings.width, settings.depth).to(device)
-        self.descent = Descent([self.network], settings.learning_rate, settings.steps)
+        self.network = TourNetwork(settings.width, settings.depth).to(device)
+        self.modules = [self.network]
         self._settings, self._seed, self._worker = settings, seed, worker
 
-    def step(self, graphs: Graphs, step: int) -> dict[str, float]:
+    def loss(self, graphs: Graphs, step: int) -> tuple[torch.Tensor, dict[str, float]]:
         links = list_links(graphs.distance)
         logits = self.network.logits(links)
         taught = torch.as_tensor(_taught(graphs, links)).to(logits)
@@ -37,8 +35,7 @@ class TourLearner:
             scores = logits.detach().double().cpu().numpy()
             gradient = policy_gradient(graphs.distance, links, scores, noise)
             loss = IMITATION_KEPT * loss + logits @ torch.as_tensor(gradient).to(logits)
-        self.descent.step(loss / len(graphs))
-        return {"loss": loss.item() / len(graphs)}
+        return loss / len(graphs), {"loss": loss.item() / len(graphs)}
 
 
 def _taught(graphs: Graphs, links: TourLinks) -> Floats:

@@ -14,8 +14,8 @@ from data.matrices import Matrix, read_matrix
 from data.numerals import readings
 from data.tsplib import is_tsplib, read_tour, read_tsplib, write_tour
 from data.tsplib_metrics import all_distances
-from matching.tours.problem import Tour, TourProblem
-from matching.tours.stops import check_size, numbered, read_stops
+from sim.tours.problem import Tour, TourProblem
+from sim.tours.stops import check_size, numbered, read_stops
 
 HOW_TO_GIVE_POINTS = (
     "points need a header with x and y, or lat and lon; "

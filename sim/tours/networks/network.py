@@ -5,16 +5,16 @@ from torch import Tensor, nn
 
 from matching.instances import Integers
 from matching.networks.link_network import Lines, LinkNetwork
-from matching.networks.tours.links import FEATURES, TourLinks, list_links
-from matching.networks.tours.walks import shortest_walks
-from matching.tours.graphs import Graphs
-from matching.tours.search import MOST_STARTS
+from sim.tours.graphs import Graphs
+from sim.tours.networks.links import FEATURES, TourLinks, list_links
+from sim.tours.networks.walks import shortest_walks
+from sim.tours.search import MOST_STARTS
 
 
 class TourNetwork(LinkNetwork):
     """As in an assignment, one link leaves each node and one enters it.
 
-    A tour also never turns back, so before each contest a link hears from its opposite.
+    A tour also never turns back, so before each layer a link takes in its opposite's state.
     """
 
     NAME = "network"
@@ -30,8 +30,8 @@ class TourNetwork(LinkNetwork):
         )
         leaving, entering = Lines(tail), Lines(head)
         states = self.embed(features)
-        for turn, contest in zip(self.turns, self.contests, strict=True):
-            states = contest(turn(states.index_select(0, opposite)).add_(states), leaving, entering)
+        for turn, layer in zip(self.turns, self.contests, strict=True):
+            states = layer(turn(states.index_select(0, opposite)).add_(states), leaving, entering)
         return self.logits_of(states)
 
     @torch.inference_mode()

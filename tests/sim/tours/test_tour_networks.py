@@ -2,11 +2,13 @@ import numpy as np
 import pytest
 
 from data import InputError
-from matching.networks import SHIPPED_NETWORK, TourCourse, checkpoints, network_tours, save_network
-from matching.networks.tours.links import list_links
-from matching.tours import Graphs, gaps_pct, generate_graphs, tour_solver
-from matching.tours.search import iterated_search
-from matching.tours.settings import CoordinateTraining, DistanceTraining, LinkTraining
+from matching.networks import SHIPPED_NETWORK, save_network
+from rl.trainer import checkpoints
+from sim.tours import Graphs, gaps_pct, generate_graphs, tour_solver
+from sim.tours.networks import TourTask, network_tours
+from sim.tours.networks.links import list_links
+from sim.tours.search import iterated_search
+from sim.tours.settings import CoordinateTraining, DistanceTraining, LinkTraining
 
 SMALL = {"nodes": (10,), "batch_size": 16, "validation_instances": 25, "steps": 120}
 
@@ -29,7 +31,7 @@ def gap_pct(solver, kind, nodes=20):
     ids=["policy gradient", "imitation", "cbpn", "dbpn"],
 )
 def test_it_learns_and_its_file_gives_the_same_tours(settings, tmp_path):
-    first, *_, last = checkpoints(TourCourse(settings), seed=0)
+    first, *_, last = checkpoints(TourTask(settings), seed=0)
     assert last.metrics["gap_pct"] < first.metrics["gap_pct"] / 2
     save_network(tmp_path / "model", last.network, {})
     graphs = generate_graphs("uniform", 3, 12, np.random.default_rng(0))

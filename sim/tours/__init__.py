@@ -1,10 +1,10 @@
 """Shortest tours, symmetric or not: `solve(load("berlin52.tsp")).summary()`."""
 
-from matching.tours.files import load, load_tour, save_tour
-from matching.tours.generator import generate_graphs
-from matching.tours.graphs import Graphs, TourSolver, gaps_pct
-from matching.tours.methods import method_names, solve, tour_solver
-from matching.tours.problem import Tour, TourProblem
+from sim.tours.files import load, load_tour, save_tour
+from sim.tours.generator import generate_graphs
+from sim.tours.graphs import Graphs, TourSolver, gaps_pct
+from sim.tours.methods import method_names, solve, tour_solver
+from sim.tours.problem import Tour, TourProblem
 
 __all__ = [
     "Graphs",

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from data import InputError
 from matching.instances import Integers
 from matching.networks.paper.layers import Pointer, gumbel_noise
-from matching.tours.graphs import Graphs
+from sim.tours.graphs import Graphs
 
 ACTIVATIONS = (nn.ReLU, nn.Mish)
 MAX_NODES = 2000

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field, PositiveInt
 
 from data.settings import Share
-from matching.training_settings import TrainingSettings
+from data.training_settings import TrainingSettings
 
 MadeUpKind = Literal["uniform", "biased", "grid", "random"]
 Kinds = Annotated[tuple[MadeUpKind, ...], Field(min_length=1)]

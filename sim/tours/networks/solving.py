@@ -1,15 +1,23 @@
 """Any tour network as a solver."""
 
+from pathlib import Path
+
 import numpy as np
 
 from matching.instances import Integers
-from matching.networks.tours.network import TourNetwork
-from matching.networks.tours.pointer import TourPointer
-from matching.tours.graphs import Graphs
+from matching.networks import SHIPPED_NETWORK, load_network
+from sim.tours.graphs import Graphs
+from sim.tours.networks.network import TourNetwork
+from sim.tours.networks.pointer import CoordinatePointer, DistancePointer, TourPointer
 
+SHIPPED_TOUR_NETWORK = SHIPPED_NETWORK.with_name("tours.safetensors")
 NODES_PER_PASS = 1500  # so that a pass stays in the processor's cache
 
 AnyTourNetwork = TourNetwork | TourPointer
+
+
+def load_tour_network(path: Path, *wanted: str) -> AnyTourNetwork:
+    return load_network(path, *wanted, kinds=(TourNetwork, CoordinatePointer, DistancePointer))
 
 
 def network_tours(network: AnyTourNetwork, graphs: Graphs, **options: int) -> Integers:

@@ -4,7 +4,7 @@ import numpy as np
 
 from data.compiled import kernel
 from matching.instances import Floats, Integers
-from matching.networks.tours.links import TourLinks
+from sim.tours.networks.links import TourLinks
 
 SCORE_LIMIT = 30.0
 WEAR = 0.25  # off the score of each link that a walk takes, so that later walks try others

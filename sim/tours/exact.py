@@ -6,7 +6,7 @@ import numpy as np
 
 from data import InputError, NoResultError
 from matching.instances import Floats, Integers
-from matching.tours.graphs import Graphs
+from sim.tours.graphs import Graphs
 
 MAX_NODES = 200
 TIME_LIMIT_S = 300
