@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+import psutil
+
 _LOCK = threading.Lock()
 
 
@@ -63,7 +65,7 @@ def has_autoscaler() -> bool:
     from ray.autoscaler.v2.utils import is_autoscaler_v2
     from ray.experimental.internal_kv import _internal_kv_get
 
-    if is_started_here():
+    if is_started_here() or _is_only_watched():
         return False
     if is_autoscaler_v2(fetch_from_server=True):
         return True
@@ -71,6 +73,18 @@ def has_autoscaler() -> bool:
     status = json.loads(_internal_kv_get(DEBUG_AUTOSCALING_STATUS) or "{}")
     node_types = status.get("autoscaler_report", {}).get("active_nodes", {})
     return any(not name.startswith("node_") for name in node_types)
+
+
+def _is_only_watched() -> bool:
+    """Whether this cluster's autoscaler runs on this node, with no config to start nodes from."""
+    import ray
+
+    ours = f"--gcs-address={ray.get_runtime_context().gcs_address}"
+    for process in psutil.process_iter(["cmdline"]):
+        words = process.info["cmdline"] or []
+        if ours in words and any(word.endswith("/monitor.py") for word in words):
+            return not any(word.startswith("--autoscaling-config") for word in words)
+    return False
 
 
 @contextmanager
