@@ -1,7 +1,8 @@
-"""Whatever learns over `sim`. Ray and torch are imported only when training starts."""
+"""Learners that know no problem. Ray and torch are imported only when training starts."""
 
 from rl.learner_settings import LearnerSettings
 from rl.methods import METHODS, learner
+from rl.policy_files import load_policy
 from rl.selection import Selection
 
-__all__ = ["METHODS", "LearnerSettings", "Selection", "learner"]
+__all__ = ["METHODS", "LearnerSettings", "Selection", "learner", "load_policy"]

@@ -1,17 +1,18 @@
-"""What the settings of every trainable dispatch method share."""
+"""What the settings of every learner for decision problems share."""
 
 from abc import abstractmethod
+from collections.abc import Iterator
+from pathlib import Path
 from typing import Any, ClassVar, Literal
 
-from pydantic import NonNegativeFloat, PositiveInt, model_validator
+from pydantic import PositiveFloat, PositiveInt, model_validator
 
 from cluster import Pool
 from cluster.devices import Device
 from data import Settings
 from data.snapshots import Snapshot
 from rl.selection import Progress, Selection
-from sim.terminal.metrics import MAKESPAN_WEIGHT
-from sim.terminal.problem import Problem
+from sim.decisions import DecisionProblem
 
 Presets = dict[str, dict[str, dict[str, Any]]]  # method -> preset -> values
 
@@ -23,17 +24,23 @@ class LearnerSettings(Settings):
 
     method: str
     preset: Literal["default", "paper"] = "default"
-    train_on: tuple[str, ...] = ()  # only these data sets of a run; by default all of them
-    makespan_weight: NonNegativeFloat = MAKESPAN_WEIGHT
     validation_instances: PositiveInt = 200
+    start_from: Path | None = None
+    """An earlier policy. Training begins with it, and keeps it unless it finds a better one."""
+
+    seconds: PositiveFloat | None = None
+    """Train for this long, and not for a number of steps. A seed then repeats only roughly."""
 
     @model_validator(mode="before")
     @classmethod
     def _fill_from_preset(cls, values: Any) -> Any:
         if not isinstance(values, dict):
             return values
-        presets = cls.PRESETS.get(values.get("method", cls.model_fields["method"].default), {})
-        return merged(presets.get(str(values.get("preset", "default")), {}), values)
+        method, preset = values.get("method", cls.model_fields["method"].default), "default"
+        presets = cls.PRESETS.get(str(method), {})
+        if presets and (preset := str(values.get("preset", preset))) not in presets:
+            raise ValueError(f"{method} has no preset {preset!r} for this problem")
+        return merged(presets.get(preset, {}), values)
 
     @property
     @abstractmethod
@@ -45,11 +52,32 @@ class LearnerSettings(Settings):
         """The device and the number of its learners."""
         return "cpu", 1
 
+    @property
+    def inputs(self) -> list[Path]:
+        """The user's files that it reads."""
+        return [path for path in (Path(self.method), self.start_from) if path and path.is_file()]
+
+    def check(self, problem: DecisionProblem) -> None:
+        """Refuse, before Ray starts, what does not fit the problem."""
+
     @abstractmethod
     def train(
-        self, problem: Problem, pool: Pool, seed: int, progress: Progress, snapshot: Snapshot
+        self, problem: Any, pool: Pool, seed: int, progress: Progress, snapshot: Snapshot
     ) -> Selection:
         """A method that saves nothing in `snapshot` starts again when its run is resumed."""
+
+    def share_done(self, steps_done: int, selection: Selection) -> float:
+        share = selection.seconds / self.seconds if self.seconds else steps_done / self.steps
+        return min(1.0, share)
+
+    def steps_left(self, done: int, selection: Selection) -> Iterator[int]:
+        """The numbers of the steps to come. There is at least one in all."""
+        while not done or self.share_done(done, selection) < 1:
+            yield (done := done + 1)
+
+    def shown_step(self, step: int, selection: Selection) -> int:
+        """For `progress`, which counts up to `steps` under a budget of time too."""
+        return round(self.steps * self.share_done(step, selection))
 
 
 def merged(*tables: dict[str, Any]) -> dict[str, Any]:

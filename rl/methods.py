@@ -1,28 +1,40 @@
-"""The trainable dispatch methods, by name."""
+"""The learners for decision problems, by name."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from data.errors import InputError, one_of
 from data.user_code import load_user_code
-from rl.dqn.settings import DqnSettings
-from rl.gp.settings import GpSettings
+from rl.dqn.training import Dqn
+from rl.es.training import Es
+from rl.gp.training import Gp
 from rl.learner_settings import LearnerSettings
 
-METHODS: dict[str, type[LearnerSettings]] = {
-    method: kind for kind in (DqnSettings, GpSettings) for method in kind.PRESETS
-}
+Methods = Mapping[str, type[LearnerSettings]]
+
+
+def by_method(*kinds: type[LearnerSettings]) -> Methods:
+    return {method: kind for kind in kinds for method in kind.PRESETS}
+
+
+METHODS = by_method(Dqn, Gp, Es)
 
 
 def learner(method: str, **values: Any) -> LearnerSettings:
-    """A method's settings, such as `learner("drl-hh", preset="paper", rounds=50)`.
+    """A method's settings, such as `learner("drl-hh", rounds=50)`.
 
-    A method is a name, or a Python file with a subclass of `LearnerSettings` called `Method`.
+    Args:
+        method: A name, or a Python file with a subclass of `LearnerSettings` called `Method`.
+        values: Settings that differ from the method's defaults.
     """
-    if str(method).endswith(".py"):
-        kind = load_user_code(Path(method), "Method")
-        if not (isinstance(kind, type) and issubclass(kind, LearnerSettings)):
-            raise InputError(f"{method}: Method must be a subclass of rl.LearnerSettings")
-    else:
-        kind = METHODS[one_of("method", METHODS)(str(method))]
-    return kind.checked({"method": method, **values}, method)
+    return settings_class(method).checked({"method": method, **values}, method)
+
+
+def settings_class(method: str, known: Methods = METHODS) -> type[LearnerSettings]:
+    if not str(method).endswith(".py"):
+        return known[one_of("method", known)(str(method))]
+    kind = load_user_code(Path(method), "Method")
+    if not (isinstance(kind, type) and issubclass(kind, LearnerSettings)):
+        raise InputError(f"{method}: Method must be a subclass of rl.LearnerSettings")
+    return kind

@@ -1,18 +1,21 @@
-"""Pick a policy on validation instances, never one that makes the ship leave later."""
+"""Pick a policy on validation instances, never one that does worse on the problem's guard."""
 
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from statistics import fmean
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Self, TypeVar
 
 import numpy as np
 
-from sim.terminal.model import Instances
-from sim.terminal.policies.base import Policy
+from sim.decisions import DecisionProblem, Instances, Policy
+from sim.decisions.problem import Objective, Runnable
 
 P = TypeVar("P", bound=Policy)
 Progress = Callable[[int, "Selection"], None]  # called with the step after each offer
+Figures = dict[str, float]
+
+SURE = 2.0  # standard errors, by which a candidate must beat the policy that training began with
 
 
 @dataclass
@@ -20,78 +23,119 @@ class Selected(Generic[P]):
     """The best policy, its figures on validation, and the learning curve of all candidates."""
 
     policy: P
-    best: dict[str, float]
-    history: list[dict[str, float]]
+    objective: Objective
+    best: Figures
+    history: list[Figures]
+
+    @property
+    def saved_key(self) -> str:
+        """Names the figure that counts: by how many percent the baseline's cost is cut."""
+        return f"{self.objective.cost.key}_saved_pct"
 
     @property
     def accepted(self) -> bool:
-        """False if every candidate had a longer mean makespan than mch."""
-        return not _lateness(self.best)
+        """False if every candidate did worse than the baseline on the guard."""
+        return not self._excess(self.best)
 
     def verdict(self) -> str:
-        saved, later = self.best["idle_saved_pct"], self.best["makespan_change_pct"]
-        verdict = "" if self.accepted else " That is later than mch, so do not use this policy."
-        return (
-            f"On validation instances, against tuned mch: crane idle time {-saved:+.1f}%, "
-            f"makespan {later:+.1f}%.{verdict}"
-        )
+        cost, guard, baseline = self.objective
+        text = f"On validation instances, against {baseline}: {cost.words} "
+        text += f"{-self.best[self.saved_key]:+z.1f}%"
+        if guard:
+            text += f", {guard.words} {self.best[f'{guard.key}_change_pct']:+.1f}%"
+            if not self.accepted:
+                text += f". Its {guard.words} is worse, so do not use this policy"
+        return text + "."
 
     def state(self) -> dict[str, Any]:
         """For a snapshot. The policy is the learner's to add."""
         return {"best": self.best, "history": self.history}
 
+    def _excess(self, figures: Mapping[str, float]) -> float:
+        guard = self.objective.guard
+        return max(0.0, figures[f"{guard.key}_change_pct"]) if guard else 0.0
+
 
 class Selection(Selected[P]):
-    """Keeps the best of the policies that it is offered."""
+    """Keeps the best of the policies that it is offered.
 
-    def __init__(self, validation: Instances, mch: Policy) -> None:
-        self.baseline = mch.run(validation)
-        self._trials = [(validation, self.baseline)]
-        self.best, self.history = {}, []
+    Args:
+        validation: Instances that no training touches.
+        baseline: The policy that savings are measured against.
+    """
+
+    def __init__(self, validation: Instances, baseline: Runnable) -> None:
+        self.objective, self.best, self.history = validation.OBJECTIVE, {}, []
+        self.baseline = baseline.run(validation)
+        self._sets = [(validation, self.baseline)]
+        self._first_costs: np.ndarray | None = None
         self._started_s = time.perf_counter()
+
+    @classmethod
+    def of(cls, problem: DecisionProblem, count: int, seed: int) -> Self:
+        """Over several validation sets, savings are a mean and the guard is the worst."""
+        first, *others = problem.validation_sets(count, seed)
+        selection = cls(*first)
+        selection._sets += [(instances, baseline.run(instances)) for instances, baseline in others]
+        return selection
 
     @property
     def seconds(self) -> float:
         return time.perf_counter() - self._started_s
 
+    def start_with(self, *policies: P) -> None:
+        """Keep the best of these unless a later one is surely better, and not just lucky."""
+        tried = [(policy, self.outcomes(policy)) for policy in policies]
+        self.policy, outcomes = min(tried, key=lambda each: self._rank(self._scores(each[1])))
+        self.best = {"step": 0, "episodes": 0, "seconds": 0.0} | self._scores(outcomes)
+        self._first_costs = self._costs(outcomes) if self.accepted else None
+
     def restore(self, state: Mapping[str, Any], policy: P) -> None:
         self.policy, self.best, self.history = policy, state["best"], state["history"]
         self._started_s -= self.history[-1]["seconds"]
 
-    def also_on(self, validation: Instances, mch: Policy) -> None:
-        """Add another terminal. Savings are then a mean over them, and the makespan the worst."""
-        self._trials.append((validation, mch.run(validation)))
-
     def offer(self, policy: P, step: int, episodes: int, **facts: float) -> None:
         """Score a candidate that took so many training episodes, and keep it if it is the best."""
+        outcomes = self.outcomes(policy)
         effort = {"step": step, "episodes": episodes, "seconds": self.seconds}
-        figures = effort | facts | self._scores(policy)
+        figures = effort | facts | self._scores(outcomes)
         self.history.append(figures)
-        if not self.best or _rank(figures) < _rank(self.best):
+        if not self.best or (
+            self._rank(figures) < self._rank(self.best) and self._is_sure(outcomes)
+        ):
             self.policy, self.best = policy, figures
 
-    def simplify(self, policy: P, **facts: float) -> None:
-        """Take a simpler form of the best policy in its place, unless that ends too late."""
-        figures = self.best | facts | self._scores(policy)
-        if _lateness(figures) <= _lateness(self.best):
+    def simplify(self, policy: P, most_lost_pct: float = np.inf, **facts: float) -> None:
+        """Take a simpler form of the best policy in its place, unless that loses too much."""
+        figures = self.best | facts | self._scores(self.outcomes(policy))
+        lost_pct = self.best[self.saved_key] - figures[self.saved_key]
+        if self._excess(figures) <= self._excess(self.best) and lost_pct <= most_lost_pct:
             self.policy, self.best = policy, figures
 
-    def _scores(self, policy: P) -> dict[str, float]:
-        runs = [(policy.run(validation), baseline) for validation, baseline in self._trials]
-        return {
-            "idle_saved_pct": -fmean(_change_pct(*run, "crane_idle_s") for run in runs),
-            "makespan_change_pct": max(_change_pct(*run, "makespan_s") for run in runs),
-        }
+    def outcomes(self, policy: P) -> list[np.ndarray]:
+        return [policy.run(validation) for validation, _ in self._sets]
+
+    def _scores(self, outcomes: list[np.ndarray]) -> Figures:
+        runs = [(own, baseline) for own, (_, baseline) in zip(outcomes, self._sets, strict=True)]
+        cost, guard, _ = self.objective
+        figures = {self.saved_key: -fmean(_change_pct(*run, cost.field) for run in runs)}
+        if guard:
+            figures[f"{guard.key}_change_pct"] = max(_change_pct(*run, guard.field) for run in runs)
+        return figures
+
+    def _rank(self, figures: Mapping[str, float]) -> tuple[float, float]:
+        return self._excess(figures), -figures[self.saved_key]
+
+    def _costs(self, outcomes: list[np.ndarray]) -> np.ndarray:
+        return np.concatenate([each[self.objective.cost.field] for each in outcomes])
+
+    def _is_sure(self, outcomes: list[np.ndarray]) -> bool:
+        if self._first_costs is None:
+            return True
+        gains = self._first_costs - self._costs(outcomes)
+        return bool(gains.mean() > SURE * gains.std() / np.sqrt(len(gains)))
 
 
-def _change_pct(outcomes: np.ndarray, baseline: np.ndarray, metric: str) -> float:
-    before = baseline[metric].mean()
-    return float(100 * (outcomes[metric].mean() - before) / max(before, 1e-9))
-
-
-def _lateness(figures: Mapping[str, float]) -> float:
-    return max(0.0, figures["makespan_change_pct"])
-
-
-def _rank(figures: Mapping[str, float]) -> tuple[float, float]:
-    return _lateness(figures), -figures["idle_saved_pct"]
+def _change_pct(outcomes: np.ndarray, baseline: np.ndarray, field: str) -> float:
+    before = baseline[field].mean()
+    return float(100 * (outcomes[field].mean() - before) / max(abs(before), 1e-9))

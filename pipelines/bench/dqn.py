@@ -4,20 +4,18 @@ Both train the same flat 128x128 network on the small set at batch 256, in one p
 thread, and both take 32 environment steps for each update.
 """
 
-from typing import Any
-
 from cluster import Pool, RaySettings, connect
 from pipelines.bench.timing import median_s
+from pipelines.terminal.learners import learner
+from rl import Selection
 from rl.dqn.collector import Collector
-from rl.dqn.settings import DqnSettings
+from rl.survey import Survey
 from sim.terminal.env import TerminalEnv
 from sim.terminal.features import THESIS_FEATURES
 from sim.terminal.generator import dataset
-from sim.terminal.policies.mch import tune_mch
-from sim.terminal.policies.observation import Design
 
 BATCH, STEPS_PER_UPDATE, UPDATES = 256, 32, 36
-DESIGN = Design(shape="flat", features=THESIS_FEATURES, hidden=(128, 128), dueling=False)
+NETWORK = {"shape": "flat", "features": THESIS_FEATURES, "hidden": (128, 128), "dueling": False}
 
 
 def measure(seed: int) -> dict[str, float]:
@@ -30,20 +28,23 @@ def measure(seed: int) -> dict[str, float]:
 
 
 def _our_rate(seed: int) -> float:
-    from rl.dqn.algorithm import build_algorithm
+    from rl.dqn.algorithm import running_algorithm
 
-    problem = dataset("small")
-    settings = DqnSettings(
-        network=DESIGN,
+    problem = dataset("small").tuned(seed)
+    settings = learner(
+        "drl-hh",
+        network=NETWORK,
         batch_size=BATCH,
         n_step=1,
         priority_exponent=0,
         updates_per_round=UPDATES,
         decisions_per_round=UPDATES * STEPS_PER_UPDATE,
     )
-    collector = Collector(problem, tune_mch(problem, seed), settings, Pool(), seed)
-    algorithm = build_algorithm(settings, collector, seed)
-    return UPDATES / median_s(algorithm.train)
+    survey = Survey.of(problem, seed)
+    network = settings.first_network(problem, survey, Selection.of(problem, 2, seed), seed)
+    collector = Collector(problem, survey, network, settings, Pool(), seed)
+    with running_algorithm(settings, collector, seed) as algorithm:
+        return UPDATES / median_s(algorithm.train)
 
 
 def _stock_rate(seed: int) -> float:
@@ -51,13 +52,9 @@ def _stock_rate(seed: int) -> float:
 
     from rl.dqn.algorithm import TidyDqn
 
-    class Env(TerminalEnv):
-        def __init__(self, _: Any) -> None:
-            super().__init__(dataset("small"), DESIGN)
-
     config = (
         DQNConfig()
-        .environment(Env)
+        .environment(TerminalEnv)
         .env_runners(num_env_runners=0, rollout_fragment_length=STEPS_PER_UPDATE)
         .rl_module(model_config={"fcnet_hiddens": [128, 128], "head_fcnet_hiddens": []})
         .training(

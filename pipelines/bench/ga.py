@@ -4,10 +4,14 @@ import numpy as np
 
 from cluster import RaySettings, connect
 from pipelines.bench.timing import median_s
-from rl.ga.planner import Planner
+from pipelines.terminal.learners import PAPER_GA
+from rl.ga.policies import FixedVision
+from sim.decisions.plans import GaSettings
 from sim.terminal import Episode, dataset
+from sim.terminal.episodes import choose
 from sim.terminal.model import Terminal
-from sim.terminal.plans import PAPER_GA, GaSettings, PlanJudge
+from sim.terminal.plans import PlanJudge
+from sim.terminal.policies.learned import Learned
 from sim.terminal.state import State
 
 VISION = 20
@@ -26,8 +30,10 @@ def measure(seed: int) -> dict[str, float]:
     moment = episode.terminal, episode.state
 
     def call_ms(settings: GaSettings) -> float:
-        planner = Planner(settings, VISION, episode.state)
-        return 1000 * median_s(lambda: planner.plan(VISION, *moment))
+        policy = Learned(FixedVision(VISION, settings))
+        rule = policy.compiled(episode.terminal)
+        choose(rule, *moment)  # which shows it the decision
+        return 1000 * median_s(policy.decider(rule, *moment))
 
     figures = {}
     for name, (settings, hidden) in SIZES.items():
@@ -44,4 +50,4 @@ def measure(seed: int) -> dict[str, float]:
 
 
 def _costs_s(plans: np.ndarray, terminal: Terminal, state: State) -> np.ndarray:
-    return PlanJudge(terminal, state, tail=0).costs_s(plans.copy())  # Ray's are read-only
+    return PlanJudge(terminal, state, tail=0).costs(plans.copy())  # Ray's are read-only

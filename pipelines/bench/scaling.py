@@ -16,11 +16,12 @@ from pipelines.exams.settings import ExamSettings
 from pipelines.exams.trials import run_trials
 from pipelines.terminal.catalogue import Catalogue
 from pipelines.terminal.comparison import compare
+from pipelines.terminal.learners import learner
 from rl.evolution import seeded_deap
 from rl.exams import Budget, Method
 from rl.gp.fitness import Fitness
-from rl.gp.settings import GpSettings
 from rl.gp.trees import Breeder
+from rl.survey import Survey
 from sim.terminal import dataset
 
 LINK_BYTES_PER_S = 125e6  # a gigabit
@@ -75,12 +76,16 @@ def _jobs(seed: int) -> dict[str, Job]:
     problem = dataset("big")
     catalogue, instances = Catalogue(problem, seed), problem.draw("bench", 100, seed)
     with seeded_deap(seed):
-        formulas = [tree.tokens() for tree in Breeder(GpSettings()).first_generation()]
+        formulas = [
+            tree.tokens()
+            for tree in Breeder(learner("gp"), Survey.of(problem, seed)).first_generation()
+        ]
     entrants = {"lookahead": [catalogue["lookahead"]]}
-    [exams], mch = ExamSettings(instances=("university",)).problems(seed).values(), catalogue.mch
+    [exams] = ExamSettings(instances=("university",)).problems(seed).values()
+    episode_s = problem.DECISION_S * len(problem.task_names)
     budget = Budget(steps=5_000_000)
     return {
-        "gp_fitness": lambda pool: Fitness(instances, mch, 0.3, pool)(formulas),
+        "gp_fitness": lambda pool: Fitness(instances, episode_s, pool)(formulas),
         "evaluation": lambda pool: compare(problem, entrants, instances.part(slice(16)), pool),
         "exam_trials": lambda pool: run_trials(
             "university", exams, {"default": Method()}, budget, 12, pool, seed, Snapshot()

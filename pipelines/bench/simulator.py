@@ -3,7 +3,7 @@
 from pipelines.bench.simpy_terminal import SimpyTerminal, mch_rule
 from pipelines.bench.timing import median_s
 from sim.terminal.generator import dataset
-from sim.terminal.policies.mch import tune_mch
+from sim.terminal.policies.mch_tuning import tune_mch
 
 EPISODES, SIMPY_EPISODES = 2000, 20
 

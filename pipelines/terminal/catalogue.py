@@ -5,24 +5,27 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar
 
-from data.errors import InputError, suggestion
-from rl.ga.policies import FixedVision, with_planner
-from sim.terminal import Formula, Lookahead, Network, OwnRule, Policy, Problem, tune_mch
+from data.errors import InputError, one_of, suggestion
+from data.user_code import run_user_code
+from pipelines.terminal.learners import PAPER_GA
+from rl.ga.policies import FixedVision
+from rl.policy_files import read_policy
+from sim import decisions
+from sim.decisions.agent import Agent, user_act
+from sim.decisions.plans import MAX_VISION, GaSettings
+from sim.terminal import Lookahead, OwnRule, Policy, Problem, tune_mch
 from sim.terminal.clairvoyant import Clairvoyant
-from sim.terminal.plans import MAX_VISION, PAPER_GA, GaSettings
 from sim.terminal.policies.heuristics import HEURISTICS, Heuristic
+from sim.terminal.policies.learned import SHIPPED_NETWORK, Learned, layout, needs_mch
 from sim.terminal.policies.lookahead import trucks_are_scarce
 from sim.terminal.policies.mch import Mch
-from sim.terminal.policies.network import SHIPPED_NETWORK
 
 BASELINE, DEFAULT_POLICY, REFERENCE = "mch", "lookahead", "clairvoyant"
 COMPARED = (*HEURISTICS, "network", "lookahead")  # unless a user names others
 BUILT_IN = (*COMPARED, "gafv-10")
 MAX_ROLLOUTS = 1_000_000
 
-Stored = TypeVar("Stored", Formula, Network)
 Entrant = Policy | Clairvoyant
 
 
@@ -57,28 +60,39 @@ class Catalogue:
         if lookahead := _lookahead(name):
             return lambda: self._with_base(lookahead)
         if policy := _fixed_vision(name):
-            return lambda: policy
+            return lambda: self.fitted(policy)
         path = SHIPPED_NETWORK if name == "network" else Path(name)
         if not path.is_file():
             known = (*BUILT_IN, REFERENCE)
             raise InputError(f"{name!r} is no policy and no file; {suggestion(name, known)}")
-        if path.suffix == ".py":
-            rule = OwnRule.load(path)
-            return lambda: rule
-        if path.suffix == Formula.SUFFIX:
-            formula = Formula.load(path)
-            return lambda: self._fitted(formula)
-        network = Network.load(path)
-        network.room_for(self.problem.terminal)
-        return lambda: with_planner(self._fitted(network))
+        read = (
+            _own(path) if path.suffix == ".py" else read_policy(path, layout(self.problem.terminal))
+        )
+        return lambda: self.fitted(read)
+
+    def fitted(self, policy: Policy | decisions.Policy) -> Policy:
+        """With tuned mch, if it reads that."""
+        if isinstance(policy, Policy):
+            return policy
+        return Learned(policy, self.mch if needs_mch(policy) else None)
 
     def _with_base(self, lookahead: Lookahead) -> Lookahead:
         if trucks_are_scarce(self.problem.terminal) and (self.tuned or self._starts_shift):
             return replace(lookahead, mch=self.mch)
         return lookahead
 
-    def _fitted(self, policy: Stored) -> Stored:
-        return policy.with_mch(self.mch) if policy.needs_mch else policy
+
+def _own(path: Path) -> OwnRule | Agent:
+    """A Python file with a rule that scores one queue, or with an agent of `TerminalEnv`."""
+    names = run_user_code(path)
+    if "score" in names:
+        return OwnRule(names["score"], path)
+    if "act" not in names:
+        raise InputError(f"{path} does not define score(queue), or act(observation, mask)")
+    from sim.terminal.env import ACTIONS  # which loads Gymnasium
+
+    actions = one_of("kind of actions", ACTIONS)(str(names.get("actions", "queues")))
+    return Agent(user_act(names["act"], path), ACTIONS[actions])
 
 
 def _lookahead(name: str) -> Lookahead | None:
@@ -91,7 +105,7 @@ def _lookahead(name: str) -> Lookahead | None:
     return Lookahead(rollouts, deadline_s=int(parts[2]) / 1000 if parts[2] else math.inf)
 
 
-def _fixed_vision(name: str) -> Policy | None:
+def _fixed_vision(name: str) -> FixedVision | None:
     if not (parts := re.fullmatch(r"gafv-(paper-)?(\d{1,9})", name)):
         return None
     if not 1 <= (vision := int(parts[2])) <= MAX_VISION:

@@ -10,6 +10,7 @@ from pipelines.console import watched_progress
 from pipelines.statistics import Interval, interval
 from pipelines.terminal.catalogue import DEFAULT_POLICY, Catalogue
 from pipelines.terminal.comparison import METRICS
+from sim import decisions
 from sim.terminal import Episode, Policy, Problem, write_schedule
 
 DRAWN_TASKS = 1000  # simulated by default for the intervals
@@ -48,10 +49,14 @@ class Shift:
 
 
 def solve(
-    problem: Problem, method: Policy | str = DEFAULT_POLICY, seed: int = 0, draws: int | None = None
+    problem: Problem,
+    method: Policy | decisions.Policy | str = DEFAULT_POLICY,
+    seed: int = 0,
+    draws: int | None = None,
 ) -> Shift:
     """Play the shift with its actual service times, and with drawn ones where there are none."""
-    policy = Catalogue(problem, seed)[method] if isinstance(method, str) else method
+    catalogue = Catalogue(problem, seed)
+    policy = catalogue[method] if isinstance(method, str) else catalogue.fitted(method)
     draws = draws or int(np.clip(DRAWN_TASKS // len(problem.task_names), 3, 20))
     instances = problem.replay(1 if problem.all_times_known else draws, seed)
     tasks, outcomes = len(problem.task_names), list[np.void]()

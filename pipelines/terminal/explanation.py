@@ -1,33 +1,37 @@
 """What a trained policy does: its actions, their state spectra (thesis 4.3.6), its GA calls."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from data import InputError
 from pipelines.report import Chart, Section, Table, new_figure
 from rl.dqn.choices import Choices
-from rl.ga.policies import PlanningNetwork
-from sim.terminal import Formula, Network, Policy
-from sim.terminal.model import Instances
-from sim.terminal.policies.observation import Design
+from sim.decisions import Formula, Network, QNetworkSpec
+from sim.terminal import Episode, Policy
+from sim.terminal.model import CONGESTION_STEP_S
+from sim.terminal.policies.learned import Learned
 from sim.terminal.service_times import SCENARIOS
+from sim.terminal.shifts import Shifts
 
 SPECTRA, BINS = 6, 12
 
 
-def explain_policy(name: str, policy: Policy, instances: Instances) -> Section:
-    if isinstance(policy, Formula):
-        answer = f"A truck goes to the open queue with the lowest {policy}"
-        return Section(name, answer, summary={"formula": str(policy)})
-    network = policy.network if isinstance(policy, PlanningNetwork) else policy
-    if not isinstance(network, Network):
+def explain_policy(name: str, policy: Policy, instances: Shifts) -> Section:
+    if not isinstance(policy, Learned) or not isinstance(policy.policy, Formula | Network):
         raise InputError(f"{name} was not trained; explain takes a network or a formula")
-    choices, design = Choices.record(network, instances), network.design
+    if isinstance(trained := policy.policy, Formula):
+        answer = f"A truck goes to the open queue with the lowest {trained}"
+        return Section(name, answer, summary={"formula": str(trained)})
+    choices, spec = Choices.record(trained, replace(instances, mch=policy.mch)), trained.spec
     shares = dict(sorted(choices.shares().items(), key=lambda pair: -pair[1]))
     summary: dict[str, object] = {"decisions": len(choices.credit), "action_share": shares}
-    blocks: list[Table | Chart] = [_share_table(shares, design), _spectra(choices, shares, design)]
-    if design.visions:
-        summary["ga_share"] = by_scenario = _ga_shares(choices)
-        blocks += [_ga_table(by_scenario), _ga_chart(choices)]
+    blocks: list[Table | Chart] = [_share_table(shares, spec), _spectra(choices, shares, spec)]
+    if spec.visions:
+        congestion = _congestion(policy, instances)[choices.episode, choices.step]
+        summary["ga_share"] = by_scenario = _ga_shares(choices, congestion)
+        progress = choices.step / len(instances.terminal.routes)
+        blocks += [_ga_table(by_scenario), _ga_chart(choices, congestion, progress)]
     favourite = next(iter(shares))
     answer = (
         f"In {len(choices.credit):,} decisions on {instances.size} test instances, its commonest "
@@ -36,23 +40,23 @@ def explain_policy(name: str, policy: Policy, instances: Instances) -> Section:
     return Section(name, answer, blocks, summary)
 
 
-def _share_table(shares: dict[str, float], design: Design) -> Table:
-    note = "Actions that pick the same queue share the credit." if design.shape == "set" else ""
+def _share_table(shares: dict[str, float], spec: QNetworkSpec) -> Table:
+    note = "Actions that pick the same queue share the credit." if spec.shape == "set" else ""
     rows = [[action, f"{share:.1%}"] for action, share in shares.items()]
     return Table("How often each action is chosen", ["action", "share of decisions"], rows, note)
 
 
-def _spectra(choices: Choices, shares: dict[str, float], design: Design) -> Chart:
+def _spectra(choices: Choices, shares: dict[str, float], spec: QNetworkSpec) -> Chart:
     commonest = [action for action, share in shares.items() if share][:SPECTRA]
     figure, axes = new_figure(2, SPECTRA // 2, height=5.5, sharex=True, sharey=True)
     for action, panel in zip(commonest, axes.flat, strict=False):
         spectrum = choices.spectrum(choices.actions.index(action), BINS)
-        extent = (-0.5, len(design.features) - 0.5, 0, 1)
+        extent = (-0.5, len(spec.features) - 0.5, 0, 1)
         image = panel.imshow(
             spectrum, "Blues", aspect="auto", origin="lower", extent=extent, vmin=0, vmax=0.6
         )
         panel.set_title(action, fontsize=10)
-        panel.set_xticks(range(len(design.features)), design.features, rotation=90, fontsize=7)
+        panel.set_xticks(range(len(spec.features)), spec.features, rotation=90, fontsize=7)
         panel.grid(False)
     figure.supylabel("value, as a share of its range", fontsize=10)
     figure.colorbar(image, ax=axes, label="share of open queues")
@@ -62,8 +66,17 @@ def _spectra(choices: Choices, shares: dict[str, float], design: Design) -> Char
     return Chart("State spectra of the commonest actions", figure, note)
 
 
-def _ga_shares(choices: Choices) -> dict[str, dict[str, float]]:
-    during = {name: choices.congestion == level for name, level in SCENARIOS.items()}
+def _congestion(policy: Policy, instances: Shifts) -> np.ndarray:
+    """(instance, decision): the true level, which the policy did not know."""
+    rows = []
+    for index, levels in enumerate(instances.futures.congestion):
+        times_s = np.sort(policy.play(Episode(instances, index)).schedule["dispatched_s"])
+        rows.append(levels.take((times_s // CONGESTION_STEP_S).astype(int), mode="clip"))
+    return np.array(rows)
+
+
+def _ga_shares(choices: Choices, congestion: np.ndarray) -> dict[str, dict[str, float]]:
+    during = {name: congestion == level for name, level in SCENARIOS.items()}
     return {
         name: {a: share for a, share in choices.shares(where).items() if a.startswith("ga-")}
         for name, where in during.items()
@@ -81,14 +94,14 @@ def _ga_table(by_scenario: dict[str, dict[str, float]]) -> Table:
     return Table("GA calls by congestion and vision", columns, rows, note)
 
 
-def _ga_chart(choices: Choices) -> Chart:
+def _ga_chart(choices: Choices, congestion: np.ndarray, progress: np.ndarray) -> Chart:
     figure, axes = new_figure()
     visions = np.array([int(a[3:]) if a.startswith("ga-") else 0 for a in choices.actions])
     vision = visions[choices.credit.argmax(axis=1)]
     for offset, (name, level) in enumerate(SCENARIOS.items(), -1):
-        called = (vision > 0) & (choices.congestion == level)
+        called = (vision > 0) & (congestion == level)
         axes.scatter(
-            100 * choices.progress[called], vision[called] + 0.6 * offset, 14, alpha=0.4, label=name
+            100 * progress[called], vision[called] + 0.6 * offset, 14, alpha=0.4, label=name
         )
     axes.set(
         xlabel="tasks dispatched (%)", ylabel="vision", xlim=(-2, 100), yticks=visions[visions > 0]

@@ -1,6 +1,6 @@
 """How a terminal performs with each size of fleet, and the smallest that is enough."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 
@@ -98,7 +98,7 @@ def study_fleet(
 def _measure(job: tuple[int, Policy], instances: Instances) -> dict[str, Interval]:
     trucks, policy = job
     terminal = instances.terminal._replace(trucks=trucks)
-    outcomes = policy.run(instances._replace(terminal=terminal))
+    outcomes = policy.run(replace(instances, terminal=terminal))
     per_hour = 3600 * len(terminal.routes) / outcomes["makespan_s"]
     return {m: interval(per_hour if m == "moves_per_hour" else outcomes[m]) for m in MEASURES}
 

@@ -123,7 +123,7 @@ class Dispatcher:
         self._shift, self._name, self._policy = shift, name, catalogue[name]
         self._about_policy = {"name": name, "mch": catalogue.tuned and asdict(catalogue.tuned)}
         self._journal, self._lock, self._closed = journal, threading.Lock(), False
-        if isinstance(self._policy, FixedVision | PlanningNetwork):
+        if isinstance(getattr(self._policy, "policy", None), FixedVision | PlanningNetwork):
             raise InputError(f"{name} follows fixed plans, which a live event could make void")
         # Rehearse a decision, so that no real truck waits for kernels to load.
         self._policy.choice(*shift.rehearsal())

@@ -17,8 +17,8 @@ from data import InputError, Settings
 from data.errors import one_of
 from data.settings import Label
 from pipelines.terminal.catalogue import COMPARED
+from pipelines.terminal.learners import learner
 from rl.learner_settings import LearnerSettings
-from rl.methods import learner
 from sim.terminal.files import read_problem
 from sim.terminal.generator import DATASETS, SPEED_M_PER_S, dataset
 from sim.terminal.problem import Problem
@@ -42,9 +42,7 @@ class TerminalSettings(Settings):
     columns: dict[str, str] | tuple[str, ...] | None = None  # {ours = "theirs"}, or "ours=theirs"
     sheet: str | tuple[str, ...] | None = None
 
-    learners: dict[Label, SerializeAsAny[LearnerSettings]] = Field(
-        default={"drl-hh": learner("drl-hh")}
-    )
+    learners: dict[Label, SerializeAsAny[Any]] = Field(default={"drl-hh": learner("drl-hh")})
     scalability: bool = False  # also test the learners on each data set's variants
     training_seeds: PositiveInt = 1
     policies: tuple[str, ...] = COMPARED  # compared as they are: built-in names, or files
@@ -85,8 +83,8 @@ class TerminalSettings(Settings):
 
     @property
     def inputs(self) -> list[Path]:
-        named = (*self.policies, *(each.method for each in self.learners.values()))
-        return [*self.own_files, *filter(Path.is_file, map(Path, named))]
+        learners = (path for each in self.learners.values() for path in each.inputs)
+        return [*self.own_files, *filter(Path.is_file, map(Path, self.policies)), *learners]
 
     @property
     def own_files(self) -> list[Path]:

@@ -37,6 +37,8 @@ def prepare(settings: TerminalSettings, seed: int) -> Prepared:
     for catalogue in catalogues:
         for name in settings.policies:
             catalogue.check(name)
+        for learner in settings.learners.values():
+            learner.check(catalogue.problem)
     return Prepared(settings, catalogues)
 
 

@@ -71,7 +71,7 @@ def train(
     method: Annotated[
         str,
         typer.Option(
-            help="drl, drl-hh, drl-ga-hh, drl-gasn-hh, gp, a learner of the config, or a .py file."
+            help="drl, drl-hh, drl-ga-hh, drl-gasn-hh, gp, es, a config's learner, or a .py file."
         ),
     ] = "drl-hh",
     preset: Annotated[str | None, typer.Option(help="default, or paper for the thesis's.")] = None,
@@ -85,6 +85,10 @@ def train(
     columns: Column = None,
     sheet: Sheet = None,
     config: Config = None,
+    start_from: Annotated[
+        Path | None, typer.Option(help="An earlier policy to begin with.")
+    ] = None,
+    seconds: Annotated[float | None, typer.Option(help="Train for this long.")] = None,
     resume: Resume = False,
     seed: Seed = 0,
     as_json: Json = False,
@@ -97,8 +101,8 @@ def train(
     from data import InputError
     from pipelines.config import RunConfig
     from pipelines.run_folder import RunFolder, check_folder
+    from pipelines.terminal.learners import learner
     from pipelines.terminal.training import train_learner
-    from rl.methods import learner
 
     settings = terminal_settings(command)
     chosen = settings.learners.get(method) or learner(method)
@@ -107,6 +111,8 @@ def train(
             raise InputError(f"{config} sets up {method}; give its preset there, not as an option")
         chosen = learner(chosen.method, preset=preset)
     problem = settings.only_problem()
+    chosen = chosen.override(start_from=start_from, seconds=seconds)
+    chosen.check(problem)
     check_folder(out, resume)
     name = Path(method).stem if method.endswith(".py") else method
     chosen = chosen.override(train_on=())

@@ -8,10 +8,11 @@ from cluster import Pool
 from data import random_seed
 from pipelines.console import progress
 from pipelines.run_folder import RunFolder
-from pipelines.terminal.catalogue import Catalogue
 from rl.learner_settings import LearnerSettings
+from rl.policy_files import read_policy
 from rl.selection import Selected, Selection
 from sim.terminal import Formula, Problem
+from sim.terminal.shifts import Shifts
 
 MILESTONE_PCT = 8.0  # of idle time saved, about what the thesis gains
 
@@ -57,7 +58,7 @@ def train_learner(
     snapshot, finished = folder.snapshot(f"training_{label}"), folder.snapshot(f"trained_{label}")
     if saved := finished.load():
         path = folder.path / "policies" / saved["file"]
-        selected = Selected(Catalogue(problem, folder.seed)[str(path)], **saved["selected"])
+        selected = Selected(read_policy(path), Shifts.OBJECTIVE, **saved["selected"])
         return Trained(name, selected, path, saved["seconds"])
     seed, recorded = random_seed(folder.seed, "training", training_seed), 0
     with progress(f"Training {label}", settings.steps) as update, folder.metrics(label) as record:
@@ -70,7 +71,7 @@ def train_learner(
             saved_pct = selection.history[-1]["idle_saved_pct"]
             if unrecorded:
                 update(step, f"idle time saved against mch: {saved_pct:.1f}%")
-            if selection.best in unrecorded:
+            if selection.best in unrecorded or (unrecorded and not selection.best["step"]):
                 selection.policy.save(
                     folder.path / "checkpoints" / f"{label}{selection.policy.SUFFIX}"
                 )

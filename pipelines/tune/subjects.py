@@ -18,8 +18,8 @@ from matching import Dataset
 from pipelines.config import RunConfig
 from pipelines.exams.trials import Contest, run_trial
 from pipelines.matching import generation
+from pipelines.terminal.learners import METHODS, learner
 from rl.learner_settings import merged
-from rl.methods import METHODS, learner
 from rl.selection import Selection
 from sim.exams.model import build_model
 from sim.terminal import Problem

@@ -1,4 +1,4 @@
-"""RLlib's DQN with its sampling replaced: compiled rollouts on actors, and an array buffer.
+"""RLlib's DQN with its sampling replaced: whole rollouts on actors, and an array buffer.
 
 The loss, the target network and the optimiser step are RLlib's learner's. In the stock algorithm
 they take a twentieth of the time; the rest goes on episode objects that we do not need.
@@ -6,7 +6,8 @@ they take a twentieth of the time; the rest goes on episode objects that we do n
 
 import logging
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import gymnasium as gym
@@ -26,10 +27,14 @@ from cluster.resources import require_free
 from cluster.shipping import shipped_class
 from cluster.workarounds import WithoutResultsFolder, rllib_learners_meeting
 from data import random_stream
-from rl.dqn.collector import Collector, Weights
+from rl.dqn.collector import Collector
+from rl.dqn.migration import with_rows
 from rl.dqn.module import QModule, export_weights
 from rl.dqn.replay import Batch, PrioritisedBuffer, ReplayBuffer
 from rl.dqn.settings import DqnSettings
+from sim.decisions.q_values import Weights
+
+LEARNING_RATE = "learning_rate"  # among the timesteps of an update
 
 
 class QLearner(DQNTorchLearner):
@@ -44,6 +49,12 @@ class QLearner(DQNTorchLearner):
             module_id=module_id, optimizer=optimiser, params=parameters, lr_or_lr_schedule=config.lr
         )
 
+    def before_gradient_based_update(self, *, timesteps: dict[str, Any]) -> None:
+        """RLlib's own schedules go by steps, and ours may go by time."""
+        super().before_gradient_based_update(timesteps=timesteps)
+        for group in self.get_optimizer().param_groups:
+            group["lr"] = timesteps[LEARNING_RATE]
+
     def after_gradient_based_update(self, *, timesteps: dict[str, Any]) -> None:
         """RLlib's state leaves out when the target was last renewed, so it is worked out here."""
         every = self.config.target_network_update_freq  # type: ignore[attr-defined]
@@ -57,13 +68,15 @@ class TidyDqn(WithoutResultsFolder, DQN):
 
 
 class BatchedDqn(TidyDqn):
-    """One `train()` is one round. Build it with `build_algorithm`."""
+    """One `train()` is one round. Build it with `running_algorithm`."""
 
     settings: DqnSettings
     collector: Collector
     replay: ReplayBuffer
     learner_group: Any
     rounds_done, updates, loss = 0, 0, 0.0
+    share_done = 0.0  # of the whole training, which sets the learning rate and the exploration
+    cost_unit: float | None
     _rollouts: Callable[[], list[Batch]] | None = None
 
     def weights(self) -> Weights:
@@ -72,11 +85,13 @@ class BatchedDqn(TidyDqn):
         )
 
     def training_step(self) -> None:
-        batches = (self._rollouts or self._start_rollouts(self.weights(), 0))()
+        batches = (self._rollouts or self._start_rollouts(self.weights(), self._exploration))()
         # The actors play while the learner learns.
-        self._rollouts = self._start_rollouts(self.weights(), self.rounds_done)
+        self._rollouts = self._start_rollouts(self.weights(), self._exploration)
+        rewards = np.concatenate([batch["rewards"] for batch in batches])
+        self.cost_unit = self.cost_unit or float(np.sqrt(np.mean(np.square(rewards, dtype=float))))
         for batch in batches:
-            self.replay.add(batch)
+            self.replay.add(batch | {"rewards": batch["rewards"] / np.float32(self.cost_unit or 1)})
         for _ in range(self.settings.updates_per_round):
             self.update()
         self.rounds_done += 1
@@ -84,9 +99,10 @@ class BatchedDqn(TidyDqn):
     def update(self) -> None:
         size = self.settings.batch_size
         self.updates += 1
+        rate = float(np.interp(self.share_done, (0, 1), self.settings.learning_rate))
         results = self.learner_group.update(
             batch=MultiAgentBatch({DEFAULT_MODULE_ID: SampleBatch(self.replay.sample(size))}, size),
-            timesteps={NUM_ENV_STEPS_SAMPLED_LIFETIME: self.updates},  # drives the schedules
+            timesteps={NUM_ENV_STEPS_SAMPLED_LIFETIME: self.updates, LEARNING_RATE: rate},
         )
         losses, errors = (
             [
@@ -108,6 +124,8 @@ class BatchedDqn(TidyDqn):
             "replay": self.replay.state(),
             "counts": (self.rounds_done, self.updates),
             "rollouts": self._started_from,
+            "exploration": self._exploration,
+            "cost_unit": self.cost_unit,
         }
 
     def go_on_from(self, state: dict[str, Any]) -> None:
@@ -115,42 +133,60 @@ class BatchedDqn(TidyDqn):
             moments = optimiser["state"]["state"]
             optimiser["state"]["state"] = {int(index): each for index, each in moments.items()}
         self.learner_group.set_state({"learner": state["learner"]})
-        self.replay.restore(state["replay"])
+        columns = with_rows(state["replay"]["columns"], self.collector.first_network.spec)
+        self.replay.restore(state["replay"] | {"columns": columns})
+        self.cost_unit = state.get("cost_unit", self.cost_unit)
         (self.rounds_done, self.updates), (collector, weights) = state["counts"], state["rollouts"]
         self.collector.restore(collector)
-        self._rollouts = self._start_rollouts(weights, self.rounds_done - 1)
+        self._rollouts = self._start_rollouts(weights, state.get("exploration", self._exploration))
 
-    def _start_rollouts(self, weights: Weights, round_: int) -> Callable[[], list[Batch]]:
+    @property
+    def _exploration(self) -> float:
+        return float(np.interp(self.share_done, (0, 0.5), self.settings.exploration))
+
+    def _start_rollouts(self, weights: Weights, exploration: float) -> Callable[[], list[Batch]]:
         self._started_from = self.collector.state(), weights
-        first, last = self.settings.exploration
-        progress = min(1.0, 2 * round_ / self.settings.rounds)
-        return self.collector.start(weights, first + progress * (last - first))
+        return self.collector.start(weights, exploration)
 
 
 class _Spaces(gym.Env):
-    """RLlib takes its spaces from an environment, even one that it never steps."""
+    """RLlib takes spaces from an environment. Our module takes any number of candidates."""
 
-    def __init__(self, shape: dict[str, Any]) -> None:
-        design, cranes = shape["design"], shape["cranes"]
-        self.observation_space = gym.spaces.Box(-np.inf, np.inf, (design.observation_size(cranes),))
-        self.action_space = gym.spaces.Discrete(len(design.actions(cranes)))
+    observation_space = gym.spaces.Box(-np.inf, np.inf)
+    action_space = gym.spaces.Discrete(2)
+
+    def __init__(self, _: Any) -> None:
+        pass
 
 
-def build_algorithm(settings: DqnSettings, collector: Collector, seed: int) -> BatchedDqn:
+@contextmanager
+def running_algorithm(
+    settings: DqnSettings, collector: Collector, seed: int
+) -> Iterator[BatchedDqn]:
+    algorithm, threads = _build(settings, collector, seed), torch.get_num_threads()
+    torch.set_num_threads(1)  # batches this small gain nothing from threads, and actors need cores
+    try:
+        yield algorithm
+    finally:
+        torch.set_num_threads(threads)
+        algorithm.stop()
+
+
+def _build(settings: DqnSettings, collector: Collector, seed: int) -> BatchedDqn:
     if not ray.is_initialized():  # RLlib would start a Ray that listens on every interface
         raise RuntimeError("train inside `with cluster.connect() as pool:`")
     logging.getLogger("ray.rllib").setLevel(logging.ERROR)
     warnings.filterwarnings("ignore", ".*Overriding environment rllib")
-    shape = {"design": settings.network, "cranes": collector.cranes}
     device, is_remote = place_learners(*settings.hardware)
     if is_remote and device == "cuda":
         require_free("GPU", settings.learners, f"{settings.learners} learner(s)")
-    first_rate, last_rate = settings.learning_rate
     config = (
         DQNConfig(BatchedDqn)
-        .environment(_Spaces, env_config=shape, disable_env_checking=True)
+        .environment(_Spaces, disable_env_checking=True)
         .env_runners(num_env_runners=0)
-        .rl_module(rl_module_spec=RLModuleSpec(QModule, model_config=shape))
+        .rl_module(
+            rl_module_spec=RLModuleSpec(QModule, model_config={"network": collector.first_network})
+        )
         .learners(
             learner_class=shipped_class(QLearner) if is_remote else QLearner,
             learner_config_dict={"optimiser": settings.optimiser},
@@ -161,7 +197,7 @@ def build_algorithm(settings: DqnSettings, collector: Collector, seed: int) -> B
         .training(
             gamma=settings.discount,
             double_q=settings.double,
-            lr=[[0, first_rate], [settings.rounds * settings.updates_per_round, last_rate]],
+            lr=settings.learning_rate[0],
             grad_clip=None,
             target_network_update_freq=settings.target_every,
             train_batch_size_per_learner=settings.batch_size // settings.learners,
@@ -172,6 +208,7 @@ def build_algorithm(settings: DqnSettings, collector: Collector, seed: int) -> B
     with loopback_config(device == "cuda") as meeting, rllib_learners_meeting(meeting):
         algorithm = BatchedDqn(config)
     algorithm.settings, algorithm.collector = settings, collector
+    algorithm.cost_unit = settings.cost_unit
     size, rng, exponent = (
         settings.replay_size,
         random_stream(seed, "replay"),

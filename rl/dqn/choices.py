@@ -5,11 +5,9 @@ from typing import Self
 
 import numpy as np
 
-from rl.ga.policies import with_planner
-from sim.terminal.episodes import Episode
-from sim.terminal.model import CONGESTION_STEP_S, Instances
-from sim.terminal.policies.network import Network
-from sim.terminal.state import NONE
+from rl.dqn.rollouts import record
+from sim.decisions import Instances, Network
+from sim.decisions.view import NONE
 
 
 @dataclass(frozen=True)
@@ -18,39 +16,36 @@ class Choices:
 
     actions: list[str]
     credit: np.ndarray  # (decision, action); each row sums to 1
-    states: np.ndarray  # (decision, queue, feature), from -1 to 1; NaN for closed queues
-    congestion: np.ndarray  # the true level, which the network did not know
-    progress: np.ndarray  # the share of tasks dispatched before it
+    states: np.ndarray  # (decision, candidate, feature), from -1 to 1; NaN for closed candidates
+    episode: np.ndarray
+    step: np.ndarray  # the decisions of its episode before it
 
     @classmethod
     def record(cls, network: Network, instances: Instances) -> Self:
-        design, policy = network.design, with_planner(network)
-        rule = policy.compiled(instances.terminal, keep_steps=True)
-        progress = np.arange(len(rule.steps)) / len(rule.steps)
-        shifts = []
-        for index, levels in enumerate(instances.futures.congestion):
-            policy.finish(Episode(instances, index), rule)
-            now = np.minimum(rule.steps["now_s"] // CONGESTION_STEP_S, len(levels) - 1).astype(int)
-            columns = rule.observations, rule.steps["action"], levels[now], progress
-            shifts.append([column[rule.steps["action"] != NONE] for column in columns])
-        observations, chosen, congestion, progress = map(np.concatenate, zip(*shifts, strict=True))
-
-        actions = design.actions(rule.observer.cranes)
-        inputs, picks = np.split(observations, [-len(actions)], axis=1)
-        credit = np.eye(len(actions), dtype=bool)[chosen]
-        if design.shape == "set":  # it values alike all actions that pick the same queue
-            credit |= (picks == picks[credit][:, None]) & (picks >= 0)
-        states = inputs.reshape(len(inputs), rule.observer.cranes, -1) / design.input_range
-        states[states[:, :, 0] <= -1 + 1e-6] = np.nan
-        return cls(
-            actions, credit / credit.sum(axis=1, keepdims=True), states, congestion, progress
-        )
+        played, spec = record(network, instances, np.zeros((instances.size, 1), int)), network.spec
+        chose = played.steps["action"] != NONE
+        rows, steps = played.observations[chose], played.steps[chose]
+        actions = spec.actions(rows.shape[1])
+        credit = np.eye(len(actions), dtype=bool)[steps["action"]]
+        if spec.shape == "set":  # it values alike all actions that pick the same candidate
+            [single] = np.nonzero(
+                ~credit[:, len(spec.heuristics) : spec.first_candidate].any(axis=1)
+            )
+            picked = steps["picked"][single]
+            credit[single, : len(spec.heuristics)] = rows[single, picked, spec.inputs : -1]
+            if spec.queues:
+                credit[single, spec.first_candidate + picked] = True
+        features = rows[:, :, : len(spec.features)] / spec.input_range
+        states = np.where(rows[:, :, -1:], features, np.nan)
+        episode, step = played.places()
+        shares = credit / credit.sum(axis=1, keepdims=True)
+        return cls(actions, shares, states, episode[chose], step[chose])
 
     def shares(self, where: np.ndarray | slice = slice(None)) -> dict[str, float]:
         return dict(zip(self.actions, self.credit[where].mean(axis=0).tolist(), strict=True))
 
     def spectrum(self, action: int, bins: int) -> np.ndarray:
-        """(bin, feature): how the open queues' features are spread when this action is chosen."""
+        """(bin, feature): the spread of the open candidates' features under this action."""
         is_open = ~np.isnan(self.states[:, :, 0])
         weights = (self.credit[:, action, None] * is_open)[is_open]
         features = np.clip(self.states[is_open], -1, 1).T

@@ -1,32 +1,51 @@
 """Hand out rollouts to the actors."""
 
 from collections.abc import Callable
-from typing import Any
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from cluster import Pool
 from data import random_stream
 from rl.dqn.replay import Batch
-from rl.dqn.rollouts import Job, roll_out
+from rl.dqn.rollouts import record
 from rl.dqn.settings import DqnSettings
-from sim.terminal import Network, Problem
-from sim.terminal.generator import varied_terminal
-from sim.terminal.model import Instances
-from sim.terminal.policies.mch import Mch
+from rl.dqn.transitions import transitions
+from rl.survey import Survey
+from sim.decisions import DecisionProblem, Instances, Network
+from sim.decisions.q_values import Weights
 
-Weights = dict[str, np.ndarray]
+
+class Job(NamedTuple):
+    network: Network
+    instances: Instances
+    seeds: np.ndarray  # (instance, play)
+    exploration: float
+    settings: DqnSettings
+
+
+def roll_out(job: Job) -> Batch:
+    played = record(job.network, job.instances, job.seeds, job.exploration)
+    return transitions(played, job.network.spec, job.settings)
 
 
 class Collector:
     """Work is split the same way for any number of workers, so a seed gives one result."""
 
     def __init__(
-        self, problem: Problem, mch: Mch, settings: DqnSettings, pool: Pool, seed: int
+        self,
+        problem: DecisionProblem,
+        survey: Survey,
+        network: Network,
+        settings: DqnSettings,
+        pool: Pool,
+        seed: int,
     ) -> None:
-        self._problem, self._mch, self._settings = problem, mch, settings
+        self._problem, self.first_network, self._settings = problem, network, settings
         self._pool, self._seed, self._rng = pool, seed, random_stream(seed, "rollouts")
-        self.cranes = max(problem.terminal.cranes, settings.spread)
+        decisions = settings.decisions_per_round / settings.jobs_per_round / settings.plays
+        self._count = survey.episodes(decisions, least=1 if settings.plays > 1 else 2)
         self.episodes = 0  # whose transitions have been handed over
         self._drawn = 0
 
@@ -37,33 +56,27 @@ class Collector:
         self.episodes, self._drawn, self._rng.bit_generator.state = state
 
     def network(self, weights: Weights) -> Network:
-        mch = None if self._settings.spread else self._mch
-        return Network(self._settings.network, self.cranes, weights, mch)
+        return replace(self.first_network, weights=weights)
 
     def start(self, weights: Weights, exploration: float) -> Callable[[], list[Batch]]:
         """Begin one round of rollouts. The callable that comes back waits for their transitions."""
-        network, settings = self.network(weights), self._settings
-        jobs = [
-            Job(self._draw(), network, settings, exploration)
-            for _ in range(settings.jobs_per_round)
-        ]
+        network, settings, jobs = self.network(weights), self._settings, []
+        for _ in range(settings.jobs_per_round):
+            instances = self._draw()
+            seeds = self._rng.integers(2**62, size=(instances.size, settings.plays))
+            jobs.append(Job(network, instances, seeds, exploration, settings))
         batches = self._pool.start(roll_out, jobs)
 
         def wait() -> list[Batch]:
-            self.episodes += sum(job.instances.size for job in jobs)
+            self.episodes += sum(job.seeds.size for job in jobs)
             return batches()
 
         return wait
 
     def _draw(self) -> Instances:
-        problem, settings, first = self._problem, self._settings, self._drawn
-        if settings.spread:
-            problem = varied_terminal(self._seed, "train", first, settings.spread)
-        decisions = settings.decisions_per_round // settings.jobs_per_round
-        count = max(2, decisions // len(problem.task_names))
-        self._drawn += count
-        if not settings.instances:
-            return problem.draw("train", count, self._seed, first)
-        fixed = problem.draw("train", settings.instances, self._seed)
-        again = fixed.part(self._rng.integers(settings.instances, size=count))
-        return again._replace(seeds=self._rng.integers(2**62, size=count))  # to explore anew
+        if fixed := self._settings.instances:
+            rows = self._rng.integers(fixed, size=self._count)
+            return self._problem.draw("train", fixed, self._seed).part(rows)
+        instances = self._problem.draw("train", self._count, self._seed, self._drawn)
+        self._drawn += instances.size
+        return instances

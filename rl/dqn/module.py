@@ -1,4 +1,4 @@
-"""The Q-network in torch, as an RLlib module. `sim.terminal.policies.q_values` is its export."""
+"""The Q-network in torch, as an RLlib module. `sim.decisions.q_values` is its export."""
 
 import copy
 from typing import Any, cast
@@ -9,50 +9,51 @@ from ray.rllib.core.rl_module.apis import QNetAPI, TargetNetworkAPI
 from ray.rllib.core.rl_module.torch import TorchRLModule
 from torch import Tensor, nn
 
-from sim.terminal.policies.observation import Design
-from sim.terminal.policies.q_values import layer_sizes
-from sim.terminal.state import NONE
+from sim.decisions import Network, QNetworkSpec
+from sim.decisions.q_values import Weights
 
 
 class QNetwork(nn.Module):
-    def __init__(self, design: Design, cranes: int) -> None:
+    def __init__(self, spec: QNetworkSpec, weights: Weights) -> None:
         super().__init__()
-        self.design = design
-        sizes = layer_sizes(design, cranes)
-        self.layers = nn.ModuleDict({name: nn.Linear(*size) for name, size in sizes.items()})
-        self.cranes, self.actions = cranes, len(design.actions(cranes))
+        self.spec, self.layers = spec, nn.ModuleDict()
+        for name in spec.layer_sizes(1):
+            self.layers[name] = layer = nn.Linear(1, 1, device="meta")
+            layer.weight = nn.Parameter(torch.from_numpy(weights[name][:-1].T.copy()))
+            layer.bias = nn.Parameter(torch.from_numpy(weights[name][-1].copy()))
 
     def forward(self, observations: Tensor) -> Tensor:
-        inputs, picks = observations[:, : -self.actions], observations[:, -self.actions :].long()
-        allowed = picks != NONE
-        if self.design.shape == "set":
-            scores, mean_score, value = self._set_scores(inputs, picks)
-        else:
-            layers = self.layers
-            head = layers["head"](layers["second"](layers["first"](inputs).relu()).relu())
-            scores, value = head[:, :-1], head[:, -1:]
-            mean_score = (scores * allowed).sum(1, keepdim=True) / allowed.sum(1, keepdim=True)
-        if self.design.dueling:
-            scores = scores + (value - mean_score)
-        return scores.masked_fill(~allowed, -torch.inf)
+        """From (batch, candidate, width) to Q-values by action; minus infinity for closed ones."""
+        spec, is_open = self.spec, observations[:, :, -1]
+        forward = self._set_values if spec.shape == "set" else self._flat_values
+        values = forward(observations[:, :, : spec.inputs], observations[:, :, spec.inputs :])
+        if not (spec.queues and spec.masked):
+            return values
+        return values.masked_fill(
+            nn.functional.pad(is_open == 0, (spec.first_candidate, 0)), -torch.inf
+        )
 
-    def _set_scores(self, inputs: Tensor, picks: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        layers, design = self.layers, self.design
-        queues = inputs.reshape(len(inputs), self.cranes, -1)
-        is_open = (queues[:, None, :, 0] > -design.input_range).float()
+    def _flat_values(self, inputs: Tensor, flags: Tensor) -> Tensor:
+        layers = self.layers
+        head = layers["head"](layers["second"](layers["first"](inputs.flatten(1)).relu()).relu())
+        scores, value = head[:, :-1], head[:, -1:]
+        return scores + (value - scores.mean(1, keepdim=True)) if self.spec.dueling else scores
+
+    def _set_values(self, inputs: Tensor, flags: Tensor) -> Tensor:
+        layers, spec, is_open = self.layers, self.spec, flags[:, None, :, -1]
         mean_of_open = is_open / is_open.sum(2, keepdim=True)
-        encoded = layers["first"](queues).relu_()
+        encoded = layers["first"](inputs).relu_()
         mixed = layers["second"](encoded) + layers["context"](mean_of_open @ encoded)
         head = layers["head"](mixed.relu_())
-        means = (mean_of_open @ head)[:, 0]
-        scores = head[:, :, 0].gather(1, picks.clamp(min=0))
-        if design.visions:
-            first, plans = len(design.heuristics), means[:, :1] + means[:, 1:-1]
-            scores = scores.slice_scatter(plans, 1, first, first + len(design.visions))
-        return scores, means[:, :1], means[:, -1:]
+        scores, means = head[:, :, 0], (mean_of_open @ head)[:, 0]
+        parts = [(scores[:, :, None] * flags[:, :, :-1]).sum(1)] if spec.heuristics else []
+        parts += [means[:, :1] + means[:, 1:-1]] if spec.visions else []
+        parts += [scores] if spec.queues else []
+        values = torch.cat(parts, 1) if len(parts) > 1 else parts[0]
+        return values + (means[:, -1:] - means[:, :1]) if spec.dueling else values
 
 
-def export_weights(state: dict[str, Any], prefix: str = "online.") -> dict[str, np.ndarray]:
+def export_weights(state: dict[str, Any], prefix: str = "online.") -> Weights:
     """The layers of a module's state, in the form that `Network` takes."""
     names = [key.split(".")[-2] for key in state if key.startswith(prefix) and "bias" in key]
     return {
@@ -65,8 +66,8 @@ def export_weights(state: dict[str, Any], prefix: str = "online.") -> dict[str, 
 
 class QModule(TorchRLModule, QNetAPI, TargetNetworkAPI):
     def setup(self) -> None:
-        config = cast(dict[str, Any], self.model_config)
-        self.online = QNetwork(config["design"], config["cranes"])
+        network: Network = cast(dict[str, Any], self.model_config)["network"]
+        self.online = QNetwork(network.spec, network.weights)
 
     def make_target_networks(self) -> None:
         self.target = copy.deepcopy(self.online).requires_grad_(False)

@@ -4,7 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from rl.dqn.rollouts import widened
+
 Batch = dict[str, np.ndarray]  # columns under RLlib's names
+OBSERVATIONS = ("obs", "new_obs")  # (row, candidate, width); the last number marks open candidates
 
 
 class ReplayBuffer:
@@ -23,6 +26,9 @@ class ReplayBuffer:
         for name, column in batch.items():
             if name not in self._columns:
                 self._columns[name] = np.zeros((self.capacity, *column.shape[1:]), column.dtype)
+            if name in OBSERVATIONS:
+                self._columns[name] = widened(self._columns[name], column.shape[1])
+                column = widened(column, self._columns[name].shape[1])
             self._columns[name][rows] = column[-count:]
         self.added += count
         return rows

@@ -1,58 +1,57 @@
-"""Play episodes with an exploring network. This is what the actors run."""
+"""Play episodes with an exploring network, and record them. This is what the actors run."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from rl.dqn.replay import Batch
-from rl.dqn.settings import DqnSettings
-from rl.dqn.transitions import Trajectories, transitions
-from rl.ga.policies import with_planner
-from sim.terminal.episodes import Episode
-from sim.terminal.metrics import cost_s, working_cranes
-from sim.terminal.model import Instances
-from sim.terminal.policies.network import Network
+from sim.decisions import Instances, Network
 
 
-class Job(NamedTuple):
-    instances: Instances
-    network: Network
-    settings: DqnSettings
-    exploration: float
+class Played(NamedTuple):
+    """Episodes, one after another."""
+
+    observations: np.ndarray  # (decision, candidate, width)
+    steps: np.ndarray  # the network's STEP records
+    costs: np.ndarray  # (episode, decision), with zeros after an episode's end
+    lengths: np.ndarray  # by episode
+
+    def places(self) -> tuple[np.ndarray, ...]:
+        """Each decision's episode, and its number in that."""
+        return np.nonzero(np.arange(self.costs.shape[1]) < self.lengths[:, None])
 
 
-def roll_out(job: Job) -> Batch:
-    instances, settings, policy = job.instances, job.settings, with_planner(job.network)
-    rule = policy.compiled(instances.terminal, exploration=job.exploration, keep_steps=True)
-    shifts = []
-    for index in range(instances.size):
-        episode = Episode(instances, index)
-        policy.finish(episode, rule)
-        by_decision = np.argsort(episode.schedule["decision"])
-        if settings.reward == "thesis":
-            rewards_s = -_gaps_s(episode)[by_decision]
-        else:
-            rewards_s = -_accrued_s(episode, rule.steps, settings.makespan_weight)
-        queues = episode.terminal.routes.min(axis=1)[by_decision]
-        shifts.append((rule.observations.copy(), rule.steps.copy(), queues, rewards_s))
-    played = Trajectories(*map(np.array, zip(*shifts, strict=True)))
-    if settings.reward == "accrued":
-        # Every policy makes the same number of decisions, so a baseline for each step favours
-        # none. It takes out what the network would otherwise spend most of its capacity on.
-        played = played._replace(rewards_s=played.rewards_s - played.rewards_s.mean(axis=0))
-    return transitions(played, settings)
+def record(
+    network: Network, instances: Instances, seeds: np.ndarray, exploration: float = 0.0
+) -> Played:
+    """Play instance `i` once for each of `seeds[i]`, which decide the random actions."""
+    rule, episodes = network.compiled(instances.layout, kept_steps=256), []
+    for (index, _), seed in np.ndenumerate(seeds):
+        while True:
+            rule.exploration[0] = exploration, seed
+            episode = network.finish(instances.start(index, rule), rule)
+            if (length := episode.decisions) <= len(rule.steps):
+                break
+            rule = network.compiled(instances.layout, kept_steps=length * 3 // 2)
+        steps = rule.steps[:length].copy()
+        observations = rule.observations[:length, : steps["candidates"].max()].copy()
+        episodes.append((observations, steps, episode.step_costs(steps["cost"])))
+    return _joined(episodes)
 
 
-def _accrued_s(episode: Episode, steps: np.ndarray, makespan_weight: float) -> np.ndarray:
-    """The cost that accrued between each decision and the next."""
-    per_second = makespan_weight * working_cranes(episode.terminal)
-    total_s = cost_s(episode.outcome(), episode.terminal, makespan_weight)
-    return np.diff(steps["idle_s"] + per_second * steps["now_s"], append=total_s)
+def _joined(episodes: list[tuple[np.ndarray, np.ndarray, np.ndarray]]) -> Played:
+    seen, steps, step_costs = zip(*episodes, strict=True)
+    lengths, records = np.array(list(map(len, steps))), np.concatenate(steps)
+    widest = records["candidates"].max()
+    observations = np.concatenate([widened(each, widest) for each in seen])
+    observations[np.arange(widest) >= records["candidates"][:, None]] = (
+        0  # left by earlier episodes
+    )
+    costs = np.zeros((len(lengths), lengths.max()))
+    costs[np.arange(lengths.max()) < lengths[:, None]] = np.concatenate(step_costs)
+    return Played(observations, records, costs, lengths)
 
 
-def _gaps_s(episode: Episode) -> np.ndarray:
-    """By task, the quay crane's wait since its previous move (thesis 3.2.3)."""
-    routes, moves = episode.terminal.routes, episode.schedule
-    at_quay = np.arange(len(routes)), routes.argmin(axis=1)
-    same_crane = np.diff(routes[at_quay]) == 0
-    return np.append(0, (moves["start_s"][at_quay][1:] - moves["end_s"][at_quay][:-1]) * same_crane)
+def widened(observations: np.ndarray, candidates: int) -> np.ndarray:
+    """With closed candidates added, if it has fewer than that."""
+    missing = candidates - observations.shape[1]
+    return np.pad(observations, ((0, 0), (0, missing), (0, 0))) if missing > 0 else observations

@@ -1,63 +1,60 @@
 """Turn played episodes into the rows of the replay buffer."""
 
-from typing import NamedTuple
-
 import numpy as np
 from scipy.signal import lfilter
 
 from rl.dqn.replay import Batch
+from rl.dqn.rollouts import Played
 from rl.dqn.settings import DqnSettings
-from sim.terminal.policies.network import VALUE_UNIT_S
-from sim.terminal.state import NONE
+from sim.decisions import QNetworkSpec
+from sim.decisions.view import NONE
 
 
-class Trajectories(NamedTuple):
-    """Every array starts with the axes (episode, decision)."""
+def transitions(played: Played, spec: QNetworkSpec, settings: DqnSettings) -> Batch:
+    """One n-step row for each action, with its reward in the problem's unit of cost.
 
-    observations: np.ndarray
-    steps: np.ndarray  # the network's STEP records
-    queues: np.ndarray  # that were dispatched
-    rewards_s: np.ndarray
-
-
-def transitions(played: Trajectories, settings: DqnSettings) -> Batch:
-    """One n-step row for each action; a GA's row spans at least its plan.
-
-    Each step of a plan also counts as a choice of that queue (thesis 5.3.3), and an empty queue
-    that was tried earns its penalty and leads nowhere.
+    A GA's row spans at least its plan, and each step of the plan also counts as a choice of that
+    candidate. A closed candidate that was tried earns its penalty and leads nowhere.
     """
-    design, actions, refused = settings.network, played.steps["action"], played.steps["refused"]
-    first_queue = len(design.heuristics) + len(design.visions)
-    visions = np.zeros(max(first_queue, actions.max() + 1), int)
-    visions[len(design.heuristics) : first_queue] = design.visions
+    actions, refused = played.steps["action"], played.steps["refused"]
+    visions = np.zeros(max(spec.first_candidate, actions.max() + 1), int)
+    visions[len(spec.heuristics) : spec.first_candidate] = spec.visions
     vision = np.where(actions == NONE, 0, visions[actions])
     planned, n_step = (actions == NONE) | (vision > 0), np.full(actions.shape, settings.n_step)
+    episode, step = played.places()
+    to_go = _rewards_to_go(played.costs, settings)
 
-    penalties = _rows(played, settings.discount, refused != NONE, refused, 0 * n_step)
-    penalties["rewards"] -= np.float32(settings.penalty_s / VALUE_UNIT_S)
+    def rows(where: np.ndarray, taken: np.ndarray, spans: np.ndarray) -> Batch:
+        [first] = np.nonzero(where)
+        own, start = episode[first], step[first]
+        span = np.minimum(spans[first], played.lengths[own] - start)
+        is_last = start + span == played.lengths[own]
+        later = np.where(is_last, 0, settings.discount**span * to_go[own, start + span - is_last])
+        return {
+            "obs": played.observations[first],
+            "actions": taken[first],
+            "rewards": (to_go[own, start] - later).astype(np.float32),
+            "new_obs": played.observations[first + span - is_last],
+            "terminateds": is_last,
+            "n_step": span.astype(np.float32),
+        }
+
+    penalties = rows(refused != NONE, refused, 0 * n_step)
+    penalties["rewards"] -= np.float32(settings.penalty_s)
     penalties["n_step"] += 1
     parts = [
-        _rows(played, settings.discount, actions != NONE, actions, np.maximum(n_step, vision)),
-        _rows(played, settings.discount, planned, first_queue + played.queues, n_step),
+        rows(actions != NONE, actions, np.maximum(n_step, vision)),
+        rows(planned, spec.first_candidate + played.steps["picked"], n_step),
         penalties,
     ]
     return {name: np.concatenate([part[name] for part in parts]) for name in penalties}
 
 
-def _rows(
-    played: Trajectories, discount: float, where: np.ndarray, actions: np.ndarray, spans: np.ndarray
-) -> Batch:
-    length = where.shape[1]
-    to_go = lfilter([1], [1, -discount], played.rewards_s[:, ::-1])[:, ::-1]
-    to_go = np.pad(to_go, ((0, 0), (0, 1)))
-    episode, start = np.nonzero(where)
-    end = np.minimum(start + spans[where], length)
-    earned_s = to_go[episode, start] - discount ** (end - start) * to_go[episode, end]
-    return {
-        "obs": played.observations[episode, start],
-        "actions": actions[where],
-        "rewards": (earned_s / VALUE_UNIT_S).astype(np.float32),
-        "new_obs": played.observations[episode, np.minimum(end, length - 1)],
-        "terminateds": end == length,
-        "n_step": (end - start).astype(np.float32),
-    }
+def _rewards_to_go(costs: np.ndarray, settings: DqnSettings) -> np.ndarray:
+    """An episode that ends early is still credited with the means of the steps that it spared."""
+    if settings.centred:
+        groups = costs.reshape(
+            -1, settings.plays if settings.plays > 1 else len(costs), costs.shape[1]
+        )
+        costs = (groups - groups.mean(axis=1, keepdims=True)).reshape(costs.shape)
+    return lfilter([-1], [1, -settings.discount], costs[:, ::-1])[:, ::-1]

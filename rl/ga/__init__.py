@@ -1,1 +1,1 @@
-"""Genetic algorithms that plan the next few dispatches (thesis 5.3)."""
+"""Genetic algorithms that plan the next few decisions, on a problem's model of its future."""

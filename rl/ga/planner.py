@@ -1,38 +1,40 @@
-"""Call a GA from a state of the shift."""
+"""Call a GA from a decision of an episode."""
+
+import numpy as np
 
 from data import random_seed
 from rl.evolution import seeded_deap
 from rl.ga.search import evolve
-from sim.terminal.model import Terminal
-from sim.terminal.plans import GaSettings, PlanJudge, PlanRule, follow_plan
-from sim.terminal.state import State, open_queues
+from sim.decisions.plans import GaSettings, PlanRule, follow_plan
+from sim.decisions.policy import Foresee
 
 
 class Planner:
-    """Serves one shift, through which its surrogate, if it has one, keeps learning."""
+    """Serves one episode, through which its surrogate, if it has one, keeps learning."""
 
-    def __init__(self, settings: GaSettings, longest: int, state: State) -> None:
-        self._settings, self._surrogate = settings, None
+    def __init__(
+        self, settings: GaSettings, longest: int, rule: PlanRule, foresee: Foresee
+    ) -> None:
+        self._settings, self._rule, self._foresee, self._surrogate = settings, rule, foresee, None
         if settings.surrogate:
             from rl.ga.surrogate import Surrogate
 
-            seed = int(state.clock[0]["seed"])
-            self._surrogate = Surrogate(settings.surrogate, longest, len(state.cranes), seed)
+            seed, candidates = int(rule.decision.moment[0]["seed"]), len(rule.decision.mask)
+            self._surrogate = Surrogate(settings.surrogate, longest, candidates, seed)
 
-    def replan(self, rule: PlanRule, vision: int, terminal: Terminal, state: State) -> int:
-        """Give the rule a new plan, and return its first queue."""
-        rule.adopt(self.plan(vision, terminal, state), state)
-        return follow_plan(rule, terminal, state)
+    def replan(self, vision: int) -> int:
+        """Give the rule a new plan, and return its first candidate."""
+        self._rule.adopt(self.plan(vision))
+        return follow_plan(self._rule)
 
-    def plan(self, vision: int, terminal: Terminal, state: State) -> list[int]:
-        clock, judge = state.clock[0], PlanJudge(terminal, state, self._settings.tail)
-        first = judge.base_plan(min(vision, len(terminal.routes) - clock["dispatched"]))
-        costs_s = judge.costs_s
+    def plan(self, vision: int) -> list[int]:
+        view, future = self._rule.decision, self._foresee(self._settings.tail)
+        first, costs = future.base_plan(vision), future.costs
         if self._surrogate:
-            self._surrogate.assist(judge.costs_s)
-            costs_s = self._surrogate.costs_s
-        with seeded_deap(random_seed(clock["seed"], clock["dispatched"])):
-            plans = evolve(costs_s, open_queues(terminal, state), first, self._settings)
+            self._surrogate.assist(future.costs)
+            costs = self._surrogate.costs
+        with seeded_deap(random_seed(view.moment[0]["seed"], view.moment[0]["step"])):
+            plans = evolve(costs, np.flatnonzero(view.mask).tolist(), first, self._settings)
         if self._surrogate:
             plans = self._surrogate.shortlist(plans)
-        return plans[judge.costs_s(plans).argmin()].tolist()
+        return plans[future.costs(plans).argmin()].tolist()

@@ -1,56 +1,50 @@
 """Policies that call a GA: always (GAFV), or when a Q-network says so (DRL-GA-HH)."""
 
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
 
 from rl.ga.planner import Planner
-from sim.terminal.model import Terminal
-from sim.terminal.plans import GaSettings, PlanRule, new_plan
-from sim.terminal.policies.base import Decider, PythonPolicy
-from sim.terminal.policies.network import Network, NetworkRule
-from sim.terminal.state import State
+from sim.decisions import Network, Policy
+from sim.decisions.network import NetworkRule
+from sim.decisions.plans import GaSettings, PlanRule, new_plan
+from sim.decisions.policy import Decider, Foresee
+from sim.decisions.view import Layout, new_view
 
 
 @dataclass(frozen=True)
-class FixedVision(PythonPolicy):
-    """Plans `vision` dispatches, follows the plan to its end, and plans again."""
+class FixedVision(Policy):
+    """Plans `vision` decisions, follows the plan to its end, and plans again."""
+
+    HANDS_OVER = True
 
     vision: int
     settings: GaSettings
 
-    def compiled(self, terminal: Terminal) -> PlanRule:
-        return new_plan()
+    def compiled(self, layout: Layout) -> PlanRule:
+        return new_plan(new_view(layout))
 
-    def decider(self, parameters: PlanRule, terminal: Terminal, state: State) -> Decider:
-        planner = Planner(self.settings, self.vision, state)
-        return lambda: planner.replan(parameters, self.vision, terminal, state)
+    def reads(self, name: str) -> bool:
+        return False
+
+    def decider(self, parameters: PlanRule, foresee: Foresee) -> Decider:
+        planner = Planner(self.settings, self.vision, parameters, foresee)
+        return lambda: planner.replan(self.vision)
 
 
-@dataclass(frozen=True)
-class PlanningNetwork(PythonPolicy):
-    SUFFIX = Network.SUFFIX
+class PlanningNetwork(Network):
+    HANDS_OVER = True
 
-    network: Network
-
-    def compiled(self, terminal: Terminal, **options: Any) -> NetworkRule:
-        return self.network.compiled(terminal, **options)
-
-    def decider(self, parameters: NetworkRule, terminal: Terminal, state: State) -> Decider:
-        design = self.network.design
-        planner = Planner(design.ga, max(design.visions), state)
+    def decider(self, parameters: NetworkRule, foresee: Foresee) -> Decider:
+        spec, steps = self.spec, parameters.steps
+        planner = Planner(spec.ga, max(spec.visions), parameters.plan, foresee)
 
         def decide() -> int:
-            step = parameters.steps[state.clock[0]["dispatched"] % len(parameters.steps)]
-            vision = design.visions[step["action"] - len(design.heuristics)]
-            return planner.replan(parameters.plan, vision, terminal, state)
+            step = steps[parameters.decision.moment[0]["step"] % len(steps)]
+            step["picked"] = planner.replan(spec.visions[step["action"] - len(spec.heuristics)])
+            return int(step["picked"])
 
         return decide
 
-    def save(self, path: Path) -> None:
-        self.network.save(path)
 
-
-def with_planner(network: Network) -> Network | PlanningNetwork:
+def with_planner(network: Network) -> Network:
     """The policy that carries out all the network's actions."""
-    return PlanningNetwork(network) if network.design.visions else network
+    return PlanningNetwork(**vars(network)) if network.spec.visions else network

@@ -1,1 +1,1 @@
-"""Data-driven genetic programming on DEAP (thesis 4.3.1)."""
+"""Genetic programming of scoring formulas, on DEAP."""

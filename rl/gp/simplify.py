@@ -1,10 +1,10 @@
 """Cut an evolved formula down to what earns its place."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 
-from sim.terminal.policies.expressions import OPERATORS, Tokens, subtree_end
-from sim.terminal.policies.formula import apply
+from sim.decisions.expressions import OPERATORS, Tokens, subtree_end
+from sim.decisions.program import apply
 
 
 def fold(tokens: Tokens) -> Tokens:
@@ -28,9 +28,7 @@ def fold(tokens: Tokens) -> Tokens:
     return (operator, *left, *right)
 
 
-def prune(
-    tokens: Tokens, costs: Callable[[Iterable[Tokens]], list[float]], node_cost: float
-) -> Tokens:
+def prune(tokens: Tokens, costs: Callable[[list[Tokens]], list[float]], node_cost: float) -> Tokens:
     """Replace operations by one of their operands while a node saved is worth what it loses."""
     while True:
         options = list(dict.fromkeys([tokens, fold(tokens), *map(fold, _shortened(tokens))]))

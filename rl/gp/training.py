@@ -1,78 +1,108 @@
-"""Evolve a dispatch formula (thesis algorithm 12)."""
+"""Evolve a formula, and prune the winner."""
 
 import random
-from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from cluster import Pool
+from data import InputError
 from data.snapshots import Snapshot
 from rl.evolution import seeded_deap
 from rl.gp.fitness import Fitness
 from rl.gp.settings import GpSettings
 from rl.gp.simplify import prune
-from rl.gp.trees import Breeder
+from rl.gp.trees import Breeder, Tree
+from rl.policy_files import read_policy
 from rl.selection import Progress, Selection
-from sim.terminal.policies.formula import Formula
-from sim.terminal.policies.mch import tune_mch
-from sim.terminal.problem import Problem
+from rl.survey import Survey
+from sim.decisions import DecisionProblem, Formula
 
-PRUNING_INSTANCES = 200
+WORK_S = 4.0  # of one generation on one core, by default
+DISAGREEMENT_PER_NODE = 0.001  # the share of other picks that a node saved is worth
+MOST_LOST_PCT = 0.05  # on validation, by pruning that plays no episode
 
 
-def train_gp(
-    problem: Problem,
-    settings: GpSettings,
-    pool: Pool,
-    seed: int,
-    progress: Progress,
-    snapshot: Snapshot,
-) -> Selection[Formula]:
-    """Each generation's best formula is offered for selection, and the winner is then pruned."""
-    mch = tune_mch(problem, seed)
-    selection = Selection[Formula](
-        problem.draw("validation", settings.validation_instances, seed), mch
-    )
-    node_cost_s = settings.size_penalty_pct / 100 * selection.baseline["crane_idle_s"].mean()
+class Gp(GpSettings):
+    """Each generation's best formula is offered for selection."""
 
-    def fitness_on(count: int, first: int) -> Fitness:
-        instances = problem.draw("train", count, seed, first)
-        return Fitness(instances, mch, settings.makespan_weight, pool)
+    def check(self, problem: DecisionProblem) -> None:
+        layout = problem.draw("train", 1).layout
+        for formula in (*self._founders(problem), *map(Formula.parse, self.variables)):
+            formula.compiled(layout)
 
-    def state() -> dict[str, Any]:
-        return {
-            **selection.state(),
-            "formula": selection.policy.tokens,
-            "population": [tree.tokens() for tree in trees],
-            "known": [] if settings.fresh_instances else list(fitness.known.items()),
-            "random": random.getstate()[1],
-        }
+    def train(
+        self,
+        problem: DecisionProblem,
+        pool: Pool,
+        seed: int,
+        progress: Progress,
+        snapshot: Snapshot,
+    ) -> Selection[Formula]:
+        problem = problem.tuned(seed)
+        selection = Selection[Formula].of(problem, self.validation_instances, seed)
+        survey, founders = Survey.of(problem, seed), self._founders(problem)
+        if founders:
+            selection.start_with(*founders)
+        baseline_cost = abs(selection.baseline[selection.objective.cost.field].mean())
+        node_cost = self.size_penalty_pct / 100 * baseline_cost
+        count = self.instances or survey.episodes(WORK_S / problem.DECISION_S / self.population)
 
-    breeder, fitness = Breeder(settings), fitness_on(settings.instances, 0)
-    with seeded_deap(seed):
-        trees, episodes = breeder.first_generation(), 0
-        if saved := snapshot.load():
-            selection.restore(saved, Formula(tuple(saved["formula"]), mch))
-            trees, episodes = (
-                list(map(breeder.tree, saved["population"])),
-                saved["history"][-1]["episodes"],
+        def fitness_on(count: int, first: int) -> Fitness:
+            episode_s = problem.DECISION_S * survey.decisions_per_episode
+            return Fitness(problem.draw("train", count, seed, first), episode_s, pool)
+
+        def state() -> dict[str, Any]:
+            return selection.state() | {
+                "formula": selection.policy.tokens,
+                "population": [tree.tokens() for tree in trees],
+                "known": [] if self.fresh_instances else list(fitness.known.items()),
+                "random": random.getstate()[1],
+            }
+
+        breeder, fitness = Breeder(self, survey), fitness_on(count, 0)
+        with seeded_deap(seed):
+            trees, episodes = breeder.first_generation([each.tokens for each in founders]), 0
+            if saved := snapshot.load():
+                selection.restore(saved, Formula(tuple(saved["formula"]), problem.features))
+                trees, episodes = (
+                    list(map(Tree.of, saved["population"])),
+                    saved["history"][-1]["episodes"],
+                )
+                fitness.known = {tuple(tokens): cost for tokens, cost in saved["known"]}
+                random.setstate((random.getstate()[0], tuple(saved["random"]), None))
+            for generation in self.steps_left(len(selection.history), selection):
+                if self.fresh_instances:
+                    fitness = fitness_on(count, (generation - 1) * count)
+                simulated = len(fitness.known)
+                for tree, cost in zip(trees, fitness(map(breeder.tokens, trees)), strict=True):
+                    tree.fitness.values = (cost + node_cost * len(tree),)
+                episodes += (len(fitness.known) - simulated) * count
+                best = breeder.tokens(max(trees, key=lambda tree: tree.fitness))
+                selection.offer(
+                    Formula(best, problem.features), generation, episodes, nodes=len(best)
+                )
+                trees = breeder.next_generation(trees)
+                snapshot.save_if_due(state)
+                progress(self.shown_step(generation, selection), selection)
+
+        winner = selection.policy.tokens
+        if not self.pruning_instances:
+            pruned = prune(
+                winner, partial(survey.disagreement, reference=winner), DISAGREEMENT_PER_NODE
             )
-            fitness.known = {tuple(tokens): cost_s for tokens, cost_s in saved["known"]}
-            random.setstate((random.getstate()[0], tuple(saved["random"]), None))
-        for generation in range(len(selection.history) + 1, settings.generations + 1):
-            if settings.fresh_instances:
-                fitness = fitness_on(settings.instances, (generation - 1) * settings.instances)
-            simulated = len(fitness.known)
-            for tree, cost_s in zip(trees, fitness(t.tokens() for t in trees), strict=True):
-                tree.fitness.values = (cost_s + node_cost_s * len(tree),)
-            episodes += (len(fitness.known) - simulated) * settings.instances
-            best = max(trees, key=lambda tree: tree.fitness)
-            selection.offer(Formula(best.tokens(), mch), generation, episodes, nodes=len(best))
-            trees = breeder.next_generation(trees)
-            snapshot.save_if_due(state)
-            progress(generation, selection)
+            selection.simplify(Formula(pruned, problem.features), MOST_LOST_PCT, nodes=len(pruned))
+            return selection
+        if self.fresh_instances:
+            fitness = fitness_on(self.pruning_instances, (len(selection.history) + 1) * count)
+        pruned = prune(winner, fitness, node_cost)
+        selection.simplify(Formula(pruned, problem.features), nodes=len(pruned))
+        return selection
 
-    if settings.fresh_instances:
-        fitness = fitness_on(PRUNING_INSTANCES, (settings.generations + 1) * settings.instances)
-    pruned = prune(selection.policy.tokens, fitness, node_cost_s)
-    selection.simplify(replace(selection.policy, tokens=pruned), nodes=len(pruned))
-    return selection
+    def _founders(self, problem: DecisionProblem) -> list[Formula]:
+        rules = [problem.rule(name) for name in problem.rules if self.from_rules]
+        if not self.start_from:
+            return rules
+        earlier = read_policy(self.start_from, problem.draw("train", 1).layout)
+        if not isinstance(earlier, Formula):
+            raise InputError(f"{self.start_from} is a network, and gp starts only from a formula")
+        return [Formula(earlier.tokens, problem.features), *rules]

@@ -1,6 +1,7 @@
 """DEAP's trees and their variation. All of it stays on the driver; workers get token tuples."""
 
 import random
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -8,9 +9,12 @@ from deap import algorithms, base, gp, tools
 
 from rl.evolution import Cost
 from rl.gp.settings import GpSettings
-from sim.terminal.policies.expressions import Tokens
+from rl.survey import Survey
+from sim.decisions.expressions import OPERATORS, Tokens, parse, subtree_end
 
 FIRST_DEPTHS, MUTANT_DEPTHS = (2, 4), (0, 2)
+FOUNDERS_SHARE = 0.6  # of the first generation grows from given formulas, where there are any
+_PRIMITIVES = {name: gp.Primitive(name, [object, object], object) for name in OPERATORS}
 
 
 class Tree(gp.PrimitiveTree):
@@ -18,47 +22,79 @@ class Tree(gp.PrimitiveTree):
         super().__init__(nodes)
         self.fitness = Cost()
 
+    @classmethod
+    def of(cls, tokens: Tokens) -> "Tree":
+        return cls(_PRIMITIVES.get(t) or gp.Terminal(t, False, object) for t in tokens)  # type: ignore[arg-type]
+
     def tokens(self) -> Tokens:
         return tuple(node.name if node.arity else node.value for node in self)
 
 
+def _rounded(value: float) -> float:
+    """To two figures, which a person can read."""
+    return float(f"{value:.2g}")
+
+
 def _constant() -> float:
-    """From 0.1 to 100 on a log scale, to two figures, which a planner can read."""
-    return float(f"{10 ** random.uniform(-1, 2):.2g}")
+    return _rounded(10 ** random.uniform(-1, 2))
 
 
 class Breeder:
-    def __init__(self, settings: GpSettings) -> None:
-        self._settings = settings
+    def __init__(self, settings: GpSettings, survey: Survey) -> None:
+        self._settings, self._survey = settings, survey
+        variables = dict.fromkeys(settings.variables or survey.layout.features)
+        self._parts = {variable: parse(variable) for variable in variables}
         self._primitives = primitives = gp.PrimitiveSet("score", 0)
         for operator in dict.fromkeys(settings.operators):
             primitives.addPrimitive(max, 2, operator)  # DEAP wants a callable, but never calls it
-        for variable in dict.fromkeys(settings.variables):
+        for variable in variables:
             primitives.addTerminal(variable, variable)
-        for copy in range(1 + len(settings.variables) // 6):
+        for copy in range(1 + len(variables) // 6):
             primitives.addEphemeralConstant(f"constant{copy}", _constant)
-        mutate = partial(
-            gp.mutUniform, expr=partial(gp.genGrow, min_=MUTANT_DEPTHS[0], max_=MUTANT_DEPTHS[1])
-        )
+        self._grow = partial(gp.genGrow, min_=MUTANT_DEPTHS[0], max_=MUTANT_DEPTHS[1])
         limited = gp.staticLimit(lambda tree: tree.height, settings.max_depth)
         self._toolbox = base.Toolbox()
         self._toolbox.register("clone", Tree)
         self._toolbox.register("mate", limited(gp.cxOnePoint))
-        self._toolbox.register("mutate", limited(lambda tree: mutate(tree, pset=primitives)))
+        self._toolbox.register("mutate", limited(self._mutated))
 
-    def first_generation(self) -> list[Tree]:
-        size = self._settings.population
-        return [Tree(gp.genHalfAndHalf(self._primitives, *FIRST_DEPTHS)) for _ in range(size)]
+    def tokens(self, tree: Tree) -> Tokens:
+        """With the variables that are formulas written out."""
+        return tuple(part for t in tree.tokens() for part in self._parts.get(t, (t,)))  # type: ignore[arg-type]
 
-    def tree(self, tokens: Tokens) -> Tree:
-        nodes = self._primitives.mapping
-        return Tree(
-            nodes[t] if isinstance(t, str) else gp.Terminal(t, False, object) for t in tokens
-        )
+    def first_generation(self, founders: Sequence[Tokens] = ()) -> list[Tree]:
+        size, trees = self._settings.population, [Tree.of(each) for each in founders]
+        while founders and len(trees) < FOUNDERS_SHARE * size:
+            trees.append(self._refined(Tree(random.choice(trees))))
+        while len(trees) < size:
+            trees.append(Tree(gp.genHalfAndHalf(self._primitives, *FIRST_DEPTHS)))
+        return trees
 
     def next_generation(self, trees: list[Tree]) -> list[Tree]:
         settings = self._settings
         parents = tools.selTournament(trees, len(trees), settings.tournament)
         rates = settings.crossover, settings.mutation
-        children = algorithms.varOr(parents, self._toolbox, len(trees) - 1, *rates)
+        children = algorithms.varOr(parents, self._toolbox, settings.population - 1, *rates)
         return [*tools.selBest(trees, 1), *children]
+
+    def _mutated(self, tree: Tree) -> tuple[Tree]:
+        if self._settings.refinement and random.random() < self._settings.refinement:
+            return (self._refined(tree),)
+        return gp.mutUniform(tree, self._grow, self._primitives)
+
+    def _refined(self, tree: Tree) -> Tree:
+        tokens = tree.tokens()
+        constants = [index for index, token in enumerate(tokens) if isinstance(token, float)]
+        if constants and random.random() < 0.4:
+            index = random.choice(constants)
+            changed = _rounded(float(tokens[index]) * random.lognormvariate(0, 0.6))
+            return Tree.of((*tokens[:index], changed, *tokens[index + 1 :]))
+        start = random.choice([0, random.randrange(len(tokens))])
+        end = subtree_end(tokens, start)
+        term = Tree(gp.genGrow(self._primitives, 0, 1))
+        own, other = (
+            self._survey.contrast(self.tokens(each)) for each in (Tree.of(tokens[start:end]), term)
+        )
+        weight = _rounded(10 ** random.uniform(-1.2, 0.3) * (own / other if own and other else 1))
+        added = (random.choice("+-"), *tokens[start:end], "*", weight, *term.tokens())
+        return Tree.of((*tokens[:start], *added, *tokens[end:]))

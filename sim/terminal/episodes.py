@@ -37,15 +37,24 @@ def play(parameters: Any, terminal: Terminal, future: Future, world: World) -> b
 def play_all(parameters: Any, instances: Instances) -> np.ndarray:
     """One OUTCOME for each instance, under a rule that never hands over."""
     outcomes = np.zeros(instances.size, OUTCOME)
-    _play_all(parameters, instances, new_world(instances.terminal), outcomes)
+    shifts = instances.terminal, instances.routes, instances.futures, instances.seeds
+    _play_all(parameters, *shifts, new_world(instances.terminal), outcomes)
     return outcomes
 
 
 @kernel(allocates=False)
-def _play_all(parameters: Any, instances: Instances, world: World, outcomes: np.ndarray) -> None:
+def _play_all(
+    parameters: Any,
+    shared: Terminal,
+    routes: np.ndarray,
+    futures: Future,
+    seeds: np.ndarray,
+    world: World,
+    outcomes: np.ndarray,
+) -> None:
     for index in range(len(outcomes)):
-        terminal, future = instance(instances, index)
-        restart(terminal, world, instances.seeds[index])
+        terminal, future = instance(shared, routes, futures, index)
+        restart(terminal, world, seeds[index])
         play(parameters, terminal, future, world)
         write_outcome(terminal, world.state, outcomes, index)
 

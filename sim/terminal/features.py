@@ -36,6 +36,27 @@ class Queue(NamedTuple):
 
 FEATURES = Queue._fields
 THESIS_FEATURES = FEATURES[:4]
+# A network's inputs are cut off here, so that a long shift or a large port looks like nothing new.
+RANGES = Queue(
+    remaining=40,
+    empty_s=400,
+    assigned=8,
+    demand=6,
+    arrived=4,
+    loading=1,
+    loaded_s=400,
+    yard_wait_s=300,
+    reach_s=900,
+    starves_s=1200,
+    truck_wait_s=600,
+    crane_wait_s=600,
+    work_s=5000,
+    lead_s=1200,
+    service_s=300,
+    pace=2.5,
+    pressure=1,
+    shortage=0.8,
+)
 
 
 class Survey(NamedTuple):

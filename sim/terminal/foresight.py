@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from data.compiled import inner_kernel, kernel
+from sim.chance import mix
 from sim.terminal.agenda import book, cancel, clear, copy_agenda
-from sim.terminal.chance import mix
 from sim.terminal.engine import World, advance, book_arrival, dispatch
 from sim.terminal.model import Terminal, service_time
 from sim.terminal.policies.weighted import LEAST_WAIT, choose_weighted

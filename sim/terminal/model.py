@@ -1,7 +1,8 @@
 """The problem as arrays, in two halves: what a dispatcher may know, and what it may not."""
 
 import copy
-from typing import Any, NamedTuple
+from dataclasses import dataclass, fields, replace
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -53,7 +54,8 @@ class Future(NamedTuple):
     congestion: np.ndarray  # from 0 to 1, for each CONGESTION_STEP_S of the shift
 
 
-class Instances(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Instances:
     """Shifts in one terminal, each with its own tasks and future along the first axis."""
 
     terminal: Terminal
@@ -66,31 +68,32 @@ class Instances(NamedTuple):
         return len(self.seeds)
 
     def one(self, index: int) -> tuple[Terminal, Future]:
-        return instance.py_func(self, index)  # type: ignore[attr-defined]
+        return instance.py_func(self.terminal, self.routes, self.futures, index)  # type: ignore[attr-defined]
 
-    def part(self, rows: slice | np.ndarray) -> "Instances":
+    def part(self, rows: slice | np.ndarray) -> Self:
         futures = Future(*(array[rows] for array in self.futures))
-        return Instances(self.terminal, self.routes[rows], futures, self.seeds[rows])
+        return replace(self, routes=self.routes[rows], futures=futures, seeds=self.seeds[rows])
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _writable, (Instances, *self)
+        return _writable, (type(self), *(getattr(self, each.name) for each in fields(self)))
 
 
-def _writable(kind: type, *fields: Any) -> Any:
+def _writable(kind: type, *parts: Any) -> Any:
     """Ray hands workers read-only arrays, for which numba would compile everything again."""
-    return kind(*map(copy.deepcopy, fields))
+    return kind(*map(copy.deepcopy, parts))
 
 
 @inner_kernel
-def instance(instances: Instances, index: int) -> tuple[Terminal, Future]:
-    shared, futures = instances.terminal, instances.futures
+def instance(
+    shared: Terminal, routes: np.ndarray, futures: Future, index: int
+) -> tuple[Terminal, Future]:
     terminal = Terminal(
         shared.travel_s,
         shared.nodes,
         shared.depot,
         shared.trucks,
         shared.queue_start,
-        instances.routes[index],
+        routes[index],
     )
     future = Future(futures.service_s[index], futures.delay_s[index], futures.congestion[index])
     return terminal, future

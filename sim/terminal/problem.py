@@ -1,18 +1,31 @@
 """A terminal with its work, from which instances are drawn."""
 
 from dataclasses import dataclass, replace
+from types import MappingProxyType
 from typing import Self
 
 import numpy as np
 
 from data import InputError, random_stream
+from sim.decisions import DecisionProblem
 from sim.terminal.agenda import MAX_TRUCKS
-from sim.terminal.model import Future, Instances, Terminal
+from sim.terminal.features import FEATURES
+from sim.terminal.model import Future, Terminal
+from sim.terminal.policies.learned import Pricing
+from sim.terminal.policies.mch import Mch
+from sim.terminal.policies.mch_tuning import tune_mch
+from sim.terminal.policies.weighted import WEIGHTED_RULES
 from sim.terminal.service_times import draw_future
+from sim.terminal.shifts import Shifts
 
 
 @dataclass(frozen=True, eq=False)
-class Problem:
+class Problem(DecisionProblem):
+    """A decision is a truck that asks for work, and the candidates are the work queues."""
+
+    features = FEATURES
+    rules = MappingProxyType({name: rule.formula() for name, rule in WEIGHTED_RULES.items()})
+
     name: str
     terminal: Terminal
     node_names: list[str]
@@ -21,22 +34,33 @@ class Problem:
     actual_s: np.ndarray | None = None  # (task, leg) from a TASKS file; NaN where not given
     congested: bool = False
     varied_blocks: bool = False  # each instance draws its tasks' yard blocks afresh
+    mch: Mch | None = None  # once it is tuned
+    pricing: Pricing = Pricing()  # noqa: RUF009
 
     def __post_init__(self) -> None:
         if not 1 <= self.terminal.trucks <= MAX_TRUCKS:
             raise InputError(f"trucks must be from 1 to {MAX_TRUCKS}, not {self.terminal.trucks}")
 
     def with_trucks(self, trucks: int) -> Self:
-        return replace(self, terminal=self.terminal._replace(trucks=trucks))
+        return replace(self, terminal=self.terminal._replace(trucks=trucks), mch=None)
 
-    def draw(self, split: str, count: int, seed: int = 0, first: int = 0) -> Instances:
+    def tuned(self, seed: int) -> Self:
+        return replace(self, mch=tune_mch(self, seed))
+
+    @property
+    def baseline(self) -> Mch:
+        return self.mch or tune_mch(self)
+
+    def draw(self, split: str, count: int, seed: int = 0, first: int = 0) -> Shifts:
         """Instances with drawn service times. Splits of different names share none."""
         streams = (random_stream(seed, self.name, split, first + index) for index in range(count))
         routes, futures, seeds = zip(*map(self._draw_one, streams), strict=True)
         stacked = Future(*map(np.stack, zip(*futures, strict=True)))
-        return Instances(self.terminal, np.stack(routes), stacked, np.array(seeds))
+        return Shifts(
+            self.terminal, np.stack(routes), stacked, np.array(seeds), self.mch, self.pricing
+        )
 
-    def replay(self, count: int, seed: int = 0) -> Instances:
+    def replay(self, count: int, seed: int = 0) -> Shifts:
         """Test instances, with the actual times wherever the TASKS file has them."""
         instances = self.draw("test", count, seed)
         if self.actual_s is not None:

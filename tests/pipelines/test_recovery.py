@@ -18,7 +18,7 @@ from data.snapshots import Snapshot
 from pipelines import RunConfig
 from pipelines.registry import registered
 from pipelines.run_folder import RunFolder
-from rl import learner
+from pipelines.terminal.learners import learner
 from sim.terminal import dataset
 
 CONFIG = """

@@ -1,5 +1,7 @@
 """What every dispatch policy must do."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 
@@ -8,21 +10,22 @@ from pipelines.report import write_report
 from pipelines.terminal.catalogue import BUILT_IN, Catalogue
 from pipelines.terminal.explanation import explain_policy
 from rl.ga.policies import with_planner
-from sim.terminal import Episode, Formula
+from sim.decisions import Formula, Network, QNetworkSpec
+from sim.decisions.network import FORMAT
+from sim.terminal import Episode
 from sim.terminal.features import FEATURES
 from sim.terminal.generator import dataset
-from sim.terminal.policies.network import FORMAT, Network
-from sim.terminal.policies.observation import Design
-from sim.terminal.policies.q_values import layer_sizes
+from sim.terminal.policies.heuristics import THESIS_HEURISTICS
 
+Design = partial(QNetworkSpec, features=FEATURES, heuristics=THESIS_HEURISTICS)
 DESIGNS = {"set": Design(), "flat": Design(shape="flat"), "ga": Design(queues=True, visions=(3, 6))}
 
 
-def untrained(design, cranes):
+def untrained(spec, cranes):
     rng = np.random.default_rng(0)
-    sizes = layer_sizes(design, cranes).items()
+    sizes = spec.layer_sizes(cranes).items()
     weights = {name: rng.normal(size=(i + 1, o)).astype(np.float32) for name, (i, o) in sizes}
-    return Network(design, cranes, weights)
+    return Network(spec, cranes, weights)
 
 
 @pytest.fixture(scope="module")
@@ -35,9 +38,9 @@ def test_changing_unfinished_services_changes_no_earlier_decision(catalogue, nam
     if name in BUILT_IN:
         policy = catalogue[name]
     elif name in DESIGNS:
-        policy = with_planner(untrained(DESIGNS[name], 4).with_mch(catalogue.mch))
+        policy = catalogue.fitted(with_planner(untrained(DESIGNS[name], 4)))
     else:
-        policy = Formula.parse(" + ".join(FEATURES))
+        policy = catalogue.fitted(Formula.parse(" + ".join(FEATURES)))
     instances = catalogue.problem.draw("test", 1)
     before = policy.play(Episode(instances)).schedule
     cut_s = np.sort(before["dispatched_s"])[28]
@@ -61,7 +64,7 @@ def test_a_flat_network_serves_fewer_cranes_but_refuses_more(tmp_path):
     untrained(Design(shape="flat", queues=True), 4).save(path)
     fewer = dataset("small-2wq")
     assert Catalogue(fewer)[str(path)].run(fewer.draw("test", 2))["makespan_s"].min() > 18 * 100
-    with pytest.raises(InputError, match="trained for 4 quay cranes and cannot serve 6"):
+    with pytest.raises(InputError, match="trained for 4 candidates and cannot serve 6"):
         Catalogue(dataset("big")).check(str(path))
 
 
@@ -70,25 +73,30 @@ def test_a_flat_network_serves_fewer_cranes_but_refuses_more(tmp_path):
     [
         ({"first": np.zeros((2, 2), np.float32)}, {}, "shapes"),
         ({"head": np.full((65, 2), np.nan, np.float32)}, {}, "finite"),
-        ({}, {"cranes": "four"}, "not a number of cranes"),
-        ({}, {"design": {"heuristics": ["magic"]}}, "unknown heuristic 'magic'"),
+        ({}, {"cranes": "four"}, "not a number of candidates"),
+        ({}, {"design": Design(heuristics=["magic"]).model_dump()}, "unknown heuristic 'magic'"),
         ({}, {"design": None}, "bad.safetensors"),
     ],
 )
 def test_a_malformed_network_file_is_refused(catalogue, tmp_path, weights, about, message):
     path, good = tmp_path / "bad.safetensors", untrained(Design(), 4)
-    write_tensors(path, FORMAT, 1, good.weights | weights, {"design": {}, "cranes": 4} | about)
+    write_tensors(
+        path,
+        *FORMAT,
+        good.weights | weights,
+        {"design": good.spec.model_dump(), "cranes": 4} | about,
+    )
     with pytest.raises(InputError, match=message):
         catalogue.check(str(path))
 
 
 def test_explain_counts_the_actions_that_a_network_takes(catalogue, tmp_path):
-    network = untrained(Design(shape="flat", queues=True, visions=(3, 6)), 4).with_mch(
-        catalogue.mch
-    )
+    network = untrained(Design(shape="flat", queues=True, visions=(3, 6)), 4)
     network.weights["head"][:] = 0
-    network.weights["head"][-1, network.design.actions(4).index("ga-6")] = 1
-    section = explain_policy("n", with_planner(network), catalogue.problem.draw("test", 6))
+    network.weights["head"][-1, network.spec.actions(4).index("ga-6")] = 1
+    section = explain_policy(
+        "n", catalogue.fitted(with_planner(network)), catalogue.problem.draw("test", 6)
+    )
     assert section.summary["decisions"] == 6 * 48 / 6
     assert section.summary["action_share"]["ga-6"] == 1
     assert section.summary["ga_share"]["medium"] == {"ga-3": 0, "ga-6": 1}

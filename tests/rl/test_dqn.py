@@ -1,47 +1,70 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
 
 from cluster import Pool
 from data.snapshots import Snapshot
-from rl.dqn.collector import Collector
-from rl.dqn.module import QNetwork, export_weights
+from pipelines.terminal.learners import learner
+from rl import Selection
+from rl.dqn.collector import Collector, Job, roll_out
+from rl.dqn.module import QNetwork
 from rl.dqn.replay import PrioritisedBuffer, ReplayBuffer
-from rl.dqn.rollouts import Job, roll_out
-from rl.dqn.transitions import Trajectories, transitions
-from rl.methods import learner
-from sim.terminal.episodes import Episode, choose
-from sim.terminal.generator import dataset
+from rl.dqn.rollouts import Played
+from rl.dqn.transitions import transitions
+from rl.survey import Survey
+from sim.decisions.network import STEP
+from sim.decisions.view import NONE
+from sim.terminal import Episode, dataset
+from sim.terminal.episodes import choose
+from sim.terminal.policies.learned import Learned, Pricing
 from sim.terminal.policies.mch import Mch
-from sim.terminal.policies.network import STEP, VALUE_UNIT_S, Network
-from sim.terminal.policies.observation import Design
-from sim.terminal.state import NONE
+from sim.terminal.spread import Spread
+
+SMALL = replace(dataset("small"), mch=Mch((0.0,) * 4, 4, True))
+
+
+def untrained(settings):
+    return settings.first_network(SMALL, Survey.of(SMALL, 0), Selection.of(SMALL, 2, 0), 0)
 
 
 @pytest.mark.parametrize("shape", ["set", "flat"])
 @pytest.mark.parametrize("dueling", [True, False])
 def test_the_exported_network_ranks_actions_as_torch_does(shape, dueling):
-    torch.manual_seed(0)
-    design = Design(shape=shape, dueling=dueling, queues=True, visions=(4, 8))
-    module, episode = QNetwork(design, 4), Episode(dataset("small").draw("test", 1))
-    weights = export_weights({key: value.numpy() for key, value in module.state_dict().items()}, "")
-    rule = Network(design, 4, weights, Mch((0.0,) * 4, 4, True)).compiled(episode.terminal)
+    spec = {"shape": shape, "dueling": dueling, "hints": ["empty_s - lead_s", "least-wait"]}
+    network, episode = untrained(learner("drl-ga-hh", network=spec)), Episode(SMALL.draw("test", 1))
+    module, rule = (
+        QNetwork(network.spec, network.weights),
+        Learned(network, SMALL.mch).compiled(SMALL.terminal),
+    )
     while episode.advance():
         choose(rule, episode.terminal, episode.state)
-        expected = module(torch.from_numpy(rule.observations))[0].detach().numpy()
-        np.testing.assert_allclose(rule.values - rule.values[0], expected - expected[0], atol=1e-5)
-        episode.dispatch(int(rule.observations[0, -4:].max()))  # closes the queues one by one
+        values, observations = rule.policy.values, rule.policy.observations
+        expected = module(torch.from_numpy(observations))[0].detach().numpy()
+        np.testing.assert_allclose(values - values[0], expected - expected[0], atol=1e-5)
+        episode.dispatch(int(observations[0, :, -1].argmax()))  # closes the queues one by one
 
 
-def played(actions, refused=NONE):
-    steps = np.zeros((1, 4), STEP)
-    steps["action"], steps["refused"] = actions, refused
-    rewards_s = VALUE_UNIT_S * np.array([[1.0, 2, 4, 8]])
-    return Trajectories(np.arange(4)[None], steps, np.array([[3, 2, 1, 0]]), rewards_s)
+def rows_of(actions, settings, costs=((-1.0, -2, -4, -8),), lengths=(4,)):
+    steps = np.zeros(len(actions), STEP)
+    steps["action"], steps["refused"], steps["picked"] = (
+        actions,
+        NONE,
+        np.arange(len(actions))[::-1],
+    )
+    played = Played(np.arange(len(actions)), steps, np.array(costs), np.array(lengths))
+    return transitions(played, settings.network, settings)
+
+
+def test_centring_keeps_the_difference_between_plays_of_any_length():
+    settings = learner("drl-hh", discount=1, plays=2)
+    rows = rows_of([0] * 4, settings, costs=[[5.0, 5, 5], [6, 0, 0]], lengths=[3, 1])
+    assert rows["rewards"][[0, 3]].tolist() == [-4.5, 4.5]
 
 
 def test_transitions_hold_discounted_n_step_returns():
-    rows = transitions(played([0, 1, 2, 3]), learner("drl-hh", n_step=2, discount=0.5))
+    rows = rows_of([0, 1, 2, 3], learner("drl-hh", centred=False, n_step=2, discount=0.5))
     assert rows["rewards"].tolist() == [2, 4, 8, 8]
     assert rows["n_step"].tolist() == [2, 2, 2, 1]
     assert rows["terminateds"].tolist() == [False, False, True, True]
@@ -49,8 +72,8 @@ def test_transitions_hold_discounted_n_step_returns():
 
 
 def test_a_ga_action_spans_its_plan_and_its_steps_count_as_queue_actions():
-    settings = learner("drl-ga-hh", n_step=1, discount=1, network={"visions": [3]})
-    rows = transitions(played([10, NONE, NONE, 0]), settings)
+    settings = learner("drl-ga-hh", centred=False, n_step=1, discount=1, network={"visions": [3]})
+    rows = rows_of([10, NONE, NONE, 0], settings)
     names = settings.network.actions(4)
     found = zip(rows["obs"], map(names.__getitem__, rows["actions"]), rows["rewards"], strict=True)
     assert sorted(found) == [
@@ -64,14 +87,11 @@ def test_a_ga_action_spans_its_plan_and_its_steps_count_as_queue_actions():
 
 def test_the_paper_preset_books_gaps_on_dispatches_and_punishes_empty_queues():
     settings = learner("drl", preset="paper")
-    instances, design = dataset("small").draw("train", 1), settings.network
-    state = {key: value.numpy() for key, value in QNetwork(design, 4).state_dict().items()}
-    network = Network(design, 4, export_weights(state, ""))
-    rows = roll_out(Job(instances, network, settings, exploration=0))
-    assert -rows["rewards"][:72].sum() * VALUE_UNIT_S == pytest.approx(
-        network.run(instances)["crane_gap_s"][0]
-    )
-    assert set(rows["rewards"][72:] * VALUE_UNIT_S) == {-10_000}
+    instances = replace(SMALL, pricing=Pricing(reward="thesis")).draw("train", 1)
+    network = untrained(settings)
+    rows = roll_out(Job(network, instances, np.zeros((1, 1), int), 0, settings))
+    assert -rows["rewards"][:72].sum() == pytest.approx(network.run(instances)["crane_gap_s"][0])
+    assert set(rows["rewards"][72:]) == {-10_000}
     np.testing.assert_array_equal(rows["obs"][72:], rows["new_obs"][72:])
 
 
@@ -105,10 +125,14 @@ def test_it_learns_to_beat_tuned_mch(pool, options):
 
 def test_a_spread_pads_terminals_of_any_size_into_one_buffer():
     settings = learner("drl", spread=7, jobs_per_round=8, decisions_per_round=8)
-    collector = Collector(dataset("small"), None, settings, Pool(), seed=0)
-    state = {
-        key: value.numpy() for key, value in QNetwork(settings.network, 7).state_dict().items()
-    }
-    batches = collector.start(export_weights(state, ""), 0.5)()
-    assert {batch["obs"].shape[1] for batch in batches} == {settings.network.observation_size(7)}
-    assert len({batch["actions"].max() for batch in batches}) > 2
+    problem, network = Spread.around(SMALL, 7), untrained(settings)
+    collector = Collector(problem, Survey.of(problem, 0), network, settings, Pool(), seed=0)
+    batches = collector.start(network.weights, 0.5)()
+    widths = [batch["obs"].shape[1] for batch in batches]
+    buffer = ReplayBuffer(10_000, np.random.default_rng(0))
+    for batch in batches:
+        buffer.add(batch)
+    sample = buffer.sample(2000)
+    assert len(set(widths)) > 2
+    assert sample["obs"].shape[1] == max(widths)
+    assert sample["obs"][np.arange(2000), sample["actions"], -1].all()

@@ -4,12 +4,15 @@ import numpy as np
 import pytest
 
 from data.snapshots import Snapshot
-from rl import learner
+from pipelines.terminal.learners import learner
 from rl.ga.planner import Planner
 from rl.ga.policies import FixedVision
 from rl.ga.surrogate import Surrogate
+from sim.decisions.plans import GaSettings
 from sim.terminal import Episode, Network, dataset
-from sim.terminal.plans import GaSettings, PlanJudge
+from sim.terminal.episodes import choose
+from sim.terminal.plans import PlanJudge
+from sim.terminal.policies.learned import Learned
 
 
 @pytest.fixture
@@ -25,16 +28,19 @@ def moment():
 @pytest.mark.parametrize("surrogate", [(), (32,)])
 def test_the_ga_finds_one_of_the_best_plans(moment, surrogate):
     settings = GaSettings(population=30, generations=20, seeded=False, surrogate=surrogate)
-    plan = Planner(settings, 6, moment[1]).plan(6, *moment)
+    policy = Learned(FixedVision(6, settings))
+    choose(rule := policy.compiled(moment[0]), *moment)
+    policy.decider(rule, *moment)()
+    plan = rule.policy.candidates[:6]
     judge = PlanJudge(*moment, settings.tail)
-    every_cost_s = judge.costs_s(np.array(list(product(range(4), repeat=6))))
-    assert judge.costs_s(np.array([plan]))[0] <= np.quantile(every_cost_s, 0.01)
+    every_cost_s = judge.costs(np.array(list(product(range(4), repeat=6))))
+    assert judge.costs(np.array([plan]))[0] <= np.quantile(every_cost_s, 0.01)
 
 
 def test_a_fixed_vision_follows_each_plan_to_its_end(monkeypatch):
     plans, plan = [], Planner.plan
     monkeypatch.setattr(Planner, "plan", lambda *given: plans.append(plan(*given)) or plans[-1])
-    episode = FixedVision(10, GaSettings()).play(Episode(dataset("small").draw("test", 1)))
+    episode = Learned(FixedVision(10, GaSettings())).play(Episode(dataset("small").draw("test", 1)))
     queues = episode.terminal.routes.min(axis=1)[np.argsort(episode.schedule["decision"])]
     assert [len(each) for each in plans] == [10] * 7 + [2]
     assert queues[:30].tolist() == plans[0] + plans[1] + plans[2]
@@ -46,7 +52,7 @@ def test_the_surrogate_simulates_30_percent_and_learns_the_rest():
     surrogate.assist(lambda plans: simulated.append(len(plans)) or 5000.0 + 100 * plans.sum(axis=1))
     for _ in range(20):
         plans = rng.integers(3, size=(60, 5))
-        costs_s = surrogate.costs_s(plans)
+        costs_s = surrogate.costs(plans)
     assert simulated == [18] * 20
     assert np.corrcoef(costs_s[18:], plans[18:].sum(axis=1))[0, 1] > 0.9
     assert len(surrogate.shortlist(plans)) == 1 + 5
@@ -58,4 +64,4 @@ def test_drl_ga_hh_learns_and_its_file_remembers_the_ga(pool, tmp_path):
     selection = settings.train(dataset("small-multi"), pool, 0, lambda *_: None, Snapshot())
     assert selection.best["idle_saved_pct"] > max(8, selection.history[0]["idle_saved_pct"])
     selection.policy.save(tmp_path / "p.safetensors")
-    assert Network.load(tmp_path / "p.safetensors").design == settings.network
+    assert Network.load(tmp_path / "p.safetensors").spec == settings.network

@@ -2,12 +2,13 @@ import pytest
 
 from cluster import Pool
 from data.snapshots import Snapshot
-from rl import learner
+from pipelines.terminal.learners import learner
 from rl.evolution import seeded_deap
 from rl.gp.simplify import fold, prune
 from rl.gp.trees import Breeder
+from rl.survey import Survey
+from sim.decisions.expressions import parse, show
 from sim.terminal import dataset
-from sim.terminal.policies.expressions import parse, show
 
 
 def test_gp_learns_and_gives_the_same_formula_for_any_number_of_workers(pool):
@@ -24,7 +25,10 @@ def test_gp_learns_and_gives_the_same_formula_for_any_number_of_workers(pool):
 
 
 def test_no_operator_breeds_a_tree_past_the_depth_limit():
-    breeder = Breeder(learner("gp", preset="paper", population=40, max_depth=5))
+    breeder = Breeder(
+        learner("gp", preset="paper", population=40, max_depth=5, refinement=0.5),
+        Survey.of(dataset("small"), 0),
+    )
     with seeded_deap(0):
         trees = breeder.first_generation()
         for _ in range(25):

@@ -3,6 +3,8 @@ from typing import NamedTuple
 import numpy as np
 
 from rl import Selection
+from sim.decisions import Instances
+from sim.terminal.shifts import Shifts
 
 
 class Scored(NamedTuple):
@@ -14,7 +16,7 @@ class Scored(NamedTuple):
 
 
 def test_less_idle_time_never_buys_a_later_ship():
-    selection = Selection(None, mch=Scored(100, 1000))
+    selection = Selection(Shifts, Scored(100, 1000))
     selection.offer(Scored(50, 1200), 1, 1)
     assert not selection.accepted
     assert "do not use" in selection.verdict()
@@ -22,3 +24,17 @@ def test_less_idle_time_never_buys_a_later_ship():
         selection.offer(candidate, 2, 2)
     selection.simplify(Scored(80, 1010))
     assert (selection.policy, selection.accepted) == (Scored(90, 1000), True)
+
+
+class Costs(list):
+    def run(self, _):
+        return {"cost": np.array(self, float)}
+
+
+def test_the_policy_that_training_began_with_gives_way_only_to_a_surely_better_one():
+    selection = Selection(Instances, Costs([-10, -10, -10, -10]))
+    selection.start_with(Costs([-10, -10, -10, -10]), first := Costs([-12, -12, -12, -12]))
+    selection.offer(Costs([-20, -5, -20, -5]), 1, 1)
+    assert (selection.policy, selection.best["cost_saved_pct"]) == (first, 20)
+    selection.offer(steady := Costs([-12.2, -12.3, -12.2, -12.3]), 2, 2)
+    assert selection.policy == steady

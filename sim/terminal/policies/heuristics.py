@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from data.compiled import inner_kernel, kernel
-from sim.terminal.chance import mix, uniform
+from sim.chance import mix, uniform
 from sim.terminal.episodes import rule
 from sim.terminal.features import describe, survey
 from sim.terminal.model import Terminal

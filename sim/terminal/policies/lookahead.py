@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from data.compiled import kernel
-from sim.terminal.chance import mix
+from sim.chance import mix
 from sim.terminal.engine import World, advance, dispatch, new_world
 from sim.terminal.features import describe, survey
 from sim.terminal.foresight import Judge, copy_world, cost_ahead_s, guess, imagine, new_judge

@@ -4,9 +4,8 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
 
-from data.user_code import load_user_code, user_code_error
+from data.user_code import user_code_error
 from sim.terminal.features import Queue, describe_open
 from sim.terminal.model import Terminal
 from sim.terminal.policies.base import Decider, HandOver, PythonPolicy
@@ -19,10 +18,6 @@ class OwnRule(PythonPolicy):
 
     score: Callable[[Queue], float]
     path: Path | None = None  # the file that it came from
-
-    @classmethod
-    def load(cls, path: Path) -> Self:
-        return cls(load_user_code(path, "score"), path)
 
     def decider(self, parameters: HandOver, terminal: Terminal, state: State) -> Decider:
         def decide() -> int:

@@ -30,6 +30,15 @@ class WeightedRule(NamedTuple):
     backlog: float = 0.0
     assigned: float = 0.0
 
+    def formula(self) -> str:
+        """The same score as `weighted_score`, as text."""
+        terms = {
+            "lead_s": f"min(lead_s, {LONGEST_LEAD_S:g})",
+            "backlog": "shortage * work_s / (work_s + lead_s)",
+        }
+        weights = self._asdict().items()
+        return " + ".join(["empty_s", *(f"{w:g} * {terms.get(k, k)}" for k, w in weights if w)])
+
 
 # Rounded from a fit like that of examples/fit_least_wait.py. The optimum is flat, so fits differ.
 LEAST_WAIT = WeightedRule(

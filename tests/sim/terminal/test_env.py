@@ -1,10 +1,10 @@
+import gymnasium as gym
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
 
 from sim.terminal.env import TerminalEnv
 from sim.terminal.generator import dataset
-from sim.terminal.policies.observation import Design
 
 
 def test_it_is_a_gymnasium_environment_with_the_thesis_state_and_actions():
@@ -14,9 +14,17 @@ def test_it_is_a_gymnasium_environment_with_the_thesis_state_and_actions():
     assert env.observation_space.shape == (4 * 4 + 10,)
 
 
+def test_it_is_registered_and_takes_one_config_as_rllib_passes_it():
+    config = {"problem": "big", "actions": "queues"}
+    for env in (gym.make("heuray/Terminal-v0", **config), TerminalEnv(config)):
+        observation, info = env.reset(seed=0)
+        assert observation.shape == (6, 18)
+        assert env.action_space.contains(env.action_space.sample(mask=info["action_mask"]))
+
+
 @pytest.mark.parametrize("seed", range(8))
 def test_rewards_sum_to_the_objective(random_problem, seed):
-    env = TerminalEnv(random_problem(seed), Design(queues=True))
+    env = TerminalEnv(random_problem(seed), "queues")
     (_, info), rewards, done = env.reset(seed=seed), [], False
     while not done:
         action = env.np_random.choice(np.flatnonzero(info["action_mask"]))

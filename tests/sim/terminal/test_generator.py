@@ -4,7 +4,9 @@ import pytest
 from sim.terminal import Episode, Formula
 from sim.terminal.generator import DATASETS, dataset, variants
 from sim.terminal.policies.heuristics import HEURISTICS, Heuristic
-from sim.terminal.policies.mch import Mch, tune_mch
+from sim.terminal.policies.learned import Learned
+from sim.terminal.policies.mch import Mch
+from sim.terminal.policies.mch_tuning import tune_mch
 
 
 def test_service_times_are_a_mix_of_the_four_truncated_normals():
@@ -46,7 +48,7 @@ def test_there_are_the_24_data_sets_of_tables_3_2_and_5_1():
 def test_scenarios_last_a_while_and_move_the_mean_from_120_to_220_s():
     instances, took_s, spells = dataset("big-multi").draw("test", 30), {}, []
     for index, levels in enumerate(instances.futures.congestion):
-        moves = Formula.parse("assigned").play(Episode(instances, index)).schedule
+        moves = Learned(Formula.parse("assigned")).play(Episode(instances, index)).schedule
         level = levels[(moves["start_s"] // 60).astype(int)]
         for each in np.unique(level):
             took_s.setdefault(each, []).extend((moves["end_s"] - moves["start_s"])[level == each])

@@ -8,7 +8,7 @@ from sim.terminal.engine import advance, dispatch, new_world
 from sim.terminal.foresight import guess, imagine
 from sim.terminal.generator import varied_terminal
 from sim.terminal.policies.heuristics import Heuristic
-from sim.terminal.policies.network import SHIPPED_NETWORK
+from sim.terminal.policies.learned import SHIPPED_NETWORK
 from sim.terminal.state import open_queues
 
 

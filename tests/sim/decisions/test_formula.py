@@ -2,16 +2,20 @@ import json
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, reject
 from hypothesis import strategies as st
 
 from data import InputError
+from rl.policy_files import read_policy
+from sim.decisions.expressions import OPERATORS, parse, show
+from sim.decisions.formula import FORMAT
+from sim.decisions.program import assemble, execute
 from sim.terminal import Formula, dataset
-from sim.terminal.policies.expressions import OPERATORS, VARIABLES, parse, show
-from sim.terminal.policies.formula import FORMAT, run_program
 from sim.terminal.policies.heuristics import Heuristic
+from sim.terminal.policies.learned import Learned
 from sim.terminal.policies.mch import Mch
 
+VARIABLES = ("a", "b", "c")
 leaves = st.sampled_from(VARIABLES) | st.floats(-50, 50).map(lambda x: round(x, 1))
 formulas = st.recursive(
     leaves.map(lambda leaf: (leaf,)),
@@ -25,6 +29,8 @@ PLAIN = {
     "-": lambda a, b: a - b,
     "*": lambda a, b: a * b,
     "/": lambda a, b: a / b if b else 1,
+    "**": np.power,
+    "==": lambda a, b: a == b,
     ">": lambda a, b: a > b,
     ">=": lambda a, b: a >= b,
     "<": lambda a, b: a < b,
@@ -51,12 +57,27 @@ def test_text_reads_back_as_the_same_formula(tokens):
 
 @given(formulas)
 def test_the_compiled_program_computes_what_the_formula_says(tokens):
-    rule = Formula(tokens, MCH).compiled(dataset("small").terminal)
-    inputs = np.random.default_rng(0).integers(0, 4, (len(VARIABLES), 4))
+    rule = assemble([tokens], VARIABLES, 4)
+    inputs = np.random.default_rng(0).integers(0, 4, (len(VARIABLES), 4)).astype(float)
     rule.table[: len(VARIABLES)] = inputs
-    run_program(rule.program, rule.table)
-    expected = [plain_value(iter(tokens), dict(zip(VARIABLES, c, strict=True))) for c in inputs.T]
-    assert rule.table[rule.result].tolist() == pytest.approx(expected)
+    execute(rule.operations, rule.table, 4)
+    with np.errstate(all="raise"):
+        try:
+            expected = [
+                plain_value(iter(tokens), dict(zip("abc", c, strict=True))) for c in inputs.T
+            ]
+        except FloatingPointError:
+            reject()
+    assert rule.table[rule.results[0]].tolist() == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("text", ["abs(a - 5)", "min(a, 7, b)", "sqrt(a) * exp(-b)", "(-2) ** a"])
+def test_functions_mean_what_they_do_in_python(text):
+    program = assemble([parse(show(parse(text)))], VARIABLES, 1)
+    program.table[:2, 0] = 4, 3
+    execute(program.operations, program.table, 1)
+    expected = eval(text, {"a": 4, "b": 3, "sqrt": np.sqrt, "exp": np.exp})
+    assert program.table[program.results[0], 0] == pytest.approx(expected)
 
 
 def test_formulas_can_spell_the_built_in_rules_on_any_number_of_cranes():
@@ -70,7 +91,7 @@ def test_formulas_can_spell_the_built_in_rules_on_any_number_of_cranes():
         " + 200000 * (assigned >= limit)"
     )
     instances = dataset("small").draw("test", 5)
-    assert (Formula.parse(text).with_mch(MCH).run(instances) == MCH.run(instances)).all()
+    assert (Learned(Formula.parse(text), MCH).run(instances) == MCH.run(instances)).all()
 
 
 def test_a_formula_that_is_not_a_number_still_dispatches_every_task():
@@ -86,11 +107,13 @@ def test_a_formula_that_is_not_a_number_still_dispatches_every_task():
         ("open('x')", "cannot hold"),
         ("1 < assigned < 3", "cannot hold"),
         ("1 + " * 20_000 + "1", "not a formula"),
-        (None, 'no "formula"'),
+        (None, 'needs a "formula"'),
     ],
     ids=range(6),
 )
 def test_a_malformed_formula_file_is_refused(tmp_path, text, message):
-    (tmp_path / "f.json").write_text(json.dumps({"format": FORMAT, "version": 1, "formula": text}))
+    (tmp_path / "f.json").write_text(
+        json.dumps({"format": FORMAT[0], "version": 1, "formula": text})
+    )
     with pytest.raises(InputError, match=f"f.json.*{message}"):
-        Formula.load(tmp_path / "f.json")
+        read_policy(tmp_path / "f.json", dataset("small").draw("test", 1).layout)

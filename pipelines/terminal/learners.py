@@ -1,0 +1,174 @@
+"""The learners' settings for truck dispatch: our defaults, and the thesis's."""
+
+from dataclasses import replace
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+from pydantic import Field, NonNegativeFloat, create_model, model_validator
+
+from cluster import Pool
+from data import Settings
+from data.snapshots import Snapshot
+from rl import LearnerSettings, Selection
+from rl.dqn.training import Dqn
+from rl.es.training import Es
+from rl.gp.training import Gp
+from rl.learner_settings import Presets, merged
+from rl.methods import by_method, settings_class
+from rl.selection import Progress
+from sim.terminal import Problem
+from sim.terminal.features import FEATURES, THESIS_FEATURES
+from sim.terminal.metrics import MAKESPAN_WEIGHT
+from sim.terminal.policies.heuristics import THESIS_HEURISTICS
+from sim.terminal.policies.learned import VALUE_UNIT_S, Pricing
+from sim.terminal.spread import Spread
+
+PAPER_GA = {
+    "population": 60,
+    "generations": 100,
+    "mutation": 0.08,
+    "tournament": 6,
+    "seeded": False,
+    "tail": 0,
+}
+_DQN: dict[str, Any] = {
+    "network": {"features": FEATURES, "heuristics": THESIS_HEURISTICS},
+    "from_rules": False,
+    "priority_exponent": 0.6,
+    "cost_unit": VALUE_UNIT_S,
+    "plays": 1,
+    "rounds": 100,
+    "decisions_per_round": 8000,
+    "replay_size": 200_000,
+    "validate_every": 4,
+}
+_PLAIN = {"network": {"heuristics": (), "queues": True}}
+_HYBRID = {
+    "network": {"queues": True, "visions": (5, 10, 15, 20)},
+    "rounds": 70,
+    "decisions_per_round": 4000,
+    "validation_instances": 40,
+    "validate_every": 10,
+}
+_CHAPTER_4: dict[str, Any] = {  # sections 3.3.3 and 4.3.3
+    "network": {
+        "shape": "flat",
+        "features": THESIS_FEATURES,
+        "input_range": 50,
+        "hidden": (100, 160),
+        "dueling": False,
+    },
+    "reward": "thesis",
+    "centred": False,
+    "discount": 0.8,
+    "n_step": 1,
+    "priority_exponent": 0,
+    "instances": 20,
+    "decisions_per_round": 1440,
+    "updates_per_round": 60,
+    "batch_size": 60,
+    "replay_size": 3000,
+    "target_every": 300,
+    "optimiser": "rmsprop",
+    "learning_rate": (1e-3, 1e-3),
+    "exploration": (0.1, 0.1),
+}
+_CHAPTER_3 = merged(_CHAPTER_4, _PLAIN, {"network": {"masked": False}})
+_CHAPTER_5 = merged(  # table 5.2
+    _HYBRID,
+    _CHAPTER_4,
+    {
+        "network": {"ga": PAPER_GA},
+        "instances": 35,
+        "batch_size": 300,
+        "replay_size": 30_000,
+        "learning_rate": (1e-4, 1e-4),
+        "exploration": (0.97, 0.0),
+    },
+)
+_GP = {  # table 4.2
+    "variables": FEATURES,
+    "population": 500,
+    "generations": 100,
+    "crossover": 0.45,
+    "mutation": 0.15,
+    "refinement": 0,
+    "from_rules": False,
+    "tournament": 9,
+    "max_depth": 12,
+    "size_penalty_pct": 0.02,
+    "instances": 20,
+    "pruning_instances": 200,
+}
+_TABLE_4_1 = {
+    "variables": (*THESIS_FEATURES, "arrived", "priority", "limit"),
+    "operators": ("+", "-", "*", "/", ">", ">=", "<", "<=", "and", "or"),
+    "fresh_instances": False,
+}
+
+
+def _dqn(default: dict[str, Any], paper: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    return {"default": merged(_DQN, default), "paper": merged(_DQN, paper)}
+
+
+def _surrogate(*hidden: int) -> dict[str, Any]:
+    return {"network": {"ga": {"surrogate": hidden}}}
+
+
+class TerminalLearner(Settings):
+    """What any learner also takes when it trains a dispatcher."""
+
+    train_on: tuple[str, ...] = ()  # only these data sets of a run; by default all of them
+    makespan_weight: NonNegativeFloat = MAKESPAN_WEIGHT
+    # Above 0, it trains on ever new generated terminals with up to this many cranes.
+    spread: Annotated[int, Field(ge=0, le=60)] = 0
+
+    @model_validator(mode="after")
+    def _check_spread(self) -> Self:
+        network = getattr(self, "network", None)
+        if self.spread == 1:
+            raise ValueError("a spread goes from 2 cranes up")
+        if self.spread and network and (network.shape != "set" or "mch" in network.heuristics):
+            raise ValueError("a spread needs a set network, and no mch action")
+        return self
+
+    def train(
+        self, problem: Problem, pool: Pool, seed: int, progress: Progress, snapshot: Snapshot
+    ) -> Selection:
+        pricing = Pricing(self.makespan_weight, getattr(self, "reward", "accrued"))
+        problem = replace(problem, pricing=pricing)
+        problem = Spread.around(problem, self.spread) if self.spread else problem
+        return super().train(problem, pool, seed, progress, snapshot)  # type: ignore[misc]
+
+
+class TerminalDqn(TerminalLearner, Dqn):  # type: ignore[misc]
+    PRESETS: ClassVar[Presets] = {
+        "drl": _dqn(_PLAIN, _CHAPTER_3),
+        "drl-hh": _dqn({}, _CHAPTER_4),
+        "drl-ga-hh": _dqn(_HYBRID, _CHAPTER_5),
+        "drl-gasn-hh": _dqn(
+            merged(_HYBRID, _surrogate(32)), merged(_CHAPTER_5, _surrogate(200, 300, 200))
+        ),
+    }
+
+    reward: Literal["accrued", "thesis"] = "accrued"
+
+
+class TerminalGp(TerminalLearner, Gp):  # type: ignore[misc]
+    PRESETS: ClassVar[Presets] = {"gp": {"default": _GP, "paper": merged(_GP, _TABLE_4_1)}}
+
+
+class TerminalEs(TerminalLearner, Es):  # type: ignore[misc]
+    pass
+
+
+METHODS = by_method(TerminalDqn, TerminalGp, TerminalEs)
+
+
+def learner(method: str, **values: Any) -> Any:
+    """Like `rl.learner`, with the terminal's methods, presets and keys."""
+    kind: type[LearnerSettings] = settings_class(method, METHODS)
+    if not issubclass(kind, TerminalLearner):
+        kind = create_model(
+            kind.__name__, __base__=(TerminalLearner, kind), __module__=kind.__module__
+        )  # type: ignore[assignment]
+    return kind.checked({"method": method, **values}, method)

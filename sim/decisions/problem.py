@@ -1,0 +1,105 @@
+"""The interface between a decision problem and its learners."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import Any, ClassVar, NamedTuple, Protocol, Self
+
+import numpy as np
+
+from data.user_code import source_of
+from sim.decisions.formula import Formula
+from sim.decisions.policy import Episode, Policy
+from sim.decisions.view import Layout
+
+
+class Measure(NamedTuple):
+    field: str  # of an outcome
+    key: str  # that starts the names of figures about it, such as `idle_saved_pct`
+    words: str
+
+
+class Objective(NamedTuple):
+    """How policies are ranked."""
+
+    cost: Measure = Measure("cost", "cost", "cost")
+    guard: Measure | None = None  # its mean may be no higher than the baseline's
+    baseline: str = "the baseline"
+
+
+class Runnable(Protocol):
+    """A policy of any kind, the problem's own included."""
+
+    def run(self, instances: Any, /) -> np.ndarray: ...
+
+
+class Instances(ABC):
+    """Drawn instances of one problem. They can be sent to workers, and played again and again."""
+
+    OUTCOME: ClassVar[np.dtype] = np.dtype([("cost", "f8")])
+    OBJECTIVE: ClassVar[Objective] = Objective()
+
+    @property
+    @abstractmethod
+    def size(self) -> int: ...
+
+    @property
+    @abstractmethod
+    def layout(self) -> Layout: ...
+
+    @abstractmethod
+    def part(self, rows: slice | np.ndarray) -> Self: ...
+
+    @abstractmethod
+    def start(self, index: int, parameters: Any) -> Episode:
+        """One instance at its beginning, for a compiled policy to play."""
+
+    def run(self, policy: Policy) -> np.ndarray:
+        """One OUTCOME for each instance."""
+        parameters = policy.compiled(self.layout)
+        episodes = (self.start(index, parameters) for index in range(self.size))
+        return np.array([policy.finish(e, parameters).outcome() for e in episodes], self.OUTCOME)
+
+    def costs(self, outcomes: np.ndarray) -> np.ndarray:
+        """What learners minimise. It may add a price for the guard to the objective."""
+        return outcomes[self.OBJECTIVE.cost.field]
+
+
+class DecisionProblem(ABC):
+    """It draws instances by split and seed, and names its features, its rules and its baseline."""
+
+    name: str
+    features: tuple[str, ...]
+    rules: Mapping[str, str]
+    """Formulas by name. The lowest score wins, and the first rule is the baseline."""
+
+    DECISION_S: ClassVar[float] = 2e-6
+    """About how long a decision takes. Learners size their work by it, and not by a clock."""
+
+    @abstractmethod
+    def draw(self, split: str, count: int, seed: int = 0, first: int = 0) -> Instances:
+        """Instances `first` and on of a split. Train, validation and test share none."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A user's file travels ahead of the classes that it defines."""
+        return _rebuilt, (source_of(type(self)), type(self), vars(self))
+
+    @property
+    def baseline(self) -> Runnable:
+        return self.rule(next(iter(self.rules)))
+
+    def rule(self, name: str) -> Formula:
+        return Formula.parse(self.rules[name], self.features)
+
+    def tuned(self, seed: int) -> Self:
+        """With its baseline fitted, where that has settings."""
+        return self
+
+    def validation_sets(self, count: int, seed: int) -> list[tuple[Instances, Runnable]]:
+        """What a learner's candidates are measured on, each set with its baseline."""
+        return [(self.draw("validation", count, seed), self.baseline)]
+
+
+def _rebuilt(_source: object, kind: Any, values: dict[str, Any]) -> DecisionProblem:
+    problem = kind.__new__(kind)
+    vars(problem).update(values)
+    return problem

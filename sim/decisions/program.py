@@ -1,0 +1,76 @@
+"""Formulas as a list of operations on the rows of a table, which a kernel runs."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from data.compiled import inner_kernel, kernel
+from data.errors import one_of
+from sim.decisions.expressions import OPERATORS, Tokens
+
+ADD, SUBTRACT, MULTIPLY, DIVIDE, POWER, OVER, AT_LEAST, UNDER, AT_MOST, EQUAL, AND, OR, MIN, MAX = (
+    range(len(OPERATORS))
+)
+_CODES = {operator: code for code, operator in enumerate(OPERATORS)}
+
+
+class Program(NamedTuple):
+    """Every variable, constant and result is a row of `table`, with a column for each candidate."""
+
+    operations: np.ndarray  # for each: operator, left row, right row, result row
+    table: np.ndarray
+    results: np.ndarray  # the row of each formula
+
+
+def assemble(formulas: Sequence[Tokens], variables: Sequence[str], columns: int) -> Program:
+    """A part that occurs several times is worked out once."""
+    rows: dict[object, int] = {name: row for row, name in enumerate(variables)}
+    stack: list[int] = []
+    for tokens in formulas:
+        for token in reversed(tokens):
+            part: object = token
+            if isinstance(token, str) and token in _CODES:
+                part = _CODES[token], stack.pop(), stack.pop()
+            elif isinstance(token, str) and token not in rows:
+                one_of("variable", variables)(token)
+            stack.append(rows.setdefault(part, len(rows)))
+    table = np.zeros((len(rows), columns))
+    for part, row in rows.items():
+        if isinstance(part, float | int):
+            table[row] = part
+    operations = [(*part, row) for part, row in rows.items() if isinstance(part, tuple)]
+    return Program(np.array(operations, np.uint32).reshape(-1, 4), table, np.array(stack, np.int64))
+
+
+@kernel(allocates=False)
+def execute(operations: np.ndarray, table: np.ndarray, columns: int) -> None:
+    for line in operations:
+        left, right, result = table[line[1]], table[line[2]], table[line[3]]
+        for column in range(columns):
+            result[column] = apply(line[0], left[column], right[column])
+
+
+@inner_kernel
+def apply(operator: int, left: float, right: float) -> float:
+    if operator == ADD:
+        return left + right
+    if operator == SUBTRACT:
+        return left - right
+    if operator == MULTIPLY:
+        return left * right
+    if operator == DIVIDE:
+        return left / right if right else 1.0
+    if operator >= MIN:
+        return min(left, right) if operator == MIN else max(left, right)
+    if operator == POWER:
+        return left**right
+    if operator >= AND:
+        true = (left != 0 and right != 0) if operator == AND else (left != 0 or right != 0)
+    elif operator == EQUAL:
+        true = left == right
+    elif operator >= UNDER:
+        true = left < right if operator == UNDER else left <= right
+    else:
+        true = left > right if operator == OVER else left >= right
+    return 1.0 if true else 0.0

@@ -1,0 +1,93 @@
+"""One decision as a policy sees it. A problem fills the view, and the policy's kernel reads it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from data.compiled import ByType, inner_kernel
+
+NONE = -1
+MOMENT = np.dtype(
+    [
+        ("step", "i8"),  # decisions made so far in this episode
+        ("candidates", "i8"),  # only so many columns of the view are in use
+        ("seed", "i8"),  # of the instance, for a policy's own random draws
+        ("cost", "f8"),  # accrued so far
+    ]
+)
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What a problem's decisions look like."""
+
+    features: tuple[str, ...]
+    most_candidates: int
+    extras: tuple[str, ...] = ()  # further variables that formulas may read, but no agent sees
+    coded_rules: tuple[str, ...] = ()  # rules that the problem runs itself, as they are no formula
+    ranges: Mapping[str, float] = field(default_factory=dict)  # a feature's usual highest value
+
+    @property
+    def variables(self) -> tuple[str, ...]:
+        return *self.features, *self.extras
+
+
+class View(NamedTuple):
+    table: np.ndarray  # (row, candidate): the variables, and then the policy's own working rows
+    mask: np.ndarray  # by candidate: whether it is open, so that it may be picked
+    rows: np.ndarray  # by candidate: the problem's own number for it
+    asked: np.ndarray  # the coded rules that the policy wants to hear
+    proposals: np.ndarray  # by coded rule: the candidate that it picks
+    moment: np.ndarray  # one MOMENT
+
+
+def new_view(layout: Layout, table: np.ndarray | None = None, asked: Any = ()) -> View:
+    size = layout.most_candidates
+    return View(
+        np.zeros((len(layout.variables), size)) if table is None else table,
+        np.zeros(size, np.bool_),
+        np.arange(size),
+        np.array(asked, np.int64),
+        np.zeros(len(layout.coded_rules), np.int64),
+        np.zeros(1, MOMENT),
+    )
+
+
+@ByType
+def picker(parameters: Any) -> int:
+    """The open candidate that a policy picks, or NONE to hand the choice to Python.
+
+    A compiled policy is a named tuple with a `decision`, its view, and a kernel registered here.
+    """
+    raise NotImplementedError
+
+
+pick = picker.call
+
+
+@inner_kernel
+def show_rows(view: View, observation: np.ndarray, mask: np.ndarray) -> int:
+    """Pack the rows that count into the view, so that no policy spends time on the others."""
+    count = 0
+    for row in range(len(mask)):
+        if mask[row]:
+            for feature in range(observation.shape[1]):
+                view.table[feature, count] = observation[row, feature]
+            view.mask[count], view.rows[count] = True, row
+            count += 1
+    view.moment[0].candidates = count
+    return count
+
+
+@inner_kernel
+def lowest(view: View, scores: np.ndarray) -> int:
+    """The first of the open candidates with the lowest score. NaN loses to any number."""
+    best = NONE
+    for candidate in range(view.moment[0].candidates):
+        if view.mask[candidate] and (
+            best == NONE or scores[candidate] < scores[best] or np.isnan(scores[best])
+        ):
+            best = candidate
+    return best

@@ -1,0 +1,101 @@
+"""Let a formula, a network or any other policy of `sim.decisions` dispatch trucks."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from data.compiled import inner_kernel
+from sim import decisions
+from sim.decisions.view import Layout, pick
+from sim.terminal.episodes import play_all, rule
+from sim.terminal.features import FEATURES, RANGES, describe_all
+from sim.terminal.metrics import MAKESPAN_WEIGHT, accrued_idle_s, working_cranes
+from sim.terminal.model import Instances, Terminal
+from sim.terminal.plans import PlanJudge
+from sim.terminal.policies.base import Decider, PythonPolicy
+from sim.terminal.policies.heuristics import HEURISTICS, Menu, new_menu, propose
+from sim.terminal.policies.mch import Mch
+from sim.terminal.state import State, remaining
+
+SHIPPED_NETWORK = Path(__file__).with_name("shipped") / "network.safetensors"
+VALUE_UNIT_S = 200.0  # of Q-values and rewards
+MCH_VARIABLES = ("priority", "limit")
+
+
+class Pricing(NamedTuple):
+    """What a learner is charged."""
+
+    makespan_weight: float = MAKESPAN_WEIGHT
+    # `accrued` is idle time as it happens; `thesis` books a wait on the dispatch that ends it.
+    reward: Literal["accrued", "thesis"] = "accrued"
+
+
+def layout(terminal: Terminal) -> Layout:
+    return Layout(FEATURES, terminal.cranes, MCH_VARIABLES, HEURISTICS, RANGES._asdict())
+
+
+def needs_mch(policy: decisions.Policy) -> bool:
+    return any(map(policy.reads, ("mch", *MCH_VARIABLES)))
+
+
+class LearnedRule(NamedTuple):
+    policy: Any  # compiled
+    menu: Menu
+    cost_per_s: float  # of the makespan; NaN where nobody reads the accrued cost
+
+
+def learned_rule(
+    parameters: Any, terminal: Terminal, mch: Mch | None, makespan_weight: float = np.nan
+) -> LearnedRule:
+    if mch:
+        variables = parameters.decision.table[len(FEATURES) :]
+        variables[0], variables[1] = mch.priorities, mch.limit
+    cost_per_s = makespan_weight * working_cranes(terminal)
+    return LearnedRule(parameters, new_menu(mch, terminal), cost_per_s)
+
+
+@rule.register(LearnedRule)
+@inner_kernel
+def _choose(learned: LearnedRule, terminal: Terminal, state: State) -> int:
+    view, clock = learned.policy.decision, state.clock[0]
+    moment = view.moment[0]
+    moment.step, moment.candidates, moment.seed = clock.dispatched, len(state.cranes), clock.seed
+    if not np.isnan(learned.cost_per_s):
+        moment.cost = accrued_idle_s(terminal, state) + learned.cost_per_s * clock.now_s
+    describe_all(terminal, state, view.table)
+    for crane in range(len(state.cranes)):
+        view.mask[crane] = remaining(terminal, state, crane) > 0
+    for heuristic in view.asked:
+        view.proposals[heuristic] = propose(learned.menu, heuristic, terminal, state)
+    return pick(learned.policy)
+
+
+@dataclass(frozen=True, eq=False)
+class Learned(PythonPolicy):
+    policy: decisions.Policy
+    mch: Mch | None = None  # tuned for the terminal at hand, where the policy reads it
+
+    @property
+    def SCORE(self) -> str:  # type: ignore[override]  # noqa: N802
+        return "expected_cost_s" if isinstance(self.policy, decisions.Network) else "score"
+
+    def compiled(self, terminal: Terminal) -> LearnedRule:
+        if self.mch is None and needs_mch(self.policy):
+            raise ValueError("this policy reads mch: draw its instances from `problem.tuned(seed)`")
+        return learned_rule(self.policy.compiled(layout(terminal)), terminal, self.mch)
+
+    def run(self, instances: Instances) -> np.ndarray:
+        if self.policy.HANDS_OVER:
+            return super().run(instances)
+        return play_all(self.compiled(instances.terminal), instances)
+
+    def decider(self, parameters: LearnedRule, terminal: Terminal, state: State) -> Decider:
+        if not self.policy.HANDS_OVER:
+            return super().decider(parameters, terminal, state)  # type: ignore[safe-super]
+        return self.policy.decider(parameters.policy, lambda tail: PlanJudge(terminal, state, tail))
+
+    def scores(self, parameters: LearnedRule) -> np.ndarray | None:
+        scores = self.policy.scores(parameters.policy)
+        return scores if scores is None or self.SCORE == "score" else VALUE_UNIT_S * scores

@@ -1,0 +1,66 @@
+"""Fit the baseline to the terminal at hand."""
+
+from collections.abc import Iterator
+from functools import cache
+from itertools import product
+from typing import Protocol
+
+import numpy as np
+
+from data import InputError
+from sim.terminal.metrics import cost_s
+from sim.terminal.model import DESTINATION, Instances, Terminal
+from sim.terminal.policies.mch import Mch
+
+PRIORITIES = (-16.0, -6.0, -4.0, -2.0, -1.0, 0.0, 1.0, 2.0, 3.0)
+LOADING_EXTRAS = (0.0, 1.5, 3.0)  # a loading crane's trucks are longer on their way
+PRIORITY_STEPS = (1.0, 0.5)
+FINALISTS = 24
+TUNING_TASKS = 15_000  # simulated for each candidate
+
+
+class Work(Protocol):
+    """What tuning needs of a `Problem`."""
+
+    @property
+    def terminal(self) -> Terminal: ...
+
+    def draw(self, split: str, count: int, seed: int = 0) -> Instances: ...
+
+
+def tune_mch(problem: Work, seed: int = 0) -> Mch:
+    """Fit what the thesis leaves open to this layout and fleet, on drawn service times.
+
+    A grid is screened on a few instances, and its best points meet them all. Then the priorities
+    of the two best are adjusted: together, for the loading cranes, and crane by crane.
+    """
+    terminal = problem.terminal
+    if not len(terminal.routes):
+        raise InputError("mch is tuned on the tasks, and there are none yet")
+    count = int(np.clip(TUNING_TASKS // len(terminal.routes), 1, 200))
+    instances = problem.draw("tuning", count, seed)
+    few = instances.part(slice(1 + count // 8))
+    working = np.flatnonzero(np.diff(terminal.queue_start))
+    loading = np.zeros(terminal.cranes)
+    loading[working] = terminal.routes[terminal.queue_start[working], DESTINATION] == working
+    directions = [np.ones(terminal.cranes), loading, *np.eye(terminal.cranes)[working]]
+
+    def cost(mch: Mch, on: Instances = instances) -> float:
+        return cost_s(mch.run(on), terminal).mean()
+
+    full_cost = cache(cost)
+
+    def adjusted(mch: Mch) -> Mch:
+        for step, direction in product(PRIORITY_STEPS, directions):
+            mch = min(mch, *(mch.shifted(s * direction) for s in (step, -step)), key=full_cost)
+        return mch
+
+    grid = _grid(terminal.trucks, len(working), loading)
+    finalists = sorted(grid, key=lambda mch: cost(mch, few))[:FINALISTS]
+    return min(map(adjusted, sorted(finalists, key=full_cost)[:2]), key=full_cost)
+
+
+def _grid(trucks: int, cranes: int, loading: np.ndarray) -> Iterator[Mch]:
+    limits = sorted({max(1, round(trucks / cranes) + step) for step in (-1, 0, 1, 2)} | {trucks})
+    for base, extra, limit, assigned in product(PRIORITIES, LOADING_EXTRAS, limits, (True, False)):
+        yield Mch(tuple((base + extra * loading).tolist()), limit, assigned)
