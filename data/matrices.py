@@ -120,7 +120,7 @@ def _numbers(path: Path, rows: list[Row], first_column: int, point_is_decimal: b
                 cause = str(error) if found[cell] else f"{error}; {ADVICE}"
                 if fault := cell_fault(cell, row.number, column):
                     cause = fault if fault[0] == "'" else f"this {fault}"
-                elif not found[cell] and (row is rows[0] or column == first_column):
+                elif not found[cell] and 1 in (row.number, column):
                     cause += ". If it is a label, pass --labels"
                 raise InputError(f"{path}, row {row.number}, column {column}: {cause}") from None
             values.append(value)

@@ -16,6 +16,7 @@ from data.pairs import names_a_measure
 
 SUMMARIES = (*TOTALS, "average", "avg", "mean", "median")
 _SUMMARY_WORDS = {*SUMMARIES, "min", "minimum", "max", "maximum", "best"}
+_AMOUNTS = ("supply", "demand", "capacity")  # the rim of a transportation table
 
 
 def refuse_summaries(path: Path, side: str, labels: list[str], lines: np.ndarray) -> None:
@@ -26,9 +27,10 @@ def refuse_summaries(path: Path, side: str, labels: list[str], lines: np.ndarray
         if name in SUMMARIES or (is_last and _sums_up(label, labels[:place], lines)):
             way_out = "" if name in SUMMARIES else ", or pass --labels if it holds costs"
             raise InputError(f"{path}: delete the {side} of totals or averages, {label!r}{way_out}")
-        if name.split(" ")[-1] in ID_WORDS and not choices().labels:
+        holds = "amounts" if name in _AMOUNTS else "ids" * (name.split(" ")[-1] in ID_WORDS)
+        if holds and not choices().labels:
             raise InputError(
-                f"{path}: the {side} {label!r} seems to hold ids; delete it, "
+                f"{path}: the {side} {label!r} seems to hold {holds}; delete it, "
                 "or pass --labels if it holds costs"
             )
 

@@ -7,9 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from data.cells import PARQUET_HEADER, SPREADSHEET_ERROR, Row, cell_fault
-from data.choices import choices, column_name, note
+from data.choices import choices, note
 from data.errors import InputError
-from data.header import ID_WORDS
 from data.numerals import readings
 
 FORBIDDING = ("", "inf", "+inf", "infinity", "+infinity", "∞", "null")  # OSRM writes null
@@ -97,8 +96,13 @@ def _labelled_sides(path: Path, rows: list[Row], between_places: bool) -> str:
             return "both"
         if not (has_header or _is_text(corner)):
             return "none"  # so the text below is named as a fault
-        plain, words, numbers = ("columns", across, down) if has_header else ("rows", down, across)
-        if between_places or not _may_head_ids(corner, words, numbers, inner):
+        plain = "columns" if has_header else "rows"
+        words, numbers = (across, down) if has_header else (down, across)
+        if between_places or not all(map(str.isdecimal, numbers)) or is_like(corner, words):
+            return plain
+        # Most exports begin with a column of ids, and few have ids across the top.
+        likely = _all_differ(numbers) and (has_header or len(numbers) == len(words))
+        if not (likely or _stands_out(corner, words) or are_ids(numbers, inner)):
             return plain
     elif _is_text(corner):
         if not down or texts:
@@ -114,7 +118,9 @@ def _labelled_sides(path: Path, rows: list[Row], between_places: bool) -> str:
         is_chart = across == down and len(down) > 1 and _diagonal(rows) - {"", *DASHES} == {"0"}
         if is_chart or (down and _counts_up(across, 0, 1) and _counts_up(down, 0, 1)):
             return "both"
-        if not (are_ids(across, inner) and are_ids(down, inner)):
+        is_full = all(map({"", *DASHES}.isdisjoint, inner))
+        is_only_gap = is_full and _all_differ(across) and _all_differ(down)
+        if not (is_only_gap or (are_ids(across, inner) and are_ids(down, inner))):
             return "none"
         plain = "none"
     raise _doubt(path, rows[0], "both", plain)
@@ -152,22 +158,15 @@ def is_like(label: str, others: list[str]) -> bool:
     return set(map(_shape, others)) <= {_shape(label)}
 
 
-def _may_head_ids(
-    corner: str, labels: list[str], numbers: list[str], inner: list[list[str]]
-) -> bool:
-    """Whether the corner may be the title of `numbers`, and not the first of the `labels`."""
-    if not all(map(str.isdecimal, numbers)) or is_like(corner, labels):
-        return False
-    stands_out = any(
-        len(labels) > 1 and len(kinds := set(map(kind, labels))) == 1 and kind(corner) not in kinds
+def _all_differ(cells: list[str]) -> bool:
+    return all(map(str.isdecimal, cells)) and len(set(cells)) == len(cells) > 1
+
+
+def _stands_out(corner: str, labels: list[str]) -> bool:
+    return len(labels) > 1 and any(
+        len(kinds := set(map(kind, labels))) == 1 and kind(corner) not in kinds
         for kind in (_shape, str.islower, str.isupper)
     )
-    is_titled = not {*ID_WORDS, "nr", ""}.isdisjoint(column_name(corner).split("_"))
-    # The others are square without them, or have fractions where they have none.
-    are_apart = len(set(numbers)) == len(numbers) > 1 and (
-        len(numbers) == len(labels) or any("." in c or "," in c for row in inner for c in row)
-    )
-    return stands_out or is_titled or are_apart or are_ids(numbers, inner)
 
 
 def are_ids(cells: list[str], inner: list[list[str]]) -> bool:

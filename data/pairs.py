@@ -15,7 +15,10 @@ from data.table import Table
 from data.workbook import check_cells
 
 COLUMNS = ("row", "column", "cost")
-_MEASURES = {"cost", "price", "profit", "score", "weight", "value", "distance", "time", "km"}
+_MEASURES = {
+    *("cost", "price", "profit", "score", "weight", "value"),
+    *("distance", "km", "time", "minutes", "duration"),
+}
 
 
 def names_a_measure(title: str) -> bool:

@@ -20,8 +20,8 @@ MAX_STATIONS = 5_000
 MAX_RANGE_KM = 100_000
 
 _REQUEST_COLUMNS = ("request", "pickup_lat", "pickup_lon", "dropoff_lat", "dropoff_lon")
-_VEHICLE_SYNONYMS = AXIS_SYNONYMS | {"id": "vehicle", "name": "vehicle"}
-_REQUEST_SYNONYMS = {"id": "request"} | {
+_VEHICLE_SYNONYMS = AXIS_SYNONYMS | dict.fromkeys(("id", "name", "taxi"), "vehicle")
+_REQUEST_SYNONYMS = dict.fromkeys(("id", "trip", "ride"), "request") | {
     f"{word}_{title}": f"{end}_{axis}"
     for end, words in END_WORDS.items()
     for word in words

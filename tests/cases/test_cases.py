@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from openpyxl import load_workbook
 
 from data import InputError
 from data.stations import read_stations
@@ -21,6 +22,8 @@ CALENDAR = f"{SEARCH} --out out.csv exams/enrol-modules.csv --calendar exams/"
 FLEET = "matching solve --vehicles fleet/{0}_v.csv --requests fleet/{0}_r.csv"
 DISPATCH = "terminal dispatch terminal/tasks-seq.csv --trucks 2 --out out.csv --layout "
 MORE_FILES = {
+    "fleet/cab_v.csv": "taxi_id,latitude,lng\nT7,40.758,-73.985\n",
+    "fleet/cab_r.csv": "Ride No,start_lat,start_lng,end_lat,end_lng\n5,40.76,-73.98,40.73,-73.99\n",
     "nodes.csv": "node,kind,x_m,y_m\nQ1,quay,0,0\nQ2,quay,150,0\nY1,yard,0,200\nD,depot,100,100\n",
     "days.csv": "date,start,minutes\n2027-06-01,09:00,120\n2027-06-04,09:00,240\n",
 }
@@ -90,9 +93,10 @@ CASES = {
         lambda _: column("date"): ["2027-06-04"] * 2
     },
     f"{SEARCH} --out out.xlsx --periods 3 exams/ctrl-enrol.csv": {
-        lambda _: len(pd.read_excel("out.xlsx", engine="calamine")): 2
+        lambda _: load_workbook("out.xlsx").active.max_row: 3
     },
     FLEET.format("long"): {served: [("V1", "JFK_at_the_kerb")]},
+    FLEET.format("cab"): {served: [("T7", "5")]},
     FLEET.format("flat"): {served: [("full", "R1")]},
     FLEET.format("flat") + " --stations fleet/st-cap.csv": {
         "charging": 1,
