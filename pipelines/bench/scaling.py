@@ -13,14 +13,15 @@ from ray import cloudpickle
 from cluster import Pool, RaySettings, connect
 from data.snapshots import Snapshot
 from pipelines.exams.settings import ExamSettings
+from pipelines.exams.solving import Method
 from pipelines.exams.trials import run_trials
 from pipelines.terminal.catalogue import Catalogue
 from pipelines.terminal.comparison import compare
 from pipelines.terminal.learners import learner
 from rl.evolution import seeded_deap
-from rl.exams import Budget, Method
 from rl.gp.fitness import Fitness
 from rl.gp.trees import Breeder
+from rl.search import Budget
 from rl.survey import Survey
 from sim.terminal import dataset
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from data import write_table
 from pipelines.bench.timing import peak_mb
-from rl.exams import solve
+from pipelines.exams.solving import solve
 from sim.exams import load
 from sim.exams.generator import UNIVERSITIES, generate_enrolments
 from sim.exams.model import build_model

@@ -5,6 +5,6 @@ from pipelines.lazy import lazy_names
 __getattr__ = lazy_names(
     __name__,
     load="sim.exams:load",
-    solve="rl.exams:solve",
+    solve="pipelines.exams.solving:solve",
     save="pipelines.exams.outputs:save",
 )

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple, Self
 
 from data import check_table_fits, check_table_path, write_table, written_together
 from pipelines.exams.page import timetable_section
+from pipelines.exams.solving import Solution
 from pipelines.report import check_page_path, write_report
-from rl.exams import Solution
 from sim.exams import ExamProblem, Timetable
 
 

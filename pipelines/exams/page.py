@@ -2,8 +2,8 @@
 
 from collections import Counter
 
+from pipelines.exams.solving import Solution
 from pipelines.report import COLOURS, Chart, Section, Table, new_figure
-from rl.exams import Solution
 from sim.exams import Timetable
 
 STUDENTS_SHOWN, FAULTS_SHOWN, EXAMS_SHOWN = 20, 100, 15

@@ -8,7 +8,8 @@ from pydantic import Field, field_validator
 from cluster.devices import Device
 from data import InputError, reading
 from data.errors import suggestion
-from rl.exams import Budget, Method
+from pipelines.exams.solving import Method
+from rl.search import Budget
 from sim.exams import ExamProblem, Rules, load
 from sim.exams.generator import UNIVERSITIES, generate_enrolments
 from sim.exams.rules import with_periods

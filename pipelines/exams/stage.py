@@ -11,8 +11,8 @@ from pipelines.exams.trials import run_trials
 from pipelines.registered_problem import RegisteredProblem
 from pipelines.report import Section
 from pipelines.run_folder import RunFolder
-from rl.exams import Budget
-from rl.exams.parts import compiled_acceptance
+from rl.search import Budget
+from rl.search.accept import compiled_acceptance
 from sim.exams import ExamProblem
 
 

@@ -10,11 +10,10 @@ from cluster import Pool
 from data import random_seed
 from data.snapshots import Snapshot
 from pipelines.console import progress
-from rl.exams import Budget, Method
-from rl.exams.parts import Acceptance
-from rl.exams.searcher import Searcher
+from pipelines.exams.solving import Method
+from rl.search import Acceptance, Budget, Searcher
 from sim.exams import ExamProblem, check
-from sim.exams.model import Model, build_model
+from sim.exams.search import ExamSearch
 
 CURVE_POINTS = 25
 
@@ -26,11 +25,10 @@ class Trial(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Contest:
+class TrialSetup:
     """What every trial on one instance needs."""
 
-    problem: ExamProblem
-    model: Model
+    search: ExamSearch
     methods: Mapping[str, tuple[Method, Acceptance]]
     budget: Budget
 
@@ -47,12 +45,12 @@ def run_trials(
 ) -> dict[str, list[Trial]]:
     """By method. Trials of the same number share their seed, and so a random first timetable."""
     rules = {label: (method, method.acceptance_rule()) for label, method in methods.items()}
-    contest = Contest(problem, build_model(problem), rules, budget)
+    setup = TrialSetup(ExamSearch(problem), rules, budget)
     entries = [
         (label, random_seed(seed, "trial", trial)) for label in methods for trial in range(trials)
     ]
     results: dict[str, list[Trial]] = {label: [] for label in methods}
-    stream = snapshot.results(lambda done: pool.stream(run_trial, entries[len(done) :], contest))
+    stream = snapshot.results(lambda done: pool.stream(run_trial, entries[len(done) :], setup))
     with progress(f"Trials on {name}", len(entries)) as update:
         for done, trial in enumerate(stream):
             results[entries[done][0]].append(Trial(*trial))
@@ -60,9 +58,9 @@ def run_trials(
     return results
 
 
-def run_trial(entry: tuple[str, int], contest: Contest) -> Trial:
-    (label, seed), problem = entry, contest.problem
-    searcher, curve = Searcher(contest.model, *contest.methods[label], contest.budget, seed), []
+def run_trial(entry: tuple[str, int], setup: TrialSetup) -> Trial:
+    (label, seed), problem = entry, setup.search.problem
+    searcher, curve = Searcher(setup.search, *setup.methods[label], setup.budget, seed), []
     for point in range(1, CURVE_POINTS + 1):
         searcher.run_until(point / CURVE_POINTS)
         invalid, points = searcher.rank

@@ -16,12 +16,12 @@ from data.errors import one_of
 from data.snapshots import Snapshot
 from matching import Dataset
 from pipelines.config import RunConfig
-from pipelines.exams.trials import Contest, run_trial
+from pipelines.exams.trials import TrialSetup, run_trial
 from pipelines.matching import generation
 from pipelines.terminal.learners import METHODS, learner
 from rl.learner_settings import merged
 from rl.selection import Selection
-from sim.exams.model import build_model
+from sim.exams.search import ExamSearch as ExamInstance
 from sim.terminal import Problem
 
 Report = Callable[[float, float], None]  # the share of the work that is done, and the cost
@@ -95,24 +95,22 @@ class ExamSearch(Subject):
 
     MEANING = "the geometric mean of the timetables' costs"
 
-    contests: list[Contest]
+    setups: list[TrialSetup]
     searches: int  # on each instance
 
     def train(self, settings: Any, device: Device, snapshot: Snapshot, report: Report) -> None:
         own = self.base.acceptance == settings.acceptance and self.base.inputs
-        rule = self.contests[0].methods[""][1] if own else settings.acceptance_rule()
+        rule = self.setups[0].methods[""][1] if own else settings.acceptance_rule()
 
-        def logarithm(search: int, contest: Contest) -> float:
-            contest = Contest(
-                contest.problem, contest.model, {"": (settings, rule)}, contest.budget
-            )
-            trial = run_trial(("", random_seed(self.seed, "validation", search)), contest)
-            counts = trial.feasible or contest.problem.objective == "seats"
+        def logarithm(search: int, setup: TrialSetup) -> float:
+            setup = TrialSetup(setup.search, {"": (settings, rule)}, setup.budget)
+            trial = run_trial(("", random_seed(self.seed, "validation", search)), setup)
+            counts = trial.feasible or setup.search.problem.objective == "seats"
             return math.log(max(trial.cost, 1e-3) if counts else INVALID_COST)
 
         def rounds(done: list[float]) -> Any:
             searches = range(len(done), self.searches)
-            return (fmean(logarithm(search, each) for each in self.contests) for search in searches)
+            return (fmean(logarithm(search, each) for each in self.setups) for search in searches)
 
         logarithms = []
         for mean in snapshot.results(rounds):
@@ -160,8 +158,8 @@ def prepare_subject(config: RunConfig, stage: str, name: str) -> Callable[[Pool,
         method, exams = config.exams.method_of(name), config.exams
         rules = {"": (method, method.acceptance_rule())}
         instances = exams.problems(random_seed(seed, "validation")).values()
-        contests = [Contest(each, build_model(each), rules, exams.budget) for each in instances]
-        subject = ExamSearch(base, seed, contests, exams.trials)
+        setups = [TrialSetup(ExamInstance(each), rules, exams.budget) for each in instances]
+        subject = ExamSearch(base, seed, setups, exams.trials)
     else:
         subject = Network(base, seed, None)
     return lambda pool, folder: subject

@@ -4,14 +4,15 @@ import numpy as np
 
 from data.compiled import inner_kernel, kernel
 from sim.exams.model import Model
-from sim.exams.state import UNPLACED, State, below, chance, place
+from sim.exams.state import UNPLACED, State, place
+from sim.search import below, chance
 
 
 @kernel(allocates=False)
 def place_at_random(model: Model, state: State) -> None:
     for exam in range(len(state.period)):
         while state.period[exam] == UNPLACED:
-            period = below(state, len(model.seats))
+            period = below(state.random, len(model.seats))
             if model.allowed[exam, period]:
                 place(model, state, exam, period)
 
@@ -23,11 +24,11 @@ def place_by_saturation(model: Model, state: State) -> None:
     degree = np.diff(model.first_rival.astype(np.int64))
     urgency = np.zeros(len(degree))
     for exam in exams:
-        urgency[exam] = degree[exam] * (1 + chance(state) / 4) / (2 * len(degree))
+        urgency[exam] = degree[exam] * (1 + chance(state.random) / 4) / (2 * len(degree))
         urgency[exam] -= (
             model.allowed[exam] & (state.rivals_in[exam, : len(model.seats)] == 0)
         ).sum()
-    preference = np.array([chance(state) for _ in model.seats]).argsort()
+    preference = np.array([chance(state.random) for _ in model.seats]).argsort()
     for _ in exams:
         exam = -1
         for each in exams:
@@ -51,7 +52,9 @@ def repair(model: Model, state: State, steps: int) -> tuple[np.ndarray, int]:
         exam, period, offenders = _best_repair(model, state, barred_until, turn)
         taken, turn = taken + (1 + offenders) * len(model.seats), turn + 1
         if exam >= 0:
-            barred_until[exam, state.period[exam]] = turn + below(state, 10) + min(offenders, 30)
+            barred_until[exam, state.period[exam]] = (
+                turn + below(state.random, 10) + min(offenders, 30)
+            )
             place(model, state, exam, period)
         if state.totals[0].violations < fewest:
             best, fewest = state.period.copy(), state.totals[0].violations
@@ -68,7 +71,7 @@ def _best_repair(
         offenders += relief > 0
         for period in range(len(model.seats) if relief else 0):
             if period != was and model.allowed[exam, period] and barred_until[exam, period] <= turn:
-                added = _strain(model, state, exam, period) - relief + chance(state) / 100
+                added = _strain(model, state, exam, period) - relief + chance(state.random) / 100
                 added += (model.earlier[exam] == was) / 10 - (model.earlier[exam] == period) / 10
                 if added < least:
                     best_exam, best_period, least = exam, period, added

@@ -16,7 +16,6 @@ TOTALS = np.dtype(
         ("proposed", "i8"),
         ("lead", "f8"),  # what the first part of the last compound move would add
         ("reach", "f8"),  # few moves that were made had a lead beyond this
-        ("random", "u8"),
     ]
 )
 
@@ -32,9 +31,10 @@ class State(NamedTuple):
     targets: np.ndarray
     spare_bits: np.ndarray
     totals: np.ndarray  # one record of TOTALS
+    random: np.ndarray
 
 
-def empty_state(model: Model, seed: int) -> State:
+def empty_state(model: Model, random: np.ndarray) -> State:
     (exams, periods), words = model.allowed.shape, model.rival_bits.shape[1]
     padded = model.spacing.shape[1]
     return State(
@@ -46,7 +46,8 @@ def empty_state(model: Model, seed: int) -> State:
         exams=np.zeros(exams + 1, np.int64),
         targets=np.zeros(exams + 1, np.int64),
         spare_bits=np.zeros(words, np.uint64),
-        totals=np.array([(0, 0, 0, 0, 1, seed)], TOTALS),
+        totals=np.array([(0, 0, 0, 0, 1)], TOTALS),
+        random=random,
     )
 
 
@@ -80,11 +81,6 @@ def place(model: Model, state: State, exam: int, period: int) -> None:
         state.shared_in[rival, target] += shared
         state.rivals_in[rival, source] -= left
         state.rivals_in[rival, target] += 1
-
-
-@inner_kernel
-def cost(model: Model, state: State) -> float:
-    return state.totals[0].points + float(model.violation_points) * state.totals[0].violations
 
 
 @inner_kernel
@@ -142,17 +138,3 @@ def list_bits(state: State, word: int, bits: np.uint64, count: int) -> int:
         bits &= bits - np.uint64(1)
         count += 1
     return count
-
-
-@inner_kernel
-def below(state: State, limit: int) -> int:
-    """A random whole number, from the high half of Knuth's 64-bit congruential generator."""
-    totals = state.totals[0]
-    totals.random = totals.random * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
-    return int(np.intp((totals.random >> np.uint64(32)) * np.uint64(limit) >> np.uint64(32)))
-
-
-@inner_kernel
-def chance(state: State) -> float:
-    """Between 0 and 1, and never either."""
-    return (below(state, 2**32) + 0.5) / 2**32

@@ -8,6 +8,8 @@ from sim.exams.moves.tournaments import random_move, tournament
 from sim.exams.state import State
 
 MOVES = ("clashes", "seats", "spacing", "random", "eject", "kempe", "swap", "periods")
+STRONG_MOVES = {"eject": 60.0, "kempe": 38.0, "swap": 1.5, "periods": 0.5}  # with their shares
+PAPER_MOVES = dict.fromkeys(MOVES[:4], 1.0)
 _RANDOM, _EJECT, _KEMPE, _SWAP, _PERIODS = range(3, 8)
 
 

@@ -4,9 +4,10 @@ import numpy as np
 
 from data.compiled import inner_kernel
 from sim.exams.model import Model
-from sim.exams.moves.proposals import NO_MOVE, draw_exam, is_long_shot, other_period, propose
+from sim.exams.moves.proposals import draw_exam, is_long_shot, other_period, propose
 from sim.exams.state import State, list_bits, shared_by, shift_points
 from sim.exams.vectors import LANES, trailing_zeros, zero_bits
+from sim.search import NO_MOVE
 
 MOST_EJECTED = 5
 

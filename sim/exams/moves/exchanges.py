@@ -5,14 +5,14 @@ import numpy as np
 from data.compiled import inner_kernel, kernel
 from sim.exams.model import Model
 from sim.exams.moves.proposals import (
-    NO_MOVE,
     clash_shift,
     draw_exam,
     is_long_shot,
     other_period,
     propose,
 )
-from sim.exams.state import State, below, list_bits, shared_by, shift_points
+from sim.exams.state import State, list_bits, shared_by, shift_points
+from sim.search import NO_MOVE, below
 
 # Most longer chains hold nearly all of both periods, and are hardly ever accepted.
 USUAL_CHAIN, ANY_LENGTH_ONE_IN = 10, 4
@@ -23,7 +23,7 @@ def kempe_chain(model: Model, state: State) -> float:
     """An exam moves, its rivals there move the other way, and so on. No clash comes or goes."""
     exam = draw_exam(model, state)
     one, other = state.period[exam], other_period(model, state, exam)
-    longest = USUAL_CHAIN if below(state, ANY_LENGTH_ONE_IN) else len(state.period)
+    longest = USUAL_CHAIN if below(state.random, ANY_LENGTH_ONE_IN) else len(state.period)
     if 2 * state.rivals_in[exam, other] > longest or is_long_shot(model, state, exam, other):
         return NO_MOVE
     unmoved = state.spare_bits

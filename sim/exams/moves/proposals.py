@@ -1,24 +1,22 @@
 """What all moves share. A move leaves its proposal in the state, and returns the change in cost."""
 
-import numpy as np
-
 from data.compiled import inner_kernel, kernel
 from sim.exams.model import Model
-from sim.exams.state import State, below, shift_points
+from sim.exams.state import State, shift_points
+from sim.search import NO_MOVE, below
 
-NO_MOVE = np.inf
 LONG_SHOTS_PER_TRY = 16
 BEYOND_REACH, REACH_STEP = 0.02, 0.2
 
 
 @inner_kernel
 def draw_exam(model: Model, state: State) -> int:
-    return int(model.draws[below(state, len(model.draws))])
+    return int(model.draws[below(state.random, len(model.draws))])
 
 
 @inner_kernel
 def other_period(model: Model, state: State, exam: int) -> int:
-    period = below(state, len(model.seats) - 1)
+    period = below(state.random, len(model.seats) - 1)
     return period + (period >= state.period[exam])
 
 
@@ -30,7 +28,7 @@ def is_long_shot(model: Model, state: State, exam: int, period: int) -> bool:
     """
     totals = state.totals[0]
     totals.lead = shift_points(model, state, exam, period)
-    return totals.lead > totals.reach and below(state, LONG_SHOTS_PER_TRY) > 0
+    return totals.lead > totals.reach and below(state.random, LONG_SHOTS_PER_TRY) > 0
 
 
 @inner_kernel

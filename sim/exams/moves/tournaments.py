@@ -2,8 +2,9 @@
 
 from data.compiled import inner_kernel, kernel
 from sim.exams.model import Model
-from sim.exams.moves.proposals import NO_MOVE, other_period, propose_one
-from sim.exams.state import State, below, points_in
+from sim.exams.moves.proposals import other_period, propose_one
+from sim.exams.state import State, points_in
+from sim.search import NO_MOVE, below
 
 CLASHES, SEATS, SPACING = range(3)
 EXAMS_DRAWN, PERIODS_DRAWN = 16, 8
@@ -14,7 +15,7 @@ def tournament(model: Model, state: State, constraint: int) -> float:
     """Of a few exams the worst offender goes to the best of a few periods."""
     worst, most = -1, 0
     for _ in range(EXAMS_DRAWN):
-        exam = below(state, len(state.period))
+        exam = below(state.random, len(state.period))
         offence = _offence(model, state, exam, constraint)
         if offence > most:
             worst, most = exam, offence
@@ -32,7 +33,7 @@ def tournament(model: Model, state: State, constraint: int) -> float:
 
 @kernel(allocates=False)
 def random_move(model: Model, state: State) -> float:
-    exam = below(state, len(state.period))
+    exam = below(state.random, len(state.period))
     return propose_one(model, state, exam, other_period(model, state, exam))
 
 

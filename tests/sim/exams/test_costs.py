@@ -5,13 +5,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rl.exams import Budget, Method
-from rl.exams.parts import Acceptance
-from rl.exams.searcher import Searcher
+from pipelines.exams.solving import Method
+from rl.search import Acceptance, Budget, Searcher
 from sim.exams import Enrolments, ExamProblem, Period, check, check_file
 from sim.exams.calendar import made_up_calendar
-from sim.exams.model import build_model
 from sim.exams.moves import MOVES
+from sim.exams.search import ExamSearch
 
 PUBLISHED = {
     "car-s-91": (74381, 4.3947), "car-f-92": (68287, 3.7074), "hec-s-92": (28331, 10.0358),
@@ -78,13 +77,13 @@ def add_up(memory, cost, change, progress, chance):
 @settings(max_examples=60)
 @given(problem=problems(), start=st.sampled_from(["random", "saturation"]))
 def test_the_changes_that_moves_announce_add_up_to_the_checkers_cost(move, problem, start):
-    model, always = build_model(problem), Acceptance(lambda s: np.array([s.start_cost]), add_up)
-    searcher = Searcher(model, Method(moves={move: 1}, start=start), always, Budget(steps=300), 1)
+    search, always = ExamSearch(problem), Acceptance(lambda s: np.array([s.start_cost]), add_up)
+    searcher = Searcher(search, Method(moves={move: 1}, start=start), always, Budget(steps=300), 1)
     searcher.quench(steps=300)
-    checked = check(problem, searcher.state.period.tolist())
-    full = checked.total + model.change_points * sum(
+    checked = check(problem, searcher.state.solution.tolist())
+    full = checked.total + search.model.change_points * sum(
         problem.earlier[exam] >= 0 for exam in checked.moved
     )
-    full += model.violation_points * (checked.clashes + checked.missing_seats)
+    full += search.model.violation_points * (checked.clashes + checked.missing_seats)
     assert searcher.chain.acceptance_memory[0] == searcher.cost == full
     assert not any(" is " in fault.words for fault in checked.faults)

@@ -1,21 +1,11 @@
-"""Which move to try next."""
+"""Take the move of greatest utility, which improvements raise and anything else lowers."""
 
 import numpy as np
 
 from data.compiled import inner_kernel
-from rl.exams.parts import Selection
+from rl.search.select.rule import Selection
 
-WHEEL_SLOTS = 1000
 LEAST_UTILITY, MOST_UTILITY_PER_MOVE = 1, 10
-
-
-def _wheel(shares: np.ndarray) -> np.ndarray:
-    slots = np.ceil(WHEEL_SLOTS * shares / shares.sum()).astype(int)
-    return np.repeat(np.arange(len(shares), dtype=float), slots)
-
-
-def _spin(wheel: np.ndarray, last: int, change: float, chance: float) -> int:
-    return int(wheel[int(chance * len(wheel))])
 
 
 def _first_utilities(shares: np.ndarray) -> np.ndarray:
@@ -51,10 +41,6 @@ def _root(utility: np.ndarray, last: int, change: float, chance: float) -> int:
     return _greatest(utility, last, change, np.sqrt(utility[last]), chance)  # Equation 4.
 
 
-SELECTIONS = {
-    "weighted": Selection(_wheel, _spin),
-    "sr": Selection(lambda shares: np.arange(len(shares), dtype=float), _spin),
-    "rl1": Selection(_first_utilities, _subtractive),
-    "rl2": Selection(_first_utilities, _divisional),
-    "rl3": Selection(_first_utilities, _root),
-}
+SUBTRACTIVE = Selection(_first_utilities, _subtractive)
+DIVISIONAL = Selection(_first_utilities, _divisional)
+ROOT = Selection(_first_utilities, _root)

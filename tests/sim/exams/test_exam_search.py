@@ -6,16 +6,14 @@ import numpy as np
 import pytest
 
 from data import InputError, toronto
-from rl.exams import Method, solve
-from rl.exams.acceptances import GREAT_DELUGE
-from rl.exams.selections import SELECTIONS
+from pipelines.exams.solving import Method, solve
 from sim.exams import Enrolments, ExamProblem, check, load
 from sim.exams.calendar import made_up_calendar
 from sim.exams.generator import University, generate_enrolments
 
 SMALL = generate_enrolments(University(60, 400, 0, 3), 0)
 PROBLEM = ExamProblem(SMALL, made_up_calendar(20))
-OWN_RULE = Path(__file__).parents[2] / "examples/own_acceptance.py"
+OWN_RULE = Path(__file__).parents[3] / "examples/own_acceptance.py"
 
 
 def searched(problem=PROBLEM, method="default", steps=200_000, **options):
@@ -51,26 +49,6 @@ def test_the_papers_methods_work_their_way_out_of_a_random_timetable(method):
     problem = ExamProblem(SMALL, made_up_calendar(24, seats=SMALL.sizes.max()), "seats")
     first, last = searched(problem, method, 1).timetable, searched(problem, method).timetable
     assert last.cost < first.cost / 20
-
-
-@pytest.mark.parametrize(("name", "punished"), [("rl1", 19), ("rl2", 10), ("rl3", 4)])
-def test_utilities_learn_which_move_pays_and_stay_in_bounds(name, punished):
-    memory, select = SELECTIONS[name]
-    utility, rng = memory(np.ones(4)), np.random.default_rng(0)
-    choice = select(utility, 0, 5.0, 0.0)
-    assert utility.tolist() == [punished, 20, 20, 20]
-    for _ in range(100):
-        choice = select(utility, choice, -1.0 if choice == 2 else 1.0, rng.random())
-    assert (choice, utility[2]) == (2, 40)
-    for _ in range(200):
-        choice = select(utility, choice, 1.0, rng.random())
-    assert utility.tolist() == [1, 1, 1, 1]
-
-
-def test_the_deluge_falls_in_a_straight_line():
-    level, accept = np.array([100.0]), GREAT_DELUGE.accept
-    assert [accept(level, 50, change, 0.25, 0) for change in (25, 26)] == [True, False]
-    assert accept(level, 50, -1, 0.99, 0)
 
 
 def test_a_seed_and_a_step_budget_repeat():

@@ -1,0 +1,71 @@
+"""The search's methods under the names that exams give them, and its result as a timetable."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, Field, NonNegativeFloat
+
+from data.errors import one_of
+from rl import search
+from sim.exams import ExamProblem, Timetable, check
+from sim.exams.moves import MOVES, PAPER_MOVES, STRONG_MOVES
+from sim.exams.search import ExamSearch
+
+_PAPER = {"acceptance": "gd", "moves": PAPER_MOVES, "start": "random"}
+
+
+class Method(search.Method):
+    """The defaults are the best combination measured."""
+
+    WORDS = search.Method.WORDS | {
+        **{f"{name}-gd": {"selection": name, **_PAPER} for name in ("rl1", "rl2", "rl3", "sr")},
+        "strong-moves": {"moves": STRONG_MOVES},
+        "paper-moves": {"moves": PAPER_MOVES},
+        "all-moves": {"moves": STRONG_MOVES | PAPER_MOVES},
+        "saturation-start": {"start": "saturation"},
+    }
+
+    moves: dict[Annotated[str, AfterValidator(one_of("move", MOVES))], NonNegativeFloat] = Field(
+        default=STRONG_MOVES
+    )
+    start: Literal["saturation", "random"] = "saturation"  # type: ignore[assignment]
+
+
+@dataclass(frozen=True)
+class Solution:
+    timetable: Timetable
+    cause: str | None  # why no timetable is valid, if that can be shown
+    steps: int
+    seconds: float
+    interrupted: bool
+    moves: dict[str, dict[str, int]]
+
+    def summary(self) -> dict[str, Any]:
+        return self.timetable.summary() | {k: v for k, v in vars(self).items() if k != "timetable"}
+
+
+def solve(
+    problem: ExamProblem,
+    method: Method | str = "default",
+    seed: int = 0,
+    *,
+    seconds: float | None = None,
+    steps: int | None = None,
+    workers: int | None = None,
+    on_progress: Callable[[float, float | None], None] = lambda progress, cost: None,
+) -> Solution:
+    """The best timetable found, also after Ctrl-C. By default, ten exams get a second, up to 60."""
+    found = search.solve(
+        ExamSearch(problem),
+        Method.named(method) if isinstance(method, str) else method,
+        seed,
+        seconds=seconds,
+        steps=steps,
+        workers=workers,
+        on_progress=lambda share, points: on_progress(share, points and problem.cost(points)),
+    )
+    timetable = check(problem, found.solution.tolist())
+    return Solution(
+        timetable, found.cause, found.steps, found.seconds, found.interrupted, found.moves
+    )

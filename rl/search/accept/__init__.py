@@ -1,0 +1,18 @@
+"""Whether to make a proposed move."""
+
+from rl.search.accept.annealing import annealing
+from rl.search.accept.great_deluge import GREAT_DELUGE
+from rl.search.accept.late_acceptance import LATE_ACCEPTANCE
+from rl.search.accept.own_rule import own_rule, scale_of
+from rl.search.accept.rule import Acceptance, Scale, compiled_acceptance
+
+__all__ = [
+    "GREAT_DELUGE",
+    "LATE_ACCEPTANCE",
+    "Acceptance",
+    "Scale",
+    "annealing",
+    "compiled_acceptance",
+    "own_rule",
+    "scale_of",
+]
