@@ -154,3 +154,16 @@ class _Plan:
 
 def _assigned(choices: Integers) -> dict[int, int]:
     return {vehicle: to for vehicle, to in enumerate(choices.tolist()) if to != UNASSIGNED}
+
+
+def matrix_faults(cost: Floats, pairs: list[tuple[int, int]]) -> Iterator[str]:
+    """The check of a bare matrix's plan, which shares no code with any solver."""
+    taken = set()
+    for row, column in pairs:
+        if not (0 <= row < cost.shape[0] and 0 <= column < cost.shape[1]):
+            yield f"there is no row {row}, column {column}"
+        elif cost[row, column] == math.inf:
+            yield f"row {row}, column {column} is forbidden"
+        elif column in taken:
+            yield f"column {column} is taken twice"
+        taken.add(column)

@@ -4,7 +4,7 @@ from pipelines.lazy import lazy_names
 
 __getattr__ = lazy_names(
     __name__,
-    load="pipelines.matching.solving:load",
-    solve="pipelines.matching.solving:solve",
-    save="pipelines.matching.solving:save",
+    load="pipelines.matching.files:load",
+    solve="matching.solving:solve",
+    save="pipelines.matching.files:save",
 )

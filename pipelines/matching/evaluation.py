@@ -28,9 +28,9 @@ from matching import (
     short_pct,
 )
 from matching.gaps import error_measures, is_optimal
+from matching.methods import network_of, solver
 from matching.solvers.programmes import SolverUnavailableError
 from pipelines.console import log, progress
-from pipelines.matching.methods import network_of, solver
 from pipelines.numbers import finite_or_none
 from pipelines.statistics import Paired, paired
 

@@ -1,36 +1,9 @@
-"""Turn a method's name into a solver. Only a network's name loads torch."""
+"""The networks that a comparison can run: those trained in its folder, or given."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from data.errors import InputError, one_of
-from matching import SOLVERS, Solver
-
-# name: (network, decoding)
-NETWORK_METHODS = {
-    "pgn": ("pgn", "greedy"),
-    "pgn-sampling": ("pgn", "sampling"),
-    "pgn-beam": ("pgn", "beam"),
-    "pgn-paper": ("pgn-paper", "greedy"),
-    "pgn-paper-top-k": ("pgn-paper", "top-k"),
-}
-METHODS = (*NETWORK_METHODS, *SOLVERS)
-
-
-def solver(name: str, model: Path | None = None) -> Solver:
-    """With no model, `pgn` has its shipped weights."""
-    if one_of("method", METHODS)(name) in SOLVERS:
-        return SOLVERS[name]
-    network_name, decoding = NETWORK_METHODS[name]
-    if model is None and network_name != "pgn":
-        raise InputError(f"{name} has no shipped weights: `matching train` it, and pass --model")
-    from matching.networks import SHIPPED_NETWORK, load_network
-
-    return load_network(model or SHIPPED_NETWORK, network_name).solver(decoding)
-
-
-def network_of(method: str) -> str | None:
-    return NETWORK_METHODS[method][0] if method in NETWORK_METHODS else None
+from matching.methods import network_of
 
 
 def find_models(trained_in: Path, given: Path | None) -> dict[str, Path]:

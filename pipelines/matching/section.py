@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from matching import Dataset
+from matching.methods import network_of
 from pipelines.matching.answer import answer
 from pipelines.matching.charts import gap_against_time, gap_by_size
 from pipelines.matching.evaluation import Evaluation
 from pipelines.matching.generation import dataset_summary, describe_dataset
-from pipelines.matching.methods import network_of
 from pipelines.matching.route_map import route_map
 from pipelines.matching.tables import comparison_table, error_table, time_table
 from pipelines.report import Section

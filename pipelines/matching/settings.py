@@ -12,9 +12,9 @@ from matching import (
     PaperTraining,
     Recipe,
 )
+from matching.methods import METHODS, NETWORK_METHODS, network_of
 from matching.solvers.programmes import OPTIONAL_MODULES, is_installed
 from pipelines.matching.dataset_settings import DatasetSettings
-from pipelines.matching.methods import METHODS, NETWORK_METHODS, network_of
 
 # The optional solvers are left out, so that a config means the same on every machine.
 COMPARED = (*NETWORK_METHODS, *HEURISTICS, "hungarian", "jvc", "cbc")

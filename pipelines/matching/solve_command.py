@@ -10,7 +10,7 @@ from pipelines.console import Column, Json, Labels, Seed, Sheet, emit
 from pipelines.report import Table
 
 if TYPE_CHECKING:
-    from pipelines.matching.solution import Solution
+    from matching.solving.solution import Solution
 
 PRINTED_LINES = 200
 
@@ -70,12 +70,13 @@ def solve(
 ) -> None:
     """Say who goes where, for a cost matrix or for your own vehicles, requests and stations."""
     from data.roads import ROAD_FILES
-    from pipelines.matching import solving
+    from matching import solving
+    from pipelines.matching import files
 
     if out:
         network = [roads / name for name in ROAD_FILES] if roads else []
         check_table_path(out, matrix, vehicles, requests, stations, *network)
-    problem = solving.load(
+    problem = files.load(
         matrix,
         vehicles=vehicles,
         requests=requests,
@@ -96,7 +97,7 @@ def solve(
     method = method.strip().lower()
     solution = solving.solve(problem, method, seed, model)
     if out:
-        solving.save(out, solution)
+        files.save(out, solution)
     written = [f"Plan: {out}"] if out else []
     summary = {"method": method, **solution.summary()}
     emit(summary, as_json, _plan_table(solution, method), solution.sentence, *written)

@@ -14,7 +14,8 @@ from data.matrices import Matrix, read_matrix
 from data.numerals import readings
 from data.tsplib import is_tsplib, read_tour, read_tsplib, write_tour
 from data.tsplib_metrics import all_distances
-from sim.tours.problem import Tour, TourProblem
+from sim.tours.checker import Tour, check
+from sim.tours.problem import TourProblem
 from sim.tours.stops import check_size, numbered, read_stops
 
 HOW_TO_GIVE_POINTS = (
@@ -55,7 +56,7 @@ def load_tour(path: Path | str, problem: TourProblem) -> Tour:
             table.names("order")
             names = [names[row] for row in table.numbers("order").argsort()]
     try:
-        return problem.tour(names)
+        return check(problem, names)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
 

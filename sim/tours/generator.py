@@ -8,6 +8,7 @@ from data import InputError
 from data.roads import Roads
 from matching.distances import EARTH_RADIUS_KM
 from matching.instances import Floats
+from matching.roads import router
 from sim.tours.graphs import Graphs
 
 Kind = Literal["uniform", "biased", "grid", "random", "roads"]
@@ -56,8 +57,6 @@ def _one_way_grid(point: Floats, rng: np.random.Generator) -> Graphs:
 
 def _road_stops(count: int, nodes: int, rng: np.random.Generator, roads: Roads | None) -> Graphs:
     """Distinct junctions, and the kilometres of the shortest drives between them."""
-    from matching.roads import router
-
     if roads is None:
         raise InputError("stops on roads need a road network: give --roads")
     if nodes > len(roads.junction_point):

@@ -9,10 +9,11 @@ import numpy as np
 
 from data import InputError
 from data.errors import one_of
+from sim.tours.checker import Tour
 from sim.tours.exact import proven_optimum
 from sim.tours.graphs import TourSolver
 from sim.tours.or_tools import or_tools_search
-from sim.tours.problem import Tour, TourProblem
+from sim.tours.problem import TourProblem
 from sim.tours.search import iterated_search, local_search, nearest_neighbour
 
 BEST_METHOD = "iterated-search"

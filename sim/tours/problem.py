@@ -1,15 +1,13 @@
-"""One user's tour problem, and its result."""
+"""One user's tour problem."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from data import InputError, NoResultError
 from data.tsplib import LARGEST_NUMBER
-from matching.instances import Floats, Integers
+from matching.instances import Floats
 from sim.tours.graphs import Graphs
 
 
@@ -38,17 +36,6 @@ class TourProblem:
             distance[~allowed] = 2 * len(distance) * largest + 1
         return Graphs(distance[None], None if self.point is None else self.point[None])
 
-    def tour(self, names: Sequence[str]) -> "Tour":
-        """The tour through these names, checked. It may end on its first node again."""
-        names = names[:-1] if len(names) > 1 and names[0] == names[-1] else names
-        visits, node = Counter(names), {name: index for index, name in enumerate(self.names)}
-        for name in (*names, *node):
-            if name not in node:
-                raise InputError(f"the tour visits {name!r}, which the problem does not have")
-            if visits[name] != 1:
-                raise NoResultError(f"the tour visits {name!r} {visits[name]} times")
-        return Tour(self, np.array([node[name] for name in names]))
-
     def _check_connected(self, allowed: np.ndarray) -> None:
         from scipy.sparse.csgraph import connected_components
 
@@ -56,33 +43,3 @@ class TourProblem:
         if parts > 1:
             other = self.names[(part != part[0]).argmax()]
             raise NoResultError(f"no way leads from {self.names[0]!r} to {other!r} and back")
-
-
-@dataclass(frozen=True, eq=False)
-class Tour:
-    problem: TourProblem
-    nodes: Integers
-
-    def __post_init__(self) -> None:
-        if np.isinf(self.legs).any():
-            stop = int(np.isinf(self.legs).argmax())
-            start, end = self.names[stop], self.names[(stop + 1) % len(self.nodes)]
-            raise NoResultError(f"the tour needs the forbidden link from {start!r} to {end!r}")
-
-    @property
-    def names(self) -> list[str]:
-        return [self.problem.names[node] for node in self.nodes]
-
-    @property
-    def legs(self) -> Floats:
-        """From each stop to the next, and from the last to the first."""
-        following = np.roll(self.nodes, -1)
-        return np.where(following != self.nodes, self.problem.distance[self.nodes, following], 0)
-
-    @property
-    def length(self) -> float:
-        length = float(self.legs.sum())
-        return int(length) if length.is_integer() else length
-
-    def summary(self) -> dict[str, Any]:
-        return {"tour": self.nodes.tolist(), "names": self.names, "length": self.length}

@@ -7,10 +7,10 @@ import pytest
 from data import NoResultError
 from data.matrices import Matrix
 from matching import SOLVERS, Benchmark, Rules
-from matching.own_files import read_fleet
-from pipelines.matching.own_fleet import solve_fleet
-from pipelines.matching.own_matrix import solve_matrix
-from pipelines.matching.solution import Method
+from matching.files import read_fleet
+from matching.solving.fleet import solve_fleet
+from matching.solving.matrix import solve_matrix
+from matching.solving.solution import Method
 
 JVC = Method("jvc", SOLVERS["jvc"])
 FILES = {

@@ -5,9 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pipelines.bench.simpy_terminal import SimpyTerminal, mch_rule
+from sim.terminal.checker import check
 from sim.terminal.episodes import Episode
 from sim.terminal.files import read_problem
+from sim.terminal.oracle import SimpyTerminal, mch_rule
 from sim.terminal.policies.heuristics import HEURISTICS, Heuristic
 from sim.terminal.policies.mch import Mch
 
@@ -72,27 +73,12 @@ def test_schedules_are_possible_and_metrics_follow_from_them(random_problem, see
     problem = random_problem(seed)
     instances, policy = problem.draw("test", 1, seed), Heuristic(name)
     episode = policy.play(Episode(instances))
-    terminal, moves = episode.terminal, episode.schedule
-
-    idle_s = 0.0
-    for node in range(terminal.depot):
-        here = terminal.routes == node
-        starts, ends = moves["start_s"][here], moves["end_s"][here]
-        order = np.argsort(starts)
-        assert (starts[order][1:] >= ends[order][:-1]).all()
-        if node < terminal.cranes and here.any():
-            assert (np.diff(starts) > 0).all()
-            assert (np.diff(moves["decision"][here.any(axis=1)]) > 0).all()
-            assert starts[0] >= terminal.nodes["ready_s"][node]
-            idle_s += ends[-1] - terminal.nodes["ready_s"][node] - (ends - starts).sum()
-    for truck in range(terminal.trucks):
-        own = np.sort(moves[moves["truck"] == truck], order="decision")
-        assert all(b["dispatched_s"] >= a["end_s"][1] for a, b in pairwise(own))
-    loaded_s = terminal.travel_s[tuple(terminal.routes.T)]
-    assert (moves["start_s"][:, 1] >= moves["end_s"][:, 0] + loaded_s - 1e-9).all()
-
-    assert episode.outcome()["crane_idle_s"] == pytest.approx(idle_s)
-    assert episode.outcome()["makespan_s"] == moves["end_s"].max()
+    verdict = check(episode.terminal, episode.schedule, instances.one(0)[1])
+    assert verdict.faults == []
+    for measure in ("crane_idle_s", "makespan_s", "empty_travel_s"):
+        assert episode.outcome()[measure] == pytest.approx(getattr(verdict, measure))
+    for first, end in pairwise(episode.terminal.queue_start):
+        assert (np.diff(episode.schedule["decision"][first:end]) > 0).all()
     assert policy.run(instances)[0] == episode.outcome()
 
 

@@ -8,7 +8,7 @@ from hypothesis.extra.numpy import arrays
 
 from data import InputError, NoResultError
 from data.roads import read_roads
-from sim.tours import Graphs, TourProblem, gaps_pct, generate_graphs, solve, tour_solver
+from sim.tours import Graphs, TourProblem, check, gaps_pct, generate_graphs, solve, tour_solver
 from sim.tours.exact import proven_optimum
 from sim.tours.moves import descend, new_ring, swap_stretches
 from sim.tours.search import iterated_search, local_search, nearest_neighbour
@@ -89,7 +89,7 @@ def test_what_is_no_tour_is_refused():
     with pytest.raises(ValueError, match="each node once"):
         graphs_of("uniform", 1, 4).lengths(np.array([[0, 1, 1, 3]]))
     with pytest.raises(NoResultError, match="'c' 0 times"):
-        problem_of(np.ones((3, 3))).tour(["a", "b"])
+        check(problem_of(np.ones((3, 3))), ["a", "b"])
     with pytest.raises(InputError, match="up to 200 nodes"):
         proven_optimum(graphs_of("uniform", 1, 201))
 

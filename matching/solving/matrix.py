@@ -2,32 +2,20 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
 from data import InputError
-from data.matrices import Matrix, read_matrix
-from data.pairs import read_pairs
-from matching import CostMatrices
+from data.matrices import Matrix
+from matching.checker import matrix_faults
+from matching.costs import CostMatrices
 from matching.instances import Floats
-from pipelines.matching.solution import Line, Method, Solution, pairs_of
+from matching.problem import MatrixProblem
+from matching.solving.solution import Line, Method, Solution, pairs_of
 
 DWARFING = 1e9  # beside a cost this many times greater, a solver's sums lose a cost's last digits
 
 Pairs = list[tuple[int, int]]
-
-
-@dataclass(frozen=True)
-class MatrixProblem(Matrix):
-    maximize: bool = False
-    optional_pairs: bool = False  # else the most pairs come first
-
-
-def load_matrix(path: Path, pairs: bool, maximize: bool, optional_pairs: bool) -> MatrixProblem:
-    matrix = Matrix(*read_pairs(path)) if pairs else read_matrix(path)
-    return MatrixProblem(**vars(matrix), maximize=maximize, optional_pairs=optional_pairs)
 
 
 def solve_matrix(matrix: Matrix, method: Method) -> Solution:
@@ -76,19 +64,6 @@ def _best_pairs(cost: Floats, method: Method, optional: bool) -> Pairs:
 def _is_dwarfed(cost: Floats, pairs: Pairs) -> bool:
     sizes = [abs(cost[pair]) for pair in pairs if cost[pair]]
     return bool(sizes) and min(sizes) < max(sizes) / DWARFING
-
-
-def matrix_faults(cost: Floats, pairs: Pairs) -> Iterator[str]:
-    """The check of a bare matrix's plan, which shares no code with any solver."""
-    taken = set()
-    for row, column in pairs:
-        if not (0 <= row < cost.shape[0] and 0 <= column < cost.shape[1]):
-            yield f"there is no row {row}, column {column}"
-        elif cost[row, column] == math.inf:
-            yield f"row {row}, column {column} is forbidden"
-        elif column in taken:
-            yield f"column {column} is taken twice"
-        taken.add(column)
 
 
 def _matrix_lines(

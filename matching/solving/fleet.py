@@ -6,12 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from data.roads import Roads
-from matching import UNASSIGNED, CostMatrices, Plans, Rules, cost_matrices, validate
-from matching.costs import distance_of
+from matching.checker import validate
+from matching.costs import UNASSIGNED, CostMatrices, Plans, cost_matrices, distance_of
 from matching.distances import pairwise_km
 from matching.instances import Floats, Integers
-from matching.own_files import OwnFleet
-from pipelines.matching.solution import Line, Method, Solution, pairs_of
+from matching.problem import OwnFleet
+from matching.rules import Rules
+from matching.solving.solution import Line, Method, Solution, pairs_of
 
 COLUMNS = ["vehicle", "action", "request", "station", "cost", "reason", "pickup_km", "pickup_min"]
 

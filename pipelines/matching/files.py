@@ -1,32 +1,16 @@
-"""Load, solve and save a user's own matrix or fleet."""
+"""Load a user's own matrix or fleet, under a config's settings, and save its plan."""
 
-from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 from data import ColumnChoice, InputError, SheetChoice, read_settings, reading, write_table
 from data.matrices import Matrix
-from data.roads import Roads, read_roads
-from matching import EXACT_SOLVERS, HEURISTICS, Rules
-from matching.own_files import OwnFleet, read_fleet
-from matching.solvers.search import tabu
-from pipelines.matching.methods import solver
-from pipelines.matching.own_fleet import solve_fleet
-from pipelines.matching.own_matrix import load_matrix, solve_matrix
+from data.roads import read_roads
+from matching.files import load_matrix, read_fleet
+from matching.problem import FleetProblem
+from matching.solving.solution import Solution
 from pipelines.matching.settings import MatchingSettings
-from pipelines.matching.solution import Method, Solution
-
-# Heuristics and networks look at every open pair for each one they take.
-MAX_HEURISTIC_CELLS = 4_000_000
-MAX_NETWORK_CELLS = 1_000_000
 
 File = Path | str | None
-
-
-class FleetProblem(NamedTuple):
-    fleet: OwnFleet
-    rules: Rules
-    roads: Roads | None
 
 
 def load(
@@ -71,26 +55,8 @@ def load(
     return FleetProblem(fleet, chosen, network)
 
 
-def solve(
-    problem: Matrix | FleetProblem, method: str = "jvc", seed: int = 0, model: File = None
-) -> Solution:
-    chosen = _method(method, _path(model), seed)
-    if isinstance(problem, Matrix):
-        return solve_matrix(problem, chosen)
-    return solve_fleet(problem.fleet, problem.rules, chosen, problem.roads)
-
-
 def save(path: Path | str, solution: Solution) -> None:
     write_table(Path(path), solution.table())
-
-
-def _method(name: str, model: Path | None, seed: int) -> Method:
-    if model and name in (*EXACT_SOLVERS, *HEURISTICS):
-        raise InputError(f"{name} takes no --model; name a network, as in --method pgn")
-    chosen = partial(tabu, seed=seed) if name == "tabu" else solver(name, model)
-    if name in EXACT_SOLVERS:
-        return Method(name, chosen)
-    return Method(name, chosen, MAX_HEURISTIC_CELLS if name in HEURISTICS else MAX_NETWORK_CELLS)
 
 
 def _path(file: File) -> Path | None:

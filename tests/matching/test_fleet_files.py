@@ -1,7 +1,7 @@
 import pytest
 
 from data import InputError, reading
-from matching.own_files import read_fleet
+from matching.files import read_fleet
 
 VEHICLES = "vehicle,lat,lon\n"
 REQUESTS = "request,pickup_lat,pickup_lon,dropoff_lat,dropoff_lon\n"

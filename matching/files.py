@@ -1,6 +1,6 @@
-"""A user's own vehicles, requests and stations, as one instance."""
+"""A user's own matrix, or vehicles, requests and stations as one instance."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +8,8 @@ import numpy as np
 from data import InputError, Table, read_table
 from data.choices import choices, column_name, note
 from data.header import option
+from data.matrices import Matrix, read_matrix
+from data.pairs import read_pairs
 from data.places import AXIS_SYNONYMS, END_WORDS, Located, check_points, locate
 from data.roads import Roads
 from data.stations import ENERGIES, Stations, note_defaults, read_stations
@@ -15,6 +17,7 @@ from matching.coverage import check_on_roads, is_on_roads
 from matching.fleet import MAX_COUNT, FleetSettings
 from matching.generator import range_km
 from matching.instances import Energy, Floats, Instances, Integers
+from matching.problem import MatrixProblem, OwnFleet
 
 MAX_STATIONS = 5_000
 MAX_RANGE_KM = 100_000
@@ -28,15 +31,6 @@ _REQUEST_SYNONYMS = dict.fromkeys(("id", "trip", "ride"), "request") | {
     for title, axis in (AXIS_SYNONYMS | {"lat": "lat", "lon": "lon"}).items()
 }
 _NO_STATIONS = Stations(np.empty(0, str), np.empty((0, 2)), np.empty(0, int), np.empty(0, int))
-
-
-@dataclass(frozen=True)
-class OwnFleet:
-    instance: Instances  # a batch of one
-    vehicles: list[str]
-    requests: list[str]
-    stations: list[str]
-    assumptions: list[str]  # what was filled in for columns that the files lack
 
 
 def read_fleet(
@@ -137,3 +131,8 @@ def _assumptions(fleet: Table, settings: FleetSettings) -> tuple[str, ...]:
         f"and {settings.fuel_range_km:.0f} km on fuel.",
     }
     return note_defaults(fleet, notes)
+
+
+def load_matrix(path: Path, pairs: bool, maximize: bool, optional_pairs: bool) -> MatrixProblem:
+    matrix = Matrix(*read_pairs(path)) if pairs else read_matrix(path)
+    return MatrixProblem(**vars(matrix), maximize=maximize, optional_pairs=optional_pairs)

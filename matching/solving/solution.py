@@ -5,8 +5,9 @@ from typing import Any, NamedTuple
 
 from data import InputError, NoResultError
 from data.cells import MAX_CELLS
-from matching import UNASSIGNED, Solver
+from matching.costs import UNASSIGNED
 from matching.instances import Integers
+from matching.solvers import Solver
 
 Line = dict[str, Any]
 

@@ -1,0 +1,39 @@
+"""Solve a user's own matrix or fleet by a named method, and check the plan."""
+
+from functools import partial
+from pathlib import Path
+
+from data import InputError
+from data.matrices import Matrix
+from matching.methods import solver
+from matching.problem import FleetProblem
+from matching.solvers import EXACT_SOLVERS, HEURISTICS
+from matching.solvers.search import tabu
+from matching.solving.fleet import solve_fleet
+from matching.solving.matrix import solve_matrix
+from matching.solving.solution import Method, Solution
+
+# Heuristics and networks look at every open pair for each one they take.
+MAX_HEURISTIC_CELLS = 4_000_000
+MAX_NETWORK_CELLS = 1_000_000
+
+
+def solve(
+    problem: Matrix | FleetProblem,
+    method: str = "jvc",
+    seed: int = 0,
+    model: Path | str | None = None,
+) -> Solution:
+    chosen = _method(method, Path(model) if model else None, seed)
+    if isinstance(problem, Matrix):
+        return solve_matrix(problem, chosen)
+    return solve_fleet(problem.fleet, problem.rules, chosen, problem.roads)
+
+
+def _method(name: str, model: Path | None, seed: int) -> Method:
+    if model and name in (*EXACT_SOLVERS, *HEURISTICS):
+        raise InputError(f"{name} takes no --model; name a network, as in --method pgn")
+    chosen = partial(tabu, seed=seed) if name == "tabu" else solver(name, model)
+    if name in EXACT_SOLVERS:
+        return Method(name, chosen)
+    return Method(name, chosen, MAX_HEURISTIC_CELLS if name in HEURISTICS else MAX_NETWORK_CELLS)
