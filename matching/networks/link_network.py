@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-BID_LIMIT = 25.0  # so that a softmax needs no search for its maximum
+LOGIT_LIMIT = 25.0  # so that a softmax needs no search for its maximum
 LEAST_DEMAND = 0.02
 
 
@@ -14,10 +14,10 @@ class Lines:
         ranks = (torch.bincount(line_of_link) > 0).cumsum(0)
         self._count, self._line = int(ranks[-1]) if len(ranks) else 0, ranks[line_of_link] - 1
 
-    def sum(self, bids: Tensor) -> Tensor:
-        """From (bid, link) to (bid, line)."""
-        totals = bids.new_zeros(len(bids), self._count)
-        return totals.scatter_add_(1, self._line.expand_as(bids), bids)
+    def sum(self, scores: Tensor) -> Tensor:
+        """From (head, link) to (head, line)."""
+        totals = scores.new_zeros(len(scores), self._count)
+        return totals.scatter_add_(1, self._line.expand_as(scores), scores)
 
     def spread(self, values: Tensor, axis: int) -> Tensor:
         """Hand each link the values of its line."""
@@ -27,30 +27,30 @@ class Lines:
 class RowColumnAttention(nn.Module):
     """A softmax over each row and each column, whose shares and totals update every link.
 
-    Only the few bids are pooled, which is far cheaper than pooling every channel. They are held
-    as (bid, link), because a CPU is slow at a short last axis.
+    Only the few heads are pooled, which is far cheaper than pooling every channel. They are held
+    as (head, link), because a CPU is slow at a short last axis.
     """
 
-    def __init__(self, width: int, bids: int) -> None:
+    def __init__(self, width: int, heads: int) -> None:
         super().__init__()
-        self.bid = nn.Linear(width, bids)
-        self.from_row = nn.Linear(2 * bids, width, bias=False)
-        self.from_column = nn.Linear(2 * bids, width, bias=False)
-        self.own = nn.Linear(width + 2 * bids, width)
+        self.bid = nn.Linear(width, heads)
+        self.from_row = nn.Linear(2 * heads, width, bias=False)
+        self.from_column = nn.Linear(2 * heads, width, bias=False)
+        self.own = nn.Linear(width + 2 * heads, width)
         self.out = nn.Linear(width, width)
 
     def forward(self, links: Tensor, rows: Lines, columns: Lines) -> Tensor:
-        bids = torch.addmm(self.bid.bias[:, None], self.bid.weight, links.T)
-        bids = bids.clamp(-BID_LIMIT, BID_LIMIT).exp_()
-        row_total, column_total = rows.sum(bids), columns.sum(bids)
-        row_share = bids / rows.spread(row_total, 1)
-        column_share = bids / columns.spread(column_total, 1)
-        # A column that several rows favour is over-subscribed, like a lot at an auction.
-        row_news = torch.cat([row_total, rows.sum(column_share) + LEAST_DEMAND]).log()
-        column_news = torch.cat([column_total, columns.sum(row_share) + LEAST_DEMAND]).log()
-        mixed = rows.spread(self.from_row(row_news.T) + self.own.bias, 0)
-        mixed += columns.spread(self.from_column(column_news.T), 0)
-        of_links, of_shares = self.own.weight.T.split([links.shape[1], 2 * len(bids)])
+        scores = torch.addmm(self.bid.bias[:, None], self.bid.weight, links.T)
+        scores = scores.clamp(-LOGIT_LIMIT, LOGIT_LIMIT).exp_()
+        row_total, column_total = rows.sum(scores), columns.sum(scores)
+        row_share = scores / rows.spread(row_total, 1)
+        column_share = scores / columns.spread(column_total, 1)
+        # A column that several rows favour is over-subscribed, and its links should know.
+        row_summary = torch.cat([row_total, rows.sum(column_share) + LEAST_DEMAND]).log()
+        column_summary = torch.cat([column_total, columns.sum(row_share) + LEAST_DEMAND]).log()
+        mixed = rows.spread(self.from_row(row_summary.T) + self.own.bias, 0)
+        mixed += columns.spread(self.from_column(column_summary.T), 0)
+        of_links, of_shares = self.own.weight.T.split([links.shape[1], 2 * len(scores)])
         mixed.addmm_(links, of_links).addmm_(torch.cat([row_share, column_share]).T, of_shares)
         return self.out(mixed.relu_()).add_(links)
 

@@ -68,9 +68,9 @@ def solve(
     as_json: Json = False,
 ) -> None:
     """Search for a timetable. Ctrl-C stops early, and keeps the best."""
+    from pipelines.exams import solving
     from pipelines.exams.outputs import Outputs, save
     from pipelines.exams.page import why_invalid
-    from rl import exams
     from sim.exams import load
 
     files = {
@@ -81,7 +81,7 @@ def solve(
         "earlier": earlier,
     }
     Outputs.check(out, [file, *filter(None, files.values())])
-    chosen = exams.Method.named(method)
+    chosen = solving.Method.named(method)
     problem = load(
         file,
         periods=periods,
@@ -98,7 +98,7 @@ def solve(
         def show(share: float, cost: float | None) -> None:
             update(round(100 * share), "none valid yet" if cost is None else f"cost {cost:,.6g}")
 
-        solution = exams.solve(
+        solution = solving.solve(
             problem, chosen, seed, seconds=seconds, steps=steps, workers=workers, on_progress=show
         )
     outputs = save(out, solution)

@@ -9,6 +9,7 @@ from scipy.stats import rankdata
 from pipelines.exams.trials import CURVE_POINTS, Trial
 from pipelines.report import Chart, Section, Table, new_figure
 from pipelines.statistics import Interval, interval, paired
+from sim.exams.objectives import prices_violations
 
 Trials = Mapping[str, Sequence[Trial]]  # by method
 
@@ -52,7 +53,7 @@ def ranking_section(results: Mapping[str, Trials], objective: str) -> Section:
 
 
 def _rank_note(objective: str) -> str:
-    if objective == "seats":
+    if prices_violations(objective):
         return "By mean cost, in which clashes and missing seats are weighed."
     return "By the number of valid timetables, and then by their mean cost."
 
@@ -60,7 +61,9 @@ def _rank_note(objective: str) -> str:
 def _rows(trials: Trials, objective: str) -> dict[str, dict[str, Any]]:
     """Except under `seats`, an invalid timetable has no cost, and is worse than any valid one."""
     costs = {
-        method: np.array([t.cost if t.feasible or objective == "seats" else np.nan for t in each])
+        method: np.array(
+            [t.cost if t.feasible or prices_violations(objective) else np.nan for t in each]
+        )
         for method, each in trials.items()
     }
     beyond = 2 * max(t.cost for each in trials.values() for t in each) + 1

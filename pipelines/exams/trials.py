@@ -13,6 +13,7 @@ from pipelines.console import progress
 from pipelines.exams.solving import Method
 from rl.search import Acceptance, Budget, Searcher
 from sim.exams import ExamProblem, check
+from sim.exams.objectives import prices_violations
 from sim.exams.search import ExamSearch
 
 CURVE_POINTS = 25
@@ -64,6 +65,7 @@ def run_trial(entry: tuple[str, int], setup: TrialSetup) -> Trial:
     for point in range(1, CURVE_POINTS + 1):
         searcher.run_until(point / CURVE_POINTS)
         invalid, points = searcher.rank
-        curve.append(np.nan if invalid and problem.objective != "seats" else problem.cost(points))
+        has_cost = not invalid or prices_violations(problem.objective)
+        curve.append(problem.cost(points) if has_cost else np.nan)
     timetable = check(problem, searcher.chain.best.tolist())
     return Trial(timetable.cost, timetable.feasible, curve)

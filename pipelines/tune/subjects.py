@@ -21,6 +21,7 @@ from pipelines.matching import generation
 from pipelines.terminal.learners import METHODS, learner
 from rl.learner_settings import merged
 from rl.selection import Selection
+from sim.exams.objectives import prices_violations
 from sim.exams.search import ExamSearch as ExamInstance
 from sim.terminal import Problem
 
@@ -105,7 +106,7 @@ class ExamSearch(Subject):
         def logarithm(search: int, setup: TrialSetup) -> float:
             setup = TrialSetup(setup.search, {"": (settings, rule)}, setup.budget)
             trial = run_trial(("", random_seed(self.seed, "validation", search)), setup)
-            counts = trial.feasible or setup.search.problem.objective == "seats"
+            counts = trial.feasible or prices_violations(setup.search.problem.objective)
             return math.log(max(trial.cost, 1e-3) if counts else INVALID_COST)
 
         def rounds(done: list[float]) -> Any:

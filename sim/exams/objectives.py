@@ -42,3 +42,8 @@ def spacing_points(objective: str, periods: Sequence[Period]) -> np.ndarray:
         for apart, later in enumerate(in_time[place + 1 :], 1):
             points[one, later] = OBJECTIVES[objective](periods[one], periods[later], apart)
     return points + points.T
+
+
+def prices_violations(objective: str) -> bool:
+    """Whether an invalid timetable still has a cost, which can be compared with others."""
+    return objective == "seats"
