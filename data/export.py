@@ -5,13 +5,16 @@ import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from data.cells import FORMULA_STARTS
 from data.drafts import atomic_write, check_output_path
 from data.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Columns = Mapping[str, Sequence[Any] | np.ndarray]
 
@@ -50,6 +53,12 @@ def write_table(path: Path, columns: Columns) -> None:
     check_table_fits(path, max(map(len, lists.values()), default=0), chain(lists, *lists.values()))
     with atomic_write(path) as draft:
         _WRITERS[path.suffix.lower()](draft, lists)
+
+
+def as_frame(columns: Columns) -> "pd.DataFrame":
+    import pandas as pd
+
+    return pd.DataFrame(dict(columns))
 
 
 def _check_suffix(path: Path, suffixes: Collection[str]) -> None:

@@ -12,8 +12,9 @@ from pathlib import Path
 import numpy as np
 
 from cluster import connect
+from pipelines.comparison.trials import compare
+from pipelines.decisions.trials import PolicyTrials
 from pipelines.terminal.catalogue import Catalogue
-from pipelines.terminal.comparison import compare
 from sim.terminal.generator import busy_fleet, generate, varied_terminal
 
 POLICIES = ("lookahead", "least-wait", "network")
@@ -39,9 +40,9 @@ with connect() as pool:
             catalogue, terminal = Catalogue(problem), problem.terminal
             entrants = {name: [catalogue[name]] for name in ("mch", *POLICIES)}
             count = max(6, min(100, 4000 // len(terminal.routes)))
-            test = compare(problem, entrants, problem.draw("test", count), pool)
+            test = compare(PolicyTrials(problem.name, entrants, problem.draw("test", count)), pool)
             saved = (
-                test.against(name, metric=metric).gain_pct
+                test.against(name, "mch", metric).gain_pct
                 for name in POLICIES
                 for metric in ("crane_idle_s", "makespan_s")
             )

@@ -1,7 +1,7 @@
 """Trains a matching or tour network into a run folder."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -9,11 +9,11 @@ from typing import Any
 from cluster import Pool, connect_if_asked
 from cluster.devices import place_learners
 from matching.networks import save_network
-from pipelines.config import RunConfig
 from pipelines.console import progress
 from pipelines.numbers import finite_or_none, percent
-from pipelines.report import Chart, new_figure
+from pipelines.report import Chart, Section, new_figure
 from pipelines.run_folder import RunFolder, check_folder
+from pipelines.run_record import RunSettings
 from rl.trainer import Checkpoint, TrainingTask, checkpoints, distance_from_optimum
 
 SCORES = {"gap_pct": "Gap (%)", "short_pct": "Instances short (%)"}
@@ -51,7 +51,7 @@ class Training:
 def train_alone(
     name: str,
     task: TrainingTask,
-    config: RunConfig,
+    config: RunSettings,
     out: str | Path,
     resume: bool,
     address: str | None,
@@ -101,9 +101,14 @@ def train_network(name: str, task: TrainingTask, pool: Pool, folder: RunFolder) 
     return training
 
 
-def learning_curves(trainings: Sequence[Training]) -> list[Chart]:
-    if not trainings:
-        return []
+def with_trainings(section: Section, trainings: Mapping[str, Training]) -> Section:
+    curves = [_learning_curves(list(trainings.values()))] if trainings else []
+    trained = {name: training.summary() for name, training in trainings.items()}
+    summary = {**section.summary, "trained": trained}
+    return replace(section, blocks=[*section.blocks, *curves], summary=summary)
+
+
+def _learning_curves(trainings: Sequence[Training]) -> Chart:
     greedy = trainings[0].greedy
     figure, [panels] = new_figure(columns=len(greedy), squeeze=False)
     for axes, metric in zip(panels, greedy, strict=True):
@@ -117,4 +122,4 @@ def learning_curves(trainings: Sequence[Training]) -> list[Chart]:
         axes.set(xlabel="Training step", ylabel=SCORES[metric], ylim=(0, None))
     panels[0].legend(frameon=False)
     note = "On validation. A dot marks the checkpoint that was kept."
-    return [Chart("Learning curves", figure, note)]
+    return Chart("Learning curves", figure, note)

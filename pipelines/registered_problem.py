@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from cluster import Pool
 from data import Settings
+from pipelines.comparison.results import Results
 from pipelines.report import Section
 from pipelines.run_folder import RunFolder
 
@@ -28,4 +29,10 @@ class RegisteredProblem(Generic[S, Loaded]):
     """The settings of each method that a run trains, or that adapts as it searches."""
 
     run: Callable[[Loaded, Pool, RunFolder], Section]
-    """Trains, chooses on validation and tests. The section has its report blocks."""
+    """Trains, chooses on validation and tests. The section has its table and its report blocks."""
+
+    origin: Callable[[S, str], Any]
+    """The settings that decide a data set's instances. A path stands for its content."""
+
+    recover: Callable[[S, RunFolder], Results | None] | None = None
+    """The table of a run that stored none, from what else its folder holds."""

@@ -23,6 +23,7 @@ PROBLEMS: dict[str, str | None] = {
     "matching": "Match vehicles to ride requests and stations.",
     "tsp": "Find shortest tours, symmetric or not.",
     "exams": "Make and check exam timetables.",
+    "own": None,
 }
 
 known_problem = one_of("stage", PROBLEMS)

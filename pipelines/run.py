@@ -6,6 +6,7 @@ from typing import Any
 from cluster import connect, process_state
 from cluster.devices import check_request
 from data import read_settings
+from pipelines.comparison.stored import store_results
 from pipelines.config import RunConfig
 from pipelines.console import log
 from pipelines.registry import registered
@@ -18,7 +19,16 @@ from pipelines.run_record import CONFIG
 def run_pipeline(
     config: RunConfig, out: str | Path, resume: bool = False
 ) -> tuple[dict[str, Any], list[Section]]:
-    """The summary, and each stage's part of the report. `out` is a path or a storage URI."""
+    """Check the input, start Ray, and train, choose and test in each stage of the config.
+
+    Args:
+        config: What to run.
+        out: A new folder or storage URI.
+        resume: Go on with the run in `out`.
+
+    Returns:
+        The figures of `summary.json`, and each stage's part of the report.
+    """
     check_folder(out, resume)
     prepared = {
         name: registered(name).load(config.table(name), config.seed) for name in config.stages
@@ -37,6 +47,8 @@ def run_pipeline(
                     sections[name] = Section.from_state(finished)
                 else:
                     sections[name] = registered(name).run(stage_input, pool, folder)
+                    if results := sections[name].results:
+                        store_results(folder.path, config, name, results)
                     snapshot.save(folder.shown(sections[name].state()))
                 summary = folder.finish(sections)
     return summary, list(sections.values())

@@ -1,9 +1,8 @@
-"""Means with 95% intervals, and paired comparisons."""
+"""Means with 95% intervals, and tests of one method against another."""
 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import stdtrit
 
 
 @dataclass(frozen=True)
@@ -17,30 +16,62 @@ class Interval:
 
 
 @dataclass(frozen=True)
-class Paired:
-    """How much lower a method's values are than a baseline's, on the same instances."""
+class Difference:
+    """How much lower a method's values are than a baseline's."""
 
     gain: Interval
     gain_pct: Interval  # of the baseline's mean
-    p_value: float  # Wilcoxon's signed-rank test, two-sided
+    p_value: float  # of a rank test, two-sided
+
+    def words(self, baseline: str) -> str:
+        """To follow "It is"."""
+        standing = "not clearly different from"
+        if self.gain.low > 0 or self.gain.high < 0:
+            standing = "better than" if self.gain.low > 0 else "worse than"
+        saved = self.gain_pct
+        return (
+            f"{standing} {baseline}, saving {saved.mean:z.2f}% (95% interval {saved.low:z.2f}% to "
+            f"{saved.high:z.2f}%, p = {self.p_value:.1g})"
+        )
 
 
 def interval(values: np.ndarray) -> Interval:
     """The mean and its 95% Student-t interval. A single value has no width."""
-    mean = float(np.mean(values))
-    if len(values) < 2:
-        return Interval(mean, mean, mean)
-    half = float(stdtrit(len(values) - 1, 0.975) * np.std(values, ddof=1) / np.sqrt(len(values)))
+    return _around(float(np.mean(values)), _variance_of_mean(values), len(values) - 1)
+
+
+def paired(values: np.ndarray, baseline: np.ndarray) -> Difference:
+    """On the same instances, with Wilcoxon's signed-rank test."""
+    from scipy import stats
+
+    saved = np.asarray(baseline, float) - values
+    p_value = stats.wilcoxon(saved).pvalue if saved.any() else 1.0
+    return _difference(interval(saved), baseline, p_value)
+
+
+def unpaired(values: np.ndarray, baseline: np.ndarray) -> Difference:
+    """On different instances, at least two each: Welch's interval, and Mann and Whitney's test."""
+    from scipy import stats
+
+    own, theirs = _variance_of_mean(values), _variance_of_mean(baseline)
+    spread = own**2 / (len(values) - 1) + theirs**2 / (len(baseline) - 1)
+    freedom = (own + theirs) ** 2 / spread if spread else 1
+    gain = _around(float(baseline.mean() - values.mean()), own + theirs, freedom)
+    return _difference(gain, baseline, stats.mannwhitneyu(values, baseline).pvalue)
+
+
+def _variance_of_mean(values: np.ndarray) -> float:
+    return float(np.var(values, ddof=1)) / len(values) if len(values) > 1 else 0.0
+
+
+def _around(mean: float, variance: float, freedom: float) -> Interval:
+    from scipy.special import stdtrit
+
+    half = float(stdtrit(freedom, 0.975) * np.sqrt(variance)) if variance else 0.0
     return Interval(mean, mean - half, mean + half)
 
 
-def paired(values: np.ndarray, baseline: np.ndarray) -> Paired:
-    from scipy import stats  # which takes most of a second to load
-
-    saved = np.asarray(baseline, float) - values
+def _difference(gain: Interval, baseline: np.ndarray, p_value: float) -> Difference:
     scale = abs(float(np.mean(baseline)))
-    return Paired(
-        gain=interval(saved),
-        gain_pct=interval(100 * saved / scale if scale else np.zeros_like(saved)),
-        p_value=float(stats.wilcoxon(saved).pvalue) if saved.any() else 1.0,
-    )
+    shares = (100 * end / scale if scale else 0.0 for end in (gain.mean, gain.low, gain.high))
+    return Difference(gain, Interval(*shares), float(p_value))

@@ -24,6 +24,14 @@ def solve(
     seed: int = 0,
     model: Path | str | None = None,
 ) -> Solution:
+    """Who goes where, once an independent check has passed the plan.
+
+    Args:
+        problem: From `load`.
+        method: A solver or a network. The default is exact.
+        seed: Of every random draw.
+        model: A trained network, for a method that uses one.
+    """
     chosen = _method(method, Path(model) if model else None, seed)
     if isinstance(problem, Matrix):
         return solve_matrix(problem, chosen)

@@ -1,13 +1,17 @@
 """What solving a matrix and solving a fleet share."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from data import InputError, NoResultError
 from data.cells import MAX_CELLS
+from data.export import as_frame
 from matching.costs import UNASSIGNED
 from matching.instances import Integers
 from matching.solvers import Solver
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Line = dict[str, Any]
 
@@ -43,6 +47,12 @@ class Solution:
 
     def table(self) -> dict[str, list[Any]]:
         return {column: [line.get(column) for line in self.lines] for column in self.columns}
+
+    def to_frame(self) -> "pd.DataFrame":
+        return as_frame(self.table())
+
+    def verdict(self) -> str:
+        return self.sentence
 
 
 def pairs_of(column_of: Integers) -> list[tuple[int, int]]:

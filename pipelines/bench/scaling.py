@@ -11,12 +11,12 @@ from typing import Any
 from ray import cloudpickle
 
 from cluster import Pool, RaySettings, connect
-from data.snapshots import Snapshot
+from pipelines.comparison.trials import compare
+from pipelines.decisions.trials import PolicyTrials
 from pipelines.exams.settings import ExamSettings
 from pipelines.exams.solving import Method
-from pipelines.exams.trials import run_trials
+from pipelines.exams.trials import ExamTrials, TrialSetup
 from pipelines.terminal.catalogue import Catalogue
-from pipelines.terminal.comparison import compare
 from pipelines.terminal.learners import learner
 from rl.evolution import seeded_deap
 from rl.gp.fitness import Fitness
@@ -84,11 +84,11 @@ def _jobs(seed: int) -> dict[str, Job]:
     entrants = {"lookahead": [catalogue["lookahead"]]}
     [exams] = ExamSettings(instances=("university",)).problems(seed).values()
     episode_s = problem.DECISION_S * len(problem.task_names)
-    budget = Budget(steps=5_000_000)
+    setup = TrialSetup.of(exams, {"default": Method()}, Budget(steps=5_000_000))
     return {
         "gp_fitness": lambda pool: Fitness(instances, episode_s, pool)(formulas),
-        "evaluation": lambda pool: compare(problem, entrants, instances.part(slice(16)), pool),
-        "exam_trials": lambda pool: run_trials(
-            "university", exams, {"default": Method()}, budget, 12, pool, seed, Snapshot()
+        "evaluation": lambda pool: compare(
+            PolicyTrials("big", entrants, instances.part(slice(16))), pool
         ),
+        "exam_trials": lambda pool: compare(ExamTrials("university", setup, 12, seed), pool),
     }

@@ -1,10 +1,11 @@
 """Exam timetables: `solve(load("enrolments.csv", periods=18)).summary()`."""
 
-from pipelines.lazy import lazy_names
+from pipelines.api import public
+from pipelines.exams import outputs, solving
+from sim import exams
 
-__getattr__ = lazy_names(
-    __name__,
-    load="sim.exams:load",
-    solve="pipelines.exams.solving:solve",
-    save="pipelines.exams.outputs:save",
-)
+__all__ = ["load", "save", "solve"]
+
+load = public(exams.load)
+solve = public(solving.solve)
+save = public(outputs.save)

@@ -1,24 +1,22 @@
 """Trials as a part of a report: ranks, intervals and convergence."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from scipy.stats import rankdata
 
-from pipelines.exams.trials import CURVE_POINTS, Trial
+from pipelines.comparison.results import Results
+from pipelines.exams.trials import CURVE
 from pipelines.report import Chart, Section, Table, new_figure
 from pipelines.statistics import Interval, interval, paired
 from sim.exams.objectives import prices_violations
 
-Trials = Mapping[str, Sequence[Trial]]  # by method
-
 FEWEST_TRIALS = 6  # with fewer, Wilcoxon's p cannot fall below 0.05
 
 
-def ranking_section(results: Mapping[str, Trials], objective: str) -> Section:
-    rows = {name: _rows(trials, objective) for name, trials in results.items()}
-    methods = list(next(iter(results.values())))
+def ranking_section(table: Results, objective: str) -> Section:
+    results, methods = table.by("dataset"), list(table.methods)
+    rows = {name: _rows(trials) for name, trials in results.items()}
     ranks = {method: [each[method]["rank"] for each in rows.values()] for method in methods}
     mean_rank = {method: float(np.mean(ranks[method])) for method in methods}
     best = min(methods, key=mean_rank.__getitem__)
@@ -49,6 +47,7 @@ def ranking_section(results: Mapping[str, Trials], objective: str) -> Section:
                 for m in methods
             ],
         },
+        table,
     )
 
 
@@ -58,25 +57,22 @@ def _rank_note(objective: str) -> str:
     return "By the number of valid timetables, and then by their mean cost."
 
 
-def _rows(trials: Trials, objective: str) -> dict[str, dict[str, Any]]:
-    """Except under `seats`, an invalid timetable has no cost, and is worse than any valid one."""
-    costs = {
-        method: np.array(
-            [t.cost if t.feasible or prices_violations(objective) else np.nan for t in each]
-        )
-        for method, each in trials.items()
-    }
-    beyond = 2 * max(t.cost for each in trials.values() for t in each) + 1
+def _rows(trials: Results) -> dict[str, dict[str, Any]]:
+    """A timetable with no cost is worse than any that has one."""
+    from scipy.stats import rankdata
+
+    costs = {method: trials.values(method) for method in trials.methods}
+    beyond = 2 * np.nan_to_num(trials["cost"]).max() + 1
     scores = {method: np.nan_to_num(each, nan=beyond * len(each)) for method, each in costs.items()}
     ranks = dict(
-        zip(trials, rankdata([each.mean() for each in scores.values()]).tolist(), strict=True)
+        zip(costs, rankdata([each.mean() for each in scores.values()]).tolist(), strict=True)
     )
     best, rows = min(ranks, key=ranks.__getitem__), {}
     for method, each in costs.items():
         counted = interval(each[~np.isnan(each)]) if not np.isnan(each).all() else None
         rows[method] = {
             "rank": ranks[method],
-            "feasible": sum(trial.feasible for trial in trials[method]),
+            "feasible": int(trials.methods[method]["feasible"].sum()),
             "trials": len(each),
             "cost": counted and counted.mean,
             "cost_interval": counted and [counted.low, counted.high],
@@ -108,14 +104,13 @@ def _costs(rows: Mapping[str, Mapping[str, Mapping[str, Any]]]) -> Table:
     )
 
 
-def _convergence(results: Mapping[str, Trials]) -> Chart:
+def _convergence(results: Mapping[str, Results]) -> Chart:
     columns = min(3, len(results))
     rows = -(-len(results) // columns)
     figure, panels = new_figure(rows, columns, height=0.6 + 2.6 * rows, squeeze=False)
-    spent_pct = 100 * np.arange(1, CURVE_POINTS + 1) / CURVE_POINTS
     for axes, (name, trials) in zip(panels.flat, results.items(), strict=False):
-        for method, each in trials.items():
-            axes.plot(spent_pct, np.mean([trial.curve for trial in each], 0), label=method)
+        for method, each in trials.methods.items():
+            axes.plot(list(CURVE.values()), [each[key].mean() for key in CURVE], label=method)
         axes.set_title(name, parse_math=False)
         axes.set(xlabel="Budget spent (%)", ylabel="Best cost so far")
     for unused in panels.flat[len(results) :]:

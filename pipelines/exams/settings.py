@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from pydantic import Field, field_validator
 
 from cluster.devices import Device
-from data import InputError, reading
+from data import InputError
 from data.errors import suggestion
 from pipelines.exams.solving import Method
 from rl.search import Budget
@@ -65,14 +65,18 @@ class ExamSettings(Rules):
     def method_of(self, name: str) -> Method:
         return self.methods.get(name) or Method.named(name)
 
-    def problems(self, seed: int) -> dict[str, ExamProblem]:
+    @property
+    def labelled(self) -> dict[str, str]:
+        """The instances, by the names that results give them."""
         stems = [Path(name).stem for name in self.instances]
         labels = stems if len(set(stems)) == len(stems) else self.instances
-        with reading(self.columns, self.sheet):
-            return {
-                label: self._problem(name, seed)
-                for label, name in zip(labels, self.instances, strict=True)
-            }
+        return dict(zip(labels, self.instances, strict=True))
+
+    def origin(self, label: str) -> Any:
+        return Path(self.labelled[label]), self.model_dump(include=set(Rules.model_fields))
+
+    def problems(self, seed: int) -> dict[str, ExamProblem]:
+        return {label: self._problem(name, seed) for label, name in self.labelled.items()}
 
     def _problem(self, name: str, seed: int) -> ExamProblem:
         rules = {key: getattr(self, key) for key in Rules.model_fields}

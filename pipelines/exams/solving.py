@@ -2,15 +2,20 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field, NonNegativeFloat
 
 from data.errors import one_of
+from data.export import as_frame
+from pipelines.exams.columns import exam_columns
 from rl import search
 from sim.exams import ExamProblem, Timetable, check
 from sim.exams.moves import MOVES, PAPER_MOVES, STRONG_MOVES
 from sim.exams.search import ExamSearch
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _PAPER = {"acceptance": "gd", "moves": PAPER_MOVES, "start": "random"}
 
@@ -44,6 +49,12 @@ class Solution:
     def summary(self) -> dict[str, Any]:
         return self.timetable.summary() | {k: v for k, v in vars(self).items() if k != "timetable"}
 
+    def to_frame(self) -> "pd.DataFrame":
+        return as_frame(exam_columns(self.timetable))
+
+    def verdict(self) -> str:
+        return self.timetable.verdict()
+
 
 def solve(
     problem: ExamProblem,
@@ -55,7 +66,17 @@ def solve(
     workers: int | None = None,
     on_progress: Callable[[float, float | None], None] = lambda progress, cost: None,
 ) -> Solution:
-    """The best timetable found, also after Ctrl-C. By default, ten exams get a second, up to 60."""
+    """The best timetable found, also after Ctrl-C.
+
+    Args:
+        problem: From `load`.
+        method: Such as rl1-gd, parts joined by +, or a `Method`.
+        seed: Of every random draw.
+        seconds: How long to search. By default, ten exams get a second, up to 60.
+        steps: Moves to try, in place of seconds. A seed then repeats exactly.
+        workers: Chains of search. By default, one for each CPU.
+        on_progress: Called with the share that is done, and the best valid cost so far.
+    """
     found = search.solve(
         ExamSearch(problem),
         Method.named(method) if isinstance(method, str) else method,

@@ -2,12 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import product
 
 from cluster import Pool
 from data.snapshots import Snapshot
+from pipelines.comparison.results import Results
+from pipelines.comparison.trials import compare
 from pipelines.exams.ranking import ranking_section
 from pipelines.exams.settings import ExamSettings
-from pipelines.exams.trials import run_trials
+from pipelines.exams.trials import ExamTrials, Trial, TrialSetup, trial_row
 from pipelines.registered_problem import RegisteredProblem
 from pipelines.report import Section
 from pipelines.run_folder import RunFolder
@@ -30,32 +33,36 @@ def prepare(settings: ExamSettings, seed: int) -> Prepared:
 
 
 def run(prepared: Prepared, pool: Pool, folder: RunFolder) -> Section:
-    section = compare(prepared, pool, folder.seed, folder.snapshot)
+    section = evaluate(prepared, pool, folder.seed, folder.snapshot)
     folder.write_rows("exams", section.summary["results"])
     return section
 
 
-def compare(
+def evaluate(
     prepared: Prepared,
     pool: Pool,
     seed: int,
     snapshot: Callable[[str], Snapshot] = lambda name: Snapshot(),
 ) -> Section:
-    settings = prepared.settings
-    results = {
-        name: run_trials(
-            name,
-            problem,
-            settings.methods,
-            prepared.budget,
-            settings.trials,
-            pool,
-            seed,
-            snapshot(f"exams_{number}"),
+    settings, tables = prepared.settings, []
+    for number, (name, problem) in enumerate(prepared.problems.items()):
+        setup = TrialSetup.of(problem, settings.methods, prepared.budget)
+        trials = ExamTrials(name, setup, settings.trials, seed)
+        tables.append(compare(trials, pool, snapshot(f"exams_{number}")))
+    return ranking_section(Results.joined(tables), problem.objective)
+
+
+def recover(settings: ExamSettings, folder: RunFolder) -> Results | None:
+    ended = folder.snapshot("stage_exams").load()
+    return ended and Results.joined(
+        trial_row(name, method, seed, Trial(*record), ended["summary"]["objective"])
+        for number, name in enumerate(settings.labelled)
+        for (method, seed), record in zip(
+            product(settings.methods, range(settings.trials)),
+            folder.snapshot(f"exams_{number}").load(),
+            strict=True,
         )
-        for number, (name, problem) in enumerate(prepared.problems.items())
-    }
-    return ranking_section(results, next(iter(prepared.problems.values())).objective)
+    )
 
 
 PROBLEM = RegisteredProblem(
@@ -64,4 +71,6 @@ PROBLEM = RegisteredProblem(
     methods=lambda loaded: list(loaded.settings.methods),
     learners=lambda settings: settings.methods,
     run=run,
+    origin=ExamSettings.origin,
+    recover=recover,
 )

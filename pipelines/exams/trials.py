@@ -1,15 +1,17 @@
 """Many independent searches, spread over Ray."""
 
-from collections.abc import Mapping
+import time
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import NamedTuple
+from itertools import product
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from cluster import Pool
 from data import random_seed
-from data.snapshots import Snapshot
-from pipelines.console import progress
+from pipelines.comparison.results import Results
+from pipelines.comparison.trials import Trials
 from pipelines.exams.solving import Method
 from rl.search import Acceptance, Budget, Searcher
 from sim.exams import ExamProblem, check
@@ -17,12 +19,14 @@ from sim.exams.objectives import prices_violations
 from sim.exams.search import ExamSearch
 
 CURVE_POINTS = 25
+CURVE = {f"best_at_{pct}_pct": pct for pct in range(4, 101, 100 // CURVE_POINTS)}
 
 
 class Trial(NamedTuple):
     cost: float
     feasible: bool
     curve: list[float]  # the best cost at even shares of the budget; NaN if it says nothing yet
+    seconds: float = np.nan
 
 
 @dataclass(frozen=True)
@@ -33,34 +37,53 @@ class TrialSetup:
     methods: Mapping[str, tuple[Method, Acceptance]]
     budget: Budget
 
+    @classmethod
+    def of(cls, problem: ExamProblem, methods: Mapping[str, Method], budget: Budget) -> Self:
+        rules = {label: (method, method.acceptance_rule()) for label, method in methods.items()}
+        return cls(ExamSearch(problem), rules, budget)
 
-def run_trials(
-    name: str,
-    problem: ExamProblem,
-    methods: Mapping[str, Method],
-    budget: Budget,
-    trials: int,
-    pool: Pool,
-    seed: int,
-    snapshot: Snapshot,
-) -> dict[str, list[Trial]]:
-    """By method. Trials of the same number share their seed, and so a random first timetable."""
-    rules = {label: (method, method.acceptance_rule()) for label, method in methods.items()}
-    setup = TrialSetup(ExamSearch(problem), rules, budget)
-    entries = [
-        (label, random_seed(seed, "trial", trial)) for label in methods for trial in range(trials)
-    ]
-    results: dict[str, list[Trial]] = {label: [] for label in methods}
-    stream = snapshot.results(lambda done: pool.stream(run_trial, entries[len(done) :], setup))
-    with progress(f"Trials on {name}", len(entries)) as update:
-        for done, trial in enumerate(stream):
-            results[entries[done][0]].append(Trial(*trial))
-            update(done + 1)
-    return results
+
+@dataclass(frozen=True)
+class ExamTrials(Trials):
+    """Trials of the same number share their seed, and so a random first timetable."""
+
+    dataset: str
+    setup: TrialSetup
+    count: int  # for each method
+    seed: int
+
+    @property
+    def size(self) -> int:
+        return self.count * len(self.setup.methods)
+
+    def run(self, pool: Pool, done: list[Any]) -> Iterator[Trial]:
+        seeds = [random_seed(self.seed, "trial", trial) for trial in range(self.count)]
+        entries = list(product(self.setup.methods, seeds))
+        return pool.stream(run_trial, entries[len(done) :], self.setup)
+
+    def rows(self, number: int, record: Any) -> Results:
+        method, trial = list(self.setup.methods)[number // self.count], number % self.count
+        return trial_row(
+            self.dataset, method, trial, Trial(*record), self.setup.search.problem.objective
+        )
+
+
+def trial_row(instance: str, method: str, seed: int, trial: Trial, objective: str) -> Results:
+    """Except under `seats`, which prices its faults, an invalid timetable has no cost."""
+    return Results.of(
+        dataset=instance,
+        method=method,
+        seed=seed,
+        instance=instance,
+        cost=float(trial.cost) if trial.feasible or prices_violations(objective) else np.nan,
+        feasible=trial.feasible,
+        seconds=trial.seconds,
+        **dict(zip(CURVE, trial.curve, strict=True)),
+    )
 
 
 def run_trial(entry: tuple[str, int], setup: TrialSetup) -> Trial:
-    (label, seed), problem = entry, setup.search.problem
+    (label, seed), problem, started_s = entry, setup.search.problem, time.perf_counter()
     searcher, curve = Searcher(setup.search, *setup.methods[label], setup.budget, seed), []
     for point in range(1, CURVE_POINTS + 1):
         searcher.run_until(point / CURVE_POINTS)
@@ -68,4 +91,4 @@ def run_trial(entry: tuple[str, int], setup: TrialSetup) -> Trial:
         has_cost = not invalid or prices_violations(problem.objective)
         curve.append(problem.cost(points) if has_cost else np.nan)
     timetable = check(problem, searcher.chain.best.tolist())
-    return Trial(timetable.cost, timetable.feasible, curve)
+    return Trial(timetable.cost, timetable.feasible, curve, time.perf_counter() - started_s)

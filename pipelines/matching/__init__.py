@@ -1,10 +1,11 @@
 """Ride matching: `solve(load("costs.csv")).summary()`."""
 
-from pipelines.lazy import lazy_names
+from matching import solving
+from pipelines.api import public
+from pipelines.matching import files
 
-__getattr__ = lazy_names(
-    __name__,
-    load="pipelines.matching.files:load",
-    solve="matching.solving:solve",
-    save="pipelines.matching.files:save",
-)
+__all__ = ["load", "save", "solve"]
+
+load = public(files.load)
+solve = public(solving.solve)
+save = public(files.save)

@@ -3,7 +3,7 @@
 from matching import HEURISTICS
 from pipelines.matching.evaluation import Duel, Evaluation, Result
 from pipelines.numbers import microseconds, percent
-from pipelines.statistics import Paired
+from pipelines.statistics import Difference
 
 
 def answer(evaluation: Evaluation, source: str) -> str:
@@ -59,7 +59,7 @@ def _verdict(duel: Duel) -> str:
     )
 
 
-def _winner(cost: Paired, shortfall: Paired) -> str:
+def _winner(cost: Difference, shortfall: Difference) -> str:
     """Doing all that can be done comes before cost, as in the order of the goals."""
     if cost.gain.low > 0:
         if shortfall.gain.high < 0:

@@ -1,94 +1,114 @@
-"""`heuray matching`. Each command imports what it needs, so that `--help` stays quick."""
+"""`heuray matching solve`."""
 
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from pipelines.console import Address, Json, Resume, Seed, emit, emit_section, listed
-from pipelines.matching.generate_command import generate
-from pipelines.matching.solve_command import solve
+from data import check_table_path
+from data.roads import ROAD_FILES
+from matching import solving
+from matching.solving.solution import Solution
+from pipelines.matching import files
+from pipelines.options import (
+    Common,
+    MatrixReading,
+    Roads,
+    command,
+)
+from pipelines.report import Table
 
-app = typer.Typer(help="Match vehicles to ride requests and stations.")
-
-Config = Annotated[Path | None, typer.Option(help="A TOML config; its matching table is used.")]
-
-TRAINING_FOLDER = "training"
-
-
-app.command()(generate)
-app.command()(solve)
-
-
-@app.command()
-def train(
-    folders: Annotated[
-        list[Path], typer.Argument(metavar="DIR...", help="One or more folders made by `generate`.")
-    ],
-    method: Annotated[str, typer.Option(help="The network: pgn or pgn-paper.")] = "pgn",
-    out: Annotated[
-        str | None,
-        typer.Option(help=f"A new folder for the run. By default DIR/{TRAINING_FOLDER}/METHOD."),
-    ] = None,
-    steps: Annotated[int | None, typer.Option(min=1, help="Gradient steps.")] = None,
-    device: Annotated[str | None, typer.Option(help="cpu, cuda, or auto (the default).")] = None,
-    config: Config = None,
-    resume: Resume = False,
-    seed: Seed = 0,
-    as_json: Json = False,
-    address: Address = None,
-    workers: Annotated[
-        int | None, typer.Option(min=1, help="More than one train together, on Ray Train.")
-    ] = None,
-) -> None:
-    """Train a pointer network on one or more data sets."""
-    from data import read_settings
-    from matching import Dataset
-    from pipelines.config import RunConfig
-    from pipelines.matching.settings import MatchingSettings
-
-    settings = read_settings(config, MatchingSettings, "matching").training_of(method)
-    settings = settings.override(steps=steps, device=device, workers=workers)
-    datasets = [Dataset.open(folder.absolute()) for folder in folders]
-    table = MatchingSettings.of_training(datasets[0].recipe, settings)
-    record = RunConfig.of("matching", table, seed)
-
-    from matching.networks import FleetTask
-    from pipelines.network_training import train_alone
-
-    place = out or folders[0] / TRAINING_FOLDER / method
-    task, inputs = FleetTask(datasets, settings), [each.manifest for each in datasets]
-    summary, words = train_alone(method, task, record, place, resume, address, inputs)
-    emit(summary, as_json, words)
+PRINTED_LINES = 200
 
 
-@app.command()
-def evaluate(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A folder made by `generate`.")],
-    methods: Annotated[
-        str | None,
-        typer.Option(help="Such as pgn,greedy,jvc,cbc. By default, all the built-in ones."),
-    ] = None,
-    model: Annotated[
+app = typer.Typer()
+
+
+@command(app)
+def solve(
+    tables: MatrixReading,
+    common: Common,
+    matrix: Annotated[
         Path | None,
-        typer.Option(help="A trained network. By default the one trained in DIR, or the shipped."),
+        typer.Argument(metavar="[MATRIX]", help="Costs as CSV, Excel, .npy or OR-Library text."),
     ] = None,
-    out: Annotated[Path | None, typer.Option(help="An .html page with the charts.")] = None,
-    seed: Seed = 0,  # accepted like everywhere else; the methods that draw have fixed seeds
-    as_json: Json = False,
+    vehicles: Annotated[
+        Path | None, typer.Option(help="vehicle,lat,lon; optional type,charge_pct,range_km.")
+    ] = None,
+    requests: Annotated[
+        Path | None, typer.Option(help="request,pickup_lat,pickup_lon,dropoff_lat,dropoff_lon.")
+    ] = None,
+    stations: Annotated[
+        Path | None, typer.Option(help="station,lat,lon; optional type,slots.")
+    ] = None,
+    roads: Roads = None,
+    method: Annotated[str, typer.Option(help="A solver or network. The default is exact.")] = "jvc",
+    model: Annotated[Path | None, typer.Option(help="A trained network for the method.")] = None,
+    cost: Annotated[
+        str | None,
+        typer.Option(help="empty (no rider; the default), distance, time or range-fit."),
+    ] = None,
+    charge_threshold_pct: Annotated[
+        float | None, typer.Option(help="Vehicles with less may go to a station. By default 30.")
+    ] = None,
+    pickup_limit_km: Annotated[
+        float | None, typer.Option(help="The farthest drive to a pickup: 3 by default, or inf.")
+    ] = None,
+    reserve_pct: Annotated[
+        float | None, typer.Option(help="The charge that a ride must leave. By default 10.")
+    ] = None,
+    config: Annotated[
+        Path | None, typer.Option(help="A TOML config, for its matching rules, ranges and roads.")
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(help="Write the plan to a .csv, .xlsx or .parquet file.")
+    ] = None,
+    pairs: Annotated[
+        bool, typer.Option("--pairs", help="MATRIX is a list of row,column,cost.")
+    ] = False,
+    maximize: Annotated[
+        bool, typer.Option("--maximize", help="MATRIX holds profits, not costs.")
+    ] = False,
+    optional_pairs: Annotated[
+        bool, typer.Option("--optional-pairs", help="Make only the pairs that improve the total.")
+    ] = False,
 ) -> None:
-    """Compare methods on the test instances: gap, shortfall, feasibility and time."""
-    from matching import Dataset
-    from pipelines.matching.evaluation import evaluate_methods
-    from pipelines.matching.methods import find_models, runnable
-    from pipelines.matching.section import evaluation_section
-    from pipelines.matching.settings import MatchingSettings
-    from pipelines.report import check_page_path
+    """Say who goes where, for a cost matrix or for your own vehicles, requests and stations."""
+    if out:
+        network = [roads / name for name in ROAD_FILES] if roads else []
+        check_table_path(out, matrix, vehicles, requests, stations, *network)
+    problem = files.load(
+        matrix,
+        vehicles=vehicles,
+        requests=requests,
+        stations=stations,
+        roads=roads,
+        config=config,
+        **vars(tables),
+        pairs=pairs,
+        maximize=maximize,
+        optional_pairs=optional_pairs,
+        cost=cost,
+        charge_threshold_pct=charge_threshold_pct,
+        pickup_limit_km=pickup_limit_km,
+        reserve_pct=reserve_pct,
+    )
+    method = method.strip().lower()
+    solution = solving.solve(problem, method, common.seed, model)
+    if out:
+        files.save(out, solution)
+    written = [f"Plan: {out}"] if out else []
+    summary = {"method": method, **solution.summary()}
+    common.emit(summary, _plan_table(solution, method), solution.sentence, *written)
 
-    named = listed(methods and methods.lower())
-    chosen = MatchingSettings().override(methods=named).methods
-    dataset = Dataset.open(folder)
-    check_page_path(out)
-    models = find_models(folder / TRAINING_FOLDER, model)
-    evaluation = evaluate_methods(dataset, chosen if named else runnable(chosen, models), models)
-    emit_section(evaluation_section(dataset, evaluation, models), out, as_json)
+
+def _plan_table(solution: Solution, method: str) -> Table:
+    def shown(value: object) -> str:
+        return f"{value:.6g}" if isinstance(value, float) else str(value)
+
+    lines, more = solution.lines[:PRINTED_LINES], len(solution.lines) - PRINTED_LINES
+    columns = [column for column in solution.columns if any(column in line for line in lines)]
+    columns.sort(key="reason".__eq__)  # the widest comes last
+    rows = [[shown(line.get(column, "")) for column in columns] for line in lines]
+    note = f"and {more:,} more, in --out or --json" if more > 0 else ""
+    return Table(f"Plan by {method}", columns, rows, note)

@@ -1,40 +1,18 @@
-"""Runs the methods side by side on the test split."""
+"""The figures of a matching comparison, read from its table."""
 
-import time
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from data.snapshots import Snapshot
-from matching import (
-    EXACT_SOLVERS,
-    SOLVERS,
-    CostMatrices,
-    Dataset,
-    Instances,
-    Outcomes,
-    Plans,
-    Solver,
-    Trial,
-    comparable,
-    gap_pct,
-    is_short,
-    plans_from_columns,
-    short_pct,
-)
-from matching.gaps import error_measures, is_optimal
-from matching.methods import network_of, solver
-from matching.solvers.programmes import SolverUnavailableError
-from pipelines.console import log, progress
+from matching import EXACT_SOLVERS, gap_pct
+from matching.gaps import error_measures
+from pipelines.comparison.results import Results
 from pipelines.numbers import finite_or_none
-from pipelines.statistics import Paired, paired
+from pipelines.statistics import Difference, paired
 
-TIMED_ALONE, TIMED_ALONE_S = 200, 1.0
 QUANTILES = (0.05, 0.5, 0.95, 0.99)
 
 
@@ -55,54 +33,47 @@ class Duel:
     """A method against a baseline. Costs are compared only where neither is short."""
 
     instances: int
-    cost: Paired | None  # None with too few such instances for an interval
-    shortfall: Paired  # of 100 for an instance that is short, so gains are percentage points
+    cost: Difference | None  # None with too few such instances for an interval
+    shortfall: Difference  # of 100 for an instance that is short, so gains are percentage points
 
 
 @dataclass(frozen=True)
 class Evaluation:
-    trials: Mapping[str, Trial]
-    optimum: Outcomes
-    alone_us: Mapping[str, np.ndarray]
-    instances: Instances
-    first_plans: Mapping[str, Plans]  # for the first instance
+    table: Results  # with no cost where a method is short
     left_out: Mapping[str, str] = field(default_factory=dict)  # methods that cannot run, and why
 
     def __len__(self) -> int:
-        return len(self.optimum.cost)
+        return len(self.table) // len(self.table.methods)
 
     @cached_property
     def results(self) -> dict[str, Result]:
         """Best first: by shortfall, then by gap where all can be compared, then by time."""
-        results = sorted(map(self._result, self.trials), key=_rank)
+        results = sorted(map(self._result, self.table.methods), key=_rank)
         return {result.method: result for result in results}
 
     @cached_property
     def pgn_against_greedy(self) -> Duel | None:
-        if not {"pgn", "greedy"} <= self.trials.keys():
+        if not {"pgn", "greedy"} <= self.table.methods.keys():
             return None
-        pgn, greedy = self.trials["pgn"].outcomes, self.trials["greedy"].outcomes
-        both = comparable([pgn, greedy], self.optimum)
+        costs, both = map(self.table.values, ("pgn", "greedy")), self._complete("pgn", "greedy")
         return Duel(
             instances=int(both.sum()),
-            cost=paired(pgn.cost[both], greedy.cost[both]) if both.sum() > 1 else None,
-            shortfall=paired(*(100.0 * is_short(each, self.optimum) for each in (pgn, greedy))),
+            cost=paired(*(each[both] for each in costs)) if both.sum() > 1 else None,
+            shortfall=paired(100.0 * ~self._complete("pgn"), 100.0 * ~self._complete("greedy")),
         )
 
     def errors(self, method: str) -> dict[str, float]:
-        outcomes = self.trials[method].outcomes
-        complete = ~is_short(outcomes, self.optimum)
-        return error_measures(outcomes.cost[complete], self.optimum.cost[complete])
+        rows, complete = self.table.methods[method], self._complete(method)
+        return error_measures(rows["cost"][complete], rows["optimal_cost"][complete])
 
     def time_quantiles_us(self, method: str) -> dict[str, float]:
-        return {f"p{100 * q:.0f}": float(np.quantile(self.alone_us[method], q)) for q in QUANTILES}
+        times_us = 1e6 * self.table.methods[method]["seconds_alone"]
+        return {f"p{100 * q:.0f}": float(np.nanquantile(times_us, q)) for q in QUANTILES}
 
     def gap_by_vehicles_pct(self, method: str) -> dict[int, float]:
-        outcomes, sizes = self.trials[method].outcomes, self.instances.vehicle_count
-        complete = ~is_short(outcomes, self.optimum)
         return {
-            size: gap_pct(outcomes.cost, self.optimum.cost, complete & (sizes == size))
-            for size in np.unique(sizes).tolist()
+            size: gap_pct(rows["cost"], rows["optimal_cost"], ~np.isnan(rows["cost"]))
+            for size, rows in sorted(self.table.methods[method].by("vehicles").items())
         }
 
     def summary(self) -> dict[str, Any]:
@@ -126,78 +97,23 @@ class Evaluation:
             "left_out": dict(self.left_out),
         }
 
+    def _complete(self, *methods: str) -> np.ndarray:
+        """Where none of them is short. Elsewhere a method could look cheap by doing less."""
+        return ~np.isnan(np.sum([self.table.methods[name]["cost"] for name in methods], axis=0))
+
     def _result(self, method: str) -> Result:
-        outcomes, optimum = self.trials[method].outcomes, self.optimum
-        complete = ~is_short(outcomes, optimum)
-        common = comparable((trial.outcomes for trial in self.trials.values()), optimum)
+        rows, complete = self.table.methods[method], self._complete(method)
+        costs = rows["cost"], rows["optimal_cost"]
         return Result(
             method=method,
-            gap_pct=gap_pct(outcomes.cost, optimum.cost, complete),
-            ranking_gap_pct=gap_pct(outcomes.cost, optimum.cost, common),
-            empty_gap_pct=gap_pct(outcomes.empty_km, optimum.empty_km, complete),
-            short_pct=short_pct(outcomes, optimum),
-            infeasible=int((~outcomes.feasible).sum()),
-            optimal_pct=100 * float(is_optimal(outcomes, optimum).mean()),
-            us_per_instance=self.trials[method].us_per_instance,
+            gap_pct=gap_pct(*costs, complete),
+            ranking_gap_pct=gap_pct(*costs, self._complete(*self.table.methods)),
+            empty_gap_pct=gap_pct(rows["empty_km"], rows["optimal_empty_km"], complete),
+            short_pct=100 * float((~complete).mean()),
+            infeasible=int((~rows["feasible"]).sum()),
+            optimal_pct=100 * float(np.isclose(*costs, rtol=1e-9).mean()),
+            us_per_instance=1e6 * self.table.seconds(method),
         )
-
-
-def evaluate_methods(
-    dataset: Dataset,
-    methods: Sequence[str],
-    models: Mapping[str, Path],
-    snapshot: Snapshot | None = None,
-) -> Evaluation:
-    """Every method gets the same instances and one thread. `models` are files by network."""
-    solvers = {name: solver(name, models.get(network_of(name) or "")) for name in methods}
-    test, trials, alone_us = dataset.benchmark("test"), dict[str, Trial](), {}
-    left_out: dict[str, str] = {}
-    with ExitStack() as stack:
-        if any(map(network_of, methods)):
-            from rl.trainer import one_thread
-
-            stack.enter_context(one_thread())
-        update = stack.enter_context(progress("Evaluating matchers", len(methods)))
-
-        def measure(done: list[Any]) -> Iterator[Any]:
-            for solve in list(solvers.values())[len(done) :]:
-                try:
-                    trial, times_us = test.run(solve), _times_alone_us(solve, test.matrices)
-                except SolverUnavailableError as error:
-                    if len(solvers) == 1:
-                        raise
-                    yield str(error)
-                else:
-                    yield vars(trial.outcomes), trial.us_per_instance, times_us
-
-        for name, measured in zip(solvers, (snapshot or Snapshot()).results(measure), strict=True):
-            if isinstance(measured, str):
-                left_out[name] = measured
-                log.warning("Left out of the comparison: %s", measured)
-            else:
-                outcomes, us_per_instance, alone_us[name] = measured
-                trials[name] = Trial(Outcomes(**outcomes), us_per_instance)
-            update(len(trials) + len(left_out), name)
-    shown = {name: solvers[name] for name in ("pgn",) if name in solvers} | {
-        "optimum": SOLVERS["jvc"]
-    }
-    first = test.instances[:1]
-    plans = {
-        name: plans_from_columns(first, solve(test.matrices[:1])) for name, solve in shown.items()
-    }
-    return Evaluation(trials, test.optimum, alone_us, test.instances, plans, left_out)
-
-
-def _times_alone_us(solve: Solver, matrices: CostMatrices) -> np.ndarray:
-    """One instance at a time, as a live system would ask, for as many as there is time for."""
-    times_s: list[float] = []
-    for index in range(min(len(matrices), TIMED_ALONE)):
-        one, started_s = matrices[index : index + 1], time.perf_counter()
-        solve(one)
-        times_s.append(time.perf_counter() - started_s)
-        if sum(times_s) > TIMED_ALONE_S:
-            break
-    return 1e6 * np.array(times_s)
 
 
 def _rank(result: Result) -> tuple[float, float, bool, float]:

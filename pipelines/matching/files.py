@@ -29,7 +29,23 @@ def load(
     optional_pairs: bool = False,
     **rules: object,
 ) -> Matrix | FleetProblem:
-    """A matrix, or else a fleet. `rules` are fields of `matching.Rules`, and win over `config`."""
+    """A matrix, or else a fleet.
+
+    Args:
+        matrix: Costs as CSV, Excel, .npy or OR-Library text.
+        vehicles: A table of vehicle, lat and lon.
+        requests: A table of request, and where each is picked up and dropped off.
+        stations: A table of station, lat and lon.
+        roads: A folder with a road network's points.csv and edges.csv.
+        config: A TOML config, for its matching rules, ranges and roads.
+        columns: Your titles for our columns, as {ours: theirs}.
+        sheet: The sheet to read, of each workbook that has several.
+        labels: Which sides of a matrix are labelled: none, rows, columns or both.
+        pairs: The matrix is a list of row, column and cost.
+        maximize: The matrix holds profits.
+        optional_pairs: Make only the pairs that improve the total.
+        rules: Fields of `matching.Rules`, which win over `config`.
+    """
     if matrix:
         files = {"vehicles": vehicles, "requests": requests, "stations": stations, "roads": roads}
         for name, value in (files | {"config": config} | rules).items():
@@ -56,6 +72,7 @@ def load(
 
 
 def save(path: Path | str, solution: Solution) -> None:
+    """Write the plan to a .csv, .xlsx or .parquet file."""
     write_table(Path(path), solution.table())
 
 

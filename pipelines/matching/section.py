@@ -1,23 +1,32 @@
-"""An evaluation as a part of a report."""
+"""A comparison of matchers, as a part of a report."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from matching import Dataset
+from cluster import Pool
+from data.snapshots import Snapshot
+from matching import Dataset, plans_from_columns
 from matching.methods import network_of
+from pipelines.comparison.trials import compare
 from pipelines.matching.answer import answer
 from pipelines.matching.charts import gap_against_time, gap_by_size
 from pipelines.matching.evaluation import Evaluation
 from pipelines.matching.generation import dataset_summary, describe_dataset
 from pipelines.matching.route_map import route_map
 from pipelines.matching.tables import comparison_table, error_table, time_table
-from pipelines.report import Section
+from pipelines.matching.trials import MatchingTrials
+from pipelines.report import Chart, Section
 
 
-def evaluation_section(
-    dataset: Dataset, evaluation: Evaluation, models: Mapping[str, Path]
+def evaluate(
+    dataset: Dataset,
+    methods: Sequence[str],
+    models: Mapping[str, Path],
+    snapshot: Snapshot | None = None,
 ) -> Section:
-    networks = dict.fromkeys(filter(None, map(network_of, evaluation.trials)))
+    trials = MatchingTrials(dataset.benchmark("test"), methods, models)
+    evaluation = Evaluation(compare(trials, Pool(), snapshot), trials.left_out)
+    networks = dict.fromkeys(filter(None, map(network_of, methods)))
     weights = {name: str(models.get(name, "shipped")) for name in networks}
     sources = (
         f" {name} has its shipped weights."
@@ -34,9 +43,20 @@ def evaluation_section(
             *(f"Left out: {cause}." for cause in evaluation.left_out.values()),
             gap_against_time(evaluation),
             gap_by_size(evaluation),
-            route_map(evaluation.instances, evaluation.first_plans),
+            _first_routes(trials),
             error_table(evaluation),
             time_table(evaluation),
         ],
         summary=dataset_summary(dataset) | {"models": weights} | evaluation.summary(),
+        results=evaluation.table,
     )
+
+
+def _first_routes(trials: MatchingTrials) -> Chart:
+    shown = {"pgn": "pgn"} if "pgn" in trials.methods else {}
+    instances, matrices = trials.test.instances, trials.test.matrices
+    plans = {
+        label: plans_from_columns(instances[:1], trials.solver(method)(matrices[:1]))
+        for label, method in (shown | {"optimum": "jvc"}).items()
+    }
+    return route_map(instances, plans)

@@ -1,24 +1,26 @@
 """The matching stage of `heuray run`: generate, train, evaluate."""
 
-from dataclasses import replace
+from itertools import starmap
 
 from cluster import Pool
-from pipelines.matching.evaluation import evaluate_methods
+from matching import Dataset
+from pipelines.comparison.results import Results
+from pipelines.matching.dataset_settings import DatasetSettings
+from pipelines.matching.evaluation import Evaluation
 from pipelines.matching.generation import Prepared, generate_dataset, prepare
-from pipelines.matching.section import evaluation_section
+from pipelines.matching.section import evaluate
 from pipelines.matching.settings import MatchingSettings
+from pipelines.matching.trials import MatchingTrials
 from pipelines.registered_problem import RegisteredProblem
 from pipelines.report import Section
 from pipelines.run_folder import RunFolder
-
-__all__ = ["Prepared", "prepare", "run"]
 
 
 def run(prepared: Prepared, pool: Pool, folder: RunFolder) -> Section:
     """It trains each network that one of the methods needs."""
     # Imported late, so that bad input is refused without the wait for torch.
     from matching.networks import FleetTask
-    from pipelines.network_training import learning_curves, train_network
+    from pipelines.network_training import train_network, with_trainings
 
     settings = prepared.settings
     dataset = generate_dataset(prepared, pool, folder.path / "matching_instances")
@@ -27,16 +29,19 @@ def run(prepared: Prepared, pool: Pool, folder: RunFolder) -> Section:
         for name in settings.networks
     }
     models = {network: training.model for network, training in trainings.items()}
-    evaluation = evaluate_methods(
-        dataset, settings.methods, models, folder.snapshot("matching_test")
-    )
-    folder.write_rows("matching_test", [vars(result) for result in evaluation.results.values()])
-    section = evaluation_section(dataset, evaluation, models)
-    return replace(
-        section,
-        blocks=[*section.blocks, *learning_curves(list(trainings.values()))],
-        summary={**section.summary, "trained": {n: t.summary() for n, t in trainings.items()}},
-    )
+    section = evaluate(dataset, settings.methods, models, folder.snapshot("matching_test"))
+    assert section.results
+    figures = Evaluation(section.results).results.values()
+    folder.write_rows("matching_test", list(map(vars, figures)))
+    return with_trainings(section, trainings)
+
+
+def recover(settings: MatchingSettings, folder: RunFolder) -> Results | None:
+    if not (records := folder.snapshot("matching_test").load()):
+        return None
+    test = Dataset.open(folder.path / "matching_instances").benchmark("test")
+    trials = MatchingTrials(test, settings.methods)
+    return Results.joined(filter(None, starmap(trials.rows, enumerate(records))))
 
 
 PROBLEM = RegisteredProblem(
@@ -45,4 +50,6 @@ PROBLEM = RegisteredProblem(
     methods=lambda loaded: loaded.settings.methods,
     learners=lambda settings: {name: settings.training_of(name) for name in settings.networks},
     run=run,
+    origin=lambda settings, _: settings.model_dump(include=set(DatasetSettings.model_fields)),
+    recover=recover,
 )

@@ -11,6 +11,7 @@ import rich.box
 import rich.table
 
 from data.printable import printable
+from pipelines.comparison.results import Results
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -59,6 +60,7 @@ class Section:
     answer: str  # which method to use, by how much it wins, and how sure that is
     blocks: Sequence[str | Table | Chart] = ()
     summary: Mapping[str, Any] = field(default_factory=dict)  # for summary.json
+    results: Results | None = None  # what the answer and the blocks were read from
 
     def state(self) -> dict[str, Any]:
         """In plain values, for a snapshot."""
@@ -69,7 +71,8 @@ class Section:
             return block if isinstance(block, str) else vars(block)
 
         summary = json.loads(json.dumps(self.summary, default=str))
-        return vars(self) | {"blocks": list(map(plain, self.blocks)), "summary": summary}
+        blocks = list(map(plain, self.blocks))
+        return {"title": self.title, "answer": self.answer, "blocks": blocks, "summary": summary}
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> Self:

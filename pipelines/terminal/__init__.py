@@ -1,10 +1,11 @@
 """Truck dispatch: `solve(load("tasks.csv", "nodes.csv", trucks=14)).summary()`."""
 
-from pipelines.lazy import lazy_names
+from pipelines.api import public
+from pipelines.terminal import dispatching
+from sim.terminal import read_problem
 
-__getattr__ = lazy_names(
-    __name__,
-    load="sim.terminal:read_problem",
-    solve="pipelines.terminal.dispatching:solve",
-    save="pipelines.terminal.dispatching:save",
-)
+__all__ = ["load", "save", "solve"]
+
+load = public(read_problem)
+solve = public(dispatching.solve)
+save = public(dispatching.save)

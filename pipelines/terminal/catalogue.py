@@ -44,10 +44,14 @@ class Catalogue:
 
     def __getitem__(self, name: str) -> Policy:
         """A policy that can dispatch a real shift."""
-        policy = self.check(name)()
+        policy = self.entrant(name)
         if isinstance(policy, Clairvoyant):
             raise InputError(f"{name} reads future service times, so only `evaluate` can use it")
         return policy
+
+    def entrant(self, name: str) -> Entrant:
+        """Any policy, for a comparison."""
+        return self.check(name)()
 
     def check(self, name: str) -> Callable[[], Entrant]:
         """Refuse a bad name or file at once. What takes time waits for the call that comes back."""

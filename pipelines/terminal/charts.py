@@ -1,35 +1,16 @@
 """Dispatch results as pictures."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from pipelines.report import COLOURS, Chart, new_figure
-from pipelines.terminal.training import Trained
 from sim.terminal.episodes import Episode
 from sim.terminal.model import DESTINATION, SOURCE
 from sim.terminal.problem import Problem
 
 GANTT_TASKS = 600  # more bars than this blur into one
-
-
-def learning_curves(trained: Sequence[Trained], problem: Problem) -> Chart:
-    figure, axes = new_figure()
-    names = list(dict.fromkeys(run.name for run in trained))
-    lines = {}
-    for run in trained:
-        colour, history = COLOURS[names.index(run.name) % len(COLOURS)], run.selection.history
-        episodes, saved = ([row[key] for row in history] for key in ("episodes", "idle_saved_pct"))
-        [lines[run.name]] = axes.plot(episodes, saved, color=colour, linewidth=1.2)
-        best = run.selection.best
-        axes.plot(best["episodes"], best["idle_saved_pct"], "o", color=colour)
-    lines["tuned mch"] = axes.axhline(0, color="black", linewidth=0.8, linestyle="--")
-    axes.set(xlabel="training episodes", ylabel="idle time saved (%)", xscale="log")
-    axes.set_ylim(bottom=max(axes.get_ylim()[0], -30))
-    axes.legend(lines.values(), lines, frameon=False, loc="center left", bbox_to_anchor=(1, 0.5))
-    note = "Measured on validation instances. A dot marks the checkpoint that was kept."
-    return Chart(f"Learning on {problem.name}", figure, note)
 
 
 def gantt(problem: Problem, episodes: Mapping[str, Episode]) -> Chart:

@@ -1,9 +1,118 @@
-"""`heuray terminal`. Each command imports what it needs, so that `--help` stays quick."""
+"""The terminal commands that put a policy to work: `dispatch`, `fleet` and `live`."""
+
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
 
 import typer
 
-from pipelines.terminal import planner_commands, study_commands
+from data import InputError, NoResultError, check_output_path, check_table_fits, check_table_path
+from pipelines.console import log, print_json
+from pipelines.options import Common, MaybeOnRay, Page, command
+from pipelines.report import check_page_path
+from pipelines.run_folder import default_folder
+from pipelines.terminal.catalogue import DEFAULT_POLICY, Catalogue
+from pipelines.terminal.dispatching import save, solve
+from pipelines.terminal.fleet import Target, fleet_sizes, study_fleet
+from pipelines.terminal.live import Dispatcher, serve
+from pipelines.terminal.options import AnyTerminal, Layout, OwnTimes, PolicyName, Trucks
 
-app = typer.Typer(help="Dispatch trucks in a container terminal.")
-app.add_typer(planner_commands.app)
-app.add_typer(study_commands.app)
+app = typer.Typer()
+
+
+@command(app)
+def dispatch(
+    times: OwnTimes,
+    common: Common,
+    tasks: Annotated[Path, typer.Argument(help="A table of task, source, destination.")],
+    layout: Layout,
+    trucks: Trucks,
+    out: Annotated[Path, typer.Option(help="The schedule: a .csv, .xlsx or .parquet file.")],
+    policy: PolicyName = None,
+    draws: Annotated[
+        int | None, typer.Option(min=1, max=10_000, help="Draws of the times that TASKS lacks.")
+    ] = None,
+) -> None:
+    """Dispatch your own tasks, and write the schedule."""
+    settings = times.settings(tasks=tasks, layout=layout, trucks=trucks)
+    name = policy or DEFAULT_POLICY
+    check_table_path(out, *settings.inputs)
+    problem = settings.only_problem()
+    check_table_fits(out, len(problem.task_names), [*problem.task_names, *problem.node_names])
+    shift = solve(problem, name, common.seed, draws)
+    save(out, shift)
+    summary = {"policy": name, "schedule": out, **shift.summary()}
+    common.emit(summary, f"Dispatched by {name}; the schedule is in {out}.", shift.verdict())
+
+
+@command(app)
+def fleet(
+    terminal: AnyTerminal,
+    ray: MaybeOnRay,
+    common: Common,
+    rate: Annotated[float | None, typer.Option(min=0, help="Moves per hour to reach.")] = None,
+    per_crane: Annotated[
+        bool, typer.Option("--per-crane", help="--rate is for each crane, not for all together.")
+    ] = False,
+    min_trucks: Annotated[int | None, typer.Option(help="The smallest fleet to try.")] = None,
+    max_trucks: Annotated[int | None, typer.Option(help="The largest.")] = None,
+    policy: PolicyName = None,
+    count: Annotated[int, typer.Option(min=2, max=10_000, help="Draws for each size.")] = 12,
+    out: Page = None,
+) -> None:
+    """Measure each size of fleet, and find the smallest that reaches a rate."""
+    settings, name = terminal.settings(trucks=1), policy or DEFAULT_POLICY
+    check_page_path(out, *settings.inputs)
+    problem = settings.only_problem()
+    sizes = fleet_sizes(problem, min_trucks, max_trucks)
+    Catalogue(problem).check(name)
+    measure = "moves_per_crane_hour" if per_crane else "moves_per_hour"
+    target = None if rate is None else Target(measure, rate)
+    with ray.connect() as pool:
+        section = study_fleet(problem, name, sizes, target, count, common.seed, pool)
+    common.emit_section(section, out)
+    if target and section.summary["smallest_fleet"] is None:
+        raise NoResultError(section.answer)
+
+
+@command(app)
+def live(
+    times: OwnTimes,
+    common: Common,
+    tasks: Annotated[Path | None, typer.Argument(help="The tasks known at the start.")] = None,
+    layout: Layout = None,
+    trucks: Trucks = None,
+    policy: PolicyName = None,
+    save: Annotated[
+        Path | None,
+        typer.Option(help="Keep the shift here, not in --restore or runs/."),
+    ] = None,
+    restore: Annotated[Path | None, typer.Option(help="Go on from a saved state.")] = None,
+) -> None:
+    """Dispatch a real shift: JSON events on standard input, one JSON reply a line."""
+    state = save or _default_state(restore)
+    if restore:
+        if any(value is not None for value in (tasks, layout, trucks, *vars(times).values())):
+            raise InputError(f"{restore} holds the terminal and its tasks; do not give them again")
+        dispatcher = Dispatcher.restore(restore, policy, state)
+    elif layout:
+        problem = times.settings(tasks=tasks, layout=layout, trucks=trucks).own_problem()
+        dispatcher = Dispatcher(problem, policy or DEFAULT_POLICY, common.seed, state)
+        log.info(problem.assumption())
+    else:
+        raise InputError("give --layout and --trucks, or --restore")
+    if not save:
+        log.info("The shift is kept in %s; go on from it with --restore.", state)
+    with dispatcher:
+        for reply in serve(dispatcher, sys.stdin.buffer, state):
+            print_json(reply)
+
+
+def _default_state(restore: Path | None) -> Path:
+    """A restored shift goes on in its file, or a second restart would repeat its containers."""
+    if restore:
+        with suppress(InputError):
+            check_output_path(restore)
+            return restore
+    return default_folder().with_suffix(".state")

@@ -2,16 +2,21 @@
 
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from data.export import as_frame
 from pipelines.console import watched_progress
 from pipelines.statistics import Interval, interval
 from pipelines.terminal.catalogue import DEFAULT_POLICY, Catalogue
-from pipelines.terminal.comparison import METRICS
 from sim import decisions
 from sim.terminal import Episode, Policy, Problem, write_schedule
+from sim.terminal.files import schedule_columns
+from sim.terminal.metrics import METRICS
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 DRAWN_TASKS = 1000  # simulated by default for the intervals
 
@@ -34,6 +39,9 @@ class Shift:
             "assumption": self.problem.assumption(),
         }
 
+    def to_frame(self) -> "pd.DataFrame":
+        return as_frame(schedule_columns(self.problem, self.episode))
+
     def verdict(self) -> str:
         intervals = self.intervals()
         lines = [
@@ -54,7 +62,14 @@ def solve(
     seed: int = 0,
     draws: int | None = None,
 ) -> Shift:
-    """Play the shift with its actual service times, and with drawn ones where there are none."""
+    """Play the shift with its actual service times, and with drawn ones where there are none.
+
+    Args:
+        problem: From `load`.
+        method: A built-in policy's name, a policy's file, or a policy.
+        seed: Of every random draw.
+        draws: Of the service times that the tasks lack. By default, from 3 to 20.
+    """
     catalogue = Catalogue(problem, seed)
     policy = catalogue[method] if isinstance(method, str) else catalogue.fitted(method)
     draws = draws or int(np.clip(DRAWN_TASKS // len(problem.task_names), 3, 20))
@@ -73,4 +88,5 @@ def solve(
 
 
 def save(path: Path | str, shift: Shift) -> None:
+    """Write the schedule to a .csv, .xlsx or .parquet file."""
     write_schedule(Path(path), shift.problem, shift.episode)

@@ -159,7 +159,8 @@ class Dispatcher:
 def _check_empty(journal: Journal | None) -> None:
     if journal and not journal.is_empty:
         raise InputError(
-            f"{journal.path} already exists; go on from it with --restore, or save elsewhere"
+            f"{journal.path} already exists; go on from it with --restore or Dispatcher.restore, "
+            "or save elsewhere"
         )
 
 

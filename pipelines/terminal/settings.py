@@ -6,27 +6,20 @@ from typing import Annotated, Any, Self
 from pydantic import (
     AfterValidator,
     Field,
-    PositiveInt,
-    SerializeAsAny,
-    field_validator,
     model_validator,
 )
 
-from cluster.devices import Device
-from data import InputError, Settings
+from data import InputError
 from data.errors import one_of
-from data.settings import Label
+from pipelines.decisions.settings import DecisionSettings
 from pipelines.terminal.catalogue import COMPARED
 from pipelines.terminal.learners import learner
-from rl.learner_settings import LearnerSettings
 from sim.terminal.files import read_problem
 from sim.terminal.generator import DATASETS, SPEED_M_PER_S, dataset
 from sim.terminal.problem import Problem
 
-MAX_INSTANCES = 100_000
 
-
-class TerminalSettings(Settings):
+class TerminalSettings(DecisionSettings):
     datasets: Annotated[
         tuple[Annotated[str, AfterValidator(one_of("data set", DATASETS))], ...],
         Field(min_length=1),
@@ -42,25 +35,12 @@ class TerminalSettings(Settings):
     columns: dict[str, str] | tuple[str, ...] | None = None  # {ours = "theirs"}, or "ours=theirs"
     sheet: str | tuple[str, ...] | None = None
 
-    learners: dict[Label, SerializeAsAny[Any]] = Field(default={"drl-hh": learner("drl-hh")})
+    policies: tuple[str, ...] = COMPARED  # built-in names, or files
     scalability: bool = False  # also test the learners on each data set's variants
-    training_seeds: PositiveInt = 1
-    policies: tuple[str, ...] = COMPARED  # compared as they are: built-in names, or files
-    test_instances: Annotated[int, Field(ge=2, le=MAX_INSTANCES)] = 200
 
-    @field_validator("learners", mode="before")
-    @classmethod
-    def _resolve_learners(cls, tables: Any) -> Any:
-        """A learner's method is its name, unless its table says otherwise."""
-        if not isinstance(tables, dict):
-            return tables
-        for name, table in tables.items():
-            if not isinstance(table, dict | LearnerSettings):
-                raise ValueError(f"{name} must be a table, such as [terminal.learners.drl-hh]")
-        return {
-            name: learner(**{"method": name} | table) if isinstance(table, dict) else table
-            for name, table in tables.items()
-        }
+    @staticmethod
+    def new_learner(method: str, **values: Any) -> Any:
+        return learner(method, **values)
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -70,21 +50,16 @@ class TerminalSettings(Settings):
             raise ValueError("a choice of columns or sheet applies only to your own files")
         if self.speed != SPEED_M_PER_S and (self.travel or not self.layout):
             raise ValueError("speed applies only to your own layout, where it has no travel times")
-        if twice := set(self.learners) & {"mch", *self.policies}:
-            raise ValueError(f"{twice.pop()!r} names both a learner and a policy")
+        if "mch" in self.learners:
+            raise ValueError("'mch' names both a learner and a policy")
         for name, each in self.learners.items():
             for unknown in set(each.train_on) - set(self.datasets):
                 raise ValueError(f"{name} is to train on {unknown!r}, which is not in datasets")
         return self
 
     @property
-    def hardware(self) -> list[tuple[Device, int]]:
-        return [each.hardware for each in self.learners.values()]
-
-    @property
     def inputs(self) -> list[Path]:
-        learners = (path for each in self.learners.values() for path in each.inputs)
-        return [*self.own_files, *filter(Path.is_file, map(Path, self.policies)), *learners]
+        return [*self.own_files, *super().inputs]
 
     @property
     def own_files(self) -> list[Path]:

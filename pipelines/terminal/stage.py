@@ -3,26 +3,28 @@
 from dataclasses import dataclass
 from typing import Any, cast
 
+import numpy as np
+
 from cluster import Pool
+from data import read_table
+from pipelines.comparison.results import Results
+from pipelines.decisions.study import entrants_of, study, tested
+from pipelines.decisions.training import label_of, learning_curves
 from pipelines.registered_problem import RegisteredProblem
 from pipelines.report import Chart, Section, Table
 from pipelines.run_folder import RunFolder
+from pipelines.terminal import tables
 from pipelines.terminal.catalogue import BASELINE, REFERENCE, Catalogue
-from pipelines.terminal.charts import gantt, learning_curves
-from pipelines.terminal.comparison import Comparison, Entrants, compare
+from pipelines.terminal.charts import gantt
+from pipelines.terminal.figures import comparison_summary, training_summary
 from pipelines.terminal.settings import TerminalSettings
-from pipelines.terminal.tables import (
-    answer,
-    comparison_table,
-    learner_verdict,
-    scalability_table,
-    training_table,
-)
-from pipelines.terminal.training import Trained, train_learner
-from sim.terminal import Episode, Policy, Problem
+from sim.terminal import Episode, Policy
 from sim.terminal.generator import dataset, variants
+from sim.terminal.metrics import METRICS
 
 CHOICE_INSTANCES = 50
+METRICS_TITLES = {"policy": "method", "training_seed": "seed", "instance": "instance"}
+ORIGIN = {"tasks", "layout", "trucks", "speed", "travel", "service_log", "columns", "sheet"}
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,6 @@ class Prepared:
 
 
 def prepare(settings: TerminalSettings, seed: int) -> Prepared:
-    """Read and check all input, before Ray starts or anything is written."""
     catalogues = [Catalogue(problem, seed) for problem in settings.problems()]
     for catalogue in catalogues:
         for name in settings.policies:
@@ -44,86 +45,84 @@ def prepare(settings: TerminalSettings, seed: int) -> Prepared:
 
 def run(prepared: Prepared, pool: Pool, folder: RunFolder) -> Section:
     studies = [_study(prepared.settings, each, pool, folder) for each in prepared.catalogues]
+    results = Results.joined(each.results for each in studies if each.results)
+    for label, test in results.by("dataset").items():
+        columns = {title: test[name] for title, name in METRICS_TITLES.items()}
+        folder.write_metrics(f"test_{label}", columns | {name: test[name] for name in METRICS})
     return Section(
         title="Dispatching trucks in a container terminal",
-        answer=" ".join(study.answer for study in studies),
+        answer=" ".join(each.answer for each in studies),
         blocks=[
             prepared.catalogues[0].problem.assumption(),
-            *(block for study in studies for block in study.blocks),
+            *(block for each in studies for block in each.blocks),
         ],
-        summary={study.title: study.summary for study in studies},
+        summary={each.title: each.summary for each in studies},
+        results=results,
     )
+
+
+def recover(settings: TerminalSettings, folder: RunFolder) -> Results:
+    tests = []
+    for path in sorted(folder.path.glob("metrics/test_*.parquet")):
+        table = read_table(path, [*METRICS_TITLES, *METRICS])
+        columns: dict[str, Any] = {name: table.numbers(name) for name in METRICS}
+        columns |= {name: table.text(title) for title, name in METRICS_TITLES.items()}
+        label, cost = path.stem.removeprefix("test_"), columns["crane_idle_s"]
+        tests.append(Results.of(dataset=label, cost=cost, feasible=True, seconds=np.nan, **columns))
+    return Results.joined(tests)
 
 
 def _study(
     settings: TerminalSettings, catalogue: Catalogue, pool: Pool, folder: RunFolder
 ) -> Section:
-    problem, seed = catalogue.problem, folder.seed
-    trained = [
-        train_learner(name, learner, problem, pool, folder, training_seed)
+    problem, count = catalogue.problem, settings.test_instances
+    learners = {
+        name: learner
         for name, learner in settings.learners.items()
         if problem.name in (learner.train_on or [problem.name])
-        for training_seed in range(settings.training_seeds)
-    ]
-    entrants = _entrants(settings.policies, trained, catalogue)
-    validation = problem.draw("validation", min(CHOICE_INSTANCES, settings.test_instances), seed)
-    online = {name: policies for name, policies in entrants.items() if name != REFERENCE}
-    trial = compare(problem, online, validation, pool, folder.snapshot(f"choice_{_label(problem)}"))
-    choice = trial.best()
-    test = _test(settings, entrants, catalogue, pool, folder)
-
-    first = problem.draw("test", 1, seed)
-    shifts = {
-        name: cast(Policy, online[name][0]).play(Episode(first)) for name in (BASELINE, choice)
     }
-    blocks: list[str | Table | Chart] = [comparison_table(test), gantt(problem, shifts)]
-    if trained:
-        blocks = [learning_curves(trained, problem), training_table(trained, test), *blocks]
-    blocks += [f"{run.path.stem}: {run.formula}" for run in trained if run.formula]
-    summary: dict[str, Any] = {"choice": choice, "trained": [run.summary() for run in trained]}
-    if settings.scalability and (names := variants(problem.name)):
-        others = [Catalogue(dataset(name), seed) for name in names]
-        tests = [
-            _test(settings, _entrants((), trained, c), c, pool, folder, f"_from_{_label(problem)}")
-            for c in others
-        ]
-        blocks.append(scalability_table(test, tests))
-        summary["scalability"] = [each.summary() for each in tests]
-    sentences = [answer(test, choice)]
-    if trained and choice not in settings.learners:
-        sentences.append(
-            learner_verdict(test, next(filter(settings.learners.get, trial.ranking())))
-        )
-    return Section(problem.name, " ".join(sentences), blocks, summary | test.summary())
-
-
-def _entrants(policies: tuple[str, ...], trained: list[Trained], catalogue: Catalogue) -> Entrants:
-    """Trained policies are read back from their files, so what is tested is what is shipped."""
-    entrants = {name: [catalogue.check(name)()] for name in (BASELINE, *policies)}
-    for each in trained:
-        entrants.setdefault(each.name, []).append(catalogue[str(each.path)])
-    return entrants
-
-
-def _test(
-    settings: TerminalSettings,
-    entrants: Entrants,
-    catalogue: Catalogue,
-    pool: Pool,
-    folder: RunFolder,
-    ending: str = "",
-) -> Comparison:
-    problem = catalogue.problem
-    instances = problem.draw("test", settings.test_instances, folder.seed)
-    test = compare(
-        problem, entrants, instances, pool, folder.snapshot(f"test_{_label(problem)}{ending}")
+    policies, choosing = (BASELINE, *settings.policies), min(CHOICE_INSTANCES, count)
+    done = study(
+        problem,
+        settings,
+        learners,
+        policies,
+        catalogue.entrant,
+        pool,
+        folder,
+        choosing,
+        [REFERENCE],
     )
-    folder.write_metrics(f"test_{_label(problem)}{ending}", test.columns())
-    return test
+    trained, test, first = done.trained, done.test, problem.draw("test", 1, folder.seed)
+    shifts = {
+        name: cast(Policy, done.entrants[name][0]).play(Episode(first))
+        for name in (BASELINE, done.choice)
+    }
+    blocks: list[str | Table | Chart] = [tables.comparison(problem, test), gantt(problem, shifts)]
+    if trained:
+        blocks[:0] = learning_curves(trained, problem), tables.training(problem, trained, test)
+    blocks += [
+        f"{r.path.stem}: the queue with the lowest {r.formula}" for r in trained if r.formula
+    ]
+    summary: dict[str, Any] = {
+        "choice": done.choice,
+        "trained": list(map(training_summary, trained)),
+    }
 
+    others = {}
+    for name in variants(problem.name) if settings.scalability else ():
+        entrants = entrants_of([BASELINE], trained, Catalogue(dataset(name), folder.seed).entrant)
+        label = f"{label_of(dataset(name))}_from_{label_of(problem)}"
+        others[name] = tested(label, dataset(name), entrants, count, pool, folder)
+    if others:
+        blocks.append(tables.scalability(problem, others))
+        summary["scalability"] = [comparison_summary(*each) for each in others.items()]
 
-def _label(problem: Problem) -> str:
-    return problem.name.replace(" ", "-")
+    answer = tables.answer(problem, test, done.choice)
+    if done.best_learner and done.choice not in learners:
+        answer += f" {tables.learner_verdict(test, done.best_learner)}"
+    summary |= comparison_summary(problem.name, test)
+    return Section(problem.name, answer, blocks, summary, Results.joined([test, *others.values()]))
 
 
 PROBLEM = RegisteredProblem(
@@ -132,4 +131,6 @@ PROBLEM = RegisteredProblem(
     methods=lambda loaded: [BASELINE, *loaded.settings.policies, *loaded.settings.learners],
     learners=lambda settings: settings.learners,
     run=run,
+    origin=lambda settings, _: settings.model_dump(include=ORIGIN),
+    recover=recover,
 )

@@ -1,21 +1,26 @@
 """Dispatch results as sentences and tables."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from pipelines.comparison.results import Results
+from pipelines.decisions.training import Trained
 from pipelines.report import Table
 from pipelines.terminal.catalogue import BASELINE, REFERENCE
-from pipelines.terminal.comparison import Comparison
-from pipelines.terminal.training import MILESTONE_PCT, Trained
+from pipelines.terminal.figures import MILESTONE_PCT, episodes_to_milestone, saved_by_seed_pct
+from sim.terminal import Problem
 
 
-def answer(test: Comparison, choice: str) -> str:
+def answer(problem: Problem, test: Results, choice: str) -> str:
     """What the test instances say of a policy."""
-    where = f"{test.instances} test instances of {test.problem.name}"
+    where = f"{len(test.values(BASELINE))} test instances of {problem.name}"
     if choice == BASELINE:
-        return f"Keep tuned mch on {test.problem.name}: nothing idled less without ending later."
-    idle, makespan = test.against(choice), test.against(choice, metric="makespan_s").gain_pct
+        return f"Keep tuned mch on {problem.name}: nothing idled less without ending later."
+    idle, makespan = (
+        test.against(choice, BASELINE),
+        test.against(choice, BASELINE, "makespan_s").gain_pct,
+    )
     saved = idle.gain_pct
     verdict = f"Use {choice}" if saved.low > 0 else f"{choice} is not clearly better than mch"
     return (
@@ -25,8 +30,8 @@ def answer(test: Comparison, choice: str) -> str:
     )
 
 
-def learner_verdict(test: Comparison, name: str) -> str:
-    saved = test.against(name).gain_pct
+def learner_verdict(test: Results, name: str) -> str:
+    saved = test.against(name, BASELINE).gain_pct
     return (
         f"Under {name}, trained in this run, they idle {_less(saved.mean, 'less', 'more')} "
         f"({saved.low:.1f}% to {saved.high:.1f}% saved)."
@@ -37,24 +42,24 @@ def _less(saved_pct: float, better: str, worse: str) -> str:
     return f"{abs(saved_pct):.1f}% {better if saved_pct >= 0 else worse}"
 
 
-def comparison_table(test: Comparison) -> Table:
+def comparison(problem: Problem, test: Results) -> Table:
     def row(name: str) -> list[str]:
-        idle, makespan = test.against(name), test.against(name, metric="makespan_s")
+        idle, makespan = test.against(name, BASELINE), test.against(name, BASELINE, "makespan_s")
         compared = [f"{idle.gain_pct:.1f}", f"{idle.p_value:.1g}", f"{makespan.gain_pct:.1f}"]
         return [
             f"{name} (knows the future; not usable online)" if name == REFERENCE else name,
-            f"{test.values(name).mean():,.0f}",
+            f"{test.mean(name):,.0f}",
             *(["", "", ""] if name == BASELINE else compared),
-            f"{test.values(name, 'makespan_s').mean():,.0f}",
-            f"{test.values(name, 'crane_gap_s').mean():,.0f}",
-            f"{test.values(name, 'moves_per_crane_hour').mean():.1f}",
-            f"{test.values(name, 'empty_travel_s').mean():,.0f}",
-            f"{1000 * test.seconds[name]:,.2f}",
+            f"{test.mean(name, 'makespan_s'):,.0f}",
+            f"{test.mean(name, 'crane_gap_s'):,.0f}",
+            f"{test.mean(name, 'moves_per_crane_hour'):.1f}",
+            f"{test.mean(name, 'empty_travel_s'):,.0f}",
+            f"{1000 * test.seconds(name):,.2f}",
         ]
 
-    terminal = test.problem.terminal
+    terminal = problem.terminal
     return Table(
-        f"Policies on {test.problem.name}: {terminal.cranes} quay cranes, "
+        f"Policies on {problem.name}: {terminal.cranes} quay cranes, "
         f"{terminal.trucks} trucks, {len(terminal.routes):,} tasks",
         [
             *("policy", "crane idle (s)", "idle saved (%)", "p", "makespan saved (%)"),
@@ -67,26 +72,24 @@ def comparison_table(test: Comparison) -> Table:
             ),
         ],
         [row(name) for name in test.ranking()],
-        f"Means over {test.instances} test instances. Savings are against tuned mch, with paired "
-        "95% intervals and Wilcoxon's p.",
+        f"Means over {len(test.values(BASELINE))} test instances. Savings are against tuned mch, "
+        "with paired 95% intervals and Wilcoxon's p.",
     )
 
 
-def training_table(trained: Sequence[Trained], test: Comparison) -> Table:
+def training(problem: Problem, trained: Sequence[Trained], test: Results) -> Table:
     def row(name: str) -> list[str]:
         runs = [run for run in trained if run.name == name]
         return [
             name,
             f"{np.mean([run.seconds for run in runs]):,.0f}",
-            ", ".join(
-                "never" if n is None else f"{n:,}" for n in (r.episodes_to_milestone for r in runs)
-            ),
+            ", ".join("never" if n is None else f"{n:,}" for n in map(episodes_to_milestone, runs)),
             f"{sum(run.selection.accepted for run in runs)} of {len(runs)}",
-            ", ".join(f"{saved:.1f}" for saved in test.saved_by_seed_pct(name)),
+            ", ".join(f"{saved:.1f}" for saved in saved_by_seed_pct(test, name)),
         ]
 
     return Table(
-        f"Training on {test.problem.name}",
+        f"Training on {problem.name}",
         [
             "learner",
             "time (s)",
@@ -99,18 +102,21 @@ def training_table(trained: Sequence[Trained], test: Comparison) -> Table:
     )
 
 
-def scalability_table(basic: Comparison, variants: Sequence[Comparison]) -> Table:
+def scalability(problem: Problem, variants: Mapping[str, Results]) -> Table:
     def row(name: str) -> list[str]:
         if name == BASELINE:
             return [
                 "mch: crane idle (s)",
-                *(f"{test.values(name).mean():,.0f}" for test in variants),
+                *(f"{test.mean(name):,.0f}" for test in variants.values()),
             ]
-        return [name, *(f"{test.against(name).gain_pct:.1f}" for test in variants)]
+        return [
+            name,
+            *(f"{test.against(name, BASELINE).gain_pct:.1f}" for test in variants.values()),
+        ]
 
     return Table(
-        f"Other queue lengths and fewer cranes, with no retraining after {basic.problem.name}",
-        ["policy", *(test.problem.name for test in variants)],
-        [row(name) for name in variants[0].outcomes],
+        f"Other queue lengths and fewer cranes, with no retraining after {problem.name}",
+        ["policy", *variants],
+        [row(name) for name in next(iter(variants.values())).methods],
         "Idle time saved (%) against mch tuned for each set, with paired 95% intervals.",
     )

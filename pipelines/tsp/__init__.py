@@ -1,10 +1,10 @@
 """Tours: `solve(load("stops.csv")).summary()`."""
 
-from pipelines.lazy import lazy_names
+from pipelines.api import public
+from sim import tours
 
-__getattr__ = lazy_names(
-    __name__,
-    load="sim.tours:load",
-    solve="sim.tours:solve",
-    save="sim.tours:save_tour",
-)
+__all__ = ["load", "save", "solve"]
+
+load = public(tours.load)
+solve = public(tours.solve)
+save = public(tours.save_tour)

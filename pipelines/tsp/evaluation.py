@@ -1,10 +1,11 @@
 """Methods on the same test graphs, against the optimum."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -12,6 +13,8 @@ from cluster import Pool
 from data import InputError, random_stream
 from data.roads import read_roads
 from data.snapshots import Snapshot
+from pipelines.comparison.results import Results
+from pipelines.comparison.trials import Trials
 from pipelines.console import log, progress
 from pipelines.tsp.settings import TspSettings
 from sim.tours import Graphs, TourSolver, gaps_pct, generate_graphs, method_names, tour_solver
@@ -22,26 +25,6 @@ from sim.tours.search import iterated_search
 PROVEN_UP_TO = 50  # nodes; a thousand larger proofs would take hours
 PER_TASK = 20
 MAX_LINKS = 200_000_000
-
-
-@dataclass(frozen=True)
-class Trial:
-    lengths: np.ndarray
-    us_per_instance: float
-
-
-@dataclass(frozen=True)
-class Evaluation:
-    graphs: Graphs
-    shortest: np.ndarray
-    trials: dict[str, Trial]
-
-    @property
-    def is_proven(self) -> bool:
-        return self.graphs.nodes <= PROVEN_UP_TO
-
-    def gaps_pct(self, method: str) -> np.ndarray:
-        return gaps_pct(self.trials[method].lengths, self.shortest)
 
 
 def test_graphs(settings: TspSettings, seed: int) -> dict[Kind, Graphs]:
@@ -63,10 +46,7 @@ def chosen_solvers(
     return {method: tour_solver(method, models, seed) for method in methods}
 
 
-def evaluate(
-    kind: str, graphs: Graphs, solvers: Mapping[str, TourSolver], pool: Pool, snapshot: Snapshot
-) -> Evaluation:
-    """Proofs are shared among the workers; the methods are then timed here, one after another."""
+def reference_lengths(kind: str, graphs: Graphs, pool: Pool, snapshot: Snapshot) -> np.ndarray:
     reference = proven_optimum if graphs.nodes <= PROVEN_UP_TO else partial(iterated_search, seed=1)
     parts = [graphs[start : start + PER_TASK] for start in range(0, len(graphs), PER_TASK)]
     tours: list[np.ndarray] = []
@@ -74,22 +54,63 @@ def evaluate(
         for part in snapshot.results(lambda done: pool.stream(reference, parts[len(done) :])):
             tours.extend(part)
             update(len(tours))
-    trials = {}
-    for method, solver in solvers.items():
-        try:
-            trials[method] = _trial(solver, graphs)
-        except InputError as error:
-            log.info("%s is left out of %s: %s", method, kind, error)
-    shortest = np.min([graphs.lengths(np.array(tours)), *(t.lengths for t in trials.values())], 0)
-    return Evaluation(graphs, shortest, trials)
+    return graphs.lengths(np.array(tours))
 
 
-def _trial(solver: TourSolver, graphs: Graphs) -> Trial:
+@dataclass(frozen=True)
+class TourTrials(Trials):
+    """The methods are timed here, one after another."""
+
+    dataset: str
+    graphs: Graphs
+    solvers: Mapping[str, TourSolver]
+
+    @property
+    def size(self) -> int:
+        return len(self.solvers) * len(self.graphs)
+
+    def run(self, pool: Pool, done: list[Any]) -> Iterator[Any]:
+        for method, solver in list(self.solvers.items())[len(done) :]:
+            try:
+                yield _timed(solver, self.graphs)
+            except InputError as error:
+                log.info("%s is left out of %s: %s", method, self.dataset, error)
+                yield None
+
+    def rows(self, number: int, record: Any) -> Results | None:
+        if record is None:
+            return None
+        lengths, feasible, seconds = record
+        return Results.of(
+            dataset=self.dataset,
+            method=list(self.solvers)[number],
+            seed=0,
+            instance=np.arange(len(lengths)),
+            cost=np.where(feasible, lengths, np.nan),
+            feasible=feasible,
+            seconds=seconds,
+            asymmetry_pct=self._asymmetry_pct,
+        )
+
+    @cached_property
+    def _asymmetry_pct(self) -> np.ndarray:
+        return self.graphs.asymmetry_pct()
+
+
+def with_gaps(results: Results, reference: np.ndarray) -> Results:
+    """To the reference, or to a shorter tour that a method found."""
+    shortest = np.nanmin([reference, *map(results.values, results.methods)], axis=0)
+    gaps = gaps_pct(results["cost"], shortest[results["instance"]])
+    return Results({**results.columns, "gap_pct": gaps})
+
+
+def _timed(solver: TourSolver, graphs: Graphs) -> tuple[np.ndarray, np.ndarray, float]:
     from rl.trainer import one_thread
 
     with one_thread():
         solver(graphs[:1])  # loads and compiles
-        started = time.perf_counter()
+        started_s = time.perf_counter()
         tours = solver(graphs)
-        seconds = time.perf_counter() - started
-    return Trial(graphs.lengths(tours), 1e6 * seconds / len(graphs))
+        seconds = (time.perf_counter() - started_s) / len(graphs)
+    visits_all = (np.sort(tours, axis=1) == np.arange(graphs.nodes)).all(axis=1)
+    return graphs.lengths(tours), visits_all, seconds

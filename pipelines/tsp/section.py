@@ -5,48 +5,49 @@ from typing import Any
 
 import numpy as np
 
+from pipelines.comparison.results import Results
 from pipelines.numbers import microseconds, percent
 from pipelines.report import Chart, Section, Table, new_figure
-from pipelines.statistics import interval, paired
-from pipelines.tsp.evaluation import Evaluation
+from pipelines.statistics import interval
+from pipelines.tsp.evaluation import PROVEN_UP_TO
 from sim.tours.methods import THEN_SEARCH
 
 ASYMMETRY_BANDS_PCT = ((1, 5), (6, 10), (11, 16), (17, 22))
 BASELINE = "local-search"
 
 
-def tour_section(evaluations: Mapping[str, Evaluation]) -> Section:
-    blocks: list[Table | Chart] = [_table(*each) for each in evaluations.items()]
+def tour_section(table: Results, nodes: int) -> Section:
+    kinds = table.by("dataset")
+    rows = {kind: [_result(each, m) for m in each.methods] for kind, each in kinds.items()}
+    blocks: list[Table | Chart] = [
+        _table(kind, rows[kind], len(each) // len(each.methods), nodes)
+        for kind, each in kinds.items()
+    ]
     summary: dict[str, Any] = {
-        "results": [
-            {"instances": kind, **_result(evaluation, method)}
-            for kind, evaluation in evaluations.items()
-            for method in evaluation.trials
-        ]
+        "results": [{"instances": kind, **row} for kind in kinds for row in rows[kind]]
     }
-    if "biased" in evaluations:
-        summary["gap_by_asymmetry_pct"] = gaps = _by_asymmetry(evaluations["biased"])
+    if "biased" in kinds:
+        summary["gap_by_asymmetry_pct"] = gaps = _by_asymmetry(kinds["biased"])
         blocks.append(_asymmetry_chart(gaps))
-    answer = " ".join(_answer(*each) for each in evaluations.items() if each[1].trials)
-    return Section("Shortest tours", answer, blocks, summary)
+    answer = " ".join(_answer(*each) for each in kinds.items())
+    return Section("Shortest tours", answer, blocks, summary, table)
 
 
-def _result(evaluation: Evaluation, method: str) -> dict[str, Any]:
-    gaps_pct, trials = evaluation.gaps_pct(method), evaluation.trials
-    gap_pct = interval(gaps_pct)
-    against = paired(gaps_pct, evaluation.gaps_pct(BASELINE)) if BASELINE in trials else None
+def _result(results: Results, method: str) -> dict[str, Any]:
+    gap_pct = interval(gaps_pct := results.values(method, "gap_pct"))
+    against = results.against(method, BASELINE, "gap_pct") if BASELINE in results.methods else None
     return {
         "method": method,
         "gap_pct": gap_pct.mean,
         "gap_interval_pct": [gap_pct.low, gap_pct.high],
         "optimal_pct": 100 * float((gaps_pct < 1e-7).mean()),
         "p_against_local_search": against and against.p_value,
-        "us_per_instance": trials[method].us_per_instance,
+        "us_per_instance": 1e6 * results.seconds(method),
     }
 
 
-def _answer(kind: str, evaluation: Evaluation) -> str:
-    gap = {method: evaluation.gaps_pct(method).mean() for method in evaluation.trials}
+def _answer(kind: str, results: Results) -> str:
+    gap = {method: results.mean(method, "gap_pct") for method in results.methods}
     best = min(gap, key=lambda method: round(gap[method], 6))
     words = f"On {kind} instances {best} is closest, with a gap of {percent(gap[best])}."
     if "network" in gap:
@@ -56,10 +57,7 @@ def _answer(kind: str, evaluation: Evaluation) -> str:
     return words
 
 
-def _table(kind: str, evaluation: Evaluation) -> Table:
-    results = sorted(
-        (_result(evaluation, m) for m in evaluation.trials), key=lambda r: r["gap_pct"]
-    )
+def _table(kind: str, results: list[dict[str, Any]], count: int, nodes: int) -> Table:
     rows = [
         [
             result["method"],
@@ -70,28 +68,24 @@ def _table(kind: str, evaluation: Evaluation) -> Table:
             else f"{result['p_against_local_search']:.2g}",
             microseconds(result["us_per_instance"]),
         ]
-        for result in results
+        for result in sorted(results, key=lambda result: result["gap_pct"])
     ]
-    reference = "the proven optimum" if evaluation.is_proven else "the shortest tour found"
+    reference = "the proven optimum" if nodes <= PROVEN_UP_TO else "the shortest tour found"
     return Table(
-        f"{len(evaluation.graphs):,} {kind} instances of {evaluation.graphs.nodes} nodes",
+        f"{count:,} {kind} instances of {nodes} nodes",
         ["method", "gap (%)", "no gap (%)", f"p against {BASELINE}", "time each"],
         rows,
         f"Mean gaps to {reference}, with 95% intervals and Wilcoxon's test. Times are on one core.",
     )
 
 
-def _by_asymmetry(evaluation: Evaluation) -> dict[str, dict[str, float]]:
-    share_pct = np.rint(evaluation.graphs.asymmetry_pct())
-    bands = {f"{a} to {b}": (share_pct >= a) & (share_pct <= b) for a, b in ASYMMETRY_BANDS_PCT}
-    return {
-        method: {
-            band: float(evaluation.gaps_pct(method)[inside].mean())
-            for band, inside in bands.items()
-            if inside.any()
-        }
-        for method in evaluation.trials
-    }
+def _by_asymmetry(results: Results) -> dict[str, dict[str, float]]:
+    def by_band(rows: Results) -> dict[str, float]:
+        share_pct = np.rint(rows["asymmetry_pct"])
+        bands = {f"{a} to {b}": (share_pct >= a) & (share_pct <= b) for a, b in ASYMMETRY_BANDS_PCT}
+        return {band: float(rows["gap_pct"][at].mean()) for band, at in bands.items() if at.any()}
+
+    return {method: by_band(rows) for method, rows in results.methods.items()}
 
 
 def _asymmetry_chart(gaps_pct: Mapping[str, Mapping[str, float]]) -> Chart:

@@ -1,16 +1,24 @@
 """The tour stage of `heuray run`: train, evaluate."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from cluster import Pool
 from data.errors import one_of
 from data.snapshots import Snapshot
+from pipelines.comparison.results import Results
+from pipelines.comparison.trials import compare
 from pipelines.registered_problem import RegisteredProblem
 from pipelines.report import Section
 from pipelines.run_folder import RunFolder
-from pipelines.tsp.evaluation import chosen_solvers, evaluate, test_graphs
+from pipelines.tsp.evaluation import (
+    TourTrials,
+    chosen_solvers,
+    reference_lengths,
+    test_graphs,
+    with_gaps,
+)
 from pipelines.tsp.section import tour_section
 from pipelines.tsp.settings import TspSettings
 from sim.tours import Graphs, method_names
@@ -31,7 +39,7 @@ def prepare(settings: TspSettings, seed: int) -> Prepared:
 
 
 def run(prepared: Prepared, pool: Pool, folder: RunFolder) -> Section:
-    from pipelines.network_training import learning_curves, train_network
+    from pipelines.network_training import train_network, with_trainings
     from sim.tours.networks import TourTask
 
     trainings = {
@@ -39,28 +47,23 @@ def run(prepared: Prepared, pool: Pool, folder: RunFolder) -> Section:
         for name, settings in prepared.settings.learners.items()
     }
     models = {label: training.model for label, training in trainings.items()}
-    section = compare(prepared, models, pool, folder.seed, folder.snapshot)
-    return replace(
-        section,
-        blocks=[*section.blocks, *learning_curves(list(trainings.values()))],
-        summary={**section.summary, "trained": {k: t.summary() for k, t in trainings.items()}},
-    )
+    return with_trainings(evaluate(prepared, models, pool, folder.seed, folder.snapshot), trainings)
 
 
-def compare(
+def evaluate(
     prepared: Prepared,
     models: dict[str, Path],
     pool: Pool,
     seed: int,
-    snapshot: Callable[[str], Snapshot],
+    snapshot: Callable[[str], Snapshot] = lambda name: Snapshot(),
 ) -> Section:
-    solvers = chosen_solvers(prepared.settings, models, seed)
-    return tour_section(
-        {
-            kind: evaluate(kind, graphs, solvers, pool, snapshot(f"tours_{kind}"))
-            for kind, graphs in prepared.tests.items()
-        }
-    )
+    solvers, tables = chosen_solvers(prepared.settings, models, seed), []
+    for kind, graphs in prepared.tests.items():
+        reference = reference_lengths(kind, graphs, pool, snapshot(f"tours_{kind}"))
+        trials = TourTrials(kind, graphs, solvers)
+        if results := compare(trials, pool, snapshot(f"tours_test_{kind}")):
+            tables.append(with_gaps(results, reference))
+    return tour_section(Results.joined(tables), prepared.settings.nodes)
 
 
 PROBLEM = RegisteredProblem(
@@ -71,4 +74,5 @@ PROBLEM = RegisteredProblem(
     ),
     learners=lambda settings: settings.learners,
     run=run,
+    origin=lambda settings, kind: (settings.nodes, settings.test_instances, settings.roads),
 )

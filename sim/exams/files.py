@@ -17,7 +17,14 @@ from sim.exams.tables import read_exam_table
 def load(
     path: Path | str, *, columns: ColumnChoice = None, sheet: SheetChoice = None, **options: object
 ) -> ExamProblem:
-    """Enrolments, as a table or a Toronto `.stu` file. The options are the fields of `Rules`."""
+    """Exams, their students, and the periods that they may take.
+
+    Args:
+        path: Enrolments, as a table of student and exam or a Toronto `.stu` file.
+        columns: Your titles for our columns, as {ours: theirs}.
+        sheet: The sheet to read, of each workbook that has several.
+        options: The fields of `Rules`, such as periods, seats, calendar and pins.
+    """
     with reading(columns, sheet):
         return _load(Path(path), Rules.checked(options))
 

@@ -32,7 +32,18 @@ def read_problem(
     columns: ColumnChoice = None,
     sheet: SheetChoice = None,
 ) -> Problem:
-    """A terminal from a user's files. A live shift may start with no tasks."""
+    """A terminal from a user's files.
+
+    Args:
+        tasks: A table of task, source and destination. A live shift may start with None.
+        layout: A table of node, kind, x_m and y_m.
+        trucks: The size of the fleet.
+        speed_m_per_s: Of a truck, where travel times come from positions.
+        travel: Travel times, in place of positions and speed.
+        service_log: Past moves to fit service times to: node and service_s.
+        columns: Your titles for our columns, as {ours: theirs}.
+        sheet: The sheet to read, of each workbook that has several.
+    """
     slowest, fastest = SPEEDS_M_PER_S
     if not slowest <= speed_m_per_s <= fastest:
         raise InputError(f"speed must be from {slowest} to {fastest:g} m/s, not {speed_m_per_s}")
@@ -145,6 +156,10 @@ def write_tasks(path: Path, problem: Problem, episode: Episode) -> None:
 
 
 def write_schedule(path: Path, problem: Problem, episode: Episode) -> None:
+    write_table(path, schedule_columns(problem, episode))
+
+
+def schedule_columns(problem: Problem, episode: Episode) -> Columns:
     """One row for each task, in the order of dispatch. Trucks are numbered from 1."""
     moves, tasks = episode.schedule, _task_columns(problem, episode)
     columns: Columns = {
@@ -158,7 +173,7 @@ def write_schedule(path: Path, problem: Problem, episode: Episode) -> None:
         **tasks,
     }
     order = np.argsort(moves["decision"])
-    write_table(path, {name: np.asarray(column)[order] for name, column in columns.items()})
+    return {name: np.asarray(column)[order] for name, column in columns.items()}
 
 
 def _task_columns(problem: Problem, episode: Episode) -> dict[str, np.ndarray]:

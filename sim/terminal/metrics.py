@@ -15,6 +15,7 @@ OUTCOME = np.dtype(
         ("empty_travel_s", "f8"),
     ]
 )
+METRICS: tuple[str, ...] = OUTCOME.names or ()
 
 # Idle time alone can be cut by starving one crane, which delays the ship. So every learner and
 # search, the tuning of `mch` included, also pays this much per crane for a second of makespan.

@@ -3,13 +3,17 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from data import InputError, NoResultError
+from data.export import as_frame
 from matching.instances import Floats, Integers
 from sim.tours.problem import TourProblem
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +44,15 @@ class Tour:
 
     def summary(self) -> dict[str, Any]:
         return {"tour": self.nodes.tolist(), "names": self.names, "length": self.length}
+
+    def table(self) -> dict[str, Any]:
+        return {"order": range(len(self.nodes)), "node": self.names, "to_next": self.legs}
+
+    def to_frame(self) -> "pd.DataFrame":
+        return as_frame(self.table())
+
+    def verdict(self) -> str:
+        return f"The tour visits {len(self.nodes):,} stops in a length of {self.length:,.10g}."
 
 
 def check(problem: TourProblem, names: Sequence[str]) -> Tour:

@@ -31,7 +31,14 @@ def load(
     sheet: SheetChoice = None,
     labels: str | None = None,
 ) -> TourProblem:
-    """From TSPLIB, a table of points, or a matrix of distances."""
+    """The stops of a tour.
+
+    Args:
+        path: A TSPLIB file, a table of points, or a matrix of distances.
+        columns: Your titles for our columns, as {ours: theirs}.
+        sheet: The sheet to read, of each workbook that has several.
+        labels: Which sides of a matrix are labelled: none, rows, columns or both.
+    """
     path = Path(path)
     with reading(columns, sheet, labels):
         if is_tsplib(path):
@@ -62,14 +69,13 @@ def load_tour(path: Path | str, problem: TourProblem) -> Tour:
 
 
 def save_tour(path: Path | str, tour: Tour) -> None:
+    """Write a .csv, .xlsx or .parquet table, or a TSPLIB .tour file."""
     path = Path(path)
     if path.suffix.lower() == ".tour":
         numbers = _tsplib_numbers(tour.problem)
         write_tour(path, [numbers[node] for node in tour.nodes])
     else:
-        write_table(
-            path, {"order": range(len(tour.nodes)), "node": tour.names, "to_next": tour.legs}
-        )
+        write_table(path, tour.table())
 
 
 def _tsplib_numbers(problem: TourProblem) -> Sequence[str]:

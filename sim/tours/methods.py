@@ -63,7 +63,14 @@ def tour_solver(method: str, models: Mapping[str, Path] = {}, seed: int = 0) -> 
 def solve(
     problem: TourProblem, method: str = BEST_METHOD, seed: int = 0, model: Path | str | None = None
 ) -> Tour:
-    """The tour starts at the first node."""
+    """A short tour, which starts at the first node.
+
+    Args:
+        problem: From `load`.
+        method: Such as iterated-search, exact or network+local-search.
+        seed: Of every random draw.
+        model: A trained network, for a method that uses one.
+    """
     name = method.removesuffix(THEN_SEARCH).removesuffix(ONE_START)
     if model and name not in NETWORKS:
         raise InputError(f"{method} takes no model; choose from {', '.join(NETWORKS)}")

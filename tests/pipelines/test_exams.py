@@ -62,7 +62,7 @@ def test_a_comparison_ranks_methods_the_same_with_and_without_workers(pool):
     settings = ExamSettings(
         instances=["school"], methods=["default", "sr-gd"], trials=6, steps=400_000
     )
-    here, there = (stage.compare(stage.prepare(settings, 0), p, 0).summary for p in (Pool(), pool))
+    here, there = (stage.evaluate(stage.prepare(settings, 0), p, 0).summary for p in (Pool(), pool))
     assert here == there
     assert here["mean_rank"] == {"default": 1, "sr-gd": 2}
     assert here["results"][1]["p_against_best"] < 0.05

@@ -9,12 +9,14 @@ import pytest
 
 from cluster import Pool
 from data import InputError, read_settings
-from matching import Outcomes, Trial
+from matching import Outcomes
+from pipelines.comparison.results import Results
 from pipelines.matching import stage
 from pipelines.matching.answer import answer
 from pipelines.matching.evaluation import Evaluation
 from pipelines.matching.generation import generate_dataset
 from pipelines.matching.settings import MatchingSettings
+from pipelines.matching.trials import MatchingTrials
 from pipelines.run_folder import RunFolder
 
 SMALL = MatchingSettings.checked(
@@ -122,11 +124,11 @@ def test_the_answer_follows_the_evidence(pgn_cost, pgn_short, verdict):
         costs, served = cost * np.linspace(1, 2, 50), np.where(np.arange(50) < short, 2, 3)
         return Outcomes([[]] * 50, served, np.zeros(50, int), costs, costs)
 
-    trials = {"pgn": Trial(outcomes(pgn_cost, pgn_short), 50), "greedy": Trial(outcomes(12), 1)}
-    alone_us, instances = (
-        dict.fromkeys(trials, np.ones(3)),
-        SimpleNamespace(vehicle_count=np.full(50, 3)),
-    )
-    evaluation = Evaluation(trials, outcomes(10), alone_us, instances, {})
+    instances = SimpleNamespace(vehicle_count=np.full(50, 3))
+    test = SimpleNamespace(optimum=outcomes(10), instances=instances)
+    trials = MatchingTrials(test, ["pgn", "greedy"])
+    records = (outcomes(pgn_cost, pgn_short), 50), (outcomes(12), 1)
+    rows = (trials.rows(n, (vars(each), us, np.ones(3))) for n, (each, us) in enumerate(records))
+    evaluation = Evaluation(Results.joined(rows))
     assert verdict in answer(evaluation, "a test")
     assert json.dumps(evaluation.summary(), allow_nan=False)

@@ -1,5 +1,6 @@
-"""Train one learner into a run folder."""
+"""Train one learner into a run folder, and draw how it learnt."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -7,14 +8,12 @@ from typing import Any
 from cluster import Pool
 from data import random_seed
 from pipelines.console import progress
+from pipelines.report import COLOURS, Chart, new_figure
 from pipelines.run_folder import RunFolder
 from rl.learner_settings import LearnerSettings
 from rl.policy_files import read_policy
 from rl.selection import Selected, Selection
-from sim.terminal import Formula, Problem
-from sim.terminal.shifts import Shifts
-
-MILESTONE_PCT = 8.0  # of idle time saved, about what the thesis gains
+from sim.decisions import DecisionProblem, Formula
 
 
 @dataclass(frozen=True)
@@ -25,40 +24,40 @@ class Trained:
     seconds: float
 
     @property
-    def episodes_to_milestone(self) -> float | None:
-        history = self.selection.history
-        return next((r["episodes"] for r in history if r["idle_saved_pct"] >= MILESTONE_PCT), None)
-
-    @property
     def formula(self) -> str | None:
         policy = self.selection.policy
-        return f"the queue with the lowest {policy}" if isinstance(policy, Formula) else None
+        return str(policy) if isinstance(policy, Formula) else None
 
     def summary(self) -> dict[str, Any]:
         return {
             "learner": self.name,
             "policy": str(self.path),
-            **({"formula": str(self.selection.policy)} if self.formula else {}),
+            **({"formula": self.formula} if self.formula else {}),
             "accepted": self.selection.accepted,
             "validation": self.selection.best,
             "training_s": self.seconds,
-            "episodes_to_milestone": self.episodes_to_milestone,
         }
+
+
+def label_of(problem: DecisionProblem) -> str:
+    """For the names of files."""
+    return problem.name.replace(" ", "-")
 
 
 def train_learner(
     name: str,
     settings: LearnerSettings,
-    problem: Problem,
+    problem: DecisionProblem,
     pool: Pool,
     folder: RunFolder,
     training_seed: int = 0,
 ) -> Trained:
-    label = f"{name}_{problem.name.replace(' ', '-')}_{training_seed}"
+    label = f"{name}_{label_of(problem)}_{training_seed}"
     snapshot, finished = folder.snapshot(f"training_{label}"), folder.snapshot(f"trained_{label}")
     if saved := finished.load():
         path = folder.path / "policies" / saved["file"]
-        selected = Selected(read_policy(path), Shifts.OBJECTIVE, **saved["selected"])
+        objective = problem.draw("train", 1).OBJECTIVE
+        selected = Selected(read_policy(path), objective, **saved["selected"])
         return Trained(name, selected, path, saved["seconds"])
     seed, recorded = random_seed(folder.seed, "training", training_seed), 0
     with progress(f"Training {label}", settings.steps) as update, folder.metrics(label) as record:
@@ -68,9 +67,10 @@ def train_learner(
             unrecorded, recorded = selection.history[recorded:], len(selection.history)
             for figures in unrecorded:
                 record(int(figures["step"]), {k: v for k, v in figures.items() if k != "step"})
-            saved_pct = selection.history[-1]["idle_saved_pct"]
             if unrecorded:
-                update(step, f"idle time saved against mch: {saved_pct:.1f}%")
+                cost, _, baseline = selection.objective
+                saved_pct = unrecorded[-1][selection.saved_key]
+                update(step, f"{cost.words} saved against {baseline}: {saved_pct:.1f}%")
             if selection.best in unrecorded or (unrecorded and not selection.best["step"]):
                 selection.policy.save(
                     folder.path / "checkpoints" / f"{label}{selection.policy.SUFFIX}"
@@ -83,3 +83,22 @@ def train_learner(
     finished.save({"file": path.name, "selected": selection.state(), "seconds": selection.seconds})
     folder.discard(f"training_{label}")
     return Trained(name, selection, path, selection.seconds)
+
+
+def learning_curves(trained: Sequence[Trained], problem: DecisionProblem) -> Chart:
+    figure, axes = new_figure()
+    names = list(dict.fromkeys(run.name for run in trained))
+    lines, key = {}, trained[0].selection.saved_key
+    cost, _, baseline = trained[0].selection.objective
+    for run in trained:
+        colour, history = COLOURS[names.index(run.name) % len(COLOURS)], run.selection.history
+        episodes, saved = ([row[name] for row in history] for name in ("episodes", key))
+        [lines[run.name]] = axes.plot(episodes, saved, color=colour, linewidth=1.2)
+        best = run.selection.best
+        axes.plot(max(best["episodes"], episodes[0]), best[key], "o", color=colour)
+    lines[baseline] = axes.axhline(0, color="black", linewidth=0.8, linestyle="--")
+    axes.set(xlabel="training episodes", ylabel=f"{cost.words} saved (%)", xscale="log")
+    axes.set_ylim(bottom=max(axes.get_ylim()[0], -30))
+    axes.legend(lines.values(), lines, frameon=False, loc="center left", bbox_to_anchor=(1, 0.5))
+    note = "Measured on validation instances. A dot marks the checkpoint that was kept."
+    return Chart(f"Learning on {problem.name}", figure, note)

@@ -1,0 +1,57 @@
+"""`heuray run` and `heuray tune`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from data import InputError, read_settings
+from pipelines.config import RunConfig
+from pipelines.console import emit
+from pipelines.options import Json, OnRay, OptionalSeed, Out, Reading, Resume, command
+from pipelines.run import run_pipeline, stored_config
+from pipelines.run_folder import chosen_folder
+from pipelines.tune.study import run_sweep
+
+app = typer.Typer()
+
+
+class Run(OnRay):
+    out: Out = None
+    resume: Resume = False
+    seed: OptionalSeed = None
+    as_json: Json = False
+
+    def config_and_folder(self, path: Path | None) -> tuple[RunConfig, str]:
+        out = chosen_folder(self.out, self.resume)
+        config = stored_config(out) if self.resume and not path else read_settings(path, RunConfig)
+        ray = config.ray.override(address=self.address, workers=self.workers)
+        return config.override(seed=self.seed, ray=ray), out
+
+
+@command(app)
+def run(
+    options: Run,
+    reading: Reading,
+    config: Annotated[Path | None, typer.Argument(help="A TOML config.")] = None,
+    trips: Annotated[Path | None, typer.Option(help="A trip file for the matching stage.")] = None,
+) -> None:
+    settings, out = options.config_and_folder(config)
+    if files := {key: value for key, value in {"trips": trips, **vars(reading)}.items() if value}:
+        readers = [s for s in settings.stages if "trips" in type(settings.table(s)).model_fields]
+        if not readers:
+            raise InputError(
+                f"--trips, --column and --sheet feed the matching stage, which {config} leaves out"
+            )
+        settings = settings.override(**{s: settings.table(s).override(**files) for s in readers})
+    summary, sections = run_pipeline(settings, out, options.resume)
+    answers = (f"{section.title}: {section.answer}\n" for section in sections)
+    emit(summary, options.as_json, *answers, f"Report: {summary['report']}")
+
+
+@command(app)
+def tune(
+    options: Run, config: Annotated[Path, typer.Argument(help="A TOML config with a tune table.")]
+) -> None:
+    summary, section = run_sweep(*options.config_and_folder(config), options.resume)
+    emit(summary, options.as_json, section.answer, f"Report: {summary['report']}")

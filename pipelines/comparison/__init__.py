@@ -1,0 +1,1 @@
+"""Methods on the same instances: one table of results, and what is read from it."""

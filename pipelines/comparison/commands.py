@@ -1,0 +1,40 @@
+"""`heuray compare`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from data import check_output_path, reading
+from pipelines.comparison.runs import check_suffix, compare_runs
+from pipelines.options import Common, Reading, command
+
+app = typer.Typer()
+
+
+@command(app)
+def compare(
+    sources: Annotated[
+        list[str],
+        typer.Argument(metavar="RUN_OR_TABLE...", help="Run folders, or method,instance,cost."),
+    ],
+    tables: Reading,
+    common: Common,
+    method: Annotated[list[str] | None, typer.Option(help="Only this method. Repeatable.")] = None,
+    baseline: Annotated[
+        str | None, typer.Option(help="Test all against this method; by default, the best.")
+    ] = None,
+    measure: Annotated[str, typer.Option(help="The column to compare. Less is better.")] = "cost",
+    out: Annotated[Path | None, typer.Option(help="A .csv, .xlsx, .tex or .html file.")] = None,
+) -> None:
+    if out:
+        check_suffix(out)
+        reports = (Path(source, "report.html") for source in sources)
+        stored = (path for source in sources for path in Path(source).glob("*/*.parquet"))
+        check_output_path(out, *map(Path, sources), *filter(Path.is_file, reports), *stored)
+    with reading(**vars(tables)):
+        comparison = compare_runs(*sources, methods=method, baseline=baseline, measure=measure)
+    if out:
+        comparison.save(out)
+    written = [f"Wrote {out}"] if out else []
+    common.emit(comparison.summary(), comparison.verdict(), *comparison.tables(), *written)

@@ -1,0 +1,146 @@
+"""Any methods of any runs, tested against each other."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from pipelines.comparison.results import Results
+from pipelines.numbers import finite_or_none
+from pipelines.report import Chart, Table, new_figure
+from pipelines.statistics import Difference, Interval, interval, paired, unpaired
+
+PAIRED, BY_NAME, UNPAIRED = "paired", "paired by name", "unpaired"
+CAVEATS = {
+    BY_NAME: "A table does not say how its instances were drawn, so those of one name are paired.",
+    UNPAIRED: "Some methods did not meet the same instances and draws, so their test is unpaired, "
+    "and a difference may come from the instances.",
+}
+
+
+@dataclass(frozen=True)
+class Contrast:
+    """A method, and how much lower its measure is than another's."""
+
+    method: str
+    samples: int
+    feasible_pct: float
+    mean: Interval | None
+    seconds: float
+    against: str | None = None
+    test: str | None = None
+    difference: Difference | None = None
+
+
+@dataclass(frozen=True)
+class Contrasts:
+    """On one data set: each method against the baseline, and any more pairs."""
+
+    dataset: str
+    results: Results
+    measure: str
+    baseline: str
+    more_pairs: Sequence[tuple[str, str]] = ()
+
+    @cached_property
+    def rows(self) -> list[Contrast]:
+        pairs = [(method, self.baseline) for method in self.results.ranking(self.measure)]
+        pairs += [pair for pair in self.more_pairs if self.baseline not in pair]
+        return [self._contrast(*pair) for pair in pairs]
+
+    def records(self) -> list[dict[str, Any]]:
+        def ends(name: str, each: Interval | None) -> dict[str, float | None]:
+            values = asdict(each).values() if each else [None] * 3
+            return dict(zip((name, f"{name}_low", f"{name}_high"), values, strict=True))
+
+        return [
+            {
+                "dataset": self.dataset,
+                "method": row.method,
+                "samples": row.samples,
+                "feasible_pct": row.feasible_pct,
+                "seconds": finite_or_none(row.seconds),
+                **ends(self.measure, row.mean),
+                "against": row.against,
+                "test": row.test,
+                **ends("saved_pct", row.difference.gain_pct if row.difference else None),
+                "p_value": row.difference and row.difference.p_value,
+            }
+            for row in self.rows
+        ]
+
+    def verdict(self) -> str:
+        best, *others = ranking = self.results.ranking(self.measure)
+        where = f"On {self.dataset}, " if self.dataset else ""
+        if not others:
+            return f"{where}{best} has nothing to be compared with."
+        rival = others[0] if best == self.baseline else self.baseline
+        row = self._contrast(best, rival)
+        missing = {self.results.standing(method, self.measure)[0] for method in ranking}
+        lead = f"{where}{best} has the lowest {self.measure}"
+        if len(missing) > 1:
+            lead += ", among those that most often have one"
+        if not row.difference:
+            return f"{lead}. There are too few results to test it against {rival}."
+        caveats = [words for test, words in CAVEATS.items() if test in {r.test for r in self.rows}]
+        return " ".join([f"{lead}. It is {row.difference.words(rival)}.", *caveats])
+
+    def table(self) -> Table:
+        def cells(row: Contrast) -> list[str]:
+            difference = row.difference
+            return [
+                row.method,
+                f"{row.samples:,}",
+                f"{row.feasible_pct:.4g}",
+                f"{row.mean:,.6g}" if row.mean else "n/a",
+                "" if np.isnan(row.seconds) else f"{row.seconds:.3g}",
+                row.against or "",
+                f"{difference.gain_pct:z.2f}" if difference else "",
+                f"{difference.p_value:.2g}" if difference else "",
+                row.test or "",
+            ]
+
+        titles = f"{self.results.unit}s", "feasible (%)", self.measure, "seconds", "against"
+        return Table(
+            f"Methods on {self.dataset}" if self.dataset else "Methods",
+            ["method", *titles, "saved (%)", "p", "test"],
+            list(map(cells, self.rows)),
+            "Means with 95% intervals. p is Wilcoxon's where paired, else Mann and Whitney's, and "
+            "is not adjusted for the number of tests.",
+        )
+
+    def chart(self) -> Chart:
+        tested = [(row, row.difference.gain_pct) for row in self.rows if row.difference]
+        figure, axes = new_figure(height=1 + 0.3 * len(tested))
+        for place, (_, saved) in enumerate(tested):
+            axes.errorbar(saved.mean, -place, xerr=saved.high - saved.mean, fmt="oC0")
+        names = [f"{row.method} against {row.against}" for row, _ in tested]
+        axes.set_yticks(-np.arange(len(tested)), names, parse_math=False)
+        axes.axvline(0, color="black", linewidth=0.8)
+        axes.set_xlabel(f"{self.measure} saved (%)", parse_math=False)
+        return Chart("Savings", figure, "With 95% intervals.")
+
+    def _samples(self, method: str) -> tuple[np.ndarray, np.ndarray]:
+        labels, values = self.results.methods[method].means(self.measure, self.results.unit)
+        return labels[~np.isnan(values)], values[~np.isnan(values)]
+
+    def _contrast(self, method: str, other: str) -> Contrast:
+        rows, values = self.results.methods[method], self._samples(method)[1]
+        figures = len(values), 100 * float(rows["feasible"].mean())
+        mean, seconds = interval(values) if len(values) else None, self.results.seconds(method)
+        test = () if method == other else (other, *self._test(method, other))
+        return Contrast(method, *figures, mean, seconds, *test)
+
+    def _test(self, method: str, other: str) -> tuple[str | None, Difference | None]:
+        (labels, values), (their_labels, theirs) = self._samples(method), self._samples(other)
+        origins = {self.results.methods[name]["origin"][0] for name in (method, other)}
+        one_source = len({self.results.methods[name]["source"][0] for name in (method, other)}) == 1
+        _, own_rows, their_rows = np.intersect1d(labels, their_labels, return_indices=True)
+        if len(own_rows) > 1 and len(origins - {""}) <= 1:
+            test = PAIRED if one_source or "" not in origins else BY_NAME
+            return test, paired(values[own_rows], theirs[their_rows])
+        if min(len(values), len(theirs)) > 1:
+            return UNPAIRED, unpaired(values, theirs)
+        return None, None

@@ -1,0 +1,1 @@
+"""What every decision problem shares: training into a run folder, choosing, and testing."""

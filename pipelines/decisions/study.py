@@ -1,0 +1,77 @@
+"""Train each learner, choose on validation, and test."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
+
+from cluster import Pool
+from pipelines.comparison.results import Results
+from pipelines.comparison.trials import compare
+from pipelines.decisions.settings import DecisionSettings
+from pipelines.decisions.training import Trained, label_of, train_learner
+from pipelines.decisions.trials import Entrants, PolicyTrials, best_of
+from pipelines.run_folder import RunFolder
+from rl import LearnerSettings
+from sim.decisions import DecisionProblem
+from sim.decisions.problem import Runnable
+
+Lookup = Callable[[str], Runnable]  # from a policy's name or file
+
+
+@dataclass(frozen=True)
+class Study:
+    trained: Sequence[Trained]
+    entrants: Entrants
+    choice: str  # the best of all, on validation
+    best_learner: str | None  # likewise
+    test: Results
+
+
+def study(
+    problem: DecisionProblem,
+    settings: DecisionSettings,
+    learners: Mapping[str, LearnerSettings],
+    policies: Sequence[str],
+    lookup: Lookup,
+    pool: Pool,
+    folder: RunFolder,
+    choice_instances: int,
+    never_chosen: Collection[str] = (),
+) -> Study:
+    """The first of `policies` is the baseline."""
+    trained = [
+        train_learner(name, learner, problem, pool, folder, training_seed)
+        for name, learner in learners.items()
+        for training_seed in range(settings.training_seeds)
+    ]
+    entrants, label = entrants_of(policies, trained, lookup), label_of(problem)
+    eligible = {name: each for name, each in entrants.items() if name not in never_chosen}
+    instances = problem.draw("validation", choice_instances, folder.seed)
+    trials = PolicyTrials(f"{label}, to choose", eligible, instances)
+    validation = compare(trials, pool, folder.snapshot(f"choice_{label}"))
+    return Study(
+        trained,
+        entrants,
+        best_of(validation, instances.OBJECTIVE, list(eligible)),
+        min(learners, key=validation.mean, default=None),
+        tested(label, problem, entrants, settings.test_instances, pool, folder),
+    )
+
+
+def entrants_of(policies: Sequence[str], trained: Sequence[Trained], lookup: Lookup) -> Entrants:
+    """Trained policies are read back from their files, so what is tested is what is shipped."""
+    entrants = {name: [lookup(name)] for name in policies}
+    for each in trained:
+        entrants.setdefault(each.name, []).append(lookup(str(each.path)))
+    return entrants
+
+
+def tested(
+    label: str,
+    problem: DecisionProblem,
+    entrants: Entrants,
+    count: int,
+    pool: Pool,
+    folder: RunFolder,
+) -> Results:
+    trials = PolicyTrials(label, entrants, problem.draw("test", count, folder.seed))
+    return compare(trials, pool, folder.snapshot(f"test_{label}"))

@@ -1,0 +1,25 @@
+"""The names of the package `pipelines`."""
+
+from pipelines import run
+from pipelines.api import Result, public
+from pipelines.comparison import runs
+from pipelines.comparison.results import Results
+from pipelines.config import RunConfig
+from pipelines.terminal.live import Dispatcher
+from pipelines.tune import study
+from pipelines.tune.trainable import trainable
+
+__all__ = [
+    "Dispatcher",
+    "Result",
+    "Results",
+    "RunConfig",
+    "compare_runs",
+    "run_pipeline",
+    "run_sweep",
+    "trainable",
+]
+
+compare_runs = public(runs.compare_runs)
+run_pipeline = public(run.run_pipeline)
+run_sweep = public(study.run_sweep)

@@ -1,0 +1,147 @@
+"""The matching commands that make data sets, train and compare."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from data import InputError, read_settings
+from matching import Dataset
+from pipelines.config import RunConfig
+from pipelines.matching import generation, section
+from pipelines.matching.methods import find_models, runnable
+from pipelines.matching.settings import MatchingSettings
+from pipelines.options import (
+    Address,
+    Common,
+    Config,
+    NetworkTraining,
+    OnRay,
+    Page,
+    Reading,
+    Resume,
+    Roads,
+    command,
+    listed,
+)
+from pipelines.report import check_page_path
+from pipelines.run_folder import RunFolder, check_folder
+
+app = typer.Typer()
+
+
+TRAINING_FOLDER = "training"
+
+
+@command(app)
+def generate(
+    tables: Reading,
+    ray: OnRay,
+    common: Common,
+    out: Annotated[str, typer.Option(help="A new folder for the data set.")],
+    trips: Annotated[
+        Path | None, typer.Option(help="A trip file of any city. By default, a synthetic city.")
+    ] = None,
+    zones: Annotated[
+        Path | None, typer.Option(help="The taxi zones' shapefile or GeoJSON, for later trips.")
+    ] = None,
+    day_first: Annotated[
+        bool | None,
+        typer.Option("--day-first/--month-first", help="How to read 01/06/2015, if in doubt."),
+    ] = None,
+    stations: Annotated[
+        Path | None, typer.Option(help="A table of real stations. By default they are drawn.")
+    ] = None,
+    roads: Roads = None,
+    distance: Annotated[
+        str | None, typer.Option(help="great-circle (the default), grid, or roads (with --roads).")
+    ] = None,
+    preset: Annotated[
+        str | None, typer.Option(help="thesis-2, thesis-3, low-charge, batch-50 or batch-500.")
+    ] = None,
+    count: Annotated[int | None, typer.Option(min=3, help="Instances in all splits.")] = None,
+    config: Config = None,
+    resume: Resume = False,
+) -> None:
+    """Build training, validation and test instances on Ray, as Parquet shards."""
+    settings = read_settings(config, MatchingSettings, "matching")
+    if preset and settings.preset not in (None, preset):
+        raise InputError(f"{config} has the preset {settings.preset}, and --preset is {preset}")
+    settings = settings.override(
+        trips=trips,
+        zones=zones,
+        day_first=day_first,
+        stations=stations,
+        roads=roads,
+        **vars(tables),
+        preset=preset,
+        rules=settings.rules.override(distance=distance),
+    )
+    if count is not None:
+        settings = settings.override(instances=settings.instances.with_total(count))
+    check_folder(out, resume)
+    prepared = generation.prepare(settings, common.seed)
+    record = RunConfig.of("matching", settings, common.seed)
+    with (
+        ray.connect() as pool,
+        RunFolder.open(out, record, resume) as run,
+    ):
+        dataset = generation.generate_dataset(prepared, pool, run.path)
+    summary = {"folder": run.shown(str(dataset.folder)), **generation.dataset_summary(dataset)}
+    common.emit(summary, generation.describe_dataset(dataset), f"Data set: {summary['folder']}")
+
+
+@command(app)
+def train(
+    training: NetworkTraining,
+    common: Common,
+    folders: Annotated[
+        list[Path], typer.Argument(metavar="DIR...", help="One or more folders made by `generate`.")
+    ],
+    method: Annotated[str, typer.Option(help="The network: pgn or pgn-paper.")] = "pgn",
+    out: Annotated[
+        str | None,
+        typer.Option(help=f"A new folder for the run. By default DIR/{TRAINING_FOLDER}/METHOD."),
+    ] = None,
+    config: Config = None,
+    resume: Resume = False,
+    address: Address = None,
+) -> None:
+    """Train a pointer network on one or more data sets."""
+    settings = read_settings(config, MatchingSettings, "matching").training_of(method)
+    settings = settings.override(**vars(training))
+    datasets = [Dataset.open(folder.absolute()) for folder in folders]
+    table = MatchingSettings.of_training(datasets[0].recipe, settings)
+    record = RunConfig.of("matching", table, common.seed)
+
+    from matching.networks import FleetTask
+    from pipelines.network_training import train_alone
+
+    place = out or folders[0] / TRAINING_FOLDER / method
+    task, inputs = FleetTask(datasets, settings), [each.manifest for each in datasets]
+    summary, words = train_alone(method, task, record, place, resume, address, inputs)
+    common.emit(summary, words)
+
+
+@command(app)
+def evaluate(
+    common: Common,
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A folder made by `generate`.")],
+    methods: Annotated[
+        str | None,
+        typer.Option(help="Such as pgn,greedy,jvc,cbc. By default, all the built-in ones."),
+    ] = None,
+    model: Annotated[
+        Path | None,
+        typer.Option(help="A trained network. By default the one trained in DIR, or the shipped."),
+    ] = None,
+    out: Page = None,
+) -> None:
+    """Compare methods on the test instances: gap, shortfall, feasibility and time."""
+    named = listed(methods and methods.lower())
+    chosen = MatchingSettings().override(methods=named).methods
+    dataset = Dataset.open(folder)
+    check_page_path(out)
+    models = find_models(folder / TRAINING_FOLDER, model)
+    chosen = chosen if named else tuple(runnable(chosen, models))
+    common.emit_section(section.evaluate(dataset, chosen, models), out)

@@ -1,0 +1,153 @@
+"""The options that commands share. A command takes a whole group of them as one parameter."""
+
+import inspect
+import sys
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from functools import wraps
+from pathlib import Path
+from typing import Annotated, Any, dataclass_transform
+
+import typer
+
+from cluster import Pool, RaySettings, connect, connect_if_asked
+from data.choices import keeping_notes
+from pipelines.console import emit
+from pipelines.report import Chart, Section, Table, write_report
+
+
+def _reserve_stdout(context: typer.Context, as_json: bool) -> bool:
+    """Ray prints its warnings, such as that of a lost node, and a user's rule may print too."""
+    context.with_resource(keeping_notes())
+    if as_json:
+        sys.stdout = sys.stderr
+    return as_json
+
+
+Json = Annotated[
+    bool,
+    typer.Option("--json", callback=_reserve_stdout, help="Print the result as one JSON object."),
+]
+OptionalSeed = Annotated[int | None, typer.Option(min=0, help="Seed of every random draw.")]
+Address = Annotated[
+    str | None, typer.Option(help="A running Ray cluster. By default Ray starts here, on loopback.")
+]
+Resume = Annotated[
+    bool, typer.Option("--resume", help="Go on from where the run in --out stopped.")
+]
+Out = Annotated[
+    str | None, typer.Option(help="A new folder or storage URI; one in runs/ by default.")
+]
+Page = Annotated[Path | None, typer.Option(help="An .html page with the charts.")]
+Config = Annotated[Path | None, typer.Option(help="A TOML config; this problem's table is used.")]
+Count = Annotated[int | None, typer.Option(help="Test instances; 200 by default.")]
+Roads = Annotated[
+    Path | None, typer.Option(help="A folder with a road network's points.csv and edges.csv.")
+]
+
+
+@dataclass_transform(frozen_default=True, kw_only_default=True)
+class Options:
+    def __init_subclass__(cls) -> None:
+        dataclass(frozen=True, kw_only=True)(cls)
+
+
+class Common(Options):
+    seed: Annotated[int, typer.Option(min=0, help="Seed of every random draw.")] = 0
+    as_json: Json = False
+
+    def emit(self, result: Mapping[str, Any], *parts: str | Table) -> None:
+        emit(result, self.as_json, *parts)
+
+    def emit_section(self, section: Section, page: Path | None) -> None:
+        """Print a section's words and tables. Its charts appear only if a page is asked for."""
+        parts = [block for block in section.blocks if not isinstance(block, Chart)]
+        if page:
+            write_report(page, [section])
+            parts.append(f"Report: {page}")
+        self.emit(section.summary, section.answer, *parts)
+
+
+class Reading(Options):
+    columns: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--column", metavar="OURS=THEIRS", help="Take your column THEIRS for OURS. Repeatable."
+        ),
+    ] = None
+    sheet: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="The sheet of a workbook to read. Repeatable."),
+    ] = None
+
+
+class MatrixReading(Reading):
+    labels: Annotated[
+        str | None, typer.Option(help="A matrix's labels: none, rows, columns or both.")
+    ] = None
+
+
+class OnRay(Options):
+    address: Address = None
+    workers: Annotated[
+        int | None, typer.Option(min=1, help="Ray workers. By default, one per CPU.")
+    ] = None
+
+    def connect(self) -> AbstractContextManager[Pool]:
+        return connect(RaySettings(address=self.address, workers=self.workers))
+
+
+class MaybeOnRay(Options):
+    address: Address = None
+    workers: Annotated[
+        int | None, typer.Option(min=1, help="Ray workers. By default Ray is not used.")
+    ] = None
+
+    def connect(self) -> AbstractContextManager[Pool]:
+        return connect_if_asked(self.address, self.workers)
+
+
+class PolicyTraining(Options):
+    start_from: Annotated[Path | None, typer.Option(help="An earlier policy to begin with.")] = None
+    seconds: Annotated[float | None, typer.Option(help="Train for this long.")] = None
+
+
+class NetworkTraining(Options):
+    steps: Annotated[int | None, typer.Option(min=1, help="Gradient steps.")] = None
+    device: Annotated[str | None, typer.Option(help="cpu, cuda, or auto (the default).")] = None
+    workers: Annotated[
+        int | None, typer.Option(min=1, help="More than one train together, on Ray Train.")
+    ] = None
+
+
+def command(app: typer.Typer) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Like `app.command()`. Typer sees each field of a parameter that is a group of `Options`."""
+
+    def register(function: Callable[..., None]) -> Callable[..., None]:
+        own = inspect.signature(function).parameters
+        groups = {n: p.annotation for n, p in own.items() if _is_group(p.annotation)}
+        fields = {name: inspect.signature(kind).parameters for name, kind in groups.items()}
+        flat = [p for name, p in own.items() if name not in groups]
+        flat += [p for each in fields.values() for p in each.values()]
+
+        @wraps(function)
+        def run(**given: Any) -> None:
+            made = {n: kind(**{k: given.pop(k) for k in fields[n]}) for n, kind in groups.items()}
+            function(**given, **made)
+
+        signature = inspect.Signature([p.replace(kind=p.KEYWORD_ONLY) for p in flat])
+        vars(run)["__signature__"] = signature
+        run.__annotations__ = {p.name: p.annotation for p in flat}
+        return app.command()(run)
+
+    return register
+
+
+def listed(option: str | None) -> list[str] | None:
+    """The names in an option such as `--methods a,b`."""
+    return None if option is None else [name.strip() for name in option.split(",")]
+
+
+def _is_group(annotation: object) -> bool:
+    return isinstance(annotation, type) and issubclass(annotation, Options)

@@ -1,0 +1,1 @@
+"""A decision problem of the user's own, from one Python file."""

@@ -1,0 +1,83 @@
+"""`heuray train` and `heuray evaluate`, for a problem of the user's own."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from data import read_settings
+from pipelines.config import RunConfig
+from pipelines.options import (
+    Common,
+    Config,
+    Count,
+    MaybeOnRay,
+    OnRay,
+    Out,
+    Page,
+    PolicyTraining,
+    Resume,
+    command,
+)
+from pipelines.own import stage
+from pipelines.report import Chart, check_page_path
+from pipelines.run import run_pipeline
+from pipelines.run_folder import chosen_folder
+
+app = typer.Typer()
+
+File = Annotated[
+    Path, typer.Argument(metavar="FILE.py", help="A Gymnasium environment, or a CompiledProblem.")
+]
+
+
+@command(app)
+def train(
+    file: File,
+    training: PolicyTraining,
+    ray: OnRay,
+    common: Common,
+    method: Annotated[
+        str, typer.Option(help="drl-hh, drl, gp, es, a learner of the config, or a .py file.")
+    ] = "drl-hh",
+    out: Out = None,
+    count: Count = None,
+    config: Config = None,
+    resume: Resume = False,
+) -> None:
+    given = read_settings(config, RunConfig)
+    table = given.table("own").override(file=file, test_instances=count)
+    table = table.training_only(method, table.learner_of(method).override(**vars(training)))
+    record = RunConfig.of("own", table, common.seed).override(
+        ray=given.ray.override(**vars(ray)), snapshot_every_s=given.snapshot_every_s
+    )
+    summary, [section] = run_pipeline(record, chosen_folder(out, resume), resume)
+    policy = max(summary["own"]["trained"], key=lambda run: run["validation"]["cost_saved_pct"])
+    common.emit(
+        {"policy": policy["policy"], "report": summary["report"], **summary["own"]},
+        section.answer,
+        *(block for block in section.blocks if not isinstance(block, Chart)),
+        f"Policy: {policy['policy']}\nReport: {summary['report']}",
+    )
+
+
+@command(app)
+def evaluate(
+    file: File,
+    ray: MaybeOnRay,
+    common: Common,
+    policy: Annotated[
+        list[str] | None,
+        typer.Option(help="A trained file, a rule, a formula, or a .py file with act. Repeatable."),
+    ] = None,
+    count: Count = None,
+    out: Page = None,
+    config: Config = None,
+) -> None:
+    table = read_settings(config, RunConfig).table("own")
+    table = table.override(file=file, policies=policy or None, test_instances=count, learners={})
+    check_page_path(out, *table.inputs)
+    prepared = stage.prepare(table, common.seed)
+    with ray.connect() as pool:
+        section = stage.evaluate(prepared, pool, common.seed)
+    common.emit_section(section, out)

@@ -1,0 +1,32 @@
+"""Turn what a user calls a policy into one for their problem."""
+
+from os.path import isfile
+from pathlib import Path
+
+from data.errors import InputError, suggestion
+from data.user_code import load_user_code
+from rl.policy_files import read_policy
+from sim.decisions import Agent, DecisionProblem, Formula, Policy
+from sim.decisions.agent import user_act
+
+FILE_ENDINGS = (".py", ".json", ".safetensors")
+
+
+def policy_named(problem: DecisionProblem, name: str) -> Policy:
+    """A rule's name, a trained file, a Python file with `act(observation, mask)`, or a formula."""
+    if name in problem.rules:
+        return problem.rule(name)
+    layout = problem.draw("train", 1).layout
+    if name.endswith(".py"):
+        return Agent(user_act(load_user_code(Path(name), "act"), Path(name)))
+    if name.endswith(FILE_ENDINGS) or isfile(name):  # noqa: PTH113, as a formula may be too long
+        return read_policy(Path(name), layout)
+    try:
+        formula = Formula.parse(name, problem.features)
+        formula.compiled(layout)
+    except InputError as error:
+        raise InputError(
+            f"{name!r} is no file, no formula ({error}) and no rule; "
+            + suggestion(name, problem.rules)
+        ) from None
+    return formula
