@@ -77,5 +77,7 @@ def test_a_batch_with_nothing_allowed_does_no_harm():
         ActorCritic(SHORT, 0, 0, "cpu"),
         CostMatrices.bare(np.full((4, 2, 3), np.inf)),
     )
-    assert learner.step(matrices, 1) == {"actor_loss": 0, "critic_loss": 0}
+    loss, parts = learner.loss(matrices, 1)
+    ScheduledAdam(learner.modules, 0.01, steps=1).step(loss)
+    assert parts == {"actor_loss": 0, "critic_loss": 0}
     assert (NetworkSolver(learner.network)(matrices) == -1).all()

@@ -41,7 +41,7 @@ HOSTILE = ["", "nan", "-inf", "1e999", "-1", "0", "²", "٣", "9" * 5000, '"', "
 
 
 @pytest.mark.parametrize(
-    ("name", "rows"), [("terminal", 36), ("matrix", 3), ("fleet", 4), ("tsp", 25), ("exams", 12)]
+    ("name", "rows"), [("terminal", 36), ("matrix", 3), ("fleet", 5), ("tsp", 25), ("exams", 12)]
 )
 def test_load_solve_summary_and_save(name, rows, tmp_path):
     api, load = PROBLEMS[name]
