@@ -16,6 +16,7 @@ from data.errors import one_of
 
 if TYPE_CHECKING:
     from pipelines.registered_problem import RegisteredProblem
+    from pipelines.tune.subject import Subject
 
 # With the help of its group of commands, if it has one.
 PROBLEMS: dict[str, str | None] = {
@@ -33,5 +34,5 @@ def registered(name: str) -> "RegisteredProblem[Any, Any]":
     return import_module(f"pipelines.{known_problem(name)}.stage").PROBLEM
 
 
-def tuning(name: str) -> Any:
+def tuning(name: str) -> "type[Subject]":
     return import_module(f"pipelines.{known_problem(name)}.tuning").TUNING

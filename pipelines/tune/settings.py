@@ -1,26 +1,17 @@
 """The `[tune]` table of a config."""
 
-import math
 from collections.abc import Iterator
 from typing import Annotated, Any, Literal, Self
 
-import numpy as np
-from pydantic import Field, PositiveFloat, field_validator, model_validator
+from pydantic import AfterValidator, Field, PositiveFloat, field_validator, model_validator
 
 from data import Settings
+from pipelines.registry import known_problem
 
-# These would change the validation instances, or what a trial claims of the cluster.
+# These would change the validation instances, where a trial begins, or its hardware.
 NOT_TUNABLE = (
-    "validation_instances",
-    "kinds",
-    "nodes",
-    "spread",
-    "train_on",
-    "method",
-    "preset",
-    "workers",
-    "learners",
-    "device",
+    *("validation_instances", "kinds", "nodes", "spread", "train_on"),
+    *("method", "preset", "start_from", "workers", "learners", "device"),
 )
 
 
@@ -36,30 +27,39 @@ class Range(Settings):
     def _is_one_range(self) -> Self:
         if sum(value is not None for _, value in self) != 1:
             raise ValueError("give one of choice, uniform, log_uniform and integers")
-        if (ends := self.uniform or self.log_uniform or self.integers) and ends[0] > ends[1]:
+        if self.ends and self.ends[0] > self.ends[1]:
             raise ValueError("the lower end comes first")
         return self
 
-    def draw(self, rng: np.random.Generator) -> Any:
-        if self.choice:
-            return self.choice[rng.integers(len(self.choice))]
+    @property
+    def ends(self) -> tuple[float, float] | None:
+        return self.uniform or self.log_uniform or self.integers
+
+    def domain(self) -> Any:
+        """As Tune's search space."""
+        from ray import tune
+
         if self.integers:
-            return int(rng.integers(*self.integers, endpoint=True))
-        if self.log_uniform:
-            return math.exp(rng.uniform(*np.log(self.log_uniform)))
-        return rng.uniform(*self.uniform or ())
+            return tune.randint(self.integers[0], self.integers[1] + 1)
+        if self.ends:
+            return (tune.uniform if self.uniform else tune.loguniform)(*self.ends)
+        return tune.choice(self.choice or ())
 
 
 class TuneSettings(Settings):
-    stage: Literal["terminal", "matching", "tsp", "exams"]
+    stage: Annotated[str, AfterValidator(known_problem)]
     learner: str
     """A learner of that stage, a network or an exam method. What is not drawn is taken from it."""
 
     space: Annotated[dict[str, Range], Field(min_length=1)]
     trials: int = Field(default=16, ge=2, le=10_000)
+    searcher: Literal["random", "optuna"] = "random"
+    scheduler: Literal["asha", "pbt", "none"] = "asha"
     first_rung_pct: int = Field(default=25, ge=1, le=100)
+    """Of a trial's work. Under `pbt`, each later rung is this much further."""
+
     reduction: float = Field(default=2, gt=1, le=100)
-    """At each rung one trial in this many goes on, and the next rung is this much later."""
+    """Under `asha`, one trial in this many goes on, to a rung that is this much later."""
 
     gpus_per_trial: float = Field(default=0, ge=0, le=1)
 
@@ -72,6 +72,12 @@ class TuneSettings(Settings):
         for key in set(flat) & set(NOT_TUNABLE):
             raise ValueError(f"{key} must be the same in all trials")
         return flat
+
+    @model_validator(mode="after")
+    def _check_pair(self) -> Self:
+        if self.searcher == "optuna" and self.scheduler == "pbt":
+            raise ValueError("pbt starts all trials at once, so optuna has nothing to learn from")
+        return self
 
 
 def _flattened(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

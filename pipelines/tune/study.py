@@ -1,19 +1,18 @@
 """`heuray tune`: a sweep from its config to its report."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from cluster import connect, process_state
 from cluster.devices import require_cuda
-from data import InputError, NoResultError
+from data import InputError, atomic_write
 from pipelines.config import RunConfig
+from pipelines.registry import tuning
 from pipelines.report import COLOURS, Chart, Section, Table, new_figure
 from pipelines.run_folder import RunFolder, check_folder
 from pipelines.run_record import write_config
-from pipelines.tune.subjects import Subject, base_settings, changed, config_with, prepare_subject
-
-if TYPE_CHECKING:
-    from pipelines.tune.sweep import Trial
+from pipelines.tune.sweep import Sweep
+from pipelines.tune.trial import Trial
 
 
 @process_state.restored()
@@ -25,35 +24,37 @@ def run_sweep(
         raise InputError("the config has no [tune] table")
     check_folder(out, resume)
     config = config.override(stages=[settings.stage])
-    make_subject = prepare_subject(config, settings.stage, settings.learner)
-    from pipelines.tune.sweep import draw_trials, run_trials
+    subject = tuning(settings.stage)(config.table(settings.stage), settings.learner, config.seed)
+    from pipelines.tune.running import run_trials  # which loads Ray
 
-    trials = draw_trials(
-        settings, base_settings(config, settings.stage, settings.learner), config.seed
-    )
+    sweep = Sweep(settings, subject)
     with connect(config.ray) as pool:
         if settings.gpus_per_trial:
             require_cuda(settings.gpus_per_trial, "a trial with gpus_per_trial")
         with RunFolder.open(out, config, resume) as folder:
-            subject = make_subject(pool, folder.path / "matching_instances")
+            subject.prepare(pool, folder)
             pool.release()
-            run_trials(trials, settings, subject, folder, max(1, pool.workers))
-            ranked = sorted(trials, key=lambda t: (bool(t.error), -t.progress_pct, t.cost or 0))
-            if ranked[0].error or ranked[0].progress_pct < 100:
-                errors = (trial.error for trial in trials if trial.error)
-                raise NoResultError(f"no trial reached its end: {next(errors, 'all were stopped')}")
-            best = config_with(
-                config, settings.stage, settings.learner, changed(subject.base, ranked[0].values)
-            )
-            write_config(folder.path / "best.toml", best)
-            section = _section(
-                trials, ranked, subject, folder.shown(str(folder.path / "best.toml"))
-            )
+            sweep.keep_in(folder)
+            run_trials(sweep, max(1, pool.workers))
+            while sweep.reopen_best_without_policy():
+                run_trials(sweep, 1, may_stop=False)
+            section = _section(sweep, folder.shown(_write_best(sweep, folder)))
             return folder.finish({"tune": section}), section
 
 
-def _section(trials: list["Trial"], ranked: list["Trial"], subject: Subject, best: str) -> Section:
-    keys, base = list(trials[-1].values), trials[0]
+def _write_best(sweep: Sweep, folder: RunFolder) -> dict[str, str | None]:
+    best, subject, path = sweep.best(), sweep.subject, None
+    table = subject.table_with(subject.settings_with(best.values))
+    write_config(folder.path / "best.toml", RunConfig.of(sweep.settings.stage, table, folder.seed))
+    if policy := sweep.policy_of(best):
+        with atomic_write(path := policy.path_in(folder.path)) as draft:
+            policy.content.tofile(draft)
+    return {"best_config": str(folder.path / "best.toml"), "policy": str(path) if path else None}
+
+
+def _section(sweep: Sweep, files: dict[str, str | None]) -> Section:
+    trials, ranked, keys = sweep.trials, sweep.ranked(), list(sweep.settings.space)
+    base = trials[0]
     stopped = sum(trial.ended and trial.progress_pct < 100 for trial in trials)
     if base is ranked[0]:
         against = "It has the base settings."
@@ -63,22 +64,27 @@ def _section(trials: list["Trial"], ranked: list["Trial"], subject: Subject, bes
         against = f"The base settings were stopped at {base.progress_pct:.0f}%."
     rows = [
         [
-            str(trials.index(trial)),
+            str(trial.number),
             *(_shown(trial.values.get(key, "base")) for key in keys),
             f"{trial.progress_pct:.0f}",
             trial.error or _shown(trial.cost),
         ]
         for trial in ranked
     ]
-    note = f"The cost is {subject.MEANING}. The best of many flatters itself; its run will test it."
+    note = f"The cost is {sweep.subject.meaning}. The best of many flatters itself until tested."
+    fate = f"{stopped} were stopped early"
+    if sweep.settings.scheduler == "pbt":
+        fate = f"{sum(bool(trial.earlier) for trial in trials)} went on from a better one"
+        note += " These are each trial's last settings, and best.toml trains with them throughout."
+    policy = f" Its policy is {files['policy']}." if files["policy"] else ""
     return Section(
         "Sweep",
         f"Trial {rows[0][0]} of {len(trials)} is best on validation, with a cost of "
-        f"{ranked[0].cost:.4g}; {stopped} were stopped early. {against} Next: heuray run {best}",
+        f"{ranked[0].cost:.4g}; {fate}. {against}{policy} Next: heuray run {files['best_config']}",
         [Table("Trials", ["trial", *keys, "done (%)", "cost"], rows, note), _curves(ranked)],
         {
-            "best_config": best,
-            "best_trial": trials.index(ranked[0]),
+            **files,
+            "best_trial": ranked[0].number,
             "stopped_early": stopped,
             "trials": [vars(t) | {"progress_pct": t.progress_pct, "cost": t.cost} for t in trials],
         },
@@ -89,7 +95,7 @@ def _shown(value: Any) -> str:
     return f"{value:.4g}" if isinstance(value, float) else str(value)
 
 
-def _curves(ranked: list["Trial"]) -> Chart:
+def _curves(ranked: list[Trial]) -> Chart:
     figure, axes = new_figure()
     for trial in reversed(ranked):
         colour = COLOURS[0] if trial is ranked[0] else "#b0b0b0"

@@ -1,183 +1,112 @@
-"""Draw the trials, run them under ASHA, and keep what they report. This module loads Ray.
+"""The trials of a sweep: which runs next, and what each has reported.
 
 The sweep's own snapshot is what resumes it. Tune's restore would need a shared disk, and would
 load pickles from the run folder.
 """
 
-import io
-import logging
-import tempfile
-import threading
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import redirect_stdout
-from dataclasses import dataclass, field
-from functools import partial
-from types import SimpleNamespace
-from typing import Any
-
-from ray import tune
-from ray.tune.schedulers import ASHAScheduler
-
-from cluster.process_state import environment
-from cluster.resources import require_free
-from cluster.snapshot_store import shared_store
-from data import InputError, Settings, random_stream
-from pipelines.console import log, progress
+from data import InputError, NoResultError, random_stream
 from pipelines.run_folder import RunFolder
+from pipelines.tune.population import explored, pairs
+from pipelines.tune.searchers import Optuna, draw_trials
 from pipelines.tune.settings import TuneSettings
-from pipelines.tune.subjects import Subject, changed
-from pipelines.tune.trainable import METRIC, TIME, as_trainable, numbered_trial
-
-DRAWS_PER_TRIAL, RETRIES = 100, 3
-LAST_RUNG_PCT = 99.999
-_TUNE_ENVIRONMENT = {
-    "TUNE_DISABLE_SIGINT_HANDLER": "1",
-    "TUNE_DISABLE_AUTO_CALLBACK_LOGGERS": "1",
-    "RAY_AIR_NEW_OUTPUT": "0",
-}
-_ONE_SWEEP = threading.Lock()  # for those variables and standard output are the whole process's
+from pipelines.tune.subject import PolicyFile, Subject
+from pipelines.tune.trial import Trial
 
 
-@dataclass
-class Trial:
-    values: dict[str, Any]
-    curve: list[list[float]] = field(default_factory=list)  # progress in percent, and cost
-    ended: bool = False
-    error: str | None = None
+class Sweep:
+    """Making one checks the search space. `keep_in` comes before all else."""
+
+    def __init__(self, settings: TuneSettings, subject: Subject) -> None:
+        self.settings, self.subject, self.trials = settings, subject, draw_trials(settings, subject)
+        self.running: set[int] = set()
+        self._optuna = self._new_optuna()
+        if settings.scheduler == "pbt":
+            if not any(map(subject.may_change, settings.space)):
+                raise InputError(
+                    f"pbt changes settings midway, and {settings.learner} cannot go on with "
+                    f"another {' or '.join(settings.space)}"
+                )
+            for trial in self.trials:
+                trial.until_pct = settings.first_rung_pct
+
+    def keep_in(self, folder: RunFolder) -> None:
+        """Goes on from the folder's snapshot, if it has one."""
+        self.folder, self._snapshot = folder, folder.snapshot("sweep")
+        if saved := self._snapshot.load():
+            self.trials = [Trial(**each | {"number": n}) for n, each in enumerate(saved)]
+            self._optuna = self._new_optuna()
+        else:
+            for trial in self.trials:
+                folder.discard(f"trial_{trial.number}")  # nothing says what values it had
 
     @property
-    def progress_pct(self) -> float:
-        return self.curve[-1][0] if self.curve else 0.0
+    def unfinished(self) -> list[Trial]:
+        return [trial for trial in self.trials if not trial.ended and not trial.error]
 
-    @property
-    def cost(self) -> float | None:
-        return self.curve[-1][1] if self.curve else None
+    def start_next(self) -> Trial | None:
+        """None if no trial can start until one that runs has stopped."""
+        while self.unfinished and not self.running and all(t.is_waiting for t in self.unfinished):
+            self._pass_rung()
+        ready = (t for t in self.unfinished if t.number not in self.running and not t.is_waiting)
+        if trial := next(ready, None):
+            if self._optuna and trial.number and not trial.begun:
+                self._optuna.choose_for(trial)
+            trial.begun = True
+            self.running.add(trial.number)
+            self._snapshot.save(self._state())
+        return trial
 
+    def record(self, number: int, progress_pct: float, cost: float) -> None:
+        curve = self.trials[number].curve
+        curve[:] = [*(point for point in curve if point[0] < progress_pct), [progress_pct, cost]]
+        self._snapshot.save_if_due(self._state)
 
-def draw_trials(settings: TuneSettings, base: Settings, seed: int) -> list[Trial]:
-    """The first keeps the base settings, so that the winner has had to beat them."""
-    rng, trials, faults = random_stream(seed, "sweep"), [Trial({})], []
-    for _ in range(DRAWS_PER_TRIAL * settings.trials):
-        values = {key: each.draw(rng) for key, each in settings.space.items()}
-        try:
-            changed(base, values)
-        except InputError as error:
-            faults.append(error)
-            continue
-        if len(trials) < settings.trials and all(values != trial.values for trial in trials):
-            trials.append(Trial(values))
-        if len(trials) == settings.trials:
-            break
-    if len(trials) == 1:
-        raise faults[0]
-    if faults:
-        log.info("Some draws were not valid, and were drawn again: %s", faults[0])
-    return trials
-
-
-def run_trials(
-    trials: list[Trial], settings: TuneSettings, subject: Subject, folder: RunFolder, workers: int
-) -> None:
-    """Brings `trials` up to date, from the folder's snapshot and then by running the rest."""
-    if saved := folder.snapshot("sweep").load():
-        trials[:] = [Trial(**each) for each in saved]
-    left = [number for number, trial in enumerate(trials) if not trial.ended]
-    if not left:
-        return
-    logging.getLogger("ray.tune").setLevel(logging.CRITICAL)
-    with (
-        _ONE_SWEEP,
-        tempfile.TemporaryDirectory() as scratch,
-        shared_store(RunFolder(folder.path, folder.seed)) as store,
-        progress("Trials", len(trials)) as update,
-        environment(_TUNE_ENVIRONMENT),
-        redirect_stdout(io.StringIO()),
-    ):
-        require_free("CPU", 1, "a trial")
-        require_free("GPU", settings.gpus_per_trial, "a trial")
-        values = [trial.values for trial in trials]
-        function = partial(
-            numbered_trial, subject=subject, values=values, store=store, every_s=folder.every_s
-        )
-        recorder = _Recorder(trials, folder, update)
-        tuner = tune.Tuner(
-            tune.with_resources(as_trainable(function), {"cpu": 1, "gpu": settings.gpus_per_trial}),
-            param_space={"number": tune.grid_search(left)},
-            tune_config=tune.TuneConfig(
-                scheduler=_scheduler(settings, trials),
-                reuse_actors=True,
-                max_concurrent_trials=workers,
-            ),
-            run_config=tune.RunConfig(
-                storage_path=scratch,
-                verbose=0,
-                callbacks=[recorder],
-                failure_config=tune.FailureConfig(max_failures=RETRIES),
-            ),
-        )
-        # Tune ends its actors after an error, but not after an interrupt. So it gets a thread
-        # that no interrupt reaches, and the recorder raises an error there.
-        with ThreadPoolExecutor(1) as thread:
-            try:
-                thread.submit(tuner.fit).result()
-            finally:
-                recorder.is_called_off = True
-
-
-def _scheduler(settings: TuneSettings, trials: list[Trial]) -> ASHAScheduler | None:
-    """With the rungs that ended trials have filled. A trial at 100% ends by itself."""
-    if settings.first_rung_pct > LAST_RUNG_PCT:
-        return None
-    scheduler = ASHAScheduler(
-        TIME,
-        METRIC,
-        "min",
-        max_t=LAST_RUNG_PCT,  # type: ignore[arg-type]
-        grace_period=settings.first_rung_pct,
-        reduction_factor=settings.reduction,
-        stop_last_trials=False,
-    )
-    nobody: Any = None
-    for number, trial in enumerate(trials):
-        stand_in: Any = SimpleNamespace(trial_id=f"earlier {number}")
-        scheduler.on_trial_add(nobody, stand_in)
-        for done_pct, cost in trial.curve if trial.ended else ():
-            scheduler.on_trial_result(nobody, stand_in, {TIME: done_pct, METRIC: cost})
-    return scheduler
-
-
-class _Recorder(tune.Callback):
-    def __init__(self, trials: list[Trial], folder: RunFolder, update: Any) -> None:
-        self._trials, self._folder, self._update = trials, folder, update
-        self._snapshot = folder.snapshot("sweep")
-        self.is_called_off = False
-
-    def __reduce__(self) -> Any:
-        return tune.Callback, ()  # Tune pickles its settings, which we never read back
-
-    def on_step_begin(self, iteration: int, trials: Any, **_: Any) -> None:
-        if self.is_called_off:
-            raise InterruptedError
-
-    def on_trial_result(
-        self, iteration: int, trials: Any, trial: Any, result: Any, **_: Any
-    ) -> None:
-        ours = self._trials[trial.config["number"]]
-        if TIME in result:
-            ours.curve[:] = [point for point in ours.curve if point[0] < result[TIME]]
-            ours.curve.append([result[TIME], result[METRIC]])
-            self._snapshot.save_if_due(self._state)
-
-    def on_trial_complete(self, iteration: int, trials: Any, trial: Any, **_: Any) -> None:
-        self._trials[trial.config["number"]].ended = True
+    def stopped(self, number: int, error: str | None = None) -> None:
+        """A trial that failed has not ended, so a resumed sweep tries it again."""
+        trial = self.trials[number]
+        trial.error, trial.ended = error, not error and not trial.is_waiting
+        self.running.discard(number)
         self._snapshot.save(self._state())
-        self._folder.discard(f"trial_{trial.config['number']}")
-        self._update(sum(each.ended for each in self._trials))
+        if trial.ended:
+            self.folder.discard(f"trial_{number}")
 
-    def on_trial_error(self, iteration: int, trials: Any, trial: Any, **_: Any) -> None:
-        """It has not ended, so a resumed sweep tries it again."""
-        lines = str(trial.get_error() or "it failed").strip().splitlines()
-        self._trials[trial.config["number"]].error = lines[-1]
+    def ranked(self) -> list[Trial]:
+        return sorted(self.trials, key=lambda t: (bool(t.error), -t.progress_pct, t.cost or 0))
 
-    def _state(self) -> list[dict[str, Any]]:
-        return [vars(trial) | {"error": None} for trial in self._trials]
+    def best(self) -> Trial:
+        if (best := self.ranked()[0]).error or best.progress_pct < 100:
+            errors = (trial.error for trial in self.trials if trial.error)
+            raise NoResultError(f"no trial reached its end: {next(errors, 'all were stopped')}")
+        return best
+
+    def policy_of(self, trial: Trial) -> PolicyFile | None:
+        saved = self.folder.snapshot(f"policy_{trial.number}").load()
+        return saved and PolicyFile(*saved)
+
+    def reopen_best_without_policy(self) -> bool:
+        """A folder may hold a trial's costs alone. Its seed then gives the policy again."""
+        best = self.best()
+        if is_lacking := self.subject.has_policy and not self.policy_of(best):
+            best.ended = False
+        return is_lacking
+
+    def _pass_rung(self) -> None:
+        """If this is cut short, a resumed sweep makes the same choices again."""
+        waiting = self.unfinished
+        rng = random_stream(self.subject.seed, "rung", int(waiting[0].until_pct))
+        for trial, donor in pairs(waiting, rng):
+            if state := self.folder.read(f"trial_{donor.number}"):
+                self.folder.write(f"trial_{trial.number}", state)
+                stretch = {"trial": donor.number, "values": donor.values}
+                trial.earlier = [*donor.earlier, stretch | {"until_pct": donor.progress_pct}]
+                trial.curve = donor.curve.copy()
+                trial.values = explored(donor.values, self.settings.space, self.subject, rng)
+        for trial in waiting:
+            trial.until_pct = min(100, trial.until_pct + self.settings.first_rung_pct)
+
+    def _new_optuna(self) -> Optuna | None:
+        is_asked = self.settings.searcher == "optuna"
+        return Optuna(self.settings, self.subject, self.trials) if is_asked else None
+
+    def _state(self) -> list[dict[str, object]]:
+        return [vars(trial) | {"error": None} for trial in self.trials]

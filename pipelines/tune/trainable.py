@@ -1,7 +1,10 @@
 """A subject as a function that Ray Tune can run. Importing this module loads Ray."""
 
+import json
 import tempfile
-from collections.abc import Callable
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -10,13 +13,17 @@ import ray
 from ray import tune
 
 from cluster import Pool, process_state
-from cluster.devices import cuda_fault
+from cluster.devices import Device, cuda_fault
 from cluster.shipping import shipped
+from data import InputError
 from data.snapshots import Snapshot, SnapshotStore
 from pipelines.config import RunConfig
-from pipelines.tune.subjects import Subject, changed, prepare_subject
+from pipelines.registry import tuning
+from pipelines.run_folder import RunFolder
+from pipelines.tune.subject import PolicyFile, Subject
+from pipelines.tune.trial import METRIC, TIME
 
-METRIC, TIME = "cost", "progress_pct"
+SETTINGS, SNAPSHOT = "settings.json", "snapshot.npz"  # in a checkpoint, beside the policy
 
 Trainable = Callable[[dict[str, Any]], None]
 
@@ -25,12 +32,22 @@ Trainable = Callable[[dict[str, Any]], None]
 def trainable(stage: str, learner: str, config: RunConfig | None = None) -> Trainable:
     """For your own `tune.Tuner`, inside `cluster.connect()` or on a Ray that you have started.
 
-    A trial's values change the learner's settings. It reports `cost`, which is measured on
-    validation and is better when lower, and `progress_pct`.
+    Args:
+        stage: The problem, such as `terminal`, or `own` for the file that the config names.
+        learner: One of that problem's table, or a built-in one.
+        config: It gives the problem's input, the learner's base settings and the seed.
+
+    Returns:
+        A function whose values, nested or with dotted keys, change the learner's settings. It
+        reports `cost`, which is measured on validation and is better when lower, and
+        `progress_pct`. Each report has a checkpoint with the best policy so far, and a trial goes
+        on from the checkpoint that Tune hands it.
     """
+    config = config or RunConfig()
+    subject = tuning(stage)(config.table(stage), learner, config.seed)
     with tempfile.TemporaryDirectory() as folder:
-        subject = prepare_subject(config or RunConfig(), stage, learner)(Pool(), Path(folder))
-    return as_trainable(partial(_with_values, subject=subject))
+        subject.prepare(Pool(), RunFolder(Path(folder), config.seed))
+    return as_trainable(partial(checkpointed_trial, subject=subject))
 
 
 def as_trainable(function: Trainable) -> Trainable:
@@ -42,24 +59,87 @@ def as_trainable(function: Trainable) -> Trainable:
     return tune.with_parameters(trial, function=shipped(function))
 
 
-def _with_values(values: dict[str, Any], subject: Subject) -> None:
-    _train(subject, values, Snapshot())
+def checkpointed_trial(values: dict[str, Any], subject: Subject) -> None:
+    settings, files = subject.settings_with(values), _Files()
+    now = settings.model_dump(mode="json")
+    if handed := tune.get_checkpoint():
+        with handed.as_directory() as folder:
+            files.update({path.name: path.read_bytes() for path in Path(folder).iterdir()})
+        for key in _changed_keys(json.loads(files[SETTINGS]), now):
+            if not subject.may_change(key):
+                raise InputError(f"a trial cannot go on from a checkpoint with another {key}")
+    files[SETTINGS] = json.dumps(now).encode()
+
+    def report(share: float, cost: float, policy: PolicyFile | None) -> None:
+        metrics = {TIME: 100 * share, METRIC: cost}
+        with tempfile.TemporaryDirectory() as folder:
+            for name, content in files.items():
+                Path(folder, name).write_bytes(content)
+            if policy:
+                policy.content.tofile(policy.path_in(folder))
+            try:
+                tune.report(metrics, checkpoint=tune.Checkpoint.from_directory(folder))
+            except RuntimeError as error:  # this node cannot reach the Tuner's storage_path
+                warnings.warn(f"Trials on this node keep no checkpoint: {error}", stacklevel=1)
+                tune.report(metrics)
+
+    subject.train(settings, _device(), Snapshot(files, SNAPSHOT), report)
 
 
-def numbered_trial(
-    trial: dict[str, int],
-    subject: Subject,
-    values: list[dict[str, Any]],
-    store: SnapshotStore,
-    every_s: float,
+def sweep_trial(
+    trial: dict[str, Any], subject: Subject, store: SnapshotStore, every_s: float
 ) -> None:
-    number = trial["number"]
-    _train(subject, values[number], Snapshot(store, f"trial_{number}", every_s))
+    """Its snapshots and its policy go to the driver, so that nodes need share no disk."""
+    snapshot = _HeldSnapshot(store, f"trial_{trial['number']}", every_s)
 
-
-def _train(subject: Subject, values: dict[str, Any], snapshot: Snapshot) -> None:
-    def report(share: float, cost: float) -> None:
+    def report(share: float, cost: float, policy: PolicyFile | None) -> None:
+        if share == 1 and policy:
+            Snapshot(store, f"policy_{trial['number']}").save(policy)
+        if is_at_rung := trial["until_pct"] <= 100 * share < 100:
+            snapshot.save_offered()
         tune.report({TIME: 100 * share, METRIC: cost})
+        if is_at_rung:
+            raise _AtRungError
 
-    has_gpu = ray.get_gpu_ids() and not cuda_fault()
-    subject.train(changed(subject.base, values), "cuda" if has_gpu else "cpu", snapshot, report)
+    with suppress(_AtRungError):
+        subject.train(subject.settings_with(trial["values"]), _device(), snapshot, report)
+
+
+class _AtRungError(Exception):
+    pass
+
+
+class _Files(dict[str, bytes]):
+    """Those of a checkpoint, as a snapshot's store."""
+
+    def read(self, name: str) -> bytes | None:
+        return self.get(name)
+
+    def write(self, name: str, content: bytes) -> None:
+        self[name] = content
+
+
+class _HeldSnapshot(Snapshot):
+    """Can save the state that was last offered, even if that was not due."""
+
+    _offered: Callable[[], Any] | None = None
+
+    def save_if_due(self, state: Callable[[], Any]) -> None:
+        self._offered = state
+        super().save_if_due(state)
+
+    def save_offered(self) -> None:
+        if self._offered:
+            self.save(self._offered())
+
+
+def _changed_keys(then: dict[str, Any], now: dict[str, Any]) -> Iterator[str]:
+    for key, value in now.items():
+        if isinstance(value, dict) and isinstance(then.get(key), dict):
+            yield from (f"{key}.{inner}" for inner in _changed_keys(then[key], value))
+        elif value != then.get(key):
+            yield key
+
+
+def _device() -> Device:
+    return "cuda" if ray.get_gpu_ids() and not cuda_fault() else "cpu"

@@ -5,6 +5,7 @@ they take a twentieth of the time; the rest goes on episode objects that we do n
 """
 
 import logging
+import random
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -163,13 +164,26 @@ class _Spaces(gym.Env):
 def running_algorithm(
     settings: DqnSettings, collector: Collector, seed: int
 ) -> Iterator[BatchedDqn]:
-    algorithm, threads = _build(settings, collector, seed), torch.get_num_threads()
+    with _generators_restored():
+        algorithm, threads = _build(settings, collector, seed), torch.get_num_threads()
     torch.set_num_threads(1)  # batches this small gain nothing from threads, and actors need cores
     try:
         yield algorithm
     finally:
         torch.set_num_threads(threads)
         algorithm.stop()
+
+
+@contextmanager
+def _generators_restored() -> Iterator[None]:
+    """RLlib seeds the global generators, which are the caller's. Our training draws from none."""
+    pythons, numpys = random.getstate(), np.random.get_state()
+    try:
+        with torch.random.fork_rng(devices=[]):
+            yield
+    finally:
+        random.setstate(pythons)
+        np.random.set_state(numpys)
 
 
 def _build(settings: DqnSettings, collector: Collector, seed: int) -> BatchedDqn:

@@ -86,7 +86,7 @@ class PrioritisedBuffer(ReplayBuffer):
 
     def restore(self, state: dict[str, Any]) -> None:
         super().restore(state)
-        self._set_priorities(np.arange(len(self)), state["priorities"])
+        self._set_priorities(np.arange(len(self)), state.get("priorities", 1.0))
 
     def _set_priorities(self, rows: np.ndarray, priorities: np.ndarray | float) -> None:
         self._blocks.put(rows, priorities)

@@ -1,18 +1,33 @@
 import json
+import random
+import shutil
 import subprocess
 import sys
 import time
 from pathlib import Path
 
+import numpy as np
 import pytest
+import ray
+import torch
+from ray import tune
+from ray.tune.schedulers import PopulationBasedTraining
 
 from cluster import Pool
-from data import InputError, read_settings
+from cluster.waiting import waiting_at_most
+from data import InputError, random_seed, read_settings
 from data.snapshots import Snapshot
-from pipelines import RunConfig
+from pipelines import RunConfig, run_sweep, trainable
+from pipelines.registry import PROBLEMS, tuning
 from pipelines.run_folder import RunFolder
-from pipelines.tune.subjects import base_settings, changed, config_with, prepare_subject
-from pipelines.tune.sweep import draw_trials
+from pipelines.tune import running
+from pipelines.tune.sweep import Sweep
+from pipelines.tune.trainable import checkpointed_trial
+from rl import load_policy
+from rl.policy_files import read_policy
+from sim.decisions import Formula
+
+BIN_PACKING = Path(__file__).parents[2] / "examples/bin_packing.py"
 
 SWEEP = """
 snapshot_every_s = 0
@@ -21,6 +36,7 @@ exams = { instances = ["school"], trials = 8, steps = 600_000 }
 stage = "exams"
 learner = "default"
 trials = 8
+searcher = "optuna"
 space.heat = { log_uniform = [0.0001, 50] }
 space.moves.swap = { uniform = [0, 500] }
 """
@@ -49,57 +65,200 @@ def test_a_sweep_stops_poor_trials_and_survives_a_kill(tmp_path, heuray):
     assert tuned.heat == best["values"].get("heat", 0.15)
 
 
+GP = {"population": 6, "generations": 4, "instances": 1, "validation_instances": 4}
+DQN = {"rounds": 2, "validate_every": 1, "decisions_per_round": 100, "validation_instances": 2}
 SMALL = {
     "terminal": {"learners": {
-        "gp": {"population": 20, "generations": 2},
-        "drl-ga-hh": {"rounds": 1, "decisions_per_round": 100, "validation_instances": 2},
+        "gp": GP, "drl-hh": DQN | {"updates_per_round": 2}, "drl-ga-hh": DQN | {"rounds": 1},
     }},
     "matching": {"instances": {"train": 99, "validation": 9, "test": 1}, "training": {"steps": 2}},
     "tsp": {"learners": {"dbpn": {"steps": 2, "validation_instances": 4}}},
+    "exams": {"instances": ["school"], "trials": 2, "steps": 100},
+    "own": {"file": BIN_PACKING, "learners": {"gp": GP}},
 }  # fmt: skip
+CASES = [
+    ("terminal", "gp", {"population": np.int64(8)}),
+    ("terminal", "drl-ga-hh", {"network": {"ga.generations": 2}}),
+    ("matching", "pgn", {"width": 8}),
+    ("tsp", "dbpn", {"activation": np.str_("relu")}),
+    ("exams", "default", {"heat": np.float32(2)}),
+    ("own", "gp", {"tournament": 2}),
+]
 
 
-@pytest.mark.parametrize(
-    ("stage", "name", "key", "value"),
-    [
-        ("terminal", "gp", "population", 30),
-        ("terminal", "drl-ga-hh", "network.ga.generations", 2),
-        ("matching", "pgn", "width", 8),
-        ("tsp", "dbpn", "activation", "relu"),
-    ],
-)
-def test_every_kind_of_learner_can_be_tuned_and_then_run(pool, tmp_path, stage, name, key, value):
-    config, reports = RunConfig.checked(SMALL), []
-    subject = prepare_subject(config, stage, name)(Pool(), tmp_path)
-    for shard in tmp_path.glob("*/*.parquet"):
+def subject_of(stage, name, config=SMALL):
+    return tuning(stage)(RunConfig.checked(config).table(stage), name, 0)
+
+
+def sweep_of(folder=None, stage="exams", learner="default", **settings):
+    config = RunConfig.checked(SMALL | {"tune": {"stage": stage, "learner": learner} | settings})
+    sweep = Sweep(config.tune, subject_of(stage, learner))
+    if folder:
+        sweep.keep_in(RunFolder(folder, 0))
+    return sweep
+
+
+@pytest.mark.parametrize(("stage", "name", "values"), CASES)
+def test_every_kind_of_learner_can_be_tuned_and_then_run(pool, tmp_path, stage, name, values):
+    assert {case[0] for case in CASES} == set(PROBLEMS)
+    subject, reports = subject_of(stage, name), []
+    subject.prepare(Pool(), RunFolder(tmp_path, 0))
+    for shard in tmp_path.glob("*/*/*.parquet"):
         shard.unlink()  # a trial may be on a node that cannot see them
-    settings = changed(subject.base, {key: value})
+    settings = subject.settings_with(values)
     subject.train(settings, "cpu", Snapshot(), lambda *report: reports.append(report))
-    assert reports[-1][0] == 1
-    ready = RunConfig.checked(
-        json.loads(config_with(config, stage, name, settings).model_dump_json())
-    )
-    assert base_settings(ready, stage, name) == settings != subject.base
+    assert [share for share, *_ in reports].index(1) == len(reports) - 1
+    assert bool(reports[-1][2]) == subject.has_policy
+    ready = json.loads(RunConfig.of(stage, subject.table_with(settings), 0).model_dump_json())
+    again = subject_of(stage, name if subject.has_policy else "tuned", ready)
+    assert again.base.model_dump() == settings.model_dump() != subject.base.model_dump()
 
 
 @pytest.mark.parametrize(
-    ("space", "message"),
+    ("settings", "message"),
     [
-        ({"hat": {"uniform": [0, 1]}}, "did you mean 'heat'"),
-        ({"heat": {"uniform": [1, 0]}}, "the lower end comes first"),
-        ({"heat": {"choice": [-1]}}, "greater than 0"),
-        ({"validation_instances": {"choice": [1]}}, "the same in all trials"),
+        ({"space": {"hat": {"uniform": [0, 1]}}}, "did you mean 'heat'"),
+        ({"space": {"heat": {"uniform": [1, 0]}}}, "the lower end comes first"),
+        ({"space": {"heat": {"choice": [-1]}}}, "greater than 0"),
+        ({"space": {"validation_instances": {"choice": [1]}}}, "the same in all trials"),
+        ({"scheduler": "pbt"}, "cannot go on with another heat"),
+        ({"scheduler": "pbt", "searcher": "optuna"}, "nothing to learn from"),
     ],
 )
-def test_a_bad_space_is_refused(space, message):
+def test_a_bad_sweep_is_refused(settings, message):
     with pytest.raises(InputError, match=message):
-        config = RunConfig.checked(
-            {"tune": {"stage": "exams", "learner": "default", "space": space}}
-        )
-        draw_trials(config.tune, base_settings(config, "exams", "default"), 0)
+        sweep_of(**{"space": {"heat": {"uniform": [1, 2]}}} | settings)
 
 
-def test_a_trainable_works_in_a_users_own_tuner(tmp_path):
-    example = Path(__file__).parents[2] / "examples/own_tuner.py"
-    output = subprocess.check_output([sys.executable, example], cwd=tmp_path, text=True)
-    assert "The best: {'heat': 0.15}" in output
+def test_optuna_closes_in_on_the_best_value_even_if_resumed_before_each_trial(tmp_path):
+    space = {"heat": {"uniform": [1, 100]}, "moves": {"choice": [{"swap": 1}, {"swap": 2}]}}
+
+    def misses(searcher):
+        for _ in range(30):
+            sweep = sweep_of(tmp_path / searcher, space=space, trials=30, searcher=searcher)
+            trial = sweep.start_next()
+            sweep.record(trial.number, 100, abs(trial.values.get("heat", 0) - 70))
+            sweep.stopped(trial.number)
+        assert sweep.trials[0].values == {}
+        return np.median([trial.cost for trial in sweep.trials[15:]])
+
+    assert misses("optuna") < misses("random") / 2
+
+
+def test_the_worst_of_a_population_goes_on_from_the_best(tmp_path):
+    space = {"discount": {"uniform": [0.9, 1]}, "network.hidden": {"choice": [[4, 4], [8, 8]]}}
+    sweep = sweep_of(tmp_path, "terminal", "drl-hh", space=space, trials=4, scheduler="pbt")
+    for cost in (9, 5, 1, 3):
+        number = sweep.start_next().number
+        sweep.folder.snapshot(f"trial_{number}").save(f"weights of {number}")
+        sweep.record(number, 25, cost)
+        sweep.stopped(number)
+    sweep = sweep_of(tmp_path, "terminal", "drl-hh", space=space, trials=4, scheduler="pbt")
+    assert sweep.start_next().until_pct == 50
+    states = [sweep.folder.snapshot(f"trial_{number}").load() for number in range(4)]
+    assert states == [f"weights of {number}" for number in (0, 2, 2, 3)]
+    base, heir, donor, _ = (trial.values for trial in sweep.trials)
+    assert base == {}
+    assert heir["network.hidden"] == donor["network.hidden"]
+    assert 0.9 <= heir["discount"] <= 1
+    assert heir["discount"] != donor["discount"]
+
+
+def test_a_population_of_a_users_problem_leaves_its_policy(pool, tmp_path, monkeypatch):
+    pool.release()
+    monkeypatch.chdir(tmp_path)  # a trial works in another folder, where these names mean nothing
+    shutil.copy(BIN_PACKING, "bins.py")
+    Formula.parse("room").save(Path("first.json"))
+    gp = GP | {"start_from": "first.json", "from_rules": False}
+    space = {"mutation": {"uniform": [0.1, 0.6]}}
+    settings = {"stage": "own", "learner": "gp", "trials": 2, "space": space, "scheduler": "pbt"}
+    config = RunConfig.checked(
+        {"own": {"file": "bins.py", "learners": {"gp": gp}}, "tune": settings}
+    )
+    result = run_sweep(config, "out")[0]["tune"]
+    assert [[x for x, _ in trial["curve"]] for trial in result["trials"]] == [[25, 50, 75, 100]] * 2
+    problem, policy = config.own.problem(), Path(result["policy"])
+    instances = problem.draw("validation", 4, random_seed(0, "training", 0))
+    own, first = (
+        e.run(instances)["cost"] for e in (read_policy(policy), problem.rule("first-fit"))
+    )
+    cost = result["trials"][result["best_trial"]]["cost"]
+    assert 100 * (own.mean() / first.mean() - 1) == pytest.approx(cost)
+
+    # The first release's folders have no policies, and fewer facts about each trial.
+    content, snapshot = policy.read_bytes(), RunFolder(Path("out"), 0).snapshot("sweep")
+    keys = "values", "curve", "ended", "error"
+    snapshot.save([{key: trial[key] for key in keys} for trial in snapshot.load()])
+    for path in (policy, *Path("out/snapshots").glob("policy_*")):
+        path.unlink()
+    assert run_sweep(config, "out", resume=True)[0]["tune"]["policy"] == str(policy)
+    assert result["best_trial"] or policy.read_bytes() == content
+
+
+def test_a_sweep_with_no_node_left_gives_up(pool, tmp_path, monkeypatch):
+    monkeypatch.setattr(running, "require_free", lambda *_: None)  # the GPU was there at the start
+    sweep = sweep_of(tmp_path, space={"heat": {"uniform": [1, 2]}}, gpus_per_trial=1)
+    assert "GPU" not in ray.cluster_resources()
+    with waiting_at_most(1), pytest.raises(InputError, match="gave up after 1 s"):
+        running.run_trials(sweep, 1)
+
+
+def test_a_trial_goes_on_from_the_weights_of_its_checkpoint(pool, tmp_path, monkeypatch):
+    subject, kept = subject_of("terminal", "drl-hh"), []
+
+    def keep(metrics, checkpoint):
+        kept.append(Path(checkpoint.to_directory(tmp_path / str(len(kept)))))
+
+    def weights(folder):
+        state = Snapshot(Folder(folder), "snapshot.npz").load()
+        return state["algorithm"]["learner"]["rl_module"]["default_policy"]
+
+    def draws():
+        return random.getstate(), np.random.get_state()[1].tolist(), torch.get_rng_state().tolist()
+
+    monkeypatch.setattr(tune, "report", keep)
+    monkeypatch.setattr(tune, "get_checkpoint", lambda: kept and tune.Checkpoint(kept[0]))
+    before = draws()
+    checkpointed_trial({}, subject)
+    assert draws() == before
+    checkpointed_trial({"learning_rate": [1e-12, 1e-12], "priority_exponent": 0.5}, subject)
+    donor, trained_on, frozen = map(weights, kept)
+    assert all(np.allclose(donor[name], frozen[name]) for name in donor)
+    assert not all(np.allclose(donor[name], trained_on[name]) for name in donor)
+    with pytest.raises(InputError, match=r"with another network\.hidden"):
+        checkpointed_trial({"network.hidden": [4, 4]}, subject)
+
+
+def test_tunes_own_pbt_exploits_and_its_best_checkpoint_has_a_policy(pool, tmp_path):
+    pool.release()
+    scheduler = PopulationBasedTraining(
+        "progress_pct",
+        perturbation_interval=60,
+        hyperparam_mutations={"tournament": [7]},
+        synch=True,
+    )
+    gp = GP | {"from_rules": False}
+    config = RunConfig.checked({"own": {"file": BIN_PACKING, "learners": {"gp": gp}}})
+    results = tune.Tuner(
+        trainable("own", "gp", config),
+        param_space={"tournament": 2, "population": tune.grid_search([2, 20])},
+        tune_config=tune.TuneConfig(
+            metric="cost", mode="min", scheduler=scheduler, reuse_actors=True
+        ),
+        run_config=tune.RunConfig(storage_path=str(tmp_path), verbose=0),
+    ).fit()
+    assert not results.errors
+    donor, heir = sorted(results, key=lambda result: result.config["tournament"])
+    assert heir.config == donor.config | {"tournament": 7}
+    theirs, ours = (
+        Snapshot(Folder(each.checkpoint.path), "snapshot.npz").load() for each in (donor, heir)
+    )
+    assert ours["history"][:3] == theirs["history"][:3]  # with the very seconds that they took
+    assert ours["population"] != theirs["population"]
+    act = load_policy(Path(results.get_best_result().checkpoint.path, "policy.json"))
+    assert act(np.ones((2, 6)), [False, True]) == 1
+
+
+class Folder(str):
+    def read(self, name):
+        return Path(self, name).read_bytes()
