@@ -34,5 +34,8 @@ class RegisteredProblem(Generic[S, Loaded]):
     origin: Callable[[S, str], Any]
     """The settings that decide a data set's instances. A path stands for its content."""
 
+    faults: Callable[[Any, Any], Sequence[str]] | None = None
+    """Its independent checker, given a problem and what `solve` made of it, if it has a `solve`."""
+
     recover: Callable[[S, RunFolder], Results | None] | None = None
     """The table of a run that stored none, from what else its folder holds."""

@@ -3,13 +3,17 @@
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+
 from data import InputError
 from data.matrices import Matrix
+from matching.checker import matrix_faults
+from matching.costs import UNASSIGNED
 from matching.methods import solver
 from matching.problem import FleetProblem
 from matching.solvers import EXACT_SOLVERS, HEURISTICS
 from matching.solvers.search import tabu
-from matching.solving.fleet import solve_fleet
+from matching.solving.fleet import check_fleet, solve_fleet
 from matching.solving.matrix import solve_matrix
 from matching.solving.solution import Method, Solution
 
@@ -36,6 +40,14 @@ def solve(
     if isinstance(problem, Matrix):
         return solve_matrix(problem, chosen)
     return solve_fleet(problem.fleet, problem.rules, chosen, problem.roads)
+
+
+def faults(problem: Matrix | FleetProblem, solution: Solution) -> list[str]:
+    if isinstance(problem, Matrix):
+        return list(matrix_faults(problem.values, solution.pairs))
+    columns = dict(solution.pairs)
+    goes_to = [columns.get(row, UNASSIGNED) for row in range(len(problem.fleet.vehicles))]
+    return check_fleet(*problem, np.array(goes_to)).faults[0]
 
 
 def _method(name: str, model: Path | None, seed: int) -> Method:

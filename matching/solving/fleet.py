@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from data.roads import Roads
-from matching.checker import validate
+from matching.checker import Outcomes, validate
 from matching.costs import UNASSIGNED, CostMatrices, Plans, cost_matrices, distance_of
 from matching.distances import pairwise_km
 from matching.instances import Floats, Integers
@@ -29,12 +29,7 @@ def solve_fleet(
     place = np.repeat(np.arange(len(copies)), copies)
     [chosen] = method.solver(CostMatrices(np.ascontiguousarray(cost[None, :, place]), requests))
     goes_to = np.where(chosen == UNASSIGNED, UNASSIGNED, place[chosen])
-    to_station = goes_to[None] >= requests
-    plans = Plans(
-        request=np.where(to_station, UNASSIGNED, goes_to),
-        station=np.where(to_station, goes_to - requests, UNASSIGNED),
-    )
-    outcomes = validate(instance, rules, plans, roads)
+    outcomes = check_fleet(fleet, rules, roads, goes_to)
     method.refuse(outcomes.faults[0])
     served, charging, total = outcomes.served.item(), outcomes.charging.item(), outcomes.cost.item()
     unit = "min" if rules.cost == "time" else "km"
@@ -75,6 +70,19 @@ def _describe_rules(rules: Rules) -> str:
         f"{rules.reserve_pct:g}% of charge (--reserve-pct). The distance is `{rules.distance}`, "
         f"driven at {rules.speed_kmh:g} km/h."
     )
+
+
+def check_fleet(
+    fleet: OwnFleet, rules: Rules, roads: Roads | None, goes_to: np.ndarray
+) -> Outcomes:
+    """Given each vehicle's column."""
+    requests = len(fleet.requests)
+    to_station = goes_to[None] >= requests
+    plans = Plans(
+        request=np.where(to_station, UNASSIGNED, goes_to),
+        station=np.where(to_station, goes_to - requests, UNASSIGNED),
+    )
+    return validate(fleet.instance, rules, plans, roads)
 
 
 def _useful_slots(station_cost: Floats, slots: Integers) -> Integers:

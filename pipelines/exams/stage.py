@@ -16,7 +16,7 @@ from pipelines.report import Section
 from pipelines.run_folder import RunFolder
 from rl.search import Budget
 from rl.search.accept import compiled_acceptance
-from sim.exams import ExamProblem
+from sim.exams import ExamProblem, check
 
 
 @dataclass(frozen=True)
@@ -72,5 +72,6 @@ PROBLEM = RegisteredProblem(
     learners=lambda settings: settings.methods,
     run=run,
     origin=ExamSettings.origin,
+    faults=lambda problem, found: [f.words for f in check(problem, found.timetable.periods).faults],
     recover=recover,
 )

@@ -3,7 +3,7 @@
 from itertools import starmap
 
 from cluster import Pool
-from matching import Dataset
+from matching import Dataset, solving
 from pipelines.comparison.results import Results
 from pipelines.matching.dataset_settings import DatasetSettings
 from pipelines.matching.evaluation import Evaluation
@@ -51,5 +51,6 @@ PROBLEM = RegisteredProblem(
     learners=lambda settings: {name: settings.training_of(name) for name in settings.networks},
     run=run,
     origin=lambda settings, _: settings.model_dump(include=set(DatasetSettings.model_fields)),
+    faults=solving.faults,
     recover=recover,
 )

@@ -19,6 +19,7 @@ from pipelines.terminal.charts import gantt
 from pipelines.terminal.figures import comparison_summary, training_summary
 from pipelines.terminal.settings import TerminalSettings
 from sim.terminal import Episode, Policy
+from sim.terminal.checker import check
 from sim.terminal.generator import dataset, variants
 from sim.terminal.metrics import METRICS
 
@@ -132,5 +133,6 @@ PROBLEM = RegisteredProblem(
     learners=lambda settings: settings.learners,
     run=run,
     origin=lambda settings, _: settings.model_dump(include=ORIGIN),
+    faults=lambda _, shift: check(shift.episode.terminal, shift.episode.schedule).faults,
     recover=recover,
 )

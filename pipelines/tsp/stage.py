@@ -22,6 +22,7 @@ from pipelines.tsp.evaluation import (
 from pipelines.tsp.section import tour_section
 from pipelines.tsp.settings import TspSettings
 from sim.tours import Graphs, method_names
+from sim.tours.checker import faults
 from sim.tours.generator import Kind
 
 
@@ -75,4 +76,5 @@ PROBLEM = RegisteredProblem(
     learners=lambda settings: settings.learners,
     run=run,
     origin=lambda settings, kind: (settings.nodes, settings.test_instances, settings.roads),
+    faults=faults,
 )

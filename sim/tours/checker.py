@@ -65,3 +65,11 @@ def check(problem: TourProblem, names: Sequence[str]) -> Tour:
         if visits[name] != 1:
             raise NoResultError(f"the tour visits {name!r} {visits[name]} times")
     return Tour(problem, np.array([node[name] for name in names]))
+
+
+def faults(problem: TourProblem, tour: Tour) -> list[str]:
+    try:
+        check(problem, tour.names)
+    except (InputError, NoResultError) as error:
+        return [str(error)]
+    return []

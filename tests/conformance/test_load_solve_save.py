@@ -1,8 +1,10 @@
 """Every problem is loaded, solved and saved alike, and meets damaged files alike."""
 
+import inspect
 import json
 import re
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -11,7 +13,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from data import InputError, NoResultError
-from pipelines import exams, matching, terminal, tsp
+from pipelines import Result, exams, matching, terminal, tsp
+from pipelines.registry import registered
 
 FILES = Path(__file__).parents[2] / "examples/files"
 
@@ -45,10 +48,47 @@ HOSTILE = ["", "nan", "-inf", "1e999", "-1", "0", "²", "٣", "9" * 5000, '"', "
 )
 def test_load_solve_summary_and_save(name, rows, tmp_path):
     api, load = PROBLEMS[name]
-    result = api.solve(load(FILES), seed=1)
+    result = api.solve(problem := load(FILES), seed=1)
+    assert registered(api.__name__.removeprefix("pipelines.")).faults(problem, result) == []
+    assert isinstance(result, Result)
+    assert result.verdict()
     assert json.loads(json.dumps(result.summary(), allow_nan=False))
     api.save(str(tmp_path / "out.csv"), result)
-    assert len(pd.read_csv(tmp_path / "out.csv")) == rows
+    saved, frame = pd.read_csv(tmp_path / "out.csv"), result.to_frame()
+    assert (len(saved), len(frame), list(saved)) == (rows, rows, list(frame))
+
+
+def test_the_checkers_of_plans_and_tours_find_a_place_taken_twice():
+    for name in ("matrix", "fleet"):
+        plan = matching.solve(problem := PROBLEMS[name][1](FILES))
+        assert registered("matching").faults(problem, replace(plan, pairs=[(0, 0), (1, 0)]))
+    tour = tsp.solve(problem := PROBLEMS["tsp"][1](FILES))
+    assert registered("tsp").faults(problem, replace(tour, nodes=tour.nodes[[0, 1, 0, 2]]))
+
+
+@pytest.mark.parametrize("api", [terminal, matching, tsp, exams])
+def test_every_parameter_has_a_type_and_is_documented(api):
+    for function in (api.load, api.solve):
+        for name, parameter in inspect.signature(function).parameters.items():
+            assert parameter.annotation is not parameter.empty
+            assert f" {name}: " in function.__doc__
+
+
+@pytest.mark.parametrize(
+    ("call", "words"),
+    [
+        (lambda: matching.load(), "`vehicles` and `requests`"),
+        (lambda: matching.load(FILES / "costs.csv", reserve_pct=5), "`reserve_pct` is for a fleet"),
+        (lambda: exams.load(FILES / "enrolments.csv"), "`periods`, or a `calendar`"),
+        (lambda: exams.load(FILES / "stops.csv", periods=3), "columns={'student': 'TITLE'}"),
+        (lambda: tsp.load(FILES / "stops.csv", labels="top"), "`labels`"),
+    ],
+)
+def test_errors_name_arguments_and_no_option(call, words):
+    with pytest.raises(InputError) as refusal:
+        call()
+    assert words in str(refusal.value)
+    assert "--" not in str(refusal.value)
 
 
 @pytest.mark.parametrize("name", ["=1+1", "<b>x", "007"])
