@@ -16,7 +16,6 @@ from data.errors import one_of
 
 if TYPE_CHECKING:
     from pipelines.registered_problem import RegisteredProblem
-    from pipelines.tune.subject import Subject
 
 # With the help of its group of commands, if it has one.
 PROBLEMS: dict[str, str | None] = {
@@ -34,5 +33,6 @@ def registered(name: str) -> "RegisteredProblem[Any, Any]":
     return import_module(f"pipelines.{known_problem(name)}.stage").PROBLEM
 
 
-def tuning(name: str) -> "type[Subject]":
+def tuning(name: str) -> Any:
+    """A subclass of `pipelines.tune.subject.Subject`."""
     return import_module(f"pipelines.{known_problem(name)}.tuning").TUNING
