@@ -5,7 +5,7 @@ from matching.checker import Outcomes, validate
 from matching.costs import UNASSIGNED, CostMatrices, Plans, cost_matrices, plans_from_columns
 from matching.dataset import Dataset, Recipe, SplitSizes, generate_shard
 from matching.fleet import FleetSettings
-from matching.gaps import comparable, gap_pct, is_short, short_pct
+from matching.gaps import gap_pct, is_short, short_pct
 from matching.generator import generate_instances
 from matching.instances import Energy, Instances
 from matching.presets import PRESETS
@@ -43,7 +43,6 @@ __all__ = [
     "Solver",
     "SplitSizes",
     "Trial",
-    "comparable",
     "cost_matrices",
     "gap_pct",
     "generate_instances",

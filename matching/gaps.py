@@ -1,7 +1,6 @@
 """How far a method is from the optimum. No penalty constant enters any of these figures."""
 
 import math
-from collections.abc import Iterable
 
 import numpy as np
 
@@ -15,11 +14,6 @@ def is_short(outcomes: Outcomes, optimum: Outcomes) -> Flags:
     return misses | ~outcomes.feasible
 
 
-def comparable(methods: Iterable[Outcomes], optimum: Outcomes) -> Flags:
-    """Where no method is short. Elsewhere a method could look cheap by doing less."""
-    return ~np.any([is_short(outcomes, optimum) for outcomes in methods], axis=0)
-
-
 def short_pct(outcomes: Outcomes, optimum: Outcomes) -> float:
     return 100 * float(is_short(outcomes, optimum).mean())
 
@@ -28,10 +22,6 @@ def gap_pct(values: Floats, optimal_values: Floats, among: Flags) -> float:
     """Summed excess over summed |optimum|; NaN where there is nothing to divide by."""
     total = float(np.abs(optimal_values[among]).sum())
     return 100 * float((values - optimal_values)[among].sum()) / total if total else math.nan
-
-
-def is_optimal(outcomes: Outcomes, optimum: Outcomes) -> Flags:
-    return ~is_short(outcomes, optimum) & np.isclose(outcomes.cost, optimum.cost, rtol=1e-9)
 
 
 def error_measures(values: Floats, optimal_values: Floats) -> dict[str, float]:

@@ -1,10 +1,12 @@
 """The `heuray` command. A subcommand's module is imported only when it is called."""
 
+import ast
 import logging
 import signal
 import sys
+from collections.abc import Iterable
 from importlib import import_module
-from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
 import typer
@@ -14,50 +16,37 @@ from data import InputError, NoResultError
 from pipelines.console import LogToStderr, log, stderr
 from pipelines.registry import PROBLEMS
 
-# The package whose `commands` module has it, and its help.
-COMMANDS = {
-    "run": ("pipelines", "Run a config's stages: train, choose, test, and write a report."),
-    "tune": ("pipelines", "Search a learner's settings on Ray Tune, and write the best config."),
-    "train": ("pipelines.own", "Train a policy for a problem of your own, and test it."),
-    "evaluate": ("pipelines.own", "Compare policies with the rules of a problem of your own."),
-    "compare": ("pipelines.comparison", "Test the methods of runs or tables against each other."),
-    "bench": ("pipelines.bench", "Measure speed and memory, each beside its baseline."),
-}
-HELP = {name: text for name, (_, text) in COMMANDS.items()} | PROBLEMS
+ROOT = Path(__file__).parent
 
 
-class LazyGroup(TyperGroup):
-    """Its commands are stand-ins with a line of help, until one is called."""
+def lazy_group(folders: Iterable[str], **options: Any) -> typer.Typer:
+    """The commands in these folders' `*commands.py`. Their names and help are read as text."""
+    homes: dict[str, str] = {}
 
-    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
-        if (name := args[0]) in self.commands:
-            real = _command(name) if name in COMMANDS else _problem_group(name, args[1:2])
-            real.help, self.commands[name] = HELP[name], real
-        return super().resolve_command(ctx, args)
+    class Group(TyperGroup):
+        def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+            if home := homes.get(name := args[0]):
+                self.commands[name] = typer.main.get_group(import_module(home).app).commands[name]
+            return super().resolve_command(ctx, args)
 
-
-def _command(name: str) -> Any:
-    return typer.main.get_group(import_module(f"{COMMANDS[name][0]}.commands").app).commands[name]
-
-
-def _problem_group(problem: str, called: list[str]) -> TyperGroup:
-    """Study commands load every problem, so the others do not wait for them."""
-    group = typer.Typer(name=problem, no_args_is_help=True)
-    for module in (f"pipelines.{problem}.commands", f"pipelines.{problem}.study_commands"):
-        if not set(called) & set(typer.main.get_group(group).commands) and find_spec(module):
-            group.add_typer(import_module(module).app)
-    return typer.main.get_group(group)
+    group = typer.Typer(cls=Group, no_args_is_help=True, **options)
+    for path in (path for each in folders for path in sorted((ROOT / each).glob("*commands.py"))):
+        for node in ast.parse(path.read_bytes()).body:
+            if isinstance(node, ast.FunctionDef) and node.decorator_list:
+                homes[node.name] = ".".join(path.relative_to(ROOT.parent).with_suffix("").parts)
+                group.command(node.name, help=ast.get_docstring(node))(lambda: None)
+    return group
 
 
-app = typer.Typer(
-    cls=LazyGroup,
+app = lazy_group(
+    [".", *(name for name, about in PROBLEMS.items() if not about), "comparison", "bench"],
     help="Learn heuristics on Ray, and measure how good they are.",
-    no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for _name in filter(HELP.get, HELP):
-    app.command(_name, help=HELP[_name])(lambda: None)
+for _name, _about in PROBLEMS.items():
+    if _about:
+        app.add_typer(lazy_group([_name]), name=_name, help=_about)
 
 
 def main() -> None:

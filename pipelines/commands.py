@@ -36,6 +36,7 @@ def run(
     config: Annotated[Path | None, typer.Argument(help="A TOML config.")] = None,
     trips: Annotated[Path | None, typer.Option(help="A trip file for the matching stage.")] = None,
 ) -> None:
+    """Run a config's stages: train, choose on validation, test, and write a report."""
     settings, out = options.config_and_folder(config)
     if files := {key: value for key, value in {"trips": trips, **vars(reading)}.items() if value}:
         readers = [s for s in settings.stages if "trips" in type(settings.table(s)).model_fields]
@@ -53,5 +54,6 @@ def run(
 def tune(
     options: Run, config: Annotated[Path, typer.Argument(help="A TOML config with a tune table.")]
 ) -> None:
+    """Search a learner's settings on Ray Tune, and write the best config."""
     summary, section = run_sweep(*options.config_and_folder(config), options.resume)
     emit(summary, options.as_json, section.answer, f"Report: {summary['report']}")

@@ -17,7 +17,7 @@ from data.errors import one_of
 if TYPE_CHECKING:
     from pipelines.registered_problem import RegisteredProblem
 
-# With the help of its group of commands, if it has one.
+# With the help of its group of commands. Without one, its commands are at the top level.
 PROBLEMS: dict[str, str | None] = {
     "terminal": "Dispatch trucks in a container terminal.",
     "matching": "Match vehicles to ride requests and stations.",

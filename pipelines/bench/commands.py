@@ -17,5 +17,6 @@ def bench(
         str | None, typer.Argument(help="One benchmark; the quick ones by default.")
     ] = None,
 ) -> None:
+    """Measure speed and memory, each beside its baseline."""
     results = run_benchmarks(name, common.seed)
     common.emit(results, *(as_table(*result) for result in results.items()))

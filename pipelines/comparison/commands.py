@@ -27,6 +27,7 @@ def compare(
     measure: Annotated[str, typer.Option(help="The column to compare. Less is better.")] = "cost",
     out: Annotated[Path | None, typer.Option(help="A .csv, .xlsx, .tex or .html file.")] = None,
 ) -> None:
+    """Test the methods of runs or tables against each other."""
     if out:
         check_suffix(out)
         reports = (Path(source, "report.html") for source in sources)

@@ -10,12 +10,7 @@ from data.roads import ROAD_FILES
 from matching import solving
 from matching.solving.solution import Solution
 from pipelines.matching import files
-from pipelines.options import (
-    Common,
-    MatrixReading,
-    Roads,
-    command,
-)
+from pipelines.options import Common, MatrixReading, Roads, command
 from pipelines.report import Table
 
 PRINTED_LINES = 200

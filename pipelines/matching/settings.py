@@ -6,12 +6,7 @@ from pydantic import field_validator
 
 from cluster.devices import Device
 from data.errors import one_of
-from matching import (
-    HEURISTICS,
-    MatrixTraining,
-    PaperTraining,
-    Recipe,
-)
+from matching import HEURISTICS, MatrixTraining, PaperTraining, Recipe
 from matching.methods import METHODS, NETWORK_METHODS, network_of
 from matching.solvers.programmes import OPTIONAL_MODULES, is_installed
 from pipelines.matching.dataset_settings import DatasetSettings

@@ -45,6 +45,7 @@ def train(
     config: Config = None,
     resume: Resume = False,
 ) -> None:
+    """Train a policy for a problem of your own, and test it."""
     given = read_settings(config, RunConfig)
     table = given.table("own").override(file=file, test_instances=count)
     table = table.training_only(method, table.learner_of(method).override(**vars(training)))
@@ -74,6 +75,7 @@ def evaluate(
     out: Page = None,
     config: Config = None,
 ) -> None:
+    """Compare policies with the rules of a problem of your own."""
     table = read_settings(config, RunConfig).table("own")
     table = table.override(file=file, policies=policy or None, test_instances=count, learners={})
     check_page_path(out, *table.inputs)

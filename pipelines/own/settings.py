@@ -4,8 +4,6 @@ from pathlib import Path
 
 from data import InputError
 from pipelines.decisions.settings import DecisionSettings
-from pipelines.own.pace import fitted_to_pace
-from rl import LearnerSettings
 from sim.decisions import DecisionProblem
 
 
@@ -23,7 +21,3 @@ class OwnSettings(DecisionSettings):
         if not self.file:
             raise InputError('the stage own needs `file = "FILE.py"` under [own]')
         return read_problem(self.file)
-
-    @staticmethod
-    def fitted(learner: LearnerSettings, problem: DecisionProblem) -> LearnerSettings:
-        return learner.override(**fitted_to_pace(learner, problem))

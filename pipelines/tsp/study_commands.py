@@ -5,10 +5,7 @@ from typing import Annotated
 
 import typer
 
-from data import (
-    InputError,
-    read_settings,
-)
+from data import InputError, read_settings
 from pipelines.config import RunConfig
 from pipelines.options import (
     Address,
