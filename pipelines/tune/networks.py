@@ -29,12 +29,12 @@ class NetworkSubject(Subject):
         task = self.task(settings.override(workers=1))
         about = {"seed": self.seed, **task.origin, "training": task.settings.model_dump()}
         least, state, *kept = snapshot.load() or (math.inf, None)
-        best = PolicyFile(*kept) if kept else None
+        best = PolicyFile(*kept) if kept else None  # a sweep trains a winner without one again
         for checkpoint in checkpoints(task, self.seed, state, device):
-            if (cost := distance_from_optimum(checkpoint.metrics)) < least or not best:
+            if (cost := distance_from_optimum(checkpoint.metrics)) < least:
                 facts = about | {"step": checkpoint.step}
                 save = partial(save_network, network=checkpoint.network, about=facts)
                 least, best = cost, PolicyFile.of(save, ".safetensors")
             if checkpoint.step < settings.steps:
-                snapshot.save_if_due([least, checkpoint.state, *best].copy)
+                snapshot.save_if_due([least, checkpoint.state, *(best or ())].copy)
             report(checkpoint.step / settings.steps, least, best)

@@ -33,7 +33,7 @@ class Sweep:
         """Goes on from the folder's snapshot, if it has one."""
         self.folder, self._snapshot = folder, folder.snapshot("sweep")
         if saved := self._snapshot.load():
-            self.trials = [Trial(**each | {"number": n}) for n, each in enumerate(saved)]
+            self.trials = [Trial(**{"number": n, "begun": True} | t) for n, t in enumerate(saved)]
             self._optuna = self._new_optuna()
         else:
             for trial in self.trials:

@@ -262,3 +262,15 @@ def test_tunes_own_pbt_exploits_and_its_best_checkpoint_has_a_policy(pool, tmp_p
 class Folder(str):
     def read(self, name):
         return Path(self, name).read_bytes()
+
+
+def test_a_snapshot_without_its_best_network_keeps_its_cost(tmp_path):
+    subject, snapshot, reports = (
+        subject_of("tsp", "dbpn"),
+        RunFolder(tmp_path, 0, 0).snapshot("a"),
+        [],
+    )
+    subject.train(subject.base, "cpu", snapshot, lambda *_: None)
+    snapshot.save([-1.0, snapshot.load()[1]])  # as the first release wrote it
+    subject.train(subject.base, "cpu", snapshot, lambda *report: reports.append(report))
+    assert reports == [(1, -1.0, None)]
