@@ -12,9 +12,9 @@ from pathlib import Path
 import numpy as np
 
 from cluster import connect
-from pipelines.comparison.trials import compare
 from pipelines.decisions.trials import PolicyTrials
 from pipelines.terminal.catalogue import Catalogue
+from pipelines.trials import compare
 from sim.terminal.generator import busy_fleet, generate, varied_terminal
 
 POLICIES = ("lookahead", "least-wait", "network")

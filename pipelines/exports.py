@@ -3,8 +3,8 @@
 from pipelines import run
 from pipelines.api import Result, public
 from pipelines.comparison import runs
-from pipelines.comparison.results import Results
 from pipelines.config import RunConfig
+from pipelines.results import Results
 from pipelines.terminal.live import Dispatcher
 from pipelines.tune import study
 from pipelines.tune.trainable import trainable

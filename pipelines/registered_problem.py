@@ -6,8 +6,8 @@ from typing import Any, Generic, TypeVar
 
 from cluster import Pool
 from data import Settings
-from pipelines.comparison.results import Results
 from pipelines.report import Section
+from pipelines.results import Results
 from pipelines.run_folder import RunFolder
 
 S = TypeVar("S", bound=Settings)

@@ -11,13 +11,13 @@ from typing import Any
 from ray import cloudpickle
 
 from cluster import Pool, RaySettings, connect
-from pipelines.comparison.trials import compare
 from pipelines.decisions.trials import PolicyTrials
 from pipelines.exams.settings import ExamSettings
 from pipelines.exams.solving import Method
 from pipelines.exams.trials import ExamTrials, TrialSetup
 from pipelines.terminal.catalogue import Catalogue
 from pipelines.terminal.learners import learner
+from pipelines.trials import compare
 from rl.evolution import seeded_deap
 from rl.gp.fitness import Fitness
 from rl.gp.trees import Breeder

@@ -1,1 +1,1 @@
-"""Methods on the same instances: one table of results, and what is read from it."""
+"""`heuray compare`: stored tables of results, tested against each other and exported."""

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from pipelines.comparison.results import Results
 from pipelines.numbers import finite_or_none
 from pipelines.report import Chart, Table, new_figure
+from pipelines.results import Results
 from pipelines.statistics import Difference, Interval, interval, paired, unpaired
 
 PAIRED, BY_NAME, UNPAIRED = "paired", "paired by name", "unpaired"

@@ -15,9 +15,9 @@ from data.errors import one_of
 from data.export import as_frame
 from pipelines.comparison.contrasts import Contrasts
 from pipelines.comparison.latex import as_latex
-from pipelines.comparison.results import COLUMNS, Results
 from pipelines.comparison.stored import read_results, read_run
 from pipelines.report import Chart, Section, Table, write_report
+from pipelines.results import COLUMNS, Results
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from data import InputError, read_document, read_settings, read_table, write_table
-from pipelines.comparison.results import COLUMNS, Results
 from pipelines.config import RunConfig
 from pipelines.console import log
 from pipelines.registry import registered
+from pipelines.results import COLUMNS, Results
 from pipelines.run_folder import RunFolder, local_copy
 from pipelines.run_record import CONFIG, FORMAT, RECORD
 

@@ -4,12 +4,12 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from cluster import Pool
-from pipelines.comparison.results import Results
-from pipelines.comparison.trials import compare
 from pipelines.decisions.settings import DecisionSettings
 from pipelines.decisions.training import Trained, label_of, train_learner
 from pipelines.decisions.trials import Entrants, PolicyTrials, best_of
+from pipelines.results import Results
 from pipelines.run_folder import RunFolder
+from pipelines.trials import compare
 from rl import LearnerSettings
 from sim.decisions import DecisionProblem
 from sim.decisions.problem import Runnable

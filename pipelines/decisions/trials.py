@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from cluster import Pool
-from pipelines.comparison.results import Results
-from pipelines.comparison.trials import Trials
+from pipelines.results import Results
+from pipelines.trials import Trials
 from sim.decisions import Instances
 from sim.decisions.problem import Objective, Runnable
 

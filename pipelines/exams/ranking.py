@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from pipelines.comparison.results import Results
 from pipelines.exams.trials import CURVE
 from pipelines.report import Chart, Section, Table, new_figure
+from pipelines.results import Results
 from pipelines.statistics import Interval, interval, paired
 from sim.exams.objectives import prices_violations
 

@@ -6,14 +6,14 @@ from itertools import product
 
 from cluster import Pool
 from data.snapshots import Snapshot
-from pipelines.comparison.results import Results
-from pipelines.comparison.trials import compare
 from pipelines.exams.ranking import ranking_section
 from pipelines.exams.settings import ExamSettings
 from pipelines.exams.trials import ExamTrials, Trial, TrialSetup, trial_row
 from pipelines.registered_problem import RegisteredProblem
 from pipelines.report import Section
+from pipelines.results import Results
 from pipelines.run_folder import RunFolder
+from pipelines.trials import compare
 from rl.search import Budget
 from rl.search.accept import compiled_acceptance
 from sim.exams import ExamProblem, check

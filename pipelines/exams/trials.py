@@ -10,9 +10,9 @@ import numpy as np
 
 from cluster import Pool
 from data import random_seed
-from pipelines.comparison.results import Results
-from pipelines.comparison.trials import Trials
 from pipelines.exams.solving import Method
+from pipelines.results import Results
+from pipelines.trials import Trials
 from rl.search import Acceptance, Budget, Searcher
 from sim.exams import ExamProblem, check
 from sim.exams.objectives import prices_violations

@@ -9,8 +9,8 @@ import numpy as np
 
 from matching import EXACT_SOLVERS, gap_pct
 from matching.gaps import error_measures
-from pipelines.comparison.results import Results
 from pipelines.numbers import finite_or_none
+from pipelines.results import Results
 from pipelines.statistics import Difference, paired
 
 QUANTILES = (0.05, 0.5, 0.95, 0.99)

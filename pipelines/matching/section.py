@@ -7,7 +7,6 @@ from cluster import Pool
 from data.snapshots import Snapshot
 from matching import Dataset, plans_from_columns
 from matching.methods import network_of
-from pipelines.comparison.trials import compare
 from pipelines.matching.answer import answer
 from pipelines.matching.charts import gap_against_time, gap_by_size
 from pipelines.matching.evaluation import Evaluation
@@ -16,6 +15,7 @@ from pipelines.matching.route_map import route_map
 from pipelines.matching.tables import comparison_table, error_table, time_table
 from pipelines.matching.trials import MatchingTrials
 from pipelines.report import Chart, Section
+from pipelines.trials import compare
 
 
 def evaluate(

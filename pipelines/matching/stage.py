@@ -4,7 +4,6 @@ from itertools import starmap
 
 from cluster import Pool
 from matching import Dataset, solving
-from pipelines.comparison.results import Results
 from pipelines.matching.dataset_settings import DatasetSettings
 from pipelines.matching.evaluation import Evaluation
 from pipelines.matching.generation import Prepared, generate_dataset, prepare
@@ -13,6 +12,7 @@ from pipelines.matching.settings import MatchingSettings
 from pipelines.matching.trials import MatchingTrials
 from pipelines.registered_problem import RegisteredProblem
 from pipelines.report import Section
+from pipelines.results import Results
 from pipelines.run_folder import RunFolder
 
 

@@ -14,9 +14,9 @@ from matching import CostMatrices, Outcomes, Solver, is_short
 from matching.benchmark import Benchmark
 from matching.methods import network_of, solver
 from matching.solvers.programmes import SolverUnavailableError
-from pipelines.comparison.results import Results
-from pipelines.comparison.trials import Trials
 from pipelines.console import log
+from pipelines.results import Results
+from pipelines.trials import Trials
 
 TIMED_ALONE, TIMED_ALONE_S = 200, 1.0
 

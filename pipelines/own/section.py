@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
-from pipelines.comparison.results import Results
 from pipelines.numbers import microseconds
 from pipelines.report import Section, Table
+from pipelines.results import Results
 from pipelines.statistics import Interval, interval
 from sim.decisions import DecisionProblem
 

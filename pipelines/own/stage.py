@@ -5,7 +5,6 @@ from functools import partial
 
 from cluster import Pool
 from data import InputError
-from pipelines.comparison.trials import compare
 from pipelines.decisions.study import entrants_of, study
 from pipelines.decisions.training import learning_curves
 from pipelines.decisions.trials import PolicyTrials
@@ -16,6 +15,7 @@ from pipelines.own.settings import OwnSettings
 from pipelines.registered_problem import RegisteredProblem
 from pipelines.report import Section
 from pipelines.run_folder import RunFolder
+from pipelines.trials import compare
 from rl import LearnerSettings
 from sim.decisions import DecisionProblem
 

@@ -11,7 +11,7 @@ import rich.box
 import rich.table
 
 from data.printable import printable
-from pipelines.comparison.results import Results
+from pipelines.results import Results
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

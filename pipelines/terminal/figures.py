@@ -3,8 +3,8 @@
 from dataclasses import asdict
 from typing import Any
 
-from pipelines.comparison.results import Results
 from pipelines.decisions.training import Trained
+from pipelines.results import Results
 from pipelines.statistics import interval
 from pipelines.terminal.catalogue import BASELINE, REFERENCE
 from sim.terminal.metrics import METRICS

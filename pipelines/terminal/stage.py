@@ -7,11 +7,11 @@ import numpy as np
 
 from cluster import Pool
 from data import read_table
-from pipelines.comparison.results import Results
 from pipelines.decisions.study import entrants_of, study, tested
 from pipelines.decisions.training import label_of, learning_curves
 from pipelines.registered_problem import RegisteredProblem
 from pipelines.report import Chart, Section, Table
+from pipelines.results import Results
 from pipelines.run_folder import RunFolder
 from pipelines.terminal import tables
 from pipelines.terminal.catalogue import BASELINE, REFERENCE, Catalogue

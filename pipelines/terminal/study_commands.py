@@ -7,7 +7,6 @@ import typer
 
 from cluster.devices import check_request
 from data import InputError, check_new_folder, read_settings, written_together
-from pipelines.comparison.trials import compare
 from pipelines.config import RunConfig
 from pipelines.decisions.training import train_learner
 from pipelines.decisions.trials import PolicyTrials, best_of
@@ -30,6 +29,7 @@ from pipelines.terminal.explanation import explain_policy
 from pipelines.terminal.figures import comparison_summary, training_summary
 from pipelines.terminal.learners import learner
 from pipelines.terminal.options import AnyFleet, Dataset, OwnTimes
+from pipelines.trials import compare
 from sim.terminal.episodes import Episode
 from sim.terminal.files import write_layout, write_tasks
 

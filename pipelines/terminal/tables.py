@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from pipelines.comparison.results import Results
 from pipelines.decisions.training import Trained
 from pipelines.report import Table
+from pipelines.results import Results
 from pipelines.terminal.catalogue import BASELINE, REFERENCE
 from pipelines.terminal.figures import MILESTONE_PCT, episodes_to_milestone, saved_by_seed_pct
 from sim.terminal import Problem

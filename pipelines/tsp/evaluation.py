@@ -13,9 +13,9 @@ from cluster import Pool
 from data import InputError, random_stream
 from data.roads import read_roads
 from data.snapshots import Snapshot
-from pipelines.comparison.results import Results
-from pipelines.comparison.trials import Trials
 from pipelines.console import log, progress
+from pipelines.results import Results
+from pipelines.trials import Trials
 from pipelines.tsp.settings import TspSettings
 from sim.tours import Graphs, TourSolver, gaps_pct, generate_graphs, method_names, tour_solver
 from sim.tours.exact import proven_optimum

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from pipelines.comparison.results import Results
 from pipelines.numbers import microseconds, percent
 from pipelines.report import Chart, Section, Table, new_figure
+from pipelines.results import Results
 from pipelines.statistics import interval
 from pipelines.tsp.evaluation import PROVEN_UP_TO
 from sim.tours.methods import THEN_SEARCH

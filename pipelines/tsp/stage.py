@@ -7,11 +7,11 @@ from pathlib import Path
 from cluster import Pool
 from data.errors import one_of
 from data.snapshots import Snapshot
-from pipelines.comparison.results import Results
-from pipelines.comparison.trials import compare
 from pipelines.registered_problem import RegisteredProblem
 from pipelines.report import Section
+from pipelines.results import Results
 from pipelines.run_folder import RunFolder
+from pipelines.trials import compare
 from pipelines.tsp.evaluation import (
     TourTrials,
     chosen_solvers,

@@ -14,8 +14,8 @@ from cluster import Pool
 from data import InputError, read_settings
 from pipelines import RunConfig, compare_runs, run, run_pipeline
 from pipelines.cli import app
-from pipelines.comparison.results import COLUMNS
 from pipelines.registry import PROBLEMS, registered
+from pipelines.results import COLUMNS
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 GP = {"gp": {"population": 20, "generations": 2, "validation_instances": 10}}

@@ -10,13 +10,13 @@ import pytest
 from cluster import Pool
 from data import InputError, read_settings
 from matching import Outcomes
-from pipelines.comparison.results import Results
 from pipelines.matching import stage
 from pipelines.matching.answer import answer
 from pipelines.matching.evaluation import Evaluation
 from pipelines.matching.generation import generate_dataset
 from pipelines.matching.settings import MatchingSettings
 from pipelines.matching.trials import MatchingTrials
+from pipelines.results import Results
 from pipelines.run_folder import RunFolder
 
 SMALL = MatchingSettings.checked(

@@ -7,8 +7,8 @@ from typing import Any
 
 from cluster import Pool
 from data.snapshots import Snapshot
-from pipelines.comparison.results import Results
 from pipelines.console import progress
+from pipelines.results import Results
 
 
 class Trials(ABC):
