@@ -29,7 +29,8 @@ def kernel(function: F | None = None, /, *, allocates: bool = True, **options: A
     """
 
     def compile_(function: F) -> F:
-        compiled = numba.njit(**_OPTIONS | {"_nrt": allocates} | options)(function)
+        settings: dict[str, Any] = _OPTIONS | {"_nrt": allocates} | options
+        compiled: Any = numba.njit(**settings)(function)
         compiled._cache = KernelCache(function)
         return cast(F, compiled)
 
@@ -49,6 +50,12 @@ def callback(function: Callable[..., Any], signature: Any, is_ours: bool = True)
     compiled._cache = KernelCache(function)
     compiled.compile()
     return compiled
+
+
+def set_apart(kind: type) -> None:
+    """numba tells named tuples apart by name, so an edited class would get the old one's kernels."""
+    home = id(kind) if kind.__module__ == "__main__" else kind.__module__
+    kind.__name__ = f"{kind.__qualname__} of {home}"
 
 
 class ByType(Generic[F]):

@@ -77,8 +77,9 @@ def _classes(types: Any) -> Iterator[type]:
 
 
 def _is_importable(kind: type) -> bool:
-    """A class that Ray sent by value names a module, such as `__main__`, that is not its source."""
-    return getattr(sys.modules.get(kind.__module__), kind.__qualname__, None) is kind
+    """Any other class is pickled by value, and would come back as another type."""
+    module = None if kind.__module__ == "__main__" else sys.modules.get(kind.__module__)
+    return getattr(module, kind.__qualname__, None) is kind
 
 
 @cache

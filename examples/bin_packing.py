@@ -5,7 +5,7 @@ from typing import ClassVar
 import gymnasium as gym
 import numpy as np
 
-CAPACITY, ITEMS = 100, 100
+CAPACITY, ITEMS, SIZES = 150, 120, (20, 100)  # Falkenauer's uniform instances
 
 
 class BinPacking(gym.Env):
@@ -18,7 +18,7 @@ class BinPacking(gym.Env):
 
     def reset(self, *, seed=None, options=None):
         super().reset(seed=seed)
-        self.items = np.clip(np.rint(45 * self.np_random.weibull(3, ITEMS + 1)), 1, CAPACITY)
+        self.items = self.np_random.integers(*SIZES, ITEMS + 1, endpoint=True)
         self.room = np.full(ITEMS, float(CAPACITY))
         self.packed = self.bins = 0
         return self.observe()

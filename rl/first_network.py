@@ -51,7 +51,10 @@ class NetworkSettings(LearnerSettings):
             else survey.scale(parse(name))
             for name in spec.features
         }
-        context = Context(columns=problem.features, rules=dict(problem.rules), scales=scales)
+        rules = dict(problem.rules)
+        written = (name for name in spec.hints if name not in layout.coded_rules)
+        leads = {name: survey.lead(parse(rules.get(name, name))) for name in written}
+        context = Context(columns=problem.features, rules=rules, leads=leads, scales=scales)
         network = _new(spec, context, layout, seed)
         actions = spec.hints if spec.queues else spec.heuristics
         followers = [_following(network, n) for n, name in enumerate(spec.hints) if name in actions]
@@ -89,11 +92,11 @@ def _new(spec: QNetworkSpec, context: Context, layout: Layout, seed: int) -> Net
 
 
 def _following(network: Network, hint: int) -> Network:
-    """One unit of each layer passes the hint on, and nothing else reaches the output yet."""
+    """One unit of each layer passes the hint on, and all else is too faint to outweigh it."""
     weights = {name: layer.copy() for name, layer in network.weights.items()}
-    for layer in weights.values():
-        layer[:, 0] = 0
-    weights["head"][:] = 0
+    for name in ("first", "second", "context"):
+        weights[name][:, 0] = 0
+    weights["head"] *= HINT_WEIGHT / 100
     weights["first"][len(network.spec.features) + hint, 0] = weights["second"][0, 0] = 1
     weights["head"][0, 0] = HINT_WEIGHT
     return replace(network, weights=weights)

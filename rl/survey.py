@@ -83,6 +83,14 @@ class Survey:
         spans = spans[np.isfinite(spans) & (spans > 0)]
         return float(np.median(spans)) if len(spans) else 0.0
 
+    def lead(self, tokens: Tokens) -> float:
+        """How far a formula's lowest value in a decision typically lies below the next."""
+        values = self.values(tokens)
+        with np.errstate(all="ignore"):
+            behind = values - np.repeat(np.fmin.reduceat(values, self.starts), self.sizes)
+        leads = np.minimum.reduceat(np.where(behind > 0, behind, np.inf), self.starts)
+        return float(np.median(leads[np.isfinite(leads)])) if np.isfinite(leads).any() else 1.0
+
     def picks(self, tokens: Tokens) -> np.ndarray:
         """The column that a formula picks in each decision."""
         values = np.nan_to_num(self.values(tokens), nan=np.inf, posinf=np.inf)

@@ -16,7 +16,6 @@ import numpy as np
 import ray
 import torch
 from ray.rllib.algorithms.dqn import DQN, DQNConfig
-from ray.rllib.algorithms.dqn.torch.dqn_torch_learner import DQNTorchLearner
 from ray.rllib.core import DEFAULT_MODULE_ID
 from ray.rllib.core.rl_module import RLModuleSpec
 from ray.rllib.policy.sample_batch import MultiAgentBatch, SampleBatch
@@ -29,39 +28,12 @@ from cluster.shipping import shipped_class
 from cluster.workarounds import WithoutResultsFolder, rllib_learners_meeting
 from data import random_stream
 from rl.dqn.collector import Collector
+from rl.dqn.learner import LEARNING_RATE, QLearner
 from rl.dqn.migration import with_rows
 from rl.dqn.module import QModule, export_weights
 from rl.dqn.replay import Batch, PrioritisedBuffer, ReplayBuffer
 from rl.dqn.settings import DqnSettings
 from sim.decisions.q_values import Weights
-
-LEARNING_RATE = "learning_rate"  # among the timesteps of an update
-
-
-class QLearner(DQNTorchLearner):
-    def configure_optimizers_for_module(self, module_id: str, config: Any = None) -> None:
-        parameters = [p for p in self.get_parameters(self.module[module_id]) if p.requires_grad]
-        optimiser: torch.optim.Optimizer
-        if config.learner_config_dict["optimiser"] == "rmsprop":
-            optimiser = torch.optim.RMSprop(parameters)
-        else:
-            optimiser = torch.optim.Adam(parameters, fused=True)
-        self.register_optimizer(
-            module_id=module_id, optimizer=optimiser, params=parameters, lr_or_lr_schedule=config.lr
-        )
-
-    def before_gradient_based_update(self, *, timesteps: dict[str, Any]) -> None:
-        """RLlib's own schedules go by steps, and ours may go by time."""
-        super().before_gradient_based_update(timesteps=timesteps)
-        for group in self.get_optimizer().param_groups:
-            group["lr"] = timesteps[LEARNING_RATE]
-
-    def after_gradient_based_update(self, *, timesteps: dict[str, Any]) -> None:
-        """RLlib's state leaves out when the target was last renewed, so it is worked out here."""
-        every = self.config.target_network_update_freq  # type: ignore[attr-defined]
-        last = (timesteps[NUM_ENV_STEPS_SAMPLED_LIFETIME] - 1) // every * every
-        self.last_update_ts_by_mid[DEFAULT_MODULE_ID] = last
-        super().after_gradient_based_update(timesteps=timesteps)
 
 
 class TidyDqn(WithoutResultsFolder, DQN):
@@ -203,7 +175,10 @@ def _build(settings: DqnSettings, collector: Collector, seed: int) -> BatchedDqn
         )
         .learners(
             learner_class=shipped_class(QLearner) if is_remote else QLearner,
-            learner_config_dict={"optimiser": settings.optimiser},
+            learner_config_dict={
+                "optimiser": settings.optimiser,
+                "persistence": settings.persistence,
+            },
             num_learners=settings.learners if is_remote else 0,
             num_gpus_per_learner=int(device == "cuda"),
             num_cpus_per_learner=0,  # like the driver's own, since the pool holds every CPU
@@ -223,12 +198,8 @@ def _build(settings: DqnSettings, collector: Collector, seed: int) -> BatchedDqn
         algorithm = BatchedDqn(config)
     algorithm.settings, algorithm.collector = settings, collector
     algorithm.cost_unit = settings.cost_unit
-    size, rng, exponent = (
-        settings.replay_size,
-        random_stream(seed, "replay"),
-        settings.priority_exponent,
-    )
-    algorithm.replay = (
-        PrioritisedBuffer(size, rng, exponent) if exponent else ReplayBuffer(size, rng)
-    )
+    size, rng, plays = settings.replay_size, random_stream(seed, "replay"), settings.plays
+    algorithm.replay = ReplayBuffer(size, rng, plays)
+    if settings.priority_exponent:
+        algorithm.replay = PrioritisedBuffer(size, rng, settings.priority_exponent, plays)
     return algorithm

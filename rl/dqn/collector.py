@@ -26,7 +26,7 @@ class Job(NamedTuple):
 
 
 def roll_out(job: Job) -> Batch:
-    played = record(job.network, job.instances, job.seeds, job.exploration)
+    played = record(job.network, job.instances, job.seeds, job.exploration, job.settings.reach)
     return transitions(played, job.network.spec, job.settings)
 
 

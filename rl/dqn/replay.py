@@ -8,11 +8,13 @@ from rl.dqn.rollouts import widened
 
 Batch = dict[str, np.ndarray]  # columns under RLlib's names
 OBSERVATIONS = ("obs", "new_obs")  # (row, candidate, width); the last number marks open candidates
+# Rows of one instance and step form a group, which is stored and sampled together.
+PLACE, GROUP = "place", "group"  # a row's number in its group; in a sample, its group's number
 
 
 class ReplayBuffer:
-    def __init__(self, capacity: int, rng: np.random.Generator) -> None:
-        self.capacity, self.added = capacity, 0
+    def __init__(self, capacity: int, rng: np.random.Generator, group_size: int = 1) -> None:
+        self.capacity, self.added, self._group_size = capacity, 0, group_size
         self._rng = rng
         self._columns: Batch = {}
 
@@ -42,11 +44,18 @@ class ReplayBuffer:
         self.added, self._rng.bit_generator.state = state["added"], state["random"]
 
     def sample(self, size: int) -> Batch:
-        rows = self._rng.integers(len(self), size=size)
-        return self._take(rows, np.ones(size, np.float32))
+        rows = self._rng.integers(len(self), size=-(-size // self._group_size))
+        return self._take(self._with_their_groups(rows)[:size], np.ones(size, np.float32))
+
+    def _with_their_groups(self, rows: np.ndarray) -> np.ndarray:
+        firsts = rows - self._columns[PLACE][rows] if PLACE in self._columns else rows
+        return (firsts[:, None] + np.arange(self._group_size)).ravel() % len(self)
 
     def _take(self, rows: np.ndarray, weights: np.ndarray) -> Batch:
-        return {name: column[rows] for name, column in self._columns.items()} | {"weights": weights}
+        batch = {name: column[rows] for name, column in self._columns.items()}
+        if PLACE in batch:
+            batch[GROUP] = rows - batch.pop(PLACE)
+        return batch | {"weights": weights}
 
     def learned(self, errors: np.ndarray) -> None:
         """Hear the temporal-difference errors of the last sample."""
@@ -58,8 +67,10 @@ class PrioritisedBuffer(ReplayBuffer):
     CORRECTION = 0.5
     BLOCK = 64  # rows; a draw finds its block, then its row, which spares a sum over all rows
 
-    def __init__(self, capacity: int, rng: np.random.Generator, exponent: float) -> None:
-        super().__init__(capacity, rng)
+    def __init__(
+        self, capacity: int, rng: np.random.Generator, exponent: float, group_size: int = 1
+    ) -> None:
+        super().__init__(capacity, rng, group_size)
         self._exponent, self._totals = exponent, np.zeros(-(-capacity // self.BLOCK))
         self._blocks = np.zeros((len(self._totals), self.BLOCK))
 
@@ -70,12 +81,12 @@ class PrioritisedBuffer(ReplayBuffer):
         return rows
 
     def sample(self, size: int) -> Batch:
-        running = self._totals.cumsum()
-        block = running.searchsorted(self._rng.uniform(0, running[-1], size), "right")
+        running, draws = self._totals.cumsum(), -(-size // self._group_size)
+        block = running.searchsorted(self._rng.uniform(0, running[-1], draws), "right")
         within = self._blocks[block].cumsum(1)
-        place = (within > within[:, -1:] * self._rng.random((size, 1))).argmax(1)
-        self._sampled = block * self.BLOCK + place
-        weights = self._blocks[block, place] ** -self.CORRECTION
+        place = (within > within[:, -1:] * self._rng.random((draws, 1))).argmax(1)
+        self._sampled = self._with_their_groups(block * self.BLOCK + place)[:size]
+        weights = (self._blocks[block, place] ** -self.CORRECTION).repeat(self._group_size)[:size]
         return self._take(self._sampled, (weights / weights.max()).astype(np.float32))
 
     def learned(self, errors: np.ndarray) -> None:

@@ -21,13 +21,17 @@ class Played(NamedTuple):
 
 
 def record(
-    network: Network, instances: Instances, seeds: np.ndarray, exploration: float = 0.0
+    network: Network,
+    instances: Instances,
+    seeds: np.ndarray,
+    exploration: float = 0.0,
+    reach: float = 1.0,
 ) -> Played:
     """Play instance `i` once for each of `seeds[i]`, which decide the random actions."""
     rule, episodes = network.compiled(instances.layout, kept_steps=256), []
     for (index, _), seed in np.ndenumerate(seeds):
         while True:
-            rule.exploration[0] = exploration, seed
+            rule.exploration[0] = exploration, reach, seed
             episode = network.finish(instances.start(index, rule), rule)
             if (length := episode.decisions) <= len(rule.steps):
                 break

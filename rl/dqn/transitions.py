@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.signal import lfilter
 
-from rl.dqn.replay import Batch
+from rl.dqn.replay import PLACE, Batch
 from rl.dqn.rollouts import Played
 from rl.dqn.settings import DqnSettings
 from sim.decisions import QNetworkSpec
@@ -22,15 +22,18 @@ def transitions(played: Played, spec: QNetworkSpec, settings: DqnSettings) -> Ba
     vision = np.where(actions == NONE, 0, visions[actions])
     planned, n_step = (actions == NONE) | (vision > 0), np.full(actions.shape, settings.n_step)
     episode, step = played.places()
+    group = episode // settings.plays * played.costs.shape[1] + step
+    order = np.argsort(group, kind="stable")
     to_go = _rewards_to_go(played.costs, settings)
 
     def rows(where: np.ndarray, taken: np.ndarray, spans: np.ndarray) -> Batch:
-        [first] = np.nonzero(where)
+        first = order[where[order]]
         own, start = episode[first], step[first]
         span = np.minimum(spans[first], played.lengths[own] - start)
         is_last = start + span == played.lengths[own]
         later = np.where(is_last, 0, settings.discount**span * to_go[own, start + span - is_last])
-        return {
+        place = np.arange(len(first)) - np.searchsorted(group[first], group[first])
+        return ({PLACE: place} if settings.plays > 1 else {}) | {
             "obs": played.observations[first],
             "actions": taken[first],
             "rewards": (to_go[own, start] - later).astype(np.float32),
@@ -52,9 +55,5 @@ def transitions(played: Played, spec: QNetworkSpec, settings: DqnSettings) -> Ba
 
 def _rewards_to_go(costs: np.ndarray, settings: DqnSettings) -> np.ndarray:
     """An episode that ends early is still credited with the means of the steps that it spared."""
-    if settings.centred:
-        groups = costs.reshape(
-            -1, settings.plays if settings.plays > 1 else len(costs), costs.shape[1]
-        )
-        costs = (groups - groups.mean(axis=1, keepdims=True)).reshape(costs.shape)
+    costs = costs - costs.mean(axis=0) if settings.centred else costs
     return lfilter([-1], [1, -settings.discount], costs[:, ::-1])[:, ::-1]

@@ -8,9 +8,10 @@ from typing import Any, Self
 
 import numpy as np
 from numba.extending import overload
+from numpy.random import default_rng
 
 from data import InputError, random_seed
-from data.compiled import kernel
+from data.compiled import kernel, set_apart
 from data.user_code import errors_of
 from sim.decisions.policy import Episode
 from sim.decisions.problem import DecisionProblem, Instances
@@ -66,9 +67,9 @@ class CompiledInstances(Instances):
     def _states(self) -> list[Any]:
         reset = self.problem.reset
         with errors_of(type(self.problem)):
-            return [
-                reset(np.random.default_rng(s)) if isinstance(s, int) else s for s in self.sources
-            ]
+            states = [reset(default_rng(s)) if isinstance(s, int) else s for s in self.sources]
+        set_apart(type(states[0]))
+        return states
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.problem, self.sources)

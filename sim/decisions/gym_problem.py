@@ -23,7 +23,7 @@ NO_CANDIDATE = -2
 class GymProblem(DecisionProblem):
     """`kind` is the environment's class, with the attributes `features` and `rules`."""
 
-    DECISION_S = 4e-5
+    DECISION_S = 2.5e-5
 
     def __init__(self, kind: Any) -> None:
         self.kind, self.name = kind, kind.__name__

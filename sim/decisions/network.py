@@ -27,7 +27,13 @@ STEP = np.dtype(
         ("cost", "f8"),  # accrued so far
     ]
 )
-EXPLORATION = np.dtype([("chance", "f8"), ("seed", "i8")])  # of a random action
+EXPLORATION = np.dtype(
+    [
+        ("chance", "f8"),  # of passing over the best action
+        ("reach", "f8"),  # and then each next best; at 1, any action is as likely as another
+        ("seed", "i8"),
+    ]
+)
 
 
 class NetworkRule(NamedTuple):
@@ -75,16 +81,28 @@ def _pick(network: NetworkRule) -> int:
 def _act(network: NetworkRule, observation: np.ndarray, values: np.ndarray, step: np.void) -> None:
     exploration, first = network.exploration[0], network.first_candidate
     seed = mix(exploration.seed, network.decision.moment[0].step)
-    if uniform(seed, 0) < exploration.chance:
+    explores = uniform(seed, 0) < exploration.chance
+    if explores and exploration.reach == 1:
         for action in range(len(values)):
             values[action] = uniform(seed, 1 + action)
     tried = values.argmax()
     for action in range(first, len(values)):
         if not observation[action - first, -1]:
             values[action] = -np.inf
-    step["action"] = values.argmax()
-    if not network.masked and tried != step["action"]:
+    best = values.argmax()
+    if not network.masked and tried != best:
         step["refused"] = tried
+    passed = 0
+    while explores and exploration.reach < 1:
+        value = values[best]
+        for action in range(len(values)):  # heuristics that agree are passed over together
+            if values[action] == value:
+                values[action] = -np.inf
+        if values[values.argmax()] == -np.inf:
+            break
+        best, passed = values.argmax(), passed + 1
+        explores = uniform(seed, passed) < exploration.reach
+    step["action"] = best
 
 
 @dataclass(frozen=True, eq=False)

@@ -18,7 +18,7 @@ class QNetworkSpec(Settings):
     shape: Literal["set", "flat"] = "set"
     features: tuple[str, ...] = ()
     input_range: PositiveFloat = 2.0  # features are scaled to plus or minus this
-    hints: tuple[str, ...] = ()  # heuristics whose picks are inputs
+    hints: tuple[str, ...] = ()  # heuristics whose order of the candidates is an input
     heuristics: tuple[str, ...] = ()  # those that are actions
     visions: tuple[Annotated[int, Field(ge=2, le=MAX_VISION)], ...] = ()  # one GA action for each
     queues: bool = False  # whether each candidate is an action
@@ -82,4 +82,5 @@ class Context(Settings):
 
     columns: tuple[str, ...] = ()  # the problem's features
     rules: Mapping[str, str] = {}  # the formulas behind the names of heuristics
+    leads: Mapping[str, PositiveFloat] = {}  # by hint: how far its best score is usually ahead
     scales: Mapping[str, Scale] = {}  # by feature; the problem's ranges stand in for missing ones

@@ -11,6 +11,8 @@ from sim.decisions.network_spec import Context, QNetworkSpec, Scale
 from sim.decisions.program import assemble, execute
 from sim.decisions.view import Layout, View, lowest, new_view
 
+RUNNER_UP = 0.9  # a hint is 1 for its rule's pick, and falls from here as a score falls behind
+
 
 class Observer(NamedTuple):
     operations: np.ndarray  # for the features and heuristics that are formulas
@@ -18,6 +20,7 @@ class Observer(NamedTuple):
     scales: np.ndarray  # (feature, 3): the centre, one over the spread, and whether it clips
     input_range: float
     rules: np.ndarray  # hints, then heuristics: a row of the table, or ~n for coded rule n
+    steepness: np.ndarray  # by hint: one over its usual lead
     picks: np.ndarray  # the candidate that each of those picked last
 
 
@@ -33,7 +36,13 @@ def new_observer(spec: QNetworkSpec, context: Context, layout: Layout) -> tuple[
     scales[:, 1] = 1 / scales[:, 1]
     rules = np.array([places[name] for name in names], np.int64)
     observer = Observer(
-        program.operations, features, scales, float(spec.input_range), rules, np.zeros_like(rules)
+        program.operations,
+        features,
+        scales,
+        float(spec.input_range),
+        rules,
+        np.array([1 / context.leads.get(name, 1e-300) for name in spec.hints], float),
+        np.zeros_like(rules),
     )
     return observer, new_view(layout, program.table, list(coded.values()))
 
@@ -73,6 +82,13 @@ def observe(observer: Observer, view: View, out: np.ndarray) -> None:
         row[-1] = is_open
     for index, place in enumerate(observer.rules):
         picked = view.proposals[~place] if place < 0 else lowest(view, view.table[place])
+        if index < len(observer.steepness) and place >= 0:
+            for candidate in range(count):
+                behind = view.table[place, candidate] - view.table[place, picked]
+                nearness = RUNNER_UP / (1 + behind * observer.steepness[index])
+                out[candidate, features + index] = (
+                    nearness if view.mask[candidate] and nearness > 0 else 0
+                )
         observer.picks[index], out[picked, features + index] = picked, 1
 
 

@@ -13,6 +13,7 @@ from numba.core.errors import NumbaError
 from numba.extending import is_jitted
 
 from data import InputError
+from data.compiled import set_apart
 from data.user_code import load_user_module, user_errors
 from sim.decisions.compiled_problem import CompiledProblem
 from sim.decisions.expressions import OPERATORS
@@ -99,6 +100,7 @@ def _check_kernels(problem: Any) -> None:
     methods = [getattr(type(state), name, None) for name in ("observe", "step")]
     if not hasattr(state, "_fields") or not all(map(is_jitted, methods)):
         raise InputError("reset must return a NamedTuple whose `observe` and `step` are kernels")
+    set_apart(type(state))
     observe, step = (each.py_func for each in methods)  # type: ignore[union-attr]
     observation = np.zeros((size, len(problem.features)))
     for _ in range(INTERPRETED_STEPS):

@@ -57,10 +57,19 @@ def rows_of(actions, settings, costs=((-1.0, -2, -4, -8),), lengths=(4,)):
     return transitions(played, settings.network, settings)
 
 
-def test_centring_keeps_the_difference_between_plays_of_any_length():
-    settings = learner("drl-hh", discount=1, plays=2)
-    rows = rows_of([0] * 4, settings, costs=[[5.0, 5, 5], [6, 0, 0]], lengths=[3, 1])
+def test_centring_keeps_the_difference_between_episodes_of_any_length():
+    rows = rows_of([0] * 4, learner("drl-hh", discount=1), [[5.0, 5, 5], [6, 0, 0]], lengths=[3, 1])
     assert rows["rewards"][[0, 3]].tolist() == [-4.5, 4.5]
+
+
+def test_the_plays_of_one_instance_and_step_are_sampled_together():
+    settings = learner("drl-hh", plays=2)
+    rows = rows_of([0] * 8, settings, np.ones((4, 3)), lengths=[2, 2, 3, 1])
+    buffer = ReplayBuffer(100, np.random.default_rng(0), group_size=2)
+    buffer.add(rows | {"obs": rows["obs"][:, None, None], "new_obs": rows["obs"][:, None, None]})
+    batch = buffer.sample(200)
+    groups = {frozenset(batch["obs"][batch["group"] == each].flat) for each in batch["group"]}
+    assert groups == set(map(frozenset, [{0, 2}, {1, 3}, {4, 7}, {5}, {6}]))
 
 
 def test_transitions_hold_discounted_n_step_returns():
