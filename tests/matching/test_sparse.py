@@ -1,0 +1,66 @@
+import numpy as np
+import pytest
+from scipy.optimize import linear_sum_assignment
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import maximum_bipartite_matching, min_weight_full_bipartite_matching
+
+from matching.solvers.sparse import match_pairs
+
+
+def solve(costs, unmatched_cost):
+    """The rows and columns matched in a matrix whose missing pairs are infinite."""
+    rows, columns = np.nonzero(np.isfinite(costs))
+    starts = np.searchsorted(rows, np.arange(len(costs) + 1))
+    chosen = np.full(len(costs), 7)
+    match_pairs(
+        starts,
+        columns.astype(np.int32),
+        costs[rows, columns],
+        costs.shape[1],
+        unmatched_cost,
+        chosen,
+    )
+    matched = np.flatnonzero(chosen >= 0)
+    assert np.array_equal(rows[chosen[matched]], matched)
+    assert len(set(columns[chosen[matched]])) == len(matched)
+    return matched, columns[chosen[matched]]
+
+
+def random_costs(rng, levels, step):
+    shape = rng.integers(0, 40, 2)
+    costs = rng.integers(-levels, levels, shape) * step
+    return np.where(rng.random(shape) < rng.choice([0.05, 0.2, 1]), costs, np.inf)
+
+
+@pytest.mark.parametrize("unmatched_cost", [0.0, -1.0, 1e6])
+@pytest.mark.parametrize(("levels", "step"), [(2, 1.0), (5, 0.1), (10**6, 1e-4)])
+def test_optional_pairs_cost_what_scipy_finds(levels, step, unmatched_cost):
+    rng = np.random.default_rng(levels)
+    for _ in range(300):
+        costs = random_costs(rng, levels, step)
+        gains = np.minimum(costs - unmatched_cost, 0)
+        found = costs[solve(costs, unmatched_cost)] - unmatched_cost
+        assert (found < 1e-9).all()
+        assert found.sum() == pytest.approx(gains[linear_sum_assignment(gains)].sum(), abs=1e-6)
+
+
+def test_required_rows_are_matched_as_far_as_possible():
+    rng = np.random.default_rng(0)
+    for _ in range(300):
+        costs = random_costs(rng, 50, 1.0)
+        found = costs[solve(costs, np.inf)]
+        assert len(found) == (maximum_bipartite_matching(csr_array(np.isfinite(costs))) >= 0).sum()
+        if len(found) == min(costs.shape):
+            assert found.sum() == costs[linear_sum_assignment(costs)].sum()
+
+
+def test_a_large_list_of_pairs_costs_what_scipy_finds():
+    rng = np.random.default_rng(0)
+    rows = np.repeat(np.arange(3000), 10)
+    costs = rng.integers(1, 100, len(rows)).astype(float)
+    pairs = csr_array((costs, (rows, rng.integers(0, 3100, len(rows)))))
+    chosen = np.empty(3000, np.int64)
+    starts, columns = pairs.indptr.astype(np.int64), pairs.indices.astype(np.int32)
+    match_pairs(starts, columns, pairs.data, pairs.shape[1], np.inf, chosen)
+    assert len(set(columns[chosen])) == 3000
+    assert pairs.data[chosen].sum() == pairs[min_weight_full_bipartite_matching(pairs)].sum()
