@@ -53,7 +53,7 @@ def callback(function: Callable[..., Any], signature: Any, is_ours: bool = True)
 
 
 def set_apart(kind: type) -> None:
-    """numba tells named tuples apart by name, so an edited class would get the old one's kernels."""
+    """numba tells named tuples apart by name, so an edited class would get the old kernels."""
     home = id(kind) if kind.__module__ == "__main__" else kind.__module__
     kind.__name__ = f"{kind.__qualname__} of {home}"
 

@@ -70,10 +70,10 @@ class KernelCache(NullCache):
 def _classes(types: Any) -> Iterator[type]:
     """The named tuples among the arguments, whose modules may hold `ByType` kernels."""
     for each in types:
-        if isinstance(each, numba.types.BaseNamedTuple):
+        if isinstance(each, numba.types.NamedTuple | numba.types.NamedUniTuple):
             yield each.instance_class
         if isinstance(each, numba.types.BaseTuple):
-            yield from _classes(each.types)
+            yield from _classes(each)
 
 
 def _is_importable(kind: type) -> bool:

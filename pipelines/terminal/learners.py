@@ -175,7 +175,6 @@ def learner(method: str, **values: Any) -> Any:
     """Like `rl.learner`, with the terminal's methods, presets and keys."""
     kind: type[LearnerSettings] = settings_class(method, METHODS)
     if not issubclass(kind, TerminalLearner):
-        kind = create_model(
-            kind.__name__, __base__=(TerminalLearner, kind), __module__=kind.__module__
-        )  # type: ignore[assignment]
+        bases: tuple[type[Any], ...] = TerminalLearner, kind
+        kind = create_model(kind.__name__, __base__=bases, __module__=kind.__module__)
     return kind.checked({"method": method, **values}, method)

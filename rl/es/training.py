@@ -63,10 +63,9 @@ class Es(NetworkSettings):
             selection.restore(saved, _with_weights(first, saved["weights"]))
             weights, velocity, done = saved["search"]
         for generation in self.steps_left(done, selection):
-            numbers = (generation - 1) * self.pairs + np.arange(self.pairs)
             pairs = [
-                (random_seed(seed, "noise", n), problem.draw("train", count, seed, int(n) * count))
-                for n in numbers
+                (random_seed(seed, "noise", n), problem.draw("train", count, seed, n * count))
+                for n in range((generation - 1) * self.pairs, generation * self.pairs)
             ]
             gradient = self._gradient(_with_weights(first, weights), pairs, pool)
             velocity = MOMENTUM * velocity + (1 - MOMENTUM) * gradient

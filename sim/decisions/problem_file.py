@@ -97,11 +97,11 @@ def _check_kernels(problem: Any) -> None:
     if not isinstance(size, int) or not 0 < size <= MAX_CANDIDATES:
         raise InputError(f"`most_candidates` must be a whole number from 1 to {MAX_CANDIDATES:,}")
     state = problem.reset(np.random.default_rng(0))
-    methods = [getattr(type(state), name, None) for name in ("observe", "step")]
-    if not hasattr(state, "_fields") or not all(map(is_jitted, methods)):
+    methods: list[Any] = [getattr(type(state), name, None) for name in ("observe", "step")]
+    if not hasattr(state, "_fields") or not all(is_jitted(each) for each in methods):
         raise InputError("reset must return a NamedTuple whose `observe` and `step` are kernels")
     set_apart(type(state))
-    observe, step = (each.py_func for each in methods)  # type: ignore[union-attr]
+    observe, step = (each.py_func for each in methods)
     observation = np.zeros((size, len(problem.features)))
     for _ in range(INTERPRETED_STEPS):
         observe(state, observation, mask := np.zeros(size, bool))

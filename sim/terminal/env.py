@@ -47,4 +47,4 @@ class TerminalEnv(DecisionEnv):
         super().__init__(problem, ACTIONS[one_of("kind of actions", ACTIONS)(actions)])
 
 
-gym.register("heuray/Terminal-v0", TerminalEnv)
+gym.register("heuray/Terminal-v0", f"{__name__}:TerminalEnv")

@@ -1,4 +1,4 @@
-"""Collect small prizes until the time runs out. Returns are positive, and episodes vary in length."""
+"""Collect small prizes until time runs out. Returns are positive, and episodes vary in length."""
 
 from typing import ClassVar
 

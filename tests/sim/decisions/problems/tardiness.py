@@ -1,4 +1,4 @@
-"""One machine with setups and weighted tardiness. Times are in seconds, and costs in the millions."""
+"""One machine with setups and weighted tardiness. Times are in seconds, and costs in millions."""
 
 from typing import ClassVar
 
