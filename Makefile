@@ -1,8 +1,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
 CLUSTER_TOOLS := openssh-server openssh-client rsync netcat-openbsd
+IN_PARALLEL := --numprocesses 2 --dist loadfile --ignore tests/on_cluster --ignore tests/installed
+# OR-Tools needs an older protobuf than constraints.txt has, so both go in a folder of their own.
+OR_TOOLS := ortools==9.15.6755 protobuf==6.33.6 immutabledict==4.3.1
 
-.PHONY: setup run test test-install test-cluster cluster-tools lint
+.PHONY: setup run test test-all test-slow test-or-tools test-cluster test-install cluster-tools lint
 
 setup: .venv/installed
 
@@ -15,7 +18,20 @@ run: setup
 	$(BIN)/heuray run
 
 test: setup
-	$(BIN)/pytest --numprocesses 2 --dist loadfile --ignore tests/on_cluster --ignore tests/installed
+	$(BIN)/pytest $(IN_PARALLEL) -m 'not slow'
+
+test-all: test test-slow test-or-tools test-cluster test-install
+
+test-slow: setup
+	$(BIN)/pytest $(IN_PARALLEL) -m slow
+
+test-or-tools: setup .venv/or-tools/installed
+	PYTHONPATH=$(CURDIR)/.venv/or-tools $(BIN)/pytest -k 'or-tools or or_tools' \
+		tests/matching tests/sim/tours tests/pipelines/test_bench.py
+
+.venv/or-tools/installed: Makefile | setup
+	$(BIN)/pip install --quiet --upgrade --no-deps --target $(@D) $(OR_TOOLS)
+	touch $@
 
 test-install: setup
 	$(BIN)/pytest tests/installed
