@@ -1,4 +1,4 @@
-"""A directed road network: a folder with `points.csv` and `edges.csv`."""
+"""A directed road network: a folder with `points.csv`, `edges.csv` and maybe `edge_times.csv`."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,12 +11,14 @@ from data.errors import InputError
 from data.header import candidates, match_columns
 from data.numerals import readings
 from data.places import AXIS_SYNONYMS, table_points
-from data.reader import MAX_TITLE_ROWS
+from data.reader import MAX_TITLE_ROWS, read_table
 from data.table import Table
 
 # Routing keeps the distance between every two junctions: 800 MB at this size.
 MAX_JUNCTIONS = 10_000
 ROAD_FILES = POINTS_FILE, EDGES_FILE = "points.csv", "edges.csv"
+TIMES_FILE = "edge_times.csv"
+_HOURS = tuple(map(str, range(24)))
 
 _SYNONYMS = AXIS_SYNONYMS | {
     "y": "lat",
@@ -33,9 +35,11 @@ class Roads:
 
     junction_point: np.ndarray  # (junction, latitude or longitude)
     streets: np.ndarray  # (street, from or to); a two-way street is there twice
+    street_s: np.ndarray | None = None  # (street, local hour): the seconds to drive it
 
 
-def read_roads(folder: Path) -> Roads:
+def read_roads(folder: Path, with_times: bool = False) -> Roads:
+    """With the streets' times, if they are asked for and the folder has them."""
     if not folder.is_dir():
         raise InputError(f"{folder}: a road network is a folder with points.csv and edges.csv")
     points = _read_by_position(folder / POINTS_FILE, ("point", "lat", "lon"))
@@ -47,7 +51,12 @@ def read_roads(folder: Path) -> Roads:
     places, junction = np.unique(table_points(points), axis=0, return_inverse=True)
     known = dict(zip(points.names("point"), junction.tolist(), strict=True))
     streets = np.stack([edges.look_up("source", known), edges.look_up("sink", known)], axis=1)
-    roads = _largest_connected_part(places, np.unique(streets, axis=0))
+    streets, street_of_edge = np.unique(streets, axis=0, return_inverse=True)
+    street_s = None
+    if with_times and (folder / TIMES_FILE).exists():
+        street_s = np.full((len(streets), len(_HOURS)), np.inf)
+        np.minimum.at(street_s, street_of_edge, _read_times(folder / TIMES_FILE, edges))
+    roads = _largest_connected_part(Roads(places, streets, street_s))
     if 2 * len(roads.junction_point) <= len(places):
         raise InputError(
             f"{edges.path}: at most {len(roads.junction_point):,} of {len(places):,} points can "
@@ -80,13 +89,26 @@ def _read_by_position(path: Path, columns: tuple[str, ...]) -> Table:
     return Table(path, [row.number for row in rows], cells, sheet.point_is_decimal)
 
 
-def _largest_connected_part(points: np.ndarray, streets: np.ndarray) -> Roads:
+def _read_times(path: Path, edges: Table) -> np.ndarray:
+    """(edge, hour), in the order of `edges`."""
+    table = read_table(path, ["edge", *_HOURS])
+    row_of = {name: row for row, name in enumerate(table.names("edge"))}
+    if missing := [name for name in edges.names("edge") if name not in row_of]:
+        raise InputError(f"{path}: there is no row for edge {missing[0]}")
+    seconds = np.stack([table.numbers(hour, 0, 36_000) for hour in _HOURS], axis=1)
+    return seconds[edges.look_up("edge", row_of)]
+
+
+def _largest_connected_part(roads: Roads) -> Roads:
     """A map cut from a larger one has one-way stubs at its rim, which would trap a vehicle."""
     from scipy.sparse import csr_array
     from scipy.sparse.csgraph import connected_components
 
+    points, streets = roads.junction_point, roads.streets
     links = csr_array((np.ones(len(streets)), tuple(streets.T)), shape=(len(points),) * 2)
     _, part = connected_components(links, connection="strong")
     kept = part == np.bincount(part).argmax()
     renumbered = kept.cumsum() - 1
-    return Roads(points[kept], renumbered[streets[kept[streets].all(axis=1)]])
+    inside = kept[streets].all(axis=1)
+    street_s = None if roads.street_s is None else roads.street_s[inside]
+    return Roads(points[kept], renumbered[streets[inside]], street_s)

@@ -111,7 +111,8 @@ class Dataset:
     def write_manifest(self) -> None:
         """Call this last: a folder with no manifest is never taken for a finished data set."""
         if self.roads:
-            write_tensors(self.folder / ROADS, *ROADS_FORMAT, vars(self.roads), about={})
+            network = {"junction_point": self.roads.junction_point, "streets": self.roads.streets}
+            write_tensors(self.folder / ROADS, *ROADS_FORMAT, network, about={})
         content = {"recipe": self.recipe.model_dump(mode="json"), "origin": self.origin}
         write_document(self.manifest, *MANIFEST_FORMAT, content)
 
