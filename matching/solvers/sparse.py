@@ -3,6 +3,9 @@
 Rows enter one by one, each along a shortest augmenting path. A path ends at a free column, or at a
 row that gives up its column. Dijkstra's search queues only what is nearer than the best end so far,
 so most searches read a row or two.
+
+`match_pairs` solves a whole list. A caller that finds its pairs as they are needed keeps a `Market`
+and calls `add_row` itself.
 """
 
 from typing import NamedTuple
@@ -17,17 +20,6 @@ from matching.instances import Floats, Integers
 Indices = NDArray[np.int32]
 
 
-class _Market(NamedTuple):
-    """Every matched row holds its pair of least cost plus price. A free column has no price."""
-
-    starts: Integers
-    columns: Indices
-    costs: Floats
-    chosen: Integers
-    price: Floats
-    row_of: Indices
-
-
 class _Search(NamedTuple):
     """By column, the best way found to it; and the columns met, and those waiting in a heap."""
 
@@ -37,6 +29,56 @@ class _Search(NamedTuple):
     met: Indices
     heap_distance: Floats
     heap_column: Indices
+
+
+class Market(NamedTuple):
+    """Every matched row holds its pair of least cost plus price. A free column has no price."""
+
+    # The caller's part: row r has the pairs `start[r]:end[r]` of `columns` and `costs`.
+    start: Integers
+    end: Integers
+    unmatched_cost: Floats
+    columns: Indices
+    costs: Floats
+    chosen: Integers  # by row, its pair or UNASSIGNED
+    row_of: Indices
+    price: Floats
+    search: _Search
+
+
+@kernel
+def new_market(rows: int, column_count: int, columns: Indices, costs: Floats) -> Market:
+    """With room for `rows` rows, whose pairs are or will be in `columns` and `costs`."""
+    search = _Search(
+        np.empty(column_count),
+        np.empty(column_count, np.int32),
+        np.empty(column_count, np.int64),
+        np.empty(column_count, np.int32),
+        np.empty(len(columns)),
+        np.empty(len(columns), np.int32),
+    )
+    for column in range(column_count):
+        search.distance[column] = np.inf
+    market = Market(
+        np.empty(rows, np.int64),
+        np.empty(rows, np.int64),
+        np.empty(rows),
+        columns,
+        costs,
+        np.empty(rows, np.int64),
+        np.empty(column_count, np.int32),
+        np.empty(column_count),
+        search,
+    )
+    reset(market)
+    return market
+
+
+@inner_kernel
+def reset(market: Market) -> None:
+    """Forget every row."""
+    for column in range(len(market.price)):
+        market.row_of[column], market.price[column] = UNASSIGNED, 0.0
 
 
 @kernel
@@ -93,39 +135,36 @@ def _place_rows(
     unmatched_cost: float,
     chosen: Integers,
 ) -> None:
-    row_of, distance = np.empty(column_count, np.int32), np.empty(column_count)
-    market = _Market(starts, columns, costs, chosen, np.empty(column_count), row_of)
-    for column in range(column_count):
-        market.price[column], row_of[column], distance[column] = 0.0, UNASSIGNED, np.inf
-    search = _Search(
-        distance,
-        np.empty(column_count, np.int32),
-        np.empty(column_count, np.int64),
-        np.empty(column_count, np.int32),
-        np.empty(starts[-1]),
-        np.empty(starts[-1], np.int32),
-    )
-    _augment_all(market, search, unmatched_cost)
+    market = new_market(len(starts) - 1, column_count, columns, costs)
+    _add_rows(market, starts, unmatched_cost, chosen)
 
 
 @kernel(allocates=False)
-def _augment_all(market: _Market, search: _Search, unmatched_cost: float) -> None:
-    for row in range(len(market.starts) - 1):
-        market.chosen[row] = UNASSIGNED
-        _augment(market, search, row, unmatched_cost)
+def _add_rows(market: Market, starts: Integers, unmatched_cost: float, chosen: Integers) -> None:
+    for row in range(len(starts) - 1):
+        market.start[row], market.end[row] = starts[row], starts[row + 1]
+        market.unmatched_cost[row], market.chosen[row] = unmatched_cost, UNASSIGNED
+        if starts[row] < starts[row + 1]:
+            add_row(market, row)
+    for row in range(len(starts) - 1):
+        chosen[row] = market.chosen[row]
 
 
-@inner_kernel
-def _augment(market: _Market, search: _Search, root: int, unmatched_cost: float) -> None:
-    starts, columns, costs, chosen, price, row_of = market
-    distance = search.distance
+@kernel(allocates=False)
+def add_row(market: Market, root: int) -> int:
+    """Extend the optimum by a row, and give the row that this leaves unmatched, or UNASSIGNED.
+
+    A row that was left unmatched may be added again, with other pairs and another unmatched cost.
+    """
+    start, end, unmatched_cost, columns, costs, chosen, row_of, price, search = market
+    distance, chosen[root] = search.distance, UNASSIGNED
     shortest, last_row, last_pair = np.inf, root, UNASSIGNED
     row, offset, reached, met, queued = root, 0.0, -np.inf, 0, 0
     while True:
-        if offset + unmatched_cost < shortest:
-            shortest, last_row, last_pair = offset + unmatched_cost, row, UNASSIGNED
+        if offset + unmatched_cost[row] < shortest:
+            shortest, last_row, last_pair = offset + unmatched_cost[row], row, UNASSIGNED
         found = queued
-        for pair in range(starts[row], starts[row + 1]):
+        for pair in range(start[row], end[row]):
             column = np.uint32(columns[pair])
             # Rounding must not lead back to a column that is settled.
             length = max(offset + costs[pair] + price[column], reached)
@@ -157,11 +196,12 @@ def _augment(market: _Market, search: _Search, root: int, unmatched_cost: float)
         if distance[held] < shortest < np.inf:
             price[held] += shortest - distance[held]
         distance[held] = np.inf
-    _shift_along_path(market, search, last_row, last_pair)
+    _shift_along_path(market, last_row, last_pair)
+    return last_row if last_pair == UNASSIGNED else UNASSIGNED
 
 
 @inner_kernel
-def _shift_along_path(market: _Market, search: _Search, row: int, pair: int) -> None:
+def _shift_along_path(market: Market, row: int, pair: int) -> None:
     """Give `row` its `pair`, and each column that comes free to the row that led to it."""
     while True:
         before, market.chosen[row] = market.chosen[row], pair
@@ -169,7 +209,8 @@ def _shift_along_path(market: _Market, search: _Search, row: int, pair: int) -> 
             market.row_of[market.columns[pair]] = row
         if before == UNASSIGNED:
             return
-        row, pair = search.via_row[market.columns[before]], search.via_pair[market.columns[before]]
+        freed = market.columns[before]
+        row, pair = market.search.via_row[freed], market.search.via_pair[freed]
 
 
 @inner_kernel

@@ -4,7 +4,7 @@ from scipy.optimize import linear_sum_assignment
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import maximum_bipartite_matching, min_weight_full_bipartite_matching
 
-from matching.solvers.sparse import match_pairs
+from matching.solvers.sparse import add_row, match_pairs, new_market, reset
 
 
 def solve(costs, unmatched_cost):
@@ -64,3 +64,23 @@ def test_a_large_list_of_pairs_costs_what_scipy_finds():
     match_pairs(starts, columns, pairs.data, pairs.shape[1], np.inf, chosen)
     assert len(set(columns[chosen])) == 3000
     assert pairs.data[chosen].sum() == pairs[min_weight_full_bipartite_matching(pairs)].sum()
+
+
+def test_pairs_may_be_revealed_only_when_a_row_is_left_unmatched():
+    rng = np.random.default_rng(0)
+    market = new_market(12, 9, np.empty(108, np.int32), np.empty(108))
+    for _ in range(50):
+        costs = rng.integers(-20, 5, (12, 9)).astype(float)
+        market.columns[:], market.costs[:] = np.argsort(costs).ravel(), np.sort(costs).ravel()
+        market.start[:] = market.end[:] = 9 * np.arange(12)
+        reset(market)
+        for row in range(12):
+            market.unmatched_cost[row] = -np.inf
+            while row >= 0 and market.unmatched_cost[row] < 0:
+                market.end[row] += 1
+                hidden = market.costs[market.end[row] : market.start[row] + 9]
+                market.unmatched_cost[row] = hidden.min(initial=0)
+                row = add_row(market, row)
+        gains = np.minimum(costs, 0)
+        found = market.costs[market.chosen[market.chosen >= 0]]
+        assert found.sum() == gains[linear_sum_assignment(gains)].sum()
