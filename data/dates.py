@@ -31,7 +31,7 @@ class TimeReader:
         if self._ambiguous:
             raise InputError(
                 f"{self._ambiguous!r} may have its day or its month first; pass --day-first or "
-                "--month-first to `matching generate`, or set day_first under [matching]"
+                "--month-first, or set day_first in the config"
             )
 
     def seconds(self, cells: pd.Series) -> np.ndarray:

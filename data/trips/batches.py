@@ -33,12 +33,34 @@ class Batch(NamedTuple):
     is_ragged: np.ndarray
 
 
-def read_batches(path: Path, with_fares: bool) -> Iterator[Batch]:
-    find = partial(find_columns, path, with_fares=with_fares)
+def source_name(source: Path | str | pd.DataFrame) -> Path:
+    """For messages and notes."""
+    return Path("the DataFrame" if isinstance(source, pd.DataFrame) else source)
+
+
+def read_batches(source: Path | pd.DataFrame, optional: Sequence[str]) -> Iterator[Batch]:
+    """`optional` are the columns to read, if they are there, beside places and the pickup time."""
+    path = source_name(source)
+    find = partial(find_columns, path, optional=optional)
+    if isinstance(source, pd.DataFrame):
+        return _frame_batches(source, find)
     if path.suffix.lower() == ".parquet":
         return _parquet_batches(path, find)
     is_workbook = path.suffix.lower() in EXCEL_SUFFIXES
     return _row_batches(iter(read_sheet(path).rows) if is_workbook else _text_rows(path), find)
+
+
+def _frame_batches(frame: pd.DataFrame, find: _Find) -> Iterator[Batch]:
+    if any(frame.index.names):  # such as the time, after `set_index`
+        frame = frame.reset_index(allow_duplicates=True)
+    header = list(map(str, frame.columns))
+    if not place_columns(header):
+        raise InputError(why_no_header(header))
+    found = find("header", header)
+    for first in range(0, len(frame), BATCH_ROWS):
+        cells = frame.iloc[first : first + BATCH_ROWS, list(found.values())]
+        cells = cells.set_axis(list(found), axis=1).reset_index(drop=True)
+        yield Batch(first + np.arange(len(cells)), cells, np.zeros(len(cells), bool))
 
 
 def _parquet_batches(path: Path, find: _Find) -> Iterator[Batch]:

@@ -34,7 +34,9 @@ def place_columns(titles: Sequence[str]) -> int:
     return sum(bool(candidates(titles, ours, synonyms)) for ours in (*COORDINATES, *ZONES))
 
 
-def find_columns(path: Path, place: str, titles: Sequence[str], with_fares: bool) -> dict[str, int]:
+def find_columns(
+    path: Path, place: str, titles: Sequence[str], optional: Sequence[str]
+) -> dict[str, int]:
     """The position of each of our columns that is there."""
     synonyms = _synonyms(titles)
     needed = [
@@ -43,7 +45,7 @@ def find_columns(path: Path, place: str, titles: Sequence[str], with_fares: bool
         if any(candidates(titles, ours, synonyms) for ours in group)
         for ours in group
     ]
-    found = match_columns(place, titles, [*needed, *TIMES, *[FARE] * with_fares], synonyms)
+    found = match_columns(place, titles, [*needed, PICKUP_TIME, *optional], synonyms)
     for ours in [*needed, *[PICKUP_TIME] * (DROPOFF_TIME in found)]:
         if ours not in found:
             raise InputError(f"{place}: no column is {ours}; pass --column {ours}=TITLE")

@@ -7,38 +7,41 @@ from collections import Counter
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from data.dates import DayComesFirstError, TimeReader
 from data.errors import InputError
 from data.seeding import random_stream
-from data.trips.batches import BATCH_ROWS, Batch, read_batches
+from data.trips.batches import BATCH_ROWS, Batch, read_batches, source_name
 from data.trips.cleaning import trip_fares, trip_points, trip_times
-from data.trips.layout import FARE, PICKUP_TIME, TIMES
+from data.trips.layout import DROPOFF_TIME, FARE, PICKUP_TIME, TIMES
 from data.trips.records import Trips
 from data.trips.strays import without_stray_dates, without_stray_places
 from data.zones import Zones
 
 
 def read_trips(
-    path: Path,
+    source: Path | pd.DataFrame,
     zones: Zones | None = None,
     seed: int = 0,
     day_first: bool | None = None,
     with_fares: bool = False,
+    with_dropoff_times: bool = True,
 ) -> Trips:
-    """Read a CSV (plain or .gz), Parquet or Excel file. Any fault of the file is an InputError.
+    """Read a CSV (plain or .gz), Parquet or Excel file, or a DataFrame. Faults are InputErrors.
 
     `seed` decides the points drawn inside `zones`, for rows that have no coordinates.
     """
+    path, optional = source_name(source), [DROPOFF_TIME] * with_dropoff_times + [FARE] * with_fares
     collector = _Collector(zones, random_stream(seed, "points in zones"), TimeReader(day_first))
     try:
-        for batch in read_batches(path, with_fares):
+        for batch in read_batches(source, optional):
             collector.add(batch)
         return without_stray_dates(collector.trips())
     except DayComesFirstError:
         del collector
-        return read_trips(path, zones, seed, True, with_fares)
+        return read_trips(source, zones, seed, True, with_fares, with_dropoff_times)
     except EOFError:
         raise InputError(f"{path}: the file is truncated; download it again") from None
     except OSError as error:

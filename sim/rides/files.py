@@ -1,0 +1,189 @@
+"""From a user's trips, roads and stations to a problem."""
+
+import tempfile
+from datetime import date
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy.spatial import KDTree
+
+from data import ColumnChoice, InputError, SheetChoice, note, reading
+from data.places import in_space_km
+from data.roads import read_roads
+from data.stations import ENERGIES, Stations, read_stations
+from data.trips import Trips, read_trips
+from data.trips.batches import source_name
+from data.trips.layout import PICKUP_TIME
+from data.zones import read_zones
+from sim.rides import generator
+from sim.rides.city import SPEED_KMH, ZONE_M, City
+from sim.rides.demand import Demand
+from sim.rides.model import (
+    DAY_S,
+    MAX_REQUESTS,
+    MAX_VEHICLES,
+    Battery,
+    Chargers,
+    Rules,
+    make_requests,
+)
+from sim.rides.problem import Problem
+from sim.rides.travel import pack
+
+MAX_DAYS = 400
+OFF_ROAD_M = 500.0
+NEAR_ZONE_M = 3000.0  # without roads, a station farther from every zone is in another town
+ZONES, ZONING_TRIPS = 256, 100_000
+
+
+def load(
+    trips: Path | str | pd.DataFrame | None = None,
+    vehicles: int = 0,
+    roads: Path | str | None = None,
+    stations: Path | str | pd.DataFrame | None = None,
+    *,
+    requests: int | None = None,
+    speed_kmh: float = SPEED_KMH,
+    batch_s: float | None = None,
+    patience_s: float | None = None,
+    cost_per_km: float | None = None,
+    range_km: float | None = None,
+    reserve: float | None = None,
+    charge_km_per_h: float | None = None,
+    zones: Path | str | None = None,
+    day_first: bool | None = None,
+    columns: ColumnChoice = None,
+    sheet: SheetChoice = None,
+) -> Problem:
+    """Read a fleet's demand, and the city that it drives in.
+
+    Args:
+        trips: Of any city and any number of days. Without them, the city is synthetic.
+        vehicles: The size of the fleet.
+        roads: A folder with a road network. Without one, drives are at `speed_kmh`.
+        stations: Chargers. Without them, vehicles have no battery.
+        requests: Play days of this many requests, drawn from the trips.
+        speed_kmh: Wherever the roads give no times.
+        batch_s: Between two matchings; 30 by default.
+        patience_s: A rider who cannot be picked up this soon is lost; 300 by default.
+        cost_per_km: Of all driving, in the fares' currency; 0.3 by default.
+        range_km: Of a full battery.
+        reserve: The share of the range that is never used.
+        charge_km_per_h: The range that a plug adds in an hour.
+        zones: The map of taxi zones, for trips that have no coordinates.
+        day_first: Whether 01/06/2015 is in June, where the trips do not show it.
+        columns: Your titles for our columns, as {ours: theirs}.
+        sheet: The sheet to read, of a workbook with several.
+    """
+    if not 1 <= vehicles <= MAX_VEHICLES:
+        raise InputError(f"--vehicles must be from 1 to {MAX_VEHICLES:,}, not {vehicles:,}")
+    if requests is not None and not 1 <= requests <= MAX_REQUESTS:
+        raise InputError(f"--requests must be from 1 to {MAX_REQUESTS:,} a day, not {requests:,}")
+    rules = Rules().override(batch_s=batch_s, patience_s=patience_s, cost_per_km=cost_per_km)
+    battery = Battery().override(
+        range_km=range_km, reserve=reserve, charge_km_per_h=charge_km_per_h
+    )
+    if stations is None and battery != Battery():
+        raise InputError("vehicles have no battery unless --stations is given")
+    with reading(columns, sheet):
+        network = read_roads(Path(roads), with_times=True) if roads else None
+        city = network and City.on_roads(network, speed_kmh)
+        sites = None if stations is None else _read_stations(stations)
+        if trips is None:
+            sample = generator.synthetic_trips(network and network.junction_point)
+            requests = requests or generator.REQUESTS
+        else:
+            sample = _read_trips(trips, city, zones, day_first)
+    city = city or _city_of(sample, speed_kmh)
+    chargers = None if sites is None else _chargers(sites, city, source_name(stations))
+    demand = Demand(city, _by_date(sample, city), requests)
+    return Problem(demand, vehicles, rules, chargers, battery, is_synthetic=trips is None)
+
+
+def _read_trips(
+    source: Path | str | pd.DataFrame,
+    city: City | None,
+    zones: Path | str | None,
+    day_first: bool | None,
+) -> Trips:
+    name, areas = source_name(source), read_zones(Path(zones)) if zones else None
+    table = source if isinstance(source, pd.DataFrame) else name
+    trips = read_trips(table, areas, 0, day_first, with_fares=True, with_dropoff_times=False)
+    if trips.pickup_s is None:
+        raise InputError(
+            f"{name}: the trips have no times, and a day needs the time of each request; "
+            f"if a column has them, pass --column {PICKUP_TIME}=TITLE"
+        )
+    dates, counts = np.unique(trips.pickup_s // DAY_S, return_counts=True)
+    if len(dates) > MAX_DAYS:
+        raise InputError(f"{name}: the trips are of {len(dates):,} days; the limit is {MAX_DAYS}")
+    if counts.max() > MAX_REQUESTS:
+        raise InputError(f"{name}: {counts.max():,} trips in a day; the limit is {MAX_REQUESTS:,}")
+    if not (trips.pickup_s % DAY_S).any():
+        raise InputError(f"{name}: every trip is at midnight, so these are dates with no times")
+    if city:
+        is_off = (_away_m(trips.points, city) > OFF_ROAD_M).any(axis=1)
+        if is_off.mean() > 0.5:
+            raise InputError(
+                f"{name}: {is_off.sum():,} of {len(trips):,} trips start or end over "
+                f"{OFF_ROAD_M:g} m from the roads; is --roads of another city?"
+            )
+        trips = trips.without(is_off, "off the roads")
+    if trips.dropped:
+        reasons = "; ".join(f"{reason}: {count:,}" for reason, count in trips.dropped.items())
+        note(name, f"kept {len(trips):,} trips, and left out others ({reasons})")
+    if unpriced := len(trips) if trips.fare is None else int(np.isnan(trips.fare).sum()):
+        note(name, f"{unpriced:,} trips have no fare, and get that of New York in 2016")
+    return trips
+
+
+def _read_stations(source: Path | str | pd.DataFrame) -> Stations:
+    if not isinstance(source, pd.DataFrame):
+        return read_stations(Path(source))
+    with tempfile.TemporaryDirectory() as folder:
+        source.to_csv(path := Path(folder, "stations.csv"), index=False)
+        try:
+            return read_stations(path)
+        except InputError as error:
+            raise InputError(str(error).replace(str(path), "the stations")) from None
+
+
+def _chargers(sites: Stations, city: City, name: Path) -> Chargers:
+    is_near = _away_m(sites.point, city) <= (OFF_ROAD_M if city.roads else NEAR_ZONE_M)
+    kept = sites[is_near & (sites.energy == ENERGIES["electric"]) & (sites.slots > 0)]
+    if not len(kept):
+        raise InputError(f"{name}: no station is electric, has a plug, and is in the trips' city")
+    if len(kept) < len(sites):
+        note(name, f"{len(kept):,} of {len(sites):,} are electric, have a plug and are in the city")
+    return Chargers(city.places(kept.point), kept.slots)
+
+
+def _away_m(points: np.ndarray, city: City) -> np.ndarray:
+    """From the nearest junction, or from the nearest zone where there are no roads."""
+    known = city.roads.junction_point if city.roads else city.points(city.zone_place)
+    tree = KDTree(in_space_km(known))
+    return 1000 * tree.query(in_space_km(points), distance_upper_bound=NEAR_ZONE_M / 1000)[0]
+
+
+def _city_of(trips: Trips, speed_kmh: float) -> City:
+    """Its zones are the first squares that trips touch: mostly busy ones, whatever comes later."""
+    assert trips.pickup_s is not None
+    earliest = trips.pickup_s.argsort(kind="stable")[:ZONING_TRIPS]
+    points = trips.points[earliest].reshape(-1, 2).astype(float)
+    plane = City.around(points[:1], speed_kmh)
+    squares = pack(plane.metres(plane.places(points)) // ZONE_M)
+    first = np.sort(np.unique(squares, return_index=True)[1])[:ZONES]
+    return City.around(points[first], speed_kmh)
+
+
+def _by_date(trips: Trips, city: City) -> dict[date, np.ndarray]:
+    assert trips.pickup_s is not None and trips.row is not None
+    number, time_s = np.divmod(trips.pickup_s, DAY_S)
+    days = {}
+    for day, rows in sorted(pd.Series(number).groupby(number).indices.items()):
+        origin, destination = (city.places(trips.points[rows, end]) for end in (0, 1))
+        fare = None if trips.fare is None else trips.fare[rows]
+        requests = make_requests(city, time_s[rows], origin, destination, fare, trips.row[rows])
+        days[np.datetime64(int(day), "D").item()] = requests
+    return days

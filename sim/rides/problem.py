@@ -1,0 +1,40 @@
+"""A fleet in its city, and the days that it may be asked to play."""
+
+from dataclasses import dataclass, field, replace
+from datetime import date
+from typing import Self
+
+from data import random_seed
+from sim.rides.city import City
+from sim.rides.demand import Demand, Requests, Split
+from sim.rides.model import Battery, Chargers, Day, Rules, make_fleet
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    demand: Demand
+    vehicles: int
+    rules: Rules = field(default_factory=Rules)
+    chargers: Chargers | None = None
+    battery: Battery = field(default_factory=Battery)
+    is_synthetic: bool = False
+
+    @property
+    def city(self) -> City:
+        return self.demand.city
+
+    def day(self, split: Split, index: int, seed: int = 0) -> Day:
+        """One of a split's endless days. It depends on the three arguments alone."""
+        return self._day(self.demand.drawn(split, index, seed), random_seed(seed, split, index))
+
+    def real_day(self, day: date, seed: int = 0) -> Day:
+        """A day of the file, as it was. The seed places and charges the vehicles."""
+        return self._day(self.demand.real(day), random_seed(seed, str(day)))
+
+    def with_vehicles(self, vehicles: int) -> Self:
+        return replace(self, vehicles=vehicles)
+
+    def _day(self, requests: Requests, seed: int) -> Day:
+        records, expected = requests
+        fleet = make_fleet(self.city, records, self.vehicles, seed)
+        return Day(self.city, records, fleet, self.rules, expected, self.chargers, self.battery)
