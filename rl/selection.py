@@ -1,4 +1,4 @@
-"""Pick a policy on validation instances, never one that does worse on the problem's guard."""
+"""Pick a policy on validation instances, never one that fails the problem's guards."""
 
 import time
 from collections.abc import Callable, Mapping
@@ -8,10 +8,10 @@ from typing import Any, Generic, Self, TypeVar
 
 import numpy as np
 
-from sim.decisions import DecisionProblem, Instances, Policy
-from sim.decisions.problem import Objective, Runnable
+from sim.decisions import DecisionProblem, Instances
+from sim.decisions.problem import Measure, Objective, Runnable
 
-P = TypeVar("P", bound=Policy)
+P = TypeVar("P", bound=Runnable)
 Progress = Callable[[int, "Selection"], None]  # called with the step after each offer
 Figures = dict[str, float]
 
@@ -29,22 +29,27 @@ class Selected(Generic[P]):
 
     @property
     def saved_key(self) -> str:
-        """Names the figure that counts: by how many percent the baseline's cost is cut."""
-        return f"{self.objective.cost.key}_saved_pct"
+        """Names the figure that counts: by how many percent the baseline is bettered."""
+        return saved_key(self.objective)
 
     @property
     def accepted(self) -> bool:
-        """False if every candidate did worse than the baseline on the guard."""
+        """False if every candidate did worse than the baseline on a guard."""
         return not self._excess(self.best)
 
     def verdict(self) -> str:
-        cost, guard, baseline = self.objective
+        cost, guard, baseline, floor = self.objective
         text = f"On validation instances, against {baseline}: {cost.words} "
-        text += f"{-self.best[self.saved_key]:+z.1f}%"
+        text += f"{(1 if cost.is_gain else -1) * self.best[self.saved_key]:+z.1f}%"
         if guard:
             text += f", {guard.words} {self.best[f'{guard.key}_change_pct']:+.1f}%"
-            if not self.accepted:
-                text += f". Its {guard.words} is worse, so do not use this policy"
+        if floor:
+            text += (
+                f", {floor.measure.words} {self.best[f'{floor.measure.key}_change']:+.1f} points"
+            )
+        overshot = overshoots(self.objective, self.best)
+        if worse := [measure.words for measure, excess in overshot.items() if excess > 0]:
+            text += f". Its {worse[0]} is worse, so do not use this policy"
         return text + "."
 
     def state(self) -> dict[str, Any]:
@@ -52,8 +57,7 @@ class Selected(Generic[P]):
         return {"best": self.best, "history": self.history}
 
     def _excess(self, figures: Mapping[str, float]) -> float:
-        guard = self.objective.guard
-        return max(0.0, figures[f"{guard.key}_change_pct"]) if guard else 0.0
+        return sum(max(0.0, each) for each in overshoots(self.objective, figures).values())
 
 
 class Selection(Selected[P]):
@@ -117,17 +121,13 @@ class Selection(Selected[P]):
 
     def _scores(self, outcomes: list[np.ndarray]) -> Figures:
         runs = [(own, baseline) for own, (_, baseline) in zip(outcomes, self._sets, strict=True)]
-        cost, guard, _ = self.objective
-        figures = {self.saved_key: -fmean(_change_pct(*run, cost.field) for run in runs)}
-        if guard:
-            figures[f"{guard.key}_change_pct"] = max(_change_pct(*run, guard.field) for run in runs)
-        return figures
+        return scores(self.objective, runs)
 
     def _rank(self, figures: Mapping[str, float]) -> tuple[float, float]:
         return self._excess(figures), -figures[self.saved_key]
 
     def _costs(self, outcomes: list[np.ndarray]) -> np.ndarray:
-        return np.concatenate([each[self.objective.cost.field] for each in outcomes])
+        return np.concatenate([self.objective.cost.as_cost(each) for each in outcomes])
 
     def _is_sure(self, outcomes: list[np.ndarray]) -> bool:
         if self._first_costs is None:
@@ -136,6 +136,32 @@ class Selection(Selected[P]):
         return bool(gains.mean() > SURE * gains.std() / np.sqrt(len(gains)))
 
 
-def _change_pct(outcomes: np.ndarray, baseline: np.ndarray, field: str) -> float:
-    before = baseline[field].mean()
-    return float(100 * (outcomes[field].mean() - before) / max(abs(before), 1e-9))
+def saved_key(objective: Objective) -> str:
+    return f"{objective.cost.key}_{'gained' if objective.cost.is_gain else 'saved'}_pct"
+
+
+def scores(objective: Objective, runs: list[tuple[np.ndarray, np.ndarray]]) -> Figures:
+    """From a policy's outcomes and the baseline's, for each set of instances."""
+    cost, guard, _, floor = objective
+    figures = {saved_key(objective): -fmean(_change_pct(*run, cost) for run in runs)}
+    if guard:
+        figures[f"{guard.key}_change_pct"] = max(_change_pct(*run, guard) for run in runs)
+    if floor:
+        field = floor.measure.field
+        changes = (float(own[field].mean() - baseline[field].mean()) for own, baseline in runs)
+        figures[f"{floor.measure.key}_change"] = min(changes)
+    return figures
+
+
+def overshoots(objective: Objective, figures: Mapping[str, float]) -> dict[Measure, float]:
+    """How far past its limit each guard is; negative where it has room."""
+    _, guard, _, floor = objective
+    excess = {guard: figures[f"{guard.key}_change_pct"]} if guard else {}
+    if floor:
+        excess[floor.measure] = -figures[f"{floor.measure.key}_change"] - floor.slack
+    return excess
+
+
+def _change_pct(outcomes: np.ndarray, baseline: np.ndarray, measure: Measure) -> float:
+    before = measure.as_cost(baseline).mean()
+    return float(100 * (measure.as_cost(outcomes).mean() - before) / max(abs(before), 1e-9))

@@ -68,7 +68,7 @@ def train_learner(
             for figures in unrecorded:
                 record(int(figures["step"]), {k: v for k, v in figures.items() if k != "step"})
             if unrecorded:
-                cost, _, baseline = selection.objective
+                cost, _, baseline, _ = selection.objective
                 saved_pct = unrecorded[-1][selection.saved_key]
                 update(step, f"{cost.words} saved against {baseline}: {saved_pct:.1f}%")
             if selection.best in unrecorded or (unrecorded and not selection.best["step"]):
@@ -89,7 +89,7 @@ def learning_curves(trained: Sequence[Trained], problem: DecisionProblem) -> Cha
     figure, axes = new_figure()
     names = list(dict.fromkeys(run.name for run in trained))
     lines, key = {}, trained[0].selection.saved_key
-    cost, _, baseline = trained[0].selection.objective
+    cost, _, baseline, _ = trained[0].selection.objective
     for run in trained:
         colour, history = COLOURS[names.index(run.name) % len(COLOURS)], run.selection.history
         episodes, saved = ([row[name] for row in history] for name in ("episodes", key))

@@ -28,7 +28,7 @@ class DecisionSubject(Subject):
         self.problem, self.base = problem, table.learner_of(name)
         self.check(self.base)
         self._earlier = self.base.start_from and self.base.start_from.read_bytes()
-        cost, _, baseline = problem.draw("train", 1).OBJECTIVE
+        cost, _, baseline, _ = problem.draw("train", 1).OBJECTIVE
         self.meaning = f"the change in {cost.words} against {baseline} (%)"
 
     def check(self, settings: Any) -> None:

@@ -4,8 +4,6 @@ The loss, the target network and the optimiser step are RLlib's learner's. In th
 they take a twentieth of the time; the rest goes on episode objects that we do not need.
 """
 
-import logging
-import random
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -13,7 +11,6 @@ from typing import Any
 
 import gymnasium as gym
 import numpy as np
-import ray
 import torch
 from ray.rllib.algorithms.dqn import DQN, DQNConfig
 from ray.rllib.core import DEFAULT_MODULE_ID
@@ -21,18 +18,15 @@ from ray.rllib.core.rl_module import RLModuleSpec
 from ray.rllib.policy.sample_batch import MultiAgentBatch, SampleBatch
 from ray.rllib.utils.metrics import NUM_ENV_STEPS_SAMPLED_LIFETIME
 
-from cluster.devices import place_learners
-from cluster.process_group import loopback_config
-from cluster.resources import require_free
-from cluster.shipping import shipped_class
-from cluster.workarounds import WithoutResultsFolder, rllib_learners_meeting
+from cluster.workarounds import WithoutResultsFolder
 from data import random_stream
 from rl.dqn.collector import Collector
-from rl.dqn.learner import LEARNING_RATE, QLearner
+from rl.dqn.learner import QLearner
 from rl.dqn.migration import with_rows
 from rl.dqn.module import QModule, export_weights
 from rl.dqn.replay import Batch, PrioritisedBuffer, ReplayBuffer
 from rl.dqn.settings import DqnSettings
+from rl.rllib import LEARNING_RATE, built, learner_state, one_thread, restore_learner
 from sim.decisions.q_values import Weights
 
 
@@ -89,11 +83,8 @@ class BatchedDqn(TidyDqn):
 
     def state(self) -> dict[str, Any]:
         """With what the rollouts under way were started from, so that they can be played again."""
-        learner = self.learner_group.get_state(
-            components=["learner/rl_module", "learner/optimizer"]
-        )
         return {
-            "learner": {key: learner["learner"][key] for key in ("rl_module", "optimizer")},
+            "learner": learner_state(self.learner_group),
             "replay": self.replay.state(),
             "counts": (self.rounds_done, self.updates),
             "rollouts": self._started_from,
@@ -102,10 +93,7 @@ class BatchedDqn(TidyDqn):
         }
 
     def go_on_from(self, state: dict[str, Any]) -> None:
-        for optimiser in state["learner"]["optimizer"].values():
-            moments = optimiser["state"]["state"]
-            optimiser["state"]["state"] = {int(index): each for index, each in moments.items()}
-        self.learner_group.set_state({"learner": state["learner"]})
+        restore_learner(self.learner_group, state["learner"])
         columns = with_rows(state["replay"]["columns"], self.collector.first_network.spec)
         self.replay.restore(state["replay"] | {"columns": columns})
         self.cost_unit = state.get("cost_unit", self.cost_unit)
@@ -136,36 +124,16 @@ class _Spaces(gym.Env):
 def running_algorithm(
     settings: DqnSettings, collector: Collector, seed: int
 ) -> Iterator[BatchedDqn]:
-    with _generators_restored():
-        algorithm, threads = _build(settings, collector, seed), torch.get_num_threads()
-    torch.set_num_threads(1)  # batches this small gain nothing from threads, and actors need cores
+    algorithm = _build(settings, collector, seed)
     try:
-        yield algorithm
+        with one_thread():
+            yield algorithm
     finally:
-        torch.set_num_threads(threads)
         algorithm.stop()
 
 
-@contextmanager
-def _generators_restored() -> Iterator[None]:
-    """RLlib seeds the global generators, which are the caller's. Our training draws from none."""
-    pythons, numpys = random.getstate(), np.random.get_state()
-    try:
-        with torch.random.fork_rng(devices=[]):
-            yield
-    finally:
-        random.setstate(pythons)
-        np.random.set_state(numpys)
-
-
 def _build(settings: DqnSettings, collector: Collector, seed: int) -> BatchedDqn:
-    if not ray.is_initialized():  # RLlib would start a Ray that listens on every interface
-        raise RuntimeError("train inside `with cluster.connect() as pool:`")
-    logging.getLogger("ray.rllib").setLevel(logging.ERROR)
     warnings.filterwarnings("ignore", ".*Overriding environment rllib")
-    device, is_remote = place_learners(*settings.hardware)
-    if is_remote and device == "cuda":
-        require_free("GPU", settings.learners, f"{settings.learners} learner(s)")
     config = (
         DQNConfig(BatchedDqn)
         .environment(_Spaces, disable_env_checking=True)
@@ -174,14 +142,10 @@ def _build(settings: DqnSettings, collector: Collector, seed: int) -> BatchedDqn
             rl_module_spec=RLModuleSpec(QModule, model_config={"network": collector.first_network})
         )
         .learners(
-            learner_class=shipped_class(QLearner) if is_remote else QLearner,
             learner_config_dict={
                 "optimiser": settings.optimiser,
                 "persistence": settings.persistence,
             },
-            num_learners=settings.learners if is_remote else 0,
-            num_gpus_per_learner=int(device == "cuda"),
-            num_cpus_per_learner=0,  # like the driver's own, since the pool holds every CPU
         )
         .training(
             gamma=settings.discount,
@@ -192,10 +156,8 @@ def _build(settings: DqnSettings, collector: Collector, seed: int) -> BatchedDqn
             train_batch_size_per_learner=settings.batch_size // settings.learners,
         )
         .reporting(min_time_s_per_iteration=0, min_sample_timesteps_per_iteration=0)
-        .debugging(seed=seed % 2**32, log_level="ERROR", log_sys_usage=False)
     )
-    with loopback_config(device == "cuda") as meeting, rllib_learners_meeting(meeting):
-        algorithm = BatchedDqn(config)
+    algorithm = built(BatchedDqn, config, QLearner, settings.hardware, seed)
     algorithm.settings, algorithm.collector = settings, collector
     algorithm.cost_unit = settings.cost_unit
     size, rng, plays = settings.replay_size, random_stream(seed, "replay"), settings.plays

@@ -8,8 +8,8 @@ from ray.rllib.core import DEFAULT_MODULE_ID
 from ray.rllib.utils.metrics import NUM_ENV_STEPS_SAMPLED_LIFETIME
 
 from rl.dqn.replay import GROUP
+from rl.rllib import follow_learning_rate
 
-LEARNING_RATE = "learning_rate"  # among the timesteps of an update
 LUCK_SHARE = 0.95  # of a group's mean error is forgiven; the rest still pins the level of values
 
 
@@ -41,10 +41,8 @@ class QLearner(DQNTorchLearner):
         )
 
     def before_gradient_based_update(self, *, timesteps: dict[str, Any]) -> None:
-        """RLlib's own schedules go by steps, and ours may go by time."""
         super().before_gradient_based_update(timesteps=timesteps)
-        for group in self.get_optimizer().param_groups:
-            group["lr"] = timesteps[LEARNING_RATE]
+        follow_learning_rate(self, timesteps)
 
     def after_gradient_based_update(self, *, timesteps: dict[str, Any]) -> None:
         """RLlib's state leaves out when the target was last renewed, so it is worked out here."""

@@ -16,6 +16,17 @@ class Measure(NamedTuple):
     field: str  # of an outcome
     key: str  # that starts the names of figures about it, such as `idle_saved_pct`
     words: str
+    is_gain: bool = False  # such as a profit, of which more is better
+
+    def as_cost(self, outcomes: np.ndarray) -> np.ndarray:
+        return -outcomes[self.field] if self.is_gain else outcomes[self.field]
+
+
+class Floor(NamedTuple):
+    """A measure whose mean may lie below the baseline's by at most `slack`, in its own unit."""
+
+    measure: Measure
+    slack: float
 
 
 class Objective(NamedTuple):
@@ -24,6 +35,7 @@ class Objective(NamedTuple):
     cost: Measure = Measure("cost", "cost", "cost")
     guard: Measure | None = None  # its mean may be no higher than the baseline's
     baseline: str = "the baseline"
+    floor: Floor | None = None
 
 
 class Runnable(Protocol):
@@ -61,7 +73,7 @@ class Instances(ABC):
 
     def costs(self, outcomes: np.ndarray) -> np.ndarray:
         """What learners minimise. It may add a price for the guard to the objective."""
-        return outcomes[self.OBJECTIVE.cost.field]
+        return self.OBJECTIVE.cost.as_cost(outcomes)
 
 
 class DecisionProblem(ABC):
