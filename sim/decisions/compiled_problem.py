@@ -1,5 +1,6 @@
 """A problem written as kernels, whose episodes are played without Python."""
 
+import math
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -93,6 +94,8 @@ class _CompiledEpisode(Episode):
         is_over = _play(self._state, self._parameters, self._observation, self._mask, self._chosen)
         if self.decisions >= MAX_DECISIONS:
             raise InputError(ENDLESS)
+        if not math.isfinite(self.cost):
+            raise InputError(f"step gave a cost of {self.cost}")
         return is_over
 
     def take(self, candidate: int) -> None:

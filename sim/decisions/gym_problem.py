@@ -93,9 +93,10 @@ class _GymEpisode(Episode):
 
     def _play(self) -> bool:
         while not self._is_over:
-            if "action_mask" not in self._info:
-                raise InputError('reset and step must give info["action_mask"]')
-            mask = self._info["action_mask"]
+            try:
+                mask = self._info["action_mask"]
+            except (KeyError, TypeError):
+                raise InputError('reset and step must give info["action_mask"]') from None
             row = pick_row(
                 self._parameters, self._observation, mask, self._shape, self._steps, self._cost
             )
@@ -117,10 +118,15 @@ class _GymEpisode(Episode):
         return self._steps
 
     def _step(self, row: int) -> None:
-        if len(result := self._env.step(row)) != 5:
-            raise InputError("step must return (observation, reward, terminated, truncated, info)")
-        self._observation, reward, ended, cut_short, self._info = result
-        self._cost -= float(reward)
+        result = self._env.step(row)
+        try:
+            self._observation, reward, ended, cut_short, self._info = result
+            self._cost -= float(reward)
+        except (TypeError, ValueError):
+            raise InputError(
+                "step must return (observation, reward, terminated, truncated, info), where the "
+                "reward is one number"
+            ) from None
         self._steps += 1
         self._is_over = ended or cut_short
         if not math.isfinite(self._cost):
@@ -138,12 +144,15 @@ def pick_row(
     cost: float = 0.0,
 ) -> int:
     """The row that a compiled policy picks, or NONE. Kernels check no bounds, so this does."""
+    given = mask
     observation, mask = np.asarray(observation, np.float64, "C"), np.asarray(mask, np.bool_, "C")
     if observation.shape != shape or mask.shape != shape[:1]:
         raise InputError(
             f"an observation must have the shape {shape}, for (most candidates, features), and its "
             f"action_mask {shape[:1]}; these have {observation.shape} and {mask.shape}"
         )
+    if mask is not given and np.count_nonzero(mask != given):  # such as row numbers, or -inf
+        raise InputError("the action_mask must hold only 1 for a row that counts, and 0")
     row = _pick_row(parameters, observation, mask, step, cost)
     if row == NO_CANDIDATE:
         raise InputError("the action_mask allows no row, yet the episode is not over")

@@ -2,7 +2,6 @@
 
 import inspect
 import keyword
-import math
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -73,7 +72,8 @@ def _check_names(kind: Any) -> None:
             f"observation's columns, at most {MAX_FEATURES:,}"
         )
     for name in features:
-        if not str(name).isidentifier() or keyword.iskeyword(name) or name in OPERATORS:
+        is_name = isinstance(name, str) and name.isidentifier()
+        if not is_name or keyword.iskeyword(name) or name in OPERATORS:
             raise InputError(f"features: {name!r} cannot be a name in a formula")
         if features.count(name) > 1:
             raise InputError(f"features: {name!r} is there twice")
@@ -120,8 +120,6 @@ def _check_play(problem: DecisionProblem) -> None:
         first, again = (rule.run(instances)["cost"] for _ in range(2))
     except NumbaError as error:
         raise InputError(f"its kernels do not compile: {error}") from None
-    if not all(map(math.isfinite, first)):
-        raise InputError(f"an episode cost {first.sum()}")
     if not np.allclose(first, again):
         raise InputError(
             f"one seed gave the costs {first[0]:g}, {first[1]:g} and then {again[0]:g}, "

@@ -1,0 +1,211 @@
+import pickle
+import subprocess
+import sys
+from pathlib import Path
+from unittest.mock import Mock
+
+import numpy as np
+import pytest
+
+from data import InputError
+from pipelines import cli, run
+from sim.decisions import Agent, Formula, gym_problem
+from sim.decisions.env import DecisionEnv
+from sim.decisions.gym_problem import GymInstances
+from sim.decisions.problem_file import read_problem
+
+PROBLEMS = Path(__file__).with_name("problems")
+PLAIN, COMPILED = PROBLEMS / "offers.py", PROBLEMS / "compiled_offers.py"
+RULES = '{"cheapest": "price", "lowest-fee": "fee"}'
+MASK = "np.arange(OFFERS) != self.round"
+slow = pytest.mark.slow
+
+
+def edited(path, folder, old, new):
+    assert old in (text := path.read_text())
+    (folder / "mine.py").write_text(text.replace(old, new))
+    return folder / "mine.py"
+
+
+@pytest.fixture
+def refusal(monkeypatch, capsys, tmp_path):
+    """What `heuray train` says, having checked that it exits with 2 and starts nothing."""
+
+    def train(path):
+        monkeypatch.setattr(gym_problem, "MAX_DECISIONS", 1000)
+        monkeypatch.setattr(run, "connect", lambda *_: pytest.fail("Ray was started"))
+        for name in ("signal", "logging", "log"):  # which main sets up for the whole process
+            monkeypatch.setattr(cli, name, Mock())
+        monkeypatch.setattr(sys, "argv", ["heuray", "train", str(path), "--out", str(out)])
+        with pytest.raises(SystemExit) as ended:
+            cli.main()
+        assert ended.value.code == 2
+        assert not out.exists()
+        said = " ".join(capsys.readouterr().err.split())
+        assert path.name in said
+        return said
+
+    out = tmp_path / "run"
+    return train
+
+
+MALFORMED = {
+    "no class": ("(gym.Env)", "", "one subclass of gymnasium.Env or CompiledProblem; it has none"),
+    "two classes": ("class Offers", "class B(gym.Env): ...\nclass Offers", "it has B, Offers"),
+    "syntax error": ("def info(self):", "def info(self)", "SyntaxError"),
+    "missing import": ("import numpy as np", "import numpie", "line 6: ModuleNotFoundError"),
+    "exit on import": ("ROUNDS, OFFERS = 5, 6", "raise SystemExit(0)", "line 8: SystemExit"),
+    "arguments needed": ("    def info", "    def __init__(self, n): ...\n    def info", "'n'"),
+    "no features": ("features =", "columns =", "needs the class attribute `features`"),
+    "features as text": ('("price", "fee")', '"price"', "needs the class attribute `features`"),
+    "feature with a space": ('"fee")', '"the fee")', "'the fee' cannot be a name"),
+    "feature that is no text": ('"fee")', '"fee", None)', "None cannot be a name"),
+    "feature named as an operator": ('"fee")', '"max")', "'max' cannot be a name"),
+    "feature twice": ('"fee")', '"price")', "'price' is there twice"),
+    "no rules": (RULES, "{}", "needs the class attribute `rules`"),
+    "rule as a function": (RULES, '{"first": lambda row: 0}', "rule 'first': its name and"),
+    "unknown name in a rule": (': "fee"', ': "fees"', "did you mean 'fee'"),
+    "code in a rule": (': "fee"', ': "print(fee)"', "cannot hold 'print(fee)'"),
+    "old reset": ("[0], self.info()", "[0]", "reset must return (observation, info)"),
+    "flat observation": ("self.offers[0],", "self.offers[0].ravel(),", "(most candidates,"),
+    "too few columns": ('"fee")', '"fee", "tax")', "shape (6, 3)"),
+    "shape changes": ("% ROUNDS]", "% ROUNDS, :3]", "these have (3, 2)"),
+    "no mask": ('return {"action_mask"', 'return {"mask"', 'info["action_mask"]'),
+    "no info from step": ("False, self.info()", "False, None", 'info["action_mask"]'),
+    "short mask": (MASK, "np.ones(2)", "action_mask (6,)"),
+    "empty mask": (MASK, "np.zeros(OFFERS)", "allows no row"),
+    "mask of row numbers": (MASK, "np.arange(OFFERS)", "action_mask must hold only"),
+    "old step": ("False, self.info()", "self.info()", "step must return (observation,"),
+    "step returns nothing": ("return self.offers[self.round %", "self.offers[0 %", "step must"),
+    "NaN reward": ("-cost,", "np.nan,", "reward of nan"),
+    "infinite reward": ("-cost,", "-np.inf,", "reward of -inf"),
+    "no reward": ("-cost,", "None,", "the reward is one number"),
+    "error in step": ("self.round += 1", "self.round += 1 // 0", "line 23: ZeroDivisionError"),
+    "endless episode": ("self.round += 1", "pass", "did not end"),
+    "unseeded draws": ("self.np_random", "np.random", "draw from self.np_random alone"),
+}
+MALFORMED_KERNELS = {
+    "no size": ("most_candidates = OFFERS", "", "`most_candidates` must be"),
+    "no reset": ("def reset", "def draw_one", "reset"),
+    "no kernels": ("    @kernel\n", "", "whose `observe` and `step` are kernels"),
+    "rows out of bounds": ("candidates = OFFERS", "candidates = 3", "line 20: IndexError"),
+    "no cost": ("return price + fee", "return", "step must return the cost"),
+}
+MALFORMED_ONCE_COMPILED = {
+    "not compilable": ("return price + fee", "return float(repr(object) > '')", "do not compile"),
+    "NaN cost": ("return price + fee", "return np.nan", "cost of nan"),
+    "no decision": ("< ROUNDS", "< 0", "no decision"),
+    "endless episode": ("self.round[0] += 1", "pass", "did not end"),
+}
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new", "cause"),
+    [
+        pytest.param(path, *case, id=f"{path.stem}: {name}", marks=marks)
+        for path, cases, marks in [
+            (PLAIN, MALFORMED, ()),
+            (COMPILED, MALFORMED_KERNELS, ()),
+            (COMPILED, MALFORMED_ONCE_COMPILED, slow),
+        ]
+        for name, case in cases.items()
+    ],
+)
+def test_a_malformed_file_is_refused_with_its_cause(path, old, new, cause, refusal, tmp_path):
+    assert cause in refusal(edited(path, tmp_path, old, new))
+
+
+def test_a_missing_file_is_named(refusal, tmp_path):
+    assert "No such file" in refusal(tmp_path / "lost.py")
+
+
+def test_a_file_with_a_byte_order_mark_and_windows_line_ends_is_the_same_problem(tmp_path):
+    (saved := tmp_path / "my problem.py").write_text(
+        PLAIN.read_text(), encoding="utf-8-sig", newline="\r\n"
+    )
+    assert costs(read_problem(saved)) == costs(read_problem(PLAIN))
+
+
+def costs(problem, formula="price", split="test"):
+    return Formula.parse(formula).run(problem.draw(split, 20))["cost"].tolist()
+
+
+@pytest.mark.parametrize("name", ["offers", "compiled_offers", "prizes", "tardiness"])
+def test_splits_share_nothing_and_instances_survive_the_trip_to_a_worker(name):
+    problem = read_problem(PROBLEMS / f"{name}.py")
+    rule = next(iter(problem.rules.values()))
+    splits = [costs(problem, rule, split) for split in ("train", "validation", "test")]
+    assert len(set(np.ravel(splits))) == 60
+    sent = pickle.loads(pickle.dumps(problem.draw("test", 10, first=5).part(slice(2, 6))))
+    assert problem.baseline.run(sent)["cost"].tolist() == splits[2][7:11]
+
+
+@pytest.mark.parametrize(
+    "policy",
+    [
+        Formula.parse("price + fee"),
+        Agent(lambda observation, mask: np.where(mask, observation.sum(axis=1), 9).argmin()),
+    ],
+    ids=["formula", "agent"],
+)
+def test_both_forms_of_a_problem_cost_what_plain_numpy_says(policy):
+    plain, compiled, seeds = read_problem(PLAIN), read_problem(COMPILED), np.arange(10)
+    states = [compiled.reset(np.random.default_rng(seed)) for seed in seeds]
+    least = [(each.offers.sum(axis=2) + 9 * np.eye(5, 6)).min(axis=1).sum() for each in states]
+    for instances in (GymInstances(plain, seeds), compiled.given(states)):
+        assert policy.run(instances)["cost"] == pytest.approx(least)
+
+
+def test_a_compiled_problem_is_a_gymnasium_environment_too():
+    env, rewards = DecisionEnv(read_problem(COMPILED)), []
+    observation, _ = env.reset(seed=0)
+    with pytest.raises(ValueError, match="row 0 is not open"):
+        env.step(0)
+    for round_ in range(5):
+        expected = -observation[5].sum()
+        observation, reward, is_over, _, _ = env.step(5)
+        rewards.append(reward)
+        assert (reward, is_over) == (pytest.approx(expected), round_ == 4)
+    assert sum(rewards) == pytest.approx(-env.episode.cost)
+
+
+def test_a_cost_that_is_no_number_on_a_later_instance_is_refused():
+    problem = read_problem(COMPILED)
+    state = problem.reset(np.random.default_rng(0))
+    state.offers[3, :, 1] = np.nan
+    with pytest.raises(InputError, match="cost of nan"):
+        problem.baseline.run(problem.given([state]))
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new"),
+    [
+        (PLAIN, "-cost,", "-{} * cost,"),
+        pytest.param(COMPILED, "price + fee", "{} * (price + fee)", marks=slow),
+    ],
+    ids=["plain", "compiled"],
+)
+def test_an_edited_file_is_read_afresh_in_the_same_process(path, old, new, tmp_path):
+    once, twice = (costs(read_problem(edited(path, tmp_path, old, new.format(n)))) for n in (1, 2))
+    assert twice == pytest.approx(2 * np.array(once))
+
+
+@slow
+def test_kernels_are_kept_on_disk_until_a_module_beside_the_file_is_edited(tmp_path):
+    path = edited(COMPILED, tmp_path, "price + fee", "tariff.RATE * (price + fee)")
+    path.write_text(path.read_text().replace("import numpy", "import tariff\nimport numpy"))
+    code = (
+        "from sim.decisions import compiled_problem, problem_file\n"
+        f"problem = problem_file.read_problem({str(path)!r})\n"
+        "cost = problem.baseline.run(problem.draw('test', 1))['cost'][0]\n"
+        "print(cost, len(compiled_problem._play.stats.cache_hits))"
+    )
+
+    def cost_and_hits(rate):
+        (tmp_path / "tariff.py").write_text(f"RATE = {rate}")
+        printed = subprocess.check_output([sys.executable, "-B", "-c", code], text=True)
+        return list(map(float, printed.split()))
+
+    cost, _ = cost_and_hits(1)
+    assert cost_and_hits(1) == [cost, 1]
+    assert cost_and_hits(2) == [2 * cost, 0]
