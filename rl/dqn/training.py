@@ -4,7 +4,6 @@ from typing import Any
 
 from cluster import Pool
 from data.snapshots import Snapshot
-from rl.dqn.collector import Collector
 from rl.dqn.settings import DqnSettings
 from rl.selection import Progress, Selection
 from rl.survey import Survey
@@ -23,6 +22,7 @@ class Dqn(DqnSettings):
         snapshot: Snapshot,
     ) -> Selection[Network]:
         from rl.dqn.algorithm import running_algorithm  # which loads torch and RLlib
+        from rl.dqn.collector import Collector  # and SciPy's filters
 
         problem = problem.tuned(seed)
         selection = Selection[Network].of(problem, self.validation_instances, seed)

@@ -22,7 +22,8 @@ slow = pytest.mark.slow
 
 
 def edited(path, folder, old, new):
-    assert old in (text := path.read_text())
+    text = path.read_text()
+    assert old in text
     (folder / "mine.py").write_text(text.replace(old, new))
     return folder / "mine.py"
 
