@@ -1,0 +1,133 @@
+"""What the kernels of a day in play read and write."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from data.compiled import kernel
+from sim.rides.cells import Cells, cell_of, cells_of_city
+from sim.rides.model import MOVE, NOBODY, RIDE, Chargers, Day
+from sim.rides.travel import Travel, drive_km
+from sim.rides.weights import Weights
+
+CHARGE_BELOW = 0.15  # of the range, over the reserve
+CHARGE_TO = 0.8
+
+# However many jobs a vehicle has, it is known by where and when it is next free, and its charge
+# then. One that is repositioning has a `target_zone`, and is free at its next waypoint.
+VEHICLE = np.dtype(
+    [
+        ("place", "i8"),
+        ("free_s", "f8"),
+        ("start_s", "f8"),
+        ("charge_km", "f8"),
+        ("zone", "i4"),
+        ("target_zone", "i4"),
+        ("cell", "i4"),
+        ("move", "i4"),  # its row in the log, while it is repositioning
+    ]
+)
+
+_RULES = ("batch_s", "patience_s", "boarding_s", "leaving_s", "cost_per_km")
+_BATTERY = ("range_km", "reserve_km", "charge_km_per_s", "charge_to")
+_COUNTS = ("batches", "requests", "waiting", "moves")  # so far, or now
+
+# The rules, the clock and the policy's settings. Without stations, a battery has no end.
+STATUS = np.dtype(
+    [(name, "f8") for name in (*_RULES, *_BATTERY, "now_s", "values_from_s", "value_step_s")]
+    + [(name, "i8") for name in (*_COUNTS, "has_values")]
+)
+WEIGHTS = np.dtype([(name, "f8") for name in Weights._fields])
+
+
+class Stations(NamedTuple):
+    place: np.ndarray
+    zone: np.ndarray
+    first_plug: np.ndarray  # station s has the plugs from first_plug[s] to [s + 1]
+    plug_free_s: np.ndarray
+    after_ride_km: np.ndarray  # to the nearest station, by request
+    from_zone_km: np.ndarray
+    charge_below: np.ndarray  # share of the range, by zone
+
+
+class State(NamedTuple):
+    status: np.ndarray  # one STATUS
+    travel: Travel
+    cells: Cells
+    zone_place: np.ndarray
+    stations: Stations
+    requests: np.ndarray
+    waiting: np.ndarray  # the requests that are neither assigned nor lost come first
+    vehicles: np.ndarray
+    rides: np.ndarray
+    moves: np.ndarray
+    weights: np.ndarray  # one WEIGHTS
+    values: np.ndarray  # (zone, time step, charge level)
+
+
+def first_state(day: Day) -> State:
+    """With copies of the day's arrays: for Ray's read-only ones, numba would compile again."""
+    city, fleet, battery, cells = day.city, day.fleet, day.battery, cells_of_city(day.city)
+    status = np.zeros(1, STATUS)
+    for name in _RULES:
+        status[name] = getattr(day.rules, name)
+    status["range_km"], status["charge_to"] = battery.range_km, CHARGE_TO
+    status["reserve_km"] = battery.reserve * battery.range_km if day.chargers else -np.inf
+    status["charge_km_per_s"] = battery.charge_km_per_h / 3600
+
+    vehicles = np.zeros(fleet.size, VEHICLE)
+    vehicles["place"], vehicles["zone"] = fleet.place, city.zones_of(fleet.place)
+    vehicles["start_s"] = vehicles["free_s"] = fleet.start_s
+    vehicles["charge_km"], vehicles["target_zone"] = fleet.charge * battery.range_km, NOBODY
+    _find_cells(cells, vehicles)
+    lost = np.array((NOBODY, *[np.nan] * (len(RIDE) - 1)), RIDE)
+    return State(
+        status=status,
+        travel=city.travel,
+        cells=cells,
+        zone_place=city.zone_place,
+        stations=_stations(day),
+        requests=day.requests.copy(),
+        waiting=np.empty(len(day.requests), np.int64),
+        vehicles=vehicles,
+        rides=np.tile(lost, len(day.requests)),
+        moves=np.empty(2 * fleet.size, MOVE),
+        weights=np.array([Weights()], WEIGHTS),
+        values=np.zeros((city.zones, 1, 1)),
+    )
+
+
+def _stations(day: Day) -> Stations:
+    city, none = day.city, np.empty(0, np.int64)
+    place, plugs = (np.array(each, np.int64) for each in day.chargers or Chargers(none, none))
+
+    def nearest_km(origins: np.ndarray) -> np.ndarray:
+        if not len(place):
+            return np.zeros(len(origins))
+        distinct, which = np.unique(origins, return_inverse=True)
+        return _nearest_km(city.travel, distinct, place)[which]
+
+    return Stations(
+        place=place,
+        zone=city.zones_of(place),
+        first_plug=np.append(0, plugs.cumsum()),
+        plug_free_s=np.zeros(plugs.sum()),
+        after_ride_km=nearest_km(day.requests["destination"]),
+        from_zone_km=nearest_km(city.zone_place),
+        charge_below=np.full(city.zones, day.battery.reserve + CHARGE_BELOW),
+    )
+
+
+@kernel
+def _nearest_km(travel: Travel, origins: np.ndarray, stations: np.ndarray) -> np.ndarray:
+    km = np.full(len(origins), np.inf)
+    for station in stations:
+        for each, origin in enumerate(origins):
+            km[each] = min(km[each], drive_km(travel, origin, station))
+    return km
+
+
+@kernel(allocates=False)
+def _find_cells(cells: Cells, vehicles: np.ndarray) -> None:
+    for vehicle in vehicles:
+        vehicle.cell = cell_of(cells, vehicle.place)
