@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from pydantic import Field, field_validator
 
 from cluster.devices import Device
-from data import InputError
+from data import InputError, reading
 from data.errors import suggestion
 from pipelines.exams.solving import Method
 from rl.search import Budget
@@ -73,10 +73,12 @@ class ExamSettings(Rules):
         return dict(zip(labels, self.instances, strict=True))
 
     def origin(self, label: str) -> Any:
-        return Path(self.labelled[label]), self.model_dump(include=set(Rules.model_fields))
+        keys = {*Rules.model_fields, "columns", "sheet"}
+        return Path(self.labelled[label]), self.model_dump(include=keys)
 
     def problems(self, seed: int) -> dict[str, ExamProblem]:
-        return {label: self._problem(name, seed) for label, name in self.labelled.items()}
+        with reading(self.columns, self.sheet):
+            return {label: self._problem(name, seed) for label, name in self.labelled.items()}
 
     def _problem(self, name: str, seed: int) -> ExamProblem:
         rules = {key: getattr(self, key) for key in Rules.model_fields}

@@ -157,3 +157,4 @@ def test_a_config_names_the_columns_and_sheet_of_enrolments():
     choices = {"columns": {"student": "Wer", "exam": "Was"}, "sheet": "June"}
     settings = ExamSettings(instances=["book.xlsx"], periods=3, **choices)
     assert list(settings.problems(0)["book"].exams) == ["C"]
+    assert settings.origin("book") != settings.override(sheet="May").origin("book")
