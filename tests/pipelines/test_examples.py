@@ -1,3 +1,4 @@
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -5,22 +6,33 @@ import pytest
 from data import read_settings
 from data.snapshots import Snapshot
 from pipelines.config import RunConfig
-from pipelines.terminal.stage import prepare
-from rl import METHODS, learner
+from pipelines.registry import PROBLEMS, registered, tuning
+from pipelines.terminal.learners import METHODS, learner
+from pipelines.tune.sweep import Sweep
 from sim.terminal import dataset
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
 @pytest.mark.parametrize("path", sorted(EXAMPLES.glob("*.toml")), ids=lambda path: path.name)
-def test_every_example_config_is_accepted(path):
-    assert prepare(read_settings(path, RunConfig).terminal, 0).catalogues
+def test_an_example_config_loads_and_uses_every_table_and_learner_that_it_has(path):
+    config, written = read_settings(path, RunConfig), tomllib.loads(path.read_text())
+    stages = [config.tune.stage] if config.tune else config.stages
+    assert written.keys() & PROBLEMS.keys() == set(stages)
+    for stage in stages:
+        problem = registered(stage)
+        methods = problem.methods(problem.load(config.table(stage), config.seed))
+        assert written[stage].get("learners", {}).keys() <= set(methods)
+    if tune := config.tune:
+        subject = tuning(tune.stage)(config.table(tune.stage), tune.learner, config.seed)
+        assert Sweep(tune, subject).trials[-1].values.keys() == written["tune"]["space"].keys()
 
 
 @pytest.mark.parametrize("method", METHODS)
 def test_a_presets_resolved_values_read_back_the_same(method):
-    settings = learner(method, preset="paper")
-    assert learner(**settings.model_dump(mode="json")) == settings
+    for preset in METHODS[method].PRESETS[method]:
+        settings = learner(method, preset=preset)
+        assert learner(**settings.model_dump(mode="json")) == settings
 
 
 def test_a_method_of_ones_own_trains_on_ray(pool):
