@@ -1,0 +1,86 @@
+"""An upper bound on a day's profit, from a flow model that knows every request in advance.
+
+Vehicles flow through the day. Each waits, or carries a rider who boards at any time within their
+patience. Empty drives and charging are free and instant, so every real day is such a flow. The
+model is solved through its dual: put any price on a vehicle's time, and no flow earns more than the
+fleet's time is worth, plus what each request would earn beyond the price of the time that it takes.
+A search for good prices that stops early therefore gives a looser bound, and never a false one.
+"""
+
+import numpy as np
+from scipy.optimize import minimize
+
+from data.compiled import inner_kernel, kernel
+from sim.rides.model import Day
+
+LEAST_STEP_S = 300.0  # a price holds for a step
+EVALUATIONS = 300
+
+
+def profit_bound(day: Day) -> float:
+    """No policy earns more on this day, even one that sees the future."""
+    rules, requests = day.rules, day.requests
+    margin = requests["fare"] - rules.cost_per_km * requests["km"]
+    first_s = np.ceil(requests["requested_s"] / rules.batch_s - 1e-9) * rules.batch_s
+    last_s = requests["requested_s"] + rules.patience_s
+    ends = requests["origin"], requests["destination"]
+    # Patience is an hour at most, so a ride starts in the hour of one of these two.
+    drives_s = [day.city.drive_s(*ends, time_s + rules.boarding_s) for time_s in (first_s, last_s)]
+    busy_s = rules.boarding_s + np.minimum(*drives_s) + rules.leaving_s
+    step_s = max(rules.patience_s, LEAST_STEP_S)
+    rides = np.stack([first_s / step_s, last_s / step_s, busy_s / step_s, margin], axis=1)
+    rides = rides[(margin > 0) & (first_s <= last_s)]
+    if not len(rides):
+        return 0.0
+    # Time after the last pickup is worth nothing.
+    step_ends = np.arange(1, rides[:, 1].max() + 2)
+    starts = np.sort(day.fleet.start_s) / step_s
+    on_duty = starts.searchsorted(step_ends).astype(float)
+    best = minimize(
+        _dual,
+        np.zeros(len(on_duty)),
+        (rides, on_duty),
+        method="L-BFGS-B",
+        jac=True,
+        bounds=[(0, None)] * len(on_duty),
+        options={"maxfun": EVALUATIONS, "ftol": 1e-7},
+    )
+    return _dual(best.x, rides, on_duty)[0]
+
+
+@kernel
+def _dual(price: np.ndarray, rides: np.ndarray, on_duty: np.ndarray) -> tuple[float, np.ndarray]:
+    """The bound at these prices, and its gradient: each step's vehicles, less those in use.
+
+    A ride is its first and last time to board and its length, all in steps, and its margin.
+    """
+    steps, bound = len(price), 0.0
+    so_far, changes, idle = np.zeros(steps + 1), np.zeros(steps + 2), np.empty(steps)
+    for step in range(steps):
+        so_far[step + 1] = so_far[step] + price[step]
+        bound += price[step] * on_duty[step]
+    for ride in range(len(rides)):
+        first, last, length = rides[ride, 0], rides[ride, 1], rides[ride, 2]
+        gain, best = 0.0, first
+        # The cost is linear in the time of boarding, until either end crosses into another step.
+        for turn in (first, last, np.ceil(first), np.ceil(first + length) - length):
+            start = min(turn, last)
+            cost = _price_until(start + length, price, so_far) - _price_until(start, price, so_far)
+            if rides[ride, 3] - cost > gain:
+                gain, best = rides[ride, 3] - cost, start
+        if gain > 0:
+            bound += gain
+            for time, change in ((best, 1.0), (min(best + length, steps), -1.0)):
+                changes[int(time)] += change * (1 - time % 1)
+                changes[int(time) + 1] += change * (time % 1)
+    in_use = 0.0
+    for step in range(steps):
+        in_use += changes[step]
+        idle[step] = on_duty[step] - in_use
+    return bound, idle
+
+
+@inner_kernel
+def _price_until(time: float, price: np.ndarray, so_far: np.ndarray) -> float:
+    step = min(int(time), len(price) - 1)
+    return so_far[step] + price[step] * min(time - step, 1.0)

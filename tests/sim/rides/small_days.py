@@ -1,0 +1,70 @@
+"""Small random days, and a policy that gives random orders of every kind."""
+
+import numpy as np
+
+from data.roads import Roads
+from sim.rides.city import City
+from sim.rides.model import Battery, Chargers, Day, Rules, make_fleet, make_requests
+from sim.rides.policies import Policy
+from sim.rides.weights import Weights
+
+CORNER, SIDE_DEGREES = np.array([40.7, -74.0]), 0.02
+
+
+def small_roads(rng, by_hour):
+    """A one-way ring with short cuts, on which the quickest route is seldom the shortest."""
+    count = 14
+    ring = np.stack([np.arange(count), np.roll(np.arange(count), 1)], axis=1)
+    streets = np.unique(np.concatenate([ring, rng.integers(count, size=(30, 2))]), axis=0)
+    streets = streets[streets[:, 0] != streets[:, 1]]
+    street_s = 10.0 * rng.integers(2, 15, (len(streets), 24)) if by_hour else None
+    return Roads(CORNER + SIDE_DEGREES * rng.random((count, 2)), streets, street_s)
+
+
+def small_city(kind):
+    rng = np.random.default_rng(0)
+    if kind == "open":
+        return City.around(CORNER + SIDE_DEGREES * rng.random((40, 2)), 30)
+    return City.on_roads(small_roads(rng, kind == "hourly roads"), 60)
+
+
+CITIES = {kind: small_city(kind) for kind in ("open", "roads", "hourly roads")}
+
+
+def small_day(kind, seed, electric, requests=None, vehicles=None):
+    """It crosses an hour or two. Requests share spots and come in bursts, which makes ties."""
+    rng, city = np.random.default_rng(seed), CITIES[kind]
+    spots = city.places(CORNER + SIDE_DEGREES * rng.random((rng.choice([4, 30]), 2)))
+    count, burst_s = requests or rng.integers(1, 90), rng.choice([1, 30, 900])
+    requested_s = burst_s * (rng.uniform(1800, 7500, count) // burst_s)
+    made = make_requests(city, requested_s, *rng.choice(spots, (2, count)))
+    fleet = make_fleet(city, made, vehicles or rng.choice([1, 3, 8, 20]), seed)
+    rules = Rules(
+        batch_s=rng.choice([30, 47.5, 120]),
+        patience_s=rng.choice([150, 300, 1500]),
+        boarding_s=rng.choice([0, 30]),
+        leaving_s=rng.choice([0, 30]),
+    )
+    if not electric:
+        return Day(city, made, fleet, rules)
+    chargers = Chargers(rng.choice(spots, 3), rng.integers(1, 3, 3))
+    battery = Battery(
+        range_km=rng.choice([7.003, 25.007]), reserve=rng.choice([0, 0.2]), charge_km_per_h=90
+    )
+    return Day(city, made, fleet, rules, None, chargers, battery)
+
+
+class Erratic(Policy):
+    seed: int = 0
+    steer_s: float = 300.0
+
+    def steer(self, sim):
+        rng = np.random.default_rng([self.seed, int(sim.now_s)])
+        zones, vehicles = sim.city.zones, len(sim.vehicles)
+        scales = Weights(6, 1, 1, 0.02, 0.02, 0.01, 0.01, 1, 2)
+        sim.weights = Weights(*(scales * rng.random(len(scales)) * (rng.random(len(scales)) < 0.8)))
+        levels = rng.integers(1, 4) if sim.battery else 1
+        sim.set_values(4 * rng.random((zones, rng.integers(1, 5), levels)), 200.0)
+        sim.charge_below[:], sim.charge_to = 0.6 * rng.random(zones), rng.uniform(0.5, 1)
+        sim.send(rng.integers(vehicles, size=4), rng.integers(zones, size=4))
+        sim.charge(rng.integers(vehicles, size=1))
