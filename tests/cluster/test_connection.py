@@ -10,6 +10,7 @@ import torch
 from cluster import RaySettings, connect
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(torch.cuda.is_available(), reason="it needs a machine with no GPU")
 @pytest.mark.parametrize("work", ["training", "sweeps", "scarcity"])
 def test_a_users_ray_is_joined_and_left_as_it_was(users_program, tmp_path, work):
@@ -18,11 +19,13 @@ def test_a_users_ray_is_joined_and_left_as_it_was(users_program, tmp_path, work)
     assert users_program("beside_own_ray.py", work).stdout.splitlines()[-1] == '[2, "the user"]'
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="it needs CPU affinity")
 def test_one_process_runs_several_rays_from_several_threads_within_its_affinity(users_program):
     assert users_program("in_turns.py").stdout == "[3]\n"
 
 
+@pytest.mark.slow
 def test_ray_starts_after_pip_install_user_and_beside_a_file_named_like_a_library(
     users_program, tmp_path
 ):

@@ -39,6 +39,7 @@ def test_a_kernel_is_compiled_again_only_when_something_that_it_imports_changes(
     assert call() == (8, False)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("damage", [lambda b: b"", lambda b: b[:-300] + bytes(300)])
 def test_a_damaged_file_is_compiled_again(call, tmp_path, damage):
     call()

@@ -54,6 +54,7 @@ def test_a_method_cannot_win_by_being_infeasible(tmp_path):
     assert rows(compare_runs(table))["cheat"]["feasible_pct"] == 50
 
 
+@pytest.mark.slow
 def test_names_stay_text_in_every_export(heuray, tmp_path):
     names = r"\input{x}_50%", "=1+1", "<b>$^$"
     table = write(tmp_path / "t.csv", {name: COSTS + n for n, name in enumerate(names)})

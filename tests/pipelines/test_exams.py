@@ -31,6 +31,7 @@ def test_an_officer_gets_a_timetable_student_lists_and_a_page(heuray, tmp_path):
     assert "Fri 2027-06-04" in page
 
 
+@pytest.mark.slow
 def test_an_invalid_attempt_is_marked_and_spares_the_last_valid_timetable(heuray, tmp_path):
     (tmp_path / "t.csv").write_text("last year's")
     done = heuray("exams", "solve", "sits.csv", "--periods", 2, "--out", "t.csv", expect=1)
@@ -46,6 +47,7 @@ def test_no_output_replaces_an_input(heuray, tmp_path):
     assert "is an input file" in done.stderr
 
 
+@pytest.mark.slow
 def test_ctrl_c_writes_the_best_timetable(tmp_path):
     command = ["exams", "solve", "sits.csv", "--periods", "3", "--seconds", "100", "--out", "t.csv"]
     heuray = Path(sys.executable).with_name("heuray")

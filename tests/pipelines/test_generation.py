@@ -91,6 +91,7 @@ def test_a_data_set_on_roads_opens_from_its_own_folder(public_data, tmp_path, po
     assert "off the road network" in describe_dataset(dataset)
 
 
+@pytest.mark.slow
 def test_a_hundred_trips_with_zones_from_the_command_line(public_data, tmp_path, heuray):
     folder = public_data / "nyc_taxi"
     command = ["matching", "generate", "--trips", f"{folder}/zone_id/fhv_2021-06_head.csv"]

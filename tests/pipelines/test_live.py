@@ -56,6 +56,7 @@ def test_a_replayed_shift_gets_the_same_decisions_across_saves(files, tmp_path, 
     assert [reply["task"] for reply in replies if "task" in reply] == tasks
 
 
+@pytest.mark.slow
 def test_the_command_replays_dispatch_across_a_restart(heuray, files, tmp_path):
     own = (files[0], "--layout", files[1], "--trucks", TRUCKS, "--seed", 3)
     heuray("terminal", "dispatch", *own, "--out", "schedule.csv")

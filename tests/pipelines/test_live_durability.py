@@ -62,6 +62,7 @@ def replies_until_killed(state, events, rng):
         return [json.loads(line) for line in [*lines, *pipe]]
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 def test_100_kills_lose_no_answered_event_and_repeat_no_task(tmp_path, monkeypatch):
     monkeypatch.setattr(journal, "EVENTS_PER_SNAPSHOT", 3)  # so that kills land in snapshots too
@@ -87,6 +88,7 @@ def test_100_kills_lose_no_answered_event_and_repeat_no_task(tmp_path, monkeypat
     assert state.read_bytes() == (tmp_path / "undisturbed").read_bytes()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kill", [signal.SIGHUP, signal.SIGKILL])
 def test_the_command_keeps_its_shift_unasked_and_to_itself(heuray, tmp_path, kill):
     own = [FILES / "tasks.csv", "--layout", FILES / "nodes.csv", "--trucks=8", "--policy", POLICY]

@@ -28,6 +28,7 @@ SMALL = MatchingSettings.checked(
 )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("city", ["synthetic", "real"])
 def test_the_stage_trains_a_pgn_that_is_cheaper_than_greedy(city, request, tmp_path):
     settings = SMALL
@@ -59,6 +60,7 @@ def test_a_data_set_is_the_same_on_ray_and_without(pool, tmp_path):
         assert here.path_of(shard).read_bytes() == on_ray.path_of(shard).read_bytes()
 
 
+@pytest.mark.slow
 def test_generate_train_and_evaluate_from_the_command_line(heuray, tmp_path):
     made = heuray("matching", "generate", "--count", 300, "--out", "set", "--workers", 1, "--json")
     assert (made.json["instances"], made.json["synthetic"]) == (300, True)

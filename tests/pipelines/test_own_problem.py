@@ -17,6 +17,7 @@ def evaluated(*policies):
     return stage.evaluate(stage.prepare(settings, 0), Pool(), 0)
 
 
+@pytest.mark.slow
 def test_train_gives_a_policy_that_evaluate_scores_the_same(heuray, tmp_path):
     (tmp_path / "quick.toml").write_text("[own.learners.gp]\npopulation = 20\ngenerations = 2\n")
     options = "--method", "gp", "--config", "quick.toml", "--count", 20, "--out", "run", "--json"

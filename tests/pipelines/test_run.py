@@ -3,7 +3,6 @@ import json
 import os
 import re
 import signal
-import subprocess
 import sys
 import time
 from contextlib import suppress
@@ -71,6 +70,7 @@ def finished(tmp_path_factory):
     return folder, processes, hosts
 
 
+@pytest.mark.slow
 def test_a_run_writes_its_whole_folder(finished):
     folder, out = finished[0], finished[0] / "out"
     summary = json.loads((out / "summary.json").read_text())
@@ -100,6 +100,7 @@ def test_only_policies_that_are_files_count_as_inputs(tmp_path):
     ]
 
 
+@pytest.mark.slow
 def test_ray_stays_on_loopback_and_leaves_nothing_behind(finished):
     folder, processes, hosts = finished
     addresses = [ipaddress.ip_address(host.removeprefix("::ffff:")) for host in hosts]
@@ -110,6 +111,7 @@ def test_ray_stays_on_loopback_and_leaves_nothing_behind(finished):
     assert not list((folder / "home").iterdir())
 
 
+@pytest.mark.slow
 def test_ctrl_c_leaves_no_process_and_keeps_the_best_checkpoint(tmp_path):
     code, processes, _ = watch(tmp_path, rounds=10_000, interrupt=signal.SIGINT)
     assert code == 130
@@ -117,6 +119,7 @@ def test_ctrl_c_leaves_no_process_and_keeps_the_best_checkpoint(tmp_path):
     assert list(tmp_path.glob("out/checkpoints/*.safetensors"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("config", "message"),
     [
@@ -136,10 +139,6 @@ def test_a_bad_config_exits_2_and_writes_nothing(heuray, tmp_path, config, messa
     assert [path.name for path in tmp_path.iterdir()] == ["bad.toml"]
 
 
+@pytest.mark.slow
 def test_a_run_never_overwrites_another(heuray, finished):
     assert "already exists" in heuray("run", "--out", finished[0] / "out", expect=2).stderr
-
-
-def test_help_loads_no_heavy_library():
-    script = "import sys, pipelines.cli; print(*{'numba', 'ray', 'torch'} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == ""

@@ -7,6 +7,7 @@ import pytest
 
 from cluster import connect_if_asked
 from pipelines import terminal
+from pipelines.cli import app
 from pipelines.terminal.fleet import study_fleet
 from pipelines.terminal.settings import TerminalSettings
 
@@ -15,8 +16,8 @@ OWN = ("--layout", "in/nodes.csv", "--trucks", 14)
 
 
 @pytest.fixture
-def files(heuray, tmp_path):
-    heuray("terminal", "generate", "--out", "in")
+def files(tmp_path):
+    app(["terminal", "generate", "--out", str(tmp_path / "in")], standalone_mode=False)
     return tmp_path / "in"
 
 
@@ -31,6 +32,7 @@ def test_dispatch_writes_the_schedule_that_its_figures_describe(heuray, files, t
     assert result["draws"] == 0
 
 
+@pytest.mark.slow
 def test_drawn_times_come_with_an_interval_and_the_assumption(heuray, files):
     pd.read_csv(files / "tasks-1.csv").iloc[:, :3].to_excel(files / "plain.xlsx", index=False)
     options = (*OWN, "--policy", "mch", "--out", "s.csv", "--json")
@@ -41,6 +43,7 @@ def test_drawn_times_come_with_an_interval_and_the_assumption(heuray, files):
     assert "120 s" in result["assumption"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("options", "message"),
     [
@@ -58,6 +61,7 @@ def test_bad_input_exits_2_and_writes_nothing(heuray, files, tmp_path, options, 
     assert {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*")} == before
 
 
+@pytest.mark.slow
 def test_a_policy_trained_on_own_files_runs_without_ray_or_torch(heuray, files, tmp_path):
     (tmp_path / "quick.toml").write_text("[terminal.learners.drl-hh]\nrounds = 2\n")
     options = ("--tasks", "in/tasks-1.csv", *OWN, "--config", "quick.toml", "--out", "run")
@@ -82,6 +86,7 @@ def test_a_policy_trained_on_own_files_runs_without_ray_or_torch(heuray, files, 
     assert "drl-hh" in done.stdout
 
 
+@pytest.mark.slow
 def test_fleet_finds_the_smallest_fleet_that_reaches_a_rate(heuray, tmp_path):
     options = ("terminal", "fleet", "--policy", "least-wait", "--max-trucks", 40)
     result = heuray(*options, "--rate", 80, "--out", "fleet.html", "--json").json
@@ -91,6 +96,7 @@ def test_fleet_finds_the_smallest_fleet_that_reaches_a_rate(heuray, tmp_path):
     assert "No fleet of" in heuray(*options, "--rate", 31, "--per-crane", expect=1).stderr
 
 
+@pytest.mark.slow
 def test_own_rules_are_evaluated_beside_ours_and_the_reference_is_marked(heuray):
     rule = str(Path(__file__).parents[2] / "examples" / "own_rule.py")
     options = ("--policy", rule, "--policy", "clairvoyant", "--dataset", "small-48t", "--count", 8)

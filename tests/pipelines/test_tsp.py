@@ -7,6 +7,7 @@ from pipelines.tsp import stage
 from pipelines.tsp.settings import TspSettings
 
 
+@pytest.mark.slow
 def test_solve_writes_a_tour_that_check_accepts_and_a_picture(heuray, tmp_path):
     (tmp_path / "legs.csv").write_text(",a,$b^$,c\na,0,1,9\n$b^$,9,0,1\nc,1,9,0\n")
     result = heuray("tsp", "solve", "legs.csv", "--json").json
@@ -17,6 +18,7 @@ def test_solve_writes_a_tour_that_check_accepts_and_a_picture(heuray, tmp_path):
     assert "0 times" in heuray("tsp", "check", "legs.csv", "short.csv", expect=1).stderr
 
 
+@pytest.mark.slow
 def test_a_trained_network_solves(heuray, tmp_path):
     model = heuray("tsp", "train", "--method", "dbpn", "--steps", 2, "--json").json["model"]
     (tmp_path / "stops.csv").write_text("x,y\n0,0\n1,1\n1,0\n0,1\n")

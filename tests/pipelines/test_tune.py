@@ -42,6 +42,7 @@ space.moves.swap = { uniform = [0, 500] }
 """
 
 
+@pytest.mark.slow
 def test_a_sweep_stops_poor_trials_and_survives_a_kill(tmp_path, heuray):
     (tmp_path / "sweep.toml").write_text(SWEEP)
     command = ["tune", "sweep.toml", "--out", "out", "--workers", "2"]

@@ -28,6 +28,7 @@ def test_dispatch_policies_give_their_idle_times(heuray, stored):
     assert [idle_s[network], idle_s[formula]] == pytest.approx([2380.03, 2925.32], abs=0.005)
 
 
+@pytest.mark.slow
 def test_the_matching_network_and_instances_give_their_gaps(heuray, stored):
     options = ("--model", stored / "pgn.safetensors", "--methods", "pgn,greedy", "--json")
     results = heuray("matching", "evaluate", stored / "matching_instances", *options).json[
@@ -37,6 +38,7 @@ def test_the_matching_network_and_instances_give_their_gaps(heuray, stored):
     assert [gaps_pct["pgn"], gaps_pct["greedy"]] == pytest.approx([1.953, 1.134], abs=0.0005)
 
 
+@pytest.mark.slow
 def test_the_tour_network_gives_a_tour(heuray, stored, tmp_path):
     options = ("--method", "dbpn", "--model", stored / "dbpn.safetensors", "--out", "tour.csv")
     assert heuray("tsp", "solve", STOPS, *options, "--json").json["length"] > 0
@@ -44,6 +46,7 @@ def test_the_tour_network_gives_a_tour(heuray, stored, tmp_path):
     assert any(set(tour[column]) == set(stops.iloc[:, 0]) for column in tour)
 
 
+@pytest.mark.slow
 def test_the_live_shift_goes_on_with_all_but_its_first_two_tasks(heuray, stored):
     def given(trucks):
         events = [
@@ -62,6 +65,7 @@ def test_the_live_shift_goes_on_with_all_but_its_first_two_tasks(heuray, stored)
     assert (sorted(tasks), none_left) == (sorted(rest), None)
 
 
+@pytest.mark.slow
 def test_the_interrupted_run_is_finished(heuray, stored):
     run = stored / "interrupted_run"
     for path in filter(Path.is_file, run.rglob("*")):

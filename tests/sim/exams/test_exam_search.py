@@ -119,6 +119,7 @@ def test_a_rule_that_cannot_be_compiled_is_named(tmp_path):
         searched(method=Method(acceptance=str(tmp_path / "rule.py")))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", toronto.PERIODS)
 def test_every_toronto_instance_is_soon_clash_free(public_data, name):
     assert searched(load(public_data / f"toronto/{name}.stu"), steps=3 * 10**6).timetable.feasible

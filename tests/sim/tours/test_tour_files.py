@@ -24,6 +24,7 @@ def loaded(tmp_path):
     return load_text
 
 
+@pytest.mark.slow
 def test_published_tours_have_their_lengths_and_search_comes_within_1_percent(public_data):
     folder = public_data / "tsplib"
     lists = "".join(path.read_text() for path in folder.glob("*/bestSolutions.txt"))

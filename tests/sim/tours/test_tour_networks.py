@@ -20,6 +20,7 @@ def gap_pct(solver, kind, nodes=20):
     ).mean()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "settings",
     [
