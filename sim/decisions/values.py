@@ -65,6 +65,10 @@ class ValueNetwork:
             layers[name][:] = rng.normal(0, shapes[name][0] ** -0.5, shapes[name])
         return cls(layers)
 
+    @property
+    def levels(self) -> int:
+        return self.layers["worth"].shape[1] // len(HORIZONS)
+
     def __call__(self, observations: np.ndarray) -> Forecast:
         return forward(self.layers, observations)
 

@@ -1,0 +1,43 @@
+"""The few weights that say how a policy uses its values."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from sim.rides.policies import Rebalance
+
+
+class Tuning(NamedTuple):
+    """Amounts are in typical fares, and prices of time in fares for each typical ride's length."""
+
+    bonus: float = 0.1  # for any match
+    time: float = 1.0  # times the learned price of time
+    worth: float = 0.8  # times the learned worth of a zone and a charge
+    drive: float = 0.8  # a further price on the drive to a rider
+    wait: float = 0.4  # and on the time until the pickup: a better match may yet turn up
+    waited: float = 0.0  # and on the time that the rider has waited already
+    long: float = 0.0  # for each typical ride's length by which a long ride is long
+    pull: float = 0.3  # times the worth of a zone, added to its need for vehicles
+    # The logarithms of factors on the settings of `Rebalance` that have these names.
+    cover_s: float = 0.0
+    drive_price: float = 0.0
+    least_gain: float = 0.0
+    charge_margin: float = 0.0  # that a visit to a station must gain
+
+    @classmethod
+    def of(cls, weights: np.ndarray) -> Self:
+        """From the learner's weights, which are offsets from the defaults in SPREADS."""
+        return cls(*(np.array(cls()) + weights * SPREADS).tolist())
+
+    def offsets(self) -> np.ndarray:
+        return (np.array(self) - np.array(Tuning())) / SPREADS
+
+    def applied_to(self, baseline: Rebalance) -> Rebalance:
+        shared = (name for name in self._fields if name in Rebalance.model_fields)
+        return baseline.override(
+            **{n: getattr(baseline, n) * np.exp(getattr(self, n)) for n in shared}
+        )
+
+
+# For each weight, a change that makes a small but measurable difference.
+SPREADS = np.array(Tuning(0.06, 0.1, 0.15, 0.25, 0.15, 0.15, 0.06, 0.12, 0.25, 0.25, 0.3, 0.15))
