@@ -110,6 +110,8 @@ def charge(state: State, number: int) -> None:
     nearest_km = np.inf
     for place in stations.place:
         nearest_km = min(nearest_km, drive_km(travel, vehicle.place, place))
+    if nearest_km > vehicle.charge_km:
+        return
     reach_km = max(nearest_km, vehicle.charge_km - status.reserve_km)
     move, booked = _new_move(state, number), 0
     move.plugged_s = np.inf

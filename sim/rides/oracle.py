@@ -184,6 +184,8 @@ class PlainDay:
         if not self._is_parked(vehicle) or vehicle.charge_km >= wanted_km:
             return
         km = [self.map.km(vehicle.place, place) for place in self.stations]
+        if min(km) > vehicle.charge_km:
+            return
         arrived_s = [
             self.now_s + self.map.drive_s(vehicle.place, place, self.now_s)
             for place in self.stations

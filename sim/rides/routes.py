@@ -24,6 +24,7 @@ def road_travel(roads: Roads, speed_kmh: float) -> Travel:
     source, sink = roads.streets[order].T
     km = great_circle_km(roads.junction_point[source], roads.junction_point[sink])
     times = km[None] / speed_kmh * HOUR_S if roads.street_s is None else roads.street_s[order].T
+    times = times[:1] if (times == times[0]).all() else times
     street_s = np.ascontiguousarray(np.maximum(np.rint(times), 1), np.int64)
 
     def shortest(lengths: np.ndarray) -> np.ndarray:
