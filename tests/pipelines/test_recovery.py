@@ -126,9 +126,14 @@ def test_several_dqn_learners_learn_what_one_does_on_loopback(pool):
             ours = {process.pid for process in psutil.Process().children(recursive=True)}
             hosts.update(c.laddr.ip for c in psutil.net_connections() if c.pid in ours)
 
-        settings = learner("drl-hh", rounds=2, updates_per_round=4, learners=learners)
-        return settings.train(dataset("small"), pool, 0, watch, Snapshot()).history[-1]["loss"]
+        settings = learner(
+            "drl-hh", rounds=2, validate_every=1, updates_per_round=10, priority_exponent=0
+        ).override(learners=learners, validation_instances=10)
+        history = settings.train(dataset("small"), pool, 0, watch, Snapshot()).history
+        return [row["loss"] for row in history]
 
     hosts = set()
-    assert trained(2) == pytest.approx(trained(1), rel=0.5)
+    # The mean of the halves' gradients is the whole batch's, so only rounding differs.
+    assert trained(2) == pytest.approx(trained(1), rel=1e-4)
+    assert hosts
     assert hosts <= {"127.0.0.1", "::ffff:127.0.0.1", "::1"}
