@@ -39,12 +39,13 @@ class Steering:
         self.zone_km = day.city.km(day.city.zone_place[:, None], day.city.zone_place)
         self._network, self._tuning, self._fare = network, tuning, territory.fare
         fare, ride_s, ride_km, long_km = territory.ride.tolist()
-        sim.weights = Weights(
+        self._ride_steps = ride_s / self.step_s
+        self._weights = Weights(
             bonus=tuning.bonus * fare,
             fare=1.0,
             cost=1.0,
             wait_s=max(tuning.wait, 0) * fare / ride_s,
-            drive_s=max(tuning.drive, 0) * fare / ride_s,
+            drive_s=(max(tuning.drive, 0) - max(tuning.wait, 0)) * fare / ride_s,
             waited_s=tuning.waited * fare / ride_s,
             long=tuning.long * fare / ride_km,
             long_km=long_km,
@@ -75,6 +76,9 @@ class Steering:
         prices = self._fare * np.maximum(prices, 0)
         ahead, spent = _WORTH @ worth, (_SPENT @ prices)[:, None]
         sim.set_values(tuning.worth * ahead - tuning.time * spent, self.step_s)
+        # A typical ride gets back what `time` adds, so that it only tilts long against short.
+        refund = (tuning.time - 1) * float(prices[0]) * self._ride_steps
+        sim.weights = self._weights._replace(bonus=self._weights.bonus + refund)
         if self._values_charge:
             margin = tuning.charge_margin * self._fare
             charging.steer_charging(sim, ahead - spent, self.step_s, plugs, self.zone_km, margin)

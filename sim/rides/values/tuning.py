@@ -10,12 +10,12 @@ from sim.rides.policies import Rebalance
 class Tuning(NamedTuple):
     """Amounts are in typical fares, and prices of time in fares for each typical ride's length."""
 
-    bonus: float = 0.1  # for any match
-    time: float = 1.0  # times the learned price of time
-    worth: float = 0.8  # times the learned worth of a zone and a charge
-    drive: float = 0.8  # a further price on the drive to a rider
-    wait: float = 0.4  # and on the time until the pickup: a better match may yet turn up
-    waited: float = 0.0  # and on the time that the rider has waited already
+    bonus: float = 0.8  # for any match
+    time: float = 1.25  # times the learned price of time
+    worth: float = 1.0  # times the learned worth of a zone and a charge
+    drive: float = 1.6  # a further price on the drive to a rider
+    wait: float = 4.5  # and on the time until the vehicle is free: a better rider may yet ask
+    waited: float = -0.3  # and on the time that the rider has waited already
     long: float = 0.0  # for each typical ride's length by which a long ride is long
     pull: float = 0.3  # times the worth of a zone, added to its need for vehicles
     # The logarithms of factors on the settings of `Rebalance` that have these names.
@@ -40,4 +40,4 @@ class Tuning(NamedTuple):
 
 
 # For each weight, a change that makes a small but measurable difference.
-SPREADS = np.array(Tuning(0.06, 0.1, 0.15, 0.25, 0.15, 0.15, 0.06, 0.12, 0.25, 0.25, 0.3, 0.15))
+SPREADS = np.array(Tuning(0.15, 0.1, 0.2, 0.35, 0.9, 0.3, 0.06, 0.12, 0.25, 0.25, 0.3, 0.15))
