@@ -56,9 +56,11 @@ class NetworkSettings(LearnerSettings):
         leads = {name: survey.lead(parse(rules.get(name, name))) for name in written}
         context = Context(columns=problem.features, rules=rules, leads=leads, scales=scales)
         network = _new(spec, context, layout, seed)
+        if spec.shape == "flat":
+            return network
         actions = spec.hints if spec.queues else spec.heuristics
         followers = [_following(network, n) for n, name in enumerate(spec.hints) if name in actions]
-        if not followers or spec.shape == "flat":
+        if not followers:
             return network
         selection.start_with(*followers)
         return selection.policy
