@@ -1,11 +1,35 @@
+"""What must hold of the figures on any machine, however busy. The goals are not tested here."""
+
 import pytest
 
+from pipelines.bench import run_benchmarks, tours
 
-@pytest.mark.parametrize(
-    ("name", "figure"), [("simulator", "speedup"), ("ga", "generation_on_ray_ms")]
-)
-def test_a_benchmark_runs_and_reports_its_figures(heuray, name, figure):
-    assert figure in heuray("bench", name, "--json").json[name]
+
+@pytest.mark.slow
+def test_the_simulator_is_timed_beside_simpy(heuray):
+    figures = heuray("bench", "simulator", "--json").json["simulator"]
+    ours, theirs = figures["heuray_us_per_episode"], figures["simpy_us_per_episode"]
+    assert figures["speedup"] == pytest.approx(theirs / ours)
+    assert 1 < ours < theirs / 10  # hundreds of events take over 1 µs, if they are played at all
+
+
+def test_the_gas_figures_rise_with_its_work(pool):
+    figures = run_benchmarks("ga", seed=0)["ga"]
+    assert 0 < figures["generation_of_60_ms"] < figures["paper_call_ms"] / 10  # 100 generations
+    assert figures["generation_of_60_ms"] < figures["generation_on_ray_ms"]
+    assert 0 < figures["default_call_ms"] < figures["paper_call_ms"]
+    assert 0 < figures["default_surrogate_call_ms"] < figures["paper_surrogate_call_ms"]
+
+
+@pytest.mark.slow
+def test_the_tour_network_is_timed_beside_or_tools(monkeypatch):
+    pytest.importorskip("ortools")
+    monkeypatch.setattr(tours, "GRAPHS", 10)
+    figures = run_benchmarks("tours", seed=0)["tours"]
+    for kind in ("uniform", "biased"):
+        ours, theirs = figures[f"{kind}_network_us"], figures[f"{kind}_or_tools_us"]
+        assert min(ours, theirs) > 10
+        assert figures[f"{kind}_speedup"] == pytest.approx(theirs / ours)
 
 
 def test_an_unknown_benchmark_is_named(heuray):
