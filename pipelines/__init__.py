@@ -1,6 +1,6 @@
 """What users call: the command line, configs, stages, reports and benchmarks.
 
-Each of `terminal`, `matching`, `tsp` and `exams` has `load`, `solve` and `save`.
+Each of `terminal`, `matching`, `rides`, `tsp` and `exams` has `load`, `solve` and `save`.
 """
 
 from importlib import import_module

@@ -34,17 +34,21 @@ def run(
     options: Run,
     reading: Reading,
     config: Annotated[Path | None, typer.Argument(help="A TOML config.")] = None,
-    trips: Annotated[Path | None, typer.Option(help="A trip file for the matching stage.")] = None,
+    trips: Annotated[
+        Path | None, typer.Option(help="A trip file for matching, or else rides.")
+    ] = None,
 ) -> None:
     """Run a config's stages: train, choose on validation, test, and write a report."""
     settings, out = options.config_and_folder(config)
     if files := {key: value for key, value in {"trips": trips, **vars(reading)}.items() if value}:
-        readers = [s for s in settings.stages if "trips" in type(settings.table(s)).model_fields]
-        if not readers:
+        # Rides need times and a fleet's size too, so they take the file only in matching's place.
+        reader = next((name for name in ("matching", "rides") if name in settings.stages), None)
+        if not reader:
             raise InputError(
-                f"--trips, --column and --sheet feed the matching stage, which {config} leaves out"
+                "--trips, --column and --sheet feed the matching stage or else rides, which "
+                f"{config} leaves out"
             )
-        settings = settings.override(**{s: settings.table(s).override(**files) for s in readers})
+        settings = settings.override(**{reader: settings.table(reader).override(**files)})
     summary, sections = run_pipeline(settings, out, options.resume)
     answers = (f"{section.title}: {section.answer}\n" for section in sections)
     emit(summary, options.as_json, *answers, f"Report: {summary['report']}")

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 PROBLEMS: dict[str, str | None] = {
     "terminal": "Dispatch trucks in a container terminal.",
     "matching": "Match vehicles to ride requests and stations.",
+    "rides": "Simulate a day of ride-hailing, and learn to run its fleet.",
     "tsp": "Find shortest tours, symmetric or not.",
     "exams": "Make and check exam timetables.",
     "own": None,

@@ -30,6 +30,8 @@ def run_pipeline(
         The figures of `summary.json`, and each stage's part of the report.
     """
     check_folder(out, resume)
+    if resume and "stages" not in config.model_fields_set:  # the default may have grown since
+        config = config.override(stages=stored_config(out).stages)
     prepared = {
         name: registered(name).load(config.table(name), config.seed) for name in config.stages
     }

@@ -1,6 +1,6 @@
 """Train one learner into a run folder, and draw how it learnt."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ from rl.learner_settings import LearnerSettings
 from rl.policy_files import read_policy
 from rl.selection import Selected, Selection
 from sim.decisions import DecisionProblem, Formula
+from sim.decisions.problem import Measure, Objective
 
 
 @dataclass(frozen=True)
@@ -52,12 +53,30 @@ def train_learner(
     folder: RunFolder,
     training_seed: int = 0,
 ) -> Trained:
-    label = f"{name}_{label_of(problem)}_{training_seed}"
+    def read(path: Path) -> tuple[Any, Objective]:
+        return read_policy(path), problem.draw("train", 1).OBJECTIVE
+
+    return train_policy(
+        name, settings, problem, label_of(problem), read, pool, folder, training_seed
+    )
+
+
+def train_policy(
+    name: str,
+    settings: LearnerSettings,
+    problem: Any,
+    problem_label: str,
+    read: Callable[[Path], tuple[Any, Objective]],
+    pool: Pool,
+    folder: RunFolder,
+    training_seed: int,
+) -> Trained:
+    """For whatever kind of problem the learner takes. `read` opens a finished policy again."""
+    label = f"{name}_{problem_label}_{training_seed}"
     snapshot, finished = folder.snapshot(f"training_{label}"), folder.snapshot(f"trained_{label}")
     if saved := finished.load():
         path = folder.path / "policies" / saved["file"]
-        objective = problem.draw("train", 1).OBJECTIVE
-        selected = Selected(read_policy(path), objective, **saved["selected"])
+        selected = Selected(*read(path), **saved["selected"])
         return Trained(name, selected, path, saved["seconds"])
     seed, recorded = random_seed(folder.seed, "training", training_seed), 0
     with progress(f"Training {label}", settings.steps) as update, folder.metrics(label) as record:
@@ -70,7 +89,7 @@ def train_learner(
             if unrecorded:
                 cost, _, baseline, _ = selection.objective
                 saved_pct = unrecorded[-1][selection.saved_key]
-                update(step, f"{cost.words} saved against {baseline}: {saved_pct:.1f}%")
+                update(step, f"{_bettered(cost)} against {baseline}: {saved_pct:.1f}%")
             if selection.best in unrecorded or (unrecorded and not selection.best["step"]):
                 selection.policy.save(
                     folder.path / "checkpoints" / f"{label}{selection.policy.SUFFIX}"
@@ -85,7 +104,7 @@ def train_learner(
     return Trained(name, selection, path, selection.seconds)
 
 
-def learning_curves(trained: Sequence[Trained], problem: DecisionProblem) -> Chart:
+def learning_curves(trained: Sequence[Trained], problem_name: str) -> Chart:
     figure, axes = new_figure()
     names = list(dict.fromkeys(run.name for run in trained))
     lines, key = {}, trained[0].selection.saved_key
@@ -97,8 +116,12 @@ def learning_curves(trained: Sequence[Trained], problem: DecisionProblem) -> Cha
         best = run.selection.best
         axes.plot(max(best["episodes"], episodes[0]), best[key], "o", color=colour)
     lines[baseline] = axes.axhline(0, color="black", linewidth=0.8, linestyle="--")
-    axes.set(xlabel="training episodes", ylabel=f"{cost.words} saved (%)", xscale="log")
+    axes.set(xlabel="training episodes", ylabel=f"{_bettered(cost)} (%)", xscale="log")
     axes.set_ylim(bottom=max(axes.get_ylim()[0], -30))
     axes.legend(lines.values(), lines, frameon=False, loc="center left", bbox_to_anchor=(1, 0.5))
     note = "Measured on validation instances. A dot marks the checkpoint that was kept."
-    return Chart(f"Learning on {problem.name}", figure, note)
+    return Chart(f"Learning on {problem_name}", figure, note)
+
+
+def _bettered(cost: Measure) -> str:
+    return f"{cost.words} {'gained' if cost.is_gain else 'saved'}"

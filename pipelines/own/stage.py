@@ -60,7 +60,7 @@ def run(prepared: Prepared, pool: Pool, folder: RunFolder) -> Section:
     section = own_section(problem, done.test, [*learners, *settings.policies])
     blocks = [
         *section.blocks,
-        *([learning_curves(done.trained, problem)] if learners else ()),
+        *([learning_curves(done.trained, problem.name)] if learners else ()),
         *(f"{run.path.stem}: the lowest {run.formula}" for run in done.trained if run.formula),
     ]
     trained = [run.summary() | {"budget_s": learners[run.name].seconds} for run in done.trained]

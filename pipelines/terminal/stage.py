@@ -101,7 +101,7 @@ def _study(
     }
     blocks: list[str | Table | Chart] = [tables.comparison(problem, test), gantt(problem, shifts)]
     if trained:
-        blocks[:0] = learning_curves(trained, problem), tables.training(problem, trained, test)
+        blocks[:0] = learning_curves(trained, problem.name), tables.training(problem, trained, test)
     blocks += [
         f"{r.path.stem}: the queue with the lowest {r.formula}" for r in trained if r.formula
     ]

@@ -10,7 +10,7 @@ from data import Settings, random_seed
 from data.snapshots import Snapshot
 from pipelines.tune.subject import PolicyFile, Report, Subject
 from rl.selection import Selection
-from sim.decisions import DecisionProblem
+from sim.decisions.problem import Objective
 
 REJECTED_COST = 1000.0  # for a policy that does worse than the baseline on the problem's guard
 
@@ -23,13 +23,17 @@ FIXED = (
 
 
 class DecisionSubject(Subject):
-    def __init__(self, table: Any, name: str, seed: int, problem: DecisionProblem) -> None:
+    def __init__(
+        self, table: Any, name: str, seed: int, problem: Any, objective: Objective | None = None
+    ) -> None:
+        """Any other problem than a `DecisionProblem` comes with its objective."""
         super().__init__(table, name, seed)
         self.problem, self.base = problem, table.learner_of(name)
         self.check(self.base)
         self._earlier = self.base.start_from and self.base.start_from.read_bytes()
-        cost, _, baseline, _ = problem.draw("train", 1).OBJECTIVE
-        self.meaning = f"the change in {cost.words} against {baseline} (%)"
+        cost, _, baseline, _ = objective or problem.draw("train", 1).OBJECTIVE
+        change = "fall" if cost.is_gain else "change"
+        self.meaning = f"the {change} in {cost.words} against {baseline} (%)"
 
     def check(self, settings: Any) -> None:
         settings.check(self.problem)
@@ -46,8 +50,8 @@ class DecisionSubject(Subject):
             if step < settings.steps:
                 tell(step / settings.steps, selection)
 
-        if "device" in type(settings).model_fields:
-            settings = settings.override(device=device, learners=1)
+        hardware, keys = {"device": device, "learners": 1}, type(settings).model_fields
+        settings = settings.override(**{k: v for k, v in hardware.items() if k in keys})
         with tempfile.TemporaryDirectory() as folder:
             if self._earlier and settings.start_from == self.base.start_from:
                 (copy := Path(folder, settings.start_from.name)).write_bytes(self._earlier)

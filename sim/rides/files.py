@@ -34,7 +34,7 @@ from sim.rides.travel import pack
 MAX_DAYS = 400
 OFF_ROAD_M = 500.0
 NEAR_ZONE_M = 3000.0  # without roads, a station farther from every zone is in another town
-ZONES, ZONING_TRIPS = 256, 100_000
+ZONES, SYNTHETIC_ZONES, ZONING_TRIPS = 256, 100, 100_000
 
 
 def load(
@@ -95,7 +95,7 @@ def load(
             requests = requests or generator.REQUESTS
         else:
             sample = _read_trips(trips, city, zones, day_first)
-    city = city or _city_of(sample, speed_kmh)
+    city = city or _city_of(sample, speed_kmh, SYNTHETIC_ZONES if trips is None else ZONES)
     chargers = None if sites is None else _chargers(sites, city, source_name(stations))
     demand = Demand(city, _by_date(sample, city), requests)
     return Problem(demand, vehicles, rules, chargers, battery, is_synthetic=trips is None)
@@ -166,14 +166,14 @@ def _away_m(points: np.ndarray, city: City) -> np.ndarray:
     return 1000 * tree.query(in_space_km(points), distance_upper_bound=NEAR_ZONE_M / 1000)[0]
 
 
-def _city_of(trips: Trips, speed_kmh: float) -> City:
+def _city_of(trips: Trips, speed_kmh: float, zones: int) -> City:
     """Its zones are the first squares that trips touch: mostly busy ones, whatever comes later."""
     assert trips.pickup_s is not None
     earliest = trips.pickup_s.argsort(kind="stable")[:ZONING_TRIPS]
     points = trips.points[earliest].reshape(-1, 2).astype(float)
     plane = City.around(points[:1], speed_kmh)
     squares = pack(plane.metres(plane.places(points)) // ZONE_M)
-    first = np.sort(np.unique(squares, return_index=True)[1])[:ZONES]
+    first = np.sort(np.unique(squares, return_index=True)[1])[:zones]
     return City.around(points[first], speed_kmh)
 
 

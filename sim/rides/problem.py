@@ -9,6 +9,8 @@ from sim.rides.city import City
 from sim.rides.demand import Demand, Requests, Split
 from sim.rides.model import Battery, Chargers, Day, Rules, make_fleet
 
+DayName = date | int  # a real day, or the number of a drawn one
+
 
 @dataclass(frozen=True, eq=False)
 class Problem:
@@ -30,6 +32,13 @@ class Problem:
     def real_day(self, day: date, seed: int = 0) -> Day:
         """A day of the file, as it was. The seed places and charges the vehicles."""
         return self._day(self.demand.real(day), random_seed(seed, str(day)))
+
+    def evaluated_days(self, count: int) -> list[DayName]:
+        """Every day of the file; or `count` test days, where a volume has been asked for."""
+        return list(range(count) if self.demand.volume else self.demand.days)
+
+    def named_day(self, name: DayName, seed: int = 0, split: Split = "test") -> Day:
+        return self.real_day(name, seed) if isinstance(name, date) else self.day(split, name, seed)
 
     def with_vehicles(self, vehicles: int) -> Self:
         return replace(self, vehicles=vehicles)

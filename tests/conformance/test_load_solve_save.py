@@ -13,7 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from data import InputError, NoResultError
-from pipelines import Result, exams, matching, terminal, tsp
+from pipelines import Result, exams, matching, rides, terminal, tsp
 from pipelines.registry import registered
 
 FILES = Path(__file__).parents[2] / "examples/files"
@@ -27,6 +27,7 @@ PROBLEMS = {
     "terminal": (terminal, lambda at: terminal.load(at / "tasks.csv", at / "nodes.csv", trucks=8)),
     "matrix": (matching, lambda at: matching.load(at / "costs.csv")),
     "fleet": (matching, lambda at: matching.load(**tables(at, "vehicles", "requests", "stations"))),
+    "rides": (rides, lambda at: rides.load(at / "trips.csv", vehicles=5)),
     "tsp": (tsp, lambda at: tsp.load(at / "stops.csv")),
     "exams": (
         exams,
@@ -44,7 +45,8 @@ HOSTILE = ["", "nan", "-inf", "1e999", "-1", "0", "²", "٣", "9" * 5000, '"', "
 
 
 @pytest.mark.parametrize(
-    ("name", "rows"), [("terminal", 36), ("matrix", 3), ("fleet", 5), ("tsp", 25), ("exams", 12)]
+    ("name", "rows"),
+    [("terminal", 36), ("matrix", 3), ("fleet", 5), ("rides", 300), ("tsp", 25), ("exams", 12)],
 )
 def test_load_solve_summary_and_save(name, rows, tmp_path):
     api, load = PROBLEMS[name]
@@ -66,7 +68,7 @@ def test_the_checkers_of_plans_and_tours_find_a_place_taken_twice():
     assert registered("tsp").faults(problem, replace(tour, nodes=tour.nodes[[0, 1, 0, 2]]))
 
 
-@pytest.mark.parametrize("api", [terminal, matching, tsp, exams])
+@pytest.mark.parametrize("api", [terminal, matching, rides, tsp, exams])
 def test_every_parameter_has_a_type_and_is_documented(api):
     for function in (api.load, api.solve):
         for name, parameter in inspect.signature(function).parameters.items():

@@ -25,6 +25,15 @@ SMALL = {
         "methods": ["greedy", "jvc"],
         "instances": {"train": 1, "validation": 1, "test": 20},
     },
+    "rides": {
+        "vehicles": 20,
+        "requests": 600,
+        "batch_s": 120,
+        "test_instances": 3,
+        "tuning_trials": 2,
+        "policies": [],
+        "learners": {},
+    },
     "tsp": {
         "nodes": 8,
         "test_instances": 6,

@@ -17,6 +17,7 @@ from data import read_settings
 from pipelines.config import RunConfig
 
 TINY = """
+stages = ["terminal", "matching"]
 [terminal]
 test_instances = 10
 policies = ["fewest-trucks"]

@@ -1,0 +1,126 @@
+"""Service against the size of the fleet, and the smallest fleet that is enough."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+
+from cluster import Pool
+from data import NoResultError
+from pipelines.console import log
+from pipelines.report import Chart, Section, Table, new_figure
+from pipelines.results import Results
+from pipelines.rides.charts import label_of
+from pipelines.rides.policies import Playable
+from pipelines.rides.trials import DayTrials, Game, games_of, overall, play
+from pipelines.rides.words import assumptions, days_played
+from sim.rides.model import MAX_VEHICLES, Outcome
+from sim.rides.problem import DayName, Problem
+
+Curve = dict[int, Outcome]  # by the number of vehicles, over all the days
+
+RIDES_PER_HOUR = 4  # of a busy vehicle, for a first guess
+LEAST_GAIN_PCT = 0.05  # of riders, that doubling the fleet must win for the search to go on
+PRECISION = 0.005
+
+
+def outcome_with(
+    vehicles: int,
+    problem: Problem,
+    policy: Playable,
+    days: Sequence[DayName],
+    pool: Pool,
+    seed: int,
+) -> Outcome:
+    trials = DayTrials(problem.with_vehicles(vehicles), games_of({"": [policy]}, days), seed)
+    return overall(Results.joined(map(trials.rows, range(len(days)), trials.run(pool, []))))
+
+
+def first_day_outcomes(
+    problem: Problem, entries: Sequence[tuple[Playable, int]], pool: Pool, seed: int
+) -> Iterator[Outcome]:
+    """Of each policy with that many vehicles, on the first test day."""
+    return pool.stream(_first_day, entries, problem, seed)
+
+
+def _first_day(entry: tuple[Playable, int], problem: Problem, seed: int) -> Outcome:
+    return play(Game("", 0, entry[0], 0), problem.with_vehicles(entry[1]), seed)[0]
+
+
+def smallest_fleet(
+    problem: Problem,
+    name: str,
+    policy: Playable,
+    served_pct: float,
+    days: Sequence[DayName],
+    pool: Pool,
+    seed: int,
+) -> Section:
+    """Double the fleet until it is enough, and then bisect. All sizes meet the same days."""
+    curve: Curve = {}
+
+    def is_enough(vehicles: int) -> bool:
+        curve[vehicles] = outcome = outcome_with(vehicles, problem, policy, days, pool, seed)
+        log.info("%s vehicles serve %.1f%%", f"{vehicles:,}", outcome.served_pct)
+        return outcome.served_pct >= served_pct
+
+    hours = problem.named_day(days[0], seed).requests["requested_s"] // 3600
+    guess = np.bincount(hours.astype(int)).max() / RIDES_PER_HOUR
+    too_few, enough = 0, int(np.clip(guess, 1, MAX_VEHICLES))
+    while not is_enough(enough):
+        reached = curve[enough].served_pct
+        stalled = too_few and 0 < reached < curve[too_few].served_pct + LEAST_GAIN_PCT
+        if stalled or enough == MAX_VEHICLES:
+            raise NoResultError(
+                f"no fleet serves {served_pct:g}% under {name}: {enough:,} vehicles serve "
+                f"{reached:.2f}%, and " + ("more do not help" if stalled else "that is the limit")
+            )
+        too_few, enough = enough, min(2 * enough, MAX_VEHICLES)
+    while enough - too_few > max(1, PRECISION * enough):
+        middle = (too_few + enough) // 2
+        too_few, enough = (too_few, middle) if is_enough(middle) else (middle, enough)
+    return _section(problem, name, dict(sorted(curve.items())), enough, served_pct, days)
+
+
+def _section(
+    problem: Problem, name: str, curve: Curve, enough: int, target: float, days: Sequence[DayName]
+) -> Section:
+    found, basis = curve[enough], assumptions(problem, days)
+    answer = (
+        f"On {days_played(problem, days)}, serving {target:g}% of riders under {name} takes "
+        f"{enough:,} vehicles. They serve {found.served_pct:.1f}% after a mean wait of "
+        f"{found.mean_wait_s:.0f} s, and earn {found.profit / len(days):,.0f} a day."
+    )
+    rows = [
+        [f"{n:,}", f"{o.served_pct:.1f}", f"{o.mean_wait_s:.0f}", f"{o.profit / len(days):,.0f}"]
+        for n, o in curve.items()
+    ]
+    summary = {
+        "policy": name,
+        "vehicles": enough,
+        "days": len(days),
+        **found._asdict(),
+        "fleets": fleet_rows(curve),
+        "assumption": basis,
+    }
+    table = Table("Fleets tried", ["vehicles", "served (%)", "wait (s)", "profit a day"], rows)
+    return Section(
+        "Fleet size", answer, [table, fleet_chart({name: curve}, len(days)), basis], summary
+    )
+
+
+def fleet_rows(curve: Curve) -> list[dict[str, float]]:
+    return [{"vehicles": vehicles, **outcome._asdict()} for vehicles, outcome in curve.items()]
+
+
+def fleet_chart(curves: Mapping[str, Curve], days: int) -> Chart:
+    figure, panels = new_figure(1, 3, height=3.2)
+    for curve in curves.values():
+        figures = [(o.served_pct, o.mean_wait_s, o.profit / days) for o in curve.values()]
+        for panel, values in zip(panels, np.transpose(figures), strict=True):
+            panel.plot(list(curve), values, "o-", markersize=3)
+    for panel, title in zip(panels, ("served (%)", "mean wait (s)", "profit a day"), strict=True):
+        panel.set(title=title, xlabel="vehicles")
+    labels = map(label_of, curves)
+    figure.legend(panels[0].lines, labels, loc="outside lower center", ncols=6, frameon=False)
+    note = "Profit is before the cost of owning and staffing the vehicles."
+    return Chart("Service against the size of the fleet", figure, note)

@@ -1,0 +1,113 @@
+"""Results on days of rides, opening with what a policy changes for riders and for profit."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from typing import Any
+
+from pipelines.report import Section, Table
+from pipelines.results import Results
+from pipelines.rides.charts import by_hour, lost_riders
+from pipelines.rides.policies import BASELINE
+from pipelines.rides.trials import DayTrials, overall
+from pipelines.rides.words import SEEN, assumptions, days_played
+from pipelines.statistics import Interval, interval
+
+TITLE = "A day of rides"
+CHANGES = ("served_pct", "mean_wait_s", "long_served_pct")
+
+
+def rides_section(
+    trials: DayTrials,
+    test: Results,
+    judged: Sequence[str],
+    seen: Mapping[str, int] = {},
+    bound: float | None = None,
+    with_charts: bool = True,
+) -> Section:
+    """`judged` are the methods that the answer speaks of, and `bound` is on the whole profit."""
+    problem, days = trials.problem, list(dict.fromkeys(game.day for game in trials.games))
+    results = {name: _result(test, name, seen.get(name, 0)) for name in test.ranking()}
+    base, others = results[BASELINE], [name for name in judged if name != BASELINE]
+    sentences = [
+        f"On {days_played(problem, days)}, with {problem.vehicles:,} vehicles for "
+        f"{base['requests'] / len(days):,.0f} requests a day, {BASELINE} serves "
+        f"{base['served_pct']:.1f}% of riders after a mean wait of {base['mean_wait_s']:.0f} s, "
+        f"and earns {base['profit_per_day']:,.0f} a day.",
+        *(_against_baseline(results[name], base) for name in others),
+    ]
+    blocks: list[Any] = [_table(list(results.values()), len(days))]
+    if bound is not None:
+        blocks.append(
+            f"No policy can earn over {bound / len(days):,.0f} a day, even one that knows all the "
+            "day's requests. That bound is from a flow model in which pickups take no time."
+        )
+    if with_charts:
+        shown = list(dict.fromkeys([*others[:1], BASELINE, "nearest"]))
+        blocks += [by_hour(trials, list(results)), lost_riders(trials, shown)]
+    summary = {
+        "vehicles": problem.vehicles,
+        "days": len(days),
+        "baseline": BASELINE,
+        "results": list(results.values()),
+        "profit_bound": bound,
+        "assumption": assumptions(problem, days),
+    }
+    return Section(TITLE, " ".join(sentences), [*blocks, assumptions(problem, days)], summary, test)
+
+
+def _result(test: Results, method: str, days_seen: int) -> dict[str, Any]:
+    against, days = test.against(method, BASELINE), len(set(test["instance"].tolist()))
+    changes = {m: interval(test.values(method, m) - test.values(BASELINE, m)) for m in CHANGES}
+
+    def shown(each: Interval) -> dict[str, float | None]:
+        return asdict(each) if days > 1 else {"mean": each.mean, "low": None, "high": None}
+
+    return {
+        "method": method,
+        **overall(test.methods[method])._asdict(),
+        "profit_per_day": test.mean(method, "profit"),
+        "profit_gain_pct": shown(against.gain_pct),
+        **{f"{measure}_change": shown(change) for measure, change in changes.items()},
+        "p_value": against.p_value if days > 1 else None,
+        "days_seen_in_training": days_seen,
+        "seconds_per_day": test.seconds(method),
+    }
+
+
+def _against_baseline(own: dict[str, Any], base: dict[str, Any]) -> str:
+    gain = own["profit_gain_pct"]
+    sure = "one day gives no interval"
+    if gain["low"] is not None:
+        sure = f"95% interval {gain['low']:+z.1f}% to {gain['high']:+z.1f}%"
+        sure += ", so not clearly different" * (gain["low"] <= 0 <= gain["high"])
+    return (
+        f"{own['method']} serves {own['served_pct']:.1f}% after {own['mean_wait_s']:.0f} s, and "
+        f"earns {abs(own['profit_per_day'] - base['profit_per_day']):,.0f} a day "
+        f"{'less' if gain['mean'] < 0 else 'more'}: {gain['mean']:+z.1f}% ({sure}). Of the longest "
+        f"trips it serves {own['long_served_pct']:.0f}%, against {base['long_served_pct']:.0f}%."
+        + f" It {SEEN}"
+        * bool(own["days_seen_in_training"])
+    )
+
+
+def _table(results: Sequence[dict[str, Any]], days: int) -> Table:
+    def cells(row: dict[str, Any]) -> list[str]:
+        gain = row["profit_gain_pct"]
+        return [
+            row["method"],
+            f"{row['profit_per_day']:,.0f}",
+            f"{Interval(**gain) if days > 1 else gain['mean']:+z.1f}" * (row["method"] != BASELINE),
+            f"{row['served_pct']:.1f}",
+            f"{row['long_served_pct']:.1f}",
+            f"{row['mean_wait_s']:.0f}",
+            f"{row['empty_km'] / days:,.0f}",
+        ]
+
+    columns = ["profit a day", "gain (%)", "served (%)", "long trips served (%)", "wait (s)"]
+    return Table(
+        "Policies, most profitable first",
+        ["method", *columns, "empty km a day"],
+        list(map(cells, results)),
+        f"Gains are over {BASELINE}{', with paired 95% intervals' * (days > 1)}. Long trips are "
+        "the tenth that go farthest.",
+    )

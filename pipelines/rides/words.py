@@ -1,0 +1,54 @@
+"""What a result rests on, in words."""
+
+from collections.abc import Sequence
+from datetime import date
+
+from sim.rides.problem import DayName, Problem
+
+SEEN = "was trained on trips of the days played, which flatters it."
+
+
+def days_played(problem: Problem, days: Sequence[DayName]) -> str:
+    """To follow "On"."""
+    count = f"{len(days)} test days" if len(days) > 1 else "a test day"
+    if isinstance(days[0], date):
+        return f"the {len(days)} days from {days[0]} to {days[-1]}" if days[1:] else str(days[0])
+    return f"{count} of the synthetic city" if problem.is_synthetic else count
+
+
+def assumptions(problem: Problem, days: Sequence[DayName]) -> str:
+    rules, city, battery = problem.rules, problem.city, problem.battery
+    travel = f"Vehicles drive at {city.speed_kmh:g} km/h"
+    if city.roads:
+        timed = city.roads.street_s is not None
+        travel = (
+            "Drives take the roads' times for their hour" if timed else f"{travel} on the roads"
+        )
+    sentences = [
+        _demand(problem, days),
+        f"{travel}, and a kilometre costs {rules.cost_per_km:g}.",
+        f"Requests are matched every {rules.batch_s:g} s, and riders wait {rules.patience_s:g} s "
+        "at most.",
+    ]
+    if problem.chargers:
+        sentences.append(
+            f"Batteries last {battery.range_km:g} km with a reserve of {battery.reserve:.0%}, and "
+            f"{problem.chargers.plugs.sum():,} plugs add {battery.charge_km_per_h:g} km an hour."
+        )
+    return " ".join(sentences)
+
+
+def _demand(problem: Problem, days: Sequence[DayName]) -> str:
+    demand = problem.demand
+    if problem.is_synthetic:
+        return "The city and its demand are made up."
+    if isinstance(days[0], date):
+        known = "the file's other days" if demand.whole_days[1:] else "the day so far"
+        return f"The demand is that of {days_played(problem, days)}, and is forecast from {known}."
+    held_out = "a fifth of the trips"
+    if demand.is_split_by_date:
+        held_out = ", ".join(map(str, demand.dates["test"]))
+    return (
+        f"Test days are drawn from {held_out}, which no training or forecast uses. Intervals show "
+        "the chance in those draws, and real days differ more."
+    )

@@ -1,0 +1,193 @@
+"""The rides commands, as an analyst uses them."""
+
+import json
+import shutil
+import subprocess
+import sys
+from contextlib import nullcontext
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from cluster import Pool
+from data import InputError, NoResultError
+from pipelines import RunConfig, console, rides, run, run_pipeline
+from pipelines.cli import app
+from pipelines.registry import tuning
+from pipelines.rides import evaluation
+from pipelines.rides.learners import Values
+from pipelines.run_folder import RunFolder
+from sim.rides.policies import Rebalance
+
+TRIPS = Path(__file__).parents[2] / "examples/files/trips.csv"
+KEYS = {"requests", "served_pct", "profit", "mean_wait_s", "empty_km", "long_served_pct"}
+TD = {"rounds": 2, "pairs": 1, "validation_instances": 1, "updates_per_round": 5}
+SMALL = {"trips": TRIPS, "vehicles": 4, "batch_s": 120, "test_instances": 2, "tuning_trials": 2}
+
+
+@pytest.fixture
+def command(monkeypatch, tmp_path):
+    """Run `heuray rides` in this process, and return its JSON."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "stdout", sys.stdout)  # which --json redirects
+    monkeypatch.setattr(console, "print_json", (printed := []).append)
+
+    def invoke(*arguments):
+        app(["rides", *map(str, arguments), "--json"], standalone_mode=False)
+        return json.loads(json.dumps(printed.pop(), default=str, allow_nan=False))
+
+    return invoke
+
+
+@pytest.fixture(scope="module")
+def untrained(tmp_path_factory):
+    path = tmp_path_factory.mktemp("policy") / "policy.safetensors"
+    Values(rides.load(TRIPS, 4), Rebalance()).new_policy(8, 0).save(path)
+    return path
+
+
+def first_day():
+    trips = pd.read_csv(TRIPS, parse_dates=["pickup_datetime"])
+    return trips[trips.pickup_datetime.dt.day == 2]
+
+
+def test_simulate_writes_each_request_of_the_day_under_its_row_in_the_file(command):
+    summary = command("simulate", TRIPS, "--vehicles", 4, "--day", "2026-03-03", "--out", "o.csv")
+    rows = pd.read_csv("o.csv")
+    assert " ".join(rows) == "request vehicle requested_s assigned_s pickup_s dropoff_s"
+    asked = pd.to_datetime(pd.read_csv(TRIPS).pickup_datetime[rows.request])
+    assert (asked - pd.Timestamp("2026-03-03")).dt.seconds.tolist() == rows.requested_s.tolist()
+    lost, wait_s = rows.vehicle.isna(), rows.pickup_s - rows.requested_s
+    assert summary.keys() >= KEYS
+    assert (summary["requests"], set(rows.vehicle[~lost])) == (300, {0, 1, 2, 3})
+    assert 0 < summary["served_pct"] == pytest.approx(100 * (~lost).mean())
+    assert summary["mean_wait_s"] == pytest.approx(wait_s.mean())
+    assert wait_s.max() <= 300
+    assert Path("o.csv").read_text().splitlines()[1 + lost.argmax()].endswith(",,,")
+
+
+@pytest.mark.parametrize("policy", ["nearest", "rebalance", "trained"])
+@pytest.mark.parametrize("days", [1, 3])
+def test_the_afternoons_requests_change_no_decision_of_the_morning(policy, days, untrained):
+    trips = first_day() if days == 1 else pd.read_csv(TRIPS, parse_dates=["pickup_datetime"])
+    moved = trips.copy()
+    is_later = moved.pickup_datetime.between("2026-03-02 13:00", "2026-03-03")
+    moved.loc[is_later, ["pickup_latitude", "dropoff_longitude"]] += 0.01
+    method = untrained if policy == "trained" else policy
+    frames = [rides.solve(rides.load(each, 4), method).to_frame() for each in (trips, moved)]
+    mornings = [frame[frame.requested_s < 12.9 * 3600] for frame in frames]
+    pd.testing.assert_frame_equal(*mornings)
+    assert not frames[0].equals(frames[1])
+
+
+def test_evaluate_plays_every_day_and_says_which_a_policy_has_seen(command, untrained):
+    options = "--vehicles", 4, "--policy", untrained, "--tuning-trials", 0, "--batch-s", 120
+    results = {row["method"]: row for row in command("evaluate", TRIPS, *options)["results"]}
+    assert results.keys() == {"nearest", "rebalance", str(untrained)}
+    assert all(row.keys() >= KEYS and row["requests"] == 900 for row in results.values())
+    problem = rides.load(TRIPS, 4, batch_s=120)
+    days = [rides.solve(problem, "nearest", day=day).summary() for day in problem.demand.days]
+    assert results["nearest"]["profit"] == pytest.approx(sum(day["profit"] for day in days))
+    assert results[str(untrained)]["days_seen_in_training"] == 2
+
+
+def test_one_day_gives_no_interval(command):
+    first_day().to_csv("day.csv", index=False)
+    results = command("evaluate", "day.csv", "--vehicles", 4)["results"]
+    assert [row["profit_gain_pct"]["low"] for row in results] == [None, None]
+
+
+def test_the_baseline_is_never_tuned_on_the_day_that_it_plays(monkeypatch):
+    def rows_met(policies, days, pool, trials):
+        return {row for day in days for row in day.requests["row"]}
+
+    monkeypatch.setattr(evaluation, "tuned", rows_met)
+    problem = rides.load(TRIPS, 4)
+    met = evaluation.fitted_elsewhere(problem, {}, list(problem.demand.days), 1, Pool(), 0)
+    for day, requests in problem.demand.days.items():
+        assert met[day]
+        assert met[day].isdisjoint(requests["row"])
+
+
+def test_fleet_finds_a_size_that_is_enough_where_one_less_is_not(command):
+    first_day().to_csv("day.csv", index=False)
+    vehicles = command("fleet", "day.csv", "--served-pct", 80, "--policy", "nearest")["vehicles"]
+    played = (rides.solve(rides.load("day.csv", n), "nearest") for n in (vehicles - 1, vehicles))
+    fewer, enough = (each.summary()["served_pct"] for each in played)
+    assert fewer < 80 <= enough
+    with pytest.raises(NoResultError, match="no fleet serves 99%"):
+        command("fleet", "day.csv", "--served-pct", 99, "--policy", "nearest", "--patience-s", 5)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["simulate", TRIPS], "give the size of the fleet"),
+        (["simulate", TRIPS, "--vehicles", 0], "--vehicles must be from 1"),
+        (["train", TRIPS, "--vehicles", 0], "--vehicles must be from 1"),
+        (["simulate", TRIPS, "--vehicles", 4, "--day", "2026-03-09"], "3 days from 2026-03-02"),
+        (["simulate", TRIPS, "--vehicles", 4, "--day", "3/3"], "is no date"),
+        (["simulate", TRIPS, "--vehicles", 4, "--out", TRIPS], "trips.csv"),
+        (["evaluate", "--vehicles", 4, "--policy", "rebalanse"], "did you mean 'rebalance'"),
+        (["fleet", TRIPS, "--served-pct", 101], "at most 100"),
+    ],
+)
+def test_bad_input_is_refused_and_nothing_is_written(command, arguments, words):
+    with pytest.raises(InputError, match=words):
+        command(*arguments)
+    assert not any(Path().iterdir())
+
+
+def test_a_policy_from_another_city_is_refused(untrained):
+    elsewhere = first_day()
+    elsewhere[["pickup_latitude", "dropoff_latitude"]] -= 2
+    with pytest.raises(InputError, match=r"policy\.safetensors was trained in another city"):
+        rides.solve(rides.load(elsewhere, 4), untrained)
+
+
+@pytest.mark.slow
+def test_only_training_needs_ray_and_torch(untrained, tmp_path):
+    given = [str(TRIPS), "--policy", str(untrained), "--batch-s", "120"]
+    commands = [
+        ["simulate", *given, "--vehicles", "4"],
+        ["evaluate", *given, "--vehicles", "4", "--tuning-trials", "2", "--out", "page.html"],
+        ["fleet", *given, "--served-pct", "30"],
+    ]
+    code = (
+        "import sys; from pipelines.cli import app\n"
+        f"for each in {commands}: app(['rides', *each], standalone_mode=False)\n"
+        "print({'ray', 'torch'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path).endswith(b"set()\n")
+    assert (tmp_path / "page.html").read_text().count("<img") == 2
+
+
+def test_a_run_repeats_for_any_number_of_workers_and_after_a_stop(pool, monkeypatch, tmp_path):
+    config = RunConfig.checked({"stages": ["rides"], "rides": SMALL | {"learners": {"td": TD}}})
+
+    def results(out, workers, resume=False):
+        monkeypatch.setattr(run, "connect", lambda settings: nullcontext(workers))
+        _, [section] = run_pipeline(config, tmp_path / out, resume)
+        assert section.answer.startswith("Use ")
+        return section.results.to_frame().drop(columns="seconds")
+
+    alone = results("alone", Pool())
+    pd.testing.assert_frame_equal(results("shared", pool), alone)
+    assert (tmp_path / "alone/report.html").read_text().count("<img") == 5
+    stopped = shutil.copytree(tmp_path / "alone", tmp_path / "stopped")
+    for name in ("stage", "test", "fleets"):
+        (stopped / f"snapshots/{name}_rides.npz").unlink()
+    pd.testing.assert_frame_equal(results("stopped", Pool(), resume=True), alone)
+
+
+def test_a_sweeps_trial_reports_a_policy_that_plays(pool, tmp_path):
+    table = RunConfig.checked({"rides": SMALL | {"learners": {"td": TD}}}).table("rides")
+    subject, folder, reports = tuning("rides")(table, "td", 0), RunFolder(tmp_path, 0), []
+    subject.prepare(Pool(), folder)
+    settings = subject.settings_with({"trace": 0.5})
+    subject.train(settings, "cpu", folder.snapshot("trial"), lambda *each: reports.append(each))
+    share, _, policy = reports[-1]
+    policy.content.tofile(path := policy.path_in(tmp_path))
+    assert share == 1
+    assert rides.solve(rides.load(TRIPS, 4), path).summary()["served_pct"] > 20
