@@ -14,7 +14,7 @@ from data.compiled import inner_kernel, kernel
 from sim.rides.model import Day
 
 LEAST_STEP_S = 300.0  # a price holds for a step
-EVALUATIONS = 300
+EVALUATIONS = 80  # on a large day, within 0.1% of where 300 get
 
 
 def profit_bound(day: Day) -> float:

@@ -1,6 +1,7 @@
 """The plain model's own drives, which use none of the engine's tables."""
 
 from collections.abc import Sequence
+from functools import cache
 from math import asin, ceil, cos, inf, radians, sin, sqrt
 
 import numpy as np
@@ -15,6 +16,7 @@ class OpenMap:
 
     def __init__(self, city: City) -> None:
         self.city = city
+        self._metres = cache(lambda place: city.metres(np.asarray(place)))
 
     def km(self, origin: int, to: int) -> float:
         east, north = self._metres(to) - self._metres(origin)
@@ -27,9 +29,6 @@ class OpenMap:
         start, whole_s = self._metres(origin), self.drive_s(origin, to, start_s)
         step = (self._metres(to) - start) * min(after_s, whole_s) / whole_s
         return int(pack(start + np.rint(step)))
-
-    def _metres(self, place: int) -> np.ndarray:
-        return self.city.metres(np.asarray(place))
 
 
 class RoadMap:
