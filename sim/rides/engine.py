@@ -52,6 +52,11 @@ class Simulation:
         return float(self._status["now_s"])
 
     @property
+    def next_s(self) -> float:
+        """The time of the batch to come."""
+        return float(self._status["batches"] * self._status["batch_s"])
+
+    @property
     def is_over(self) -> bool:
         return self._status["requests"] == len(self._state.requests) and not len(self.waiting)
 

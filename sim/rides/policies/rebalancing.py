@@ -5,6 +5,7 @@ there is needed to the degree demand^2 / (demand^2 + supply^2). Parked vehicles 
 largest gains first, while the need that they go to exceeds the one they leave by the drive's price.
 """
 
+from functools import lru_cache
 from typing import Annotated, ClassVar
 
 import numpy as np
@@ -12,6 +13,7 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat
 
 from data.compiled import inner_kernel, kernel
 from data.settings import Share
+from sim.rides.city import City
 from sim.rides.engine import Simulation
 from sim.rides.model import FORECAST_STEP_S, NOBODY
 from sim.rides.policies.base import Policy
@@ -61,17 +63,41 @@ class Priced(Rebalance):
 
 def reposition(sim: Simulation, settings: Rebalance, pull: np.ndarray | None = None) -> None:
     """`pull` is added to each zone's need, which is from 0 to 1."""
-    now_s, zones = sim.now_s, sim.city.zones
-    drive_s = sim.city.zone_drive_s[int(now_s // HOUR_S) % 24]
-    near = np.exp(drive_s * (-1 / settings.reach_s))
-    supply = _count_supply(sim.vehicles, zones, now_s, settings.horizon_s)
-    demand = settings.cover_s * request_rate(sim, settings)
-    price = settings.least_gain + drive_s * (settings.drive_price / HOUR_S)
-    if pull is not None:
-        price += pull[:, None] - pull
     parked = sim.parked()
-    target = _choose_moves(sim.vehicles["zone"][parked], supply @ near, demand @ near, near, price)
-    sim.send(parked[target != NOBODY], target[target != NOBODY])
+    if not len(parked):
+        return
+    price = _prices(sim.city, _hour(sim), settings.least_gain, settings.drive_price)
+    if pull is not None:
+        price = price + pull[:, None] - pull
+    target = _choose_moves(sim.vehicles["zone"][parked], *_balance(sim, settings), price)
+    if len(moving := np.flatnonzero(target != NOBODY)):
+        sim.send(parked[moving], target[moving])
+
+
+def zone_needs(sim: Simulation, settings: Rebalance) -> np.ndarray:
+    supply, demand, _ = _balance(sim, settings)
+    return _need.py_func(supply + 0.5, demand)  # type: ignore[attr-defined]
+
+
+def _hour(sim: Simulation) -> int:
+    return int(sim.now_s // HOUR_S) % 24
+
+
+@lru_cache(maxsize=2)
+def _prices(city: City, hour: int, least_gain: float, drive_price: float) -> np.ndarray:
+    return least_gain + city.zone_drive_s[hour] * (drive_price / HOUR_S)
+
+
+@lru_cache(maxsize=2)
+def _nearness(city: City, hour: int, reach_s: float) -> np.ndarray:
+    return np.exp(city.zone_drive_s[hour] / -reach_s)
+
+
+def _balance(sim: Simulation, settings: Rebalance) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The supply and demand around each zone, and how much one zone counts for another."""
+    near = _nearness(sim.city, _hour(sim), settings.reach_s)
+    supply = _count_supply(sim.vehicles, sim.city.zones, sim.now_s, settings.horizon_s)
+    return supply @ near, settings.cover_s * request_rate(sim, settings) @ near, near
 
 
 def request_rate(sim: Simulation, settings: Rebalance) -> np.ndarray:
