@@ -11,17 +11,18 @@ from sim.decisions.policy import Episode
 from sim.decisions.view import NONE, Layout, pick, show_rows
 from sim.rides.engine import Pairs
 from sim.rides.model import Day, Outcome
-from sim.rides.objective import OBJECTIVE, OUTCOME
 from sim.rides.policies import Policy, Priced, Rebalance
 from sim.rides.policies.formula import CANDIDATES, FEATURES, FormulaPolicy
 from sim.rides.problem import Problem
+from sim.rides.values.task import OBJECTIVE, OUTCOME
 
 LAYOUT = Layout(FEATURES, CANDIDATES)
 ASKED_EVERY = 10  # batches
+MARGIN = 0.5  # kept from each guard in training, so that it holds on other days too
 
 
 class FormulaProblem(DecisionProblem):
-    """Formulas are measured against `rebalance`, which should be tuned, and reposition as it does."""
+    """Formulas reposition as `rebalance` does, and are measured against it. Tune it first."""
 
     name = "rides"
     features = FEATURES
@@ -31,9 +32,9 @@ class FormulaProblem(DecisionProblem):
         self.problem, self.rebalance = problem, rebalance
         per_km, priced = problem.rules.cost_per_km, Priced()
         self.rules = {
-            "soonest": f"pickup_s - {10 * problem.rules.patience_s}",
+            "soonest": f"busy_s + empty_s - {10 * problem.rules.patience_s}",
             "priced": f"{per_km} * (empty_km + trip_km) - fare - {priced.bonus}"
-            f" + ({priced.pickup_price} * empty_s + {priced.wait_price} * pickup_s"
+            f" + ({priced.pickup_price} * empty_s + {priced.busy_price} * busy_s"
             f" + {priced.trip_price} * trip_s) / 60",
         }
 
@@ -82,9 +83,10 @@ class Days(Instances):
 
     def costs(self, outcomes: np.ndarray) -> np.ndarray:
         """The loss, and 1% of the baseline's profit for each percent or point past a guard."""
-        base = self._baseline
+        base, floor = self._baseline, OBJECTIVE.floor
+        assert floor
         longer_pct = 100 * (outcomes["mean_wait_s"] / np.maximum(base["mean_wait_s"], 1) - 1)
-        fewer = base["long_served_pct"] - outcomes["long_served_pct"] - LONG_SLACK
+        fewer = base["long_served_pct"] - outcomes["long_served_pct"] - floor.slack
         excess = np.maximum(longer_pct + MARGIN, 0) + np.maximum(fewer + MARGIN, 0)
         return excess / 100 * np.abs(base["profit"]) - outcomes["profit"]
 
@@ -114,7 +116,7 @@ class _Sampled(Episode):
     def __init__(self, day: Day, rule: FormulaPolicy, parameters: Any) -> None:
         self._day, self._rule, self._parameters = day, rule, parameters
         self._sim, self._decisions = rule.start(day), 0
-        self._batches = enumerate(each for each in self._with_pairs())
+        self._batches = enumerate(self._with_pairs())
 
     def _with_pairs(self) -> Any:
         for pairs, features in self._rule.batches(self._sim):

@@ -109,6 +109,8 @@ class PlainDay:
         if not self._keeps_reserve(vehicle, km, destination):
             return -inf
         departed_s, pickup_s = max(now_s, vehicle.free_s), self._pickup_s(request, vehicle)
+        if departed_s - now_s > weights.soon_s:
+            return -inf
         trip_s = self.map.drive_s(origin, destination, now_s)
         free_s = pickup_s + rules.boarding_s + trip_s + rules.leaving_s
         return (

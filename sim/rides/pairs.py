@@ -11,6 +11,7 @@ from sim.rides.travel import HOUR_S, drive_km, drive_s, hour_of
 from sim.rides.weights import highest_value, tie_break, value
 
 UNREACHABLE = -1
+_NOT_YET = -1e300  # the worth of a vehicle that only keeps a rider waiting for it
 
 # `worth` is the part of a pair's weight that depends on the vehicle alone.
 OFFER = np.dtype([("place", "i8"), ("ready_s", "f8"), ("worth", "f8"), ("vehicle", "i8")])
@@ -33,7 +34,7 @@ def new_supply(state: State) -> Supply:
 @kernel(allocates=False)
 def gather(state: State, supply: Supply) -> None:
     status, offers, groups = state.status[0], supply.offers, supply.groups
-    now_s, price = status.now_s, state.weights[0].wait_s
+    now_s, price, soon_s = status.now_s, state.weights[0].wait_s, state.weights[0].soon_s
     latest_s, next_hour_s = now_s + status.patience_s, (now_s // HOUR_S + 1) * HOUR_S
     for group in groups.flat:
         group.end, group.earliest_s, group.best_worth = 0, np.inf, -np.inf
@@ -48,7 +49,7 @@ def gather(state: State, supply: Supply) -> None:
         if vehicle.free_s > latest_s or vehicle.start_s > now_s:
             continue
         later, ready_s = int(vehicle.free_s >= next_hour_s), max(now_s, vehicle.free_s)
-        worth = -price * (ready_s - now_s)
+        worth = -price * (ready_s - now_s) if ready_s - now_s <= soon_s else _NOT_YET
         if status.has_values:
             worth -= value(state.values, status, vehicle.zone, ready_s, vehicle.charge_km)
         group = groups[later, vehicle.cell]

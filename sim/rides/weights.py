@@ -25,6 +25,7 @@ class Weights(NamedTuple):
     waited_s: float = 0.0  # ... since the request
     long: float = 0.0  # times the kilometres by which the ride is longer than `long_km`
     long_km: float = 0.0
+    soon_s: float = np.inf  # a vehicle that is not free within this has no pair yet
 
 
 @inner_kernel

@@ -21,7 +21,7 @@ FORMAT = ("heuray rides formula", 1)
 CANDIDATES = 8  # of a request: the vehicles that can be there soonest
 FEATURES = (
     *("fare", "trip_km", "trip_s", "waited_s"),
-    *("pickup_s", "empty_km", "empty_s"),  # from now; and the drive to the rider
+    *("busy_s", "empty_km", "empty_s"),  # until the vehicle is free; and its drive to the rider
     *("vehicle_need", "destination_need"),  # for one more vehicle in that zone, from 0 to 1
     "charge",  # share of the range
 )
@@ -88,14 +88,15 @@ class FormulaPolicy(Rebalance):
 
 def _features(sim: Simulation, pairs: Pairs, needs: np.ndarray) -> np.ndarray:
     request, vehicle = sim.requests_so_far.take(pairs.request), sim.vehicles.take(pairs.vehicle)
+    departed_s = np.maximum(vehicle["free_s"], sim.now_s)
     columns = (
         request["fare"],
         request["km"],
         sim.city.drive_s(request["origin"], request["destination"], sim.now_s),
         sim.now_s - request["requested_s"],
-        pairs.pickup_s - sim.now_s,
+        departed_s - sim.now_s,
         sim.city.km(vehicle["place"], request["origin"]),
-        pairs.pickup_s - np.maximum(vehicle["free_s"], sim.now_s),
+        pairs.pickup_s - departed_s,
         needs[vehicle["zone"]],
         needs[request["destination_zone"]],
         vehicle["charge_km"] / sim.battery.range_km if sim.battery else np.ones(len(vehicle)),

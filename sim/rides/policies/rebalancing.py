@@ -31,16 +31,21 @@ class Rebalance(Policy):
         *("lead_s", "recent_share", "memory_s"),
     )
 
-    steer_s: PositiveFloat = 60.0
+    steer_s: PositiveFloat = 30.0
     cover_s: PositiveFloat = 400.0  # demand is the requests of this long
-    horizon_s: NonNegativeFloat = 400.0  # supply is the vehicles that are free within this
-    reach_s: PositiveFloat = 100.0  # a neighbour this far away counts for 1/e
-    drive_price: NonNegativeFloat = 2.0  # in need, for an hour's drive
-    least_gain: Annotated[float, Field(gt=0)] = 0.05
+    horizon_s: NonNegativeFloat = 550.0  # supply is the vehicles that are free within this
+    reach_s: PositiveFloat = 150.0  # a neighbour this far away counts for 1/e
+    drive_price: NonNegativeFloat = 0.6  # in need, for an hour's drive
+    least_gain: Annotated[float, Field(gt=0)] = 0.03
     lead_s: NonNegativeFloat = 600.0  # the forecast is read this far ahead
     recent_share: Share = 0.3  # of demand comes from the day so far; all, if there is no forecast
-    memory_s: PositiveFloat = 1200.0  # the day so far is this much of it
-    lost_weight: NonNegativeFloat = 0.5  # a rider without a vehicle counts this much more
+    memory_s: PositiveFloat = 2400.0  # the day so far is this much of it
+    lost_weight: NonNegativeFloat = 1.5  # a rider without a vehicle counts this much more
+
+    soon_s: PositiveFloat = 3600.0  # a vehicle is matched once it is free within this
+
+    def weights(self) -> Weights:
+        return Weights(soon_s=self.soon_s)
 
     def steer(self, sim: Simulation) -> None:
         reposition(sim, self)
@@ -49,16 +54,22 @@ class Rebalance(Policy):
 class Priced(Rebalance):
     """A pair weighs its profit, less a price for the vehicle's time. It rebalances too."""
 
-    TUNED: ClassVar[tuple[str, ...]] = ("pickup_price", "trip_price", "bonus", *Rebalance.TUNED)
+    TUNED: ClassVar[tuple[str, ...]] = (
+        "pickup_price",
+        "bonus",
+        "trip_price",
+        "busy_price",
+        *Rebalance.TUNED,
+    )
 
-    bonus: NonNegativeFloat = 3.0
-    pickup_price: NonNegativeFloat = 2.0  # for a minute of the drive to the rider
-    wait_price: NonNegativeFloat = 0.3  # for a minute until the pickup
-    trip_price: NonNegativeFloat = 0.3  # for a minute of the ride
+    bonus: NonNegativeFloat = 6.0
+    pickup_price: NonNegativeFloat = 2.5  # for a minute of the drive to the rider
+    busy_price: NonNegativeFloat = 3.0  # for a minute until the vehicle is free to set off
+    trip_price: NonNegativeFloat = 0.6  # for a minute of the ride
 
     def weights(self) -> Weights:
-        prices = self.wait_price / 60, self.pickup_price / 60, self.trip_price / 60
-        return Weights(self.bonus, 1.0, 1.0, *prices)
+        busy, pickup, trip = self.busy_price / 60, self.pickup_price / 60, self.trip_price / 60
+        return Weights(self.bonus, 1.0, 1.0, busy, pickup - busy, trip, soon_s=self.soon_s)
 
 
 def reposition(sim: Simulation, settings: Rebalance, pull: np.ndarray | None = None) -> None:

@@ -15,6 +15,7 @@ P = TypeVar("P", bound=Policy)
 Map = Callable[[Callable[[Any], float], list[Any]], Iterable[float]]
 
 FIRST_FACTOR = 1.6
+NOISE = 2e-4  # of the profit: any change moves it by about this much
 
 
 def mean_profit(policy: Policy, days: Sequence[Day]) -> float:
@@ -38,7 +39,7 @@ def tune(policy: P, days: Sequence[Day], map_: Map = map, trials: int = 60) -> P
             while trials > 0:
                 tried = _scaled(policy, name, factors)
                 profits, trials = list(map_(profit_of, list(tried.values()))), trials - len(factors)
-                if max(profits, default=profit) <= profit:
+                if max(profits, default=profit) <= profit + NOISE * abs(profit):
                     break
                 profit, best = max(zip(profits, tried, strict=True))
                 policy, step = tried[best], factor if best > 1 else 1 / factor
