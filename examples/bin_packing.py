@@ -5,20 +5,20 @@ from typing import ClassVar
 import gymnasium as gym
 import numpy as np
 
-CAPACITY, ITEMS, SIZES = 150, 120, (20, 100)  # Falkenauer's uniform instances
+CAPACITY, ITEMS, SIZES = 9, 100, (2, 3)  # the small bins of Balaji et al., arXiv:1911.10641
 
 
 class BinPacking(gym.Env):
     """Items arrive one by one. A candidate is an open bin with room for the item, or a new bin."""
 
     features = ("item", "room", "left", "is_new", "age", "to_come")
-    rules: ClassVar = {"first-fit": "-age", "best-fit": "left", "worst-fit": "200 * is_new - left"}
+    rules: ClassVar = {"first-fit": "-age", "best-fit": "left", "worst-fit": "10 * is_new - left"}
     observation_space = gym.spaces.Box(-np.inf, np.inf, (ITEMS, len(features)))
     action_space = gym.spaces.Discrete(ITEMS)
 
     def reset(self, *, seed=None, options=None):
         super().reset(seed=seed)
-        self.items = self.np_random.integers(*SIZES, ITEMS + 1, endpoint=True)
+        self.items = self.np_random.choice(SIZES, ITEMS + 1)
         self.room = np.full(ITEMS, float(CAPACITY))
         self.packed = self.bins = 0
         return self.observe()

@@ -32,8 +32,8 @@ class GpSettings(LearnerSettings):
     generations: PositiveInt = 40
     crossover: Share = 0.35
     mutation: Share = 0.6  # the rest are copied
-    # This share of the mutations is gentle: it changes a constant, or adds a term whose weight
-    # suits the scale of the features. The others replace a part at random.
+    # This share of the mutations is gentle: it changes a constant, or adds a term or a
+    # condition that suits the scale of the features. The others replace a part at random.
     refinement: Share = 0.8
     from_rules: bool = True  # the first generation grows from the problem's rules too
     tournament: PositiveInt = 5

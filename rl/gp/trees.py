@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
+import numpy as np
 from deap import algorithms, base, gp, tools
 
 from rl.evolution import Cost
@@ -87,14 +88,33 @@ class Breeder:
         constants = [index for index, token in enumerate(tokens) if isinstance(token, float)]
         if constants and random.random() < 0.4:
             index = random.choice(constants)
-            changed = _rounded(float(tokens[index]) * random.lognormvariate(0, 0.6))
+            changed = _rounded(float(tokens[index]) * random.lognormvariate(0, 0.4))
             return Tree.of((*tokens[:index], changed, *tokens[index + 1 :]))
+        conditions = [index for index, token in enumerate(tokens) if token in (">", "<=")]
+        if conditions and random.random() < 0.3:  # it then holds in fewer cases
+            start = random.choice(conditions)
+            return Tree.of((*tokens[:start], "*", *self._condition(tokens), *tokens[start:]))
         start = random.choice([0, random.randrange(len(tokens))])
         end = subtree_end(tokens, start)
-        term = Tree(gp.genGrow(self._primitives, 0, 1))
-        own, other = (
-            self._survey.contrast(self.tokens(each)) for each in (Tree.of(tokens[start:end]), term)
-        )
-        weight = _rounded(10 ** random.uniform(-1.2, 0.3) * (own / other if own and other else 1))
-        added = (random.choice("+-"), *tokens[start:end], "*", weight, *term.tokens())
+        own = self._survey.contrast(self.tokens(Tree.of(tokens[start:end]))) or 1.0
+        if random.random() < 0.5:
+            term, weight = self._condition(tokens), own * 10 ** random.uniform(-1, 0.7)
+        else:
+            term = Tree(gp.genGrow(self._primitives, 0, 1)).tokens()
+            other = self._survey.contrast(self.tokens(Tree.of(term))) or own
+            weight = own / other * 10 ** random.uniform(-1.2, 0.3)
+        added = (random.choice("+-"), *tokens[start:end], "*", _rounded(weight), *term)
         return Tree.of((*tokens[:start], *added, *tokens[end:]))
+
+    def _condition(self, tokens: Tokens) -> Tokens:
+        """A bound or a band on a variable, among the values that it has where the formula picks."""
+        used = [token for token in tokens if token in self._parts]
+        name = str(random.choice(used if used and random.random() < 0.5 else list(self._parts)))
+        values = self._survey.values(self._parts[name])[
+            self._survey.picks(self.tokens(Tree.of(tokens)))
+        ]
+        low, high = sorted(
+            map(_rounded, random.choices(np.nan_to_num(values, posinf=0, neginf=0), k=2))
+        )
+        above, below = (">", name, low), ("<=", name, high)
+        return random.choice([above, below, ("*", *above, *below), ("*", *above, *below)])
