@@ -27,7 +27,7 @@ else:
 class RunConfig(_Tables):
     """A whole config. `RunConfig.checked(values)` makes one from what a TOML file would hold."""
 
-    stages: Annotated[tuple[Stage, ...], Field(min_length=1)] = ("terminal", "matching")
+    stages: Annotated[tuple[Stage, ...], Field(min_length=1)] = ("terminal", "matching", "rides")
     ray: RaySettings = RaySettings()
     tune: TuneSettings | None = None  # for `heuray tune` alone
 

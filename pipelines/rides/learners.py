@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from data.errors import one_of
+from pipelines.rides.policies import with_days_learnt
 from rl import LearnerSettings
 from rl.methods import by_method
 from rl.td.training import Td
@@ -34,6 +35,4 @@ class Values(ValueTask):
         return self._stamped(super().read_policy(path))
 
     def _stamped(self, policy: ValuePolicy) -> ValuePolicy:
-        demand = self.problem.demand
-        days = map(demand.fingerprint, [*demand.dates["train"], *demand.dates["validation"]])
-        return replace(policy, about={"days": sorted({*policy.about.get("days", ()), *days})})
+        return replace(policy, about=with_days_learnt(policy.about, self.problem))

@@ -1,8 +1,9 @@
 """Turn what a user calls a policy into one that plays, and tune those that do not learn."""
 
 from collections.abc import Sequence
+from datetime import date
 from pathlib import Path
-from typing import Protocol, TypeVar
+from typing import Any, Protocol
 
 from cluster import Pool
 from data.errors import InputError, suggestion
@@ -10,15 +11,14 @@ from pipelines.console import log
 from sim.rides.model import Day, Log
 from sim.rides.policies import BASELINES, Policy, Priced, Rebalance, tune
 from sim.rides.policies.pgn import Pgn
-from sim.rides.problem import Problem
+from sim.rides.problem import DayName, Problem
 from sim.rides.values import ValuePolicy
 
 BASELINE = "rebalance"
 ALWAYS_COMPARED = ("nearest", BASELINE)
 BUILT_IN: dict[str, type[Policy]] = {**BASELINES, "pgn": Pgn}
 TUNING_REQUESTS, MOST_TUNING_DAYS = 20_000, 3  # small days are noisy, so several are played
-
-P = TypeVar("P", bound=Policy)
+WHOLE = "whole"  # how much of a day a policy has learnt from
 
 
 class Playable(Protocol):
@@ -58,8 +58,24 @@ def tuning_days(problem: Problem, seed: int) -> list[Day]:
     return [problem.day("train", index, seed) for index in range(MOST_TUNING_DAYS)]
 
 
-def days_seen(policy: Playable, problem: Problem, days: Sequence[object]) -> int:
-    """How many of these real days lent trips to the policy's training."""
-    seen = policy.about.get("days", ()) if isinstance(policy, ValuePolicy) else ()
+def days_seen(policy: Playable, problem: Problem, days: Sequence[DayName]) -> int:
+    """How many of these days, real or drawn for a test, have trips that the policy learnt from."""
+    demand, seen = problem.demand, getattr(policy, "about", {}).get("days", {})
+
+    def is_seen(day: DayName) -> bool:
+        if isinstance(day, date):
+            return demand.fingerprint(day) in seen
+        source = demand.dates["test"][day % len(demand.dates["test"])]
+        part = seen.get(demand.fingerprint(source))
+        return part == WHOLE or (part is not None and demand.is_split_by_date)
+
+    return sum(map(is_seen, days))
+
+
+def with_days_learnt(about: dict[str, Any], problem: Problem) -> dict[str, Any]:
+    """What a policy's file says of its training, once it has learnt from this problem too."""
     demand = problem.demand
-    return sum(demand.fingerprint(day) in seen for day in demand.days if day in days)
+    days = map(demand.fingerprint, [*demand.dates["train"], *demand.dates["validation"]])
+    learnt = dict.fromkeys(days, WHOLE if demand.is_split_by_date else "all but its test trips")
+    earlier = about.get("days", {})
+    return about | {"days": earlier | learnt | {k: v for k, v in earlier.items() if v == WHOLE}}

@@ -20,8 +20,8 @@ def rides_section(
     trials: DayTrials,
     test: Results,
     judged: Sequence[str],
-    seen: Mapping[str, int] = {},
-    bound: float | None = None,
+    seen: Mapping[str, int],
+    bound: float,
     with_charts: bool = True,
 ) -> Section:
     """`judged` are the methods that the answer speaks of, and `bound` is on the whole profit."""
@@ -35,12 +35,11 @@ def rides_section(
         f"and earns {base['profit_per_day']:,.0f} a day.",
         *(_against_baseline(results[name], base) for name in others),
     ]
-    blocks: list[Any] = [_table(list(results.values()), len(days))]
-    if bound is not None:
-        blocks.append(
-            f"No policy can earn over {bound / len(days):,.0f} a day, even one that knows all the "
-            "day's requests. That bound is from a flow model in which pickups take no time."
-        )
+    blocks: list[Any] = [
+        _table(list(results.values()), len(days)),
+        f"No policy can earn over {bound / len(days):,.0f} a day, even one that knows all the "
+        "day's requests. That bound is from a flow model in which pickups take no time.",
+    ]
     if with_charts:
         shown = list(dict.fromkeys([*others[:1], BASELINE, "nearest"]))
         blocks += [by_hour(trials, list(results)), lost_riders(trials, shown)]

@@ -17,7 +17,15 @@ from pipelines.rides.charts import learned_values
 from pipelines.rides.evaluation import bound_on
 from pipelines.rides.fleet import Curve, first_day_outcomes, fleet_chart, fleet_rows
 from pipelines.rides.learners import task_of
-from pipelines.rides.policies import BASELINE, BUILT_IN, Playable, policy_named, tuned, tuning_days
+from pipelines.rides.policies import (
+    BASELINE,
+    BUILT_IN,
+    Playable,
+    days_seen,
+    policy_named,
+    tuned,
+    tuning_days,
+)
 from pipelines.rides.section import rides_section
 from pipelines.rides.settings import RidesSettings
 from pipelines.rides.trials import DayTrials, Entrants, games_of
@@ -68,8 +76,10 @@ def run(prepared: Prepared, pool: Pool, folder: RunFolder) -> Section:
     choice = _choice(played(rivals, "validation", VALIDATION_DAYS)[1])
     trials, test = played(entrants, "test", settings.test_instances)
     judged = list(dict.fromkeys([choice, *settings.learners]))
-    bound = bound_on(problem, range(settings.test_instances), pool, folder.seed)
-    section = rides_section(trials, test, judged, bound=bound)
+    days = range(settings.test_instances)
+    bound = bound_on(problem, days, pool, folder.seed)
+    seen = {name: days_seen(policy, problem, days) for name, policy in policies.items()}
+    section = rides_section(trials, test, judged, seen, bound)
     shown = {name: entrants[name][0] for name in test.ranking() if name in (*judged, BASELINE)}
     curves = _fleet_curves(problem, shown, pool, folder)
     *blocks, basis = section.blocks

@@ -92,6 +92,14 @@ def test_evaluate_plays_every_day_and_says_which_a_policy_has_seen(command, untr
     assert results[str(untrained)]["days_seen_in_training"] == 2
 
 
+def test_test_days_drawn_from_a_training_date_count_as_seen(untrained):
+    def is_flattered(trips):
+        problem = rides.load(trips, 4, requests=100, batch_s=300)
+        return rides.solve(problem, untrained).summary()["seen_in_training"]
+
+    assert (is_flattered(first_day()), is_flattered(TRIPS)) == (True, False)
+
+
 def test_one_day_gives_no_interval(command):
     first_day().to_csv("day.csv", index=False)
     results = command("evaluate", "day.csv", "--vehicles", 4)["results"]
