@@ -49,7 +49,9 @@ def small_day(kind, seed, electric, requests=None, vehicles=None):
         return Day(city, made, fleet, rules)
     chargers = Chargers(rng.choice(spots, 3), rng.integers(1, 3, 3))
     battery = Battery(
-        range_km=rng.choice([2.001, 7.003, 25.007]), reserve=rng.choice([0, 0.2]), charge_km_per_h=90
+        range_km=rng.choice([2.001, 7.003, 25.007]),
+        reserve=rng.choice([0, 0.2]),
+        charge_km_per_h=90,
     )
     return Day(city, made, fleet, rules, None, chargers, battery)
 
