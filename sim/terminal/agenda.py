@@ -1,40 +1,55 @@
-"""The pending events: one for each truck at most, and the trucks that wait at yard cranes."""
+"""The pending events, one for each truck and crane at most, and the lines at yard cranes."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from data.compiled import inner_kernel
-from sim.terminal.model import Terminal
+from sim.terminal.model import TRAFFIC, Terminal
 from sim.terminal.state import NONE, copy_rows
 
-# An event's rank packs its time in microseconds, whether it is a request for work, and its truck.
-# So simultaneous services are all settled before anyone is dispatched, and ties go by truck number.
+# An event's rank packs its time in microseconds, whether it is a request for work, and its slot:
+# a truck's number, or after those a node's. So simultaneous services are all settled before anyone
+# is dispatched, and ties go by number.
 MAX_TRUCKS = 2048
-_REQUEST = MAX_TRUCKS
-_TICK = 2 * MAX_TRUCKS
+_SLOTS = _REQUEST = 2 * MAX_TRUCKS
+_TICK = 2 * _SLOTS
 _NEVER = np.iinfo(np.int64).max
+
+OUTSIDE = np.dtype(
+    [
+        ("came", "i8"),  # outside trucks that this yard crane has taken on
+        ("free_s", "f8"),  # when it is through with those
+        ("next_s", "f8"),  # when the next one comes
+    ]
+)
 
 
 class Agenda(NamedTuple):
     """It knows when the services under way will end, so no policy gets it."""
 
     ranks: np.ndarray  # a tournament tree: each entry is the least of its two children
-    due_s: np.ndarray  # by truck
+    due_s: np.ndarray  # by slot
     next_in_line: np.ndarray  # by truck
     line_front: np.ndarray  # by node
     line_back: np.ndarray
+    traffic: np.ndarray  # one TRAFFIC
+    outside: np.ndarray  # by node; empty if no outside truck comes
 
 
 def new_agenda(terminal: Terminal) -> Agenda:
     trucks, nodes = terminal.trucks, len(terminal.nodes)
-    leaves = 1 << (trucks - 1).bit_length()
+    has_outside = bool(terminal.nodes["outside_per_s"].any())
+    slots = trucks + (nodes if has_outside or len(terminal.pauses) else 0)
+    leaves = 1 << (slots - 1).bit_length()
     return Agenda(
         np.full(2 * leaves, _NEVER),
-        np.zeros(trucks),
+        np.zeros(slots),
         np.full(trucks, NONE, np.int32),
         np.full(nodes, NONE, np.int32),
         np.full(nodes, NONE, np.int32),
+        np.zeros(1, TRAFFIC),
+        np.zeros(nodes * has_outside, OUTSIDE),
     )
 
 
@@ -51,24 +66,26 @@ def copy_agenda(source: Agenda, target: Agenda) -> None:
     copy_rows(source.next_in_line, target.next_in_line)
     copy_rows(source.line_front, target.line_front)
     copy_rows(source.line_back, target.line_back)
+    copy_rows(source.traffic, target.traffic)
+    copy_rows(source.outside, target.outside)
 
 
 @inner_kernel
-def book(agenda: Agenda, truck: int, due_s: float, request: bool) -> None:
-    agenda.due_s[truck] = due_s
-    _set_rank(agenda, truck, int(due_s * 1e6 + 0.5) * _TICK + request * _REQUEST + truck)
+def book(agenda: Agenda, slot: int, due_s: float, request: bool) -> None:
+    agenda.due_s[slot] = due_s
+    _set_rank(agenda, slot, int(due_s * 1e6 + 0.5) * _TICK + request * _REQUEST + slot)
 
 
 @inner_kernel
-def cancel(agenda: Agenda, truck: int) -> None:
-    _set_rank(agenda, truck, _NEVER)
+def cancel(agenda: Agenda, slot: int) -> None:
+    _set_rank(agenda, slot, _NEVER)
 
 
 @inner_kernel
-def next_truck(agenda: Agenda) -> int:
+def next_slot(agenda: Agenda) -> int:
     """Whose event is first, or NONE."""
     rank = agenda.ranks[1]
-    return NONE if rank == _NEVER else rank & (MAX_TRUCKS - 1)
+    return NONE if rank == _NEVER else rank & (_SLOTS - 1)
 
 
 @inner_kernel
@@ -79,6 +96,15 @@ def join_line(agenda: Agenda, node: int, truck: int) -> None:
     else:
         agenda.next_in_line[agenda.line_back[node]] = truck
     agenda.line_back[node] = truck
+
+
+@inner_kernel
+def head_line(agenda: Agenda, node: int, truck: int) -> None:
+    """Put a truck that was called back at the front."""
+    agenda.next_in_line[truck] = agenda.line_front[node]
+    if agenda.line_front[node] == NONE:
+        agenda.line_back[node] = truck
+    agenda.line_front[node] = truck
 
 
 @inner_kernel
@@ -96,9 +122,9 @@ def is_booked(agenda: Agenda, truck: int) -> bool:
 
 
 @inner_kernel
-def _set_rank(agenda: Agenda, truck: int, rank: int) -> None:
+def _set_rank(agenda: Agenda, slot: int, rank: int) -> None:
     one = np.uint64(1)  # unsigned, so that numba adds no test for negative indices
-    index = np.uint64(len(agenda.ranks) // 2 + truck)
+    index = np.uint64(len(agenda.ranks) // 2 + slot)
     agenda.ranks[index] = rank
     while index > one:
         rank = min(rank, agenda.ranks[index ^ one])

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from data.compiled import kernel
+from sim.terminal.candidates import is_open, most_candidates
 from sim.terminal.engine import World, advance, dispatch, new_world, restart
 from sim.terminal.foresight import Judge, copy_world, cost_ahead_s, new_judge
 from sim.terminal.metrics import MAKESPAN_WEIGHT, OUTCOME, write_outcome
 from sim.terminal.model import Future, Instances, Terminal
-from sim.terminal.state import remaining
 
 HORIZON = 300  # dispatches; a shorter shift is played to its end
 
@@ -30,26 +30,26 @@ class Clairvoyant:
     def _search(self, terminal: Terminal, future: Future) -> World:
         """Rank the ways to extend each partial schedule by what least-wait makes of the rest."""
         beam, spare = ([new_world(terminal) for _ in range(self.width)] for _ in range(2))
-        restart(terminal, beam[0], 0)
+        restart(terminal, future, beam[0], 0)
         advance(terminal, future, beam[0])
-        size = 1
-        for _ in terminal.routes:
+        size, candidates = 1, most_candidates(terminal)
+        for _ in range(terminal.quay_jobs):
             judge = new_judge(beam[0].state, HORIZON, MAKESPAN_WEIGHT)
-            costs_s = np.full((size, terminal.cranes), np.inf)
+            costs_s = np.full((size, candidates), np.inf)
             for world, row in zip(beam, costs_s, strict=False):
-                _try_queues(judge, terminal, future, world, spare[0], row)
+                _try_candidates(judge, terminal, future, world, spare[0], row)
             # Equal costs are nearly always one schedule with two trucks' names swapped.
             values_s, places = np.unique(costs_s, return_index=True)
             best = places[np.isfinite(values_s)][: self.width]
             for child, place in zip(spare, best.tolist(), strict=False):
-                parent, crane = divmod(place, terminal.cranes)
-                _extend(terminal, future, beam[parent], crane, child)
+                parent, candidate = divmod(place, candidates)
+                _extend(terminal, future, beam[parent], candidate, child)
             beam, spare, size = spare, beam, len(best)
         return beam[0]
 
 
 @kernel(allocates=False)
-def _try_queues(
+def _try_candidates(
     judge: Judge,
     terminal: Terminal,
     future: Future,
@@ -57,15 +57,17 @@ def _try_queues(
     world: World,
     costs_s: np.ndarray,
 ) -> None:
-    for crane in range(len(costs_s)):
-        if remaining(terminal, start.state, crane):
+    for candidate in range(len(costs_s)):
+        if is_open(terminal, start.state, candidate):
             copy_world(start, world)
-            dispatch(terminal, world, crane)
-            costs_s[crane] = cost_ahead_s(judge, terminal, future, world)
+            dispatch(terminal, world, candidate)
+            costs_s[candidate] = cost_ahead_s(judge, terminal, future, world)
 
 
 @kernel(allocates=False)
-def _extend(terminal: Terminal, future: Future, parent: World, crane: int, child: World) -> None:
+def _extend(
+    terminal: Terminal, future: Future, parent: World, candidate: int, child: World
+) -> None:
     copy_world(parent, child)
-    dispatch(terminal, child, crane)
+    dispatch(terminal, child, candidate)
     advance(terminal, future, child)

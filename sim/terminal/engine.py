@@ -4,36 +4,34 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from data.compiled import inner_kernel
+from data.compiled import inner_kernel, kernel
 from sim.terminal.agenda import (
     Agenda,
     book,
     cancel,
     clear,
+    head_line,
     is_booked,
     join_line,
     leave_line,
     new_agenda,
-    next_truck,
+    next_slot,
 )
-from sim.terminal.model import Terminal, duration_s
-from sim.terminal.state import (
-    NONE,
-    State,
-    assign,
-    begin_service,
-    end_service,
-    new_state,
-    reset_state,
-)
+from sim.terminal.candidates import next_job, within_window
+from sim.terminal.changes import assign, assign_yard_move, begin_service, end_service
+from sim.terminal.features import is_spare
+from sim.terminal.model import Future, Terminal, duration_s
+from sim.terminal.pauses import resumes_s
+from sim.terminal.state import NONE, State, new_state, reset_state
+from sim.terminal.traffic import clear_s, drive_share, open_gate
 
 MOVE = np.dtype(
     [
         ("truck", "i8"),
-        ("decision", "i8"),  # how many tasks were dispatched before this one
+        ("decision", "i8"),  # how many jobs were dispatched before this one
         ("dispatched_s", "f8"),
-        ("start_s", "f8", 2),  # by leg
-        ("end_s", "f8", 2),
+        ("start_s", "f8", 3),  # by leg
+        ("end_s", "f8", 3),
     ]
 )
 
@@ -43,7 +41,7 @@ class World(NamedTuple):
 
     state: State
     agenda: Agenda
-    schedule: np.ndarray  # one MOVE for each task, or empty if none is kept
+    schedule: np.ndarray  # one MOVE for each job, or empty if none is kept
 
 
 def new_world(terminal: Terminal, keep_schedule: bool = False) -> World:
@@ -52,10 +50,13 @@ def new_world(terminal: Terminal, keep_schedule: bool = False) -> World:
 
 
 @inner_kernel
-def restart(terminal: Terminal, world: World, seed: int) -> None:
+def restart(terminal: Terminal, future: Future, world: World, seed: int) -> None:
     """Put every truck at the depot at time 0, asking for work."""
     reset_state(terminal, world.state, seed)
     clear(world.agenda)
+    world.agenda.traffic[0] = future.traffic[0]
+    for node in range(len(world.agenda.outside)):
+        open_gate(terminal, world.agenda, node, terminal.nodes[node].ready_s)
     for truck in range(terminal.trucks):
         book(world.agenda, truck, 0.0, True)
 
@@ -65,54 +66,87 @@ def advance(terminal: Terminal, future: Any, world: World) -> bool:
     """Run until a truck asks for work while a queue is open. False once all work is done."""
     state, agenda = world.state, world.agenda
     clock = state.clock[0]
-    while next_truck(agenda) != NONE:
-        truck_id = next_truck(agenda)
-        truck = state.trucks[truck_id]
-        clock.now_s = max(clock.now_s, agenda.due_s[truck_id])
-        if truck.task == NONE:
-            if clock.dispatched < len(terminal.routes):
-                clock.truck = truck_id
+    while next_slot(agenda) != NONE:
+        slot = next_slot(agenda)
+        clock.now_s = max(clock.now_s, agenda.due_s[slot])
+        if slot >= terminal.trucks:
+            next_up = _resume(terminal, world, slot - terminal.trucks)
+        elif state.trucks[slot].job == NONE:
+            clock.truck = slot
+            if yard_moves_left(terminal, state) and _sent_to_yard(terminal, world):
+                continue
+            if clock.dispatched < terminal.queue_start[len(state.cranes)]:
                 return True
-            cancel(agenda, truck_id)
+            cancel(agenda, slot)
             continue
-        next_up = _leave(terminal, world, truck_id) if truck.serving else _arrive(world, truck_id)
+        elif state.trucks[slot].serving:
+            next_up = _leave(terminal, world, slot)
+        else:
+            next_up = _arrive(terminal, world, slot)
         if next_up != NONE:
             _serve(terminal, future, world, next_up)
     return False
 
 
 @inner_kernel
-def dispatch(terminal: Terminal, world: World, crane: int) -> None:
-    """Send the truck that asks to the first task of an open queue."""
+def yard_moves_left(terminal: Terminal, state: State) -> int:
+    quay_jobs = terminal.queue_start[len(state.cranes)]
+    return len(terminal.routes) - quay_jobs - state.clock[0].yard_moves
+
+
+@inner_kernel
+def dispatch(terminal: Terminal, world: World, candidate: int) -> None:
+    """Give the truck that asks an open candidate."""
+    assign(terminal, world.state, world.state.clock[0].truck, candidate)
+    _set_off(terminal, world)
+
+
+@kernel(allocates=False)
+def _sent_to_yard(terminal: Terminal, world: World) -> bool:
+    """Under every policy, a truck that no crane needs takes a job from yard to yard."""
+    if not is_spare(terminal, world.state):
+        return False
+    assign_yard_move(terminal, world.state, world.state.clock[0].truck)
+    _set_off(terminal, world)
+    return True
+
+
+@inner_kernel
+def _set_off(terminal: Terminal, world: World) -> None:
     clock = world.state.clock[0]
-    assign(terminal, world.state, clock.truck, crane)
     book_arrival(terminal, world, clock.truck)
     if len(world.schedule):
-        move = world.schedule[world.state.trucks[clock.truck].task]
-        move.truck, move.decision = clock.truck, clock.dispatched - 1
+        move = world.schedule[world.state.trucks[clock.truck].job]
+        move.truck, move.decision = clock.truck, clock.dispatched + clock.yard_moves - 1
         move.dispatched_s = clock.now_s
 
 
 @inner_kernel
 def book_arrival(terminal: Terminal, world: World, truck_id: int) -> None:
-    truck = world.state.trucks[truck_id]
-    ready_s = terminal.nodes[truck.node].ready_s
-    book(world.agenda, truck_id, max(truck.arrive_s, ready_s), False)
+    truck, traffic = world.state.trucks[truck_id], world.agenda.traffic[0]
+    arrive_s = truck.arrive_s
+    if traffic.drive_error or traffic.drive_spread:
+        now_s = world.state.clock[0].now_s
+        arrive_s = now_s + (arrive_s - now_s) * drive_share(traffic, truck.job, truck.leg)
+    book(world.agenda, truck_id, max(arrive_s, terminal.nodes[truck.node].ready_s), False)
 
 
 @inner_kernel
-def _arrive(world: World, truck_id: int) -> int:
-    """The truck itself if it is served at once; NONE if it has to wait."""
-    state = world.state
+def _arrive(terminal: Terminal, world: World, truck_id: int) -> int:
+    """The truck that the crane now serves, or NONE."""
+    state, agenda = world.state, world.agenda
     truck = state.trucks[truck_id]
-    at_quay = truck.node == truck.crane
-    its_turn = not at_quay or state.cranes[truck.crane].first == truck_id
-    if its_turn and state.stations[truck.node].truck == NONE:
+    truck.arrive_s = min(truck.arrive_s, state.clock[0].now_s)
+    is_free = state.stations[truck.node].truck == NONE
+    if truck.node != truck.crane:
+        if is_free and agenda.line_front[truck.node] == NONE:
+            return truck_id
+        join_line(agenda, truck.node, truck_id)
+    elif is_free and not terminal.swap_window and state.cranes[truck.crane].first == truck_id:
         return truck_id
-    cancel(world.agenda, truck_id)
-    if not at_quay:
-        join_line(world.agenda, truck.node, truck_id)
-    return NONE
+    cancel(agenda, truck_id)
+    may_swap = terminal.swap_window and is_free and truck.node == truck.crane
+    return _called(terminal, world, truck.crane) if may_swap else NONE
 
 
 @inner_kernel
@@ -122,24 +156,71 @@ def _leave(terminal: Terminal, world: World, truck_id: int) -> int:
     truck, now_s = state.trucks[truck_id], state.clock[0].now_s
     node, crane = truck.node, truck.crane
     if len(world.schedule):
-        world.schedule[truck.task].end_s[truck.leg] = now_s
+        world.schedule[truck.job].end_s[truck.leg] = now_s
     end_service(terminal, state, truck_id)
-    if truck.task == NONE:
+    if truck.job == NONE:
         book(agenda, truck_id, now_s, True)
+    elif truck.node == node:  # for a second lift at this block it keeps its turn
+        truck.arrive_s = agenda.due_s[truck_id] = 0.0
+        return truck_id
     else:
         book_arrival(terminal, world, truck_id)
-    if node != crane:
-        return leave_line(agenda, node)
-    first = state.cranes[crane].first
-    waits_here = first != NONE and state.trucks[first].node == node and not is_booked(agenda, first)
-    return first if waits_here else NONE
+    return _called(terminal, world, crane) if node == crane else leave_line(agenda, node)
+
+
+@inner_kernel
+def _resume(terminal: Terminal, world: World, node: int) -> int:
+    """A crane is through with a pause or with outside trucks."""
+    cancel(world.agenda, terminal.trucks + node)
+    if world.state.stations[node].truck != NONE:
+        return NONE
+    at_quay = node < len(world.state.cranes)
+    return _called(terminal, world, node) if at_quay else leave_line(world.agenda, node)
+
+
+@inner_kernel
+def _called(terminal: Terminal, world: World, crane: int) -> int:
+    """Of the trucks that wait at a quay crane, the one with the first job that it may serve."""
+    state = world.state
+    truck_id, turn = state.cranes[crane].first, next_job(terminal, state, crane)
+    while truck_id != NONE:
+        truck = state.trucks[truck_id]
+        turn = min(turn, truck.job)
+        if not within_window(terminal, turn, truck.job):
+            break
+        if truck.node == crane and not is_booked(world.agenda, truck_id):
+            return truck_id
+        truck_id = truck.behind if terminal.swap_window else NONE
+    return NONE
 
 
 @inner_kernel
 def _serve(terminal: Terminal, future: Any, world: World, truck_id: int) -> None:
     truck, now_s = world.state.trucks[truck_id], world.state.clock[0].now_s
+    if len(world.agenda.due_s) > terminal.trucks and _is_held(terminal, world, truck_id):
+        return
     begin_service(terminal, world.state, truck_id)
-    length_s = duration_s(future, terminal.nodes[truck.node], truck.task, truck.leg, now_s)
+    length_s = duration_s(future, terminal.nodes[truck.node], truck.job, truck.leg, now_s)
+    length_s += world.state.stations[truck.node].gantry_s
     book(world.agenda, truck_id, now_s + length_s, False)
     if len(world.schedule):
-        world.schedule[truck.task].start_s[truck.leg] = now_s
+        world.schedule[truck.job].start_s[truck.leg] = now_s
+
+
+@kernel(allocates=False)
+def _is_held(terminal: Terminal, world: World, truck_id: int) -> bool:
+    """If a pause or outside trucks come first, the truck waits and the crane gets an event."""
+    state, agenda = world.state, world.agenda
+    truck, now_s = state.trucks[truck_id], state.clock[0].now_s
+    node, start_s = terminal.nodes[truck.node], now_s
+    if node.outside_per_s:
+        free_s, arrived_s = state.stations[truck.node].since_s, agenda.due_s[truck_id]
+        start_s = max(now_s, clear_s(terminal, agenda, truck.node, free_s, arrived_s))
+    start_s = resumes_s(terminal.pauses, node, start_s)
+    if start_s == now_s:
+        return False
+    cancel(agenda, truck_id)
+    if truck.node != truck.crane:
+        head_line(agenda, truck.node, truck_id)
+    book(agenda, terminal.trucks + truck.node, start_s, False)
+    return True

@@ -5,15 +5,16 @@ from typing import Any
 import numpy as np
 
 from data.compiled import ByType, kernel
-from sim.terminal.engine import World, advance, dispatch, new_world, restart
+from sim.terminal.candidates import is_open, most_candidates
+from sim.terminal.engine import MOVE, World, advance, dispatch, new_world, restart
 from sim.terminal.metrics import OUTCOME, accrued_idle_s, write_outcome
 from sim.terminal.model import Future, Instances, Terminal, instance
-from sim.terminal.state import NONE, State, remaining
+from sim.terminal.state import NONE, State
 
 
 @ByType
 def rule(parameters: Any, terminal: Terminal, state: State) -> int:
-    """The open queue that the asking truck goes to, or NONE to hand the choice to Python.
+    """The open candidate that the asking truck gets, or NONE to hand the choice to Python.
 
     A compiled rule is a named tuple of its parameters and a kernel registered here.
     """
@@ -27,10 +28,10 @@ choose = rule.call
 def play(parameters: Any, terminal: Terminal, future: Future, world: World) -> bool:
     """Dispatch by the rule. True when the shift is over; False if the rule handed over."""
     while advance(terminal, future, world):
-        crane = choose(parameters, terminal, world.state)
-        if crane == NONE:
+        candidate = choose(parameters, terminal, world.state)
+        if candidate == NONE:
             return False
-        dispatch(terminal, world, crane)
+        dispatch(terminal, world, candidate)
     return True
 
 
@@ -54,7 +55,7 @@ def _play_all(
 ) -> None:
     for index in range(len(outcomes)):
         terminal, future = instance(shared, routes, futures, index)
-        restart(terminal, world, seeds[index])
+        restart(terminal, future, world, seeds[index])
         play(parameters, terminal, future, world)
         write_outcome(terminal, world.state, outcomes, index)
 
@@ -65,8 +66,15 @@ class Episode:
     def __init__(self, instances: Instances, index: int = 0) -> None:
         self.terminal, self._future = instances.one(index)
         self._world = new_world(self.terminal, keep_schedule=True)
-        self.state, self.schedule = self._world.state, self._world.schedule
-        restart(self.terminal, self._world, instances.seeds[index])
+        self.state = self._world.state
+        restart(self.terminal, self._future, self._world, instances.seeds[index])
+
+    @property
+    def schedule(self) -> np.ndarray:
+        """A MOVE for each job, with times for as many legs as the routes have."""
+        times = ("f8", self.terminal.routes.shape[1])
+        kind = [(name, times if MOVE[name].shape else MOVE[name]) for name in MOVE.names or ()]
+        return self._world.schedule.astype(kind)
 
     def advance(self) -> bool:
         """Run to the next decision; False once the shift is over."""
@@ -75,11 +83,11 @@ class Episode:
     def play(self, parameters: Any) -> bool:
         return play(parameters, self.terminal, self._future, self._world)
 
-    def dispatch(self, crane: int) -> None:
-        in_range = 0 <= crane < self.terminal.cranes
-        if not in_range or not remaining(self.terminal, self.state, crane):
-            raise ValueError(f"work queue {crane} has no task to dispatch")
-        dispatch(self.terminal, self._world, crane)
+    def dispatch(self, candidate: int) -> None:
+        in_range = 0 <= candidate < most_candidates(self.terminal)
+        if not in_range or not is_open(self.terminal, self.state, candidate):
+            raise ValueError(f"candidate {candidate} has no task to dispatch")
+        dispatch(self.terminal, self._world, candidate)
 
     def accrued_idle_s(self) -> float:
         return accrued_idle_s(self.terminal, self.state)

@@ -1,12 +1,21 @@
-"""A work queue as the truck that asks for work sees it. Every time here is an expectation."""
+"""A candidate job and its work queue, as the asking truck sees them. Times are expectations."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from data.compiled import inner_kernel, kernel
-from sim.terminal.model import DESTINATION, SOURCE, Terminal
-from sim.terminal.state import NONE, State, expected_s, remaining, unserved
+from sim.terminal.candidates import (
+    candidate_count,
+    crane_and_skips,
+    is_open,
+    most_candidates,
+    next_job,
+)
+from sim.terminal.expectations import extra_wait_s, loaded_s, through_s, work_s
+from sim.terminal.model import DESTINATION, SOURCE, VIA, Terminal, is_twin
+from sim.terminal.pauses import paused_s, resumes_s
+from sim.terminal.state import State, expected_s, last_vessel, remaining, unserved
 
 DEMAND_WINDOW_S = 600.0
 
@@ -14,12 +23,12 @@ DEMAND_WINDOW_S = 600.0
 class Queue(NamedTuple):
     """The first four are the thesis's state (3.2.1)."""
 
-    remaining: float  # tasks that have no truck yet
-    empty_s: float  # this truck's drive to the source of the first of them
+    remaining: float  # jobs that have no truck yet
+    empty_s: float  # this truck's drive to the job's source
     assigned: float  # trucks that the crane has yet to finish with
     demand: float  # moves that the crane could make in the next ten minutes
     arrived: float  # assigned trucks that are at the crane
-    loading: float  # 1 if the task goes from the yard to the ship
+    loading: float  # 1 if the job goes from the yard to the ship
     loaded_s: float  # its drive from source to destination
     yard_wait_s: float  # its wait at the yard crane
     reach_s: float  # until this truck would be at the quay crane
@@ -27,11 +36,14 @@ class Queue(NamedTuple):
     truck_wait_s: float  # this truck's wait at the quay crane
     crane_wait_s: float  # the crane's wait for this truck
     work_s: float  # until the crane is done, if it never waits again
-    lead_s: float  # how much sooner that is than for the crane with the most work
+    lead_s: float  # how much sooner that is than for the vessel's crane with the most work
     service_s: float  # one move of the crane, at the recent pace
     pace: float  # recent service times over those expected at the start
     pressure: float  # work_s over the time that the shift still needs; at 1 it holds up the ship
     shortage: float  # the share of that time which is due to a lack of trucks
+    skips: float = 0.0  # how many places the job is behind the first that has no truck
+    twin: float = 0.0  # 1 if it is a twin lift
+    paused_s: float = 0.0  # the part of truck_wait_s in which the crane pauses
 
 
 FEATURES = Queue._fields
@@ -56,6 +68,9 @@ RANGES = Queue(
     pace=2.5,
     pressure=1,
     shortage=0.8,
+    skips=3,
+    twin=1,
+    paused_s=600,
 )
 
 
@@ -77,90 +92,107 @@ def survey(terminal: Terminal, state: State) -> Survey:
 
 @inner_kernel
 def round_trip_s(terminal: Terminal, state: State, crane: int) -> float:
-    """A truck's time for one of the crane's tasks, if it never waits."""
+    """A truck's time for one of the crane's jobs, if it never waits."""
     return 2 * expected_s(terminal, state, crane) + state.clock[0].driving_s
 
 
 @inner_kernel
-def describe(terminal: Terminal, state: State, overall: Survey, crane: int) -> Queue:
-    """The features of an open queue. Compiled callers pay only for those they read."""
-    clock, queue = state.clock[0], state.cranes[crane]
-    task = terminal.queue_start[crane] + queue.dispatched
-    source, destination = terminal.routes[task, SOURCE], terminal.routes[task, DESTINATION]
+def describe(terminal: Terminal, state: State, overall: Survey, candidate: int) -> Queue:
+    """The features of an open candidate. Compiled callers pay only for those they read."""
+    crane, skips = crane_and_skips(state, candidate)
+    clock, queue, node = state.clock[0], state.cranes[crane], terminal.nodes[crane]
+    job, now_s = next_job(terminal, state, crane) + skips, clock.now_s
+    source, destination = terminal.routes[job, SOURCE], terminal.routes[job, DESTINATION]
     empty_s = terminal.travel_s[state.trucks[clock.truck].node, source]
-    loaded_s = terminal.travel_s[source, destination]
-    service_s = expected_s(terminal, state, crane)
-    starves_s = through_s(terminal, state, crane) - clock.now_s
-    loading = 1.0 if destination == crane else 0.0
+    haul_s, service_s = loaded_s(terminal, job), expected_s(terminal, state, crane)
+    starves_s = through_s(terminal, state, crane) - now_s
+    loading, twin = destination == crane, is_twin(terminal, job)
     if loading:
-        yard_wait_s = max(0.0, state.stations[source].booked_s - clock.now_s - empty_s)
-        reach_s = empty_s + yard_wait_s + expected_s(terminal, state, source) + loaded_s
+        yard_wait_s = max(0.0, state.stations[source].booked_s - now_s - empty_s)
+        yard_wait_s += extra_wait_s(terminal, state, job, SOURCE, now_s + empty_s + yard_wait_s)
+        reach_s = empty_s + yard_wait_s + expected_s(terminal, state, source) + haul_s
+        reach_s += expected_s(terminal, state, terminal.routes[job, VIA]) if twin else 0.0
     else:
         reach_s = empty_s
-        at_yard_s = clock.now_s + max(reach_s, starves_s) + service_s + loaded_s
+        at_yard_s = now_s + max(reach_s, starves_s) + service_s + haul_s
         yard_wait_s = max(0.0, state.stations[destination].booked_s - at_yard_s)
-    own_work_s = work_s(terminal, state, crane)
+        yard_wait_s += extra_wait_s(terminal, state, job, DESTINATION, at_yard_s + yard_wait_s)
+    truck_wait_s, crane_wait_s = max(0.0, starves_s - reach_s), max(0.0, reach_s - starves_s)
+    held_s = 0.0
+    if len(terminal.pauses):
+        there_s = now_s + reach_s
+        truck_wait_s = resumes_s(terminal.pauses, node, there_s + truck_wait_s) - there_s
+        held_s = paused_s(terminal.pauses, node, there_s, there_s + truck_wait_s)
+        crane_wait_s -= paused_s(terminal.pauses, node, there_s - crane_wait_s, there_s)
+    own_work_s, most_work_s = work_s(terminal, state, crane), overall.most_work_s
+    shift_left_s = overall.shift_left_s
+    if len(terminal.vessels) > 1:
+        most_work_s = _vessel_work_s(terminal, state, crane)
+        shift_left_s *= most_work_s / overall.most_work_s
     return Queue(
         remaining=float(remaining(terminal, state, crane)),
         empty_s=empty_s,
         assigned=float(queue.dispatched - queue.served),
         demand=min(float(unserved(terminal, state, crane)), np.floor(DEMAND_WINDOW_S / service_s)),
         arrived=_arrived(state, crane),
-        loading=loading,
-        loaded_s=loaded_s,
+        loading=1.0 * loading,
+        loaded_s=haul_s,
         yard_wait_s=yard_wait_s,
         reach_s=reach_s,
         starves_s=starves_s,
-        truck_wait_s=max(0.0, starves_s - reach_s),
-        crane_wait_s=max(0.0, reach_s - starves_s),
+        truck_wait_s=truck_wait_s,
+        crane_wait_s=crane_wait_s,
         work_s=own_work_s,
-        lead_s=overall.most_work_s - own_work_s,
+        lead_s=most_work_s - own_work_s,
         service_s=service_s,
         pace=clock.pace,
-        pressure=own_work_s / overall.shift_left_s,
+        pressure=own_work_s / shift_left_s,
         shortage=1 - overall.most_work_s / overall.shift_left_s,
+        skips=float(skips),
+        twin=1.0 * twin,
+        paused_s=held_s,
     )
 
 
 @kernel(allocates=False)
 def describe_all(terminal: Terminal, state: State, table: np.ndarray) -> None:
-    """Fill a (feature, crane) table. Closed queues get zeros."""
+    """Fill a (feature, candidate) table. Closed candidates get zeros."""
     overall = survey(terminal, state)
-    for crane in range(len(state.cranes)):
-        if remaining(terminal, state, crane):
-            for feature, value in enumerate(describe(terminal, state, overall, crane)):
-                table[feature, crane] = value
+    for candidate in range(candidate_count(terminal)):
+        if is_open(terminal, state, candidate):
+            for feature, value in enumerate(describe(terminal, state, overall, candidate)):
+                table[feature, candidate] = value
         else:
-            table[: len(FEATURES), crane] = 0.0
+            table[: len(FEATURES), candidate] = 0.0
 
 
 def describe_open(terminal: Terminal, state: State) -> dict[int, Queue]:
-    """The open queues, by crane."""
-    table = np.zeros((len(FEATURES), terminal.cranes))
+    """The open candidates."""
+    table = np.zeros((len(FEATURES), most_candidates(terminal)))
     describe_all(terminal, state, table)
-    return {crane: Queue(*column) for crane, column in enumerate(table.T.tolist()) if column[0]}
+    return {index: Queue(*column) for index, column in enumerate(table.T.tolist()) if column[0]}
+
+
+@kernel(allocates=False)
+def is_spare(terminal: Terminal, state: State) -> bool:
+    """Whether the asking truck would wait for a whole service at every crane that has work."""
+    overall = Survey(1.0, 1.0)
+    for crane in range(len(state.cranes)):
+        if remaining(terminal, state, crane):
+            queue = describe(terminal, state, overall, crane)
+            if queue.truck_wait_s < queue.service_s:
+                return False
+    return True
 
 
 @inner_kernel
-def work_s(terminal: Terminal, state: State, crane: int) -> float:
-    moves = unserved(terminal, state, crane)
-    station, now_s = state.stations[crane], state.clock[0].now_s
-    service_s = expected_s(terminal, state, crane)
-    done_s = min(now_s - station.since_s, service_s * (station.truck != NONE))  # < 0 until ready
-    return (moves * service_s - done_s) * (moves > 0)
-
-
-@inner_kernel
-def through_s(terminal: Terminal, state: State, crane: int) -> float:
-    """When the crane is expected to have served all its assigned trucks."""
-    now_s, service_s = state.clock[0].now_s, expected_s(terminal, state, crane)
-    queue = state.cranes[crane]
-    free_s, truck_id = -np.inf, queue.first
-    for _ in range(queue.dispatched - queue.served):
-        truck = state.trucks[np.uint32(truck_id)]
-        free_s = max(free_s, truck.quay_s, now_s + truck.to_quay_s) + service_s
-        truck_id = truck.behind
-    return max(free_s, now_s, terminal.nodes[crane].ready_s)
+def _vessel_work_s(terminal: Terminal, state: State, crane: int) -> float:
+    """The most work of any crane that ends on the same vessel."""
+    most_s, vessel = 1e-9, last_vessel(terminal, crane)
+    for other in range(len(state.cranes)):
+        if unserved(terminal, state, other) and last_vessel(terminal, other) == vessel:
+            most_s = max(most_s, work_s(terminal, state, other))
+    return most_s
 
 
 @inner_kernel

@@ -8,16 +8,20 @@ import numpy as np
 from data.compiled import inner_kernel, kernel
 from sim.chance import mix
 from sim.terminal.agenda import book, cancel, clear, copy_agenda
-from sim.terminal.engine import World, advance, book_arrival, dispatch
-from sim.terminal.model import Terminal, service_time
-from sim.terminal.policies.weighted import LEAST_WAIT, choose_weighted
+from sim.terminal.engine import World, advance, book_arrival, dispatch, yard_moves_left
+from sim.terminal.metrics import LATE_WEIGHT
+from sim.terminal.model import VIA, Terminal, service_time
+from sim.terminal.pauses import done_s, paused_s
+from sim.terminal.policies.weighted import LEAST_WAIT, best_weighted
 from sim.terminal.service_times import SHORTEST_SHARE
-from sim.terminal.state import NONE, State, copy_state, queue_length, remaining
+from sim.terminal.state import AWAY, NONE, State, copy_state, last_vessel, queue_length, remaining
+from sim.terminal.traffic import open_gate
 
 FLEET_SHARE = 0.85  # how far the end estimate trusts the trucks' free times over the cranes'
 _NORMAL = np.array([NormalDist().inv_cdf((n + 0.5) / 256) for n in range(256)])
 _REDRAWS = 8
 _OVERDUE_SHARE = 0.05  # of a service, still to go when it has outlasted every draw
+_WARM_S = 900.0  # outside trucks are imagined from so long ago
 
 
 class Guess(NamedTuple):
@@ -36,8 +40,9 @@ def guess(state: State, seed: int, noise: float) -> Guess:
 
 @service_time.register(Guess)
 @inner_kernel
-def _guessed_time(future: Guess, node: Any, task: int, leg: int, now_s: float) -> float:
-    deviation = future.noise * node.spread * _NORMAL[mix(future.seed, 2 * task + leg) & 255]
+def _guessed_time(future: Guess, node: Any, job: int, leg: int, now_s: float) -> float:
+    key = -2 - job if leg == VIA else 2 * job + leg
+    deviation = future.noise * node.spread * _NORMAL[mix(future.seed, key) & 255]
     return node.service_s * max(SHORTEST_SHARE * future.pace, future.pace + deviation)
 
 
@@ -47,11 +52,17 @@ def imagine(terminal: Terminal, state: State, future: Guess, world: World) -> No
     copy_state(state, world.state)
     clear(world.agenda)
     now_s = state.clock[0].now_s
+    world.agenda.traffic[0].seed = future.seed
+    for node in range(len(world.agenda.outside)):
+        open_gate(terminal, world.agenda, node, max(state.stations[node].since_s, now_s - _WARM_S))
     for truck_id, truck in enumerate(state.trucks):
-        if truck.task == NONE:
+        if truck.job == AWAY:
+            continue
+        if truck.job == NONE:
             book(world.agenda, truck_id, now_s, True)
         elif truck.serving:
-            started_s = state.stations[truck.node].since_s
+            station = state.stations[truck.node]
+            started_s = station.since_s + station.gantry_s
             length_s = _time_under_way(terminal, future, truck, now_s - started_s)
             book(world.agenda, truck_id, started_s + length_s, False)
         else:
@@ -64,7 +75,7 @@ def _time_under_way(terminal: Terminal, future: Guess, truck: Any, elapsed_s: fl
     node = terminal.nodes[truck.node]
     for redraw in range(_REDRAWS):
         other = Guess(future.seed + redraw, future.pace, future.noise)
-        length_s = _guessed_time(other, node, truck.task, truck.leg, 0.0)
+        length_s = _guessed_time(other, node, truck.job, truck.leg, 0.0)
         if length_s > elapsed_s:
             return length_s
     return elapsed_s + _OVERDUE_SHARE * node.service_s
@@ -92,39 +103,50 @@ def new_judge(state: State, horizon: int, makespan_weight: float) -> Judge:
 
 @kernel(allocates=False)
 def cost_ahead_s(judge: Judge, terminal: Terminal, future: Any, world: World) -> float:
-    """Carry on to the horizon, let the trucks finish their tasks, and estimate the rest.
+    """Carry on to the horizon, let the trucks finish their jobs, and estimate the rest.
 
-    The result is the sum of the cranes' finishing times plus the makespan term, which differs
-    from the cost in `metrics` by a sum of service times that no decision changes.
+    The result is the sum of the cranes' finishing times, less their pauses, plus the vessels'
+    term. It differs from the cost in `metrics` by a sum of service times that no decision changes.
     """
     state, clock = world.state, world.state.clock[0]
     for _ in range(judge.horizon):
         if not advance(terminal, future, world):
             break
-        dispatch(terminal, world, choose_weighted(LEAST_WAIT, terminal, state))
+        dispatch(terminal, world, best_weighted(LEAST_WAIT, terminal, state, len(state.cranes)))
     horizon_s = clock.now_s
     fleet_free_s = _drain(terminal, future, world)
     total_s, last_s, fleet_done_s, working = 0.0, clock.now_s, fleet_free_s, 0
     for crane in range(len(state.cranes)):
-        finish_s, left = state.stations[crane].since_s, remaining(terminal, state, crane)
+        node, left = terminal.nodes[crane], remaining(terminal, state, crane)
+        finish_s, service_s = state.stations[crane].since_s, judge.pace * node.service_s
         if left:
-            resumes_s, service_s = (
-                max(finish_s, horizon_s),
-                judge.pace * terminal.nodes[crane].service_s,
-            )
-            last_s = max(last_s, resumes_s + left * service_s)
+            resumes_s = max(finish_s, horizon_s)
+            soonest_s = done_s(terminal.pauses, node, resumes_s, left * service_s)
+            last_s = max(last_s, soonest_s)
+            if len(state.berths):
+                berth = state.berths[last_vessel(terminal, crane)]
+                berth.finish_s = max(berth.finish_s, soonest_s)
             fleet_done_s += left * (2 * service_s + judge.driving_s) / terminal.trucks
             # More work needs both the crane and the fleet to be free for it.
-            finish_s = resumes_s + FLEET_SHARE * (fleet_free_s - resumes_s) + left * service_s
-        total_s += finish_s
+            finish_s = resumes_s + FLEET_SHARE * (fleet_free_s - resumes_s)
+        finish_s -= paused_s(terminal.pauses, node, 0.0, finish_s)
+        total_s += finish_s + left * service_s
         working += queue_length(terminal, crane) > 0
-    return total_s + judge.makespan_weight * working * max(last_s, fleet_done_s)
+    if not len(state.berths):
+        return total_s + judge.makespan_weight * working * max(last_s, fleet_done_s)
+    for index, berth in enumerate(state.berths):
+        finish_s = berth.finish_s + max(0.0, fleet_done_s - last_s)
+        late_s = max(0.0, finish_s - terminal.vessels[index].deadline_s)
+        share = working / len(state.berths)
+        total_s += share * (judge.makespan_weight * finish_s + LATE_WEIGHT * late_s)
+    return total_s
 
 
 @inner_kernel
 def _drain(terminal: Terminal, future: Any, world: World) -> float:
     """Dispatch no more, and return the mean time at which the trucks fall idle."""
     clock, total_s, trucks = world.state.clock[0], 0.0, 0
+    clock.yard_moves += yard_moves_left(terminal, world.state)
     while advance(terminal, future, world):
         total_s, trucks = total_s + clock.now_s, trucks + 1
         cancel(world.agenda, clock.truck)

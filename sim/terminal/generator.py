@@ -1,5 +1,8 @@
 """Generated terminals: the thesis's data sets (tables 3.2 and 5.1) on a layout of our own."""
 
+from collections.abc import Collection
+from itertools import pairwise
+
 import numpy as np
 
 from data import random_stream
@@ -7,6 +10,7 @@ from data.errors import one_of
 from sim.terminal.metrics import working_cranes
 from sim.terminal.model import MEAN_SERVICE_S, NODE, SERVICE_SPREAD, Terminal
 from sim.terminal.problem import Problem, rectilinear_s
+from sim.terminal.real_shift import PARTS, with_parts
 
 SPEED_M_PER_S = 5.5
 CRANE_SPACING_M = 150.0
@@ -28,14 +32,27 @@ _SIZES = {
     "big-2wq": (2, 36, 7),
 }
 MULTI_SCENARIO = "-multi"
-DATASETS = (*_SIZES, *(name + MULTI_SCENARIO for name in _SIZES))
+PORT = "port"
+DATASETS = (*_SIZES, *(name + MULTI_SCENARIO for name in _SIZES), PORT)
 
 
 def dataset(name: str) -> Problem:
     one_of("data set", DATASETS)(name)
+    if name == PORT:
+        return port()
     cranes, tasks, trucks = _SIZES[name.removesuffix(MULTI_SCENARIO)]
     quay_m, yard_m = grid_layout(cranes, block_columns=6)
     return generate(name, quay_m, yard_m, [tasks] * cranes, trucks, name.endswith(MULTI_SCENARIO))
+
+
+def port(parts: Collection[str] = PARTS) -> Problem:
+    """A real shift: two vessels, 8 cranes, 40 blocks and 900 moves. Each crane turns once."""
+    problem = generate(PORT, *grid_layout(8, block_columns=10), [105] * 8, trucks=32)
+    rng, terminal = random_stream(0, PORT, "parts"), problem.terminal
+    for start, end in pairwise(terminal.queue_start):
+        later = slice(start + rng.integers(35, 70), end)
+        terminal.routes[later] = terminal.routes[later, ::-1]
+    return with_parts(problem, parts, rng)
 
 
 def variants(name: str) -> list[str]:
@@ -109,9 +126,11 @@ def generate(
     ).astype(np.uint32)
     loads = (np.arange(cranes) % 2 == 1 if loading is None else loading)[crane]
     routes[loads] = routes[loads, ::-1]
+    nodes = np.zeros(len(positions_m), NODE)
+    nodes["service_s"], nodes["spread"] = MEAN_SERVICE_S, SERVICE_SPREAD
     terminal = Terminal(
         travel_s=rectilinear_s(positions_m, speed_m_per_s),
-        nodes=np.array([(0.0, MEAN_SERVICE_S, SERVICE_SPREAD)] * len(positions_m), NODE),
+        nodes=nodes,
         depot=cranes + blocks,
         trucks=trucks,
         queue_start=np.cumsum([0, *queue_lengths]),

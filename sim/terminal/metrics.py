@@ -3,29 +3,32 @@
 import numpy as np
 
 from data.compiled import inner_kernel
-from sim.terminal.model import Terminal
+from sim.terminal.model import Terminal, is_twin
+from sim.terminal.pauses import paused_s
 from sim.terminal.state import NONE, State, unserved
 
-OUTCOME = np.dtype(
-    [
-        ("crane_idle_s", "f8"),
-        ("crane_gap_s", "f8"),  # the thesis's equation 2.2: no wait before a crane's first move
-        ("makespan_s", "f8"),
-        ("moves_per_crane_hour", "f8"),
-        ("empty_travel_s", "f8"),
-    ]
+METRICS = (
+    "crane_idle_s",
+    "crane_gap_s",  # the thesis's equation 2.2: no wait before a crane's first move
+    "makespan_s",
+    "moves_per_crane_hour",  # containers, over the hours in which cranes do not pause
+    "empty_travel_s",
 )
-METRICS: tuple[str, ...] = OUTCOME.names or ()
+# Means over the vessels: of their finish, or with none the makespan; and of their lateness.
+OUTCOME = np.dtype([(name, "f8") for name in (*METRICS, "finish_s", "late_s")])
 
 # Idle time alone can be cut by starving one crane, which delays the ship. So every learner and
-# search, the tuning of `mch` included, also pays this much per crane for a second of makespan.
+# search, the tuning of `mch` included, also pays this much per crane for a second of `finish_s`.
 MAKESPAN_WEIGHT = 0.3
+LATE_WEIGHT = 1.0  # and this much more past a deadline
 
 
 def cost_s(
     outcomes: np.ndarray | np.void, terminal: Terminal, weight: float = MAKESPAN_WEIGHT
 ) -> np.ndarray:
-    return outcomes["crane_idle_s"] + weight * working_cranes(terminal) * outcomes["makespan_s"]
+    cranes = working_cranes(terminal)
+    late_s = LATE_WEIGHT * cranes * outcomes["late_s"]
+    return outcomes["crane_idle_s"] + weight * cranes * outcomes["finish_s"] + late_s
 
 
 def working_cranes(terminal: Terminal) -> int:
@@ -41,18 +44,43 @@ def accrued_idle_s(terminal: Terminal, state: State) -> float:
         station = state.stations[crane]
         if station.truck == NONE and unserved(terminal, state, crane):
             idle_s += max(0.0, clock.now_s - station.since_s)
+            if len(terminal.pauses):
+                node = terminal.nodes[crane]
+                idle_s -= paused_s(terminal.pauses, node, station.since_s, clock.now_s)
     return idle_s
+
+
+@inner_kernel
+def accrued_finish_s(terminal: Terminal, state: State) -> tuple[float, float]:
+    """OUTCOME's `finish_s` and `late_s`, were all work to end now."""
+    now_s, finish_s, late_s, count = state.clock[0].now_s, 0.0, 0.0, len(state.berths)
+    for index, berth in enumerate(state.berths):
+        vessel = terminal.vessels[index]
+        own_s = berth.finish_s if berth.served == vessel.jobs else now_s
+        finish_s, late_s = finish_s + own_s, late_s + max(0.0, own_s - vessel.deadline_s)
+    return (finish_s / count, late_s / count) if count else (now_s, 0.0)
+
+
+@inner_kernel
+def accrued_cost_s(terminal: Terminal, state: State, cranes: int, weight: float) -> float:
+    finish_s, late_s = accrued_finish_s(terminal, state)
+    idle_s = accrued_idle_s(terminal, state)
+    return idle_s + weight * cranes * finish_s + LATE_WEIGHT * cranes * late_s
 
 
 @inner_kernel
 def write_outcome(terminal: Terminal, state: State, outcomes: np.ndarray, index: int) -> None:
     """Measure a finished shift."""
     clock, outcome = state.clock[0], outcomes[index]
-    crane_time_s = 0.0
+    crane_time_s, moves = 0.0, clock.dispatched
     for crane in range(len(state.cranes)):
-        crane_time_s += state.stations[crane].since_s - terminal.nodes[crane].ready_s
+        node, end_s = terminal.nodes[crane], state.stations[crane].since_s
+        crane_time_s += end_s - node.ready_s - paused_s(terminal.pauses, node, node.ready_s, end_s)
+    for job in range(clock.dispatched):
+        moves += is_twin(terminal, job)
     outcome.crane_idle_s = clock.idle_s
     outcome.crane_gap_s = clock.idle_s - clock.first_wait_s
     outcome.makespan_s = clock.now_s
-    outcome.moves_per_crane_hour = 3600 * clock.dispatched / crane_time_s if crane_time_s else 0.0
+    outcome.moves_per_crane_hour = 3600 * moves / crane_time_s if crane_time_s else 0.0
     outcome.empty_travel_s = clock.empty_s
+    outcome.finish_s, outcome.late_s = accrued_finish_s(terminal, state)

@@ -1,6 +1,7 @@
 """The problem as arrays, in two halves: what a dispatcher may know, and what it may not."""
 
 import copy
+from collections.abc import Iterable
 from dataclasses import dataclass, fields, replace
 from typing import Any, NamedTuple, Self
 
@@ -8,20 +9,41 @@ import numpy as np
 
 from data.compiled import ByType, inner_kernel
 
-SOURCE, DESTINATION = 0, 1  # the two legs of a task
+# The legs of a job, which is what one truck does on one dispatch: a task, or two twins. Twins are
+# lifted one by one at the yard, so their truck stops at VIA between its source and destination.
+SOURCE, DESTINATION, VIA = 0, 1, 2
 MEAN_SERVICE_S = 120.0
 SERVICE_DEVIATIONS_S = (5.0, 10.0, 15.0, 20.0)
 SERVICE_SPREAD = float(np.sqrt(np.mean(np.square(SERVICE_DEVIATIONS_S)))) / MEAN_SERVICE_S
 CONGESTION_STEP_S = 60.0
 
-# `service_s` is the expected service time and `spread` its deviation over its mean.
-NODE = np.dtype([("ready_s", "f8"), ("service_s", "f8"), ("spread", "f8")])
+NODE = np.dtype(
+    [
+        ("ready_s", "f8"),
+        ("service_s", "f8"),  # expected
+        ("spread", "f8"),  # the deviation of service times over their mean
+        ("outside_per_s", "f8"),  # other trucks that queue at this yard crane
+        ("bay_s", "f8"),  # this yard crane's travel from one bay to the next
+        ("first_pause", "i4"),  # its rows of `Terminal.pauses`
+        ("end_pause", "i4"),
+    ]
+)
+JOB = np.dtype([("vessel", "i4"), ("bays", "f4", 3)])  # bays by leg: from 1, or 0 for none
+VESSEL = np.dtype([("deadline_s", "f8"), ("jobs", "i8")])  # with no deadline, it is infinite
+TRAFFIC = np.dtype(
+    [
+        ("seed", "i8"),  # of the outside trucks and of each drive's error
+        ("drive_error", "f8"),  # the share by which drives take longer than expected, on average
+        ("drive_spread", "f8"),  # and the deviation of each
+    ]
+)
 
 
 class Terminal(NamedTuple):
-    """All that is known before the shift. Quay cranes are the first nodes.
+    """All that is known before the shift. Quay cranes are the first nodes, and the depot the last.
 
-    Tasks are sorted by work queue: crane c has those from `queue_start[c]` to `queue_start[c + 1]`.
+    Jobs are sorted by work queue: crane c has those from `queue_start[c]` to `queue_start[c + 1]`.
+    Any after the last queue go from yard to yard.
     """
 
     travel_s: np.ndarray  # (from node, to node)
@@ -29,29 +51,80 @@ class Terminal(NamedTuple):
     depot: int
     trucks: int
     queue_start: np.ndarray
-    routes: np.ndarray  # (task, leg) -> node
+    # (job, leg) -> node. There is a VIA column only if there are twins; other jobs have the depot.
+    routes: np.ndarray
+    jobs: np.ndarray = np.zeros(0, JOB)  # empty if no job has a vessel or a bay
+    vessels: np.ndarray = np.zeros(0, VESSEL)  # if there are any, every crane's job has one
+    pauses: np.ndarray = np.zeros((0, 2))  # start and end; see `with_pauses`
+    swap_window: int = 0  # a quay crane may serve a task so many places before its turn
 
     @property
     def cranes(self) -> int:
         return len(self.queue_start) - 1
 
-    def with_routes(self, routes: np.ndarray) -> tuple["Terminal", np.ndarray]:
-        """The terminal with these tasks sorted into work queues, and the order that sorts them."""
-        crane = routes.min(axis=1)
+    @property
+    def quay_jobs(self) -> int:
+        """Each of these takes a decision."""
+        return int(self.queue_start[-1])
+
+    @property
+    def twins(self) -> np.ndarray:
+        """By job."""
+        return (self.routes[:, VIA:] != self.depot).any(axis=1)
+
+    def tasks(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each container's job, and the legs at which it is put on its truck and taken off."""
+        job = np.repeat(np.arange(len(self.routes)), 1 + self.twins)
+        legs = np.tile([SOURCE, DESTINATION], (len(job), 1))
+        first = np.flatnonzero(np.diff(job) == 0)
+        loads = self.routes[job[first], DESTINATION] < self.cranes
+        legs[first[~loads], DESTINATION] = legs[first[loads] + 1, SOURCE] = VIA
+        return job, legs
+
+    def with_routes(
+        self, routes: np.ndarray, jobs: np.ndarray | None = None
+    ) -> tuple["Terminal", np.ndarray]:
+        """The terminal with these jobs sorted into work queues, and the order that sorts them."""
+        crane = np.minimum(routes.min(axis=1), self.cranes)
         order = np.argsort(crane, kind="stable")
         starts = np.searchsorted(crane[order], np.arange(self.cranes + 1))
-        return self._replace(queue_start=starts, routes=routes[order].astype(np.uint32)), order
+        jobs = np.zeros(0, JOB) if jobs is None else jobs[order]
+        vessels = self.vessels.copy()
+        if len(vessels):
+            vessels["jobs"] = np.bincount(jobs["vessel"][: starts[-1]], minlength=len(vessels))
+        routes = routes[order].astype(np.uint32)
+        return self._replace(queue_start=starts, routes=routes, jobs=jobs, vessels=vessels), order
+
+    def with_pauses(self, pauses: Iterable[tuple[int, float, float]]) -> "Terminal":
+        """From each one's node, start and end. Those that touch are joined."""
+        joined: list[list[float]] = []
+        for node, start_s, end_s in sorted(pauses):
+            if joined and joined[-1][0] == node and start_s <= joined[-1][2]:
+                joined[-1][2] = max(joined[-1][2], end_s)
+            else:
+                joined.append([node, start_s, end_s])
+        rows, nodes = np.array(joined, float).reshape(-1, 3), self.nodes.copy()
+        bounds = np.searchsorted(rows[:, 0], np.arange(len(nodes) + 1))
+        nodes["first_pause"], nodes["end_pause"] = bounds[:-1], bounds[1:]
+        return self._replace(nodes=nodes, pauses=rows[:, 1:].copy())
+
+    def listed_pauses(self) -> list[tuple[int, float, float]]:
+        """As `with_pauses` takes them."""
+        counts = self.nodes["end_pause"] - self.nodes["first_pause"]
+        nodes = np.repeat(np.arange(len(counts)), counts).tolist()
+        return [(node, *times) for node, times in zip(nodes, self.pauses.tolist(), strict=True)]
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _writable, (Terminal, *self)
 
 
 class Future(NamedTuple):
-    """The service times that will happen. Only the engine gets these; no policy does."""
+    """The times that will happen. Only the engine gets these; no policy does."""
 
-    service_s: np.ndarray  # (task, leg)
-    delay_s: np.ndarray  # (task, leg): what full congestion adds
+    service_s: np.ndarray  # (job, leg)
+    delay_s: np.ndarray  # (job, leg): what full congestion adds
     congestion: np.ndarray  # from 0 to 1, for each CONGESTION_STEP_S of the shift
+    traffic: np.ndarray  # one TRAFFIC
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,22 +167,35 @@ def instance(
         shared.trucks,
         shared.queue_start,
         routes[index],
+        shared.jobs,
+        shared.vessels,
+        shared.pauses,
+        shared.swap_window,
     )
-    future = Future(futures.service_s[index], futures.delay_s[index], futures.congestion[index])
-    return terminal, future
+    return terminal, Future(
+        futures.service_s[index],
+        futures.delay_s[index],
+        futures.congestion[index],
+        futures.traffic[index],
+    )
+
+
+@inner_kernel
+def is_twin(terminal: Terminal, job: int) -> bool:
+    return terminal.routes.shape[1] > VIA and terminal.routes[job, VIA] != terminal.depot
 
 
 @ByType
-def service_time(future: Any, node: Any, task: int, leg: int, now_s: float) -> float:
+def service_time(future: Any, node: Any, job: int, leg: int, now_s: float) -> float:
     """How long a service that starts now at `node`, a NODE record, takes in this future."""
     raise NotImplementedError
 
 
 @service_time.register(Future)
 @inner_kernel
-def _actual_time(future: Future, node: Any, task: int, leg: int, now_s: float) -> float:
+def _actual_time(future: Future, node: Any, job: int, leg: int, now_s: float) -> float:
     step = min(int(now_s * (1 / CONGESTION_STEP_S)), len(future.congestion) - 1)
-    return future.service_s[task, leg] + future.congestion[step] * future.delay_s[task, leg]
+    return future.service_s[job, leg] + future.congestion[step] * future.delay_s[job, leg]
 
 
 duration_s = service_time.call

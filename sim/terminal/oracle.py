@@ -20,7 +20,7 @@ class SimpyTerminal:
         self.env = simpy.Environment()
         self.rule, self.depot = rule, terminal.depot
         self.travel_s, self.routes = terminal.travel_s.tolist(), terminal.routes.tolist()
-        self.service_s, self.delay_s, self.congestion = (array.tolist() for array in future)
+        self.service_s, self.delay_s, self.congestion = (array.tolist() for array in future[:3])
         self.ready_s = terminal.nodes["ready_s"].tolist()
         self.expected_s = terminal.nodes["service_s"].tolist()
         bounds = terminal.queue_start.tolist()

@@ -1,22 +1,23 @@
-"""What a plan is expected to cost. A plan is the queues for the next few trucks (thesis 5.3.1)."""
+"""What a plan is expected to cost. A plan is the next few trucks' candidates (thesis 5.3.1)."""
 
 import numpy as np
 
 from data.compiled import inner_kernel, kernel
+from sim.terminal.candidates import candidate_count, is_open
 from sim.terminal.engine import World, advance, dispatch, new_world
 from sim.terminal.foresight import Judge, copy_world, cost_ahead_s, guess, imagine, new_judge
 from sim.terminal.metrics import MAKESPAN_WEIGHT
 from sim.terminal.model import Terminal
 from sim.terminal.policies.weighted import LEAST_WAIT, choose_weighted
-from sim.terminal.state import NONE, State, remaining
+from sim.terminal.state import NONE, State
 
 
 @inner_kernel
-def _open_queue(terminal: Terminal, state: State, crane: int) -> int:
-    """A gene that names an empty queue stands for the next open one."""
-    while not remaining(terminal, state, crane):
-        crane = (crane + 1) % len(state.cranes)
-    return crane
+def _next_open(terminal: Terminal, state: State, candidate: int) -> int:
+    """A gene that names a closed candidate stands for the next open one."""
+    while not is_open(terminal, state, candidate):
+        candidate = (candidate + 1) % candidate_count(terminal)
+    return candidate
 
 
 class PlanJudge:
@@ -25,10 +26,10 @@ class PlanJudge:
     def __init__(self, terminal: Terminal, state: State, tail: int) -> None:
         worlds = new_world(terminal), new_world(terminal)
         self._arguments = new_judge(state, tail, MAKESPAN_WEIGHT), terminal, state, *worlds
-        self._tasks_left = len(terminal.routes) - state.clock[0]["dispatched"]
+        self._tasks_left = terminal.quay_jobs - state.clock[0]["dispatched"]
 
     def costs(self, plans: np.ndarray) -> np.ndarray:
-        """One cost for each row of queues."""
+        """One cost for each row of candidates."""
         costs_s = np.empty(len(plans))
         _play_plans(*self._arguments, plans, costs_s)
         return costs_s
@@ -60,5 +61,5 @@ def _play_plans(
                 advance(terminal, future, world)
             if plan[gene] == NONE:
                 plan[gene] = choose_weighted(LEAST_WAIT, terminal, world.state)
-            dispatch(terminal, world, _open_queue(terminal, world.state, plan[gene]))
+            dispatch(terminal, world, _next_open(terminal, world.state, plan[gene]))
         costs_s[index] = cost_ahead_s(judge, terminal, future, world)

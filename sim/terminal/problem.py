@@ -15,13 +15,13 @@ from sim.terminal.policies.learned import Pricing
 from sim.terminal.policies.mch import Mch
 from sim.terminal.policies.mch_tuning import tune_mch
 from sim.terminal.policies.weighted import WEIGHTED_RULES
-from sim.terminal.service_times import draw_future
+from sim.terminal.service_times import Surprise, draw_times
 from sim.terminal.shifts import Shifts
 
 
 @dataclass(frozen=True, eq=False)
 class Problem(DecisionProblem):
-    """A decision is a truck that asks for work, and the candidates are the work queues."""
+    """A decision is a truck that asks for work, and the candidates are the jobs next in turn."""
 
     features = FEATURES
     rules = MappingProxyType({name: rule.formula() for name, rule in WEIGHTED_RULES.items()})
@@ -29,13 +29,15 @@ class Problem(DecisionProblem):
     name: str
     terminal: Terminal
     node_names: list[str]
-    task_names: list[str]
+    task_names: list[str]  # in the order of `terminal.tasks()`
     positions_m: np.ndarray | None = None  # (node, x and y)
-    actual_s: np.ndarray | None = None  # (task, leg) from a TASKS file; NaN where not given
+    actual_s: np.ndarray | None = None  # (job, leg) from a TASKS file; NaN where not given
     congested: bool = False
     varied_blocks: bool = False  # each instance draws its tasks' yard blocks afresh
     mch: Mch | None = None  # once it is tuned
     pricing: Pricing = Pricing()  # noqa: RUF009
+    vessel_names: tuple[str, ...] = ()
+    surprise: Surprise = Surprise()  # noqa: RUF009
 
     def __post_init__(self) -> None:
         if not 1 <= self.terminal.trucks <= MAX_TRUCKS:
@@ -86,10 +88,12 @@ class Problem(DecisionProblem):
         terminal = self.terminal
         if self.varied_blocks:
             routes, first_block = terminal.routes.copy(), terminal.cranes
-            in_yard = routes >= first_block
+            in_yard = (routes >= first_block) & (routes != terminal.depot)
             routes[in_yard] = rng.integers(first_block, terminal.depot, in_yard.sum())
             terminal = terminal._replace(routes=routes)
-        return terminal.routes, draw_future(terminal, self.congested, rng), int(rng.integers(2**62))
+        times = draw_times(terminal, self.congested, rng)
+        seed, traffic_seed = (int(rng.integers(2**62)) for _ in range(2))
+        return terminal.routes, self.surprise.future(*times, traffic_seed), seed
 
 
 def rectilinear_s(positions_m: np.ndarray, speed_m_per_s: float) -> np.ndarray:

@@ -1,5 +1,7 @@
 """Random service times (thesis 3.3.2), and congestion that comes and goes (5.2, 5.4.1.2)."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from sim.terminal.model import (
@@ -7,6 +9,7 @@ from sim.terminal.model import (
     MEAN_SERVICE_S,
     SERVICE_DEVIATIONS_S,
     SERVICE_SPREAD,
+    TRAFFIC,
     Future,
     Terminal,
 )
@@ -19,19 +22,38 @@ HEAVY_DELAY_S, HEAVY_DELAY_DEVIATION_S = 100.0, 33.0  # so means run from 120 s 
 SCENARIO_LASTS_S = (600.0, 1800.0)
 
 
-def draw_future(terminal: Terminal, congested: bool, rng: np.random.Generator) -> Future:
-    """Each service follows one of four truncated normals, scaled to its crane's mean and spread."""
+class Surprise(NamedTuple):
+    """By what share actual times exceed those that policies expect, and the deviation of drives."""
+
+    service_error: float = 0.0
+    drive_error: float = 0.0
+    drive_spread: float = 0.0
+
+    def future(
+        self, service_s: np.ndarray, delay_s: np.ndarray, congestion: np.ndarray, seed: int
+    ) -> Future:
+        traffic = np.array([(seed, self.drive_error, self.drive_spread)], TRAFFIC)
+        return Future(service_s * (1 + self.service_error), delay_s, congestion, traffic)
+
+
+def draw_times(
+    terminal: Terminal, congested: bool, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """A future's services, delays and congestion.
+
+    Each service follows one of four truncated normals, scaled to its crane's mean and spread.
+    """
     shape, nodes = terminal.routes.shape, terminal.nodes[terminal.routes]
     width = rng.choice(SERVICE_DEVIATIONS_S, shape) / (MEAN_SERVICE_S * SERVICE_SPREAD)
     share = 1 + nodes["spread"] * width * _truncated_normal(shape, rng)
     service_s = nodes["service_s"] * np.clip(share, SHORTEST_SHARE, 2 - SHORTEST_SHARE)
     if not congested:
-        return Future(service_s, np.zeros(shape), np.zeros(1))
+        return service_s, np.zeros(shape), np.zeros(1)
     delay_s = HEAVY_DELAY_S + HEAVY_DELAY_DEVIATION_S * _truncated_normal(shape, rng)
     # Longer than any sensible dispatcher needs; after that the last scenario stays.
     moves_in_a_row = max(np.diff(terminal.queue_start).max(), 2 * shape[0] / terminal.trucks)
     horizon_s = 4 * moves_in_a_row * (MEAN_SERVICE_S + HEAVY_DELAY_S)
-    return Future(service_s, delay_s, _draw_congestion(int(horizon_s / CONGESTION_STEP_S), rng))
+    return service_s, delay_s, _draw_congestion(int(horizon_s / CONGESTION_STEP_S), rng)
 
 
 def _truncated_normal(shape: tuple[int, ...], rng: np.random.Generator) -> np.ndarray:

@@ -10,7 +10,7 @@ from sim.decisions.policy import Episode as AnyEpisode
 from sim.decisions.problem import Measure, Objective
 from sim.decisions.view import Layout
 from sim.terminal.episodes import Episode
-from sim.terminal.metrics import OUTCOME, cost_s
+from sim.terminal.metrics import OUTCOME, accrued_cost_s, cost_s
 from sim.terminal.model import Instances
 from sim.terminal.plans import PlanJudge
 from sim.terminal.policies.learned import Learned, Pricing, layout, learned_rule
@@ -57,8 +57,8 @@ class _Shift(AnyEpisode):
 
     @property
     def cost(self) -> float:
-        now_s = self._episode.state.clock[0]["now_s"]
-        return self._episode.accrued_idle_s() + self._rule.cost_per_s * now_s
+        episode, rule = self._episode, self._rule
+        return accrued_cost_s(episode.terminal, episode.state, rule.cranes, rule.makespan_weight)
 
     @property
     def decisions(self) -> int:
@@ -71,7 +71,10 @@ class _Shift(AnyEpisode):
         """The thesis charges each task its quay crane's wait since the previous move (3.2.3)."""
         if self._pricing.reward == "accrued":
             return super().step_costs(accrued)
-        routes, moves = self._episode.terminal.routes, self._episode.schedule
+        terminal = self._episode.terminal
+        routes, moves = (
+            each[: terminal.quay_jobs] for each in (terminal.routes, self._episode.schedule)
+        )
         at_quay = np.arange(len(routes)), routes.argmin(axis=1)
         waits_s = moves["start_s"][at_quay][1:] - moves["end_s"][at_quay][:-1]
         same_crane = np.diff(routes[at_quay]) == 0

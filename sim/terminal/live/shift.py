@@ -12,6 +12,8 @@ import numpy as np
 from data import InputError
 from data.errors import one_of
 from sim.terminal.agenda import MAX_TRUCKS
+from sim.terminal.candidates import open_candidates
+from sim.terminal.changes import assign, begin_service, end_service
 from sim.terminal.files import MAX_TASKS, route_fault
 from sim.terminal.live.events import (
     Event,
@@ -29,11 +31,7 @@ from sim.terminal.state import (
     NONE,
     TRUCK,
     State,
-    assign,
-    begin_service,
-    end_service,
     new_state,
-    open_queues,
 )
 
 Reply = dict[str, Any]
@@ -79,7 +77,7 @@ class LiveShift:
         )
 
     def open_queues(self) -> list[int]:
-        return open_queues(self.terminal, self.state)
+        return open_candidates(self.terminal, self.state)
 
     def apply(self, event: Event) -> None:
         if event.time_s < (now_s := self.state.clock[0]["now_s"]):
@@ -118,14 +116,14 @@ class LiveShift:
         truck_id = self._truck(event.truck)
         assign(self.terminal, self.state, truck_id, crane)
         self.waiting.pop(event.truck, None)
-        task = self.state.trucks[truck_id]["task"]
+        task = self.state.trucks[truck_id]["job"]
         source, destination = (self.node_names[node] for node in self.terminal.routes[task])
         return {"task": self.task_names[task], "source": source, "destination": destination}
 
     def _ask(self, event: TruckIdle) -> None:
         truck_id = self._truck(event.truck)
         truck = self.state.trucks[truck_id]
-        if truck["task"] != NONE:
+        if truck["job"] != NONE:
             raise InputError(f"truck {event.truck} is on task {self.task_names[truck['task']]}")
         if self.waiting.get(event.truck) == event.time_s:
             raise InputError(f"truck {event.truck} has already asked at this time")
@@ -153,7 +151,7 @@ class LiveShift:
             raise InputError(f"truck {event.truck} is not being served")
         self.state.clock["now_s"] = event.time_s
         end_service(self.terminal, self.state, truck_id)
-        if event.truck in self.leaving and self.state.trucks[truck_id]["task"] == NONE:
+        if event.truck in self.leaving and self.state.trucks[truck_id]["job"] == NONE:
             self.leaving.remove(event.truck)
             self._remove_truck(truck_id)
 
@@ -173,7 +171,7 @@ class LiveShift:
         names = [*self.task_names, *(new.task for new in event.tasks)]
         self.task_names = [names[row] for row in order]
         trucks, moved = self.state.trucks, self.terminal.queue_start - old.queue_start
-        trucks["task"] += np.where(trucks["task"] == NONE, 0, moved[trucks["crane"]])
+        trucks["job"] += np.where(trucks["job"] == NONE, 0, moved[trucks["crane"]])
         self.waiting = dict.fromkeys(self.waiting, -1.0)  # so that they may ask again at once
 
     def _add_truck(self, event: TruckIn) -> None:
@@ -185,7 +183,7 @@ class LiveShift:
         if len(self.truck_names) == MAX_TRUCKS:
             raise InputError(f"at most {MAX_TRUCKS} trucks can be in service")
         truck = np.zeros(1, TRUCK)
-        truck["task"] = NONE
+        truck["job"] = NONE
         truck["node"] = self._node(event.node) if event.node else self.terminal.depot
         self.truck_names.append(event.truck)
         self._set_trucks(np.append(self.state.trucks, truck))
@@ -194,7 +192,7 @@ class LiveShift:
         truck_id = self._truck(event.truck)
         if event.truck in self.leaving:
             raise InputError(f"truck {event.truck} is already going out of service")
-        if self.state.trucks[truck_id]["task"] == NONE:
+        if self.state.trucks[truck_id]["job"] == NONE:
             self._remove_truck(truck_id)
         else:
             self.leaving.append(event.truck)
@@ -202,7 +200,7 @@ class LiveShift:
     def _remove_truck(self, truck_id: int) -> None:
         self.waiting.pop(self.truck_names.pop(truck_id), None)
         self._set_trucks(np.delete(self.state.trucks, truck_id))
-        _, trucks, cranes, stations = self.state
+        _, trucks, cranes, stations, _ = self.state
         for links in (trucks["behind"], cranes["first"], cranes["last"], stations["truck"]):
             links[links > truck_id] -= 1
 
@@ -221,9 +219,9 @@ class LiveShift:
     def _working_truck(self, event: ServiceEvent) -> int:
         truck_id = self._truck(event.truck)
         truck = self.state.trucks[truck_id]
-        if truck["task"] == NONE:
+        if truck["job"] == NONE:
             raise InputError(f"truck {event.truck} has no task")
-        task, node = self.task_names[truck["task"]], self.node_names[truck["node"]]
+        task, node = self.task_names[truck["job"]], self.node_names[truck["node"]]
         if event.task not in (None, task) or event.node not in (None, node):
             raise InputError(f"truck {event.truck} is due at {node} for task {task}")
         return truck_id

@@ -12,7 +12,7 @@ from data import InputError
 from data.storage import pack_tensors, unpack_tensors
 from sim.terminal.live.shift import LiveShift
 from sim.terminal.model import NODE, Terminal
-from sim.terminal.state import CLOCK, CRANE, STATION, TRUCK, State
+from sim.terminal.state import BERTH, CLOCK, CRANE, STATION, TRUCK, State
 
 FORMAT, FORMAT_VERSION = "heuray live state", 1
 _RECORDS = {"nodes": NODE, "clock": CLOCK, "trucks": TRUCK, "cranes": CRANE, "stations": STATION}
@@ -39,18 +39,24 @@ def unpack_shift(path: Path, content: bytes) -> tuple[LiveShift, dict[str, Any],
     # The kernels trust these arrays as indices, so a damaged file must not reach them.
     if about.pop("sha256", None) != _digest(tensors, about):
         raise damaged(path)
-    nodes, *state = (
-        np.rec.fromarrays([tensors[f"{name}.{f}"] for f in kind.names or ()], kind).view(
-            kind, np.ndarray
-        )
-        for name, kind in _RECORDS.items()
-    )
+    nodes, *state = (_records(tensors, name, kind) for name, kind in _RECORDS.items())
     arrays = {name: tensors[name].copy() for name in _ARRAYS}
     terminal = Terminal(
         nodes=nodes, depot=len(nodes) - 1, trucks=len(about["truck_names"]), **arrays
     )
     names = {name: about[name] for name in _NAMES if name in about}
-    return LiveShift(terminal, State(*state), **names), about["policy"], rest
+    return LiveShift(terminal, State(*state, np.zeros(0, BERTH)), **names), about["policy"], rest
+
+
+def _records(tensors: Mapping[str, np.ndarray], name: str, kind: np.dtype) -> np.ndarray:
+    """Fields that the file lacks are zero."""
+    stored = {
+        key.removeprefix(f"{name}."): tensors[key] for key in tensors if key.startswith(f"{name}.")
+    }
+    rows = np.zeros(len(next(iter(stored.values()))), kind)
+    for field, values in stored.items():
+        rows["job" if field == "task" else field] = values
+    return rows
 
 
 def damaged(path: Path) -> InputError:

@@ -7,6 +7,7 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from data.compiled import inner_kernel
+from sim.terminal.candidates import most_candidates
 from sim.terminal.episodes import Episode, choose, play_all, rule
 from sim.terminal.metrics import OUTCOME
 from sim.terminal.model import Instances, Terminal
@@ -16,7 +17,7 @@ Decider = Callable[[], int]
 
 
 class Policy(ABC):
-    """Picks a work queue for each truck that asks. It sees the terminal and its state alone."""
+    """Picks a candidate job for each truck that asks. It sees the terminal and its state alone."""
 
     SCORE: ClassVar[str] = "score"  # what `scores` holds; the lowest is chosen
 
@@ -37,12 +38,12 @@ class Policy(ABC):
         episode.play(parameters)
 
     def choice(self, terminal: Terminal, state: State) -> tuple[int, np.ndarray | None]:
-        """One decision on its own: the queue, and each open queue's score if there are any."""
+        """One decision on its own: the candidate, and each open one's score if there are any."""
         parameters = self.compiled(terminal)
         return self._pick(parameters, terminal, state), self.scores(parameters)
 
     def scores(self, parameters: Any) -> np.ndarray | None:
-        """By crane, from the working memory of the latest decision."""
+        """By candidate, from the working memory of the latest decision."""
         return None
 
     def _pick(self, parameters: Any, terminal: Terminal, state: State) -> int:
@@ -52,7 +53,7 @@ class Policy(ABC):
 class HandOver(NamedTuple):
     """The rule that leaves every choice to Python."""
 
-    scores: np.ndarray  # where it may leave its reasons, by crane
+    scores: np.ndarray  # where it may leave its reasons, by candidate
 
 
 @rule.register(HandOver)
@@ -66,10 +67,10 @@ class PythonPolicy(Policy):
 
     @abstractmethod
     def decider(self, parameters: Any, terminal: Terminal, state: State) -> Decider:
-        """For one shift, what picks the queue whenever the compiled rule hands over."""
+        """For one shift, what picks the candidate whenever the compiled rule hands over."""
 
     def compiled(self, terminal: Terminal) -> Any:
-        return HandOver(np.zeros(terminal.cranes))
+        return HandOver(np.zeros(most_candidates(terminal)))
 
     def run(self, instances: Instances) -> np.ndarray:
         episodes = (self.play(Episode(instances, index)) for index in range(instances.size))
@@ -84,5 +85,5 @@ class PythonPolicy(Policy):
         return parameters.scores if isinstance(parameters, HandOver) else None
 
     def _pick(self, parameters: Any, terminal: Terminal, state: State) -> int:
-        crane = choose(parameters, terminal, state)
-        return self.decider(parameters, terminal, state)() if crane == NONE else crane
+        picked = choose(parameters, terminal, state)
+        return self.decider(parameters, terminal, state)() if picked == NONE else picked

@@ -1,4 +1,7 @@
-"""The heuristics that a hyper-heuristic chooses from, each also a policy of its own."""
+"""The heuristics that a hyper-heuristic chooses from, each also a policy of its own.
+
+The thesis's nine pick among the queues, and so never take a job out of turn.
+"""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -39,7 +42,7 @@ def new_menu(mch: Mch | None, terminal: Terminal) -> Menu:
 
 @kernel(allocates=False)
 def propose(menu: Menu, heuristic: int, terminal: Terminal, state: State) -> int:
-    """The queue that `HEURISTICS[heuristic]` picks."""
+    """The candidate that `HEURISTICS[heuristic]` picks."""
     if heuristic == 0:
         return choose_mch(menu.mch, terminal, state)
     if heuristic >= _FIRST_WEIGHTED:

@@ -9,15 +9,16 @@ import numpy as np
 from data.compiled import inner_kernel
 from sim import decisions
 from sim.decisions.view import Layout, pick
+from sim.terminal.candidates import candidate_count, is_open, most_candidates
 from sim.terminal.episodes import play_all, rule
 from sim.terminal.features import FEATURES, RANGES, describe_all
-from sim.terminal.metrics import MAKESPAN_WEIGHT, accrued_idle_s, working_cranes
+from sim.terminal.metrics import MAKESPAN_WEIGHT, accrued_cost_s, working_cranes
 from sim.terminal.model import Instances, Terminal
 from sim.terminal.plans import PlanJudge
 from sim.terminal.policies.base import Decider, PythonPolicy
 from sim.terminal.policies.heuristics import HEURISTICS, Menu, new_menu, propose
 from sim.terminal.policies.mch import Mch
-from sim.terminal.state import State, remaining
+from sim.terminal.state import State
 
 SHIPPED_NETWORK = Path(__file__).with_name("shipped") / "network.safetensors"
 VALUE_UNIT_S = 200.0  # of Q-values and rewards
@@ -33,7 +34,7 @@ class Pricing(NamedTuple):
 
 
 def layout(terminal: Terminal) -> Layout:
-    return Layout(FEATURES, terminal.cranes, MCH_VARIABLES, HEURISTICS, RANGES._asdict())
+    return Layout(FEATURES, most_candidates(terminal), MCH_VARIABLES, HEURISTICS, RANGES._asdict())
 
 
 def needs_mch(policy: decisions.Policy) -> bool:
@@ -43,7 +44,8 @@ def needs_mch(policy: decisions.Policy) -> bool:
 class LearnedRule(NamedTuple):
     policy: Any  # compiled
     menu: Menu
-    cost_per_s: float  # of the makespan; NaN where nobody reads the accrued cost
+    cranes: int  # that work
+    makespan_weight: float  # NaN where nobody reads the accrued cost
 
 
 def learned_rule(
@@ -51,9 +53,9 @@ def learned_rule(
 ) -> LearnedRule:
     if mch:
         variables = parameters.decision.table[len(FEATURES) :]
-        variables[0], variables[1] = mch.priorities, mch.limit
-    cost_per_s = makespan_weight * working_cranes(terminal)
-    return LearnedRule(parameters, new_menu(mch, terminal), cost_per_s)
+        variables[0], variables[1] = np.resize(mch.priorities, variables.shape[1]), mch.limit
+    menu = new_menu(mch, terminal)
+    return LearnedRule(parameters, menu, working_cranes(terminal), float(makespan_weight))
 
 
 @rule.register(LearnedRule)
@@ -61,12 +63,13 @@ def learned_rule(
 def _choose(learned: LearnedRule, terminal: Terminal, state: State) -> int:
     view, clock = learned.policy.decision, state.clock[0]
     moment = view.moment[0]
-    moment.step, moment.candidates, moment.seed = clock.dispatched, len(state.cranes), clock.seed
-    if not np.isnan(learned.cost_per_s):
-        moment.cost = accrued_idle_s(terminal, state) + learned.cost_per_s * clock.now_s
+    moment.step, moment.seed = clock.dispatched, clock.seed
+    moment.candidates = candidate_count(terminal)
+    if not np.isnan(learned.makespan_weight):
+        moment.cost = accrued_cost_s(terminal, state, learned.cranes, learned.makespan_weight)
     describe_all(terminal, state, view.table)
-    for crane in range(len(state.cranes)):
-        view.mask[crane] = remaining(terminal, state, crane) > 0
+    for candidate in range(moment.candidates):
+        view.mask[candidate] = is_open(terminal, state, candidate)
     for heuristic in view.asked:
         view.proposals[heuristic] = propose(learned.menu, heuristic, terminal, state)
     return pick(learned.policy)

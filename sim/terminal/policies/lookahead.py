@@ -1,4 +1,4 @@
-"""Try every queue on copies of the simulator, under futures that all of them share."""
+"""Try the candidates on copies of the simulator, under futures that all of them share."""
 
 import math
 import time
@@ -8,6 +8,7 @@ import numpy as np
 
 from data.compiled import kernel
 from sim.chance import mix
+from sim.terminal.candidates import open_candidates
 from sim.terminal.engine import World, advance, dispatch, new_world
 from sim.terminal.features import describe, survey
 from sim.terminal.foresight import Judge, copy_world, cost_ahead_s, guess, imagine, new_judge
@@ -16,19 +17,23 @@ from sim.terminal.model import Terminal
 from sim.terminal.policies.base import Decider, HandOver, PythonPolicy
 from sim.terminal.policies.mch import Mch, MchRule, choose_mch
 from sim.terminal.policies.weighted import LEAST_WAIT, WeightedRule, weighted_score
-from sim.terminal.state import State, open_queues
+from sim.terminal.state import State
 
-TRUCKS_PER_CRANE, MOST_TASKS_AHEAD = 2, 500
+TRUCKS_PER_CRANE, MOST_JOBS_AHEAD = 2, 500
+# Work is counted in imagined dispatches times cranes, of which a core does about 30 million a
+# second. These bound it for the default rollouts, and grow with those.
+DECISION_WORK, SHIFT_WORK = 3e6, 4e9
+SHORTLIST, ROLLOUTS_EACH = 8, 6
 TIE_S = 1e-6
 
 
 @dataclass(frozen=True)
 class Lookahead(PythonPolicy):
-    """Spends its rollouts in stages, and drops the worse half of the queues after each."""
+    """Spends its rollouts in stages, and drops the worse half of the candidates after each."""
 
-    SCORE = "expected_cost_s"  # over that of the best queue
+    SCORE = "expected_cost_s"  # over that of the best candidate
 
-    rollouts: int = 192  # for one decision; every open queue gets at least one
+    rollouts: int = 192  # for one decision; each candidate that is tried gets at least one
     deadline_s: float = math.inf  # no new future is drawn after this long
     horizon: float = 1.25  # dispatches by least-wait in a rollout, for each truck
     # Rollouts are noisier in a larger fleet, so least-wait's own score is averaged in as if it
@@ -45,24 +50,25 @@ class Lookahead(PythonPolicy):
         self, terminal: Terminal, state: State, worlds: tuple[World, World], costs_s: np.ndarray
     ) -> int:
         stop_s = time.perf_counter() + self.deadline_s
-        alive, futures = np.array(open_queues(terminal, state)), 0
-        stages, totals_s = math.ceil(math.log2(len(alive))), np.zeros(terminal.cranes)
-        if self.mch and len(terminal.routes) - state.clock[0]["dispatched"] <= MOST_TASKS_AHEAD:
-            judge, prior, to_the_end = (
-                new_judge(state, 0, MAKESPAN_WEIGHT),
-                0.0,
-                self.mch.compiled(terminal),
-            )
+        alive, futures = np.array(open_candidates(terminal, state)), 0
+        totals_s, jobs_left = (
+            np.zeros(len(costs_s)),
+            terminal.quay_jobs - state.clock[0]["dispatched"],
+        )
+        if self.mch and jobs_left <= MOST_JOBS_AHEAD:
+            judge, prior, steps = new_judge(state, 0, MAKESPAN_WEIGHT), 0.0, jobs_left
+            to_the_end = self.mch.compiled(terminal)
             totals_s[choose_mch(to_the_end, terminal, state)] -= TIE_S
         else:
-            judge = new_judge(
-                state, math.ceil(self.horizon * terminal.trucks), self.makespan_weight
-            )
-            prior, to_the_end = self.trust * terminal.trucks, None
+            steps, prior = math.ceil(self.horizon * terminal.trucks), self.trust * terminal.trucks
+            judge, to_the_end = new_judge(state, steps, self.makespan_weight), None
             _add_base_scores(_base_weights(terminal), terminal, state, alive, prior, totals_s)
-        costs_s[alive] = 0.0
+        costs_s[alive] = (totals_s[alive] - totals_s[alive].min()) / max(1, prior)
+        rollouts, width = self._budget(terminal, min(steps, jobs_left))
+        alive = np.sort(alive[np.argsort(totals_s[alive], kind="stable")[:width]])
+        stages = math.ceil(math.log2(len(alive)))
         while len(alive) > 1:
-            goal = futures + max(1, self.rollouts // stages // len(alive))
+            goal = futures + max(1, rollouts // stages // len(alive))
             while futures < goal and time.perf_counter() < stop_s:
                 batch = goal - futures if math.isinf(stop_s) else 1
                 _add_rollouts(
@@ -73,6 +79,14 @@ class Lookahead(PythonPolicy):
             costs_s[alive] = (totals_s[alive] - totals_s[alive[0]]) / max(1, futures + prior)
             alive = alive[: (len(alive) + 1) // 2]
         return int(alive[0])
+
+    def _budget(self, terminal: Terminal, steps: int) -> tuple[int, int]:
+        """The rollouts of one decision, and how many of the best candidates they are spent on."""
+        work = min(DECISION_WORK, SHIFT_WORK / terminal.quay_jobs)
+        share = work / (Lookahead.rollouts * steps * terminal.cranes)
+        if share >= 1:
+            return self.rollouts, max(SHORTLIST, terminal.cranes)
+        return int(share * self.rollouts), max(1, int(share * self.rollouts) // ROLLOUTS_EACH)
 
 
 def trucks_are_scarce(terminal: Terminal) -> bool:
@@ -94,14 +108,14 @@ def _add_base_scores(
     weights: WeightedRule,
     terminal: Terminal,
     state: State,
-    queues: np.ndarray,
+    candidates: np.ndarray,
     weight: float,
     totals_s: np.ndarray,
 ) -> None:
     overall = survey(terminal, state)
-    for crane in queues:
-        queue = describe(terminal, state, overall, crane)
-        totals_s[crane] += weight * weighted_score(weights, queue)
+    for candidate in candidates:
+        queue = describe(terminal, state, overall, candidate)
+        totals_s[candidate] += weight * weighted_score(weights, queue)
 
 
 @kernel(allocates=False)
@@ -112,7 +126,7 @@ def _add_rollouts(
     state: State,
     start: World,
     world: World,
-    queues: np.ndarray,
+    candidates: np.ndarray,
     first: int,
     count: int,
     totals_s: np.ndarray,
@@ -122,10 +136,10 @@ def _add_rollouts(
     for number in range(first, first + count):
         future = guess(state, mix(seed, number // 2), -1.0 if number % 2 else 1.0)
         imagine(terminal, state, future, start)
-        for crane in queues:
+        for candidate in candidates:
             copy_world(start, world)
-            dispatch(terminal, world, crane)
+            dispatch(terminal, world, candidate)
             if to_the_end is not None:
                 while advance(terminal, future, world):
                     dispatch(terminal, world, choose_mch(to_the_end, terminal, world.state))
-            totals_s[crane] += cost_ahead_s(judge, terminal, future, world)
+            totals_s[candidate] += cost_ahead_s(judge, terminal, future, world)

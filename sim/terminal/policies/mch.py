@@ -1,4 +1,4 @@
-"""The manually crafted heuristic (thesis algorithm 7)."""
+"""The manually crafted heuristic (thesis algorithm 7). A crane that pauses counts as full."""
 
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -6,11 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from data.compiled import inner_kernel
+from sim.terminal.candidates import crane_and_skips, is_open, most_candidates
 from sim.terminal.episodes import rule
 from sim.terminal.features import Queue, describe, survey
 from sim.terminal.model import Terminal
 from sim.terminal.policies.base import Policy
-from sim.terminal.state import NONE, State, remaining
+from sim.terminal.state import NONE, State
 
 OVER_LIMIT = 200_000.0
 
@@ -19,24 +20,27 @@ class MchRule(NamedTuple):
     priorities: np.ndarray
     limit: int
     counts_assigned: bool
+    candidates: int  # that it looks at
 
 
 @inner_kernel
 def mch_score(mch: MchRule, queue: Queue, crane: int) -> float:
     trucks = queue.assigned if mch.counts_assigned else queue.arrived
     factor = trucks - mch.priorities[crane] if trucks < queue.demand else queue.demand
-    return queue.empty_s * factor + OVER_LIMIT * (queue.assigned >= mch.limit)
+    is_full = queue.assigned >= mch.limit or queue.paused_s > queue.service_s
+    return queue.empty_s * factor + OVER_LIMIT * is_full
 
 
 @rule.register(MchRule)
 @inner_kernel
 def choose_mch(mch: MchRule, terminal: Terminal, state: State) -> int:
     overall, best, best_score = survey(terminal, state), NONE, np.inf
-    for crane in range(len(state.cranes)):
-        if remaining(terminal, state, crane):
-            score = mch_score(mch, describe(terminal, state, overall, crane), crane)
+    for candidate in range(mch.candidates):
+        if is_open(terminal, state, candidate):
+            crane = crane_and_skips(state, candidate)[0]
+            score = mch_score(mch, describe(terminal, state, overall, candidate), crane)
             if score < best_score:
-                best, best_score = crane, score
+                best, best_score = candidate, score
     return best
 
 
@@ -45,9 +49,11 @@ class Mch(Policy):
     priorities: tuple[float, ...]  # by crane
     limit: int  # of trucks assigned to one crane
     counts_assigned: bool  # rather than only the trucks that have arrived
+    swaps: bool = False  # whether it takes jobs out of turn, within the swap window
 
     def compiled(self, terminal: Terminal) -> MchRule:
-        return MchRule(np.array(self.priorities), self.limit, self.counts_assigned)
+        candidates = most_candidates(terminal) if self.swaps else terminal.cranes
+        return MchRule(np.array(self.priorities), self.limit, self.counts_assigned, candidates)
 
     def shifted(self, change: np.ndarray) -> "Mch":
         return replace(self, priorities=tuple((self.priorities + change).tolist()))

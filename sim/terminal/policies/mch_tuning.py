@@ -1,6 +1,7 @@
 """Fit the baseline to the terminal at hand."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache
 from itertools import product
 from typing import Protocol
@@ -17,6 +18,7 @@ LOADING_EXTRAS = (0.0, 1.5, 3.0)  # a loading crane's trucks are longer on their
 PRIORITY_STEPS = (1.0, 0.5)
 FINALISTS = 24
 TUNING_TASKS = 15_000  # simulated for each candidate
+MOST_WORK_BY_CRANE = 1e8  # jobs times cranes squared; past it, cranes are not adjusted one by one
 
 
 class Work(Protocol):
@@ -35,15 +37,17 @@ def tune_mch(problem: Work, seed: int = 0) -> Mch:
     of the two best are adjusted: together, for the loading cranes, and crane by crane.
     """
     terminal = problem.terminal
-    if not len(terminal.routes):
-        raise InputError("mch is tuned on the tasks, and there are none yet")
+    if not terminal.quay_jobs:
+        raise InputError("mch is tuned on the quay cranes' tasks, and there are none yet")
     count = int(np.clip(TUNING_TASKS // len(terminal.routes), 1, 200))
     instances = problem.draw("tuning", count, seed)
     few = instances.part(slice(1 + count // 8))
     working = np.flatnonzero(np.diff(terminal.queue_start))
     loading = np.zeros(terminal.cranes)
     loading[working] = terminal.routes[terminal.queue_start[working], DESTINATION] == working
-    directions = [np.ones(terminal.cranes), loading, *np.eye(terminal.cranes)[working]]
+    directions = [np.ones(terminal.cranes), loading]
+    if len(terminal.routes) * len(working) ** 2 <= MOST_WORK_BY_CRANE:
+        directions += list(np.eye(terminal.cranes)[working])
 
     def cost(mch: Mch, on: Instances = instances) -> float:
         return cost_s(mch.run(on), terminal).mean()
@@ -55,7 +59,8 @@ def tune_mch(problem: Work, seed: int = 0) -> Mch:
             mch = min(mch, *(mch.shifted(s * direction) for s in (step, -step)), key=full_cost)
         return mch
 
-    grid = _grid(terminal.trucks, len(working), loading)
+    grid = list(_grid(terminal.trucks, len(working), loading))
+    grid += [replace(mch, swaps=True) for mch in grid if terminal.swap_window]
     finalists = sorted(grid, key=lambda mch: cost(mch, few))[:FINALISTS]
     return min(map(adjusted, sorted(finalists, key=full_cost)[:2]), key=full_cost)
 

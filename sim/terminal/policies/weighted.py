@@ -8,10 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from data.compiled import inner_kernel
+from sim.terminal.candidates import candidate_count, is_open
 from sim.terminal.episodes import rule
 from sim.terminal.features import Queue, describe, survey
 from sim.terminal.model import Terminal
-from sim.terminal.state import NONE, State, remaining
+from sim.terminal.state import NONE, State
 
 LONGEST_LEAD_S = 600.0
 
@@ -29,6 +30,8 @@ class WeightedRule(NamedTuple):
     # When trucks, not cranes, set the ship's departure, finishing some cranes early is free.
     backlog: float = 0.0
     assigned: float = 0.0
+    skips: float = 0.0
+    twin: float = 0.0
 
     def formula(self) -> str:
         """The same score as `weighted_score`, as text."""
@@ -50,6 +53,7 @@ LEAST_WAIT = WeightedRule(
     lead_s=0.15,
     pressure=80.0,
     backlog=1400.0,
+    skips=40.0,
 )
 WEIGHTED_RULES = {
     "fewest-trucks": WeightedRule(assigned=1e7),  # the nearest, among equals
@@ -70,16 +74,24 @@ def weighted_score(weights: WeightedRule, queue: Queue) -> float:
         + weights.pressure * queue.pressure
         + weights.backlog * queue.shortage * queue.work_s / (queue.work_s + queue.lead_s)
         + weights.assigned * queue.assigned
+        + weights.skips * queue.skips
+        + weights.twin * queue.twin
     )
+
+
+@inner_kernel
+def best_weighted(weights: WeightedRule, terminal: Terminal, state: State, count: int) -> int:
+    """Among the first so many candidates."""
+    overall, best, best_score = survey(terminal, state), NONE, np.inf
+    for candidate in range(count):
+        if is_open(terminal, state, candidate):
+            score = weighted_score(weights, describe(terminal, state, overall, candidate))
+            if score < best_score:
+                best, best_score = candidate, score
+    return best
 
 
 @rule.register(WeightedRule)
 @inner_kernel
 def choose_weighted(weights: WeightedRule, terminal: Terminal, state: State) -> int:
-    overall, best, best_score = survey(terminal, state), NONE, np.inf
-    for crane in range(len(state.cranes)):
-        if remaining(terminal, state, crane):
-            score = weighted_score(weights, describe(terminal, state, overall, crane))
-            if score < best_score:
-                best, best_score = crane, score
-    return best
+    return best_weighted(weights, terminal, state, candidate_count(terminal))

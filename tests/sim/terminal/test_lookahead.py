@@ -3,13 +3,13 @@ import pytest
 
 from pipelines.terminal.catalogue import Catalogue
 from sim.terminal import Episode, Lookahead, Network, cost_s, dataset, tune_mch
+from sim.terminal.candidates import open_candidates
 from sim.terminal.clairvoyant import Clairvoyant
 from sim.terminal.engine import advance, dispatch, new_world
 from sim.terminal.foresight import guess, imagine
 from sim.terminal.generator import varied_terminal
 from sim.terminal.policies.heuristics import Heuristic
 from sim.terminal.policies.learned import SHIPPED_NETWORK
-from sim.terminal.state import open_queues
 
 
 def mean(outcomes, metric="crane_idle_s"):
@@ -50,13 +50,13 @@ def test_where_times_are_certain_an_imagined_shift_is_the_real_one(random_proble
     terminal, state = episode.terminal, episode.state
     for _ in range(len(terminal.routes) // 2):
         episode.advance()
-        episode.dispatch(open_queues(terminal, state)[-1])
+        episode.dispatch(open_candidates(terminal, state)[-1])
     episode.advance()
     world, future = new_world(terminal), guess(state, 0, 0.0)
     imagine(terminal, state, future, world)
     while episode.advance():
         assert advance(terminal, future, world)
-        crane = open_queues(terminal, state)[0]
+        crane = open_candidates(terminal, state)[0]
         episode.dispatch(crane)
         dispatch(terminal, world, crane)
     assert not advance(terminal, future, world)

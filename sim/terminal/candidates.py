@@ -1,0 +1,70 @@
+"""The jobs that a truck may be given.
+
+Candidate c is the first job of crane c that has no truck. With a swap window, candidate
+`c + k * cranes` is the job k places behind that one.
+"""
+
+import numpy as np
+
+from data.compiled import inner_kernel, kernel
+from sim.terminal.model import Terminal, is_twin
+from sim.terminal.state import State, remaining
+
+MOST_SKIPS = 3  # however wide the window in which a crane may swap
+
+
+@inner_kernel
+def candidate_count(terminal: Terminal) -> int:
+    return (len(terminal.queue_start) - 1) * (1 + min(terminal.swap_window, MOST_SKIPS))
+
+
+def most_candidates(terminal: Terminal) -> int:
+    """For Python, which is slow to call a kernel."""
+    return candidate_count.py_func(terminal)  # type: ignore[attr-defined]
+
+
+@inner_kernel
+def crane_and_skips(state: State, candidate: int) -> tuple[int, int]:
+    cranes = len(state.cranes)
+    return (candidate, 0) if candidate < cranes else (candidate % cranes, candidate // cranes)
+
+
+@inner_kernel
+def next_job(terminal: Terminal, state: State, crane: int) -> int:
+    queue = state.cranes[crane]
+    return terminal.queue_start[crane] + queue.dispatched - queue.early
+
+
+@inner_kernel
+def is_open(terminal: Terminal, state: State, candidate: int) -> bool:
+    crane, skips = crane_and_skips(state, candidate)
+    if not skips:
+        return remaining(terminal, state, crane) > 0
+    first = next_job(terminal, state, crane)
+    return (
+        first + skips < terminal.queue_start[crane + 1]
+        and not state.cranes[crane].early_bits >> skips & 1
+        and within_window(terminal, first, first + skips)
+    )
+
+
+@inner_kernel
+def within_window(terminal: Terminal, turn: int, job: int) -> bool:
+    """Whether `job` may go ahead while it is the job `turn`'s turn. Twins fill two places."""
+    places = job - turn
+    if places <= terminal.swap_window:
+        for passed in range(turn, job):
+            places += is_twin(terminal, passed)
+    return places <= terminal.swap_window
+
+
+def open_candidates(terminal: Terminal, state: State) -> list[int]:
+    is_listed = np.zeros(most_candidates(terminal), np.bool_)
+    mark_open(terminal, state, is_listed)
+    return np.flatnonzero(is_listed).tolist()
+
+
+@kernel(allocates=False)
+def mark_open(terminal: Terminal, state: State, mask: np.ndarray) -> None:
+    for candidate in range(candidate_count(terminal)):
+        mask[candidate] = is_open(terminal, state, candidate)

@@ -1,0 +1,150 @@
+"""The three things that change the state: a job is given, a service starts, a service ends."""
+
+from data.compiled import inner_kernel
+from sim.terminal.candidates import crane_and_skips, next_job
+from sim.terminal.expectations import extra_wait_s, gantry_s, loaded_s, to_quay_s
+from sim.terminal.model import DESTINATION, SOURCE, VIA, Terminal, is_twin
+from sim.terminal.pauses import paused_s
+from sim.terminal.state import NONE, State, expected_s
+
+MEMORY = 1 / 12  # weight of the newest service in `pace`; `scatter` remembers twice as long
+OUTLIER = 10.0  # times the pace; one breakdown says little about the next service
+DRIVES_KEPT = 32
+
+
+@inner_kernel
+def assign(terminal: Terminal, state: State, truck_id: int, candidate: int) -> None:
+    """Give an idle truck an open candidate."""
+    crane_id, skips = crane_and_skips(state, candidate)
+    clock, truck, crane = state.clock[0], state.trucks[truck_id], state.cranes[crane_id]
+    truck.job, truck.crane = next_job(terminal, state, crane_id) + skips, crane_id
+    _link(state, truck_id)
+    crane.dispatched += 1
+    if skips or crane.early:
+        crane.early, crane.early_bits = crane.early + 1, crane.early_bits | 1 << skips
+        while crane.early_bits & 1:
+            crane.early, crane.early_bits = crane.early - 1, crane.early_bits >> 1
+    clock.dispatched += 1
+    empty_s = _drive(terminal, state, truck_id, SOURCE)
+    driving_s = empty_s + loaded_s(terminal, truck.job)
+    clock.empty_s += empty_s
+    clock.driving_s += (driving_s - clock.driving_s) / min(clock.dispatched, DRIVES_KEPT)
+
+
+@inner_kernel
+def assign_yard_move(terminal: Terminal, state: State, truck_id: int) -> None:
+    """Give an idle truck the next job from yard to yard."""
+    clock, truck = state.clock[0], state.trucks[truck_id]
+    truck.job, truck.crane = terminal.queue_start[-1] + clock.yard_moves, terminal.depot
+    clock.yard_moves += 1
+    clock.empty_s += _drive(terminal, state, truck_id, SOURCE)
+
+
+@inner_kernel
+def begin_service(terminal: Terminal, state: State, truck_id: int) -> None:
+    clock, truck = state.clock[0], state.trucks[truck_id]
+    node, station = terminal.nodes[truck.node], state.stations[truck.node]
+    if truck.node == truck.crane:
+        waited_s = clock.now_s - station.since_s
+        if len(terminal.pauses):
+            waited_s -= paused_s(terminal.pauses, node, station.since_s, clock.now_s)
+        clock.idle_s += waited_s
+        if state.cranes[truck.crane].served == 0:
+            clock.first_wait_s += waited_s
+    elif len(terminal.jobs):
+        bay = terminal.jobs[truck.job].bays[truck.leg]
+        station.gantry_s, station.bay = gantry_s(node, station.bay, bay), bay or station.bay
+    # Once it is overdue, a service is expected to end at any moment.
+    _expect_at_quay(terminal, state, truck_id, clock.now_s)
+    truck.to_quay_s -= expected_s(terminal, state, truck.node)
+    truck.serving = True
+    station.truck, station.since_s = truck_id, clock.now_s
+
+
+@inner_kernel
+def end_service(terminal: Terminal, state: State, truck_id: int) -> None:
+    """The service's length becomes known, and the truck drives on or falls idle."""
+    clock, truck = state.clock[0], state.trucks[truck_id]
+    node, station = terminal.nodes[truck.node], state.stations[truck.node]
+    ratio = (clock.now_s - station.since_s - station.gantry_s) / node.service_s
+    surprise = min(max(ratio, 0.01), OUTLIER * clock.pace) - clock.pace
+    clock.pace += MEMORY * surprise
+    clock.scatter += MEMORY / 2 * ((surprise / node.spread) ** 2 - clock.scatter)
+
+    station.truck, station.since_s = NONE, clock.now_s
+    station.inbound -= 1
+    if station.inbound == 0:
+        station.booked_s = clock.now_s
+    if truck.node == truck.crane:
+        state.cranes[truck.crane].served += 1
+        _unlink(state, truck_id)
+        if len(state.berths):
+            berth = state.berths[terminal.jobs[truck.job].vessel]
+            berth.finish_s, berth.served = clock.now_s, berth.served + 1
+    truck.serving = False
+    if truck.leg == DESTINATION:
+        truck.job = NONE
+    else:
+        by_via = truck.leg == SOURCE and is_twin(terminal, truck.job)
+        _drive(terminal, state, truck_id, VIA if by_via else DESTINATION)
+
+
+@inner_kernel
+def _link(state: State, truck_id: int) -> None:
+    """A crane's trucks are listed in the order of their jobs."""
+    trucks, truck = state.trucks, state.trucks[truck_id]
+    crane = state.cranes[truck.crane]
+    if crane.first == NONE:
+        truck.behind, crane.first, crane.last = NONE, truck_id, truck_id
+    elif trucks[crane.last].job < truck.job:
+        trucks[crane.last].behind = truck_id
+        truck.behind, crane.last = NONE, truck_id
+    elif truck.job < trucks[crane.first].job:
+        truck.behind, crane.first = crane.first, truck_id
+    else:
+        ahead = trucks[crane.first]
+        while trucks[ahead.behind].job < truck.job:
+            ahead = trucks[ahead.behind]
+        truck.behind, ahead.behind = ahead.behind, truck_id
+
+
+@inner_kernel
+def _unlink(state: State, truck_id: int) -> None:
+    trucks, truck = state.trucks, state.trucks[truck_id]
+    crane = state.cranes[truck.crane]
+    if crane.first == truck_id:
+        crane.first = truck.behind
+        return
+    ahead = crane.first
+    while trucks[ahead].behind != truck_id:
+        ahead = trucks[ahead].behind
+    trucks[ahead].behind = truck.behind
+    if crane.last == truck_id:
+        crane.last = ahead
+
+
+@inner_kernel
+def _drive(terminal: Terminal, state: State, truck_id: int, leg: int) -> float:
+    truck = state.trucks[truck_id]
+    node = terminal.routes[truck.job, leg]
+    travel_s = terminal.travel_s[truck.node, node]
+    truck.leg, truck.node, truck.arrive_s = leg, node, state.clock[0].now_s + travel_s
+    station = state.stations[node]
+    station.inbound += 1
+    turn_s = max(truck.arrive_s, station.booked_s)
+    turn_s += extra_wait_s(terminal, state, truck.job, leg, turn_s)
+    station.booked_s = turn_s + expected_s(terminal, state, node)
+    if len(terminal.jobs):
+        station.booked_bay = terminal.jobs[truck.job].bays[leg] or station.booked_bay
+    _expect_at_quay(terminal, state, truck_id, truck.arrive_s if node == truck.crane else turn_s)
+    return travel_s
+
+
+@inner_kernel
+def _expect_at_quay(terminal: Terminal, state: State, truck_id: int, turn_s: float) -> None:
+    """`turn_s` is when the truck can be served at its present node."""
+    truck = state.trucks[truck_id]
+    truck.to_quay_s = 0.0
+    if truck.node != truck.crane:
+        truck.to_quay_s = to_quay_s(terminal, state, truck.job, truck.leg, truck.crane)
+    truck.quay_s = max(turn_s + truck.to_quay_s, terminal.nodes[truck.crane].ready_s)

@@ -1,0 +1,79 @@
+"""How long things are expected to take, from the state alone."""
+
+from typing import Any
+
+import numpy as np
+
+from data.compiled import inner_kernel
+from sim.terminal.model import DESTINATION, SOURCE, VIA, Terminal, is_twin
+from sim.terminal.pauses import done_s, resumes_s
+from sim.terminal.state import NONE, State, expected_s, unserved
+
+
+@inner_kernel
+def loaded_s(terminal: Terminal, job: int) -> float:
+    """The drive from a job's source to its destination."""
+    source, destination = terminal.routes[job, SOURCE], terminal.routes[job, DESTINATION]
+    if not is_twin(terminal, job):
+        return terminal.travel_s[source, destination]
+    via = terminal.routes[job, VIA]
+    return terminal.travel_s[source, via] + terminal.travel_s[via, destination]
+
+
+@inner_kernel
+def to_quay_s(terminal: Terminal, state: State, job: int, leg: int, crane: int) -> float:
+    """From the start of a service at the yard until the truck is at its crane."""
+    node = terminal.routes[job, leg]
+    if leg == SOURCE and is_twin(terminal, job):
+        lifts_s = expected_s(terminal, state, terminal.routes[job, VIA])
+        return expected_s(terminal, state, node) + lifts_s + loaded_s(terminal, job)
+    return expected_s(terminal, state, node) + terminal.travel_s[node, crane]
+
+
+@inner_kernel
+def gantry_s(node: Any, from_bay: float, to_bay: float) -> float:
+    return node.bay_s * abs(to_bay - from_bay) if from_bay and to_bay else 0.0
+
+
+@inner_kernel
+def extra_wait_s(terminal: Terminal, state: State, job: int, leg: int, turn_s: float) -> float:
+    """After our other trucks: the wait for outside trucks, a pause, and the crane's travel."""
+    node_id = terminal.routes[job, leg]
+    node, wait_s = terminal.nodes[node_id], 0.0
+    if node.outside_per_s:  # the mean wait in an M/D/1 queue
+        load = node.outside_per_s * node.service_s
+        wait_s = node.service_s * load / (2 * (1 - load))
+    if len(terminal.pauses):
+        wait_s = resumes_s(terminal.pauses, node, turn_s + wait_s) - turn_s
+    if len(terminal.jobs):
+        wait_s += gantry_s(node, state.stations[node_id].booked_bay, terminal.jobs[job].bays[leg])
+    return wait_s
+
+
+@inner_kernel
+def work_s(terminal: Terminal, state: State, crane: int) -> float:
+    """Until the crane is done, if it never waits again."""
+    moves = unserved(terminal, state, crane)
+    station, now_s = state.stations[crane], state.clock[0].now_s
+    service_s = expected_s(terminal, state, crane)
+    begun_s = min(now_s - station.since_s, service_s * (station.truck != NONE))  # < 0 until ready
+    left_s = (moves * service_s - begun_s) * (moves > 0)
+    if len(terminal.pauses) and moves:
+        return done_s(terminal.pauses, terminal.nodes[crane], now_s, left_s) - now_s
+    return left_s
+
+
+@inner_kernel
+def through_s(terminal: Terminal, state: State, crane: int) -> float:
+    """When the crane is expected to have served all its assigned trucks."""
+    now_s, service_s = state.clock[0].now_s, expected_s(terminal, state, crane)
+    queue, node = state.cranes[crane], terminal.nodes[crane]
+    free_s, truck_id = -np.inf, queue.first
+    for _ in range(queue.dispatched - queue.served):
+        truck = state.trucks[np.uint32(truck_id)]
+        free_s = max(free_s, truck.quay_s, now_s + truck.to_quay_s)
+        if len(terminal.pauses) and not (truck.serving and truck.node == crane):
+            free_s = resumes_s(terminal.pauses, node, free_s)
+        free_s, truck_id = free_s + service_s, truck.behind
+    free_s = max(free_s, now_s, node.ready_s)
+    return resumes_s(terminal.pauses, node, free_s) if len(terminal.pauses) else free_s
