@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable
-from functools import wraps
+from functools import update_wrapper, wraps
 from typing import Any, Generic, TypeVar, cast
 
 import numba
@@ -18,7 +18,7 @@ G = TypeVar("G", bound=Callable[..., Any])
 
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy"}
 _CALLBACK: Any = {"error_model": "numpy", "_nrt": False}
-_INNER: Any = {"_nrt": False, "forceinline": True}
+_INNER: Any = {"_nrt": False, "forceinline": True, "no_cfunc_wrapper": True}
 
 
 def kernel(function: F | None = None, /, *, allocates: bool = True, **options: Any) -> Any:
@@ -31,15 +31,32 @@ def kernel(function: F | None = None, /, *, allocates: bool = True, **options: A
     def compile_(function: F) -> F:
         settings: dict[str, Any] = _OPTIONS | {"_nrt": allocates} | options
         compiled: Any = numba.njit(**settings)(function)
-        compiled._cache = KernelCache(function)
+        compiled._cache = KernelCache(function, sorted(settings.items()))
         return cast(F, compiled)
 
     return compile_ if function is None else compile_(function)
 
 
+class _InnerKernel:
+    """Most of the time for compiling a short kernel goes on its entry from Python, so kernels call
+    a version that has none."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        update_wrapper(self, function)
+        self.py_func, self._with_entry = function, kernel(function, **_INNER)
+        self._bare = kernel(function, no_cpython_wrapper=True, **_INNER)
+
+    @property
+    def _numba_type_(self) -> Any:
+        return self._bare._numba_type_
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return self._with_entry(*args, **kwargs)
+
+
 def inner_kernel(function: F) -> F:
     """A kernel that allocates nothing and is compiled into its callers."""
-    return cast(F, kernel(function, allocates=False, forceinline=True, no_cfunc_wrapper=True))
+    return cast(F, _InnerKernel(function))
 
 
 def callback(function: Callable[..., Any], signature: Any, is_ours: bool = True) -> Any:

@@ -33,8 +33,8 @@ _VERSIONS = sys.version_info[:2], numba.__version__, np.__version__
 class KernelCache(NullCache):
     """One checksummed file for each signature. One that cannot be read is compiled again."""
 
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self._function = function
+    def __init__(self, function: Callable[..., Any], options: Any = ()) -> None:
+        self._function, self._options = function, options
         # Read now, since the files may be edited before the first call.
         self._sources = _sources(function.__module__) if not function.__closure__ else {}
 
@@ -62,7 +62,7 @@ class KernelCache(NullCache):
         if not all(sources) or not all(map(_is_importable, classes)):
             return None
         place = function.__qualname__, function.__code__.co_firstlineno
-        key = place, str(signature), sources, _VERSIONS, codegen.magic_tuple()
+        key = place, self._options, str(signature), sources, _VERSIONS, codegen.magic_tuple()
         name = f"{function.__name__}-{sha256(repr(key).encode()).hexdigest()[:24]}"
         return user_cache_path("heuray") / "kernels" / function.__module__ / name
 

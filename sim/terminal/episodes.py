@@ -8,7 +8,7 @@ from data.compiled import ByType, kernel
 from sim.terminal.candidates import is_open, most_candidates
 from sim.terminal.engine import MOVE, World, advance, dispatch, new_world, restart
 from sim.terminal.metrics import OUTCOME, accrued_idle_s, write_outcome
-from sim.terminal.model import Future, Instances, Terminal, instance
+from sim.terminal.model import Future, Instances, Terminal, instance, specialised
 from sim.terminal.state import NONE, State
 
 
@@ -25,8 +25,9 @@ choose = rule.call
 
 
 @kernel(allocates=False)
-def play(parameters: Any, terminal: Terminal, future: Future, world: World) -> bool:
+def play(parameters: Any, terminal: Terminal, plain: Any, future: Future, world: World) -> bool:
     """Dispatch by the rule. True when the shift is over; False if the rule handed over."""
+    terminal = specialised(terminal, plain)
     while advance(terminal, future, world):
         candidate = choose(parameters, terminal, world.state)
         if candidate == NONE:
@@ -38,8 +39,9 @@ def play(parameters: Any, terminal: Terminal, future: Future, world: World) -> b
 def play_all(parameters: Any, instances: Instances) -> np.ndarray:
     """One OUTCOME for each instance, under a rule that never hands over."""
     outcomes = np.zeros(instances.size, OUTCOME)
-    shifts = instances.terminal, instances.routes, instances.futures, instances.seeds
-    _play_all(parameters, *shifts, new_world(instances.terminal), outcomes)
+    terminal = instances.terminal
+    shifts = terminal, terminal.plain, instances.routes, instances.futures, instances.seeds
+    _play_all(parameters, *shifts, new_world(terminal), outcomes)
     return outcomes
 
 
@@ -47,6 +49,7 @@ def play_all(parameters: Any, instances: Instances) -> np.ndarray:
 def _play_all(
     parameters: Any,
     shared: Terminal,
+    plain: Any,
     routes: np.ndarray,
     futures: Future,
     seeds: np.ndarray,
@@ -56,7 +59,7 @@ def _play_all(
     for index in range(len(outcomes)):
         terminal, future = instance(shared, routes, futures, index)
         restart(terminal, future, world, seeds[index])
-        play(parameters, terminal, future, world)
+        play(parameters, terminal, plain, future, world)
         write_outcome(terminal, world.state, outcomes, index)
 
 
@@ -81,7 +84,7 @@ class Episode:
         return advance(self.terminal, self._future, self._world)
 
     def play(self, parameters: Any) -> bool:
-        return play(parameters, self.terminal, self._future, self._world)
+        return play(parameters, self.terminal, self.terminal.plain, self._future, self._world)
 
     def dispatch(self, candidate: int) -> None:
         in_range = 0 <= candidate < most_candidates(self.terminal)

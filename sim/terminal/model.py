@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Iterable
 from dataclasses import dataclass, fields, replace
-from typing import Any, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 
@@ -71,6 +71,12 @@ class Terminal(NamedTuple):
     def twins(self) -> np.ndarray:
         """By job."""
         return (self.routes[:, VIA:] != self.depot).any(axis=1)
+
+    @property
+    def plain(self) -> Literal[True] | None:
+        """For `specialised`: whether it lacks all that only a real shift has."""
+        parts = len(self.jobs), len(self.pauses), self.swap_window, self.routes.shape[1] > VIA
+        return None if any(parts) else True
 
     def tasks(self) -> tuple[np.ndarray, np.ndarray]:
         """Each container's job, and the legs at which it is put on its truck and taken off."""
@@ -177,6 +183,18 @@ def instance(
         futures.delay_s[index],
         futures.congestion[index],
         futures.traffic[index],
+    )
+
+
+@inner_kernel
+def specialised(terminal: Terminal, plain: Literal[True] | None) -> Terminal:
+    """The same terminal. For a plain one, the compiler then drops the code of a real shift."""
+    if plain is None:
+        return terminal
+    travel_s, nodes, depot, trucks, queue_start, routes, jobs, vessels, pauses, _ = terminal
+    routes = routes.reshape(len(routes), 2)
+    return Terminal(
+        travel_s, nodes, depot, trucks, queue_start, routes, jobs[:0], vessels[:0], pauses[:0], 0
     )
 
 
