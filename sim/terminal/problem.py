@@ -9,6 +9,7 @@ import numpy as np
 from data import InputError, random_stream
 from sim.decisions import DecisionProblem
 from sim.terminal.agenda import MAX_TRUCKS
+from sim.terminal.clock import Clock
 from sim.terminal.features import FEATURES
 from sim.terminal.model import Future, Terminal
 from sim.terminal.policies.learned import Pricing
@@ -38,6 +39,8 @@ class Problem(DecisionProblem):
     pricing: Pricing = Pricing()  # noqa: RUF009
     vessel_names: tuple[str, ...] = ()
     surprise: Surprise = Surprise()  # noqa: RUF009
+    clock: Clock | None = None  # None if every time was given in seconds
+    own_columns: tuple[tuple[str, list[str]], ...] = ()  # the user's: a title, and a cell a task
 
     def __post_init__(self) -> None:
         if not 1 <= self.terminal.trucks <= MAX_TRUCKS:
