@@ -20,16 +20,13 @@ PRIOR_SHARE = 0.003  # of a day's requests; until about so many are seen, its fo
 class Observer:
     """Follows one day. Counts are relative to the fleet, so that they carry over to other sizes."""
 
-    def __init__(self, territory: Territory, sim: Simulation) -> None:
-        self._sim, self._zones = sim, territory.zones
+    def __init__(self, territory: Territory, sim: Simulation, step_s: float) -> None:
+        self._sim, self._zones, self._step_s = sim, territory.zones, step_s
         self.own, self.city_zones = territory.own_zones(sim.city), territory.city_zones(sim.city)
-        expected = territory.expected
+        self._running = None  # the requests expected since midnight, for two days
         if sim.expected is not None:
             expected = sim.expected @ np.eye(territory.zones)[self.own]
-        self._expected = expected
-        self._running = np.cumsum(
-            np.vstack([0 * expected[0], expected, expected, expected]), axis=0
-        )
+            self._running = np.cumsum(np.vstack([0 * expected[0], expected, expected]), axis=0)
         reach_s = sim.rules.patience_s * np.array(REACHES)[:, None, None]
         fading = np.exp(-territory.drive_s / reach_s)  # (reach, from, to)
         self._means = fading / fading.sum(axis=1, keepdims=True)
@@ -68,13 +65,20 @@ class Observer:
         return np.bincount(self.own[city_zones], minlength=self._zones)
 
     def _demand_ahead(self) -> np.ndarray:
-        """By the spans of DEMAND_WITHIN_S, scaled to the volume of the day so far."""
-        position = (self._sim.now_s % DAY_S + np.array(DEMAND_WITHIN_S)) / FORECAST_STEP_S
+        """By the spans of DEMAND_WITHIN_S: the forecast, scaled to the volume of the day so far.
+
+        Without a forecast, the recent rate is expected to go on.
+        """
+        if self._running is None:
+            rate = self._recent[0] * (1 - MEMORY) / self._step_s
+            return np.diff(DEMAND_WITHIN_S)[:, None] * rate
+        days, time_s = divmod(self._sim.now_s, DAY_S)
+        position = (time_s + np.array(DEMAND_WITHIN_S)) / FORECAST_STEP_S
         step = position.astype(int)
         before, after = self._running[step], self._running[step + 1]
         running = before + (position - step)[:, None] * (after - before)
-        total = self._running[len(self._expected)].sum()
-        so_far, prior = running[0].sum() + self._sim.now_s // DAY_S * total, PRIOR_SHARE * total + 1
+        total = self._running[DAY_S // FORECAST_STEP_S].sum()
+        so_far, prior = running[0].sum() + days * total, PRIOR_SHARE * total + 1
         return np.diff(running, axis=0) * ((self._seen + prior) / (so_far + prior))
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from data import InputError, read_tensors, write_tensors
 from sim.decisions.values import ValueNetwork
-from sim.rides.model import DAY_S, FORECAST_STEP_S, Day, Log
+from sim.rides.model import Day, Log
 from sim.rides.policies import Rebalance
 from sim.rides.problem import Problem
 from sim.rides.values.charging import LEVELS
@@ -78,7 +78,7 @@ class ValuePolicy:
         territory = {
             "points": (zones, 2),
             "drive_s": (zones, zones),
-            "expected": (DAY_S // FORECAST_STEP_S, zones),
+            "demand": (zones,),
             "ride": (4,),
         }
         if not any(shapes == each | territory | {"tuning": (len(Tuning()),)} for each in kinds):

@@ -35,7 +35,7 @@ class Steering:
         self.step_s = max(STEP_S, day.rules.batch_s)
         self.observations: list[np.ndarray] = []
         self.plugs: list[charging.Plugs] = []
-        self.observer = Observer(territory, sim)
+        self.observer = Observer(territory, sim, self.step_s)
         self.zone_km = day.city.km(day.city.zone_place[:, None], day.city.zone_place)
         self._network, self._tuning, self._fare = network, tuning, territory.fare
         fare, ride_s, ride_km, long_km = territory.ride.tolist()

@@ -1,7 +1,7 @@
 """Ride-hailing as a problem for the value learner."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -28,7 +28,8 @@ OBJECTIVE = Objective(
 )
 OUTCOME = np.dtype([(name, "f8") for name in Outcome._fields])
 FLEET_FACTORS = (1.0, 0.8, 1.0, 1.2, 0.9, 1.0, 1.1)  # in turn, so that other sizes are learnt too
-DAY_OVERHEAD_S, REQUEST_S = 0.3, 4e-6
+BLIND_EVERY = 5  # training days, one has no forecast, as a file of one day has none
+DAY_OVERHEAD_S, REQUEST_S = 0.4, 4e-6
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +63,8 @@ class ValueTask(ValueProblem):
         factor = FLEET_FACTORS[number % len(FLEET_FACTORS)]
         vehicles = int(np.clip(round(factor * self.problem.vehicles), 1, MAX_VEHICLES))
         day = self.problem.with_vehicles(vehicles).day("train", number, seed)
+        if number % BLIND_EVERY == 0:
+            day = replace(day, expected=None)
         log = (steering := policy.steering(day)).play()
         found = options(day, log, steering, policy.territory, random_stream(seed, "stands", number))
         return _outcome(day, log), Experience(np.array(steering.observations), found)

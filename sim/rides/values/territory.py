@@ -21,19 +21,19 @@ class Territory:
     is_synthetic: bool
     points: np.ndarray  # latitude and longitude
     drive_s: np.ndarray  # (from, to), over the whole day
-    expected: np.ndarray  # as in `Day`, for days that come with no forecast
+    demand: np.ndarray  # the share of requests that start in each
     ride: np.ndarray  # of a typical one: its fare, seconds and kilometres; then a long one's km
 
     @classmethod
     def of(cls, day: Day, is_synthetic: bool) -> Self:
-        assert day.expected is not None
         city, requests, rules = day.city, day.requests, day.rules
         trip_s = city.drive_s(requests["origin"], requests["destination"], requests["requested_s"])
         busy_s = trip_s.mean() + rules.boarding_s + rules.leaving_s
         km = requests["km"]
         ride = [requests["fare"].mean(), busy_s, km.mean(), np.quantile(km, 1 - LONG_SHARE)]
         drive_s = city.zone_drive_s.mean(axis=0)
-        return cls(is_synthetic, _points(city), drive_s, day.expected, np.maximum(ride, 1e-3))
+        demand = np.bincount(requests["origin_zone"], minlength=city.zones) / len(requests)
+        return cls(is_synthetic, _points(city), drive_s, demand, np.maximum(ride, 1e-3))
 
     @property
     def zones(self) -> int:
@@ -56,8 +56,7 @@ class Territory:
         """Whether most of that city lies here, or most of the demand here lies in that city."""
         side_km = _side_km(city.zone_m)
         near = self._distances_km(city) <= SAME_ZONE_SIDES * side_km
-        demand = self.expected.sum(axis=0)
-        shares = near.any(axis=1).mean(), demand[near.any(axis=0)].sum() / demand.sum()
+        shares = near.any(axis=1).mean(), self.demand[near.any(axis=0)].sum()
         return bool(max(shares) >= SAME_CITY_SHARE)
 
     def _distances_km(self, city: City) -> np.ndarray:
