@@ -78,6 +78,6 @@ def _zone_image(city: City, origins: np.ndarray) -> tuple[np.ndarray, tuple[floa
     east, north = map(np.arange, low, high, [(high - low).max() / PIXELS] * 2)
     zones, pixels = KDTree(city.zone_m), np.stack(np.meshgrid(east, north), axis=-1)
     side_m = zones.query(city.zone_m, 2)[0][:, 1].min() if city.zones > 1 else ZONE_M
-    zone = zones.query(pixels, distance_upper_bound=1.2 * side_m)[1]
+    zone = zones.query(pixels, distance_upper_bound=side_m)[1]
     width_km, height_km = (high - low) / 1000
     return zone, (0, width_km, 0, height_km)

@@ -122,5 +122,5 @@ def fleet_chart(curves: Mapping[str, Curve], days: int) -> Chart:
         panel.set(title=title, xlabel="vehicles")
     labels = map(label_of, curves)
     figure.legend(panels[0].lines, labels, loc="outside lower center", ncols=6, frameon=False)
-    note = "Profit is before the cost of owning and staffing the vehicles."
+    note = f"On {days} day{'s' * (days > 1)}. Profit is before the cost of vehicles and staff."
     return Chart("Service against the size of the fleet", figure, note)

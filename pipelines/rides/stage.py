@@ -73,7 +73,8 @@ def run(prepared: Prepared, pool: Pool, folder: RunFolder) -> Section:
         return trials, compare(trials, pool, folder.snapshot(f"{split}_rides"))
 
     rivals = {name: each for name, each in entrants.items() if name not in NEVER_CHOSEN}
-    choice = _choice(played(rivals, "validation", VALIDATION_DAYS)[1])
+    validation = played(rivals, "validation", VALIDATION_DAYS)[1]
+    choice = next(name for name in validation.ranking() if not _neglected(validation, name))
     trials, test = played(entrants, "test", settings.test_instances)
     judged = list(dict.fromkeys([choice, *settings.learners]))
     days = range(settings.test_instances)
@@ -91,7 +92,7 @@ def run(prepared: Prepared, pool: Pool, folder: RunFolder) -> Section:
         **section.summary,
         "fleets": {name: fleet_rows(curve) for name, curve in curves.items()},
     }
-    answer = f"Use {choice}{_file_of(choice, trained)}. {section.answer}"
+    answer = f"{_advice(choice, validation, trained)} {section.answer}"
     return replace(section, answer=answer, blocks=blocks, summary=summary)
 
 
@@ -120,21 +121,23 @@ def _train(prepared: Prepared, baseline: Rebalance, pool: Pool, folder: RunFolde
     ]
 
 
-def _choice(validation: Results) -> str:
-    """The most profitable of those that keep the waits, and do not neglect long trips."""
-
-    def keeps_guards(name: str) -> bool:
-        outcomes: Any = validation.methods[name], validation.methods[BASELINE]
-        return max(overshoots(OBJECTIVE, scores(OBJECTIVE, [outcomes])).values()) <= 0
-
-    return next(filter(keeps_guards, validation.ranking()))
+def _neglected(validation: Results, name: str) -> list[str]:
+    """The guards on which a method does worse than the baseline allows."""
+    outcomes: Any = validation.methods[name], validation.methods[BASELINE]
+    excess = overshoots(OBJECTIVE, scores(OBJECTIVE, [outcomes]))
+    return [measure.words for measure, amount in excess.items() if amount > 0]
 
 
-def _file_of(choice: str, trained: Sequence[Trained]) -> str:
-    if runs := [each for each in trained if each.name == choice]:
-        best = max(runs, key=lambda run: run.selection.best[run.selection.saved_key])
-        return f" (policies/{best.path.name})"
-    return ": on validation days, no learner earned more and kept the service" * bool(trained)
+def _advice(choice: str, validation: Results, trained: Sequence[Trained]) -> str:
+    """With the reason against each method that earned more on validation."""
+    runs, ranking = [each for each in trained if each.name == choice], validation.ranking()
+    best = max(runs, key=lambda run: run.selection.best[run.selection.saved_key], default=None)
+    passed_over = (
+        f" On validation days {name} earned more, but with a worse "
+        f"{' and '.join(_neglected(validation, name))} than {BASELINE}."
+        for name in ranking[: ranking.index(choice)]
+    )
+    return f"Use {choice}{f' (policies/{best.path.name})' if best else ''}.{''.join(passed_over)}"
 
 
 def _fleet_curves(

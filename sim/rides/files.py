@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
 
-from data import ColumnChoice, InputError, SheetChoice, note, reading
+from data import ColumnChoice, InputError, SheetChoice, note, random_stream, reading
 from data.places import in_space_km
 from data.roads import read_roads
 from data.stations import ENERGIES, Stations, read_stations
@@ -95,7 +95,7 @@ def load(
             requests = requests or generator.REQUESTS
         else:
             sample = _read_trips(trips, city, zones, day_first)
-    city = city or _city_of(sample, speed_kmh, SYNTHETIC_ZONES if trips is None else ZONES)
+    city = city or _city_of(sample, speed_kmh, is_synthetic=trips is None)
     chargers = None if sites is None else _chargers(sites, city, source_name(stations))
     demand = Demand(city, _by_date(sample, city), requests)
     return Problem(demand, vehicles, rules, chargers, battery, is_synthetic=trips is None)
@@ -166,11 +166,13 @@ def _away_m(points: np.ndarray, city: City) -> np.ndarray:
     return 1000 * tree.query(in_space_km(points), distance_upper_bound=NEAR_ZONE_M / 1000)[0]
 
 
-def _city_of(trips: Trips, speed_kmh: float, zones: int) -> City:
+def _city_of(trips: Trips, speed_kmh: float, is_synthetic: bool) -> City:
     """Its zones are the first squares that trips touch: mostly busy ones, whatever comes later."""
     assert trips.pickup_s is not None
-    earliest = trips.pickup_s.argsort(kind="stable")[:ZONING_TRIPS]
-    points = trips.points[earliest].reshape(-1, 2).astype(float)
+    order, zones = trips.pickup_s.argsort(kind="stable"), ZONES
+    if is_synthetic:  # its sample is no day that is played, so all its hours may count
+        order, zones = random_stream(0, "zones").permutation(order), SYNTHETIC_ZONES
+    points = trips.points[order[:ZONING_TRIPS]].reshape(-1, 2).astype(float)
     plane = City.around(points[:1], speed_kmh)
     squares = pack(plane.metres(plane.places(points)) // ZONE_M)
     first = np.sort(np.unique(squares, return_index=True)[1])[:zones]
