@@ -8,7 +8,17 @@ from pipelines.report import Table
 
 QUICK = ("simulator", "dqn", "ga")
 # Each is a module here with `measure(seed)`.
-BENCHMARKS = (*QUICK, "assignment", "live", "instances", "memory", "tours", "timetables", "scaling")
+BENCHMARKS = (
+    *QUICK,
+    "assignment",
+    "rides",
+    "live",
+    "instances",
+    "memory",
+    "tours",
+    "timetables",
+    "scaling",
+)
 
 
 def run_benchmarks(name: str | None, seed: int) -> dict[str, dict[str, float]]:

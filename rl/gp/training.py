@@ -63,7 +63,7 @@ class Gp(GpSettings):
         with seeded_deap(seed):
             trees, episodes = breeder.first_generation([each.tokens for each in founders]), 0
             if saved := snapshot.load():
-                selection.restore(saved, Formula(tuple(saved["formula"]), problem.features))
+                selection.restore(saved, problem.formula(tuple(saved["formula"])))
                 trees, episodes = (
                     list(map(Tree.of, saved["population"])),
                     saved["history"][-1]["episodes"],
@@ -78,9 +78,7 @@ class Gp(GpSettings):
                     tree.fitness.values = (cost + node_cost * len(tree),)
                 episodes += (len(fitness.known) - simulated) * count
                 best = breeder.tokens(max(trees, key=lambda tree: tree.fitness))
-                selection.offer(
-                    Formula(best, problem.features), generation, episodes, nodes=len(best)
-                )
+                selection.offer(problem.formula(best), generation, episodes, nodes=len(best))
                 trees = breeder.next_generation(trees)
                 snapshot.save_if_due(state)
                 progress(self.shown_step(generation, selection), selection)
@@ -90,12 +88,12 @@ class Gp(GpSettings):
             pruned = prune(
                 winner, partial(survey.disagreement, reference=winner), DISAGREEMENT_PER_NODE
             )
-            selection.simplify(Formula(pruned, problem.features), MOST_LOST_PCT, nodes=len(pruned))
+            selection.simplify(problem.formula(pruned), MOST_LOST_PCT, nodes=len(pruned))
             return selection
         if self.fresh_instances:
             fitness = fitness_on(self.pruning_instances, (len(selection.history) + 1) * count)
         pruned = prune(winner, fitness, node_cost)
-        selection.simplify(Formula(pruned, problem.features), nodes=len(pruned))
+        selection.simplify(problem.formula(pruned), nodes=len(pruned))
         return selection
 
     def _founders(self, problem: DecisionProblem) -> list[Formula]:
@@ -105,4 +103,4 @@ class Gp(GpSettings):
         earlier = read_policy(self.start_from, problem.draw("train", 1).layout)
         if not isinstance(earlier, Formula):
             raise InputError(f"{self.start_from} is a network, and gp starts only from a formula")
-        return [Formula(earlier.tokens, problem.features), *rules]
+        return [problem.formula(earlier.tokens), *rules]

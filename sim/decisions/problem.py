@@ -7,6 +7,7 @@ from typing import Any, ClassVar, NamedTuple, Protocol, Self
 import numpy as np
 
 from data.user_code import source_of
+from sim.decisions.expressions import Tokens
 from sim.decisions.formula import Formula
 from sim.decisions.policy import Episode, Policy
 from sim.decisions.view import Layout
@@ -100,7 +101,11 @@ class DecisionProblem(ABC):
         return self.rule(next(iter(self.rules)))
 
     def rule(self, name: str) -> Formula:
-        return Formula.parse(self.rules[name], self.features)
+        return self.formula(Formula.parse(self.rules[name]).tokens)
+
+    def formula(self, tokens: Tokens) -> Formula:
+        """With all that its file must hold to play this problem."""
+        return Formula(tokens, self.features)
 
     def tuned(self, seed: int) -> Self:
         """With its baseline fitted, where that has settings."""

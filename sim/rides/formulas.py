@@ -1,12 +1,14 @@
 """Ride-hailing as a decision problem, so that GP can evolve the formula that scores a pair."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from sim.decisions import DecisionProblem, Formula, Instances
+from sim.decisions.expressions import Tokens
 from sim.decisions.policy import Episode
 from sim.decisions.view import NONE, Layout, pick, show_rows
 from sim.rides.engine import Pairs
@@ -28,8 +30,10 @@ class FormulaProblem(DecisionProblem):
     features = FEATURES
     DECISION_S = 5e-3  # that is, ASKED_EVERY batches
 
-    def __init__(self, problem: Problem, rebalance: Rebalance) -> None:
-        self.problem, self.rebalance = problem, rebalance
+    def __init__(
+        self, problem: Problem, rebalance: Rebalance, about: dict[str, Any] | None = None
+    ) -> None:
+        self.problem, self.rebalance, self.about = problem, rebalance, about or {}
         per_km, priced = problem.rules.cost_per_km, Priced()
         self.rules = {
             "soonest": f"busy_s + empty_s - {10 * problem.rules.patience_s}",
@@ -45,9 +49,22 @@ class FormulaProblem(DecisionProblem):
     def draw(self, split: str, count: int, seed: int = 0, first: int = 0) -> "Days":
         return Days(self, split, seed, np.arange(first, first + count))
 
+    def formula(self, tokens: Tokens) -> Formula:
+        return _Scorer(tokens, FEATURES, self)
+
     def policy(self, formula: Formula) -> FormulaPolicy:
         settings = {name: getattr(self.rebalance, name) for name in Rebalance.model_fields}
-        return FormulaPolicy(formula=str(formula), **settings)
+        return FormulaPolicy(formula=str(formula), about=self.about, **settings)
+
+
+@dataclass(frozen=True)
+class _Scorer(Formula):
+    """Its file is that of the whole policy."""
+
+    source: Any = field(default=None, compare=False)
+
+    def save(self, path: Path) -> None:
+        self.source.policy(self).save(path)
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,7 +108,7 @@ class Days(Instances):
         return excess / 100 * np.abs(base["profit"]) - outcomes["profit"]
 
     def start(self, index: int, parameters: Any) -> Episode:
-        rule = self.source.policy(self.source.rule("priced"))
+        rule = self.source.policy(self.source.rule(next(iter(self.source.rules))))
         return _Sampled(self.days[index], rule, parameters)
 
     @cached_property

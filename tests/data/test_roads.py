@@ -47,3 +47,14 @@ def test_manhattan_is_read_with_its_one_way_streets(public_data):
     streets = set(map(tuple, roads.streets.tolist()))
     one_way = sum(street[::-1] not in streets for street in streets)
     assert (len(roads.junction_point), len(streets), one_way) == (4_091, 9_452, 5_224)
+
+
+def test_a_street_takes_the_quickest_times_of_its_edges_in_any_order_of_rows(tmp_path):
+    read(tmp_path, "1,40.70,-74\n2,40.71,-74", "a,1,2\nb,2,1\nc,1,2")
+    rows = [["edge", *range(24)], ["b", *range(24)], ["c", *[9] * 24], ["a", 5, *[50] * 23]]
+    lines = [",".join(map(str, row)) for row in rows]
+    (tmp_path / "edge_times.csv").write_text("\n".join(lines))
+    assert read_roads(tmp_path, True).street_s.tolist() == [[5, *[9] * 23], [*range(24)]]
+    (tmp_path / "edge_times.csv").write_text("\n".join(lines[:-1]))
+    with pytest.raises(InputError, match="no row for edge a"):
+        read_roads(tmp_path, with_times=True)

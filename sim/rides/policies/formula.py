@@ -12,12 +12,12 @@ from data import read_document, write_document
 from matching.costs import UNASSIGNED
 from matching.solvers.sparse import match_pairs
 from sim.decisions.expressions import parse
+from sim.decisions.formula import FORMAT
 from sim.decisions.program import Program, assemble, execute
 from sim.rides.engine import Pairs, Simulation
 from sim.rides.model import Day, Log
 from sim.rides.policies.rebalancing import Rebalance, zone_needs
 
-FORMAT = ("heuray rides formula", 1)
 CANDIDATES = 8  # of a request: the vehicles that can be there soonest
 FEATURES = (
     *("fare", "trip_km", "trip_s", "waited_s"),
@@ -75,11 +75,12 @@ class FormulaPolicy(Rebalance):
         sim.assign(pairs.request[chosen], pairs.vehicle[chosen])
 
     def save(self, path: Path) -> None:
-        write_document(path, *FORMAT, self.model_dump())
+        write_document(path, *FORMAT, {"features": FEATURES, **self.model_dump()})
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        return cls.checked(read_document(path, *FORMAT), path)
+        document = read_document(path, *FORMAT)
+        return cls.checked({k: v for k, v in document.items() if k != "features"}, path)
 
     @cached_property
     def _program(self) -> Program:
