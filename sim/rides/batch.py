@@ -14,8 +14,9 @@ from sim.rides.model import NOBODY
 from sim.rides.pairs import UNREACHABLE, Supply, heaviest
 from sim.rides.state import State
 
-FIRST_PAIRS = 6
+FIRST_PAIRS = 6  # and one more for each hundred requests, who compete for the same vehicles
 GROWTH = 4
+ROOM = 256  # pairs for each request, on average; with more, the batch starts again
 LOST = -2
 
 
@@ -23,7 +24,7 @@ LOST = -2
 def match_exactly(state: State, supply: Supply) -> np.ndarray:
     """For each waiting request: its vehicle, NOBODY, or LOST."""
     rows, offers = state.status[0].waiting, supply.groups[-1, -1].end
-    vehicles, room = np.empty(rows, np.int64), 8 * FIRST_PAIRS * rows + offers
+    vehicles, room = np.empty(rows, np.int64), ROOM * rows + offers
     while rows:
         market = new_market(rows, offers, np.empty(room, np.int32), np.empty(room))
         if _solve(state, supply, market, vehicles):
@@ -37,7 +38,7 @@ def _solve(state: State, supply: Supply, market: Market, vehicles: np.ndarray) -
     """False if the market has no room for the pairs. Its costs are weights, negated."""
     used = 0
     for newest in range(len(vehicles)):
-        row, most, vehicles[newest] = newest, FIRST_PAIRS, NOBODY
+        row, most, vehicles[newest] = newest, FIRST_PAIRS + len(vehicles) // 100, NOBODY
         while True:
             end = used + min(most, len(market.price)) + 1
             if end > len(market.costs):
@@ -73,7 +74,7 @@ def match_in_turn(state: State, supply: Supply) -> np.ndarray:
             vehicles[row] = LOST
         elif count:
             offer = supply.offers[found[0]]
-            vehicles[row], offer.worth = offer.vehicle, -np.inf
+            vehicles[row], offer.vehicle = offer.vehicle, NOBODY
     return vehicles
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from data.compiled import kernel
 from sim.rides.cells import cell_of
+from sim.rides.model import NOBODY
 from sim.rides.state import State
 from sim.rides.travel import HOUR_S, drive_km, drive_s, hour_of
 from sim.rides.weights import highest_value, tie_break, value
@@ -19,7 +20,10 @@ GROUP = np.dtype([("start", "i4"), ("end", "i4"), ("earliest_s", "f8"), ("best_w
 
 
 class Supply(NamedTuple):
-    """The vehicles that a batch may use, in groups: by this hour or the next, and by cell."""
+    """The vehicles that a batch may use, in groups: by this hour or the next, and by cell.
+
+    A group's offers are in order of worth, the highest first.
+    """
 
     offers: np.ndarray
     groups: np.ndarray
@@ -53,13 +57,13 @@ def gather(state: State, supply: Supply) -> None:
         if status.has_values:
             worth -= value(state.values, status, vehicle.zone, ready_s, vehicle.charge_km)
         group = groups[later, vehicle.cell]
-        offer = offers[group.end]
-        offer.place, offer.ready_s, offer.worth, offer.vehicle = (
-            vehicle.place,
-            ready_s,
-            worth,
-            number,
-        )
+        rank = group.end
+        while rank > group.start and offers[rank - 1].worth < worth:
+            offers[rank] = offers[rank - 1]
+            rank -= 1
+        offer = offers[rank]
+        offer.vehicle, offer.place = number, vehicle.place
+        offer.ready_s, offer.worth = ready_s, worth
         group.end += 1
         group.earliest_s = min(group.earliest_s, ready_s)
         group.best_worth = max(group.best_worth, worth)
@@ -108,11 +112,15 @@ def heaviest(
                 continue
             for index in range(np.uint32(group.start), np.uint32(group.end)):
                 offer = supply.offers[index]
+                if ceiling + offer.worth < cut:
+                    break
                 empty_s = drive_s(travel, offer.place, origin, hour)
                 pickup_s, total = offer.ready_s + empty_s, offer.worth - per_s * empty_s
                 if (pickup_s > latest_s) | (at_most + total < cut):
                     continue
                 total, cut, charge_km = total + own, floor, 0.0
+                if offer.vehicle == NOBODY:  # taken by an earlier request
+                    continue
                 if per_km or is_electric:
                     empty_km = drive_km(travel, offer.place, origin)
                     total -= per_km * empty_km
