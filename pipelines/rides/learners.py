@@ -2,18 +2,39 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from data.errors import one_of
 from pipelines.rides.policies import with_days_learnt
 from rl import LearnerSettings
+from rl.gp.training import Gp
+from rl.learner_settings import Presets
 from rl.methods import by_method
 from rl.td.training import Td
+from sim.rides.formulas import FormulaProblem
 from sim.rides.policies import Rebalance
+from sim.rides.policies.formula import FormulaPolicy
 from sim.rides.problem import Problem
 from sim.rides.values import ValuePolicy, ValueTask
 
-METHODS = by_method(Td)
+
+class FormulaGp(Gp):
+    """Each formula plays a whole day, so there are few of them."""
+
+    PRESETS: ClassVar[Presets] = {
+        "gp": {
+            "default": {
+                "population": 24,
+                "generations": 10,
+                "instances": 1,
+                "validation_instances": 3,
+                "refinement": 0.95,
+            }
+        }
+    }
+
+
+METHODS = by_method(Td, FormulaGp)
 
 
 def learner(method: str, **values: Any) -> LearnerSettings:
@@ -21,6 +42,9 @@ def learner(method: str, **values: Any) -> LearnerSettings:
 
 
 def task_of(settings: LearnerSettings, problem: Problem, baseline: Rebalance) -> Any:
+    if isinstance(settings, Gp):
+        earlier = FormulaPolicy.load(settings.start_from).about if settings.start_from else {}
+        return FormulaProblem(problem, baseline, with_days_learnt(earlier, problem))
     return Values(problem, baseline)
 
 

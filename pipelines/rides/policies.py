@@ -10,6 +10,7 @@ from data.errors import InputError, suggestion
 from pipelines.console import log
 from sim.rides.model import Day, Log
 from sim.rides.policies import BASELINES, Policy, Priced, Rebalance, tune
+from sim.rides.policies.formula import FormulaPolicy
 from sim.rides.policies.pgn import Pgn
 from sim.rides.problem import DayName, Problem
 from sim.rides.values import ValuePolicy
@@ -31,6 +32,8 @@ def policy_named(name: str, problem: Problem) -> Playable:
         return BUILT_IN[name]()
     if not (path := Path(name)).is_file():
         raise InputError(f"{name!r} is no file and no policy; {suggestion(name, BUILT_IN)}")
+    if path.suffix == FormulaPolicy.SUFFIX:
+        return FormulaPolicy.load(path)
     (policy := ValuePolicy.load(path)).check(problem, path)
     return policy
 

@@ -32,6 +32,7 @@ from pipelines.rides.trials import DayTrials, Entrants, games_of
 from pipelines.run_folder import RunFolder
 from pipelines.trials import compare
 from rl.selection import overshoots, scores
+from sim.decisions import Formula
 from sim.rides.checker import faults
 from sim.rides.demand import Split
 from sim.rides.model import MAX_VEHICLES, Outcome
@@ -111,7 +112,9 @@ def tuned_policies(prepared: Prepared, pool: Pool, folder: RunFolder) -> dict[st
 def _train(prepared: Prepared, baseline: Rebalance, pool: Pool, folder: RunFolder) -> list[Trained]:
     settings, problem = prepared.settings, prepared.problem
 
-    def read(path: Path) -> tuple[Playable, Any]:
+    def read(path: Path) -> tuple[Any, Any]:
+        if path.suffix == Formula.SUFFIX:
+            return Formula.load(path), OBJECTIVE
         return policy_named(str(path), problem), OBJECTIVE
 
     return [

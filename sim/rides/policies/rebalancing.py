@@ -62,10 +62,10 @@ class Priced(Rebalance):
         *Rebalance.TUNED,
     )
 
-    bonus: NonNegativeFloat = 6.0
-    pickup_price: NonNegativeFloat = 2.5  # for a minute of the drive to the rider
-    busy_price: NonNegativeFloat = 3.0  # for a minute until the vehicle is free to set off
-    trip_price: NonNegativeFloat = 0.6  # for a minute of the ride
+    bonus: NonNegativeFloat = 12.0
+    pickup_price: NonNegativeFloat = 3.0  # for a minute of the drive to the rider
+    busy_price: NonNegativeFloat = 4.0  # for a minute until the vehicle is free to set off
+    trip_price: NonNegativeFloat = 0.7  # for a minute of the ride
 
     def weights(self) -> Weights:
         busy, pickup, trip = self.busy_price / 60, self.pickup_price / 60, self.trip_price / 60
