@@ -30,11 +30,11 @@ class Td(LearnerSettings):
 
     method: str = "td"
     rounds: PositiveInt = 16
-    pairs: PositiveInt = 3  # of episodes in a round; up to four times as many where they are short
+    pairs: PositiveInt = 2  # of episodes in a round; up to four times as many where they are short
     validation_instances: PositiveInt = 2  # likewise
     validate_every: PositiveInt = 2  # rounds
     hidden: Annotated[int, Field(ge=1, le=4096)] = 64
-    trace: Share = 0.7  # TD's λ
+    trace: Share = 0.85  # TD's λ
     # How far a round moves the values towards its returns, first and last. Values change the play
     # that they are learnt from, so whole steps would swing.
     value_step: tuple[Share, Share] = (0.7, 0.3)

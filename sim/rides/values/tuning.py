@@ -12,17 +12,17 @@ class Tuning(NamedTuple):
 
     bonus: float = 0.8  # for any match
     time: float = 1.25  # times the learned price of time
-    worth: float = 1.0  # times the learned worth of a zone and a charge
-    drive: float = 1.6  # a further price on the drive to a rider
+    worth: float = 1.1  # times the learned worth of a zone and a charge
+    drive: float = 1.9  # a further price on the drive to a rider
     wait: float = 4.5  # and on the time until the vehicle is free: a better rider may yet ask
-    waited: float = -0.3  # and on the time that the rider has waited already
+    waited: float = -0.2  # and on the time that the rider has waited already
     long: float = 0.0  # for each typical ride's length by which a long ride is long
-    pull: float = 0.3  # times the worth of a zone, added to its need for vehicles
+    pull: float = 0.15  # times the worth of a zone, added to its need for vehicles
     # The logarithms of factors on the settings of `Rebalance` that have these names.
-    cover_s: float = 0.0
+    cover_s: float = -0.2
     drive_price: float = 0.0
     least_gain: float = 0.0
-    charge_margin: float = 0.0  # that a visit to a station must gain
+    charge_margin: float = 0.1  # that a visit to a station must gain
 
     @classmethod
     def of(cls, weights: np.ndarray) -> Self:
@@ -40,4 +40,4 @@ class Tuning(NamedTuple):
 
 
 # For each weight, a change that makes a small but measurable difference.
-SPREADS = np.array(Tuning(0.15, 0.1, 0.2, 0.35, 0.9, 0.3, 0.06, 0.12, 0.25, 0.25, 0.3, 0.15))
+SPREADS = np.array(Tuning(0.15, 0.1, 0.2, 0.35, 0.9, 0.3, 0.06, 0.12, 0.25, 0.25, 0.3, 0.08))
