@@ -27,7 +27,7 @@ class Rebalance(Policy):
     """`Nearest`, with its spare vehicles repositioned."""
 
     TUNED: ClassVar[tuple[str, ...]] = (
-        *("cover_s", "drive_price", "reach_s", "horizon_s", "least_gain", "lost_weight"),
+        *("drive_price", "reach_s", "horizon_s", "cover_s", "least_gain", "lost_weight"),
         *("lead_s", "recent_share", "memory_s"),
     )
 

@@ -29,7 +29,7 @@ def tune(policy: P, days: Sequence[Day], map_: Map = map, trials: int = 60) -> P
     The steps shrink after each round.
     """
     profit_of = partial(mean_profit, days=days)
-    names = policy.TUNED + (("charge_below", "charge_to") if days[0].chargers else ())
+    names = (("charge_to", "charge_below") if days[0].chargers else ()) + policy.TUNED
     if not names:
         return policy
     (profit,), factor = map_(profit_of, [policy]), FIRST_FACTOR
