@@ -166,4 +166,9 @@ def _table(
     def cells_under(title: str) -> list[str]:
         return _column(body, header.cells.index(title))
 
-    return Table(path, numbers, columns, point_is_decimal, others, titles, cells_under)
+    def unread() -> list[tuple[str, list[str]]]:
+        left = [(i, title) for i, title in enumerate(header.cells) if i not in wanted.values()]
+        found = [(title, i, _column(body, i)) for i, title in left]
+        return [(t or f"column_{i + 1}", cells) for t, i, cells in found if t or any(cells)]
+
+    return Table(path, numbers, columns, point_is_decimal, others, titles, cells_under, unread)

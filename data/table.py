@@ -28,6 +28,8 @@ class Table:
     others: dict[str, str] = field(default_factory=dict)  # a cell of each column that is not read
     titles: dict[str, str] = field(default_factory=dict)  # the file's own, for each of `columns`
     cells_under: Callable[[str], list[str]] = lambda _: []  # any title, in the file's every row
+    # Each column that is not read, with its title, in the file's every row.
+    unread: Callable[[], list[tuple[str, list[str]]]] = list
 
     def __len__(self) -> int:
         return len(self.row_numbers)
@@ -37,6 +39,10 @@ class Table:
 
     def error(self, index: SupportsIndex, cause: str) -> InputError:
         return InputError(f"{self.path}, row {self.row_numbers[index]}: {cause}")
+
+    def check_size(self, limit: int, what: str) -> None:
+        if len(self) > limit:
+            raise InputError(f"{self.path}: {len(self):,} {what} is over the limit of {limit:,}")
 
     def text(self, column: str) -> list[str]:
         cells = self.columns[column]
@@ -106,7 +112,7 @@ class Table:
         written = self.columns.get(column, [""] * len(self))
         cells = [re.sub("[.,]", "", c) if _GROUPED.fullmatch(c) else c for c in written]
         values = replace(self, columns={column: cells}).numbers(column, 0, high, default)
-        if (broken := values != np.floor(values)).any():
+        if (broken := values > np.floor(values)).any():
             raise self.error(
                 broken.argmax(), f"{column} {cells[broken.argmax()]} is not a whole number"
             )

@@ -40,6 +40,12 @@ def interval(values: np.ndarray) -> Interval:
     return _around(float(np.mean(values)), _variance_of_mean(values), len(values) - 1)
 
 
+def prediction_interval(values: np.ndarray) -> Interval:
+    """The mean, and where one more value falls 95% of the time if they are normal."""
+    variance = _variance_of_mean(values) * (len(values) + 1)
+    return _around(float(np.mean(values)), variance, len(values) - 1)
+
+
 def paired(values: np.ndarray, baseline: np.ndarray) -> Difference:
     """On the same instances, with Wilcoxon's signed-rank test."""
     from scipy import stats

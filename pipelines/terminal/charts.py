@@ -7,7 +7,7 @@ import numpy as np
 
 from pipelines.report import COLOURS, Chart, new_figure
 from sim.terminal.episodes import Episode
-from sim.terminal.model import DESTINATION, SOURCE
+from sim.terminal.model import DESTINATION
 from sim.terminal.problem import Problem
 
 GANTT_TASKS = 600  # more bars than this blur into one
@@ -39,25 +39,38 @@ def gantt(problem: Problem, episodes: Mapping[str, Episode]) -> Chart:
         "Above: quay crane moves; a gap is idle time. Below: each truck's tasks in its crane's "
         "colour, pale while it drives or waits and solid while it is served."
     )
-    if len(problem.task_names) > GANTT_TASKS:
-        note += f" Only the first {GANTT_TASKS} tasks are drawn."
+    if problem.terminal.quay_jobs < len(problem.terminal.routes):
+        note += " Moves from yard to yard are black."
+    if len(problem.terminal.routes) > GANTT_TASKS:
+        note += f" Only the first {GANTT_TASKS} dispatches are drawn."
     return Chart(f"The first test shift of {problem.name}", figure, note)
 
 
 def _draw_shift(episode: Episode, crane_axes: Any, truck_axes: Any) -> None:
     shown = episode.schedule["decision"] < GANTT_TASKS
     moves, routes = episode.schedule[shown], episode.terminal.routes[shown]
-    crane, at_quay = routes.min(axis=1), (np.arange(len(moves)), routes.argmin(axis=1))
-    colours = np.array(COLOURS)[crane % len(COLOURS)]
+    crane, quay_leg = routes.min(axis=1), (np.arange(len(moves)), routes.argmin(axis=1))
+    at_quay = crane < episode.terminal.cranes
+    colours = np.where(at_quay, np.array(COLOURS)[crane % len(COLOURS)], "#000000")
 
     def bars(
-        axes: Any, rows: np.ndarray, start_s: np.ndarray, end_s: np.ndarray, **style: Any
+        axes: Any,
+        drawn: np.ndarray,
+        rows: np.ndarray,
+        start_s: np.ndarray,
+        end_s: np.ndarray,
+        **style: Any,
     ) -> None:
-        axes.barh(rows, (end_s - start_s) / 60, 0.7, start_s / 60, color=colours, **style)
+        left, width = start_s[drawn] / 60, (end_s - start_s)[drawn] / 60
+        axes.barh(rows[drawn], width, 0.7, left, color=colours[drawn], **style)
         axes.grid(False, axis="y")
 
-    starts_s, ends_s = moves["start_s"], moves["end_s"]
-    bars(crane_axes, crane, starts_s[at_quay], ends_s[at_quay], edgecolor="white", linewidth=0.3)
-    bars(truck_axes, moves["truck"], moves["dispatched_s"], ends_s[:, DESTINATION], alpha=0.25)
-    for leg in (SOURCE, DESTINATION):
-        bars(truck_axes, moves["truck"], starts_s[:, leg], ends_s[:, leg])
+    starts_s, ends_s, trucks = moves["start_s"], moves["end_s"], moves["truck"]
+    lifts_s = starts_s[quay_leg], ends_s[quay_leg]
+    bars(crane_axes, at_quay, crane, *lifts_s, edgecolor="white", linewidth=0.3)
+    has_leg = episode.terminal.depot != routes.T
+    jobs_s = moves["dispatched_s"], ends_s[:, DESTINATION]
+    bars(truck_axes, has_leg[DESTINATION], trucks, *jobs_s, alpha=0.25)
+    for leg, drawn in enumerate(has_leg):
+        if drawn.any():
+            bars(truck_axes, drawn, trucks, starts_s[:, leg], ends_s[:, leg])

@@ -7,16 +7,24 @@ from typing import Annotated
 
 import typer
 
-from data import InputError, NoResultError, check_output_path, check_table_fits, check_table_path
+from data import (
+    InputError,
+    NoResultError,
+    check_output_path,
+    check_table_fits,
+    check_table_path,
+    written_together,
+)
 from pipelines.console import log, print_json
 from pipelines.options import Common, MaybeOnRay, Page, command
 from pipelines.report import check_page_path
 from pipelines.run_folder import default_folder
 from pipelines.terminal.catalogue import DEFAULT_POLICY, Catalogue
-from pipelines.terminal.dispatching import save, solve
-from pipelines.terminal.fleet import Target, fleet_sizes, study_fleet
+from pipelines.terminal.dispatching import PAGE_TASKS, default_draws, is_page, save, solve
+from pipelines.terminal.fleet import fleet_sizes, study_fleet
 from pipelines.terminal.live import Dispatcher, serve
 from pipelines.terminal.options import AnyTerminal, Layout, OwnTimes, PolicyName, Trucks
+from pipelines.terminal.targets import Target
 
 app = typer.Typer()
 
@@ -28,22 +36,36 @@ def dispatch(
     tasks: Annotated[Path, typer.Argument(help="A table of task, source, destination.")],
     layout: Layout,
     trucks: Trucks,
-    out: Annotated[Path, typer.Option(help="The schedule: a .csv, .xlsx or .parquet file.")],
+    out: Annotated[
+        list[Path],
+        typer.Option(help="The schedule (.csv, .xlsx, .parquet) or a page (.html). Repeatable."),
+    ],
     policy: PolicyName = None,
     draws: Annotated[
         int | None, typer.Option(min=1, max=10_000, help="Draws of the times that TASKS lacks.")
     ] = None,
 ) -> None:
-    """Dispatch your own tasks, and write the schedule."""
+    """Dispatch your own tasks, and write the schedule or the planner's page."""
     settings = times.settings(tasks=tasks, layout=layout, trucks=trucks)
     name = policy or DEFAULT_POLICY
-    check_table_path(out, *settings.inputs)
+    for path in out:
+        check_table_path(path, *settings.inputs, also=".html")
     problem = settings.only_problem()
-    check_table_fits(out, len(problem.task_names), [*problem.task_names, *problem.node_names])
+    pages, tables = [*filter(is_page, out)], [path for path in out if not is_page(path)]
+    texts = [*problem.task_names, *problem.node_names]
+    texts += [cell for _, cells in problem.own_columns for cell in cells]
+    for path in tables:
+        check_table_fits(path, len(problem.task_names), texts)
+    if pages:
+        draws = draws or default_draws(problem, PAGE_TASKS)
     shift = solve(problem, name, common.seed, draws)
-    save(out, shift)
-    summary = {"policy": name, "schedule": out, **shift.summary()}
-    common.emit(summary, f"Dispatched by {name}; the schedule is in {out}.", shift.verdict())
+    with written_together():
+        for path in dict.fromkeys(out):
+            save(path, shift)
+    written = {kind: paths[0] for kind, paths in (("schedule", tables), ("page", pages)) if paths}
+    where = " and ".join(f"the {kind} is in {path}" for kind, path in written.items())
+    summary = {"policy": name, **written, **shift.summary()}
+    common.emit(summary, f"Dispatched by {name}; {where}.", shift.verdict())
 
 
 @command(app)
@@ -55,20 +77,30 @@ def fleet(
     per_crane: Annotated[
         bool, typer.Option("--per-crane", help="--rate is for each crane, not for all together.")
     ] = False,
+    confidence: Annotated[
+        float | None,
+        typer.Option(help="The chance of meeting every deadline, as 0.9 (the default) or 90."),
+    ] = None,
     min_trucks: Annotated[int | None, typer.Option(help="The smallest fleet to try.")] = None,
     max_trucks: Annotated[int | None, typer.Option(help="The largest.")] = None,
     policy: PolicyName = None,
-    count: Annotated[int, typer.Option(min=2, max=10_000, help="Draws for each size.")] = 12,
+    count: Annotated[
+        int | None,
+        typer.Option(
+            min=2, max=10_000, help="Draws for each size; 12, or what --confidence needs."
+        ),
+    ] = None,
     out: Page = None,
 ) -> None:
-    """Measure each size of fleet, and find the smallest that reaches a rate."""
+    """Measure each size of fleet, and find the smallest that reaches a rate or a deadline."""
     settings, name = terminal.settings(trucks=1), policy or DEFAULT_POLICY
     check_page_path(out, *settings.inputs)
     problem = settings.only_problem()
     sizes = fleet_sizes(problem, min_trucks, max_trucks)
     Catalogue(problem).check(name)
     measure = "moves_per_crane_hour" if per_crane else "moves_per_hour"
-    target = None if rate is None else Target(measure, rate)
+    target = Target.asked(problem, measure, rate, confidence, bool(terminal.deadlines))
+    count = target.draws(problem, count)
     with ray.connect() as pool:
         section = study_fleet(problem, name, sizes, target, count, common.seed, pool)
     common.emit_section(section, out)

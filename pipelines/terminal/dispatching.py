@@ -8,17 +8,21 @@ import numpy as np
 
 from data.export import as_frame
 from pipelines.console import watched_progress
+from pipelines.report import write_report
 from pipelines.statistics import Interval, interval
 from pipelines.terminal.catalogue import DEFAULT_POLICY, Catalogue
+from pipelines.terminal.shift_page import shift_section
+from pipelines.terminal.vessels import Finish
 from sim import decisions
 from sim.terminal import Episode, Policy, Problem, write_schedule
-from sim.terminal.files import schedule_columns
 from sim.terminal.metrics import METRICS
+from sim.terminal.written import schedule_columns
 
 if TYPE_CHECKING:
     import pandas as pd
 
 DRAWN_TASKS = 1000  # simulated by default for the intervals
+PAGE_TASKS = 10_000  # and for a page, whose ranges need more draws
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,15 @@ class Shift:
     problem: Problem
     episode: Episode
     draws: np.ndarray  # OUTCOME for each draw of the unknown times; the first is the episode's
+    finishes_s: np.ndarray  # (draw, vessel); where no vessel is named, all the work is one
+
+    def finishes(self) -> list[Finish]:
+        problem = self.problem
+        if not problem.vessel_names:
+            return [Finish(problem, "The quay's work", self.finishes_s[:, 0])]
+        deadlines_s = problem.terminal.vessels["deadline_s"]
+        vessels = zip(problem.vessel_names, self.finishes_s.T, deadlines_s, strict=True)
+        return [Finish(problem, *vessel) for vessel in vessels]
 
     def intervals(self) -> dict[str, Interval]:
         drawn = len(self.draws) > 1
@@ -36,6 +49,8 @@ class Shift:
             **{metric: float(self.draws[0][metric]) for metric in METRICS},
             "draws": 0 if self.problem.all_times_known else len(self.draws),
             "over_draws": {metric: asdict(each) for metric, each in self.intervals().items()},
+            "vessels": {f.name: f.summary() for f in self.finishes() if self.problem.vessel_names},
+            "start": self.problem.clock and self.problem.clock.stamp(0),
             "assumption": self.problem.assumption(),
         }
 
@@ -50,9 +65,11 @@ class Shift:
             for metric in METRICS
         ]
         if not self.problem.all_times_known:
-            lines.append("Service times that TASKS lacks were drawn; the schedule is one draw.")
+            lines.append("Times that TASKS lacks were drawn; the schedule is one draw.")
         if intervals:
             lines.append(f"On the right: the mean of {len(self.draws)} draws and its 95% interval.")
+        if self.problem.vessel_names or self.problem.clock:
+            lines += [finish.sentence() for finish in self.finishes()]
         return "\n".join([*lines, self.problem.assumption()])
 
 
@@ -72,21 +89,40 @@ def solve(
     """
     catalogue = Catalogue(problem, seed)
     policy = catalogue[method] if isinstance(method, str) else catalogue.fitted(method)
-    draws = draws or int(np.clip(DRAWN_TASKS // len(problem.task_names), 3, 20))
+    draws = draws or default_draws(problem)
     instances = problem.replay(1 if problem.all_times_known else draws, seed)
-    tasks, outcomes = len(problem.task_names), list[np.void]()
+    jobs, outcomes, finishes_s = problem.terminal.quay_jobs, list[np.void](), []
     episode = first = Episode(instances)
 
     def dispatched() -> int:
-        return len(outcomes) * tasks + int(episode.state.clock[0]["dispatched"]) % tasks
+        return len(outcomes) * jobs + int(episode.state.clock[0]["dispatched"]) % jobs
 
-    with watched_progress("Dispatching", instances.size * tasks, dispatched):
+    with watched_progress("Dispatching", instances.size * jobs, dispatched):
         for index in range(instances.size):
             episode = Episode(instances, index) if index else first
             outcomes.append(policy.play(episode).outcome())
-    return Shift(problem, first, np.array(outcomes))
+            finishes_s.append(_finishes_s(episode))
+    return Shift(problem, first, np.array(outcomes), np.array(finishes_s))
+
+
+def default_draws(problem: Problem, tasks: int = DRAWN_TASKS) -> int:
+    return int(np.clip(tasks // len(problem.task_names), 3, 20))
+
+
+def _finishes_s(episode: Episode) -> np.ndarray:
+    terminal = episode.terminal
+    if len(terminal.vessels):
+        return episode.state.berths["finish_s"]
+    return episode.schedule["end_s"][terminal.routes < terminal.cranes].max(keepdims=True)
+
+
+def is_page(path: Path) -> bool:
+    return path.suffix.lower() == ".html"
 
 
 def save(path: Path | str, shift: Shift) -> None:
-    """Write the schedule to a .csv, .xlsx or .parquet file."""
-    write_schedule(Path(path), shift.problem, shift.episode)
+    """Write the schedule to a .csv, .xlsx or .parquet file, or the planner's page to .html."""
+    if is_page(path := Path(path)):
+        write_report(path, [shift_section(shift.problem, shift.episode, shift.finishes())])
+    else:
+        write_schedule(path, shift.problem, shift.episode)

@@ -30,7 +30,7 @@ def explain_policy(name: str, policy: Policy, instances: Shifts) -> Section:
     if spec.visions:
         congestion = _congestion(policy, instances)[choices.episode, choices.step]
         summary["ga_share"] = by_scenario = _ga_shares(choices, congestion)
-        progress = choices.step / len(instances.terminal.routes)
+        progress = choices.step / instances.terminal.quay_jobs
         blocks += [_ga_table(by_scenario), _ga_chart(choices, congestion, progress)]
     favourite = next(iter(shares))
     answer = (
@@ -70,7 +70,8 @@ def _congestion(policy: Policy, instances: Shifts) -> np.ndarray:
     """(instance, decision): the true level, which the policy did not know."""
     rows = []
     for index, levels in enumerate(instances.futures.congestion):
-        times_s = np.sort(policy.play(Episode(instances, index)).schedule["dispatched_s"])
+        moves = policy.play(Episode(instances, index)).schedule[: instances.terminal.quay_jobs]
+        times_s = np.sort(moves["dispatched_s"])
         rows.append(levels.take((times_s // CONGESTION_STEP_S).astype(int), mode="clip"))
     return np.array(rows)
 

@@ -1,6 +1,6 @@
 """How a terminal performs with each size of fleet, and the smallest that is enough."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 
 import numpy as np
 
@@ -8,36 +8,15 @@ from cluster import Pool
 from data import InputError
 from pipelines.console import progress
 from pipelines.report import COLOURS, Chart, Section, Table, new_figure
-from pipelines.statistics import Interval, interval
+from pipelines.statistics import interval
 from pipelines.terminal.catalogue import Catalogue
+from pipelines.terminal.targets import MEASURES, Curve, Fleet, Target, has_deadlines
 from sim.terminal import Policy, Problem
 from sim.terminal.agenda import MAX_TRUCKS
 from sim.terminal.generator import busy_fleet
 from sim.terminal.model import Instances
 
 SIZES_TRIED = 12
-MEASURES = {
-    "crane_idle_s": "crane idle (s)",
-    "makespan_s": "makespan (s)",
-    "moves_per_hour": "moves per hour",
-    "moves_per_crane_hour": "moves per crane hour",
-}
-Curve = dict[int, dict[str, Interval]]  # by number of trucks, then by measure
-
-
-@dataclass(frozen=True)
-class Target:
-    measure: str
-    rate: float
-
-    def smallest_fleet(self, curve: Curve) -> int | None:
-        """The first whose whole interval reaches the rate."""
-        return min(
-            (n for n, row in curve.items() if row[self.measure].low >= self.rate), default=None
-        )
-
-    def __str__(self) -> str:
-        return f"{self.rate:g} {MEASURES[self.measure]}"
 
 
 def fleet_sizes(problem: Problem, fewest: int | None, most: int | None) -> tuple[int, int]:
@@ -58,7 +37,7 @@ def study_fleet(
     problem: Problem,
     policy: str,
     sizes: tuple[int, int],
-    target: Target | None,
+    target: Target,
     count: int,
     seed: int,
     pool: Pool,
@@ -79,73 +58,75 @@ def study_fleet(
         return curve
 
     curve = measure(np.unique(np.linspace(*sizes, SIZES_TRIED).round().astype(int)).tolist())
-    if target and (enough := target.smallest_fleet(curve)):
+    if enough := target.smallest_fleet(curve):
         too_few = max((size for size in curve if size < enough), default=enough)
         curve |= measure(list(range(too_few + 1, enough)))
     curve = dict(sorted(curve.items()))
     summary = {
         "policy": policy,
-        "smallest_fleet": target and target.smallest_fleet(curve),
+        "smallest_fleet": target.smallest_fleet(curve),
+        "confidence": target.confidence,
         "draws": 0 if problem.all_times_known else count,
-        "fleets": [
-            {"trucks": n} | {k: asdict(v) for k, v in row.items()} for n, row in curve.items()
-        ],
+        "fleets": [{"trucks": n} | fleet.summary() for n, fleet in curve.items()],
     }
     blocks = (_table(curve, _basis(problem, count)), _chart(curve, target), problem.assumption())
     return Section(f"Fleet sizes under {policy}", _answer(curve, target), blocks, summary)
 
 
-def _measure(job: tuple[int, Policy], instances: Instances) -> dict[str, Interval]:
+def _measure(job: tuple[int, Policy], instances: Instances) -> Fleet:
     trucks, policy = job
     terminal = instances.terminal._replace(trucks=trucks)
     outcomes = policy.run(replace(instances, terminal=terminal))
-    per_hour = 3600 * len(terminal.routes) / outcomes["makespan_s"]
-    return {m: interval(per_hour if m == "moves_per_hour" else outcomes[m]) for m in MEASURES}
+    per_hour = 3600 * len(terminal.tasks()[0]) / outcomes["makespan_s"]
+    measures = {m: interval(per_hour if m == "moves_per_hour" else outcomes[m]) for m in MEASURES}
+    on_time = int((outcomes["late_s"] == 0).sum()) if has_deadlines(terminal) else None
+    return Fleet(measures, len(outcomes), on_time)
 
 
-def _answer(curve: Curve, target: Target | None) -> str:
-    measure = target.measure if target else "moves_per_hour"
-    if target and (trucks := target.smallest_fleet(curve)):
+def _answer(curve: Curve, target: Target) -> str:
+    measure = target.measure
+    if trucks := target.smallest_fleet(curve):
         floor = " No smaller fleet was tried." if trucks == min(curve) else ""
-        return f"{trucks} trucks reach {target}: they make {curve[trucks][measure]:.1f}.{floor}"
-    best = max(curve, key=lambda size: curve[size][measure].mean)
+        return f"{trucks} trucks {target}: they {target.evidence(curve[trucks])}.{floor}"
+    best = max(curve, key=lambda size: curve[size].measures[measure].mean)
     missed = (
-        f"No fleet of {min(curve)} to {max(curve)} trucks surely reaches {target}. "
-        if target
-        else ""
+        f"No fleet of {min(curve)} to {max(curve)} trucks is sure to {target}. " if target else ""
     )
-    return (
-        f"{missed}The most {MEASURES[measure]} are {curve[best][measure]:.1f}, with {best} trucks."
-    )
+    most = curve[best].measures[measure]
+    return f"{missed}The most {MEASURES[measure]} are {most:.1f}, with {best} trucks."
 
 
 def _basis(problem: Problem, count: int) -> str:
     if problem.all_times_known:
         return "One replay of the service times in TASKS, so the intervals have no width."
     some_given = problem.actual_s is not None and not np.isnan(problem.actual_s).all()
-    drawn = "service times that TASKS lacks" if some_given else "service times"
+    drawn = "times that TASKS lacks" if some_given else "service times"
     return f"Means and 95% intervals over {count} draws of the {drawn}."
 
 
 def _table(curve: Curve, note: str) -> Table:
-    rows = [
-        [str(trucks), *(f"{row[m]:{',.0f' if m.endswith('_s') else '.1f'}}" for m in MEASURES)]
-        for trucks, row in curve.items()
-    ]
-    return Table("By number of trucks", ["trucks", *MEASURES.values()], rows, note)
+    def row(trucks: int, fleet: Fleet) -> list[str]:
+        cells = [f"{v:{',.0f' if m.endswith('_s') else '.1f'}}" for m, v in fleet.measures.items()]
+        return [str(trucks), *cells, *[f"{fleet.on_time} of {fleet.draws}"] * has_deadline]
+
+    has_deadline = curve[min(curve)].on_time is not None
+    titles = ["trucks", *MEASURES.values(), *["draws on time"] * has_deadline]
+    return Table("By number of trucks", titles, [row(*each) for each in curve.items()], note)
 
 
-def _chart(curve: Curve, target: Target | None) -> Chart:
+def _chart(curve: Curve, target: Target) -> Chart:
     figure, axes = new_figure(2, 2, height=5.5, sharex=True)
     for panel, (measure, label) in zip(axes.flat, MEASURES.items(), strict=True):
         mean, low, high = zip(
-            *(asdict(row[measure]).values() for row in curve.values()), strict=True
+            *(asdict(fleet.measures[measure]).values() for fleet in curve.values()), strict=True
         )
         panel.plot(list(curve), mean, "o-", markersize=3)
         panel.fill_between(list(curve), low, high, color=COLOURS[0], alpha=0.2, linewidth=0)
         panel.set_ylabel(label)
         panel.xaxis.get_major_locator().set_params(integer=True)
-        if target and target.measure == measure:
+        if target.rate is not None and target.measure == measure:
             panel.axhline(target.rate, color="black", linestyle="--", linewidth=0.8)
+        if enough := target.smallest_fleet(curve):
+            panel.axvline(enough, color="black", linestyle=":", linewidth=0.8)
     figure.supxlabel("trucks", fontsize=10)
     return Chart("What each truck adds", figure, "Bands are 95% intervals.")

@@ -14,8 +14,12 @@ def _own(text: str) -> Any:
     return typer.Option(help=text, rich_help_panel="Your own terminal")
 
 
+def _shift(text: str, *names: str, metavar: str | None = None) -> Any:
+    return typer.Option(*names, help=text, metavar=metavar, rich_help_panel="The shift")
+
+
 Dataset = Annotated[
-    str | None, typer.Option(help="A generated data set: small (the default), big, big-multi, ...")
+    str | None, typer.Option(help="A generated data set: small (the default), big, port, ...")
 ]
 Layout = Annotated[Path | None, _own("A NODES file: node, kind, x_m, y_m.")]
 Trucks = Annotated[int | None, _own("The size of the fleet.")]
@@ -29,6 +33,23 @@ class OwnTimes(Reading):
     travel: Annotated[Path | None, _own("Travel times, in place of positions and speed.")] = None
     service_log: Annotated[
         Path | None, _own("Past moves to fit service times to: node, service_s.")
+    ] = None
+    start: Annotated[
+        str | None,
+        _shift("06:00 or 2027-06-25T06:00; by default, the first ready time.", metavar="TIME"),
+    ] = None
+    pauses: Annotated[Path | None, _shift("When cranes stand: node, start_s, end_s.")] = None
+    outside_trucks: Annotated[
+        Path | None, _shift("Other trucks at the yard cranes: node, per_hour.")
+    ] = None
+    swap_window: Annotated[
+        int | None, _shift("A task may be served so many places early; 0 by default.")
+    ] = None
+    deadlines: Annotated[
+        list[str] | None,
+        _shift(
+            "For a vessel, or just TIME for all. Repeatable.", "--deadline", metavar="VESSEL=TIME"
+        ),
     ] = None
 
     def settings(self, table: TerminalSettings | None = None, **more: Any) -> TerminalSettings:

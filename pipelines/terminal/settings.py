@@ -1,18 +1,22 @@
 """The `[terminal]` table of a config."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from data import InputError
 from data.errors import one_of
 from pipelines.decisions.settings import DecisionSettings
 from pipelines.terminal.catalogue import COMPARED
 from pipelines.terminal.learners import learner
-from sim.terminal.files import read_problem
+from sim.terminal.conditions import with_deadlines, with_swap_window
+from sim.terminal.files import read_problem, start_clock
 from sim.terminal.generator import DATASETS, SPEED_M_PER_S, dataset
 from sim.terminal.problem import Problem
+
+Moment = Annotated[str, BeforeValidator(str)]  # TOML has types of its own for times
 
 
 class TerminalSettings(DecisionSettings):
@@ -28,8 +32,15 @@ class TerminalSettings(DecisionSettings):
     speed: float = SPEED_M_PER_S
     travel: Path | None = None
     service_log: Path | None = None
+    pauses: Path | None = None
+    outside_trucks: Path | None = None
     columns: dict[str, str] | tuple[str, ...] | None = None  # {ours = "theirs"}, or "ours=theirs"
     sheet: str | tuple[str, ...] | None = None
+
+    # These apply to a data set too.
+    swap_window: int | None = None
+    deadlines: dict[str, Moment] | tuple[Moment, ...] | None = None  # or ["vessel=time"]
+    start: Moment | None = None
 
     policies: tuple[str, ...] = COMPARED  # built-in names, or files
     scalability: bool = False  # also test the learners on each data set's variants
@@ -59,7 +70,8 @@ class TerminalSettings(DecisionSettings):
 
     @property
     def own_files(self) -> list[Path]:
-        return [path for path in (self.tasks, self.layout, self.travel, self.service_log) if path]
+        times = self.travel, self.service_log, self.pauses, self.outside_trucks
+        return [path for path in (self.tasks, self.layout, *times) if path]
 
     def own_problem(self) -> Problem:
         assert self.layout and self.trucks is not None
@@ -72,6 +84,11 @@ class TerminalSettings(DecisionSettings):
             self.service_log,
             self.columns,
             self.sheet,
+            pauses=self.pauses,
+            outside_trucks=self.outside_trucks,
+            swap_window=self.swap_window or 0,
+            deadlines=self.deadlines,
+            start=self.start,
         )
 
     def problems(self) -> list[Problem]:
@@ -79,8 +96,16 @@ class TerminalSettings(DecisionSettings):
             raise InputError("your own terminal needs its tasks")
         if self.own_files:
             return [self.own_problem()]
-        problems = [dataset(name) for name in dict.fromkeys(self.datasets)]
-        return [p if self.trucks is None else p.with_trucks(self.trucks) for p in problems]
+        return [self._adjusted(dataset(name)) for name in dict.fromkeys(self.datasets)]
+
+    def _adjusted(self, problem: Problem) -> Problem:
+        if self.trucks is not None:
+            problem = problem.with_trucks(self.trucks)
+        if self.swap_window is not None:
+            problem = with_swap_window(problem, self.swap_window)
+        if self.start is not None:
+            problem = replace(problem, clock=start_clock(self.start))
+        return with_deadlines(problem, self.deadlines)
 
     def only_problem(self) -> Problem:
         problem, *others = self.problems()

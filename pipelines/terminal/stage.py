@@ -26,6 +26,7 @@ from sim.terminal.metrics import METRICS
 CHOICE_INSTANCES = 50
 METRICS_TITLES = {"policy": "method", "training_seed": "seed", "instance": "instance"}
 ORIGIN = {"tasks", "layout", "trucks", "speed", "travel", "service_log", "columns", "sheet"}
+SHIFT_ORIGIN = {"pauses", "outside_trucks", "swap_window", "deadlines", "start"}
 
 
 @dataclass(frozen=True)
@@ -132,7 +133,10 @@ PROBLEM = RegisteredProblem(
     methods=lambda loaded: [BASELINE, *loaded.settings.policies, *loaded.settings.learners],
     learners=lambda settings: settings.learners,
     run=run,
-    origin=lambda settings, _: settings.model_dump(include=ORIGIN),
+    origin=lambda settings, _: (
+        settings.model_dump(include=ORIGIN)
+        | settings.model_dump(include=SHIFT_ORIGIN, exclude_none=True)
+    ),
     faults=lambda _, shift: check(shift.episode.terminal, shift.episode.schedule).faults,
     recover=recover,
 )

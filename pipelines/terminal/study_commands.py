@@ -31,7 +31,7 @@ from pipelines.terminal.learners import learner
 from pipelines.terminal.options import AnyFleet, Dataset, OwnTimes
 from pipelines.trials import compare
 from sim.terminal.episodes import Episode
-from sim.terminal.files import write_layout, write_tasks
+from sim.terminal.written import write_conditions, write_layout, write_tasks
 
 app = typer.Typer()
 
@@ -50,13 +50,17 @@ def generate(
     layout, tasks = out / "nodes.csv", [out / f"tasks-{n + 1}.csv" for n in range(count)]
     with written_together():
         write_layout(layout, problem)
+        more = write_conditions(out, problem)
         for index, path in enumerate(tasks):
             write_tasks(path, problem, mch.play(Episode(instances, index)))
     trucks = problem.terminal.trucks
     text = (
         f"Wrote {layout} and {count} TASKS file(s) beside it. {problem.name} has {trucks} trucks."
     )
-    common.emit({"layout": layout, "tasks": tasks, "trucks": trucks}, text)
+    if more:
+        options = (f"--{name.replace('_', '-')} {value}" for name, value in more.items())
+        text += f" Dispatch them with {' '.join(options)}"
+    common.emit({"layout": layout, "tasks": tasks, "trucks": trucks, **more}, text)
 
 
 @command(app)

@@ -60,7 +60,7 @@ def comparison(problem: Problem, test: Results) -> Table:
     terminal = problem.terminal
     return Table(
         f"Policies on {problem.name}: {terminal.cranes} quay cranes, "
-        f"{terminal.trucks} trucks, {len(terminal.routes):,} tasks",
+        f"{terminal.trucks} trucks, {len(problem.task_names):,} tasks",
         [
             *("policy", "crane idle (s)", "idle saved (%)", "p", "makespan saved (%)"),
             *(

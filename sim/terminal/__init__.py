@@ -3,7 +3,7 @@
 from sim.decisions import Formula, Network
 from sim.terminal.episodes import Episode
 from sim.terminal.features import Queue
-from sim.terminal.files import read_problem, write_schedule
+from sim.terminal.files import read_problem
 from sim.terminal.generator import DATASETS, dataset
 from sim.terminal.metrics import cost_s
 from sim.terminal.policies.base import Policy, PythonPolicy
@@ -11,6 +11,7 @@ from sim.terminal.policies.lookahead import Lookahead
 from sim.terminal.policies.mch_tuning import tune_mch
 from sim.terminal.policies.own_rule import OwnRule
 from sim.terminal.problem import Problem
+from sim.terminal.written import write_schedule
 
 __all__ = [
     "DATASETS",

@@ -1,24 +1,27 @@
-"""A user's TASKS and NODES files in, and schedules out."""
+"""A user's terminal: its NODES file, and the order in which its other files are read."""
 
-from dataclasses import replace
+from datetime import datetime, time
 from pathlib import Path
 
 import numpy as np
 
-from data import InputError, Table, note, read_table, reading, write_table
+from data import InputError, Table, note, read_table, reading
 from data.choices import ColumnChoice, SheetChoice
-from data.export import Columns
-from sim.terminal.episodes import Episode
+from sim.terminal import conditions
+from sim.terminal.clock import DAY_S, Clock
 from sim.terminal.generator import SPEED_M_PER_S
-from sim.terminal.model import DESTINATION, MEAN_SERVICE_S, NODE, SERVICE_SPREAD, SOURCE, Terminal
-from sim.terminal.own_times import MAX_TIME_S, read_travel_s, seconds, with_service_log
+from sim.terminal.model import MEAN_SERVICE_S, NODE, SERVICE_SPREAD, Terminal
+from sim.terminal.moments import Moments, moment_columns, seconds
+from sim.terminal.own_times import MAX_TIME_S, read_travel_s, with_service_log
 from sim.terminal.problem import Problem, rectilinear_s
-from sim.terminal.sequence import working_order
+from sim.terminal.real_shift import BAY_S
+from sim.terminal.tasks_file import MAX_TASKS as MAX_TASKS
+from sim.terminal.tasks_file import route_fault as route_fault
+from sim.terminal.tasks_file import with_tasks
 
 KINDS = ("quay", "yard", "depot")  # nodes are stored in this order
-ACTUAL_TIMES = ("source_service_s", "destination_service_s")
-MAX_NODES, MAX_TASKS = 2_000, 200_000
-MAX_READY_S, MAX_DISTANCE_M = 1e7, 1e8
+QUAY, YARD, DEPOT = range(len(KINDS))
+MAX_NODES, MAX_DISTANCE_M = 2_000, 1e8
 SPEEDS_M_PER_S = (0.1, 100.0)
 
 
@@ -31,6 +34,12 @@ def read_problem(
     service_log: Path | str | None = None,
     columns: ColumnChoice = None,
     sheet: SheetChoice = None,
+    *,
+    pauses: Path | str | None = None,
+    outside_trucks: Path | str | None = None,
+    swap_window: int = 0,
+    deadlines: conditions.Deadlines = None,
+    start: str | datetime | time | None = None,
 ) -> Problem:
     """A terminal from a user's files.
 
@@ -43,23 +52,42 @@ def read_problem(
         service_log: Past moves to fit service times to: node and service_s.
         columns: Your titles for our columns, as {ours: theirs}.
         sheet: The sheet to read, of each workbook that has several.
+        pauses: A table of node, start_s and end_s: when a crane starts no service.
+        outside_trucks: A table of node and per_hour: other trucks that queue at a yard crane.
+        swap_window: A quay crane may serve a task up to so many places before its turn.
+        deadlines: As {vessel: time}, in seconds or on the clock.
+        start: Of the shift, as in "06:00". By default, the first ready time in the layout.
     """
     slowest, fastest = SPEEDS_M_PER_S
     if not slowest <= speed_m_per_s <= fastest:
         raise InputError(f"speed must be from {slowest} to {fastest:g} m/s, not {speed_m_per_s}")
     with reading(columns, sheet):
-        problem = _read_layout(
-            Path(layout), trucks, speed_m_per_s, Path(travel) if travel else None
-        )
-        if service_log:
-            problem = with_service_log(problem, Path(service_log))
-        return _with_tasks(problem, Path(tasks)) if tasks else problem
+        problem = _read_layout(Path(layout), trucks, speed_m_per_s, travel, start)
+        for path, with_file in (
+            (service_log, with_service_log),
+            (outside_trucks, conditions.with_outside_trucks),
+            (pauses, conditions.with_pauses),
+            (tasks, with_tasks),
+        ):
+            problem = with_file(problem, Path(path)) if path else problem
+    return conditions.with_deadlines(conditions.with_swap_window(problem, swap_window), deadlines)
 
 
-def _read_layout(layout: Path, trucks: int, speed_m_per_s: float, travel: Path | None) -> Problem:
-    axes = () if travel else ("x_m", "y_m")
-    table = read_table(layout, ("node", "kind", *axes), ("ready_s", "service_s"))
-    _check_size(table, MAX_NODES, "nodes")
+def start_clock(start: str | datetime | time) -> Clock:
+    return Moments.of_option("--start", str(start).strip() or "?").earliest(np.array([True]))
+
+
+def _read_layout(
+    layout: Path,
+    trucks: int,
+    speed_m_per_s: float,
+    travel: Path | str | None,
+    start: str | datetime | time | None,
+) -> Problem:
+    axes, (optional, synonyms) = () if travel else ("x_m", "y_m"), moment_columns("ready")
+    required, bays = ("node", "kind", *axes), {"bay_s": ["bay_s"]}
+    table = read_table(layout, required, (*optional, "service_s"), synonyms, captions=bays)
+    table.check_size(MAX_NODES, "nodes")
     names = table.names("node")
     kinds = table.look_up("kind", {kind: n for n, kind in enumerate(KINDS)}, any_case=True)
     cranes, blocks, depots = np.bincount(kinds, minlength=len(KINDS))
@@ -71,7 +99,7 @@ def _read_layout(layout: Path, trucks: int, speed_m_per_s: float, travel: Path |
     order = np.argsort(kinds, kind="stable")
     names, positions_m = [names[row] for row in order], None
     if travel:
-        travel_s = read_travel_s(travel, names)
+        travel_s = read_travel_s(Path(travel), names)
     else:
         columns = [table.numbers(axis, -MAX_DISTANCE_M, MAX_DISTANCE_M) for axis in axes]
         positions_m = np.stack(columns, axis=1)[order]
@@ -81,105 +109,43 @@ def _read_layout(layout: Path, trucks: int, speed_m_per_s: float, travel: Path |
             raise InputError(
                 f"{layout}: {' and '.join(names[n] for n in far)} are over a day's drive apart"
             )
+    ready = Moments.of_column(table, "ready")
+    clock = _default_clock(table, ready, kinds) if start is None else start_clock(start)
     terminal = Terminal(
         travel_s=travel_s,
-        nodes=_read_cranes(table, kinds == KINDS.index("depot"))[order],
+        nodes=_read_cranes(table, kinds, _ready_s(table, ready, clock))[order],
         depot=len(table) - 1,
         trucks=trucks,
         queue_start=np.zeros(cranes + 1, np.int64),
         routes=np.zeros((0, 2), np.uint32),
     )
-    return Problem("own files", terminal, names, [], positions_m)
+    return Problem("own files", terminal, names, [], positions_m, clock=clock)
 
 
-def _read_cranes(table: Table, is_depot: np.ndarray) -> np.ndarray:
-    nodes = np.zeros(len(table), NODE)
-    nodes["ready_s"] = seconds(table, "ready_s", MAX_READY_S, default=0)
-    nodes["service_s"] = seconds(table, "service_s", MAX_TIME_S, default=MEAN_SERVICE_S)
-    nodes["spread"] = SERVICE_SPREAD
-    for row in np.flatnonzero((nodes["service_s"] < 1) & ~is_depot):
-        raise table.error(row, "service_s must be at least 1; leave it empty for the default")
-    for row in np.flatnonzero((nodes["ready_s"] > 0) & is_depot):
-        raise table.error(row, "the depot cannot have a ready_s: trucks start at time 0")
-    return nodes
-
-
-def _with_tasks(layout: Problem, path: Path) -> Problem:
-    optional = (*ACTUAL_TIMES, "sequence")
-    table = read_table(path, ("task", "source", "destination"), optional, {"seq": "sequence"})
-    _check_size(table, MAX_TASKS, "tasks")
-    names, terminal = table.names("task"), layout.terminal
-    nodes = {name: index for index, name in enumerate(layout.node_names)}
-    routes = np.stack([table.look_up(end, nodes) for end in ("source", "destination")], axis=1)
-    for row, (source, destination) in enumerate(routes.tolist()):
-        if fault := route_fault(terminal, source, destination):
-            raise table.error(row, f"task {names[row]!r} {fault}")
-    actual_s = np.stack([seconds(table, c, MAX_TIME_S, np.nan) for c in ACTUAL_TIMES], axis=1)
-    if not np.isnan(actual_s).all():
-        note(path, "only dispatch and fleet replay its service times; no policy knows them ahead")
-    order = working_order(table, routes.min(axis=1))
-    terminal = terminal.with_routes(routes[order])[0]
-    task_names = [names[row] for row in order]
-    return replace(layout, terminal=terminal, task_names=task_names, actual_s=actual_s[order])
-
-
-def route_fault(terminal: Terminal, source: int, destination: int) -> str | None:
-    """Why these two nodes make no task, if they do not."""
-    if min(source, destination) >= terminal.cranes:
-        return "has no quay crane at either end"
-    if max(source, destination) < terminal.cranes:
-        return "has a quay crane at both ends; one end must be a yard block"
-    if terminal.depot in (source, destination):
-        return "has the depot at one end, and the depot has no crane"
+def _default_clock(table: Table, ready: Moments, kinds: np.ndarray) -> Clock | None:
+    """The depot's ready time, or the first of the quay cranes' if none is left empty."""
+    for kind in (DEPOT, QUAY):
+        if ready.on_the_clock[kinds == kind].all():
+            clock = ready.earliest(kinds == kind)
+            note(table.path, f"no start is given, so the shift starts at {clock.stamp(0)}")
+            return clock
     return None
 
 
-def _check_size(table: Table, limit: int, what: str) -> None:
-    if len(table) > limit:
-        raise InputError(f"{table.path}: {len(table):,} {what} is over the limit of {limit:,}")
+def _ready_s(table: Table, ready: Moments, clock: Clock | None) -> np.ndarray:
+    ready_s = ready.since_start_s(clock, from_s=1 - DAY_S / 2)
+    if early := int((ready_s < 0).sum()):
+        note(table.path, f"{early:,} node(s) are ready before the shift starts")
+    return np.fmax(ready_s, 0)
 
 
-def write_layout(path: Path, problem: Problem) -> None:
-    terminal = problem.terminal
-    counts = terminal.cranes, terminal.depot - terminal.cranes, 1
-    x_m, y_m = np.asarray(problem.positions_m).T
-    columns = {"node": problem.node_names, "kind": np.repeat(KINDS, counts), "x_m": x_m, "y_m": y_m}
-    write_table(path, columns)
-
-
-def write_tasks(path: Path, problem: Problem, episode: Episode) -> None:
-    """The tasks of a finished shift, with the times that their services took."""
-    took_s = (episode.schedule["end_s"] - episode.schedule["start_s"]).round(3)
-    write_table(
-        path, _task_columns(problem, episode) | dict(zip(ACTUAL_TIMES, took_s.T, strict=True))
-    )
-
-
-def write_schedule(path: Path, problem: Problem, episode: Episode) -> None:
-    write_table(path, schedule_columns(problem, episode))
-
-
-def schedule_columns(problem: Problem, episode: Episode) -> Columns:
-    """One row for each task, in the order of dispatch. Trucks are numbered from 1."""
-    moves, tasks = episode.schedule, _task_columns(problem, episode)
-    columns: Columns = {
-        "task": tasks.pop("task"),
-        "truck": moves["truck"] + 1,
-        "dispatched_s": moves["dispatched_s"],
-        "source_start_s": moves["start_s"][:, SOURCE],
-        "source_end_s": moves["end_s"][:, SOURCE],
-        "destination_start_s": moves["start_s"][:, DESTINATION],
-        "destination_end_s": moves["end_s"][:, DESTINATION],
-        **tasks,
-    }
-    order = np.argsort(moves["decision"])
-    return {name: np.asarray(column)[order] for name, column in columns.items()}
-
-
-def _task_columns(problem: Problem, episode: Episode) -> dict[str, np.ndarray]:
-    source, destination = np.array(problem.node_names, object)[episode.terminal.routes.T]
-    return {
-        "task": np.array(problem.task_names, object),
-        "source": source,
-        "destination": destination,
-    }
+def _read_cranes(table: Table, kinds: np.ndarray, ready_s: np.ndarray) -> np.ndarray:
+    nodes = np.zeros(len(table), NODE)
+    nodes["ready_s"], nodes["spread"] = ready_s, SERVICE_SPREAD
+    nodes["service_s"] = seconds(table, "service_s", MAX_TIME_S, default=MEAN_SERVICE_S)
+    nodes["bay_s"] = seconds(table, "bay_s", MAX_TIME_S, default=BAY_S) * (kinds == YARD)
+    for row in np.flatnonzero((nodes["service_s"] < 1) & (kinds != DEPOT)):
+        raise table.error(row, "service_s must be at least 1; leave it empty for the default")
+    for row in np.flatnonzero((ready_s > 0) & (kinds == DEPOT)):
+        raise table.error(row, "the depot cannot have a ready_s: trucks start at time 0")
+    return nodes

@@ -1,6 +1,7 @@
 """A terminal's own times: a table of travel times, and a log of past services."""
 
 import re
+from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import numpy as np
 from data import InputError, Table, note, read_table
 from data.reader import has_columns, read_grid
 from sim.terminal.model import MEAN_SERVICE_S
+from sim.terminal.moments import Moments, moment_columns, seconds
 from sim.terminal.problem import Problem
 
 MAX_TIME_S = 86_400.0
@@ -17,23 +19,8 @@ PRIOR_MOVES = 5  # a crane with few logged moves is taken to be like the others 
 LEAST_SPREAD = 0.02
 BREAK_MEDIANS = 4.0  # a logged move that is shorter than this many medians spans no break
 LEAST_MOVES = 3  # for a crane's own median to outvote a break
-_CLOCK_TIME = re.compile(r"([01]?\d|2[0-3])[.,]?[0-5]\d([0-5]\d)?")
-
-
-def seconds(
-    table: Table, column: str, high: float, default: float | None = None, low: float = 0
-) -> np.ndarray:
-    """A column of seconds, unless it may as well hold clock times such as 0600 and 07.30."""
-    cells = table.columns.get(column, [])
-    times = [cell for cell in cells if re.search("[1-9]", cell)]
-    padded = [cell for cell in times if re.match(r"0\d[\d.,]{2}", cell)]
-    if padded and all(map(_CLOCK_TIME.fullmatch, times)):
-        raise table.error(
-            cells.index(padded[0]),
-            f"{column} {padded[0]} may be a time on the clock; write seconds (for a moment, "
-            "since the shift began) with no zeros in front",
-        )
-    return table.numbers(column, low, high, default)
+NODE_SYNONYMS = {"crane": "node", "equipment": "node", "che": "node"}
+CLOCK_CHANGE_S = 3600
 
 
 def read_travel_s(path: Path, names: list[str]) -> np.ndarray:
@@ -73,8 +60,9 @@ def _refuse_repeats(table: Table, keys: np.ndarray) -> None:
 
 def with_service_log(problem: Problem, path: Path) -> Problem:
     """Fit each logged crane's mean and spread. The others keep a mean that NODES gave them."""
-    table = read_table(path, ("node",), ("service_s", "start_s", "end_s"))
-    node, took_s = _logged_moves(table, problem)
+    optional, synonyms = moment_columns("start", "end")
+    table = read_table(path, ("node",), ("service_s", *optional), synonyms | NODE_SYNONYMS)
+    table, node, took_s = _logged_moves(table, problem)
     if (breaks := _spans_a_break(node, took_s, problem.terminal.cranes)).any():
         longest = np.argmax(took_s * breaks)
         note(
@@ -82,6 +70,8 @@ def with_service_log(problem: Problem, path: Path) -> Problem:
             f"left out {breaks.sum():,} of {len(breaks):,} moves as spanning a break; the longest "
             f"took {took_s[longest]:,.0f} s, in row {table.row_numbers[longest]}",
         )
+    for row in np.flatnonzero(~breaks & (took_s > MAX_TIME_S)):
+        raise table.error(row, "this move took over a day")
     node, took_s = node[~breaks], took_s[~breaks]
     terminal, nodes = problem.terminal, problem.terminal.nodes.copy()
     for kind in (np.arange(terminal.cranes), np.arange(terminal.cranes, terminal.depot)):
@@ -96,18 +86,47 @@ def with_service_log(problem: Problem, path: Path) -> Problem:
     return replace(problem, terminal=terminal._replace(nodes=nodes))
 
 
-def _logged_moves(table: Table, problem: Problem) -> tuple[np.ndarray, np.ndarray]:
-    cranes = problem.node_names[: problem.terminal.depot]
-    node = table.look_up("node", {name: index for index, name in enumerate(cranes)})
+def _logged_moves(table: Table, problem: Problem) -> tuple[Table, np.ndarray, np.ndarray]:
+    """The rows that are finished moves of our cranes, with their nodes and lengths."""
+    cranes = {name: n for n, name in enumerate(problem.node_names[: problem.terminal.depot])}
+    table = _without_other_equipment(table, cranes)
+    node = table.look_up("node", cranes)
     if "service_s" in table:
-        return node, seconds(table, "service_s", MAX_TIME_S)
-    if "start_s" not in table or "end_s" not in table:
-        raise InputError(f"{table.path}: a log needs the column service_s, or start_s and end_s")
-    start_s, end_s = (seconds(table, each, 1e15, low=-1e15) for each in ("start_s", "end_s"))
-    took_s = end_s - start_s
-    for row in np.flatnonzero((took_s < 0) | (took_s > MAX_TIME_S))[:1]:
-        raise table.error(row, "end_s must be after start_s, by a day at most")
-    return node, took_s
+        took_s = seconds(table, "service_s", MAX_TIME_S, np.nan)
+    else:
+        starts, ends = (Moments.of_column(table, stem, 1e15) for stem in ("start", "end"))
+        took_s = starts.until_s(ends)
+        # When summer time ends, a move seems to end most of an hour before it starts.
+        put_back = (took_s > -CLOCK_CHANGE_S) & (took_s < -0.75 * CLOCK_CHANGE_S)
+        took_s[put_back & starts.on_the_clock] += CLOCK_CHANGE_S
+        for row in np.flatnonzero(took_s < 0):
+            raise table.error(row, "end_s must be after start_s")
+    rows = np.flatnonzero(~np.isnan(took_s))
+    if not len(rows):
+        raise InputError(
+            f"{table.path}: a log needs the column service_s, or start_s and end_s, or clock "
+            "times in start and end"
+        )
+    if untimed := len(table) - len(rows):
+        note(table.path, f"left out {untimed:,} of {len(table):,} moves that lack a time")
+    return table.rows(rows.tolist()), node[rows], took_s[rows]
+
+
+def _without_other_equipment(table: Table, cranes: Collection[str]) -> Table:
+    """A name that is only spelt otherwise than a crane's stays, to be refused as unknown."""
+
+    def plain(name: str) -> str:
+        return re.sub(r"[\W_]|(?<!\d)0+", "", name.casefold())
+
+    cells = table.columns["node"]
+    unlogged = {plain(name) for name in set(cranes) - set(cells)}
+    others = {name for name in set(cells) - set(cranes) if plain(name) not in unlogged}
+    rows = [row for row, name in enumerate(cells) if name not in others]
+    if not (others and rows):
+        return table
+    some = ", ".join(map(repr, sorted(others)[:10])) + ", ..." * (len(others) > 10)
+    note(table.path, f"left out {len(cells) - len(rows):,} moves of other equipment: {some}")
+    return table.rows(rows)
 
 
 def _spans_a_break(node: np.ndarray, took_s: np.ndarray, cranes: int) -> np.ndarray:

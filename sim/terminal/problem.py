@@ -75,7 +75,9 @@ class Problem(DecisionProblem):
 
     @property
     def all_times_known(self) -> bool:
-        return self.actual_s is not None and not np.isnan(self.actual_s).any()
+        """Whether nothing is left to draw."""
+        given = self.actual_s is not None and not np.isnan(self.actual_s).any()
+        return given and not self.terminal.nodes["outside_per_s"].any()
 
     def assumption(self) -> str:
         """What the policies expect of service times, in words."""

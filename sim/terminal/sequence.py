@@ -5,22 +5,29 @@ from collections.abc import Iterator
 import numpy as np
 
 from data import InputError, Table, note
-from data.cells import read_sheet
 from data.choices import choices
 from data.header import option
 
 
-def working_order(table: Table, cranes: np.ndarray) -> np.ndarray:
-    """The rows, crane by crane: by `sequence` if there is that column, else as in the file."""
+def working_order(
+    table: Table, cranes: np.ndarray, at_quay: np.ndarray, twin: np.ndarray
+) -> np.ndarray:
+    """The rows, crane by crane: by `sequence` if there is that column, else as in the file.
+
+    Twins may share a place. Moves from yard to yard come last, and need none.
+    """
     in_file = np.argsort(cranes, kind="stable")
     if "sequence" not in table:
         if ("sequence", "") not in choices().columns:
             _refuse_other_orders(table, cranes, in_file)
         note(table.path, "no column sequence, so each crane works its tasks in file order")
         return in_file
-    places = table.whole_numbers("sequence")
+    places = table.whole_numbers("sequence", default=np.nan)
+    for row in np.flatnonzero(np.isnan(places) & at_quay):
+        raise table.error(row, "sequence is empty")
     order = np.lexsort((places, cranes))
-    for tie in np.flatnonzero((np.diff(cranes[order]) == 0) & (np.diff(places[order]) == 0))[:1]:
+    ties = (np.diff(cranes[order]) == 0) & (np.diff(places[order]) == 0)
+    for tie in np.flatnonzero(ties & at_quay[order[1:]] & (twin[order[1:]] != order[:-1])):
         earlier, later = order[tie : tie + 2]
         raise table.error(
             later,
@@ -54,13 +61,6 @@ def _is_even(steps: np.ndarray, first: int) -> bool:
 
 
 def _unread_counts(table: Table) -> Iterator[tuple[str, np.ndarray]]:
-    if not (
-        titles := [title for title, cell in table.others.items() if title and cell.isdecimal()]
-    ):
-        return
-    rows = {row.number: row.cells for row in read_sheet(table.path).rows}
-    header = rows[max(number for number in rows if number < table.row_numbers[0])]
-    for index in (header.index(title) for title in titles if title in header):
-        cells = ["".join(rows[number][index : index + 1]) for number in table.row_numbers]
-        if all(cell.isdecimal() and len(cell) < 10 for cell in cells):
-            yield header[index], np.array(list(map(int, cells)))
+    for title, cells in table.unread():
+        if table.others.get(title) and all(c.isdecimal() and len(c) < 10 for c in cells):
+            yield title, np.array(list(map(int, cells)))

@@ -8,7 +8,7 @@ from pipelines import Dispatcher
 from pipelines.terminal.catalogue import Catalogue
 from pipelines.terminal.dispatching import solve
 from sim.terminal import Episode, dataset, read_problem, write_schedule
-from sim.terminal.files import write_layout, write_tasks
+from sim.terminal.written import write_layout, write_tasks
 
 TRUCKS = 7
 

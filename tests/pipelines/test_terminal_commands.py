@@ -10,6 +10,7 @@ from pipelines import terminal
 from pipelines.cli import app
 from pipelines.terminal.fleet import study_fleet
 from pipelines.terminal.settings import TerminalSettings
+from pipelines.terminal.targets import Target
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "files"
 OWN = ("--layout", "in/nodes.csv", "--trucks", 14)
@@ -111,7 +112,7 @@ def test_fleet_promises_what_dispatch_makes_with_the_given_times(given, tmp_path
     tasks.to_csv(tmp_path / "tasks.csv", index=False)
     problem = terminal.load(tmp_path / "tasks.csv", EXAMPLES / "nodes.csv", trucks=8)
     with connect_if_asked(None, None) as pool:
-        [row] = study_fleet(problem, "least-wait", (8, 8), None, 4, 0, pool).summary["fleets"]
+        [row] = study_fleet(problem, "least-wait", (8, 8), Target(), 4, 0, pool).summary["fleets"]
     made_s = terminal.solve(problem, "least-wait", draws=4).draws["makespan_s"]
     assert row["makespan_s"]["mean"] == pytest.approx(made_s.mean())
     assert row["moves_per_hour"]["mean"] == pytest.approx((3600 * len(tasks) / made_s).mean())

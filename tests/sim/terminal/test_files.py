@@ -39,7 +39,7 @@ def test_actual_times_are_replayed_but_never_expected(read):
     ("change", "message"),
     [
         ({"tasks": TASKS + "4,CR7,007\n"}, "tasks.csv, row 5: unknown source 'CR7'; did you mean"),
-        ({"tasks": TASKS + "4,007,007\n"}, "row 5: task '4' has no quay crane"),
+        ({"tasks": "task,source,destination\n4,007,007\n"}, "no task has a quay crane"),
         ({"tasks": TASKS + "4,CR07,CR08\n"}, "row 5: task '4' has a quay crane at both ends"),
         ({"tasks": TASKS + "4,CR07,D\n"}, "row 5: task '4' has the depot"),
         ({"tasks": TASKS + "3,CR07,007\n"}, "row 5: task '3' is already in row 4"),

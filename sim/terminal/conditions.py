@@ -1,0 +1,111 @@
+"""What a shift is worked under: pauses, outside trucks, deadlines and a swap window."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from data import InputError, note, read_table
+from data.errors import one_of
+from sim.terminal.clock import DAY_S
+from sim.terminal.model import JOB, VESSEL
+from sim.terminal.moments import Moments, moment_columns, time_of_day_s
+from sim.terminal.own_times import NODE_SYNONYMS
+from sim.terminal.problem import Problem
+from sim.terminal.tasks_file import ONLY_VESSEL, deadlines_since_start_s
+
+MAX_PAUSES, MAX_SWAP_WINDOW = 100_000, 1_000
+MAX_OUTSIDE_LOAD = 0.9  # of a yard crane's time; nearer to 1, its queue has no bound
+
+Deadlines = Mapping[str, object] | Sequence[str] | None  # {vessel: time}, or ["vessel=time"]
+
+
+def with_pauses(problem: Problem, path: Path) -> Problem:
+    optional, synonyms = moment_columns("start", "end")
+    table = read_table(path, ("node",), optional, synonyms | NODE_SYNONYMS)
+    starts, ends = (Moments.of_column(table, stem) for stem in ("start", "end"))
+    for stem, moments in (("start", starts), ("end", ends)):
+        if not any(moments.cells):
+            raise InputError(f"{path}: pauses need a column {stem}_s, or clock times in {stem}")
+        if "" in moments.cells:
+            raise table.error(moments.cells.index(""), f"{stem} is empty")
+    # A time of day names the pause that is under way at the start, or else the next one.
+    lengths_s = starts.until_s(ends)
+    starts_s = starts.since_start_s(problem.clock, np.where(lengths_s > 0, 1 - lengths_s, 0))
+    ends_s = ends.since_start_s(problem.clock, starts_s - DAY_S / 2 + 1)
+    for row in np.flatnonzero(ends_s < starts_s):
+        dateless = " (one of over 12 hours needs dates)" * (not np.isnan(ends.of_day_s[row]))
+        fault = f"the pause ends at {ends.cells[row]}, before it starts at {starts.cells[row]}"
+        raise table.error(row, fault + dateless)
+    if over := int((ends_s <= 0).sum()):
+        note(path, f"{over:,} of {len(table):,} pauses are over when the shift starts")
+    terminal = problem.terminal
+    quay, yard = range(terminal.cranes), range(terminal.cranes, terminal.depot)
+    groups = {"all": range(terminal.depot), "quay": quay, "yard": yard}
+    groups |= {name: range(n, n + 1) for n, name in enumerate(problem.node_names[:-1])}
+    cranes = list(groups.values())
+    named = table.look_up("node", {name: n for n, name in enumerate(groups)})
+    if (count := sum(len(cranes[group]) for group in named)) > MAX_PAUSES:
+        raise InputError(f"{path}: {count:,} pauses is over the limit of {MAX_PAUSES:,}")
+    pauses = [
+        (node, max(0.0, starts_s[row]), ends_s[row])
+        for row in np.flatnonzero(ends_s > np.maximum(0, starts_s))
+        for node in cranes[named[row]]
+    ]
+    return replace(problem, terminal=terminal.with_pauses(pauses))
+
+
+def with_outside_trucks(problem: Problem, path: Path) -> Problem:
+    table = read_table(path, ("node", "per_hour"), (), NODE_SYNONYMS | {"block": "node"})
+    terminal, names = problem.terminal, table.names("node")
+    node = table.look_up("node", {name: n for n, name in enumerate(problem.node_names)})
+    per_hour, nodes = table.numbers("per_hour", 0), terminal.nodes.copy()
+    for row in np.flatnonzero((node < terminal.cranes) | (node == terminal.depot)):
+        raise table.error(row, f"{names[row]!r} is no yard block, and outside trucks go only there")
+    most = MAX_OUTSIDE_LOAD * 3600 / nodes["service_s"][node]
+    for row in np.flatnonzero(per_hour >= most):
+        raise table.error(
+            row,
+            f"{per_hour[row]:g} trucks an hour leave {names[row]!r} no time for ours; at its "
+            f"service time, per_hour must be under {most[row]:.3g}",
+        )
+    nodes["outside_per_s"][node] = per_hour / 3600
+    return replace(problem, terminal=terminal._replace(nodes=nodes))
+
+
+def with_swap_window(problem: Problem, places: int) -> Problem:
+    if not 0 <= places <= MAX_SWAP_WINDOW:
+        raise InputError(f"--swap-window must be from 0 to {MAX_SWAP_WINDOW:,}, not {places}")
+    return replace(problem, terminal=problem.terminal._replace(swap_window=int(places)))
+
+
+def with_deadlines(problem: Problem, deadlines: Deadlines) -> Problem:
+    """These replace those of TASKS. A time that names no vessel is for all that are not named."""
+    if not deadlines:
+        return problem
+    if isinstance(deadlines, Mapping):
+        pairs = [(name, str(time)) for name, time in deadlines.items()]
+    else:
+        texts = [deadlines] if isinstance(deadlines, str) else deadlines
+        pairs = [
+            (name.strip(), time.strip()) for name, _, time in (t.rpartition("=") for t in texts)
+        ]
+    problem = problem if problem.vessel_names else _as_one_vessel(problem)
+    names, vessels = problem.vessel_names, problem.terminal.vessels.copy()
+    for name, text in sorted(pairs, key=lambda pair: bool(pair[0])):
+        moment = Moments.of_option("--deadline", text, may_be_seconds=True)
+        if not text:
+            raise moment.error(0, "has no time")
+        if problem.clock and not moment.on_the_clock[0] and not np.isnan(time_of_day_s(text)):
+            raise moment.error(0, f"may be on the clock; write it with a colon, or as {text}s")
+        which = names.index(one_of("vessel", names)(name)) if name else slice(None)
+        vessels["deadline_s"][which] = deadlines_since_start_s(moment, problem)[0]
+    return replace(problem, terminal=problem.terminal._replace(vessels=vessels))
+
+
+def _as_one_vessel(problem: Problem) -> Problem:
+    terminal = problem.terminal._replace(vessels=np.zeros(1, VESSEL))
+    jobs = terminal.jobs if len(terminal.jobs) else np.zeros(len(terminal.routes), JOB)
+    terminal = terminal.with_routes(terminal.routes, jobs)[0]
+    return replace(problem, terminal=terminal, vessel_names=(ONLY_VESSEL,))

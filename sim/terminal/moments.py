@@ -1,0 +1,182 @@
+"""Moments in a user's files: seconds under a title such as `start_s`, clock times under `start`."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from data import InputError, Table
+from data.choices import choices, column_name
+from data.numerals import readings
+from sim.terminal.clock import DAY_S, Clock
+
+MAX_MOMENT_S = 1e7  # from the start of the shift
+
+_BARE_CLOCK_TIME = re.compile(r"([01]?\d|2[0-3])[.,]?[0-5]\d([0-5]\d)?")
+_TIME_OF_DAY = re.compile(
+    r"(?:1(?:899|900)-\S+ )?"  # a spreadsheet's date for a time that has none
+    r"(?P<hour>\d\d?(?=[:h]| ?[ap])|(?:\d\d|[1-9])(?=\.\d\d)|\d\d(?=\d\d))"
+    r"(?:[:.h]?(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d(?:\.\d+)?))?|h)?"
+    r"\s?(?:(?P<half>[ap])\.?m\.?)?",
+    re.IGNORECASE,
+)
+
+
+def seconds(
+    table: Table, column: str, high: float, default: float | None = None, low: float = 0
+) -> np.ndarray:
+    """A column of seconds, unless it may as well hold clock times such as 0600 and 07.30."""
+    cells = table.columns.get(column, [])
+    times = [cell for cell in cells if re.search("[1-9]", cell)]
+    padded = [cell for cell in times if re.match(r"0\d[\d.,]{2}", cell)]
+    suspects = padded if padded and all(map(_BARE_CLOCK_TIME.fullmatch, times)) else []
+    for cell in suspects or [cell for cell in times if ":" in cell]:
+        raise table.error(
+            cells.index(cell),
+            f"{column} {cell} may be a time on the clock; write seconds with no zeros in front, "
+            "or for a moment of the shift, drop the _s from the column's title",
+        )
+    return table.numbers(column, low, high, default)
+
+
+def moment_columns(*stems: str) -> tuple[list[str], dict[str, str]]:
+    """For `read_table`: the optional columns and the synonyms under which these may stand."""
+    optional, synonyms = [], {}
+    for stem in stems:
+        names = [name for name in (stem, f"{stem}_s") if choices().names_column(name)]
+        optional += names or [f"{stem}_s"]
+        endings = ("", "_s", "_time", "_at", "_timestamp", "_datetime")
+        synonyms |= {stem + end: optional[-1] for end in endings if stem + end != optional[-1]}
+    return optional, synonyms
+
+
+@dataclass(frozen=True)
+class Moments:
+    """Each cell has a value in one of the three arrays, or in none if it is empty."""
+
+    cells: Sequence[str]
+    error: Callable[[int, str], InputError]  # of a cell's index, and what is wrong with it
+    elapsed_s: np.ndarray  # since the shift began
+    of_day_s: np.ndarray  # since midnight
+    stamps_s: np.ndarray  # (reading, cell) since 1970: two readings if day or month may be first
+
+    @classmethod
+    def of_column(cls, table: Table, stem: str, high_s: float = MAX_MOMENT_S) -> Self:
+        """Of a table that was read with `moment_columns`."""
+        column = stem if stem in table else f"{stem}_s"
+        cells, title = table.columns.get(column, [""] * len(table)), table.titles.get(column, stem)
+
+        def error(index: int, cause: str) -> InputError:
+            return table.error(index, f"{title} {cells[index]!r} {cause}")
+
+        chosen = {(ours, column_name(theirs)) for ours, theirs in choices().columns}
+        said_to_be_seconds = (f"{stem}_s", column_name(title)) in chosen
+        if not column_name(title).endswith("_s") and not (
+            said_to_be_seconds and all(readings(cell) for cell in cells if cell)
+        ):
+            return cls._on_the_clock(cells, error)
+        return cls._elapsed(cells, error, seconds(table, column, high_s, np.nan))
+
+    @classmethod
+    def of_option(cls, option: str, text: str, may_be_seconds: bool = False) -> Self:
+        def error(_: int, cause: str) -> InputError:
+            return InputError(f"{option} {text!r} {cause}")
+
+        if may_be_seconds and re.fullmatch(r"[1-9]\d{0,6}(\.\d+)? ?s?", text):
+            return cls._elapsed([text], error, np.array([float(text.removesuffix("s"))]))
+        return cls._on_the_clock([text], error)
+
+    @classmethod
+    def _elapsed(
+        cls, cells: Sequence[str], error: Callable[[int, str], InputError], elapsed_s: np.ndarray
+    ) -> Self:
+        blank = np.full(len(cells), np.nan)
+        return cls(cells, error, elapsed_s, blank, blank[None])
+
+    @classmethod
+    def _on_the_clock(cls, cells: Sequence[str], error: Callable[[int, str], InputError]) -> Self:
+        of_day_s = np.array([time_of_day_s(cell) for cell in cells])
+        unread = np.isnan(of_day_s) & np.array([bool(cell) for cell in cells])
+        dated = [
+            cell if left and not readings(cell) else ""
+            for cell, left in zip(cells, unread, strict=True)
+        ]
+        stamps_s = _stamps_s(dated)
+        for index in np.flatnonzero(unread & np.isnan(stamps_s[0])):
+            raise error(
+                index,
+                "is no clock time; write it as 14:30 or 2027-06-25 14:30. Seconds go in a column "
+                "whose title ends in _s",
+            )
+        return cls(cells, error, np.full(len(cells), np.nan), of_day_s, stamps_s)
+
+    @property
+    def on_the_clock(self) -> np.ndarray:
+        return ~np.isnan(self.of_day_s) | ~np.isnan(self.stamps_s[0])
+
+    def earliest(self, among: np.ndarray) -> Clock:
+        """Of some that are on the clock. Times of day begin after their longest gap."""
+        stamps_s = self.stamps_s[:, among]
+        if np.isnan(stamps_s).all():
+            times_s = np.unique(self.of_day_s[among])
+            return Clock(float(times_s[np.diff(times_s, prepend=times_s[-1] - DAY_S).argmax()]))
+        spans_s = np.nanmax(stamps_s, axis=1) - np.nanmin(stamps_s, axis=1)
+        if len(spans_s) > 1 and spans_s[0] == spans_s[1]:
+            raise self.error(
+                int(np.flatnonzero(among)[np.nanargmin(stamps_s[0])]),
+                "may have its day or its month first; give --start as in 2027-06-25T06:00",
+            )
+        return Clock(float(np.nanmin(stamps_s[spans_s.argmin()])), dated=True)
+
+    def since_start_s(self, clock: Clock | None, from_s: float | np.ndarray = 0.0) -> np.ndarray:
+        """A time of day is the first from `from_s` on, and a date is read as near the shift."""
+        if not self.on_the_clock.any():
+            return self.elapsed_s
+        if clock is None:
+            raise self.error(
+                int(self.on_the_clock.argmax()),
+                "is on the clock, and nothing says when the shift starts; give --start as in 06:00",
+            )
+        if not clock.dated:
+            for index in np.flatnonzero(~np.isnan(self.stamps_s[0])):
+                cause = "has a date, and the shift has none; give --start as in 2027-06-25T06:00"
+                raise self.error(index, cause)
+        stamped_s = min(self.stamps_s - clock.start_s, key=lambda each: np.nansum(abs(each)))
+        for index in np.flatnonzero(abs(stamped_s) > MAX_MOMENT_S):
+            raise self.error(index, f"is months from the start of the shift, {clock.stamp(0)}")
+        return np.fmax(stamped_s, from_s + (self.of_day_s - clock.start_s - from_s) % DAY_S)
+
+    def until_s(self, ends: "Moments") -> np.ndarray:
+        """How long after each its end comes, with no need of a start. NaN if either is empty."""
+        spans_s = [last - first for first in self.stamps_s for last in ends.stamps_s]
+        stamped_s = min(spans_s, key=lambda each: np.nansum(abs(each)))
+        first_s, last_s = (np.fmax(each.of_day_s, each.stamps_s[0]) for each in (self, ends))
+        around_s = (last_s - first_s + DAY_S / 2) % DAY_S - DAY_S / 2  # midnight may lie between
+        on_clock_s = np.where(np.isnan(stamped_s), around_s, stamped_s)
+        return np.fmax(ends.elapsed_s - self.elapsed_s, on_clock_s)
+
+
+def time_of_day_s(cell: str) -> float:
+    """Of 14:30, 14.30, 1430, 14h30 or 2:30 pm; NaN for anything else."""
+    if not (parts := _TIME_OF_DAY.fullmatch(cell)):
+        return np.nan
+    hour = int(parts["hour"])
+    if parts["half"] and hour <= 12:
+        hour = hour % 12 + 12 * (parts["half"] in "pP")
+    time_s = 3600 * hour + 60 * int(parts["minute"] or 0) + float(parts["second"] or 0)
+    return time_s % DAY_S if time_s <= DAY_S else np.nan
+
+
+def _stamps_s(cells: list[str]) -> np.ndarray:
+    """With the month first and with the day first, unless one reads more cells or both agree."""
+    if not any(cells):
+        return np.full((1, len(cells)), np.nan)
+    import pandas as pd
+
+    from data.dates import TimeReader
+
+    both = np.array([TimeReader(first).seconds(pd.Series(cells)) for first in (False, True)])
+    unread = np.isnan(both).sum(axis=1)
+    return both[:1] if np.array_equal(*both, equal_nan=True) else both[unread == unread.min()]

@@ -1,0 +1,188 @@
+"""A TASKS file: containers become jobs in work queues, with their vessels, twins and bays."""
+
+from collections import defaultdict
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from data import InputError, Table, note, read_table
+from sim.terminal.model import DESTINATION, JOB, SOURCE, VESSEL, VIA, Terminal
+from sim.terminal.moments import Moments, moment_columns, seconds
+from sim.terminal.own_times import MAX_TIME_S
+from sim.terminal.problem import Problem
+from sim.terminal.sequence import working_order
+
+ENDS = ("source", "destination")
+ACTUAL_TIMES = ("source_service_s", "destination_service_s")
+BAYS = ("source_bay", "destination_bay")
+MAX_TASKS, MAX_BAY = 200_000, 1_000
+ONLY_VESSEL = "vessel"  # the name of all the work, where it has a deadline and no vessel
+
+
+def with_tasks(layout: Problem, path: Path) -> Problem:
+    table = _read(path)
+    names, terminal = table.names("task"), layout.terminal
+    nodes = {name: index for index, name in enumerate(layout.node_names)}
+    ends = np.stack([table.look_up(end, nodes) for end in ENDS], axis=1)
+    for row, (source, destination) in enumerate(ends.tolist()):
+        if fault := route_fault(terminal, source, destination):
+            raise table.error(row, f"task {names[row]!r} {fault}")
+    crane = np.minimum(ends.min(axis=1), terminal.cranes)
+    at_quay = crane < terminal.cranes
+    if not at_quay.any():
+        raise InputError(f"{path}: no task has a quay crane at either end")
+    vessel_names, vessel, vessels = _vessels(table, at_quay, layout)
+    twin = _twins(table, ends, at_quay, vessel)
+    order, is_second = _paired(working_order(table, crane, at_quay, twin), twin)
+    routes = _routes(terminal, ends[order], is_second)
+    job, legs = terminal._replace(routes=routes).tasks()
+
+    jobs = np.zeros(len(routes), JOB)
+    jobs["vessel"][job] = vessel[order]
+    jobs["bays"][job[:, None], legs] = _bays(table, ends >= terminal.cranes)[order]
+    has_jobs = len(vessels) or jobs["bays"].any()
+    terminal = terminal._replace(vessels=vessels).with_routes(routes, jobs if has_jobs else None)[0]
+    kept = [(n, table.columns[n]) for n in ("vessel", "sequence", "twin", *BAYS) if n in table]
+    return replace(
+        layout,
+        terminal=terminal,
+        task_names=[names[row] for row in order],
+        actual_s=_actual_s(table, terminal, order),
+        vessel_names=vessel_names,
+        own_columns=tuple(
+            (title, [cells[row] for row in order]) for title, cells in (*kept, *table.unread())
+        ),
+    )
+
+
+def route_fault(terminal: Terminal, source: int, destination: int) -> str | None:
+    """Why these two nodes make no task, if they do not."""
+    if max(source, destination) < terminal.cranes:
+        return "has a quay crane at both ends; one end must be a yard block"
+    if terminal.depot in (source, destination):
+        return "has the depot at one end, and the depot has no crane"
+    return None
+
+
+def _read(path: Path) -> Table:
+    deadline, synonyms = moment_columns("deadline")
+    table = read_table(
+        path,
+        ("task", *ENDS),
+        (*ACTUAL_TIMES, "sequence", "vessel", "twin", *deadline),
+        synonyms | {"seq": "sequence", "vessel_name": "vessel"},
+        # As optional columns, these would have destination_area refused as a near miss.
+        captions={bay: [bay, f"{bay}_no", f"{bay}_number"] for bay in BAYS},
+    )
+    table.check_size(MAX_TASKS, "tasks")
+    return table
+
+
+def _vessels(
+    table: Table, at_quay: np.ndarray, layout: Problem
+) -> tuple[tuple[str, ...], np.ndarray, np.ndarray]:
+    """Their names, each row's vessel, and their VESSEL records."""
+    rows, vessel = np.flatnonzero(at_quay), np.zeros(len(table), int)
+    quay = table.rows(rows.tolist())
+    deadlines = Moments.of_column(quay, "deadline")
+    if any(quay.columns.get("vessel", ())):
+        names = tuple(dict.fromkeys(quay.ids("vessel")))
+        vessel[rows] = quay.look_up("vessel", {name: n for n, name in enumerate(names)})
+    else:
+        names = (ONLY_VESSEL,) if any(deadlines.cells) else ()
+    vessels, given_in = np.zeros(len(names), VESSEL), dict[int, int]()
+    vessels["deadline_s"], deadlines_s = np.inf, deadlines_since_start_s(deadlines, layout)
+    for index in np.flatnonzero(~np.isnan(deadlines_s)):
+        first = given_in.setdefault(own := vessel[rows[index]], index)
+        if deadlines_s[index] != deadlines_s[first]:
+            raise deadlines.error(
+                index,
+                f"is not that of row {quay.row_numbers[first]}, and a vessel has one deadline; "
+                "to leave the column out, pass --column deadline=",
+            )
+        vessels["deadline_s"][own] = deadlines_s[index]
+    return names, vessel, vessels
+
+
+def deadlines_since_start_s(deadlines: Moments, problem: Problem) -> np.ndarray:
+    deadlines_s = deadlines.since_start_s(problem.clock, from_s=1.0)
+    for index in np.flatnonzero(deadlines_s <= 0):
+        raise deadlines.error(index, "is not after the start of the shift")
+    return deadlines_s
+
+
+def _twins(table: Table, ends: np.ndarray, at_quay: np.ndarray, vessel: np.ndarray) -> np.ndarray:
+    """Each row's twin, or the row itself."""
+    twin, members = np.arange(len(table)), defaultdict(list)
+    for row, name in enumerate(table.columns.get("twin", ())):
+        if name:
+            members[name].append(row)
+    for name, rows in members.items():
+        if len(rows) == 1:
+            continue
+        first, second = rows[:2]
+        faults = {
+            f"has {len(rows)} tasks; give each pair a value of its own, and leave it empty for "
+            "the other tasks": len(rows) > 2,
+            "has a move from yard to yard, which no quay crane lifts": not at_quay[rows].all(),
+            "has two quay cranes, and twins share one lift": ends[first].min()
+            != ends[second].min(),
+            "has a load and a discharge": ends[first].argmin() != ends[second].argmin(),
+            "has two vessels": vessel[first] != vessel[second],
+        }
+        for fault in filter(faults.get, faults):
+            earlier = table.row_numbers[first]
+            raise table.error(rows[:3][-1], f"twin {name!r}, first in row {earlier}, {fault}")
+        twin[rows] = second, first
+    if alone := [name for name, rows in members.items() if len(rows) == 1]:
+        note(
+            table.path,
+            f"{len(alone):,} twin(s) have one task, which moves alone: {alone[0]!r} first",
+        )
+    return twin
+
+
+def _paired(order: np.ndarray, twin: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The order with each second twin moved up behind its first, and which places hold those."""
+    place = np.argsort(order)
+    shared = np.minimum(place, place[twin])
+    order = np.lexsort((place, shared))
+    return order, (place != shared)[order]
+
+
+def _routes(terminal: Terminal, ends: np.ndarray, is_second: np.ndarray) -> np.ndarray:
+    """A truck calls at its twins' blocks in their order."""
+    if not is_second.any():
+        return ends
+    routes = np.column_stack([ends, np.full(len(ends), terminal.depot)])
+    for second in np.flatnonzero(is_second):
+        route, (source, destination) = routes[second - 1], ends[second]
+        if destination < terminal.cranes:
+            route[VIA] = source
+        else:
+            route[VIA], route[DESTINATION] = route[DESTINATION], destination
+    return routes[~is_second]
+
+
+def _bays(table: Table, in_yard: np.ndarray) -> np.ndarray:
+    """(row, end), from 1. A cell at the quay end is the ship's bay, and is not read."""
+    bays = np.full(in_yard.shape, np.nan)
+    for end in (SOURCE, DESTINATION):
+        rows = np.flatnonzero(in_yard[:, end])
+        bays[rows, end] = table.rows(rows.tolist()).whole_numbers(BAYS[end], np.nan, MAX_BAY)
+    return np.nan_to_num(bays + (bays == 0).any())
+
+
+def _actual_s(table: Table, terminal: Terminal, order: np.ndarray) -> np.ndarray:
+    """(job, leg). Twins' one quay lift takes the longer of their times."""
+    given_s = np.stack([seconds(table, c, MAX_TIME_S, np.nan) for c in ACTUAL_TIMES], axis=1)
+    actual_s, (job, legs) = np.full(terminal.routes.shape, np.nan), terminal.tasks()
+    if not np.isnan(given_s).all():
+        note(
+            table.path,
+            "only dispatch and fleet replay its service times; no policy knows them ahead",
+        )
+        np.fmax.at(actual_s, (job[:, None], legs), given_s[order])
+        actual_s[terminal.routes == terminal.depot] = 0.0  # legs that no job has
+    return actual_s
