@@ -47,7 +47,8 @@ def begin_service(terminal: Terminal, state: State, truck_id: int) -> None:
     if truck.node == truck.crane:
         waited_s = clock.now_s - station.since_s
         if len(terminal.pauses):
-            waited_s -= paused_s(terminal.pauses, node, station.since_s, clock.now_s)
+            stood_s = paused_s(terminal.pauses, node, station.since_s, clock.now_s)
+            waited_s, clock.paused_s = waited_s - stood_s, clock.paused_s + stood_s
         clock.idle_s += waited_s
         if state.cranes[truck.crane].served == 0:
             clock.first_wait_s += waited_s

@@ -1,116 +1,198 @@
-"""The judge of a schedule. It reads only the input arrays, and shares no code with the engine."""
+"""The judge of a schedule. Of the engine it takes the input arrays and the draws of `traffic`."""
 
 import math
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import count, pairwise
+from typing import NamedTuple
 
 import numpy as np
 
-from sim.terminal.model import CONGESTION_STEP_S, Future, Terminal
+from sim.terminal.model import CONGESTION_STEP_S, DESTINATION, SOURCE, VIA, Future, Terminal
+from sim.terminal.traffic import drive_share, outside_truck
 
 ROUNDING_S = 1e-6
+
+Pauses = list[tuple[float, float]]
 
 
 @dataclass(frozen=True)
 class Verdict:
-    """Tasks, trucks and nodes go by their numbers. A schedule with faults has no measures."""
+    """Jobs, trucks and nodes go by their numbers. A schedule with faults has no measures."""
 
     faults: list[str]
     crane_idle_s: float = math.nan
+    crane_gap_s: float = math.nan
     makespan_s: float = math.nan
+    moves_per_crane_hour: float = math.nan
     empty_travel_s: float = math.nan
+    finish_s: float = math.nan
+    late_s: float = math.nan
 
     @property
     def feasible(self) -> bool:
         return not self.faults
 
 
+class _Service(NamedTuple):
+    start_s: float
+    end_s: float
+    job: int
+    leg: int
+    arrived_s: float
+    keeps_turn: bool  # it is the truck's second lift at this block
+
+
 def check(terminal: Terminal, schedule: np.ndarray, future: Future | None = None) -> Verdict:
-    """Of a row for each task, as in `Episode.schedule`. A future also fixes the service times."""
+    """Of a row for each job, as in `Episode.schedule`.
+
+    A future also fixes the services, the drives and the outside trucks. Without one, each drive
+    takes its expected time.
+    """
     if faults := list(_unreadable_rows(terminal, schedule)):
         return Verdict(faults)
-    empty_s = _empty_drives_s(terminal, schedule)
-    faults = [
-        *_truck_faults(terminal, schedule, empty_s),
-        *_crane_faults(terminal, schedule),
-        *(_service_faults(schedule, future) if future else ()),
-    ]
-    if faults:
-        return Verdict(faults)
-    idle_s = 0.0
-    for crane in range(terminal.cranes):
-        if (here := terminal.routes == crane).any():
-            starts, ends = schedule["start_s"][here], schedule["end_s"][here]
-            idle_s += ends.max() - terminal.nodes["ready_s"][crane] - (ends - starts).sum()
-    return Verdict([], float(idle_s), float(schedule["end_s"].max()), sum(empty_s.values()))
+    origins = np.full(len(schedule), terminal.depot)
+    for before, job in _handovers(schedule):
+        origins[job] = terminal.routes[before, DESTINATION]
+        if schedule["dispatched_s"][job] < schedule["end_s"][before, DESTINATION] - ROUNDING_S:
+            faults.append(f"job {job} is given to a truck that is still busy with job {before}")
+    services = _services(terminal, schedule, origins, future)
+    for node, own in services.items():
+        faults += _crane_faults(terminal, node, own)
+        if node < terminal.cranes:
+            faults += _order_faults(terminal, node, own)
+        if future:
+            faults += _length_faults(terminal, node, own, future)
+        if future and terminal.nodes["outside_per_s"][node]:
+            faults += _outside_faults(terminal, node, own, future)
+    return Verdict(faults) if faults else _measured(terminal, services, origins)
 
 
 def _unreadable_rows(terminal: Terminal, schedule: np.ndarray) -> Iterator[str]:
     if len(schedule) != len(terminal.routes):
-        yield f"the schedule has {len(schedule)} rows for {len(terminal.routes)} tasks"
-    for task, move in enumerate(schedule):
+        yield f"the schedule has {len(schedule)} rows for {len(terminal.routes)} jobs"
+    for job, move in enumerate(schedule):
         if not 0 <= move["truck"] < terminal.trucks:
-            yield f"task {task} has no truck of the fleet"
+            yield f"job {job} has no truck of the fleet"
         times = [move["dispatched_s"], *move["start_s"], *move["end_s"]]
         if not all(0 <= time < math.inf for time in times):
-            yield f"task {task} has a time outside the shift"
+            yield f"job {job} has a time outside the shift"
 
 
-def _rounds(schedule: np.ndarray) -> list[list[int]]:
-    """Each truck's tasks, in the order of their dispatch."""
-    rounds = defaultdict(list)
-    for task in np.lexsort((schedule["decision"], schedule["dispatched_s"])).tolist():
-        rounds[schedule["truck"][task]].append(task)
-    return list(rounds.values())
+def _handovers(schedule: np.ndarray) -> Iterator[tuple[int, int]]:
+    """Each two jobs that one truck does in a row."""
+    order = np.lexsort((schedule["decision"], schedule["dispatched_s"], schedule["truck"]))
+    trucks = schedule["truck"]
+    return ((a, b) for a, b in pairwise(order.tolist()) if trucks[a] == trucks[b])
 
 
-def _empty_drives_s(terminal: Terminal, schedule: np.ndarray) -> dict[int, float]:
-    drives_s = {}
-    for tasks in _rounds(schedule):
-        here = terminal.depot
-        for task in tasks:
-            drives_s[task] = float(terminal.travel_s[here, terminal.routes[task, 0]])
-            here = terminal.routes[task, 1]
-    return drives_s
+def _services(
+    terminal: Terminal, schedule: np.ndarray, origins: np.ndarray, future: Future | None
+) -> dict[int, list[_Service]]:
+    """By node, in the order of their starts."""
+    services, twins = defaultdict(list), terminal.twins
+    for job, (move, route) in enumerate(zip(schedule, terminal.routes.tolist(), strict=True)):
+        here, left_s = origins[job], move["dispatched_s"]
+        for leg in (SOURCE, VIA, DESTINATION) if twins[job] else (SOURCE, DESTINATION):
+            node, stays = route[leg], leg != SOURCE and route[leg] == here
+            share = drive_share(future.traffic[0], job, leg) if future else 1.0
+            arrived_s = left_s if stays else left_s + share * terminal.travel_s[here, node]
+            start_s, left_s, here = move["start_s"][leg], move["end_s"][leg], node
+            services[node].append(_Service(start_s, left_s, job, leg, arrived_s, stays))
+    return {node: sorted(own) for node, own in services.items()}
 
 
-def _truck_faults(
-    terminal: Terminal, schedule: np.ndarray, empty_s: dict[int, float]
+def _pauses(terminal: Terminal, node: int) -> Pauses:
+    record = terminal.nodes[node]
+    return terminal.pauses[record["first_pause"] : record["end_pause"]].tolist()
+
+
+def _crane_faults(terminal: Terminal, node: int, own: list[_Service]) -> Iterator[str]:
+    if own[0].start_s < terminal.nodes["ready_s"][node] - ROUNDING_S:
+        yield f"node {node} serves job {own[0].job} before it is ready"
+    pauses = _pauses(terminal, node)
+    for each in own:
+        if each.start_s < each.arrived_s - ROUNDING_S:
+            yield f"job {each.job} is served at node {node} before its truck can be there"
+        if each.end_s < each.start_s:
+            yield f"job {each.job} ends at node {node} before it starts"
+        if any(start_s <= each.start_s < end_s - ROUNDING_S for start_s, end_s in pauses):
+            yield f"node {node} starts job {each.job} in a pause"
+    for first, second in pairwise(own):
+        if second.start_s < first.end_s - ROUNDING_S:
+            yield f"node {node} serves jobs {first.job} and {second.job} at once"
+
+
+def _order_faults(terminal: Terminal, crane: int, own: list[_Service]) -> Iterator[str]:
+    """A job may pass none that stands more than the window ahead of it. Twins fill two places."""
+    first, end = terminal.queue_start[crane : crane + 2]
+    places = np.append(0, np.cumsum(1 + terminal.twins[first:end]))
+    turn = end  # the first in the queue of the jobs that are served from here on
+    for each in reversed(own):
+        turn = min(turn, each.job)
+        if places[each.job - first] - places[turn - first] > terminal.swap_window:
+            yield f"quay crane {crane} serves job {each.job} before its turn"
+
+
+def _length_faults(
+    terminal: Terminal, node: int, own: list[_Service], future: Future
 ) -> Iterator[str]:
-    for tasks in _rounds(schedule):
-        for before, task in pairwise(tasks):
-            if schedule["dispatched_s"][task] < schedule["end_s"][before, 1] - ROUNDING_S:
-                yield f"task {task} is given to a truck that is still busy with task {before}"
-    for task, (move, route) in enumerate(zip(schedule, terminal.routes, strict=True)):
-        loaded_s = terminal.travel_s[route[0], route[1]]
-        arrivals_s = move["dispatched_s"] + empty_s[task], move["end_s"][0] + loaded_s
-        for leg, node in enumerate(route):
-            if move["start_s"][leg] < arrivals_s[leg] - ROUNDING_S:
-                yield f"task {task} is served at node {node} before its truck can be there"
-            if move["end_s"][leg] < move["start_s"][leg]:
-                yield f"task {task} ends at node {node} before it starts"
+    has_bays, bay = len(terminal.jobs) and node >= terminal.cranes, 0.0
+    for start_s, end_s, job, leg, *_ in own:
+        step = min(int(start_s // CONGESTION_STEP_S), len(future.congestion) - 1)
+        actual_s = future.service_s[job, leg] + future.congestion[step] * future.delay_s[job, leg]
+        if has_bays and (goal := float(terminal.jobs["bays"][job, leg])):
+            actual_s += terminal.nodes["bay_s"][node] * abs(goal - (bay or goal))
+            bay = goal
+        if abs(end_s - start_s - actual_s) > ROUNDING_S:
+            yield f"job {job} is served in {end_s - start_s:g} s, not {actual_s:g} s"
 
 
-def _crane_faults(terminal: Terminal, schedule: np.ndarray) -> Iterator[str]:
-    services = defaultdict(list)
-    for (task, leg), node in np.ndenumerate(terminal.routes):
-        services[node].append((schedule["start_s"][task, leg], schedule["end_s"][task, leg], task))
-    for node, own in services.items():
-        own.sort()
-        if own[0][0] < terminal.nodes["ready_s"][node] - ROUNDING_S:
-            yield f"node {node} serves task {own[0][2]} before it is ready"
-        for (_, end_s, first), (start_s, _, second) in pairwise(own):
-            if start_s < end_s - ROUNDING_S:
-                yield f"node {node} serves tasks {first} and {second} at once"
-            if node < terminal.cranes and second < first:
-                yield f"quay crane {node} serves task {first} before its turn"
+def _outside_faults(
+    terminal: Terminal, node: int, own: list[_Service], future: Future
+) -> Iterator[str]:
+    record, pauses = terminal.nodes[node], _pauses(terminal, node)
+    draws = (outside_truck(future.traffic[0]["seed"], node, record, n) for n in count())
+    gap_s, service_s = next(draws)
+    comes_s, free_s = record["ready_s"] + gap_s, 0.0
+    for each in own:
+        while comes_s < each.arrived_s and not each.keeps_turn:
+            start_s = max(free_s, comes_s)
+            free_s = next((b for a, b in pauses if a <= start_s < b), start_s) + service_s
+            gap_s, service_s = next(draws)
+            comes_s += gap_s
+        if each.start_s < free_s - ROUNDING_S:
+            yield f"node {node} serves job {each.job} before an outside truck that came first"
+        free_s = each.end_s
 
 
-def _service_faults(schedule: np.ndarray, future: Future) -> Iterator[str]:
-    steps = np.minimum(schedule["start_s"] // CONGESTION_STEP_S, len(future.congestion) - 1)
-    actual_s = future.service_s + future.congestion[steps.astype(int)] * future.delay_s
-    taken_s = schedule["end_s"] - schedule["start_s"]
-    for task, leg in np.argwhere(abs(taken_s - actual_s) > ROUNDING_S):
-        yield f"task {task} is served in {taken_s[task, leg]:g} s, not {actual_s[task, leg]:g} s"
+def _measured(
+    terminal: Terminal, services: dict[int, list[_Service]], origins: np.ndarray
+) -> Verdict:
+    idle_s = gap_s = lifting_s = 0.0
+    finishes_s = np.zeros(len(terminal.vessels))
+    for crane in range(terminal.cranes):
+        free_s, pauses = terminal.nodes["ready_s"][crane], _pauses(terminal, crane)
+        for number, (start_s, end_s, job, *_) in enumerate(services.get(crane, [])):
+            paused_s = sum(max(0.0, min(b, start_s) - max(a, free_s)) for a, b in pauses)
+            wait_s = start_s - free_s - paused_s
+            idle_s, gap_s = idle_s + wait_s, gap_s + wait_s * (number > 0)
+            lifting_s, free_s = lifting_s + end_s - start_s, end_s
+            if len(finishes_s):
+                vessel = terminal.jobs["vessel"][job]
+                finishes_s[vessel] = max(finishes_s[vessel], end_s)
+    makespan_s = max((own[-1].end_s for own in services.values()), default=0.0)
+    moves, late_s = terminal.quay_jobs + terminal.twins.sum(), 0.0
+    if len(finishes_s):
+        late_s = np.maximum(0.0, finishes_s - terminal.vessels["deadline_s"]).mean()
+    return Verdict(
+        [],
+        crane_idle_s=float(idle_s),
+        crane_gap_s=float(gap_s),
+        makespan_s=float(makespan_s),
+        moves_per_crane_hour=float(3600 * moves / (idle_s + lifting_s)) if moves else 0.0,
+        empty_travel_s=float(terminal.travel_s[origins, terminal.routes[:, SOURCE]].sum()),
+        finish_s=float(finishes_s.mean() if len(finishes_s) else makespan_s),
+        late_s=float(late_s),
+    )

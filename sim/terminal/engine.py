@@ -188,7 +188,9 @@ def _called(terminal: Terminal, world: World, crane: int) -> int:
         turn = min(turn, truck.job)
         if not within_window(terminal, turn, truck.job):
             break
-        if truck.node == crane and not is_booked(world.agenda, truck_id):
+        # All who came before the crane was ready arrive at one moment, and none may jump the rest.
+        arrives = terminal.swap_window and world.agenda.due_s[truck_id] <= state.clock[0].now_s
+        if truck.node == crane and (arrives or not is_booked(world.agenda, truck_id)):
             return truck_id
         truck_id = truck.behind if terminal.swap_window else NONE
     return NONE

@@ -11,7 +11,7 @@ METRICS = (
     "crane_idle_s",
     "crane_gap_s",  # the thesis's equation 2.2: no wait before a crane's first move
     "makespan_s",
-    "moves_per_crane_hour",  # containers, over the hours in which cranes do not pause
+    "moves_per_crane_hour",  # containers, over the hours in which cranes lift or are idle
     "empty_travel_s",
 )
 # Means over the vessels: of their finish, or with none the makespan; and of their lateness.
@@ -72,10 +72,9 @@ def accrued_cost_s(terminal: Terminal, state: State, cranes: int, weight: float)
 def write_outcome(terminal: Terminal, state: State, outcomes: np.ndarray, index: int) -> None:
     """Measure a finished shift."""
     clock, outcome = state.clock[0], outcomes[index]
-    crane_time_s, moves = 0.0, clock.dispatched
+    crane_time_s, moves = -clock.paused_s, clock.dispatched
     for crane in range(len(state.cranes)):
-        node, end_s = terminal.nodes[crane], state.stations[crane].since_s
-        crane_time_s += end_s - node.ready_s - paused_s(terminal.pauses, node, node.ready_s, end_s)
+        crane_time_s += state.stations[crane].since_s - terminal.nodes[crane].ready_s
     for job in range(clock.dispatched):
         moves += is_twin(terminal, job)
     outcome.crane_idle_s = clock.idle_s

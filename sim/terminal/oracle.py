@@ -1,6 +1,7 @@
-"""A slow and obvious SimPy model of the terminal: the tests' oracle and the benchmark's baseline.
+"""A slow and obvious SimPy model of a plain terminal: an oracle, and the benchmark's baseline.
 
-No product code uses it, and it shares nothing with the engine but the input arrays.
+No product code uses it, and it shares nothing with the engine but the input arrays. A real shift
+has its own, in `shift_oracle`, so that the baseline pays for nothing that the benchmark lacks.
 """
 
 from collections.abc import Callable, Generator

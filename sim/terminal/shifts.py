@@ -57,7 +57,10 @@ class _Shift(AnyEpisode):
 
     @property
     def cost(self) -> float:
+        """Yard moves may put off the first decision, which is then charged for the time before."""
         episode, rule = self._episode, self._rule
+        if not self.decisions:
+            return 0.0
         return accrued_cost_s(episode.terminal, episode.state, rule.cranes, rule.makespan_weight)
 
     @property
@@ -70,15 +73,21 @@ class _Shift(AnyEpisode):
     def step_costs(self, accrued: np.ndarray) -> np.ndarray:
         """The thesis charges each task its quay crane's wait since the previous move (3.2.3)."""
         if self._pricing.reward == "accrued":
-            return super().step_costs(accrued)
+            return super().step_costs(np.append(0.0, accrued[1:]))
         terminal = self._episode.terminal
         routes, moves = (
             each[: terminal.quay_jobs] for each in (terminal.routes, self._episode.schedule)
         )
         at_quay = np.arange(len(routes)), routes.argmin(axis=1)
-        waits_s = moves["start_s"][at_quay][1:] - moves["end_s"][at_quay][:-1]
-        same_crane = np.diff(routes[at_quay]) == 0
-        return np.append(0, waits_s * same_crane)[np.argsort(moves["decision"])]
+        cranes, start_s, end_s = routes[at_quay], moves["start_s"][at_quay], moves["end_s"][at_quay]
+        served = np.lexsort((start_s, cranes))
+        free_s = start_s.copy()
+        free_s[served[1:]] = np.where(np.diff(cranes), start_s[served[1:]], end_s[served[:-1]])
+        waits_s = start_s - free_s
+        for node, from_s, to_s in terminal.listed_pauses():
+            overlaps_s = np.minimum(start_s, to_s) - np.maximum(free_s, from_s)
+            waits_s -= (cranes == node) * np.maximum(0.0, overlaps_s)
+        return waits_s[np.argsort(moves["decision"])]
 
     def foresee(self, tail: int) -> PlanJudge:
         return PlanJudge(self._episode.terminal, self._episode.state, tail)

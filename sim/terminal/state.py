@@ -25,6 +25,7 @@ CLOCK = np.dtype(
         ("driving_s", "f8"),  # recent driving for one job, empty and loaded
         ("idle_s", "f8"),  # quay crane waits that have ended
         ("first_wait_s", "f8"),  # the part of idle_s that came before a crane's first move
+        ("paused_s", "f8"),  # what pauses took off those waits
         ("empty_s", "f8"),
     ]
 )
@@ -92,7 +93,7 @@ def new_state(terminal: Terminal, seed: int = 0) -> State:
 def reset_state(terminal: Terminal, state: State, seed: int) -> None:
     clock = state.clock[0]
     clock.now_s = clock.idle_s = clock.first_wait_s = clock.empty_s = clock.driving_s = 0.0
-    clock.pace = clock.scatter = 1.0
+    clock.paused_s, clock.pace, clock.scatter = 0.0, 1.0, 1.0
     clock.truck, clock.dispatched, clock.yard_moves, clock.seed = NONE, 0, 0, seed
     for truck in state.trucks:
         truck.job, truck.node, truck.serving, truck.arrive_s = NONE, terminal.depot, False, 0.0

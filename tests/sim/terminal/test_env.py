@@ -4,6 +4,7 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 
 from sim.terminal.env import TerminalEnv
+from sim.terminal.features import FEATURES
 from sim.terminal.generator import dataset
 
 
@@ -18,7 +19,7 @@ def test_it_is_registered_and_takes_one_config_as_rllib_passes_it():
     config = {"problem": "big", "actions": "queues"}
     for env in (gym.make("heuray/Terminal-v0", **config), TerminalEnv(config)):
         observation, info = env.reset(seed=0)
-        assert observation.shape == (6, 18)
+        assert observation.shape == (6, len(FEATURES))
         assert env.action_space.contains(env.action_space.sample(mask=info["action_mask"]))
 
 

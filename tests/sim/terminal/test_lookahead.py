@@ -7,9 +7,11 @@ from sim.terminal.candidates import open_candidates
 from sim.terminal.clairvoyant import Clairvoyant
 from sim.terminal.engine import advance, dispatch, new_world
 from sim.terminal.foresight import guess, imagine
-from sim.terminal.generator import varied_terminal
+from sim.terminal.generator import generate, grid_layout, varied_terminal
+from sim.terminal.policies import lookahead
 from sim.terminal.policies.heuristics import Heuristic
 from sim.terminal.policies.learned import SHIPPED_NETWORK
+from sim.terminal.real_shift import PARTS, with_parts
 
 
 def mean(outcomes, metric="crane_idle_s"):
@@ -70,3 +72,21 @@ def test_with_very_few_trucks_it_still_beats_mch_on_both_counts(name, trucks):
     ours, baseline = (catalogue[policy].run(instances) for policy in ("lookahead", "mch"))
     for metric in ("crane_idle_s", "makespan_s"):
         assert ours[metric].mean() < baseline[metric].mean()
+
+
+@pytest.mark.slow
+def test_its_work_is_bounded_at_the_largest_size(monkeypatch):
+    problem = generate("largest", *grid_layout(200, 50), [15] * 200, trucks=2048)
+    instances = with_parts(problem, PARTS, np.random.default_rng(0)).draw("test", 1)
+    episode, jobs = Episode(instances), instances.terminal.quay_jobs
+    rollouts = np.zeros(jobs)
+
+    def count(_judge, _mch, _terminal, state, _start, _world, candidates, _first, futures, _totals):
+        rollouts[state.clock[0]["dispatched"]] += futures * len(candidates)
+
+    monkeypatch.setattr(lookahead, "_add_rollouts", count)
+    Lookahead().play(episode)
+    work = rollouts * np.minimum(np.arange(jobs, 0, -1), Lookahead.horizon * 2048) * 200
+    assert 0 < rollouts.max() <= 3 * Lookahead.rollouts
+    assert work.max() <= 3 * lookahead.DECISION_WORK
+    assert work.sum() <= lookahead.SHIFT_WORK
