@@ -14,7 +14,7 @@ from sim.terminal.waits import CAUSES, Wait, crane_waits
 
 # Work is cool and waiting is warm.
 VESSEL_COLOURS = ("#0072b2", "#009e73", "#56b4e9", "#332288", "#44aa99")
-CAUSE_COLOURS = ("#b2182b", "#f0e442", "#e66100", "#7b3f00", "#f4a6c6")
+CAUSE_COLOURS = ("#f4a6c6", "#f0c020", "#d7301f", "#5c2e00")
 PAUSE_COLOUR = "#d0d0d0"
 TICK_STEPS_MIN = (1, 2, 5, 10, 15, 30, 60, 120, 180, 360, 720)
 MOST_TICKS, MOST_VECTOR_JOBS, MOST_LABELS = 11, 5_000, 100
@@ -73,9 +73,9 @@ def _wait_table(problem: Problem, episode: Episode, waits: list[Wait]) -> Table:
         "Which cranes waited, and for what (minutes)",
         ["crane", "moves", "waited", *CAUSES, "worst block"],
         [*rows, row("all cranes", moves[cranes].sum(), waits)],
-        "A wait is put down to what the crane's next truck was doing: not yet sent to it, driving, "
-        "queueing at a yard crane, held by that crane's pause, or being loaded. A quay crane's own "
-        "pause is no wait.",
+        "As much of a wait as the crane's next truck lost in a yard crane's queue or pause is put "
+        "down to that block. For the rest the truck was sent too late, which more trucks would "
+        "mend, or it was the crane's first. A quay crane's own pause is no wait.",
     )
 
 

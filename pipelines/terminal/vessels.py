@@ -93,7 +93,7 @@ def finish_table(finishes: list[Finish]) -> Table:
     rows = [finish.row() for finish in finishes]
     filled = [index for index, cells in enumerate(zip(*rows, strict=True)) if any(cells)]
     draws = len(finishes[0].draws_s)
-    basis = f"The range, from {draws} draws, covers chance in service times and outside trucks."
+    basis = f"The range, from {draws} draws, covers chance in drawn times and outside trucks."
     return Table(
         "When each vessel finishes",
         [titles[index] for index in filled],

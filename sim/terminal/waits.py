@@ -1,4 +1,8 @@
-"""Why quay cranes stood idle: what the truck that each served next was doing meanwhile."""
+"""Why quay cranes stood idle.
+
+As much of a wait as the crane's next truck lost in the yard is put down to the yard. The rest it
+would have waited anyway, since the truck was sent too late.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -8,8 +12,8 @@ import numpy as np
 
 from sim.terminal.model import DESTINATION, SOURCE, VIA, Terminal
 
-CAUSES = ("no truck sent", "truck driving", "yard queue", "yard pause", "yard lift")
-NOT_SENT, DRIVING, YARD_QUEUE, YARD_PAUSE, YARD_LIFT = range(len(CAUSES))
+CAUSES = ("first truck", "truck sent late", "yard queue", "yard pause")
+FIRST_TRUCK, SENT_LATE, YARD_QUEUE, YARD_PAUSE = range(len(CAUSES))
 
 Pauses = dict[int, list[tuple[float, float]]]  # by node
 
@@ -22,6 +26,12 @@ class Wait(NamedTuple):
     block: int | None  # where the truck was held
 
 
+class _Hold(NamedTuple):
+    lost_s: float
+    cause: int
+    block: int
+
+
 def crane_waits(terminal: Terminal, schedule: np.ndarray) -> list[Wait]:
     """Of a finished shift. Their lengths add up to `crane_idle_s`."""
     pauses: Pauses = defaultdict(list)
@@ -30,12 +40,18 @@ def crane_waits(terminal: Terminal, schedule: np.ndarray) -> list[Wait]:
     origins, waits = _origins(terminal, schedule), []
     for crane in range(terminal.cranes):
         lifts, free_s = np.argwhere(terminal.routes == crane), terminal.nodes["ready_s"][crane]
-        for job, leg in lifts[np.argsort(schedule["start_s"][*lifts.T], kind="stable")]:
+        lifts = lifts[np.argsort(schedule["start_s"][*lifts.T], kind="stable")]
+        for number, (job, leg) in enumerate(lifts):
             move = schedule[job]
-            for until_s, cause, block in _journey(terminal, pauses, job, move, origins[job]):
-                for start_s, end_s, paused in _split(free_s, until_s, pauses[crane]):
-                    if not paused:
-                        waits.append(Wait(crane, start_s, end_s, cause, block))
+            arrive_s, holds = _journey(terminal, pauses, job, move, origins[job])
+            # Its holds are laid end to end, up to its arrival.
+            ends_s = arrive_s - np.cumsum([0, *(hold.lost_s for hold in holds[::-1])])[::-1]
+            ends_s[-1] = move["start_s"][leg]
+            late = SENT_LATE if number else FIRST_TRUCK, None
+            reasons = [late, *((hold.cause, hold.block) for hold in holds)]
+            for until_s, reason in zip(ends_s.tolist(), reasons, strict=True):
+                parts = _split(free_s, until_s, pauses[crane])
+                waits += [Wait(crane, a, b, *reason) for a, b, paused in parts if not paused]
                 free_s = max(free_s, until_s)
             free_s = move["end_s"][leg]
     return waits
@@ -54,23 +70,20 @@ def _origins(terminal: Terminal, schedule: np.ndarray) -> np.ndarray:
 
 def _journey(
     terminal: Terminal, pauses: Pauses, job: int, move: np.void, here: int
-) -> Iterator[tuple[float, int, int | None]]:
-    """A truck's stages up to its quay lift: until when each lasts, what it is, and its block."""
-    route, left_s = terminal.routes[job], move["dispatched_s"]
-    yield left_s, NOT_SENT, None
+) -> tuple[float, list[_Hold]]:
+    """When a truck came to its quay crane, and what held it in the yard on its way."""
+    route, left_s, holds = terminal.routes[job], move["dispatched_s"], []
     for leg in (SOURCE, VIA, DESTINATION):
         if leg >= len(route) or (node := int(route[leg])) == terminal.depot:
             continue
         start_s = move["start_s"][leg]
-        if node < terminal.cranes:
-            yield start_s, DRIVING, None
-            return
         arrive_s = min(start_s, left_s + terminal.travel_s[here, node])
-        yield arrive_s, DRIVING, None
-        for _, until_s, paused in _split(arrive_s, start_s, pauses[node]):
-            yield until_s, YARD_PAUSE if paused else YARD_QUEUE, node
+        if node < terminal.cranes:
+            break
+        for from_s, to_s, paused in _split(arrive_s, start_s, pauses[node]):
+            holds.append(_Hold(to_s - from_s, YARD_PAUSE if paused else YARD_QUEUE, node))
         here, left_s = node, move["end_s"][leg]
-        yield left_s, YARD_LIFT, node
+    return arrive_s, holds
 
 
 def _split(

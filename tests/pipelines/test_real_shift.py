@@ -93,7 +93,7 @@ def test_the_waits_add_up_to_the_idle_time_and_have_every_cause():
     assert {wait.cause for wait in waits} == set(range(len(CAUSES)))
 
 
-def test_a_wait_is_put_down_to_what_the_next_truck_was_doing(tmp_path):
+def test_a_wait_is_put_down_to_the_yard_as_far_as_its_truck_was_held_there(tmp_path):
     texts = {
         "t": "task,source,destination,source_service_s,destination_service_s\n"
         "1,Y,Q,50,100\n2,Y,Q,50,100\n",
@@ -106,14 +106,10 @@ def test_a_wait_is_put_down_to_what_the_next_truck_was_doing(tmp_path):
     episode = terminal.solve(problem, POLICY).episode
     waits = crane_waits(episode.terminal, episode.schedule)
     assert [(wait.start_s, wait.end_s, CAUSES[wait.cause]) for wait in waits] == [
-        (0, 10, "truck driving"),
-        (10, 40, "yard pause"),
-        (40, 90, "yard lift"),
-        (90, 95, "truck driving"),
-        (100, 110, "truck driving"),
-        (210, 230, "truck driving"),
-        (230, 280, "yard lift"),
-        (280, 300, "truck driving"),
+        (0, 80, "first truck"),
+        (80, 95, "yard pause"),
+        (100, 110, "yard pause"),
+        (210, 300, "truck sent late"),
     ]
 
 
