@@ -85,8 +85,9 @@ def fleet(
     """Find the smallest fleet that serves a share of the riders."""
     if not 0 < served_pct <= 100:
         raise InputError(f"--served-pct must be above 0 and at most 100, not {served_pct:g}")
-    given = {"vehicles": 1, "test_instances": count, "policies": [policy], "learners": {}}
-    table = RidesSettings().override(**vars(city), **given)
+    table = RidesSettings().override(
+        **vars(city), vehicles=1, test_instances=count, policies=[policy]
+    )
     check_page_path(out, *table.inputs)
     problem = table.problem()
     chosen, days = policy_named(policy, problem), problem.evaluated_days(table.test_instances)

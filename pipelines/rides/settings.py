@@ -52,8 +52,9 @@ class Scenario(Settings):
     def problem(self) -> Problem:
         if self.vehicles is None and (self.trips or self.requests):
             raise InputError("give the size of the fleet: --vehicles, or vehicles under [rides]")
-        vehicles = SYNTHETIC_FLEET if self.vehicles is None else self.vehicles
-        return load(**self.scenario() | {"vehicles": vehicles})
+        given = self.scenario()
+        given["vehicles"] = SYNTHETIC_FLEET if self.vehicles is None else self.vehicles
+        return load(**given)
 
 
 def _default_learners(scenario: dict[str, Any]) -> dict[str, Any]:

@@ -88,10 +88,10 @@ def load(
         raise InputError("vehicles have no battery unless --stations is given")
     with reading(columns, sheet):
         network = read_roads(Path(roads), with_times=True) if roads else None
-        city = network and City.on_roads(network, speed_kmh)
+        city = City.on_roads(network, speed_kmh) if network else None
         sites = None if stations is None else _read_stations(stations)
         if trips is None:
-            sample = generator.synthetic_trips(network and network.junction_point)
+            sample = generator.synthetic_trips(network.junction_point if network else None)
             requests = requests or generator.REQUESTS
         else:
             sample = _read_trips(trips, city, zones, day_first)
@@ -123,7 +123,7 @@ def _read_trips(
     if not (trips.pickup_s % DAY_S).any():
         raise InputError(f"{name}: every trip is at midnight, so these are dates with no times")
     if city:
-        is_off = (_away_m(trips.points, city) > OFF_ROAD_M).any(axis=1)
+        is_off = _away_m(trips.points, city).max(axis=1) > OFF_ROAD_M
         if is_off.mean() > 0.5:
             raise InputError(
                 f"{name}: {is_off.sum():,} of {len(trips):,} trips start or end over "
