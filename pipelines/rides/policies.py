@@ -5,8 +5,11 @@ from datetime import date
 from pathlib import Path
 from typing import Any, Protocol
 
+import numpy as np
+
 from cluster import Pool
 from data.errors import InputError, suggestion
+from matching.distances import great_circle_km
 from pipelines.console import log
 from sim.rides.model import Day, Log
 from sim.rides.policies import BASELINES, Policy, Priced, Rebalance, tune
@@ -19,6 +22,7 @@ BASELINE = "rebalance"
 ALWAYS_COMPARED = ("nearest", BASELINE)
 BUILT_IN: dict[str, type[Policy]] = {**BASELINES, "pgn": Pgn}
 TUNING_REQUESTS, MOST_TUNING_DAYS = 20_000, 3  # small days are noisy, so several are played
+CITY_KM = 50.0
 WHOLE = "whole"  # how much of a day a policy has learnt from
 
 
@@ -33,7 +37,10 @@ def policy_named(name: str, problem: Problem) -> Playable:
     if not (path := Path(name)).is_file():
         raise InputError(f"{name!r} is no file and no policy; {suggestion(name, BUILT_IN)}")
     if path.suffix == FormulaPolicy.SUFFIX:
-        return FormulaPolicy.load(path)
+        formula, here = FormulaPolicy.load(path), _centre(problem)
+        if great_circle_km(np.array(formula.about.get("centre", here)), here) > CITY_KM:
+            raise InputError(f"{path} was trained in another city; train one on these trips")
+        return formula
     (policy := ValuePolicy.load(path)).check(problem, path)
     return policy
 
@@ -81,4 +88,9 @@ def with_days_learnt(about: dict[str, Any], problem: Problem) -> dict[str, Any]:
     days = map(demand.fingerprint, [*demand.dates["train"], *demand.dates["validation"]])
     learnt = dict.fromkeys(days, WHOLE if demand.is_split_by_date else "all but its test trips")
     earlier = about.get("days", {})
-    return about | {"days": earlier | learnt | {k: v for k, v in earlier.items() if v == WHOLE}}
+    learnt = earlier | learnt | {day: part for day, part in earlier.items() if part == WHOLE}
+    return about | {"days": learnt, "centre": _centre(problem).tolist()}
+
+
+def _centre(problem: Problem) -> np.ndarray:
+    return np.median(problem.city.points(problem.city.zone_place), axis=0)

@@ -164,6 +164,7 @@ def _learning_blocks(trials: DayTrials, trained: Sequence[Trained]) -> list[Any]
     return [
         *(learned_values(trials, each.worth_by_hour(day)) for each in networks[:1]),
         *([learning_curves(trained, "rides")] if trained else ()),
+        *(f"{run.path.stem} scores a pair by {run.formula}" for run in trained if run.formula),
     ]
 
 

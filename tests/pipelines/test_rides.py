@@ -17,8 +17,10 @@ from pipelines.cli import app
 from pipelines.registry import tuning
 from pipelines.rides import evaluation
 from pipelines.rides.learners import Values
+from pipelines.rides.policies import with_days_learnt
 from pipelines.run_folder import RunFolder
 from sim.rides.policies import Rebalance
+from sim.rides.policies.formula import FormulaPolicy
 
 TRIPS = Path(__file__).parents[2] / "examples/files/trips.csv"
 KEYS = {"requests", "served_pct", "profit", "mean_wait_s", "empty_km", "long_served_pct"}
@@ -147,11 +149,14 @@ def test_bad_input_is_refused_and_nothing_is_written(command, arguments, words):
     assert not any(Path().iterdir())
 
 
-def test_a_policy_from_another_city_is_refused(untrained):
+def test_a_policy_from_another_city_is_refused(untrained, tmp_path):
+    about = with_days_learnt({}, rides.load(TRIPS, 4))
+    FormulaPolicy(formula="-fare", about=about).save(formula := tmp_path / "policy.json")
     elsewhere = first_day()
     elsewhere[["pickup_latitude", "dropoff_latitude"]] -= 2
-    with pytest.raises(InputError, match=r"policy\.safetensors was trained in another city"):
-        rides.solve(rides.load(elsewhere, 4), untrained)
+    for path in (untrained, formula):
+        with pytest.raises(InputError, match=f"{path.name} was trained in another city"):
+            rides.solve(rides.load(elsewhere, 4), path)
 
 
 @pytest.mark.slow
