@@ -80,7 +80,7 @@ def first_state(day: Day) -> State:
     vehicles["start_s"] = vehicles["free_s"] = fleet.start_s
     vehicles["charge_km"], vehicles["target_zone"] = fleet.charge * battery.range_km, NOBODY
     _find_cells(cells, vehicles)
-    lost = np.array((NOBODY, *[np.nan] * (len(RIDE) - 1)), RIDE)
+    lost = np.array((NOBODY, *[np.nan] * (len(RIDE.names or ()) - 1)), RIDE)
     return State(
         status=status,
         travel=city.travel,
