@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from data import InputError, Table, note, read_table
+from data.choices import column_name
 from sim.terminal.model import DESTINATION, JOB, SOURCE, VESSEL, VIA, Terminal
 from sim.terminal.moments import Moments, moment_columns, seconds
 from sim.terminal.own_times import MAX_TIME_S
@@ -88,6 +89,7 @@ def _vessels(
     deadlines = Moments.of_column(quay, "deadline")
     if any(quay.columns.get("vessel", ())):
         names = tuple(dict.fromkeys(quay.ids("vessel")))
+        _refuse_two_spellings(quay, names)
         vessel[rows] = quay.look_up("vessel", {name: n for n, name in enumerate(names)})
     else:
         names = (ONLY_VESSEL,) if any(deadlines.cells) else ()
@@ -103,6 +105,14 @@ def _vessels(
             )
         vessels["deadline_s"][own] = deadlines_s[index]
     return names, vessel, vessels
+
+
+def _refuse_two_spellings(table: Table, vessel_names: tuple[str, ...]) -> None:
+    spelt: dict[str, str] = {}
+    for name in vessel_names:
+        if (first := spelt.setdefault(column_name(name), name)) != name:
+            row = table.columns["vessel"].index(name)
+            raise table.error(row, f"vessel {name!r} may be {first!r}; spell it in one way")
 
 
 def deadlines_since_start_s(deadlines: Moments, problem: Problem) -> np.ndarray:

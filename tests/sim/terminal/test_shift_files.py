@@ -64,6 +64,7 @@ def test_twins_may_share_a_sequence_and_yard_moves_need_none(read):
         (("a,Q1,A,x,V", "b,A,Q1,x,V"), "has a load and a discharge"),
         (("a,Q1,A,x,V", "b,A,B,x,"), "has a move from yard to yard"),
         (("a,Q1,A,x,V", "b,Q1,A,x,W"), "has two vessels"),
+        (("a,Q1,A,,Ada", "b,Q1,A,,ADA"), "row 3: vessel 'ADA' may be 'Ada'"),
         (("a,Q1,A,,V", "b,Q1,A,,"), "row 3: vessel is empty"),
     ],
 )
