@@ -41,9 +41,18 @@ def interval(values: np.ndarray) -> Interval:
 
 
 def prediction_interval(values: np.ndarray) -> Interval:
-    """The mean, and where one more value falls 95% of the time if they are normal."""
-    variance = _variance_of_mean(values) * (len(values) + 1)
-    return _around(float(np.mean(values)), variance, len(values) - 1)
+    """The mean, and where one more value falls 95% of the time.
+
+    From 39 values on, their order alone shows that. Of fewer it is Student's, widened to hold all.
+    """
+    mean, (low, high) = (
+        float(np.mean(values)),
+        np.quantile(values, [0.025, 0.975], method="weibull"),
+    )
+    if len(values) < 39:
+        normal = _around(mean, _variance_of_mean(values) * (len(values) + 1), len(values) - 1)
+        low, high = min(low, normal.low), max(high, normal.high)
+    return Interval(mean, float(low), float(high))
 
 
 def paired(values: np.ndarray, baseline: np.ndarray) -> Difference:

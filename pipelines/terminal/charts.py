@@ -68,7 +68,7 @@ def _draw_shift(episode: Episode, crane_axes: Any, truck_axes: Any) -> None:
     starts_s, ends_s, trucks = moves["start_s"], moves["end_s"], moves["truck"]
     lifts_s = starts_s[quay_leg], ends_s[quay_leg]
     bars(crane_axes, at_quay, crane, *lifts_s, edgecolor="white", linewidth=0.3)
-    has_leg = episode.terminal.depot != routes.T
+    has_leg = (routes != episode.terminal.depot).T
     jobs_s = moves["dispatched_s"], ends_s[:, DESTINATION]
     bars(truck_axes, has_leg[DESTINATION], trucks, *jobs_s, alpha=0.25)
     for leg, drawn in enumerate(has_leg):

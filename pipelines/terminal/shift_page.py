@@ -67,7 +67,7 @@ def _wait_table(problem: Problem, episode: Episode, waits: list[Wait]) -> Table:
         minutes = (f"{each / 60:,.1f}" for each in (totals_s.sum(), *totals_s))
         return [name, f"{count:,.0f}", *minutes, "".join(worst)]
 
-    cranes = np.flatnonzero(moves[: terminal.cranes])
+    cranes = np.flatnonzero(moves[: terminal.cranes]).tolist()
     rows = [row(problem.node_names[crane], moves[crane], by_crane[crane]) for crane in cranes]
     return Table(
         "Which cranes waited, and for what (minutes)",

@@ -34,7 +34,7 @@ def with_pauses(problem: Problem, path: Path) -> Problem:
     lengths_s = starts.until_s(ends)
     starts_s = starts.since_start_s(problem.clock, np.where(lengths_s > 0, 1 - lengths_s, 0))
     ends_s = ends.since_start_s(problem.clock, starts_s - DAY_S / 2 + 1)
-    for row in np.flatnonzero(ends_s < starts_s):
+    for row in np.flatnonzero(ends_s < starts_s).tolist():
         dateless = " (one of over 12 hours needs dates)" * (not np.isnan(ends.of_day_s[row]))
         fault = f"the pause ends at {ends.cells[row]}, before it starts at {starts.cells[row]}"
         raise table.error(row, fault + dateless)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Self, SupportsIndex
 
 import numpy as np
 
@@ -13,6 +13,8 @@ from data.numerals import readings
 from sim.terminal.clock import DAY_S, Clock
 
 MAX_MOMENT_S = 1e7  # from the start of the shift
+
+CellError = Callable[[SupportsIndex, str], InputError]  # of a cell's index, and its fault
 
 _BARE_CLOCK_TIME = re.compile(r"([01]?\d|2[0-3])[.,]?[0-5]\d([0-5]\d)?")
 _TIME_OF_DAY = re.compile(
@@ -43,7 +45,7 @@ def seconds(
 
 def moment_columns(*stems: str) -> tuple[list[str], dict[str, str]]:
     """For `read_table`: the optional columns and the synonyms under which these may stand."""
-    optional, synonyms = [], {}
+    optional, synonyms = list[str](), dict[str, str]()
     for stem in stems:
         names = [name for name in (stem, f"{stem}_s") if choices().names_column(name)]
         optional += names or [f"{stem}_s"]
@@ -57,7 +59,7 @@ class Moments:
     """Each cell has a value in one of the three arrays, or in none if it is empty."""
 
     cells: Sequence[str]
-    error: Callable[[int, str], InputError]  # of a cell's index, and what is wrong with it
+    error: CellError
     elapsed_s: np.ndarray  # since the shift began
     of_day_s: np.ndarray  # since midnight
     stamps_s: np.ndarray  # (reading, cell) since 1970: two readings if day or month may be first
@@ -68,8 +70,8 @@ class Moments:
         column = stem if stem in table else f"{stem}_s"
         cells, title = table.columns.get(column, [""] * len(table)), table.titles.get(column, stem)
 
-        def error(index: int, cause: str) -> InputError:
-            return table.error(index, f"{title} {cells[index]!r} {cause}")
+        def error(index: SupportsIndex, cause: str) -> InputError:
+            return table.error(index, f"{title} {cells[int(index)]!r} {cause}")
 
         chosen = {(ours, column_name(theirs)) for ours, theirs in choices().columns}
         said_to_be_seconds = (f"{stem}_s", column_name(title)) in chosen
@@ -81,7 +83,7 @@ class Moments:
 
     @classmethod
     def of_option(cls, option: str, text: str, may_be_seconds: bool = False) -> Self:
-        def error(_: int, cause: str) -> InputError:
+        def error(_: SupportsIndex, cause: str) -> InputError:
             return InputError(f"{option} {text!r} {cause}")
 
         if may_be_seconds and re.fullmatch(r"[1-9]\d{0,6}(\.\d+)? ?s?", text):
@@ -89,14 +91,12 @@ class Moments:
         return cls._on_the_clock([text], error)
 
     @classmethod
-    def _elapsed(
-        cls, cells: Sequence[str], error: Callable[[int, str], InputError], elapsed_s: np.ndarray
-    ) -> Self:
+    def _elapsed(cls, cells: Sequence[str], error: CellError, elapsed_s: np.ndarray) -> Self:
         blank = np.full(len(cells), np.nan)
         return cls(cells, error, elapsed_s, blank, blank[None])
 
     @classmethod
-    def _on_the_clock(cls, cells: Sequence[str], error: Callable[[int, str], InputError]) -> Self:
+    def _on_the_clock(cls, cells: Sequence[str], error: CellError) -> Self:
         of_day_s = np.array([time_of_day_s(cell) for cell in cells])
         unread = np.isnan(of_day_s) & np.array([bool(cell) for cell in cells])
         dated = [
@@ -179,4 +179,8 @@ def _stamps_s(cells: list[str]) -> np.ndarray:
 
     both = np.array([TimeReader(first).seconds(pd.Series(cells)) for first in (False, True)])
     unread = np.isnan(both).sum(axis=1)
-    return both[:1] if np.array_equal(*both, equal_nan=True) else both[unread == unread.min()]
+    return (
+        both[:1]
+        if np.array_equal(both[0], both[1], equal_nan=True)
+        else both[unread == unread.min()]
+    )

@@ -95,7 +95,7 @@ def _vessels(
         names = (ONLY_VESSEL,) if any(deadlines.cells) else ()
     vessels, given_in = np.zeros(len(names), VESSEL), dict[int, int]()
     vessels["deadline_s"], deadlines_s = np.inf, deadlines_since_start_s(deadlines, layout)
-    for index in np.flatnonzero(~np.isnan(deadlines_s)):
+    for index in np.flatnonzero(~np.isnan(deadlines_s)).tolist():
         first = given_in.setdefault(own := vessel[rows[index]], index)
         if deadlines_s[index] != deadlines_s[first]:
             raise deadlines.error(

@@ -152,8 +152,9 @@ def test_a_confidence_counts_the_shift_to_come_among_the_draws():
         Target(confidence=0.95).draws(dataset("small"), 12)
 
 
-def test_a_range_holds_95_percent_of_further_draws():
-    samples = np.random.default_rng(0).normal(size=(2000, 5))
+@pytest.mark.parametrize(("law", "draws"), [("normal", 4), ("lognormal", 60)])
+def test_a_range_holds_95_percent_of_further_draws(law, draws):
+    samples = getattr(np.random.default_rng(0), law)(size=(2000, 1 + draws))
     ranges = [(prediction_interval(row[1:]), row[0]) for row in samples]
     assert np.mean([each.low < new < each.high for each, new in ranges]) == pytest.approx(
         0.95, 0.02
