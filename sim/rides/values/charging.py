@@ -43,8 +43,10 @@ def steer_charging(
     gains = np.empty((len(TOPS), *values[:, 0].shape))
     for gain, top in zip(gains, TOPS, strict=True):
         taken_s = plugs.wait_s[:, None] + np.maximum(LEVELS[top] - LEVELS, 0) * full_s
-        knot = np.minimum(np.rint(taken_s / step_s).astype(int), knots - 1)
+        steps = np.rint(taken_s / step_s).astype(int)
+        knot = np.minimum(steps, knots - 1)
         gain[:] = values[plugs.zone[:, None], knot, top] - values[:, 1]
+        gain -= (steps - knot) * (values[0, -2, 0] - values[0, -1, 0])  # slow chargers pass the end
     gains -= sim.rules.cost_per_km * zone_km[zones, plugs.zone][:, None]
     best = gains[:, :, 1].mean(axis=1).argmax()
     sim.charge_to = LEVELS[TOPS[best]]
