@@ -5,7 +5,7 @@ IN_PARALLEL := --numprocesses 2 --dist loadfile --ignore tests/on_cluster --igno
 # OR-Tools needs an older protobuf than constraints.txt has, so both go in a folder of their own.
 OR_TOOLS := ortools==9.15.6755 protobuf==6.33.6 immutabledict==4.3.1
 
-.PHONY: setup run test test-all test-slow test-or-tools test-cluster test-install cluster-tools lint
+.PHONY: setup run test test-all test-slow test-or-tools test-cluster test-install cluster-tools browser lint
 
 setup: .venv/installed
 
@@ -22,7 +22,7 @@ test: setup
 
 test-all: test test-slow test-or-tools test-cluster test-install
 
-test-slow: setup
+test-slow: setup browser
 	$(BIN)/pytest $(IN_PARALLEL) -m slow
 
 test-or-tools: setup .venv/or-tools/installed
@@ -45,6 +45,12 @@ cluster-tools:
 			apt-get update -qq && apt-get install -y -qq $(CLUSTER_TOOLS); \
 		else echo "Install these, or their like: $(CLUSTER_TOOLS)"; exit 1; fi; fi
 	@if [ "$$(id -u)" = 0 ]; then mkdir -p /run/sshd; fi
+
+browser:
+	@if ! command -v chromium > /dev/null; then \
+		if [ "$$(id -u)" = 0 ] && command -v apt-get > /dev/null; then \
+			apt-get update -qq && apt-get install -y -qq --no-install-recommends chromium; \
+		else echo "Without chromium, the test of the live board is skipped."; fi; fi
 
 lint: setup
 	$(BIN)/ruff check .

@@ -46,7 +46,10 @@ def pack_tensors(
 def unpack_tensors(
     path: Path, content: bytes, kind: str, version: int
 ) -> tuple[dict[str, np.ndarray], dict[str, Any], bytes]:
-    """As `read_tensors`, for a file that may go on after its arrays: that rest comes last."""
+    """As `read_tensors`, for a file that may go on after its arrays: that rest comes last.
+
+    It may be of an earlier version, which the description then has under `version`.
+    """
     try:
         arrays_start = 8 + int.from_bytes(content[:8], "little")
         header = json.loads(content[8:arrays_start])
@@ -55,7 +58,9 @@ def unpack_tensors(
         tensors = load(content[:end])
     except (AttributeError, LookupError, SafetensorError, TypeError, ValueError):
         raise InputError(f"{path}: cannot be read as a {kind} file, or is damaged") from None
-    return tensors, check_format(path, about, kind, version), content[end:]
+    if isinstance(about, dict) and about.get("version") in range(1, version):
+        version = about["version"]
+    return tensors, check_format(path, about, kind, version) | {"version": version}, content[end:]
 
 
 def read_tensors(

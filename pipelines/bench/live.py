@@ -1,57 +1,151 @@
-"""How long `Dispatcher` takes to answer in a large terminal, with a short and a long task list.
+"""A shift over HTTP, with faulty events and a server that is killed, beside one with neither."""
 
-Each answer includes writing its event to the disk.
-"""
-
-import resource
+import json
+import re
+import subprocess
 import sys
 import tempfile
+import threading
 import time
-from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import replace
+from http.client import HTTPConnection, HTTPException
 from pathlib import Path
 
 import numpy as np
+import psutil
 
+from data import random_stream
+from pipelines.bench.live_port import Port, Post, Trouble
+from pipelines.terminal.catalogue import DEFAULT_POLICY
 from pipelines.terminal.live import Dispatcher
-from sim.terminal import Episode, Problem
+from sim.terminal import Problem
 from sim.terminal.generator import generate, grid_layout
+from sim.terminal.live.shift import Reply
+from sim.terminal.real_shift import with_parts
 
-CRANES, TRUCKS, DECISIONS = 30, 150, 1000
-
-
-def measure(seed: int) -> dict[str, float]:
-    figures = {}
-    for per_crane in (67, 334):
-        problem = generate("large", *grid_layout(CRANES, CRANES), [per_crane] * CRANES, TRUCKS)
-        problem = replace(problem, varied_blocks=False)  # the dispatcher must know its tasks
-        with (
-            tempfile.TemporaryDirectory() as folder,
-            Dispatcher(problem, seed=seed, save=Path(folder, "shift.state")) as dispatcher,
-        ):
-            times_s = _decision_times_s(dispatcher, problem, seed)
-            times_ms = 1000 * np.fromiter(times_s, float, DECISIONS)
-        figures[f"median_ms_at_{per_crane * CRANES}_tasks"] = float(np.median(times_ms))
-        figures[f"p99_ms_at_{per_crane * CRANES}_tasks"] = float(np.quantile(times_ms, 0.99))
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return figures | {"peak_mb": peak / (1e6 if sys.platform == "darwin" else 1e3)}
+CLIENTS, FAULTY_SHARE, ATTEMPTS = 8, 0.05, 5
+TRUCKS_A_CRANE, TASKS_A_CRANE_HOUR = 5, 30
+CRANE_HOURS_A_BREAKDOWN, CRANE_HOURS_A_CANCELLATION = 8, 3
+_HEURAY = [sys.executable, "-c", "from pipelines.cli import main; main()"]
 
 
-def _decision_times_s(dispatcher: Dispatcher, problem: Problem, seed: int) -> Iterator[float]:
-    """The simulator plays the terminal: it reports its events, and obeys the answers."""
-    episode = Episode(problem.replay(1, seed))
-    moves, reported = episode.schedule, episode.schedule.copy()
-    while episode.advance():
-        now_s, truck = episode.state.clock[0][["now_s", "truck"]].item()
-        news = [
-            (float(moves[field][task, leg]), event, int(moves["truck"][task]) + 1)
-            for field, event in (("end_s", "service_ended"), ("start_s", "service_started"))
-            for task, leg in np.argwhere(moves[field] != reported[field])
-        ]
-        for time_s, event, other in sorted(news):
-            reply = dispatcher.handle({"event": event, "time_s": time_s, "truck": other})
-            assert reply["ok"], reply
-        reported, started_s = moves.copy(), time.perf_counter()
-        reply = dispatcher.handle({"event": "truck_idle", "time_s": now_s, "truck": truck + 1})
-        yield time.perf_counter() - started_s
-        episode.dispatch(problem.node_names.index(reply["reason"]["chosen"]))
+def measure(
+    seed: int, cranes: int = 30, hours: float = 8, kills: int = 20, policy: str = DEFAULT_POLICY
+) -> dict[str, float]:
+    problem, trouble = shift(seed, cranes, hours)
+    clean = Port(problem, trouble, in_process(Dispatcher(problem, policy, seed)), seed)
+    clean.run()
+    kill_at = random_stream(seed, "kills").choice(clean.events * 9 // 10, kills, replace=False)
+    with tempfile.TemporaryDirectory() as folder:
+        Dispatcher(problem, policy, seed, state := Path(folder, "shift.state")).close()
+        with closing(Server(state, set(kill_at.tolist()))) as server:
+            faulty = Port(problem, replace(trouble, faulty_share=FAULTY_SHARE), server.post, seed)
+            faulty.run()
+            server_mb = psutil.Process(server.process.pid).memory_info().rss / 1e6
+        tasks = Dispatcher.restore(state).status()["tasks"]
+    figures = {
+        "hours": faulty.end_s / 3600,
+        "containers": len(problem.task_names),
+        "cancelled": len(faulty.cancelled),
+        "not_moved_exactly_once": faulty.misplaced + clean.misplaced,
+        "left_open_by_the_server": tasks["waiting"] + tasks["under_way"],
+        "events": faulty.events,
+        "faulty_events": faulty.faults,
+        "kills": server.kills,
+        "clean_idle_s": clean.idle_s,
+        "faulty_idle_s": faulty.idle_s,
+        "more_idle_pct": 100 * (faulty.idle_s / clean.idle_s - 1),
+        "server_mb": server_mb,
+    }
+    wall_ms, cpu_ms, is_decision = np.array(server.timings).T
+    for name, rows in {"reply": slice(None), "decision": is_decision > 0}.items():
+        for clock, times_ms in {"ms": wall_ms[rows], "cpu_ms": cpu_ms[rows]}.items():
+            figures[f"median_{name}_{clock}"] = float(np.median(times_ms))
+            figures[f"p99_{name}_{clock}"] = float(np.quantile(times_ms, 0.99))
+    return figures
+
+
+def shift(seed: int, cranes: int, hours: float) -> tuple[Problem, Trouble]:
+    queues = [round(TASKS_A_CRANE_HOUR * hours)] * cranes
+    problem = generate("large", *grid_layout(cranes, cranes), queues, TRUCKS_A_CRANE * cranes)
+    parts = "vessels", "twins", "pauses", "yard-moves"
+    problem = with_parts(replace(problem, varied_blocks=False), parts, random_stream(seed, "parts"))
+    mishaps = CRANE_HOURS_A_BREAKDOWN, CRANE_HOURS_A_CANCELLATION
+    breakdowns, cancellations = (max(3, round(cranes * hours / each)) for each in mishaps)
+    return problem, Trouble(3600 * hours, breakdowns, cancellations)
+
+
+def in_process(dispatcher: Dispatcher) -> Post:
+    def post(sender: str, message: Reply) -> Future[Reply]:
+        reply: Future[Reply] = Future()
+        reply.set_result(dispatcher.handle(message))
+        return reply
+
+    return post
+
+
+class Server:
+    """`heuray terminal live --port`, and its clients. Some requests kill it while it answers."""
+
+    def __init__(self, state: Path, kill_at: set[int]) -> None:
+        self.timings: list[tuple[float, float, bool]] = []  # wall, CPU, and whether a truck asked
+        self.kills, self._requests = 0, 0
+        self._state, self._kill_at, self._lock = state, kill_at, threading.Lock()
+        self._clients = [ThreadPoolExecutor(1) for _ in range(CLIENTS)]
+        self._start()
+
+    def post(self, sender: str, message: Reply) -> Future[Reply]:
+        client = int(sender) % CLIENTS
+        return self._clients[client].submit(self._until_answered, client, message)
+
+    def close(self) -> None:
+        for client in self._clients:
+            client.shutdown(cancel_futures=True)
+        self._kill()
+
+    def _until_answered(self, client: int, message: Reply) -> Reply:
+        for _ in range(ATTEMPTS):
+            with self._lock:  # which a restart holds
+                connection, kills = self._connections[client], self.kills
+                kills_it, self._requests = self._requests in self._kill_at, self._requests + 1
+            try:
+                started_s = time.perf_counter()
+                try:
+                    connection.request("POST", "/events", json.dumps(message).encode())
+                finally:
+                    if kills_it:
+                        self._restart()
+                response = connection.getresponse()
+                reply = json.load(response)
+            except (OSError, HTTPException):
+                connection.close()
+                continue
+            if kills == self.kills:
+                wall_ms = 1000 * (time.perf_counter() - started_s)
+                cpu_ms = float(response.headers["Server-Timing"].removeprefix("cpu;dur="))
+                self.timings.append((wall_ms, cpu_ms, "reason" in reply))
+            return reply
+        raise ConnectionError(f"the server did not answer {message}")
+
+    def _restart(self) -> None:
+        with self._lock:
+            time.sleep(self.kills % 4 / 2000)  # so as to hit it before, in and after its write
+            self.kills += 1
+            self._kill()
+            self._start()
+
+    def _start(self) -> None:
+        command = [*_HEURAY, "terminal", "live", "--restore", str(self._state), "--port", "0"]
+        self.process, said = subprocess.Popen(command, stderr=subprocess.PIPE, text=True), ""
+        for line in self.process.stderr or ():
+            if address := re.search(r"http://([\d.:]+)/", line):
+                self._connections = [HTTPConnection(address[1]) for _ in range(CLIENTS)]
+                return
+            said += line
+        raise ConnectionError(f"the server did not start: {said}")
+
+    def _kill(self) -> None:
+        self.process.kill()
+        self.process.communicate()

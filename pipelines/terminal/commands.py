@@ -121,9 +121,24 @@ def live(
         typer.Option(help="Keep the shift here, not in --restore or runs/."),
     ] = None,
     restore: Annotated[Path | None, typer.Option(help="Go on from a saved state.")] = None,
+    port: Annotated[
+        int | None, typer.Option(min=0, max=65_535, help="Serve over HTTP; 0 takes a free port.")
+    ] = None,
+    host: Annotated[
+        str | None, typer.Option(help="Listen here, not on loopback. It needs a token.")
+    ] = None,
+    token: Annotated[
+        str | None, typer.Option(envvar="HEURAY_TOKEN", help="What every request must carry.")
+    ] = None,
 ) -> None:
-    """Dispatch a real shift: JSON events on standard input, one JSON reply a line."""
+    """Dispatch a real shift: JSON events on standard input or over HTTP, each with its reply."""
     state = save or _default_state(restore)
+    if port is not None:
+        from pipelines.terminal import server  # which loads FastAPI
+
+        listener = server.listen(host or server.LOOPBACK, port, token)
+    elif host:
+        raise InputError("--host needs --port")
     if restore:
         if any(value is not None for value in (tasks, layout, trucks, *vars(times).values())):
             raise InputError(f"{restore} holds the terminal and its tasks; do not give them again")
@@ -137,8 +152,11 @@ def live(
     if not save:
         log.info("The shift is kept in %s; go on from it with --restore.", state)
     with dispatcher:
-        for reply in serve(dispatcher, sys.stdin.buffer, state):
-            print_json(reply)
+        if port is not None:
+            server.run(server.new_app(dispatcher, state, token), listener)
+        else:
+            for reply in serve(dispatcher, sys.stdin.buffer, state):
+                print_json(reply)
 
 
 def _default_state(restore: Path | None) -> Path:

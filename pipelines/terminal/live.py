@@ -5,22 +5,27 @@ import math
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing, suppress
-from copy import deepcopy
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from data import InputError
 from pipelines.terminal.catalogue import DEFAULT_POLICY, Catalogue
 from rl.ga.policies import FixedVision, PlanningNetwork
 from sim.terminal import Problem
-from sim.terminal.features import describe_open
-from sim.terminal.live.events import Event, TruckIdle, read_event
-from sim.terminal.live.journal import Journal, read_shift
+from sim.terminal.changes import assign, assign_yard_move, begin_service, end_service
+from sim.terminal.features import describe_open, is_spare
+from sim.terminal.live.events import Event, read_event
+from sim.terminal.live.journal import Entry, Journal, read_shift
 from sim.terminal.live.shift import LiveShift, Reply
+from sim.terminal.live.status import status
+from sim.terminal.live.trucks import YARD_MOVE, StillBusyError
+from sim.terminal.live.updates import answer, apply, first_reply, needs_decision
 from sim.terminal.policies.mch import Mch
 
 SHOWN_FEATURES = ("remaining", "assigned", "empty_s", "yard_wait_s", "truck_wait_s", "crane_wait_s")
+
+Verdict = Literal["taken", "repeated", "malformed", "impossible", "unsaved"]
 
 
 class Dispatcher:
@@ -79,20 +84,32 @@ class Dispatcher:
 
     def handle(self, message: Any) -> Reply:
         """The reply to one event. With `"ok": False`, nothing has changed."""
+        return self.respond(message)[1]
+
+    def respond(self, message: Any) -> tuple[Verdict, Reply]:
+        """As `handle`, and what kind of reply it is."""
         try:
             event = read_event(message)
         except InputError as error:
-            return _refusal(error)
+            return "malformed", refusal(error)
         with self._lock:
             if self._closed:
-                return _refusal("the dispatcher is closed")
+                return "unsaved", refusal("the dispatcher is closed")
+            if first := first_reply(self._shift, event):
+                return "repeated", refusal("this event was already taken") | {"first_reply": first}
             try:
-                return self._accept(event)
+                return "taken", self._accept(event)
+            except StillBusyError as error:
+                return "impossible", refusal(error) | {"holds": error.orders}
             except InputError as error:
-                first = self._shift.answered.get(event.fingerprint())
-                return _refusal(error) | ({"first_reply": deepcopy(first)} if first else {})
+                return "impossible", refusal(error)
             except OSError as error:
-                return _refusal(f"the event could not be saved, so it was not taken: {error}")
+                cause = f"the event could not be saved, so it was not taken: {error}"
+                return "unsaved", refusal(cause)
+
+    def status(self) -> Reply:
+        """Trucks, queues and expected finish times. It holds up no event."""
+        return status(self._shift)  # an event replaces the shift, and never changes it
 
     def save(self, path: Path | str) -> None:
         """Write the shift as it is now."""
@@ -125,35 +142,48 @@ class Dispatcher:
         self._journal, self._lock, self._closed = journal, threading.Lock(), False
         if isinstance(getattr(self._policy, "policy", None), FixedVision | PlanningNetwork):
             raise InputError(f"{name} follows fixed plans, which a live event could make void")
-        # Rehearse a decision, so that no real truck waits for kernels to load.
-        self._policy.choice(*shift.rehearsal())
+        self._rehearse()
         if journal:
             journal.write_snapshot(shift, self._about_policy)
 
+    def _rehearse(self) -> None:
+        """So that no real truck waits for kernels to load."""
+        terminal, state = self._shift.rehearsal()
+        self._policy.choice(terminal, state)
+        describe_open(terminal, state)
+        is_spare(terminal, state)
+        assign(terminal, state, 0, 0)
+        begin_service(terminal, state, 0)
+        end_service(terminal, state, 0)
+        state.clock["yard_moves"] = -1  # so the last job will do for one
+        assign_yard_move(terminal, state, 0)
+
     def _accept(self, event: Event) -> Reply:
-        """On a copy, since a user's rule or the disk may fail, or Ctrl-C come."""
+        """On a copy, since the event, a user's rule or the disk may fail, or Ctrl-C come."""
         shift = self._shift.copy()
-        shift.apply(event)
-        crane, reason = self._choose(shift) if isinstance(event, TruckIdle) else (None, {})
-        reply = shift.answer(event, crane) | reason
+        reply = apply(shift, event)
+        decision = self._choose(shift) if needs_decision(shift, event) else (None, None)
+        reply = answer(shift, event, reply, *decision)
         if self._journal:
-            self._journal.append(self._shift, self._about_policy, event.message(), crane)
+            self._journal.append(self._shift, self._about_policy, Entry(event.message(), *decision))
         self._shift = shift
         return reply
 
-    def _choose(self, shift: LiveShift) -> tuple[int | None, Reply]:
+    def _choose(self, shift: LiveShift) -> tuple[int, Reply]:
         terminal, state, names = shift.terminal, shift.state, shift.node_names
-        if not (queues := describe_open(terminal, state)):
-            return None, {"reason": "every work queue is empty"}
-        crane, scores = self._policy.choice(terminal, state)
+        if shift.yard_moves_left and is_spare(terminal, state):
+            return YARD_MOVE, {"policy": self._name, "chosen": "yard move", "queues": {}}
+        chosen, scores = self._policy.choice(terminal, state)
+        shown = SHOWN_FEATURES + ("skips",) * bool(terminal.swap_window)
         reasons = {}
-        for each, queue in queues.items():
-            figures = {name: getattr(queue, name) for name in SHOWN_FEATURES}
-            if scores is not None and math.isfinite(scores[each]):
-                figures = {self._policy.SCORE: float(scores[each]), **figures}
-            reasons[names[each]] = {name: round(value, 2) for name, value in figures.items()}
-        reason = {"policy": self._name, "chosen": names[crane], "queues": reasons}
-        return int(crane), {"reason": reason}
+        for candidate, queue in describe_open(terminal, state).items():
+            if candidate < terminal.cranes or candidate == chosen:
+                figures = {name: round(getattr(queue, name), 2) for name in shown}
+                if scores is not None and math.isfinite(score := float(scores[candidate])):
+                    figures = {self._policy.SCORE: round(score, 2), **figures}
+                reasons[names[candidate % terminal.cranes]] = figures
+        crane = names[chosen % terminal.cranes]
+        return int(chosen), {"policy": self._name, "chosen": crane, "queues": reasons}
 
 
 def _check_empty(journal: Journal | None) -> None:
@@ -165,27 +195,24 @@ def _check_empty(journal: Journal | None) -> None:
 
 
 def serve(dispatcher: Dispatcher, lines: Iterable[bytes], save_to: Path) -> Iterator[Reply]:
-    """One reply for each line of JSON. `{"event": "save"}` writes a snapshot to `save_to`."""
-    for line in filter(bytes.strip, lines):
-        try:
-            message = json.loads(line)
-        except (ValueError, RecursionError) as error:
-            yield _refusal(f"not JSON: {error}")
-        else:
-            yield (
-                _save(dispatcher, save_to)
-                if message == {"event": "save"}
-                else dispatcher.handle(message)
-            )
+    """One reply for each line of JSON."""
+    return (respond_to_json(dispatcher, line, save_to)[1] for line in lines if line.strip())
 
 
-def _save(dispatcher: Dispatcher, path: Path) -> Reply:
+def respond_to_json(dispatcher: Dispatcher, text: bytes, save_to: Path) -> tuple[Verdict, Reply]:
+    """`{"event": "save"}` writes a snapshot to `save_to`."""
     try:
-        dispatcher.save(path)
+        message = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        return "malformed", refusal(f"not JSON: {error}")
+    if message != {"event": "save"}:
+        return dispatcher.respond(message)
+    try:
+        dispatcher.save(save_to)
     except (InputError, OSError) as error:
-        return _refusal(f"the state was not saved: {error}")
-    return {"ok": True, "saved": str(path)}
+        return "unsaved", refusal(f"the state was not saved: {error}")
+    return "taken", {"ok": True, "saved": str(save_to)}
 
 
-def _refusal(cause: object) -> Reply:
+def refusal(cause: object) -> Reply:
     return {"ok": False, "error": str(cause)}

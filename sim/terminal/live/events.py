@@ -2,14 +2,21 @@
 
 import json
 from hashlib import blake2b
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
-from pydantic import ConfigDict, Field
+from pydantic import ConfigDict, Field, WithJsonSchema, model_validator
 
 from data import InputError, Settings
 from data.errors import one_of
+from sim.terminal.tasks_file import MAX_BAY
 
-Name = Annotated[str, Field(min_length=1, max_length=200)]
+LATEST_S = 1e9
+_NAME_SCHEMA = {"type": ["string", "integer"], "minLength": 1, "maxLength": 200}
+
+Name = Annotated[str, Field(min_length=1, max_length=200), WithJsonSchema(_NAME_SCHEMA)]
+Seconds = Annotated[float, Field(ge=0, le=LATEST_S, strict=True)]  # since the shift began
+ClockTime = Annotated[str, Field(max_length=40, strict=True, examples=["2027-03-01T06:30:15"])]
+Bay = Annotated[int, Field(ge=0, le=MAX_BAY)]
 
 
 class Message(Settings):
@@ -17,7 +24,15 @@ class Message(Settings):
 
 
 class Event(Message):
-    time_s: Annotated[float, Field(ge=0, le=1e9, strict=True)]  # since the shift began
+    time_s: Seconds | None = None
+    time: ClockTime | None = None
+    id: Name | None = None  # with one, a retry may have a new time
+
+    @model_validator(mode="after")
+    def _has_one_time(self) -> Self:
+        if (self.time_s is None) == (self.time is None):
+            raise ValueError("give either time_s or time")
+        return self
 
     def message(self) -> dict[str, Any]:
         """What `read_event` makes this event from."""
@@ -25,7 +40,8 @@ class Event(Message):
         return {"event": kind, **self.model_dump(exclude_none=True)}
 
     def fingerprint(self) -> str:
-        return blake2b(json.dumps(self.message()).encode(), digest_size=8).hexdigest()
+        timeless = self.model_copy(update={"time_s": None, "time": None}) if self.id else self
+        return blake2b(json.dumps(timeless.message()).encode(), digest_size=8).hexdigest()
 
 
 class TruckEvent(Event):
@@ -33,7 +49,10 @@ class TruckEvent(Event):
 
 
 class TruckIdle(TruckEvent):
+    """A truck asks for work."""
+
     node: Name | None = None  # where it is, if not where its last task ended
+    finished: Name | None = None  # the last task that it delivered
 
 
 class ServiceEvent(TruckEvent):
@@ -42,29 +61,93 @@ class ServiceEvent(TruckEvent):
 
 
 class ServiceStarted(ServiceEvent):
-    pass
+    """A crane begins to serve a truck."""
 
 
 class ServiceEnded(ServiceEvent):
-    pass
+    """A crane is through with a truck."""
 
 
 class TruckIn(TruckEvent):
+    """A truck joins the fleet, or is back from a breakdown."""
+
     node: Name | None = None  # the depot by default
 
 
 class TruckOut(TruckEvent):
-    pass
+    """A truck leaves, after finishing its job."""
+
+
+class TruckBrokeDown(TruckEvent):
+    """A truck leaves at once, and another gets its job."""
+
+    task: Name | None = None
+    services_done: Annotated[int, Field(ge=0, le=3)] | None = None  # of that task
+    keeps_load: bool = False  # no other truck can take over its trailer
+
+    @model_validator(mode="after")
+    def _counts_for_a_task(self) -> Self:
+        if (self.task is None) != (self.services_done is None):
+            raise ValueError("task and services_done go together")
+        return self
 
 
 class NewTask(Message):
     task: Name
     source: Name
     destination: Name
+    vessel: Name | None = None
+    twin: Name | None = None
+    source_bay: Bay | None = None
+    destination_bay: Bay | None = None
 
 
 class TasksAdded(Event):
+    """Each task joins the end of its crane's queue."""
+
     tasks: Annotated[list[NewTask], Field(min_length=1)]
+
+
+class TaskCancelled(Event):
+    """A container that is not yet on a truck is not to be moved."""
+
+    task: Name
+
+
+class TasksResequenced(Event):
+    """These tasks go to the front of their queues, in this order."""
+
+    tasks: Annotated[list[Name], Field(min_length=1)]
+
+
+class TaskReassigned(Event):
+    """A task goes to another truck, crane or block."""
+
+    task: Name
+    truck: Name | None = None
+    source: Name | None = None
+    destination: Name | None = None
+
+    @model_validator(mode="after")
+    def _changes_something(self) -> Self:
+        if not (self.truck or self.source or self.destination):
+            raise ValueError("give a truck, a source or a destination")
+        return self
+
+
+class CraneEvent(Event):
+    node: Name
+
+
+class CraneStopped(CraneEvent):
+    """A quay or yard crane starts no service for a while."""
+
+    until_s: Seconds | None = None
+    until: ClockTime | None = None
+
+
+class CraneResumed(CraneEvent):
+    """A crane's stop or pause is over."""
 
 
 EVENTS: dict[str, type[Event]] = {
@@ -72,8 +155,14 @@ EVENTS: dict[str, type[Event]] = {
     "service_started": ServiceStarted,
     "service_ended": ServiceEnded,
     "tasks_added": TasksAdded,
+    "task_cancelled": TaskCancelled,
+    "tasks_resequenced": TasksResequenced,
+    "task_reassigned": TaskReassigned,
     "truck_in": TruckIn,
     "truck_out": TruckOut,
+    "truck_broke_down": TruckBrokeDown,
+    "crane_stopped": CraneStopped,
+    "crane_resumed": CraneResumed,
 }
 
 

@@ -1,6 +1,6 @@
 """The file that a live shift outlives its process in: a snapshot, then a line for each event.
 
-A line is a CRC-32 and the event with the crane that was chosen, so reading it needs no policy.
+A line is a CRC-32 and the event with its decision and reason, so reading it needs no policy.
 """
 
 import fcntl
@@ -10,16 +10,25 @@ from collections.abc import Mapping
 from contextlib import ExitStack, suppress
 from io import FileIO
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from zlib import crc32
 
 from data import InputError, atomic_write, check_output_path
 from data.drafts import discard_drafts
+from sim.terminal.candidates import open_candidates
 from sim.terminal.live.events import read_event
 from sim.terminal.live.shift import LiveShift
 from sim.terminal.live.snapshot import damaged, pack_shift, unpack_shift
+from sim.terminal.live.trucks import YARD_MOVE
+from sim.terminal.live.updates import answer, apply
 
 EVENTS_PER_SNAPSHOT = 1000  # bounds the file, and the time that a restart takes
+
+
+class Entry(NamedTuple):
+    event: dict[str, Any]
+    candidate: int | None
+    reason: Any = None  # version 1 kept none
 
 
 class Journal:
@@ -58,9 +67,7 @@ class Journal:
         self._hold(file)
         self._size, self._events = len(content), 0
 
-    def append(
-        self, before: LiveShift, policy: Mapping[str, Any], event: Any, crane: int | None
-    ) -> None:
+    def append(self, before: LiveShift, policy: Mapping[str, Any], entry: Entry) -> None:
         """Return once the event is on the disk. After an error, the file still gives `before`."""
         if self._events is None or not self.is_at(self.path):
             self.write_snapshot(before, policy)
@@ -68,7 +75,7 @@ class Journal:
             with suppress(OSError):  # a line may still fit where a snapshot does not
                 self.write_snapshot(before, policy)
             self._events = 0
-        record = json.dumps([event, crane]).encode()
+        record = json.dumps(entry).encode()
         line = b"%08x %s\n" % (crc32(record), record)
         events, self._events = self._events or 0, None
         try:
@@ -102,7 +109,7 @@ def read_shift(path: Path) -> tuple[LiveShift, dict[str, Any]]:
 
 
 def _replay(path: Path, content: bytes) -> tuple[LiveShift, dict[str, Any]]:
-    shift, policy, rest = unpack_shift(path, content)
+    shift, policy, version, rest = unpack_shift(path, content)
     # A crash can leave the last line cut short, or with a hole. Its event was never answered.
     *lines, _ = rest.split(b"\n")
     if lines and b"\0" in lines[-1]:
@@ -111,13 +118,22 @@ def _replay(path: Path, content: bytes) -> tuple[LiveShift, dict[str, Any]]:
         checksum, _, record = line.partition(b" ")
         if checksum != b"%08x" % crc32(record):
             raise damaged(path)
-        message, crane = json.loads(record)
+        message, candidate, reason = Entry(*json.loads(record))
         event = read_event(message)
-        shift.apply(event)
-        if crane is not None and crane not in shift.open_queues():
+        if version == 1:  # which believed every time
+            shift.now_s = message["time_s"]
+            shift.leap = 0.0, shift.now_s, float(shift.state.clock[0]["idle_s"])
+        reply = apply(shift, event)
+        if candidate is not None and not _is_open(shift, candidate):
             raise damaged(path)
-        shift.answer(event, crane)
+        answer(shift, event, reply, candidate, reason)
     return shift, policy
+
+
+def _is_open(shift: LiveShift, candidate: int) -> bool:
+    if candidate == YARD_MOVE:
+        return shift.yard_moves_left > 0
+    return candidate in open_candidates(shift.terminal, shift.state)
 
 
 def _locked(path: Path, flags: int) -> FileIO:

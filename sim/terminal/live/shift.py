@@ -1,227 +1,204 @@
-"""The simulator's state, kept up to date from real events instead of from an agenda.
+"""The simulator's state, with what a real shift adds: names, and what has been heard so far."""
 
-Every method checks all that it needs before it changes anything.
-"""
-
-from copy import deepcopy
-from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from copy import copy
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from data import InputError
 from data.errors import one_of
-from sim.terminal.agenda import MAX_TRUCKS
-from sim.terminal.candidates import open_candidates
-from sim.terminal.changes import assign, begin_service, end_service
-from sim.terminal.files import MAX_TASKS, route_fault
-from sim.terminal.live.events import (
-    Event,
-    ServiceEnded,
-    ServiceEvent,
-    ServiceStarted,
-    TasksAdded,
-    TruckIdle,
-    TruckIn,
-    TruckOut,
-)
-from sim.terminal.model import Terminal
+from sim.terminal.clock import Clock
+from sim.terminal.model import DESTINATION, SOURCE, VIA, Terminal
 from sim.terminal.problem import Problem
-from sim.terminal.state import (
-    NONE,
-    TRUCK,
-    State,
-    new_state,
-)
+from sim.terminal.state import NONE, State, new_state
 
 Reply = dict[str, Any]
-REPLIES_KEPT = 1000  # for a client that sends an event again
+Pause = tuple[int, float, float]  # node, start and end
+
+REPORTS = np.dtype(
+    [
+        ("heard_s", "f8"),  # the time of the truck's latest event
+        ("settled_s", "f8"),  # every service of it that ended by then is accounted for
+        ("begun", "?"),  # it has reported a service of this job
+        ("timed", "?"),  # the start of the service under way is known
+    ]
+)
+
+
+class Task(NamedTuple):
+    name: str
+    source: int
+    destination: int
+    source_bay: float = 0.0
+    destination_bay: float = 0.0
+
+
+class Load(NamedTuple):
+    """What is on a truck that has broken down."""
+
+    truck: str
+    leg: int
+    to_quay_s: float
+    kept: bool  # it waits for that truck, or for a task_reassigned
 
 
 @dataclass
 class LiveShift:
-    terminal: Terminal
+    terminal: Terminal  # an event may replace it, and never changes it in place
     state: State
+    reports: np.ndarray  # of REPORTS, by truck
     node_names: list[str]
-    task_names: list[str]
+    job_names: tuple[tuple[str, ...], ...]  # of each job's tasks
     truck_names: list[str]
-    leaving: list[str] = field(default_factory=list)  # go out of service when their tasks end
-    waiting: dict[str, float] = field(default_factory=dict)  # when they asked and got no task
-    answered: dict[str, Reply] = field(default_factory=dict)  # by fingerprint, oldest first
+    vessel_names: list[str] = field(default_factory=list)
+    clock: Clock | None = None
+    leaving: list[str] = field(default_factory=list)  # go out of service when their jobs end
+    waiting: list[str] = field(default_factory=list)  # asked, and got no job
+    broken: dict[str, float] = field(default_factory=dict)  # since when
+    stranded: dict[str, Load] = field(default_factory=dict)  # by the job's first task
+    cancelled: list[str] = field(default_factory=list)
+    pauses: list[Pause] = field(default_factory=list)  # whose ends are known
+    stopped: dict[str, float] = field(default_factory=dict)  # cranes, since when
+    resumed: dict[str, float] = field(default_factory=dict)  # and when they last did
+    doubts: list[tuple[str, float]] = field(default_factory=list)  # see `timekeeping`
+    leap: tuple[float, float, float] | None = None
+    answered: dict[str, str] = field(default_factory=dict)  # JSON by fingerprint, oldest first
 
     @classmethod
     def start(cls, problem: Problem, seed: int) -> Self:
         """Trucks are named from 1, as in a schedule."""
-        state = new_state(problem.terminal, problem.replay(1, seed).seeds[0])
-        trucks = [str(number + 1) for number in range(problem.terminal.trucks)]
-        return cls(problem.terminal, state, problem.node_names, problem.task_names, trucks)
+        terminal = problem.terminal
+        return cls(
+            terminal,
+            new_state(terminal, problem.replay(1, seed).seeds[0]),
+            new_reports(terminal.trucks),
+            problem.node_names,
+            by_job(terminal, problem.task_names),
+            [str(number + 1) for number in range(terminal.trucks)],
+            list(problem.vessel_names),
+            problem.clock,
+            pauses=terminal.listed_pauses(),
+        )
 
     def rehearsal(self) -> tuple[Terminal, State]:
         """A made-up moment in this terminal, with one truck and a task for each crane."""
         cranes = self.terminal.cranes
         routes = np.array([(crane, cranes) for crane in range(cranes)])
-        terminal = self.terminal._replace(trucks=1).with_routes(routes)[0]
+        terminal = self.terminal._replace(trucks=1, vessels=self.terminal.vessels[:0])
+        terminal = terminal.with_routes(routes)[0]
         state = new_state(terminal)
         state.clock["truck"] = 0
         return terminal, state
 
     def copy(self) -> Self:
-        """To try an event on. No event changes the terminal or the tasks' names in place."""
-        return replace(
-            self,
-            state=State(*(rows.copy() for rows in self.state)),
-            truck_names=self.truck_names.copy(),
-            leaving=self.leaving.copy(),
-            waiting=self.waiting.copy(),
-            answered=self.answered.copy(),
-        )
+        """To try an event on."""
+        parts = {each.name: copy(getattr(self, each.name)) for each in fields(self)}
+        parts["state"] = State(*(rows.copy() for rows in self.state))
+        return replace(self, **parts)
 
-    def open_queues(self) -> list[int]:
-        return open_candidates(self.terminal, self.state)
+    @property
+    def now_s(self) -> float:
+        return float(self.state.clock[0]["now_s"])
 
-    def apply(self, event: Event) -> None:
-        if event.time_s < (now_s := self.state.clock[0]["now_s"]):
-            raise InputError(f"time_s {event.time_s:g} is before the last event's {now_s:g}")
-        match event:
-            case TruckIdle():
-                self._ask(event)
-            case ServiceStarted():
-                self._start_service(event)
-            case ServiceEnded():
-                self._end_service(event)
-            case TasksAdded():
-                self._add_tasks(event)
-            case TruckIn():
-                self._add_truck(event)
-            case TruckOut():
-                self._retire_truck(event)
-        self.state.clock["now_s"] = event.time_s
+    @now_s.setter
+    def now_s(self, time_s: float) -> None:
+        self.state.clock["now_s"] = time_s
 
-    def answer(self, event: Event, crane: int | None) -> Reply:
-        """Finish an applied event. An idle truck gets the next task of `crane`, if there is one."""
-        reply: Reply = {"ok": True}
-        if isinstance(event, TruckIdle):
-            reply |= {"truck": event.truck, **self._give_task(event, crane)}
-        elif isinstance(event, TasksAdded):
-            reply["waiting_trucks"] = list(self.waiting)
-        self.answered[event.fingerprint()] = deepcopy(reply)
-        if len(self.answered) > REPLIES_KEPT:
-            del self.answered[next(iter(self.answered))]
-        return reply
+    @property
+    def task_names(self) -> list[str]:
+        return [name for names in self.job_names for name in names]
 
-    def _give_task(self, event: TruckIdle, crane: int | None) -> Reply:
-        if crane is None:
-            self.waiting[event.truck] = event.time_s
-            return {"task": None}
-        truck_id = self._truck(event.truck)
-        assign(self.terminal, self.state, truck_id, crane)
-        self.waiting.pop(event.truck, None)
-        task = self.state.trucks[truck_id]["job"]
-        source, destination = (self.node_names[node] for node in self.terminal.routes[task])
-        return {"task": self.task_names[task], "source": source, "destination": destination}
+    @property
+    def yard_moves_left(self) -> int:
+        return len(self.job_names) - self.terminal.quay_jobs - self.state.clock[0]["yard_moves"]
 
-    def _ask(self, event: TruckIdle) -> None:
-        truck_id = self._truck(event.truck)
-        truck = self.state.trucks[truck_id]
-        if truck["job"] != NONE:
-            raise InputError(f"truck {event.truck} is on task {self.task_names[truck['task']]}")
-        if self.waiting.get(event.truck) == event.time_s:
-            raise InputError(f"truck {event.truck} has already asked at this time")
-        if event.node:
-            truck["node"] = self._node(event.node)
-        self.state.clock["truck"] = truck_id
-
-    def _start_service(self, event: ServiceStarted) -> None:
-        truck_id = self._working_truck(event)
-        truck = self.state.trucks[truck_id]
-        node, name = truck["node"], self.node_names[truck["node"]]
-        if (busy_with := self.state.stations[node]["truck"]) != NONE:
-            raise InputError(f"{name} is already serving truck {self.truck_names[busy_with]}")
-        if node == truck["crane"] and (first := self.state.cranes[node]["first"]) != truck_id:
-            raise InputError(f"{name} must serve truck {self.truck_names[first]} first")
-        if event.time_s < (ready_s := self.terminal.nodes[node]["ready_s"]):
-            raise InputError(f"{name} is not ready until {ready_s:g} s")
-        truck["arrive_s"] = min(truck["arrive_s"], event.time_s)
-        self.state.clock["now_s"] = event.time_s
-        begin_service(self.terminal, self.state, truck_id)
-
-    def _end_service(self, event: ServiceEnded) -> None:
-        truck_id = self._working_truck(event)
-        if not self.state.trucks[truck_id]["serving"]:
-            raise InputError(f"truck {event.truck} is not being served")
-        self.state.clock["now_s"] = event.time_s
-        end_service(self.terminal, self.state, truck_id)
-        if event.truck in self.leaving and self.state.trucks[truck_id]["job"] == NONE:
-            self.leaving.remove(event.truck)
-            self._remove_truck(truck_id)
-
-    def _add_tasks(self, event: TasksAdded) -> None:
-        """Each goes to the end of its crane's queue."""
-        if len(self.task_names) + len(event.tasks) > MAX_TASKS:
-            raise InputError(f"a shift holds at most {MAX_TASKS:,} tasks")
-        known, routes = set(self.task_names), []
-        for new in event.tasks:
-            routes.append((self._node(new.source), self._node(new.destination)))
-            fault = route_fault(self.terminal, *routes[-1])
-            if fault or new.task in known:
-                raise InputError(f"task {new.task!r} {fault or 'is already known'}")
-            known.add(new.task)
-        old = self.terminal
-        self.terminal, order = old.with_routes(np.vstack([old.routes, routes]))
-        names = [*self.task_names, *(new.task for new in event.tasks)]
-        self.task_names = [names[row] for row in order]
-        trucks, moved = self.state.trucks, self.terminal.queue_start - old.queue_start
-        trucks["job"] += np.where(trucks["job"] == NONE, 0, moved[trucks["crane"]])
-        self.waiting = dict.fromkeys(self.waiting, -1.0)  # so that they may ask again at once
-
-    def _add_truck(self, event: TruckIn) -> None:
-        if event.truck in self.leaving:
-            self.leaving.remove(event.truck)
-            return
-        if event.truck in self.truck_names:
-            raise InputError(f"truck {event.truck} is already in service")
-        if len(self.truck_names) == MAX_TRUCKS:
-            raise InputError(f"at most {MAX_TRUCKS} trucks can be in service")
-        truck = np.zeros(1, TRUCK)
-        truck["job"] = NONE
-        truck["node"] = self._node(event.node) if event.node else self.terminal.depot
-        self.truck_names.append(event.truck)
-        self._set_trucks(np.append(self.state.trucks, truck))
-
-    def _retire_truck(self, event: TruckOut) -> None:
-        truck_id = self._truck(event.truck)
-        if event.truck in self.leaving:
-            raise InputError(f"truck {event.truck} is already going out of service")
-        if self.state.trucks[truck_id]["job"] == NONE:
-            self._remove_truck(truck_id)
-        else:
-            self.leaving.append(event.truck)
-
-    def _remove_truck(self, truck_id: int) -> None:
-        self.waiting.pop(self.truck_names.pop(truck_id), None)
-        self._set_trucks(np.delete(self.state.trucks, truck_id))
-        _, trucks, cranes, stations, _ = self.state
-        for links in (trucks["behind"], cranes["first"], cranes["last"], stations["truck"]):
-            links[links > truck_id] -= 1
-
-    def _set_trucks(self, trucks: np.ndarray) -> None:
-        self.state = self.state._replace(trucks=trucks)
-        self.terminal = self.terminal._replace(trucks=len(trucks))
-
-    def _truck(self, name: str) -> int:
+    def truck(self, name: str) -> int:
+        if name in self.broken:
+            raise InputError(f"truck {name} is not in service, since it has broken down")
         if name not in self.truck_names:
             raise InputError(f"truck {name} is not in service")
         return self.truck_names.index(name)
 
-    def _node(self, name: str) -> int:
+    def node(self, name: str) -> int:
         return self.node_names.index(one_of("node", self.node_names)(name))
 
-    def _working_truck(self, event: ServiceEvent) -> int:
-        truck_id = self._truck(event.truck)
-        truck = self.state.trucks[truck_id]
-        if truck["job"] == NONE:
-            raise InputError(f"truck {event.truck} has no task")
-        task, node = self.task_names[truck["job"]], self.node_names[truck["node"]]
-        if event.task not in (None, task) or event.node not in (None, node):
-            raise InputError(f"truck {event.truck} is due at {node} for task {task}")
-        return truck_id
+    def job(self, task: str) -> int:
+        for job, names in enumerate(self.job_names):
+            if task in names:
+                return job
+        cause = "has been cancelled" if task in self.cancelled else "is not known"
+        raise InputError(f"task {task!r} {cause}")
+
+    def holder(self, job: int) -> int:
+        """The truck that has this job, or NONE."""
+        return int(next(iter(np.flatnonzero(self.state.trucks["job"] == job)), NONE))
+
+    def expected_s(self, node: int) -> float:
+        return float(self.terminal.nodes[node]["service_s"] * self.state.clock[0]["pace"])
+
+    def legs(self, job: int) -> list[int]:
+        """In the order in which a truck drives them."""
+        twins = len(self.job_names[job]) > 1
+        return [SOURCE, VIA, DESTINATION] if twins else [SOURCE, DESTINATION]
+
+    def tasks(self, job: int) -> list[Task]:
+        terminal, names = self.terminal, self.job_names[job]
+        route = terminal.routes[job].tolist()
+        bays = terminal.jobs[job]["bays"].tolist() if len(terminal.jobs) else [0.0] * 3
+        ends = task_legs(len(names), loads=route[DESTINATION] < terminal.cranes)
+        return [
+            Task(name, route[on], route[off], bays[on], bays[off])
+            for name, (on, off) in zip(names, ends, strict=True)
+        ]
+
+    def orders(self, truck_id: int) -> Reply:
+        """What a truck that has a job is to do."""
+        job, leg = self.state.trucks[truck_id][["job", "leg"]].item()
+        names, legs = self.node_names, self.legs(job)
+        first, *twin = (
+            {
+                "task": each.name,
+                "source": names[each.source],
+                "destination": names[each.destination],
+            }
+            for each in self.tasks(job)
+        )
+        stops = [names[node] for node in self.terminal.routes[job, legs[legs.index(leg) :]]]
+        return {**first, **({"twin": twin[0]} if twin else {}), "stops": stops}
+
+    def set_trucks(self, trucks: np.ndarray, reports: np.ndarray) -> None:
+        self.state, self.reports = self.state._replace(trucks=trucks), reports
+        self.terminal = self.terminal._replace(trucks=len(trucks))
+
+    def remove_truck(self, truck_id: int) -> None:
+        """One that has no job."""
+        name = self.truck_names.pop(truck_id)
+        self.leaving = [each for each in self.leaving if each != name]
+        self.waiting = [each for each in self.waiting if each != name]
+        self.set_trucks(np.delete(self.state.trucks, truck_id), np.delete(self.reports, truck_id))
+        _, trucks, cranes, stations, _ = self.state
+        for links in (trucks["behind"], cranes["first"], cranes["last"], stations["truck"]):
+            links[links > truck_id] -= 1
+
+
+def task_legs(tasks: int, loads: bool) -> list[tuple[int, int]]:
+    """Where each of a job's containers is put on its truck, and taken off."""
+    if tasks == 1:
+        return [(SOURCE, DESTINATION)]
+    if loads:
+        return [(SOURCE, DESTINATION), (VIA, DESTINATION)]
+    return [(SOURCE, VIA), (SOURCE, DESTINATION)]
+
+
+def by_job(terminal: Terminal, task_names: list[str]) -> tuple[tuple[str, ...], ...]:
+    names = iter(task_names)
+    return tuple(
+        (next(names), next(names)) if twins else (next(names),) for twins in terminal.twins
+    )
+
+
+def new_reports(trucks: int, heard_s: float = 0.0) -> np.ndarray:
+    reports = np.zeros(trucks, REPORTS)
+    reports["heard_s"], reports["settled_s"] = heard_s, -1.0
+    return reports

@@ -2,60 +2,112 @@
 
 import json
 from collections.abc import Mapping
+from dataclasses import astuple
 from hashlib import sha256
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from data import InputError
 from data.storage import pack_tensors, unpack_tensors
-from sim.terminal.live.shift import LiveShift
-from sim.terminal.model import NODE, Terminal
-from sim.terminal.state import BERTH, CLOCK, CRANE, STATION, TRUCK, State
+from sim.terminal.clock import Clock
+from sim.terminal.live.shift import REPORTS, LiveShift, Load, by_job, new_reports
+from sim.terminal.live.stops import update_pauses
+from sim.terminal.model import JOB, NODE, VESSEL, Terminal
+from sim.terminal.state import BERTH, CLOCK, CRANE, NONE, STATION, TRUCK, State
 
-FORMAT, FORMAT_VERSION = "heuray live state", 1
-_RECORDS = {"nodes": NODE, "clock": CLOCK, "trucks": TRUCK, "cranes": CRANE, "stations": STATION}
+FORMAT, FORMAT_VERSION = "heuray live state", 2
+_TERMINAL = {"nodes": NODE, "jobs": JOB, "vessels": VESSEL}
+_STATE = {"clock": CLOCK, "trucks": TRUCK, "cranes": CRANE, "stations": STATION, "berths": BERTH}
 _ARRAYS = ("travel_s", "queue_start", "routes")
-_NAMES = ("node_names", "task_names", "truck_names", "leaving", "waiting", "answered")
+_AS_JSON = (
+    *("node_names", "truck_names", "vessel_names", "leaving", "waiting", "broken", "cancelled"),
+    *("stopped", "resumed", "doubts", "leap", "answered"),
+)
+
+
+class Snapshot(NamedTuple):
+    shift: LiveShift
+    policy: dict[str, Any]
+    version: int  # that the file has
+    rest: bytes  # whatever follows in the file
 
 
 def pack_shift(shift: LiveShift, policy: Mapping[str, Any]) -> bytes:
     """`policy` is whatever the caller needs to go on deciding as before."""
-    records = {"nodes": shift.terminal.nodes, **shift.state._asdict()}
-    tensors = {name: getattr(shift.terminal, name) for name in _ARRAYS} | {
-        f"{name}.{field}": rows[field]
-        for name, rows in records.items()
-        for field in rows.dtype.names
-    }
-    about = {name: getattr(shift, name) for name in _NAMES} | {"policy": policy}
+    terminal = shift.terminal
+    records = {name: getattr(terminal, name) for name in _TERMINAL} | shift.state._asdict()
+    tensors = {name: getattr(terminal, name) for name in _ARRAYS}
+    for name, rows in (records | {"reports": shift.reports}).items():
+        tensors |= _columns(name, rows)
+    about = {name: getattr(shift, name) for name in (*_AS_JSON, "task_names", "pauses", "stranded")}
+    about["clock"] = shift.clock and astuple(shift.clock)
+    about |= {"swap_window": terminal.swap_window, "policy": policy}
     about["sha256"] = _digest(tensors, about)
     return pack_tensors(FORMAT, FORMAT_VERSION, tensors, about)
 
 
-def unpack_shift(path: Path, content: bytes) -> tuple[LiveShift, dict[str, Any], bytes]:
-    """The shift, its policy, and whatever follows them in the file."""
+def unpack_shift(path: Path, content: bytes) -> Snapshot:
     tensors, about, rest = unpack_tensors(path, content, FORMAT, FORMAT_VERSION)
+    version = about.pop("version")
     # The kernels trust these arrays as indices, so a damaged file must not reach them.
     if about.pop("sha256", None) != _digest(tensors, about):
         raise damaged(path)
-    nodes, *state = (_records(tensors, name, kind) for name, kind in _RECORDS.items())
-    arrays = {name: tensors[name].copy() for name in _ARRAYS}
+    if version == 1:
+        tensors, about = _from_version_1(tensors, about)
     terminal = Terminal(
-        nodes=nodes, depot=len(nodes) - 1, trucks=len(about["truck_names"]), **arrays
+        **{name: tensors[name].copy() for name in _ARRAYS},
+        **{name: _records(tensors, name, kind) for name, kind in _TERMINAL.items()},
+        depot=len(about["node_names"]) - 1,
+        trucks=len(about["truck_names"]),
+        swap_window=about["swap_window"],
     )
-    names = {name: about[name] for name in _NAMES if name in about}
-    return LiveShift(terminal, State(*state, np.zeros(0, BERTH)), **names), about["policy"], rest
+    shift = LiveShift(
+        terminal,
+        State(*(_records(tensors, name, kind) for name, kind in _STATE.items())),
+        _records(tensors, "reports", REPORTS),
+        job_names=by_job(terminal, about["task_names"]),
+        clock=about["clock"] and Clock(*about["clock"]),
+        pauses=[tuple(pause) for pause in about["pauses"]],
+        stranded={task: Load(*load) for task, load in about["stranded"].items()},
+        **{name: about[name] for name in _AS_JSON if name in about},
+    )
+    update_pauses(shift)
+    return Snapshot(shift, about["policy"], version, rest)
+
+
+def _from_version_1(
+    tensors: dict[str, np.ndarray], about: dict[str, Any]
+) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
+    """It had none of a real shift's parts, and believed every time: so its clock may have leapt."""
+    tensors = {key.replace("trucks.task", "trucks.job"): rows for key, rows in tensors.items()}
+    now_s, serving = float(tensors["clock.now_s"][0]), tensors["trucks.serving"] > 0
+    reports = new_reports(len(serving))
+    reports["heard_s"], reports["timed"] = tensors["trucks.arrive_s"].clip(max=now_s), serving
+    reports["begun"] = (tensors["trucks.job"] != NONE) & (serving | (tensors["trucks.leg"] > 0))
+    return tensors | _columns("reports", reports), about | {
+        "waiting": list(about["waiting"]),
+        "answered": {key: json.dumps(reply) for key, reply in about.get("answered", {}).items()},
+        "leap": (0.0, now_s, float(tensors["clock.idle_s"][0])),
+        "swap_window": 0,
+        "clock": None,
+        "pauses": [],
+        "stranded": {},
+    }
+
+
+def _columns(name: str, rows: np.ndarray) -> dict[str, np.ndarray]:
+    return {f"{name}.{field}": rows[field] for field in rows.dtype.names or ()}
 
 
 def _records(tensors: Mapping[str, np.ndarray], name: str, kind: np.dtype) -> np.ndarray:
-    """Fields that the file lacks are zero."""
-    stored = {
-        key.removeprefix(f"{name}."): tensors[key] for key in tensors if key.startswith(f"{name}.")
-    }
-    rows = np.zeros(len(next(iter(stored.values()))), kind)
-    for field, values in stored.items():
-        rows["job" if field == "task" else field] = values
+    """Fields that version 1 lacks are zero."""
+    stored = {field: tensors.get(f"{name}.{field}") for field in kind.names or ()}
+    columns = {field: values for field, values in stored.items() if values is not None}
+    rows = np.zeros(max(map(len, columns.values()), default=0), kind)
+    for field, values in columns.items():
+        rows[field] = values
     return rows
 
 

@@ -17,7 +17,7 @@ from pipelines.terminal.live import serve
 from sim.terminal.generator import generate, grid_layout
 from sim.terminal.live import journal
 
-POLICY, FILES = "least-wait", Path(__file__).parents[2] / "examples" / "files"
+POLICY, FILES = "least-wait", Path(__file__).parents[3] / "examples" / "files"
 
 
 def terminal(tasks_per_crane, trucks):
@@ -73,7 +73,7 @@ def test_100_kills_lose_no_answered_event_and_repeat_no_task(tmp_path, monkeypat
     Dispatcher(problem, POLICY, save=state).close()
     for _ in range(100):
         new = replies_until_killed(state, events[len(replies) :], rng)
-        replies += [reply.get("first_reply", reply) for reply in new[:1]] + new[1:]
+        replies += [without_reason(reply.get("first_reply", reply)) for reply in new[:1]] + new[1:]
     with Dispatcher.restore(state, save=state) as survivor:
         last = survivor.handle(events[len(replies)])
     replies.append(without_reason(last.get("first_reply", last)))
@@ -105,7 +105,7 @@ def test_the_command_keeps_its_shift_unasked_and_to_itself(heuray, tmp_path, kil
     events = "".join(json.dumps(idle(truck)) + "\n" for truck in (1, 2))
     done = heuray("terminal", "live", "--restore", state, stdin=events)
     again, second = map(json.loads, done.stdout.splitlines())
-    assert (again["ok"], again["first_reply"]) == (False, without_reason(first))
+    assert (again["ok"], again["first_reply"]) == (False, first)
     assert second["task"] not in (first["task"], None)
     assert busy_trucks(state) == [1, 2]
 

@@ -1,5 +1,7 @@
 import json
+from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -8,7 +10,10 @@ from pipelines import Dispatcher
 from pipelines.terminal.catalogue import Catalogue
 from pipelines.terminal.dispatching import solve
 from sim.terminal import Episode, dataset, read_problem, write_schedule
-from sim.terminal.written import write_layout, write_tasks
+from sim.terminal.generator import generate, grid_layout
+from sim.terminal.model import DESTINATION, SOURCE, VIA
+from sim.terminal.real_shift import PARTS, with_parts
+from sim.terminal.written import schedule_columns, write_layout, write_tasks
 
 TRUCKS = 7
 
@@ -54,6 +59,37 @@ def test_a_replayed_shift_gets_the_same_decisions_across_saves(files, tmp_path, 
             dispatcher = Dispatcher.restore(tmp_path / "state")
     assert [reply["error"] for reply in replies if not reply["ok"]] == []
     assert [reply["task"] for reply in replies if "task" in reply] == tasks
+
+
+@pytest.mark.parametrize(
+    "policy", ["least-wait", pytest.param("lookahead-24", marks=pytest.mark.slow)]
+)
+def test_a_replayed_real_shift_gets_the_same_decisions_across_saves(tmp_path, policy):
+    plain = replace(generate("real", *grid_layout(5, 2), [24] * 5, 26), varied_blocks=False)
+    problem = with_parts(plain, PARTS, np.random.default_rng(1))
+    episode = Catalogue(problem)[policy].play(Episode(problem.replay(1)))
+    terminal, found = episode.terminal, []
+    for job, move in enumerate(episode.schedule):
+        truck, before_s = int(move["truck"]) + 1, move["dispatched_s"]
+        found.append((before_s, 2, truck, "truck_idle"))
+        for leg in (SOURCE, VIA, DESTINATION) if terminal.twins[job] else (SOURCE, DESTINATION):
+            start_s, end_s = move["start_s"][leg], move["end_s"][leg]
+            found.append((start_s, 3 if start_s == before_s else 1, truck, "service_started"))
+            found.append((end_s, 0, truck, "service_ended"))
+    dispatcher, tasks = Dispatcher(problem, policy), []
+    for number, (time_s, _, truck, event) in enumerate(sorted(found)):
+        reply = dispatcher.handle(at(float(time_s), event, truck))
+        assert reply["ok"]
+        assert "reconciled" not in reply
+        tasks += [each["task"] for each in (reply, reply.get("twin", {})) if "task" in each]
+        if number % 97 == 0:
+            dispatcher.save(tmp_path / "state")
+            dispatcher = Dispatcher.restore(tmp_path / "state")
+    assert tasks == schedule_columns(problem, episode)["task"].tolist()
+    status = dispatcher.status()
+    assert status["crane_idle_s"] == pytest.approx(episode.outcome()["crane_idle_s"], abs=0.1)
+    finish_s = [vessel["finish_s"] for vessel in status["vessels"].values()]
+    assert finish_s == pytest.approx(episode.state.berths["finish_s"], abs=0.1)
 
 
 @pytest.mark.slow
@@ -104,19 +140,20 @@ def busy(files):
         (at("60", "truck_idle", 3), "time_s"),
         (at(float("nan"), "truck_idle", 3), "time_s"),
         (at(60, "truck_idle", 3, colour="red"), "unknown key 'colour'"),
-        (at(40, "truck_idle", 3), "before the last event"),
-        (at(50, "truck_idle", 3), "already asked"),
+        (at(None, "truck_idle", 3), "either time_s or time"),
+        (at(None, "truck_idle", 3, time="06:30"), "no clock"),
+        (at(50, "truck_idle", 3), "already taken"),
         (at(60, "truck_idle", 1), "is on task a"),
         (at(60, "truck_idle", 9), "not in service"),
         (at(60, "truck_idle", 3, node="Y99"), "unknown node"),
-        (at(50, "service_started", 1), "already serving truck 1"),
+        (at(51, "service_started", 1), "already serving truck 1"),
         (at(60, "service_started", 2), "already serving truck 1"),
         (at(60, "service_started", 3), "has no task"),
-        (at(60, "service_ended", 2), "not being served"),
+        (at(40, "service_ended", 2), "not being served"),
         (at(60, "service_ended", 1, task="b"), "due at QC2 for task a"),
         (at(60, "truck_in", 2), "already in service"),
         (new_tasks(60, "c QC1 Y1", "a QC1 Y1"), "'a' is already known"),
-        (new_tasks(60, "c QC1 Y1", "d Y2 Y1"), "no quay crane"),
+        (new_tasks(60, "c QC1 Y1", "d QC2 QC1"), "quay crane at both ends"),
     ],
 )
 def test_a_bad_event_is_refused_and_changes_nothing(busy, tmp_path, message, cause):
@@ -140,7 +177,6 @@ def test_tasks_and_trucks_come_and_go_mid_shift(busy):
     assert reply(at(60, "truck_idle", "spare"))["task"] == "c"
     assert reply(at(60, "truck_idle", 3))["task"] == "d"
     reply(at(170, "service_ended", 1, task="a", node="QC2"))
-    assert "must serve truck 2 first" in busy.handle(at(170, "service_started", 3))["error"]
     reply(at(170, "service_started", 2, task="b"))
     reply(at(200, "service_started", 1, node="Y1"))
     reply(at(280, "service_ended", 1))
@@ -167,7 +203,7 @@ def test_a_failing_rule_is_reported_and_a_saved_state_runs_no_code_unasked(files
     assert (
         "rule.py, line 2: ZeroDivisionError" in dispatcher.handle(at(9, "truck_idle", 2))["error"]
     )
-    assert dispatcher.handle(at(5, "truck_out", 2))["ok"]  # so the clock did not move to 9
+    assert dispatcher.status()["time_s"] == 0
     dispatcher.save(tmp_path / "state")
     with pytest.raises(InputError, match="name it again"):
         Dispatcher.restore(tmp_path / "state")

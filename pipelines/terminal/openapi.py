@@ -1,0 +1,120 @@
+"""The shapes of live dispatch's requests and replies, for its OpenAPI schema."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel
+from pydantic.json_schema import models_json_schema
+
+from sim.terminal.live.events import EVENTS
+
+_REFERENCE = "#/components/schemas/{model}"
+
+
+class Container(BaseModel):
+    task: str
+    source: str
+    destination: str
+
+
+class Orders(BaseModel):
+    """What a truck is to do."""
+
+    task: str | None = None
+    source: str | None = None
+    destination: str | None = None
+    twin: Container | None = None
+    stops: list[str] | None = None
+
+
+class Answer(Orders):
+    ok: Literal[True]
+    truck: str | None = None
+    from_truck: str | None = None
+    reason: dict[str, Any] | str | None = None
+    reconciled: str | None = None
+    waiting_trucks: list[str] | None = None
+    freed_truck: str | None = None
+    requeued: list[str] | None = None
+    stranded: list[str] | None = None
+
+
+class Refusal(BaseModel):
+    ok: Literal[False]
+    error: str
+    holds: Orders | None = None
+
+
+class Finish(BaseModel):
+    finish_s: float | None
+    finish: str | None = None
+
+
+class Counts(BaseModel):
+    waiting: int
+    under_way: int
+    done: int
+
+
+class Totals(Counts):
+    cancelled: int
+
+
+class Vessel(Finish):
+    deadline_s: float | None
+    deadline: str | None = None
+
+
+class Queue(Finish, Counts):
+    serving: str | None
+    next: list[str]
+
+
+class Truck(BaseModel):
+    state: Literal["idle", "driving", "queueing", "served", "broken down"]
+    tasks: list[str]
+    node: str | None
+    silent_s: float | None = None
+
+
+class Status(Finish):
+    time_s: float
+    time: str | None = None
+    crane_idle_s: float
+    pace: float
+    tasks: Totals
+    vessels: dict[str, Vessel]
+    queues: dict[str, Queue]
+    trucks: dict[str, Truck]
+    stopped: list[str]
+    stranded: dict[str, str]
+
+
+REFUSALS: dict[int | str, dict[str, Any]] = {
+    code: {"model": Refusal, "description": description}
+    for code, description in {
+        400: "Malformed",
+        401: "The token is missing or wrong",
+        403: "From another web page",
+        409: "Impossible in this shift",
+        413: "Too large",
+        503: "Not saved, so not taken; try again",
+    }.items()
+}
+_REFERENCES = {name: _REFERENCE.format(model=kind.__name__) for name, kind in EVENTS.items()}
+_ANY_EVENT = {
+    "oneOf": [{"$ref": each} for each in _REFERENCES.values()],
+    "discriminator": {"propertyName": "event", "mapping": _REFERENCES},
+}
+EVENT_BODY = {
+    "requestBody": {"required": True, "content": {"application/json": {"schema": _ANY_EVENT}}}
+}
+
+
+def event_schemas() -> dict[str, Any]:
+    """The dispatcher reads the body itself, so that errors are the same as on standard input."""
+    models: Any = [(kind, "validation") for kind in EVENTS.values()]
+    schemas = models_json_schema(models, ref_template=_REFERENCE)[1]["$defs"]
+    for name, kind in EVENTS.items():
+        schemas[kind.__name__]["properties"]["event"] = {"type": "string", "const": name}
+        schemas[kind.__name__]["required"].append("event")
+    return schemas

@@ -1,0 +1,148 @@
+"""Live dispatch over HTTP: `POST /events`, `GET /status`, and a board at `/`."""
+
+import base64
+import secrets
+import socket
+import time
+from contextlib import suppress
+from ipaddress import ip_address
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import uvicorn
+from fastapi import Depends, FastAPI, Request
+from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import HTMLResponse, JSONResponse
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+
+from data import InputError
+from pipelines.console import log
+from pipelines.terminal.live import Dispatcher, Verdict, refusal, respond_to_json
+from pipelines.terminal.openapi import EVENT_BODY, REFUSALS, Answer, Status, event_schemas
+
+LOOPBACK = "127.0.0.1"
+MAX_BODY_BYTES = 1_000_000
+SHORTEST_TOKEN = 16
+BOARD = Path(__file__).with_name("board.html")
+_BOARD_POLICY = (
+    "default-src 'none'; connect-src 'self'; script-src 'unsafe-inline'; style-src 'unsafe-inline'"
+)
+_CODES: dict[Verdict, int] = {
+    "taken": 200,
+    "repeated": 200,
+    "malformed": 400,
+    "impossible": 409,
+    "unsaved": 503,
+}
+
+
+def listen(host: str, port: int, token: str | None) -> socket.socket:
+    if token is not None and len(token) < SHORTEST_TOKEN:
+        raise InputError(f"the token must have at least {SHORTEST_TOKEN} characters")
+    if token is None and not _is_loopback(host):
+        raise InputError(f"others could send events to {host}, so set a token in HEURAY_TOKEN")
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host, port), family=family)
+    except OSError as error:
+        raise InputError(f"cannot listen on {host}, port {port}: {error.strerror}") from None
+    # Else a reply's body waits 40 ms for its header to be acknowledged.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def run(app: FastAPI, listener: socket.socket) -> None:
+    host, port = listener.getsockname()[:2]
+    log.info("The board is at http://%s:%d/", f"[{host}]" if ":" in host else host, port)
+    uvicorn.Server(uvicorn.Config(app, log_level="warning", lifespan="off")).run([listener])
+
+
+def new_app(dispatcher: Dispatcher, save_to: Path, token: str | None = None) -> FastAPI:
+    async def admit(request: Request) -> None:
+        _check_caller(request, token)
+
+    # FastAPI's pages for the schema load scripts from the internet, and it would skip `admit`.
+    app = FastAPI(title="heuray live dispatch", openapi_url=None, dependencies=[Depends(admit)])
+    dispatcher.status()  # so that its kernels are loaded
+
+    @app.exception_handler(HTTPException)
+    async def refuse(request: Request, error: HTTPException) -> JSONResponse:
+        return JSONResponse(refusal(error.detail), error.status_code, error.headers)
+
+    @app.post("/events", response_model=Answer, responses=REFUSALS, openapi_extra=EVENT_BODY)
+    async def post_event(request: Request) -> JSONResponse:
+        """Report one event. A retry gets the first answer again."""
+        return await run_in_threadpool(_respond, dispatcher, await _body(request), save_to)
+
+    @app.get("/status", response_model=Status)
+    def get_status() -> JSONResponse:
+        """Trucks, queues and expected finish times."""
+        return JSONResponse(dispatcher.status(), headers={"Cache-Control": "no-store"})
+
+    @app.get("/", include_in_schema=False)
+    def get_board() -> HTMLResponse:
+        return HTMLResponse(BOARD.read_bytes(), headers={"Content-Security-Policy": _BOARD_POLICY})
+
+    @app.get("/openapi.json", include_in_schema=False)
+    def get_schema() -> Any:
+        schema = app.openapi()
+        schema["components"]["schemas"] |= event_schemas()
+        return schema
+
+    return app
+
+
+def _respond(dispatcher: Dispatcher, body: bytes, save_to: Path) -> JSONResponse:
+    started_s = time.thread_time()
+    verdict, reply = respond_to_json(dispatcher, body, save_to)
+    headers = {"Server-Timing": f"cpu;dur={1000 * (time.thread_time() - started_s):.2f}"}
+    if verdict == "repeated":
+        reply, headers["Idempotent-Replayed"] = reply["first_reply"], "true"
+    return JSONResponse(reply, _CODES[verdict], headers)
+
+
+async def _body(request: Request) -> bytes:
+    too_large = HTTPException(413, f"a request holds at most {MAX_BODY_BYTES:,} bytes")
+    if int(request.headers.get("content-length", 0)) > MAX_BODY_BYTES:
+        raise too_large
+    body = bytearray()
+    try:
+        async for chunk in request.stream():
+            body += chunk
+            if len(body) > MAX_BODY_BYTES:
+                raise too_large
+    except ClientDisconnect:
+        raise HTTPException(400, "the request was cut short") from None
+    return bytes(body)
+
+
+def _check_caller(request: Request, token: str | None) -> None:
+    """Any web page can make a browser send requests here, even under a name of its own."""
+    host, origin = request.headers.get("host", ""), request.headers.get("origin")
+    if origin not in (None, f"http://{host}", f"https://{host}"):
+        raise HTTPException(403, "requests from other web pages are refused")
+    if token is None:
+        with suppress(ValueError):
+            if _is_loopback(urlsplit(f"//{host}").hostname or ""):
+                return
+        raise HTTPException(403, "without a token, the Host must be a loopback address")
+    if not secrets.compare_digest(_credential(request), token.encode()):
+        challenge = {"WWW-Authenticate": 'Basic realm="heuray", charset="UTF-8"'}
+        raise HTTPException(401, "send the token as `Authorization: Bearer TOKEN`", challenge)
+
+
+def _credential(request: Request) -> bytes:
+    """A program's bearer token, or the password that a browser asked for."""
+    scheme, _, value = request.headers.get("authorization", "").partition(" ")
+    if scheme.lower() == "basic":
+        with suppress(ValueError):
+            return base64.b64decode(value).partition(b":")[2]
+    return value.encode("latin-1") if scheme.lower() == "bearer" else b""
+
+
+def _is_loopback(host: str) -> bool:
+    with suppress(ValueError):
+        return host == "localhost" or ip_address(host).is_loopback
+    return False

@@ -1,0 +1,103 @@
+"""What a control room wants to see: trucks, queues, and when the work will be done."""
+
+import math
+
+import numpy as np
+
+from sim.terminal.engine import new_world
+from sim.terminal.episodes import play
+from sim.terminal.foresight import guess, imagine
+from sim.terminal.live.queues import dispatched_jobs
+from sim.terminal.live.shift import LiveShift, Reply
+from sim.terminal.policies.weighted import LEAST_WAIT
+from sim.terminal.state import NONE, State
+
+NEXT_SHOWN = 5
+
+
+def status(shift: LiveShift) -> Reply:
+    terminal, given, end = shift.terminal, dispatched_jobs(shift), _played_out(shift)
+    under_way = np.zeros(len(given), bool)
+    held = shift.state.trucks["job"]
+    under_way[[*held[held != NONE], *map(shift.job, shift.stranded)]] = True
+    stages = {"waiting": ~given, "under_way": under_way, "done": given & ~under_way}
+    counts = {stage: jobs * (1 + terminal.twins) for stage, jobs in stages.items()}
+    queues = {
+        shift.node_names[crane]: _queue(shift, end, crane, counts)
+        for crane in range(terminal.cranes)
+    }
+    vessels = {
+        name: _time(shift, "finish", berth["finish_s"] if shift.truck_names else math.inf)
+        | _time(shift, "deadline", vessel["deadline_s"])
+        for name, berth, vessel in zip(
+            shift.vessel_names, end.berths, terminal.vessels, strict=True
+        )
+    }
+    is_finished = bool(shift.truck_names) or stages["done"].all()
+    return {
+        **_time(shift, "time", shift.now_s),
+        **_time(shift, "finish", _last_service_s(shift, end) if is_finished else math.inf),
+        "crane_idle_s": round(float(shift.state.clock[0]["idle_s"]), 1),
+        "pace": round(float(shift.state.clock[0]["pace"]), 3),
+        "tasks": {stage: int(tasks.sum()) for stage, tasks in counts.items()}
+        | {"cancelled": len(shift.cancelled)},
+        "vessels": vessels,
+        "queues": queues,
+        "trucks": {name: _truck(shift, truck_id) for truck_id, name in enumerate(shift.truck_names)}
+        | {name: {"state": "broken down", "tasks": [], "node": None} for name in shift.broken},
+        "stopped": [name for node, name in enumerate(shift.node_names) if _rests(shift, node)],
+        "stranded": {task: load.truck for task, load in shift.stranded.items()},
+    }
+
+
+def _played_out(shift: LiveShift) -> State:
+    """The end of the shift, if least-wait dispatches it and everything takes its expected time."""
+    if not shift.truck_names:
+        return shift.state
+    world, future = new_world(shift.terminal), guess(shift.state, 0, 0.0)
+    imagine(shift.terminal, shift.state, future, world)
+    play(LEAST_WAIT, shift.terminal, None, future, world)
+    return world.state
+
+
+def _last_service_s(shift: LiveShift, end: State) -> float:
+    since_s = end.stations["since_s"]
+    return since_s[since_s > shift.terminal.nodes["ready_s"]].max(initial=0.0)
+
+
+def _queue(shift: LiveShift, end: State, crane: int, counts: dict[str, np.ndarray]) -> Reply:
+    start, stop = shift.terminal.queue_start[crane : crane + 2]
+    next_jobs = start + np.flatnonzero(counts["waiting"][start:stop])[:NEXT_SHOWN]
+    serving = shift.state.stations[crane]["truck"]
+    finishes = 0 < stop - start == end.cranes[crane]["served"]
+    return {
+        **{stage: int(tasks[start:stop].sum()) for stage, tasks in counts.items()},
+        "serving": None if serving == NONE else shift.truck_names[serving],
+        "next": [name for job in next_jobs for name in shift.job_names[job]],
+        **_time(shift, "finish", end.stations[crane]["since_s"] if finishes else math.inf),
+    }
+
+
+def _truck(shift: LiveShift, truck_id: int) -> Reply:
+    truck = shift.state.trucks[truck_id]
+    doing = "driving" if truck["arrive_s"] > shift.now_s else "queueing"
+    return {
+        "state": "idle" if truck["job"] == NONE else "served" if truck["serving"] else doing,
+        "tasks": [] if truck["job"] == NONE else list(shift.job_names[truck["job"]]),
+        "node": shift.node_names[truck["node"]],
+        "silent_s": round(shift.now_s - float(shift.reports[truck_id]["heard_s"])),
+    }
+
+
+def _rests(shift: LiveShift, node: int) -> bool:
+    first, end = shift.terminal.nodes[node][["first_pause", "end_pause"]].item()
+    return any(
+        start_s <= shift.now_s < end_s for start_s, end_s in shift.terminal.pauses[first:end]
+    )
+
+
+def _time(shift: LiveShift, name: str, time_s: float) -> Reply:
+    """In seconds, and by the shift's clock if it has one. What never comes is None."""
+    known = math.isfinite(time_s)
+    times = {f"{name}_s": round(float(time_s), 1) if known else None}
+    return times | ({name: shift.clock.stamp(time_s) if known else None} if shift.clock else {})

@@ -1,0 +1,70 @@
+"""Cranes that stop and resume. To the policies, a stop is a pause."""
+
+from data import InputError
+from sim.terminal.live.events import CraneResumed, CraneStopped
+from sim.terminal.live.shift import LiveShift, Reply
+from sim.terminal.live.timekeeping import LEAP_S, seconds
+
+SHORTEST_GUESS_S = 600.0  # a stop with no end is expected to last as long again, or at least this
+BREAK_RATIO = 5.0  # a service of over LEAP_S, and so many times its expected length, had a break
+
+
+def stop_crane(shift: LiveShift, event: CraneStopped, time_s: float) -> Reply:
+    node, end_s = _crane(shift, event.node), seconds(shift, event.until_s, event.until)
+    if end_s is not None and end_s <= time_s:
+        raise InputError(f"the stop ends at {end_s:g} s, before it starts at {time_s:g} s")
+    start_s = min(time_s, shift.stopped.get(event.node, time_s))
+    if time_s < (resumed_s := shift.resumed.get(event.node, -1.0)):
+        shift.pauses.append((node, time_s, min(resumed_s, end_s or resumed_s)))
+        return {"reconciled": f"{event.node} has since resumed"}
+    if end_s is None:
+        shift.stopped[event.node] = start_s
+    else:
+        shift.stopped.pop(event.node, None)
+        shift.pauses.append((node, start_s, end_s))
+    return {}
+
+
+def resume_crane(shift: LiveShift, event: CraneResumed, time_s: float) -> Reply:
+    resume(shift, event.node, time_s)
+    return {}
+
+
+def resume(shift: LiveShift, name: str, time_s: float) -> None:
+    """End whatever stop or pause the crane is in at that time."""
+    crane = _crane(shift, name)
+    shift.resumed[name] = max(time_s, shift.resumed.get(name, 0.0))
+    if shift.stopped.get(name, time_s + 1) <= time_s:
+        shift.pauses.append((crane, shift.stopped.pop(name), time_s))
+    shift.pauses = [
+        (node, start_s, min(end_s, time_s) if node == crane and start_s <= time_s else end_s)
+        for node, start_s, end_s in shift.pauses
+    ]
+
+
+def update_pauses(shift: LiveShift) -> None:
+    now_s = shift.now_s
+    guessed = [
+        (shift.node(name), start_s, now_s + max(SHORTEST_GUESS_S, now_s - start_s))
+        for name, start_s in shift.stopped.items()
+    ]
+    shift.terminal = shift.terminal.with_pauses([*shift.pauses, *guessed])
+
+
+def spans_break(shift: LiveShift, node: int, start_s: float, end_s: float) -> bool:
+    """A lift that is merely finished in the first minutes of a pause does not."""
+    if end_s - start_s > max(LEAP_S, BREAK_RATIO * shift.expected_s(node)):
+        return True
+    if shift.stopped.get(shift.node_names[node], end_s) < end_s:
+        return True
+    overrun_s = end_s - start_s - shift.expected_s(node)
+    return any(
+        crane == node and start_s < to_s and from_s < end_s and overrun_s > (to_s - from_s) / 2
+        for crane, from_s, to_s in shift.pauses
+    )
+
+
+def _crane(shift: LiveShift, name: str) -> int:
+    if (node := shift.node(name)) == shift.terminal.depot:
+        raise InputError(f"{name} is the depot, which has no crane")
+    return node

@@ -1,0 +1,84 @@
+"""The shift's time, which no single event can move far.
+
+An event that leaps ahead is doubted: it is taken, but at the present time. The leap is believed
+once others bear it out, and undone if events then come from the time that it skipped.
+"""
+
+from datetime import date, datetime, time
+
+import numpy as np
+
+from data import InputError
+from sim.terminal.clock import DAY_S
+from sim.terminal.live.events import LATEST_S, Event
+from sim.terminal.live.shift import LiveShift
+from sim.terminal.state import NONE
+
+LEAP_S = 900.0
+LONE_WITNESS = 6  # so many events in a row bear a leap out, even if one truck sends them all
+_EPOCH = date(1970, 1, 1)
+
+
+def seconds(shift: LiveShift, time_s: float | None, text: str | None) -> float | None:
+    """A time given in either way. One with no date is the nearest such time of day."""
+    if text is None:
+        return time_s
+    if not (clock := shift.clock):
+        raise InputError("this shift has no clock: give seconds, or begin it with --start")
+    try:
+        stamp = datetime.fromisoformat(text) if "-" in text[:5] else None
+        moment = stamp.time() if stamp else time.fromisoformat(text)
+    except ValueError:
+        raise InputError(f"{text!r} is not a time like 06:30:15 or 2027-03-01T06:30:15") from None
+    time_s = 3600 * moment.hour + 60 * moment.minute + moment.second + moment.microsecond / 1e6
+    time_s -= clock.start_s
+    if stamp and clock.dated:
+        time_s += (stamp.date() - _EPOCH).days * DAY_S
+    else:
+        time_s += round((shift.now_s - time_s) / DAY_S) * DAY_S
+    if not 0 <= time_s <= LATEST_S:
+        raise InputError(f"{text} is not in this shift, which began at {clock.stamp(0)}")
+    return time_s
+
+
+def keep_time(shift: LiveShift, event: Event) -> tuple[float, bool]:
+    """Move the clock. The result is when the event is taken to have happened, and if it says so."""
+    time_s = seconds(shift, event.time_s, event.time) or 0.0
+    if shift.leap and shift.leap[0] <= time_s < shift.leap[1] - LEAP_S:
+        _undo_leap(shift, time_s, idle_s=shift.leap[2])
+    if time_s > shift.now_s + LEAP_S and time_s > _next_expected_s(shift) + LEAP_S:
+        shift.reports["timed"] = False
+        shift.doubts.append((getattr(event, "truck", None) or "", time_s))
+        if len(dict(shift.doubts)) > 1 or len(shift.doubts) >= LONE_WITNESS:
+            earliest_s = min(claimed_s for _, claimed_s in shift.doubts)
+            shift.leap = shift.now_s, earliest_s, float(shift.state.clock[0]["idle_s"])
+            shift.now_s, shift.doubts = earliest_s, shift.doubts[-1:]
+        if time_s > shift.now_s + LEAP_S:
+            return shift.now_s, False
+    shift.now_s, shift.doubts = max(shift.now_s, time_s), []
+    return time_s, True
+
+
+def _next_expected_s(shift: LiveShift) -> float:
+    """The terminal may be silent until then: every truck is on a long drive, or its crane rests."""
+    trucks, nodes = shift.state.trucks, shift.terminal.nodes
+    free_s = np.maximum(nodes["ready_s"], shift.now_s)
+    for node, start_s, end_s in sorted(shift.pauses):
+        if start_s <= free_s[node] + LEAP_S:
+            free_s[node] = max(free_s[node], end_s)
+    busy = trucks[trucks["job"] != NONE]
+    start_s = np.maximum(busy["arrive_s"], free_s[busy["node"]])
+    return min(start_s + nodes["service_s"][busy["node"]], default=shift.now_s)
+
+
+def _undo_leap(shift: LiveShift, time_s: float, idle_s: float) -> None:
+    clock, trucks, _, stations, berths = shift.state
+    reports, soonest_s = shift.reports, np.maximum(shift.terminal.nodes["ready_s"], time_s)
+    for times_s in (stations["since_s"], stations["booked_s"]):
+        times_s[:] = np.minimum(times_s, soonest_s)
+    times = trucks["arrive_s"], trucks["quay_s"], berths["finish_s"]
+    for times_s in (*times, reports["heard_s"], reports["settled_s"]):
+        times_s[times_s > time_s + LEAP_S] = time_s
+    for since in (shift.broken, shift.stopped, shift.resumed):
+        since.update({name: min(since_s, time_s) for name, since_s in since.items()})
+    shift.now_s, shift.leap, clock["idle_s"], reports["timed"] = time_s, None, idle_s, False

@@ -1,0 +1,174 @@
+"""Trucks that ask for work, come, go and break down."""
+
+import numpy as np
+
+from data import InputError
+from sim.terminal.agenda import MAX_TRUCKS
+from sim.terminal.changes import assign, assign_yard_move
+from sim.terminal.live.events import TruckBrokeDown, TruckIdle, TruckIn, TruckOut
+from sim.terminal.live.queues import QueueEdit
+from sim.terminal.live.services import OVERTAKEN, catch_up, is_plausible, steps_done
+from sim.terminal.live.shift import LiveShift, Load, Reply, new_reports
+from sim.terminal.model import SOURCE
+from sim.terminal.state import NONE, TRUCK
+
+YARD_MOVE = -2  # in place of a candidate
+
+
+class StillBusyError(InputError):
+    """A truck asks for work that has some. Perhaps it never got the reply."""
+
+    def __init__(self, truck: str, orders: Reply) -> None:
+        super().__init__(f"truck {truck} is on task {orders['task']}")
+        self.orders = orders
+
+
+def ask(shift: LiveShift, event: TruckIdle, time_s: float) -> Reply:
+    """A truck that asks while it has a job has either finished that, or never heard of it."""
+    reply = {}
+    if is_back(shift, event.truck, time_s):
+        _join(shift, event.truck, None, time_s)
+        reply = {"reconciled": "it was back in service"}
+    truck_id = shift.truck(event.truck)
+    truck, reports = shift.state.trucks[truck_id], shift.reports[truck_id]
+    if truck["job"] != NONE:
+        steps = 2 * len(shift.legs(truck["job"]))
+        if event.finished:
+            is_done = event.finished in shift.job_names[truck["job"]]
+        else:
+            is_done = reports["begun"] and is_plausible(shift, truck_id, steps - 1, time_s)
+        if not is_done:
+            raise StillBusyError(event.truck, shift.orders(truck_id))
+        reply = {"reconciled": f"{steps - steps_done(shift, truck_id)} of its reports had not come"}
+        catch_up(shift, truck_id, steps, time_s)
+    if event.node:
+        truck["node"] = shift.node(event.node)
+    reports["heard_s"] = time_s
+    return reply
+
+
+def give(shift: LiveShift, truck_id: int, candidate: int) -> Reply:
+    if candidate == YARD_MOVE:
+        assign_yard_move(shift.terminal, shift.state, truck_id)
+    else:
+        assign(shift.terminal, shift.state, truck_id, candidate)
+    return _set_off(shift, truck_id)
+
+
+def load_to_fetch(shift: LiveShift, truck: str) -> str | None:
+    """Its own, or else the one that has been stranded longest."""
+    free = (task for task, load in shift.stranded.items() if not load.kept)
+    return _own_load(shift, truck) or next(free, None)
+
+
+def take_over(shift: LiveShift, truck_id: int, task: str, load: Load) -> Reply:
+    """Carry on another truck's job. At a quay crane it comes after those who are on their way."""
+    terminal, truck, job = shift.terminal, shift.state.trucks[truck_id], shift.job(task)
+    edit, node = QueueEdit(shift), terminal.routes[job, load.leg]
+    queue = edit.queue(job)
+    truck["arrive_s"] = shift.now_s + terminal.travel_s[truck["node"], node]
+    truck["job"], truck["leg"], truck["node"] = job, load.leg, node
+    truck["crane"] = queue if queue < terminal.cranes else terminal.depot
+    truck["to_quay_s"], truck["quay_s"] = load.to_quay_s, truck["arrive_s"] + load.to_quay_s
+    station = shift.state.stations[node]
+    station["inbound"] += 1
+    station["booked_s"] = max(station["booked_s"], truck["arrive_s"]) + shift.expected_s(node)
+    edit.place(job, np.inf, given=True)
+    edit.commit()
+    shift.stranded.pop(task, None)
+    is_own = load.truck == shift.truck_names[truck_id]
+    return _set_off(shift, truck_id) | ({} if is_own else {"from_truck": load.truck})
+
+
+def release(shift: LiveShift, truck_id: int) -> Load:
+    """Take its job from a truck. A `QueueEdit` must follow, which unlinks the truck."""
+    truck = shift.state.trucks[truck_id]
+    station, service_s = shift.state.stations[truck["node"]], shift.expected_s(truck["node"])
+    station["inbound"] -= 1
+    if truck["serving"]:
+        station["truck"], station["since_s"] = NONE, shift.now_s
+    station["booked_s"] = max(station["since_s"], station["booked_s"] - service_s)
+    to_quay_s = max(0.0, float(truck["to_quay_s"] + service_s * truck["serving"]))
+    truck["job"], truck["serving"] = NONE, False
+    return Load(shift.truck_names[truck_id], int(truck["leg"]), to_quay_s, kept=False)
+
+
+def add_truck(shift: LiveShift, event: TruckIn, time_s: float) -> Reply:
+    if event.truck in shift.leaving:
+        shift.leaving.remove(event.truck)
+        return {}
+    if event.truck in shift.truck_names:
+        raise InputError(f"truck {event.truck} is already in service")
+    if time_s < shift.broken.get(event.truck, 0.0):
+        return OVERTAKEN
+    return come_back(shift, event.truck, event.node, time_s)
+
+
+def is_back(shift: LiveShift, name: str, time_s: float) -> bool:
+    """Whether this is a sign of life from a truck that had broken down."""
+    return time_s > shift.broken.get(name, np.inf)
+
+
+def come_back(shift: LiveShift, name: str, node: str | None, time_s: float) -> Reply:
+    """A truck that still has its load carries on with it."""
+    _join(shift, name, node, time_s)
+    if task := _own_load(shift, name):
+        return take_over(shift, shift.truck(name), task, shift.stranded[task])
+    return {}
+
+
+def retire_truck(shift: LiveShift, event: TruckOut, time_s: float) -> Reply:
+    if shift.broken.pop(event.truck, None) is None:
+        shift.truck(event.truck)
+        if event.truck in shift.leaving:
+            raise InputError(f"truck {event.truck} is already going out of service")
+        shift.leaving.append(event.truck)
+    return {}
+
+
+def break_down(shift: LiveShift, event: TruckBrokeDown, time_s: float) -> Reply:
+    """An empty truck's job goes back to the head of its queue. A load waits to be taken over."""
+    truck_id, reply = shift.truck(event.truck), {}
+    truck = shift.state.trucks[truck_id]
+    if time_s < shift.reports[truck_id]["heard_s"] and shift.reports[truck_id]["begun"]:
+        return OVERTAKEN
+    if truck["job"] != NONE and event.task in shift.job_names[truck["job"]]:
+        catch_up(shift, truck_id, 2 * (event.services_done or 0), time_s)
+    if (job := int(truck["job"])) != NONE:
+        load, edit, names = release(shift, truck_id), QueueEdit(shift), shift.job_names[job]
+        if load.leg == SOURCE:
+            edit.place(job, -1, given=False)
+        else:
+            shift.stranded[names[0]] = load._replace(kept=event.keeps_load)
+        edit.commit()
+        reply = {"requeued" if load.leg == SOURCE else "stranded": list(names)}
+    shift.remove_truck(truck_id)
+    shift.broken[event.truck] = time_s
+    return reply
+
+
+def let_leavers_go(shift: LiveShift) -> None:
+    for name in shift.leaving:
+        if shift.state.trucks[truck_id := shift.truck(name)]["job"] == NONE:
+            shift.remove_truck(truck_id)
+
+
+def _join(shift: LiveShift, name: str, node: str | None, time_s: float) -> None:
+    if len(shift.truck_names) == MAX_TRUCKS:
+        raise InputError(f"at most {MAX_TRUCKS} trucks can be in service")
+    truck = np.zeros(1, TRUCK)
+    truck["job"], truck["node"] = NONE, shift.node(node) if node else shift.terminal.depot
+    shift.broken.pop(name, None)
+    shift.truck_names.append(name)
+    reports = np.append(shift.reports, new_reports(1, time_s))
+    shift.set_trucks(np.append(shift.state.trucks, truck), reports)
+
+
+def _own_load(shift: LiveShift, truck: str) -> str | None:
+    return next((task for task, load in shift.stranded.items() if load.truck == truck), None)
+
+
+def _set_off(shift: LiveShift, truck_id: int) -> Reply:
+    shift.reports[truck_id]["begun"] = False
+    shift.waiting = [name for name in shift.waiting if name != shift.truck_names[truck_id]]
+    return shift.orders(truck_id)

@@ -1,0 +1,110 @@
+"""Take one event: `apply` it, let a policy decide if it `needs_decision`, and `answer` it.
+
+An event that is refused may leave the shift half changed, so try it on a copy.
+"""
+
+import json
+from collections.abc import Callable
+from typing import Any
+
+from sim.terminal.live import events, services, stops, tasks, trucks
+from sim.terminal.live.events import Event, TruckIdle
+from sim.terminal.live.shift import LiveShift, Reply
+from sim.terminal.live.timekeeping import keep_time
+
+REPLIES_KEPT = 1000  # for a client that sends an event again
+
+
+def _serve(shift: LiveShift, event: events.ServiceEvent, time_s: float) -> Reply:
+    if trucks.is_back(shift, event.truck, time_s):
+        trucks.come_back(shift, event.truck, event.node, time_s)
+    return services.report(shift, event, time_s)
+
+
+_HANDLERS: dict[type[Event], Callable[[LiveShift, Any, float], Reply]] = {
+    events.TruckIdle: trucks.ask,
+    events.ServiceStarted: _serve,
+    events.ServiceEnded: _serve,
+    events.TasksAdded: tasks.add_tasks,
+    events.TaskCancelled: tasks.cancel_task,
+    events.TasksResequenced: tasks.resequence_tasks,
+    events.TaskReassigned: tasks.reassign_task,
+    events.TruckIn: trucks.add_truck,
+    events.TruckOut: trucks.retire_truck,
+    events.TruckBrokeDown: trucks.break_down,
+    events.CraneStopped: stops.stop_crane,
+    events.CraneResumed: stops.resume_crane,
+}
+_MAY_BRING_WORK = (
+    events.TasksAdded,
+    events.TaskCancelled,
+    events.TaskReassigned,
+    events.TruckBrokeDown,
+)
+
+
+def first_reply(shift: LiveShift, event: Event) -> Reply | None:
+    """If the event is a repeat. A truck that got no job may ask again, once there is one."""
+    if not (text := shift.answered.get(event.fingerprint())):
+        return None
+    reply = json.loads(text)
+    if isinstance(event, TruckIdle) and not reply["task"] and event.truck in shift.waiting:
+        return None if has_jobs(shift) or trucks.load_to_fetch(shift, event.truck) else reply
+    return reply
+
+
+def apply(shift: LiveShift, event: Event) -> Reply:
+    """The result is the reply so far."""
+    time_s, is_believed = keep_time(shift, event)
+    pauses, was_stopped = shift.pauses.copy(), bool(shift.stopped)
+    reply = {"ok": True, **_HANDLERS[type(event)](shift, event, time_s)}
+    trucks.let_leavers_go(shift)
+    if isinstance(event, TruckIdle) and event.truck in shift.truck_names:
+        shift.state.clock["truck"] = shift.truck(event.truck)
+    if was_stopped or shift.stopped or shift.pauses != pauses:
+        stops.update_pauses(shift)
+    if not is_believed:
+        shift.reports["timed"] = False
+        doubt = f"its time is far ahead of all others, so it was taken at {time_s:g} s"
+        reply["reconciled"] = "; ".join(filter(None, [doubt, reply.get("reconciled")]))
+    return reply
+
+
+def has_jobs(shift: LiveShift) -> bool:
+    return sum(shift.state.clock[["dispatched", "yard_moves"]].item()) < len(shift.job_names)
+
+
+def needs_decision(shift: LiveShift, event: Event) -> bool:
+    """A stranded load comes before any job of the queues."""
+    return (
+        isinstance(event, TruckIdle)
+        and event.truck in shift.truck_names
+        and has_jobs(shift)
+        and not trucks.load_to_fetch(shift, event.truck)
+    )
+
+
+def answer(
+    shift: LiveShift, event: Event, reply: Reply, candidate: int | None, reason: Any
+) -> Reply:
+    if isinstance(event, TruckIdle):
+        reply |= {"truck": event.truck, **_orders(shift, event.truck, candidate, reason)}
+    elif isinstance(event, _MAY_BRING_WORK):
+        reply["waiting_trucks"] = shift.waiting.copy()
+    shift.answered[event.fingerprint()] = json.dumps(reply)
+    if len(shift.answered) > REPLIES_KEPT:
+        del shift.answered[next(iter(shift.answered))]
+    return reply
+
+
+def _orders(shift: LiveShift, truck: str, candidate: int | None, reason: Any) -> Reply:
+    if truck not in shift.truck_names:
+        return {"task": None, "reason": "it has gone out of service"}
+    if candidate is not None:
+        return trucks.give(shift, shift.truck(truck), candidate) | {"reason": reason}
+    if task := trucks.load_to_fetch(shift, truck):
+        orders = trucks.take_over(shift, shift.truck(truck), task, shift.stranded[task])
+        return orders | {"reason": "the load was stranded by a breakdown"}
+    if truck not in shift.waiting:
+        shift.waiting.append(truck)
+    return {"task": None, "reason": "every work queue is empty"}

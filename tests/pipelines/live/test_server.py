@@ -1,0 +1,143 @@
+import socket
+import threading
+from contextlib import contextmanager
+from shutil import which
+
+import jsonschema
+import pytest
+import requests
+import uvicorn
+from playwright.sync_api import expect, sync_playwright
+
+from data import InputError
+from pipelines import Dispatcher
+from pipelines.terminal import server
+
+TOKEN = "a-token-for-this-test"
+IDLE = {"event": "truck_idle", "time_s": 0, "truck": 1}
+
+
+@contextmanager
+def serving(dispatcher, state, token=None):
+    listener = server.listen(server.LOOPBACK, 0, token)
+    app = server.new_app(dispatcher, state, token)
+    running = uvicorn.Server(uvicorn.Config(app, log_level="warning", lifespan="off"))
+    thread = threading.Thread(target=running.run, args=([listener],))
+    thread.start()
+    try:
+        yield f"http://{server.LOOPBACK}:{listener.getsockname()[1]}"
+    finally:
+        running.should_exit = True
+        thread.join()
+
+
+@pytest.fixture
+def client():
+    with requests.Session() as session:
+        session.trust_env = False  # no proxy
+        yield session
+
+
+@pytest.fixture
+def url(desk):
+    desk.add(0, "a QC1 Y1 t Anna", "b QC1 Y2 t Anna", "c QC1 Y1")
+    with serving(desk.dispatcher, desk.state) as address:
+        yield address
+
+
+def test_a_retry_gets_its_first_answer_even_after_a_kill(client, url, desk, tmp_path):
+    first, again = (client.post(f"{url}/events", json=IDLE) for _ in range(2))
+    (copy := tmp_path / "copy").write_bytes(desk.state.read_bytes())
+    with serving(Dispatcher.restore(copy), copy) as successor:
+        restarted = client.post(f"{successor}/events", json=IDLE)
+    assert first.json()["task"] == "a"
+    assert first.content == again.content == restarted.content
+    assert restarted.status_code == 200
+    assert [each.headers.get("Idempotent-Replayed") for each in (first, again)] == [None, "true"]
+    assert client.get(f"{url}/status").json()["queues"]["QC1"]["next"] == ["c"]
+
+
+@pytest.mark.parametrize(
+    ("sent", "code", "cause"),
+    [
+        ({"data": b"{oops"}, 400, "not JSON"),
+        ({"data": b"\xff\xfe\xfd"}, 400, "not JSON"),
+        ({"data": b"[" * 100_000}, 400, "not JSON"),
+        ({"json": [IDLE]}, 400, "JSON object"),
+        ({"json": IDLE | {"time_s": 1e12}}, 400, "time_s"),
+        ({"json": IDLE | {"truck": "\ud800"}}, 400, "truck"),
+        ({"json": IDLE | {"truck": 9}}, 409, "not in service"),
+        ({"data": b" " * (server.MAX_BODY_BYTES + 1)}, 413, "at most 1,000,000 bytes"),
+        ({"data": iter([b" " * server.MAX_BODY_BYTES, b" "])}, 413, "at most"),
+        ({"json": IDLE, "headers": {"Origin": "https://elsewhere.example"}}, 403, "web pages"),
+        ({"json": IDLE, "headers": {"Origin": "null"}}, 403, "web pages"),
+        ({"json": IDLE, "headers": {"Host": "elsewhere.example"}}, 403, "Host"),
+    ],
+)
+def test_a_bad_request_gets_a_clear_error_and_changes_nothing(client, url, desk, sent, code, cause):
+    before = desk.state.read_bytes()
+    response = client.post(f"{url}/events", **sent)
+    assert (response.status_code, response.json()["ok"]) == (code, False)
+    assert cause in response.json()["error"]
+    assert desk.state.read_bytes() == before
+
+
+@pytest.mark.parametrize("host", ["0.0.0.0", "::", "192.0.2.1", "terminal.example", ""])
+def test_any_other_address_needs_a_token(monkeypatch, host):
+    monkeypatch.setattr(socket, "create_server", lambda *_, **__: pytest.fail("it listened"))
+    with pytest.raises(InputError, match="set a token"):
+        server.listen(host, 0, None)
+    with pytest.raises(InputError, match="at least 16"):
+        server.listen(host, 0, "")
+
+
+def test_a_token_guards_every_path(client, desk):
+    with serving(desk.dispatcher, desk.state, TOKEN) as url:
+        for path in ("/", "/status", "/openapi.json"):
+            assert client.get(url + path).status_code == 401
+            assert client.get(url + path, auth=("anyone", TOKEN)).status_code == 200
+        for token, code in (("wrong", 401), (TOKEN, 200)):
+            headers = {"Authorization": f"Bearer {token}"}
+            assert client.post(f"{url}/events", json=IDLE, headers=headers).status_code == code
+        with pytest.raises(InputError, match="cannot listen"):
+            server.listen(server.LOOPBACK, int(url.rpartition(":")[2]), None)
+
+
+def test_the_schema_describes_what_is_sent_and_answered(client, url):
+    schema = client.get(f"{url}/openapi.json").json()
+    post, get = schema["paths"]["/events"]["post"], schema["paths"]["/status"]["get"]
+
+    def check(value, part):
+        jsonschema.validate(value, part["content"]["application/json"]["schema"] | schema)
+
+    check(IDLE, post["requestBody"])
+    with pytest.raises(jsonschema.ValidationError):
+        check(IDLE | {"event": "crane_stopped"}, post["requestBody"])
+    for time_s, code in ((0, "200"), (1, "409")):
+        reply = client.post(f"{url}/events", json=IDLE | {"time_s": time_s}).json()
+        check(reply, post["responses"][code])
+    check(client.get(f"{url}/status").json(), get["responses"]["200"])
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not which("chromium"), reason="`make browser` installs Chromium")
+def test_the_board_refreshes_itself_in_a_browser(desk):
+    name, asked = "<b>box</b>", []
+    desk.add(0, f"{name} QC1 Y1 t Anna")
+    offline = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--no-proxy-server"]
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=which("chromium"), args=offline)
+        page = browser.new_page(http_credentials={"username": "anyone", "password": TOKEN})
+        page.on("request", lambda request: asked.append(request.url))
+        expect.set_options(timeout=60_000)
+        with serving(desk.dispatcher, desk.state, TOKEN) as url:
+            page.goto(url)
+            expect(page.locator("#queues")).to_contain_text(name)
+            expect(page.locator("#vessels tbody td")).to_have_text(["Anna", "0 h 02", "none", ""])
+            desk(0, "truck_idle", 1)
+            desk(10, "truck_broke_down", 2)
+            expect(page.locator("#trucks .trouble")).to_contain_text("broken down")
+            expect(page.locator("#trucks")).to_contain_text(name)
+        expect(page.locator("#alerts")).to_contain_text("does not answer")
+        assert page.locator("b, button, input, form").count() == 0
+    assert set(asked) == {f"{url}/", f"{url}/status"}
