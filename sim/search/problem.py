@@ -7,7 +7,7 @@ in units such that a change of less than 1 hardly matters.
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import Any, ClassVar, Generic, Protocol, TypeVar
+from typing import Any, ClassVar, Generic, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
@@ -52,6 +52,14 @@ def violations(state: Any) -> int:
     raise NotImplementedError
 
 
+class Effort(NamedTuple):
+    """The work of one kind of move, in about nanoseconds. Unlike a clock, it repeats."""
+
+    tried: float = 40  # for every proposal
+    weighed: float = 60  # more, if it does not end in `NO_MOVE`
+    made: float = 400  # more again, if it is applied
+
+
 S = TypeVar("S", bound=SearchState)
 
 
@@ -77,6 +85,9 @@ class SearchProblem(ABC, Generic[S]):
     @abstractmethod
     def heavy_move(self) -> float:
         """About what a careless move of one of the heaviest things costs."""
+
+    def effort(self, move: str) -> Effort:
+        return Effort()
 
     @abstractmethod
     def start(self, random: np.ndarray, at_random: bool) -> S:
