@@ -1,10 +1,11 @@
 """Exam timetabling: the problem, its files, its checker, and the compiled costs and moves."""
 
 from sim.exams.calendar import Period
-from sim.exams.checker import Timetable, check
+from sim.exams.checker import check
 from sim.exams.files import check_file, load
 from sim.exams.problem import Enrolments, ExamProblem
 from sim.exams.rules import Rules
+from sim.exams.timetable import Timetable
 
 __all__ = [
     "Enrolments",

@@ -6,12 +6,13 @@ from pathlib import Path
 from data import ColumnChoice, InputError, SheetChoice, note, reading, toronto
 from data.days import minutes
 from sim.exams.calendar import MAX_PERIODS
-from sim.exams.checker import Timetable, check
+from sim.exams.checker import check
 from sim.exams.enrolments import is_toronto, read_enrolments
 from sim.exams.placements import read_earlier, read_placements, read_timetable
 from sim.exams.problem import ExamProblem
 from sim.exams.rules import Rules, with_periods
 from sim.exams.tables import read_exam_table
+from sim.exams.timetable import Timetable
 
 
 def load(

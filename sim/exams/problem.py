@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -60,6 +61,13 @@ class Enrolments:
         return exams
 
 
+class Place(NamedTuple):
+    """In words, since the period or the room may be gone."""
+
+    when: str
+    rooms: str = ""
+
+
 @dataclass(frozen=True, eq=False)
 class ExamProblem:
     enrolments: Enrolments
@@ -72,6 +80,8 @@ class ExamProblem:
     forbidden: Mapping[int, frozenset[int]] = field(default_factory=dict)
     earlier: Mapping[int, int] = field(default_factory=dict)  # -1 if that period is gone
     change_points: int | None = None  # for moving an exam from there; by default more than it gains
+    earlier_places: Mapping[int, Place] = field(default_factory=dict)
+    replan_from: datetime | None = None  # `pinned` and `forbidden` keep all before it as it was
 
     def __post_init__(self) -> None:
         one_of("objective", OBJECTIVES)(self.objective)
@@ -87,6 +97,12 @@ class ExamProblem:
     @property
     def periods_are_named(self) -> bool:
         return any(period.name != str(place) for place, period in enumerate(self.periods))
+
+    @cached_property
+    def past(self) -> frozenset[int]:
+        """The periods that a replan leaves as they were."""
+        first = self.replan_from or datetime.min
+        return frozenset(p for p, period in enumerate(self.periods) if period.start < first)
 
     @cached_property
     def spacing(self) -> np.ndarray:

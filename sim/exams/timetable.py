@@ -1,0 +1,152 @@
+"""A timetable that has been checked, and what it means for its students."""
+
+import math
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from sim.exams.problem import ExamProblem
+from sim.exams.room_problem import RoomProblem, Seating
+
+FAULTS_SHOWN = 20
+AFFECTED = {
+    "three_in_a_day": "three or more exams in a day",
+    "two_in_a_day": "two exams in a day",
+    "days_running": "exams on two days running",
+    "moved": "an exam at a new time",
+    "room_changed": "an exam in other rooms, at the same time",
+}
+
+
+class Fault(NamedTuple):
+    exams: Sequence[int]
+    words: str
+
+
+@dataclass(frozen=True)
+class Timetable:
+    """Only `check` makes one."""
+
+    problem: ExamProblem
+    periods: Sequence[int]  # of each exam
+    seatings: Sequence[Seating]  # of each exam; empty where the problem has no rooms
+    student_points: Sequence[int]
+    costs: Mapping[str, int]  # points, by what they are for
+    limit_points: int  # these outrank `costs`, as changes do, and so are no part of `cost`
+    clashes: int  # each student's pairs of exams at once
+    missing_seats: int
+    faults: Sequence[Fault]
+
+    @property
+    def feasible(self) -> bool:
+        return not self.faults
+
+    @property
+    def total(self) -> int:
+        return sum(self.costs.values())
+
+    @property
+    def points(self) -> int:
+        """What the search minimises, beside the changes of a replan."""
+        return self.total + self.limit_points
+
+    @property
+    def cost(self) -> float:
+        return self.problem.cost(self.total, self.clashes + self.missing_seats)
+
+    @property
+    def moved(self) -> list[int]:
+        return [exam for exam, was in self.problem.earlier.items() if self.periods[exam] != was]
+
+    @property
+    def room_changed(self) -> list[int]:
+        """The exams that have kept their period, and not their rooms."""
+        problem = self.problem
+        earlier = problem.earlier_rooms if isinstance(problem, RoomProblem) else {}
+        return [
+            exam
+            for exam, was in earlier.items()
+            if self.periods[exam] == problem.earlier[exam] and set(was) != set(self.seatings[exam])
+        ]
+
+    @cached_property
+    def affected(self) -> dict[str, int]:
+        """How many students have each of the things in `AFFECTED`, of those that apply."""
+        problem, found = self.problem, dict[str, int]()
+        if problem.has_dates:
+            day = [problem.periods[period].start.toordinal() for period in self.periods]
+            loads = [Counter(day[e] for e in exams) for exams in problem.enrolments.by_student]
+            found["three_in_a_day"] = sum(max(load.values()) > 2 for load in loads)
+            found["two_in_a_day"] = sum(2 in load.values() for load in loads)
+            found["days_running"] = sum(any(d + 1 in load for d in load) for load in loads)
+        if problem.earlier:
+            found["moved"] = self._students_of(set(self.moved))
+            if any(self.seatings):
+                found["room_changed"] = self._students_of(set(self.room_changed))
+        return found
+
+    def _students_of(self, chosen: set[int]) -> int:
+        return sum(not chosen.isdisjoint(exams) for exams in self.problem.enrolments.by_student)
+
+    @property
+    def rules(self) -> dict[str, bool]:
+        """Each kind of rule, and whether the problem has any. The rarer are here only if it has."""
+        problem = self.problem
+        rarer = {"the replanning date": bool(problem.past)}
+        if isinstance(problem, RoomProblem):
+            rarer |= {
+                "unavailable rooms": any(room.closed for room in problem.rooms),
+                "exams alone": bool(problem.alone),
+                "splits": bool(problem.most_rooms),
+                "together": bool(problem.together),
+                "apart": bool(problem.apart),
+                "order": bool(problem.in_order),
+                "extra time": bool(problem.extra_time),
+                "limits": any(limit.points is None for limit in problem.limits),
+            }
+        return {
+            "clashes": True,
+            "seats": any(self.seatings) or any(p.seats < math.inf for p in problem.periods),
+            "durations": bool(problem.minutes),
+            "pins": any(not periods <= problem.past for periods in problem.pinned.values()),
+            "forbidden periods": any(each - problem.past for each in problem.forbidden.values()),
+            **dict.fromkeys(filter(rarer.get, rarer), True),
+        }
+
+    def verdict(self) -> str:
+        problem = self.problem
+        if not self.feasible:
+            more = f", and {len(self.faults) - 1:,} more fault(s)" * (len(self.faults) > 1)
+            return f"The timetable is INVALID: {self.faults[0].words}{more}."
+        students = f"{len(problem.enrolments.students):,} students"
+        counts = "; ".join(f"{n:,} have {AFFECTED[key]}" for key, n in self.affected.items())
+        checked = ", ".join(rule for rule, given in self.rules.items() if given)
+        unchecked = ", ".join(rule for rule, given in self.rules.items() if not given)
+        sentences = [
+            f"The timetable of {len(problem.exams):,} exams is valid.",
+            counts and f"Of {students}, {counts}.",
+            problem.earlier and f"{len(self.moved):,} exam(s) have moved.",
+            f"Its {problem.objective} cost is {round(self.cost, 4):,}, from {self.total:,} points "
+            f"over {students}.",
+            f"Checked: {checked}.",
+            unchecked and f"Not given, so not checked: {unchecked}.",
+        ]
+        return " ".join(str(sentence) for sentence in sentences if sentence)
+
+    def summary(self) -> dict[str, Any]:
+        return {
+            "feasible": self.feasible,
+            **({"students_affected": self.affected} if self.affected else {}),
+            "checked": [rule for rule, given in self.rules.items() if given],
+            "cost": self.cost,
+            "objective": self.problem.objective,
+            "total": self.total,
+            **({"costs": dict(self.costs)} if len(self.costs) > 1 else {}),
+            **({"fitness": -1 / (1 + self.cost)} if self.problem.objective == "seats" else {}),
+            "clashes": self.clashes,
+            "missing_seats": self.missing_seats,
+            **({"moved": len(self.moved)} if self.problem.earlier else {}),
+            "faults": [fault.words for fault in self.faults[:FAULTS_SHOWN]],
+        }
