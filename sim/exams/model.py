@@ -29,8 +29,7 @@ class Model(NamedTuple):
 
 
 def build_model(problem: ExamProblem) -> Model:
-    sizes, periods = problem.enrolments.sizes, len(problem.periods)
-    shared = shared_students(problem)
+    sizes, shared = problem.enrolments.sizes, shared_students(problem)
     seats = np.array([min(period.seats, sizes.sum()) for period in problem.periods], np.int64)
     allowed = allowed_periods(problem)
     # An exam with no place must still stand somewhere in the best attempt.
@@ -42,25 +41,49 @@ def build_model(problem: ExamProblem) -> Model:
     )
     change_points *= bool(problem.earlier)
     beyond_any_gain = int(worst_points.sum()) + change_points * len(sizes) + 1
+    violation_points = VIOLATION_WEIGHT if problem.objective == "seats" else beyond_any_gain
+    return model_of(
+        shared, problem.spacing, sizes, seats, allowed, earlier, change_points, violation_points
+    )
+
+
+def model_of(
+    shared: csr_array,
+    spacing: np.ndarray,
+    sizes: np.ndarray,
+    seats: np.ndarray,
+    allowed: np.ndarray,
+    earlier: np.ndarray,
+    change_points: int,
+    violation_points: int,
+) -> Model:
+    """A zero that is stored in `shared` makes rivals too. `spacing` may have further columns."""
     model = Model(
         first_rival=shared.indptr.astype(np.uint32),
         rival=shared.indices.astype(np.uint32),
         shared=shared.data.astype(np.int32),
         rival_bits=_bits(shared),
-        spacing=np.pad(problem.spacing, ((0, 0), (0, -periods % LANES))),
+        spacing=np.pad(spacing, ((0, 0), (0, -spacing.shape[1] % LANES))),
         size=sizes.astype(np.int64),
         seats=seats,
         allowed=allowed,
         earlier=earlier,
         draws=_draws(shared, allowed),
         change_points=change_points,
-        violation_points=VIOLATION_WEIGHT if problem.objective == "seats" else beyond_any_gain,
-        has_rules=bool(problem.earlier or not allowed.all() or seats.min() < sizes.sum()),
+        violation_points=violation_points,
+        has_rules=bool(change_points or not allowed.all() or seats.min() < sizes.sum()),
     )
-    for field in model:
-        if isinstance(field, np.ndarray):
-            field.flags.writeable = False  # as Ray hands it to workers, so that it compiles once
+    freeze(model)
     return model
+
+
+def freeze(arrays: tuple[object, ...]) -> None:
+    """Read-only is how Ray hands arrays to workers, so this lets kernels compile once."""
+    for field in arrays:
+        if isinstance(field, np.ndarray):
+            field.flags.writeable = False
+        elif isinstance(field, tuple):
+            freeze(field)
 
 
 def shared_students(problem: ExamProblem) -> csr_array:
@@ -85,7 +108,7 @@ def allowed_periods(problem: ExamProblem) -> np.ndarray:
 
 
 def _bits(shared: csr_array) -> np.ndarray:
-    exams, (exam, rival) = shared.shape[0], shared.nonzero()
+    exams, (exam, rival) = shared.shape[0], shared.tocoo().coords
     bits = np.zeros((exams, -(-exams // 64)), np.uint64)
     np.bitwise_or.at(bits, (exam, rival // 64), np.uint64(1) << (rival % 64).astype(np.uint64))
     return bits
