@@ -21,12 +21,12 @@ from pipelines.bench.live_port import Port, Post, Trouble
 from pipelines.terminal.catalogue import DEFAULT_POLICY
 from pipelines.terminal.live import Dispatcher
 from sim.terminal import Problem
-from sim.terminal.generator import generate, grid_layout
+from sim.terminal.generator import BLOCK_ROWS, generate, grid_layout
 from sim.terminal.live.shift import Reply
 from sim.terminal.real_shift import with_parts
 
 CLIENTS, FAULTY_SHARE, ATTEMPTS = 8, 0.05, 5
-TRUCKS_A_CRANE, TASKS_A_CRANE_HOUR = 5, 30
+TRUCKS_A_CRANE, TASKS_A_CRANE_HOUR, NEAR_COLUMNS = 5, 28, 4
 CRANE_HOURS_A_BREAKDOWN, CRANE_HOURS_A_CANCELLATION = 8, 3
 _HEURAY = [sys.executable, "-c", "from pipelines.cli import main; main()"]
 
@@ -70,8 +70,13 @@ def measure(
 def shift(seed: int, cranes: int, hours: float) -> tuple[Problem, Trouble]:
     queues = [round(TASKS_A_CRANE_HOUR * hours)] * cranes
     problem = generate("large", *grid_layout(cranes, cranes), queues, TRUCKS_A_CRANE * cranes)
+    # A ship's containers are stacked near it, not anywhere along kilometres of quay.
+    routes, rng = problem.terminal.routes, random_stream(seed, "blocks")
+    nearest = np.clip(routes.min(axis=1).astype(int) - NEAR_COLUMNS // 2, 0, cranes - NEAR_COLUMNS)
+    row, column = rng.integers((BLOCK_ROWS, NEAR_COLUMNS), size=(len(routes), 2)).T
+    routes[routes >= cranes] = cranes * (1 + row) + nearest + column
     parts = "vessels", "twins", "pauses", "yard-moves"
-    problem = with_parts(replace(problem, varied_blocks=False), parts, random_stream(seed, "parts"))
+    problem = with_parts(replace(problem, varied_blocks=False), parts, rng)
     mishaps = CRANE_HOURS_A_BREAKDOWN, CRANE_HOURS_A_CANCELLATION
     breakdowns, cancellations = (max(3, round(cranes * hours / each)) for each in mishaps)
     return problem, Trouble(3600 * hours, breakdowns, cancellations)

@@ -74,7 +74,8 @@ class Dispatcher:
                 raise InputError(
                     f"{path} used the Python rule {saved['name']}; name it again to run it"
                 )
-            problem = Problem("live", shift.terminal, shift.node_names, shift.task_names)
+            terminal = shift.terminal._replace(trucks=max(1, shift.terminal.trucks))
+            problem = Problem("live", terminal, shift.node_names, shift.task_names)
             mch = saved["mch"] and Mch(**saved["mch"])
             catalogue = Catalogue(problem, mch=mch, starts_shift=False)
             dispatcher = cls.__new__(cls)

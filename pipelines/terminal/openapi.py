@@ -24,12 +24,12 @@ class Orders(BaseModel):
     destination: str | None = None
     twin: Container | None = None
     stops: list[str] | None = None
+    from_truck: str | None = None
 
 
 class Answer(Orders):
     ok: Literal[True]
     truck: str | None = None
-    from_truck: str | None = None
     reason: dict[str, Any] | str | None = None
     reconciled: str | None = None
     waiting_trucks: list[str] | None = None

@@ -7,7 +7,7 @@ from data import InputError
 from sim.terminal.changes import begin_service, end_service
 from sim.terminal.live.events import ServiceEnded, ServiceEvent
 from sim.terminal.live.shift import LiveShift, Reply
-from sim.terminal.live.stops import resume, spans_break
+from sim.terminal.live.stops import is_stopped, resume, spans_break
 from sim.terminal.state import NONE
 
 # Steps are taken to have gone unreported only after this share of the time that they need.
@@ -104,8 +104,8 @@ def _start(shift: LiveShift, truck_id: int, time_s: float) -> list[str]:
             raise InputError(f"{name} is already serving truck {shift.truck_names[other]}")
         catch_up(shift, other, steps_done(shift, other) + 1, time_s)
         notes.append(f"{name} was through with truck {shift.truck_names[other]}")
-    if shift.stopped.get(name, time_s) < time_s:
-        resume(shift, name, time_s)
+    if is_stopped(shift, node, time_s):
+        resume(shift, int(node), time_s)
         notes.append(f"{name} had resumed")
     shift.reports[truck_id]["timed"] = time_s >= station["since_s"]
     _begin(shift, truck_id, max(time_s, station["since_s"]))

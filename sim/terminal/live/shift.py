@@ -43,6 +43,11 @@ class Load(NamedTuple):
     kept: bool  # it waits for that truck, or for a task_reassigned
 
 
+class Stop(NamedTuple):
+    start_s: float
+    until_s: float | None
+
+
 @dataclass
 class LiveShift:
     terminal: Terminal  # an event may replace it, and never changes it in place
@@ -57,10 +62,11 @@ class LiveShift:
     waiting: list[str] = field(default_factory=list)  # asked, and got no job
     broken: dict[str, float] = field(default_factory=dict)  # since when
     stranded: dict[str, Load] = field(default_factory=dict)  # by the job's first task
+    takes_over: dict[str, str] = field(default_factory=dict)  # from whom each truck has its load
     cancelled: list[str] = field(default_factory=list)
-    pauses: list[Pause] = field(default_factory=list)  # whose ends are known
-    stopped: dict[str, float] = field(default_factory=dict)  # cranes, since when
-    resumed: dict[str, float] = field(default_factory=dict)  # and when they last did
+    pauses: list[Pause] = field(default_factory=list)  # the planned ones, and past stops
+    stopped: dict[str, Stop] = field(default_factory=dict)  # by crane
+    resumed: dict[str, float] = field(default_factory=dict)  # when each last did
     doubts: list[tuple[str, float]] = field(default_factory=list)  # see `timekeeping`
     leap: tuple[float, float, float] | None = None
     answered: dict[str, str] = field(default_factory=dict)  # JSON by fingerprint, oldest first
@@ -165,7 +171,9 @@ class LiveShift:
             for each in self.tasks(job)
         )
         stops = [names[node] for node in self.terminal.routes[job, legs[legs.index(leg) :]]]
-        return {**first, **({"twin": twin[0]} if twin else {}), "stops": stops}
+        orders = {**first, **({"twin": twin[0]} if twin else {}), "stops": stops}
+        giver = self.takes_over.get(self.truck_names[truck_id])
+        return orders | ({"from_truck": giver} if giver else {})
 
     def set_trucks(self, trucks: np.ndarray, reports: np.ndarray) -> None:
         self.state, self.reports = self.state._replace(trucks=trucks), reports

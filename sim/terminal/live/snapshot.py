@@ -12,7 +12,7 @@ import numpy as np
 from data import InputError
 from data.storage import pack_tensors, unpack_tensors
 from sim.terminal.clock import Clock
-from sim.terminal.live.shift import REPORTS, LiveShift, Load, by_job, new_reports
+from sim.terminal.live.shift import REPORTS, LiveShift, Load, Stop, by_job, new_reports
 from sim.terminal.live.stops import update_pauses
 from sim.terminal.model import JOB, NODE, VESSEL, Terminal
 from sim.terminal.state import BERTH, CLOCK, CRANE, NONE, STATION, TRUCK, State
@@ -23,7 +23,7 @@ _STATE = {"clock": CLOCK, "trucks": TRUCK, "cranes": CRANE, "stations": STATION,
 _ARRAYS = ("travel_s", "queue_start", "routes")
 _AS_JSON = (
     *("node_names", "truck_names", "vessel_names", "leaving", "waiting", "broken", "cancelled"),
-    *("stopped", "resumed", "doubts", "leap", "answered"),
+    *("takes_over", "resumed", "doubts", "leap", "answered"),
 )
 
 
@@ -41,7 +41,8 @@ def pack_shift(shift: LiveShift, policy: Mapping[str, Any]) -> bytes:
     tensors = {name: getattr(terminal, name) for name in _ARRAYS}
     for name, rows in (records | {"reports": shift.reports}).items():
         tensors |= _columns(name, rows)
-    about = {name: getattr(shift, name) for name in (*_AS_JSON, "task_names", "pauses", "stranded")}
+    about = {name: getattr(shift, name) for name in (*_AS_JSON, "task_names", "pauses")}
+    about |= {"stranded": shift.stranded, "stopped": shift.stopped}
     about["clock"] = shift.clock and astuple(shift.clock)
     about |= {"swap_window": terminal.swap_window, "policy": policy}
     about["sha256"] = _digest(tensors, about)
@@ -71,6 +72,7 @@ def unpack_shift(path: Path, content: bytes) -> Snapshot:
         clock=about["clock"] and Clock(*about["clock"]),
         pauses=[tuple(pause) for pause in about["pauses"]],
         stranded={task: Load(*load) for task, load in about["stranded"].items()},
+        stopped={crane: Stop(*stop) for crane, stop in about["stopped"].items()},
         **{name: about[name] for name in _AS_JSON if name in about},
     )
     update_pauses(shift)
@@ -94,6 +96,7 @@ def _from_version_1(
         "clock": None,
         "pauses": [],
         "stranded": {},
+        "stopped": {},
     }
 
 

@@ -2,7 +2,7 @@
 
 from data import InputError
 from sim.terminal.live.events import CraneResumed, CraneStopped
-from sim.terminal.live.shift import LiveShift, Reply
+from sim.terminal.live.shift import LiveShift, Reply, Stop
 from sim.terminal.live.timekeeping import LEAP_S, seconds
 
 SHORTEST_GUESS_S = 600.0  # a stop with no end is expected to last as long again, or at least this
@@ -13,49 +13,57 @@ def stop_crane(shift: LiveShift, event: CraneStopped, time_s: float) -> Reply:
     node, end_s = _crane(shift, event.node), seconds(shift, event.until_s, event.until)
     if end_s is not None and end_s <= time_s:
         raise InputError(f"the stop ends at {end_s:g} s, before it starts at {time_s:g} s")
-    start_s = min(time_s, shift.stopped.get(event.node, time_s))
     if time_s < (resumed_s := shift.resumed.get(event.node, -1.0)):
         shift.pauses.append((node, time_s, min(resumed_s, end_s or resumed_s)))
         return {"reconciled": f"{event.node} has since resumed"}
-    if end_s is None:
-        shift.stopped[event.node] = start_s
-    else:
-        shift.stopped.pop(event.node, None)
-        shift.pauses.append((node, start_s, end_s))
+    start_s = shift.stopped[event.node].start_s if is_stopped(shift, node, time_s) else time_s
+    shift.stopped[event.node] = Stop(start_s, end_s)
     return {}
 
 
 def resume_crane(shift: LiveShift, event: CraneResumed, time_s: float) -> Reply:
-    resume(shift, event.node, time_s)
-    return {}
-
-
-def resume(shift: LiveShift, name: str, time_s: float) -> None:
-    """End whatever stop or pause the crane is in at that time."""
-    crane = _crane(shift, name)
-    shift.resumed[name] = max(time_s, shift.resumed.get(name, 0.0))
-    if shift.stopped.get(name, time_s + 1) <= time_s:
-        shift.pauses.append((crane, shift.stopped.pop(name), time_s))
+    """It also ends a planned pause."""
+    crane = _crane(shift, event.node)
+    resume(shift, crane, time_s)
     shift.pauses = [
         (node, start_s, min(end_s, time_s) if node == crane and start_s <= time_s else end_s)
         for node, start_s, end_s in shift.pauses
     ]
+    return {"reconciled": "it has since stopped again"} if event.node in shift.stopped else {}
+
+
+def resume(shift: LiveShift, crane: int, time_s: float) -> None:
+    name = shift.node_names[crane]
+    shift.resumed[name] = max(time_s, shift.resumed.get(name, 0.0))
+    if name in shift.stopped and shift.stopped[name].start_s <= time_s:
+        shift.pauses.append((crane, shift.stopped.pop(name).start_s, time_s))
+
+
+def is_stopped(shift: LiveShift, crane: int, time_s: float) -> bool:
+    stop = shift.stopped.get(shift.node_names[crane])
+    return stop is not None and stop.start_s < time_s
+
+
+def end_due_stops(shift: LiveShift) -> None:
+    for name, (_, until_s) in list(shift.stopped.items()):
+        if until_s and until_s <= shift.now_s:
+            resume(shift, shift.node(name), until_s)
 
 
 def update_pauses(shift: LiveShift) -> None:
     now_s = shift.now_s
-    guessed = [
-        (shift.node(name), start_s, now_s + max(SHORTEST_GUESS_S, now_s - start_s))
-        for name, start_s in shift.stopped.items()
+    stops = [
+        (shift.node(name), start_s, until_s or now_s + max(SHORTEST_GUESS_S, now_s - start_s))
+        for name, (start_s, until_s) in shift.stopped.items()
     ]
-    shift.terminal = shift.terminal.with_pauses([*shift.pauses, *guessed])
+    shift.terminal = shift.terminal.with_pauses([*shift.pauses, *stops])
 
 
 def spans_break(shift: LiveShift, node: int, start_s: float, end_s: float) -> bool:
     """A lift that is merely finished in the first minutes of a pause does not."""
     if end_s - start_s > max(LEAP_S, BREAK_RATIO * shift.expected_s(node)):
         return True
-    if shift.stopped.get(shift.node_names[node], end_s) < end_s:
+    if is_stopped(shift, node, end_s):
         return True
     overrun_s = end_s - start_s - shift.expected_s(node)
     return any(

@@ -1,7 +1,7 @@
 """The shift's time, which no single event can move far.
 
 An event that leaps ahead is doubted: it is taken, but at the present time. The leap is believed
-once others bear it out, and undone if events then come from the time that it skipped.
+once others bear it out, and undone if others then come from the time that it skipped.
 """
 
 from datetime import date, datetime, time
@@ -45,11 +45,12 @@ def keep_time(shift: LiveShift, event: Event) -> tuple[float, bool]:
     """Move the clock. The result is when the event is taken to have happened, and if it says so."""
     time_s = seconds(shift, event.time_s, event.time) or 0.0
     if shift.leap and shift.leap[0] <= time_s < shift.leap[1] - LEAP_S:
-        _undo_leap(shift, time_s, idle_s=shift.leap[2])
+        if _is_borne_out(shift, event, time_s):
+            _undo_leap(shift, time_s, idle_s=shift.leap[2])
+        return time_s, True
     if time_s > shift.now_s + LEAP_S and time_s > _next_expected_s(shift) + LEAP_S:
         shift.reports["timed"] = False
-        shift.doubts.append((getattr(event, "truck", None) or "", time_s))
-        if len(dict(shift.doubts)) > 1 or len(shift.doubts) >= LONE_WITNESS:
+        if _is_borne_out(shift, event, time_s):
             earliest_s = min(claimed_s for _, claimed_s in shift.doubts)
             shift.leap = shift.now_s, earliest_s, float(shift.state.clock[0]["idle_s"])
             shift.now_s, shift.doubts = earliest_s, shift.doubts[-1:]
@@ -59,11 +60,19 @@ def keep_time(shift: LiveShift, event: Event) -> tuple[float, bool]:
     return time_s, True
 
 
+def _is_borne_out(shift: LiveShift, event: Event, time_s: float) -> bool:
+    """Note a doubt about the clock, beside those just before it that point the same way."""
+    now_s, sender = shift.now_s, getattr(event, "truck", None) or ""
+    alike = [doubt for doubt in shift.doubts if (doubt[1] > now_s) == (time_s > now_s)]
+    shift.doubts = [*alike, (sender, time_s)]
+    return len(dict(shift.doubts)) > 1 or len(shift.doubts) >= LONE_WITNESS
+
+
 def _next_expected_s(shift: LiveShift) -> float:
     """The terminal may be silent until then: every truck is on a long drive, or its crane rests."""
     trucks, nodes = shift.state.trucks, shift.terminal.nodes
     free_s = np.maximum(nodes["ready_s"], shift.now_s)
-    for node, start_s, end_s in sorted(shift.pauses):
+    for node, start_s, end_s in shift.terminal.listed_pauses():
         if start_s <= free_s[node] + LEAP_S:
             free_s[node] = max(free_s[node], end_s)
     busy = trucks[trucks["job"] != NONE]
@@ -79,6 +88,9 @@ def _undo_leap(shift: LiveShift, time_s: float, idle_s: float) -> None:
     times = trucks["arrive_s"], trucks["quay_s"], berths["finish_s"]
     for times_s in (*times, reports["heard_s"], reports["settled_s"]):
         times_s[times_s > time_s + LEAP_S] = time_s
-    for since in (shift.broken, shift.stopped, shift.resumed):
+    for since in (shift.broken, shift.resumed):
         since.update({name: min(since_s, time_s) for name, since_s in since.items()})
-    shift.now_s, shift.leap, clock["idle_s"], reports["timed"] = time_s, None, idle_s, False
+    for name, stop in shift.stopped.items():
+        shift.stopped[name] = stop._replace(start_s=min(stop.start_s, time_s))
+    shift.now_s, shift.leap, shift.doubts = time_s, None, []
+    clock["idle_s"], reports["timed"] = idle_s, False

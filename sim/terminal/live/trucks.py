@@ -76,8 +76,7 @@ def take_over(shift: LiveShift, truck_id: int, task: str, load: Load) -> Reply:
     edit.place(job, np.inf, given=True)
     edit.commit()
     shift.stranded.pop(task, None)
-    is_own = load.truck == shift.truck_names[truck_id]
-    return _set_off(shift, truck_id) | ({} if is_own else {"from_truck": load.truck})
+    return _set_off(shift, truck_id, giver=load.truck)
 
 
 def release(shift: LiveShift, truck_id: int) -> Load:
@@ -168,7 +167,10 @@ def _own_load(shift: LiveShift, truck: str) -> str | None:
     return next((task for task, load in shift.stranded.items() if load.truck == truck), None)
 
 
-def _set_off(shift: LiveShift, truck_id: int) -> Reply:
-    shift.reports[truck_id]["begun"] = False
-    shift.waiting = [name for name in shift.waiting if name != shift.truck_names[truck_id]]
+def _set_off(shift: LiveShift, truck_id: int, giver: str | None = None) -> Reply:
+    name, shift.reports[truck_id]["begun"] = shift.truck_names[truck_id], False
+    shift.waiting = [each for each in shift.waiting if each != name]
+    shift.takes_over.pop(name, None)
+    if giver and giver != name:
+        shift.takes_over[name] = giver
     return shift.orders(truck_id)

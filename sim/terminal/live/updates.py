@@ -57,11 +57,14 @@ def apply(shift: LiveShift, event: Event) -> Reply:
     """The result is the reply so far."""
     time_s, is_believed = keep_time(shift, event)
     pauses, was_stopped = shift.pauses.copy(), bool(shift.stopped)
+    stops.end_due_stops(shift)
+    if was_stopped:
+        stops.update_pauses(shift)
     reply = {"ok": True, **_HANDLERS[type(event)](shift, event, time_s)}
     trucks.let_leavers_go(shift)
     if isinstance(event, TruckIdle) and event.truck in shift.truck_names:
         shift.state.clock["truck"] = shift.truck(event.truck)
-    if was_stopped or shift.stopped or shift.pauses != pauses:
+    if shift.stopped or shift.pauses != pauses:
         stops.update_pauses(shift)
     if not is_believed:
         shift.reports["timed"] = False

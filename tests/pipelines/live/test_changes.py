@@ -101,6 +101,7 @@ def test_a_stranded_load_is_taken_over_and_not_fetched_again(desk):
     assert reply["stranded"] == ["a"]
     reply = desk(210, "truck_idle", 3)
     assert (reply["task"], reply["from_truck"], reply["stops"]) == ("a", "1", ["QC1"])
+    assert desk.send(220, "truck_idle", 3)["holds"]["from_truck"] == "1"
     lift(desk, 300, 3)
     assert desk(500, "truck_idle", 1)["task"] is None
     assert desk.status()["tasks"]["done"] == 1
@@ -115,6 +116,13 @@ def test_a_load_that_cannot_be_taken_over_waits_for_its_truck(desk):
     assert desk(900, "truck_in", 1)["stops"] == ["Y1"]
 
 
+def test_a_shift_outlasts_the_loss_of_every_truck(desk):
+    desk.add(0, "a QC1 Y1")
+    for truck in (1, 2, 3, 4):
+        desk(0, "truck_broke_down", truck)
+    assert desk.status()["finish_s"] is None
+
+
 def test_a_stopped_crane_gets_no_trucks_and_is_not_idle(desk):
     desk.add(0, *(f"{crane}-{n} {crane} Y1" for crane in ("QC1", "QC2") for n in range(3)))
     desk(0, "crane_stopped", node="QC1")
@@ -124,6 +132,9 @@ def test_a_stopped_crane_gets_no_trucks_and_is_not_idle(desk):
     desk(850, "service_started", 2)
     assert (desk.status()["crane_idle_s"], desk.status()["stopped"]) == (50, [])
     assert "before it starts" in desk.refusal(900, "crane_stopped", node="Y1", until_s=899)
+    desk(900, "crane_stopped", node="QC2", until_s=1000)
+    desk(1030, "service_started", 1)
+    assert (desk.status()["crane_idle_s"], desk.status()["stopped"]) == (50 + 930, [])
     assert "no crane" in desk.refusal(900, "crane_stopped", node="DEPOT")
 
 

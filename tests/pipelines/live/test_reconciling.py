@@ -62,8 +62,9 @@ def test_a_truck_that_missed_its_reply_is_told_again(working):
     assert working(600, "truck_idle", 1, finished="a")["task"] == "c"
 
 
-def test_a_crane_that_serves_has_resumed(working):
-    working(10, "crane_stopped", node="QC1")
+@pytest.mark.parametrize("until_s", [None, 1e8])
+def test_a_crane_that_serves_has_resumed(working, until_s):
+    working(10, "crane_stopped", node="QC1", until_s=until_s)
     assert "had resumed" in working(300, "service_started", 1)["reconciled"]
     working(400, "crane_resumed", node="Y1")
     working(350, "crane_stopped", node="Y1")
@@ -84,7 +85,9 @@ def test_a_leap_is_believed_from_two_trucks_and_undone_if_it_was_false(working):
     working(9e6, "truck_idle", 3)
     assert working.status()["time_s"] == 9e6
     working(170, "service_ended", 1)
-    assert working.status()["time_s"] == 170
+    assert working.status()["time_s"] == 9e6
+    working(175, "service_started", 2)
+    assert working.status()["time_s"] == 175
     assert working.status()["finish_s"] < 2000
 
 
