@@ -65,6 +65,10 @@ class RoomProblem(ExamProblem):
     earlier_rooms: Mapping[int, Seating] = field(default_factory=dict)
     room_change_points: int = 0  # for an exam that keeps its earlier period and not its rooms
 
+    def __post_init__(self) -> None:
+        if self.pair_weights is None:
+            super().__post_init__()
+
     @cached_property
     def spacing(self) -> np.ndarray:
         if self.pair_weights is None:

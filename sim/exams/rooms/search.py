@@ -1,0 +1,90 @@
+"""Exam timetabling with rooms as a search problem."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from data.compiled import inner_kernel
+from sim import search
+from sim.exams.room_problem import RoomProblem
+from sim.exams.rooms.construction import STEPS_PER_PERIOD, construct, place_fixed
+from sim.exams.rooms.groups import VIOLATION_POINTS
+from sim.exams.rooms.model import build_room_model
+from sim.exams.rooms.moves import MOVES, apply_move, propose_move
+from sim.exams.rooms.placing import set_solution
+from sim.exams.rooms.reading import read_timetable
+from sim.exams.rooms.state import RoomState, empty_room_state
+from sim.search import SearchProblem
+
+SHARES = {"eject": 50, "kempe": 30, "swap": 14, "periods": 0.2, "best-room": 3, "other-room": 3}
+FIRST_TURNS_PER_GROUP = 10
+
+
+class RoomSearch(SearchProblem[RoomState]):
+    MOVES = MOVES
+    HAS_REPAIR = True
+
+    def __init__(self, problem: RoomProblem) -> None:
+        self.problem = problem
+        self.model, self._numbering = build_room_model(problem)
+        self._is_open = np.ones((len(problem.periods), len(problem.rooms)), bool)
+        for place, room in enumerate(self._numbering.rooms):
+            self._is_open[list(problem.rooms[room].closed), place] = False
+
+    @property
+    def shares(self) -> Mapping[str, float]:
+        has_choice = len(self.problem.rooms) > 1
+        return {move: share for move, share in SHARES.items() if has_choice or "room" not in move}
+
+    @property
+    def size(self) -> int:
+        return len(self.problem.exams)
+
+    @property
+    def heavy_move(self) -> float:
+        """The mean points of a group at the 95th percentile of shared students, placed anywhere."""
+        model = self.model.periods
+        shared = np.diff(np.append(0, model.shared.cumsum())[model.first_rival])
+        points = np.quantile(shared, 0.95) * self.problem.spacing.mean()
+        return max(float(points), model.change_points * 0.8)
+
+    def start(self, random: np.ndarray, at_random: bool) -> RoomState:
+        """Always constructed, since no move mends a broken rule."""
+        state = empty_room_state(self.model, self._is_open, random)
+        place_fixed(state)
+        turns = FIRST_TURNS_PER_GROUP * len(self.model.groups)
+        construct(state, turns * STEPS_PER_PERIOD * len(self.problem.periods))
+        return state
+
+    def restore(self, state: RoomState, solution: np.ndarray) -> None:
+        set_solution(state, solution)
+
+    def repair(self, state: RoomState, steps: int) -> int:
+        return max(construct(state, steps), steps * bool(state.totals["unplaced"][0]))
+
+    def timetable(self, solution: np.ndarray) -> tuple[list[int], list[dict[int, int]]]:
+        """Each exam's period, and its students in each of its rooms."""
+        return read_timetable(self.problem, self.model, self._numbering, solution)
+
+
+search.propose.register(RoomState)(propose_move)
+
+
+@search.apply.register(RoomState)
+@inner_kernel
+def _apply(state: RoomState) -> None:
+    apply_move(state)
+
+
+@search.cost.register(RoomState)
+@inner_kernel
+def _cost(state: RoomState) -> float:
+    totals = state.totals[0]
+    points = state.periods.totals[0].points + totals.points
+    return points + float(VIOLATION_POINTS) * totals.unplaced
+
+
+@search.violations.register(RoomState)
+@inner_kernel
+def _violations(state: RoomState) -> int:
+    return state.totals[0].unplaced
