@@ -1,23 +1,40 @@
-"""A timetable as tables: by exam, and by student."""
+"""A timetable as tables: by exam, by student, by seat, and what has changed."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from sim.exams import Timetable
+from sim.exams.problem import Place
+from sim.exams.seats import Seat, end_of
+
+Columns = dict[str, Any]
 
 
-def exam_columns(timetable: Timetable) -> dict[str, Any]:
-    problem = timetable.problem
-    exams = sorted(
-        range(len(problem.exams)), key=lambda exam: problem.periods[timetable.periods[exam]].start
+def in_turn(timetable: Timetable, exams: Iterable[int]) -> list[int]:
+    return sorted(exams, key=lambda e: (timetable.problem.periods[timetable.periods[e]].start, e))
+
+
+def exam_columns(timetable: Timetable) -> Columns:
+    """A row for each exam, or for each exam and room."""
+    problem, sizes = timetable.problem, timetable.problem.enrolments.sizes.tolist()
+    exams, rooms, students = zip(
+        *(
+            (exam, *room)
+            for exam in in_turn(timetable, range(len(problem.exams)))
+            for room in (timetable.rooms_of(exam) or {"": sizes[exam]}).items()
+        ),
+        strict=True,
     )
-    columns = _placed(timetable, exams) | {"students": problem.enrolments.sizes[exams]}
+    columns = _placed(timetable, exams)
+    if problem.has_dates:
+        columns["end"] = [f"{end_of(timetable, exam):%H:%M}" for exam in exams]
+    if any(rooms):
+        columns["room"] = list(rooms)
+    columns["students"] = list(students)
     if problem.earlier:
-        moved = set(timetable.moved)
-        columns["change"] = [
-            "moved" if exam in moved else "" if exam in problem.earlier else "new" for exam in exams
-        ]
+        change = changes(timetable)
+        columns["change"] = [change.get(exam, "") for exam in exams]
     if not timetable.feasible:
         faults = defaultdict(list)
         for fault in timetable.faults:
@@ -27,28 +44,66 @@ def exam_columns(timetable: Timetable) -> dict[str, Any]:
     return columns
 
 
-def student_columns(timetable: Timetable) -> dict[str, Any]:
-    problem = timetable.problem
-    start = [problem.periods[period].start for period in timetable.periods]
-    rows = [
-        (student, exam)
-        for student, exams in zip(
-            problem.enrolments.students, problem.enrolments.by_student, strict=True
-        )
-        for exam in sorted(exams, key=start.__getitem__)
-    ]
+def student_columns(timetable: Timetable, seats: Sequence[Seat]) -> Columns:
+    start = [timetable.problem.periods[period].start for period in timetable.periods]
+    return _seated(timetable, sorted(seats, key=lambda seat: (seat.student, start[seat.exam])))
+
+
+def seat_columns(timetable: Timetable, seats: Sequence[Seat]) -> Columns:
+    """The list for each room's door."""
+    start = [timetable.problem.periods[period].start for period in timetable.periods]
+    columns = _seated(timetable, sorted(seats, key=lambda s: (start[s.exam], s.room, s.number)))
+    first = [name for name in ("period", "date", "start", "room", "seat") if name in columns]
+    return dict.fromkeys(first) | columns
+
+
+def changes(timetable: Timetable) -> dict[int, str]:
+    new = set(range(len(timetable.periods))) - set(timetable.problem.earlier)
     return {
-        "student": [student for student, _ in rows],
-        **_placed(timetable, [exam for _, exam in rows]),
+        **dict.fromkeys(new, "new"),
+        **dict.fromkeys(timetable.moved, "moved"),
+        **dict.fromkeys(timetable.room_changed, "room"),
     }
 
 
-def _placed(timetable: Timetable, exams: Sequence[int]) -> dict[str, Any]:
+def change_columns(timetable: Timetable) -> Columns:
+    problem, change = timetable.problem, changes(timetable)
+    exams = in_turn(timetable, change)
+    places = {e: Place(problem.period_name(p)) for e, p in problem.earlier.items() if p >= 0}
+    was = [problem.earlier_places.get(exam) or places.get(exam, Place("")) for exam in exams]
+    columns = _named(timetable, exams) | {
+        "students": problem.enrolments.sizes[exams].tolist(),
+        "change": [change[exam] for exam in exams],
+        "from": [place.when for place in was],
+        "to": [problem.period_name(timetable.periods[exam]) for exam in exams],
+    }
+    if any(timetable.seatings):
+        columns["from_rooms"] = [", ".join(place.rooms) for place in was]
+        columns["to_rooms"] = [", ".join(timetable.rooms_of(exam)) for exam in exams]
+    return columns
+
+
+def _seated(timetable: Timetable, seats: Sequence[Seat]) -> Columns:
+    problem = timetable.problem
+    columns = {"student": [problem.enrolments.students[seat.student] for seat in seats]}
+    columns |= _placed(timetable, [seat.exam for seat in seats])
+    if problem.has_dates:
+        spelt = {end: f"{end:%H:%M}" for end in {seat.end for seat in seats}}
+        columns["end"] = [spelt[seat.end] for seat in seats]
+    if any(timetable.seatings):
+        return columns | {"room": [s.room for s in seats], "seat": [s.number for s in seats]}
+    return columns
+
+
+def _named(timetable: Timetable, exams: Sequence[int]) -> Columns:
+    names = [timetable.problem.exams[exam] for exam in exams]
+    titles = timetable.problem.enrolments.titles
+    return {"exam": names} | ({"title": [titles.get(n, "") for n in names]} if titles else {})
+
+
+def _placed(timetable: Timetable, exams: Sequence[int]) -> Columns:
     problem, periods = timetable.problem, [timetable.periods[exam] for exam in exams]
-    columns: dict[str, Any] = {"exam": [problem.exams[exam] for exam in exams]}
-    if titles := problem.enrolments.titles:
-        columns["title"] = [titles.get(name, "") for name in columns["exam"]]
-    columns["period"] = periods
+    columns = _named(timetable, exams) | {"period": periods}
     if problem.periods_are_named:
         columns["period"] = [problem.periods[period].name for period in periods]
     for column, spelling in (

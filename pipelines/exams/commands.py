@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from data import NoResultError
+from data import NoResultError, check_table_path
 from pipelines.console import progress
 from pipelines.exams import solving
 from pipelines.exams.options import BudgetOptions, RuleOptions
@@ -28,10 +28,11 @@ def solve(
     common: Common,
     budget: BudgetOptions,
     file: File,
-    out: Annotated[Path, typer.Option(help="The timetable. Two more files are written beside it.")],
-    earlier: Annotated[Path | None, typer.Option(help="A timetable to keep close to.")] = None,
+    out: Annotated[
+        Path, typer.Option(help="The timetable. Lists and pages are written beside it.")
+    ],
     change_points: Annotated[
-        int | None, typer.Option(help="Move an exam from there if that saves this many points.")
+        int | None, typer.Option(help="Move an exam from --earlier if that saves this many points.")
     ] = None,
     method: Annotated[
         str, typer.Option(help="Such as rl1-gd, or parts joined by +, as in rl1+late.")
@@ -41,11 +42,12 @@ def solve(
     ] = None,
 ) -> None:
     """Search for a timetable. Ctrl-C stops early, and keeps the best."""
-    given: dict[str, Any] = vars(rules) | {"earlier": earlier, "change_points": change_points}
-    Outputs.check(out, [file, *(each for each in given.values() if isinstance(each, Path))])
+    given: dict[str, Any] = vars(rules) | {"change_points": change_points}
+    inputs = [file, *(each for each in given.values() if isinstance(each, Path))]
+    check_table_path(out, *inputs)
     chosen = solving.Method.named(method)
     problem = load(file, **given, **vars(tables))
-    Outputs.check_fit(out, problem)
+    Outputs.check(out, problem, inputs)
     with progress("Searching", 100) as update:
 
         def show(share: float, cost: float | None) -> None:
@@ -55,8 +57,9 @@ def solve(
             problem, chosen, common.seed, **vars(budget), workers=workers, on_progress=show
         )
     outputs = save(out, solution)
-    paths = [f"{name.capitalize()}: {path}" for name, path in outputs._asdict().items()]
-    common.emit(solution.summary() | outputs._asdict(), solution.timetable.verdict(), *paths)
+    written = outputs.written()
+    paths = [f"{name.replace('_', ' ').capitalize()}: {path}" for name, path in written.items()]
+    common.emit(solution.summary() | written, solution.timetable.verdict(), *paths)
     if not solution.timetable.feasible:
         raise NoResultError(f"{why_invalid(solution)} The best attempt is {outputs.timetable}")
 

@@ -30,6 +30,35 @@ class RuleOptions(Sitting):
     forbidden: Annotated[
         Path | None, typer.Option(help="Like --pins, but times to keep away from.")
     ] = None
+    rooms: Annotated[Path | None, typer.Option(help="A table of room and seats.")] = None
+    unavailable: Annotated[
+        Path | None, typer.Option(help="A table of room, and a date, start and end, or period.")
+    ] = None
+    exams: Annotated[
+        Path | None, typer.Option(help="A table of exam, and minutes, title, alone or max_rooms.")
+    ] = None
+    links: Annotated[
+        Path | None,
+        typer.Option(help="A table of exam, rule (together, apart, before or after) and other."),
+    ] = None
+    extra_time: Annotated[Path | None, typer.Option(help="A table of student and extra_pct.")] = (
+        None
+    )
+    large_from: Annotated[
+        int | None,
+        typer.Option(
+            metavar="STUDENTS", help="Exams of this size avoid the last third of the days."
+        ),
+    ] = None
+    max_exams: Annotated[
+        list[str] | None,
+        typer.Option(metavar="K/N", help="No student sits over K exams in N days. Repeatable."),
+    ] = None
+    earlier: Annotated[Path | None, typer.Option(help="A timetable to keep close to.")] = None
+    replan_from: Annotated[
+        str | None,
+        typer.Option(metavar="DATE", help="Nothing before this changes. By default, tomorrow."),
+    ] = None
 
 
 class BudgetOptions(Options):

@@ -1,53 +1,82 @@
-"""The three files that `exams solve` writes."""
+"""The files that `exams solve` writes."""
 
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from data import check_table_fits, check_table_path, write_table, written_together
-from pipelines.exams.columns import exam_columns, student_columns
+from data import (
+    check_output_path,
+    check_table_fits,
+    write_table,
+    written_together,
+)
+from pipelines.exams.calendars import write_calendars
+from pipelines.exams.columns import change_columns, exam_columns, seat_columns, student_columns
+from pipelines.exams.notice import write_notice
 from pipelines.exams.page import timetable_section
 from pipelines.exams.solving import Solution
-from pipelines.report import check_page_path, write_report
+from pipelines.report import write_report
 from sim.exams import ExamProblem
+from sim.exams.room_problem import RoomProblem
+from sim.exams.seats import seats
 
 
 class Outputs(NamedTuple):
     timetable: Path
     students: Path
     report: Path
+    printable: Path | None = None
+    seats: Path | None = None
+    changes: Path | None = None
+    calendar: Path | None = None
+    student_calendars: Path | None = None
 
     @classmethod
-    def beside(cls, out: Path, feasible: bool) -> Self:
-        """An invalid attempt says so in its names, and so never replaces a valid timetable."""
+    def beside(cls, out: Path, problem: ExamProblem, feasible: bool) -> Self:
+        """An invalid attempt says so in its names, and has none of the files that are published."""
         stem = out.stem if feasible else f"{out.stem}-INVALID"
+
+        def named(ending: str, wanted: object) -> Path | None:
+            return out.with_name(f"{stem}-{ending}") if feasible and wanted else None
+
         return cls(
             out.with_stem(stem),
             out.with_stem(f"{stem}-students"),
             out.with_name(f"{stem}-report.html"),
+            named("print.html", True),
+            named(f"seats{out.suffix}", isinstance(problem, RoomProblem) and problem.rooms),
+            named(f"changes{out.suffix}", problem.earlier),
+            named("exams.ics", problem.has_dates),
+            named("calendars.zip", problem.has_dates),
         )
 
     @classmethod
-    def check(cls, out: Path, inputs: Sequence[Path]) -> None:
-        check_table_path(out)
+    def check(cls, out: Path, problem: ExamProblem, inputs: Sequence[Path]) -> None:
         for feasible in (True, False):
-            outputs = cls.beside(out, feasible)
-            check_table_path(outputs.timetable, *inputs)
-            check_table_path(outputs.students, *inputs)
-            check_page_path(outputs.report, *inputs)
-
-    @staticmethod
-    def check_fit(out: Path, problem: ExamProblem) -> None:
+            for path in cls.beside(out, problem, feasible).written().values():
+                check_output_path(path, *inputs)
         enrolments = problem.enrolments
         texts = [*enrolments.exams, *enrolments.students, *enrolments.titles.values()]
         check_table_fits(out, len(enrolments.pairs), texts)
 
+    def written(self) -> dict[str, Path]:
+        return {name: path for name, path in self._asdict().items() if path}
+
 
 def save(path: Path | str, solution: Solution) -> Outputs:
-    """The timetable, and beside it each student's exams and the page: all of them, or none."""
-    outputs = Outputs.beside(Path(path), solution.timetable.feasible)
+    """The timetable, and beside it the lists, pages and calendars: all of them, or none."""
+    timetable, seated = solution.timetable, list(seats(solution.timetable))
+    outputs = Outputs.beside(Path(path), timetable.problem, timetable.feasible)
     with written_together():
-        write_table(outputs.timetable, exam_columns(solution.timetable))
-        write_table(outputs.students, student_columns(solution.timetable))
-        write_report(outputs.report, [timetable_section(solution)])
+        write_table(outputs.timetable, exam_columns(timetable))
+        write_table(outputs.students, student_columns(timetable, seated))
+        write_report(outputs.report, [timetable_section(solution, seated)])
+        if outputs.printable:
+            write_notice(outputs.printable, timetable, seated)
+        if outputs.seats:
+            write_table(outputs.seats, seat_columns(timetable, seated))
+        if outputs.changes:
+            write_table(outputs.changes, change_columns(timetable))
+        if outputs.calendar and outputs.student_calendars:
+            write_calendars(outputs.calendar, outputs.student_calendars, timetable, seated)
     return outputs

@@ -1,10 +1,15 @@
 """A timetable as a page for the exams officer."""
 
 from collections import Counter
+from collections.abc import Sequence
 
+from pipelines.exams.notice import change_tables, day_tables
 from pipelines.exams.solving import Solution
 from pipelines.report import COLOURS, Chart, Section, Table, new_figure
 from sim.exams import Timetable
+from sim.exams.room_problem import RoomProblem
+from sim.exams.seats import Seat
+from sim.exams.timetable import AFFECTED
 
 STUDENTS_SHOWN, FAULTS_SHOWN, EXAMS_SHOWN = 20, 100, 15
 
@@ -12,20 +17,35 @@ STUDENTS_SHOWN, FAULTS_SHOWN, EXAMS_SHOWN = 20, 100, 15
 def why_invalid(solution: Solution) -> str:
     if solution.cause:
         return f"No valid timetable exists: {solution.cause}."
-    return "No valid timetable was found, nor a proof that none exists. Try more time or periods."
+    advice = "Try more time or periods."
+    if solution.obstacles:
+        advice = f"One was found without {', or without '.join(solution.obstacles)}. {advice}"
+    return f"No valid timetable was found, nor a proof that none exists. {advice}"
 
 
-def timetable_section(solution: Solution) -> Section:
+def timetable_section(solution: Solution, seats: Sequence[Seat]) -> Section:
     timetable, days = solution.timetable, _days(solution.timetable)
     blocks: list[str | Table | Chart] = [
+        *_affected(timetable),
+        *change_tables(timetable),
         _load_chart(days),
         _load_table(days),
         _worst_affected(timetable),
+        *day_tables(timetable, seats),
     ]
     if not timetable.feasible:
         faults = [[fault.words] for fault in timetable.faults[:FAULTS_SHOWN]]
-        blocks = [why_invalid(solution), Table("Faults", ["fault"], faults), *blocks]
+        blocks = [why_invalid(solution), Table("Faults", ["fault"], faults, wraps=True), *blocks]
     return Section("Exam timetable", timetable.verdict(), blocks, solution.summary())
+
+
+def _affected(timetable: Timetable) -> list[Table]:
+    students = len(timetable.problem.enrolments.students)
+    rows = [
+        [AFFECTED[key], f"{count:,}", f"{count / students:.1%}"]
+        for key, count in timetable.affected.items()
+    ]
+    return [Table("Students affected", ["who have", "students", "share"], rows)] if rows else []
 
 
 def _days(timetable: Timetable) -> dict[str, Counter[str]]:
@@ -36,8 +56,11 @@ def _days(timetable: Timetable) -> dict[str, Counter[str]]:
         for period in problem.periods
     ]
     days: dict[str, Counter[str]] = {}
-    for period, day in sorted(zip(problem.periods, day_of, strict=True), key=lambda p: p[0].start):
-        days.setdefault(day, Counter())["seats"] += period.seats  # type: ignore[assignment]
+    rooms = problem.rooms if isinstance(problem, RoomProblem) else ()
+    for number, period in sorted(enumerate(problem.periods), key=lambda each: each[1].start):
+        in_rooms = sum(room.seats for room in rooms if number not in room.closed)
+        seats = min(period.seats, in_rooms) if rooms else period.seats
+        days.setdefault(day_of[number], Counter())["seats"] += seats  # type: ignore[assignment]
     for number in timetable.periods:
         days[day_of[number]]["exams"] += 1
     for exams in problem.enrolments.by_student:
@@ -76,7 +99,13 @@ def _load_table(days: dict[str, Counter[str]]) -> Table:
 def _worst_affected(timetable: Timetable) -> Table:
     problem, points = timetable.problem, timetable.student_points
     rows = []
-    for student in sorted(range(len(points)), key=lambda each: -points[each])[:STUDENTS_SHOWN]:
+    day = [problem.periods[period].start.date() for period in timetable.periods]
+    crowded = [
+        problem.has_dates and max(Counter(day[exam] for exam in exams).values()) > 2
+        for exams in problem.enrolments.by_student
+    ]
+    worst_first = sorted(range(len(points)), key=lambda each: (-crowded[each], -points[each]))
+    for student in worst_first[:STUDENTS_SHOWN]:
         exams = sorted(
             problem.enrolments.by_student[student],
             key=lambda exam: problem.periods[timetable.periods[exam]].start,

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from cluster.devices import Device
 from data import InputError, reading
@@ -12,9 +12,13 @@ from pipelines.exams.solving import Method
 from rl.search import Budget
 from sim.exams import ExamProblem, Rules, load
 from sim.exams.generator import UNIVERSITIES, generate_enrolments
+from sim.exams.office import with_office
+from sim.exams.office_tables import ExamDetails
 from sim.exams.rules import with_periods
 
 COMPARED = ("default", "rl1-gd", "rl2-gd", "rl3-gd", "sr-gd")
+COMPARED_FOR_AN_OFFICE = ("default", "rl1", "sr", "late")  # the paper's moves lack these rules:
+OFFICE_RULES = ("rooms", "links", "extra_time", "large_from", "max_exams")
 DEFAULT_STEPS = 1_000_000
 
 
@@ -34,6 +38,12 @@ class ExamSettings(Rules):
     trials: int = Field(default=10, ge=1, le=10_000)
     steps: int | None = None
     seconds: float | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _methods_that_keep_the_rules(cls, given: Any) -> Any:
+        is_office = isinstance(given, dict) and any(map(given.get, OFFICE_RULES))
+        return {"methods": COMPARED_FOR_AN_OFFICE} | given if is_office else given
 
     @field_validator("methods", mode="before")
     @classmethod
@@ -88,8 +98,9 @@ class ExamSettings(Rules):
                     f"{name!r} is no file, nor generated; {suggestion(name, UNIVERSITIES)}"
                 )
             return load(name, **rules)
-        if self.durations or self.pins or self.forbidden or self.earlier:
+        if set(Rules(**rules).inputs) - {self.calendar, self.rooms, self.unavailable}:
             raise InputError(f"{name} is generated, so no file can name its exams")
         if not self.calendar:
             rules["periods"] = self.periods or UNIVERSITIES[name].periods
-        return with_periods(generate_enrolments(UNIVERSITIES[name], seed), Rules(**rules))
+        plain = with_periods(generate_enrolments(UNIVERSITIES[name], seed), Rules(**rules))
+        return with_office(plain, Rules(**rules), ExamDetails(), numbered=False)

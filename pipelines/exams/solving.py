@@ -1,8 +1,9 @@
 """The search's methods under the names that exams give them, and its result as a timetable."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, NonNegativeFloat
 
@@ -10,13 +11,16 @@ from data.errors import one_of
 from data.export import as_frame
 from pipelines.exams.columns import exam_columns
 from rl import search
-from sim.exams import ExamProblem, Timetable, check
+from sim.exams import ExamProblem, Timetable
 from sim.exams.moves import MOVES, PAPER_MOVES, STRONG_MOVES
-from sim.exams.search import ExamSearch
+from sim.exams.obstacles import find_obstacles
+from sim.exams.office_search import checked, search_of
+from sim.search import SearchProblem
 
 if TYPE_CHECKING:
     import pandas as pd
 
+MOST_OBSTACLE_STEPS = 20_000_000  # for each kind of rule, and at most a tenth of the search's
 _PAPER = {"acceptance": "gd", "moves": PAPER_MOVES, "start": "random"}
 
 
@@ -36,6 +40,11 @@ class Method(search.Method):
     )
     start: Literal["saturation", "random"] = "saturation"  # type: ignore[assignment]
 
+    def on(self, problem: SearchProblem[Any]) -> Self:
+        """The default moves stand for those that the problem's own model does best with."""
+        usual = self.moves == STRONG_MOVES
+        return self.model_copy(update={"moves": dict(problem.shares)}) if usual else self
+
 
 @dataclass(frozen=True)
 class Solution:
@@ -45,6 +54,7 @@ class Solution:
     seconds: float
     interrupted: bool
     moves: dict[str, dict[str, int]]
+    obstacles: Sequence[str] = ()  # with no `cause`: kinds of rule, without any of which one is
 
     def summary(self) -> dict[str, Any]:
         return self.timetable.summary() | {k: v for k, v in vars(self).items() if k != "timetable"}
@@ -77,16 +87,23 @@ def solve(
         workers: Chains of search. By default, one for each CPU.
         on_progress: Called with the share that is done, and the best valid cost so far.
     """
+    method = Method.named(method) if isinstance(method, str) else method
+    searched = search_of(problem, method.moves)
     found = search.solve(
-        ExamSearch(problem),
-        Method.named(method) if isinstance(method, str) else method,
+        searched,
+        method.on(searched),
         seed,
         seconds=seconds,
         steps=steps,
         workers=workers,
         on_progress=lambda share, points: on_progress(share, points and problem.cost(points)),
     )
-    timetable = check(problem, found.solution.tolist())
+    timetable, cause, obstacles = checked(searched, found.solution), found.cause, []
+    if not (timetable.feasible or cause or found.interrupted):
+        steps = min(found.steps // 10, MOST_OBSTACLE_STEPS)
+        with suppress(KeyboardInterrupt):
+            cause = searched.why_infeasible(has_valid_start=False)
+            obstacles = [] if cause else find_obstacles(problem, search_of, steps, seed)
     return Solution(
-        timetable, found.cause, found.steps, found.seconds, found.interrupted, found.moves
+        timetable, cause, found.steps, found.seconds, found.interrupted, found.moves, obstacles
     )

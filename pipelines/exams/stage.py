@@ -8,6 +8,7 @@ from cluster import Pool
 from data.snapshots import Snapshot
 from pipelines.exams.ranking import ranking_section
 from pipelines.exams.settings import ExamSettings
+from pipelines.exams.solving import Solution
 from pipelines.exams.trials import ExamTrials, Trial, TrialSetup, trial_row
 from pipelines.registered_problem import RegisteredProblem
 from pipelines.report import Section
@@ -65,6 +66,11 @@ def recover(settings: ExamSettings, folder: RunFolder) -> Results | None:
     )
 
 
+def faults(problem: ExamProblem, found: Solution) -> list[str]:
+    timetable = check(problem, found.timetable.periods, found.timetable.seatings)
+    return [fault.words for fault in timetable.faults]
+
+
 PROBLEM = RegisteredProblem(
     settings=ExamSettings,
     load=prepare,
@@ -72,6 +78,6 @@ PROBLEM = RegisteredProblem(
     learners=lambda settings: settings.methods,
     run=run,
     origin=ExamSettings.origin,
-    faults=lambda problem, found: [f.words for f in check(problem, found.timetable.periods).faults],
+    faults=faults,
     recover=recover,
 )

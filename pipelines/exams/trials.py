@@ -14,9 +14,9 @@ from pipelines.exams.solving import Method
 from pipelines.results import Results
 from pipelines.trials import Trials
 from rl.search import Acceptance, Budget, Searcher
-from sim.exams import ExamProblem, check
+from sim.exams import ExamProblem
 from sim.exams.objectives import prices_violations
-from sim.exams.search import ExamSearch
+from sim.exams.office_search import AnySearch, checked, search_of
 
 CURVE_POINTS = 25
 CURVE = {f"best_at_{pct}_pct": pct for pct in range(4, 101, 100 // CURVE_POINTS)}
@@ -33,14 +33,15 @@ class Trial(NamedTuple):
 class TrialSetup:
     """What every trial on one instance needs."""
 
-    search: ExamSearch
+    search: AnySearch
     methods: Mapping[str, tuple[Method, Acceptance]]
     budget: Budget
 
     @classmethod
     def of(cls, problem: ExamProblem, methods: Mapping[str, Method], budget: Budget) -> Self:
         rules = {label: (method, method.acceptance_rule()) for label, method in methods.items()}
-        return cls(ExamSearch(problem), rules, budget)
+        moves = [move for method in methods.values() for move in method.moves]
+        return cls(search_of(problem, moves), rules, budget)
 
 
 @dataclass(frozen=True)
@@ -84,11 +85,12 @@ def trial_row(instance: str, method: str, seed: int, trial: Trial, objective: st
 
 def run_trial(entry: tuple[str, int], setup: TrialSetup) -> Trial:
     (label, seed), problem, started_s = entry, setup.search.problem, time.perf_counter()
-    searcher, curve = Searcher(setup.search, *setup.methods[label], setup.budget, seed), []
+    (method, acceptance), curve = setup.methods[label], []
+    searcher = Searcher(setup.search, method.on(setup.search), acceptance, setup.budget, seed)
     for point in range(1, CURVE_POINTS + 1):
         searcher.run_until(point / CURVE_POINTS)
         invalid, points = searcher.rank
         has_cost = not invalid or prices_violations(problem.objective)
         curve.append(problem.cost(points) if has_cost else np.nan)
-    timetable = check(problem, searcher.chain.best.tolist())
+    timetable = checked(setup.search, searcher.chain.best)
     return Trial(timetable.cost, timetable.feasible, curve, time.perf_counter() - started_s)

@@ -12,7 +12,7 @@ from pipelines.exams.solving import Method
 from pipelines.exams.trials import TrialSetup, run_trial
 from pipelines.tune.subject import Report, Subject
 from rl.search import Acceptance
-from sim.exams.search import ExamSearch
+from sim.exams.office_search import AnySearch, search_of
 
 INVALID_COST = 1e9
 
@@ -27,7 +27,7 @@ class ExamSubject(Subject):
         self._own_rules: dict[str, Acceptance] = {}  # by file, which a trial's node may lack
         self.check(self.base)
         problems = table.problems(random_seed(seed, "validation"))
-        self._searches = list(map(ExamSearch, problems.values()))
+        self._searches = [search_of(problem, self.base.moves) for problem in problems.values()]
 
     def check(self, settings: Method) -> None:
         if settings.inputs and settings.acceptance not in self._own_rules:
@@ -40,7 +40,7 @@ class ExamSubject(Subject):
     def train(self, settings: Method, device: Device, snapshot: Snapshot, report: Report) -> None:
         rule = self._own_rules.get(settings.acceptance) or settings.acceptance_rule()
 
-        def logarithm(number: int, search: ExamSearch) -> float:
+        def logarithm(number: int, search: AnySearch) -> float:
             setup = TrialSetup(search, {"": (settings, rule)}, self._budget)
             trial = run_trial(("", random_seed(self.seed, "validation", number)), setup)
             counts = trial.feasible or search.problem.objective == "seats"

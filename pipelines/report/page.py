@@ -17,9 +17,13 @@ def check_page_path(path: Path | None, *inputs: Path | None) -> None:
 
 
 def write_report(path: Path, sections: Sequence[Section]) -> None:
+    write_page(path, "pipelines.report", "page.html", sections=sections, version=version("heuray"))
+
+
+def write_page(path: Path, package: str, template: str, **values: object) -> None:
     from jinja2 import Environment, PackageLoader
 
-    templates = Environment(loader=PackageLoader("pipelines.report", "."), autoescape=True)
-    page = templates.get_template("page.html").render(sections=sections, version=version("heuray"))
+    templates = Environment(loader=PackageLoader(package, "."), autoescape=True)
+    page = templates.get_template(template).render(values)
     with atomic_write(path) as draft:
         draft.write_text(page, "utf-8")

@@ -68,7 +68,7 @@ def read_calendar(path: Path) -> list[Period]:
         ["minutes", "end", "seats", "period"],
         HEADER_SYNONYMS,
     )
-    _split_ranges(table)
+    split_ranges(table)
     if len(table) > MAX_PERIODS:
         raise table.error(MAX_PERIODS, f"the limit is {MAX_PERIODS} periods")
     starts = list(map(datetime.combine, days(table, "date"), clocks(table, "start")))
@@ -87,13 +87,13 @@ def read_calendar(path: Path) -> list[Period]:
     return periods
 
 
-def _split_ranges(table: Table) -> None:
+def split_ranges(table: Table) -> None:
     """A start such as 9:00-11:00 holds the end too. In 2-4 pm, both are after noon."""
     ranges = list(map(_RANGE.fullmatch, table.columns["start"]))
-    if "end" in table or not all(ranges):
+    if "end" in table or not any(ranges) or ranges.count(None) > table.columns["start"].count(""):
         return
     table.columns["start"], table.columns["end"] = [], []
-    for start, end in (found.groups() for found in ranges if found):
+    for start, end in (found.groups() if found else ("", "") for found in ranges):
         one, other = re.fullmatch(r"(\d\d?)([:.]\d\d)?", start), re.match(r"(\d\d?).*[pP]", end)
         shares_pm = one and other and int(one[1]) % 12 <= int(other[1]) % 12
         table.columns["start"].append(f"{start} pm" if shares_pm else start)

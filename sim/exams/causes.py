@@ -1,19 +1,65 @@
 """Proofs, in words, that a problem has no valid timetable."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import maximum_bipartite_matching
 
+from sim.exams.conflicts import conflicting_rules
 from sim.exams.model import allowed_periods, shared_students
 from sim.exams.problem import ExamProblem
+from sim.exams.room_problem import RoomProblem
 
 CLIQUE_SEEDS, NAMES_SHOWN = 300, 12
 
 
 def find_cause(problem: ExamProblem) -> str | None:
     """The first proof found. That there is none does not show that a timetable exists."""
+    if not isinstance(problem, RoomProblem):
+        return _plain_cause(problem)
+    if rules := conflicting_rules(problem):
+        return rules[0] if len(rules) == 1 else f"these rules conflict: {'; '.join(rules)}"
+    cause = next(_over_a_limit(problem), None) or _plain_cause(_what_is_left(problem))
+    return f"from {problem.replan_from:%Y-%m-%d} on, {cause}" if cause and problem.past else cause
+
+
+def _over_a_limit(problem: RoomProblem) -> Iterator[str]:
+    """To take each period that the limit allows, in turn, fits in the most exams."""
+    days = sorted(
+        p.start.toordinal() for n, p in enumerate(problem.periods) if n not in problem.past
+    )
+    sat = {exam for exam, was in problem.earlier.items() if was in problem.past}
+    loads = [len(set(exams) - sat) for exams in problem.enrolments.by_student]
+    for most, span, _ in (limit for limit in problem.limits if limit.points is None):
+        taken: list[int] = []
+        for day in days:
+            if len(taken) < most or day - taken[-most] >= span:
+                taken.append(day)
+        if len(taken) < max(loads) <= len(days):
+            yield (
+                f"student {problem.enrolments.students[loads.index(max(loads))]} has {max(loads)} "
+                f"exams, and the limit of {most} in {span} day(s) lets in only {len(taken)}"
+            )
+
+
+def _what_is_left(problem: RoomProblem) -> ExamProblem:
+    """An easier problem: nobody sits the exams that are past, and a period's rooms are one."""
+    pairs, periods = problem.enrolments.pairs, list(problem.periods)
+    for number, period in enumerate(periods if problem.rooms else ()):
+        seats = sum(room.seats for room in problem.rooms if number not in room.closed)
+        periods[number] = replace(period, seats=min(period.seats, seats))
+    sat = [exam for exam, was in problem.earlier.items() if was in problem.past]
+    return replace(
+        problem,
+        enrolments=replace(problem.enrolments, pairs=pairs[~np.isin(pairs[:, 1], sat)]),
+        periods=periods,
+        minutes={e: length for e, length in problem.needed_minutes.items() if e not in sat},
+    )
+
+
+def _plain_cause(problem: ExamProblem) -> str | None:
     seats = np.array([period.seats for period in problem.periods])
     allowed = allowed_periods(problem)
     usable = allowed & (problem.enrolments.sizes[:, None] <= seats)
@@ -58,11 +104,8 @@ def _too_few_seats(problem: ExamProblem, seats: np.ndarray, usable: np.ndarray) 
     for periods in [np.ones(len(seats), bool), *np.unique(usable, axis=0)[:CLIQUE_SEEDS]]:
         confined = ~usable[:, ~periods].any(1)
         if (needed := problem.enrolments.sizes[confined].sum()) > seats[periods].sum():
-            who = (
-                "the exams"
-                if confined.all()
-                else _names(problem, np.flatnonzero(confined).tolist())
-            )
+            sat_by_some = np.flatnonzero(confined & (problem.enrolments.sizes > 0)).tolist()
+            who = "the exams" if confined.all() else _names(problem, sat_by_some)
             yield f"{who} need {needed:,} seats, and can have only {seats[periods].sum():,.0f}"
 
 

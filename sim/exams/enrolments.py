@@ -1,7 +1,6 @@
 """Who sits what. Any misreading here would hide clashes, so doubtful tables are refused."""
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -13,7 +12,7 @@ from data.choices import choices, column_name
 from data.days import minutes
 from data.header import ID_WORDS, option
 from sim.exams.problem import Enrolments
-from sim.exams.tables import EXAM_WORDS, read_exam_table
+from sim.exams.tables import EXAM_WORDS, distinct_ids, look, read_exam_table
 
 ONE_EACH = "give each student and exam a row of its own"
 TITLES = [f"{word}{end}" for end in ("_title", "_name", "") for word in EXAM_WORDS] + ["title"]
@@ -35,7 +34,7 @@ def read_enrolments(
         table = read_exam_table(
             path, ["student", "exam"], ["minutes"] * timed, False, {"title": TITLES}
         )
-        students, exams = _ids(table, "student"), _ids(table, "exam")
+        students, exams = distinct_ids(table, "student"), distinct_ids(table, "exam")
         pairs = list(zip(students, exams, strict=True))
         _check_rows(table, students, exams)
         repeats = len(pairs) - len(set(pairs))
@@ -48,19 +47,6 @@ def read_enrolments(
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     return replace(enrolments, titles=titles), lengths
-
-
-def _ids(table: Table, column: str) -> list[str]:
-    ids, spelt = table.ids(column), dict[str, str]()
-    for name in dict.fromkeys(ids):
-        if (first := spelt.setdefault(_look(name), name)) != name:
-            how = "only in case or spaces, or in a final . or .0"
-            raise table.error(ids.index(name), f"{column} {name!r} differs from {first!r} {how}")
-    return ids
-
-
-def _look(text: str) -> str:
-    return re.sub(r"[\s\u200c\u200d]|\.0?$", "", unicodedata.normalize("NFKC", text).casefold())
 
 
 def _check_rows(table: Table, students: list[str], exams: list[str]) -> None:
@@ -93,18 +79,25 @@ def _a_list(cells: list[str], has_row_each: bool = False, are_people: bool = Fal
     return None
 
 
+def refuse_unread_lengths(table: Table) -> None:
+    if "minutes" in table or choices().names_column("minutes"):
+        return
+    for title in (title for title, cell in table.others.items() if cell):
+        if {"duration", "length", "min", "mins"}.intersection(column_name(title).split("_")):
+            raise InputError(
+                f"{table.path}: there is a column {title!r}; if it holds the exams' minutes, pass "
+                f"{option('minutes', title)}, and to leave it out, --column minutes="
+            )
+
+
 def _check_unused(table: Table, timed: bool, has_repeats: bool) -> None:
     """Refuse a column that holds more exams, or lengths, or tells apart what we would merge."""
+    if timed:
+        refuse_unread_lengths(table)
     for title in (title for title, cell in table.others.items() if cell):
         name, place = column_name(title), f"{table.path}: there is a column {title!r}"
         if re.fullmatch(rf"({'|'.join(EXAM_WORDS)})_?\d+", name):
             raise InputError(f"{place}; {ONE_EACH}")
-        is_length = {"duration", "length", "min", "mins"}.intersection(name.split("_"))
-        if is_length and timed and "minutes" not in table and not choices().names_column("minutes"):
-            raise InputError(
-                f"{place}; if it holds the exams' minutes, pass {option('minutes', title)}, "
-                "and to leave it out, --column minutes="
-            )
         if name.split("_")[-1] not in ID_WORDS:
             continue
         ids = table.cells_under(title)
@@ -123,7 +116,7 @@ def _titles(table: Table) -> dict[str, str]:
     rows = zip(table.columns["exam"], table.columns.get("title", ()), strict=False)
     named = [(exam, title) for exam, title in dict.fromkeys(rows) if title]
     titles = dict(reversed(named))
-    if all(_look(title) == _look(titles[exam]) for exam, title in named):
+    if all(look(title) == look(titles[exam]) for exam, title in named):
         return titles
     note(table.path, f"left out {table.titles['title']!r}, as it varies within an exam")
     return {}

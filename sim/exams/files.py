@@ -8,10 +8,12 @@ from data.days import minutes
 from sim.exams.calendar import MAX_PERIODS
 from sim.exams.checker import check
 from sim.exams.enrolments import is_toronto, read_enrolments
-from sim.exams.placements import read_earlier, read_placements, read_timetable
+from sim.exams.office import with_office
+from sim.exams.office_tables import ExamDetails, read_exam_details
+from sim.exams.placements import read_placements, read_timetable
 from sim.exams.problem import ExamProblem
 from sim.exams.rules import Rules, with_periods
-from sim.exams.tables import read_exam_table
+from sim.exams.tables import known_rows, read_exam_table
 from sim.exams.timetable import Timetable
 
 
@@ -24,7 +26,7 @@ def load(
         path: Enrolments, as a table of student and exam or a Toronto `.stu` file.
         columns: Your titles for our columns, as {ours: theirs}.
         sheet: The sheet to read, of each workbook that has several.
-        options: The fields of `Rules`, such as periods, seats, calendar and pins.
+        options: The fields of `Rules`, such as calendar, rooms, pins and earlier.
     """
     with reading(columns, sheet):
         return _load(Path(path), Rules.checked(options))
@@ -35,22 +37,31 @@ def _load(path: Path, rules: Rules) -> ExamProblem:
     if rules.durations:
         table = read_exam_table(rules.durations, ["exam", "minutes"], (), numbered)
         lengths = dict(zip(table.names("exam"), minutes(table, "minutes"), strict=True))
-    enrolments, own_lengths = read_enrolments(path, list(lengths), timed=not lengths)
+    details = read_exam_details(rules.exams, numbered) if rules.exams else ExamDetails()
+    if lengths and details.minutes:
+        raise InputError(f"both {rules.durations} and {rules.exams} give minutes; keep one")
+    all_timed = details.table and len(details.minutes) == len(details.table)
+    enrolments, own_lengths = read_enrolments(path, list(lengths), not (lengths or all_timed))
+    if details.table:
+        known_rows(details.table, "exam", {name: n for n, name in enumerate(enrolments.exams)})
+        enrolments = replace(enrolments, titles={**enrolments.titles, **details.titles})
+        own_lengths |= details.minutes
     if not (rules.periods or rules.calendar):
         rules = rules.override(periods=_known_periods(path))
     problem = with_periods(enrolments, rules)
+    source = rules.durations or (rules.exams if rules.exams and details.minutes else path)
     if own_lengths and not rules.calendar:
-        note(path, "without a --calendar, every exam fits every period, whatever its minutes")
+        note(source, "without a --calendar, every exam fits every period, whatever its minutes")
     elif lengths := lengths or own_lengths:
-        problem = replace(problem, minutes=_durations(problem, rules.durations or path, lengths))
+        problem = replace(problem, minutes=_durations(problem, source, lengths))
     pinned: dict[int, frozenset[int]] = {}
     for exam, periods in read_placements(problem, rules.pins, numbered):
         pinned[exam] = pinned.get(exam, periods) & periods
     forbidden: dict[int, frozenset[int]] = {}
     for exam, periods in read_placements(problem, rules.forbidden, numbered, may_be_none=True):
         forbidden[exam] = forbidden.get(exam, periods) | periods
-    earlier = read_earlier(problem, rules.earlier, numbered) if rules.earlier else {}
-    return replace(problem, pinned=pinned, forbidden=forbidden, earlier=earlier)
+    problem = replace(problem, pinned=pinned, forbidden=forbidden)
+    return with_office(problem, rules, details, numbered)
 
 
 def check_file(
@@ -67,8 +78,8 @@ def check_file(
         options["periods"] = MAX_PERIODS
     with reading(columns, sheet):
         problem = _load(path, Rules.checked(options))
-        periods = read_timetable(problem, timetable, is_toronto(path))
-    return check(problem, periods)
+        periods, seatings = read_timetable(problem, timetable, is_toronto(path))
+    return check(problem, periods, seatings)
 
 
 def _known_periods(path: Path) -> int | None:

@@ -1,20 +1,34 @@
 """Tables that put exams in periods: pins, forbidden periods, and whole timetables."""
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime, timedelta
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from data import InputError, Table, toronto
 from data.days import clocks, days
 from sim.exams.problem import ExamProblem
-from sim.exams.tables import read_exam_table
+from sim.exams.room_problem import RoomProblem, Seating
+from sim.exams.tables import (
+    ROOM_SYNONYMS,
+    filled,
+    known_rows,
+    read_exam_table,
+    refuse_dates_without_calendar,
+    refuse_unread_times,
+)
 
 NEAR_THE_CALENDAR = [timedelta(days) for days in range(-7, 8)]
-_TELLS_A_TIME = re.compile(
-    r"\d[:./-]\d\d|^(\d+ ?)?([ap]m|morning|afternoon|evening)$", re.IGNORECASE
-)
+
+
+class Entry(NamedTuple):
+    """What a timetable's rows say of one exam."""
+
+    period: int  # -1 if the problem has no such period
+    start: datetime | None  # if the problem has dates
+    when: str
+    rooms: dict[str, int]  # its students in each
 
 
 def read_placements(
@@ -27,7 +41,9 @@ def read_placements(
     if path is None:
         return
     table = read_exam_table(path, ["exam"], ["period", "date", "start"], numbered)
-    _check_columns(problem, table)
+    refuse_dates_without_calendar(table, problem.has_dates)
+    if "period" not in table and not _is_dated(problem, table):
+        refuse_unread_times(table, "period, date and start")
     dates = {period.start.date() for period in problem.periods}
     if may_be_none:
         dates = {date + shift for date in dates for shift in NEAR_THE_CALENDAR}
@@ -38,8 +54,7 @@ def read_placements(
     }
     fitting: dict[int, frozenset[int]] = {}
     for column, (read, of_periods) in readers.items():
-        rows = [row for row, cell in enumerate(table.columns.get(column, ())) if cell]
-        for row, value in zip(rows, read(table.rows(rows), column) if rows else (), strict=True):
+        for row, value in filled(table, column, read).items():
             fits = frozenset(period for period, its in enumerate(of_periods) if its == value)
             so_far, cell = fitting.get(row, fits), f"the {column} {table.columns[column][row]!r}"
             if not fits and value not in dates:
@@ -53,25 +68,11 @@ def read_placements(
         yield exam, fitting[row]
 
 
-def _check_columns(problem: ExamProblem, table: Table) -> None:
-    """To pass over a date or a time would loosen the rule that the user meant."""
-    if not problem.has_dates and any(
-        table.columns.get("date", []) + table.columns.get("start", [])
-    ):
-        raise InputError(f"{table.path}: dates and times need a --calendar")
-    if "period" in table or _is_dated(problem, table):
-        return
-    for title, cell in table.others.items():
-        if _TELLS_A_TIME.search(cell):
-            raise InputError(
-                f"{table.path}: column {title!r} has {cell!r}, but only period, date and start "
-                "are read; use those, or delete it"
-            )
-
-
-def read_timetable(problem: ExamProblem, path: Path, numbered: bool) -> list[int]:
-    """The period of every exam."""
-    table = _timetable_table(problem, path, numbered)
+def read_timetable(
+    problem: ExamProblem, path: Path, numbered: bool
+) -> tuple[list[int], list[Seating]]:
+    """The period of every exam, and its rooms if the problem has any."""
+    table, rooms = _timetable_table(problem, path, numbered), _room_numbers(problem)
     exams, periods = table.look_up("exam", problem.exam_numbers), _periods(problem, table)
     if -1 in periods:
         by_number = not (problem.periods_are_named or _is_dated(problem, table))
@@ -86,7 +87,14 @@ def read_timetable(problem: ExamProblem, path: Path, numbered: bool) -> list[int
             f"{path}: {len(missing)} exam(s) have no period, "
             f"such as {problem.exams[min(missing)]!r}"
         )
-    return [periods[row] for row in exams.argsort()]
+    if rooms:
+        if "room" not in table:
+            raise InputError(f"{path}: there is no column room, to check against --rooms")
+        table.look_up("room", rooms)
+    found = _entries(problem, table, dict(enumerate(exams.tolist())))
+    entries = [found[exam] for exam in range(len(problem.exams))]
+    seatings: list[Seating] = [{rooms[r]: n for r, n in each.rooms.items()} for each in entries]
+    return [entry.period for entry in entries], seatings
 
 
 def _check_agreement(problem: ExamProblem, table: Table, periods: list[int]) -> None:
@@ -106,28 +114,55 @@ def _check_agreement(problem: ExamProblem, table: Table, periods: list[int]) -> 
             )
 
 
-def read_earlier(problem: ExamProblem, path: Path, numbered: bool) -> dict[int, int]:
-    """Exams may have come and gone since, and so may periods."""
-    table, number = _timetable_table(problem, path, numbered), problem.exam_numbers
-    rows = list(zip(table.text("exam"), _periods(problem, table), strict=True))
-    unpadded = {name.lstrip("0"): name for name in set(number) - set(table.text("exam"))}
-    for row, (name, _) in enumerate(rows):
-        if name not in number and (meant := unpadded.get(name.lstrip("0"))):
-            raise table.error(row, f"exam {name!r} looks like {meant!r} with other leading zeros")
-    earlier = {number[name]: period for name, period in rows if name in number}
-    if max(earlier.values(), default=-1) < 0:
+def read_earlier(problem: ExamProblem, path: Path, numbered: bool) -> dict[int, Entry]:
+    """Exams may have come and gone since, and so may periods and rooms."""
+    table = _timetable_table(problem, path, numbered)
+    entries = _entries(problem, table, known_rows(table, "exam", problem.exam_numbers))
+    if all(entry.period < 0 for entry in entries.values()):
         raise InputError(f"{path}: no row has both an exam and a period of this problem")
-    return earlier
+    return entries
+
+
+def _entries(problem: ExamProblem, table: Table, exam_of_row: dict[int, int]) -> dict[int, Entry]:
+    """An exam has a row for each of its rooms, and all give one time."""
+    periods, starts = _periods(problem, table), _starts(problem, table)
+    rooms = filled(table, "room", Table.text)
+    students = filled(table, "students", lambda t, c: t.whole_numbers(c).astype(int).tolist())
+    entries: dict[int, Entry] = {}
+    first_row: dict[int, int] = {}
+    for row, exam in exam_of_row.items():
+        period, name, first = periods[row], problem.exams[exam], first_row.setdefault(exam, row)
+        if starts:
+            entry = Entry(period, starts[row], f"{starts[row]:%Y-%m-%d %H:%M}", {})
+        elif period < 0:
+            entry = Entry(period, None, f"period {table.columns['period'][row]}", {})
+        else:
+            start = problem.periods[period].start if problem.has_dates else None
+            entry = Entry(period, start, problem.period_name(period), {})
+        known = entries.setdefault(exam, entry)
+        if known.when != entry.when or rooms.get(row) in known.rooms:
+            raise table.error(row, f"exam {name!r} is already in row {table.row_numbers[first]}")
+        if row in rooms:
+            if first != row and not {first, row} <= set(students):
+                raise table.error(row, f"{name} has several rooms, so give the students in each")
+            known.rooms[rooms[row]] = students.get(row, int(problem.enrolments.sizes[exam]))
+    return entries
+
+
+def _room_numbers(problem: ExamProblem) -> dict[str, int]:
+    rooms = problem.rooms if isinstance(problem, RoomProblem) else ()
+    return {room.name: number for number, room in enumerate(rooms)}
 
 
 def _timetable_table(problem: ExamProblem, path: Path, numbered: bool) -> Table:
     if path.suffix.lower() == ".sol":
         table = toronto.read_solution(path)
     else:
-        table = read_exam_table(path, ["exam"], ["period", "date", "start"], numbered)
+        optional = ["period", "date", "start", *["room", "students"] * bool(_room_numbers(problem))]
+        table = read_exam_table(path, ["exam"], optional, numbered, {}, ROOM_SYNONYMS)
     if "period" not in table and not _is_dated(problem, table):
         raise InputError(f"{path}: there is no column period, nor date and start with a --calendar")
-    table.names("exam")
+    table.ids("exam")
     return table
 
 
@@ -135,15 +170,18 @@ def _is_dated(problem: ExamProblem, table: Table) -> bool:
     return problem.has_dates and "date" in table and "start" in table
 
 
+def _starts(problem: ExamProblem, table: Table) -> list[datetime]:
+    if not _is_dated(problem, table):
+        return []
+    dates = days(table, "date", {period.start.date() for period in problem.periods})
+    return list(map(datetime.combine, dates, clocks(table, "start")))
+
+
 def _periods(problem: ExamProblem, table: Table) -> list[int]:
     """-1 where there is no such period. Dates win over numbers, which shift as calendars change."""
-    if _is_dated(problem, table):
+    if starts := _starts(problem, table):
         period_at = {period.start: index for index, period in enumerate(problem.periods)}
-        dates = days(table, "date", {start.date() for start in period_at})
-        return [
-            period_at.get(start, -1)
-            for start in map(datetime.combine, dates, clocks(table, "start"))
-        ]
+        return [period_at.get(start, -1) for start in starts]
     if problem.periods_are_named:
         place = {period.name: index for index, period in enumerate(problem.periods)}
         return [place.get(name, -1) for name in table.text("period")]

@@ -65,7 +65,7 @@ class Place(NamedTuple):
     """In words, since the period or the room may be gone."""
 
     when: str
-    rooms: str = ""
+    rooms: Sequence[str] = ()
 
 
 @dataclass(frozen=True, eq=False)

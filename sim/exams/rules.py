@@ -1,15 +1,25 @@
 """All that a user says of a problem beside its enrolments."""
 
 import math
+import re
+from datetime import datetime
 from pathlib import Path
+from typing import Any
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from data import InputError, Settings
 from sim.exams.calendar import MAX_PERIODS, made_up_calendar, read_calendar
 from sim.exams.problem import Enrolments, ExamProblem
 
 SEATS_TO_SPARE = 1.25  # under `seats`, where nobody says how many there are
+NEEDS = {
+    "change_points": "earlier",
+    "replan_from": "earlier calendar",
+    "unavailable": "rooms",
+    "max_exams": "calendar",
+}
+_LIMIT = re.compile(r"[1-9]\d{0,2} ?(/|in) ?[1-9]\d{0,2}")
 
 
 class Rules(Settings):
@@ -22,6 +32,39 @@ class Rules(Settings):
     forbidden: Path | None = None
     earlier: Path | None = None
     change_points: int | None = Field(default=None, ge=0, le=10**8)
+    replan_from: str | None = None  # a date, with or without a time; by default tomorrow
+    rooms: Path | None = None
+    unavailable: Path | None = None
+    exams: Path | None = None
+    links: Path | None = None
+    extra_time: Path | None = None
+    large_from: int | None = Field(default=None, ge=1, le=10**6)  # students
+    max_exams: tuple[str, ...] | None = None  # such as 3/2, for three in any two days
+
+    @field_validator("replan_from", mode="before")
+    @classmethod
+    def _a_moment(cls, given: Any) -> str | None:
+        if given is None:
+            return None
+        try:
+            moment = datetime.fromisoformat(str(given))
+        except ValueError:
+            raise ValueError(f"write {given!r} as 2027-06-25, or as 2027-06-25T14:00") from None
+        return f"{moment:%Y-%m-%d %H:%M}".removesuffix(" 00:00")
+
+    @field_validator("max_exams", mode="before")
+    @classmethod
+    def _exams_in_days(cls, given: Any) -> Any:
+        given = [given] if isinstance(given, str | int) else given
+        for limit in given or ():
+            if not _LIMIT.fullmatch(str(limit)):
+                raise ValueError(f"write {limit!r} as EXAMS/DAYS; 3/2 is at most 3 in any 2 days")
+        return given
+
+    @property
+    def limits(self) -> list[tuple[int, int]]:
+        spelt = (re.findall(r"\d+", limit) for limit in self.max_exams or ())
+        return [(int(exams), int(days)) for exams, days in spelt]
 
     @property
     def inputs(self) -> list[Path]:
@@ -30,8 +73,10 @@ class Rules(Settings):
 
 def with_periods(enrolments: Enrolments, rules: Rules) -> ExamProblem:
     objective = rules.objective or ("calendar" if rules.calendar else "proximity")
-    if rules.change_points is not None and not rules.earlier:
-        raise InputError("--change-points needs an --earlier timetable")
+    for rule, needs in NEEDS.items():
+        for needed in needs.split() if getattr(rules, rule) is not None else ():
+            if not getattr(rules, needed):
+                raise InputError(f"--{rule.replace('_', '-')} needs --{needed}")
     if rules.calendar:
         if rules.periods or rules.seats:
             raise InputError(

@@ -1,12 +1,21 @@
-"""Any table with a column of exams."""
+"""What the readers of an office's tables share."""
 
-from collections.abc import Mapping, Sequence
+import re
+import unicodedata
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from typing import TypeVar
 
-from data import Table, read_table, toronto
+from data import InputError, Table, note, read_table, toronto
 from sim.exams.calendar import HEADER_SYNONYMS
 
+T = TypeVar("T")
+
 EXAM_WORDS = ("exam", "module", "course")
+ROOM_SYNONYMS = dict.fromkeys(["room_name", "venue", "hall"], "room")
+_TELLS_A_TIME = re.compile(
+    r"\d[:./-]\d\d|^(\d+ ?)?([ap]m|morning|afternoon|evening)$", re.IGNORECASE
+)
 
 
 def read_exam_table(
@@ -15,10 +24,63 @@ def read_exam_table(
     optional: Sequence[str],
     numbered: bool,
     captions: Mapping[str, Sequence[str]] = {},
+    more_synonyms: Mapping[str, str] = {},
 ) -> Table:
     """`numbered` exams are the Toronto benchmark's, where 7 and 0007 are one."""
-    synonyms = HEADER_SYNONYMS | dict.fromkeys(EXAM_WORDS[1:], "exam")
+    synonyms = {**HEADER_SYNONYMS, **dict.fromkeys(EXAM_WORDS[1:], "exam"), **more_synonyms}
     table = read_table(path, required, optional, synonyms, captions)
     if numbered:
         table.columns["exam"] = list(map(toronto.exam_name, table.columns["exam"]))
     return table
+
+
+def filled(table: Table, column: str, read: Callable[[Table, str], Sequence[T]]) -> dict[int, T]:
+    """The value in each row whose cell is not empty, if there is such a column."""
+    rows = [row for row, cell in enumerate(table.columns.get(column, ())) if cell]
+    return dict(zip(rows, read(table.rows(rows), column), strict=True)) if rows else {}
+
+
+def look(text: str) -> str:
+    """What is left of an id once the slips of typing and of spreadsheets are taken out."""
+    return re.sub(r"[\s\u200c\u200d]|\.0?$", "", unicodedata.normalize("NFKC", text).casefold())
+
+
+def distinct_ids(table: Table, column: str) -> list[str]:
+    ids, spelt = table.ids(column), dict[str, str]()
+    for name in dict.fromkeys(ids):
+        if (first := spelt.setdefault(look(name), name)) != name:
+            how = "only in case or spaces, or in a final . or .0"
+            raise table.error(ids.index(name), f"{column} {name!r} differs from {first!r} {how}")
+    return ids
+
+
+def known_rows(table: Table, column: str, known: Mapping[str, int]) -> dict[int, int]:
+    """Rows with no enrolment are left out, unless one seems to misspell an id that has some."""
+    ids = table.text(column)
+    unlisted = {look(name).lstrip("0"): name for name in set(known) - set(ids)}
+    unknown = [name for name in ids if name not in known]
+    for name in unknown:
+        if meant := unlisted.get(look(name).lstrip("0")):
+            how = "with other leading zeros, case or spaces"
+            raise table.error(ids.index(name), f"{column} {name!r} looks like {meant!r} {how}")
+    if len(unknown) == len(ids):
+        raise InputError(f"{table.path}: no {column} here is in the enrolments, such as {ids[0]!r}")
+    if unknown:
+        count = f"{len(set(unknown)):,} {column}(s)"
+        note(table.path, f"left out {count} with no enrolment, such as {unknown[0]!r}")
+    return {row: known[name] for row, name in enumerate(ids) if name in known}
+
+
+def refuse_dates_without_calendar(table: Table, has_dates: bool) -> None:
+    if not has_dates and any(any(table.columns.get(c, ())) for c in ("date", "start", "end")):
+        raise InputError(f"{table.path}: dates and times need a --calendar")
+
+
+def refuse_unread_times(table: Table, columns_read: str) -> None:
+    """To pass over a date or a time would change the rule that the user meant."""
+    for title, cell in table.others.items():
+        if _TELLS_A_TIME.search(cell):
+            raise InputError(
+                f"{table.path}: column {title!r} has {cell!r}, but only {columns_read} "
+                "are read; use those, or delete it"
+            )

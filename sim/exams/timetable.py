@@ -64,12 +64,22 @@ class Timetable:
     def room_changed(self) -> list[int]:
         """The exams that have kept their period, and not their rooms."""
         problem = self.problem
-        earlier = problem.earlier_rooms if isinstance(problem, RoomProblem) else {}
+        if not isinstance(problem, RoomProblem):
+            return []
+        was = {
+            exam: {problem.rooms[r].name for r in s} for exam, s in problem.earlier_rooms.items()
+        }
+        was |= {exam: set(rooms) for exam, (_, rooms) in problem.earlier_places.items() if rooms}
         return [
             exam
-            for exam, was in earlier.items()
-            if self.periods[exam] == problem.earlier[exam] and set(was) != set(self.seatings[exam])
+            for exam, rooms in was.items()
+            if self.periods[exam] == problem.earlier[exam] and rooms != set(self.rooms_of(exam))
         ]
+
+    def rooms_of(self, exam: int) -> dict[str, int]:
+        """Its students in each room, in the order of the rooms' table."""
+        rooms = self.problem.rooms if isinstance(self.problem, RoomProblem) else ()
+        return {rooms[room].name: int(n) for room, n in sorted(self.seatings[exam].items())}
 
     @cached_property
     def affected(self) -> dict[str, int]:

@@ -1,0 +1,80 @@
+"""A made-up exams office, as the files that it would export, with every kind of rule."""
+
+from datetime import date, timedelta
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from data import random_stream, write_table
+from sim.exams.generator import University, generate_enrolments
+from sim.exams.model import shared_students
+from sim.exams.problem import Enrolments, ExamProblem
+
+OFFICE = University(exams=400, students=6000, periods=45, exams_each=4.5, elsewhere=0.25)
+SUBJECTS = "Biology", "Chemistry", "Economics", "French", "History", "Law", "Mathematics", "Music"
+SEATS = 300, 220, 150, 120, *[80] * 4, *[50] * 7, *[30] * 6, *[15] * 4
+SESSIONS = ("09:00", "13:00"), ("13:30", "16:30"), ("17:00", "19:30")
+FIRST_MONDAY = date(2027, 5, 17)
+
+
+def write_office(folder: Path, seed: int = 0, university: University = OFFICE) -> dict[str, Any]:
+    """Write `enrolments.csv` and the other tables, and give the options that `load` takes."""
+    rng, made = random_stream(seed, "office"), generate_enrolments(university, seed)
+    subjects = [
+        SUBJECTS[exam * len(SUBJECTS) // len(made.exams)] for exam in range(len(made.exams))
+    ]
+    codes = np.array([f"{name[:3].upper()}{100 + n}" for n, name in enumerate(subjects)])
+    ids = np.array([f"{student:07}" for student in range(len(made.students))])
+    weekdays = (FIRST_MONDAY + timedelta(7 * (n // 5) + n % 5) for n in range(university.periods))
+    days = [str(day) for day in weekdays][: university.periods // len(SESSIONS)]
+    rooms = [f"{'Hall' if seats > 100 else 'Room'} {n}" for n, seats in enumerate(SEATS, 1)]
+    small = rng.permutation(np.flatnonzero((made.sizes > 0) & (made.sizes < SEATS[4])))
+    few = max(1, len(codes) // 40)
+    needy = rng.choice(ids, len(ids) // 20, replace=False)
+    tables: dict[str, dict[str, Any]] = {
+        "enrolments": {"Student ID": ids[made.pairs[:, 0]], "Module Code": codes[made.pairs[:, 1]]},
+        "calendar": _columns("date start end", [(d, *times) for d in days for times in SESSIONS]),
+        "rooms": {"room": rooms, "seats": SEATS},
+        "unavailable": _columns(
+            "room date start end",
+            [
+                (rooms[0], days[-1], "", ""),
+                (rooms[1], "", "17:00", "21:00"),
+                *((rng.choice(rooms), rng.choice(days), "08:00", "12:00") for _ in range(few)),
+            ],
+        ),
+        "exams": {
+            "Module Code": codes,
+            "Module Title": [f"{name} {100 + n}" for n, name in enumerate(subjects)],
+            "minutes": rng.choice([60, 90, 120, 180], len(codes), p=[0.15, 0.3, 0.4, 0.15]),
+            "alone": np.where(rng.random(len(codes)) < 0.08, "yes", ""),
+            "max_rooms": np.where(np.isin(range(len(codes)), small[-3 * few :]), "1", ""),
+        },
+        "links": _columns("exam rule other", _links(made, codes, small[2 * few :].tolist(), few)),
+        "extra_time": {"student": needy, "extra_pct": rng.choice([25, 25, 25, 33], len(needy))},
+        "pins": {"exam": codes[small[:few]], "date": rng.choice(days, few)},
+        "forbidden": {"exam": codes[small[few : 2 * few]], "date": rng.choice(days, few)},
+    }
+    paths = {name: folder / f"{name.replace('_', '-')}.csv" for name in tables}
+    for name, columns in tables.items():
+        write_table(paths[name], columns)
+    del paths["enrolments"]
+    return {**paths, "large_from": 200, "max_exams": ["3/2"]}
+
+
+def _links(
+    made: Enrolments, codes: np.ndarray, exams: list[int], count: int
+) -> list[tuple[str, str, str]]:
+    """Each exam is in one at most, and those that are together share no student."""
+    shared, links = shared_students(ExamProblem(made, ())), []
+    for rule in ["together", "apart", "before"] * count:
+        exam = exams.pop(0)
+        other = next(each for each in exams if rule != "together" or not shared[exam, each])
+        exams.remove(other)
+        links.append((codes[exam], rule, codes[other]))
+    return links
+
+
+def _columns(names: str, rows: list[Any]) -> dict[str, Any]:
+    return dict(zip(names.split(), zip(*rows, strict=True), strict=True))

@@ -1,0 +1,212 @@
+"""An exams office, from its tables to what it publishes."""
+
+from collections import Counter
+from datetime import date, datetime, timedelta
+from pathlib import Path
+from zipfile import ZipFile
+
+import pandas as pd
+import pytest
+from icalendar import Calendar
+
+from cluster import Pool
+from data import InputError
+from pipelines import exams
+from pipelines.exams import stage
+from pipelines.exams.page import why_invalid
+from pipelines.exams.settings import ExamSettings
+from sim.exams import check_file
+from sim.exams.generator import University
+from sim.exams.office_generator import write_office
+
+FILES = Path(__file__).parents[2] / "examples/files"
+TABLES = "calendar", "rooms", "unavailable", "exams", "links", "extra-time"
+EXAMPLE = {name.replace("-", "_"): FILES / f"{name}.csv" for name in TABLES}
+
+
+def calendar_from(first, days=3, starts=("09:00", "13:00", "17:00")):
+    rows = (f"{first + timedelta(day)},{start},180" for day in range(days) for start in starts)
+    return "\n".join(["date,start,minutes", *rows])
+
+
+USUAL = {
+    "enrolments": "student,exam\n01,A\n01,B\n01,C\n02,A\n03,A\n04,D",
+    "calendar": calendar_from(date(2071, 6, 1)),
+    "rooms": "room,seats\nHall,2\nLab,2",
+    "exams": "exam,minutes\nA,120\nB,60\nC,60\nD,60",
+}
+
+
+@pytest.fixture
+def options(tmp_path):
+    def written(**given):
+        found = {key: value for key, value in (USUAL | given).items() if value is not None}
+        for key in [key for key, value in found.items() if "\n" in str(value)]:
+            (path := tmp_path / f"{key}.csv").write_text(found[key])
+            found[key] = path
+        return {"path": found.pop("enrolments"), **found}
+
+    return written
+
+
+def solved(options, steps=20_000):
+    return exams.solve(exams.load(**options), steps=steps, workers=1)
+
+
+def table(path):
+    return pd.read_csv(path, dtype=str, keep_default_na=False)
+
+
+def test_a_rooms_unavailable_times_close_the_periods_that_they_overlap(options):
+    rows = "Hall,2071-06-01,11:30,13:00\nHall,2071-06-03,,\nLab,,17:00,\nLab,2071-06-20,,"
+    rooms = exams.load(**options(unavailable=f"Venue,Date,Start time,End time\n{rows}")).rooms
+    assert [room.closed for room in rooms] == [{0, 6, 7, 8}, {2, 5, 8}]
+
+
+def test_exams_links_and_extra_time_are_read_as_people_type_them(options):
+    problem = exams.load(
+        **options(
+            exams="Module,Title,Duration,Sharing,Split\nA,Art,2h,No,\nB,,60,,no\nC,,60,Y,\n"
+            "D,,1:00,,\nE,,60,no,",
+            links="Module,Rule,Other module\nA,After,B\nC,before,D\nB,together,D\nA,apart,D",
+            extra_time="Student ID,Extra time\n02,25%\n77,50%",
+            max_exams="2 in 3",
+        )
+    )
+    assert (problem.alone, problem.most_rooms) == ({0}, {0: 2, 1: 1, 2: 2, 3: 2})
+    assert (problem.in_order, problem.together) == ([(2, 3), (1, 0)], [(1, 3)])
+    assert problem.needed_minutes == {0: 150, 1: 60, 2: 60, 3: 60}
+    assert (problem.enrolments.titles, problem.limits) == ({"A": "Art"}, [(2, 3, None)])
+    assert exams.load(**options(extra_time="student,extra_pct\n02,0.25")).extra_time == {1: 0.25}
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        ({"rooms": "room,seats\nHall,2\nhall,3"}, "row 3: .* only in case"),
+        ({"rooms": "room,capacity,exam capacity\nHall,9,3"}, "may be the seats too"),
+        ({"rooms": "room,seats,unavailable\nHall,9,Friday"}, "give those times as `unavailable`"),
+        ({"rooms": "room,seats\nHall,2\nLab,2\nTotal,4"}, "row of totals"),
+        ({"unavailable": "room,date\nHal,2071-06-01"}, "unknown room 'Hal'"),
+        ({"unavailable": "room,date\nHall,2017-06-01"}, "a wrong year"),
+        ({"unavailable": "room,date,until\nHall,2071-06-01,2071-06-02"}, "column 'until'"),
+        ({"unavailable": "room,date,start\nHall,2071-06-01,12:30"}, "give its end"),
+        ({"unavailable": "room,date\nHall,2071-06-01", "rooms": None}, "needs `rooms`"),
+        ({"exams": "exam,minutes,alone\nA,60,maybe"}, "row 2: unknown alone 'maybe'"),
+        ({"exams": "exam,alone\na,yes\nB,no"}, "'a' looks like 'A'"),
+        ({"links": "exam,rule,other\nA,befor,B"}, "unknown rule 'befor'"),
+        ({"extra_time": "student,extra_pct\n1,25\n02,25"}, "'1' looks like '01'"),
+        ({"extra_time": "student,extra_pct\n01,1.25"}, "is no percentage"),
+        ({"max_exams": ["3"]}, "EXAMS/DAYS"),
+        ({"replan_from": "1/6/2071"}, "write '1/6/2071' as 2027-06-25"),
+        ({"earlier": "exam,period,room\nA,0,Hall\nA,1,Lab"}, "row 3: .* already in row 2"),
+        ({"earlier": "exam,period,room\nA,0,Hall\nA,0,Lab"}, "give the students in each"),
+        (
+            {"earlier": "exam,date,start\nA,2071-05-29,9:00\nB,2071-06-02,9:00"}
+            | {"replan_from": date(2071, 6, 1)},
+            "A was in 2071-05-29 09:00, before the replanning date, and that period is gone",
+        ),
+    ],
+)
+def test_faults_in_an_offices_tables_are_named(options, given, message):
+    with pytest.raises(InputError, match=message):
+        exams.load(**options(**given))
+
+
+def test_what_is_published_agrees_and_is_checked_again_from_its_file(options, tmp_path):
+    given = options(extra_time="student,extra_pct\n01,25", pins="exam,period\nA,0")
+    outputs = exams.save(tmp_path / "june.csv", solved(given))
+    rows = table(outputs.timetable).query("exam == 'A'")
+    assert (sorted(rows.room), sorted(rows.students)) == (["Hall", "Lab"], ["1", "2"])
+    assert set(rows.end) == {"11:00"}
+    assert check_file(timetable=outputs.timetable, **given).feasible
+    seats = table(outputs.seats)
+    assert len(seats) == len(seats.drop_duplicates(["period", "room", "seat"])) == 6
+    of_a = seats.query("exam == 'A'").set_index("student")
+    assert of_a.end.to_dict() == {"01": "11:30", "02": "11:00", "03": "11:00"}
+    assert Counter(of_a.room) == dict(zip(rows.room, map(int, rows.students), strict=True))
+    page = outputs.printable.read_text()
+    assert all(words in page for words in ["Monday 1 June 2071", "Lab", "extra time to 11:30"])
+    assert len(Calendar.from_ical(outputs.calendar.read_bytes()).events) == 4
+    own = Calendar.from_ical(ZipFile(outputs.student_calendars).read("01.ics")).events
+    assert (len(own), own[0].end) == (3, datetime(2071, 6, 1, 11, 30))
+    assert own[0]["location"] == of_a.room["01"]
+
+
+@pytest.mark.parametrize("rooms", [USUAL["rooms"], None])
+def test_a_replan_leaves_the_past_alone_and_crowds_no_day(options, tmp_path, rooms):
+    """C must leave its day. To move it alone, only the past or the day of A and B would do."""
+    day = [date.today() + timedelta(days) for days in range(-1, 4)]
+    earlier = (
+        "exam,date,start,room,students\n"
+        f"D,{day[0]},09:00,Lab,1\nA,{day[2]},09:00,Hall,2\nA,{day[2]},09:00,Lab,1\n"
+        f"B,{day[2]},13:00,Lab,1\nC,{day[4]},09:00,Lab,1"
+    )
+    given = options(
+        calendar=calendar_from(day[0], 5),
+        rooms=rooms,
+        earlier=earlier,
+        forbidden=f"exam,date\nC,{day[3]}\nC,{day[4]}",
+    )
+    solution = solved(given)
+    timetable = solution.timetable
+    assert timetable.feasible
+    assert (timetable.periods[3], min(timetable.periods[:3])) == (0, 6)
+    assert (timetable.affected["three_in_a_day"], len(timetable.moved)) == (0, 2)
+    changes = table(exams.save(tmp_path / "new.csv", solution).changes).set_index("exam")
+    assert (len(changes), changes["from"]["C"]) == (2, f"{day[4]} 09:00")
+    (tmp_path / "wrong.csv").write_text(earlier.replace(str(day[4]), str(day[1])))
+    [fault] = check_file(timetable=tmp_path / "wrong.csv", **given).faults
+    assert "C has moved to before the replanning date" in fault.words
+
+
+def test_a_replan_changes_a_room_before_a_time_and_takes_the_past_as_it_was(options, tmp_path):
+    given = options(
+        earlier="exam,period,room\nA,0,Hall\nB,0,Hall\nC,4,Hall\nD,8,Hall",
+        unavailable="room,date\nHall,2071-06-01\nHall,2071-06-02",
+        replan_from="2071-06-02",
+    )
+    solution = solved(given)
+    assert (solution.timetable.feasible, solution.timetable.moved) == (True, [])
+    [row] = table(exams.save(tmp_path / "new.csv", solution).changes).itertuples()
+    assert (row.exam, row.change, row.from_rooms, row.to_rooms) == ("C", "room", "Hall", "Lab")
+
+
+def test_three_in_a_day_are_counted_where_they_cannot_be_avoided(options):
+    given = options(calendar=calendar_from(date(2071, 6, 1), 1), rooms=None)
+    assert solved(given).summary()["students_affected"]["three_in_a_day"] == 1
+    assert "the limit of 2 in 1 day(s)" in solved(given | {"max_exams": "2/1"}).cause
+
+
+def test_with_no_proof_the_kind_of_rule_in_the_way_is_named(options):
+    solution = solved(
+        options(
+            enrolments="student,exam\n1,A\n2,B\n3,C\n4,D",
+            links="exam,rule,other\nA,together,B\nB,together,C\nC,before,D",
+            exams="exam,alone\nA,yes\nB,yes",
+        )
+    )
+    assert "without the exams that are together, or without" in why_invalid(solution)
+    assert "the exams that need a room alone" in solution.obstacles
+    assert "the order of exams" not in solution.obstacles
+
+
+def test_a_made_up_office_with_every_rule_gets_a_valid_timetable(tmp_path):
+    given = write_office(tmp_path, 0, University(80, 1200, 30, 4)) | {"large_from": 100}
+    timetable = solved({"path": tmp_path / "enrolments.csv", **given}, 200_000).timetable
+    assert (timetable.faults, timetable.affected["three_in_a_day"]) == ([], 0)
+    assert all(timetable.rules.values())
+    assert len(timetable.rules) == 13
+    assert timetable.problem.large
+    assert not any(timetable.periods[e] in timetable.problem.late for e in timetable.problem.large)
+
+
+def test_a_config_takes_an_offices_tables():
+    settings = ExamSettings(
+        instances=[str(FILES / "enrolments.csv")], trials=1, steps=500, **EXAMPLE
+    )
+    prepared = stage.prepare(settings, 0)
+    assert len(prepared.problems["enrolments"].rooms) == 3
+    assert stage.evaluate(prepared, Pool(), 0).results.to_frame().feasible.all()
+    with pytest.raises(InputError, match="knows nothing of rooms"):
+        exams.solve(prepared.problems["enrolments"], "rl1-gd")
