@@ -111,7 +111,9 @@ class Table:
         """Counts, in which 1,200 and 1.200 can only mean one thing."""
         written = self.columns.get(column, [""] * len(self))
         cells = [re.sub("[.,]", "", c) if _GROUPED.fullmatch(c) else c for c in written]
-        values = replace(self, columns={column: cells}).numbers(column, 0, high, default)
+        values = replace(self, columns=self.columns | {column: cells}).numbers(
+            column, 0, high, default
+        )
         if (broken := values > np.floor(values)).any():
             raise self.error(
                 broken.argmax(), f"{column} {cells[broken.argmax()]} is not a whole number"
