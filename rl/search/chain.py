@@ -10,13 +10,14 @@ from rl.search.select.rule import Select
 from sim.search import NO_MOVE, SearchState, apply, chance, cost, propose, violations
 
 TALLY = np.dtype([("violations", "i8"), ("cost", "f8"), ("choice", "i8"), ("change", "f8")])
+TRIED, WEIGHED, MADE, IMPROVED, GAIN = range(5)  # the columns of `Chain.uses`
 
 _propose, _apply, _cost, _violations = propose.call, apply.call, cost.call, violations.call
 
 
 class Chain(NamedTuple):
     moves: np.ndarray  # the numbers of those that the selection chooses among
-    uses: np.ndarray  # (choice, proposed or accepted)
+    uses: np.ndarray  # (choice, column), since the searcher last took them
     selection_memory: np.ndarray
     acceptance_memory: np.ndarray
     best: np.ndarray  # a solution
@@ -38,15 +39,18 @@ def advance(
     for step in range(steps):
         choice = select(chain.selection_memory, choice, change, chance(state.random))
         change = _propose(state, chain.moves[choice])
-        chain.uses[choice, 0] += 1
-        now = progress + step * progress_per_step
-        if change != NO_MOVE and accept(
-            chain.acceptance_memory, _cost(state), change, now, chance(state.random)
-        ):
+        chain.uses[choice, TRIED] += 1
+        if change == NO_MOVE:
+            continue
+        chain.uses[choice, WEIGHED] += 1
+        now = min(progress + step * progress_per_step, 1.0)
+        if accept(chain.acceptance_memory, _cost(state), change, now, chance(state.random)):
             if change > 0 or not _violations(state):
                 _keep_if_best(state, chain)
             _apply(state)
-            chain.uses[choice, 1] += 1
+            chain.uses[choice, MADE] += 1
+            chain.uses[choice, IMPROVED] += change < 0
+            chain.uses[choice, GAIN] -= min(change, 0.0)
     _keep_if_best(state, chain)
     tally.choice, tally.change = choice, change
 

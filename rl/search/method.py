@@ -7,10 +7,19 @@ from pydantic import AfterValidator, Field, NonNegativeFloat, field_validator
 
 from data import InputError, Settings
 from data.errors import one_of
-from rl.search.accept import GREAT_DELUGE, LATE_ACCEPTANCE, Acceptance, annealing, own_rule
+from rl.search.accept import (
+    GREAT_DELUGE,
+    LATE_ACCEPTANCE,
+    Acceptance,
+    annealing,
+    fitted_deluge,
+    own_rule,
+)
+from rl.search.control import ByGain, Controller, LearnedControl
 from rl.search.select import SELECTIONS
 
-ACCEPTANCES = ("annealing", "gd", "late")
+ACCEPTANCES = ("annealing", "gd", "fitted-gd", "late")
+SHIPPED_NETWORK = Path(__file__).with_name("control") / "dqn.safetensors"
 
 
 class Method(Settings):
@@ -23,6 +32,9 @@ class Method(Settings):
     """What each word of a method's name sets. A subclass adds those of its problem."""
 
     selection: Annotated[str, AfterValidator(one_of("selection", SELECTIONS))] = "weighted"
+    network: Path | None = None
+    """For the `dqn` selection, in place of the one that comes with heuray."""
+
     acceptance: str = "annealing"
     """Or a Python file that defines `accept`."""
 
@@ -50,19 +62,30 @@ class Method(Settings):
         """Words joined by +, such as `rl1+late`. Later words win."""
         parts: dict[str, Any] = {}
         for word in name.split("+"):
-            parts |= (
-                {"acceptance": word}
-                if word.endswith(".py")
-                else cls.WORDS[one_of("method", cls.WORDS)(word)]
-            )
+            if word.endswith(".py"):
+                parts["acceptance"] = word
+            elif word.endswith(".safetensors"):
+                parts |= {"selection": "dqn", "network": word}
+            else:
+                parts |= cls.WORDS[one_of("method", cls.WORDS)(word)]
         return cls(**parts)
 
     @property
     def inputs(self) -> list[Path]:
-        return [] if self.acceptance in ACCEPTANCES else [Path(self.acceptance)]
+        own_acceptance = [] if self.acceptance in ACCEPTANCES else [Path(self.acceptance)]
+        return [*own_acceptance, *filter(None, [self.network])]
 
     def acceptance_rule(self) -> Acceptance:
-        if self.inputs:
-            return own_rule(*self.inputs)
-        rules = {"annealing": annealing(self.heat), "gd": GREAT_DELUGE, "late": LATE_ACCEPTANCE}
-        return rules[self.acceptance]
+        rules = {
+            "annealing": annealing(self.heat),
+            "gd": GREAT_DELUGE,
+            "fitted-gd": fitted_deluge(self.heat),
+            "late": LATE_ACCEPTANCE,
+        }
+        return rules.get(self.acceptance) or own_rule(Path(self.acceptance))
+
+    def controller(self) -> Controller | None:
+        """What sets the search anew for each stretch, if anything does."""
+        if self.selection == "dqn":
+            return LearnedControl.read(self.network or SHIPPED_NETWORK)
+        return ByGain() if self.selection == "gain" else None

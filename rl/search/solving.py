@@ -11,6 +11,7 @@ import numpy as np
 
 from cluster.resources import usable_cores
 from data import random_seed
+from rl.search.chain import MADE, TRIED
 from rl.search.method import Method
 from rl.search.searcher import Searcher
 from rl.search.stop import Budget
@@ -81,7 +82,9 @@ def solve(
     best = min(searchers, key=lambda searcher: searcher.rank)
     if stop.is_set():
         best.quench(QUENCH_STEPS_PER_THING * problem.size)
-    uses = np.sum([searcher.chain.uses for searcher in searchers], 0).tolist()
+    uses = (
+        np.sum([each.ledger.total for each in searchers], 0)[:, [TRIED, MADE]].astype(int).tolist()
+    )
     return Result(
         solution=best.chain.best,
         cost=best.rank[1],

@@ -1,5 +1,6 @@
 """A problem as the flat arrays that the compiled search reads."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,10 @@ from scipy.sparse import csr_array
 from sim.exams.objectives import VIOLATION_WEIGHT
 from sim.exams.problem import ExamProblem
 from sim.exams.vectors import LANES
+
+DRAWS_EACH = 7  # on average, beyond the one that every exam has
+SETTLES_AT = 32  # an exam finds its place while it weighs about so many usual improvements
+FOCUS, HEAVY_BIAS = 1.5, 0.5
 
 
 class Model(NamedTuple):
@@ -22,7 +27,7 @@ class Model(NamedTuple):
     seats: np.ndarray
     allowed: np.ndarray  # (exam, period)
     earlier: np.ndarray  # each exam's period in the earlier timetable, or -1
-    draws: np.ndarray  # the exams that can move; those that weigh more are here more often
+    draws: np.ndarray  # (octave of the usual improvement, slot): exams, as often as they are due
     change_points: int
     violation_points: int  # for a student's clash, or a missing seat
     has_rules: bool  # whether seats, `allowed` or `earlier` matter
@@ -68,7 +73,7 @@ def model_of(
         seats=seats,
         allowed=allowed,
         earlier=earlier,
-        draws=_draws(shared, allowed),
+        draws=_draws(exam_weights(shared.sum(1), spacing) + change_points, allowed),
         change_points=change_points,
         violation_points=violation_points,
         has_rules=bool(change_points or not allowed.all() or seats.min() < sizes.sum()),
@@ -97,6 +102,11 @@ def shared_students(problem: ExamProblem) -> csr_array:
     return shared
 
 
+def exam_weights(shared: np.ndarray, spacing: np.ndarray) -> np.ndarray:
+    """Each exam's mean points if it is placed anywhere, from the students that it shares in all."""
+    return shared * (spacing.sum() / len(spacing) ** 2)
+
+
 def allowed_periods(problem: ExamProblem) -> np.ndarray:
     lengths = np.array([problem.minutes.get(exam, 0) for exam in range(len(problem.exams))])
     allowed = lengths[:, None] <= [period.minutes for period in problem.periods]
@@ -114,9 +124,15 @@ def _bits(shared: csr_array) -> np.ndarray:
     return bits
 
 
-def _draws(shared: csr_array, allowed: np.ndarray) -> np.ndarray:
-    """Heavy exams seldom find a move, and light ones would otherwise take all the time."""
-    weight = np.sqrt(1 + shared.sum(1))
+def _draws(weights: np.ndarray, allowed: np.ndarray) -> np.ndarray:
+    """While changes are large, a light exam would only wander, so it is seldom drawn."""
     can_move = allowed.sum(1) > 1
-    counts = np.ceil(4 * weight / weight.mean()).astype(int) * (can_move | ~can_move.any())
-    return np.repeat(np.arange(len(weight), dtype=np.uint32), counts)
+    exams = np.flatnonzero(can_move | ~can_move.any())
+    weights, slots = 1 + weights[exams], DRAWS_EACH * len(exams)
+    rows = []
+    for octave in range(math.ceil(math.log2(weights.max())) + 1):
+        settling = np.minimum(weights / (1 + SETTLES_AT * (2**octave - 1)), 1)
+        shares = np.cumsum(settling**FOCUS * weights**HEAVY_BIAS)
+        more = shares.searchsorted((np.arange(slots) + 0.5) / slots * shares[-1])
+        rows.append(np.append(exams, exams[more]))
+    return np.array(rows, np.uint16)

@@ -9,12 +9,14 @@ from data.compiled import inner_kernel
 from sim import search
 from sim.exams.causes import find_cause
 from sim.exams.construction import place_at_random, place_by_saturation, repair
-from sim.exams.model import Model, allowed_periods, build_model
-from sim.exams.moves import MOVES, STRONG_MOVES, propose_move
-from sim.exams.moves.proposals import learn_reach
+from sim.exams.model import Model, allowed_periods, build_model, exam_weights
+from sim.exams.moves import EFFORTS, MOVES, STRONG_MOVES, propose_move
+from sim.exams.moves.proposals import learn_improvement, learn_reach
 from sim.exams.problem import ExamProblem
 from sim.exams.state import UNPLACED, State, empty_state, place, set_periods
-from sim.search import NO_MOVE, SearchProblem
+from sim.search import NO_MOVE, Effort, SearchProblem
+
+HEAVIEST = 10  # exams
 
 
 class ExamState(NamedTuple):
@@ -41,11 +43,18 @@ class ExamSearch(SearchProblem[ExamState]):
 
     @property
     def heavy_move(self) -> float:
-        """The mean points of an exam at the 95th percentile of shared students, placed anywhere."""
+        """The mean points of the heaviest exams, placed anywhere. All others settle round them."""
         model = self.model
         shared = np.diff(np.append(0, model.shared.cumsum())[model.first_rival])
-        points = np.quantile(shared, 0.95) * model.spacing.sum() / len(model.seats) ** 2
+        points = np.sort(exam_weights(shared, model.spacing))[-HEAVIEST:].mean()
         return max(float(points), model.change_points * 0.8)
+
+    def effort(self, move: str) -> Effort:
+        """Fitted to timings on generated universities."""
+        if move != "periods":
+            return EFFORTS[move]
+        exams = self.size / len(self.model.seats)
+        return Effort(17 * exams, 0, 220 * exams)
 
     def start(self, random: np.ndarray, at_random: bool) -> ExamState:
         """Exams keep their periods of an earlier timetable where they may."""
@@ -80,9 +89,11 @@ def _propose(state: ExamState, move: int) -> float:
 @inner_kernel
 def _apply(state: ExamState) -> None:
     counts = state.counts
+    before = counts.totals[0].points
     for index in range(counts.totals[0].proposed):
         place(state.model, counts, counts.exams[index], counts.targets[index])
     learn_reach(counts)
+    learn_improvement(state.model, counts, before - counts.totals[0].points)
 
 
 @search.cost.register(ExamState)

@@ -16,6 +16,8 @@ TOTALS = np.dtype(
         ("proposed", "i8"),
         ("lead", "f8"),  # what the first part of the last compound move would add
         ("reach", "f8"),  # few moves that were made had a lead beyond this
+        ("improvement", "f8"),  # the usual one of late, in points
+        ("octave", "i8"),  # of that: the row of `Model.draws` in use
     ]
 )
 
@@ -46,7 +48,7 @@ def empty_state(model: Model, random: np.ndarray) -> State:
         exams=np.zeros(exams + 1, np.int64),
         targets=np.zeros(exams + 1, np.int64),
         spare_bits=np.zeros(words, np.uint64),
-        totals=np.array([(0, 0, 0, 0, 1)], TOTALS),
+        totals=np.array([(0, 0, 0, 0, 1, 1, 0)], TOTALS),
         random=random,
     )
 

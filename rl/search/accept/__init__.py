@@ -1,6 +1,7 @@
 """Whether to make a proposed move."""
 
 from rl.search.accept.annealing import annealing
+from rl.search.accept.fitted_deluge import fitted_deluge
 from rl.search.accept.great_deluge import GREAT_DELUGE
 from rl.search.accept.late_acceptance import LATE_ACCEPTANCE
 from rl.search.accept.own_rule import own_rule, scale_of
@@ -13,6 +14,7 @@ __all__ = [
     "Scale",
     "annealing",
     "compiled_acceptance",
+    "fitted_deluge",
     "own_rule",
     "scale_of",
 ]

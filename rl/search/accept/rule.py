@@ -26,6 +26,7 @@ class Scale(NamedTuple):
 class Acceptance(NamedTuple):
     memory: Callable[[Scale], np.ndarray]
     accept: Accept
+    warm: Callable[[np.ndarray, float], None] | None = None  # to a multiple of its own temperature
 
 
 @lru_cache(maxsize=32)

@@ -5,6 +5,8 @@ from rl.search.select.utility import DIVISIONAL, ROOT, SUBTRACTIVE
 
 SELECTIONS = {
     "weighted": WEIGHTED,
+    "gain": WEIGHTED,  # with shares that a `rl.search.control.Controller` rewrites
+    "dqn": WEIGHTED,
     "sr": SIMPLE_RANDOM,
     "rl1": SUBTRACTIVE,
     "rl2": DIVISIONAL,

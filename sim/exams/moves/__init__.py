@@ -6,10 +6,20 @@ from sim.exams.moves.ejection import eject
 from sim.exams.moves.exchanges import kempe_chain, swap, whole_periods
 from sim.exams.moves.tournaments import random_move, tournament
 from sim.exams.state import State
+from sim.search import Effort
 
 MOVES = ("clashes", "seats", "spacing", "random", "eject", "kempe", "swap", "periods")
 STRONG_MOVES = {"eject": 60.0, "kempe": 38.0, "swap": 1.5, "periods": 0.5}  # with their shares
 PAPER_MOVES = dict.fromkeys(MOVES[:4], 1.0)
+EFFORTS = {  # that of `periods` grows with the exams in one
+    "clashes": Effort(26, 80, 100),
+    "seats": Effort(31, 80, 100),
+    "spacing": Effort(105, 0, 200),
+    "random": Effort(18, 0, 100),
+    "eject": Effort(32, 200, 390),
+    "kempe": Effort(25, 430, 950),
+    "swap": Effort(12, 200, 400),
+}
 _RANDOM, _EJECT, _KEMPE, _SWAP, _PERIODS = range(3, 8)
 
 

@@ -7,11 +7,12 @@ from sim.search import NO_MOVE, below
 
 LONG_SHOTS_PER_TRY = 16
 BEYOND_REACH, REACH_STEP = 0.02, 0.2
+IMPROVEMENTS_REMEMBERED = 200
 
 
 @inner_kernel
 def draw_exam(model: Model, state: State) -> int:
-    return int(model.draws[below(state.random, len(model.draws))])
+    return int(model.draws[state.totals[0].octave, below(state.random, model.draws.shape[1])])
 
 
 @inner_kernel
@@ -38,6 +39,17 @@ def learn_reach(state: State) -> None:
     totals.reach = 1 + (totals.reach - 1) * (1 - REACH_STEP * BEYOND_REACH)
     if totals.lead > totals.reach:
         totals.reach *= 1 + REACH_STEP
+
+
+@inner_kernel
+def learn_improvement(model: Model, state: State, saved: int) -> None:
+    """After a move is made. The usual improvement stands in for a temperature, under any rule."""
+    totals = state.totals[0]
+    if saved > 0:
+        totals.improvement += (saved - totals.improvement) / IMPROVEMENTS_REMEMBERED
+        usual = totals.improvement / (1 << totals.octave)
+        octave = totals.octave + (usual >= 2) - (usual < 1)
+        totals.octave = max(0, min(octave, len(model.draws) - 1))
 
 
 @inner_kernel

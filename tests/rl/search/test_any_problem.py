@@ -77,7 +77,10 @@ class VertexCover(SearchProblem):
 
 @pytest.mark.parametrize(
     ("method", "penalty"),
-    [*product(["default", "sr+gd", "late", "rl1", "rl2", "rl3"], [20]), ("default", 4)],
+    [
+        *product(["default", "gain", "fitted-gd", "sr+gd", "late", "rl1", "rl2", "rl3"], [20]),
+        ("default", 4),
+    ],
 )
 def test_every_rule_finds_the_best_valid_cover(method, penalty):
     problem = VertexCover(penalty)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from rl.search.accept import GREAT_DELUGE
+from rl.search.accept import GREAT_DELUGE, Scale, fitted_deluge
 from rl.search.select import SELECTIONS
 
 
@@ -23,3 +23,18 @@ def test_the_deluge_falls_in_a_straight_line():
     level, accept = np.array([100.0]), GREAT_DELUGE.accept
     assert [accept(level, 50, change, 0.25, 0) for change in (25, 26)] == [True, False]
     assert accept(level, 50, -1, 0.99, 0)
+
+
+@pytest.mark.parametrize("repaired_at", [0.0, 0.5])
+def test_the_fitted_deluge_falls_from_the_pilots_warm_cost_to_below_its_least(repaired_at):
+    rule = fitted_deluge(0.15)
+    memory = rule.memory(Scale(5000, 100, 10, 1e6))
+
+    def accepts(share, cost, change):
+        return rule.accept(memory, cost, change, repaired_at + (1 - repaired_at) * share, 0.5)
+
+    for share, cost in [(0, 5000), (0.009, 2000), (0.03, 1000), (0.04, 1100)]:
+        accepts(share, cost, 1)
+    for share, level in [(0.051, 2000), (0.525, 1300), (1, 600)]:
+        assert accepts(share, 100, level - 105)
+        assert not accepts(share, 100, level - 95)

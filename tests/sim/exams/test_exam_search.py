@@ -7,9 +7,11 @@ import pytest
 
 from data import InputError, toronto
 from pipelines.exams.solving import Method, solve
+from rl.search import Budget, Searcher
 from sim.exams import Enrolments, ExamProblem, check, load
 from sim.exams.calendar import made_up_calendar
 from sim.exams.generator import University, generate_enrolments
+from sim.exams.search import ExamSearch
 
 SMALL = generate_enrolments(University(60, 400, 0, 3), 0)
 PROBLEM = ExamProblem(SMALL, made_up_calendar(20))
@@ -31,7 +33,9 @@ def test_it_finds_the_optimum_of_a_tiny_problem():
     assert searched(problem).timetable.cost == min(t.cost for t in every if t.feasible)
 
 
-@pytest.mark.parametrize("method", ["default", "rl1+late", "rl3+gd", "sr+all-moves", str(OWN_RULE)])
+@pytest.mark.parametrize(
+    "method", ["default", "gain", "fitted-gd", "rl1+late", "rl3+gd", "sr+all-moves", str(OWN_RULE)]
+)
 def test_parts_combine_and_improve_on_the_first_timetable(method):
     first, last = searched(method=method, steps=1).timetable, searched(method=method).timetable
     assert last.feasible
@@ -123,3 +127,15 @@ def test_a_rule_that_cannot_be_compiled_is_named(tmp_path):
 @pytest.mark.parametrize("name", toronto.PERIODS)
 def test_every_toronto_instance_is_soon_clash_free(public_data, name):
     assert searched(load(public_data / f"toronto/{name}.stu"), steps=3 * 10**6).timetable.feasible
+
+
+def test_light_exams_are_drawn_less_while_improvements_are_large():
+    search, method = ExamSearch(PROBLEM), Method()
+    searcher = Searcher(search, method, method.acceptance_rule(), Budget(steps=10**6), 0)
+    light, shares = np.argsort(SMALL.sizes)[:20], []
+    for progress in (0.1, 1.0):
+        searcher.run_until(progress)
+        drawn = search.model.draws[searcher.state.counts.totals["octave"][0]]
+        assert set(drawn) == set(range(60))
+        shares.append(np.isin(drawn, light).mean())
+    assert shares[0] < 0.6 * shares[1]
