@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from data import InputError
+from data import InputError, note
 from data.text import read_text
 from sim.exams.calendar import MAX_PERIODS, Period
 from sim.exams.problem import Enrolments
@@ -74,7 +74,7 @@ def read_itc(path: Path) -> RoomProblem:
             )
             for room, line in enumerate(rooms)
         ],
-        **_ties(ties, len(exams)),
+        **_ties(path, ties, enrolments),
         alone=frozenset(_exclusive(line, len(exams)) for line in exclusive),
         pair_weights=PairWeights(
             *weights["TWOINAROW"], *weights["TWOINADAY"], *weights["PERIODSPREAD"]
@@ -156,12 +156,19 @@ def _period(place: int, line: _Line) -> Period:
     return Period(str(place), start, line.number(2, "minutes"))
 
 
-def _ties(lines: list[_Line], exams: int) -> dict[str, Any]:
+def _ties(path: Path, lines: list[_Line], enrolments: Enrolments) -> dict[str, Any]:
+    """No timetable could have two exams coincide that share a student, so that rule lapses."""
     pairs: dict[str, list[tuple[int, int]]] = {tie: [] for tie in TIES}
+    exams, (student, exam) = len(enrolments.exams), enrolments.pairs.T
     for line in lines:
         if (tie := line.shaped("exam", "rule", "exam").cells[1].upper()) not in TIES:
             raise line.error(f"the rule must be one of {', '.join(TIES)}")
-        pairs[tie].append((line.number(2, "exam", exams), line.number(0, "exam", exams)))
+        one, other = line.number(2, "exam", exams), line.number(0, "exam", exams)
+        coincide = tie == "EXAM_COINCIDENCE" and one != other
+        if coincide and np.isin(student[exam == one], student[exam == other]).any():
+            note(path, f"exams {other} and {one} share a student, so they need not coincide")
+        else:
+            pairs[tie].append((one, other))
     return dict(zip(("together", "apart", "in_order"), pairs.values(), strict=True))
 
 

@@ -7,12 +7,12 @@ import numpy as np
 from data.compiled import inner_kernel
 from sim import search
 from sim.exams.room_problem import RoomProblem
-from sim.exams.rooms.construction import STEPS_PER_PERIOD, construct, place_fixed
+from sim.exams.rooms.construction import STEPS_PER_TURN, construct, place_fixed
+from sim.exams.rooms.decoding import decode
 from sim.exams.rooms.groups import VIOLATION_POINTS
 from sim.exams.rooms.model import build_room_model
 from sim.exams.rooms.moves import MOVES, apply_move, propose_move
 from sim.exams.rooms.placing import set_solution
-from sim.exams.rooms.reading import read_timetable
 from sim.exams.rooms.state import RoomState, empty_room_state
 from sim.search import SearchProblem
 
@@ -52,8 +52,7 @@ class RoomSearch(SearchProblem[RoomState]):
         """Always constructed, since no move mends a broken rule."""
         state = empty_room_state(self.model, self._is_open, random)
         place_fixed(state)
-        turns = FIRST_TURNS_PER_GROUP * len(self.model.groups)
-        construct(state, turns * STEPS_PER_PERIOD * len(self.problem.periods))
+        construct(state, FIRST_TURNS_PER_GROUP * len(self.model.groups) * STEPS_PER_TURN)
         return state
 
     def restore(self, state: RoomState, solution: np.ndarray) -> None:
@@ -64,7 +63,7 @@ class RoomSearch(SearchProblem[RoomState]):
 
     def timetable(self, solution: np.ndarray) -> tuple[list[int], list[dict[int, int]]]:
         """Each exam's period, and its students in each of its rooms."""
-        return read_timetable(self.problem, self.model, self._numbering, solution)
+        return decode(self.problem, self.model, self._numbering, solution)
 
 
 search.propose.register(RoomState)(propose_move)

@@ -24,7 +24,7 @@ def with_every_rule(seed, exams, periods, rooms):
     enrolments = Enrolments.of(map(tuple, pairs), map(str, range(exams)))
     rivals = {pair for own in enrolments.by_student for pair in combinations(own, 2)}
     ties = [tuple(pair) for pair in rng.permutation(exams)[:12].reshape(-1, 2).tolist()]
-    seats = [12 * (1 + exams // (periods * rooms)), *rng.integers(2, 9, rooms - 1).tolist()]
+    seats = [12 + 12 * exams // periods, *rng.integers(2, 9, 5).tolist()][:rooms]
     return RoomProblem(
         enrolments,
         made_up_calendar(periods, int(rng.choice([10**6, 12 + 6 * exams // periods]))),
@@ -83,7 +83,7 @@ def add_up(memory, cost, change, progress, chance):
         st.integers(0, 10**6),
         st.sampled_from([12, 70]),
         st.sampled_from([14, 16, 70]),
-        st.sampled_from([1, 2, 6]),
+        st.sampled_from([0, 1, 2, 6]),
     ),
     is_replan=st.booleans(),
 )

@@ -9,7 +9,7 @@ from sim.exams.rooms.model import NO_ROOM, Numbering, RoomModel
 from sim.exams.state import UNPLACED
 
 
-def read_timetable(
+def decode(
     problem: RoomProblem, model: RoomModel, numbering: Numbering, solution: np.ndarray
 ) -> tuple[list[int], list[dict[int, int]]]:
     parts = solution[len(model.groups) :].reshape(-1, 2).tolist()
