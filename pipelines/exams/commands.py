@@ -13,11 +13,15 @@ from pipelines.exams.outputs import Outputs, save
 from pipelines.exams.page import why_invalid
 from pipelines.options import Common, Reading, command
 from sim.exams import check_file, load
+from sim.exams.itc import is_itc
 
 app = typer.Typer()
 
 File = Annotated[
-    Path, typer.Argument(help="Enrolments: a table of student and exam, or a Toronto .stu file.")
+    Path,
+    typer.Argument(
+        help="Enrolments: a table of student and exam, a Toronto .stu or an ITC2007 .exam file."
+    ),
 ]
 
 
@@ -44,7 +48,8 @@ def solve(
     """Search for a timetable. Ctrl-C stops early, and keeps the best."""
     given: dict[str, Any] = vars(rules) | {"change_points": change_points}
     inputs = [file, *(each for each in given.values() if isinstance(each, Path))]
-    check_table_path(out, *inputs)
+    if not is_itc(file):
+        check_table_path(out, *inputs)
     chosen = solving.Method.named(method)
     problem = load(file, **given, **vars(tables))
     Outputs.check(out, problem, inputs)
@@ -70,7 +75,9 @@ def check(
     tables: Reading,
     common: Common,
     file: File,
-    timetable: Annotated[Path, typer.Argument(help="A table of exam and period, or a .sol file.")],
+    timetable: Annotated[
+        Path, typer.Argument(help="A table of exam and period, or a .sol or .sln file.")
+    ],
 ) -> None:
     """Check a timetable student by student, and give its cost."""
     checked = check_file(file, timetable, **vars(rules), **vars(tables))

@@ -5,6 +5,8 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from data import (
+    InputError,
+    atomic_write,
     check_output_path,
     check_table_fits,
     write_table,
@@ -17,14 +19,15 @@ from pipelines.exams.page import timetable_section
 from pipelines.exams.solving import Solution
 from pipelines.report import write_report
 from sim.exams import ExamProblem
+from sim.exams.itc import ITC2007, SOLUTION_SUFFIXES, sln_text
 from sim.exams.room_problem import RoomProblem
 from sim.exams.seats import seats
 
 
 class Outputs(NamedTuple):
     timetable: Path
-    students: Path
-    report: Path
+    students: Path | None = None
+    report: Path | None = None
     printable: Path | None = None
     seats: Path | None = None
     changes: Path | None = None
@@ -35,6 +38,10 @@ class Outputs(NamedTuple):
     def beside(cls, out: Path, problem: ExamProblem, feasible: bool) -> Self:
         """An invalid attempt says so in its names, and has none of the files that are published."""
         stem = out.stem if feasible else f"{out.stem}-INVALID"
+        if problem.objective == ITC2007:
+            if out.suffix.lower() not in SOLUTION_SUFFIXES:
+                raise InputError(f"{out}: the name of an ITC2007 solution ends in .sln or .sol")
+            return cls(out.with_stem(stem))
 
         def named(ending: str, wanted: object) -> Path | None:
             return out.with_name(f"{stem}-{ending}") if feasible and wanted else None
@@ -55,6 +62,8 @@ class Outputs(NamedTuple):
         for feasible in (True, False):
             for path in cls.beside(out, problem, feasible).written().values():
                 check_output_path(path, *inputs)
+        if problem.objective == ITC2007:
+            return
         enrolments = problem.enrolments
         texts = [*enrolments.exams, *enrolments.students, *enrolments.titles.values()]
         check_table_fits(out, len(enrolments.pairs), texts)
@@ -67,6 +76,10 @@ def save(path: Path | str, solution: Solution) -> Outputs:
     """The timetable, and beside it the lists, pages and calendars: all of them, or none."""
     timetable, seated = solution.timetable, list(seats(solution.timetable))
     outputs = Outputs.beside(Path(path), timetable.problem, timetable.feasible)
+    if not (outputs.students and outputs.report):
+        with atomic_write(outputs.timetable) as draft:
+            draft.write_text(sln_text(timetable.periods, timetable.seatings))
+        return outputs
     with written_together():
         write_table(outputs.timetable, exam_columns(timetable))
         write_table(outputs.students, student_columns(timetable, seated))

@@ -8,10 +8,12 @@ from data.days import minutes
 from sim.exams.calendar import MAX_PERIODS
 from sim.exams.checker import check
 from sim.exams.enrolments import is_toronto, read_enrolments
+from sim.exams.itc import is_itc, read_itc, read_sln
 from sim.exams.office import with_office
 from sim.exams.office_tables import ExamDetails, read_exam_details
 from sim.exams.placements import read_placements, read_timetable
 from sim.exams.problem import ExamProblem
+from sim.exams.room_problem import RoomProblem
 from sim.exams.rules import Rules, with_periods
 from sim.exams.tables import known_rows, read_exam_table
 from sim.exams.timetable import Timetable
@@ -23,7 +25,7 @@ def load(
     """Exams, their students, and the periods that they may take.
 
     Args:
-        path: Enrolments, as a table of student and exam or a Toronto `.stu` file.
+        path: Enrolments, as a table of student and exam or a Toronto `.stu` file; or ITC2007's.
         columns: Your titles for our columns, as {ours: theirs}.
         sheet: The sheet to read, of each workbook that has several.
         options: The fields of `Rules`, such as calendar, rooms, pins and earlier.
@@ -33,6 +35,8 @@ def load(
 
 
 def _load(path: Path, rules: Rules) -> ExamProblem:
+    if is_itc(path):
+        return _load_itc(path, rules)
     numbered, lengths = is_toronto(path), {}
     if rules.durations:
         table = read_exam_table(rules.durations, ["exam", "minutes"], (), numbered)
@@ -74,12 +78,21 @@ def check_file(
 ) -> Timetable:
     """Like `load`, then `check`. Under `proximity`, the number of periods may be left out."""
     path, timetable, rules = Path(path), Path(timetable), Rules.checked(options)
+    if is_itc(path):
+        whole = _load_itc(path, rules)
+        return check(whole, *read_sln(whole, timetable))
     if not (rules.periods or rules.calendar or rules.objective == "seats" or _known_periods(path)):
         options["periods"] = MAX_PERIODS
     with reading(columns, sheet):
         problem = _load(path, Rules.checked(options))
         periods, seatings = read_timetable(problem, timetable, is_toronto(path))
     return check(problem, periods, seatings)
+
+
+def _load_itc(path: Path, rules: Rules) -> RoomProblem:
+    if given := [name.replace("_", "-") for name, value in rules if value not in (None, (), [])]:
+        raise InputError(f"{path} holds all of its rules, so --{given[0]} does not go with it")
+    return read_itc(path)
 
 
 def _known_periods(path: Path) -> int | None:

@@ -14,6 +14,8 @@ from sim.exams.calendar import MAX_PERIODS, Period
 from sim.exams.problem import Enrolments
 from sim.exams.room_problem import PairWeights, Room, RoomProblem, Seating
 
+ITC2007 = "ITC2007"  # the objective's name
+SOLUTION_SUFFIXES = (".sln", ".sol")
 SECTIONS = (
     *("Exams", "Periods", "Rooms"),
     *("PeriodHardConstraints", "RoomHardConstraints", "InstitutionalWeightings"),
@@ -64,7 +66,7 @@ def read_itc(path: Path) -> RoomProblem:
     return RoomProblem(
         enrolments,
         [_period(place, line) for place, line in enumerate(periods)],
-        objective="ITC2007",
+        objective=ITC2007,
         minutes={exam: line.number(0, "minutes") for exam, line in enumerate(exams)},
         rooms=[
             Room(
