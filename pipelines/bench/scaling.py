@@ -14,7 +14,7 @@ from cluster import Pool, RaySettings, connect
 from pipelines.decisions.trials import PolicyTrials
 from pipelines.exams.settings import ExamSettings
 from pipelines.exams.solving import Method
-from pipelines.exams.trials import ExamTrials, TrialSetup
+from pipelines.exams.trials import ExamTrials, TrialSetup, read_methods
 from pipelines.terminal.catalogue import Catalogue
 from pipelines.terminal.learners import learner
 from pipelines.trials import compare
@@ -84,7 +84,7 @@ def _jobs(seed: int) -> dict[str, Job]:
     entrants = {"lookahead": [catalogue["lookahead"]]}
     [exams] = ExamSettings(instances=("university",)).problems(seed).values()
     episode_s = problem.DECISION_S * len(problem.task_names)
-    setup = TrialSetup.of(exams, {"default": Method()}, Budget(steps=5_000_000))
+    setup = TrialSetup.of(exams, read_methods({"default": Method()}), Budget(steps=5_000_000))
     return {
         "gp_fitness": lambda pool: Fitness(instances, episode_s, pool)(formulas),
         "evaluation": lambda pool: compare(

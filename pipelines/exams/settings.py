@@ -38,6 +38,7 @@ class ExamSettings(Rules):
     trials: int = Field(default=10, ge=1, le=10_000)
     steps: int | None = None
     seconds: float | None = None
+    work_s: float | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -54,10 +55,8 @@ class ExamSettings(Rules):
 
     @property
     def budget(self) -> Budget:
-        unset = self.steps is None and self.seconds is None
-        return Budget.checked(
-            {"seconds": self.seconds, "steps": DEFAULT_STEPS if unset else self.steps}
-        )
+        given = self.model_dump(include=set(Budget.model_fields), exclude_none=True)
+        return Budget.checked(given or {"steps": DEFAULT_STEPS})
 
     @property
     def inputs(self) -> list[Path]:

@@ -9,7 +9,14 @@ from data.snapshots import Snapshot
 from pipelines.exams.ranking import ranking_section
 from pipelines.exams.settings import ExamSettings
 from pipelines.exams.solving import Solution
-from pipelines.exams.trials import ExamTrials, Trial, TrialSetup, trial_row
+from pipelines.exams.trials import (
+    ExamTrials,
+    ReadMethod,
+    Trial,
+    TrialSetup,
+    read_methods,
+    trial_row,
+)
 from pipelines.registered_problem import RegisteredProblem
 from pipelines.report import Section
 from pipelines.results import Results
@@ -23,14 +30,16 @@ from sim.exams import ExamProblem, check
 @dataclass(frozen=True)
 class Prepared:
     settings: ExamSettings
+    methods: dict[str, ReadMethod]
     budget: Budget
     problems: dict[str, ExamProblem]
 
 
 def prepare(settings: ExamSettings, seed: int) -> Prepared:
-    for method in settings.methods.values():
-        compiled_acceptance(method.acceptance_rule().accept)  # so that a user's fault shows now
-    return Prepared(settings, settings.budget, settings.problems(seed))
+    methods = read_methods(settings.methods)
+    for each in methods.values():
+        compiled_acceptance(each.acceptance.accept)  # so that a user's fault shows now
+    return Prepared(settings, methods, settings.budget, settings.problems(seed))
 
 
 def run(prepared: Prepared, pool: Pool, folder: RunFolder) -> Section:
@@ -47,7 +56,7 @@ def evaluate(
 ) -> Section:
     settings, tables = prepared.settings, []
     for number, (name, problem) in enumerate(prepared.problems.items()):
-        setup = TrialSetup.of(problem, settings.methods, prepared.budget)
+        setup = TrialSetup.of(problem, prepared.methods, prepared.budget)
         trials = ExamTrials(name, setup, settings.trials, seed)
         tables.append(compare(trials, pool, snapshot(f"exams_{number}")))
     return ranking_section(Results.joined(tables), problem.objective)

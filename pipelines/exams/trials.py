@@ -14,6 +14,7 @@ from pipelines.exams.solving import Method
 from pipelines.results import Results
 from pipelines.trials import Trials
 from rl.search import Acceptance, Budget, Searcher
+from rl.search.control import Controller
 from sim.exams import ExamProblem
 from sim.exams.objectives import prices_violations
 from sim.exams.office_search import AnySearch, checked, search_of
@@ -29,19 +30,33 @@ class Trial(NamedTuple):
     seconds: float = np.nan
 
 
+class ReadMethod(NamedTuple):
+    """A method with what its files hold, since a worker may lack them."""
+
+    method: Method
+    acceptance: Acceptance
+    controller: Controller | None
+
+
+def read_methods(methods: Mapping[str, Method]) -> dict[str, ReadMethod]:
+    return {
+        label: ReadMethod(method, method.acceptance_rule(), method.controller())
+        for label, method in methods.items()
+    }
+
+
 @dataclass(frozen=True)
 class TrialSetup:
     """What every trial on one instance needs."""
 
     search: AnySearch
-    methods: Mapping[str, tuple[Method, Acceptance]]
+    methods: Mapping[str, ReadMethod]
     budget: Budget
 
     @classmethod
-    def of(cls, problem: ExamProblem, methods: Mapping[str, Method], budget: Budget) -> Self:
-        rules = {label: (method, method.acceptance_rule()) for label, method in methods.items()}
-        moves = [move for method in methods.values() for move in method.moves]
-        return cls(search_of(problem, moves), rules, budget)
+    def of(cls, problem: ExamProblem, methods: Mapping[str, ReadMethod], budget: Budget) -> Self:
+        moves = [move for each in methods.values() for move in each.method.moves]
+        return cls(search_of(problem, moves), methods, budget)
 
 
 @dataclass(frozen=True)
@@ -85,12 +100,12 @@ def trial_row(instance: str, method: str, seed: int, trial: Trial, objective: st
 
 def run_trial(entry: tuple[str, int], setup: TrialSetup) -> Trial:
     (label, seed), problem, started_s = entry, setup.search.problem, time.perf_counter()
-    (method, acceptance), curve = setup.methods[label], []
-    searcher = Searcher(setup.search, method.on(setup.search), acceptance, setup.budget, seed)
+    (method, acceptance, controller), search, curve = setup.methods[label], setup.search, []
+    searcher = Searcher(search, method.on(search), acceptance, setup.budget, seed, controller)
     for point in range(1, CURVE_POINTS + 1):
         searcher.run_until(point / CURVE_POINTS)
         invalid, points = searcher.rank
         has_cost = not invalid or prices_violations(problem.objective)
         curve.append(problem.cost(points) if has_cost else np.nan)
-    timetable = checked(setup.search, searcher.chain.best)
+    timetable = checked(search, searcher.chain.best)
     return Trial(timetable.cost, timetable.feasible, curve, time.perf_counter() - started_s)

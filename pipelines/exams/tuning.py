@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from pathlib import Path
 from statistics import fmean
 
 from cluster.devices import Device
@@ -9,9 +10,10 @@ from data import random_seed
 from data.snapshots import Snapshot
 from pipelines.exams.settings import ExamSettings
 from pipelines.exams.solving import Method
-from pipelines.exams.trials import TrialSetup, run_trial
+from pipelines.exams.trials import ReadMethod, TrialSetup, run_trial
 from pipelines.tune.subject import Report, Subject
 from rl.search import Acceptance
+from rl.search.control import Controller
 from sim.exams.office_search import AnySearch, search_of
 
 INVALID_COST = 1e9
@@ -25,13 +27,20 @@ class ExamSubject(Subject):
         super().__init__(table, name, seed)
         self.base, self._budget = table.method_of(name), table.budget
         self._own_rules: dict[str, Acceptance] = {}  # by file, which a trial's node may lack
+        self._controllers: dict[tuple[str, Path | None], Controller | None] = {}  # likewise
         self.check(self.base)
         problems = table.problems(random_seed(seed, "validation"))
         self._searches = [search_of(problem, self.base.moves) for problem in problems.values()]
 
     def check(self, settings: Method) -> None:
-        if settings.inputs and settings.acceptance not in self._own_rules:
+        if settings.acceptance.endswith(".py") and settings.acceptance not in self._own_rules:
             self._own_rules[settings.acceptance] = settings.acceptance_rule()
+        self._controller(settings)
+
+    def _controller(self, settings: Method) -> Controller | None:
+        if (key := (settings.selection, settings.network)) not in self._controllers:
+            self._controllers[key] = settings.controller()
+        return self._controllers[key]
 
     def may_change(self, key: str) -> bool:
         """A snapshot holds only the costs that its own settings reached."""
@@ -39,9 +48,10 @@ class ExamSubject(Subject):
 
     def train(self, settings: Method, device: Device, snapshot: Snapshot, report: Report) -> None:
         rule = self._own_rules.get(settings.acceptance) or settings.acceptance_rule()
+        method = ReadMethod(settings, rule, self._controller(settings))
 
         def logarithm(number: int, search: AnySearch) -> float:
-            setup = TrialSetup(search, {"": (settings, rule)}, self._budget)
+            setup = TrialSetup(search, {"": method}, self._budget)
             trial = run_trial(("", random_seed(self.seed, "validation", number)), setup)
             counts = trial.feasible or search.problem.objective == "seats"
             return math.log(max(trial.cost, 1e-3) if counts else INVALID_COST)
