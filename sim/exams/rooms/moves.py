@@ -6,7 +6,7 @@ from data.compiled import inner_kernel, kernel
 from sim.exams.model import Model
 from sim.exams.moves.ejection import eject
 from sim.exams.moves.exchanges import kempe_chain, swap, whole_periods
-from sim.exams.moves.proposals import LONG_SHOTS_PER_TRY, learn_reach
+from sim.exams.moves.proposals import LONG_SHOTS_PER_TRY, learn_improvement, learn_reach
 from sim.exams.rooms.groups import VIOLATION_POINTS
 from sim.exams.rooms.limits import shift_loads
 from sim.exams.rooms.model import NO_ROOM, RoomModel, listed
@@ -14,10 +14,17 @@ from sim.exams.rooms.reseating import any_room, enqueue, reseat
 from sim.exams.rooms.seating import NO_SEATS, copy_parts, sit
 from sim.exams.rooms.state import RoomState
 from sim.exams.state import State, place
-from sim.search import NO_MOVE, below
+from sim.search import NO_MOVE, Effort, below
 
 MOVES = ("eject", "kempe", "swap", "periods", "best-room", "other-room")
 _EJECT, _KEMPE, _SWAP, _PERIODS, _BEST_ROOM, _OTHER_ROOM = range(len(MOVES))
+EFFORTS = {  # that of `periods` grows with the exams in one
+    "eject": Effort(80, 250, 250),
+    "kempe": Effort(70, 600, 500),
+    "swap": Effort(23, 400, 500),
+    "best-room": Effort(65, 0, 0),
+    "other-room": Effort(300, 0, 100),
+}
 BEYOND_REACH, REACH_STEP = 0.002, 0.2
 LONG_CHAIN = 6  # exams; so many pack better as they were than afresh
 
@@ -51,6 +58,7 @@ def propose_move(state: RoomState, move: int) -> float:
 @kernel(allocates=False)
 def apply_move(state: RoomState) -> None:
     model, periods, hall, totals = state.model, state.periods, state.hall, state.totals[0]
+    before = periods.totals[0].points
     for number in hall.queue[: totals.moving]:
         exam = model.exams[number]
         sit(model, hall, hall.parts, exam, periods.period[exam.group], -1)
@@ -65,6 +73,7 @@ def apply_move(state: RoomState) -> None:
     totals.points += totals.added
     if periods.totals[0].proposed:
         learn_reach(periods)
+        learn_improvement(model.periods, periods, before - periods.totals[0].points - totals.added)
         totals.reach = 1 + (totals.reach - 1) * (1 - REACH_STEP * BEYOND_REACH)
         totals.reach *= 1 + REACH_STEP * (totals.lead > totals.reach)
 

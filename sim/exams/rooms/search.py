@@ -11,10 +11,10 @@ from sim.exams.rooms.construction import STEPS_PER_TURN, construct, place_fixed
 from sim.exams.rooms.decoding import decode
 from sim.exams.rooms.groups import VIOLATION_POINTS
 from sim.exams.rooms.model import build_room_model
-from sim.exams.rooms.moves import MOVES, apply_move, propose_move
+from sim.exams.rooms.moves import EFFORTS, MOVES, apply_move, propose_move
 from sim.exams.rooms.placing import set_solution
 from sim.exams.rooms.state import RoomState, empty_room_state
-from sim.search import SearchProblem
+from sim.search import Effort, SearchProblem
 
 SHARES = {"eject": 50, "kempe": 30, "swap": 14, "periods": 0.2, "best-room": 3, "other-room": 3}
 FIRST_TURNS_PER_GROUP = 10
@@ -47,6 +47,13 @@ class RoomSearch(SearchProblem[RoomState]):
         shared = np.diff(np.append(0, model.shared.cumsum())[model.first_rival])
         points = np.quantile(shared, 0.95) * self.problem.spacing.mean()
         return max(float(points), model.change_points * 0.8)
+
+    def effort(self, move: str) -> Effort:
+        """Fitted to timings on generated universities."""
+        if move != "periods":
+            return EFFORTS[move]
+        exams = self.size / len(self.problem.periods)
+        return Effort(33 * exams, 30 * exams, 300 * exams)
 
     def start(self, random: np.ndarray, at_random: bool) -> RoomState:
         """Always constructed, since no move mends a broken rule."""
