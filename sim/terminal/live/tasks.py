@@ -94,9 +94,11 @@ def _reroute(shift: LiveShift, event: TaskReassigned) -> Reply:
     edit, tasks = QueueEdit(shift), shift.tasks(job)
     reply, queue = _call_back(shift, edit, job), edit.queue(job)
     moved = shift.job_names[job].index(event.task)
-    for end in ("source", "destination"):
-        if name := getattr(event, end):
-            tasks[moved] = tasks[moved]._replace(**{end: shift.node(name), f"{end}_bay": 0})
+    if event.source:
+        tasks[moved] = tasks[moved]._replace(source=shift.node(event.source), source_bay=0)
+    if event.destination:
+        destination = shift.node(event.destination)
+        tasks[moved] = tasks[moved]._replace(destination=destination, destination_bay=0)
     edit.place(job, -1 if reply else job, given=False)
     edit.put(job, _checked(shift, tasks))
     if edit.queue(job) != queue:
