@@ -98,7 +98,7 @@ def study(
 @command(app)
 def train(
     training: PolicyTraining,
-    ray: MaybeOnRay,
+    ray: OnRay,
     common: Common,
     rounds: Annotated[int | None, typer.Option(help="Each is about a hundred searches.")] = None,
     out: Out = None,

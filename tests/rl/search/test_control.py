@@ -97,6 +97,7 @@ def exercise(seed):
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("pool")
 def test_the_dqn_learns_to_keep_cool_and_to_follow_the_gain(tmp_path):
     problem = ControlProblem(exercise)
     settings = ControlDqn(rounds=8, batch_size=256, validate_every=4, validation_instances=8)
