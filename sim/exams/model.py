@@ -10,6 +10,7 @@ from sim.exams.objectives import VIOLATION_WEIGHT
 from sim.exams.problem import ExamProblem
 from sim.exams.vectors import LANES
 
+HEAVIEST = 10  # exams
 DRAWS_EACH = 7  # on average, beyond the one that every exam has
 SETTLES_AT = 32  # an exam finds its place while it weighs about so many usual improvements
 FOCUS, HEAVY_BIAS = 1.5, 0.5
@@ -104,7 +105,14 @@ def shared_students(problem: ExamProblem) -> csr_array:
 
 def exam_weights(shared: np.ndarray, spacing: np.ndarray) -> np.ndarray:
     """Each exam's mean points if it is placed anywhere, from the students that it shares in all."""
-    return shared * (spacing.sum() / len(spacing) ** 2)
+    return shared * spacing[:, : len(spacing)].mean()
+
+
+def heavy_move(model: Model) -> float:
+    """The mean points of the heaviest exams, placed anywhere. All others settle round them."""
+    shared = np.diff(np.append(0, model.shared.cumsum())[model.first_rival])
+    points = np.sort(exam_weights(shared, model.spacing))[-HEAVIEST:].mean()
+    return max(float(points), model.change_points * 0.8)
 
 
 def allowed_periods(problem: ExamProblem) -> np.ndarray:

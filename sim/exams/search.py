@@ -9,14 +9,12 @@ from data.compiled import inner_kernel
 from sim import search
 from sim.exams.causes import find_cause
 from sim.exams.construction import place_at_random, place_by_saturation, repair
-from sim.exams.model import Model, allowed_periods, build_model, exam_weights
+from sim.exams.model import Model, allowed_periods, build_model, heavy_move
 from sim.exams.moves import EFFORTS, MOVES, STRONG_MOVES, propose_move
 from sim.exams.moves.proposals import learn_improvement, learn_reach
 from sim.exams.problem import ExamProblem
 from sim.exams.state import UNPLACED, State, empty_state, place, set_periods
 from sim.search import NO_MOVE, Effort, SearchProblem
-
-HEAVIEST = 10  # exams
 
 
 class ExamState(NamedTuple):
@@ -43,11 +41,7 @@ class ExamSearch(SearchProblem[ExamState]):
 
     @property
     def heavy_move(self) -> float:
-        """The mean points of the heaviest exams, placed anywhere. All others settle round them."""
-        model = self.model
-        shared = np.diff(np.append(0, model.shared.cumsum())[model.first_rival])
-        points = np.sort(exam_weights(shared, model.spacing))[-HEAVIEST:].mean()
-        return max(float(points), model.change_points * 0.8)
+        return heavy_move(self.model)
 
     def effort(self, move: str) -> Effort:
         """Fitted to timings on generated universities."""

@@ -6,6 +6,7 @@ import numpy as np
 
 from data.compiled import inner_kernel
 from sim import search
+from sim.exams.model import heavy_move
 from sim.exams.room_problem import RoomProblem
 from sim.exams.rooms.construction import STEPS_PER_TURN, construct, place_fixed
 from sim.exams.rooms.decoding import decode
@@ -42,11 +43,7 @@ class RoomSearch(SearchProblem[RoomState]):
 
     @property
     def heavy_move(self) -> float:
-        """The mean points of a group at the 95th percentile of shared students, placed anywhere."""
-        model = self.model.periods
-        shared = np.diff(np.append(0, model.shared.cumsum())[model.first_rival])
-        points = np.quantile(shared, 0.95) * self.problem.spacing.mean()
-        return max(float(points), model.change_points * 0.8)
+        return heavy_move(self.model.periods)
 
     def effort(self, move: str) -> Effort:
         """Fitted to timings on generated universities."""
