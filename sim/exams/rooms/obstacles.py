@@ -4,12 +4,14 @@ import numpy as np
 
 from data.compiled import inner_kernel, kernel
 from sim.exams.rooms.model import NO_ROOM, ROOM, STUDENTS, listed
+from sim.exams.rooms.reseating import any_room
 from sim.exams.rooms.seating import NO_SEATS, copy_parts, draft, sit
 from sim.exams.rooms.state import RoomState
 from sim.exams.state import UNPLACED
 from sim.search import chance
 
 NOBODY, NO_WAY = -1, -2
+PACKING_ATTEMPTS = 8
 
 
 @kernel(allocates=False)
@@ -31,7 +33,7 @@ def next_in_the_way(state: RoomState, group: int, period: int, weight: np.ndarra
         return crowding
     missing = state.periods.seated[period] + periods.size[group] - periods.seats[period]
     needs_rooms = missing <= 0 and len(model.rooms) > 0
-    unseated = _first_unseated(state, group, period) if needs_rooms else NOBODY
+    unseated = _seat_group(state, group, period) if needs_rooms else NOBODY
     if missing <= 0 and unseated == NOBODY:
         return NOBODY
     best, least = NO_WAY, np.inf
@@ -72,13 +74,25 @@ def _over_a_limit(state: RoomState, group: int, period: int, weight: np.ndarray)
 
 
 @inner_kernel
-def _first_unseated(state: RoomState, group: int, period: int) -> int:
+def _seat_group(state: RoomState, group: int, period: int) -> int:
+    """Returns an exam that found no room. Several may pack only in other than their best rooms."""
+    facts, unseated = state.model.groups[group], NOBODY
+    for attempt in range(PACKING_ATTEMPTS if facts.end_exam - facts.first_exam > 1 else 1):
+        unseated = _first_unseated(state, group, period, attempt > 0)
+        if unseated == NOBODY:
+            break
+    return unseated
+
+
+@inner_kernel
+def _first_unseated(state: RoomState, group: int, period: int, at_random: bool) -> int:
     """Write rooms into the parts of the group's exams, up to the first that finds none."""
     model, hall, facts = state.model, state.hall, state.model.groups[group]
     unseated = facts.first_exam
     while unseated < facts.end_exam:
         exam = model.exams[unseated]
-        if draft(model, hall, exam, period, NO_ROOM) == NO_SEATS:
+        wanted = any_room(model, exam, state.random) if at_random else NO_ROOM
+        if draft(model, hall, exam, period, wanted) == NO_SEATS:
             break
         copy_parts(hall.drafts, hall.parts, exam)
         sit(model, hall, hall.parts, exam, period, 1)

@@ -63,6 +63,7 @@ class RoomSearch(SearchProblem[RoomState]):
         set_solution(state, solution)
 
     def repair(self, state: RoomState, steps: int) -> int:
+        """A failure is charged in full, or a budget of steps might never run out."""
         return max(construct(state, steps), steps * bool(state.totals["unplaced"][0]))
 
     def timetable(self, solution: np.ndarray) -> tuple[list[int], list[dict[int, int]]]:

@@ -106,11 +106,10 @@ def test_moves_keep_the_rules_and_their_changes_add_up_to_the_checkers_cost(
     assert searcher.cost == searcher.rank[1]
 
 
-def test_a_replan_with_nothing_new_changes_nothing():
-    before = searched(with_every_rule(0, 70, 16, 6))
-    after = searched(replanned(before, sat=[3], limits=()), steps=1_000_000)
-    assert before.feasible
-    assert (after.faults, after.moved) == ([], [])
+def test_a_replan_moves_only_the_exam_that_must_move():
+    before = searched(replace(with_every_rule(0, 70, 70, 6), together=(), limits=()))
+    after = searched(replanned(before, sat=[3], forbidden={9: frozenset([before.periods[9]])}))
+    assert (before.faults, after.faults, after.moved) == ([], [], [9])
 
 
 def test_an_exam_is_split_only_if_no_room_holds_it():
@@ -123,6 +122,20 @@ def test_an_exam_is_split_only_if_no_room_holds_it():
         split_points=1,
     )
     assert searched(problem, steps=1000).seatings == [{0: 6, 1: 3}, {2: 4}]
+
+
+def test_exams_that_sit_together_find_the_one_way_to_share_their_rooms():
+    pairs = [
+        (f"{exam}{n}", exam) for exam, size in {"a": 6, "b": 5, "c": 4}.items() for n in range(size)
+    ]
+    problem = RoomProblem(
+        Enrolments.of(pairs),
+        made_up_calendar(2),
+        rooms=[Room("", 11), Room("", 6)],
+        together=[(0, 1), (1, 2)],
+        alone=frozenset([2]),
+    )
+    assert searched(problem, steps=10**6).seatings == [{0: 6}, {0: 5}, {1: 4}]
 
 
 def test_nobody_gets_three_in_a_day_even_where_the_spacing_prefers_it():
