@@ -4,6 +4,7 @@ from data.choices import ColumnChoice, SheetChoice, note, reading
 from data.drafts import atomic_write, check_new_folder, check_output_path, written_together
 from data.errors import InputError, NoResultError
 from data.export import check_table_fits, check_table_path, write_table
+from data.frames import Source, as_path
 from data.reader import read_table
 from data.seeding import random_seed, random_stream
 from data.settings import Settings, read_settings
@@ -21,7 +22,9 @@ __all__ = [
     "NoResultError",
     "Settings",
     "SheetChoice",
+    "Source",
     "Table",
+    "as_path",
     "atomic_write",
     "check_new_folder",
     "check_output_path",

@@ -5,11 +5,13 @@ import io
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple
 
 from data.choices import choices, note
 from data.errors import InputError
+from data.frames import InMemory
 from data.text import check_size, read_text
 from data.workbook import MAX_CELLS as MAX_CELLS
 from data.workbook import UNSAVED, check_cells, read_workbook
@@ -56,9 +58,12 @@ def read_sheet(
 
 def read_sheets(path: Path, keep_empty: bool = False) -> list[Sheet]:
     """Those that have any cell filled. Other files than workbooks have one."""
-    check_size(path)
+    if not isinstance(path, InMemory):
+        check_size(path)
     try:
-        if path.suffix.lower() == ".parquet":
+        if isinstance(path, InMemory):
+            sheets = [_in_memory(path)]
+        elif path.suffix.lower() == ".parquet":
             sheets = [_parquet(path)]
         elif path.suffix.lower() in EXCEL_SUFFIXES:
             sheets = [Sheet(_rows(values), True, name) for name, values in read_workbook(path)]
@@ -76,7 +81,9 @@ def read_sheets(path: Path, keep_empty: bool = False) -> list[Sheet]:
         if (rows := [row for row in sheet.rows if any(row.cells)])
     ]
     if not filled:
-        raise InputError(f"{path}: the file is empty")
+        raise InputError(
+            f"{path}: the {'table' if isinstance(path, InMemory) else 'file'} is empty"
+        )
     return filled
 
 
@@ -127,6 +134,19 @@ def _parquet(path: Path) -> Sheet:
     return Sheet([Row(PARQUET_HEADER, titles), *_rows(records)], True)
 
 
+def _in_memory(path: InMemory) -> Sheet:
+    frame = path.frame
+    check_cells(path, *frame.shape)
+    if frame.columns.nlevels > 1:
+        raise InputError(f"{path}: the columns have {frame.columns.nlevels} levels; keep one")
+    titles = list(frame.columns)
+    if path.has_index:
+        titles = [*frame.index.names, *titles]
+        frame = frame.reset_index(allow_duplicates=True)
+    rows = _rows(frame.astype(object).where(frame.notna(), None).to_numpy().tolist())
+    return Sheet([Row(PARQUET_HEADER, list(map(_text, titles)))] * path.has_header + rows, True)
+
+
 def _rows(values: Iterable[Sequence[object]]) -> list[Row]:
     return [Row(number, list(map(_text, row))) for number, row in enumerate(values, 1)]
 
@@ -136,6 +156,10 @@ def _text(value: object) -> str:
         return _unguarded(_plain(value))
     if isinstance(value, float):  # a spreadsheet holds the name 46 as the number 46.0
         return str(int(value) if value.is_integer() else value)
+    if isinstance(value, datetime):  # the `value` of pandas' times is in nanoseconds
+        return str(value)
+    if isinstance(value, timedelta):
+        return str(timedelta(seconds=value.total_seconds()))
     return "" if value is None else str(getattr(value, "value", value))  # an error cell has one
 
 

@@ -8,11 +8,13 @@ import numpy as np
 
 from data.cells import EXCEL_SUFFIXES, MAX_CELLS, Row, Sheet, cell_fault, read_sheet
 from data.errors import InputError
+from data.frames import InMemory
 from data.matrix_checks import refuse_pairs, refuse_summaries
-from data.matrix_labels import DASHES, FORBIDDING, split_labels
+from data.matrix_labels import DASHES, FORBIDDING, split_index, split_labels
 from data.numerals import decimal_marks, number, readings
 
 ADVICE = "give a number, or inf to forbid the pair"
+_TYPED = (*EXCEL_SUFFIXES, ".parquet")
 
 
 @dataclass(frozen=True)
@@ -28,13 +30,14 @@ def read_matrix(path: Path, between_places: bool = False) -> Matrix:
         return Matrix(_npy(path))
     every_row, point_is_decimal, _ = read_sheet(path, keep_empty=True, fitting=_with_numbers)
     rows = [row for row in every_row if any(row.cells)]
-    if all(len(row.cells) == 1 for row in rows) and path.suffix.lower() not in EXCEL_SUFFIXES:
+    if all(len(row.cells) == 1 for row in rows) and path.suffix.lower() not in _TYPED:
         rows = [Row(row.number, row.cells[0].split()) for row in rows]
         if _is_or_library(path, rows):
             return Matrix(_or_library(path, rows))
+    rows, sides = split_index(path, rows) if isinstance(path, InMemory) else (rows, None)
     if not between_places:
         refuse_pairs(path, [row.cells for row in rows if any(row.cells[1:])])
-    body, row_labels, column_labels, first_column = split_labels(path, rows, between_places)
+    body, row_labels, column_labels, first_column = split_labels(path, rows, between_places, sides)
     if not (row_labels or column_labels) and body[0] == rows[0]:
         body = _with_forbidden_rows(path, body, every_row)
     for place, row in enumerate(body[: len(body[0].cells)] if between_places else ()):
@@ -53,7 +56,11 @@ def _with_numbers(sheets: list[Sheet]) -> list[Sheet]:
 
 def _npy(path: Path) -> np.ndarray:
     try:
-        stored = np.lib.format.open_memmap(path, mode="r")
+        stored = (
+            np.asarray(path.content)
+            if isinstance(path, InMemory)
+            else np.lib.format.open_memmap(path, "r")
+        )
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
     except ValueError as error:
@@ -93,7 +100,7 @@ def _or_library(path: Path, rows: list[Row]) -> np.ndarray:
 def _with_forbidden_rows(path: Path, rows: list[Row], every_row: list[Row]) -> list[Row]:
     """Put back the rows of empty cells, since leaving one out would shift those below."""
     empty = [row for row in every_row if not any(row.cells) and row.number < rows[-1].number]
-    if empty and path.suffix.lower() in (*EXCEL_SUFFIXES, ".parquet"):
+    if empty and path.suffix.lower() in _TYPED:
         raise InputError(
             f"{path}, row {empty[0].number}: the row is empty; delete it, or fill it with inf"
         )

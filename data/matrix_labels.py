@@ -9,6 +9,7 @@ from typing import NamedTuple
 from data.cells import PARQUET_HEADER, SPREADSHEET_ERROR, Row, cell_fault
 from data.choices import choices, note
 from data.errors import InputError
+from data.frames import InMemory
 from data.numerals import readings
 
 FORBIDDING = ("", "inf", "+inf", "infinity", "+infinity", "∞", "null")  # OSRM writes null
@@ -36,14 +37,34 @@ class Labelled(NamedTuple):
     first_column: int  # of the numbers, counted from 1 as in a spreadsheet
 
 
-def split_labels(path: Path, rows: list[Row], between_places: bool = False) -> Labelled:
-    """As `--labels` says, or else as the file shows."""
+def split_index(path: InMemory, rows: list[Row]) -> tuple[list[Row], str | None]:
+    """A DataFrame's rows, and its labelled sides where its index or its lack of titles shows them.
+
+    Filtering leaves an index of row numbers, which gives way to a column of names.
+    """
+    index, (_, *titles) = path.frame.index, rows[0].cells
+    if not path.has_index:
+        has_text = path.has_header or any(dtype.kind == "O" for dtype in path.frame.dtypes)
+        return rows, None if has_text else "none"
+    if index.nlevels > 1:
+        raise InputError(f"{path}: the index has {index.nlevels} levels, and a matrix has one")
+    if index.name is None and index.dtype.kind in "iu" and titles and len(rows) > 1:
+        is_named = _CORNER.fullmatch(titles[0]) or all(_is_text(row.cells[1]) for row in rows[1:])
+        if is_named:
+            return [Row(number, cells[1:]) for number, cells in rows], None
+    return rows, "both"
+
+
+def split_labels(
+    path: Path, rows: list[Row], between_places: bool = False, sides: str | None = None
+) -> Labelled:
+    """As `--labels` says, or else `sides`, or else as the file shows."""
     titles, rows = _split_title(rows)
     margin = _empty_margin(rows)
     rows = [Row(row.number, row.cells[margin:]) for row in rows] if margin else rows
     rows = [_whole_header(rows), *rows[1:]]
     _check_widths(path, rows)
-    sides = choices().labels or _labelled_sides(path, rows, between_places)
+    sides = choices().labels or sides or _labelled_sides(path, rows, between_places)
     choices().used.add(("labels",))
     if sides == "rows" and not margin:  # there a lone label is a row with every pair forbidden
         rows = [row for row in titles if len(row.cells) == len(rows[0].cells)] + rows

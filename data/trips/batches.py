@@ -17,6 +17,7 @@ from bs4.dammit import EncodingDetector
 
 from data.cells import EXCEL_SUFFIXES, read_sheet
 from data.errors import InputError
+from data.frames import InMemory
 from data.reader import MAX_TITLE_ROWS
 from data.trips.layout import find_columns, place_columns, why_no_header
 
@@ -33,17 +34,11 @@ class Batch(NamedTuple):
     is_ragged: np.ndarray
 
 
-def source_name(source: Path | str | pd.DataFrame) -> Path:
-    """For messages and notes."""
-    return Path("the DataFrame" if isinstance(source, pd.DataFrame) else source)
-
-
-def read_batches(source: Path | pd.DataFrame, optional: Sequence[str]) -> Iterator[Batch]:
+def read_batches(path: Path, optional: Sequence[str]) -> Iterator[Batch]:
     """`optional` are the columns to read, if they are there, beside places and the pickup time."""
-    path = source_name(source)
     find = partial(find_columns, path, optional=optional)
-    if isinstance(source, pd.DataFrame):
-        return _frame_batches(source, find)
+    if isinstance(path, InMemory):
+        return _frame_batches(path.frame, find)
     if path.suffix.lower() == ".parquet":
         return _parquet_batches(path, find)
     is_workbook = path.suffix.lower() in EXCEL_SUFFIXES

@@ -4,16 +4,15 @@ import csv
 import zlib
 from array import array
 from collections import Counter
-from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 
 from data.dates import DayComesFirstError, TimeReader
 from data.errors import InputError
+from data.frames import Source, as_path
 from data.seeding import random_stream
-from data.trips.batches import BATCH_ROWS, Batch, read_batches, source_name
+from data.trips.batches import BATCH_ROWS, Batch, read_batches
 from data.trips.cleaning import trip_fares, trip_points, trip_times
 from data.trips.layout import DROPOFF_TIME, FARE, PICKUP_TIME, TIMES
 from data.trips.records import Trips
@@ -22,7 +21,7 @@ from data.zones import Zones
 
 
 def read_trips(
-    source: Path | pd.DataFrame,
+    source: Source,
     zones: Zones | None = None,
     seed: int = 0,
     day_first: bool | None = None,
@@ -33,10 +32,13 @@ def read_trips(
 
     `seed` decides the points drawn inside `zones`, for rows that have no coordinates.
     """
-    path, optional = source_name(source), [DROPOFF_TIME] * with_dropoff_times + [FARE] * with_fares
+    path, optional = (
+        as_path(source, "trips"),
+        [DROPOFF_TIME] * with_dropoff_times + [FARE] * with_fares,
+    )
     collector = _Collector(zones, random_stream(seed, "points in zones"), TimeReader(day_first))
     try:
-        for batch in read_batches(source, optional):
+        for batch in read_batches(path, optional):
             collector.add(batch)
         return without_stray_dates(collector.trips())
     except DayComesFirstError:

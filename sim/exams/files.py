@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from data import ColumnChoice, InputError, SheetChoice, note, reading, toronto
+from data import ColumnChoice, InputError, SheetChoice, Source, as_path, note, reading, toronto
 from data.days import minutes
 from sim.exams.calendar import MAX_PERIODS
 from sim.exams.checker import check
@@ -20,7 +20,7 @@ from sim.exams.timetable import Timetable
 
 
 def load(
-    path: Path | str, *, columns: ColumnChoice = None, sheet: SheetChoice = None, **options: object
+    path: Source, *, columns: ColumnChoice = None, sheet: SheetChoice = None, **options: object
 ) -> ExamProblem:
     """Exams, their students, and the periods that they may take.
 
@@ -31,7 +31,7 @@ def load(
         options: The fields of `Rules`, such as calendar, rooms, pins and earlier.
     """
     with reading(columns, sheet):
-        return _load(Path(path), Rules.checked(options))
+        return _load(as_path(path, "enrolments"), Rules.checked(options))
 
 
 def _load(path: Path, rules: Rules) -> ExamProblem:
@@ -69,15 +69,16 @@ def _load(path: Path, rules: Rules) -> ExamProblem:
 
 
 def check_file(
-    path: Path | str,
-    timetable: Path | str,
+    path: Source,
+    timetable: Source,
     *,
     columns: ColumnChoice = None,
     sheet: SheetChoice = None,
     **options: object,
 ) -> Timetable:
     """Like `load`, then `check`. Under `proximity`, the number of periods may be left out."""
-    path, timetable, rules = Path(path), Path(timetable), Rules.checked(options)
+    path, timetable = as_path(path, "enrolments"), as_path(timetable, "timetable")
+    rules = Rules.checked(options)
     if is_itc(path):
         whole = _load_itc(path, rules)
         return check(whole, *read_sln(whole, timetable))

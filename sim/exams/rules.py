@@ -6,9 +6,9 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from pydantic import Field, field_validator
+from pydantic import Field, ValidationInfo, field_validator
 
-from data import InputError, Settings
+from data import InputError, Settings, as_path
 from sim.exams.calendar import MAX_PERIODS, made_up_calendar, read_calendar
 from sim.exams.problem import Enrolments, ExamProblem
 
@@ -40,6 +40,12 @@ class Rules(Settings):
     extra_time: Path | None = None
     large_from: int | None = Field(default=None, ge=1, le=10**6)  # students
     max_exams: tuple[str, ...] | None = None  # such as 3/2, for three in any two days
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _a_table(cls, given: Any, about: ValidationInfo) -> Any:
+        name = str(about.field_name)
+        return as_path(given, name) if cls.model_fields[name].annotation == Path | None else given
 
     @field_validator("replan_from", mode="before")
     @classmethod

@@ -1,6 +1,5 @@
 """From a user's trips, roads and stations to a problem."""
 
-import tempfile
 from datetime import date
 from pathlib import Path
 
@@ -8,12 +7,20 @@ import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
 
-from data import ColumnChoice, InputError, SheetChoice, note, random_stream, reading
+from data import (
+    ColumnChoice,
+    InputError,
+    SheetChoice,
+    Source,
+    as_path,
+    note,
+    random_stream,
+    reading,
+)
 from data.places import in_space_km
 from data.roads import read_roads
 from data.stations import ENERGIES, Stations, read_stations
 from data.trips import Trips, read_trips
-from data.trips.batches import source_name
 from data.trips.layout import PICKUP_TIME
 from data.zones import read_zones
 from sim.rides import generator
@@ -38,10 +45,10 @@ ZONES, SYNTHETIC_ZONES, ZONING_TRIPS = 256, 100, 100_000
 
 
 def load(
-    trips: Path | str | pd.DataFrame | None = None,
+    trips: Source | None = None,
     vehicles: int = 0,
     roads: Path | str | None = None,
-    stations: Path | str | pd.DataFrame | None = None,
+    stations: Source | None = None,
     *,
     requests: int | None = None,
     speed_kmh: float = SPEED_KMH,
@@ -86,30 +93,30 @@ def load(
     )
     if stations is None and battery != Battery():
         raise InputError("vehicles have no battery unless --stations is given")
+    trips, stations = as_path(trips, "trips"), as_path(stations, "stations")
     with reading(columns, sheet):
         network = read_roads(Path(roads), with_times=True) if roads else None
         city = City.on_roads(network, speed_kmh) if network else None
-        sites = None if stations is None else _read_stations(stations)
+        sites = None if stations is None else read_stations(stations)
         if trips is None:
             sample = generator.synthetic_trips(network.junction_point if network else None)
             requests = requests or generator.REQUESTS
         else:
             sample = _read_trips(trips, city, zones, day_first)
     city = city or _city_of(sample, speed_kmh, is_synthetic=trips is None)
-    chargers = None if sites is None else _chargers(sites, city, source_name(stations))
+    chargers = _chargers(sites, city, stations) if stations and sites is not None else None
     demand = Demand(city, _by_date(sample, city), requests)
     return Problem(demand, vehicles, rules, chargers, battery, is_synthetic=trips is None)
 
 
 def _read_trips(
-    source: Path | str | pd.DataFrame,
+    name: Path,
     city: City | None,
     zones: Path | str | None,
     day_first: bool | None,
 ) -> Trips:
-    name, areas = source_name(source), read_zones(Path(zones)) if zones else None
-    table = source if isinstance(source, pd.DataFrame) else name
-    trips = read_trips(table, areas, 0, day_first, with_fares=True, with_dropoff_times=False)
+    areas = read_zones(Path(zones)) if zones else None
+    trips = read_trips(name, areas, 0, day_first, with_fares=True, with_dropoff_times=False)
     if trips.pickup_s is None:
         raise InputError(
             f"{name}: the trips have no times, and a day needs the time of each request; "
@@ -136,17 +143,6 @@ def _read_trips(
     if unpriced := len(trips) if trips.fare is None else int(np.isnan(trips.fare).sum()):
         note(name, f"{unpriced:,} trips have no fare, and get that of New York in 2016")
     return trips
-
-
-def _read_stations(source: Path | str | pd.DataFrame) -> Stations:
-    if not isinstance(source, pd.DataFrame):
-        return read_stations(Path(source))
-    with tempfile.TemporaryDirectory() as folder:
-        source.to_csv(path := Path(folder, "stations.csv"), index=False)
-        try:
-            return read_stations(path)
-        except InputError as error:
-            raise InputError(str(error).replace(str(path), "the stations")) from None
 
 
 def _chargers(sites: Stations, city: City, name: Path) -> Chargers:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from data import InputError, Table, note, read_table, reading
+from data import InputError, Source, Table, as_path, note, read_table, reading
 from data.choices import ColumnChoice, SheetChoice
 from sim.terminal import conditions
 from sim.terminal.clock import DAY_S, Clock
@@ -26,22 +26,22 @@ SPEEDS_M_PER_S = (0.1, 100.0)
 
 
 def read_problem(
-    tasks: Path | str | None,
-    layout: Path | str,
+    tasks: Source | None,
+    layout: Source,
     trucks: int,
     speed_m_per_s: float = SPEED_M_PER_S,
-    travel: Path | str | None = None,
-    service_log: Path | str | None = None,
+    travel: Source | None = None,
+    service_log: Source | None = None,
     columns: ColumnChoice = None,
     sheet: SheetChoice = None,
     *,
-    pauses: Path | str | None = None,
-    outside_trucks: Path | str | None = None,
+    pauses: Source | None = None,
+    outside_trucks: Source | None = None,
     swap_window: int = 0,
     deadlines: conditions.Deadlines = None,
     start: str | datetime | time | None = None,
 ) -> Problem:
-    """A terminal from a user's files.
+    """A terminal from a user's files, or from DataFrames in their place.
 
     Args:
         tasks: A table of task, source and destination. A live shift may start with None.
@@ -61,15 +61,16 @@ def read_problem(
     slowest, fastest = SPEEDS_M_PER_S
     if not slowest <= speed_m_per_s <= fastest:
         raise InputError(f"speed must be from {slowest} to {fastest:g} m/s, not {speed_m_per_s}")
+    nodes = as_path(layout, "layout")
     with reading(columns, sheet):
-        problem = _read_layout(Path(layout), trucks, speed_m_per_s, travel, start)
+        problem = _read_layout(nodes, trucks, speed_m_per_s, as_path(travel, "travel times"), start)
         for path, with_file in (
-            (service_log, with_service_log),
-            (outside_trucks, conditions.with_outside_trucks),
-            (pauses, conditions.with_pauses),
-            (tasks, with_tasks),
+            (as_path(service_log, "service log"), with_service_log),
+            (as_path(outside_trucks, "outside trucks"), conditions.with_outside_trucks),
+            (as_path(pauses, "pauses"), conditions.with_pauses),
+            (as_path(tasks, "tasks"), with_tasks),
         ):
-            problem = with_file(problem, Path(path)) if path else problem
+            problem = with_file(problem, path) if path else problem
     return conditions.with_deadlines(conditions.with_swap_window(problem, swap_window), deadlines)
 
 
@@ -81,7 +82,7 @@ def _read_layout(
     layout: Path,
     trucks: int,
     speed_m_per_s: float,
-    travel: Path | str | None,
+    travel: Path | None,
     start: str | datetime | time | None,
 ) -> Problem:
     axes, (optional, synonyms) = () if travel else ("x_m", "y_m"), moment_columns("ready")
@@ -99,7 +100,7 @@ def _read_layout(
     order = np.argsort(kinds, kind="stable")
     names, positions_m = [names[row] for row in order], None
     if travel:
-        travel_s = read_travel_s(Path(travel), names)
+        travel_s = read_travel_s(travel, names)
     else:
         columns = [table.numbers(axis, -MAX_DISTANCE_M, MAX_DISTANCE_M) for axis in axes]
         positions_m = np.stack(columns, axis=1)[order]
