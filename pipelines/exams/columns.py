@@ -50,7 +50,7 @@ def student_columns(timetable: Timetable, seats: Sequence[Seat]) -> Columns:
 
 
 def seat_columns(timetable: Timetable, seats: Sequence[Seat]) -> Columns:
-    """The list for each room's door."""
+    """For each room's invigilator."""
     start = [timetable.problem.periods[period].start for period in timetable.periods]
     columns = _seated(timetable, sorted(seats, key=lambda s: (start[s.exam], s.room, s.number)))
     first = [name for name in ("period", "date", "start", "room", "seat") if name in columns]

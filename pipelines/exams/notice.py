@@ -25,8 +25,9 @@ class Line(NamedTuple):
     note: str
 
 
-def write_notice(path: Path, timetable: Timetable, seats: Sequence[Seat]) -> None:
-    tables = [*change_tables(timetable), *day_tables(timetable, seats)]
+def write_notice(path: Path, timetable: Timetable) -> None:
+    """Extra time is left out, since in a small exam it would tell who has it."""
+    tables = [*change_tables(timetable), *day_tables(timetable)]
     write_page(path, "pipelines.exams", "notice.html", tables=tables)
 
 
@@ -38,7 +39,7 @@ def change_tables(timetable: Timetable) -> list[Table]:
     return [Table("Changes", [name.replace("_", " ") for name in columns], rows, wraps=True)]
 
 
-def day_tables(timetable: Timetable, seats: Sequence[Seat]) -> list[Table]:
+def day_tables(timetable: Timetable, seats: Sequence[Seat] = ()) -> list[Table]:
     """Without a calendar there are no days, and periods stand in for them."""
     problem = timetable.problem
     change = changes(timetable) if problem.earlier else {}

@@ -85,7 +85,7 @@ def save(path: Path | str, solution: Solution) -> Outputs:
         write_table(outputs.students, student_columns(timetable, seated))
         write_report(outputs.report, [timetable_section(solution, seated)])
         if outputs.printable:
-            write_notice(outputs.printable, timetable, seated)
+            write_notice(outputs.printable, timetable)
         if outputs.seats:
             write_table(outputs.seats, seat_columns(timetable, seated))
         if outputs.changes:

@@ -20,6 +20,7 @@ USUAL_MOST_ROOMS, MOST_IN_A_DAY = 3, 2
 LATE_SHARE = 1 / 3  # of the days
 # In students who sit two exams with the least rest.
 SPLIT_WORTH, MIXED_LENGTHS_WORTH = 2, 0.5
+SEATS_FOR_A_POINT = 100  # for each exam in a room, so that small exams keep out of halls
 MOVES_FOR_A_CROWDED_DAY = 20  # a replan moves up to so many exams to spare one student that
 ROOM_CHANGES_FOR_A_MOVE = 8
 
@@ -69,7 +70,7 @@ def _with_rooms(problem: RoomProblem, rules: Rules, details: ExamDetails) -> Roo
     most = np.maximum(USUAL_MOST_ROOMS, needed + 1).tolist()
     return replace(
         problem,
-        rooms=rooms,
+        rooms=[replace(room, points=room.seats // SEATS_FOR_A_POINT) for room in rooms],
         alone=frozenset(e for e, name in enumerate(problem.exams) if name in details.alone),
         most_rooms={
             exam: min(details.most_rooms.get(name, most[exam]), len(rooms))

@@ -1,12 +1,14 @@
 """What an office says of its exams, of links between them, and of students' extra time."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from data import InputError, Table, note, read_table, toronto
-from data.choices import column_name
+from data.choices import choices, column_name
 from data.days import minutes
+from data.header import option
 from sim.exams.enrolments import TITLES, refuse_unread_lengths
 from sim.exams.problem import ExamProblem
 from sim.exams.room_tables import MAX_ROOMS
@@ -93,9 +95,15 @@ def read_extra_time(problem: ExamProblem, path: Path) -> dict[int, float]:
     number = {name: index for index, name in enumerate(problem.enrolments.students)}
     cells = [cell.removesuffix("%").strip() for cell in table.columns["extra_pct"]]
     pcts = replace(table, columns={"extra_pct": cells}).numbers("extra_pct", 0, MOST_EXTRA_PCT)
-    if cells == table.columns["extra_pct"] and pcts.max() <= 1 and (pcts % 1).any():
+    title, is_bare = table.titles["extra_pct"], cells == table.columns["extra_pct"]
+    if is_bare and pcts.max() <= 1 and (pcts % 1).any():
         note(path, "extra_pct holds shares, as a spreadsheet stores them, so 0.25 is 25%")
         pcts *= 100
+    elif is_bare and not (re.search("%|pct", title.lower()) or choices().names_column("extra_pct")):
+        raise InputError(
+            f"{path}: {title!r} may hold minutes or percentages; "
+            f"if percentages, pass {option('extra_pct', title)}"
+        )
     if (doubtful := (pcts > 0) & (pcts < LEAST_EXTRA_PCT)).any():
         row = doubtful.argmax()
         raise table.error(row, f"extra_pct {cells[row]} is no percentage; a quarter more is 25")

@@ -131,7 +131,10 @@ class Timetable:
             more = f", and {len(self.faults) - 1:,} more fault(s)" * (len(self.faults) > 1)
             return f"The timetable is INVALID: {self.faults[0].words}{more}."
         students = f"{len(problem.enrolments.students):,} students"
-        counts = "; ".join(f"{n:,} have {AFFECTED[key]}" for key, n in self.affected.items())
+        counts = "; ".join(
+            f"{count:,} {'has' if count == 1 else 'have'} {AFFECTED[key]}"
+            for key, count in self.affected.items()
+        )
         checked = ", ".join(rule for rule, given in self.rules.items() if given)
         unchecked = ", ".join(rule for rule, given in self.rules.items() if not given)
         sentences = [

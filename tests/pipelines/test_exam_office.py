@@ -97,6 +97,7 @@ def test_exams_links_and_extra_time_are_read_as_people_type_them(options):
         ({"links": "exam,rule,other\nA,befor,B"}, "unknown rule 'befor'"),
         ({"extra_time": "student,extra_pct\n1,25\n02,25"}, "'1' looks like '01'"),
         ({"extra_time": "student,extra_pct\n01,1.25"}, "is no percentage"),
+        ({"extra_time": "student,Extra time\n01,30"}, "minutes or percentages"),
         ({"max_exams": ["3"]}, "EXAMS/DAYS"),
         ({"replan_from": "1/6/2071"}, "write '1/6/2071' as 2027-06-25"),
         ({"earlier": "exam,period,room\nA,0,Hall\nA,1,Lab"}, "row 3: .* already in row 2"),
@@ -126,7 +127,9 @@ def test_what_is_published_agrees_and_is_checked_again_from_its_file(options, tm
     assert of_a.end.to_dict() == {"01": "11:30", "02": "11:00", "03": "11:00"}
     assert Counter(of_a.room) == dict(zip(rows.room, map(int, rows.students), strict=True))
     page = outputs.printable.read_text()
-    assert all(words in page for words in ["Monday 1 June 2071", "Lab", "extra time to 11:30"])
+    assert all(words in page for words in ["Monday 1 June 2071", "Lab", "09:00\u201311:00"])
+    assert "extra time to 11:30" in outputs.report.read_text()
+    assert "11:30" not in page
     assert len(Calendar.from_ical(outputs.calendar.read_bytes()).events) == 4
     own = Calendar.from_ical(ZipFile(outputs.student_calendars).read("01.ics")).events
     assert (len(own), own[0].end) == (3, datetime(2071, 6, 1, 11, 30))

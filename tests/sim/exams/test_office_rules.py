@@ -69,7 +69,7 @@ def test_wishes_are_priced_and_students_are_counted():
         "mixed_lengths": 3,
     }
     assert (timetable.total, timetable.points) == (55, 1055)
-    assert "Of 5 students, 1 have three or more exams in a day" in timetable.verdict()
+    assert "Of 5 students, 1 has three or more exams in a day" in timetable.verdict()
 
 
 @pytest.mark.parametrize(
