@@ -99,18 +99,21 @@ def _with_limits_and_changes(problem: RoomProblem, rules: Rules) -> RoomProblem:
     pairs = problem.enrolments.pairs
     loads = np.bincount(pairs[:, 0])
     most_pairs = int(np.bincount(pairs[:, 1], loads[pairs[:, 0]] - 1).max())
-    in_rooms = (problem.split_points + problem.mixed_points) * max(
-        problem.most_rooms.values(), default=0
+    in_a_room = problem.split_points + problem.mixed_points
+    in_a_room += max((room.points for room in problem.rooms), default=0)
+    in_rooms = in_a_room * max(problem.most_rooms.values(), default=0)
+    beyond_any_gain = 1 + max(
+        most_pairs * _worst_pair(problem) + problem.late_points + in_rooms,
+        ROOM_CHANGES_FOR_A_MOVE * in_rooms,
     )
-    beyond_any_gain = most_pairs * _worst_pair(problem) + problem.late_points + in_rooms + 1
     change_points = beyond_any_gain if rules.change_points is None else rules.change_points
-    limits = [Limit(*limit) for limit in rules.limits]
+    limits = [Limit(exams, days) for exams, days in rules.limits if exams < loads.max()]
     periods_a_day = Counter(period.start.date() for period in problem.periods)
     if (
         problem.has_dates
         and not prices_violations(problem.objective)
         and min(loads.max(), max(periods_a_day.values())) > MOST_IN_A_DAY
-        and not any(limit.days == 1 or limit.exams <= MOST_IN_A_DAY for limit in limits)
+        and not any(days == 1 or exams <= MOST_IN_A_DAY for exams, days in rules.limits)
     ):
         points = MOVES_FOR_A_CROWDED_DAY * max(beyond_any_gain, change_points)
         limits.append(Limit(MOST_IN_A_DAY, 1, points))
