@@ -107,7 +107,8 @@ def _with_limits_and_changes(problem: RoomProblem, rules: Rules) -> RoomProblem:
         ROOM_CHANGES_FOR_A_MOVE * in_rooms,
     )
     change_points = beyond_any_gain if rules.change_points is None else rules.change_points
-    limits = [Limit(exams, days) for exams, days in rules.limits if exams < loads.max()]
+    # A daily limit that nobody could reach is there only to lift the default.
+    limits = [Limit(exams, days) for exams, days in rules.limits if days > 1 or exams < loads.max()]
     periods_a_day = Counter(period.start.date() for period in problem.periods)
     if (
         problem.has_dates
