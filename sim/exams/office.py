@@ -46,7 +46,7 @@ def with_office(
     if needs_room_search(problem) or problem.limits or problem.fixed_rooms:
         return problem
     kept = {field.name: getattr(problem, field.name) for field in fields(plain)}
-    return ExamProblem(**kept | {"change_points": rules.change_points})
+    return replace(ExamProblem(**kept), change_points=rules.change_points)
 
 
 def needs_room_search(problem: RoomProblem) -> bool:

@@ -86,7 +86,7 @@ def read_links(
 def read_extra_time(problem: ExamProblem, path: Path) -> dict[int, float]:
     """The share of an exam's length that each student has on top of it."""
     if not problem.minutes:
-        raise InputError("--extra-time needs a --calendar, and the exams' minutes")
+        raise InputError(f"{path}: extra time needs a --calendar, and the exams' minutes")
     table = read_table(path, ["student", "extra_pct"], (), _EXTRA_SYNONYMS)
     for title in table.others:
         if column_name(title).split("_")[0] in EXAM_WORDS[:2]:

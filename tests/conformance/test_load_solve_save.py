@@ -33,6 +33,14 @@ PROBLEMS = {
         exams,
         lambda at: exams.load(at / "enrolments.csv", **tables(at, "calendar", "durations", "pins")),
     ),
+    "office": (
+        exams,
+        lambda at: exams.load(
+            at / "enrolments.csv",
+            extra_time=at / "extra-time.csv",
+            **tables(at, "calendar", "rooms", "unavailable", "exams", "links"),
+        ),
+    ),
 }
 READERS = {
     **dict.fromkeys(["tasks", "nodes"], "terminal"),
@@ -40,6 +48,7 @@ READERS = {
     **dict.fromkeys(["vehicles", "requests", "stations"], "fleet"),
     "stops": "tsp",
     **dict.fromkeys(["enrolments", "calendar", "durations", "pins"], "exams"),
+    **dict.fromkeys(["rooms", "unavailable", "exams", "links", "extra-time"], "office"),
 }
 HOSTILE = ["", "nan", "-inf", "1e999", "-1", "0", "²", "٣", "9" * 5000, '"', "\n", "9999-12-31"]
 
