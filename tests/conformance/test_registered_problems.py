@@ -96,7 +96,9 @@ def test_its_settings_have_defaults_and_refuse_unknown_keys(name):
 
 def test_its_commands_take_a_seed_and_json(name):
     group = [name] if PROBLEMS[name] else []
-    commands = {"own": ["train", "evaluate"], "exams": ["compare"]}.get(name, ["train", "evaluate"])
+    commands = {"own": ["train", "evaluate"], "exams": ["compare", "study", "train"]}.get(
+        name, ["train", "evaluate"]
+    )
     for command in commands:
         shown = CliRunner().invoke(app, [*group, command, "--help"]).output
         assert "--seed" in shown

@@ -21,7 +21,7 @@ def test_the_wheel_has_the_packages_and_their_weights_alone(wheel):
         files = [Path(name) for name in archive.namelist() if ".dist-info" not in name]
     assert {file.parts[0] for file in files} == PACKAGES
     weights = {file.stem for file in files if file.suffix == ".safetensors"}
-    assert weights == {"network", "pgn", "tours"}
+    assert weights == {"dqn", "network", "pgn", "tours"}
 
 
 def test_an_install_from_a_git_url_runs_with_the_shipped_weights(environment, wheel, study):
