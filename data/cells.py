@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime, timedelta
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from data.choices import choices, note
 from data.errors import InputError
@@ -16,7 +16,11 @@ from data.text import check_size, read_text
 from data.workbook import MAX_CELLS as MAX_CELLS
 from data.workbook import UNSAVED, check_cells, read_workbook
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 EXCEL_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
+LARGE_BYTES = 500_000
 FORMULA_STARTS = ("=", "+", "-", "@")
 TOTALS = ("total", "totals", "grand total", "sum")
 SPREADSHEET_ERROR = re.compile(r"#N/?[ADV]|#[A-Z/0_]+[!?]|#{3,}")
@@ -62,7 +66,7 @@ def read_sheets(path: Path, keep_empty: bool = False) -> list[Sheet]:
         check_size(path)
     try:
         if isinstance(path, InMemory):
-            sheets = [_in_memory(path)]
+            sheets = [Sheet(frame_rows(path, path.frame), True)]
         elif path.suffix.lower() == ".parquet":
             sheets = [_parquet(path)]
         elif path.suffix.lower() in EXCEL_SUFFIXES:
@@ -103,20 +107,41 @@ def cell_fault(cell: str, row: int, column: int) -> str | None:
 
 
 def _delimited(path: Path) -> Sheet:
+    text = _plain(read_text(path))
+    delimiter = _delimiter(text)
+    return Sheet(delimited_rows(path, text, delimiter), delimiter != ";")
+
+
+def large_text(path: Path) -> tuple[str, str] | None:
+    """The text and the delimiter of a file that is large enough to be worth importing Arrow."""
+    if path.suffix.lower() in (*EXCEL_SUFFIXES, ".parquet") or isinstance(path, InMemory):
+        return None
+    check_size(path)
+    if path.stat().st_size < LARGE_BYTES:
+        return None
+    text = _plain(read_text(path))
+    return text, _delimiter(text)
+
+
+def _delimiter(text: str) -> str:
+    sample = text[:20_000]
+    if not (sample.strip() and re.search("[;\t|]", sample)):
+        return ","
     from clevercsv import Detector
 
-    text = _plain(read_text(path))
-    dialect = Detector().detect(text[:20_000], delimiters=list(",;\t|")) if text.strip() else None
-    delimiter = dialect.delimiter if dialect and dialect.delimiter else ","
+    dialect = Detector().detect(sample, delimiters=list(",;\t|"))
+    return dialect.delimiter if dialect and dialect.delimiter else ","
+
+
+def delimited_rows(path: Path, text: str, delimiter: str) -> list[Row]:
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
-    tidy = _unguarded if "'" in text else str.strip
+    tidy = tidy_cell if "'" in text else str.strip
     try:
-        rows = [Row(reader.line_num, list(map(tidy, cells))) for cells in reader]
+        return [Row(reader.line_num, list(map(tidy, cells))) for cells in reader]
     except csv.Error as error:
         raise InputError(
             f"{path}, row {reader.line_num}: a quotation mark is astray ({error})"
         ) from None
-    return Sheet(rows, delimiter != ";")
 
 
 def _parquet(path: Path) -> Sheet:
@@ -134,8 +159,8 @@ def _parquet(path: Path) -> Sheet:
     return Sheet([Row(PARQUET_HEADER, titles), *_rows(records)], True)
 
 
-def _in_memory(path: InMemory) -> Sheet:
-    frame = path.frame
+def frame_rows(path: InMemory, frame: "pd.DataFrame") -> list[Row]:
+    """Of the whole table, or of a part that starts in its corner."""
     check_cells(path, *frame.shape)
     if frame.columns.nlevels > 1:
         raise InputError(f"{path}: the columns have {frame.columns.nlevels} levels; keep one")
@@ -144,7 +169,7 @@ def _in_memory(path: InMemory) -> Sheet:
         titles = [*frame.index.names, *titles]
         frame = frame.reset_index(allow_duplicates=True)
     rows = _rows(frame.astype(object).where(frame.notna(), None).to_numpy().tolist())
-    return Sheet([Row(PARQUET_HEADER, list(map(_text, titles)))] * path.has_header + rows, True)
+    return [Row(PARQUET_HEADER, list(map(_text, titles)))] * path.has_header + rows
 
 
 def _rows(values: Iterable[Sequence[object]]) -> list[Row]:
@@ -153,7 +178,7 @@ def _rows(values: Iterable[Sequence[object]]) -> list[Row]:
 
 def _text(value: object) -> str:
     if isinstance(value, str):
-        return _unguarded(_plain(value))
+        return tidy_cell(_plain(value))
     if isinstance(value, float):  # a spreadsheet holds the name 46 as the number 46.0
         return str(int(value) if value.is_integer() else value)
     if isinstance(value, datetime):  # the `value` of pandas' times is in nanoseconds
@@ -170,7 +195,7 @@ def _plain(text: str) -> str:
     return unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).replace("\u00a0", " ")
 
 
-def _unguarded(cell: str) -> str:
+def tidy_cell(cell: str) -> str:
     cell = cell.strip()
     guarded = cell.startswith("'") and cell[1:].startswith(FORMULA_STARTS)  # see `write_table`
     return cell[1:] if guarded else cell

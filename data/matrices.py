@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -10,8 +11,9 @@ from data.cells import EXCEL_SUFFIXES, MAX_CELLS, Row, Sheet, cell_fault, read_s
 from data.errors import InputError
 from data.frames import InMemory
 from data.matrix_checks import refuse_pairs, refuse_summaries
-from data.matrix_labels import DASHES, FORBIDDING, split_index, split_labels
+from data.matrix_labels import DASHES, FORBIDDING, Labelled, split_index, split_labels
 from data.numerals import decimal_marks, number, readings
+from data.outline import Outline, read_outline
 
 ADVICE = "give a number, or inf to forbid the pair"
 _TYPED = (*EXCEL_SUFFIXES, ".parquet")
@@ -28,24 +30,53 @@ def read_matrix(path: Path, between_places: bool = False) -> Matrix:
     """Between places, a dash may stand on the diagonal."""
     if path.suffix.lower() == ".npy":
         return Matrix(_npy(path))
+    if (outline := read_outline(path)) and (matrix := _of_outline(path, outline, between_places)):
+        return matrix
     every_row, point_is_decimal, _ = read_sheet(path, keep_empty=True, fitting=_with_numbers)
     rows = [row for row in every_row if any(row.cells)]
     if all(len(row.cells) == 1 for row in rows) and path.suffix.lower() not in _TYPED:
         rows = [Row(row.number, row.cells[0].split()) for row in rows]
         if _is_or_library(path, rows):
             return Matrix(_or_library(path, rows))
-    rows, sides = split_index(path, rows) if isinstance(path, InMemory) else (rows, None)
-    if not between_places:
-        refuse_pairs(path, [row.cells for row in rows if any(row.cells[1:])])
-    body, row_labels, column_labels, first_column = split_labels(path, rows, between_places, sides)
+    body, row_labels, column_labels, first_column = _labelled(path, rows, between_places)
     if not (row_labels or column_labels) and body[0] == rows[0]:
         body = _with_forbidden_rows(path, body, every_row)
     for place, row in enumerate(body[: len(body[0].cells)] if between_places else ()):
         row.cells[place] = "" if row.cells[place] in DASHES else row.cells[place]
     values = _numbers(path, body, first_column, point_is_decimal).reshape(len(body), -1)
-    refuse_summaries(path, "row", row_labels or [], values)
-    refuse_summaries(path, "column", column_labels or [], values.T)
-    return Matrix(values, row_labels, column_labels)
+    return _checked(path, Matrix(values, row_labels, column_labels))
+
+
+def _labelled(path: Path, rows: list[Row], between_places: bool) -> Labelled:
+    rows, sides = split_index(path, rows) if isinstance(path, InMemory) else (rows, None)
+    if not between_places:
+        refuse_pairs(path, [row.cells for row in rows if any(islice(row.cells, 1, None))])
+    return split_labels(path, rows, between_places, sides)
+
+
+def _checked(path: Path, matrix: Matrix) -> Matrix:
+    refuse_summaries(path, "row", matrix.row_labels or [], matrix.values)
+    refuse_summaries(path, "column", matrix.column_labels or [], matrix.values.T)
+    return matrix
+
+
+def _of_outline(path: Path, outline: Outline, between_places: bool) -> Matrix | None:
+    """None unless the numbers are all of the inner cells, with or without a plain edge."""
+    rows, inner = outline
+    body, row_labels, column_labels, _ = _labelled(path, rows, between_places)
+    top, left = int(not column_labels), int(not row_labels)
+    if (len(body) - top, len(body[0].cells) - left) != inner.shape:
+        return None
+    values = np.empty((len(body), len(body[0].cells)))
+    values[top:, left:] = inner
+    values[np.isnan(values)] = np.inf
+    edges = (values[0], body[0].cells, top), (values[:, 0], [row.cells[0] for row in body], left)
+    for line, cells, is_numbers in edges:
+        if is_numbers:
+            if (numbers := _plain_numbers([cell or "inf" for cell in cells])) is None:
+                return None
+            line[:] = numbers
+    return _checked(path, Matrix(values, row_labels, column_labels))
 
 
 def _with_numbers(sheets: list[Sheet]) -> list[Sheet]:

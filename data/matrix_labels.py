@@ -14,6 +14,7 @@ from data.numerals import readings
 
 FORBIDDING = ("", "inf", "+inf", "infinity", "+infinity", "∞", "null")  # OSRM writes null
 DASHES = ("-", "\u2013", "\u2014", "x", "X")
+SAMPLED = 50  # rows and columns, whose numbers show what a cost looks like
 
 # These are faulty numbers. Taking one for a label would hide the fault.
 _NOT_LABELS = (*FORBIDDING, "-inf", "-infinity", "nan", "-nan", "n/a", "#n/a", "none")
@@ -199,7 +200,8 @@ def are_ids(cells: list[str], inner: list[list[str]]) -> bool:
         return True
     if len(set(ids)) > 1 and ids == sorted(ids) and (len(ids) > 2 or ids[1] - ids[0] == 1):
         return True
-    sample = [value for row in inner[:50] for cell in row[:50] for value in readings(cell).values()]
+    corner = (row[:SAMPLED] for row in inner[:SAMPLED])
+    sample = [value for row in corner for cell in row for value in readings(cell).values()]
     apart = sample and (min(ids) > max(sample) or max(ids) < min(sample))
     return bool(apart) and (len(set(ids)) > 2 or min(ids) > 99)
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from data.cells import Row, Sheet, cell_fault, read_sheet, read_sheets
 from data.choices import choices, column_name, note_columns
+from data.columns import Body, read_columns
 from data.errors import InputError, suggestion
 from data.header import candidates, match_columns
 from data.table import Table
@@ -26,7 +27,11 @@ def read_table(
     `synonyms` maps other titles to our names. Any name may be followed by id, code or number.
     `captions` are columns that bear on no result, each with its titles, of which the first wins.
     """
-    sheet = read_sheet(path, fitting=partial(_sheets_with, required, synonyms))
+    quick = read_columns(path)
+    if quick and _find_header(quick[0], required, synonyms)[1]:
+        quick = None
+    fitting = partial(_sheets_with, required, synonyms)
+    sheet = quick[0] if quick else read_sheet(path, fitting=fitting)
     start, missing = _find_header(sheet, required, synonyms)
     header = sheet.rows[start]
     place = f"{path}, row {header.number}"
@@ -36,9 +41,9 @@ def read_table(
             f"{', '.join(required)}, and this row has {', '.join(header.cells)[:200]!r}. "
             f"If it has another title, pass --column {missing[0]}=TITLE"
         )
-    body = _body(path, sheet, start)
+    body = quick[1] if quick else _body(path, sheet, start)
     wanted = match_columns(
-        place, header.cells, [*required, *optional], synonyms, partial(_column, body), required
+        place, header.cells, [*required, *optional], synonyms, body.columns.__getitem__, required
     )
     free = {
         column_name(title): i for i, title in enumerate(header.cells) if i not in wanted.values()
@@ -100,7 +105,7 @@ def _sheets_with(
     if len(headed) != 1 or choices().names_sheet(headed[0].name):
         return headed
     body = headed[0].rows[_find_header(headed[0], required, synonyms)[0] + 1 :]
-    columns = [set(_column(body, index)) - {""} for index in range(len(headed[0].rows[0].cells))]
+    columns = [set(cells) - {""} for cells in Body.of(body, len(headed[0].rows[0].cells)).columns]
 
     def goes_on(sheet: Sheet) -> bool:
         return len(sheet.rows[0].cells) == len(columns) and any(
@@ -124,7 +129,7 @@ def _find_header(
     return min(enumerate(missing), key=lambda row: len(row[1]))
 
 
-def _body(path: Path, sheet: Sheet, start: int) -> list[Row]:
+def _body(path: Path, sheet: Sheet, start: int) -> Body:
     titles = sheet.rows[start].cells
     body = [row for row in sheet.rows[start + 1 :] if row.cells != titles]  # joined exports
     if not body:
@@ -136,39 +141,35 @@ def _body(path: Path, sheet: Sheet, start: int) -> list[Row]:
                 f"{path}, row {row.number}: more cells than the header's {width}; "
                 "is there a separator inside a name or a number?"
             )
-    return body
-
-
-def _column(body: list[Row], index: int) -> list[str]:
-    return [cells[index] if index < len(cells) else "" for _, cells in body]
+    return Body.of(body, len(titles))
 
 
 def _table(
-    path: Path, header: Row, body: list[Row], wanted: Mapping[str, int], point_is_decimal: bool
+    path: Path, header: Row, body: Body, wanted: Mapping[str, int], point_is_decimal: bool
 ) -> Table:
-    columns = {name: _column(body, index) for name, index in wanted.items()}
+    columns = {name: list(body.columns[index]) for name, index in wanted.items()}
     for index, title in enumerate(header.cells):
         if fault := cell_fault(title, header.number, index + 1):
             raise InputError(f"{path}, row {header.number}: a title {fault}")
     for name, cells in columns.items():
-        for row, cell in zip(body, cells, strict=True) if "#" in "".join(cells) else ():
-            if fault := cell_fault(cell, row.number, wanted[name] + 1):
-                raise InputError(f"{path}, row {row.number}: {name} {fault}")
+        for row, cell in zip(body.row_numbers, cells, strict=True) if "#" in "".join(cells) else ():
+            if fault := cell_fault(cell, row, wanted[name] + 1):
+                raise InputError(f"{path}, row {row}: {name} {fault}")
     others = {
-        title: next((row.cells[index] for row in body if any(row.cells[index : index + 1])), "")
+        title: next(filter(None, body.columns[index]), "")
         for index, title in enumerate(header.cells)
         if index not in wanted.values()
     }
-    numbers, titles = [row.number for row in body], {n: header.cells[i] for n, i in wanted.items()}
+    numbers, titles = body.row_numbers, {n: header.cells[i] for n, i in wanted.items()}
     unused = [title or "(no title)" for title, cell in others.items() if title or cell]
     note_columns(path, titles, unused)
 
     def cells_under(title: str) -> list[str]:
-        return _column(body, header.cells.index(title))
+        return body.columns[header.cells.index(title)]
 
     def unread() -> list[tuple[str, list[str]]]:
         left = [(i, title) for i, title in enumerate(header.cells) if i not in wanted.values()]
-        found = [(title, i, _column(body, i)) for i, title in left]
+        found = [(title, i, body.columns[i]) for i, title in left]
         return [(t or f"column_{i + 1}", cells) for t, i, cells in found if t or any(cells)]
 
     return Table(path, numbers, columns, point_is_decimal, others, titles, cells_under, unread)

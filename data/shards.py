@@ -4,18 +4,23 @@ import json
 import math
 from collections.abc import Mapping
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.parquet as pq
 
 from data.errors import InputError
 from data.storage import check_format
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 _HEADER_KEY = b"heuray"
 
 
 def shard_bytes(kind: str, version: int, arrays: Mapping[str, np.ndarray]) -> bytes:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
     shapes = {name: array.shape[1:] for name, array in arrays.items()}
     header = json.dumps({"format": kind, "version": version, "shapes": shapes})
     columns = {name: _column(array) for name, array in arrays.items()}
@@ -30,6 +35,9 @@ def read_shard(
     path: Path, kind: str, version: int, content: bytes | None = None
 ) -> dict[str, np.ndarray]:
     """From the file, unless its `content` has been brought along."""
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
     try:
         with pq.ParquetFile(
             pa.BufferReader(content) if content else path, page_checksum_verification=True
@@ -42,14 +50,16 @@ def read_shard(
     return {name: _array(table[name], shape) for name, shape in shapes.items()}
 
 
-def _column(array: np.ndarray) -> pa.Array:
+def _column(array: np.ndarray) -> "pa.Array":
+    import pyarrow as pa
+
     values = pa.array(array.ravel())
     if array.ndim == 1:
         return values
     return pa.FixedSizeListArray.from_arrays(values, math.prod(array.shape[1:]))
 
 
-def _array(column: pa.ChunkedArray, shape: list[int]) -> np.ndarray:
+def _array(column: "pa.ChunkedArray", shape: list[int]) -> np.ndarray:
     values = column.combine_chunks()
     flat = values.flatten() if shape else values
     return flat.to_numpy(zero_copy_only=False, writable=True).reshape(len(column), *shape)

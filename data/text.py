@@ -1,6 +1,5 @@
 """A user's file as text."""
 
-import re
 from pathlib import Path
 
 from data.errors import InputError
@@ -19,13 +18,20 @@ def check_size(path: Path) -> None:
 
 def read_text(path: Path) -> str:
     """With every line ending as a newline."""
-    from bs4.dammit import UnicodeDammit
-
     check_size(path)
     try:
-        text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "cp1252"]).unicode_markup
+        text = _decoded(path.read_bytes())
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
     if text is None or "\0" in text:
         raise InputError(f"{path}: not a text file in UTF-8, UTF-16 or Windows-1252")
-    return re.sub(r"\r\n?", "\n", text)
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def _decoded(content: bytes) -> str | None:
+    try:
+        return content.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        from bs4.dammit import UnicodeDammit
+
+        return UnicodeDammit(content, user_encodings=["utf-8", "cp1252"]).unicode_markup

@@ -9,8 +9,7 @@ from collections.abc import Callable
 from functools import cache, lru_cache, partial
 
 import numpy as np
-from scipy.sparse import dok_array
-from scipy.sparse.csgraph import shortest_path
+import scipy  # which loads a part only once it is used
 
 from data.places import EARTH_RADIUS_KM
 from data.roads import Roads
@@ -46,7 +45,7 @@ def _blocks_km(bearing: float, origin: Point, destination: Point) -> float:
 def _road_distance(roads: Roads) -> DistanceKm:
     junctions = roads.junction_point.tolist()
     directions = np.array([_on_unit_sphere(*point) for point in junctions])
-    streets = dok_array((len(junctions), len(junctions)))
+    streets = scipy.sparse.dok_array((len(junctions), len(junctions)))
     for source, sink in roads.streets.tolist():
         streets[source, sink] = _arc_km(junctions[source], junctions[sink])
     graph = streets.tocsr()
@@ -58,7 +57,7 @@ def _road_distance(roads: Roads) -> DistanceKm:
 
     @cache
     def paths_km(start: int) -> Floats:
-        return shortest_path(graph, indices=start)
+        return scipy.sparse.csgraph.shortest_path(graph, indices=start)
 
     def km(origin: Point, destination: Point) -> float:
         start, end = nearest(*origin), nearest(*destination)

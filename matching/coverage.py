@@ -1,7 +1,7 @@
 """Keeps the trips, the stations and the road network to the area that they share."""
 
 import numpy as np
-from scipy.spatial import KDTree
+import scipy  # which loads a part only once it is used
 
 from data import InputError
 from data.places import Located, in_space_km
@@ -29,7 +29,7 @@ def trips_on_roads(trips: Trips, roads: Roads) -> Trips:
 def stations_near(stations: Stations, trips: Trips, roads: Roads | None) -> Stations:
     """A state's file lists chargers hours away, to which no taxi would be sent."""
     ends = trips.points[:: -(-len(trips) // SAMPLED_TRIPS)].reshape(-1, 2)
-    nearby_ends = KDTree(in_space_km(ends)).query_ball_point(
+    nearby_ends = scipy.spatial.KDTree(in_space_km(ends)).query_ball_point(
         in_space_km(stations.point), STATION_REACH_KM, return_length=True
     )
     near = stations[nearby_ends >= LEAST_DEMAND_SHARE * len(ends)]

@@ -3,9 +3,7 @@
 from functools import lru_cache
 
 import numpy as np
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import dijkstra
-from scipy.spatial import KDTree
+import scipy  # which loads a part only once it is used
 
 from data.places import in_space_km
 from data.roads import Roads
@@ -18,10 +16,12 @@ class Router:
 
     def __init__(self, roads: Roads) -> None:
         self._points = roads.junction_point
-        self._tree = KDTree(in_space_km(self._points))
+        self._tree = scipy.spatial.KDTree(in_space_km(self._points))
         junctions, (source, sink) = len(self._points), roads.streets.T
         length_km = great_circle_km(self._points[source], self._points[sink])
-        self._streets = csr_array((length_km, (source, sink)), shape=(junctions, junctions))
+        self._streets = scipy.sparse.csr_array(
+            (length_km, (source, sink)), shape=(junctions, junctions)
+        )
         self._path_km = np.empty((junctions, junctions))  # a row is filled when first needed
         self._is_filled = np.zeros(junctions, bool)
 
@@ -35,7 +35,7 @@ class Router:
         start, onto_km = self.nearest_junction(origin)
         end, off_km = self.nearest_junction(destination)
         if (new := np.unique(start[~self._is_filled[start]])).size:
-            self._path_km[new] = dijkstra(self._streets, indices=new)
+            self._path_km[new] = scipy.sparse.csgraph.dijkstra(self._streets, indices=new)
             self._is_filled[new] = True
         return onto_km + self._path_km[start, end] + off_km
 

@@ -3,10 +3,9 @@
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 
 from data import InputError, write_table
 from pipelines.console import log
@@ -15,6 +14,9 @@ from pipelines.rides.words import SEEN, assumptions
 from sim.rides.checker import faults
 from sim.rides.model import NOBODY, Day, Log, Outcome
 from sim.rides.problem import DayName, Problem
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,8 +35,10 @@ class PlayedDay:
             "assumption": assumptions(self.problem, [self.name]),
         }
 
-    def to_frame(self) -> pd.DataFrame:
+    def to_frame(self) -> "pd.DataFrame":
         """In the order of the trips' rows. Drawn requests are numbered in order of time."""
+        import pandas as pd
+
         requests, rides = self.day.requests, self.log.rides
         is_real = isinstance(self.name, date)
         columns = {

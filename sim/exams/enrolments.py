@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -26,27 +26,27 @@ def read_enrolments(
     path: Path, more_exams: Sequence[str], timed: bool
 ) -> tuple[Enrolments, dict[str, float]]:
     """With the minutes of the exams, if they are `timed` here and the table has any."""
-    titles: dict[str, str] = {}
-    lengths: dict[str, float] = {}
     if is_toronto(path):
         exams, pairs = toronto.read_toronto(path)
-    else:
-        table = read_exam_table(
-            path, ["student", "exam"], ["minutes"] * timed, False, {"title": TITLES}
-        )
-        students, exams = distinct_ids(table, "student"), distinct_ids(table, "exam")
-        pairs = list(zip(students, exams, strict=True))
-        _check_rows(table, students, exams)
-        repeats = len(pairs) - len(set(pairs))
-        _check_unused(table, timed, bool(repeats))
-        if repeats:
-            note(path, f"{repeats:,} repeated enrolment(s) count once")
-        titles, lengths = _titles(table), _lengths(table)
+        return _numbered(path, pairs, {*exams, *more_exams}), {}
+    table = read_exam_table(
+        path, ["student", "exam"], ["minutes"] * timed, False, {"title": TITLES}
+    )
+    students, exams = distinct_ids(table, "student"), distinct_ids(table, "exam")
+    _check_rows(table, students, exams)
+    enrolments = _numbered(path, zip(students, exams, strict=True), {*exams, *more_exams})
+    repeats = len(table) - len(enrolments.pairs)
+    _check_unused(table, timed, bool(repeats))
+    if repeats:
+        note(path, f"{repeats:,} repeated enrolment(s) count once")
+    return replace(enrolments, titles=_titles(table)), _lengths(table)
+
+
+def _numbered(path: Path, pairs: Iterable[tuple[str, str]], exams: set[str]) -> Enrolments:
     try:
-        enrolments = Enrolments.of(pairs, sorted({*exams, *more_exams}))
+        return Enrolments.of(pairs, sorted(exams))
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    return replace(enrolments, titles=titles), lengths
 
 
 def _check_rows(table: Table, students: list[str], exams: list[str]) -> None:

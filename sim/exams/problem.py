@@ -29,18 +29,18 @@ class Enrolments:
         """From (student, exam) names. `exams` may add some that nobody sits."""
         exam_of = {name: index for index, name in enumerate(exams)}
         student_of: dict[str, int] = {}
-        numbered = {
-            (
-                student_of.setdefault(student, len(student_of)),
-                exam_of.setdefault(exam, len(exam_of)),
-            )
+        keys = (
+            student_of.setdefault(student, len(student_of)) << 32
+            | exam_of.setdefault(exam, len(exam_of))
             for student, exam in pairs
-        }
-        if not numbered:
+        )
+        numbered = np.sort(np.fromiter(keys, np.int64))
+        if not len(numbered):
             raise InputError("there are no enrolments")
         if len(exam_of) > MAX_EXAMS:
             raise InputError(f"{len(exam_of):,} exams is over the limit of {MAX_EXAMS:,}")
-        enrolments = cls(list(exam_of), list(student_of), np.array(sorted(numbered)))
+        distinct = numbered[np.diff(numbered, prepend=-1) > 0]
+        enrolments = cls(list(exam_of), list(student_of), np.stack(np.divmod(distinct, 1 << 32), 1))
         loads = np.bincount(enrolments.pairs[:, 0])
         if (loads * (loads - 1) // 2).sum() > MAX_PAIRS:
             raise InputError(

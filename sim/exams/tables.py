@@ -42,6 +42,8 @@ def filled(table: Table, column: str, read: Callable[[Table, str], Sequence[T]])
 
 def look(text: str) -> str:
     """What is left of an id once the slips of typing and of spreadsheets are taken out."""
+    if text.isascii() and text.isalnum():
+        return text.lower()
     return re.sub(r"[\s\u200c\u200d]|\.0?$", "", unicodedata.normalize("NFKC", text).casefold())
 
 

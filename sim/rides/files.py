@@ -4,7 +4,6 @@ from datetime import date
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 from scipy.spatial import KDTree
 
 from data import (
@@ -20,7 +19,7 @@ from data import (
 from data.places import in_space_km
 from data.roads import read_roads
 from data.stations import ENERGIES, Stations, read_stations
-from data.trips import Trips, read_trips
+from data.trips import Trips
 from data.trips.layout import PICKUP_TIME
 from data.zones import read_zones
 from sim.rides import generator
@@ -115,6 +114,8 @@ def _read_trips(
     zones: Path | str | None,
     day_first: bool | None,
 ) -> Trips:
+    from data.trips.reader import read_trips
+
     areas = read_zones(Path(zones)) if zones else None
     trips = read_trips(name, areas, 0, day_first, with_fares=True, with_dropoff_times=False)
     if trips.pickup_s is None:
@@ -179,7 +180,9 @@ def _by_date(trips: Trips, city: City) -> dict[date, np.ndarray]:
     assert trips.pickup_s is not None and trips.row is not None
     number, time_s = np.divmod(trips.pickup_s, DAY_S)
     days = {}
-    for day, rows in sorted(pd.Series(number).groupby(number).indices.items()):
+    order = number.argsort(kind="stable")
+    numbers, firsts = np.unique(number[order], return_index=True)
+    for day, rows in zip(numbers, np.split(order, firsts[1:]), strict=True):
         origin, destination = (city.places(trips.points[rows, end]) for end in (0, 1))
         fare = None if trips.fare is None else trips.fare[rows]
         requests = make_requests(city, time_s[rows], origin, destination, fare, trips.row[rows])

@@ -10,7 +10,7 @@ from openpyxl import load_workbook
 
 from data import InputError
 from data.stations import read_stations
-from data.trips import read_trips
+from data.trips.reader import read_trips
 from pipelines.cli import app
 from pipelines.exams.settings import ExamSettings
 

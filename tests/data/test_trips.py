@@ -6,7 +6,7 @@ import pytest
 
 from data import InputError, reading
 from data.choices import keeping_notes, kept_notes
-from data.trips import read_trips
+from data.trips.reader import read_trips
 from data.zones import read_zones
 
 HEADER = "id,pickup_longitude,pickup_latitude,dropoff_longitude,dropoff_latitude,fare"
