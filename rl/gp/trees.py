@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from deap import algorithms, base, gp, tools
+from deap import algorithms, base, gp
 
 from rl.evolution import Cost
 from rl.gp.settings import GpSettings
@@ -22,6 +22,13 @@ class Tree(gp.PrimitiveTree):
     def __init__(self, nodes: Any) -> None:
         super().__init__(nodes)
         self.fitness = Cost()
+
+    def __deepcopy__(self, memo: Any) -> "Tree":
+        """DEAP copies each parent in case its child is too deep. Nodes never change."""
+        return Tree(self)
+
+    def is_deeper(self, depth: int) -> bool:
+        return len(self) > 2 * depth and self.height > depth  # each level takes two nodes
 
     @classmethod
     def of(cls, tokens: Tokens) -> "Tree":
@@ -53,7 +60,7 @@ class Breeder:
         for copy in range(1 + len(variables) // 6):
             primitives.addEphemeralConstant(f"constant{copy}", _constant)
         self._grow = partial(gp.genGrow, min_=MUTANT_DEPTHS[0], max_=MUTANT_DEPTHS[1])
-        limited = gp.staticLimit(lambda tree: tree.height, settings.max_depth)
+        limited = gp.staticLimit(lambda tree: tree.is_deeper(settings.max_depth), False)
         self._toolbox = base.Toolbox()
         self._toolbox.register("clone", Tree)
         self._toolbox.register("mate", limited(gp.cxOnePoint))
@@ -73,10 +80,13 @@ class Breeder:
 
     def next_generation(self, trees: list[Tree]) -> list[Tree]:
         settings = self._settings
-        parents = tools.selTournament(trees, len(trees), settings.tournament)
+        merits = np.fmax([tree.fitness.wvalues[0] for tree in trees], -np.inf)  # NaN loses
+        draws = [random.randrange(len(trees)) for _ in range(len(trees) * settings.tournament)]
+        rivals = np.reshape(draws, (len(trees), -1))
+        parents = [trees[n] for n in rivals[range(len(trees)), merits[rivals].argmax(axis=1)]]
         rates = settings.crossover, settings.mutation
         children = algorithms.varOr(parents, self._toolbox, settings.population - 1, *rates)
-        return [*tools.selBest(trees, 1), *children]
+        return [trees[merits.argmax()], *children]
 
     def _mutated(self, tree: Tree) -> tuple[Tree]:
         if self._settings.refinement and random.random() < self._settings.refinement:
