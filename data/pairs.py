@@ -1,6 +1,8 @@
 """A list of allowed pairs, each with its cost."""
 
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,8 +14,9 @@ from data.matrix_labels import FORBIDDING
 from data.numerals import readings
 from data.reader import has_columns, read_table
 from data.table import Table
-from data.workbook import check_cells
 
+MAX_SIDE = 2_000_000
+MAX_COST = 1e300
 COLUMNS = ("row", "column", "cost")
 _MEASURES = {
     *("cost", "price", "profit", "score", "weight", "value"),
@@ -21,29 +24,70 @@ _MEASURES = {
 }
 
 
+class PairList(NamedTuple):
+    """No pair is there twice, and every cost is finite."""
+
+    rows: np.ndarray
+    columns: np.ndarray
+    costs: np.ndarray
+    shape: tuple[int, int]
+
+
 def names_a_measure(title: str) -> bool:
     return not _MEASURES.isdisjoint(column_name(title).split("_"))
 
 
-def read_pairs(path: Path) -> tuple[np.ndarray, list[str], list[str]]:
-    """The costs, with inf for a pair that is not listed, and the labels of both sides."""
+def read_pairs(path: Path) -> tuple[PairList, list[str], list[str]]:
+    """The pairs that are not forbidden, and the labels of both sides."""
     table = _table(path)
     down, across = (list(dict.fromkeys(table.ids(side))) for side in COLUMNS[:2])
-    check_cells(path, len(down), len(across))
+    pairs = pairs_in(table, COLUMNS, down, across, -MAX_COST, MAX_COST)
+    if not len(pairs.costs):
+        raise InputError(f"{path}: no pair has a cost")
+    return pairs, down, across
+
+
+def pairs_in(
+    table: Table, titles: Sequence[str], down: list[str], across: list[str], low: float, high: float
+) -> PairList:
+    """From the columns `titles`: a label of `down`, one of `across`, and a number or none."""
     rows, columns = (
         table.look_up(side, {label: place for place, label in enumerate(labels)})
-        for side, labels in (("row", down), ("column", across))
+        for side, labels in zip(titles, (down, across), strict=False)
     )
-    firsts = np.unique(rows * len(across) + columns, return_index=True)[1]
-    for again in np.setdiff1d(np.arange(len(table)), firsts)[:1]:
+    is_repeat = np.ones(len(table), bool)
+    is_repeat[np.unique(rows * len(across) + columns, return_index=True)[1]] = False
+    for again in np.flatnonzero(is_repeat)[:1]:
         pair = f"{down[rows[again]]!r} and {across[columns[again]]!r}"
         raise table.error(again, f"the pair of {pair} is listed twice")
-    table.columns["cost"] = ["" if c.casefold() in FORBIDDING else c for c in table.columns["cost"]]
-    values = np.full((len(down), len(across)), np.inf)
-    values[rows, columns] = table.numbers("cost", -1e300, 1e300, default=np.inf)
-    if np.isinf(values).all():
-        raise InputError(f"{path}: no pair has a cost")
-    return values, down, across
+    cost = titles[2]
+    table.columns[cost] = ["" if c.casefold() in FORBIDDING else c for c in table.columns[cost]]
+    costs = table.numbers(cost, low, high, default=np.inf)
+    return _allowed(PairList(rows, columns, costs, (len(down), len(across))))
+
+
+def stored_pairs(sparse: Any) -> PairList:
+    """Every entry that a SciPy sparse array stores is a pair, even a zero."""
+    if sparse.ndim != 2 or sparse.dtype.kind not in "fiub":
+        raise InputError(f"{sparse.dtype} of shape {sparse.shape} is no matrix of numbers")
+    if max(sparse.shape) > MAX_SIDE:
+        raise InputError(f"shape {sparse.shape} is over the limit of {MAX_SIDE:,} a side")
+    stored = sparse.tocsr(copy=True)
+    stored.sum_duplicates()
+    rows = np.repeat(np.arange(stored.shape[0], dtype=np.int32), np.diff(stored.indptr))
+    costs = stored.data.astype(np.float64, copy=False)
+    for bad in np.flatnonzero(~(np.abs(costs) <= MAX_COST) & (costs != np.inf))[:1]:
+        raise InputError(
+            f"row {rows[bad]}, column {stored.indices[bad]} (from 0): {costs[bad]} is not a cost; "
+            f"give a number within {MAX_COST:g} of zero, or inf to forbid the pair"
+        )
+    return _allowed(PairList(rows, stored.indices, costs, stored.shape))
+
+
+def _allowed(pairs: PairList) -> PairList:
+    if (kept := pairs.costs < np.inf).all():
+        return pairs
+    return PairList(pairs.rows[kept], pairs.columns[kept], pairs.costs[kept], pairs.shape)
 
 
 def _table(path: Path) -> Table:

@@ -6,14 +6,17 @@ It drives each plan on the map, one vehicle at a time. It reads no cost matrix a
 
 import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
+from data.pairs import PairList
 from data.roads import Roads
-from matching.checker_distances import DistanceKm, distance_function
+from matching.checker_distances import DistanceKm, distance_function, distance_to_nearest
 from matching.costs import UNASSIGNED, Plans
 from matching.instances import Flags, Floats, Instances, Integers
 from matching.rules import Rules
@@ -72,6 +75,7 @@ class _Plan:
     ) -> None:
         self.rules = rules
         self.km = km
+        self.nearest_station_km: dict[int, Callable[[list[float]], float]] = {}  # by energy
         self.fleet = {name: array[index].tolist() for name, array in instances.arrays().items()}
         self.request_of = _assigned(plans.request[index])
         self.station_of = _assigned(plans.station[index])
@@ -82,7 +86,7 @@ class _Plan:
 
     def totals(self) -> tuple[float, float]:
         """The cost, and the kilometres driven with no passenger."""
-        routes = list(self._routes())
+        routes = self._routes
         cost = sum(self._cost(route) for route in routes)
         if self.rules.cost == "empty":  # the leg after a drop-off is then only kept in range
             return cost, cost
@@ -114,7 +118,7 @@ class _Plan:
                 yield f"vehicle {vehicle} needs no charge"
 
     def _route_faults(self) -> Iterator[str]:
-        for route in self._routes():
+        for route in self._routes:
             if route.length_km > self.fleet["range_km"][route.vehicle] + ROUNDING_KM:
                 yield f"vehicle {route.vehicle} runs out of range"
             elif route.has_rider and self._uses_reserve(route):
@@ -129,19 +133,26 @@ class _Plan:
         left_km = range_km - route.length_km + ROUNDING_KM
         return not range_km or charge_pct * left_km / range_km < self.rules.reserve_pct
 
-    def _routes(self) -> Iterator[_Route]:
+    @cached_property
+    def _routes(self) -> list[_Route]:
+        return list(self._drive())
+
+    def _drive(self) -> Iterator[_Route]:
         km, start, stations = self.km, self.fleet["vehicle_point"], self.fleet["station_point"]
         for vehicle, request in self.request_of.items():
             pickup = self.fleet["pickup_point"][request]
             dropoff = self.fleet["dropoff_point"][request]
-            onward_km = min((km(dropoff, stations[s]) for s in self._usable(vehicle)), default=0)
+            onward_km = self._onward_km(dropoff, self.fleet["vehicle_type"][vehicle])
             yield _Route(vehicle, km(start[vehicle], pickup), km(pickup, dropoff), onward_km, True)
         for vehicle, station in self.station_of.items():
             yield _Route(vehicle, 0, 0, km(start[vehicle], stations[station]), False)
 
-    def _usable(self, vehicle: int) -> list[int]:
-        energy, types = self.fleet["vehicle_type"][vehicle], self.fleet["station_type"]
-        return [s for s in range(self.fleet["station_count"]) if types[s] == energy]
+    def _onward_km(self, dropoff: list[float], energy: int) -> float:
+        if energy not in self.nearest_station_km:
+            types, points = self.fleet["station_type"], self.fleet["station_point"]
+            usable = [points[s] for s in range(self.fleet["station_count"]) if types[s] == energy]
+            self.nearest_station_km[energy] = distance_to_nearest(usable, self.km)
+        return self.nearest_station_km[energy](dropoff)
 
     def _cost(self, route: _Route) -> float:
         return {
@@ -167,3 +178,17 @@ def matrix_faults(cost: Floats, pairs: list[tuple[int, int]]) -> Iterator[str]:
         elif column in taken:
             yield f"column {column} is taken twice"
         taken.add(column)
+
+
+def list_faults(allowed: PairList, pairs: list[tuple[int, int]]) -> Iterator[str]:
+    """The same check, for a list of pairs."""
+    rows, columns = np.fromiter(chain.from_iterable(pairs), np.int64).reshape(-1, 2).T
+    for side, taken, size in zip(("row", "column"), (rows, columns), allowed.shape, strict=True):
+        if len(unknown := taken[(taken < 0) | (taken >= size)]):
+            yield f"there is no {side} {unknown[0]}"
+            return
+        yield from (f"{side} {n} is taken twice" for n in np.flatnonzero(np.bincount(taken) > 1))
+    column_of, is_listed = np.full(allowed.shape[0], -1), np.zeros(allowed.shape[0], bool)
+    column_of[rows] = columns
+    is_listed[allowed.rows[column_of[allowed.rows] == allowed.columns]] = True
+    yield from (f"row {r}, column {column_of[r]} is forbidden" for r in rows[~is_listed[rows]])

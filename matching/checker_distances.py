@@ -16,6 +16,8 @@ from data.roads import Roads
 from matching.instances import Floats
 from matching.rules import Rules
 
+FEW_PLACES = 8
+
 Point = list[float]
 DistanceKm = Callable[[Point, Point], float]
 
@@ -26,6 +28,21 @@ def distance_function(rules: Rules, roads: Roads | None) -> DistanceKm:
     if rules.distance == "grid":
         return partial(_blocks_km, math.radians(rules.grid_bearing_deg))
     return _arc_km
+
+
+def distance_to_nearest(places: list[Point], km: DistanceKm) -> Callable[[Point], float]:
+    """It gives 0 if there are no places."""
+    if len(places) <= FEW_PLACES:
+        return lambda origin: min((km(origin, place) for place in places), default=0)
+    directions = np.array([_on_unit_sphere(*place) for place in places]).T.copy()
+
+    def nearest_km(origin: Point) -> float:
+        # No way is shorter than the arc, so only the places within one way's length can be nearer.
+        cosines = _on_unit_sphere(*origin) @ directions
+        angle = min(km(origin, places[cosines.argmax()]) / EARTH_RADIUS_KM, math.pi)
+        return min(km(origin, places[n]) for n in (cosines >= math.cos(angle) - 1e-14).nonzero()[0])
+
+    return nearest_km
 
 
 def _arc_km(origin: Point, destination: Point) -> float:

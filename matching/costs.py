@@ -111,12 +111,17 @@ def _request_routes_km(
     allowed = is_real(instances.request_count, trip_km.shape[1])[:, None, :]
     if rules.pickup_limit_km is not None:
         allowed = allowed & (pickup_km <= rules.pickup_limit_km)
-    if rules.reserve_pct:
-        charge_pct = instances.charge_pct[:, :, None]
-        spare_share = 1 - rules.reserve_pct / np.maximum(charge_pct, rules.reserve_pct)
-        spare_km = spare_share * instances.range_km[:, :, None]
-        allowed = allowed & (spare_km > 0) & (route_km <= spare_km)
+    allowed = allowed & (route_km <= spare_km(instances, rules)[:, :, None])
     return np.where(allowed, route_km, np.inf)
+
+
+def spare_km(instances: Instances, rules: Rules) -> Floats:
+    """The longest route that each vehicle may drive for a request; negative if it may take none."""
+    if not rules.reserve_pct:
+        return instances.range_km
+    spare_share = 1 - rules.reserve_pct / np.maximum(instances.charge_pct, rules.reserve_pct)
+    spare = spare_share * instances.range_km
+    return np.where(spare > 0, spare, -1)
 
 
 def _onward_km(instances: Instances, km: Distance) -> Floats:

@@ -3,8 +3,9 @@
 from collections.abc import Callable
 
 import numpy as np
+import scipy  # which loads a part only once it is used
 
-from data.places import EARTH_RADIUS_KM
+from data.places import EARTH_RADIUS_KM, in_space_km
 from matching.instances import Floats
 
 Distance = Callable[[Floats, Floats], Floats]
@@ -27,6 +28,20 @@ def grid_km(origin: Floats, destination: Floats, bearing_deg: float) -> Floats:
     north_km, east_km = step_km[..., 0], step_km[..., 1] * np.cos(middle)
     sin, cos = np.sin(np.radians(bearing_deg)), np.cos(np.radians(bearing_deg))
     return np.abs(north_km * cos + east_km * sin) + np.abs(east_km * cos - north_km * sin)
+
+
+def nearest_km(origins: Floats, destinations: Floats, km: Distance) -> Floats:
+    """From each origin to the nearest destination. No distance is shorter than the chord."""
+    destinations = np.unique(destinations, axis=0)
+    tree, least_km = scipy.spatial.KDTree(in_space_km(destinations)), np.full(len(origins), np.inf)
+    unsure, tried = np.arange(len(origins)), 0
+    while len(unsure) and tried < len(destinations):
+        ranks = np.arange(tried, min(tried + min(2 + tried, 64), len(destinations))) + 1
+        chord_km, near = tree.query(in_space_km(origins[unsure]), ranks)
+        found_km = km(origins[unsure, None], destinations[near]).min(axis=1)
+        least_km[unsure] = np.minimum(least_km[unsure], found_km)
+        unsure, tried = unsure[chord_km[:, -1] < least_km[unsure]], ranks[-1]
+    return least_km
 
 
 def pairwise_km(origins: Floats, destinations: Floats, km: Distance = great_circle_km) -> Floats:

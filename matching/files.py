@@ -5,21 +5,23 @@ from pathlib import Path
 
 import numpy as np
 
-from data import InputError, Table, read_table
+from data import InputError, Source, Table, as_path, read_table
 from data.choices import choices, column_name, note
 from data.header import option
-from data.matrices import Matrix, read_matrix
-from data.pairs import read_pairs
+from data.matrices import read_matrix
+from data.pairs import pairs_in, read_pairs, stored_pairs
 from data.places import AXIS_SYNONYMS, END_WORDS, Located, check_points, locate
 from data.roads import Roads
 from data.stations import ENERGIES, Stations, note_defaults, read_stations
 from matching.coverage import check_on_roads, is_on_roads
-from matching.fleet import MAX_COUNT, FleetSettings
+from matching.fleet import FleetSettings
 from matching.generator import range_km
 from matching.instances import Energy, Floats, Instances, Integers
-from matching.problem import MatrixProblem, OwnFleet
+from matching.problem import MatrixProblem, OwnFleet, PairsProblem
 
-MAX_STATIONS = 5_000
+MAX_ROWS = 100_000  # of vehicles, of requests and of stations
+MAX_MINUTES = 1e6
+MAX_FARE = 1e9
 MAX_RANGE_KM = 100_000
 
 _REQUEST_COLUMNS = ("request", "pickup_lat", "pickup_lon", "dropoff_lat", "dropoff_lon")
@@ -30,6 +32,8 @@ _REQUEST_SYNONYMS = dict.fromkeys(("id", "trip", "ride"), "request") | {
     for word in words
     for title, axis in (AXIS_SYNONYMS | {"lat": "lat", "lon": "lon"}).items()
 }
+_TIME_COLUMNS = ("vehicle", "request", "minutes")
+_TIME_SYNONYMS = {"taxi": "vehicle", "trip": "request", "ride": "request", "pickup_min": "minutes"}
 _NO_STATIONS = Stations(np.empty(0, str), np.empty((0, 2)), np.empty(0, int), np.empty(0, int))
 
 
@@ -39,20 +43,26 @@ def read_fleet(
     stations: Path | None = None,
     settings: FleetSettings | None = None,
     roads: Roads | None = None,
+    times: Path | None = None,
+    running_cost: float | None = None,
 ) -> OwnFleet:
-    """`settings` gives the range of a full vehicle, for those that have no `range_km`."""
+    """`settings` gives the range of a full vehicle, for those that have no `range_km`.
+
+    With a `running_cost`, the requests need fares.
+    """
     settings = settings or FleetSettings()
     fleet = read_table(
         vehicles, ["vehicle", "lat", "lon"], ["type", "charge_pct", "range_km"], _VEHICLE_SYNONYMS
     )
-    rides = read_table(requests, _REQUEST_COLUMNS, synonyms=_REQUEST_SYNONYMS)
+    wanted = _REQUEST_COLUMNS if running_cost is None else (*_REQUEST_COLUMNS, "fare")
+    rides = read_table(requests, wanted, synonyms=_REQUEST_SYNONYMS)
     sites = read_stations(stations) if stations else _NO_STATIONS
     if stations and roads and sites.is_directory:
         sites = sites[is_on_roads(sites.point, roads)]
         note(stations, f"only the {len(sites):,} stations on the road network are used")
-    _check_count(vehicles, len(fleet), MAX_COUNT)
-    _check_count(requests, len(rides), MAX_COUNT)
-    _check_count(stations, len(sites), MAX_STATIONS)
+    _check_count(vehicles, len(fleet), MAX_ROWS)
+    _check_count(requests, len(rides), MAX_ROWS)
+    _check_count(stations, len(sites), MAX_ROWS)
     names = fleet.names("vehicle"), rides.names("request"), sites.name.tolist()
     starts = locate(fleet)
     pickups, dropoffs = (locate(rides, f"{end}_lat", f"{end}_lon") for end in END_WORDS)
@@ -79,7 +89,13 @@ def read_fleet(
         "slots": sites.slots,
     }
     instance = Instances(**{name: np.array([array]) for name, array in arrays.items()})
-    return OwnFleet(instance, *names, [*_assumptions(fleet, settings), *sites.assumptions])
+    own = OwnFleet(instance, *names, [*_assumptions(fleet, settings), *sites.assumptions])
+    if times:
+        table = read_table(times, _TIME_COLUMNS, synonyms=_TIME_SYNONYMS)
+        own = replace(own, times=pairs_in(table, _TIME_COLUMNS, *names[:2], 0, MAX_MINUTES))
+    if running_cost is not None:
+        own = replace(own, fares=rides.numbers("fare", 0, MAX_FARE), running_cost=running_cost)
+    return own
 
 
 def _check_count(path: Path | None, rows: int, limit: int) -> None:
@@ -133,6 +149,13 @@ def _assumptions(fleet: Table, settings: FleetSettings) -> tuple[str, ...]:
     return note_defaults(fleet, notes)
 
 
-def load_matrix(path: Path, pairs: bool, maximize: bool, optional_pairs: bool) -> MatrixProblem:
-    matrix = Matrix(*read_pairs(path)) if pairs else read_matrix(path)
+def load_matrix(
+    source: Source, pairs: bool, maximize: bool, optional_pairs: bool
+) -> MatrixProblem | PairsProblem:
+    if hasattr(source, "tocsr"):
+        return PairsProblem(stored_pairs(source), None, None, maximize, optional_pairs)
+    path = as_path(source, "matrix")
+    if pairs:
+        return PairsProblem(*read_pairs(path), maximize, optional_pairs)
+    matrix = read_matrix(path)
     return MatrixProblem(**vars(matrix), maximize=maximize, optional_pairs=optional_pairs)

@@ -1,11 +1,12 @@
-"""One user's problem: a cost matrix, or a fleet with its rules."""
+"""One user's problem: a cost matrix, a list of pairs, or a fleet with its rules."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from data.matrices import Matrix
+from data.pairs import PairList
 from data.roads import Roads
-from matching.instances import Instances
+from matching.instances import Floats, Instances
 from matching.rules import Rules
 
 
@@ -16,15 +17,35 @@ class MatrixProblem(Matrix):
 
 
 @dataclass(frozen=True)
+class PairsProblem:
+    """A matrix of which only the allowed pairs are held."""
+
+    pairs: PairList
+    row_labels: list[str] | None = None
+    column_labels: list[str] | None = None
+    maximize: bool = False
+    optional_pairs: bool = False
+
+
+@dataclass(frozen=True)
 class OwnFleet:
     instance: Instances  # a batch of one
     vehicles: list[str]
     requests: list[str]
     stations: list[str]
     assumptions: list[str]  # what was filled in for columns that the files lack
+    times: PairList | None = None  # the minutes from vehicles to the requests that they may serve
+    fares: Floats | None = None  # with these, the goal is profit
+    running_cost: float = 1.0  # in the fares' money, for each unit of the cost
+
+    def counts_minutes(self, rules: Rules) -> bool:
+        return rules.cost == "time" or self.times is not None
 
 
 class FleetProblem(NamedTuple):
     fleet: OwnFleet
     rules: Rules
     roads: Roads | None
+
+
+Problem = Matrix | PairsProblem | FleetProblem

@@ -10,6 +10,8 @@ from data.roads import Roads
 from matching.distances import great_circle_km
 from matching.instances import Floats, Integers
 
+STARTS_A_CALL = 256  # Ctrl-C is heard between calls
+
 
 class Router:
     """A route goes straight to the nearest junction, along the streets, and straight off again."""
@@ -34,10 +36,16 @@ class Router:
         """The leading axes broadcast."""
         start, onto_km = self.nearest_junction(origin)
         end, off_km = self.nearest_junction(destination)
-        if (new := np.unique(start[~self._is_filled[start]])).size:
-            self._path_km[new] = scipy.sparse.csgraph.dijkstra(self._streets, indices=new)
-            self._is_filled[new] = True
-        return onto_km + self._path_km[start, end] + off_km
+        return onto_km + self.paths_from(start)[start, end] + off_km
+
+    def paths_from(self, starts: Integers) -> Floats:
+        """Kilometres from junction to junction. The rows of `starts` are filled."""
+        new = np.unique(starts[~self._is_filled[starts]])
+        for first in range(0, len(new), STARTS_A_CALL):
+            part = new[first : first + STARTS_A_CALL]
+            self._path_km[part] = scipy.sparse.csgraph.dijkstra(self._streets, indices=part)
+            self._is_filled[part] = True
+        return self._path_km
 
 
 @lru_cache(maxsize=1)

@@ -42,9 +42,16 @@ class Rules(Settings):
         """Neither TOML nor an option can say None."""
         return None if limit_km == math.inf else limit_km
 
-    def for_own_fleet(self) -> Self:
+    def for_own_fleet(self, has_times: bool = False) -> Self:
         """These rules, with what an operator would expect in place of those that were not set."""
-        return self.checked(OWN_FLEET_DEFAULTS | self.model_dump(exclude_unset=True))
+        # A list of travel times says which pickups are near enough.
+        defaults = OWN_FLEET_DEFAULTS | ({"pickup_limit_km": None} if has_times else {})
+        rules = self.checked(defaults | self.model_dump(exclude_unset=True))
+        if has_times and rules.cost != "empty":
+            raise InputError(
+                f"with --times the cost is the minutes to the pickup, not {rules.cost}"
+            )
+        return rules
 
     @staticmethod
     def needed_roads(roads: Roads | None) -> Roads:

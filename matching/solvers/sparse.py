@@ -4,8 +4,8 @@ Rows enter one by one, each along a shortest augmenting path. A path ends at a f
 row that gives up its column. Dijkstra's search queues only what is nearer than the best end so far,
 so most searches read a row or two.
 
-`match_pairs` solves a whole list. A caller that finds its pairs as they are needed keeps a `Market`
-and calls `add_row` itself.
+`match_pairs` solves a whole list inside a kernel. A caller that finds its pairs as they are needed
+keeps a `Market` and calls `add_row` itself. From Python, use `listed`.
 """
 
 from typing import NamedTuple
@@ -29,6 +29,7 @@ class _Search(NamedTuple):
     met: Indices
     heap_distance: Floats
     heap_column: Indices
+    pairs_read: Integers  # one number: the work of all searches so far
 
 
 class Market(NamedTuple):
@@ -56,6 +57,7 @@ def new_market(rows: int, column_count: int, columns: Indices, costs: Floats) ->
         np.empty(column_count, np.int32),
         np.empty(len(columns)),
         np.empty(len(columns), np.int32),
+        np.zeros(1, np.int64),
     )
     for column in range(column_count):
         search.distance[column] = np.inf
@@ -164,6 +166,7 @@ def add_row(market: Market, root: int) -> int:
         if offset + unmatched_cost[row] < shortest:
             shortest, last_row, last_pair = offset + unmatched_cost[row], row, UNASSIGNED
         found = queued
+        search.pairs_read[0] += end[row] - start[row]
         for pair in range(start[row], end[row]):
             column = np.uint32(columns[pair])
             # Rounding must not lead back to a column that is settled.

@@ -7,14 +7,14 @@ import numpy as np
 
 from data import InputError
 from data.matrices import Matrix
-from matching.checker import matrix_faults
+from matching.checker import list_faults, matrix_faults
 from matching.costs import UNASSIGNED
 from matching.methods import solver
-from matching.problem import FleetProblem
+from matching.problem import PairsProblem, Problem
 from matching.solvers import EXACT_SOLVERS, HEURISTICS
 from matching.solvers.search import tabu
 from matching.solving.fleet import check_fleet, solve_fleet
-from matching.solving.matrix import solve_matrix
+from matching.solving.matrix import solve_matrix, solve_pairs
 from matching.solving.solution import Method, Solution
 
 # Heuristics and networks look at every open pair for each one they take.
@@ -23,7 +23,7 @@ MAX_NETWORK_CELLS = 1_000_000
 
 
 def solve(
-    problem: Matrix | FleetProblem,
+    problem: Problem,
     method: str = "jvc",
     seed: int = 0,
     model: Path | str | None = None,
@@ -39,12 +39,16 @@ def solve(
     chosen = _method(method, Path(model) if model else None, seed)
     if isinstance(problem, Matrix):
         return solve_matrix(problem, chosen)
+    if isinstance(problem, PairsProblem):
+        return solve_pairs(problem, chosen)
     return solve_fleet(problem.fleet, problem.rules, chosen, problem.roads)
 
 
-def faults(problem: Matrix | FleetProblem, solution: Solution) -> list[str]:
+def faults(problem: Problem, solution: Solution) -> list[str]:
     if isinstance(problem, Matrix):
         return list(matrix_faults(problem.values, solution.pairs))
+    if isinstance(problem, PairsProblem):
+        return list(list_faults(problem.pairs, solution.pairs))
     columns = dict(solution.pairs)
     goes_to = [columns.get(row, UNASSIGNED) for row in range(len(problem.fleet.vehicles))]
     return check_fleet(*problem, np.array(goes_to)).faults[0]

@@ -1,88 +1,129 @@
-"""Solve a bare cost matrix, check the plan, and say why a row has no column."""
+"""Solve a cost matrix or a list of pairs, check the plan, and say why a row has no column."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable
 
 import numpy as np
 
 from data import InputError
 from data.matrices import Matrix
-from matching.checker import matrix_faults
-from matching.costs import CostMatrices
-from matching.instances import Floats
-from matching.problem import MatrixProblem
+from matching.checker import list_faults, matrix_faults
+from matching.costs import UNASSIGNED, CostMatrices
+from matching.instances import Floats, Integers
+from matching.problem import MatrixProblem, PairsProblem
+from matching.solvers.graph import Graph, find_pairs
+from matching.solvers.listed import best_total, most_pairs
 from matching.solving.solution import Line, Method, Solution, pairs_of
 
 DWARFING = 1e9  # beside a cost this many times greater, a solver's sums lose a cost's last digits
 
-Pairs = list[tuple[int, int]]
+Choose = Callable[[Floats], Integers]
+"""From a flat array of costs to the indices of those in the plan."""
 
 
 def solve_matrix(matrix: Matrix, method: Method) -> Solution:
     problem = matrix if isinstance(matrix, MatrixProblem) else MatrixProblem(**vars(matrix))
-    values = problem.values
-    method.check_size(*values.shape)
+    values, shape = problem.values, problem.values.shape
+    method.check_size(*shape)
     cost = np.where(values < np.inf, -values, np.inf) if problem.maximize else values
+
+    def choose(costs: Floats) -> Integers:
+        costs = costs.reshape(shape)
+        pairs = pairs_of(method.solver(CostMatrices.bare(costs[None]))[0]) if costs.size else []
+        method.refuse(list(matrix_faults(costs, pairs)))
+        return np.array([row * shape[1] + column for row, column in pairs], np.int64)
+
+    if problem.optional_pairs:  # a pair that gains nothing stands for no pair
+        chosen = _carefully(choose, np.minimum(cost, 0).ravel())
+        chosen = chosen[cost.flat[chosen] < 0]
+    else:
+        chosen = _carefully(choose, cost.ravel())
+    rows, columns = np.divmod(chosen, max(1, shape[1]))
+    least_cost = cost.min(axis=1, initial=np.inf)
+    return _solution(problem, shape, rows, columns, values[rows, columns], least_cost)
+
+
+def solve_pairs(problem: PairsProblem, method: Method) -> Solution:
+    rows, columns, values, shape = problem.pairs
+    if not method.takes_lists:
+        method.check_size(*shape)
+        matrix = np.full(shape, np.inf)
+        matrix[rows, columns] = values
+        stated = {name: value for name, value in vars(problem).items() if name != "pairs"}
+        return solve_matrix(MatrixProblem(matrix, **stated), method)
+    sign = -1 if problem.maximize else 1
+    graph = Graph.of(rows, columns, -values if problem.maximize else values, shape)
+    best = best_total if problem.optional_pairs else most_pairs
+
+    def choose(costs: Floats) -> Integers:
+        found = find_pairs(graph, best(graph._replace(costs=costs)))
+        return found[found != UNASSIGNED]
+
+    chosen = _carefully(choose, graph.costs)
+    least_cost, listed = np.full(shape[0], np.inf), np.flatnonzero(np.diff(graph.starts))
+    least_cost[listed] = np.minimum.reduceat(graph.costs, graph.starts[listed])
+    rows, columns = np.searchsorted(graph.starts, chosen, "right") - 1, graph.columns[chosen]
+    solution = _solution(problem, shape, rows, columns, sign * graph.costs[chosen], least_cost)
+    method.refuse(list(list_faults(problem.pairs, solution.pairs)))
+    return solution
+
+
+def _carefully(choose: Choose, cost: Floats) -> Integers:
+    chosen = choose(cost)
+    if not _is_dwarfed(cost[chosen]):
+        return chosen
+    # Shrunk, the huge costs still come first, and no longer drown the others.
+    size, greatest = np.abs(cost), np.abs(cost[chosen]).max()
+    is_small = size < greatest / DWARFING
+    shrunk_to = 1000 * len(chosen) * size[is_small].max()
+    again = choose(np.where(is_small, cost, cost * (shrunk_to / greatest))) if shrunk_to else chosen
+    saving = _total(np.append(cost[chosen], -cost[again]))
+    return again if len(again) == len(chosen) and saving > 0 else chosen
+
+
+def _is_dwarfed(costs: Floats) -> bool:
+    sizes = np.abs(costs[costs != 0])
+    return bool(len(sizes) and sizes.min() < sizes.max() / DWARFING)
+
+
+def _total(costs: Floats) -> float:
     try:
-        pairs = _best_pairs(cost, method, problem.optional_pairs) if cost.size else []
-        total = math.fsum(values[pair] for pair in pairs)
+        return math.fsum(costs.tolist())
     except OverflowError:
         raise InputError("the costs add up to more than a float holds; forbid with inf") from None
-    labels = {"row_label": matrix.row_labels, "column_label": matrix.column_labels}
-    columns = ["row", "column", *(name for name in labels if labels[name]), "cost", "reason"]
-    rows, width = cost.shape
+
+
+def _solution(
+    problem: MatrixProblem | PairsProblem,
+    shape: tuple[int, ...],
+    rows: np.ndarray,
+    columns: np.ndarray,
+    values: Floats,
+    least_cost: Floats,
+) -> Solution:
+    """From the chosen pairs, and the least cost in each row of the problem."""
+    pairs, total = list(zip(rows.tolist(), columns.tolist(), strict=True)), _total(values)
     sentence = (
-        f"Pairs: {len(pairs):,} in {rows:,} rows and {width:,} columns. "
+        f"Pairs: {len(pairs):,} in {shape[0]:,} rows and {shape[1]:,} columns. "
         f"{'Worth' if problem.maximize else 'Cost'}: {total:.12g}."
     )
-    if _is_dwarfed(cost, pairs):
+    if _is_dwarfed(values):
         sentence += " Some pairs dwarf the rest; if their cost means forbidden, write inf."
-    lines = list(_matrix_lines(problem, cost, dict(pairs)))
-    return Solution(pairs, total, {}, columns, lines, sentence)
-
-
-def _best_pairs(cost: Floats, method: Method, optional: bool) -> Pairs:
-    def solved(costs: Floats) -> Pairs:
-        pairs = pairs_of(method.solver(CostMatrices.bare(costs[None]))[0])
-        method.refuse(list(matrix_faults(costs, pairs)))
-        return pairs
-
-    if optional:  # a pair that gains nothing stands for no pair
-        return [pair for pair in _best_pairs(np.minimum(cost, 0), method, False) if cost[pair] < 0]
-    pairs = solved(cost)
-    if not _is_dwarfed(cost, pairs):
-        return pairs
-    # Shrunk, the huge costs still come first, and no longer drown the others.
-    size, greatest = np.abs(cost), max(abs(cost[pair]) for pair in pairs)
-    is_small = size < greatest / DWARFING
-    shrunk_to = 1000 * len(pairs) * size[is_small].max()
-    again = solved(np.where(is_small, cost, cost * (shrunk_to / greatest))) if shrunk_to else pairs
-    saving = math.fsum([*(cost[pair] for pair in pairs), *(-cost[pair] for pair in again)])
-    return again if len(again) == len(pairs) and saving > 0 else pairs
-
-
-def _is_dwarfed(cost: Floats, pairs: Pairs) -> bool:
-    sizes = [abs(cost[pair]) for pair in pairs if cost[pair]]
-    return bool(sizes) and min(sizes) < max(sizes) / DWARFING
-
-
-def _matrix_lines(
-    problem: MatrixProblem, cost: Floats, column_of: dict[int, int]
-) -> Iterator[Line]:
-    for row, values in enumerate(problem.values):
-        line: Line = {"row": row}
-        if problem.row_labels:
-            line["row_label"] = problem.row_labels[row]
-        if row not in column_of:
-            yield line | {"reason": _why_no_column(cost[row], problem.optional_pairs)}
-            continue
-        line |= {"column": column_of[row], "cost": float(values[column_of[row]])}
+    lines: list[Line] = [{"row": row} for row in range(shape[0])]
+    for line, label in zip(lines, problem.row_labels or (), strict=False):
+        line["row_label"] = label
+    for (row, column), value in zip(pairs, values.tolist(), strict=True):
+        lines[row]["column"], lines[row]["cost"] = column, float(value)
         if problem.column_labels:
-            line["column_label"] = problem.column_labels[column_of[row]]
-        yield line
+            lines[row]["column_label"] = problem.column_labels[column]
+    for row in np.delete(np.arange(shape[0]), rows):
+        lines[row]["reason"] = _why_no_column(least_cost[row], problem.optional_pairs)
+    labels = {"row_label": problem.row_labels, "column_label": problem.column_labels}
+    titles = ["row", "column", *(name for name in labels if labels[name]), "cost", "reason"]
+    return Solution(pairs, total, {}, titles, lines, sentence)
 
 
-def _why_no_column(costs: Floats, optional: bool) -> str:
-    if not np.isfinite(costs).any():
+def _why_no_column(least_cost: float, optional: bool) -> str:
+    if least_cost == np.inf:
         return "no allowed column"
-    return "no pair gains" if optional and costs.min() >= 0 else "its columns went to other rows"
+    return "no pair gains" if optional and least_cost >= 0 else "its columns went to other rows"

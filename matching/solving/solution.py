@@ -21,6 +21,11 @@ class Method(NamedTuple):
     solver: Solver
     max_cells: int = MAX_CELLS
 
+    @property
+    def takes_lists(self) -> bool:
+        """The default method has a form that needs no matrix."""
+        return self.name == "jvc"
+
     def check_size(self, rows: int, columns: int) -> None:
         if rows * columns > self.max_cells:
             raise InputError(

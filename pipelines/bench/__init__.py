@@ -11,6 +11,7 @@ QUICK = ("simulator", "dqn", "ga")
 BENCHMARKS = (
     *QUICK,
     "assignment",
+    "sparse",
     "rides",
     "live",
     "instances",

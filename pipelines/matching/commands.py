@@ -36,6 +36,13 @@ def solve(
     stations: Annotated[
         Path | None, typer.Option(help="station,lat,lon; optional type,slots.")
     ] = None,
+    times: Annotated[
+        Path | None, typer.Option(help="vehicle,request,minutes: your own times to the pickups.")
+    ] = None,
+    running_cost: Annotated[
+        float | None,
+        typer.Option(help="Money for a km or minute of the cost: seek most profit from `fare`."),
+    ] = None,
     roads: Roads = None,
     method: Annotated[str, typer.Option(help="A solver or network. The default is exact.")] = "jvc",
     model: Annotated[Path | None, typer.Option(help="A trained network for the method.")] = None,
@@ -71,12 +78,14 @@ def solve(
     """Say who goes where, for a cost matrix or for your own vehicles, requests and stations."""
     if out:
         network = [roads / name for name in ROAD_FILES] if roads else []
-        check_table_path(out, matrix, vehicles, requests, stations, *network)
+        check_table_path(out, matrix, vehicles, requests, stations, times, *network)
     problem = files.load(
         matrix,
         vehicles=vehicles,
         requests=requests,
         stations=stations,
+        times=times,
+        running_cost=running_cost,
         roads=roads,
         config=config,
         **vars(tables),

@@ -1,24 +1,37 @@
 """Load a user's own matrix or fleet, under a config's settings, and save its plan."""
 
+import math
 from pathlib import Path
 
-from data import ColumnChoice, InputError, SheetChoice, read_settings, reading, write_table
-from data.matrices import Matrix
+from data import (
+    ColumnChoice,
+    InputError,
+    SheetChoice,
+    Source,
+    as_path,
+    read_settings,
+    reading,
+    write_table,
+)
 from data.roads import read_roads
 from matching.files import load_matrix, read_fleet
-from matching.problem import FleetProblem
+from matching.problem import FleetProblem, Problem
 from matching.solving.solution import Solution
 from pipelines.matching.settings import MatchingSettings
 
 File = Path | str | None
 
+LEAST_RUNNING_COST = 1e-6
+
 
 def load(
-    matrix: File = None,
+    matrix: Source | None = None,
     *,
-    vehicles: File = None,
-    requests: File = None,
-    stations: File = None,
+    vehicles: Source | None = None,
+    requests: Source | None = None,
+    stations: Source | None = None,
+    times: Source | None = None,
+    running_cost: float | None = None,
     roads: File = None,
     config: File = None,
     columns: ColumnChoice = None,
@@ -28,14 +41,18 @@ def load(
     maximize: bool = False,
     optional_pairs: bool = False,
     **rules: object,
-) -> Matrix | FleetProblem:
-    """A matrix, or else a fleet.
+) -> Problem:
+    """A matrix, or else a fleet. A table is a file or a DataFrame.
 
     Args:
-        matrix: Costs as CSV, Excel, .npy or OR-Library text.
+        matrix: Costs as CSV, Excel, .npy or OR-Library text, or as a DataFrame, an array or a
+            SciPy sparse array, whose stored entries are the allowed pairs.
         vehicles: A table of vehicle, lat and lon.
         requests: A table of request, and where each is picked up and dropped off.
         stations: A table of station, lat and lon.
+        times: A table of vehicle, request and minutes to the pickup. No other pair is made.
+        running_cost: The money for a kilometre or minute of the cost. With it, the goal is the
+            most profit from the requests' column `fare`.
         roads: A folder with a road network's points.csv and edges.csv.
         config: A TOML config, for its matching rules, ranges and roads.
         columns: Your titles for our columns, as {ours: theirs}.
@@ -46,28 +63,41 @@ def load(
         optional_pairs: Make only the pairs that improve the total.
         rules: Fields of `matching.Rules`, which win over `config`.
     """
-    if matrix:
+    if matrix is not None:
         files = {"vehicles": vehicles, "requests": requests, "stations": stations, "roads": roads}
-        for name, value in (files | {"config": config} | rules).items():
+        others = {"times": times, "running_cost": running_cost, "config": config}
+        for name, value in (files | others | rules).items():
             if value is not None:
                 raise InputError(f"--{name.replace('_', '-')} is for a fleet, not for a MATRIX")
         with reading(columns, sheet, labels):
-            return load_matrix(Path(matrix), pairs, maximize, optional_pairs)
+            return load_matrix(matrix, pairs, maximize, optional_pairs)
     if pairs or maximize or optional_pairs:
         raise InputError("--pairs, --maximize and --optional-pairs are for a MATRIX")
-    if not (vehicles and requests):
+    if vehicles is None or requests is None:
         raise InputError("give a MATRIX, or both --vehicles and --requests")
+    if running_cost is not None and not LEAST_RUNNING_COST <= running_cost < math.inf:
+        raise InputError(f"--running-cost must be a number of at least {LEAST_RUNNING_COST:g}")
     settings = read_settings(_path(config), MatchingSettings, "matching")
     if roads:
         settings = settings.override(roads=roads, rules=settings.rules.override(distance="roads"))
-    chosen = settings.rules.override(**rules).for_own_fleet()
+    chosen = settings.rules.override(**rules).for_own_fleet(has_times=times is not None)
+    if running_cost is not None and chosen.cost == "range-fit":
+        raise InputError("--running-cost is for kilometres or minutes, not for the cost range-fit")
     if chosen.distance == "roads" and not settings.roads:
         raise InputError(f"{config}: the distance `roads` needs `roads = FOLDER` under [matching]")
     with reading(columns, sheet, labels):
         network = (
             read_roads(settings.roads) if chosen.distance == "roads" and settings.roads else None
         )
-        fleet = read_fleet(Path(vehicles), Path(requests), _path(stations), settings.fleet, network)
+        fleet = read_fleet(
+            as_path(vehicles, "vehicles"),
+            as_path(requests, "requests"),
+            as_path(stations, "stations"),
+            settings.fleet,
+            network,
+            as_path(times, "times"),
+            running_cost,
+        )
     return FleetProblem(fleet, chosen, network)
 
 

@@ -202,8 +202,9 @@ def test_a_parquet_files_names_and_index_are_labels(tmp_path):
 )
 def test_spellings_of_one_list_of_pairs(tmp_path, text):
     (tmp_path / "p.csv").write_text(text)
-    values, *labels = read_pairs(tmp_path / "p.csv")
-    assert (values.tolist(), labels) == (VALUES, [["a", "b"], ["x", "y"]])
+    (rows, columns, costs, _), *labels = read_pairs(tmp_path / "p.csv")
+    assert set(zip(rows, columns, costs, strict=True)) == {(0, 0, 1.5), (1, 0, -3), (1, 1, 4)}
+    assert labels == [["a", "b"], ["x", "y"]]
 
 
 def test_a_pair_is_listed_once(tmp_path):

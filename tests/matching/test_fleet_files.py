@@ -45,7 +45,7 @@ def test_fleets_anywhere_are_read(tmp_path, vehicle, ride):
         ("a,52.5,13.4\na,52.5,13.4\n", "row 3: vehicle 'a' is already in row 2"),
         ("a,NaN,13.4\n", "row 2: lat 'NaN' is not a number"),
         ("a,52.5\n", "row 2: lon is empty"),
-        ("a,52.5,13.4\n" * 2_001, "over the limit of 2,000"),
+        ("a,52.5,13.4\n" * 100_001, "over the limit of 100,000"),
     ],
     ids=lambda text: text[:25],
 )
