@@ -17,7 +17,7 @@ from pipelines.terminal.catalogue import Catalogue
 from pipelines.trials import compare
 from sim.terminal.generator import busy_fleet, generate, varied_terminal
 
-POLICIES = ("lookahead", "least-wait", "network")
+POLICIES = ("lookahead", "least-wait", "least-regret", "network", "network+search")
 FLEETS = (0.7, 0.9, 1.1)
 
 

@@ -9,6 +9,7 @@ from data.user_code import load_user_code
 from rl.dqn.training import Dqn
 from rl.es.training import Es
 from rl.gp.training import Gp
+from rl.iteration.training import PolicyIteration
 from rl.learner_settings import LearnerSettings
 
 Methods = Mapping[str, type[LearnerSettings]]
@@ -18,7 +19,7 @@ def by_method(*kinds: type[LearnerSettings]) -> Methods:
     return {method: kind for kind in kinds for method in kind.PRESETS}
 
 
-METHODS = by_method(Dqn, Gp, Es)
+METHODS = by_method(Dqn, Gp, Es, PolicyIteration)
 
 
 def learner(method: str, **values: Any) -> LearnerSettings:

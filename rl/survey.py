@@ -38,6 +38,7 @@ class Survey:
                 instances.layout,
                 (parameters := hand_over(RowActions(instances.layout))).decision,
             )
+            view.wanted[:] = True
             rule = assemble([rules[played % len(rules)]], layout.variables, layout.most_candidates)
             episode, played = instances.start(0, parameters), played + 1
             while not episode.play():

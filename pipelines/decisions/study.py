@@ -36,14 +36,15 @@ def study(
     folder: RunFolder,
     choice_instances: int,
     never_chosen: Collection[str] = (),
+    searching: Collection[str] = (),
 ) -> Study:
-    """The first of `policies` is the baseline."""
+    """The first of `policies` is the baseline. `searching` learners also enter as NAME+search."""
     trained = [
         train_learner(name, learner, problem, pool, folder, training_seed)
         for name, learner in learners.items()
         for training_seed in range(settings.training_seeds)
     ]
-    entrants, label = entrants_of(policies, trained, lookup), label_of(problem)
+    entrants, label = entrants_of(policies, trained, lookup, searching), label_of(problem)
     eligible = {name: each for name, each in entrants.items() if name not in never_chosen}
     instances = problem.draw("validation", choice_instances, folder.seed)
     trials = PolicyTrials(f"{label}, to choose", eligible, instances)
@@ -57,11 +58,17 @@ def study(
     )
 
 
-def entrants_of(policies: Sequence[str], trained: Sequence[Trained], lookup: Lookup) -> Entrants:
+def entrants_of(
+    policies: Sequence[str],
+    trained: Sequence[Trained],
+    lookup: Lookup,
+    searching: Collection[str] = (),
+) -> Entrants:
     """Trained policies are read back from their files, so what is tested is what is shipped."""
     entrants = {name: [lookup(name)] for name in policies}
     for each in trained:
-        entrants.setdefault(each.name, []).append(lookup(str(each.path)))
+        for way in ("", "+search") if each.name in searching else ("",):
+            entrants.setdefault(each.name + way, []).append(lookup(f"{each.path}{way}"))
     return entrants
 
 

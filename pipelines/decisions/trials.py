@@ -63,11 +63,14 @@ class PolicyTrials(Trials):
 
 
 def best_of(results: Results, objective: Objective, among: Sequence[str]) -> str:
-    """The cheapest of those that do no worse on the guard than the first, which is the baseline."""
+    """The cheapest of those that do no worse on the guard than the first, which is the baseline.
+
+    A tie with any but the baseline goes to the later, since trained policies come last.
+    """
     if guard := objective.guard:
         limit = results.mean(among[0], guard.field)
         among = [name for name in among if results.mean(name, guard.field) <= limit]
-    return min(among, key=results.mean)
+    return min([among[0], *among[:0:-1]], key=results.mean)
 
 
 def _timed_run(instances: Instances, policy: Runnable) -> tuple[np.ndarray, float]:

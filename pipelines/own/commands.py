@@ -38,7 +38,10 @@ def train(
     ray: OnRay,
     common: Common,
     method: Annotated[
-        str, typer.Option(help="drl-hh, drl, gp, es, a learner of the config, or a .py file.")
+        str,
+        typer.Option(
+            help="drl-hh, drl, gp, es, policy-iteration, a config's learner, or a .py file."
+        ),
     ] = "drl-hh",
     out: Out = None,
     count: Count = None,

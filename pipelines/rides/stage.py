@@ -41,7 +41,7 @@ from sim.rides.problem import Problem
 from sim.rides.values import OBJECTIVE, ValuePolicy
 
 VALIDATION_DAYS = 3
-NEVER_CHOSEN = ("greedy", "nearest", "pgn")  # the baseline is each of these, improved
+NEVER_CHOSEN = ("pgn",)  # it is `nearest`, solved slowly and inexactly
 FLEET_FACTORS = (0.6, 0.8, 1.0, 1.25, 1.6)
 
 

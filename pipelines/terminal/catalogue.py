@@ -14,16 +14,19 @@ from rl.policy_files import read_policy
 from sim import decisions
 from sim.decisions.agent import Agent, user_act
 from sim.decisions.plans import MAX_VISION, GaSettings
-from sim.terminal import Lookahead, OwnRule, Policy, Problem, tune_mch
+from sim.terminal import Formula, Lookahead, Network, OwnRule, Policy, Problem, tune_mch
 from sim.terminal.clairvoyant import Clairvoyant
 from sim.terminal.policies.heuristics import HEURISTICS, Heuristic
 from sim.terminal.policies.learned import SHIPPED_NETWORK, Learned, layout, needs_mch
 from sim.terminal.policies.lookahead import trucks_are_scarce
 from sim.terminal.policies.mch import Mch
+from sim.terminal.policies.outlook_rules import OUTLOOK_RULES
+from sim.terminal.policies.search import Search
 
-BASELINE, DEFAULT_POLICY, REFERENCE = "mch", "lookahead", "clairvoyant"
-COMPARED = (*HEURISTICS, "network", "lookahead")  # unless a user names others
-BUILT_IN = (*COMPARED, "gafv-10")
+BASELINE, DEFAULT_POLICY, REFERENCE = "mch", "network+search", "clairvoyant"
+# Unless a user names others:
+COMPARED = (*HEURISTICS, "least-regret", "lookahead", "network", DEFAULT_POLICY)
+BUILT_IN = (*COMPARED, *OUTLOOK_RULES, "gafv-10")
 MAX_ROLLOUTS = 1_000_000
 
 Entrant = Policy | Clairvoyant
@@ -61,6 +64,11 @@ class Catalogue:
             return Clairvoyant
         if name in HEURISTICS:
             return lambda: Heuristic(name)
+        if name in OUTLOOK_RULES:
+            return lambda: Learned(self.problem.rule(name))
+        if parts := re.fullmatch(r"(.+)\+search(?:-(\d{1,9}))?", name):
+            guide, rollouts = self._guide(parts[1]), _rollouts(parts[2], Search.rollouts)
+            return lambda: Search(guide, rollouts)
         if lookahead := _lookahead(name):
             return lambda: self._with_base(lookahead)
         if policy := _fixed_vision(name):
@@ -79,6 +87,19 @@ class Catalogue:
         if isinstance(policy, Policy):
             return policy
         return Learned(policy, self.mch if needs_mch(policy) else None)
+
+    def _guide(self, name: str) -> Learned:
+        match guide := self.entrant(name):
+            case Learned(policy=Formula()):
+                return guide
+            case Learned(policy=Network(spec=spec)) if (
+                spec.shape == "set" and spec.queues and not spec.first_candidate
+            ):
+                return guide
+        raise InputError(
+            f"{name} cannot guide a search: that takes a formula, or a set network whose only "
+            "actions are queues"
+        )
 
     def _with_base(self, lookahead: Lookahead) -> Lookahead:
         if trucks_are_scarce(self.problem.terminal) and (self.tuned or self._starts_shift):
@@ -103,10 +124,14 @@ def _lookahead(name: str) -> Lookahead | None:
     """`lookahead`, with a budget (`lookahead-500`), a deadline (`lookahead-20ms`), or both."""
     if not (parts := re.fullmatch(r"lookahead(?:-(\d{1,9}))?(?:-(\d{1,9})ms)?", name)):
         return None
-    rollouts = int(parts[1] or Lookahead.rollouts)
-    if not 1 <= rollouts <= MAX_ROLLOUTS:
-        raise InputError(f"lookahead takes from 1 to {MAX_ROLLOUTS:,} rollouts, not {rollouts:,}")
+    rollouts = _rollouts(parts[1], Lookahead.rollouts)
     return Lookahead(rollouts, deadline_s=int(parts[2]) / 1000 if parts[2] else math.inf)
+
+
+def _rollouts(digits: str | None, default: int) -> int:
+    if not 1 <= (rollouts := int(digits or default)) <= MAX_ROLLOUTS:
+        raise InputError(f"a search takes from 1 to {MAX_ROLLOUTS:,} rollouts, not {rollouts:,}")
+    return rollouts
 
 
 def _fixed_vision(name: str) -> FixedVision | None:

@@ -12,14 +12,17 @@ from rl import LearnerSettings, Selection
 from rl.dqn.training import Dqn
 from rl.es.training import Es
 from rl.gp.training import Gp
+from rl.iteration.training import PolicyIteration
 from rl.learner_settings import Presets, merged
 from rl.methods import by_method, settings_class
 from rl.selection import Progress
-from sim.terminal import Problem
+from sim.terminal import Network, Problem
 from sim.terminal.features import FEATURES, THESIS_FEATURES
 from sim.terminal.metrics import MAKESPAN_WEIGHT
+from sim.terminal.outlook import OUTLOOK
 from sim.terminal.policies.heuristics import THESIS_HEURISTICS
-from sim.terminal.policies.learned import VALUE_UNIT_S, Pricing
+from sim.terminal.policies.learned import SHIPPED_NETWORK, VALUE_UNIT_S, Pricing
+from sim.terminal.policies.outlook_rules import OUTLOOK_RULES
 from sim.terminal.spread import Spread
 
 PAPER_GA = {
@@ -49,6 +52,7 @@ _DQN: dict[str, Any] = {
     "validate_every": 4,
 }
 _PLAIN = {"network": {"heuristics": (), "queues": True}}
+_EVOLVED = {"network": {"features": (*FEATURES, *OUTLOOK), "heuristics": tuple(OUTLOOK_RULES)}}
 _HYBRID = {
     "network": {"queues": True, "visions": (5, 10, 15, 20)},
     "rounds": 70,
@@ -111,6 +115,19 @@ _TABLE_4_1 = {
     "operators": ("+", "-", "*", "/", ">", ">=", "<", "<=", "and", "or"),
     "fresh_instances": False,
 }
+_ITERATION = {
+    "network": {
+        "features": (*FEATURES, *OUTLOOK),
+        "hints": ("least-regret",),
+        "queues": True,
+        "hidden": (32, 16),
+    },
+    "cost_unit": VALUE_UNIT_S,
+    "rounds": 12,
+    "decisions_per_round": 10_000,
+    "learning_rate": (1e-3, 2e-4),
+    "updates_per_round": 30,
+}
 
 
 def _dqn(default: dict[str, Any], paper: dict[str, Any]) -> dict[str, dict[str, Any]]:
@@ -150,7 +167,7 @@ class TerminalLearner(Settings):
 class TerminalDqn(TerminalLearner, Dqn):  # type: ignore[misc]
     PRESETS: ClassVar[Presets] = {
         "drl": _dqn(_PLAIN, _CHAPTER_3),
-        "drl-hh": _dqn({}, _CHAPTER_4),
+        "drl-hh": _dqn(_EVOLVED, _CHAPTER_4),
         "drl-ga-hh": _dqn(_HYBRID, _CHAPTER_5),
         "drl-gasn-hh": _dqn(
             merged(_HYBRID, _surrogate(32)), merged(_CHAPTER_5, _surrogate(200, 300, 200))
@@ -168,7 +185,17 @@ class TerminalEs(TerminalLearner, Es):  # type: ignore[misc]
     pass
 
 
-METHODS = by_method(TerminalDqn, TerminalGp, TerminalEs)
+class TerminalIteration(TerminalLearner, PolicyIteration):  # type: ignore[misc]
+    PRESETS: ClassVar[Presets] = {"policy-iteration": {"default": _ITERATION}}
+
+    from_shipped: bool = True  # unless there is a `start_from`, it begins as the shipped network
+
+    def first_network(self, *args: Any) -> Network:
+        start = self.start_from or (SHIPPED_NETWORK if self.from_shipped else None)
+        return PolicyIteration.first_network(self.model_copy(update={"start_from": start}), *args)
+
+
+METHODS = by_method(TerminalDqn, TerminalGp, TerminalEs, TerminalIteration)
 
 
 def learner(method: str, **values: Any) -> Any:

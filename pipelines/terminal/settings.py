@@ -4,10 +4,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, SerializeAsAny, model_validator
 
 from data import InputError
 from data.errors import one_of
+from data.settings import Label
 from pipelines.decisions.settings import DecisionSettings
 from pipelines.terminal.catalogue import COMPARED
 from pipelines.terminal.learners import learner
@@ -42,6 +43,9 @@ class TerminalSettings(DecisionSettings):
     deadlines: dict[str, Moment] | tuple[Moment, ...] | None = None  # or ["vessel=time"]
     start: Moment | None = None
 
+    learners: dict[Label, SerializeAsAny[Any]] = Field(
+        default={"drl-hh": {}, "policy-iteration": {}}, validate_default=True
+    )
     policies: tuple[str, ...] = COMPARED  # built-in names, or files
     scalability: bool = False  # also test the learners on each data set's variants
 

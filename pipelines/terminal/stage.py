@@ -18,6 +18,7 @@ from pipelines.terminal.catalogue import BASELINE, REFERENCE, Catalogue
 from pipelines.terminal.charts import gantt
 from pipelines.terminal.figures import comparison_summary, training_summary
 from pipelines.terminal.settings import TerminalSettings
+from rl.iteration.training import PolicyIteration
 from sim.terminal import Episode, Policy
 from sim.terminal.checker import check
 from sim.terminal.generator import dataset, variants
@@ -94,6 +95,7 @@ def _study(
         folder,
         choosing,
         [REFERENCE],
+        [name for name, each in learners.items() if isinstance(each, PolicyIteration)],
     )
     trained, test, first = done.trained, done.test, problem.draw("test", 1, folder.seed)
     shifts = {
@@ -121,8 +123,11 @@ def _study(
         summary["scalability"] = [comparison_summary(*each) for each in others.items()]
 
     answer = tables.answer(problem, test, done.choice)
-    if done.best_learner and done.choice not in learners:
+    chosen = [run for run in trained if run.name == done.choice.removesuffix("+search")]
+    if done.best_learner and not chosen:
         answer += f" {tables.learner_verdict(test, done.best_learner)}"
+    if chosen and not any(run.selection.best["step"] for run in chosen):
+        answer += " Training found nothing surely better than the policy that it began with."
     summary |= comparison_summary(problem.name, test)
     return Section(problem.name, answer, blocks, summary, Results.joined([test, *others.values()]))
 

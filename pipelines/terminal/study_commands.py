@@ -73,7 +73,8 @@ def train(
     method: Annotated[
         str,
         typer.Option(
-            help="drl, drl-hh, drl-ga-hh, drl-gasn-hh, gp, es, a config's learner, or a .py file."
+            help="policy-iteration (the strongest), drl, drl-hh, drl-ga-hh, drl-gasn-hh, gp, es, "
+            "a config's learner, or a .py file."
         ),
     ] = "drl-hh",
     preset: Annotated[str | None, typer.Option(help="default, or paper for the thesis's.")] = None,

@@ -31,7 +31,7 @@ def record(
     rule, episodes = network.compiled(instances.layout, kept_steps=256), []
     for (index, _), seed in np.ndenumerate(seeds):
         while True:
-            rule.exploration[0] = exploration, reach, seed
+            rule.exploration[0] = exploration, reach, seed, 0
             episode = network.finish(instances.start(index, rule), rule)
             if (length := episode.decisions) <= len(rule.steps):
                 break

@@ -36,6 +36,10 @@ class GpSettings(LearnerSettings):
     # condition that suits the scale of the features. The others replace a part at random.
     refinement: Share = 0.8
     from_rules: bool = True  # the first generation grows from the problem's rules too
+    # Rules or formulas from which the result must differ, in so many of its picks. That grows a set
+    # of heuristics among which a hyper-heuristic has a real choice.
+    unlike: tuple[str, ...] = ()
+    unlike_share: Share = 0.25
     tournament: PositiveInt = 5
     max_depth: Annotated[int, Field(ge=4, le=40)] = 20
     size_penalty_pct: NonNegativeFloat = 0.002  # of the baseline's cost, for each node

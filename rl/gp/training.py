@@ -16,9 +16,11 @@ from rl.policy_files import read_policy
 from rl.selection import Progress, Selection
 from rl.survey import Survey
 from sim.decisions import DecisionProblem, Formula
+from sim.decisions.expressions import Tokens
 
 WORK_S = 4.0  # of one generation on one core, by default
 DISAGREEMENT_PER_NODE = 0.001  # the share of other picks that a node saved is worth
+LIKENESS_PRICE = 3.0  # in baseline costs, for a formula whose every pick is too alike
 MOST_LOST_PCT = 0.05  # on validation, by pruning that plays no episode
 
 
@@ -27,7 +29,8 @@ class Gp(GpSettings):
 
     def check(self, problem: DecisionProblem) -> None:
         layout = problem.draw("train", 1).layout
-        for formula in (*self._founders(problem), *map(Formula.parse, self.variables)):
+        unlike = (problem.rules.get(each, each) for each in self.unlike)
+        for formula in (*self._founders(problem), *map(Formula.parse, (*self.variables, *unlike))):
             formula.compiled(layout)
 
     def train(
@@ -41,11 +44,17 @@ class Gp(GpSettings):
         problem = problem.tuned(seed)
         selection = Selection[Formula].of(problem, self.validation_instances, seed)
         survey, founders = Survey.of(problem, seed), self._founders(problem)
-        if founders:
+        if founders and not self.unlike:
             selection.start_with(*founders)
         baseline_cost = abs(selection.baseline[selection.objective.cost.field].mean())
         node_cost = self.size_penalty_pct / 100 * baseline_cost
         count = self.instances or survey.episodes(WORK_S / problem.DECISION_S / self.population)
+
+        others = [Formula.parse(problem.rules.get(each, each)).tokens for each in self.unlike]
+
+        def likeness_cost(tokens: Tokens) -> float:
+            nearest = min(survey.disagreement(others, tokens)) if others else 1.0
+            return baseline_cost * max(0.0, self.unlike_share - nearest) * LIKENESS_PRICE
 
         def fitness_on(count: int, first: int) -> Fitness:
             episode_s = problem.DECISION_S * survey.decisions_per_episode
@@ -75,16 +84,20 @@ class Gp(GpSettings):
                     fitness = fitness_on(count, (generation - 1) * count)
                 simulated = len(fitness.known)
                 for tree, cost in zip(trees, fitness(map(breeder.tokens, trees)), strict=True):
-                    tree.fitness.values = (cost + node_cost * len(tree),)
+                    tree.fitness.values = (
+                        cost + node_cost * len(tree) + likeness_cost(breeder.tokens(tree)),
+                    )
                 episodes += (len(fitness.known) - simulated) * count
                 best = breeder.tokens(max(trees, key=lambda tree: tree.fitness))
                 selection.offer(problem.formula(best), generation, episodes, nodes=len(best))
+                if self.unlike:  # an earlier best may owe its place to being too alike
+                    selection.simplify(Formula(best, problem.features), nodes=len(best))
                 trees = breeder.next_generation(trees)
                 snapshot.save_if_due(state)
                 progress(self.shown_step(generation, selection), selection)
 
         winner = selection.policy.tokens
-        if not self.pruning_instances:
+        if self.unlike or not self.pruning_instances:
             pruned = prune(
                 winner, partial(survey.disagreement, reference=winner), DISAGREEMENT_PER_NODE
             )

@@ -11,7 +11,7 @@ from data.compiled import inner_kernel
 from sim.decisions.expressions import Tokens, parse, show
 from sim.decisions.policy import Policy
 from sim.decisions.program import assemble, execute
-from sim.decisions.view import Layout, View, lowest, new_view, picker
+from sim.decisions.view import Layout, View, lowest, new_view, picker, scorer
 
 FORMAT = ("heuray dispatch formula", 1)
 
@@ -28,6 +28,12 @@ def _pick(formula: FormulaRule) -> int:
     view = formula.decision
     execute(formula.operations, view.table, view.moment[0].candidates)
     return lowest(view, view.table[formula.result])
+
+
+@scorer.register(FormulaRule)
+@inner_kernel
+def _score(formula: FormulaRule, candidate: int) -> float:
+    return formula.decision.table[formula.result, candidate]
 
 
 @dataclass(frozen=True)
@@ -49,7 +55,7 @@ class Formula(Policy):
 
     def compiled(self, layout: Layout) -> FormulaRule:
         program = assemble([self.tokens], layout.variables, layout.most_candidates)
-        view = new_view(layout, program.table)
+        view = new_view(layout, program.table, self.tokens)
         return FormulaRule(view, program.operations, int(program.results[0]))
 
     def reads(self, name: str) -> bool:

@@ -15,7 +15,7 @@ from sim.decisions.observation import Observer, new_observer, observe
 from sim.decisions.plans import PlanRule, follow_plan, new_plan
 from sim.decisions.policy import Policy
 from sim.decisions.q_values import Layers, Weights, flat_values, new_layers, set_values
-from sim.decisions.view import NONE, Layout, View, picker
+from sim.decisions.view import NONE, Layout, View, picker, scorer
 
 FORMAT = ("heuray dispatch network", 1)
 STEP = np.dtype(
@@ -32,6 +32,7 @@ EXPLORATION = np.dtype(
         ("chance", "f8"),  # of passing over the best action
         ("reach", "f8"),  # and then each next best; at 1, any action is as likely as another
         ("seed", "i8"),
+        ("decision", "i8"),  # counted from 1: it explores at this one whatever the chance
     ]
 )
 
@@ -77,11 +78,19 @@ def _pick(network: NetworkRule) -> int:
     return step.picked
 
 
+@scorer.register(NetworkRule)
+@inner_kernel
+def _score(network: NetworkRule, candidate: int) -> float:
+    """For a set network."""
+    return -network.layers.scores[candidate, 0]
+
+
 @inner_kernel
 def _act(network: NetworkRule, observation: np.ndarray, values: np.ndarray, step: np.void) -> None:
     exploration, first = network.exploration[0], network.first_candidate
-    seed = mix(exploration.seed, network.decision.moment[0].step)
-    explores = uniform(seed, 0) < exploration.chance
+    number = network.decision.moment[0].step
+    seed = mix(exploration.seed, number)
+    explores = uniform(seed, 0) < exploration.chance or exploration.decision == number + 1
     if explores and exploration.reach == 1:
         for action in range(len(values)):
             values[action] = uniform(seed, 1 + action)

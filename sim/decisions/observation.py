@@ -44,7 +44,8 @@ def new_observer(spec: QNetworkSpec, context: Context, layout: Layout) -> tuple[
         np.array([1 / context.leads.get(name, 1e-300) for name in spec.hints], float),
         np.zeros_like(rules),
     )
-    return observer, new_view(layout, program.table, list(coded.values()))
+    reads = {token for formula in formulas for token in formula}
+    return observer, new_view(layout, program.table, reads, list(coded.values()))
 
 
 def _rule(name: str, context: Context, layout: Layout) -> Tokens:

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from functools import partial
 from typing import Any, ClassVar, NamedTuple, Protocol, Self
 
 import numpy as np
@@ -9,6 +10,8 @@ import numpy as np
 from data.user_code import source_of
 from sim.decisions.expressions import Tokens
 from sim.decisions.formula import Formula
+from sim.decisions.labels import Labels, by_deviation
+from sim.decisions.network import Network
 from sim.decisions.policy import Episode, Policy
 from sim.decisions.view import Layout
 
@@ -71,6 +74,14 @@ class Instances(ABC):
         parameters = policy.compiled(self.layout)
         episodes = (self.start(index, parameters) for index in range(self.size))
         return np.array([policy.finish(e, parameters).outcome() for e in episodes], self.OUTCOME)
+
+    def labelled(self, network: Network, seed: int) -> Labels:
+        """For policy iteration. A problem that can imagine its future has a cheaper way."""
+        parts = [
+            by_deviation(network, self.layout, partial(self.start, index), seed + index)
+            for index in range(self.size)
+        ]
+        return Labels.joined(parts)
 
     def costs(self, outcomes: np.ndarray) -> np.ndarray:
         """What learners minimise. It may add a price for the guard to the objective."""

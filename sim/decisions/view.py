@@ -38,17 +38,22 @@ class View(NamedTuple):
     table: np.ndarray  # (row, candidate): the variables, and then the policy's own working rows
     mask: np.ndarray  # by candidate: whether it is open, so that it may be picked
     rows: np.ndarray  # by candidate: the problem's own number for it
+    wanted: np.ndarray  # by variable: whether it is read, so that dear extras can be left out
     asked: np.ndarray  # the coded rules that the policy wants to hear
     proposals: np.ndarray  # by coded rule: the candidate that it picks
     moment: np.ndarray  # one MOMENT
 
 
-def new_view(layout: Layout, table: np.ndarray | None = None, asked: Any = ()) -> View:
+def new_view(
+    layout: Layout, table: np.ndarray | None = None, reads: Any = (), asked: Any = ()
+) -> View:
+    """`reads` names the extras that the policy needs."""
     size = layout.most_candidates
     return View(
         np.zeros((len(layout.variables), size)) if table is None else table,
         np.zeros(size, np.bool_),
         np.arange(size),
+        np.array([True] * len(layout.features) + [name in reads for name in layout.extras]),
         np.array(asked, np.int64),
         np.zeros(len(layout.coded_rules), np.int64),
         np.zeros(1, MOMENT),
@@ -65,6 +70,15 @@ def picker(parameters: Any) -> int:
 
 
 pick = picker.call
+
+
+@ByType
+def scorer(parameters: Any, candidate: int) -> float:
+    """An open candidate's score at the latest pick, for a search to start from. Lowest is best."""
+    raise NotImplementedError
+
+
+score = scorer.call
 
 
 @inner_kernel

@@ -24,15 +24,15 @@ def rule(parameters: Any, terminal: Terminal, state: State) -> int:
 choose = rule.call
 
 
-@kernel(allocates=False)
+@kernel(allocates=False, inline="always")
 def play(parameters: Any, terminal: Terminal, plain: Any, future: Future, world: World) -> bool:
     """Dispatch by the rule. True when the shift is over; False if the rule handed over."""
-    terminal = specialised(terminal, plain)
-    while advance(terminal, future, world):
-        candidate = choose(parameters, terminal, world.state)
+    own = specialised(terminal, plain)
+    while advance(own, future, world):
+        candidate = choose(parameters, own, world.state)
         if candidate == NONE:
             return False
-        dispatch(terminal, world, candidate)
+        dispatch(own, world, candidate)
     return True
 
 

@@ -9,10 +9,11 @@ from data.compiled import inner_kernel, kernel
 from sim.chance import mix
 from sim.terminal.agenda import book, cancel, clear, copy_agenda
 from sim.terminal.engine import World, advance, book_arrival, dispatch, yard_moves_left
+from sim.terminal.episodes import choose
 from sim.terminal.metrics import LATE_WEIGHT
 from sim.terminal.model import VIA, Terminal, service_time
 from sim.terminal.pauses import done_s, paused_s
-from sim.terminal.policies.weighted import LEAST_WAIT, best_weighted
+from sim.terminal.policies.weighted import IN_TURN
 from sim.terminal.service_times import SHORTEST_SHARE
 from sim.terminal.state import AWAY, NONE, State, copy_state, last_vessel, queue_length, remaining
 from sim.terminal.traffic import open_gate
@@ -87,38 +88,71 @@ def copy_world(source: World, target: World) -> None:
     copy_agenda(source.agenda, target.agenda)
 
 
-class Judge(NamedTuple):
-    """How an imagined shift is carried on, and what it is then thought to cost."""
-
-    horizon: int  # dispatches by least-wait
+class Reckoning(NamedTuple):
     makespan_weight: float
     pace: float  # this and the next are the real state's, so that they add no noise
     driving_s: float
 
 
-def new_judge(state: State, horizon: int, makespan_weight: float) -> Judge:
+class Judge(NamedTuple):
+    """How an imagined shift is carried on, and what it is then thought to cost."""
+
+    rule: Any  # compiled
+    horizon: int  # dispatches
+    reckoning: Reckoning
+
+
+def new_judge(state: State, horizon: int, makespan_weight: float, rule: Any = IN_TURN) -> Judge:
     pace, driving_s = state.clock[0]["pace"], state.clock[0]["driving_s"]
-    return Judge(horizon, makespan_weight, pace, driving_s)
+    return Judge(rule, horizon, Reckoning(makespan_weight, pace, driving_s))
 
 
-@kernel(allocates=False)
+# LLVM goes over all that a kernel calls once more. With a network for the rule that takes long, so
+# the kernels that pass one on are pasted into their callers.
+@kernel(allocates=False, inline="always")
+def add_rollouts(
+    judge: Judge,
+    terminal: Terminal,
+    state: State,
+    worlds: tuple[World, World],
+    candidates: np.ndarray,
+    futures: tuple[int, int],
+    totals_s: np.ndarray,
+) -> None:
+    """Over a range of futures, in mirrored pairs: what is slow in one is quick in the other."""
+    seed, (start, world) = mix(state.clock[0].seed, state.clock[0].dispatched), worlds
+    for number in range(futures[0], futures[1]):
+        future = guess(state, mix(seed, number // 2), -1.0 if number % 2 else 1.0)
+        imagine(terminal, state, future, start)
+        for candidate in candidates:
+            copy_world(start, world)
+            dispatch(terminal, world, candidate)
+            totals_s[candidate] += cost_ahead_s(judge, terminal, future, world)
+
+
+@kernel(allocates=False, inline="always")
 def cost_ahead_s(judge: Judge, terminal: Terminal, future: Any, world: World) -> float:
     """Carry on to the horizon, let the trucks finish their jobs, and estimate the rest.
 
     The result is the sum of the cranes' finishing times, less their pauses, plus the vessels'
     term. It differs from the cost in `metrics` by a sum of service times that no decision changes.
     """
-    state, clock = world.state, world.state.clock[0]
     for _ in range(judge.horizon):
         if not advance(terminal, future, world):
             break
-        dispatch(terminal, world, best_weighted(LEAST_WAIT, terminal, state, len(state.cranes)))
+        dispatch(terminal, world, choose(judge.rule, terminal, world.state))
+    return _estimate_s(judge.reckoning, terminal, future, world)
+
+
+@kernel(allocates=False)
+def _estimate_s(reckoning: Reckoning, terminal: Terminal, future: Any, world: World) -> float:
+    state, clock = world.state, world.state.clock[0]
     horizon_s = clock.now_s
-    fleet_free_s = _drain(terminal, future, world)
+    fleet_free_s = drain(terminal, future, world)
     total_s, last_s, fleet_done_s, working = 0.0, clock.now_s, fleet_free_s, 0
     for crane in range(len(state.cranes)):
         node, left = terminal.nodes[crane], remaining(terminal, state, crane)
-        finish_s, service_s = state.stations[crane].since_s, judge.pace * node.service_s
+        finish_s, service_s = state.stations[crane].since_s, reckoning.pace * node.service_s
         if left:
             resumes_s = max(finish_s, horizon_s)
             soonest_s = done_s(terminal.pauses, node, resumes_s, left * service_s)
@@ -126,24 +160,24 @@ def cost_ahead_s(judge: Judge, terminal: Terminal, future: Any, world: World) ->
             if len(state.berths):
                 berth = state.berths[last_vessel(terminal, crane)]
                 berth.finish_s = max(berth.finish_s, soonest_s)
-            fleet_done_s += left * (2 * service_s + judge.driving_s) / terminal.trucks
+            fleet_done_s += left * (2 * service_s + reckoning.driving_s) / terminal.trucks
             # More work needs both the crane and the fleet to be free for it.
             finish_s = resumes_s + FLEET_SHARE * (fleet_free_s - resumes_s)
         finish_s -= paused_s(terminal.pauses, node, 0.0, finish_s)
         total_s += finish_s + left * service_s
         working += queue_length(terminal, crane) > 0
     if not len(state.berths):
-        return total_s + judge.makespan_weight * working * max(last_s, fleet_done_s)
+        return total_s + reckoning.makespan_weight * working * max(last_s, fleet_done_s)
     for index, berth in enumerate(state.berths):
         finish_s = berth.finish_s + max(0.0, fleet_done_s - last_s)
         late_s = max(0.0, finish_s - terminal.vessels[index].deadline_s)
         share = working / len(state.berths)
-        total_s += share * (judge.makespan_weight * finish_s + LATE_WEIGHT * late_s)
+        total_s += share * (reckoning.makespan_weight * finish_s + LATE_WEIGHT * late_s)
     return total_s
 
 
-@inner_kernel
-def _drain(terminal: Terminal, future: Any, world: World) -> float:
+@kernel(allocates=False)
+def drain(terminal: Terminal, future: Any, world: World) -> float:
     """Dispatch no more, and return the mean time at which the trucks fall idle."""
     clock, total_s, trucks = world.state.clock[0], 0.0, 0
     clock.yard_moves += yard_moves_left(terminal, world.state)

@@ -118,7 +118,7 @@ class Terminal(NamedTuple):
         """As `with_pauses` takes them."""
         counts = self.nodes["end_pause"] - self.nodes["first_pause"]
         nodes = np.repeat(np.arange(len(counts)), counts).tolist()
-        return [(node, *times) for node, times in zip(nodes, self.pauses.tolist(), strict=True)]
+        return list(zip(nodes, self.pauses[:, 0].tolist(), self.pauses[:, 1].tolist(), strict=True))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _writable, (Terminal, *self)

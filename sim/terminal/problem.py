@@ -15,6 +15,7 @@ from sim.terminal.model import Future, Terminal
 from sim.terminal.policies.learned import Pricing
 from sim.terminal.policies.mch import Mch
 from sim.terminal.policies.mch_tuning import tune_mch
+from sim.terminal.policies.outlook_rules import OUTLOOK_RULES
 from sim.terminal.policies.weighted import WEIGHTED_RULES
 from sim.terminal.service_times import Surprise, draw_times
 from sim.terminal.shifts import Shifts
@@ -25,7 +26,9 @@ class Problem(DecisionProblem):
     """A decision is a truck that asks for work, and the candidates are the jobs next in turn."""
 
     features = FEATURES
-    rules = MappingProxyType({name: rule.formula() for name, rule in WEIGHTED_RULES.items()})
+    rules = MappingProxyType(
+        {name: rule.formula() for name, rule in WEIGHTED_RULES.items()} | OUTLOOK_RULES
+    )
 
     name: str
     terminal: Terminal

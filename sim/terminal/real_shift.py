@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from sim.terminal.model import JOB, MEAN_SERVICE_S, VESSEL, VIA, Terminal
+from sim.terminal.model import DESTINATION, JOB, MEAN_SERVICE_S, SOURCE, VESSEL, VIA, Terminal
 from sim.terminal.problem import Problem
 
 PARTS = ("vessels", "twins", "pauses", "swaps", "yard-moves", "outside-trucks", "bays")
@@ -65,6 +65,8 @@ def _twinned(terminal: Terminal, routes: np.ndarray, rng: np.random.Generator) -
     firsts = rng.permutation(firsts)[: round(TWIN_SHARE * terminal.quay_jobs / 2)]
     joined = np.column_stack([routes, np.full(len(routes), terminal.depot)])
     joined[firsts, VIA] = routes[firsts + 1].max(axis=1)
+    discharges = firsts[~loads[firsts]]  # the first container comes off first
+    joined[discharges, DESTINATION:] = joined[discharges, :SOURCE:-1]
     return np.delete(joined, firsts + 1, axis=0)
 
 

@@ -6,15 +6,18 @@ from typing import Any
 import numpy as np
 
 from sim import decisions
+from sim.decisions.labels import Labels
 from sim.decisions.policy import Episode as AnyEpisode
 from sim.decisions.problem import Measure, Objective
 from sim.decisions.view import Layout
 from sim.terminal.episodes import Episode
-from sim.terminal.metrics import OUTCOME, accrued_cost_s, cost_s
+from sim.terminal.metrics import MAKESPAN_WEIGHT, OUTCOME, accrued_cost_s, cost_s
 from sim.terminal.model import Instances
 from sim.terminal.plans import PlanJudge
 from sim.terminal.policies.learned import Learned, Pricing, layout, learned_rule
 from sim.terminal.policies.mch import Mch
+from sim.terminal.policies.search import JUDGED_MAKESPAN_WEIGHT
+from sim.terminal.policies.second_thoughts import labelled
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +41,10 @@ class Shifts(Instances, decisions.Instances):
 
     def run(self, policy: decisions.Policy) -> np.ndarray:
         return Learned(policy, self.mch).run(self)
+
+    def labelled(self, network: decisions.Network, seed: int) -> Labels:
+        weight = JUDGED_MAKESPAN_WEIGHT * self.pricing.makespan_weight / MAKESPAN_WEIGHT
+        return labelled(self, Learned(network, self.mch), weight, seed)
 
     def costs(self, outcomes: np.ndarray) -> np.ndarray:
         return cost_s(outcomes, self.terminal, self.pricing.makespan_weight)

@@ -3,12 +3,27 @@
 from dataclasses import dataclass, replace
 from typing import Self
 
+import numpy as np
+
+from data import random_stream
 from sim.decisions.problem import Instances, Runnable
 from sim.terminal.generator import varied_terminal
 from sim.terminal.problem import Problem
+from sim.terminal.real_shift import PARTS, with_parts
 from sim.terminal.shifts import Shifts
 
 VALIDATION_TERMINALS = 10  # beside the problem itself
+REAL_SHARE, PART_SHARE = 0.4, 0.6  # of the terminals that have parts of a real shift; of the parts
+
+
+def any_shift(seed: int, split: str, number: int, most_cranes: int) -> Problem:
+    """Small terminals come more often, since a large one has many more decisions."""
+    rng = random_stream(seed, "any shift", split, number)
+    most = round(np.exp(rng.uniform(np.log(min(4, most_cranes)), np.log(most_cranes))))
+    problem = varied_terminal(seed, split, number, most)
+    if rng.random() >= REAL_SHARE:
+        return problem
+    return with_parts(problem, [part for part in PARTS if rng.random() < PART_SHARE], rng)
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,13 +38,13 @@ class Spread(Problem):
         """Each training draw has a terminal of its own, and about as many tasks as were asked."""
         if split != "train":
             return super().draw(split, count, seed, first)
-        other = replace(varied_terminal(seed, split, first, self.most_cranes), pricing=self.pricing)
-        count = max(2, count * len(self.task_names) // len(other.task_names))
+        other = replace(any_shift(seed, split, first, self.most_cranes), pricing=self.pricing)
+        count = max(1, count * len(self.task_names) // len(other.task_names))
         return other.draw(split, count, seed, first)
 
     def validation_sets(self, count: int, seed: int) -> list[tuple[Instances, Runnable]]:
         sets = super().validation_sets(count, seed)
         for number in range(VALIDATION_TERMINALS):
-            other = varied_terminal(seed, "validation", number, self.most_cranes).tuned(seed)
+            other = any_shift(seed, "validation", number, self.most_cranes).tuned(seed)
             sets += other.validation_sets(1 + count // 8, seed)
         return sets

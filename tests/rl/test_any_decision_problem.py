@@ -11,6 +11,7 @@ from cluster import Pool
 from data import InputError
 from data.snapshots import Snapshot
 from rl import learner, load_policy
+from rl.survey import Survey
 from sim.decisions import Agent, Formula
 from sim.decisions.problem_file import read_problem
 
@@ -58,6 +59,13 @@ def files(problem, tmp_path_factory):
 @pytest.mark.parametrize("method", ["gp", "es"])
 def test_evolution_gets_most_of_what_the_rules_leave(problem, files, method):
     assert share_of_possible_saving(problem, files[method][0]) > 0.7
+
+
+def test_gp_can_be_told_to_differ_from_a_formula(problem):
+    survey, best = Survey.of(problem, 0), Formula.parse("price + fee")
+    other = trained(problem, "gp", unlike=[str(best)], unlike_share=0.2).policy
+    assert survey.disagreement([other.tokens], best.tokens)[0] > 0.15
+    assert share_of_possible_saving(problem, other) > 0
 
 
 @pytest.mark.slow

@@ -14,6 +14,7 @@ from sim.terminal.episodes import play_all, rule
 from sim.terminal.features import FEATURES, RANGES, describe_all
 from sim.terminal.metrics import MAKESPAN_WEIGHT, accrued_cost_s, working_cranes
 from sim.terminal.model import Instances, Terminal
+from sim.terminal.outlook import NO_GRAPH, OUTLOOK, Graph, look_out, new_graph
 from sim.terminal.plans import PlanJudge
 from sim.terminal.policies.base import Decider, PythonPolicy
 from sim.terminal.policies.heuristics import HEURISTICS, Menu, new_menu, propose
@@ -23,6 +24,7 @@ from sim.terminal.state import State
 SHIPPED_NETWORK = Path(__file__).with_name("shipped") / "network.safetensors"
 VALUE_UNIT_S = 200.0  # of Q-values and rewards
 MCH_VARIABLES = ("priority", "limit")
+_FIRST_OUTLOOK = len(FEATURES) + len(MCH_VARIABLES)
 
 
 class Pricing(NamedTuple):
@@ -34,7 +36,8 @@ class Pricing(NamedTuple):
 
 
 def layout(terminal: Terminal) -> Layout:
-    return Layout(FEATURES, most_candidates(terminal), MCH_VARIABLES, HEURISTICS, RANGES._asdict())
+    extras = *MCH_VARIABLES, *OUTLOOK
+    return Layout(FEATURES, most_candidates(terminal), extras, HEURISTICS, RANGES._asdict())
 
 
 def needs_mch(policy: decisions.Policy) -> bool:
@@ -44,6 +47,8 @@ def needs_mch(policy: decisions.Policy) -> bool:
 class LearnedRule(NamedTuple):
     policy: Any  # compiled
     menu: Menu
+    graph: Graph
+    looks_out: bool  # which costs many times what the other features do
     cranes: int  # that work
     makespan_weight: float  # NaN where nobody reads the accrued cost
 
@@ -52,10 +57,13 @@ def learned_rule(
     parameters: Any, terminal: Terminal, mch: Mch | None, makespan_weight: float = np.nan
 ) -> LearnedRule:
     if mch:
-        variables = parameters.decision.table[len(FEATURES) :]
+        variables = parameters.decision.table[len(FEATURES) : _FIRST_OUTLOOK]
         variables[0], variables[1] = np.resize(mch.priorities, variables.shape[1]), mch.limit
-    menu = new_menu(mch, terminal)
-    return LearnedRule(parameters, menu, working_cranes(terminal), float(makespan_weight))
+    looks_out = bool(parameters.decision.wanted[_FIRST_OUTLOOK:].any())
+    menu, graph = new_menu(mch, terminal), new_graph(terminal) if looks_out else NO_GRAPH
+    return LearnedRule(
+        parameters, menu, graph, looks_out, working_cranes(terminal), float(makespan_weight)
+    )
 
 
 @rule.register(LearnedRule)
@@ -68,6 +76,8 @@ def _choose(learned: LearnedRule, terminal: Terminal, state: State) -> int:
     if not np.isnan(learned.makespan_weight):
         moment.cost = accrued_cost_s(terminal, state, learned.cranes, learned.makespan_weight)
     describe_all(terminal, state, view.table)
+    if learned.looks_out:
+        look_out(terminal, state, learned.graph, view.table, _FIRST_OUTLOOK)
     for candidate in range(moment.candidates):
         view.mask[candidate] = is_open(terminal, state, candidate)
     for heuristic in view.asked:
@@ -83,6 +93,11 @@ class Learned(PythonPolicy):
     @property
     def SCORE(self) -> str:  # type: ignore[override]  # noqa: N802
         return "expected_cost_s" if isinstance(self.policy, decisions.Network) else "score"
+
+    @property
+    def unit_s(self) -> float:
+        """Of the policy's scores."""
+        return VALUE_UNIT_S if isinstance(self.policy, decisions.Network) else 1.0
 
     def compiled(self, terminal: Terminal) -> LearnedRule:
         if self.mch is None and needs_mch(self.policy):
@@ -101,4 +116,4 @@ class Learned(PythonPolicy):
 
     def scores(self, parameters: LearnedRule) -> np.ndarray | None:
         scores = self.policy.scores(parameters.policy)
-        return scores if scores is None or self.SCORE == "score" else VALUE_UNIT_S * scores
+        return None if scores is None else self.unit_s * scores

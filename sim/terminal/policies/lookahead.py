@@ -7,15 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from data.compiled import kernel
-from sim.chance import mix
 from sim.terminal.candidates import open_candidates
-from sim.terminal.engine import World, advance, dispatch, new_world
+from sim.terminal.engine import World, new_world
 from sim.terminal.features import describe, survey
-from sim.terminal.foresight import Judge, copy_world, cost_ahead_s, guess, imagine, new_judge
+from sim.terminal.foresight import add_rollouts, new_judge
 from sim.terminal.metrics import MAKESPAN_WEIGHT, working_cranes
 from sim.terminal.model import Terminal
 from sim.terminal.policies.base import Decider, HandOver, PythonPolicy
-from sim.terminal.policies.mch import Mch, MchRule, choose_mch
+from sim.terminal.policies.mch import Mch, choose_mch
 from sim.terminal.policies.weighted import LEAST_WAIT, WeightedRule, weighted_score
 from sim.terminal.state import State
 
@@ -51,29 +50,26 @@ class Lookahead(PythonPolicy):
     ) -> int:
         stop_s = time.perf_counter() + self.deadline_s
         alive, futures = np.array(open_candidates(terminal, state)), 0
-        totals_s, jobs_left = (
-            np.zeros(len(costs_s)),
-            terminal.quay_jobs - state.clock[0]["dispatched"],
-        )
+        jobs_left = terminal.quay_jobs - int(state.clock[0]["dispatched"])
+        totals_s = np.zeros(len(costs_s))
         if self.mch and jobs_left <= MOST_JOBS_AHEAD:
-            judge, prior, steps = new_judge(state, 0, MAKESPAN_WEIGHT), 0.0, jobs_left
-            to_the_end = self.mch.compiled(terminal)
-            totals_s[choose_mch(to_the_end, terminal, state)] -= TIE_S
+            mch, prior = self.mch.compiled(terminal), 0.0
+            judge = new_judge(state, jobs_left, MAKESPAN_WEIGHT, mch)
+            totals_s[choose_mch(mch, terminal, state)] -= TIE_S
         else:
             steps, prior = math.ceil(self.horizon * terminal.trucks), self.trust * terminal.trucks
-            judge, to_the_end = new_judge(state, steps, self.makespan_weight), None
+            judge = new_judge(state, steps, self.makespan_weight)
             _add_base_scores(_base_weights(terminal), terminal, state, alive, prior, totals_s)
         costs_s[alive] = (totals_s[alive] - totals_s[alive].min()) / max(1, prior)
-        rollouts, width = self._budget(terminal, min(steps, jobs_left))
+        rollouts, width = self._budget(terminal, min(judge.horizon, jobs_left))
         alive = np.sort(alive[np.argsort(totals_s[alive], kind="stable")[:width]])
         stages = math.ceil(math.log2(len(alive)))
         while len(alive) > 1:
             goal = futures + max(1, rollouts // stages // len(alive))
             while futures < goal and time.perf_counter() < stop_s:
                 batch = goal - futures if math.isinf(stop_s) else 1
-                _add_rollouts(
-                    judge, to_the_end, terminal, state, *worlds, alive, futures, batch, totals_s
-                )
+                span = futures, futures + batch
+                add_rollouts(judge, terminal, state, worlds, alive, span, totals_s)
                 futures += batch
             alive = alive[np.argsort(totals_s[alive], kind="stable")]
             costs_s[alive] = (totals_s[alive] - totals_s[alive[0]]) / max(1, futures + prior)
@@ -84,9 +80,10 @@ class Lookahead(PythonPolicy):
         """The rollouts of one decision, and how many of the best candidates they are spent on."""
         work = min(DECISION_WORK, SHIFT_WORK / terminal.quay_jobs)
         share = work / (Lookahead.rollouts * steps * terminal.cranes)
-        if share >= 1:
-            return self.rollouts, max(SHORTLIST, terminal.cranes)
-        return int(share * self.rollouts), max(1, int(share * self.rollouts) // ROLLOUTS_EACH)
+        rollouts = int(self.rollouts * min(1.0, share))
+        if rollouts == self.rollouts:
+            return rollouts, max(SHORTLIST, terminal.cranes)
+        return rollouts, max(1, rollouts // ROLLOUTS_EACH)
 
 
 def trucks_are_scarce(terminal: Terminal) -> bool:
@@ -116,30 +113,3 @@ def _add_base_scores(
     for candidate in candidates:
         queue = describe(terminal, state, overall, candidate)
         totals_s[candidate] += weight * weighted_score(weights, queue)
-
-
-@kernel(allocates=False)
-def _add_rollouts(
-    judge: Judge,
-    to_the_end: MchRule | None,
-    terminal: Terminal,
-    state: State,
-    start: World,
-    world: World,
-    candidates: np.ndarray,
-    first: int,
-    count: int,
-    totals_s: np.ndarray,
-) -> None:
-    """Futures come in mirrored pairs: what is slow in one is quick in the other."""
-    seed = mix(state.clock[0].seed, state.clock[0].dispatched)
-    for number in range(first, first + count):
-        future = guess(state, mix(seed, number // 2), -1.0 if number % 2 else 1.0)
-        imagine(terminal, state, future, start)
-        for candidate in candidates:
-            copy_world(start, world)
-            dispatch(terminal, world, candidate)
-            if to_the_end is not None:
-                while advance(terminal, future, world):
-                    dispatch(terminal, world, choose_mch(to_the_end, terminal, world.state))
-            totals_s[candidate] += cost_ahead_s(judge, terminal, future, world)

@@ -1,7 +1,4 @@
-"""Rules that score a queue by a weighted sum of a few features, and take the lowest.
-
-They are the fastest rules that are any good, so they drive imagined shifts.
-"""
+"""Rules that score a queue by a weighted sum of a few features, and take the lowest."""
 
 from typing import NamedTuple
 
@@ -95,3 +92,18 @@ def best_weighted(weights: WeightedRule, terminal: Terminal, state: State, count
 @inner_kernel
 def choose_weighted(weights: WeightedRule, terminal: Terminal, state: State) -> int:
     return best_weighted(weights, terminal, state, candidate_count(terminal))
+
+
+class InTurn(NamedTuple):
+    """The same, with no job out of turn. That is quicker, and so it drives imagined shifts."""
+
+    weights: WeightedRule
+
+
+IN_TURN = InTurn(LEAST_WAIT)
+
+
+@rule.register(InTurn)
+@inner_kernel
+def _choose_in_turn(in_turn: InTurn, terminal: Terminal, state: State) -> int:
+    return best_weighted(in_turn.weights, terminal, state, len(state.cranes))

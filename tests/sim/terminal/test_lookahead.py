@@ -81,10 +81,10 @@ def test_its_work_is_bounded_at_the_largest_size(monkeypatch):
     episode, jobs = Episode(instances), instances.terminal.quay_jobs
     rollouts = np.zeros(jobs)
 
-    def count(_judge, _mch, _terminal, state, _start, _world, candidates, _first, futures, _totals):
-        rollouts[state.clock[0]["dispatched"]] += futures * len(candidates)
+    def count(_judge, _terminal, state, _worlds, candidates, futures, _totals):
+        rollouts[state.clock[0]["dispatched"]] += len(range(*futures)) * len(candidates)
 
-    monkeypatch.setattr(lookahead, "_add_rollouts", count)
+    monkeypatch.setattr(lookahead, "add_rollouts", count)
     Lookahead().play(episode)
     work = rollouts * np.minimum(np.arange(jobs, 0, -1), Lookahead.horizon * 2048) * 200
     assert 0 < rollouts.max() <= 3 * Lookahead.rollouts

@@ -1,0 +1,1 @@
+"""Approximate policy iteration: a network learns from searches that it guides itself."""

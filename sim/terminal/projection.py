@@ -1,0 +1,82 @@
+"""The work under way, played out on expected times: who comes free, and when blocks are busy."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from data.compiled import inner_kernel, kernel
+from sim.terminal.engine import World, new_world
+from sim.terminal.foresight import drain, guess, imagine
+from sim.terminal.model import DESTINATION, SOURCE, VIA, Terminal, is_twin
+from sim.terminal.state import AWAY, NONE, State, expected_s
+
+VISIT = np.dtype([("start_s", "f8"), ("next", "i8")])  # the same block's visits are linked
+
+
+class Projection(NamedTuple):
+    world: World  # as it is once every truck has finished its job
+    order: np.ndarray  # trucks as they come free, the asking one first
+    visits: np.ndarray  # to yard blocks
+    first_visit: np.ndarray  # by node
+
+
+def new_projection(terminal: Terminal, trucks: int) -> Projection:
+    """For the next so many trucks."""
+    return Projection(
+        new_world(terminal, keep_schedule=True),
+        np.zeros(trucks, np.int64),
+        np.zeros(2 * terminal.trucks, VISIT),
+        np.zeros(len(terminal.nodes), np.int64),
+    )
+
+
+@kernel(allocates=False)
+def project(terminal: Terminal, state: State, projection: Projection) -> int:
+    """Returns how many trucks are in `order`."""
+    future, world, order = guess(state, 0, 0.0), projection.world, projection.order
+    imagine(terminal, state, future, world)
+    drain(terminal, future, world)
+    projection.first_visit.fill(NONE)
+    order[0], listed, visits = state.clock[0].truck, 1, 0
+    for truck_id, truck in enumerate(state.trucks):
+        if truck.job != AWAY and truck_id != order[0]:
+            listed = _insert(order, listed, truck_id, world.agenda.due_s)
+        for leg in (SOURCE, VIA, DESTINATION):
+            if truck.job < 0 or (leg == VIA and not is_twin(terminal, truck.job)):
+                continue
+            node = terminal.routes[truck.job, leg]
+            if node != truck.crane and (truck.leg in (SOURCE, leg) or leg == DESTINATION):
+                visit, end_s = projection.visits[visits], world.schedule[truck.job].end_s[leg]
+                visit.start_s = end_s - expected_s(terminal, state, node)
+                visit.next, projection.first_visit[node] = projection.first_visit[node], visits
+                visits += 1
+    return listed
+
+
+@inner_kernel
+def _insert(order: np.ndarray, listed: int, truck_id: int, free_s: np.ndarray) -> int:
+    place = listed
+    while place > 1 and free_s[order[place - 1]] > free_s[truck_id]:
+        if place < len(order):
+            order[place] = order[place - 1]
+        place -= 1
+    if place < len(order):
+        order[place] = truck_id
+    return min(listed + 1, len(order))
+
+
+@inner_kernel
+def clashes_s(
+    projection: Projection, node: int, arrive_s: float, service_s: float
+) -> tuple[float, float]:
+    """For one more truck at a block: its own wait, and the waits that it causes."""
+    own_s, caused_s, index = 0.0, 0.0, projection.first_visit[node]
+    while index != NONE:
+        visit = projection.visits[index]
+        overlap_s = max(0.0, service_s - abs(arrive_s - visit.start_s))
+        if arrive_s >= visit.start_s:
+            own_s += overlap_s
+        else:
+            caused_s += overlap_s
+        index = visit.next
+    return own_s, caused_s
