@@ -3,11 +3,16 @@
 import sys
 
 from pipelines.report import COLOURS, new_figure
-from sim.terminal import Episode, Lookahead, dataset, tune_mch
+from pipelines.terminal.catalogue import DEFAULT_POLICY, Catalogue
+from sim.terminal import Episode, dataset
 
 problem = dataset("big")
 shift = problem.draw("test", 1)
-policies = {"A tuned rule from practice": tune_mch(problem), "heuray's default": Lookahead()}
+catalogue = Catalogue(problem)
+policies = {
+    "A tuned rule from practice": catalogue.mch,
+    "heuray's default": catalogue[DEFAULT_POLICY],
+}
 figure, panels = new_figure(2, 1, height=3.8, sharex=True)
 for axes, (name, policy) in zip(panels, policies.items(), strict=True):
     episode = policy.play(Episode(shift))
