@@ -33,7 +33,8 @@ class Points(NamedTuple):
     access_km: Floats  # to the junction
 
     def at(self, which: Integers) -> "Points":
-        return Points(*(array[which] for array in self))
+        space_km, radians, junction, access_km = self
+        return Points(space_km[which], radians[which], junction[which], access_km[which])
 
 
 class Reach(NamedTuple):

@@ -30,7 +30,8 @@ class Graph(NamedTuple):
     ) -> "Graph":
         """From pairs in any order."""
         listed = rows.astype(np.int32, copy=False), columns.astype(np.int32, copy=False)
-        return cls(*_by_row(*listed, np.ascontiguousarray(costs), shape[0]), shape[1])
+        starts, columns, costs = _by_row(*listed, np.ascontiguousarray(costs), shape[0])
+        return cls(starts, columns, costs, shape[1])
 
     def rows(self) -> Indices:
         return np.repeat(np.arange(self.height, dtype=np.int32), np.diff(self.starts))

@@ -88,7 +88,9 @@ def _ours(costs: csr_array) -> float:
 
 
 def _peers(is_square: bool) -> dict[str, Callable[[csr_array], float]]:
-    peers = {"scipy": _scipy} | ({"lapx": _lapx} if is_square else {})
+    peers: dict[str, Callable[[csr_array], float]] = {"scipy": _scipy}
+    if is_square:
+        peers["lapx"] = _lapx
     if "or-tools" in installed_solvers():
         peers["or_tools"] = _or_tools_assignment if is_square else _or_tools_flow
     return peers

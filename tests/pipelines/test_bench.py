@@ -2,7 +2,7 @@
 
 import pytest
 
-from pipelines.bench import run_benchmarks, tours
+from pipelines.bench import run_benchmarks, sparse, tours
 
 
 @pytest.mark.slow
@@ -34,3 +34,13 @@ def test_the_tour_network_is_timed_beside_or_tools(monkeypatch):
 
 def test_an_unknown_benchmark_is_named(heuray):
     assert "did you mean 'simulator'" in heuray("bench", "simulater", expect=2).stderr
+
+
+@pytest.mark.slow
+def test_lists_are_timed_beside_scipy_and_any_or_tools(monkeypatch):
+    monkeypatch.setattr(sparse, "SHAPES", ((200, 240), (200, 200)))
+    monkeypatch.setattr(sparse, "VEHICLES", 800)
+    monkeypatch.setattr(sparse, "FLEETS", {"even": (800, 10, 1.0)})
+    figures = sparse.measure(0)  # which refuses a peer that finds another total
+    assert {"ties_200x240_speedup_over_scipy", "ties_200x200_speedup_over_lapx"} < set(figures)
+    assert figures["fleet_even_s"] > 0
