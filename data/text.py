@@ -1,5 +1,7 @@
 """A user's file as text."""
 
+import gzip
+import zlib
 from pathlib import Path
 
 from data.errors import InputError
@@ -20,9 +22,13 @@ def read_text(path: Path) -> str:
     """With every line ending as a newline."""
     check_size(path)
     try:
-        text = _decoded(path.read_bytes())
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
+        with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as stream:
+            content = stream.read(MAX_FILE_BYTES + 1)
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"{path}: {getattr(error, 'strerror', None) or error}") from None
+    if len(content) > MAX_FILE_BYTES:
+        raise InputError(f"{path}: unpacked, it is over the limit of {MAX_FILE_BYTES:,} bytes")
+    text = _decoded(content)
     if text is None or "\0" in text:
         raise InputError(f"{path}: not a text file in UTF-8, UTF-16 or Windows-1252")
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text

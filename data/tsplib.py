@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,14 +12,21 @@ from data.choices import note
 from data.drafts import atomic_write
 from data.errors import InputError, suggestion
 from data.text import read_text
-from data.tsplib_metrics import METRICS, Metric, all_distances
+from data.tsplib_metrics import EXACT, METRICS, Places
 
-MAX_NODES = 10_000  # the distances then take 800 MB
+MAX_NODES = 200_000
+MAX_MATRIX_NODES = 10_000  # the distances then take 800 MB
 LARGEST_NUMBER = 1e15
 
 _KEYWORD_LINE = re.compile(r"^[ \t]*([A-Za-z]\w*)[ \t]*(:?)(.*)$", re.MULTILINE)
-_SECTIONS = ("NODE_COORD_SECTION", "EDGE_WEIGHT_SECTION", "DISPLAY_DATA_SECTION", "TOUR_SECTION")
-_CONSTRAINTS = ("FIXED_EDGES", "EDGE_DATA_SECTION", "DEPOT_SECTION", "DEMAND_SECTION")
+_SECTIONS = (
+    "NODE_COORD_SECTION",
+    "EDGE_WEIGHT_SECTION",
+    "DISPLAY_DATA_SECTION",
+    "FIXED_EDGES_SECTION",
+    "TOUR_SECTION",
+)
+_CONSTRAINTS = ("EDGE_DATA_SECTION", "DEPOT_SECTION", "DEMAND_SECTION")
 # A triangle by columns is the other triangle by rows. The number is the diagonal that it starts on.
 _TRIANGLES = {
     "UPPER_ROW": (np.triu_indices, 1),
@@ -35,37 +42,39 @@ _TRIANGLES = {
 
 class Tsplib(NamedTuple):
     names: list[str]  # the nodes' numbers in the file, in rising order
-    distance: np.ndarray
+    distance: np.ndarray | Places
     point: np.ndarray | None  # (node, x or y), for a picture
+    coordinates: dict[str, np.ndarray]
+    unit: str
+    fixed: list[tuple[int, int]]
 
 
 def is_tsplib(path: Path) -> bool:
-    if path.suffix.lower() in (".txt", ".dat", ""):
+    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    if suffix in (".txt", ".dat", ""):
         return bool(re.search(r"^\s*\w+_SECTION\b", read_text(path), re.MULTILINE))
-    return path.suffix.lower() in (".tsp", ".atsp", ".tour", ".hcp", ".sop", ".vrp")
+    return suffix in (".tsp", ".atsp", ".tour", ".hcp", ".sop", ".vrp")
 
 
 def read_tsplib(path: Path) -> Tsplib:
     file = _parse(path)
     file.choice("TYPE", ("TSP", "ATSP"), default="TSP")
-    weights, nodes = file.choice("EDGE_WEIGHT_TYPE", ("EXPLICIT", *METRICS)), file.dimension()
+    weights = file.choice("EDGE_WEIGHT_TYPE", ("EXPLICIT", *METRICS))
+    nodes = file.dimension(MAX_MATRIX_NODES if weights == "EXPLICIT" else MAX_NODES)
     if weights == "EXPLICIT":
-        distance = _explicit(file, nodes)
-        shown = (
-            _nodes(file, "DISPLAY_DATA_SECTION", nodes, 2)[1]
-            if "DISPLAY_DATA_SECTION" in file.entries
-            else None
-        )
-        return Tsplib([str(node + 1) for node in range(nodes)], distance, shown)
-    kind = METRICS[weights]
-    names, point = _nodes(file, "NODE_COORD_SECTION", nodes, kind.coordinates)
-    metric: Metric = kind.rounded
-    if kind.is_too_coarse(point):
-        metric = kind.exact
+        names, distance = [str(node + 1) for node in range(nodes)], _explicit(file, nodes)
+        if "DISPLAY_DATA_SECTION" not in file.entries:
+            return Tsplib(names, distance, None, {}, "", _fixed(file, names))
+        shown = _nodes(file, "DISPLAY_DATA_SECTION", nodes, 2)[1]
+        return Tsplib(names, distance, shown, _by_axis("xy", shown), "", _fixed(file, names))
+    names, point = _nodes(file, "NODE_COORD_SECTION", nodes, 3 if "3D" in weights else 2)
+    places, fixed = METRICS[weights](point), _fixed(file, names)
+    if places.is_too_coarse():
+        places = replace(places, rounding=EXACT)
         note(path, f"most nodes are under 1 from the next, so {weights} is not rounded")
-    return Tsplib(
-        names, all_distances(point, metric), point[:, 1::-1] if weights == "GEO" else point[:, :2]
-    )
+    if weights == "GEO":
+        return Tsplib(names, places, point[:, ::-1], _by_axis(("lat", "lon"), point), "km", fixed)
+    return Tsplib(names, places, point[:, :2], _by_axis("xyz", point), "", fixed)
 
 
 def read_tour(path: Path) -> list[str]:
@@ -103,10 +112,10 @@ class _File:
             )
         return word
 
-    def dimension(self) -> int:
+    def dimension(self, limit: int) -> int:
         text = self.text("DIMENSION").strip()
-        if not (text.isdecimal() and 0 < float(text) <= MAX_NODES):
-            cause = f"DIMENSION is {text[:20]!r}; it must be from 1 to the limit of {MAX_NODES:,}"
+        if not (text.isdecimal() and 0 < float(text) <= limit):
+            cause = f"DIMENSION is {text[:20]!r}; it must be from 1 to the limit of {limit:,}"
             raise self.error("DIMENSION", cause)
         return int(float(text))
 
@@ -142,6 +151,7 @@ def _parse(path: Path) -> _File:
         )
         if keyword == "EOF":
             break
+        keyword += "_SECTION" * (keyword == "FIXED_EDGES")  # as some published files have it
         if keyword in file.entries and keyword != "COMMENT":
             raise InputError(f"{path}, line {line}: {keyword} is there twice")
         file.entries[keyword] = line, text[match.start(3) : end]
@@ -171,6 +181,23 @@ def _nodes(file: _File, section: str, nodes: int, coordinates: int) -> tuple[lis
     if (twice := rows[1:, 0][np.diff(rows[:, 0]) == 0]).size:
         raise file.error(section, f"node {twice[0]:g} is in this section twice")
     return [f"{number:.15g}" for number in rows[:, 0]], rows[:, 1:]
+
+
+def _by_axis(axes: Sequence[str], point: np.ndarray) -> dict[str, np.ndarray]:
+    return dict(zip(axes, point.T, strict=False))
+
+
+def _fixed(file: _File, names: list[str]) -> list[tuple[int, int]]:
+    if (section := "FIXED_EDGES_SECTION") not in file.entries:
+        return []
+    ends = [f"{number:.15g}" for number in file.numbers(section)]
+    ends = ends[:-1] if ends[-1:] == ["-1"] else ends
+    node = {name: index for index, name in enumerate(names)}
+    if stray := [end for end in ends if end not in node]:
+        raise file.error(section, f"a fixed edge has the node {stray[0]}, which the file has not")
+    if len(ends) % 2:
+        raise file.error(section, "a fixed edge needs two nodes")
+    return [(node[a], node[b]) for a, b in zip(ends[::2], ends[1::2], strict=True)]
 
 
 def _explicit(file: _File, nodes: int) -> np.ndarray:

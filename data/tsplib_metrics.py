@@ -1,74 +1,78 @@
-"""TSPLIB's distance functions, with the roundings that its published optima depend on."""
+"""Distances from coordinates, with the roundings that TSPLIB's published optima depend on."""
 
-from collections.abc import Callable
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
-Metric = Callable[[np.ndarray, np.ndarray], np.ndarray]
+EXACT, NEAREST, UP, ABOVE = range(4)
 
+_ROUNDINGS: tuple[Any, ...] = (
+    lambda length: length,
+    lambda length: np.floor(length + 0.5),
+    np.ceil,
+    lambda length: np.floor(length + 1),
+)
 _PI, _EARTH_RADIUS_KM = 3.141592, 6378.388  # as the specification has them
+_CELLS_AT_ONCE = 1 << 18
 
 
-def _straight(name: str) -> Metric:
-    return lambda some, every: cdist(some, every, name)
+@dataclass(frozen=True, eq=False)
+class Places:
+    """Nodes whose distances are worked out when they are asked for."""
+
+    position: np.ndarray  # (node, axis)
+    norm: float = 2  # or 1, or inf
+    rounding: int = EXACT
+    divisor: float = 1  # of the squared length
+    radius: float = 0  # of a sphere, on which the positions are unit vectors
+
+    @classmethod
+    def on_a_sphere(cls, radians: np.ndarray, radius: float, rounding: int = EXACT) -> Self:
+        north, east = radians.T
+        axes = np.cos(north) * np.cos(east), np.cos(north) * np.sin(east), np.sin(north)
+        return cls(np.stack(axes, axis=1), rounding=rounding, radius=radius)
+
+    def __len__(self) -> int:
+        return len(self.position)
+
+    def __getitem__(self, ends: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
+        """As a matrix is indexed by two arrays."""
+        steps = np.array([np.abs(axis[ends[0]] - axis[ends[1]]) for axis in self.position.T])
+        if self.norm == 2:
+            length = np.sqrt((steps**2).sum(0) / self.divisor)
+        else:
+            length = steps.sum(0) if self.norm == 1 else steps.max(0)
+        if self.radius:
+            length = 2 * self.radius * np.arcsin(np.minimum(length / 2, 1))
+        return np.where(ends[0] == ends[1], 0, _ROUNDINGS[self.rounding](length))
+
+    def matrix(self) -> np.ndarray:
+        """In blocks of rows, so that it is the only large array."""
+        distance, nodes = np.empty((len(self), len(self))), np.arange(len(self))
+        for rows in np.array_split(nodes, 1 + distance.size // _CELLS_AT_ONCE):
+            distance[rows] = self[rows[:, None], nodes]
+        return distance
+
+    def is_too_coarse(self) -> bool:
+        """Whether most places are within one unit of another, so that rounding picks the tour."""
+        exact, nodes = replace(self, rounding=EXACT), np.arange(len(self))
+        rows = (exact[node, nodes] for node in nodes[:: 1 + len(self) // 256])
+        return bool(np.mean([((row > 0) & (row < 1)).any() for row in rows]) > 0.5)
 
 
-def _pseudo_euclidean(some: np.ndarray, every: np.ndarray) -> np.ndarray:
-    return np.sqrt(cdist(some, every, "sqeuclidean") / 10)
-
-
-def _geographical(some: np.ndarray, every: np.ndarray) -> np.ndarray:
-    (north, east), (other_north, other_east) = _radians(some).T[..., None], _radians(every).T
-    across = np.cos(east - other_east)
-    cosine = (1 + across) * np.cos(north - other_north) - (1 - across) * np.cos(north + other_north)
-    return _EARTH_RADIUS_KM * np.arccos(np.clip(cosine / 2, -1, 1))
-
-
-def _radians(points: np.ndarray) -> np.ndarray:
+def _geographical(point: np.ndarray) -> Places:
     """The decimals of a coordinate are minutes."""
-    degrees = np.trunc(points)
-    return _PI * (degrees + 5 * (points - degrees) / 3) / 180
+    degrees = np.trunc(point)
+    radians = _PI * (degrees + 5 * (point - degrees) / 3) / 180
+    return Places.on_a_sphere(radians, _EARTH_RADIUS_KM, ABOVE)
 
 
-def _nearest(distance: np.ndarray) -> np.ndarray:
-    return np.floor(distance + 0.5)
-
-
-class WeightType(NamedTuple):
-    coordinates: int
-    exact: Metric
-    rounding: Callable[[np.ndarray], np.ndarray] = _nearest
-
-    def rounded(self, some: np.ndarray, every: np.ndarray) -> np.ndarray:
-        return self.rounding(self.exact(some, every))
-
-    def is_too_coarse(self, points: np.ndarray) -> bool:
-        """Whether most points are within one unit of another, so that rounding picks the tour."""
-        sample = points[:: 1 + len(points) // 256]
-        elsewhere = (sample[:, None] != points).any(axis=2)
-        nearest = self.exact(sample, points).min(axis=1, where=elsewhere, initial=np.inf)
-        return bool((nearest < 1).mean() > 0.5)
-
-
-METRICS = {
-    "EUC_2D": WeightType(2, _straight("euclidean")),
-    "EUC_3D": WeightType(3, _straight("euclidean")),
-    "MAN_2D": WeightType(2, _straight("cityblock")),
-    "MAN_3D": WeightType(3, _straight("cityblock")),
-    "MAX_2D": WeightType(2, _straight("chebyshev")),
-    "MAX_3D": WeightType(3, _straight("chebyshev")),
-    "CEIL_2D": WeightType(2, _straight("euclidean"), np.ceil),
-    "ATT": WeightType(2, _pseudo_euclidean, np.ceil),
-    "GEO": WeightType(2, _geographical, lambda km: np.floor(km + 1)),
+METRICS: dict[str, Any] = {
+    **dict.fromkeys(("EUC_2D", "EUC_3D"), lambda point: Places(point, 2, NEAREST)),
+    **dict.fromkeys(("MAN_2D", "MAN_3D"), lambda point: Places(point, 1, NEAREST)),
+    **dict.fromkeys(("MAX_2D", "MAX_3D"), lambda point: Places(point, np.inf, NEAREST)),
+    "CEIL_2D": lambda point: Places(point, 2, UP),
+    "ATT": lambda point: Places(point, 2, UP, divisor=10),
+    "GEO": _geographical,
 }
-
-
-def all_distances(points: np.ndarray, metric: Metric) -> np.ndarray:
-    """In blocks of rows, so that the matrix is the only large array."""
-    distance = np.empty((len(points), len(points)))
-    for start in range(0, len(points), 256):
-        distance[start : start + 256] = metric(points[start : start + 256], points)
-    np.fill_diagonal(distance, 0)
-    return distance

@@ -6,14 +6,19 @@ from typing import Annotated
 import typer
 
 from data import check_output_path, check_table_fits, check_table_path, reading, written_together
+from pipelines.console import watched_progress
 from pipelines.options import Common, MatrixReading, command
 from pipelines.run_folder import default_folder
 from pipelines.tsp.picture import save_picture
 from sim import tours
+from sim.tours.methods import BEST_METHOD
 
 app = typer.Typer()
 
-Problem = Annotated[Path, typer.Argument(help="TSPLIB, or a table of points or of distances.")]
+Problem = Annotated[Path, typer.Argument(help="TSPLIB, or a table of points, links or distances.")]
+Start = Annotated[str | None, typer.Option(help="The first stop's name.")]
+End = Annotated[str | None, typer.Option(help="The last stop's name; the tour does not return.")]
+Open = Annotated[bool, typer.Option("--open", help="Do not return to the start.")]
 
 
 @command(app)
@@ -24,27 +29,42 @@ def solve(
     method: Annotated[
         str,
         typer.Option(help="Or exact, network, network+local-search, nearest-neighbour, or-tools."),
-    ] = "iterated-search",
+    ] = BEST_METHOD,
+    seconds: Annotated[float | None, typer.Option(help="How long to search.")] = None,
+    workers: Annotated[
+        int | None, typer.Option(min=1, max=1024, help="Threads. By default, one per CPU.")
+    ] = None,
+    start: Start = None,
+    end: End = None,
+    is_open: Open = False,
     model: Annotated[Path | None, typer.Option(help="A trained network.")] = None,
     out: Annotated[
         Path | None,
         typer.Option(help="The tour, as a table or .tour; by default in a new folder in runs/."),
     ] = None,
 ) -> None:
-    """Find a short tour, and write it with a picture."""
+    """Find a short tour, and write it with a picture. Ctrl-C stops early, and keeps the best."""
     out = out or default_folder() / "tour.csv"
     check_table_path(out, file, also=".tour")
     picture = out.with_name(f"{out.stem}-picture.png")
     check_output_path(picture, file)
-    problem = tours.load(file, **vars(tables))
+    problem = tours.load(file, start=start, end=end, open=is_open, **vars(tables))
     check_table_fits(out, len(problem.names), problem.names)
-    tour = tours.solve(problem, method, common.seed, model)
+    shares = [0.0]
+    with watched_progress("Searching", 100, lambda: round(100 * shares[-1])):
+        tour = tours.solve(
+            *(problem, method, common.seed, model),
+            seconds=seconds,
+            workers=workers,
+            on_progress=lambda share, _: shares.append(share),
+        )
+        shares.append(1)
     with written_together():
         tours.save_tour(out, tour)
         save_picture(picture, tour)
     common.emit(
         tour.summary() | {"method": method, "out": out, "picture": picture},
-        f"{method} visits {len(tour.nodes):,} stops in a length of {tour.length:,.10g}.",
+        tour.verdict(),
         f"Tour: {out}\nPicture: {picture}",
     )
 
@@ -55,12 +75,16 @@ def check(
     common: Common,
     file: Problem,
     tour_file: Annotated[Path, typer.Argument(metavar="TOUR", help="A .tour file, or a table.")],
+    start: Start = None,
+    end: End = None,
+    is_open: Open = False,
 ) -> None:
     """Check that a tour visits every node once, and give its length."""
     with reading(**vars(tables)):
-        tour = tours.load_tour(tour_file, tours.load(file))
+        tour = tours.load_tour(tour_file, tours.load(file, start=start, end=end, open=is_open))
     checked = [f"it visits each of the {len(tour.nodes):,} stops once", "it uses no forbidden link"]
+    checked += ["it uses every fixed edge"] * bool(tour.problem.fixed)
     common.emit(
         tour.summary() | {"checked": checked},
-        f"The tour is valid: {', and '.join(checked)}. Its length is {tour.length:,.10g}.",
+        f"The tour is valid: {', and '.join(checked)}. Its length is {tour.length_in_words}.",
     )

@@ -9,25 +9,42 @@ from pipelines.report import COLOURS, new_figure
 from sim.tours import Graphs, Tour
 
 NAMED_UP_TO, LANDMARKS = 60, 50
+DOTTED_UP_TO = 5000
 
 
 def save_picture(path: Path, tour: Tour) -> None:
     problem = tour.problem
     point = problem.point if problem.point is not None else _layout(problem.graphs())
-    stops = point[np.append(tour.nodes, tour.nodes[0])]
+    stops = point[tour.nodes if problem.is_open else np.append(tour.nodes, tour.nodes[0])]
+    aspect = 1.0
+    if "lat" in problem.coordinates:
+        aspect = 1 / max(np.cos(np.radians(point[:, 1].mean())), 0.1)
     figure, axes = new_figure(height=7)
-    few = len(point) <= NAMED_UP_TO
-    axes.plot(*stops.T, "o-", markersize=5 if few else 2, linewidth=1)
-    axes.plot(*stops[0], "s", color=COLOURS[3], markersize=8)
-    axes.annotate("", stops[1], stops[0], arrowprops={"arrowstyle": "-|>", "color": COLOURS[3]})
-    for name, place in zip(problem.names, point, strict=True) if few else ():
+    few, dotted = len(point) <= NAMED_UP_TO, len(point) <= DOTTED_UP_TO
+    axes.plot(*stops.T, "o-", markersize=5 if few else 2 * dotted, linewidth=1 if dotted else 0.3)
+    axes.plot(*stops[0], "s", color=COLOURS[3], markersize=8, label="start")
+    if problem.is_open:
+        axes.plot(*stops[-1], "D", color=COLOURS[2], markersize=8, label="end")
+    arrow = {"arrowstyle": "-|>", "color": COLOURS[3], "linewidth": 0, "mutation_scale": 14}
+    arrow |= {"shrinkA": 0, "shrinkB": 0}
+    for leg in range(0, len(stops) - 1, 1 + len(point) // (NAMED_UP_TO + 1)):
+        axes.annotate("", stops[leg : leg + 2].mean(0), stops[leg], arrowprops=arrow)
+    for order, name in enumerate(tour.names if few else ()):
+        label = f"{order}: {name[:30]}"
         axes.annotate(
-            name[:30], place, (4, 4), textcoords="offset points", size=8, parse_math=False
+            label, stops[order], (4, 4), textcoords="offset points", size=8, parse_math=False
         )
     guessed = "" if problem.point is not None else " (places estimated from the distances)"
-    axes.set_title(f"{len(point):,} stops, length {tour.length:,.10g}{guessed}")
-    axes.set_aspect("equal", adjustable="datalim")
-    axes.set_axis_off()
+    title = f"{len(point):,} stops, length {tour.length_in_words}{guessed}"
+    axes.set_title(title, parse_math=False)
+    axes.set_aspect(aspect, adjustable="datalim")
+    figure.legend(loc="outside lower right", ncols=2, frameon=False)
+    if "lat" in problem.coordinates:
+        axes.set(xlabel="Longitude (°)", ylabel="Latitude (°)")
+    elif problem.coordinates:
+        axes.set(xlabel="x", ylabel="y")
+    else:
+        axes.set_axis_off()
     with atomic_write(path) as draft:
         figure.savefig(draft, dpi=130)
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -26,6 +27,18 @@ class Tour:
             stop = int(np.isinf(self.legs).argmax())
             start, end = self.names[stop], self.names[(stop + 1) % len(self.nodes)]
             raise NoResultError(f"the tour needs the forbidden link from {start!r} to {end!r}")
+        problem, nodes = self.problem, self.nodes.tolist()
+        for verb, wanted, node in (
+            ("start", problem.start, nodes[0]),
+            ("end", problem.end, nodes[-1]),
+        ):
+            if wanted not in (None, node):
+                raise NoResultError(f"the tour does not {verb} at {problem.names[wanted or 0]!r}")
+        links = set(pairwise(nodes if problem.is_open else [*nodes, nodes[0]]))
+        for a, b in problem.fixed:
+            if (a, b) not in links and (problem.is_directed or (b, a) not in links):
+                start, end = problem.names[a], problem.names[b]
+                raise NoResultError(f"the tour lacks the fixed edge from {start!r} to {end!r}")
 
     @property
     def names(self) -> list[str]:
@@ -33,26 +46,45 @@ class Tour:
 
     @property
     def legs(self) -> Floats:
-        """From each stop to the next, and from the last to the first."""
+        """From each stop to the next, and from the last to the first unless the tour is open."""
         following = np.roll(self.nodes, -1)
-        return np.where(following != self.nodes, self.problem.distance[self.nodes, following], 0)
+        following[-1] = self.nodes[-1] if self.problem.is_open else self.nodes[0]
+        return np.where(following != self.nodes, self.problem.given[self.nodes, following], 0)
 
     @property
     def length(self) -> float:
         length = float(self.legs.sum())
         return int(length) if length.is_integer() else length
 
+    @property
+    def length_in_words(self) -> str:
+        return f"{self.length:,.10g} {self.problem.unit}".strip()
+
     def summary(self) -> dict[str, Any]:
-        return {"tour": self.nodes.tolist(), "names": self.names, "length": self.length}
+        return {
+            "tour": self.nodes.tolist(),
+            "names": self.names,
+            "length": self.length,
+            "unit": self.problem.unit or None,
+            "open": self.problem.is_open,
+        }
 
     def table(self) -> dict[str, Any]:
-        return {"order": range(len(self.nodes)), "node": self.names, "to_next": self.legs}
+        legs, unit = self.legs, self.problem.unit
+        return {
+            "order": range(len(self.nodes)),
+            "node": self.names,
+            "to_next": legs,
+            "from_start": np.append(0, legs[:-1].cumsum()),
+            **({"unit": [unit] * len(legs)} if unit else {}),
+            **{axis: values[self.nodes] for axis, values in self.problem.coordinates.items()},
+        }
 
     def to_frame(self) -> "pd.DataFrame":
         return as_frame(self.table())
 
     def verdict(self) -> str:
-        return f"The tour visits {len(self.nodes):,} stops in a length of {self.length:,.10g}."
+        return f"The tour visits {len(self.nodes):,} stops in a length of {self.length_in_words}."
 
 
 def check(problem: TourProblem, names: Sequence[str]) -> Tour:

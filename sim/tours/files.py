@@ -2,21 +2,29 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
-from data import InputError, read_table, reading, write_table
+from data import InputError, Source, as_path, read_table, reading, write_table
 from data.cells import Row, read_sheet
 from data.choices import ColumnChoice, SheetChoice, note
+from data.errors import suggestion
 from data.matrices import Matrix, read_matrix
 from data.numerals import readings
-from data.tsplib import is_tsplib, read_tour, read_tsplib, write_tour
-from data.tsplib_metrics import all_distances
+from data.tsplib import (
+    LARGEST_NUMBER,
+    MAX_MATRIX_NODES,
+    is_tsplib,
+    read_tour,
+    read_tsplib,
+    write_tour,
+)
 from sim.tours.checker import Tour, check
+from sim.tours.link_list import read_links
 from sim.tours.problem import TourProblem
-from sim.tours.stops import check_size, numbered, read_stops
+from sim.tours.stops import check_size, numbered, on_a_plane, read_stops
 
 HOW_TO_GIVE_POINTS = (
     "points need a header with x and y, or lat and lon; "
@@ -25,8 +33,11 @@ HOW_TO_GIVE_POINTS = (
 
 
 def load(
-    path: Path | str,
+    path: Source,
     *,
+    start: str | int | None = None,
+    end: str | int | None = None,
+    open: bool = False,
     columns: ColumnChoice = None,
     sheet: SheetChoice = None,
     labels: str | None = None,
@@ -34,21 +45,22 @@ def load(
     """The stops of a tour.
 
     Args:
-        path: A TSPLIB file, a table of points, or a matrix of distances.
+        path: A TSPLIB file, a table of points or of links, or a matrix of distances.
+        start: The name of the first stop.
+        end: The name of the last stop, from which the tour does not return.
+        open: Do not return. An end that is not named is chosen freely.
         columns: Your titles for our columns, as {ours: theirs}.
         sheet: The sheet to read, of each workbook that has several.
         labels: Which sides of a matrix are labelled: none, rows, columns or both.
     """
-    path = Path(path)
     with reading(columns, sheet, labels):
-        if is_tsplib(path):
-            return TourProblem(*read_tsplib(path))
-        rows = [] if path.suffix.lower() == ".npy" else read_sheet(path).rows
-        if problem := read_stops(path, rows):
-            return problem
-        _refuse_list(path, rows)
-        del rows  # a large matrix is about to be read again
-        return _from_matrix(path, read_matrix(path, between_places=True))
+        problem = _read(as_path(path, "stops"))
+    first, last = _stop(problem, "--start", start), _stop(problem, "--end", end)
+    if last is not None and first == last:
+        if open and len(problem.names) > 1:
+            raise InputError("with --open, --start and --end must differ")
+        last = None
+    return replace(problem, start=first, end=last, is_open=open or last is not None)
 
 
 def load_tour(path: Path | str, problem: TourProblem) -> Tour:
@@ -78,6 +90,25 @@ def save_tour(path: Path | str, tour: Tour) -> None:
         write_table(path, tour.table())
 
 
+def _read(path: Path) -> TourProblem:
+    if is_tsplib(path):
+        return TourProblem(*read_tsplib(path))
+    rows = [] if path.suffix.lower() == ".npy" else read_sheet(path).rows
+    if problem := read_stops(path, rows) or read_links(path, rows):
+        return problem
+    _refuse_list(path, rows)
+    del rows  # a large matrix is about to be read again
+    return _from_matrix(path, read_matrix(path, between_places=True))
+
+
+def _stop(problem: TourProblem, option: str, name: str | int | None) -> int | None:
+    if name is None:
+        return None
+    if (name := str(name).strip()) not in problem.names:
+        raise InputError(f"{option}: no stop is called {name!r}; {suggestion(name, problem.names)}")
+    return problem.names.index(name)
+
+
 def _tsplib_numbers(problem: TourProblem) -> Sequence[str]:
     """The nodes' names if they are plain numbers, and else their places from 1."""
     plain = all(re.fullmatch(r"0|[1-9][0-9]{0,13}", name) for name in problem.names)
@@ -101,10 +132,13 @@ def _refuse_list(path: Path, rows: list[Row]) -> None:
 def _from_matrix(path: Path, matrix: Matrix) -> TourProblem:
     values, down, across = matrix.values, matrix.row_labels, matrix.column_labels
     rows, columns = values.shape
-    check_size(path, rows)
     if columns == 2 and rows != 2 and rows and not across and np.isfinite(values).all():
+        check_size(path, rows)
+        if np.abs(values).max() > LARGEST_NUMBER:
+            raise InputError(f"{path}: coordinates must be within ±{LARGEST_NUMBER:g}")
         note(path, "two columns with no header are taken as x and y on a plane")
-        return TourProblem(down or numbered(rows), all_distances(values, cdist), values)
+        return on_a_plane(down or numbered(rows), values)
+    check_size(path, rows, MAX_MATRIX_NODES)
     if rows != columns or not rows:
         raise InputError(
             f"{path}: a matrix of distances is square, not {rows} x {columns}; {HOW_TO_GIVE_POINTS}"

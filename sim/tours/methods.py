@@ -7,16 +7,20 @@ from pathlib import Path
 
 import numpy as np
 
+from cluster.resources import usable_cores
 from data import InputError
 from data.errors import one_of
+from matching.instances import Integers
 from sim.tours.checker import Tour
+from sim.tours.evolution import OnProgress, shortest_tour
 from sim.tours.exact import proven_optimum
 from sim.tours.graphs import TourSolver
 from sim.tours.or_tools import or_tools_search
 from sim.tours.problem import TourProblem
 from sim.tours.search import iterated_search, local_search, nearest_neighbour
 
-BEST_METHOD = "iterated-search"
+BEST_METHOD = "evolution"
+MAX_SECONDS = 1e7
 THEN_SEARCH, ONE_START = "+local-search", "-one-start"
 NETWORKS = ("network", "cbpn", "dbpn")
 
@@ -25,7 +29,7 @@ def method_names(models: Mapping[str, Path]) -> list[str]:
     """A model's name is a method, and so is the model followed by local search."""
     networks = dict.fromkeys(["network", *models])
     return [
-        *("nearest-neighbour", "nearest-neighbour-all-starts", "local-search", BEST_METHOD),
+        *("nearest-neighbour", "nearest-neighbour-all-starts", "local-search", "iterated-search"),
         *(["or-tools"] if find_spec("ortools") else []),
         "network" + ONE_START,
         *(name + ending for name in networks for ending in ("", THEN_SEARCH)),
@@ -38,7 +42,7 @@ def tour_solver(method: str, models: Mapping[str, Path] = {}, seed: int = 0) -> 
         "nearest-neighbour": nearest_neighbour,
         "nearest-neighbour-all-starts": partial(nearest_neighbour, all_starts=True),
         "local-search": local_search,
-        BEST_METHOD: partial(iterated_search, seed=seed),
+        "iterated-search": partial(iterated_search, seed=seed),
         "or-tools": or_tools_search,
         "exact": proven_optimum,
     }
@@ -61,20 +65,49 @@ def tour_solver(method: str, models: Mapping[str, Path] = {}, seed: int = 0) -> 
 
 
 def solve(
-    problem: TourProblem, method: str = BEST_METHOD, seed: int = 0, model: Path | str | None = None
+    problem: TourProblem,
+    method: str = BEST_METHOD,
+    seed: int = 0,
+    model: Path | str | None = None,
+    *,
+    seconds: float | None = None,
+    workers: int | None = None,
+    on_progress: OnProgress = lambda share, length: None,
 ) -> Tour:
-    """A short tour, which starts at the first node.
+    """A short tour. After Ctrl-C, the default method gives its best so far.
 
     Args:
         problem: From `load`.
-        method: Such as iterated-search, exact or network+local-search.
+        method: Such as evolution, exact or network+local-search.
         seed: Of every random draw.
         model: A trained network, for a method that uses one.
+        seconds: How long evolution searches. Without it, a seed repeats exactly.
+        workers: Its threads; by default, one for each core.
+        on_progress: Called with the share that is done, and the least length so far.
     """
     name = method.removesuffix(THEN_SEARCH).removesuffix(ONE_START)
     if model and name not in NETWORKS:
         raise InputError(f"{method} takes no model; choose from {', '.join(NETWORKS)}")
+    if seconds is not None and not 0 < seconds <= MAX_SECONDS:
+        raise InputError(f"--seconds must be above 0, and at most {MAX_SECONDS:,.0f}")
+    if workers is not None and workers < 1:
+        raise InputError("--workers must be at least 1")
+    if method == BEST_METHOD:
+        stops = shortest_tour(problem, seed, seconds, workers or usable_cores(), on_progress)
+        return Tour(problem, _from_the_start(problem, stops))
+    if name not in NETWORKS and method != "or-tools":
+        one_of("method", [BEST_METHOD, *method_names({}), "exact"])(method)
+    if seconds or problem.is_open or problem.fixed:
+        raise InputError(f"only {BEST_METHOD} takes --seconds, --end, --open and fixed edges")
     graphs = problem.graphs()
     [nodes] = tours = tour_solver(method, {name: Path(model)} if model else {}, seed)(graphs)
     graphs.lengths(tours)
-    return Tour(problem, np.roll(nodes, -nodes.argmin()))
+    return Tour(problem, _from_the_start(problem, nodes))
+
+
+def _from_the_start(problem: TourProblem, stops: Integers) -> Integers:
+    if not problem.is_open:
+        return np.roll(stops, -(stops == (problem.start or 0)).argmax())
+    path = np.roll(stops, -stops.argmax())[1:]  # the last stop only closed the round trip
+    is_backwards = problem.start not in (None, path[0]) or problem.end not in (None, path[-1])
+    return path[::-1] if is_backwards else path

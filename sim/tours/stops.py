@@ -4,18 +4,16 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
 from data import InputError, read_table
 from data.cells import Row
 from data.choices import choices, column_name, note
 from data.header import ID_WORDS, candidates, option
 from data.numerals import readings
-from data.places import AXIS_SYNONYMS, table_points
+from data.places import AXIS_SYNONYMS, EARTH_RADIUS_KM, table_points
 from data.reader import MAX_TITLE_ROWS
 from data.tsplib import MAX_NODES
-from data.tsplib_metrics import all_distances
-from matching.distances import great_circle_km
+from data.tsplib_metrics import Places
 from sim.tours.problem import TourProblem
 
 ON_A_PLANE, ON_THE_GLOBE = ("x", "y"), ("lat", "lon")
@@ -38,9 +36,9 @@ def numbered(count: int) -> list[str]:
     return [str(node + 1) for node in range(count)]
 
 
-def check_size(path: Path, nodes: int) -> None:
-    if nodes > MAX_NODES:
-        raise InputError(f"{path}: {nodes:,} nodes is over the limit of {MAX_NODES:,}")
+def check_size(path: Path, nodes: int, limit: int = MAX_NODES) -> None:
+    if nodes > limit:
+        raise InputError(f"{path}: {nodes:,} nodes is over the limit of {limit:,}")
 
 
 def _axes(path: Path, header: Row, body: list[Row]) -> tuple[str, str] | None:
@@ -50,7 +48,7 @@ def _axes(path: Path, header: Row, body: list[Row]) -> tuple[str, str] | None:
         for axes in (ON_A_PLANE, ON_THE_GLOBE)
         if all(candidates(titles, axis, _SYNONYMS) for axis in axes)
     ]
-    if not found or _labels_a_matrix(titles, body):
+    if not found or labels_a_matrix(titles, body):
         return None
     if len(found := [axes for axes in found if chosen & set(axes)] or found) > 1:
         settled = (option(a, titles[candidates(titles, a, _SYNONYMS)[0]]) for a, _ in found)
@@ -61,7 +59,7 @@ def _axes(path: Path, header: Row, body: list[Row]) -> tuple[str, str] | None:
     return found[0]
 
 
-def _labels_a_matrix(titles: Sequence[str], body: list[Row]) -> bool:
+def labels_a_matrix(titles: Sequence[str], body: list[Row]) -> bool:
     """Whether the nodes of a matrix happen to be called x and y."""
     down = {row.cells[0].casefold() for row in body}
     return len(titles) > 2 and {title.casefold() for title in titles[1:] if title} <= down
@@ -99,11 +97,12 @@ def _problem(path: Path, axes: tuple[str, str], name_title: str | None) -> TourP
     if axes == ON_A_PLANE:
         note(path, "distances are straight lines, in the coordinates' unit")
         point = np.stack([table.numbers(axis) for axis in (*axes, "z") if axis in table], axis=1)
-        return TourProblem(names, all_distances(point, cdist), point[:, :2])
+        return on_a_plane(names, point)
     note(path, "distances are great-circle kilometres")
     place = table_points(table)
-    distance_km = all_distances(place, lambda some, every: great_circle_km(some[:, None], every))
-    # Rounding makes the two directions differ in the last digit, and symmetric search is faster.
-    np.minimum(distance_km, distance_km.T, out=distance_km)
-    shrink = np.cos(np.radians(place[:, 0].mean()))
-    return TourProblem(names, distance_km, place[:, ::-1] * (shrink, 1))
+    places = Places.on_a_sphere(np.radians(place), EARTH_RADIUS_KM)
+    return TourProblem(names, places, place[:, ::-1], dict(zip(axes, place.T, strict=True)), "km")
+
+
+def on_a_plane(names: Sequence[str], point: np.ndarray) -> TourProblem:
+    return TourProblem(names, Places(point), point[:, :2], dict(zip("xyz", point.T, strict=False)))

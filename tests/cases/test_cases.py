@@ -69,7 +69,7 @@ CASES = {
     TOUR + "stops-ids.csv": {lambda r: set(r["names"]): {"507", "311", "2", "1"}},
     TOUR + "half-zero.csv": {"length": 9},
     TOUR + "small.tsp": {"length": pytest.approx(1.2325, abs=1e-4)},
-    TOUR + "fixed.tsp": "FIXED_EDGES_SECTION is not supported",
+    TOUR + "fixed.tsp": {"length": 160},
     TOUR + "sites.csv": "--column lat=",
     TOUR + "sites.csv --column lat=Breite --column lon=Laenge": {lambda r: len(r["tour"]): 5},
     TOUR + "times.csv": {"length": 16},

@@ -19,6 +19,17 @@ def test_solve_writes_a_tour_that_check_accepts_and_a_picture(heuray, tmp_path):
 
 
 @pytest.mark.slow
+def test_a_path_is_checked_against_its_ends(heuray, tmp_path):
+    (tmp_path / "stops.csv").write_text("name,x,y\na,0,0\nb,1,0\nc,5,0\n")
+    options = "--start", "b", "--open", "--json"
+    result = heuray("tsp", "solve", "stops.csv", "--seconds", 0.1, *options).json
+    assert (result["names"], result["length"]) == (["b", "a", "c"], 6)
+    assert heuray("tsp", "check", "stops.csv", result["out"], *options).json["length"] == 6
+    refusal = heuray("tsp", "check", "stops.csv", result["out"], "--end", "a", expect=1)
+    assert "does not end at 'a'" in refusal.stderr
+
+
+@pytest.mark.slow
 def test_a_trained_network_solves(heuray, tmp_path):
     model = heuray("tsp", "train", "--method", "dbpn", "--steps", 2, "--json").json["model"]
     (tmp_path / "stops.csv").write_text("x,y\n0,0\n1,1\n1,0\n0,1\n")

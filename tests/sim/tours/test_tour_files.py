@@ -1,7 +1,9 @@
 import contextlib
+import gzip
 import re
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -81,10 +83,11 @@ GOOD = POINTS.format("EUC_2D", "0 0", "3 4")
     ("text", "message"),
     [
         (GOOD.replace("N: 2", "N: 3"), "line 2: DIMENSION is 3, but NODE_COORD_SECTION has 2"),
-        (GOOD.replace("N: 2", "N: 85900"), "limit of 10,000"),
+        (GOOD.replace("N: 2", "N: 744710"), "limit of 200,000"),
         (GOOD.replace("EUC_2D", "XRAY1"), "line 3: EDGE_WEIGHT_TYPE XRAY1 is not supported"),
         (GOOD.replace("NAME: a", "TYPE: CVRP"), "TYPE CVRP is not supported"),
-        (GOOD + "FIXED_EDGES_SECTION\n1 2\n-1", "SECTION is not supported; it is valid TSPLIB"),
+        (GOOD + "FIXED_EDGES_SECTION\n1 3\n-1", "line 7: a fixed edge has the node 3"),
+        (GOOD + "DEPOT_SECTION\n1\n-1", "SECTION is not supported; it is valid TSPLIB"),
         (GOOD.replace("3 4", "3"), "line 6: a node needs"),
         (GOOD.replace("3 4", "3 nan"), "line 6: a number"),
         (GOOD.replace("1 3", "2 3"), "node 2 is in this section twice"),
@@ -214,3 +217,49 @@ def test_a_swapped_point_is_refused_but_a_world_tour_is_not(loaded):
         loaded("lat,lon\n52.5,13.4\n48.9,2.4\n12.5,41.9\n50.1,8.7\n", "a.csv")
     world = np.random.default_rng(0).uniform((-60, -180), (70, 180), (500, 2)).round(2)
     assert len(loaded("lat,lon\n" + "\n".join(f"{a},{b}" for a, b in world), "b.csv").names) == 500
+
+
+@pytest.mark.parametrize(
+    ("text", "length", "unit"),
+    [
+        ("from,to,km\na,b,1\nb,c,2\nc,d,3\na,d,4\na,c,0\n", 10, "km"),
+        ("Origin;Destination;Cost\na;b;1\nb;a;9\nb;c;2\nc;a;3\na;c;\n", 6, ""),
+    ],
+)
+def test_a_list_of_links_forbids_the_others(loaded, text, length, unit):
+    tour = solve(loaded(text, "links.csv"))
+    assert (tour.length, tour.problem.unit) == (length, unit)
+
+
+def test_a_link_with_two_distances_is_refused(loaded):
+    with pytest.raises(InputError, match="row 2: the link from 'a' to 'b' is listed again"):
+        loaded("from,to,km\na,b,1\na,b,2\n", "links.csv")
+
+
+@pytest.mark.parametrize(("name", "text"), [("a.tsp.gz", GOOD), ("a.csv.gz", "x,y\n0,0\n3,4\n")])
+def test_a_packed_file_is_read_unless_it_is_cut_off(tmp_path, name, text):
+    (tmp_path / name).write_bytes(packed := gzip.compress(text.encode()))
+    assert load(tmp_path / name).distance[0, 1] == 5
+    (tmp_path / name).write_bytes(packed[:-12])
+    with pytest.raises(InputError, match="ended before"):
+        load(tmp_path / name)
+
+
+def test_frames_and_arrays_are_read_as_files_are():
+    point = np.array([[0, 0], [3, 4], [3, 0]])
+    distance = np.array([[0, 5, 3], [5, 0, 4], [3, 4, 0]])
+    links = pd.DataFrame({"from": [1, 1, 2], "to": [2, 3, 3], "distance": [5, 3, 4]})
+    frames = pd.DataFrame(point, columns=["x", "y"]), pd.DataFrame(distance, [*"abc"], [*"abc"])
+    for source in (point, distance, distance.tolist(), links, *frames):
+        assert load(source).distance.tolist() == distance.tolist()
+
+
+def test_a_path_runs_between_the_named_stops_and_its_table_has_units_and_coordinates():
+    stops = {"name": [*"abcd"], "lat": [50, 51, 52, 53], "lon": [8] * 4}
+    table = solve(load(stops, start="c", end="a")).to_frame()
+    assert (table.node.tolist(), table.lat.tolist()) == ([*"cdba"], [52, 53, 51, 50])
+    assert table.from_start.tolist() == pytest.approx([0, 111.2, 333.6, 444.8], abs=0.1)
+    assert (table.to_next[3], table.unit[0]) == (0, "km")
+    assert solve(load(stops, start="c", end="c")).length == pytest.approx(667.2, abs=0.1)
+    with pytest.raises(InputError, match="no stop is called 'e'"):
+        load(stops, start="e")

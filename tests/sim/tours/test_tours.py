@@ -13,7 +13,8 @@ from sim.tours.exact import proven_optimum
 from sim.tours.moves import descend, new_ring, swap_stretches
 from sim.tours.search import iterated_search, local_search, nearest_neighbour
 
-METHODS = ["nearest-neighbour", "local-search", "iterated-search", "exact", "network+local-search"]
+METHODS = ["nearest-neighbour", "local-search", "iterated-search", "evolution", "exact"]
+METHODS += ["network+local-search"]
 
 
 def graphs_of(kind, count, nodes):

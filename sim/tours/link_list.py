@@ -1,0 +1,59 @@
+"""A user's list of the links that a tour may use."""
+
+from pathlib import Path
+
+import numpy as np
+
+from data import read_table
+from data.cells import Row
+from data.choices import column_name, note
+from data.header import candidates
+from data.matrix_labels import FORBIDDING
+from data.reader import MAX_TITLE_ROWS
+from data.tsplib import MAX_MATRIX_NODES
+from sim.tours.problem import TourProblem
+from sim.tours.stops import check_size, labels_a_matrix
+
+ENDS = ("from", "to")
+
+_UNITS = {
+    **dict.fromkeys(("distance", "length", "cost", "weight", "time", "duration"), ""),
+    **dict.fromkeys(("km", "distance_km"), "km"),
+    **dict.fromkeys(("metres", "meters", "distance_m"), "m"),
+    **dict.fromkeys(("minutes", "time_min"), "min"),
+    **dict.fromkeys(("seconds", "time_s"), "s"),
+    "miles": "mi",
+}
+_SYNONYMS = {"origin": "from", "source": "from", "destination": "to", "target": "to"}
+_SYNONYMS |= dict.fromkeys(_UNITS.keys() - {"distance"}, "distance")
+
+
+def read_links(path: Path, rows: list[Row]) -> TourProblem | None:
+    """The problem in the file's `rows`, or None if no header names both ends of a link."""
+    for start, (_, titles) in enumerate(rows[:MAX_TITLE_ROWS]):
+        if all(candidates(titles, end, _SYNONYMS) for end in ENDS):
+            return None if labels_a_matrix(titles, rows[start + 1 :]) else _problem(path, titles)
+    return None
+
+
+def _problem(path: Path, titles: list[str]) -> TourProblem:
+    table = read_table(path, (*ENDS, "distance"), (), _SYNONYMS)
+    ends = zip(*map(table.ids, ENDS), strict=True)
+    node = {name: index for index, name in enumerate(dict.fromkeys(n for e in ends for n in e))}
+    check_size(path, len(node), MAX_MATRIX_NODES)
+    tails, heads = (table.look_up(end, node) for end in ENDS)
+    cells = table.columns["distance"]
+    table.columns["distance"] = ["" if cell.casefold() in FORBIDDING else cell for cell in cells]
+    lengths = table.numbers("distance", default=np.inf)
+    distance, listed = np.full((len(node),) * 2, np.inf), np.zeros((len(node),) * 2, np.bool_)
+    distance[tails, heads], listed[tails, heads] = lengths, tails != heads
+    for row in np.flatnonzero(distance[tails, heads] != lengths)[:1]:
+        link = " to ".join(repr(table.columns[end][row]) for end in ENDS)
+        raise table.error(row, f"the link from {link} is listed again with another distance")
+    if listed[heads, tails].any():
+        note(path, "some links are listed both ways, so each row serves one way only")
+    else:
+        note(path, "no link is listed both ways, so each row serves both")
+        distance[heads, tails] = lengths
+    title = titles[candidates(titles, "distance", _SYNONYMS)[0]]
+    return TourProblem(list(node), distance, unit=_UNITS.get(column_name(title), ""))
