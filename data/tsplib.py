@@ -50,7 +50,7 @@ class Tsplib(NamedTuple):
 
 
 def is_tsplib(path: Path) -> bool:
-    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    suffix = (Path(path.stem) if path.suffix.lower() == ".gz" else path).suffix.lower()
     if suffix in (".txt", ".dat", ""):
         return bool(re.search(r"^\s*\w+_SECTION\b", read_text(path), re.MULTILINE))
     return suffix in (".tsp", ".atsp", ".tour", ".hcp", ".sop", ".vrp")

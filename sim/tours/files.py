@@ -13,6 +13,7 @@ from data.choices import ColumnChoice, SheetChoice, note
 from data.errors import suggestion
 from data.matrices import Matrix, read_matrix
 from data.numerals import readings
+from data.outline import read_outline
 from data.tsplib import (
     LARGEST_NUMBER,
     MAX_MATRIX_NODES,
@@ -93,12 +94,19 @@ def save_tour(path: Path | str, tour: Tour) -> None:
 def _read(path: Path) -> TourProblem:
     if is_tsplib(path):
         return TourProblem(*read_tsplib(path))
-    rows = [] if path.suffix.lower() == ".npy" else read_sheet(path).rows
+    rows = [] if path.suffix.lower() == ".npy" else _rows(path)
     if problem := read_stops(path, rows) or read_links(path, rows):
         return problem
     _refuse_list(path, rows)
     del rows  # a large matrix is about to be read again
     return _from_matrix(path, read_matrix(path, between_places=True))
+
+
+def _rows(path: Path) -> list[Row]:
+    """A large square of numbers shows its kind in outline, which is much quicker to read."""
+    outline = read_outline(path)
+    is_square = outline and np.ptp(outline.inner.shape) <= 1
+    return outline.rows if outline and is_square else read_sheet(path).rows
 
 
 def _stop(problem: TourProblem, option: str, name: str | int | None) -> int | None:

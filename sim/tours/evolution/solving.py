@@ -67,12 +67,13 @@ class Search:
 
     def run(self, threads: ThreadPoolExecutor, workers: int) -> None:
         end_s = self.started_s + BREEDING_SHARE * (self.seconds or math.inf)
-        done = 0.0
+        done, round_started_s = 0.0, self.started_s
         while tours := self._build(threads, workers, end_s):
             self._evolve(tours, threads, workers, end_s)
-            done = BREEDING_SHARE
-            if not self.seconds:
-                break
+            done, now_s = BREEDING_SHARE, time.monotonic()
+            if not self.seconds or end_s - now_s < now_s - round_started_s:
+                break  # a smaller population would hardly do better
+            round_started_s = now_s
         kicks = math.inf if self.seconds else LAST_KICKS_PER_NODE * self.nodes
 
         def keep(order: Integers, share: float) -> None:

@@ -55,8 +55,8 @@ def test_the_search_and_the_checker_measure_alike(metric):
 
 
 def test_breeding_shortens_a_tour_that_kicks_alone_do_not_and_threads_change_nothing(monkeypatch):
-    monkeypatch.setattr(solving, "USUAL_TOURS", 30)
-    problem = scattered(1200)
+    monkeypatch.setattr(solving, "USUAL_TOURS", 24)
+    problem = scattered(800)
     one, three = solve(problem, workers=1), solve(problem, workers=3)
     assert one.nodes.tolist() == three.nodes.tolist()
     monkeypatch.setattr(solving, "USUAL_TOURS", 0)

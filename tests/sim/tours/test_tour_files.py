@@ -251,7 +251,7 @@ def test_frames_and_arrays_are_read_as_files_are():
     links = pd.DataFrame({"from": [1, 1, 2], "to": [2, 3, 3], "distance": [5, 3, 4]})
     frames = pd.DataFrame(point, columns=["x", "y"]), pd.DataFrame(distance, [*"abc"], [*"abc"])
     for source in (point, distance, distance.tolist(), links, *frames):
-        assert load(source).distance.tolist() == distance.tolist()
+        assert load(source).graphs().distance[0].tolist() == distance.tolist()
 
 
 def test_a_path_runs_between_the_named_stops_and_its_table_has_units_and_coordinates():
