@@ -68,3 +68,36 @@ def test_a_comparison_ranks_methods_the_same_with_and_without_workers(pool):
     assert here == there
     assert here["mean_rank"] == {"default": 1, "sr-gd": 2}
     assert here["results"][1]["p_against_best"] < 0.05
+
+
+def test_the_shipped_controller_needs_neither_ray_nor_torch_and_repeats():
+    program = (
+        "import sys; from pipelines import exams\n"
+        "from sim.exams.universities import draw_university\n"
+        "problem = draw_university(0, (60, 60), has_rooms=False)\n"
+        "runs = [('dqn', 1), ('dqn', 200_000), ('dqn', 200_000), ('weighted', 200_000)]\n"
+        "first, one, same, fixed = (exams.solve(problem, m, steps=n, workers=1) for m, n in runs)\n"
+        "assert one.timetable.cost == same.timetable.cost < 0.8 * first.timetable.cost\n"
+        "assert one.moves == same.moves != fixed.moves\n"
+        "assert not {'ray', 'torch'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", program], check=True)
+
+
+@pytest.mark.slow
+def test_a_study_pairs_methods_with_fixed_shares_on_both_models(heuray):
+    options = "--methods", "default,random-start+gain+gd", "--count", 4, "--work-s", 0.02
+    results = heuray("exams", "study", *options, "--json").json["results"]
+    assert [row["universities"] for row in results[:3]] == ["all", "without rooms", "with rooms"]
+    assert [row["saved_pct_interval"] for row in results[:3]] == [[0, 0]] * 3
+    assert (results[0]["valid"], results[3]["saved_pct"] < 0) == (4, True)
+
+
+@pytest.mark.slow
+def test_a_trained_controller_is_a_method(heuray, tmp_path):
+    (tmp_path / "short.toml").write_text("[dqn]\nvalidation_instances = 2\nplays = 2\nrounds = 1\n")
+    policy = heuray("exams", "train", "--config", "short.toml", "--out", "run", "--json").json[
+        "policy"
+    ]
+    solve = "exams", "solve", "sits.csv", "--periods", 3, "--steps", 9000, "--out", "t.csv"
+    assert heuray(*solve, "--method", policy, "--json").json["feasible"]
