@@ -13,6 +13,7 @@ from data.text import read_text
 from sim.exams.calendar import MAX_PERIODS, Period
 from sim.exams.problem import Enrolments
 from sim.exams.room_problem import PairWeights, Room, RoomProblem, Seating
+from sim.exams.room_tables import MAX_ROOMS
 
 ITC2007 = "ITC2007"  # the objective's name
 SOLUTION_SUFFIXES = (".sln", ".sol")
@@ -28,7 +29,7 @@ WEIGHTINGS = {
     "FRONTLOAD": 3,
 }
 TIES = ("EXAM_COINCIDENCE", "EXCLUSION", "AFTER")
-MAX_ROOMS, MAX_NUMBER = 2000, 1_000_000
+MAX_NUMBER = 1_000_000
 _HEADING = re.compile(r"\[\s*(\w+)\s*(?::\s*([0-9]{1,9})\s*)?\]")
 
 

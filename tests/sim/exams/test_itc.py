@@ -1,7 +1,7 @@
 import pytest
 
 from data import InputError
-from pipelines.exams import save, solve
+from pipelines.exams import solve
 from rl.search import Budget, Method, Searcher
 from sim.exams import check, check_file, load
 from sim.exams.rooms.search import RoomSearch
@@ -56,10 +56,10 @@ def test_each_part_of_the_cost(written, text):
     assert timetable.costs == {"spacing": 7 + 1, "periods": 6, "rooms": 40, "mixed_lengths": 10}
 
 
-def test_a_solved_file_checks_at_its_least_cost(written, tmp_path):
-    outputs = save(tmp_path / "out.sln", solve(load(written()), steps=100_000, workers=1))
-    assert outputs.written() == {"timetable": tmp_path / "out.sln"}
-    assert check_file(written(), outputs.timetable).cost == 5 + 10 + 3
+def test_the_commands_write_a_solution_that_checks_at_the_least_cost(heuray, written, tmp_path):
+    heuray("exams", "solve", written(), "--steps", 100_000, "--workers", 1, "--out", "out.sln")
+    assert [path.name for path in tmp_path.glob("out*")] == ["out.sln"]
+    assert heuray("exams", "check", written(), "out.sln", "--json").json["cost"] == 5 + 10 + 3
 
 
 def test_exams_that_share_a_student_need_not_coincide(written):
