@@ -34,10 +34,11 @@ def _force_in(problem: RoomProblem, periods: np.ndarray, seatings: list[dict[int
     for period, seating in zip(periods, seatings, strict=True):
         for room, students in seating.items():
             free[period, room] -= students
-    for exam in np.flatnonzero(periods == UNPLACED):
+    for exam in np.flatnonzero(periods == UNPLACED).tolist():
         clashes = np.bincount(periods + 1, shared[[exam]].toarray()[0], len(places) + 1)[1:]
         pins = problem.pinned.get(exam, places)
-        elsewhere = [p not in pins or p in problem.forbidden.get(exam, ()) for p in places]
+        barred = problem.forbidden.get(exam, ())
+        elsewhere = np.array([p not in pins or p in barred for p in places])
         periods[exam] = period = np.lexsort([-free.sum(1), clashes, ~allowed[exam], elsewhere])[0]
         if problem.rooms:
             room, size = int(free[period].argmax()), int(problem.enrolments.sizes[exam])
