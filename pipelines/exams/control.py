@@ -11,7 +11,7 @@ from pipelines.decisions.training import learning_curves, train_learner
 from pipelines.report import Section
 from pipelines.run_folder import RunFolder
 from pipelines.run_record import RunSettings
-from rl.search.control.problem import ControlDqn, ControlProblem, Exercise
+from rl.search.training import ControlDqn, ControlProblem, Exercise
 from sim.exams.office_search import search_of
 from sim.exams.universities import draw_university
 

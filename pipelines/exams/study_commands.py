@@ -27,7 +27,7 @@ from pipelines.options import (
 from pipelines.report import check_page_path
 from pipelines.run_folder import RunFolder, check_folder, chosen_folder
 from rl.search import Budget
-from rl.search.control.problem import ControlDqn
+from rl.search.training import ControlDqn
 
 app = typer.Typer()
 

@@ -26,6 +26,9 @@ FIRST_REPAIR_STEPS, MOST_REPAIR_STEPS = 200_000, 50_000_000
 class Searcher:
     """A `controller` stands in for the method's own, whose file a worker may lack."""
 
+    chain: Chain
+    _stretch_ends: float
+
     def __init__(
         self,
         problem: SearchProblem[Any],

@@ -8,7 +8,10 @@ import pytest
 from cluster import Pool
 from data import read_table
 from pipelines.exams import stage
+from pipelines.exams.control import train_controller
 from pipelines.exams.settings import ExamSettings
+from pipelines.run_folder import RunFolder
+from rl.search.training import ControlDqn
 
 
 @pytest.fixture(autouse=True)
@@ -94,10 +97,15 @@ def test_a_study_pairs_methods_with_fixed_shares_on_both_models(heuray):
 
 
 @pytest.mark.slow
-def test_a_trained_controller_is_a_method(heuray, tmp_path):
-    (tmp_path / "short.toml").write_text("[dqn]\nvalidation_instances = 2\nplays = 2\nrounds = 1\n")
-    policy = heuray("exams", "train", "--config", "short.toml", "--out", "run", "--json").json[
-        "policy"
-    ]
-    solve = "exams", "solve", "sits.csv", "--periods", 3, "--steps", 9000, "--out", "t.csv"
-    assert heuray(*solve, "--method", policy, "--json").json["feasible"]
+@pytest.mark.usefixtures("pool")
+def test_a_trained_controller_is_a_method_of_the_stage(tmp_path, monkeypatch):
+    monkeypatch.setattr("rl.survey.EPISODES", (2, 2))
+    short = ControlDqn(
+        rounds=1, plays=2, decisions_per_round=40, validation_instances=2, updates_per_round=1
+    )
+    policy = train_controller(short, Pool(), RunFolder(tmp_path, 0)).summary["policy"]
+    settings = ExamSettings(instances=["school"], methods=[policy], trials=1, work_s=0.05)
+    assert settings.inputs == [Path(policy)]
+    prepared = stage.prepare(settings, 0)
+    Path(policy).unlink()  # as on another node
+    assert stage.evaluate(prepared, Pool(), 0).summary["results"][0]["feasible"] == 1

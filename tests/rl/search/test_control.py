@@ -11,7 +11,7 @@ from data.compiled import inner_kernel
 from data.snapshots import Snapshot
 from rl.search import Budget, Method, Searcher, solve
 from rl.search.chain import TRIED
-from rl.search.control.problem import ControlDqn, ControlProblem, Exercise
+from rl.search.training import ControlDqn, ControlProblem, Exercise
 from sim import search
 from sim.search import Effort, SearchProblem, chance
 
