@@ -19,7 +19,7 @@ from cluster import process_state, workarounds
 from cluster.pool import Pool
 from cluster.resources import capacity, free, is_connected, require, usable_cores
 from cluster.waiting import DEFAULT_WAIT_S, waiting_at_most
-from data import InputError, Settings
+from data import InputError, NoResultError, Settings
 
 OBJECT_STORE_BYTES = 500_000_000
 _NO_CLIENT = (
@@ -147,13 +147,19 @@ def _start(workers: int | None, stack: ExitStack) -> None:
     home = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="heuray-")))
     stack.enter_context(workarounds.loopback_only())
     with process_state.environment(loopback_environment(home)):  # Ray's processes inherit it
-        _init(
-            "local",
-            stack,
-            num_cpus=workers or cores,
-            include_dashboard=False,
-            object_store_memory=OBJECT_STORE_BYTES,
-        )
+        try:
+            _init(
+                "local",
+                stack,
+                num_cpus=workers or cores,
+                include_dashboard=False,
+                object_store_memory=OBJECT_STORE_BYTES,
+            )
+        except Exception as error:  # Ray raises a bare Exception when its start times out
+            raise NoResultError(
+                f"Ray did not start: {str(error).strip().rstrip('.') or type(error).__name__}. "
+                "On a busy machine it may only have been too slow, so try again"
+            ) from error
 
 
 def _join(address: str, stack: ExitStack) -> None:

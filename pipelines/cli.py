@@ -1,6 +1,7 @@
 """The `heuray` command. A subcommand's module is imported only when it is called."""
 
 import ast
+import gc
 import logging
 import signal
 import sys
@@ -13,10 +14,20 @@ import typer
 from typer.core import TyperGroup
 
 from data import InputError, NoResultError
-from pipelines.console import LogToStderr, log, stderr
+from pipelines.console import LogToStderr, log, signs_of_life, stderr
 from pipelines.registry import PROBLEMS
 
 ROOT = Path(__file__).parent
+
+
+def _imported(module: str) -> Any:
+    """Imports make many objects and little garbage, so the collector need never look at them."""
+    gc.disable()
+    try:
+        return import_module(module)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def lazy_group(folders: Iterable[str], **options: Any) -> typer.Typer:
@@ -26,7 +37,7 @@ def lazy_group(folders: Iterable[str], **options: Any) -> typer.Typer:
     class Group(TyperGroup):
         def resolve_command(self, ctx: Any, args: list[str]) -> Any:
             if home := homes.get(name := args[0]):
-                self.commands[name] = typer.main.get_group(import_module(home).app).commands[name]
+                self.commands[name] = typer.main.get_group(_imported(home).app).commands[name]
             return super().resolve_command(ctx, args)
 
     group = typer.Typer(cls=Group, no_args_is_help=True, **options)
@@ -58,7 +69,8 @@ def main() -> None:
     if signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:  # as it is under nohup
         signal.signal(signal.SIGHUP, signal.default_int_handler)
     try:
-        app()
+        with signs_of_life():
+            app()
     except (InputError, OSError) as error:
         stderr.print(f"error: {error}")
         sys.exit(2)

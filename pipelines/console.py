@@ -6,8 +6,9 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import Future, wait
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeVar
 
 from rich.console import Console
 from rich.markup import escape
@@ -18,7 +19,9 @@ from data.choices import kept_notes
 from data.printable import printable
 from pipelines.report import Table
 
-LOG_EVERY_S, QUIET_S = 15, 3
+T = TypeVar("T")
+
+LOG_EVERY_S, QUIET_S = 15, 2
 
 log = logging.getLogger("heuray")
 
@@ -40,6 +43,7 @@ def _printable_record(record: logging.LogRecord) -> bool:
 
 log.addFilter(_printable_record)  # a user's own program may print the log too
 stderr = LiteralConsole(stderr=True, soft_wrap=True)
+_bars: list[Progress] = []  # those that are on the screen
 
 
 def print_json(result: Mapping[str, Any]) -> None:
@@ -78,7 +82,11 @@ def progress(title: str, total: int) -> Iterator[Callable[..., None]]:
                 logged_s = time.monotonic()
                 log.info("%s: %d of %d  %s", title, done, total, note)
 
-        yield update
+        _bars.append(bar)
+        try:
+            yield update
+        finally:
+            _bars.remove(bar)
 
 
 @contextmanager
@@ -92,6 +100,45 @@ def watched_progress(title: str, total: int, done: Callable[[], int]) -> Iterato
                 while not over.wait(0.5):
                     update(done())
                 update(done())
+
+    watcher = threading.Thread(target=watch)
+    watcher.start()
+    try:
+        yield
+    finally:
+        over.set()
+        watcher.join()
+
+
+def interruptible(call: Callable[[], T]) -> T:
+    """Python hears no Ctrl-C inside a kernel, so a long one runs in a thread that can be left."""
+    outcome: Future[T] = Future()
+
+    def run() -> None:
+        try:
+            outcome.set_result(call())
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    while not wait([outcome], 0.1).done:  # the signal may be delivered to the other thread
+        pass
+    return outcome.result()
+
+
+@contextmanager
+def signs_of_life() -> Iterator[None]:
+    """In a terminal, say that work with no bar of its own goes on. An idle server says nothing."""
+    over, started_s = threading.Event(), time.monotonic()
+
+    def watch() -> None:
+        wait_s, cpu_s = QUIET_S, time.process_time()
+        while stderr.is_terminal and not over.wait(wait_s):
+            is_busy = time.process_time() - cpu_s > wait_s / 4
+            wait_s, cpu_s = QUIET_S, time.process_time()
+            if is_busy and not _bars:
+                log.info("Working: %.0f s so far", time.monotonic() - started_s)
+                wait_s = LOG_EVERY_S
 
     watcher = threading.Thread(target=watch)
     watcher.start()

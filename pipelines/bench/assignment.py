@@ -40,7 +40,7 @@ def measure(seed: int) -> dict[str, float]:
     for kind in ("uniform", "ties", "distances"):
         for rows, columns in SHAPES:
             costs = _draw(kind, rows, columns, random_stream(seed, kind))
-            times_s = _least_times_s(costs, _methods())
+            times_s = _least_times_s(costs, methods())
             name, ours_s = f"{kind}_{rows}x{columns}", times_s.pop("heuray")
             figures[f"{name}_us"] = 1e6 * ours_s / len(costs)
             figures |= {f"{name}_speedup_over_{k}": s / ours_s for k, s in times_s.items()}
@@ -57,19 +57,19 @@ def _draw(kind: str, rows: int, columns: int, stream: np.random.Generator) -> Fl
     return np.array([cdist(each[:rows], each[rows:]) for each in points])
 
 
-def _methods() -> dict[str, Method]:
+def methods() -> dict[str, Method]:
     def lapjv(costs: Floats) -> object:
         wide = costs.shape[1] != costs.shape[2]
         return [lap.lapjv(cost, extend_cost=wide, return_cost=False) for cost in costs]
 
-    methods: dict[str, Method] = {
+    found: dict[str, Method] = {
         "heuray": lambda costs: solve_batch(costs, threads=1),
         "scipy": lambda costs: [linear_sum_assignment(cost) for cost in costs],
     }
     if not hasattr(lap, "lapjvx_batch"):
-        return methods | {"lap": lapjv}
+        return found | {"lap": lapjv}
     options: dict[str, Any] = {"extend_cost": True, "return_cost": False, "n_threads": 1}
-    return methods | {
+    return found | {
         "lapx": lapjv,
         "lapx_jvx_batch": lambda costs: lap.lapjvx_batch(costs, **options),
         "lapx_jvr_batch": lambda costs: lap.lapjvr_batch(costs, **options),

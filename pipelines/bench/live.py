@@ -3,7 +3,6 @@
 import json
 import re
 import subprocess
-import sys
 import tempfile
 import threading
 import time
@@ -18,6 +17,7 @@ import psutil
 
 from data import random_stream
 from pipelines.bench.live_port import Port, Post, Trouble
+from pipelines.bench.timing import HEURAY
 from pipelines.terminal.catalogue import DEFAULT_POLICY
 from pipelines.terminal.live import Dispatcher
 from sim.terminal import Problem
@@ -28,7 +28,6 @@ from sim.terminal.real_shift import with_parts
 CLIENTS, FAULTY_SHARE, ATTEMPTS = 8, 0.05, 5
 TRUCKS_A_CRANE, TASKS_A_CRANE_HOUR, NEAR_COLUMNS = 5, 28, 4
 CRANE_HOURS_A_BREAKDOWN, CRANE_HOURS_A_CANCELLATION = 8, 3
-_HEURAY = [sys.executable, "-c", "from pipelines.cli import main; main()"]
 
 
 def measure(
@@ -142,7 +141,7 @@ class Server:
             self._start()
 
     def _start(self) -> None:
-        command = [*_HEURAY, "terminal", "live", "--restore", str(self._state), "--port", "0"]
+        command = [*HEURAY, "terminal", "live", "--restore", str(self._state), "--port", "0"]
         self.process, said = subprocess.Popen(command, stderr=subprocess.PIPE, text=True), ""
         for line in self.process.stderr or ():
             if address := re.search(r"http://([\d.:]+)/", line):

@@ -8,15 +8,19 @@ from data import write_table
 from pipelines.bench.timing import peak_mb
 from pipelines.exams.solving import solve
 from sim.exams import load
-from sim.exams.generator import UNIVERSITIES, generate_enrolments
+from sim.exams.generator import UNIVERSITIES, University, generate_enrolments
 from sim.exams.model import build_model
 
 
+def write_enrolments(path: Path, university: University, seed: int) -> None:
+    made = generate_enrolments(university, seed)
+    write_table(path, {"student": made.pairs[:, 0], "exam": made.pairs[:, 1]})
+
+
 def measure(seed: int) -> dict[str, float]:
-    made = generate_enrolments(UNIVERSITIES["largest"], seed)
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "enrolments.csv")
-        write_table(path, {"student": made.pairs[:, 0], "exam": made.pairs[:, 1]})
+        write_enrolments(path, UNIVERSITIES["largest"], seed)
         started_s = time.perf_counter()
         problem = load(path, periods=UNIVERSITIES["largest"].periods)
         build_model(problem)

@@ -6,6 +6,8 @@ import sys
 import timeit
 from collections.abc import Callable
 
+HEURAY = [sys.executable, "-c", "from pipelines.cli import main; main()"]
+
 
 def median_s(call: Callable[[], object], repeats: int = 5) -> float:
     """The median of several calls, after one that pays for loading and compiling."""

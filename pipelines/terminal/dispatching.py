@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from data.export import as_frame
-from pipelines.console import watched_progress
+from pipelines.console import interruptible, watched_progress
 from pipelines.report import write_report
 from pipelines.statistics import Interval, interval
 from pipelines.terminal.catalogue import DEFAULT_POLICY, Catalogue
@@ -100,9 +100,14 @@ def solve(
     with watched_progress("Dispatching", instances.size * jobs, dispatched):
         for index in range(instances.size):
             episode = Episode(instances, index) if index else first
-            outcomes.append(policy.play(episode).outcome())
+            outcomes.append(_played(policy, episode).outcome())
             finishes_s.append(_finishes_s(episode))
     return Shift(problem, first, np.array(outcomes), np.array(finishes_s))
+
+
+def _played(policy: Policy, episode: Episode) -> Episode:
+    is_one_kernel = (type(policy).play, type(policy).finish) == (Policy.play, Policy.finish)
+    return interruptible(lambda: policy.play(episode)) if is_one_kernel else policy.play(episode)
 
 
 def default_draws(problem: Problem, tasks: int = DRAWN_TASKS) -> int:

@@ -8,6 +8,7 @@ import pytest
 import torch
 
 from cluster import RaySettings, connect
+from data import NoResultError
 
 
 @pytest.mark.slow
@@ -54,3 +55,13 @@ def test_a_nested_block_leaves_the_outer_ray_running(pool):
 )
 def test_an_address_that_cannot_work_is_refused_with_advice(heuray, address, advice):
     assert advice in heuray("exams", "compare", "school", "--address", address, expect=2).stderr
+
+
+def test_a_ray_that_does_not_start_gives_a_message(monkeypatch):
+    def time_out(*_, **__):
+        raise Exception("The current node timed out during startup.")
+
+    monkeypatch.setattr("cluster.connection.is_connected", lambda: False)
+    monkeypatch.setattr("cluster.connection._init", time_out)
+    with pytest.raises(NoResultError, match=r"Ray did not start: .* timed out"), connect():
+        pass

@@ -2,7 +2,7 @@
 
 import pytest
 
-from pipelines.bench import run_benchmarks, sparse, tours
+from pipelines.bench import run_benchmarks, sparse, sweep, tours
 
 
 @pytest.mark.slow
@@ -44,3 +44,12 @@ def test_lists_are_timed_beside_scipy_and_any_or_tools(monkeypatch):
     figures = sparse.measure(0)  # which refuses a peer that finds another total
     assert {"ties_200x240_speedup_over_scipy", "ties_200x200_speedup_over_lapx"} < set(figures)
     assert figures["fleet_even_s"] > 0
+
+
+@pytest.mark.slow
+def test_the_sweep_times_each_feature_through_each_interface():
+    figures = sweep.measure(0, sizes=("small",))
+    for name in sweep.FEATURES:
+        other = "http" if name == "live" else "command"
+        assert min(figures[f"{name}_small_{way}_s"] for way in ("python", other)) > 0
+    assert figures["matrix_small_arrow_and_scipy_s"] < figures["matrix_small_command_s"]

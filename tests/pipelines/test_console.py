@@ -1,9 +1,13 @@
 import base64
+import signal
+import threading
+import time
 from xml.etree import ElementTree
 
 import pytest
 
 from data import InputError
+from pipelines import console
 from pipelines.console import emit, log, progress, stderr
 from pipelines.report import Chart, Table, new_figure
 
@@ -33,3 +37,35 @@ def test_a_chart_with_such_a_name_can_be_shown():
     axes.set_title(NAME)
     svg = base64.b64decode(Chart("", figure).data_uri().partition(",")[2])
     assert ElementTree.fromstring(svg).tag.endswith("svg")
+
+
+def test_ctrl_c_is_heard_while_a_call_goes_on_and_its_errors_come_back():
+    over = threading.Event()
+
+    def deaf():
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+        over.wait(30)
+
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            console.interruptible(deaf)
+    finally:
+        over.set()
+        signal.signal(signal.SIGINT, before)
+    assert console.interruptible(lambda: 7) == 7
+    with pytest.raises(ZeroDivisionError):
+        console.interruptible(lambda: 1 / 0)
+
+
+def test_busy_work_without_a_bar_shows_that_it_goes_on(monkeypatch):
+    said, ticks = [], iter(range(10**9))
+    monkeypatch.setattr(console, "stderr", console.LiteralConsole(force_terminal=True))
+    monkeypatch.setattr(console, "QUIET_S", 0.01)
+    monkeypatch.setattr(console.log, "info", lambda text, *_: said.append(text))
+    monkeypatch.setattr(time, "process_time", lambda: next(ticks))
+    with console.signs_of_life():
+        limit_s = time.monotonic() + 30
+        while not said and time.monotonic() < limit_s:
+            time.sleep(0.01)
+    assert said[0].startswith("Working")

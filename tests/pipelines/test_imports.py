@@ -3,6 +3,7 @@ import sys
 from graphlib import TopologicalSorter
 
 import grimp
+import pytest
 
 
 def test_pipelines_has_no_import_cycle():
@@ -14,4 +15,12 @@ def test_pipelines_has_no_import_cycle():
 def test_the_command_starts_with_no_heavy_library():
     heavy = {"numba", "pandas", "ray", "scipy", "torch"}
     code = f"import sys, pipelines.cli; print({heavy} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+@pytest.mark.parametrize("problem", ["matching", "terminal", "tsp", "exams", "rides"])
+@pytest.mark.slow
+def test_a_problems_commands_start_without_pandas_or_arrow(problem):
+    heavy = {"pandas", "pyarrow", "ray", "torch"}
+    code = f"import sys, pipelines.{problem}.commands; print({heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

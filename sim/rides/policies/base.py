@@ -10,6 +10,8 @@ from sim.rides.model import Day, Log
 from sim.rides.state import CHARGE_BELOW, CHARGE_TO
 from sim.rides.weights import Weights
 
+SLICE_S = 900.0  # of the day. Ctrl-C is heard only between two calls of a kernel
+
 
 class Policy(Settings):
     """It sets a simulation's weights at the start, and may steer it every `steer_s` after that."""
@@ -37,8 +39,9 @@ class Policy(Settings):
         sim, until_s = self.start(day), 0.0
         while not sim.is_over:
             self.steer(sim)
-            until_s += max(self.steer_s, day.rules.batch_s)
-            sim.play(until_s)
+            played_s, until_s = until_s, until_s + max(self.steer_s, day.rules.batch_s)
+            while played_s < until_s and not sim.is_over:
+                sim.play(played_s := min(until_s, played_s + SLICE_S))
         return sim.log()
 
 
