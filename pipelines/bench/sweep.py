@@ -40,9 +40,9 @@ def measure(seed: int, sizes: tuple[str, ...] = ("small", "large")) -> dict[str,
         for name, (ways_of, small, large) in FEATURES.items():
             ways_of(small, seed)["python"]()
             for size in sizes:
-                log.info("Timing %s, %s", name, size)
                 for way, call in ways_of(small if size == "small" else large, seed).items():
-                    figures[f"{name}_{size}_{way}_s"] = _cpu_s(call)
+                    figures[f"{name}_{size}_{way}_s"] = took_s = _cpu_s(call)
+                    log.info("%s, %s, %s: %.2f s", name, size, way, took_s)
     return figures
 
 
@@ -176,9 +176,9 @@ def _live(cranes: int, seed: int) -> Ways:
 FEATURES: dict[str, tuple[Callable[[int, int], Ways], int, int]] = {
     "matrix": (_matrix, 10, 2000),
     "fleet": (_fleet, 10, 2000),
-    "tour": (_tour, 20, 2000),
+    "tour": (_tour, 20, 1000),
     "timetable": (_timetable, 1000, 17_000),
     "rides": (_rides, 500, 100_000),
-    "dispatch": (_dispatch, 50, 20_000),
-    "live": (_live, 4, 30),
+    "dispatch": (_dispatch, 50, 1000),
+    "live": (_live, 4, 10),
 }
