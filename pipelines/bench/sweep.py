@@ -38,7 +38,9 @@ def measure(seed: int, sizes: tuple[str, ...] = ("small", "large")) -> dict[str,
     figures = {}
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         for name, (ways_of, small, large) in FEATURES.items():
-            ways_of(small, seed)["python"]()
+            for way, call in ways_of(small, seed).items():
+                if way not in ("command", "http"):  # to import and to compile
+                    call()
             for size in sizes:
                 for way, call in ways_of(small if size == "small" else large, seed).items():
                     figures[f"{name}_{size}_{way}_s"] = took_s = _cpu_s(call)
