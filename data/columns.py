@@ -54,7 +54,7 @@ def read_columns(path: Path) -> tuple[Sheet, Body] | None:
         texts = np.array(list(map(tidy_cell, coded.dictionary.to_pylist())), object)
         if max(map(len, texts)) >= field_size_limit():
             return None
-        codes = np.from_dlpack(coded.indices)
+        codes: np.ndarray = np.from_dlpack(coded.indices)
         is_empty &= (texts == "")[codes]
         is_header &= (texts == title)[codes]
         columns.append(texts[codes].tolist())

@@ -137,7 +137,7 @@ def _rides(requests: int, seed: int) -> Ways:
 
 def _dispatch(tasks: int, seed: int) -> Ways:
     rng, cranes, trucks = random_stream(seed, "tasks"), 6, 30
-    layout = {
+    layout: Columns = {
         "node": np.arange(2 * cranes + 1),
         "kind": ["quay"] * cranes + ["yard"] * cranes + ["depot"],
         "x_m": 100 * (np.arange(2 * cranes + 1) % cranes),
