@@ -1,10 +1,11 @@
 """A user's list of the links that a tour may use."""
 
+import unicodedata
 from pathlib import Path
 
 import numpy as np
 
-from data import read_table
+from data import InputError, read_table
 from data.cells import Row
 from data.choices import column_name, note
 from data.header import candidates
@@ -41,6 +42,7 @@ def _problem(path: Path, titles: list[str]) -> TourProblem:
     ends = zip(*map(table.ids, ENDS), strict=True)
     node = {name: index for index, name in enumerate(dict.fromkeys(n for e in ends for n in e))}
     check_size(path, len(node), MAX_MATRIX_NODES)
+    _refuse_two_spellings(path, list(node))
     tails, heads = (table.look_up(end, node) for end in ENDS)
     cells = table.columns["distance"]
     table.columns["distance"] = ["" if cell.casefold() in FORBIDDING else cell for cell in cells]
@@ -57,3 +59,12 @@ def _problem(path: Path, titles: list[str]) -> TourProblem:
         distance[heads, tails] = lengths
     title = titles[candidates(titles, "distance", _SYNONYMS)[0]]
     return TourProblem(list(node), distance, unit=_UNITS.get(column_name(title), ""))
+
+
+def _refuse_two_spellings(path: Path, names: list[str]) -> None:
+    """A slip would make a stop of its own."""
+    first: dict[str, str] = {}
+    for name in names:
+        other = first.setdefault(unicodedata.normalize("NFKC", name).casefold().rstrip("."), name)
+        if other != name:
+            raise InputError(f"{path}: {other!r} and {name!r} may be one stop; rename one of them")

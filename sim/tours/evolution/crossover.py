@@ -49,7 +49,7 @@ def new_nursery(nodes: int) -> Nursery:
     )
 
 
-def links_of(order: Integers) -> Integers:
+def links_of(order: Integers) -> np.ndarray:
     links = np.empty((len(order), 2), np.int32)
     links[order, 0], links[order, 1] = np.roll(order, 1), np.roll(order, -1)
     return links

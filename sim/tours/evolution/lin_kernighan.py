@@ -43,9 +43,17 @@ def new_chain(order: Integers, rng: np.random.Generator) -> Chain:
 
     nodes = len(order)
     return Chain(
-        *(order.copy(), order.argsort(), rng.permutation(nodes), np.ones(nodes, np.bool_)),
-        *(np.empty((JOURNAL, 2), np.int64), np.array([nodes, 0, 0])),
-        *(steps(), steps(), np.zeros(DEPTH + 1), steps(), steps()),
+        order=order.copy(),
+        place=order.argsort(),
+        queue=rng.permutation(nodes),
+        is_awake=np.ones(nodes, np.bool_),
+        journal=np.empty((JOURNAL, 2), np.int64),
+        counts=np.array([nodes, 0, 0]),
+        flips=steps(),
+        heads=steps(),
+        gains=np.zeros(DEPTH + 1),
+        tried=steps(),
+        tries=steps(),
     )
 
 

@@ -231,9 +231,11 @@ def test_a_list_of_links_forbids_the_others(loaded, text, length, unit):
     assert (tour.length, tour.problem.unit) == (length, unit)
 
 
-def test_a_link_with_two_distances_is_refused(loaded):
+def test_a_link_with_two_distances_or_a_stop_with_two_spellings_is_refused(loaded):
     with pytest.raises(InputError, match="row 2: the link from 'a' to 'b' is listed again"):
         loaded("from,to,km\na,b,1\na,b,2\n", "links.csv")
+    with pytest.raises(InputError, match="'b' and 'B' may be one stop"):
+        loaded("from,to,km\na,b,1\nB,c,2\n", "links.csv")
 
 
 @pytest.mark.parametrize(("name", "text"), [("a.tsp.gz", GOOD), ("a.csv.gz", "x,y\n0,0\n3,4\n")])
