@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TextIO
 
 import numpy as np
 
@@ -74,13 +74,17 @@ def _rows(columns: Columns) -> list[Sequence[Any]]:
     return [list(columns), *zip(*columns.values(), strict=True)]
 
 
-def _csv(path: Path, columns: Columns) -> None:
+def write_csv(file: TextIO, rows: Iterable[Sequence[object]]) -> None:
     def guarded(cell: object) -> object:
         """A spreadsheet would run a name such as =1+1. `read_table` drops the apostrophe."""
         return f"'{cell}" if isinstance(cell, str) and cell.startswith(FORMULA_STARTS) else cell
 
+    csv.writer(file, lineterminator="\n").writerows(map(guarded, row) for row in rows)
+
+
+def _csv(path: Path, columns: Columns) -> None:
     with path.open("w", encoding="utf-8", newline="") as file:
-        csv.writer(file, lineterminator="\n").writerows(map(guarded, r) for r in _rows(columns))
+        write_csv(file, _rows(columns))
 
 
 def _excel(path: Path, columns: Columns) -> None:

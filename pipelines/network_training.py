@@ -11,7 +11,7 @@ from cluster.devices import place_learners
 from matching.networks import save_network
 from pipelines.console import progress
 from pipelines.numbers import finite_or_none, percent
-from pipelines.report import Chart, Section, new_figure
+from pipelines.report import Chart, Palette, Section, new_figure, palette
 from pipelines.run_folder import RunFolder, check_folder
 from pipelines.run_record import RunSettings
 from rl.trainer import Checkpoint, TrainingTask, checkpoints, distance_from_optimum
@@ -102,21 +102,24 @@ def train_network(name: str, task: TrainingTask, pool: Pool, folder: RunFolder) 
 
 
 def with_trainings(section: Section, trainings: Mapping[str, Training]) -> Section:
-    curves = [_learning_curves(list(trainings.values()))] if trainings else []
+    colours = palette([*(section.results.methods if section.results else ()), *trainings])
+    curves = [_learning_curves(trainings, colours)] if trainings else []
     trained = {name: training.summary() for name, training in trainings.items()}
     summary = {**section.summary, "trained": trained}
     return replace(section, blocks=[*section.blocks, *curves], summary=summary)
 
 
-def _learning_curves(trainings: Sequence[Training]) -> Chart:
-    greedy = trainings[0].greedy
+def _learning_curves(trainings: Mapping[str, Training], colours: Palette) -> Chart:
+    greedy = next(iter(trainings.values())).greedy
     figure, [panels] = new_figure(columns=len(greedy), squeeze=False)
     for axes, metric in zip(panels, greedy, strict=True):
-        for training in trainings:
+        for name, training in trainings.items():
             values = [metrics[metric] for metrics in training.curve.values()]
-            [line] = axes.plot(list(training.curve), values, label=training.model.stem)
-            axes.plot(training.best_step, training.best[metric], "o", color=line.get_color())
-        axes.axhline(greedy[metric], color="grey", linestyle="--", label="greedy")
+            axes.plot(list(training.curve), values, color=colours[name], label=name)
+            axes.plot(training.best_step, training.best[metric], "o", color=colours[name])
+        axes.axhline(
+            greedy[metric], color=colours.get("greedy", "black"), linestyle="--", label="greedy"
+        )
         axes.set_yscale("symlog", linthresh=0.1)
         axes.yaxis.set_major_formatter("{x:g}")
         axes.set(xlabel="Training step", ylabel=SCORES[metric], ylim=(0, None))

@@ -23,16 +23,28 @@ class Difference:
     gain_pct: Interval  # of the baseline's mean
     p_value: float  # of a rank test, two-sided
 
+    @property
+    def change_pct(self) -> Interval:
+        """Negative where the method's values are lower."""
+        return Interval(-self.gain_pct.mean, -self.gain_pct.high, -self.gain_pct.low)
+
+    def share(self, lower: str = "less", higher: str = "more", digits: int = 1) -> str:
+        """Such as "65.0% more (95% interval 60.0% to 70.0%)", and never with a minus sign."""
+        gain = self.gain_pct
+        mean, low, high = (f"{abs(end):.{digits}f}%" for end in (gain.mean, gain.low, gain.high))
+        ends = f"{low} to {high}" if gain.mean >= 0 else f"{high} to {low}"
+        if gain.low < 0 < gain.high:
+            ends = f"{high} {lower} to {low} {higher}"
+        return f"{mean} {lower if gain.mean >= 0 else higher} (95% interval {ends})"
+
     def words(self, baseline: str) -> str:
         """To follow "It is"."""
+        if not (self.gain.low or self.gain.high):
+            return f"level with {baseline}"
         standing = "not clearly different from"
         if self.gain.low > 0 or self.gain.high < 0:
             standing = "better than" if self.gain.low > 0 else "worse than"
-        saved = self.gain_pct
-        return (
-            f"{standing} {baseline}, saving {saved.mean:z.2f}% (95% interval {saved.low:z.2f}% to "
-            f"{saved.high:z.2f}%, p = {self.p_value:.1g})"
-        )
+        return f"{standing} {baseline}: {self.share('lower', 'higher', 2)}"
 
 
 def interval(values: np.ndarray) -> Interval:

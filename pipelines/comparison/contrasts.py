@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from pipelines.numbers import finite_or_none
-from pipelines.report import Chart, Table, new_figure
+from pipelines.numbers import finite_or_none, listed
+from pipelines.report import Chart, Palette, Table, new_figure, ranking_chart
 from pipelines.results import Results
 from pipelines.statistics import Difference, Interval, interval, paired, unpaired
 
@@ -76,16 +76,22 @@ class Contrasts:
         where = f"On {self.dataset}, " if self.dataset else ""
         if not others:
             return f"{where}{best} has nothing to be compared with."
-        rival = others[0] if best == self.baseline else self.baseline
-        row = self._contrast(best, rival)
-        missing = {self.results.standing(method, self.measure)[0] for method in ranking}
-        lead = f"{where}{best} has the lowest {self.measure}"
-        if len(missing) > 1:
+        standings = {method: self.results.standing(method, self.measure) for method in ranking}
+        tied = [best, *(method for method in others if self._ties(method, best))]
+        lead = f"{where}{listed(tied)} {'tie for' if tied[1:] else 'has'} the lowest {self.measure}"
+        if len({missing for missing, _ in standings.values()}) > 1:
             lead += ", among those that most often have one"
-        if not row.difference:
-            return f"{lead}. There are too few results to test it against {rival}."
+        missing, mean = standings[best]
+        sentences = [f"{lead}: {mean:,.6g} on average." if missing < 1 else f"{lead}."]
+        if rivals := [method for method in (self.baseline, *others) if method not in tied]:
+            difference = self._contrast(best, rivals[0]).difference
+            sentences.append(
+                f"{'Each' if tied[1:] else 'It'} is {difference.words(rivals[0])}."
+                if difference
+                else f"There are too few results to test it against {rivals[0]}."
+            )
         caveats = [words for test, words in CAVEATS.items() if test in {r.test for r in self.rows}]
-        return " ".join([f"{lead}. It is {row.difference.words(rival)}.", *caveats])
+        return " ".join([*sentences, *caveats])
 
     def table(self) -> Table:
         def cells(row: Contrast) -> list[str]:
@@ -97,7 +103,7 @@ class Contrasts:
                 f"{row.mean:,.6g}" if row.mean else "n/a",
                 "" if np.isnan(row.seconds) else f"{row.seconds:.3g}",
                 row.against or "",
-                f"{difference.gain_pct:z.2f}" if difference else "",
+                f"{difference.change_pct:+z.2f}" if difference else "",
                 f"{difference.p_value:.2g}" if difference else "",
                 row.test or "",
             ]
@@ -105,22 +111,33 @@ class Contrasts:
         titles = f"{self.results.unit}s", "feasible (%)", self.measure, "seconds", "against"
         return Table(
             f"Methods on {self.dataset}" if self.dataset else "Methods",
-            ["method", *titles, "saved (%)", "p", "test"],
+            ["method", *titles, "change (%)", "p", "test"],
             list(map(cells, self.rows)),
             "Means with 95% intervals. p is Wilcoxon's where paired, else Mann and Whitney's, and "
             "is not adjusted for the number of tests.",
         )
 
-    def chart(self) -> Chart:
-        tested = [(row, row.difference.gain_pct) for row in self.rows if row.difference]
+    def means_chart(self, colours: Palette) -> Chart:
+        means = {row.method: row.mean.mean if row.mean else np.nan for row in self.rows}
+        title = f"Mean {self.measure}" + f" on {self.dataset}" * bool(self.dataset)
+        return ranking_chart(title, means, colours, None, ",.6g", "Best first. Less is better.")
+
+    def changes_chart(self, colours: Palette) -> Chart:
+        tested = [(row, row.difference.change_pct) for row in self.rows if row.difference]
         figure, axes = new_figure(height=1 + 0.3 * len(tested))
-        for place, (_, saved) in enumerate(tested):
-            axes.errorbar(saved.mean, -place, xerr=saved.high - saved.mean, fmt="oC0")
+        for place, (row, change) in enumerate(tested):
+            reach = change.high - change.mean
+            axes.errorbar(change.mean, -place, xerr=reach, fmt="o", color=colours[row.method])
         names = [f"{row.method} against {row.against}" for row, _ in tested]
         axes.set_yticks(-np.arange(len(tested)), names, parse_math=False)
         axes.axvline(0, color="black", linewidth=0.8)
-        axes.set_xlabel(f"{self.measure} saved (%)", parse_math=False)
-        return Chart("Savings", figure, "With 95% intervals.")
+        axes.set_xlabel(f"change in {self.measure} (%)", parse_math=False)
+        return Chart("Differences", figure, "With 95% intervals. Further left is better.")
+
+    def _ties(self, method: str, other: str) -> bool:
+        """On every sample, as exact solvers do but for their last digits."""
+        (labels, values), (their_labels, theirs) = self._samples(method), self._samples(other)
+        return np.array_equal(labels, their_labels) and np.allclose(values, theirs, 1e-9, 0)
 
     def _samples(self, method: str) -> tuple[np.ndarray, np.ndarray]:
         labels, values = self.results.methods[method].means(self.measure, self.results.unit)

@@ -16,7 +16,7 @@ from data.export import as_frame
 from pipelines.comparison.contrasts import Contrasts
 from pipelines.comparison.latex import as_latex
 from pipelines.comparison.stored import read_results, read_run
-from pipelines.report import Chart, Section, Table, write_report
+from pipelines.report import Chart, Section, Table, palette, write_report
 from pipelines.results import COLUMNS, Results
 
 if TYPE_CHECKING:
@@ -50,8 +50,10 @@ class Comparison:
         """As a .csv, .xlsx, .parquet, .tex or .html file."""
         check_suffix(path := Path(path))
         if path.suffix.lower() == ".html":
-            pairs = ((each.table(), each.chart()) for each in self.datasets)
-            blocks: list[Table | Chart] = [block for pair in pairs for block in pair]
+            colours = palette(name for each in self.datasets for name in each.results.methods)
+            blocks: list[Table | Chart] = []
+            for each in self.datasets:
+                blocks += each.means_chart(colours), each.table(), each.changes_chart(colours)
             write_report(path, [Section("Comparison", self.verdict(), blocks)])
         elif path.suffix.lower() == ".tex":
             with atomic_write(path) as draft:

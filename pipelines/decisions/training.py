@@ -8,7 +8,7 @@ from typing import Any
 from cluster import Pool
 from data import random_seed
 from pipelines.console import progress
-from pipelines.report import COLOURS, Chart, new_figure
+from pipelines.report import Chart, Palette, new_figure, palette
 from pipelines.run_folder import RunFolder
 from rl.learner_settings import LearnerSettings
 from rl.policy_files import read_policy
@@ -104,18 +104,22 @@ def train_policy(
     return Trained(name, selection, path, selection.seconds)
 
 
-def learning_curves(trained: Sequence[Trained], problem_name: str) -> Chart:
+def learning_curves(
+    trained: Sequence[Trained], problem_name: str, colours: Palette | None = None
+) -> Chart:
     figure, axes = new_figure()
-    names = list(dict.fromkeys(run.name for run in trained))
+    colours = palette([*(colours or ()), *(run.name for run in trained)])
     lines, key = {}, trained[0].selection.saved_key
     cost, _, baseline, _ = trained[0].selection.objective
     for run in trained:
-        colour, history = COLOURS[names.index(run.name) % len(COLOURS)], run.selection.history
+        colour, history = colours[run.name], run.selection.history
         episodes, saved = ([row[name] for row in history] for name in ("episodes", key))
         [lines[run.name]] = axes.plot(episodes, saved, color=colour, linewidth=1.2)
         best = run.selection.best
         axes.plot(max(best["episodes"], episodes[0]), best[key], "o", color=colour)
-    lines[baseline] = axes.axhline(0, color="black", linewidth=0.8, linestyle="--")
+    lines[baseline] = axes.axhline(
+        0, color=colours.get(baseline, "black"), linewidth=1, linestyle="--"
+    )
     axes.set(xlabel="training episodes", ylabel=f"{_bettered(cost)} (%)", xscale="log")
     axes.set_ylim(bottom=max(axes.get_ylim()[0], -30))
     axes.legend(lines.values(), lines, frameon=False, loc="center left", bbox_to_anchor=(1, 0.5))

@@ -2,21 +2,28 @@
 
 from matching import HEURISTICS
 from pipelines.matching.evaluation import Duel, Evaluation, Result
-from pipelines.numbers import microseconds, percent
+from pipelines.numbers import listed, microseconds, percent
 from pipelines.statistics import Difference
 
 
 def answer(evaluation: Evaluation, source: str) -> str:
     results = evaluation.results
     best = next(iter(results.values()))
+    leaders = evaluation.leaders
+    advice = best.method
+    if leaders[1:]:
+        advice = f"an exact solver: {listed(leaders)} tie, and {best.method} is the fastest"
     sentences = [
-        f"Use {best.method}: on {len(evaluation):,} test instances from {source} it "
-        f"{_standing(best)}, and takes {microseconds(best.us_per_instance)} an instance."
+        f"Use {advice}. On {len(evaluation):,} test instances from {source} it "
+        f"{_service(evaluation, best.method)} in a mean instance. It {_standing(best)}, and takes "
+        f"{microseconds(best.us_per_instance)}."
     ]
-    if "pgn" in results and best.method != "pgn":
-        sentences.append(f"The PGN {_standing(results['pgn'])}; {_speed(results, best)}.")
-    if "greedy" in results and best.method != "greedy":
-        sentences.append(f"Greedy {_standing(results['greedy'])}.")
+    for name, words in {"pgn": "The PGN, a trained network,", "greedy": "Greedy"}.items():
+        if name in results and name != best.method:
+            sentences.append(
+                f"{words} {_service(evaluation, name)}. It {_standing(results[name])}."
+            )
+            sentences += [_speed(results, best)] if name == "pgn" else []
     if duel := evaluation.pgn_against_greedy:
         sentences.append(_verdict(duel))
     if "pgn" in results and (rivals := [name for name in HEURISTICS if name in results]):
@@ -25,6 +32,11 @@ def answer(evaluation: Evaluation, source: str) -> str:
         verdict = f"behind {' and '.join(ahead)}" if ahead else "first"
         sentences.append(f"Among the heuristics, the PGN ranks {verdict}.")
     return " ".join([*sentences, _constraints(results)])
+
+
+def _service(evaluation: Evaluation, method: str) -> str:
+    riders, empty_km = (evaluation.table.mean(method, name) for name in ("served", "empty_km"))
+    return f"serves {riders:,.2f} riders for {empty_km:,.2f} km of empty driving"
 
 
 def _standing(result: Result) -> str:
@@ -45,17 +57,15 @@ def _speed(results: dict[str, Result], best: Result) -> str:
         return f"{max(ratio, 1 / ratio):,.1f} times {pace} than {rival}"
 
     rivals = [name for name in dict.fromkeys([best.method, "cbc"]) if name in results]
-    return "it is " + " and ".join(map(against, rivals))
+    return f"It is {listed(list(map(against, rivals)))}."
 
 
 def _verdict(duel: Duel) -> str:
     if duel.cost is None:
         return "Too few instances are completed by both the PGN and greedy to compare their costs."
-    gain = duel.cost.gain_pct
     return (
         f"{_winner(duel.cost, duel.shortfall)}: on the {duel.instances:,} instances that both "
-        f"complete, the PGN saves {gain.mean:.2f}% of greedy's cost (95% interval {gain.low:.2f}% "
-        f"to {gain.high:.2f}%, Wilcoxon p = {duel.cost.p_value:.1g})."
+        f"complete, the PGN costs {duel.cost.share(digits=2)}."
     )
 
 

@@ -52,6 +52,13 @@ class Evaluation:
         return {result.method: result for result in results}
 
     @cached_property
+    def leaders(self) -> list[str]:
+        """The best method, and if that is exact, the exact solvers that tie with it."""
+        best, *others = self.results.values()
+        tied = [r for r in others if r.method in EXACT_SOLVERS and _rank(r)[:3] == _rank(best)[:3]]
+        return [result.method for result in (best, *tied)]
+
+    @cached_property
     def pgn_against_greedy(self) -> Duel | None:
         if not {"pgn", "greedy"} <= self.table.methods.keys():
             return None

@@ -9,6 +9,7 @@ def comparison_table(evaluation: Evaluation) -> Table:
     rows = [
         [
             result.method,
+            *(f"{evaluation.table.mean(result.method, m):,.2f}" for m in ("served", "empty_km")),
             *map(percent, (result.short_pct, result.gap_pct, result.ranking_gap_pct)),
             *map(percent, (result.empty_gap_pct, result.optimal_pct)),
             str(result.infeasible),
@@ -18,11 +19,15 @@ def comparison_table(evaluation: Evaluation) -> Table:
     ]
     return Table(
         f"Matchers on {len(evaluation):,} test instances, best first",
-        ["Method", "Short", "Gap", "Ranking gap", "Empty km gap", "Optimal", "Infeasible", "Time"],
+        [
+            *("Method", "Riders served", "Empty km", "Short", "Gap", "Ranking gap"),
+            *("Empty km gap", "Optimal", "Infeasible", "Time"),
+        ],
         rows,
-        note="Short: instances with fewer requests served or vehicles sent to charge than the "
-        "optimum. Gap: cost above the optimum on the other instances. Ranking gap: the same, "
-        "where no method is short. Time is per instance, in a batch on one thread.",
+        note="Riders and kilometres are means for an instance. Short: instances with fewer "
+        "requests served or vehicles sent to charge than the optimum. Gap: cost above the optimum "
+        "on the other instances. Ranking gap: the same, where no method is short. Time is per "
+        "instance, in a batch on one thread.",
     )
 
 

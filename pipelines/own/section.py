@@ -7,26 +7,40 @@ from typing import Any
 from pipelines.numbers import microseconds
 from pipelines.report import Section, Table
 from pipelines.results import Results
-from pipelines.statistics import Interval, interval
+from pipelines.statistics import interval
 from sim.decisions import DecisionProblem
 
 
-def own_section(problem: DecisionProblem, test: Results, judged: Sequence[str]) -> Section:
-    """`judged` are the policies that the answer speaks of."""
+def own_section(
+    problem: DecisionProblem, test: Results, judged: Sequence[str], choice: str | None = None
+) -> Section:
+    """`judged` are the policies that the answer speaks of, and `choice` won on validation."""
     rule, first = min(problem.rules, key=test.mean), next(iter(problem.rules))
     count = len(test.values(rule))
     results = [_result(test, method, rule, first) for method in test.ranking()]
+    advised = recommended(problem, test, choice or test.ranking()[0])
     sentences = [
+        f"Use {advised}.",
         f"On {count:,} test instances of {problem.name}, the best rule is {rule}, with a mean cost "
         f"of {test.mean(rule):,.6g}.",
         *(
-            f"{name} costs {test.mean(name):,.6g}: it is {test.against(name, rule).words(rule)}."
-            for name in judged
+            f"{name} costs {test.mean(name):,.6g}, and is {test.against(name, rule).words(rule)}."
+            for name in sorted(
+                set(judged), key=lambda name: (name != advised, test.mean(name), name)
+            )
             if name not in problem.rules
         ),
     ]
+    if choice not in (None, advised):
+        sentences.append(f"On validation, {choice} was the best.")
     summary = {"problem": problem.name, "instances": count, "best_rule": rule, "results": results}
-    return Section(problem.name, " ".join(sentences), [_table(results, rule)], summary, test)
+    return Section(problem.name, " ".join(sentences), [_table(test, rule)], summary, test)
+
+
+def recommended(problem: DecisionProblem, test: Results, choice: str) -> str:
+    """The best rule, unless the choice is clearly better."""
+    rule = min(problem.rules, key=test.mean)
+    return choice if test.against(choice, rule).gain.low > 0 else rule
 
 
 def _result(test: Results, method: str, rule: str, first: str) -> dict[str, Any]:
@@ -43,19 +57,20 @@ def _result(test: Results, method: str, rule: str, first: str) -> dict[str, Any]
     }
 
 
-def _table(results: Sequence[dict[str, Any]], rule: str) -> Table:
-    def cells(row: dict[str, Any]) -> list[str]:
-        compared = f"{Interval(**row['saved_pct']):z.2f}", f"{row['p_value']:.1g}"
+def _table(test: Results, rule: str) -> Table:
+    def cells(method: str) -> list[str]:
+        against = test.against(method, rule)
         return [
-            row["method"],
-            f"{Interval(**row['cost_interval']):,.6g}",
-            *(("", "") if row["method"] == rule else compared),
-            microseconds(1000 * row["ms_per_instance"]),
+            method,
+            f"{interval(test.values(method)):,.6g}",
+            "" if method == rule else f"{against.change_pct:+z.2f}",
+            microseconds(1e6 * test.seconds(method)),
+            "" if method == rule else f"{against.p_value:.1g}",
         ]
 
     return Table(
         "Policies, best first",
-        ["method", "cost", "saved (%)", "p", "time each"],
-        list(map(cells, results)),
-        f"Savings are against {rule}, the best rule, with paired 95% intervals and Wilcoxon's p.",
+        ["method", "cost", "change (%)", "time each", "p"],
+        list(map(cells, test.ranking())),
+        f"Changes are from {rule}, the best rule, with paired 95% intervals and Wilcoxon's p.",
     )

@@ -5,15 +5,16 @@ from functools import partial
 
 from cluster import Pool
 from data import InputError
+from pipelines.decisions.meanings import learner_meanings
 from pipelines.decisions.study import entrants_of, study
 from pipelines.decisions.training import learning_curves
 from pipelines.decisions.trials import PolicyTrials
 from pipelines.own.pace import fitted_to_pace
 from pipelines.own.policies import policy_named
-from pipelines.own.section import own_section
+from pipelines.own.section import own_section, recommended
 from pipelines.own.settings import OwnSettings
 from pipelines.registered_problem import RegisteredProblem
-from pipelines.report import Section
+from pipelines.report import Section, glossary, palette, ranking_chart
 from pipelines.run_folder import RunFolder
 from pipelines.trials import compare
 from rl import LearnerSettings
@@ -57,16 +58,21 @@ def run(prepared: Prepared, pool: Pool, folder: RunFolder) -> Section:
     count = min([settings.test_instances, *(e.validation_instances for e in learners.values())])
     lookup = partial(policy_named, problem)
     done = study(problem, settings, learners, prepared.policies, lookup, pool, folder, count)
-    section = own_section(problem, done.test, [*learners, *settings.policies])
+    test, colours = done.test, palette(done.test.methods)
+    section = own_section(problem, test, [*learners, *settings.policies], done.choice)
+    costs = {name: test.mean(name) for name in test.ranking()}
+    meanings = dict.fromkeys(costs, "your own formula or file") | learner_meanings(learners)
+    meanings |= {name: f"your rule: the lowest {rule}" for name, rule in problem.rules.items()}
     blocks = [
+        ranking_chart("Mean cost", costs, colours, recommended(problem, test, done.choice), ",.6g"),
+        glossary(meanings),
         *section.blocks,
-        *([learning_curves(done.trained, problem.name)] if learners else ()),
+        *([learning_curves(done.trained, problem.name, colours)] if learners else ()),
         *(f"{run.path.stem}: the lowest {run.formula}" for run in done.trained if run.formula),
     ]
     trained = [run.summary() | {"budget_s": learners[run.name].seconds} for run in done.trained]
     return replace(
         section,
-        answer=f"{section.answer} On validation, {done.choice} was the best.",
         blocks=blocks,
         summary={"choice": done.choice, "trained": trained, **section.summary},
     )

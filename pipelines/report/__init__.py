@@ -1,6 +1,19 @@
 """One offline HTML page that opens with the answers."""
 
+from pipelines.report.methods import Palette, glossary, palette, ranking_chart
 from pipelines.report.page import check_page_path, write_report
 from pipelines.report.parts import COLOURS, Chart, Section, Table, new_figure
 
-__all__ = ["COLOURS", "Chart", "Section", "Table", "check_page_path", "new_figure", "write_report"]
+__all__ = [
+    "COLOURS",
+    "Chart",
+    "Palette",
+    "Section",
+    "Table",
+    "check_page_path",
+    "glossary",
+    "new_figure",
+    "palette",
+    "ranking_chart",
+    "write_report",
+]

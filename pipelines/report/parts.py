@@ -3,6 +3,7 @@
 import base64
 import io
 import json
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Self
@@ -11,6 +12,7 @@ import rich.box
 import rich.table
 
 from data.printable import printable
+from pipelines.report.download import csv_uri
 from pipelines.results import Results
 
 if TYPE_CHECKING:
@@ -30,10 +32,14 @@ class Table:
     note: str = ""
     wraps: bool = False  # whether the last column is running text
 
+    def data_uri(self) -> str:
+        return csv_uri(self.columns, self.rows)
+
     def __rich__(self) -> rich.table.Table:
         table = rich.table.Table(title=self.title, caption=self.note, box=rich.box.SIMPLE_HEAD)
         for index, column in enumerate(self.columns):
-            table.add_column(column, justify="right" if index else "left", overflow="fold")
+            is_text = not index or (self.wraps and index == len(self.columns) - 1)
+            table.add_column(column, justify="left" if is_text else "right", overflow="fold")
         for row in self.rows:
             table.add_row(*row)
         return table
@@ -44,12 +50,18 @@ class Chart:
     title: str
     figure: "Figure | str"  # or its data URI
     note: str = ""
+    narrow: bool = False  # whether it stays legible when shrunk to a phone's width
 
     def data_uri(self) -> str:
+        """Text stays text, so the browser sets it, in a font that has the name's script."""
         if isinstance(self.figure, str):
             return self.figure
+        from matplotlib import rc_context
+
         image = io.BytesIO()
-        self.figure.savefig(image, format="svg", metadata={"Date": None})
+        with rc_context({"svg.fonttype": "none"}), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph .* missing from font")
+            self.figure.savefig(image, format="svg", metadata={"Date": None})
         svg = printable(image.getvalue().decode())  # XML cannot hold a name's control characters
         return "data:image/svg+xml;base64," + base64.b64encode(svg.encode()).decode()
 
@@ -83,11 +95,13 @@ class Section:
         return cls(state["title"], state["answer"], blocks, state["summary"])
 
 
-def new_figure(rows: int = 1, columns: int = 1, height: float = 3.4, **options: Any) -> Any:
+def new_figure(
+    rows: int = 1, columns: int = 1, height: float = 3.4, width: float = 9, **options: Any
+) -> Any:
     """A figure and its axes in the report's style; `options` go to `Figure.subplots`."""
     from matplotlib.figure import Figure
 
-    figure = Figure(figsize=(9, height), layout="constrained")
+    figure = Figure(figsize=(width, height), layout="constrained")
     axes = figure.subplots(rows, columns, **options)
     for each in figure.axes:
         each.set_prop_cycle(color=COLOURS)

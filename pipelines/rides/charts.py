@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.spatial import KDTree
 
-from pipelines.report import Chart, new_figure
+from pipelines.report import Chart, Palette, new_figure
 from pipelines.rides.trials import HOURS, DayTrials
 from sim.rides.city import ZONE_M, City
 
@@ -16,15 +16,17 @@ PIXELS = 160  # along a map's longer side
 FRAMED_SHARE = 0.99  # of the requests, so that a far airport does not shrink the city to a dot
 
 
-def by_hour(trials: DayTrials, methods: Sequence[str]) -> Chart:
+def by_hour(trials: DayTrials, methods: Sequence[str], colours: Palette) -> Chart:
     figure, (asked, share, wait) = new_figure(1, 3, height=3.2)
     hours, requests = np.arange(HOURS) + 0.5, trials.mean(methods[0], "requests")
     asked.bar(hours, requests, color="#b0b0b0")
     for method in methods:
-        served = trials.mean(method, "served")
+        served, colour = trials.mean(method, "served"), colours[method]
         with np.errstate(invalid="ignore"):  # an hour with no rider leaves a gap
-            share.plot(hours, 100 * served / requests, ".-", markersize=3)
-            wait.plot(hours, trials.mean(method, "wait_s") / served, ".-", markersize=3)
+            share.plot(hours, 100 * served / requests, ".-", markersize=3, color=colour)
+            wait.plot(
+                hours, trials.mean(method, "wait_s") / served, ".-", markersize=3, color=colour
+            )
     for panel, title in zip(figure.axes, ("requests", "served (%)", "mean wait (s)"), strict=True):
         panel.set(title=title, xlabel="hour", xlim=(0, HOURS), xticks=range(0, HOURS + 1, 6))
     labels = map(label_of, methods)

@@ -7,7 +7,7 @@ import numpy as np
 from cluster import Pool
 from data import NoResultError
 from pipelines.console import log
-from pipelines.report import Chart, Section, Table, new_figure
+from pipelines.report import Chart, Palette, Section, Table, new_figure, palette
 from pipelines.results import Results
 from pipelines.rides.charts import label_of
 from pipelines.rides.policies import Playable
@@ -104,7 +104,10 @@ def _section(
     }
     table = Table("Fleets tried", ["vehicles", "served (%)", "wait (s)", "profit a day"], rows)
     return Section(
-        "Fleet size", answer, [table, fleet_chart({name: curve}, len(days)), basis], summary
+        "Fleet size",
+        answer,
+        [table, fleet_chart({name: curve}, len(days), palette([name])), basis],
+        summary,
     )
 
 
@@ -112,12 +115,12 @@ def fleet_rows(curve: Curve) -> list[dict[str, float]]:
     return [{"vehicles": vehicles, **outcome._asdict()} for vehicles, outcome in curve.items()]
 
 
-def fleet_chart(curves: Mapping[str, Curve], days: int) -> Chart:
+def fleet_chart(curves: Mapping[str, Curve], days: int, colours: Palette) -> Chart:
     figure, panels = new_figure(1, 3, height=3.2)
-    for curve in curves.values():
+    for name, curve in curves.items():
         figures = [(o.served_pct, o.mean_wait_s, o.profit / days) for o in curve.values()]
         for panel, values in zip(panels, np.transpose(figures), strict=True):
-            panel.plot(list(curve), values, "o-", markersize=3)
+            panel.plot(list(curve), values, "o-", markersize=3, color=colours[name])
     for panel, title in zip(panels, ("served (%)", "mean wait (s)", "profit a day"), strict=True):
         panel.set(title=title, xlabel="vehicles")
     labels = map(label_of, curves)

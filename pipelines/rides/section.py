@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from pipelines.report import Section, Table
+from pipelines.report import Section, Table, glossary, palette
 from pipelines.results import Results
 from pipelines.rides.charts import by_hour, lost_riders
 from pipelines.rides.policies import BASELINE
 from pipelines.rides.trials import DayTrials, overall
-from pipelines.rides.words import SEEN, assumptions, days_played
+from pipelines.rides.words import SEEN, assumptions, days_played, meaning
 from pipelines.statistics import Interval, interval
 
 TITLE = "A day of rides"
@@ -42,7 +42,11 @@ def rides_section(
     ]
     if with_charts:
         shown = list(dict.fromkeys([*others[:1], BASELINE, "nearest"]))
-        blocks += [by_hour(trials, list(results)), lost_riders(trials, shown)]
+        blocks += [
+            by_hour(trials, list(results), palette(test.methods)),
+            glossary({name: meaning(name) for name in results}),
+            lost_riders(trials, shown),
+        ]
     summary = {
         "vehicles": problem.vehicles,
         "days": len(days),

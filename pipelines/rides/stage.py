@@ -11,7 +11,7 @@ import numpy as np
 from cluster import Pool
 from pipelines.decisions.training import Trained, learning_curves, train_policy
 from pipelines.registered_problem import RegisteredProblem
-from pipelines.report import Section
+from pipelines.report import Palette, Section, palette
 from pipelines.results import Results
 from pipelines.rides.charts import learned_values
 from pipelines.rides.evaluation import bound_on
@@ -85,7 +85,8 @@ def run(prepared: Prepared, pool: Pool, folder: RunFolder) -> Section:
     shown = {name: entrants[name][0] for name in test.ranking() if name in (*judged, BASELINE)}
     curves = _fleet_curves(problem, shown, pool, folder)
     *blocks, basis = section.blocks
-    blocks += [*_learning_blocks(trials, trained), fleet_chart(curves, 1), basis]
+    colours = palette(test.methods)
+    blocks += [*_learning_blocks(trials, trained, colours), fleet_chart(curves, 1, colours), basis]
     summary = {
         "choice": choice,
         "trained": [each.summary() for each in trained],
@@ -158,12 +159,12 @@ def _fleet_curves(
     return curves
 
 
-def _learning_blocks(trials: DayTrials, trained: Sequence[Trained]) -> list[Any]:
+def _learning_blocks(trials: DayTrials, trained: Sequence[Trained], colours: Palette) -> list[Any]:
     networks = [p for each in trained if isinstance(p := each.selection.policy, ValuePolicy)]
     day = trials.problem.day("test", 0, trials.seed)
     return [
         *(learned_values(trials, each.worth_by_hour(day)) for each in networks[:1]),
-        *([learning_curves(trained, "rides")] if trained else ()),
+        *([learning_curves(trained, "rides", colours)] if trained else ()),
         *(f"{run.path.stem} scores a pair by {run.formula}" for run in trained if run.formula),
     ]
 

@@ -6,6 +6,17 @@ from datetime import date
 from sim.rides.problem import DayName, Problem
 
 SEEN = "was trained on trips of the days played, which flatters it."
+MEANINGS = {
+    "greedy": "first come, first served, by the vehicle that can be there soonest",
+    "nearest": "matches the most riders, and then with the least time to their pickups",
+    "rebalance": "the baseline: as nearest, and spare vehicles move towards expected demand",
+    "priced": "as rebalance, but weighs a ride's profit against the vehicle's time",
+    "pgn": "as nearest, with a neural network in place of the exact matcher",
+}
+
+
+def meaning(policy: str) -> str:
+    return MEANINGS.get(policy, "a trained policy, which has learnt what a match is worth")
 
 
 def days_played(problem: Problem, days: Sequence[DayName]) -> str:

@@ -5,12 +5,20 @@ from typing import Any
 
 import numpy as np
 
-from pipelines.report import COLOURS, Chart, new_figure
+from pipelines.report import COLOURS, Chart, Palette, new_figure, ranking_chart
+from pipelines.results import Results
 from sim.terminal.episodes import Episode
 from sim.terminal.model import DESTINATION
 from sim.terminal.problem import Problem
 
 GANTT_TASKS = 600  # more bars than this blur into one
+
+
+def idle_minutes(problem: Problem, test: Results, colours: Palette, recommended: str) -> Chart:
+    minutes = {name: test.mean(name) / 60 for name in test.ranking()}
+    title = f"Minutes that quay cranes wait for trucks in a shift of {problem.name}"
+    note = "Summed over the cranes. Less is better."
+    return ranking_chart(title, minutes, colours, recommended, ",.1f", note)
 
 
 def gantt(problem: Problem, episodes: Mapping[str, Episode]) -> Chart:
@@ -27,7 +35,7 @@ def gantt(problem: Problem, episodes: Mapping[str, Episode]) -> Chart:
     )
     for (name, episode), crane_axes, truck_axes in zip(episodes.items(), *axes, strict=True):
         _draw_shift(episode, crane_axes, truck_axes)
-        title = f"{name}: cranes idle {episode.outcome()['crane_idle_s']:,.0f} s"
+        title = f"{name}: cranes idle {episode.outcome()['crane_idle_s'] / 60:,.1f} minutes"
         crane_axes.set_title(title, fontsize=10, parse_math=False)
         truck_axes.set_xlabel("minutes")
     axes[0, 0].set_yticks(range(cranes), problem.node_names[:cranes], parse_math=False)

@@ -7,16 +7,18 @@ import numpy as np
 
 from cluster import Pool
 from data import read_table
+from pipelines.decisions.meanings import learner_meanings
 from pipelines.decisions.study import entrants_of, study, tested
 from pipelines.decisions.training import label_of, learning_curves
 from pipelines.registered_problem import RegisteredProblem
-from pipelines.report import Chart, Section, Table
+from pipelines.report import Chart, Palette, Section, Table, glossary, palette
 from pipelines.results import Results
 from pipelines.run_folder import RunFolder
 from pipelines.terminal import tables
 from pipelines.terminal.catalogue import BASELINE, REFERENCE, Catalogue
-from pipelines.terminal.charts import gantt
+from pipelines.terminal.charts import gantt, idle_minutes
 from pipelines.terminal.figures import comparison_summary, training_summary
+from pipelines.terminal.meanings import meaning
 from pipelines.terminal.settings import TerminalSettings
 from rl.iteration.training import PolicyIteration
 from sim.terminal import Episode, Policy
@@ -52,12 +54,16 @@ def run(prepared: Prepared, pool: Pool, folder: RunFolder) -> Section:
     for label, test in results.by("dataset").items():
         columns = {title: test[name] for title, name in METRICS_TITLES.items()}
         folder.write_metrics(f"test_{label}", columns | {name: test[name] for name in METRICS})
+    trained = learner_meanings(prepared.settings.learners)
+    first, *others = (block for each in studies for block in each.blocks)
     return Section(
         title="Dispatching trucks in a container terminal",
         answer=" ".join(each.answer for each in studies),
         blocks=[
             prepared.catalogues[0].problem.assumption(),
-            *(block for each in studies for block in each.blocks),
+            first,
+            glossary({name: meaning(name, trained) for name in results.methods}),
+            *others,
         ],
         summary={each.title: each.summary for each in studies},
         results=results,
@@ -95,16 +101,22 @@ def _study(
         folder,
         choosing,
         [REFERENCE],
-        [name for name, each in learners.items() if isinstance(each, PolicyIteration)],
+        _searching(settings),
     )
     trained, test, first = done.trained, done.test, problem.draw("test", 1, folder.seed)
     shifts = {
         name: cast(Policy, done.entrants[name][0]).play(Episode(first))
-        for name in (BASELINE, done.choice)
+        for name in (done.choice, BASELINE)
     }
-    blocks: list[str | Table | Chart] = [tables.comparison(problem, test), gantt(problem, shifts)]
+    colours = _palette(settings)
+    blocks: list[str | Table | Chart] = [
+        idle_minutes(problem, test, colours, tables.recommended(test, done.choice)),
+        tables.comparison(problem, test),
+        gantt(problem, shifts),
+    ]
     if trained:
-        blocks[:0] = learning_curves(trained, problem.name), tables.training(problem, trained, test)
+        blocks.append(learning_curves(trained, problem.name, colours))
+        blocks.append(tables.training(problem, trained, test))
     blocks += [
         f"{r.path.stem}: the queue with the lowest {r.formula}" for r in trained if r.formula
     ]
@@ -125,11 +137,21 @@ def _study(
     answer = tables.answer(problem, test, done.choice)
     chosen = [run for run in trained if run.name == done.choice.removesuffix("+search")]
     if done.best_learner and not chosen:
-        answer += f" {tables.learner_verdict(test, done.best_learner)}"
+        answer += f" {tables.learner_verdict(problem, test, done.best_learner)}"
     if chosen and not any(run.selection.best["step"] for run in chosen):
         answer += " Training found nothing surely better than the policy that it began with."
     summary |= comparison_summary(problem.name, test)
     return Section(problem.name, answer, blocks, summary, Results.joined([test, *others.values()]))
+
+
+def _searching(settings: TerminalSettings) -> list[str]:
+    return [name for name, each in settings.learners.items() if isinstance(each, PolicyIteration)]
+
+
+def _palette(settings: TerminalSettings) -> Palette:
+    """The same for every data set, with the most distinct colours for those that have curves."""
+    searches = (f"{name}+search" for name in _searching(settings))
+    return palette([BASELINE, *settings.learners, *searches, *settings.policies])
 
 
 PROBLEM = RegisteredProblem(

@@ -11,50 +11,59 @@ from pipelines.terminal.catalogue import BASELINE, REFERENCE
 from pipelines.terminal.figures import MILESTONE_PCT, episodes_to_milestone, saved_by_seed_pct
 from sim.terminal import Problem
 
+BASELINE_WORDS = "mch, a hand-made rule tuned for this terminal"
+
+
+def recommended(test: Results, choice: str) -> str:
+    return choice if test.against(choice, BASELINE).gain.low > 0 else BASELINE
+
 
 def answer(problem: Problem, test: Results, choice: str) -> str:
     """What the test instances say of a policy."""
-    where = f"{len(test.values(BASELINE))} test instances of {problem.name}"
+    where = f"On {len(test.values(BASELINE))} test shifts of {problem.name}"
+    minutes, usual_minutes = (_ship_minutes(problem, test, name) for name in (choice, BASELINE))
+    moves, usual_moves = (test.mean(name, "moves_per_crane_hour") for name in (choice, BASELINE))
     if choice == BASELINE:
-        return f"Keep tuned mch on {problem.name}: nothing idled less without ending later."
-    idle, makespan = (
-        test.against(choice, BASELINE),
-        test.against(choice, BASELINE, "makespan_s").gain_pct,
-    )
-    saved = idle.gain_pct
-    verdict = f"Use {choice}" if saved.low > 0 else f"{choice} is not clearly better than mch"
+        return (
+            f"Keep {BASELINE_WORDS}: nothing idled less without ending later. {where}, a ship "
+            f"takes {minutes:,.1f} minutes and a quay crane makes {moves:.1f} moves an hour."
+        )
+    verdict = f"Use {choice}"
+    if recommended(test, choice) != choice:
+        verdict = f"Keep mch, since {choice} is not clearly better"
     return (
-        f"{verdict}. On {where} its quay cranes idle {_less(saved.mean, 'less', 'more')} than "
-        f"under tuned mch (95% interval {saved.low:.1f}% to {saved.high:.1f}%, Wilcoxon "
-        f"p = {idle.p_value:.1g}), and the work ends {_less(makespan.mean, 'sooner', 'later')}."
+        f"{verdict}. {where}, it finishes a ship in {minutes:,.1f} minutes, against "
+        f"{usual_minutes:,.1f} under {BASELINE_WORDS}. A quay crane makes {moves:.1f} moves an "
+        f"hour against {usual_moves:.1f}, and idles {test.against(choice, BASELINE).share()}."
     )
 
 
-def learner_verdict(test: Results, name: str) -> str:
-    saved = test.against(name, BASELINE).gain_pct
+def learner_verdict(problem: Problem, test: Results, name: str) -> str:
+    minutes, idle = _ship_minutes(problem, test, name), test.against(name, BASELINE)
     return (
-        f"Under {name}, trained in this run, they idle {_less(saved.mean, 'less', 'more')} "
-        f"({saved.low:.1f}% to {saved.high:.1f}% saved)."
+        f"Under {name}, trained in this run, a ship takes {minutes:,.1f} minutes and cranes idle "
+        f"{idle.share()}."
     )
 
 
-def _less(saved_pct: float, better: str, worse: str) -> str:
-    return f"{abs(saved_pct):.1f}% {better if saved_pct >= 0 else worse}"
+def _ship_minutes(problem: Problem, test: Results, name: str) -> float:
+    return test.mean(name, "finish_s" if len(problem.terminal.vessels) else "makespan_s") / 60
 
 
 def comparison(problem: Problem, test: Results) -> Table:
     def row(name: str) -> list[str]:
         idle, makespan = test.against(name, BASELINE), test.against(name, BASELINE, "makespan_s")
-        compared = [f"{idle.gain_pct:.1f}", f"{idle.p_value:.1g}", f"{makespan.gain_pct:.1f}"]
+        changes = [f"{idle.change_pct:+z.1f}", f"{makespan.change_pct:+z.1f}"]
         return [
             f"{name} (knows the future; not usable online)" if name == REFERENCE else name,
-            f"{test.mean(name):,.0f}",
-            *(["", "", ""] if name == BASELINE else compared),
-            f"{test.mean(name, 'makespan_s'):,.0f}",
-            f"{test.mean(name, 'crane_gap_s'):,.0f}",
+            f"{_ship_minutes(problem, test, name):,.1f}",
             f"{test.mean(name, 'moves_per_crane_hour'):.1f}",
+            f"{test.mean(name):,.0f}",
+            *(["", ""] if name == BASELINE else changes),
+            f"{test.mean(name, 'crane_gap_s'):,.0f}",
             f"{test.mean(name, 'empty_travel_s'):,.0f}",
             f"{1000 * test.seconds(name):,.2f}",
+            "" if name == BASELINE else f"{idle.p_value:.1g}",
         ]
 
     terminal = problem.terminal
@@ -62,18 +71,14 @@ def comparison(problem: Problem, test: Results) -> Table:
         f"Policies on {problem.name}: {terminal.cranes} quay cranes, "
         f"{terminal.trucks} trucks, {len(problem.task_names):,} tasks",
         [
-            *("policy", "crane idle (s)", "idle saved (%)", "p", "makespan saved (%)"),
-            *(
-                "makespan (s)",
-                "crane gap (s)",
-                "moves per crane hour",
-                "empty travel (s)",
-                "ms each",
-            ),
+            *("policy", "minutes a ship", "moves per crane hour", "crane idle (s)"),
+            *("change in idle (%)", "change in makespan (%)"),
+            *("crane gap (s)", "empty travel (s)", "ms each", "p"),
         ],
         [row(name) for name in test.ranking()],
-        f"Means over {len(test.values(BASELINE))} test instances. Savings are against tuned mch, "
-        "with paired 95% intervals and Wilcoxon's p.",
+        f"Means over {len(test.values(BASELINE))} test shifts. Changes are from tuned mch, with "
+        "paired 95% intervals, and negative is better. Crane gap is idle time after a crane's "
+        "first move. p is Wilcoxon's, for idle time.",
     )
 
 
@@ -85,7 +90,7 @@ def training(problem: Problem, trained: Sequence[Trained], test: Results) -> Tab
             f"{np.mean([run.seconds for run in runs]):,.0f}",
             ", ".join("never" if n is None else f"{n:,}" for n in map(episodes_to_milestone, runs)),
             f"{sum(run.selection.accepted for run in runs)} of {len(runs)}",
-            ", ".join(f"{saved:.1f}" for saved in saved_by_seed_pct(test, name)),
+            ", ".join(f"{-saved:+z.1f}" for saved in saved_by_seed_pct(test, name)),
         ]
 
     return Table(
@@ -95,7 +100,7 @@ def training(problem: Problem, trained: Sequence[Trained], test: Results) -> Tab
             "time (s)",
             f"episodes to save {MILESTONE_PCT:.0f}%",
             "accepted",
-            "idle saved by seed (%)",
+            "change in idle by seed (%)",
         ],
         [row(name) for name in dict.fromkeys(run.name for run in trained)],
         "A policy is accepted if its mean makespan on validation is no longer than mch's.",
@@ -111,12 +116,12 @@ def scalability(problem: Problem, variants: Mapping[str, Results]) -> Table:
             ]
         return [
             name,
-            *(f"{test.against(name, BASELINE).gain_pct:.1f}" for test in variants.values()),
+            *(f"{test.against(name, BASELINE).change_pct:+z.1f}" for test in variants.values()),
         ]
 
     return Table(
         f"Other queue lengths and fewer cranes, with no retraining after {problem.name}",
         ["policy", *variants],
         [row(name) for name in next(iter(variants.values())).methods],
-        "Idle time saved (%) against mch tuned for each set, with paired 95% intervals.",
+        "Change in idle time (%) from mch tuned for each set, with paired 95% intervals.",
     )

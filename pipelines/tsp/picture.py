@@ -1,6 +1,8 @@
 """A tour, drawn."""
 
+from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -30,10 +32,10 @@ def save_picture(path: Path, tour: Tour) -> None:
     for leg in range(0, len(stops) - 1, 1 + len(point) // (NAMED_UP_TO + 1)):
         axes.annotate("", stops[leg : leg + 2].mean(0), stops[leg], arrowprops=arrow)
     for order, name in enumerate(tour.names if few else ()):
-        label = f"{order}: {name[:30]}"
-        axes.annotate(
-            label, stops[order], (4, 4), textcoords="offset points", size=8, parse_math=False
-        )
+        font = _font_for(name[:30])
+        label = f"{order}: {name[:30]}" if font else str(order)
+        style: dict[str, Any] = {"font": font or {}, "size": 8, "parse_math": False}
+        axes.annotate(label, stops[order], (4, 4), textcoords="offset points", **style)
     guessed = "" if problem.point is not None else " (places estimated from the distances)"
     title = f"{len(point):,} stops, length {tour.length_in_words}{guessed}"
     axes.set_title(title, parse_math=False)
@@ -47,6 +49,34 @@ def save_picture(path: Path, tour: Tour) -> None:
         axes.set_axis_off()
     with atomic_write(path) as draft:
         figure.savefig(draft, dpi=130)
+
+
+def _font_for(name: str) -> Path | None:
+    """An installed font that has the name's script, since a PNG cannot leave that to a browser."""
+    letters = set(map(ord, "".join(name.split())))
+    return next((font for font in _fonts() if letters <= _letters(font)), None)
+
+
+@cache
+def _fonts() -> list[Path]:
+    """The usual one first, and then the plainest. Last Resort draws a box for every letter."""
+    from matplotlib.font_manager import findfont, fontManager
+
+    fonts = sorted(fontManager.ttflist, key=lambda f: (f.style != "normal", f.weight != 400))
+    others = (
+        font.fname for font in fonts if "lastresort" not in font.name.lower().replace(" ", "")
+    )
+    return list(map(Path, [findfont("DejaVu Sans"), *others]))
+
+
+@cache
+def _letters(font: Path) -> frozenset[int]:
+    from matplotlib.font_manager import get_font
+
+    try:
+        return frozenset(get_font(font).get_charmap())
+    except OSError:  # removed since matplotlib listed it
+        return frozenset()
 
 
 def _layout(graphs: Graphs) -> np.ndarray:

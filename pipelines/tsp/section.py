@@ -5,11 +5,21 @@ from typing import Any
 
 import numpy as np
 
-from pipelines.numbers import microseconds, percent
-from pipelines.report import Chart, Section, Table, new_figure
+from pipelines.numbers import listed, microseconds, percent
+from pipelines.report import (
+    Chart,
+    Palette,
+    Section,
+    Table,
+    glossary,
+    new_figure,
+    palette,
+    ranking_chart,
+)
 from pipelines.results import Results
 from pipelines.statistics import interval
 from pipelines.tsp.evaluation import PROVEN_UP_TO
+from pipelines.tsp.meanings import KINDS, meaning
 from sim.tours.methods import THEN_SEARCH
 
 ASYMMETRY_BANDS_PCT = ((1, 5), (6, 10), (11, 16), (17, 22))
@@ -19,17 +29,18 @@ BASELINE = "local-search"
 def tour_section(table: Results, nodes: int) -> Section:
     kinds = table.by("dataset")
     rows = {kind: [_result(each, m) for m in each.methods] for kind, each in kinds.items()}
-    blocks: list[Table | Chart] = [
-        _table(kind, rows[kind], len(each) // len(each.methods), nodes)
-        for kind, each in kinds.items()
-    ]
+    colours = palette(table.methods)
+    blocks: list[Table | Chart] = []
+    for kind, each in kinds.items():
+        blocks += _gap_chart(kind, each, nodes, colours), _table(kind, each, rows[kind], nodes)
+    blocks.insert(1, glossary({method: meaning(method) for method in table.methods}))
     summary: dict[str, Any] = {
         "results": [{"instances": kind, **row} for kind in kinds for row in rows[kind]]
     }
     if "biased" in kinds:
         summary["gap_by_asymmetry_pct"] = gaps = _by_asymmetry(kinds["biased"])
-        blocks.append(_asymmetry_chart(gaps))
-    answer = " ".join(_answer(*each) for each in kinds.items())
+        blocks.append(_asymmetry_chart(gaps, colours))
+    answer = " ".join(_answer(kind, each, nodes) for kind, each in kinds.items())
     return Section("Shortest tours", answer, blocks, summary, table)
 
 
@@ -46,36 +57,59 @@ def _result(results: Results, method: str) -> dict[str, Any]:
     }
 
 
-def _answer(kind: str, results: Results) -> str:
-    gap = {method: results.mean(method, "gap_pct") for method in results.methods}
-    best = min(gap, key=lambda method: round(gap[method], 6))
-    words = f"On {kind} instances {best} is closest, with a gap of {percent(gap[best])}."
-    if "network" in gap:
+def _ranked(results: Results) -> dict[str, tuple[float, float]]:
+    """Each method's standing, best first. Tours that differ in the last digits tie."""
+    standings = {method: results.standing(method, "gap_pct") for method in results.methods}
+    rounded = {method: (missing, round(gap, 6)) for method, (missing, gap) in standings.items()}
+    return dict(sorted(rounded.items(), key=lambda each: (each[1], results.seconds(each[0]))))
+
+
+def _reference(nodes: int) -> str:
+    return "the proven optimum" if nodes <= PROVEN_UP_TO else "the shortest tour found"
+
+
+def _answer(kind: str, results: Results, nodes: int) -> str:
+    gap = {method: percent(results.mean(method, "gap_pct")) for method in results.methods}
+    best, *others = ranked = _ranked(results)
+    words = (
+        f"For {nodes} stops {KINDS[kind]}, use {best}: its mean tour is "
+        f"{results.mean(best):,.2f}{' km' * (kind == 'roads')} long, which is {gap[best]} above "
+        f"{_reference(nodes)}."
+    )
+    if tied := [method for method in others if ranked[method] == ranked[best]]:
+        words += f" It ties with {listed(tied)}, and takes less time."
+    if "network" in gap and best != "network":
         searched = gap.get("network" + THEN_SEARCH)
-        after = "" if searched is None else f", and {percent(searched)} after local search"
-        words += f" The network alone has {percent(gap['network'])}{after}."
+        after = f", and {searched} after local search" if searched else ""
+        words += f" The neural network alone is {gap['network']} above it{after}."
     return words
 
 
-def _table(kind: str, results: list[dict[str, Any]], count: int, nodes: int) -> Table:
-    rows = [
-        [
-            result["method"],
-            "{:z.2f} [{:z.2f}, {:z.2f}]".format(result["gap_pct"], *result["gap_interval_pct"]),
-            f"{result['optimal_pct']:.1f}",
-            ""
-            if result["p_against_local_search"] is None
-            else f"{result['p_against_local_search']:.2g}",
-            microseconds(result["us_per_instance"]),
+def _gap_chart(kind: str, results: Results, nodes: int, colours: Palette) -> Chart:
+    gaps_pct = {method: results.mean(method, "gap_pct") for method in _ranked(results)}
+    title = f"Length above {_reference(nodes)} (%), for stops {KINDS[kind]}"
+    return ranking_chart(title, gaps_pct, colours, next(iter(gaps_pct)))
+
+
+def _table(kind: str, results: Results, rows: list[dict[str, Any]], nodes: int) -> Table:
+    def cells(row: dict[str, Any]) -> list[str]:
+        p_value = row["p_against_local_search"]
+        return [
+            row["method"],
+            f"{results.mean(row['method']):,.3f}",
+            "{:z.2f} [{:z.2f}, {:z.2f}]".format(row["gap_pct"], *row["gap_interval_pct"]),
+            f"{row['optimal_pct']:.1f}",
+            microseconds(row["us_per_instance"]),
+            "" if p_value is None else f"{p_value:.2g}",
         ]
-        for result in sorted(results, key=lambda result: result["gap_pct"])
-    ]
-    reference = "the proven optimum" if nodes <= PROVEN_UP_TO else "the shortest tour found"
+
+    by_method, length = {row["method"]: row for row in rows}, "km" if kind == "roads" else "length"
     return Table(
-        f"{count:,} {kind} instances of {nodes} nodes",
-        ["method", "gap (%)", "no gap (%)", f"p against {BASELINE}", "time each"],
-        rows,
-        f"Mean gaps to {reference}, with 95% intervals and Wilcoxon's test. Times are on one core.",
+        f"{len(results) // len(rows):,} {kind} instances of {nodes} stops",
+        ["method", length, "gap (%)", "no gap (%)", "time each", f"p against {BASELINE}"],
+        [cells(by_method[method]) for method in _ranked(results)],
+        f"Mean gaps to {_reference(nodes)}, with 95% intervals and Wilcoxon's test. Times are on "
+        "one core.",
     )
 
 
@@ -88,16 +122,16 @@ def _by_asymmetry(results: Results) -> dict[str, dict[str, float]]:
     return {method: by_band(rows) for method, rows in results.methods.items()}
 
 
-def _asymmetry_chart(gaps_pct: Mapping[str, Mapping[str, float]]) -> Chart:
+def _asymmetry_chart(gaps_pct: Mapping[str, Mapping[str, float]], colours: Palette) -> Chart:
     figure, axes = new_figure(height=4.2)
     alone = [
         method
         for method in gaps_pct
         if method == "network" + THEN_SEARCH or THEN_SEARCH not in method
     ]
-    for index, method in enumerate(alone):
+    for method in alone:
         by_band = gaps_pct[method]
-        axes.plot(list(by_band), list(by_band.values()), "os"[index // 8 % 2] + "-", label=method)
+        axes.plot(list(by_band), list(by_band.values()), "o-", color=colours[method], label=method)
     axes.set_yscale("symlog", linthresh=1)
     axes.yaxis.set_major_formatter("{x:g}")
     axes.set(xlabel="Links with a bias (%)", ylabel="Gap (%)", ylim=(0, None))

@@ -27,7 +27,15 @@ def test_rows_are_paired_by_instance_in_any_order(tmp_path):
     new = rows(compare_runs(table, baseline="old"))["new"]
     assert (new["test"], new["p_value"] < 0.01) == ("paired", True)
     assert [new["saved_pct_low"], new["saved_pct_high"]] == pytest.approx([200 / COSTS.mean()] * 2)
-    assert "new has the lowest cost. It is better than old" in compare_runs(table).verdict()
+    verdict = compare_runs(table).verdict()
+    assert "new has the lowest cost: 317.375 on average. It is better than old" in verdict
+
+
+def test_methods_that_tie_on_every_instance_are_one_answer(tmp_path):
+    table = write(tmp_path / "t.csv", {"a": COSTS, "b": COSTS + 1e-11, "rough": 2 * COSTS})
+    verdict = compare_runs(table).verdict()
+    assert verdict.startswith("a and b tie for the lowest cost")
+    assert "Each is better than rough: 50.00% lower" in verdict
 
 
 @pytest.mark.parametrize(

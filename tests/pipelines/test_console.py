@@ -4,8 +4,6 @@ import threading
 import time
 from xml.etree import ElementTree
 
-import pytest
-
 from data import InputError
 from pipelines import console
 from pipelines.console import emit, log, progress, stderr
@@ -31,7 +29,6 @@ def test_control_characters_are_spelled_out_in_errors_and_logs(caplog, monkeypat
     assert str(InputError(NAME)) == SHOWN
 
 
-@pytest.mark.filterwarnings("ignore:Glyph")
 def test_a_chart_with_such_a_name_can_be_shown():
     figure, axes = new_figure()
     axes.set_title(NAME)

@@ -46,7 +46,8 @@ def test_a_rule_a_formula_and_an_agent_meet_the_same_instances(tmp_path):
     cost = {row["method"]: row["cost"] for row in section.summary["results"]}
     assert cost["2 * left"] == cost["best-fit"] < cost["first-fit"] == cost[str(agent)]
     assert section.summary["best_rule"] == "best-fit"
-    assert "it is not clearly different from best-fit, saving 0.00%" in section.answer
+    assert section.answer.startswith("Use best-fit.")
+    assert "is level with best-fit" in section.answer
 
 
 @pytest.mark.parametrize(
