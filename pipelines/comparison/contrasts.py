@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
+from textwrap import fill
 from typing import Any
 
 import numpy as np
@@ -86,9 +87,9 @@ class Contrasts:
         if rivals := [method for method in (self.baseline, *others) if method not in tied]:
             difference = self._contrast(best, rivals[0]).difference
             sentences.append(
-                f"{'Each' if tied[1:] else 'It'} is {difference.words(rivals[0])}."
+                f"{'They are' if tied[1:] else 'It is'} {difference.words(rivals[0])}."
                 if difference
-                else f"There are too few results to test it against {rivals[0]}."
+                else f"There are too few results to test that against {rivals[0]}."
             )
         caveats = [words for test, words in CAVEATS.items() if test in {r.test for r in self.rows}]
         return " ".join([*sentences, *caveats])
@@ -124,12 +125,14 @@ class Contrasts:
 
     def changes_chart(self, colours: Palette) -> Chart:
         tested = [(row, row.difference.change_pct) for row in self.rows if row.difference]
-        figure, axes = new_figure(height=1 + 0.3 * len(tested))
+        names = [fill(f"{row.method} against {row.against}", 45) for row, _ in tested]
+        lines = 1 + max((name.count("\n") for name in names), default=0)
+        figure, axes = new_figure(height=1 + (0.1 + 0.2 * lines) * len(tested))
         for place, (row, change) in enumerate(tested):
             reach = change.high - change.mean
             axes.errorbar(change.mean, -place, xerr=reach, fmt="o", color=colours[row.method])
-        names = [f"{row.method} against {row.against}" for row, _ in tested]
         axes.set_yticks(-np.arange(len(tested)), names, parse_math=False)
+        axes.set_ymargin(0.5 / max(1, len(tested) - 1))
         axes.axvline(0, color="black", linewidth=0.8)
         axes.set_xlabel(f"change in {self.measure} (%)", parse_math=False)
         return Chart("Differences", figure, "With 95% intervals. Further left is better.")

@@ -105,8 +105,9 @@ def train_policy(
 
 
 def learning_curves(
-    trained: Sequence[Trained], problem_name: str, colours: Palette | None = None
+    trained: Sequence[Trained], problem_name: str, colours: Palette | None = None, against: str = ""
 ) -> Chart:
+    """`against` is the baseline's name among the `colours`."""
     figure, axes = new_figure()
     colours = palette([*(colours or ()), *(run.name for run in trained)])
     lines, key = {}, trained[0].selection.saved_key
@@ -118,7 +119,7 @@ def learning_curves(
         best = run.selection.best
         axes.plot(max(best["episodes"], episodes[0]), best[key], "o", color=colour)
     lines[baseline] = axes.axhline(
-        0, color=colours.get(baseline, "black"), linewidth=1, linestyle="--"
+        0, color=colours.get(against, "black"), linewidth=1, linestyle="--"
     )
     axes.set(xlabel="training episodes", ylabel=f"{_bettered(cost)} (%)", xscale="log")
     axes.set_ylim(bottom=max(axes.get_ylim()[0], -30))

@@ -42,10 +42,9 @@ def _service(evaluation: Evaluation, method: str) -> str:
 def _standing(result: Result) -> str:
     if result.short_pct == 0 and not result.gap_pct > 1e-6:
         return "is always optimal"
-    return (
-        f"is {percent(result.gap_pct)} above the least cost, and leaves a request or a charge "
-        f"undone on {result.short_pct:.1f}% of instances"
-    )
+    words = f"is {percent(result.gap_pct)} above the least cost"
+    undone = f", and leaves a request or a charge undone on {result.short_pct:.1f}% of instances"
+    return words + undone * bool(result.short_pct)
 
 
 def _speed(results: dict[str, Result], best: Result) -> str:

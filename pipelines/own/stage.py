@@ -60,6 +60,7 @@ def run(prepared: Prepared, pool: Pool, folder: RunFolder) -> Section:
     done = study(problem, settings, learners, prepared.policies, lookup, pool, folder, count)
     test, colours = done.test, palette(done.test.methods)
     section = own_section(problem, test, [*learners, *settings.policies], done.choice)
+    baseline = next(iter(problem.rules))
     costs = {name: test.mean(name) for name in test.ranking()}
     meanings = dict.fromkeys(costs, "your own formula or file") | learner_meanings(learners)
     meanings |= {name: f"your rule: the lowest {rule}" for name, rule in problem.rules.items()}
@@ -67,7 +68,7 @@ def run(prepared: Prepared, pool: Pool, folder: RunFolder) -> Section:
         ranking_chart("Mean cost", costs, colours, recommended(problem, test, done.choice), ",.6g"),
         glossary(meanings),
         *section.blocks,
-        *([learning_curves(done.trained, problem.name, colours)] if learners else ()),
+        *([learning_curves(done.trained, problem.name, colours, baseline)] if learners else ()),
         *(f"{run.path.stem}: the lowest {run.formula}" for run in done.trained if run.formula),
     ]
     trained = [run.summary() | {"budget_s": learners[run.name].seconds} for run in done.trained]

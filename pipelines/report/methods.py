@@ -39,7 +39,7 @@ def ranking_chart(
     ]
     lines = [0.7 + len(label.splitlines()) for label in labels]
     places = [-sum(lines[:n]) - own / 2 for n, own in enumerate(lines)]
-    figure, axes = new_figure(height=0.2 + 0.17 * sum(lines), width=5.6)
+    figure, axes = new_figure(height=0.2 + 0.17 * sum(lines), width=5.4)
     lengths = [value if math.isfinite(value) else 0 for value in values.values()]
     bars = axes.barh(places, lengths, 1.2, color=[colours[name] for name in values])
     texts = [f"{value:z{spec}}" if math.isfinite(value) else "n/a" for value in values.values()]
@@ -50,4 +50,4 @@ def ranking_chart(
     axes.set(xticks=[], xmargin=0.3, ylim=(-sum(lines), 0))
     axes.spines["bottom"].set_visible(False)
     axes.grid(False)
-    return Chart(title, figure, note, narrow=True)
+    return Chart(title, figure, note)

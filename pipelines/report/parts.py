@@ -50,7 +50,6 @@ class Chart:
     title: str
     figure: "Figure | str"  # or its data URI
     note: str = ""
-    narrow: bool = False  # whether it stays legible when shrunk to a phone's width
 
     def data_uri(self) -> str:
         """Text stays text, so the browser sets it, in a font that has the name's script."""

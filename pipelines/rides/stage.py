@@ -164,7 +164,7 @@ def _learning_blocks(trials: DayTrials, trained: Sequence[Trained], colours: Pal
     day = trials.problem.day("test", 0, trials.seed)
     return [
         *(learned_values(trials, each.worth_by_hour(day)) for each in networks[:1]),
-        *([learning_curves(trained, "rides", colours)] if trained else ()),
+        *([learning_curves(trained, "rides", colours, BASELINE)] if trained else ()),
         *(f"{run.path.stem} scores a pair by {run.formula}" for run in trained if run.formula),
     ]
 

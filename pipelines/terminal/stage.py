@@ -115,7 +115,7 @@ def _study(
         gantt(problem, shifts),
     ]
     if trained:
-        blocks.append(learning_curves(trained, problem.name, colours))
+        blocks.append(learning_curves(trained, problem.name, colours, BASELINE))
         blocks.append(tables.training(problem, trained, test))
     blocks += [
         f"{r.path.stem}: the queue with the lowest {r.formula}" for r in trained if r.formula

@@ -32,8 +32,8 @@ def save_picture(path: Path, tour: Tour) -> None:
     for leg in range(0, len(stops) - 1, 1 + len(point) // (NAMED_UP_TO + 1)):
         axes.annotate("", stops[leg : leg + 2].mean(0), stops[leg], arrowprops=arrow)
     for order, name in enumerate(tour.names if few else ()):
-        font = _font_for(name[:30])
-        label = f"{order}: {name[:30]}" if font else str(order)
+        if not (font := _font_for(label := f"{order}: {name[:30]}")):
+            label = str(order)
         style: dict[str, Any] = {"font": font or {}, "size": 8, "parse_math": False}
         axes.annotate(label, stops[order], (4, 4), textcoords="offset points", **style)
     guessed = "" if problem.point is not None else " (places estimated from the distances)"

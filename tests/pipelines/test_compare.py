@@ -35,7 +35,7 @@ def test_methods_that_tie_on_every_instance_are_one_answer(tmp_path):
     table = write(tmp_path / "t.csv", {"a": COSTS, "b": COSTS + 1e-11, "rough": 2 * COSTS})
     verdict = compare_runs(table).verdict()
     assert verdict.startswith("a and b tie for the lowest cost")
-    assert "Each is better than rough: 50.00% lower" in verdict
+    assert "They are better than rough: 50.00% lower" in verdict
 
 
 @pytest.mark.parametrize(

@@ -42,12 +42,12 @@ def test_a_malformed_file_is_refused_before_ray_starts(heuray, tmp_path):
 def test_a_rule_a_formula_and_an_agent_meet_the_same_instances(tmp_path):
     agent = tmp_path / "agent.py"
     agent.write_text("def act(observation, mask):\n    return mask.argmax()\n")
-    section = evaluated("best-fit", "2 * left", str(agent))
+    section = evaluated("best-fit", formula := "20 * is_new - 2 * left", str(agent))
     cost = {row["method"]: row["cost"] for row in section.summary["results"]}
-    assert cost["2 * left"] == cost["best-fit"] < cost["first-fit"] == cost[str(agent)]
-    assert section.summary["best_rule"] == "best-fit"
-    assert section.answer.startswith("Use best-fit.")
-    assert "is level with best-fit" in section.answer
+    assert cost[formula] == cost["worst-fit"] > cost["first-fit"] == cost[str(agent)]
+    assert section.summary["best_rule"] == "first-fit"
+    assert section.answer.startswith("Use first-fit.")
+    assert "is level with first-fit" in section.answer
 
 
 @pytest.mark.parametrize(
