@@ -4,6 +4,8 @@ import threading
 import time
 from xml.etree import ElementTree
 
+import pytest
+
 from data import InputError
 from pipelines import console
 from pipelines.console import emit, log, progress, stderr

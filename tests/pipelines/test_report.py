@@ -17,9 +17,11 @@ from pipelines.statistics import paired
 from pipelines.terminal import tables
 from pipelines.terminal.catalogue import BUILT_IN
 from pipelines.terminal.meanings import meaning
+from pipelines.tsp.meanings import meaning as tour_meaning
 from pipelines.tsp.picture import _font_for
 from pipelines.tsp.section import tour_section
 from sim.terminal.generator import dataset
+from sim.tours import method_names
 
 SPREAD = np.linspace(0.9, 1.1, 20)
 
@@ -132,3 +134,4 @@ def test_tours_on_roads_are_told_in_kilometres_and_the_faster_of_a_tie_comes_fir
 def test_every_built_in_method_is_explained():
     assert MEANINGS.keys() == set(METHODS)
     assert [name for name in BUILT_IN if meaning(name, {}) == meaning("own.py", {})] == []
+    assert tour_meaning("mine") not in map(tour_meaning, method_names({}))
