@@ -53,7 +53,12 @@ def test_the_reference_names_every_command_and_no_other(commands):
 
 @pytest.mark.parametrize("page", sorted(DOCS.glob("*.md")), ids=lambda page: page.name)
 def test_every_option_exists(page, commands):
-    known = {name for each in commands.values() for param in each.params for name in param.opts}
+    known = {
+        name
+        for each in commands.values()
+        for param in each.params
+        for name in param.opts + param.secondary_opts
+    }
     assert set(re.findall(r"`(--[a-z-]+)", page.read_text())) <= known | {"--help"}
 
 
@@ -70,7 +75,9 @@ def test_the_config_is_accepted_with_its_commented_keys():
 
 def test_the_learners_and_their_keys_exist():
     page = (DOCS / "training.md").read_text()
-    assert set(re.findall(r"`(.*?)`", " ".join(r[0] for r in rows(page, "`--method`")))) == set(METHODS)
+    assert set(re.findall(r"`(.*?)`", " ".join(r[0] for r in rows(page, "`--method`")))) == set(
+        METHODS
+    )
     headers = "key", "every learner's key", "under `network`"
     keys = names(" ".join(row[0] for header in headers for row in rows(page, header)))
     assert {part for key in keys for part in key.split(".")} <= fields(Settings)
@@ -78,7 +85,9 @@ def test_the_learners_and_their_keys_exist():
 
 def test_the_api_has_the_names_and_arguments():
     assert all(name in REFERENCE for name in pipelines.__all__)
-    modules = {each.__name__.split(".")[1]: each for each in (exams, matching, rides, terminal, tsp)}
+    modules = {
+        each.__name__.split(".")[1]: each for each in (exams, matching, rides, terminal, tsp)
+    }
     for name, load, solve in rows(REFERENCE, "module"):
         module = modules.pop(name.strip(" `"))
         assert names(solve) <= set(inspect.signature(module.solve).parameters)
