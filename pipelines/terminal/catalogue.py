@@ -23,10 +23,10 @@ from sim.terminal.policies.mch import Mch
 from sim.terminal.policies.outlook_rules import OUTLOOK_RULES
 from sim.terminal.policies.search import Search
 
-BASELINE, DEFAULT_POLICY, REFERENCE = "mch", "network+search", "clairvoyant"
+BASELINE, DEFAULT_POLICY, REFERENCE = "mch", "auto", "clairvoyant"
 # Unless a user names others:
-COMPARED = (*HEURISTICS, "least-regret", "lookahead", "network", DEFAULT_POLICY)
-BUILT_IN = (*COMPARED, *OUTLOOK_RULES, "gafv-10")
+COMPARED = (*HEURISTICS, "least-regret", "lookahead", "network", "network+search")
+BUILT_IN = (DEFAULT_POLICY, *COMPARED, *OUTLOOK_RULES, "gafv-10")
 MAX_ROLLOUTS = 1_000_000
 
 Entrant = Policy | Clairvoyant
@@ -45,6 +45,12 @@ class Catalogue:
         self.tuned = self.tuned or tune_mch(self.problem, self.seed)
         return self.tuned
 
+    def resolved(self, name: str) -> str:
+        """The default stands for the policy that measures best with such a fleet."""
+        if name != DEFAULT_POLICY:
+            return name
+        return "lookahead" if trucks_are_scarce(self.problem.terminal) else "network+search"
+
     def __getitem__(self, name: str) -> Policy:
         """A policy that can dispatch a real shift."""
         policy = self.entrant(name)
@@ -58,7 +64,7 @@ class Catalogue:
 
     def check(self, name: str) -> Callable[[], Entrant]:
         """Refuse a bad name or file at once. What takes time waits for the call that comes back."""
-        if name == BASELINE:
+        if (name := self.resolved(name)) == BASELINE:
             return lambda: self.mch
         if name == REFERENCE:
             return Clairvoyant

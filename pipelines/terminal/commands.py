@@ -47,7 +47,6 @@ def dispatch(
 ) -> None:
     """Dispatch your own tasks, and write the schedule or the planner's page."""
     settings = times.settings(tasks=tasks, layout=layout, trucks=trucks)
-    name = policy or DEFAULT_POLICY
     for path in out:
         check_table_path(path, *settings.inputs, also=".html")
     problem = settings.only_problem()
@@ -58,6 +57,7 @@ def dispatch(
         check_table_fits(path, len(problem.task_names), texts)
     if pages:
         draws = draws or default_draws(problem, PAGE_TASKS)
+    name = Catalogue(problem).resolved(policy or DEFAULT_POLICY)
     shift = solve(problem, name, common.seed, draws)
     with written_together():
         for path in dict.fromkeys(out):

@@ -138,6 +138,7 @@ class Dispatcher:
     def _open(
         self, shift: LiveShift, name: str, catalogue: Catalogue, journal: Journal | None
     ) -> None:
+        name = catalogue.resolved(name)
         self._shift, self._name, self._policy = shift, name, catalogue[name]
         self._about_policy = {"name": name, "mch": catalogue.tuned and asdict(catalogue.tuned)}
         self._journal, self._lock, self._closed = journal, threading.Lock(), False

@@ -24,7 +24,7 @@ Dataset = Annotated[
 Layout = Annotated[Path | None, _own("A NODES file: node, kind, x_m, y_m.")]
 Trucks = Annotated[int | None, _own("The size of the fleet.")]
 PolicyName = Annotated[
-    str | None, typer.Option(help="A built-in name or a file; network+search by default.")
+    str | None, typer.Option(help="A built-in name or a file; by default the best for the fleet.")
 ]
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from pipelines.terminal.catalogue import Catalogue
+from pipelines.terminal.catalogue import DEFAULT_POLICY, Catalogue
 from sim.terminal import Episode, Lookahead, Network, cost_s, dataset, tune_mch
 from sim.terminal.candidates import open_candidates
 from sim.terminal.clairvoyant import Clairvoyant
@@ -66,10 +66,10 @@ def test_where_times_are_certain_an_imagined_shift_is_the_real_one(random_proble
 
 
 @pytest.mark.parametrize(("name", "trucks"), [("small", 1), ("small-2wq", 3)])
-def test_with_very_few_trucks_it_still_beats_mch_on_both_counts(name, trucks):
+def test_with_very_few_trucks_the_default_still_beats_mch_on_both_counts(name, trucks):
     catalogue = Catalogue(dataset(name).with_trucks(trucks))
     instances = catalogue.problem.draw("validation", 12)
-    ours, baseline = (catalogue[policy].run(instances) for policy in ("lookahead", "mch"))
+    ours, baseline = (catalogue[policy].run(instances) for policy in (DEFAULT_POLICY, "mch"))
     for metric in ("crane_idle_s", "makespan_s"):
         assert ours[metric].mean() < baseline[metric].mean()
 
