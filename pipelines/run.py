@@ -12,7 +12,7 @@ from pipelines.console import log
 from pipelines.registry import registered
 from pipelines.report import Section
 from pipelines.run_folder import RunFolder, check_folder, local_copy
-from pipelines.run_record import CONFIG
+from pipelines.run_record import CONFIG, is_restated
 
 
 @process_state.restored()
@@ -30,8 +30,7 @@ def run_pipeline(
         The figures of `summary.json`, and each stage's part of the report.
     """
     check_folder(out, resume)
-    if resume and "stages" not in config.model_fields_set:  # the default may have grown since
-        config = config.override(stages=stored_config(out).stages)
+    config = as_begun(config, out) if resume else config
     prepared = {
         name: registered(name).load(config.table(name), config.seed) for name in config.stages
     }
@@ -54,6 +53,15 @@ def run_pipeline(
                     snapshot.save(folder.shown(sections[name].state()))
                 summary = folder.finish(sections)
     return summary, list(sections.values())
+
+
+def as_begun(config: RunConfig, out: str | Path) -> RunConfig:
+    """A run that an earlier release began goes on with that release's defaults."""
+    with local_copy(out, only=Path(CONFIG)) as (path, _, _):
+        if not is_restated(path / CONFIG, config):
+            return config
+        begun = read_settings(path / CONFIG, RunConfig)
+    return begun.override(ray=config.ray, snapshot_every_s=config.snapshot_every_s)
 
 
 def stored_config(out: str | Path) -> RunConfig:

@@ -2,6 +2,7 @@
 
 import hashlib
 import platform
+import tomllib
 from collections.abc import Iterator, Mapping, Sequence
 from importlib.metadata import version
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import Any
 
 import tomli_w
 from pydantic import NonNegativeFloat, NonNegativeInt
+from pydantic_core import to_jsonable_python
 
 from data import InputError, Settings, atomic_write, read_document, read_settings, write_document
 
@@ -50,6 +52,31 @@ def differences(folder: Path, config: Settings, inputs: Sequence[Path]) -> list[
         for name in then | now
         if then.get(name) != now.get(name)
     ]
+
+
+def is_restated(path: Path, config: Settings) -> bool:
+    """Whether an earlier release wrote this file, from all the choices that `config` makes."""
+    if not path.exists():
+        return False
+    earlier = _values(read_settings(path, type(config)))
+    return earlier != tomllib.loads(path.read_text("utf-8")) and _agrees(config, earlier)
+
+
+def _agrees(given: Any, stored: Any, default: Any = None) -> bool:
+    if isinstance(given, Settings):
+        preset = {key: getattr(given, key) for key in ("method", "preset") if hasattr(given, key)}
+        if "preset" in preset:  # a learner, whose preset has filled in what the user left out
+            default = type(given).checked(preset)
+        chosen = (key for key in given.model_fields_set if key not in FREE_TO_CHANGE)
+        return all(
+            _agrees(getattr(given, key), (stored or {}).get(key), getattr(default, key, None))
+            for key in chosen
+        )
+    if isinstance(given, dict):
+        return given.keys() == (stored or {}).keys() and all(
+            _agrees(given[k], stored[k]) for k in given
+        )
+    return given == default or to_jsonable_python(given) == stored
 
 
 def _changes(then: Mapping[str, Any], now: Mapping[str, Any], table: str = "") -> Iterator[str]:

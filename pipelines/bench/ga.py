@@ -42,7 +42,7 @@ def measure(seed: int) -> dict[str, float]:
     plans = np.random.default_rng(seed).integers(episode.terminal.cranes, size=(60, VISION))
     figures["generation_of_60_ms"] = 1000 * median_s(lambda: _costs_s(plans, *moment))
     with connect(RaySettings()) as pool:
-        parts = np.array_split(plans, pool.workers)
+        parts = np.array_split(plans, max(1, pool.workers))
         figures["generation_on_ray_ms"] = 1000 * median_s(
             lambda: pool.map(_costs_s, parts, *moment)
         )

@@ -74,20 +74,21 @@ class Port:
         return sum(self.moves[task] != (task not in self.cancelled) for task in tasks)
 
     def _drive(self, truck: str) -> Steps:
-        finished, orders = None, dict[str, Any]()
-        while orders.get("task") or len(self.moves) + len(self.cancelled) < self._task_count:
+        finished, orders, has_news = None, dict[str, Any](), False
+        while has_news or orders.get("task") or self._has_work:
             if not orders.get("task"):
                 node = self._problem.node_names[self._places[truck]]
                 reply = yield from self._ask(
                     "truck_idle", truck=truck, node=node, finished=finished
                 )
+                has_news = False
                 if not (orders := reply.get("holds", reply)).get("task"):
                     yield self._env.timeout(ASK_AGAIN_S)
                     continue
             stops = list(orders["stops"])
             try:
                 yield from self._work(truck, orders, stops)
-                finished, orders = orders["task"], {}
+                finished, orders, has_news = orders["task"], {}, True
             except simpy.Interrupt as interrupt:
                 self._leave_lines(truck)
                 done = {
@@ -102,8 +103,8 @@ class Port:
                     orders = yield from self._ask("truck_in", truck=truck)
 
     @property
-    def _task_count(self) -> int:
-        return len(self._problem.task_names)
+    def _has_work(self) -> bool:
+        return len(self.moves) + len(self.cancelled) < len(self._problem.task_names)
 
     def _work(self, truck: str, orders: Reply, stops: list[str]) -> Steps:
         """`stops` loses each one as it is done."""

@@ -22,6 +22,7 @@ from pipelines.options import (
     command,
 )
 from pipelines.report import check_page_path
+from pipelines.run import as_begun
 from pipelines.run_folder import RunFolder, check_folder
 from pipelines.terminal import tables
 from pipelines.terminal.catalogue import BASELINE, REFERENCE, Catalogue
@@ -95,6 +96,8 @@ def train(
     settings = settings.override(policies=()).training_only(method, chosen)
     [name] = settings.learners
     record = RunConfig.of("terminal", settings, common.seed)
+    record = as_begun(record, out) if resume else record
+    chosen = record.terminal.learners[name].override(**vars(training))
     with ray.connect() as pool:
         check_request(*chosen.hardware)
         with RunFolder.open(out, record, resume) as folder:

@@ -13,8 +13,9 @@ def test_the_simulator_is_timed_beside_simpy(heuray):
     assert 1 < ours < theirs / 10  # hundreds of events take over 1 µs, if they are played at all
 
 
-def test_the_gas_figures_rise_with_its_work(pool):
-    figures = run_benchmarks("ga", seed=0)["ga"]
+@pytest.mark.slow
+def test_the_gas_figures_rise_with_its_work(heuray):
+    figures = heuray("bench", "ga", "--json").json["ga"]
     assert 0 < figures["generation_of_60_ms"] < figures["paper_call_ms"] / 10  # 100 generations
     assert figures["generation_of_60_ms"] < figures["generation_on_ray_ms"]
     assert 0 < figures["default_call_ms"] < figures["paper_call_ms"]

@@ -57,7 +57,7 @@ def test_dispatch_gives_each_container_a_row_and_each_vessel_its_finish(heuray, 
         )
         assert vessel["range_s"]["low"] < vessel["finish_s"] < vessel["range_s"]["high"]
         assert re.search(rf"{name} finishes at \d\d:\d\d", page)
-    assert "23:00" in base64.b64decode(re.search('base64,([^"]+)', page)[1]).decode()
+    assert "23:00" in base64.b64decode(re.search(r'svg\+xml;base64,([^"]+)', page)[1]).decode()
 
 
 def test_own_columns_and_names_stay_text(tmp_path):

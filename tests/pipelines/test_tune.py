@@ -101,7 +101,7 @@ def sweep_of(folder=None, stage="exams", learner="default", **settings):
 
 @pytest.mark.parametrize(("stage", "name", "values"), CASES)
 def test_every_kind_of_learner_can_be_tuned_and_then_run(pool, tmp_path, stage, name, values):
-    assert {case[0] for case in CASES} == set(PROBLEMS)
+    assert {case[0] for case in CASES} == set(PROBLEMS) - {"rides"}  # see test_rides.py
     subject, reports = subject_of(stage, name), []
     subject.prepare(Pool(), RunFolder(tmp_path, 0))
     for shard in tmp_path.glob("*/*/*.parquet"):

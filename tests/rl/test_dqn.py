@@ -18,6 +18,7 @@ from sim.decisions.network import STEP
 from sim.decisions.view import NONE
 from sim.terminal import Episode, dataset
 from sim.terminal.episodes import choose
+from sim.terminal.policies.heuristics import THESIS_HEURISTICS
 from sim.terminal.policies.learned import Learned, Pricing
 from sim.terminal.policies.mch import Mch
 from sim.terminal.spread import Spread
@@ -122,7 +123,13 @@ def test_the_buffer_forgets_its_oldest_rows():
 
 @pytest.mark.parametrize(
     "options",
-    [{"method": "drl-hh"}, {"method": "drl", "double": False, "priority_exponent": 0}],
+    [
+        {
+            "method": "drl-hh",
+            "network": {"features": (), "heuristics": THESIS_HEURISTICS},
+        },  # weak ones, with much to learn
+        {"method": "drl", "double": False, "priority_exponent": 0},
+    ],
     ids=["drl-hh", "plain DQN over queues"],
 )
 def test_it_learns_to_beat_tuned_mch(pool, options):

@@ -67,7 +67,7 @@ def test_gp_mends_a_rule_that_refuses_riders_and_its_file_plays_the_same(tmp_pat
     problem = load(vehicles=40, requests=2000, batch_s=600, patience_s=1200)
     task = FormulaProblem(problem, Rebalance(cover_s=500))
     task.rules = {"choosy": "0.1 * (busy_s + empty_s) - fare"}
-    settings = Gp(population=12, generations=4, instances=1, validation_instances=2)
+    settings = Gp(population=20, generations=5, instances=1, validation_instances=2)
     selection = settings.train(task, Pool(), 0, lambda *_: None, Snapshot())
     days = task.draw("test", 2)
     profits = days.run(selection.policy)["profit"]
