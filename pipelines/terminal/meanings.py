@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 
 MEANINGS = {  # by the pattern of a name
+    r"auto": "the default: network+search, or lookahead with under two trucks a crane",
     r"mch": "the baseline: a manually crafted heuristic, tuned for this terminal",
     r"fewest-trucks": "a rule: serve the quay crane with the fewest trucks assigned",
     r"least-wait": "a rule that weighs empty driving, expected waits and each crane's work left",

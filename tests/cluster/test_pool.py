@@ -1,4 +1,5 @@
 import os
+import time
 
 import pytest
 
@@ -13,8 +14,16 @@ def test_results_keep_their_order_with_and_without_ray(pool):
         assert each.start(abs, [-1, -2, -3])() == [1, 2, 3]
 
 
-def test_work_runs_on_every_actor(pool):
-    processes = set(pool.map(lambda _: os.getpid(), range(8)))
+def test_work_runs_on_every_actor(pool, tmp_path):
+    def meet(_):
+        """Or else one actor could do all the work while the other is still starting."""
+        (tmp_path / str(os.getpid())).touch()
+        deadline_s = time.monotonic() + 60
+        while len(list(tmp_path.iterdir())) < 2 and time.monotonic() < deadline_s:
+            time.sleep(0.05)
+        return os.getpid()
+
+    processes = set(pool.map(meet, range(2)))
     assert len(processes) == 2
     assert os.getpid() not in processes
 
