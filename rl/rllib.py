@@ -50,17 +50,6 @@ def built(
         return build(config)
 
 
-@contextmanager
-def one_thread() -> Iterator[None]:
-    """Networks this small gain nothing from threads, and actors need the cores."""
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(threads)
-
-
 def follow_learning_rate(learner: Any, timesteps: dict[str, Any]) -> None:
     """RLlib's own schedules go by steps, and ours may go by time."""
     for group in learner.get_optimizer().param_groups:

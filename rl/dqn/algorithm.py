@@ -26,7 +26,8 @@ from rl.dqn.migration import with_rows
 from rl.dqn.module import QModule, export_weights
 from rl.dqn.replay import Batch, PrioritisedBuffer, ReplayBuffer
 from rl.dqn.settings import DqnSettings
-from rl.rllib import LEARNING_RATE, built, learner_state, one_thread, restore_learner
+from rl.rllib import LEARNING_RATE, built, learner_state, restore_learner
+from rl.trainer import one_thread
 from sim.decisions.q_values import Weights
 
 

@@ -91,7 +91,7 @@ class Gp(GpSettings):
                 best = breeder.tokens(max(trees, key=lambda tree: tree.fitness))
                 selection.offer(problem.formula(best), generation, episodes, nodes=len(best))
                 if self.unlike:  # an earlier best may owe its place to being too alike
-                    selection.simplify(Formula(best, problem.features), nodes=len(best))
+                    selection.simplify(problem.formula(best), nodes=len(best))
                 trees = breeder.next_generation(trees)
                 snapshot.save_if_due(state)
                 progress(self.shown_step(generation, selection), selection)

@@ -60,7 +60,7 @@ class PolicyIteration(NetworkSettings):
         snapshot: Snapshot,
     ) -> Selection[Network]:
         from rl.iteration.fitting import Fitter  # these load torch
-        from rl.trainer.loop import one_thread
+        from rl.trainer import one_thread
 
         problem = problem.tuned(seed)
         selection = Selection[Network].of(problem, self.validation_instances, seed)

@@ -21,9 +21,9 @@ from rl.rllib import (
     built,
     follow_learning_rate,
     learner_state,
-    one_thread,
     restore_learner,
 )
+from rl.trainer import one_thread
 from sim.decisions.values import Forecast, ValueNetwork, forward
 
 
