@@ -19,6 +19,7 @@ BENCHMARKS = (
     "tours",
     "timetables",
     "scaling",
+    "devices",
     "sweep",
 )
 

@@ -34,7 +34,7 @@ def read_run(run: str | Path) -> list[Results]:
             raise InputError(f"{run} is no run's folder: it has no {RECORD}")
         tables = [
             Results({name: np.array(cells) for name, cells in pq.read_table(p).to_pydict().items()})
-            for p in sorted(folder.glob("results/*.parquet"))
+            for p in sorted(folder.glob("results/[!.]*.parquet"))  # a kill may leave a hidden draft
         ]
         config = read_settings(folder / CONFIG, RunConfig) if _has_more(folder) else None
         for stage in config.stages if config else ():

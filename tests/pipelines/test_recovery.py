@@ -73,7 +73,7 @@ def test_ten_kills_of_the_driver_change_nothing(tmp_path, heuray, pool):
             left_behind += run.children(recursive=True)
             run.kill()
         assert run.returncode == -signal.SIGKILL
-        for path in out.glob("snapshots/*.npz"):  # each is whole, and none has gone back
+        for path in out.glob("snapshots/[!.]*.npz"):  # each is whole, and none has gone back
             state = RunFolder(out, 0).snapshot(path.stem).load()
             length = len(state.get("history", ()) if isinstance(state, dict) else state)
             assert length >= lengths.get(path, 0)

@@ -1,0 +1,126 @@
+"""Every learner on a real GPU. Without one, all of these skip."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pytest
+import torch
+
+from cluster import Pool
+from data.snapshots import Snapshot
+from matching import MatrixTraining, PaperTraining, SplitSizes
+from matching.networks import FleetTask
+from pipelines.matching.generation import generate_dataset, prepare
+from pipelines.matching.settings import MatchingSettings
+from pipelines.network_training import train_network
+from pipelines.rides import learners as rides
+from pipelines.run_folder import RunFolder
+from pipelines.terminal.learners import learner
+from rl.trainer import checkpoints, distance_from_optimum
+from sim.rides.files import load
+from sim.rides.policies import Rebalance
+from sim.terminal import dataset
+from sim.tours.networks.task import TourTask
+from sim.tours.settings import CoordinateTraining, DistanceTraining, LinkTraining
+
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(not torch.cuda.is_available(), reason="it needs a GPU"),
+]
+
+STEPS = {"steps": 60, "validate_every": 30, "device": "cuda"}
+ROUNDS = {"rounds": 3, "validate_every": 1, "validation_instances": 2}
+NETWORKS = [MatrixTraining, PaperTraining, LinkTraining, CoordinateTraining, DistanceTraining]
+
+
+@dataclass
+class First:
+    """A store that keeps the first snapshot, as if the job had been killed after it."""
+
+    content: bytes | None = None
+
+    def read(self, _):
+        return self.content
+
+    def write(self, _, content):
+        self.content = self.content or content
+
+
+def task_of(kind, folder):
+    if kind not in (MatrixTraining, PaperTraining):
+        return TourTask(kind(**STEPS, validation_instances=50))
+    settings = MatchingSettings(instances=SplitSizes(train=4000, validation=200, test=10))
+    return FleetTask([generate_dataset(prepare(settings, 0), Pool(), folder)], kind(**STEPS))
+
+
+def history(method, pool, device, store=None):
+    if method == "td":
+        problem = rides.Values(load(vehicles=30, requests=3000), Rebalance())
+        settings = rides.learner(method, **ROUNDS, device=device)
+    else:
+        problem, settings = dataset("small"), learner(method, **ROUNDS, device=device)
+    rows = settings.train(problem, pool, 0, lambda *_: None, Snapshot(store, "job")).history
+    return [row | {"seconds": 0} for row in rows]
+
+
+def allocations():
+    return torch.cuda.memory_stats().get("allocation.all.allocated", 0)
+
+
+@pytest.mark.parametrize("kind", NETWORKS)
+def test_a_network_learns_and_resumes_on_either_device(kind, tmp_path):
+    task, before = task_of(kind, tmp_path), allocations()
+    first, middle, last = checkpoints(task, 0, device="cuda")
+    assert allocations() > before + 1000
+    start, end = (distance_from_optimum(each.metrics) for each in (first, last))
+    assert end < start / 2
+
+    [moved] = checkpoints(task, 0, middle.state, "cpu")
+    assert distance_from_optimum(moved.metrics) < start / 2
+    [again] = checkpoints(task, 0, middle.state, "cuda")
+    np.testing.assert_equal(again.state, last.state)
+
+
+@pytest.mark.parametrize("method", ["drl", "drl-hh", "policy-iteration", "td"])
+def test_a_policy_trains_as_on_the_cpu_and_resumes_on_either_device(method, pool):
+    before, from_gpu, from_cpu = allocations(), First(), First()
+    on_gpu = history(method, pool, "cuda", from_gpu)
+    assert allocations() > before + 1000
+    on_cpu = history(method, pool, "cpu", from_cpu)
+    assert on_gpu[0] == pytest.approx(on_cpu[0], rel=0.02, nan_ok=True)
+
+    assert len(history(method, pool, "cpu", from_gpu)) == len(on_gpu)
+    assert len(history(method, pool, "cuda", from_cpu)) == len(on_gpu)
+    np.testing.assert_equal(history(method, pool, "cuda", from_gpu), on_gpu)
+
+
+@pytest.mark.parametrize("method", ["drl-hh", "td"])
+def test_a_learner_goes_to_the_gpu_of_another_process(method, pool, monkeypatch):
+    here = history(method, pool, "cuda")
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    before = allocations()
+    np.testing.assert_equal(history(method, pool, "cuda"), here)
+    assert allocations() == before
+
+
+def test_a_network_goes_to_the_gpu_of_another_process(pool, tmp_path, monkeypatch):
+    task = task_of(MatrixTraining, tmp_path / "data")
+    *_, here = checkpoints(task, 0, device="cuda")
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    there = train_network("pgn", task, pool, RunFolder(tmp_path / "run", 0))
+    assert there.curve[60] == here.metrics
+
+
+def test_trials_share_a_gpu(heuray, tmp_path):
+    (tmp_path / "sweep.toml").write_text("""
+        terminal.learners.drl-hh = { rounds = 4, validate_every = 1, validation_instances = 4 }
+        [tune]
+        stage = "terminal"
+        learner = "drl-hh"
+        trials = 2
+        gpus_per_trial = 0.5
+        space.discount = { uniform = [0.9, 0.999] }
+    """)
+    result = heuray("tune", "sweep.toml", "--out", "out", "--workers", 2, "--json").json["tune"]
+    assert [trial["ended"] for trial in result["trials"]] == [True, True]
+    assert heuray("terminal", "evaluate", "--count", 4, "--policy", result["policy"]).stdout
