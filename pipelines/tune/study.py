@@ -1,4 +1,7 @@
-"""`heuray tune`: a sweep from its config to its report."""
+"""`heuray tune`: a sweep from its config to its report.
+
+A sweep resumes from our own snapshots, because Tune's need a shared disk and pickles.
+"""
 
 from pathlib import Path
 from typing import Any

@@ -13,6 +13,8 @@ from data import Settings
 from pipelines import exams, matching, rides, terminal, tsp
 from pipelines.cli import app
 from pipelines.terminal.learners import METHODS
+from sim.terminal.features import FEATURES
+from sim.terminal.outlook import OUTLOOK
 
 DOCS = Path(__file__).parents[2] / "docs"
 REFERENCE = (DOCS / "reference.md").read_text()
@@ -48,7 +50,9 @@ def commands():
 
 
 def test_the_reference_names_every_command_and_no_other(commands):
-    assert names(" ".join(row[0] for row in rows(REFERENCE, "`heuray ...`"))) == set(commands)
+    groups = re.findall(r"^- `heuray ?(\w*)`: (.*)", REFERENCE, re.MULTILINE)
+    listed = {f"{group} {name}".strip() for group, line in groups for name in names(line)}
+    assert listed == set(commands)
 
 
 @pytest.mark.parametrize("page", sorted(DOCS.glob("*.md")), ids=lambda page: page.name)
@@ -67,20 +71,34 @@ def test_the_config_is_accepted_with_its_commented_keys():
     values = tomllib.loads(re.sub(r"^# ", "", config, flags=re.MULTILINE))
     default = pipelines.RunConfig()
     assert set(values) <= set(type(default).model_fields)
-    for table in ("ray", "terminal", "own"):
+    for table in ("ray", "terminal"):
         assert set(values[table]) <= set(type(getattr(default, table)).model_fields)
     assert values["stages"] == list(default.stages)
     assert set(values["terminal"]["learners"]) == set(default.terminal.learners)
 
 
+@pytest.mark.parametrize("page", ["reference.md", "trips.md"])
+def test_a_tables_link_leads_to_its_keys(page):
+    links = re.findall(r"\[`\[([\w.]+)\]`\]\((.*?)\)", (DOCS / page).read_text())
+    assert links
+    for table, file in links:
+        settings = pipelines.RunConfig()
+        for key in table.split("."):
+            settings = settings[key] if isinstance(settings, dict) else getattr(settings, key)
+        homes = {inspect.getmodule(kind).__file__ for kind in type(settings).__mro__[:-1]}
+        assert str((DOCS / file).resolve()) in homes, table
+
+
 def test_the_learners_and_their_keys_exist():
     page = (DOCS / "training.md").read_text()
-    assert set(re.findall(r"`(.*?)`", " ".join(r[0] for r in rows(page, "`--method`")))) == set(
-        METHODS
-    )
-    headers = "key", "every learner's key", "under `network`"
-    keys = names(" ".join(row[0] for header in headers for row in rows(page, header)))
+    assert set(re.findall(r"^- \*\*`(.*?)`", page, re.MULTILINE)) == set(METHODS)
+    [listed] = re.findall(r"^## Settings.*?^(- .*?)^##", page, re.MULTILINE | re.DOTALL)
+    keys = names(listed) - {"set", "flat", "paper"}  # these are values
     assert {part for key in keys for part in key.split(".")} <= fields(Settings)
+
+
+def test_every_feature_of_the_terminal_is_named():
+    assert {*FEATURES, *OUTLOOK} <= names((DOCS / "terminal.md").read_text())
 
 
 def test_the_api_has_the_names_and_arguments():
