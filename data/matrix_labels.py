@@ -50,7 +50,7 @@ def split_index(path: InMemory, rows: list[Row]) -> tuple[list[Row], str | None]
     if index.nlevels > 1:
         raise InputError(f"{path}: the index has {index.nlevels} levels, and a matrix has one")
     if index.name is None and index.dtype.kind in "iu" and titles and len(rows) > 1:
-        is_named = _CORNER.fullmatch(titles[0]) or all(_is_text(row.cells[1]) for row in rows[1:])
+        is_named = _CORNER.fullmatch(titles[0]) or all(is_text(row.cells[1]) for row in rows[1:])
         if is_named:
             return [Row(number, cells[1:]) for number, cells in rows], None
     return rows, "both"
@@ -105,28 +105,31 @@ def _labelled_sides(path: Path, rows: list[Row], between_places: bool) -> str:
         across.pop()  # trailing separators
     corner = "" if between_places and corner in DASHES else corner
     if not across:
-        return "columns" if _is_text(corner) or rows[0].number == PARQUET_HEADER else "none"
-    texts = sum(map(_is_text, across))
+        return "columns" if is_text(corner) or rows[0].number == PARQUET_HEADER else "none"
+    texts = sum(map(is_text, across))
     has_header = rows[0].number == PARQUET_HEADER or (
         texts == sum(map(bool, across)) > 0 and not readings(corner)
     )
-    has_names = bool(down) and all(map(_is_text, down))
-    if _CORNER.fullmatch(corner) and _is_text(corner):
+    has_names = bool(down) and all(map(is_text, down))
+    if _CORNER.fullmatch(corner) and is_text(corner):
         return "both"
     if has_header or has_names:
         if (has_header and has_names) or not corner:
             return "both"
-        if not (has_header or _is_text(corner)):
+        if not (has_header or is_text(corner)):
             return "none"  # so the text below is named as a fault
         plain = "columns" if has_header else "rows"
         words, numbers = (across, down) if has_header else (down, across)
-        if between_places or not all(map(str.isdecimal, numbers)) or is_like(corner, words):
+        if between_places or is_like(corner, words) or not all(map(readings, numbers)):
             return plain
-        # Most exports begin with a column of ids, and few have ids across the top.
-        likely = _all_differ(numbers) and (has_header or len(numbers) == len(words))
-        if not (likely or _stands_out(corner, words) or are_ids(numbers, inner)):
+        # Nothing tells the header `Truck,9,7` from the row `Anna,9,7`. Rooms may be 1.01, 1.02.
+        whole = [cell.removesuffix(".0") for cell in numbers]
+        values = [min(readings(cell).values()) for cell in numbers]
+        is_rising = len(values) > 2 and values == sorted(set(values))
+        may_be_ids = _all_differ(whole, 1) or are_ids(whole, inner) or is_rising
+        if not (numbers and (may_be_ids or _stands_out(corner, words))):
             return plain
-    elif _is_text(corner):
+    elif is_text(corner):
         if not down or texts:
             return "rows"
         plain = "none"
@@ -157,7 +160,7 @@ def _doubt(path: Path, row: Row, one: str, other: str) -> InputError:
     )
 
 
-def _is_text(cell: str) -> bool:
+def is_text(cell: str) -> bool:
     is_faulty = cell.casefold() in _NOT_LABELS or SPREADSHEET_ERROR.fullmatch(cell)
     return not is_faulty and not readings(cell)
 
@@ -180,8 +183,8 @@ def is_like(label: str, others: list[str]) -> bool:
     return set(map(_shape, others)) <= {_shape(label)}
 
 
-def _all_differ(cells: list[str]) -> bool:
-    return all(map(str.isdecimal, cells)) and len(set(cells)) == len(cells) > 1
+def _all_differ(cells: list[str], fewest: int = 2) -> bool:
+    return all(map(str.isdecimal, cells)) and len(set(cells)) == len(cells) >= fewest
 
 
 def _stands_out(corner: str, labels: list[str]) -> bool:
@@ -208,7 +211,7 @@ def are_ids(cells: list[str], inner: list[list[str]]) -> bool:
 
 def _split_title(rows: list[Row]) -> tuple[list[Row], list[Row]]:
     """A title is text alone in its row."""
-    rest = list(dropwhile(lambda row: _is_text(row.cells[0]) and not any(row.cells[1:]), rows))
+    rest = list(dropwhile(lambda row: is_text(row.cells[0]) and not any(row.cells[1:]), rows))
     if not rest or len(rest[0].cells) == 1:
         return [], rows
     return rows[: len(rows) - len(rest)], rest
@@ -220,14 +223,14 @@ def _whole_header(rows: list[Row]) -> Row:
     if others and len(cells) == len(others[0].cells) - 1:
         if not any(row.cells[-1] for row in others):
             return Row(number, [*cells, ""])
-        if choices().labels == "both" or _is_text(others[0].cells[0]):
+        if choices().labels == "both" or is_text(others[0].cells[0]):
             return Row(number, ["", *cells])
     return rows[0]
 
 
 def _empty_margin(rows: list[Row]) -> int:
     """Empty columns left of a labelled matrix. Without labels they are forbidden columns."""
-    if choices().labels in (None, "none") and not any(map(_is_text, rows[0].cells)):
+    if choices().labels in (None, "none") and not any(map(is_text, rows[0].cells)):
         return 0
     return min(next(n for n, cell in enumerate(row.cells) if cell) for row in rows)
 

@@ -111,6 +111,11 @@ def test_a_bad_npy_is_refused(tmp_path, array, message):
         ("van,north,south\n9,14,5\n7,12,6\n8,9,9\n", "columns"),
         ("Van No,North,South\n9,14,5\n7,12,6\n8,9,9\n", "columns"),
         ("truck,9,7,\nAnna,14,5,\nBen,2,12,\nCy,3,3,\n", "rows"),
+        ("Truck,9,7\nAnna,14,5\nBen,2,12\nCy,3,3\n", "rows"),
+        ("Truck,9,7\nAnna,14,5\nBen,2,12\n", "rows"),
+        ("Truck,9.0,7.0\nAnna,14,5\nBen,2,12\nCy,3,3\n", "rows"),
+        ("room,2.01,1.07\nAnna,14,5\nBen,2,12\n", "rows"),
+        ("Room,North,South\n1.01,14,5\n1.02,12,6\n2.01,9,9\n", "columns"),
         ("crew,07,03\nAnna,14,5\nBen,2,12\n", "rows"),
         (",9,7\n8,14,5\n6,2,12\n", "none"),
         (",102,101\n301,14,5\n205,2,12\n", "none"),
@@ -128,7 +133,7 @@ def test_numbers_that_may_be_ids_need_the_option(tmp_path, text, plain):
 @pytest.mark.parametrize(
     "text",
     [
-        "Anna,14,5,8\nBen,2,12,6\n",
+        "van 1,14,5,8\nvan 2,2,12,6\n",
         "job 1,job 2,job 3\n14,5,8\n2,12,6\n",
         "14,5,8\n2,12,6\n",
     ],
@@ -137,6 +142,11 @@ def test_costs_that_are_unlike_ids_are_costs_and_the_reading_is_said(tmp_path, t
     with keeping_notes():
         assert read(tmp_path, text).values.tolist() == [[14, 5, 8], [2, 12, 6]]
         assert "labels" in kept_notes()[str(tmp_path / "costs.csv")]["assumed"][0]
+
+
+@pytest.mark.parametrize("costs", ["5,8,5", "14.5,5,8", "14,,8"])
+def test_a_first_row_that_cannot_be_ids_needs_no_option(tmp_path, costs):
+    assert read(tmp_path, f"Anna,{costs}\nBen,2,12,6\n").row_labels == ["Anna", "Ben"]
 
 
 def test_between_places(tmp_path):
