@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ from data.cells import Row, read_sheet
 from data.choices import ColumnChoice, SheetChoice, note
 from data.errors import suggestion
 from data.matrices import Matrix, read_matrix
+from data.matrix_labels import DASHES, is_text
 from data.numerals import readings
 from data.outline import read_outline
 from data.tsplib import (
@@ -27,8 +29,8 @@ from sim.tours.link_list import read_links
 from sim.tours.problem import TourProblem
 from sim.tours.stops import check_size, numbered, on_a_plane, read_stops
 
-HOW_TO_GIVE_POINTS = (
-    "points need a header with x and y, or lat and lon; "
+HOW_TO_GIVE_A_LIST = (
+    "points need a header with x and y, or lat and lon, and links one with from, to and distance; "
     "name other titles as in --column lat=TITLE --column lon=TITLE"
 )
 
@@ -124,7 +126,10 @@ def _tsplib_numbers(problem: TourProblem) -> Sequence[str]:
 
 
 def _refuse_list(path: Path, rows: list[Row]) -> None:
-    """A list of places is no matrix, and the advice for a matrix's cells would mislead."""
+    """A list is no matrix, and the advice for a matrix's cells would mislead."""
+    seconds = [cell for row in rows for cell in islice(filter(None, row.cells), 1, 2)]
+    if len(seconds) > 2 and all(is_text(cell) and cell not in DASHES for cell in seconds[1:]):
+        raise InputError(f"{path}: the second column has no numbers; {HOW_TO_GIVE_A_LIST}")
     rows = [row for row in rows if sum(map(bool, row.cells)) > 2]
     if len(rows) < 2 or any(map(readings, rows[0].cells)):
         return
@@ -132,8 +137,8 @@ def _refuse_list(path: Path, rows: list[Row]) -> None:
     down = {row.cells[0].casefold() for row in rows[1:]}
     if len(rows) - 1 > len(titles) and down.isdisjoint(map(str.casefold, titles[1:])):
         raise InputError(
-            f"{path}, row {rows[0].number}: {', '.join(titles)[:200]!r} heads neither points nor "
-            f"a square matrix of distances; {HOW_TO_GIVE_POINTS}"
+            f"{path}, row {rows[0].number}: {', '.join(titles)[:200]!r} heads no points, links "
+            f"or square matrix of distances; {HOW_TO_GIVE_A_LIST}"
         )
 
 
@@ -149,20 +154,20 @@ def _from_matrix(path: Path, matrix: Matrix) -> TourProblem:
     check_size(path, rows, MAX_MATRIX_NODES)
     if rows != columns or not rows:
         raise InputError(
-            f"{path}: a matrix of distances is square, not {rows} x {columns}; {HOW_TO_GIVE_POINTS}"
+            f"{path}: a matrix of distances is square, not {rows} x {columns}; {HOW_TO_GIVE_A_LIST}"
         )
     if down and across:
         if len(any_case := {name.casefold(): name for name in down}) == rows:
             across = [any_case.get(name.casefold(), name) for name in across]
         if stray := sorted(set(down) - set(across)):
             raise InputError(
-                f"{path}: there is a row for {stray[0]!r} but no column; {HOW_TO_GIVE_POINTS}"
+                f"{path}: there is a row for {stray[0]!r} but no column; {HOW_TO_GIVE_A_LIST}"
             )
         column_of = {name: column for column, name in enumerate(across)}
         values = values[:, [column_of[name] for name in down]]
     elif rows in (2, 3) and not np.isin(values.diagonal(), (0, np.inf)).all():
         raise InputError(
-            f"{path}: these may be points or distances; {HOW_TO_GIVE_POINTS}, "
+            f"{path}: these may be points or distances; {HOW_TO_GIVE_A_LIST}, "
             "and a matrix needs zeros on its diagonal"
         )
     return TourProblem(down or across or numbered(rows), _both_halves(path, values))

@@ -16,6 +16,7 @@ from sim.tours.problem import TourProblem
 from sim.tours.stops import check_size, labels_a_matrix
 
 ENDS = ("from", "to")
+COLUMNS = (*ENDS, "distance")
 
 _UNITS = {
     **dict.fromkeys(("distance", "length", "cost", "weight", "time", "duration"), ""),
@@ -30,15 +31,15 @@ _SYNONYMS |= dict.fromkeys(_UNITS.keys() - {"distance"}, "distance")
 
 
 def read_links(path: Path, rows: list[Row]) -> TourProblem | None:
-    """The problem in the file's `rows`, or None if no header names both ends of a link."""
+    """The problem in the file's `rows`, or None if no header names two of a link's columns."""
     for start, (_, titles) in enumerate(rows[:MAX_TITLE_ROWS]):
-        if all(candidates(titles, end, _SYNONYMS) for end in ENDS):
-            return None if labels_a_matrix(titles, rows[start + 1 :]) else _problem(path, titles)
+        if sum(bool(candidates(titles, name, _SYNONYMS)) for name in COLUMNS) > 1:
+            return None if labels_a_matrix(titles, rows[start + 1 :]) else _problem(path)
     return None
 
 
-def _problem(path: Path, titles: list[str]) -> TourProblem:
-    table = read_table(path, (*ENDS, "distance"), (), _SYNONYMS)
+def _problem(path: Path) -> TourProblem:
+    table = read_table(path, COLUMNS, (), _SYNONYMS)
     ends = zip(*map(table.ids, ENDS), strict=True)
     node = {name: index for index, name in enumerate(dict.fromkeys(n for e in ends for n in e))}
     check_size(path, len(node), MAX_MATRIX_NODES)
@@ -47,6 +48,8 @@ def _problem(path: Path, titles: list[str]) -> TourProblem:
     cells = table.columns["distance"]
     table.columns["distance"] = ["" if cell.casefold() in FORBIDDING else cell for cell in cells]
     lengths = table.numbers("distance", default=np.inf)
+    if np.isinf(lengths).all():
+        raise InputError(f"{path}: no link has a distance under {table.titles['distance']!r}")
     distance, listed = np.full((len(node),) * 2, np.inf), np.zeros((len(node),) * 2, np.bool_)
     distance[tails, heads], listed[tails, heads] = lengths, tails != heads
     for row in np.flatnonzero(distance[tails, heads] != lengths)[:1]:
@@ -57,8 +60,8 @@ def _problem(path: Path, titles: list[str]) -> TourProblem:
     else:
         note(path, "no link is listed both ways, so each row serves both")
         distance[heads, tails] = lengths
-    title = titles[candidates(titles, "distance", _SYNONYMS)[0]]
-    return TourProblem(list(node), distance, unit=_UNITS.get(column_name(title), ""))
+    unit = _UNITS.get(column_name(table.titles["distance"]), "")
+    return TourProblem(list(node), distance, unit=unit)
 
 
 def _refuse_two_spellings(path: Path, names: list[str]) -> None:

@@ -231,6 +231,23 @@ def test_a_list_of_links_forbids_the_others(loaded, text, length, unit):
     assert (tour.length, tour.problem.unit) == (length, unit)
 
 
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("from,to\na,b\nb,c\n", "no column named distance"),
+        ("from,km\n1,1\n2,2\n3,3\n", "no column named to"),
+        ("to,km\na,1\nb,2\n", "no column named from"),
+        ("from,dest,km\na,b,1\nb,c,2\nc,a,3\n", "pass --column to=TITLE"),
+        ("from,to,km\na,b\nb,c\n", "no link has a distance under 'km'"),
+        ("start,end,km\na,b,1\nb,c,2\nc,a,3\n", "links one with from, to and distance"),
+        ("a,b,1\nb,c,2\nc,a,3\n", "links one with from, to and distance"),
+    ],
+)
+def test_a_list_of_links_that_lacks_a_column_is_told_which(loaded, text, message):
+    with pytest.raises(InputError, match=message):
+        loaded(text, "links.csv")
+
+
 def test_a_link_with_two_distances_or_a_stop_with_two_spellings_is_refused(loaded):
     with pytest.raises(InputError, match="row 2: the link from 'a' to 'b' is listed again"):
         loaded("from,to,km\na,b,1\na,b,2\n", "links.csv")
