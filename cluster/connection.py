@@ -186,13 +186,14 @@ def _init(address: str, stack: ExitStack, **options: Any) -> None:
     workarounds.forget_auth_token()
     stack.callback(workarounds.forget_auth_token)
     stack.callback(ray.shutdown)
-    ray.init(
-        address,
-        job_config=workarounds.job_without_working_folder(),
-        logging_level=logging.ERROR,
-        log_to_driver=False,
-        **options,
-    )
+    with workarounds.sigterm_left_alone():
+        ray.init(
+            address,
+            job_config=workarounds.job_without_working_folder(),
+            logging_level=logging.ERROR,
+            log_to_driver=False,
+            **options,
+        )
 
 
 def _address_of_job() -> str | None:

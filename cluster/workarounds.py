@@ -31,6 +31,18 @@ def loopback_only() -> Iterator[None]:
         yield
 
 
+@contextmanager
+def sigterm_left_alone() -> Iterator[None]:
+    """A starting Ray takes SIGTERM, in Python and in C++, and answers it by aborting the driver."""
+    from ray._private import ray_constants, utils
+
+    with (
+        _replaced(utils, "set_sigterm_handler", lambda _: None),
+        _replaced(ray_constants, "RAY_DISABLE_FAILURE_SIGNAL_HANDLER", True),
+    ):
+        yield
+
+
 def forget_auth_token() -> None:
     """Ray keeps the first token that a process reads, and would offer it to the next cluster."""
     from ray._raylet import AuthenticationTokenLoader  # type: ignore[attr-defined]

@@ -8,6 +8,7 @@ import sys
 from collections.abc import Iterable
 from importlib import import_module
 from pathlib import Path
+from types import FrameType
 from typing import Any
 
 import typer
@@ -60,14 +61,20 @@ for _name, _about in PROBLEMS.items():
         app.add_typer(lazy_group([_name]), name=_name, help=_about)
 
 
+def _as_ctrl_c(_: int, frame: FrameType | None) -> None:
+    """Unwind, so that Ray is shut down. Tune and Train have their own answers to Ctrl-C."""
+    answer = signal.getsignal(signal.SIGINT)
+    (answer if callable(answer) else signal.default_int_handler)(signal.SIGINT, frame)
+
+
 def main() -> None:
     logging.captureWarnings(True)  # a library's warning may quote a user's text
     for each in (log, logging.getLogger("py.warnings")):
         each.handlers, each.propagate = [LogToStderr()], False
     log.setLevel(logging.INFO)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # unwind, so that Ray is shut down
+    signal.signal(signal.SIGTERM, _as_ctrl_c)
     if signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:  # as it is under nohup
-        signal.signal(signal.SIGHUP, signal.default_int_handler)
+        signal.signal(signal.SIGHUP, _as_ctrl_c)
     try:
         with signs_of_life():
             app()

@@ -96,6 +96,27 @@ def test_ten_kills_of_the_driver_change_nothing(tmp_path, heuray, pool):
         pd.testing.assert_frame_equal(one, other, obj=path.name)
 
 
+@pytest.mark.slow
+def test_sigterm_ends_a_run_as_ctrl_c_does_and_it_resumes(tmp_path, heuray):
+    (tmp_path / "config.toml").write_text(
+        'snapshot_every_s = 0\nstages = ["terminal"]\nray = { workers = 1 }\n'
+        '[terminal]\ntest_instances = 10\npolicies = ["fewest-trucks"]\n'
+        "learners.gp = { population = 60, generations = 24, validation_instances = 20 }\n"
+    )
+    command = [Path(sys.executable).with_name("heuray"), "run", "config.toml", "--out", "out"]
+    with psutil.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as run:
+        while run.poll() is None and not any(tmp_path.glob("out/snapshots/[!.]*")):
+            time.sleep(0.01)
+        started = run.children(recursive=True)
+        run.terminate()
+        said = run.communicate(timeout=60)[1]
+    assert run.returncode == 130
+    assert "SIGTERM" not in said
+    assert "Traceback" not in said
+    assert all(p.status() == "zombie" for p in psutil.wait_procs(started, timeout=60)[1])
+    assert "terminal" in heuray("run", "--out", "out", "--resume", "--json").json
+
+
 @pytest.mark.parametrize(
     "settings",
     [
