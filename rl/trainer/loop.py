@@ -3,7 +3,7 @@
 import copy
 import math
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from itertools import islice
 from statistics import fmean
@@ -90,7 +90,7 @@ def checkpoints(
     batches = task.batches(settings.batch_size / settings.workers, random_seed(seed, worker))
     batches = islice(batches, done, None)
     losses: list[dict[str, float]] = []
-    with one_thread():
+    with one_thread(), _ordered_sums() if device == "cuda" else nullcontext():
         for step in range(done + 1 if state else 0, settings.steps + 1):
             if step:
                 loss, parts = learner.loss(next(batches), step)
@@ -120,6 +120,18 @@ def one_thread() -> Iterator[None]:
         yield
     finally:
         torch.set_num_threads(threads)
+
+
+@contextmanager
+def _ordered_sums() -> Iterator[None]:
+    """A GPU's scattered sums otherwise come in any order, and a seed would no longer repeat."""
+    was_on = torch.are_deterministic_algorithms_enabled()
+    only_warned = torch.is_deterministic_algorithms_warn_only_enabled()
+    torch.use_deterministic_algorithms(True, warn_only=True)
+    try:
+        yield
+    finally:
+        torch.use_deterministic_algorithms(was_on, warn_only=only_warned)
 
 
 def _means(rows: Sequence[dict[str, float]]) -> dict[str, float]:

@@ -54,7 +54,8 @@ class TourPointer(Pointer):
             here, taken = waiting.gather(1, choice), (batch * count + choice)[:, 0]
             yield Move(here[:, 0], pointers[taken], torch.cat([own, dynamic], 2))
             memory = self.decoder(embedded[taken], memory)
-            waiting = waiting[waiting != here].view(len(graphs), count - 1)
+            is_before = torch.arange(count - 1, device=device) < choice
+            waiting = torch.where(is_before, waiting[:, :-1], waiting[:, 1:])
 
     @torch.inference_mode()
     def tours(self, graphs: Graphs) -> Integers:
