@@ -4,8 +4,9 @@ import csv
 import io
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -41,10 +42,13 @@ class Sheet(NamedTuple):
 
 
 def read_sheet(
-    path: Path, keep_empty: bool = False, fitting: Callable[[list[Sheet]], list[Sheet]] = list
+    path: Path,
+    keep_empty: bool = False,
+    fitting: Callable[[list[Sheet]], list[Sheet]] = list,
+    most_rows: int | None = None,
 ) -> Sheet:
     """Of a workbook's sheets, the only one that `fitting` lets through."""
-    sheets = read_sheets(path, keep_empty)
+    sheets = read_sheets(path, keep_empty, most_rows)
     sheet, *rivals = fitting(sheets) or sheets[:1] if len(sheets) > 1 else sheets
     if rivals:
         names = ", ".join(repr(each.name) for each in (sheet, *rivals))
@@ -60,8 +64,11 @@ def read_sheet(
     return sheet
 
 
-def read_sheets(path: Path, keep_empty: bool = False) -> list[Sheet]:
-    """Those that have any cell filled. Other files than workbooks have one."""
+def read_sheets(path: Path, keep_empty: bool = False, most_rows: int | None = None) -> list[Sheet]:
+    """Those that have any cell filled. Other files than workbooks have one.
+
+    Text is read no further than its first `most_rows` filled rows.
+    """
     if not isinstance(path, InMemory):
         check_size(path)
     try:
@@ -72,7 +79,10 @@ def read_sheets(path: Path, keep_empty: bool = False) -> list[Sheet]:
         elif path.suffix.lower() in EXCEL_SUFFIXES:
             sheets = [Sheet(_rows(values), True, name) for name, values in read_workbook(path)]
         else:
-            sheets = [_delimited(path)]
+            text = _plain(read_text(path))
+            lines = delimited_rows(path, text, delimiter := _delimiter(text))
+            lines = islice((r for r in lines if any(r.cells)), most_rows) if most_rows else lines
+            sheets = [Sheet(list(lines), delimiter != ";")]
     except InputError:
         raise
     except OSError as error:
@@ -106,12 +116,6 @@ def cell_fault(cell: str, row: int, column: int) -> str | None:
     return f"{cell!r} is an error, in cell {letters}{row}; mend it or clear it"
 
 
-def _delimited(path: Path) -> Sheet:
-    text = _plain(read_text(path))
-    delimiter = _delimiter(text)
-    return Sheet(delimited_rows(path, text, delimiter), delimiter != ";")
-
-
 def large_text(path: Path) -> tuple[str, str] | None:
     """The text and the delimiter of a file that is large enough to be worth importing Arrow."""
     if path.suffix.lower() in (*EXCEL_SUFFIXES, ".parquet") or isinstance(path, InMemory):
@@ -133,11 +137,11 @@ def _delimiter(text: str) -> str:
     return dialect.delimiter if dialect and dialect.delimiter else ","
 
 
-def delimited_rows(path: Path, text: str, delimiter: str) -> list[Row]:
+def delimited_rows(path: Path, text: str, delimiter: str) -> Iterator[Row]:
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
     tidy = tidy_cell if "'" in text else str.strip
     try:
-        return [Row(reader.line_num, list(map(tidy, cells))) for cells in reader]
+        yield from (Row(reader.line_num, list(map(tidy, cells))) for cells in reader)
     except csv.Error as error:
         raise InputError(
             f"{path}, row {reader.line_num}: a quotation mark is astray ({error})"

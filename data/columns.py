@@ -1,7 +1,10 @@
 """The rows under a header, by column. Arrow reads those of a large and regular text file."""
 
 import re
+import unicodedata
+from collections.abc import Iterable
 from csv import field_size_limit
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,13 +13,49 @@ import numpy as np
 from data.cells import Row, Sheet, delimited_rows, large_text, tidy_cell
 
 
+def look(text: str) -> str:
+    """What is left of an id once the slips of typing and of spreadsheets are taken out."""
+    if text.isascii() and text.isalnum():
+        return text.lower()
+    return re.sub(r"[\s\u200c\u200d]|\.0?$", "", unicodedata.normalize("NFKC", text).casefold())
+
+
+class Column(list[str]):
+    """Cells that stay as they are, so that one that repeats need be judged only once."""
+
+    @classmethod
+    def of(cls, cells: Iterable[str]) -> "Column":
+        return cells if isinstance(cells, cls) else cls(cells)
+
+    @cached_property
+    def distinct(self) -> list[str]:
+        return list(dict.fromkeys(self))
+
+    @cached_property
+    def codes(self) -> np.ndarray:
+        """Each cell's place in `distinct`."""
+        place_of = {cell: place for place, cell in enumerate(self.distinct)}
+        return np.array([place_of[cell] for cell in self], np.int64)
+
+    @cached_property
+    def joined(self) -> str:
+        return "".join(self.distinct)
+
+    def lookalikes(self) -> tuple[str, str] | None:
+        """The first two that may be one id, spelt in two ways."""
+        text, spelt = self.joined, dict[str, str]()
+        is_plain = text.isascii() and text.isalnum() and text in (text.lower(), text.upper())
+        firsts = ((spelt.setdefault(look(cell), cell), cell) for cell in self.distinct)
+        return None if is_plain else next((two for two in firsts if two[0] != two[1]), None)
+
+
 class Body(NamedTuple):
-    row_numbers: list[int]
-    columns: list[list[str]]  # one for each title
+    row_numbers: list[int] | range
+    columns: list[Column]  # one for each title
 
     @classmethod
     def of(cls, rows: list[Row], width: int) -> "Body":
-        columns = [[c[i] if i < len(c) else "" for _, c in rows] for i in range(width)]
+        columns = [Column([c[i] if i < len(c) else "" for _, c in rows]) for i in range(width)]
         return cls([row.number for row in rows], columns)
 
 
@@ -31,7 +70,7 @@ def read_columns(path: Path) -> tuple[Sheet, Body] | None:
     ):
         return None
     top, _, rest = text.partition("\n")
-    header = delimited_rows(path, top, delimiter)
+    header = list(delimited_rows(path, top, delimiter))
     if not (header and header[0].cells[-1] and rest):
         return None
     import pyarrow as pa
@@ -48,16 +87,18 @@ def read_columns(path: Path) -> tuple[Sheet, Body] | None:
         )
     except pa.ArrowInvalid:
         return None
-    columns, is_empty, is_header = [], np.ones(len(table), bool), np.ones(len(table), bool)
-    for title, column in zip(titles, table.columns, strict=True):
+    columns, tidy = [], tidy_cell if "'" in rest else str.strip
+    for column in table.columns:
         coded = column.combine_chunks().dictionary_encode()  # cells that repeat share their text
-        texts = np.array(list(map(tidy_cell, coded.dictionary.to_pylist())), object)
+        codes: np.ndarray = np.from_dlpack(coded.indices)
+        texts = list(map(tidy, written := coded.dictionary.to_pylist()))
         if max(map(len, texts)) >= field_size_limit():
             return None
-        codes: np.ndarray = np.from_dlpack(coded.indices)
-        is_empty &= (texts == "")[codes]
-        is_header &= (texts == title)[codes]
-        columns.append(texts[codes].tolist())
-    if is_empty.any() or is_header.any():
-        return None
-    return Sheet(header, delimiter != ";"), Body(list(range(2, len(table) + 2)), columns)
+        columns.append(Column(np.array(texts, object)[codes].tolist()))
+        if texts == written:
+            columns[-1].distinct, columns[-1].codes = texts, codes
+    for row in (titles, [""] * len(titles)):
+        may_recur = all(cell in c.distinct for cell, c in zip(row, columns, strict=True))
+        if may_recur and tuple(row) in zip(*columns, strict=True):
+            return None
+    return Sheet(header, delimiter != ";"), Body(range(2, len(table) + 2), columns)

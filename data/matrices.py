@@ -12,7 +12,7 @@ from data.errors import InputError
 from data.frames import InMemory
 from data.matrix_checks import refuse_pairs, refuse_summaries
 from data.matrix_labels import DASHES, FORBIDDING, Labelled, split_index, split_labels
-from data.numerals import decimal_marks, number, readings
+from data.numerals import decimal_marks, number, plain_numbers, readings
 from data.outline import Outline, read_outline
 
 ADVICE = "give a number, or inf to forbid the pair"
@@ -73,7 +73,7 @@ def _of_outline(path: Path, outline: Outline, between_places: bool) -> Matrix | 
     edges = (values[0], body[0].cells, top), (values[:, 0], [row.cells[0] for row in body], left)
     for line, cells, is_numbers in edges:
         if is_numbers:
-            if (numbers := _plain_numbers([cell or "inf" for cell in cells])) is None:
+            if (numbers := plain_numbers([cell or "inf" for cell in cells])) is None:
                 return None
             line[:] = numbers
     return _checked(path, Matrix(values, row_labels, column_labels))
@@ -141,7 +141,7 @@ def _with_forbidden_rows(path: Path, rows: list[Row], every_row: list[Row]) -> l
 
 def _numbers(path: Path, rows: list[Row], first_column: int, point_is_decimal: bool) -> np.ndarray:
     cells = ["inf" if cell in ("", "null") else cell for row in rows for cell in row.cells]
-    if point_is_decimal and (plain := _plain_numbers(cells)) is not None:
+    if point_is_decimal and (plain := plain_numbers(cells)) is not None:
         return plain
     found = {cell: readings(cell) for cell in set(cells)}
     marks, values = decimal_marks(found.values()), []
@@ -163,12 +163,3 @@ def _numbers(path: Path, rows: list[Row], first_column: int, point_is_decimal: b
                 raise InputError(f"{path}, row {row.number}, column {column}: {cause}") from None
             values.append(value)
     return np.array(values)
-
-
-def _plain_numbers(cells: list[str]) -> np.ndarray | None:
-    """NumPy reads millions of cells as programs write them, many times faster than `readings`."""
-    try:
-        values = np.array(cells, np.float64)
-    except ValueError:
-        return None
-    return values if (values > -np.inf).all() else None

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable
 
+import numpy as np
+
 _SPELLING = {
     mark: re.compile(
         rf"[+-]?((\d+|[1-9]\d{{0,2}}([{group} ']\d{{3}})+)([{mark}]\d*)?|[{mark}]\d+)"
@@ -42,3 +44,12 @@ def number(cell: str, found: dict[str, float], marks: set[str], point_is_decimal
         f"{cell!r} may mean {min(found.values()):g} or {max(found.values()):g}; write it "
         "without a thousands separator, or with other than three decimals"
     )
+
+
+def plain_numbers(cells: list[str]) -> np.ndarray | None:
+    """NumPy reads millions of cells as programs write them, many times faster than `readings`."""
+    try:
+        values = np.array(cells, np.float64)
+    except ValueError:
+        return None
+    return values if (values > -np.inf).all() and "_" not in "".join(cells) else None

@@ -8,11 +8,12 @@ import numpy as np
 
 from data.cells import read_sheet
 from data.choices import choices, column_name, note
+from data.columns import Body, Column, read_columns
 from data.errors import InputError
 from data.header import candidates
-from data.matrix_labels import FORBIDDING
+from data.matrix_labels import FORBIDDING, is_text
 from data.numerals import readings
-from data.reader import has_columns, read_table
+from data.reader import MAX_TITLE_ROWS, has_columns, read_table
 from data.table import Table
 
 MAX_SIDE = 2_000_000
@@ -40,7 +41,7 @@ def names_a_measure(title: str) -> bool:
 def read_pairs(path: Path) -> tuple[PairList, list[str], list[str]]:
     """The pairs that are not forbidden, and the labels of both sides."""
     table = _table(path)
-    down, across = (list(dict.fromkeys(table.ids(side))) for side in COLUMNS[:2])
+    down, across = (table.distinct_ids(side).distinct for side in COLUMNS[:2])
     pairs = pairs_in(table, COLUMNS, down, across, -MAX_COST, MAX_COST)
     if not len(pairs.costs):
         raise InputError(f"{path}: no pair has a cost")
@@ -60,10 +61,16 @@ def pairs_in(
     for again in np.flatnonzero(is_repeat)[:1]:
         pair = f"{down[rows[again]]!r} and {across[columns[again]]!r}"
         raise table.error(again, f"the pair of {pair} is listed twice")
-    cost = titles[2]
-    table.columns[cost] = ["" if c.casefold() in FORBIDDING else c for c in table.columns[cost]]
-    costs = table.numbers(cost, low, high, default=np.inf)
+    costs = costs_in(table, titles[2], low, high)
     return _allowed(PairList(rows, columns, costs, (len(down), len(across))))
+
+
+def costs_in(table: Table, column: str, low: float = -1e15, high: float = 1e15) -> np.ndarray:
+    """With inf where a cell forbids its pair."""
+    cells = Column.of(table.columns[column])
+    if any(word in cells.joined.casefold() for word in FORBIDDING if word):
+        table.columns[column] = ["" if cell.casefold() in FORBIDDING else cell for cell in cells]
+    return table.numbers(column, low, high, default=np.inf)
 
 
 def stored_pairs(sparse: Any) -> PairList:
@@ -94,19 +101,23 @@ def _table(path: Path) -> Table:
     """Three columns need no names of ours: the cost is last, unless its title shows otherwise."""
     if has_columns(path, COLUMNS):
         return read_table(path, COLUMNS)
-    sheet = read_sheet(path)
-    rows = [row for row in sheet.rows if any(row.cells[1:])] or sheet.rows
+    top = read_sheet(path, most_rows=MAX_TITLE_ROWS).rows
+    rows = [row for row in top if any(row.cells[1:])] or top
     titles = [cell for cell in rows[0].cells if cell]
     if len(titles) != 3:
         return read_table(path, COLUMNS)  # which says what is missing
-    if not any(map(readings, titles)) and titles[2].casefold() not in FORBIDDING:
+    if not any(map(readings, titles)) and is_text(titles[2]):
         free = [name for name in COLUMNS if not candidates(titles, name)]
         taken = {titles[place] for name in COLUMNS for place in candidates(titles, name)}
         left = sorted((title for title in titles if title not in taken), key=names_a_measure)
-        return read_table(path, COLUMNS, (), dict(zip(map(column_name, left), free, strict=False)))
+        table = read_table(path, COLUMNS, (), dict(zip(map(column_name, left), free, strict=False)))
+        if not any(table.titles[side] in table.text(side).distinct for side in COLUMNS[:2]):
+            return table  # or else the first row is a pair too, whose cost is at fault
+    sheet, rest = read_columns(path) or (read_sheet(path), Body.of([], 3))
     for row in sheet.rows:
         if len(row.cells) < 3 or any(row.cells[3:]) or choices().columns:
             raise InputError(f"{path}, row {row.number}: with no header, a row is row,column,cost")
     note(path, "no header, so the columns are row, column and cost")
-    columns = {name: [row.cells[n] for row in sheet.rows] for n, name in enumerate(COLUMNS)}
-    return Table(path, [row.number for row in sheet.rows], columns, sheet.point_is_decimal)
+    numbers, cells = Body.of(sheet.rows, 3)
+    columns = {name: Column(cells[n] + rest.columns[n]) for n, name in enumerate(COLUMNS)}
+    return Table(path, [*numbers, *rest.row_numbers], {**columns}, sheet.point_is_decimal)

@@ -57,7 +57,8 @@ def read_table(
 
 
 def has_columns(path: Path, names: Sequence[str], synonyms: Mapping[str, str] = {}) -> bool:
-    return any(not _find_header(sheet, names, synonyms)[1] for sheet in read_sheets(path))
+    sheets = read_sheets(path, most_rows=MAX_TITLE_ROWS)
+    return any(not _find_header(sheet, names, synonyms)[1] for sheet in sheets)
 
 
 def read_grid(path: Path, corner: str, labels: Collection[str]) -> Table:
@@ -147,13 +148,14 @@ def _body(path: Path, sheet: Sheet, start: int) -> Body:
 def _table(
     path: Path, header: Row, body: Body, wanted: Mapping[str, int], point_is_decimal: bool
 ) -> Table:
-    columns = {name: list(body.columns[index]) for name, index in wanted.items()}
+    columns: dict[str, list[str]] = {name: body.columns[index] for name, index in wanted.items()}
     for index, title in enumerate(header.cells):
         if fault := cell_fault(title, header.number, index + 1):
             raise InputError(f"{path}, row {header.number}: a title {fault}")
-    for name, cells in columns.items():
-        for row, cell in zip(body.row_numbers, cells, strict=True) if "#" in "".join(cells) else ():
-            if fault := cell_fault(cell, row, wanted[name] + 1):
+    for name, index in wanted.items():
+        cells = body.columns[index]
+        for row, cell in zip(body.row_numbers, cells, strict=True) if "#" in cells.joined else ():
+            if fault := cell_fault(cell, row, index + 1):
                 raise InputError(f"{path}, row {row}: {name} {fault}")
     others = {
         title: next(filter(None, body.columns[index]), "")
@@ -164,12 +166,9 @@ def _table(
     unused = [title or "(no title)" for title, cell in others.items() if title or cell]
     note_columns(path, titles, unused)
 
-    def cells_under(title: str) -> list[str]:
-        return body.columns[header.cells.index(title)]
-
     def unread() -> list[tuple[str, list[str]]]:
         left = [(i, title) for i, title in enumerate(header.cells) if i not in wanted.values()]
         found = [(title, i, body.columns[i]) for i, title in left]
         return [(t or f"column_{i + 1}", cells) for t, i, cells in found if t or any(cells)]
 
-    return Table(path, numbers, columns, point_is_decimal, others, titles, cells_under, unread)
+    return Table(path, numbers, columns, point_is_decimal, others, titles, unread)

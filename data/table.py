@@ -10,8 +10,9 @@ from typing import SupportsIndex
 import numpy as np
 
 from data.cells import TOTALS
+from data.columns import Column
 from data.errors import InputError, suggestion
-from data.numerals import decimal_marks, number, readings
+from data.numerals import decimal_marks, number, plain_numbers, readings
 
 _GROUPED = re.compile(r"[1-9]\d{0,2}(,\d{3}|\.(?!000)\d{3})+")
 _ROUNDED_ID = re.compile(r"\d([.,]\d+)?E\+\d\d")
@@ -22,12 +23,11 @@ class Table:
     """Named columns of text. Its methods give them a meaning, or say which cell has none."""
 
     path: Path
-    row_numbers: list[int]
+    row_numbers: list[int] | range
     columns: dict[str, list[str]]
     point_is_decimal: bool = True
     others: dict[str, str] = field(default_factory=dict)  # a cell of each column that is not read
     titles: dict[str, str] = field(default_factory=dict)  # the file's own, for each of `columns`
-    cells_under: Callable[[str], list[str]] = lambda _: []  # any title, in the file's every row
     # Each column that is not read, with its title, in the file's every row.
     unread: Callable[[], list[tuple[str, list[str]]]] = list
 
@@ -44,20 +44,28 @@ class Table:
         if len(self) > limit:
             raise InputError(f"{self.path}: {len(self):,} {what} is over the limit of {limit:,}")
 
-    def text(self, column: str) -> list[str]:
-        cells = self.columns[column]
-        if "" in cells:
+    def text(self, column: str) -> Column:
+        cells = Column.of(self.columns[column])
+        if "" in cells.distinct:
             raise self.error(cells.index(""), f"{column} is empty")
         return cells
 
-    def ids(self, column: str) -> list[str]:
+    def ids(self, column: str) -> Column:
         """Text that tells things apart, unless a spreadsheet has spoilt it."""
         cells = self.text(column)
-        for cell in dict.fromkeys(cells):
+        for cell in cells.distinct if "E+" in cells.joined else ():
             if _ROUNDED_ID.fullmatch(cell):
                 fault = "a rounded number; store ids as text"
                 raise self.error(cells.index(cell), f"{column} {cell!r} is {fault}")
         return cells
+
+    def distinct_ids(self, column: str) -> Column:
+        """Ids that recur, where a slip in one would make two things of it."""
+        ids = self.ids(column)
+        if two := ids.lookalikes():
+            cause = f"differs from {two[0]!r} only in case or spaces, or in a final . or .0"
+            raise self.error(ids.index(two[1]), f"{column} {two[1]!r} {cause}")
+        return ids
 
     def names(self, column: str) -> list[str]:
         """A column of ids, each of which must be there once."""
@@ -70,38 +78,28 @@ class Table:
 
     def look_up(self, column: str, known: Mapping[str, int], any_case: bool = False) -> np.ndarray:
         """A column of references to `known` names."""
-        found = np.empty(len(self), np.int64)
-        for index, name in enumerate(self.text(column)):
+        cells, found = self.text(column), []
+        for name in cells.distinct:
             if (key := name.casefold() if any_case else name) not in known:
-                raise self.error(index, f"unknown {column} {name!r}; {suggestion(key, known)}")
-            found[index] = known[key]
-        return found
+                cause = f"unknown {column} {name!r}; {suggestion(key, known)}"
+                raise self.error(cells.index(name), cause)
+            found.append(known[key])
+        return np.array(found, np.int64)[cells.codes]
 
     def numbers(
         self, column: str, low: float = -1e15, high: float = 1e15, default: float | None = None
     ) -> np.ndarray:
         """A column of numbers in [low, high]; `default` fills empty cells or a missing column."""
         blank = [""] * len(self)
-        cells = self.text(column) if default is None else self.columns.get(column, blank)
-        found = {cell: readings(cell) for cell in set(cells)}
-        if max(-low, high) < 1000:  # as degrees are, so no mark can group thousands
-            found = {c: {m: v for m, v in f.items() if m in c} or f for c, f in found.items()}
-        marks = decimal_marks(found.values())
-        values = np.full(len(self), default, np.float64)
-        for index, cell in enumerate(cells):
-            if not cell:
-                continue
-            if not marks and len(set(found[cell].values())) > 1:
-                marks = self._marks_elsewhere
-            try:
-                values[index] = number(cell, found[cell], marks, self.point_is_decimal)
-            except ValueError as error:
-                raise self.error(index, f"{column} {error}") from None
-            if values[index] < low:
-                fault = "negative" if low == 0 else f"below {low:g}"
-                raise self.error(index, f"{column} {cell} is {fault}")
-            if values[index] > high:
-                raise self.error(index, f"{column} {cell} is above {high:g}")
+        cells = Column.of(self.text(column) if default is None else self.columns.get(column, blank))
+        distinct = np.full(len(cells.distinct), default, np.float64)
+        is_filled = np.fromiter(map(bool, cells.distinct), bool)
+        distinct[is_filled] = self._values(column, cells, is_small=max(-low, high) < 1000)
+        values = distinct[cells.codes]
+        for row in np.flatnonzero(is_filled[cells.codes] & ((values < low) | (values > high)))[:1]:
+            below = "negative" if low == 0 else f"below {low:g}"
+            fault = below if values[row] < low else f"above {high:g}"
+            raise self.error(row, f"{column} {cells[row]} is {fault}")
         self._refuse_totals(values)
         return values
 
@@ -123,6 +121,27 @@ class Table:
     def rows(self, indices: Sequence[int]) -> "Table":
         columns = {name: [cells[i] for i in indices] for name, cells in self.columns.items()}
         return replace(self, row_numbers=[self.row_numbers[i] for i in indices], columns=columns)
+
+    def _values(self, column: str, cells: Column, is_small: bool) -> np.ndarray:
+        """Of the distinct, filled cells. In small numbers, such as degrees, no mark groups."""
+        filled = list(filter(None, cells.distinct))
+        plain = plain_numbers(filled)
+        if plain is not None and np.isfinite(plain).all():
+            is_proved = any(len(readings(cell)) == 1 for cell in filled if "." in cell)
+            if is_proved or "." not in cells.joined:
+                return plain
+        found = {cell: readings(cell) for cell in filled}
+        if is_small:
+            found = {c: {m: v for m, v in f.items() if m in c} or f for c, f in found.items()}
+        marks, values = decimal_marks(found.values()), []
+        for cell in filled:
+            if not marks and len(set(found[cell].values())) > 1:
+                marks = self._marks_elsewhere
+            try:
+                values.append(number(cell, found[cell], marks, self.point_is_decimal))
+            except ValueError as error:
+                raise self.error(cells.index(cell), f"{column} {error}") from None
+        return np.array(values)
 
     def _refuse_totals(self, values: np.ndarray) -> None:
         """The name alone proves nothing: a fuel station may be called Total."""

@@ -1,18 +1,19 @@
 """Who sits what. Any misreading here would hide clashes, so doubtful tables are refused."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
+from itertools import filterfalse
 from pathlib import Path
 
 from data import InputError, Table, note, toronto
 from data.cells import TOTALS
 from data.choices import choices, column_name
+from data.columns import Column, look
 from data.days import minutes
 from data.header import ID_WORDS, option
 from sim.exams.problem import Enrolments
-from sim.exams.tables import EXAM_WORDS, distinct_ids, look, read_exam_table
+from sim.exams.tables import EXAM_WORDS, read_exam_table
 
 ONE_EACH = "give each student and exam a row of its own"
 TITLES = [f"{word}{end}" for end in ("_title", "_name", "") for word in EXAM_WORDS] + ["title"]
@@ -28,13 +29,14 @@ def read_enrolments(
     """With the minutes of the exams, if they are `timed` here and the table has any."""
     if is_toronto(path):
         exams, pairs = toronto.read_toronto(path)
-        return _numbered(path, pairs, {*exams, *more_exams}), {}
+        students, sat = (Column(pair[side] for pair in pairs) for side in (0, 1))
+        return _numbered(path, students, sat, [*exams, *more_exams]), {}
     table = read_exam_table(
         path, ["student", "exam"], ["minutes"] * timed, False, {"title": TITLES}
     )
-    students, exams = distinct_ids(table, "student"), distinct_ids(table, "exam")
+    students, exams = table.distinct_ids("student"), table.distinct_ids("exam")
     _check_rows(table, students, exams)
-    enrolments = _numbered(path, zip(students, exams, strict=True), {*exams, *more_exams})
+    enrolments = _numbered(path, students, exams, more_exams)
     repeats = len(table) - len(enrolments.pairs)
     _check_unused(table, timed, bool(repeats))
     if repeats:
@@ -42,39 +44,39 @@ def read_enrolments(
     return replace(enrolments, titles=_titles(table)), _lengths(table)
 
 
-def _numbered(path: Path, pairs: Iterable[tuple[str, str]], exams: set[str]) -> Enrolments:
+def _numbered(path: Path, students: Column, exams: Column, more_exams: Sequence[str]) -> Enrolments:
     try:
-        return Enrolments.of(pairs, sorted(exams))
+        return Enrolments.of_columns(students, exams, sorted({*exams.distinct, *more_exams}))
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
 
 
-def _check_rows(table: Table, students: list[str], exams: list[str]) -> None:
+def _check_rows(table: Table, students: Column, exams: Column) -> None:
     if students[-1].casefold() in TOTALS and exams[-1].isdecimal() and exams.count(exams[-1]) == 1:
         raise table.error(-1, "delete the row of totals")
-    if listed := _a_list(exams, has_row_each=len(set(students)) == len(students) > 1):
+    if listed := _a_list(exams, has_row_each=len(students.distinct) == len(students) > 1):
         raise table.error(exams.index(listed), f"{listed!r} looks like a list of exams; {ONE_EACH}")
     if listed := _a_list(students, are_people=True):
         cause = f"{listed!r} looks like a list of students; {ONE_EACH}"
         raise table.error(students.index(listed), cause)
 
 
-def _a_list(cells: list[str], has_row_each: bool = False, are_people: bool = False) -> str | None:
+def _a_list(cells: Column, has_row_each: bool = False, are_people: bool = False) -> str | None:
     """A title or a name may hold a comma, but its parts are not codes, nor cells of their own."""
-    known = Counter(cells)
-    for cell in (cell for cell in known if not cell.isalnum()):
+    known = set(() if are_people else cells.distinct)
+    for cell in filterfalse(str.isalnum, cells.distinct):
         parts = [part.strip() for part in cell.split(",")]
         if re.search("[;|\n]", cell) or (
             len(parts) > 1
             and (
                 has_row_each
                 or all(re.search(r"\d", part) for part in parts)
-                or (not are_people and any(part in known for part in parts))
+                or any(part in known for part in parts)
             )
         ):
             return cell
         words = re.split(r"\s*(?:[/+&]|\band\b)\s*|\s+", cell)
-        if len(words) > 1 and not are_people and all(word in known for word in words):
+        if len(words) > 1 and all(word in known for word in words):
             return cell
     return None
 
@@ -100,7 +102,7 @@ def _check_unused(table: Table, timed: bool, has_repeats: bool) -> None:
             raise InputError(f"{place}; {ONE_EACH}")
         if name.split("_")[-1] not in ID_WORDS:
             continue
-        ids = table.cells_under(title)
+        ids = dict(table.unread())[title]
         kinds = len(set(ids))
         for ours in ("student", "exam") if kinds < len(ids) or has_repeats else ():
             cells = table.columns[ours]

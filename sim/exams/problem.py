@@ -9,6 +9,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from data import InputError
+from data.columns import Column
 from data.errors import one_of
 from sim.exams.calendar import Period
 from sim.exams.objectives import OBJECTIVES, VIOLATION_WEIGHT, spacing_points
@@ -27,20 +28,21 @@ class Enrolments:
     @classmethod
     def of(cls, pairs: Iterable[tuple[str, str]], exams: Iterable[str] = ()) -> Self:
         """From (student, exam) names. `exams` may add some that nobody sits."""
-        exam_of = {name: index for index, name in enumerate(exams)}
-        student_of: dict[str, int] = {}
-        keys = (
-            student_of.setdefault(student, len(student_of)) << 32
-            | exam_of.setdefault(exam, len(exam_of))
-            for student, exam in pairs
-        )
-        numbered = np.sort(np.fromiter(keys, np.int64))
+        listed = list(pairs)
+        return cls.of_columns(Column(s for s, _ in listed), Column(e for _, e in listed), exams)
+
+    @classmethod
+    def of_columns(cls, students: Column, sat: Column, exams: Iterable[str]) -> Self:
+        exam_of = {name: index for index, name in enumerate(dict.fromkeys([*exams, *sat.distinct]))}
+        exam = np.array([exam_of[name] for name in sat.distinct], np.int64)[sat.codes]
+        numbered = np.sort(students.codes.astype(np.int64) << 32 | exam)
         if not len(numbered):
             raise InputError("there are no enrolments")
         if len(exam_of) > MAX_EXAMS:
             raise InputError(f"{len(exam_of):,} exams is over the limit of {MAX_EXAMS:,}")
         distinct = numbered[np.diff(numbered, prepend=-1) > 0]
-        enrolments = cls(list(exam_of), list(student_of), np.stack(np.divmod(distinct, 1 << 32), 1))
+        pairs = np.stack([distinct >> 32, distinct & 0xFFFFFFFF], 1)
+        enrolments = cls(list(exam_of), students.distinct, pairs)
         loads = np.bincount(enrolments.pairs[:, 0])
         if (loads * (loads - 1) // 2).sum() > MAX_PAIRS:
             raise InputError(

@@ -14,7 +14,6 @@ from sim.exams.problem import ExamProblem
 from sim.exams.room_problem import Room
 from sim.exams.tables import (
     ROOM_SYNONYMS,
-    distinct_ids,
     filled,
     refuse_dates_without_calendar,
     refuse_unread_times,
@@ -29,7 +28,7 @@ def read_rooms(problem: ExamProblem, path: Path, unavailable: Path | None) -> li
     table = read_table(path, ["room", "seats"], (), HEADER_SYNONYMS | ROOM_SYNONYMS)
     table.check_size(MAX_ROOMS, "rooms")
     _check_unused(table, bool(unavailable))
-    distinct_ids(table, "room")
+    table.distinct_ids("room")
     seats = table.whole_numbers("seats", high=MAX_SEATS).astype(int).tolist()
     if not any(seats):
         raise InputError(f"{path}: no room has a seat")

@@ -1,12 +1,12 @@
 """What the readers of an office's tables share."""
 
 import re
-import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TypeVar
 
 from data import InputError, Table, note, read_table, toronto
+from data.columns import look
 from sim.exams.calendar import HEADER_SYNONYMS
 
 T = TypeVar("T")
@@ -38,22 +38,6 @@ def filled(table: Table, column: str, read: Callable[[Table, str], Sequence[T]])
     """The value in each row whose cell is not empty, if there is such a column."""
     rows = [row for row, cell in enumerate(table.columns.get(column, ())) if cell]
     return dict(zip(rows, read(table.rows(rows), column), strict=True)) if rows else {}
-
-
-def look(text: str) -> str:
-    """What is left of an id once the slips of typing and of spreadsheets are taken out."""
-    if text.isascii() and text.isalnum():
-        return text.lower()
-    return re.sub(r"[\s\u200c\u200d]|\.0?$", "", unicodedata.normalize("NFKC", text).casefold())
-
-
-def distinct_ids(table: Table, column: str) -> list[str]:
-    ids, spelt = table.ids(column), dict[str, str]()
-    for name in dict.fromkeys(ids):
-        if (first := spelt.setdefault(look(name), name)) != name:
-            how = "only in case or spaces, or in a final . or .0"
-            raise table.error(ids.index(name), f"{column} {name!r} differs from {first!r} {how}")
-    return ids
 
 
 def known_rows(table: Table, column: str, known: Mapping[str, int]) -> dict[int, int]:

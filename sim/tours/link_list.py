@@ -1,6 +1,5 @@
 """A user's list of the links that a tour may use."""
 
-import unicodedata
 from pathlib import Path
 
 import numpy as np
@@ -8,8 +7,9 @@ import numpy as np
 from data import InputError, read_table
 from data.cells import Row
 from data.choices import column_name, note
+from data.columns import Column
 from data.header import candidates
-from data.matrix_labels import FORBIDDING
+from data.pairs import costs_in
 from data.reader import MAX_TITLE_ROWS
 from data.tsplib import MAX_MATRIX_NODES
 from sim.tours.problem import TourProblem
@@ -43,11 +43,10 @@ def _problem(path: Path) -> TourProblem:
     ends = zip(*map(table.ids, ENDS), strict=True)
     node = {name: index for index, name in enumerate(dict.fromkeys(n for e in ends for n in e))}
     check_size(path, len(node), MAX_MATRIX_NODES)
-    _refuse_two_spellings(path, list(node))
+    if two := Column(node).lookalikes():  # a slip would make a stop of its own
+        raise InputError(f"{path}: {two[0]!r} and {two[1]!r} may be one stop; rename one of them")
     tails, heads = (table.look_up(end, node) for end in ENDS)
-    cells = table.columns["distance"]
-    table.columns["distance"] = ["" if cell.casefold() in FORBIDDING else cell for cell in cells]
-    lengths = table.numbers("distance", default=np.inf)
+    lengths = costs_in(table, "distance")
     if np.isinf(lengths).all():
         raise InputError(f"{path}: no link has a distance under {table.titles['distance']!r}")
     distance, listed = np.full((len(node),) * 2, np.inf), np.zeros((len(node),) * 2, np.bool_)
@@ -62,12 +61,3 @@ def _problem(path: Path) -> TourProblem:
         distance[heads, tails] = lengths
     unit = _UNITS.get(column_name(table.titles["distance"]), "")
     return TourProblem(list(node), distance, unit=unit)
-
-
-def _refuse_two_spellings(path: Path, names: list[str]) -> None:
-    """A slip would make a stop of its own."""
-    first: dict[str, str] = {}
-    for name in names:
-        other = first.setdefault(unicodedata.normalize("NFKC", name).casefold().rstrip("."), name)
-        if other != name:
-            raise InputError(f"{path}: {other!r} and {name!r} may be one stop; rename one of them")

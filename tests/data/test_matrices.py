@@ -221,3 +221,18 @@ def test_a_pair_is_listed_once(tmp_path):
     (tmp_path / "p.csv").write_text("a,x,1\na,x,2\n")
     with pytest.raises(InputError, match=r"row 2: .* listed twice"):
         read_pairs(tmp_path / "p.csv")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("Ann,Night,1\nBo,NIGHT,2\n", "row 2: column 'NIGHT' differs from 'Night' only in case"),
+        ("row,column,cost\n7,x,1\n7.0,y,2\n", "row 3: row '7.0' differs from '7'"),
+        ("Ann,Day,NaN\nBo,Night,2\n", "row 1: cost 'NaN' is not a number"),
+        ("Ann,Day,about 3\nBo,Day,2\n", "row 1: cost 'about 3' is not a number"),
+    ],
+)
+def test_a_slip_in_a_list_of_pairs_neither_adds_a_label_nor_drops_a_pair(tmp_path, text, message):
+    (tmp_path / "p.csv").write_text(text)
+    with pytest.raises(InputError, match=message):
+        read_pairs(tmp_path / "p.csv")
