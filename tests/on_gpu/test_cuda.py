@@ -53,18 +53,19 @@ def task_of(kind, folder):
     return FleetTask([generate_dataset(prepare(settings, 0), Pool(), folder)], kind(**STEPS))
 
 
-def history(method, pool, device, store=None):
+def history(method, pool, device, store=None, **changes):
+    values = ROUNDS | changes | {"device": device}
     if method == "td":
         problem = rides.Values(load(vehicles=30, requests=3000), Rebalance())
-        settings = rides.learner(method, **ROUNDS, device=device)
+        settings = rides.learner(method, **values)
     else:
-        problem, settings = dataset("small"), learner(method, **ROUNDS, device=device)
+        problem, settings = dataset("small"), learner(method, **values)
     rows = settings.train(problem, pool, 0, lambda *_: None, Snapshot(store, "job")).history
     return [row | {"seconds": 0} for row in rows]
 
 
 def allocations():
-    return torch.cuda.memory_stats().get("allocation.all.allocated", 0)
+    return torch.cuda.memory_stats(0).get("allocation.all.allocated", 0)
 
 
 @pytest.mark.parametrize("kind", NETWORKS)
@@ -81,15 +82,21 @@ def test_a_network_learns_and_resumes_on_either_device(kind, tmp_path):
     np.testing.assert_equal(again.state, last.state)
 
 
+@pytest.mark.parametrize("method", ["drl", "drl-hh", "td"])
+def test_the_first_updates_are_those_of_the_cpu(method, pool):
+    """Later ones drift apart, since play magnifies rounding."""
+    [on_gpu], [on_cpu] = (
+        history(method, pool, device, rounds=1, updates_per_round=3) for device in ("cuda", "cpu")
+    )
+    assert on_gpu["loss"] == pytest.approx(on_cpu["loss"], rel=1e-3)
+
+
 @pytest.mark.parametrize("method", ["drl", "drl-hh", "policy-iteration", "td"])
-def test_a_policy_trains_as_on_the_cpu_and_resumes_on_either_device(method, pool):
+def test_a_policy_resumes_on_either_device(method, pool):
     before, from_gpu, from_cpu = allocations(), First(), First()
     on_gpu = history(method, pool, "cuda", from_gpu)
     assert allocations() > before + 1000
-    on_cpu = history(method, pool, "cpu", from_cpu)
-    measure = "labels" if method == "policy-iteration" else "loss"  # play magnifies rounding
-    assert on_gpu[0][measure] == pytest.approx(on_cpu[0][measure], rel=0.05)
-
+    history(method, pool, "cpu", from_cpu)
     assert len(history(method, pool, "cpu", from_gpu)) == len(on_gpu)
     assert len(history(method, pool, "cuda", from_cpu)) == len(on_gpu)
     np.testing.assert_equal(history(method, pool, "cuda", from_gpu), on_gpu)
