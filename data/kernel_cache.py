@@ -16,9 +16,12 @@ from types import ModuleType
 from typing import Any
 
 import numba
+import numba.cpython.hashing  # it defines symbols that compiled code refers to
+import numba.experimental.function_type  # it gives a callback its type
 import numpy as np
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
+from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 from platformdirs import user_cache_path
 
@@ -39,7 +42,8 @@ class KernelCache(NullCache):
         self._sources = _sources(function.__module__) if not function.__closure__ else {}
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
-        target_context.refresh()
+        # numba's own cache readies the whole compiler here, which is a fifth of a small command.
+        rtsys.initialize(target_context)
         with suppress(OSError):
             if path := self._path(sig, target_context.codegen()):
                 stored = path.read_bytes()

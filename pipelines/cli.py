@@ -1,6 +1,7 @@
 """The `heuray` command. A subcommand's module is imported only when it is called."""
 
 import ast
+import atexit
 import gc
 import logging
 import signal
@@ -68,6 +69,7 @@ def _as_ctrl_c(_: int, frame: FrameType | None) -> None:
 
 
 def main() -> None:
+    atexit.register(gc.freeze)  # or Python would look for garbage once more as it ends
     logging.captureWarnings(True)  # a library's warning may quote a user's text
     for each in (log, logging.getLogger("py.warnings")):
         each.handlers, each.propagate = [LogToStderr()], False

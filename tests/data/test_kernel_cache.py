@@ -40,6 +40,14 @@ def test_a_kernel_is_compiled_again_only_when_something_that_it_imports_changes(
 
 
 @pytest.mark.slow
+def test_a_stored_kernel_finds_what_numba_defines_only_on_import(call, tmp_path):
+    body = 'len({"a": np.random.random(), "b": np.ones(number).sum()})'
+    source = CALLER.replace("number + STEP", body)
+    (tmp_path / "caller.py").write_text("import numpy as np" + source)
+    assert [call(), call()] == [(2, False), (2, True)]
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("damage", [lambda b: b"", lambda b: b[:-300] + bytes(300)])
 def test_a_damaged_file_is_compiled_again(call, tmp_path, damage):
     call()
