@@ -63,7 +63,7 @@ for _name, _about in PROBLEMS.items():
 
 
 def _as_ctrl_c(_: int, frame: FrameType | None) -> None:
-    """Unwind, so that Ray is shut down. Tune and Train have their own answers to Ctrl-C."""
+    """Unwind, so that Ray is shut down. Ray Train has its own answer to Ctrl-C."""
     answer = signal.getsignal(signal.SIGINT)
     (answer if callable(answer) else signal.default_int_handler)(signal.SIGINT, frame)
 

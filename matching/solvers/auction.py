@@ -14,6 +14,7 @@ from matching.instances import Floats, Integers
 from matching.solvers.graph import PAIRS_A_CALL, Graph
 
 SHRINK = 6.0
+LEFT_WAITING = 16  # the last few bidders take most of the bids, and paths place them sooner
 
 
 class _Side(NamedTuple):
@@ -24,7 +25,7 @@ class _Side(NamedTuple):
 def improve_prices(
     graph: Graph, back: Graph, unmatched_cost: float, price: Floats, step: float, last_step: float
 ) -> Integers:
-    """Change the columns' prices, and give each row's column.
+    """Change the columns' prices, and give the column of nearly every row.
 
     `back` is the transposed graph. With an infinite `unmatched_cost`, all rows must fit.
     """
@@ -43,7 +44,7 @@ def improve_prices(
 def _bid_all(
     graph: Graph, bidders: _Side, goods: _Side, waiting: Integers, unmatched: float, step: float
 ) -> None:
-    while len(waiting):
+    while len(waiting) > LEFT_WAITING:
         waiting = waiting[: _bid(graph, bidders, goods, waiting, unmatched, step)]
 
 
@@ -53,7 +54,7 @@ def _bid(
 ) -> int:
     """Let those who wait bid in turn for a while, and give how many of `waiting` still do."""
     count, pairs_read = len(waiting), 0
-    while count and pairs_read < PAIRS_A_CALL:
+    while count > LEFT_WAITING and pairs_read < PAIRS_A_CALL:
         outbid = 0
         for bidder in waiting[:count]:
             best, second, chosen = np.inf, np.inf, 0

@@ -16,7 +16,9 @@ from matching.solvers.sparse import Market, add_row, new_market
 
 PATIENCE = 8  # times that the paths may read each pair before an auction is held
 FREE_PAIRS = 100_000  # and so many more
+TIGHT = 0.95  # rows for each column; if so many must be matched, the last paths are sure to be long
 LAST_STEP = 1e-4  # of a typical cost
+LAST_STEP_OF_LEVEL = 0.01  # where costs have a few levels, to which the prices are then rounded
 WIDEST_RANGE = 1e5  # in typical costs; past it, an auction's prices would drown the small ones
 
 
@@ -42,7 +44,8 @@ def best_total(graph: Graph) -> Integers:
 def _least_cost(graph: Graph, unmatched_cost: float) -> Integers:
     market = _market(graph, unmatched_cost, np.zeros(graph.width))
     waiting = np.flatnonzero(np.diff(graph.starts))
-    waiting = waiting[_add_some(market, waiting, PATIENCE * len(graph.costs) + FREE_PAIRS) :]
+    patience = 1 if unmatched_cost == np.inf and len(waiting) > TIGHT * graph.width else PATIENCE
+    waiting = waiting[_add_some(market, waiting, patience * len(graph.costs) + FREE_PAIRS) :]
     if len(waiting):
         low, high = graph.costs.min(), graph.costs.max()
         if low < high and max(-low, high) < WIDEST_RANGE * _typical_cost(graph):
@@ -69,11 +72,12 @@ def by_auction(
     `step` is the first by which bids rise: about as much as the prices are wrong.
     """
     back, last_step = graph.transposed(), LAST_STEP * typical_cost
-    guess = improve_prices(graph, back, unmatched_cost, price, step, last_step)
-    # Bids break the ties among costs of a few levels, and paths are much shorter with the ties.
     gaps = np.diff(np.unique(_sample(graph)))
     unit = gaps.min() if len(gaps) else 0.0
-    if unit > last_step and np.allclose(gaps / unit, np.round(gaps / unit)):
+    has_levels = unit > last_step and np.allclose(gaps / unit, np.round(gaps / unit))
+    last_step = max(last_step, has_levels * LAST_STEP_OF_LEVEL * unit)
+    guess = improve_prices(graph, back, unmatched_cost, price, step, last_step)
+    if has_levels:  # bids break the ties, and paths are much shorter with them
         price[:] = np.round(price / unit) * unit
     return by_paths(graph, back, unmatched_cost, price, guess)
 

@@ -25,15 +25,26 @@ def test_a_list_has_the_optimum_of_its_matrix(monkeypatch, auction, levels, step
     if auction:
         monkeypatch.setattr(listed, "PATIENCE", 0)
         monkeypatch.setattr(listed, "FREE_PAIRS", 0)
+        monkeypatch.setattr(listed, "TIGHT", np.inf)
     rng = np.random.default_rng(levels)
     for _ in range(200):
-        shape = rng.integers(1, 40, 2)
+        shape = rng.integers(1, 100, 2)
         costs = rng.integers(-levels, levels, shape) * step
         costs[rng.random(shape) > rng.choice([0.03, 0.08, 0.2, 1])] = np.inf
         goal = {"maximize": rng.random() < 0.5, "optional_pairs": rng.random() < 0.4}
         found, best = (matching.solve(matching.load(c, **goal)) for c in (sparse(costs), costs))
         assert found.cost == pytest.approx(best.cost, abs=1e-9)
         assert goal["optional_pairs"] or len(found.pairs) == len(best.pairs)
+
+
+@pytest.mark.parametrize("levels", [3, 10, 10**6])
+def test_a_square_list_whose_auction_ends_early_has_the_optimum(monkeypatch, levels):
+    monkeypatch.setattr(listed, "FREE_PAIRS", 0)
+    rng = np.random.default_rng(levels)
+    costs = rng.integers(levels, size=(500, 500)).astype(float)
+    costs[(rng.random(costs.shape) > 0.02) & ~np.eye(500, dtype=bool)] = np.inf
+    least = costs[linear_sum_assignment(costs)].sum()
+    assert matching.solve(matching.load(sparse(costs))).cost == least
 
 
 @pytest.mark.parametrize("method", ["jvc", "hungarian"])
