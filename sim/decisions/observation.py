@@ -66,7 +66,7 @@ def scale_of(feature: str, context: Context, layout: Layout) -> Scale:
     return Scale(half, half, clips=True)
 
 
-@kernel(allocates=False)
+@kernel(allocates=False, forceinline=False)
 def observe(observer: Observer, view: View, out: np.ndarray) -> None:
     """Fill every row of `out`. Those beyond the view's candidates look closed."""
     count, features = view.moment[0].candidates, len(observer.features)

@@ -1,7 +1,7 @@
 """Formulas as a list of operations on the rows of a table, which a kernel runs."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from sim.decisions.expressions import OPERATORS, Tokens
 ADD, SUBTRACT, MULTIPLY, DIVIDE, POWER, OVER, AT_LEAST, UNDER, AT_MOST, EQUAL, AND, OR, MIN, MAX = (
     range(len(OPERATORS))
 )
-_CODES = {operator: code for code, operator in enumerate(OPERATORS)}
+_CODES: dict[object, int] = {operator: code for code, operator in enumerate(OPERATORS)}
 
 
 class Program(NamedTuple):
@@ -25,30 +25,31 @@ class Program(NamedTuple):
 
 def assemble(formulas: Sequence[Tokens], variables: Sequence[str], columns: int) -> Program:
     """A part that occurs several times is worked out once."""
-    rows: dict[object, int] = {name: row for row, name in enumerate(variables)}
-    stack: list[int] = []
-    for tokens in formulas:
-        for token in reversed(tokens):
-            part: object = token
-            if isinstance(token, str) and token in _CODES:
-                part = _CODES[token], stack.pop(), stack.pop()
-            elif isinstance(token, str) and token not in rows:
-                one_of("variable", variables)(token)
-            stack.append(rows.setdefault(part, len(rows)))
+    rows: dict[Any, int] = {name: row for row, name in enumerate(variables)}
+    stack, operations, constants = list[int](), list[int](), list[Any]()
+    for token in (token for tokens in formulas for token in reversed(tokens)):
+        part = (_CODES[token], stack.pop(), stack.pop()) if token in _CODES else token
+        if part not in rows:
+            rows[part] = len(rows)
+            if isinstance(part, tuple):
+                operations += *part, rows[part]
+            elif isinstance(part, str):
+                one_of("variable", variables)(part)
+            else:
+                constants.append(part)
+        stack.append(rows[part])
     table = np.zeros((len(rows), columns))
-    for part, row in rows.items():
-        if isinstance(part, float | int):
-            table[row] = part
-    operations = [(*part, row) for part, row in rows.items() if isinstance(part, tuple)]
+    for constant in constants:
+        table[rows[constant]] = constant
     return Program(np.array(operations, np.uint32).reshape(-1, 4), table, np.array(stack, np.int64))
 
 
 @kernel(allocates=False)
 def execute(operations: np.ndarray, table: np.ndarray, columns: int) -> None:
     for line in operations:
-        left, right, result = table[line[1]], table[line[2]], table[line[3]]
+        operator, left, right, result = line[0], table[line[1]], table[line[2]], table[line[3]]
         for column in range(columns):
-            result[column] = apply(line[0], left[column], right[column])
+            result[column] = apply(operator, left[column], right[column])
 
 
 @inner_kernel

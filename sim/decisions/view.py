@@ -98,10 +98,9 @@ def show_rows(view: View, observation: np.ndarray, mask: np.ndarray) -> int:
 @inner_kernel
 def lowest(view: View, scores: np.ndarray) -> int:
     """The first of the open candidates with the lowest score. NaN loses to any number."""
-    best = NONE
+    best, least = NONE, np.nan
     for candidate in range(view.moment[0].candidates):
-        if view.mask[candidate] and (
-            best == NONE or scores[candidate] < scores[best] or np.isnan(scores[best])
-        ):
-            best = candidate
+        own = scores[candidate]
+        wins = view.mask[candidate] & ((own < least) | np.isnan(least))
+        best, least = (candidate, own) if wins else (best, least)
     return best

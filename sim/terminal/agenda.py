@@ -6,7 +6,7 @@ import numpy as np
 
 from data.compiled import inner_kernel
 from sim.terminal.model import TRAFFIC, Terminal
-from sim.terminal.state import NONE, copy_rows
+from sim.terminal.state import NONE, copy_rows, unsigned
 
 # An event's rank packs its time in microseconds, whether it is a request for work, and its slot:
 # a truck's number, or after those a node's. So simultaneous services are all settled before anyone
@@ -15,6 +15,8 @@ MAX_TRUCKS = 2048
 _SLOTS = _REQUEST = 2 * MAX_TRUCKS
 _TICK = 2 * _SLOTS
 _NEVER = np.iinfo(np.int64).max
+# Microseconds would overflow it after 35 years. From here it counts milliseconds, for 4,000 more.
+_COARSE_S, _LAST_TICK = 1e9, float(_NEVER // _TICK - 1)
 
 OUTSIDE = np.dtype(
     [
@@ -73,7 +75,10 @@ def copy_agenda(source: Agenda, target: Agenda) -> None:
 @inner_kernel
 def book(agenda: Agenda, slot: int, due_s: float, request: bool) -> None:
     agenda.due_s[slot] = due_s
-    _set_rank(agenda, slot, int(due_s * 1e6 + 0.5) * _TICK + request * _REQUEST + slot)
+    ticks = due_s * 1e6
+    if due_s > _COARSE_S:
+        ticks = min(_COARSE_S * 1e6 + (due_s - _COARSE_S) * 1e3, _LAST_TICK)
+    _set_rank(agenda, slot, int(ticks + 0.5) * _TICK + request * _REQUEST + slot)
 
 
 @inner_kernel
@@ -118,15 +123,15 @@ def leave_line(agenda: Agenda, node: int) -> int:
 
 @inner_kernel
 def is_booked(agenda: Agenda, truck: int) -> bool:
-    return agenda.ranks[len(agenda.ranks) // 2 + truck] != _NEVER
+    return agenda.ranks[unsigned(len(agenda.ranks) // 2 + truck)] != _NEVER
 
 
 @inner_kernel
 def _set_rank(agenda: Agenda, slot: int, rank: int) -> None:
     one = np.uint64(1)  # unsigned, so that numba adds no test for negative indices
     index = np.uint64(len(agenda.ranks) // 2 + slot)
-    agenda.ranks[index] = rank
+    agenda.ranks[index], others = rank, _NEVER  # apart, so that the climb needn't wait for `rank`
     while index > one:
-        rank = min(rank, agenda.ranks[index ^ one])
+        others = min(others, agenda.ranks[index ^ one])
         index >>= one
-        agenda.ranks[index] = rank
+        agenda.ranks[index] = min(rank, others)

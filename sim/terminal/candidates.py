@@ -7,8 +7,8 @@ Candidate c is the first job of crane c that has no truck. With a swap window, c
 import numpy as np
 
 from data.compiled import inner_kernel, kernel
-from sim.terminal.model import Terminal, is_twin
-from sim.terminal.state import State, remaining
+from sim.terminal.model import Terminal, changes_vessel, has_swaps, is_twin
+from sim.terminal.state import State, remaining, unsigned
 
 MOST_SKIPS = 3  # however wide the window in which a crane may swap
 
@@ -24,20 +24,23 @@ def most_candidates(terminal: Terminal) -> int:
 
 
 @inner_kernel
-def crane_and_skips(state: State, candidate: int) -> tuple[int, int]:
-    cranes = len(state.cranes)
-    return (candidate, 0) if candidate < cranes else (candidate % cranes, candidate // cranes)
+def crane_and_skips(terminal: Terminal, candidate: int) -> tuple[int, int]:
+    cranes, skips = len(terminal.queue_start) - 1, 0
+    while has_swaps(terminal) and candidate >= cranes:  # quicker than a division
+        candidate, skips = candidate - cranes, skips + 1
+    return unsigned(candidate), skips
 
 
 @inner_kernel
 def next_job(terminal: Terminal, state: State, crane: int) -> int:
     queue = state.cranes[crane]
-    return terminal.queue_start[crane] + queue.dispatched - queue.early
+    early = queue.early if has_swaps(terminal) else 0
+    return unsigned(terminal.queue_start[crane] + queue.dispatched - early)
 
 
 @inner_kernel
 def is_open(terminal: Terminal, state: State, candidate: int) -> bool:
-    crane, skips = crane_and_skips(state, candidate)
+    crane, skips = crane_and_skips(terminal, candidate)
     if not skips:
         return remaining(terminal, state, crane) > 0
     first = next_job(terminal, state, crane)
@@ -50,10 +53,15 @@ def is_open(terminal: Terminal, state: State, candidate: int) -> bool:
 
 @inner_kernel
 def within_window(terminal: Terminal, turn: int, job: int) -> bool:
-    """Whether `job` may go ahead while it is the job `turn`'s turn. Twins fill two places."""
+    """Whether `job` may go ahead while it is the job `turn`'s turn.
+
+    Twins fill two places, and no job passes one of another vessel.
+    """
     places = job - turn
     if places <= terminal.swap_window:
         for passed in range(turn, job):
+            if changes_vessel(terminal, passed):
+                return False
             places += is_twin(terminal, passed)
     return places <= terminal.swap_window
 

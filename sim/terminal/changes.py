@@ -1,32 +1,45 @@
 """The three things that change the state: a job is given, a service starts, a service ends."""
 
+from typing import Any
+
 from data.compiled import inner_kernel
 from sim.terminal.candidates import crane_and_skips, next_job
 from sim.terminal.expectations import extra_wait_s, gantry_s, loaded_s, to_quay_s
-from sim.terminal.model import DESTINATION, SOURCE, VIA, Terminal, is_twin
-from sim.terminal.pauses import paused_s
-from sim.terminal.state import NONE, State, expected_s
+from sim.terminal.model import (
+    DESTINATION,
+    SOURCE,
+    VIA,
+    Terminal,
+    has_pauses,
+    has_swaps,
+    is_real,
+    is_twin,
+)
+from sim.terminal.pauses import paused_s, sat_out_pause
+from sim.terminal.state import NONE, State, expected_s, unsigned
 
 MEMORY = 1 / 12  # weight of the newest service in `pace`; `scatter` remembers twice as long
 OUTLIER = 10.0  # times the pace; one breakdown says little about the next service
+BREAK_S, BREAK_RATIO = 900.0, 5.0  # a service so long, and so many times the usual, had a break
 DRIVES_KEPT = 32
 
 
 @inner_kernel
 def assign(terminal: Terminal, state: State, truck_id: int, candidate: int) -> None:
     """Give an idle truck an open candidate."""
-    crane_id, skips = crane_and_skips(state, candidate)
+    crane_id, skips = crane_and_skips(terminal, candidate)
     clock, truck, crane = state.clock[0], state.trucks[truck_id], state.cranes[crane_id]
-    truck.job, truck.crane = next_job(terminal, state, crane_id) + skips, crane_id
-    _link(state, truck_id)
+    job = next_job(terminal, state, crane_id) + skips
+    truck.job, truck.crane = job, crane_id
+    _link(terminal, state, truck_id)
     crane.dispatched += 1
-    if skips or crane.early:
+    if has_swaps(terminal) and (skips or crane.early):
         crane.early, crane.early_bits = crane.early + 1, crane.early_bits | 1 << skips
         while crane.early_bits & 1:
             crane.early, crane.early_bits = crane.early - 1, crane.early_bits >> 1
     clock.dispatched += 1
     empty_s = _drive(terminal, state, truck_id, SOURCE)
-    driving_s = empty_s + loaded_s(terminal, truck.job)
+    driving_s = empty_s + loaded_s(terminal, job)
     clock.empty_s += empty_s
     clock.driving_s += (driving_s - clock.driving_s) / min(clock.dispatched, DRIVES_KEPT)
 
@@ -46,13 +59,13 @@ def begin_service(terminal: Terminal, state: State, truck_id: int) -> None:
     node, station = terminal.nodes[truck.node], state.stations[truck.node]
     if truck.node == truck.crane:
         waited_s = clock.now_s - station.since_s
-        if len(terminal.pauses):
+        if has_pauses(terminal):
             stood_s = paused_s(terminal.pauses, node, station.since_s, clock.now_s)
             waited_s, clock.paused_s = waited_s - stood_s, clock.paused_s + stood_s
         clock.idle_s += waited_s
         if state.cranes[truck.crane].served == 0:
             clock.first_wait_s += waited_s
-    elif len(terminal.jobs):
+    elif is_real(terminal) and len(terminal.jobs):
         bay = terminal.jobs[truck.job].bays[truck.leg]
         station.gantry_s, station.bay = gantry_s(node, station.bay, bay), bay or station.bay
     # Once it is overdue, a service is expected to end at any moment.
@@ -66,20 +79,15 @@ def begin_service(terminal: Terminal, state: State, truck_id: int) -> None:
 def end_service(terminal: Terminal, state: State, truck_id: int) -> None:
     """The service's length becomes known, and the truck drives on or falls idle."""
     clock, truck = state.clock[0], state.trucks[truck_id]
-    node, station = terminal.nodes[truck.node], state.stations[truck.node]
-    ratio = (clock.now_s - station.since_s - station.gantry_s) / node.service_s
-    surprise = min(max(ratio, 0.01), OUTLIER * clock.pace) - clock.pace
-    clock.pace += MEMORY * surprise
-    clock.scatter += MEMORY / 2 * ((surprise / node.spread) ** 2 - clock.scatter)
-
+    station = state.stations[truck.node]
+    _learn_pace(terminal, clock, terminal.nodes[truck.node], station)
     station.truck, station.since_s = NONE, clock.now_s
     station.inbound -= 1
-    if station.inbound == 0:
-        station.booked_s = clock.now_s
+    station.booked_s = station.booked_s if station.inbound else station.since_s
     if truck.node == truck.crane:
         state.cranes[truck.crane].served += 1
         _unlink(state, truck_id)
-        if len(state.berths):
+        if is_real(terminal) and len(state.berths):
             berth = state.berths[terminal.jobs[truck.job].vessel]
             berth.finish_s, berth.served = clock.now_s, berth.served + 1
     truck.serving = False
@@ -91,14 +99,28 @@ def end_service(terminal: Terminal, state: State, truck_id: int) -> None:
 
 
 @inner_kernel
-def _link(state: State, truck_id: int) -> None:
+def _learn_pace(terminal: Terminal, clock: Any, node: Any, station: Any) -> None:
+    """From the service that ends now, unless it spanned a break."""
+    took_s, usual_s = clock.now_s - station.since_s - station.gantry_s, node.service_s * clock.pace
+    if took_s > BREAK_S and took_s > BREAK_RATIO * usual_s:
+        return
+    span_s = station.since_s, clock.now_s
+    if has_pauses(terminal) and sat_out_pause(terminal.pauses, node, *span_s, took_s - usual_s):
+        return
+    surprise = min(max(took_s / node.service_s, 0.01), OUTLIER * clock.pace) - clock.pace
+    clock.pace += MEMORY * surprise
+    clock.scatter += MEMORY / 2 * ((surprise / node.spread) ** 2 - clock.scatter)
+
+
+@inner_kernel
+def _link(terminal: Terminal, state: State, truck_id: int) -> None:
     """A crane's trucks are listed in the order of their jobs."""
     trucks, truck = state.trucks, state.trucks[truck_id]
     crane = state.cranes[truck.crane]
     if crane.first == NONE:
         truck.behind, crane.first, crane.last = NONE, truck_id, truck_id
-    elif trucks[crane.last].job < truck.job:
-        trucks[crane.last].behind = truck_id
+    elif not has_swaps(terminal) or trucks[crane.last].job < truck.job:
+        trucks[unsigned(crane.last)].behind = truck_id
         truck.behind, crane.last = NONE, truck_id
     elif truck.job < trucks[crane.first].job:
         truck.behind, crane.first = crane.first, truck_id
@@ -127,16 +149,17 @@ def _unlink(state: State, truck_id: int) -> None:
 @inner_kernel
 def _drive(terminal: Terminal, state: State, truck_id: int, leg: int) -> float:
     truck = state.trucks[truck_id]
-    node = terminal.routes[truck.job, leg]
+    job = unsigned(truck.job)
+    node = terminal.routes[job, leg]
     travel_s = terminal.travel_s[truck.node, node]
     truck.leg, truck.node, truck.arrive_s = leg, node, state.clock[0].now_s + travel_s
     station = state.stations[node]
     station.inbound += 1
     turn_s = max(truck.arrive_s, station.booked_s)
-    turn_s += extra_wait_s(terminal, state, truck.job, leg, turn_s)
+    turn_s += extra_wait_s(terminal, state, job, leg, turn_s)
     station.booked_s = turn_s + expected_s(terminal, state, node)
-    if len(terminal.jobs):
-        station.booked_bay = terminal.jobs[truck.job].bays[leg] or station.booked_bay
+    if is_real(terminal) and len(terminal.jobs):
+        station.booked_bay = terminal.jobs[job].bays[leg] or station.booked_bay
     _expect_at_quay(terminal, state, truck_id, truck.arrive_s if node == truck.crane else turn_s)
     return travel_s
 
@@ -147,5 +170,5 @@ def _expect_at_quay(terminal: Terminal, state: State, truck_id: int, turn_s: flo
     truck = state.trucks[truck_id]
     truck.to_quay_s = 0.0
     if truck.node != truck.crane:
-        truck.to_quay_s = to_quay_s(terminal, state, truck.job, truck.leg, truck.crane)
+        truck.to_quay_s = to_quay_s(terminal, state, unsigned(truck.job), truck.leg, truck.crane)
     truck.quay_s = max(turn_s + truck.to_quay_s, terminal.nodes[truck.crane].ready_s)

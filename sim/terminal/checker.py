@@ -125,9 +125,12 @@ def _crane_faults(terminal: Terminal, node: int, own: list[_Service]) -> Iterato
 
 
 def _order_faults(terminal: Terminal, crane: int, own: list[_Service]) -> Iterator[str]:
-    """A job may pass none that stands more than the window ahead of it. Twins fill two places."""
+    """A job may pass none that is more than the window ahead of it, or of another vessel."""
     first, end = terminal.queue_start[crane : crane + 2]
     places = np.append(0, np.cumsum(1 + terminal.twins[first:end]))
+    if len(terminal.vessels):
+        changes = np.cumsum(np.diff(terminal.jobs["vessel"][first:end]) != 0)
+        places[1:-1] += changes * (terminal.swap_window + 1)
     turn = end  # the first in the queue of the jobs that are served from here on
     for each in reversed(own):
         turn = min(turn, each.job)

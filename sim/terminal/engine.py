@@ -1,4 +1,7 @@
-"""The discrete-event simulator: trucks arrive, are served, and ask for work."""
+"""The discrete-event simulator: trucks arrive, are served, and ask for work.
+
+Tests that a processor cannot predict are joined by `&` and `|`, which make one branch of them.
+"""
 
 from typing import Any, NamedTuple
 
@@ -20,9 +23,9 @@ from sim.terminal.agenda import (
 from sim.terminal.candidates import next_job, within_window
 from sim.terminal.changes import assign, assign_yard_move, begin_service, end_service
 from sim.terminal.features import is_spare
-from sim.terminal.model import Future, Terminal, duration_s
+from sim.terminal.model import Future, Terminal, duration_s, has_swaps, is_real
 from sim.terminal.pauses import resumes_s
-from sim.terminal.state import NONE, State, new_state, reset_state
+from sim.terminal.state import NONE, State, new_state, reset_state, unsigned
 from sim.terminal.traffic import clear_s, drive_share, open_gate
 
 MOVE = np.dtype(
@@ -69,7 +72,7 @@ def advance(terminal: Terminal, future: Any, world: World) -> bool:
     while next_slot(agenda) != NONE:
         slot = next_slot(agenda)
         clock.now_s = max(clock.now_s, agenda.due_s[slot])
-        if slot >= terminal.trucks:
+        if is_real(terminal) and slot >= terminal.trucks:
             next_up = _resume(terminal, world, slot - terminal.trucks)
         elif state.trucks[slot].job == NONE:
             clock.truck = slot
@@ -84,20 +87,20 @@ def advance(terminal: Terminal, future: Any, world: World) -> bool:
         else:
             next_up = _arrive(terminal, world, slot)
         if next_up != NONE:
-            _serve(terminal, future, world, next_up)
+            _serve(terminal, future, world, unsigned(next_up))
     return False
 
 
 @inner_kernel
 def yard_moves_left(terminal: Terminal, state: State) -> int:
     quay_jobs = terminal.queue_start[len(state.cranes)]
-    return len(terminal.routes) - quay_jobs - state.clock[0].yard_moves
+    return is_real(terminal) * (len(terminal.routes) - quay_jobs - state.clock[0].yard_moves)
 
 
 @inner_kernel
 def dispatch(terminal: Terminal, world: World, candidate: int) -> None:
     """Give the truck that asks an open candidate."""
-    assign(terminal, world.state, world.state.clock[0].truck, candidate)
+    assign(terminal, world.state, unsigned(world.state.clock[0].truck), candidate)
     _set_off(terminal, world)
 
 
@@ -114,7 +117,7 @@ def _sent_to_yard(terminal: Terminal, world: World) -> bool:
 @inner_kernel
 def _set_off(terminal: Terminal, world: World) -> None:
     clock = world.state.clock[0]
-    book_arrival(terminal, world, clock.truck)
+    book_arrival(terminal, world, unsigned(clock.truck))
     if len(world.schedule):
         move = world.schedule[world.state.trucks[clock.truck].job]
         move.truck, move.decision = clock.truck, clock.dispatched + clock.yard_moves - 1
@@ -125,7 +128,7 @@ def _set_off(terminal: Terminal, world: World) -> None:
 def book_arrival(terminal: Terminal, world: World, truck_id: int) -> None:
     truck, traffic = world.state.trucks[truck_id], world.agenda.traffic[0]
     arrive_s = truck.arrive_s
-    if traffic.drive_error or traffic.drive_spread:
+    if is_real(terminal) and (traffic.drive_error or traffic.drive_spread):
         now_s = world.state.clock[0].now_s
         arrive_s = now_s + (arrive_s - now_s) * drive_share(traffic, truck.job, truck.leg)
     book(world.agenda, truck_id, max(arrive_s, terminal.nodes[truck.node].ready_s), False)
@@ -136,16 +139,17 @@ def _arrive(terminal: Terminal, world: World, truck_id: int) -> int:
     """The truck that the crane now serves, or NONE."""
     state, agenda = world.state, world.agenda
     truck = state.trucks[truck_id]
-    truck.arrive_s = min(truck.arrive_s, state.clock[0].now_s)
+    if is_real(terminal):  # a drive may be quicker than expected
+        truck.arrive_s = min(truck.arrive_s, state.clock[0].now_s)
     is_free = state.stations[truck.node].truck == NONE
     if truck.node != truck.crane:
-        if is_free and agenda.line_front[truck.node] == NONE:
+        if is_free and (not is_real(terminal) or agenda.line_front[truck.node] == NONE):
             return truck_id
         join_line(agenda, truck.node, truck_id)
-    elif is_free and not terminal.swap_window and state.cranes[truck.crane].first == truck_id:
+    elif not has_swaps(terminal) and is_free & (state.cranes[truck.crane].first == truck_id):
         return truck_id
     cancel(agenda, truck_id)
-    may_swap = terminal.swap_window and is_free and truck.node == truck.crane
+    may_swap = has_swaps(terminal) and is_free and truck.node == truck.crane
     return _called(terminal, world, truck.crane) if may_swap else NONE
 
 
@@ -160,7 +164,7 @@ def _leave(terminal: Terminal, world: World, truck_id: int) -> int:
     end_service(terminal, state, truck_id)
     if truck.job == NONE:
         book(agenda, truck_id, now_s, True)
-    elif truck.node == node:  # for a second lift at this block it keeps its turn
+    elif is_real(terminal) and truck.node == node:  # for a second lift here it keeps its turn
         truck.arrive_s = agenda.due_s[truck_id] = 0.0
         return truck_id
     else:
@@ -184,26 +188,28 @@ def _called(terminal: Terminal, world: World, crane: int) -> int:
     state = world.state
     truck_id, turn = state.cranes[crane].first, next_job(terminal, state, crane)
     while truck_id != NONE:
-        truck = state.trucks[truck_id]
+        truck = state.trucks[unsigned(truck_id)]
         turn = min(turn, truck.job)
-        if not within_window(terminal, turn, truck.job):
+        if has_swaps(terminal) and not within_window(terminal, turn, truck.job):
             break
         # All who came before the crane was ready arrive at one moment, and none may jump the rest.
-        arrives = terminal.swap_window and world.agenda.due_s[truck_id] <= state.clock[0].now_s
-        if truck.node == crane and (arrives or not is_booked(world.agenda, truck_id)):
+        arrives = has_swaps(terminal) and world.agenda.due_s[truck_id] <= state.clock[0].now_s
+        if (truck.node == crane) & (arrives | (not is_booked(world.agenda, truck_id))):
             return truck_id
-        truck_id = truck.behind if terminal.swap_window else NONE
+        truck_id = truck.behind if has_swaps(terminal) else NONE
     return NONE
 
 
 @inner_kernel
 def _serve(terminal: Terminal, future: Any, world: World, truck_id: int) -> None:
     truck, now_s = world.state.trucks[truck_id], world.state.clock[0].now_s
-    if len(world.agenda.due_s) > terminal.trucks and _is_held(terminal, world, truck_id):
+    may_wait = is_real(terminal) and len(world.agenda.due_s) > terminal.trucks
+    if may_wait and _is_held(terminal, world, truck_id):
         return
     begin_service(terminal, world.state, truck_id)
-    length_s = duration_s(future, terminal.nodes[truck.node], truck.job, truck.leg, now_s)
-    length_s += world.state.stations[truck.node].gantry_s
+    length_s = duration_s(future, terminal.nodes[truck.node], unsigned(truck.job), truck.leg, now_s)
+    if is_real(terminal):
+        length_s += world.state.stations[truck.node].gantry_s
     book(world.agenda, truck_id, now_s + length_s, False)
     if len(world.schedule):
         world.schedule[truck.job].start_s[truck.leg] = now_s

@@ -8,7 +8,7 @@ from data.compiled import ByType, kernel
 from sim.terminal.candidates import is_open, most_candidates
 from sim.terminal.engine import MOVE, World, advance, dispatch, new_world, restart
 from sim.terminal.metrics import OUTCOME, accrued_idle_s, write_outcome
-from sim.terminal.model import Future, Instances, Terminal, instance, specialised
+from sim.terminal.model import Future, Instances, Terminal, instance
 from sim.terminal.state import NONE, State
 
 
@@ -25,22 +25,21 @@ choose = rule.call
 
 
 @kernel(allocates=False, inline="always")
-def play(parameters: Any, terminal: Terminal, plain: Any, future: Future, world: World) -> bool:
+def play(parameters: Any, terminal: Terminal, future: Future, world: World) -> bool:
     """Dispatch by the rule. True when the shift is over; False if the rule handed over."""
-    own = specialised(terminal, plain)
-    while advance(own, future, world):
-        candidate = choose(parameters, own, world.state)
+    while advance(terminal, future, world):
+        candidate = choose(parameters, terminal, world.state)
         if candidate == NONE:
             return False
-        dispatch(own, world, candidate)
+        dispatch(terminal, world, candidate)
     return True
 
 
 def play_all(parameters: Any, instances: Instances) -> np.ndarray:
     """One OUTCOME for each instance, under a rule that never hands over."""
     outcomes = np.zeros(instances.size, OUTCOME)
-    terminal = instances.terminal
-    shifts = terminal, terminal.plain, instances.routes, instances.futures, instances.seeds
+    terminal = instances.specialised()
+    shifts = terminal, instances.routes, instances.futures, instances.seeds
     _play_all(parameters, *shifts, new_world(terminal), outcomes)
     return outcomes
 
@@ -49,7 +48,6 @@ def play_all(parameters: Any, instances: Instances) -> np.ndarray:
 def _play_all(
     parameters: Any,
     shared: Terminal,
-    plain: Any,
     routes: np.ndarray,
     futures: Future,
     seeds: np.ndarray,
@@ -59,7 +57,7 @@ def _play_all(
     for index in range(len(outcomes)):
         terminal, future = instance(shared, routes, futures, index)
         restart(terminal, future, world, seeds[index])
-        play(parameters, terminal, plain, future, world)
+        play(parameters, terminal, future, world)
         write_outcome(terminal, world.state, outcomes, index)
 
 
@@ -84,7 +82,7 @@ class Episode:
         return advance(self.terminal, self._future, self._world)
 
     def play(self, parameters: Any) -> bool:
-        return play(parameters, self.terminal, self.terminal.plain, self._future, self._world)
+        return play(parameters, self.terminal, self._future, self._world)
 
     def dispatch(self, candidate: int) -> None:
         in_range = 0 <= candidate < most_candidates(self.terminal)

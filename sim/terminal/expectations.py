@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from data.compiled import inner_kernel
-from sim.terminal.model import DESTINATION, SOURCE, VIA, Terminal, is_twin
+from sim.terminal.model import DESTINATION, SOURCE, VIA, Terminal, has_pauses, is_real, is_twin
 from sim.terminal.pauses import done_s, resumes_s
-from sim.terminal.state import NONE, State, expected_s, unserved
+from sim.terminal.state import NONE, State, expected_s, unserved, unsigned
 
 
 @inner_kernel
@@ -38,12 +38,14 @@ def gantry_s(node: Any, from_bay: float, to_bay: float) -> float:
 @inner_kernel
 def extra_wait_s(terminal: Terminal, state: State, job: int, leg: int, turn_s: float) -> float:
     """After our other trucks: the wait for outside trucks, a pause, and the crane's travel."""
+    if not is_real(terminal):
+        return 0.0
     node_id = terminal.routes[job, leg]
     node, wait_s = terminal.nodes[node_id], 0.0
     if node.outside_per_s:  # the mean wait in an M/D/1 queue
         load = node.outside_per_s * node.service_s
         wait_s = node.service_s * load / (2 * (1 - load))
-    if len(terminal.pauses):
+    if has_pauses(terminal):
         wait_s = resumes_s(terminal.pauses, node, turn_s + wait_s) - turn_s
     if len(terminal.jobs):
         wait_s += gantry_s(node, state.stations[node_id].booked_bay, terminal.jobs[job].bays[leg])
@@ -58,7 +60,7 @@ def work_s(terminal: Terminal, state: State, crane: int) -> float:
     service_s = expected_s(terminal, state, crane)
     begun_s = min(now_s - station.since_s, service_s * (station.truck != NONE))  # < 0 until ready
     left_s = (moves * service_s - begun_s) * (moves > 0)
-    if len(terminal.pauses) and moves:
+    if has_pauses(terminal) and moves:
         return done_s(terminal.pauses, terminal.nodes[crane], now_s, left_s) - now_s
     return left_s
 
@@ -70,10 +72,10 @@ def through_s(terminal: Terminal, state: State, crane: int) -> float:
     queue, node = state.cranes[crane], terminal.nodes[crane]
     free_s, truck_id = -np.inf, queue.first
     for _ in range(queue.dispatched - queue.served):
-        truck = state.trucks[np.uint32(truck_id)]
+        truck = state.trucks[unsigned(truck_id)]
         free_s = max(free_s, truck.quay_s, now_s + truck.to_quay_s)
-        if len(terminal.pauses) and not (truck.serving and truck.node == crane):
+        if has_pauses(terminal) and not (truck.serving and truck.node == crane):
             free_s = resumes_s(terminal.pauses, node, free_s)
         free_s, truck_id = free_s + service_s, truck.behind
     free_s = max(free_s, now_s, node.ready_s)
-    return resumes_s(terminal.pauses, node, free_s) if len(terminal.pauses) else free_s
+    return resumes_s(terminal.pauses, node, free_s) if has_pauses(terminal) else free_s

@@ -13,9 +13,9 @@ from sim.terminal.candidates import (
     next_job,
 )
 from sim.terminal.expectations import extra_wait_s, loaded_s, through_s, work_s
-from sim.terminal.model import DESTINATION, SOURCE, VIA, Terminal, is_twin
+from sim.terminal.model import DESTINATION, SOURCE, VIA, Terminal, has_pauses, is_real, is_twin
 from sim.terminal.pauses import paused_s, resumes_s
-from sim.terminal.state import State, expected_s, last_vessel, remaining, unserved
+from sim.terminal.state import State, expected_s, last_vessel, remaining, unserved, unsigned
 
 DEMAND_WINDOW_S = 600.0
 
@@ -81,11 +81,22 @@ class Survey(NamedTuple):
     shift_left_s: float  # at least, for want of cranes or of trucks
 
 
+NO_SURVEY = Survey(1.0, 1.0)  # for those who read none of lead_s, pressure and shortage
+
+
 @inner_kernel
 def survey(terminal: Terminal, state: State) -> Survey:
+    """It also notes at each berth the most work of any crane that ends on that vessel."""
     most_work_s, truck_work_s = 1e-9, 0.0
+    if _has_several_vessels(terminal):
+        for berth in state.berths:
+            berth.most_work_s = most_work_s
     for crane in range(len(state.cranes)):
-        most_work_s = max(most_work_s, work_s(terminal, state, crane))
+        own_s = work_s(terminal, state, crane)
+        most_work_s = max(most_work_s, own_s)
+        if _has_several_vessels(terminal) and unserved(terminal, state, crane):
+            berth = state.berths[last_vessel(terminal, crane)]
+            berth.most_work_s = max(berth.most_work_s, own_s)
         truck_work_s += unserved(terminal, state, crane) * round_trip_s(terminal, state, crane)
     return Survey(most_work_s, max(most_work_s, truck_work_s / terminal.trucks))
 
@@ -99,11 +110,11 @@ def round_trip_s(terminal: Terminal, state: State, crane: int) -> float:
 @inner_kernel
 def describe(terminal: Terminal, state: State, overall: Survey, candidate: int) -> Queue:
     """The features of an open candidate. Compiled callers pay only for those they read."""
-    crane, skips = crane_and_skips(state, candidate)
+    crane, skips = crane_and_skips(terminal, candidate)
     clock, queue, node = state.clock[0], state.cranes[crane], terminal.nodes[crane]
     job, now_s = next_job(terminal, state, crane) + skips, clock.now_s
     source, destination = terminal.routes[job, SOURCE], terminal.routes[job, DESTINATION]
-    empty_s = terminal.travel_s[state.trucks[clock.truck].node, source]
+    empty_s = terminal.travel_s[state.trucks[unsigned(clock.truck)].node, source]
     haul_s, service_s = loaded_s(terminal, job), expected_s(terminal, state, crane)
     starves_s = through_s(terminal, state, crane) - now_s
     loading, twin = destination == crane, is_twin(terminal, job)
@@ -119,15 +130,15 @@ def describe(terminal: Terminal, state: State, overall: Survey, candidate: int) 
         yard_wait_s += extra_wait_s(terminal, state, job, DESTINATION, at_yard_s + yard_wait_s)
     truck_wait_s, crane_wait_s = max(0.0, starves_s - reach_s), max(0.0, reach_s - starves_s)
     held_s = 0.0
-    if len(terminal.pauses):
+    if has_pauses(terminal):
         there_s = now_s + reach_s
         truck_wait_s = resumes_s(terminal.pauses, node, there_s + truck_wait_s) - there_s
         held_s = paused_s(terminal.pauses, node, there_s, there_s + truck_wait_s)
         crane_wait_s -= paused_s(terminal.pauses, node, there_s - crane_wait_s, there_s)
     own_work_s, most_work_s = work_s(terminal, state, crane), overall.most_work_s
     shift_left_s = overall.shift_left_s
-    if len(terminal.vessels) > 1:
-        most_work_s = _vessel_work_s(terminal, state, crane)
+    if _has_several_vessels(terminal):
+        most_work_s = state.berths[last_vessel(terminal, crane)].most_work_s
         shift_left_s *= most_work_s / overall.most_work_s
     return Queue(
         remaining=float(remaining(terminal, state, crane)),
@@ -176,23 +187,17 @@ def describe_open(terminal: Terminal, state: State) -> dict[int, Queue]:
 @kernel(allocates=False)
 def is_spare(terminal: Terminal, state: State) -> bool:
     """Whether the asking truck would wait for a whole service at every crane that has work."""
-    overall = Survey(1.0, 1.0)
     for crane in range(len(state.cranes)):
         if remaining(terminal, state, crane):
-            queue = describe(terminal, state, overall, crane)
+            queue = describe(terminal, state, NO_SURVEY, crane)
             if queue.truck_wait_s < queue.service_s:
                 return False
     return True
 
 
 @inner_kernel
-def _vessel_work_s(terminal: Terminal, state: State, crane: int) -> float:
-    """The most work of any crane that ends on the same vessel."""
-    most_s, vessel = 1e-9, last_vessel(terminal, crane)
-    for other in range(len(state.cranes)):
-        if unserved(terminal, state, other) and last_vessel(terminal, other) == vessel:
-            most_s = max(most_s, work_s(terminal, state, other))
-    return most_s
+def _has_several_vessels(terminal: Terminal) -> bool:
+    return is_real(terminal) and len(terminal.vessels) > 1
 
 
 @inner_kernel
@@ -200,7 +205,7 @@ def _arrived(state: State, crane: int) -> float:
     queue = state.cranes[crane]
     count, truck_id = 0, queue.first
     for _ in range(queue.dispatched - queue.served):
-        truck = state.trucks[truck_id]
+        truck = state.trucks[unsigned(truck_id)]
         count += (truck.node == crane) & (truck.arrive_s <= state.clock[0].now_s)
         truck_id = truck.behind
     return float(count)

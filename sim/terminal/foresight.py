@@ -11,7 +11,7 @@ from sim.terminal.agenda import book, cancel, clear, copy_agenda
 from sim.terminal.engine import World, advance, book_arrival, dispatch, yard_moves_left
 from sim.terminal.episodes import choose
 from sim.terminal.metrics import LATE_WEIGHT
-from sim.terminal.model import VIA, Terminal, service_time
+from sim.terminal.model import VIA, Terminal, has_pauses, service_time
 from sim.terminal.pauses import done_s, paused_s
 from sim.terminal.policies.weighted import IN_TURN
 from sim.terminal.service_times import SHORTEST_SHARE
@@ -42,12 +42,14 @@ def guess(state: State, seed: int, noise: float) -> Guess:
 @service_time.register(Guess)
 @inner_kernel
 def _guessed_time(future: Guess, node: Any, job: int, leg: int, now_s: float) -> float:
+    if not future.noise:
+        return node.service_s * future.pace
     key = -2 - job if leg == VIA else 2 * job + leg
     deviation = future.noise * node.spread * _NORMAL[mix(future.seed, key) & 255]
     return node.service_s * max(SHORTEST_SHARE * future.pace, future.pace + deviation)
 
 
-@kernel(allocates=False)
+@kernel(allocates=False, forceinline=False)
 def imagine(terminal: Terminal, state: State, future: Guess, world: World) -> None:
     """Set `world` to the state, with guessed ends for the services under way."""
     copy_state(state, world.state)
@@ -155,7 +157,9 @@ def _estimate_s(reckoning: Reckoning, terminal: Terminal, future: Any, world: Wo
         finish_s, service_s = state.stations[crane].since_s, reckoning.pace * node.service_s
         if left:
             resumes_s = max(finish_s, horizon_s)
-            soonest_s = done_s(terminal.pauses, node, resumes_s, left * service_s)
+            soonest_s = resumes_s + left * service_s
+            if has_pauses(terminal):
+                soonest_s = done_s(terminal.pauses, node, resumes_s, left * service_s)
             last_s = max(last_s, soonest_s)
             if len(state.berths):
                 berth = state.berths[last_vessel(terminal, crane)]
@@ -163,7 +167,8 @@ def _estimate_s(reckoning: Reckoning, terminal: Terminal, future: Any, world: Wo
             fleet_done_s += left * (2 * service_s + reckoning.driving_s) / terminal.trucks
             # More work needs both the crane and the fleet to be free for it.
             finish_s = resumes_s + FLEET_SHARE * (fleet_free_s - resumes_s)
-        finish_s -= paused_s(terminal.pauses, node, 0.0, finish_s)
+        if has_pauses(terminal):
+            finish_s -= paused_s(terminal.pauses, node, 0.0, finish_s)
         total_s += finish_s + left * service_s
         working += queue_length(terminal, crane) > 0
     if not len(state.berths):

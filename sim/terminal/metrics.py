@@ -3,7 +3,7 @@
 import numpy as np
 
 from data.compiled import inner_kernel
-from sim.terminal.model import Terminal, is_twin
+from sim.terminal.model import Terminal, has_pauses, is_twin
 from sim.terminal.pauses import paused_s
 from sim.terminal.state import NONE, State, unserved
 
@@ -32,7 +32,7 @@ def cost_s(
 
 
 def working_cranes(terminal: Terminal) -> int:
-    return int(np.count_nonzero(np.diff(terminal.queue_start)))
+    return int(np.count_nonzero(terminal.queue_start[1:] > terminal.queue_start[:-1]))
 
 
 @inner_kernel
@@ -44,7 +44,7 @@ def accrued_idle_s(terminal: Terminal, state: State) -> float:
         station = state.stations[crane]
         if station.truck == NONE and unserved(terminal, state, crane):
             idle_s += max(0.0, clock.now_s - station.since_s)
-            if len(terminal.pauses):
+            if has_pauses(terminal):
                 node = terminal.nodes[crane]
                 idle_s -= paused_s(terminal.pauses, node, station.since_s, clock.now_s)
     return idle_s

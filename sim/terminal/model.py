@@ -57,6 +57,7 @@ class Terminal(NamedTuple):
     vessels: np.ndarray = np.zeros(0, VESSEL)  # if there are any, every crane's job has one
     pauses: np.ndarray = np.zeros((0, 2))  # start and end; see `with_pauses`
     swap_window: int = 0  # a quay crane may serve a task so many places before its turn
+    plain: Literal[True] | None = None  # set by `Instances.specialised` alone
 
     @property
     def cranes(self) -> int:
@@ -71,12 +72,6 @@ class Terminal(NamedTuple):
     def twins(self) -> np.ndarray:
         """By job."""
         return (self.routes[:, VIA:] != self.depot).any(axis=1)
-
-    @property
-    def plain(self) -> Literal[True] | None:
-        """For `specialised`: whether it lacks all that only a real shift has."""
-        parts = len(self.jobs), len(self.pauses), self.swap_window, self.routes.shape[1] > VIA
-        return None if any(parts) else True
 
     def tasks(self) -> tuple[np.ndarray, np.ndarray]:
         """Each container's job, and the legs at which it is put on its truck and taken off."""
@@ -147,7 +142,18 @@ class Instances:
         return len(self.seeds)
 
     def one(self, index: int) -> tuple[Terminal, Future]:
-        return instance.py_func(self.terminal, self.routes, self.futures, index)  # type: ignore[attr-defined]
+        return instance.py_func(self.specialised(), self.routes, self.futures, index)  # type: ignore[attr-defined]
+
+    def specialised(self) -> Terminal:
+        """Their terminal, for kernels to play and not to be edited. See `is_real`."""
+        terminal, traffic = self.terminal, self.futures.traffic
+        parts = (
+            len(terminal.jobs) or len(terminal.pauses) or terminal.swap_window,
+            terminal.routes.shape != (terminal.quay_jobs, 2),  # twins or yard moves
+            terminal.nodes["outside_per_s"].any(),
+            traffic["drive_error"].any() or traffic["drive_spread"].any(),
+        )
+        return terminal._replace(plain=None if any(parts) else True)
 
     def part(self, rows: slice | np.ndarray) -> Self:
         futures = Future(*(array[rows] for array in self.futures))
@@ -177,6 +183,7 @@ def instance(
         shared.vessels,
         shared.pauses,
         shared.swap_window,
+        shared.plain,
     )
     return terminal, Future(
         futures.service_s[index],
@@ -187,20 +194,31 @@ def instance(
 
 
 @inner_kernel
-def specialised(terminal: Terminal, plain: Literal[True] | None) -> Terminal:
-    """The same terminal. For a plain one, the compiler then drops the code of a real shift."""
-    if plain is None:
-        return terminal
-    travel_s, nodes, depot, trucks, queue_start, routes, jobs, vessels, pauses, _ = terminal
-    routes = routes.reshape(len(routes), 2)
-    return Terminal(
-        travel_s, nodes, depot, trucks, queue_start, routes, jobs[:0], vessels[:0], pauses[:0], 0
-    )
+def is_real(terminal: Terminal) -> bool:
+    """Whether it may have parts of a real shift. Its type tells, so the compiler can drop them."""
+    return terminal.plain is None
+
+
+@inner_kernel
+def has_pauses(terminal: Terminal) -> bool:
+    return terminal.plain is None and len(terminal.pauses) > 0
+
+
+@inner_kernel
+def has_swaps(terminal: Terminal) -> bool:
+    return terminal.plain is None and terminal.swap_window > 0
 
 
 @inner_kernel
 def is_twin(terminal: Terminal, job: int) -> bool:
-    return terminal.routes.shape[1] > VIA and terminal.routes[job, VIA] != terminal.depot
+    routes = terminal.routes
+    return terminal.plain is None and routes.shape[1] > VIA and routes[job, VIA] != terminal.depot
+
+
+@inner_kernel
+def changes_vessel(terminal: Terminal, job: int) -> bool:
+    """Whether the next job is for another one."""
+    return len(terminal.vessels) > 1 and terminal.jobs[job].vessel != terminal.jobs[job + 1].vessel
 
 
 @ByType
@@ -212,7 +230,8 @@ def service_time(future: Any, node: Any, job: int, leg: int, now_s: float) -> fl
 @service_time.register(Future)
 @inner_kernel
 def _actual_time(future: Future, node: Any, job: int, leg: int, now_s: float) -> float:
-    step = min(int(now_s * (1 / CONGESTION_STEP_S)), len(future.congestion) - 1)
+    last = len(future.congestion) - 1
+    step = min(int(now_s * (1 / CONGESTION_STEP_S)), last) if last else 0
     return future.service_s[job, leg] + future.congestion[step] * future.delay_s[job, leg]
 
 

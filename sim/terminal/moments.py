@@ -16,6 +16,7 @@ MAX_MOMENT_S = 1e7  # from the start of the shift
 
 CellError = Callable[[SupportsIndex, str], InputError]  # of a cell's index, and its fault
 
+_UNIX_TIME = re.compile(r"[12]\d{9}(\d{3})?([.,]\d+)?")  # in seconds or milliseconds
 _BARE_CLOCK_TIME = re.compile(r"([01]?\d|2[0-3])[.,]?[0-5]\d([0-5]\d)?")
 _TIME_OF_DAY = re.compile(
     r"(?:1(?:899|900)-\S+ )?"  # a spreadsheet's date for a time that has none
@@ -79,6 +80,12 @@ class Moments:
             said_to_be_seconds and all(readings(cell) for cell in cells if cell)
         ):
             return cls._on_the_clock(cells, error)
+        for cell in filter(_UNIX_TIME.fullmatch, cells if high_s == MAX_MOMENT_S else ()):
+            raise error(
+                cells.index(cell),
+                "looks like Unix time; give seconds since the shift began, or drop the _s from "
+                "the column's title and write it as 2027-06-25 14:30",
+            )
         return cls._elapsed(cells, error, seconds(table, column, high_s, np.nan))
 
     @classmethod

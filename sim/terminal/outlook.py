@@ -13,11 +13,19 @@ from data.compiled import inner_kernel, kernel
 from sim.terminal.candidates import MOST_SKIPS, candidate_count, next_job
 from sim.terminal.expectations import extra_wait_s, loaded_s, to_quay_s
 from sim.terminal.features import FEATURES
-from sim.terminal.model import DESTINATION, NODE, SOURCE, Terminal
+from sim.terminal.model import (
+    DESTINATION,
+    NODE,
+    SOURCE,
+    Terminal,
+    changes_vessel,
+    has_pauses,
+    has_swaps,
+)
 from sim.terminal.pauses import done_s, resumes_s
 from sim.terminal.policies.weighted import LONGEST_LEAD_S
 from sim.terminal.projection import Projection, clashes_s, new_projection, project
-from sim.terminal.state import State, expected_s
+from sim.terminal.state import State, expected_s, unsigned
 
 DEPTH = 3  # jobs of each queue
 TRUCKS_PER_CRANE, MOST_TRUCKS = 1.5, 32
@@ -71,8 +79,8 @@ SLOT = np.dtype(
     [
         ("is_open", "?"),
         ("loads", "?"),
-        ("source", "i8"),
-        ("block", "i8"),
+        ("source", "u4"),
+        ("block", "u4"),
         ("between_s", "f8"),  # from the start of its first service to its arrival for the last
         ("soonest_s", "f8"),  # when the crane could serve it
         ("due_s", "f8"),  # and when it will wait for it
@@ -104,18 +112,21 @@ def new_graph(terminal: Terminal) -> Graph:
 NO_GRAPH = new_graph(Terminal(np.zeros((1, 1)), np.zeros(1, NODE), 0, 1, np.zeros(1), np.zeros(0)))
 
 
-@kernel(allocates=False)
+# A kernel takes on its caller's `forceinline`. Copies of a long one only slow the first compile.
+@kernel(allocates=False, forceinline=False)
 def look_out(terminal: Terminal, state: State, graph: Graph, table: np.ndarray, first: int) -> None:
     """Fill the rows of OUTLOOK from `first` on, in a table that has those of FEATURES."""
     weights, slots, order = graph.weights, graph.slots, graph.projection.order
     trucks, now_s = project(terminal, state, graph.projection), state.clock[0].now_s
     free_s = graph.projection.world.agenda.due_s
     trucks = min(trucks, _fill_slots(terminal, state, graph, table, free_s[order[trucks - 1]]))
+    for index, slot in enumerate(slots):
+        for row in range(1, trucks):
+            graph.affinity[row, index] = _pair(terminal, state, graph, order[row], slot)[0]
     for row in range(1, trucks):
         costs_s, least_s = graph.affinity[row], np.inf
-        for index, slot in enumerate(slots):
-            costs_s[index] = _pair(terminal, state, graph, order[row], slot)[0]
-            least_s = min(least_s, costs_s[index])
+        for cost_s in costs_s:
+            least_s = min(least_s, cost_s)
         temperature_s = weights.temperature_s + weights.warming * (free_s[order[row]] - now_s)
         for index in range(len(slots)):
             costs_s[index] = math.exp((least_s - costs_s[index]) / temperature_s)
@@ -155,9 +166,10 @@ def _fill_slots(
         0,
     )
     now_s, sampled = state.clock[0].now_s, after.trucks[:SAMPLED_TRUCKS]
+    source, usual_empty_s = np.uint32(terminal.depot), 0.0
     for crane in range(cranes):
         node, service_s = terminal.nodes[crane], expected_s(terminal, state, crane)
-        through_s, place = max(now_s, after.stations[crane].since_s), 0
+        through_s, place, passed = max(now_s, after.stations[crane].since_s), 0, 0
         work_s, lead_s = table[_WORK, crane], table[_LEAD, crane]
         crane_cost_s = (
             weights.lead_s * min(lead_s, LONGEST_LEAD_S)
@@ -173,12 +185,16 @@ def _fill_slots(
             slot.is_open = job < terminal.queue_start[crane + 1] and not is_taken
             if not slot.is_open:
                 continue
+            if skips and has_swaps(terminal) and changes_vessel(terminal, job - 1):
+                passed = place
             slot.source = terminal.routes[job, SOURCE]
             slot.loads = slot.source != crane
             slot.block = slot.source if slot.loads else terminal.routes[job, DESTINATION]
-            slot.usual_empty_s = 0.0
-            for truck in sampled:
-                slot.usual_empty_s += terminal.travel_s[truck.node, slot.source] / len(sampled)
+            if slot.source != source:  # a crane's discharges share theirs
+                source, usual_empty_s = slot.source, 0.0
+                for truck in sampled:
+                    usual_empty_s += terminal.travel_s[truck.node, source] / len(sampled)
+            slot.usual_empty_s = usual_empty_s
             if slot.loads:
                 slot.between_s = to_quay_s(terminal, state, job, SOURCE, crane)
                 slot.between_s += extra_wait_s(
@@ -186,9 +202,9 @@ def _fill_slots(
                 )
             else:
                 slot.between_s = service_s + loaded_s(terminal, job)
-            cycle_s, passed = weights.cycle * service_s, max(0, place - terminal.swap_window)
+            cycle_s, passed = weights.cycle * service_s, max(passed, place - terminal.swap_window)
             slot.due_s = slot.soonest_s = through_s + place * cycle_s
-            if len(terminal.pauses) or terminal.swap_window:
+            if has_pauses(terminal) or has_swaps(terminal):
                 due_s = done_s(terminal.pauses, node, through_s, place * cycle_s)
                 soonest_s = done_s(terminal.pauses, node, through_s, passed * cycle_s)
                 slot.due_s = resumes_s(terminal.pauses, node, due_s)
@@ -213,7 +229,7 @@ def _pair(
     """The cost of a truck's taking a job, its slack, its wait at the block, and that it causes."""
     if not slot.is_open:
         return np.inf, 0.0, 0.0, 0.0
-    weights, world = graph.weights, graph.projection.world
+    weights, world, truck_id = graph.weights, graph.projection.world, unsigned(truck_id)
     empty_s = terminal.travel_s[world.state.trucks[truck_id].node, slot.source]
     at_source_s = world.agenda.due_s[truck_id] + empty_s
     at_block_s = at_source_s if slot.loads else max(at_source_s, slot.soonest_s) + slot.between_s

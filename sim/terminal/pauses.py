@@ -25,6 +25,16 @@ def paused_s(pauses: np.ndarray, node: Any, from_s: float, to_s: float) -> float
 
 
 @kernel(allocates=False)
+def sat_out_pause(pauses: np.ndarray, node: Any, from_s: float, to_s: float, late_s: float) -> bool:
+    """Of a service that ended so late. One that is merely finished in a pause did not."""
+    for pause in range(node.first_pause, node.end_pause):
+        start_s, end_s = pauses[pause, 0], pauses[pause, 1]
+        if from_s < end_s and start_s < to_s and late_s > (end_s - start_s) / 2:
+            return True
+    return False
+
+
+@kernel(allocates=False)
 def done_s(pauses: np.ndarray, node: Any, from_s: float, work_s: float) -> float:
     """When it is through with so much work, begun then."""
     end_s = from_s + work_s

@@ -8,7 +8,7 @@ from data.compiled import inner_kernel, kernel
 from sim.terminal.engine import World, new_world
 from sim.terminal.foresight import drain, guess, imagine
 from sim.terminal.model import DESTINATION, SOURCE, VIA, Terminal, is_twin
-from sim.terminal.state import AWAY, NONE, State, expected_s
+from sim.terminal.state import AWAY, NONE, State, expected_s, unsigned
 
 VISIT = np.dtype([("start_s", "f8"), ("next", "i8")])  # the same block's visits are linked
 
@@ -72,11 +72,9 @@ def clashes_s(
     """For one more truck at a block: its own wait, and the waits that it causes."""
     own_s, caused_s, index = 0.0, 0.0, projection.first_visit[node]
     while index != NONE:
-        visit = projection.visits[index]
+        visit = projection.visits[unsigned(index)]
         overlap_s = max(0.0, service_s - abs(arrive_s - visit.start_s))
-        if arrive_s >= visit.start_s:
-            own_s += overlap_s
-        else:
-            caused_s += overlap_s
+        waited_s = overlap_s * (arrive_s >= visit.start_s)
+        own_s, caused_s = own_s + waited_s, caused_s + (overlap_s - waited_s)
         index = visit.next
     return own_s, caused_s

@@ -94,8 +94,10 @@ class SimpyShift:
         if node >= self.terminal.cranes or not line:
             return next(iter(line), None)
         visit = min(line, key=lambda each: each.job)
-        places = sum(map(self._lifts, range(self.unserved[node][0], visit.job)))
-        return visit if places <= self.terminal.swap_window else None
+        turn = self.unserved[node][0]
+        places = sum(map(self._lifts, range(turn, visit.job)))
+        vessels = set(self.terminal.jobs["vessel"][turn : visit.job + 1])
+        return visit if places <= self.terminal.swap_window and len(vessels) < 2 else None
 
     def _serve(self, node: int, visit: _Visit) -> Process:
         env, future, job = self.env, self.future, visit.job

@@ -64,7 +64,13 @@ STATION = np.dtype(
         ("booked_bay", "f4"),  # and where it will be at `booked_s`
     ]
 )
-BERTH = np.dtype([("finish_s", "f8"), ("served", "i8")])  # the end of its latest lift; its jobs
+BERTH = np.dtype(
+    [
+        ("finish_s", "f8"),  # the end of the vessel's latest lift
+        ("served", "i8"),  # jobs
+        ("most_work_s", "f8"),  # working memory of `features.survey`
+    ]
+)
 
 
 class State(NamedTuple):
@@ -94,7 +100,7 @@ def reset_state(terminal: Terminal, state: State, seed: int) -> None:
     clock = state.clock[0]
     clock.now_s = clock.idle_s = clock.first_wait_s = clock.empty_s = clock.driving_s = 0.0
     clock.paused_s, clock.pace, clock.scatter = 0.0, 1.0, 1.0
-    clock.truck, clock.dispatched, clock.yard_moves, clock.seed = NONE, 0, 0, seed
+    clock.truck, clock.dispatched, clock.yard_moves, clock.seed = 0, 0, 0, seed
     for truck in state.trucks:
         truck.job, truck.node, truck.serving, truck.arrive_s = NONE, terminal.depot, False, 0.0
     for crane in state.cranes:
@@ -106,6 +112,12 @@ def reset_state(terminal: Terminal, state: State, seed: int) -> None:
         station.gantry_s = station.bay = station.booked_bay = 0.0
     for berth in state.berths:
         berth.finish_s, berth.served = 0.0, 0
+
+
+@inner_kernel
+def unsigned(number: int) -> int:
+    """For one that cannot be NONE. It spares numba's test for a negative index, at every use."""
+    return np.int64(np.uint32(number))  # type: ignore[return-value]
 
 
 @inner_kernel

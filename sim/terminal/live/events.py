@@ -1,10 +1,11 @@
 """What a terminal's control system can report."""
 
 import json
+import math
 from hashlib import blake2b
 from typing import Annotated, Any, Self
 
-from pydantic import ConfigDict, Field, WithJsonSchema, model_validator
+from pydantic import BeforeValidator, ConfigDict, Field, WithJsonSchema, model_validator
 
 from data import InputError, Settings
 from data.errors import one_of
@@ -13,8 +14,19 @@ from sim.terminal.tasks_file import MAX_BAY
 LATEST_S = 1e9
 _NAME_SCHEMA = {"type": ["string", "integer"], "minLength": 1, "maxLength": 200}
 
+
+def _not_unix_time(time_s: Any) -> Any:
+    if isinstance(time_s, int | float) and LATEST_S < time_s < math.inf:
+        raise ValueError(
+            "this looks like Unix time; give seconds since the shift began, or drop the _s from "
+            "the key and write it as 2027-03-01T06:30:15"
+        )
+    return time_s
+
+
 Name = Annotated[str, Field(min_length=1, max_length=200), WithJsonSchema(_NAME_SCHEMA)]
-Seconds = Annotated[float, Field(ge=0, le=LATEST_S, strict=True)]  # since the shift began
+# Since the shift began.
+Seconds = Annotated[float, Field(ge=0, le=LATEST_S, strict=True), BeforeValidator(_not_unix_time)]
 ClockTime = Annotated[str, Field(max_length=40, strict=True, examples=["2027-03-01T06:30:15"])]
 Bay = Annotated[int, Field(ge=0, le=MAX_BAY)]
 

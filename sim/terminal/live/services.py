@@ -7,7 +7,7 @@ from data import InputError
 from sim.terminal.changes import begin_service, end_service
 from sim.terminal.live.events import ServiceEnded, ServiceEvent
 from sim.terminal.live.shift import LiveShift, Reply
-from sim.terminal.live.stops import is_stopped, resume, spans_break
+from sim.terminal.live.stops import is_stopped, resume
 from sim.terminal.state import NONE
 
 # Steps are taken to have gone unreported only after this share of the time that they need.
@@ -120,11 +120,11 @@ def _begin(shift: LiveShift, truck_id: int, time_s: float) -> None:
 
 
 def _end(shift: LiveShift, truck_id: int, time_s: float) -> None:
-    """Only a service that was timed, with no break in it, tells the pace."""
+    """Only a service that was timed, at a crane that is not stopped, tells the pace."""
     clock, trucks, _, stations, berths = shift.state
     node, now_s, finish_s = trucks[truck_id]["node"], shift.now_s, berths["finish_s"].copy()
     start_s, beliefs = stations[node]["since_s"], clock[["pace", "scatter"]].item()
-    is_telling = shift.reports[truck_id]["timed"] and not spans_break(shift, node, start_s, time_s)
+    is_telling = shift.reports[truck_id]["timed"] and not is_stopped(shift, node, time_s)
     shift.now_s = max(time_s, start_s)
     end_service(shift.terminal, shift.state, truck_id)
     shift.now_s, berths["finish_s"] = now_s, berths["finish_s"].clip(min=finish_s)

@@ -41,6 +41,7 @@ def pack_shift(shift: LiveShift, policy: Mapping[str, Any]) -> bytes:
     tensors = {name: getattr(terminal, name) for name in _ARRAYS}
     for name, rows in (records | {"reports": shift.reports}).items():
         tensors |= _columns(name, rows)
+    del tensors["berths.most_work_s"]  # working memory
     about = {name: getattr(shift, name) for name in (*_AS_JSON, "task_names", "pauses")}
     about |= {"stranded": shift.stranded, "stopped": shift.stopped}
     about["clock"] = shift.clock and astuple(shift.clock)
@@ -63,6 +64,7 @@ def unpack_shift(path: Path, content: bytes) -> Snapshot:
         depot=len(about["node_names"]) - 1,
         trucks=len(about["truck_names"]),
         swap_window=about["swap_window"],
+        plain=None,
     )
     shift = LiveShift(
         terminal,
@@ -105,7 +107,7 @@ def _columns(name: str, rows: np.ndarray) -> dict[str, np.ndarray]:
 
 
 def _records(tensors: Mapping[str, np.ndarray], name: str, kind: np.dtype) -> np.ndarray:
-    """Fields that version 1 lacks are zero."""
+    """Fields that the file lacks are zero."""
     stored = {field: tensors.get(f"{name}.{field}") for field in kind.names or ()}
     columns = {field: values for field, values in stored.items() if values is not None}
     rows = np.zeros(max(map(len, columns.values()), default=0), kind)

@@ -56,7 +56,7 @@ def _played_out(shift: LiveShift) -> State:
         return shift.state
     world, future = new_world(shift.terminal), guess(shift.state, 0, 0.0)
     imagine(shift.terminal, shift.state, future, world)
-    play(LEAST_WAIT, shift.terminal, None, future, world)
+    play(LEAST_WAIT, shift.terminal, future, world)
     return world.state
 
 

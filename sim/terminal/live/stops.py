@@ -3,10 +3,9 @@
 from data import InputError
 from sim.terminal.live.events import CraneResumed, CraneStopped
 from sim.terminal.live.shift import LiveShift, Reply, Stop
-from sim.terminal.live.timekeeping import LEAP_S, seconds
+from sim.terminal.live.timekeeping import seconds
 
 SHORTEST_GUESS_S = 600.0  # a stop with no end is expected to last as long again, or at least this
-BREAK_RATIO = 5.0  # a service of over LEAP_S, and so many times its expected length, had a break
 
 
 def stop_crane(shift: LiveShift, event: CraneStopped, time_s: float) -> Reply:
@@ -57,19 +56,6 @@ def update_pauses(shift: LiveShift) -> None:
         for name, (start_s, until_s) in shift.stopped.items()
     ]
     shift.terminal = shift.terminal.with_pauses([*shift.pauses, *stops])
-
-
-def spans_break(shift: LiveShift, node: int, start_s: float, end_s: float) -> bool:
-    """A lift that is merely finished in the first minutes of a pause does not."""
-    if end_s - start_s > max(LEAP_S, BREAK_RATIO * shift.expected_s(node)):
-        return True
-    if is_stopped(shift, node, end_s):
-        return True
-    overrun_s = end_s - start_s - shift.expected_s(node)
-    return any(
-        crane == node and start_s < to_s and from_s < end_s and overrun_s > (to_s - from_s) / 2
-        for crane, from_s, to_s in shift.pauses
-    )
 
 
 def _crane(shift: LiveShift, name: str) -> int:

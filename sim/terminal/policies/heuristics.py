@@ -11,7 +11,7 @@ import numpy as np
 from data.compiled import inner_kernel, kernel
 from sim.chance import mix, uniform
 from sim.terminal.episodes import rule
-from sim.terminal.features import describe, survey
+from sim.terminal.features import NO_SURVEY, describe
 from sim.terminal.model import Terminal
 from sim.terminal.policies.base import Policy
 from sim.terminal.policies.mch import Mch, MchRule, choose_mch
@@ -58,11 +58,10 @@ def propose(menu: Menu, heuristic: int, terminal: Terminal, state: State) -> int
 @inner_kernel
 def _measure(factor: int, terminal: Terminal, state: State, degrees: np.ndarray) -> None:
     """How attractive each queue is by one factor; NaN for closed queues."""
-    overall = survey(terminal, state)
     for crane in range(len(degrees)):
         degrees[crane] = np.nan
         if remaining(terminal, state, crane):
-            queue = describe(terminal, state, overall, crane)
+            queue = describe(terminal, state, NO_SURVEY, crane)
             if factor == _DISTANCE:
                 degrees[crane] = -queue.empty_s
             elif factor == _URGENCY:

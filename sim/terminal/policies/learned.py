@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from data.compiled import inner_kernel
+from data.compiled import inner_kernel, kernel
 from sim import decisions
 from sim.decisions.view import Layout, pick
 from sim.terminal.candidates import candidate_count, is_open, most_candidates
@@ -80,9 +80,17 @@ def _choose(learned: LearnedRule, terminal: Terminal, state: State) -> int:
         look_out(terminal, state, learned.graph, view.table, _FIRST_OUTLOOK)
     for candidate in range(moment.candidates):
         view.mask[candidate] = is_open(terminal, state, candidate)
-    for heuristic in view.asked:
-        view.proposals[heuristic] = propose(learned.menu, heuristic, terminal, state)
+    if len(view.asked):
+        _hear(learned.menu, terminal, state, view.asked, view.proposals)
     return pick(learned.policy)
+
+
+@kernel(allocates=False, forceinline=False)
+def _hear(
+    menu: Menu, terminal: Terminal, state: State, asked: np.ndarray, proposals: np.ndarray
+) -> None:
+    for heuristic in asked:
+        proposals[heuristic] = propose(menu, heuristic, terminal, state)
 
 
 @dataclass(frozen=True, eq=False)

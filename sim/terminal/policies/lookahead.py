@@ -60,9 +60,10 @@ class Lookahead(PythonPolicy):
             steps, prior = math.ceil(self.horizon * terminal.trucks), self.trust * terminal.trucks
             judge = new_judge(state, steps, self.makespan_weight)
             _add_base_scores(_base_weights(terminal), terminal, state, alive, prior, totals_s)
-        costs_s[alive] = (totals_s[alive] - totals_s[alive].min()) / max(1, prior)
-        rollouts, width = self._budget(terminal, min(judge.horizon, jobs_left))
-        alive = np.sort(alive[np.argsort(totals_s[alive], kind="stable")[:width]])
+        costs_s[alive] = 0.0
+        rollouts, width = self._budget(terminal, max(1, min(judge.horizon, jobs_left)))
+        if width < len(alive):
+            alive = np.sort(_ranked(alive, totals_s, prior, costs_s)[:width])
         stages = math.ceil(math.log2(len(alive)))
         while len(alive) > 1:
             goal = futures + max(1, rollouts // stages // len(alive))
@@ -71,9 +72,7 @@ class Lookahead(PythonPolicy):
                 span = futures, futures + batch
                 add_rollouts(judge, terminal, state, worlds, alive, span, totals_s)
                 futures += batch
-            alive = alive[np.argsort(totals_s[alive], kind="stable")]
-            costs_s[alive] = (totals_s[alive] - totals_s[alive[0]]) / max(1, futures + prior)
-            alive = alive[: (len(alive) + 1) // 2]
+            alive = _ranked(alive, totals_s, futures + prior, costs_s)[: (len(alive) + 1) // 2]
         return int(alive[0])
 
     def _budget(self, terminal: Terminal, steps: int) -> tuple[int, int]:
@@ -84,6 +83,16 @@ class Lookahead(PythonPolicy):
         if rollouts == self.rollouts:
             return rollouts, max(SHORTLIST, terminal.cranes)
         return rollouts, max(1, rollouts // ROLLOUTS_EACH)
+
+
+def _ranked(
+    candidates: np.ndarray, totals_s: np.ndarray, futures: float, costs_s: np.ndarray
+) -> np.ndarray:
+    """Best first. It notes their mean costs over the best one's."""
+    own_s = totals_s[candidates]
+    order = own_s.argsort(kind="stable")
+    costs_s[candidates] = (own_s - own_s[order[0]]) / max(1, futures)
+    return candidates[order]
 
 
 def trucks_are_scarce(terminal: Terminal) -> bool:

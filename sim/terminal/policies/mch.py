@@ -8,7 +8,7 @@ import numpy as np
 from data.compiled import inner_kernel
 from sim.terminal.candidates import crane_and_skips, is_open, most_candidates
 from sim.terminal.episodes import rule
-from sim.terminal.features import Queue, describe, survey
+from sim.terminal.features import NO_SURVEY, Queue, describe
 from sim.terminal.model import Terminal
 from sim.terminal.policies.base import Policy
 from sim.terminal.state import NONE, State
@@ -34,13 +34,12 @@ def mch_score(mch: MchRule, queue: Queue, crane: int) -> float:
 @rule.register(MchRule)
 @inner_kernel
 def choose_mch(mch: MchRule, terminal: Terminal, state: State) -> int:
-    overall, best, best_score = survey(terminal, state), NONE, np.inf
+    best, best_score = NONE, np.inf
     for candidate in range(mch.candidates):
         if is_open(terminal, state, candidate):
-            crane = crane_and_skips(state, candidate)[0]
-            score = mch_score(mch, describe(terminal, state, overall, candidate), crane)
-            if score < best_score:
-                best, best_score = candidate, score
+            crane = crane_and_skips(terminal, candidate)[0]
+            score = mch_score(mch, describe(terminal, state, NO_SURVEY, candidate), crane)
+            best, best_score = candidate if score < best_score else best, min(best_score, score)
     return best
 
 

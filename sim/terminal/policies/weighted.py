@@ -83,8 +83,7 @@ def best_weighted(weights: WeightedRule, terminal: Terminal, state: State, count
     for candidate in range(count):
         if is_open(terminal, state, candidate):
             score = weighted_score(weights, describe(terminal, state, overall, candidate))
-            if score < best_score:
-                best, best_score = candidate, score
+            best, best_score = candidate if score < best_score else best, min(best_score, score)
     return best
 
 
@@ -95,15 +94,13 @@ def choose_weighted(weights: WeightedRule, terminal: Terminal, state: State) -> 
 
 
 class InTurn(NamedTuple):
-    """The same, with no job out of turn. That is quicker, and so it drives imagined shifts."""
-
-    weights: WeightedRule
+    """Least-wait, with no job out of turn. That is quicker, and so it drives imagined shifts."""
 
 
-IN_TURN = InTurn(LEAST_WAIT)
+IN_TURN = InTurn()
 
 
 @rule.register(InTurn)
 @inner_kernel
 def _choose_in_turn(in_turn: InTurn, terminal: Terminal, state: State) -> int:
-    return best_weighted(in_turn.weights, terminal, state, len(state.cranes))
+    return best_weighted(LEAST_WAIT, terminal, state, len(state.cranes))

@@ -64,9 +64,14 @@ def test_a_replayed_shift_gets_the_same_decisions_across_saves(files, tmp_path, 
 @pytest.mark.parametrize(
     "policy", ["least-wait", pytest.param("lookahead-24", marks=pytest.mark.slow)]
 )
-def test_a_replayed_real_shift_gets_the_same_decisions_across_saves(tmp_path, policy):
+@pytest.mark.parametrize("breaks", [False, True])
+def test_a_replayed_real_shift_gets_the_same_decisions_across_saves(tmp_path, policy, breaks):
     plain = replace(generate("real", *grid_layout(5, 2), [24] * 5, 26), varied_blocks=False)
     problem = with_parts(plain, PARTS, np.random.default_rng(1))
+    if breaks:  # some of these lifts outlast a pause, and the others a break that nobody announced
+        actual_s = np.full(problem.terminal.routes.shape, np.nan)
+        actual_s[3::7, SOURCE], actual_s[5:100:24, SOURCE] = 450, 1000
+        problem = replace(problem, actual_s=actual_s)
     episode = Catalogue(problem)[policy].play(Episode(problem.replay(1)))
     terminal, found = episode.terminal, []
     for job, move in enumerate(episode.schedule):

@@ -64,7 +64,7 @@ def test_a_retry_gets_its_first_answer_even_after_a_kill(client, url, desk, tmp_
         ({"data": b"\xff\xfe\xfd"}, 400, "not JSON"),
         ({"data": b"[" * 100_000}, 400, "not JSON"),
         ({"json": [IDLE]}, 400, "JSON object"),
-        ({"json": IDLE | {"time_s": 1e12}}, 400, "time_s"),
+        ({"json": IDLE | {"time_s": 1.8e9}}, 400, "time_s: this looks like Unix time"),
         ({"json": IDLE | {"truck": "\ud800"}}, 400, "truck"),
         ({"json": IDLE | {"truck": 9}}, 409, "not in service"),
         ({"data": b" " * (server.MAX_BODY_BYTES + 1)}, 413, "at most 1,000,000 bytes"),

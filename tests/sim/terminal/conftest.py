@@ -57,6 +57,8 @@ def random_shift(random_problem):
             nodes["bay_s"][cranes:depot] = rng.uniform(1, 9, depot - cranes)
         if "vessels" in parts:
             jobs["vessel"] = np.unique(routes.min(axis=1) % cranes // 2, return_inverse=True)[1]
+            if "changes-of-vessel" in parts:
+                jobs["vessel"] = np.cumsum(rng.random(len(jobs)) < 0.3) % 3
             vessels = np.zeros(jobs["vessel"].max() + 1, VESSEL)
             vessels["deadline_s"] = rng.choice([900, 2500, np.inf], len(vessels))
             terminal = terminal._replace(vessels=vessels)

@@ -1,6 +1,7 @@
 """Each part of a real shift, alone and with the others, before the SimPy model and the checker."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -10,10 +11,12 @@ from sim.terminal import Episode, cost_s
 from sim.terminal.candidates import open_candidates
 from sim.terminal.checker import check
 from sim.terminal.engine import advance, dispatch, new_world
+from sim.terminal.expectations import work_s
+from sim.terminal.features import describe_open
 from sim.terminal.foresight import guess, imagine
 from sim.terminal.generator import generate, grid_layout, port
 from sim.terminal.metrics import OUTCOME
-from sim.terminal.model import DESTINATION, SOURCE, VIA
+from sim.terminal.model import DESTINATION, JOB, SOURCE, VESSEL, VIA
 from sim.terminal.policies.heuristics import Heuristic
 from sim.terminal.policies.learned import Pricing
 from sim.terminal.real_shift import PARTS
@@ -54,7 +57,7 @@ def assert_equals_simpy(episode, future):
         expected["start_s"][place], expected["end_s"][place] = start_s, end_s
     for name in ("truck", "dispatched_s", "start_s", "end_s"):
         np.testing.assert_allclose(schedule[name], expected[name], err_msg=name)
-    assert outcome["crane_idle_s"] == pytest.approx(oracle.crane_idle_s, abs=1e-6)
+    assert outcome["crane_idle_s"] == pytest.approx(oracle.crane_idle_s, rel=1e-12, abs=1e-6)
 
 
 def assert_is_sound(episode, future):
@@ -97,6 +100,63 @@ def test_cranes_use_the_window_and_never_pass_it(played, parts):
     assert min(room) == 0
 
 
+def test_no_swap_reaches_across_a_change_of_vessel(played):
+    swaps = 0
+    for episode, future in played((*ALL, "changes-of-vessel"), 40):
+        assert_equals_simpy(episode, future)
+        assert check(episode.terminal, episode.schedule, future).faults == []
+        terminal, schedule = episode.terminal, episode.schedule
+        for first, end in pairwise(terminal.queue_start):
+            jobs, vessels = np.arange(first, end), terminal.jobs["vessel"][first:end]
+            lifted_s = schedule["start_s"][jobs, terminal.routes[jobs].argmin(axis=1)]
+            for order in np.argsort(lifted_s), np.argsort(schedule["decision"][jobs]):
+                assert vessels[order].tolist() == vessels.tolist()
+                swaps += (np.diff(order) < 0).sum()
+    assert swaps > 40
+
+
+def test_the_checker_names_a_swap_across_a_change_of_vessel():
+    episode = Episode(one_crane(swap_window=1))
+    episode.advance()
+    episode.dispatch(1)
+    episode.terminal.travel_s[-1] = 90  # so the first job's truck comes later
+    episode.advance()
+    episode.dispatch(0)
+    episode.advance()
+    jobs, terminal = np.zeros(2, JOB), episode.terminal._replace(vessels=np.zeros(2, VESSEL))
+    terminal.travel_s[-1] = 50
+    assert check(terminal._replace(jobs=jobs), episode.schedule).faults == []
+    jobs["vessel"][1] = 1
+    faults = check(terminal._replace(jobs=jobs), episode.schedule).faults
+    assert faults == ["quay crane 0 serves job 1 before its turn"]
+
+
+def test_a_crane_leads_those_that_end_on_its_own_vessel(random_shift):
+    leads_s = []
+    for seed in range(10):
+        episode = Episode(random_shift(seed, ("vessels", "changes-of-vessel")).draw("test", 1))
+        terminal, state = episode.terminal, episode.state
+        vessels = terminal.jobs["vessel"][terminal.queue_start[1:] - 1]
+        while episode.advance():
+            works_s = np.array([work_s(terminal, state, crane) for crane in range(terminal.cranes)])
+            for crane, queue in describe_open(terminal, state).items():
+                leads_s.append(works_s[vessels == vessels[crane]].max() - works_s[crane])
+                assert queue.lead_s == pytest.approx(leads_s[-1], abs=1e-6)
+            episode.dispatch(open_candidates(terminal, state)[-1])
+    assert max(leads_s) > 100
+
+
+def test_events_keep_their_order_in_a_shift_of_centuries(random_shift):
+    for seed in range(10):
+        problem = random_shift(seed, ("twins", "swaps"))
+        problem.terminal.travel_s[:] *= 1e6
+        problem.terminal.nodes["service_s"] *= 1e6
+        instances = problem.draw("test", 1, seed)
+        episode = at_random(instances, seed)
+        assert episode.outcome()["makespan_s"] > 1.2e9
+        assert_equals_simpy(episode, instances.one(0)[1])
+
+
 def test_a_whole_port_passes_both_judges():
     instances = port().draw("test", 1)
     episode = Heuristic("least-wait").play(Episode(instances))
@@ -118,6 +178,22 @@ def test_a_pause_is_not_idle_time_and_a_lift_that_runs_into_one_is_work():
     assert episode.schedule["start_s"][:, SOURCE].tolist() == [80, 500]
     assert episode.outcome()["crane_idle_s"] == 20
     assert episode.outcome()["moves_per_crane_hour"] == pytest.approx(2 * 3600 / 220)
+
+
+@pytest.mark.parametrize(
+    ("pauses", "lift_s", "counts"),
+    [
+        ([], 420, True),
+        ([(0, 100, 400)], 420, False),
+        ([(0, 100, 900)], 420, True),
+        ([], 950, False),
+    ],
+)
+def test_a_lift_that_spans_a_break_leaves_the_pace(pauses, lift_s, counts):
+    instances = one_crane(pauses)
+    instances.futures.service_s[:] = 120
+    instances.futures.service_s[0, 0, SOURCE] = lift_s
+    assert (at_random(instances, 0).state.clock[0]["pace"] > 1) == counts
 
 
 def test_a_late_crane_keeps_its_order_among_the_trucks_that_wait_for_it():

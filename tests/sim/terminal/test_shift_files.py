@@ -88,7 +88,7 @@ def test_deadlines_come_from_tasks_unless_an_option_gives_them(read):
 
 def test_other_columns_leave_a_terminal_plain(read):
     problem = read(tasks("destination_area,bay,,bay", "1,Q1,A,North,07,x,#N/A"))
-    assert problem.terminal.plain
+    assert problem.replay(1).specialised().plain
     assert problem.own_columns == (
         ("destination_area", ["North"]),
         ("bay", ["07"]),
@@ -154,6 +154,8 @@ def test_a_crane_that_is_ready_before_the_start_is_not_a_day_late(read):
         ({"pauses": "node,start,end\nQ1,0.25,0.50\n", "start": "6:00"}, "is no clock time"),
         ({"pauses": "node,start_s,end_s\nQ1,12:00,12:30\n"}, "drop the _s"),
         ({"pauses": "node,start_s,end_s\nQ1,1,2\nQ1,5,\n"}, "row 3: end is empty"),
+        ({"pauses": "node,start_s,end_s\nQ1,1798877400,1798879200\n"}, "looks like Unix time"),
+        ({"tasks": tasks("deadline_s", "a,Q1,A,1798877400000")}, "row 2: .* looks like Unix time"),
         ({"pauses": "node,start_s\nQ1,5\n"}, "need a column end_s"),
         ({"pauses": "node,start_s,end_s\nD,1,2\n"}, "unknown node 'D'"),
         ({"layout": ready("07:30")}, "nothing says when the shift starts"),
