@@ -122,7 +122,13 @@ def _may_hold_kernels(name: str) -> bool:
     if package in _PACKAGES_WITH_KERNELS or name == "data.compiled":
         return True
     file = getattr(sys.modules.get(name), "__file__", None)
-    is_library = package in sys.stdlib_module_names or re.search(
-        r"(site|dist)-packages", file or ""
-    )
-    return bool(file) and not is_library and package not in ("data", "cluster", "pipelines")
+    if not file or package in (*sys.stdlib_module_names, "data", "cluster", "pipelines"):
+        return False
+    return not (re.search(r"(site|dist)-packages", file) or _is_installed_beside(package))
+
+
+@cache
+def _is_installed_beside(package: str) -> bool:
+    """As by `pip install --target`, in a folder of any name."""
+    folders = getattr(sys.modules.get(package), "__path__", ())
+    return any(any(Path(each).parent.glob(f"{package}-*.dist-info")) for each in folders)

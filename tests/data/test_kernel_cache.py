@@ -1,7 +1,9 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
 
+import numpy as np
 import pytest
 
 CALLER = """
@@ -37,6 +39,13 @@ def test_a_kernel_is_compiled_again_only_when_something_that_it_imports_changes(
     assert call() == (2, True)
     (tmp_path / "callee.py").write_text("STEP = 7")
     assert call() == (8, False)
+
+
+def test_kernels_are_kept_where_numpy_is_outside_site_packages(call, tmp_path):
+    for part in Path(np.__file__).parents[1].glob("numpy*"):
+        (tmp_path / part.name).symlink_to(part)
+    (tmp_path / "caller.py").write_text("import numpy as np" + CALLER)
+    assert [call(), call()] == [(2, False), (2, True)]
 
 
 @pytest.mark.slow
