@@ -3,7 +3,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-import numpy as np
+import numba
 import pytest
 
 CALLER = """
@@ -41,10 +41,10 @@ def test_a_kernel_is_compiled_again_only_when_something_that_it_imports_changes(
     assert call() == (8, False)
 
 
-def test_kernels_are_kept_where_numpy_is_outside_site_packages(call, tmp_path):
-    for part in Path(np.__file__).parents[1].glob("numpy*"):
+@pytest.mark.slow
+def test_kernels_are_kept_where_numba_is_outside_site_packages(call, tmp_path):
+    for part in Path(numba.__file__).parents[1].glob("numba*"):
         (tmp_path / part.name).symlink_to(part)
-    (tmp_path / "caller.py").write_text("import numpy as np" + CALLER)
     assert [call(), call()] == [(2, False), (2, True)]
 
 
