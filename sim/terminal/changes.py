@@ -83,7 +83,8 @@ def end_service(terminal: Terminal, state: State, truck_id: int) -> None:
     _learn_pace(terminal, clock, terminal.nodes[truck.node], station)
     station.truck, station.since_s = NONE, clock.now_s
     station.inbound -= 1
-    station.booked_s = station.booked_s if station.inbound else station.since_s
+    booked_s, now_s = station.booked_s, clock.now_s  # both are read first, so it takes no branch
+    station.booked_s = booked_s if station.inbound else now_s
     if truck.node == truck.crane:
         state.cranes[truck.crane].served += 1
         _unlink(state, truck_id)
