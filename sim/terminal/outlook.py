@@ -253,7 +253,8 @@ def _blurred(wait_s: float, blur_s: float) -> float:
     return (wait_s + math.sqrt(wait_s * wait_s + blur_s * blur_s)) / 2
 
 
-@kernel(allocates=False, fastmath=True)
+# Left on its own, it rounds otherwise in the process that compiles it than in those that load it.
+@kernel(allocates=False, fastmath=True, forceinline=True)
 def _propagate(affinity: np.ndarray, bids: np.ndarray, demand: np.ndarray) -> None:
     """Each truck in turn bids for each job by how it compares with all others that it may get."""
     demand.fill(0.0)
