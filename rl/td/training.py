@@ -13,7 +13,7 @@ from data.snapshots import Snapshot
 from rl.learner_settings import LearnerSettings, Presets
 from rl.selection import Progress, Selection
 from rl.td.returns import lambda_returns
-from rl.td.weights import advantage, directions
+from rl.td.weights import advantage, directions, overshoot_pct
 from sim.decisions.values import Forecast, ValueGuided, ValueNetwork, ValueProblem
 
 Rows = dict[str, np.ndarray]  # observations and targets, one row a step
@@ -103,6 +103,9 @@ class Td(LearnerSettings):
                 policy = policy.with_parameters(fitter.network(), weights)
                 if round_ % self.validate_every == 0 or self.share_done(round_, selection) == 1:
                     selection.offer(policy, round_, round_ * len(jobs), loss=loss)
+                    if excess := overshoot_pct(selection.objective, selection.history[-1]):
+                        weights = policy.weights + excess * problem.CAUTION
+                        policy = policy.with_parameters(policy.network, weights)
                     snapshot.save_if_due(state)
                     progress(self.shown_step(round_, selection), selection)
         return selection

@@ -9,6 +9,7 @@ from sim.decisions.problem import Objective
 
 GUARD_PRICE = 0.3  # in percent of the objective, for each percent or point past a guard
 GUARD_MARGIN = 1.0  # the search keeps this far inside, so that unseen instances pass too
+MOST_OVERSHOOT = 15.0  # that one validation corrects, in percent
 
 
 def directions(pairs: int, size: int, rng: np.random.Generator) -> np.ndarray:
@@ -32,3 +33,11 @@ def advantage(
         excesses = overshoots(objective, moved).values()
         gain -= side * GUARD_PRICE * sum(max(0, each + GUARD_MARGIN) for each in excesses)
     return gain
+
+
+def overshoot_pct(objective: Objective, standing: Mapping[str, float]) -> float:
+    """By how much the guard must fall. Random changes take many rounds to find the way back."""
+    if not objective.guard:
+        return 0.0
+    excess = overshoots(objective, standing)[objective.guard]
+    return float(np.clip(excess + GUARD_MARGIN, 0, MOST_OVERSHOOT))

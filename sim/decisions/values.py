@@ -9,7 +9,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol, Self
+from typing import Any, ClassVar, NamedTuple, Protocol, Self
 
 import numpy as np
 
@@ -99,6 +99,8 @@ class ValueGuided(Runnable, Protocol):
 
 
 class ValueProblem(ABC):
+    CAUTION: ClassVar[np.ndarray]  # a change of the weights that lowers the guard by about 1%
+
     @property
     @abstractmethod
     def episode_s(self) -> float:

@@ -28,6 +28,7 @@ def match_exactly(state: State, supply: Supply) -> np.ndarray:
     while rows:
         market = new_market(rows, offers, np.empty(room, np.int32), np.empty(room))
         if _solve(state, supply, market, vehicles):
+            _add_duals(state, supply, market.price)
             break
         room *= GROWTH
     return vehicles
@@ -61,6 +62,16 @@ def _solve(state: State, supply: Supply, market: Market, vehicles: np.ndarray) -
         if market.chosen[row] != UNASSIGNED:
             vehicles[row] = supply.offers[market.columns[market.chosen[row]]].vehicle
     return True
+
+
+@kernel(allocates=False)
+def _add_duals(state: State, supply: Supply, prices: np.ndarray) -> None:
+    status = state.status[0]
+    for index, price in enumerate(prices):
+        vehicle = state.vehicles[supply.offers[index].vehicle]
+        if status.now_s < vehicle.free_s <= status.now_s + status.batch_s:
+            state.duals[vehicle.zone].price += price
+            state.duals[vehicle.zone].vehicles += 1
 
 
 @kernel

@@ -6,6 +6,8 @@ that are on duty. In it:
 1. Repositioning vehicles advance to their next waypoint.
 2. Requests are matched to vehicles, one each, that can reach them in time once they are free. A
    request that no vehicle can reach in time is lost, and any other that is left goes on waiting.
+   A policy that defers also leaves those whose vehicle is still busy at the next batch. Their pairs
+   were a plan, which cost nothing to keep open, and which the next batch makes afresh.
 3. Parked vehicles that are low on charge go to a station.
 
 A drive takes the whole seconds of the hour in which it starts. The day is over when every request
@@ -44,7 +46,7 @@ class Simulation:
         self._state, self._in_turn = first_state(day), in_turn
         self._status, self._supply = self._state.status[0], new_supply(self._state)
         self.vehicles, self.stations = self._state.vehicles, self._state.stations
-        self.charge_below = self.stations.charge_below
+        self.charge_below, self.duals = self.stations.charge_below, self._state.duals
         self._lost = np.empty(0, bool)
 
     @property
@@ -187,8 +189,9 @@ def _open_batch(state: State, supply: Supply) -> None:
 def _close_batch(state: State, vehicles: np.ndarray) -> None:
     status = state.status[0]
     status.waiting = 0
+    deferred_s = status.now_s + status.batch_s if state.weights[0].defers else np.inf
     for row, vehicle in enumerate(vehicles):
-        if vehicle == NOBODY:
+        if vehicle == NOBODY or (vehicle != LOST and state.vehicles[vehicle].free_s >= deferred_s):
             state.waiting[status.waiting] = state.waiting[row]
             status.waiting += 1
         elif vehicle != LOST:

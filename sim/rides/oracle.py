@@ -87,7 +87,8 @@ class PlainDay:
             if not in_time:
                 self.undecided.remove(request)
         for row, number in _in_turn(weights) if self.in_turn else _heaviest(weights):
-            if weights[row, number] > 0:
+            is_busy = self.vehicles[number].free_s >= self.now_s + self.day.rules.batch_s
+            if weights[row, number] > 0 and not (self.weights.defers and is_busy):
                 self._assign(waiting[row], number)
 
     def _pickup_s(self, request: np.void, vehicle: Vehicle) -> float:

@@ -39,6 +39,10 @@ STATUS = np.dtype(
 )
 WEIGHTS = np.dtype([(name, "f8") for name in Weights._fields])
 
+# A vehicle's dual price is the weight that its twin would have added to a batch's matching. These
+# are sums over the vehicles that were about to be free, since the policy last changed them.
+DUALS = np.dtype([("price", "f8"), ("vehicles", "f8")])
+
 
 class Stations(NamedTuple):
     place: np.ndarray
@@ -63,6 +67,7 @@ class State(NamedTuple):
     moves: np.ndarray
     weights: np.ndarray  # one WEIGHTS
     values: np.ndarray  # (zone, time step, charge level)
+    duals: np.ndarray  # of DUALS, by zone
 
 
 def first_state(day: Day) -> State:
@@ -94,6 +99,7 @@ def first_state(day: Day) -> State:
         moves=np.empty(2 * fleet.size, MOVE),
         weights=np.array([Weights()], WEIGHTS),
         values=np.zeros((city.zones, 1, 1)),
+        duals=np.zeros(city.zones, DUALS),
     )
 
 

@@ -26,6 +26,7 @@ class Weights(NamedTuple):
     long: float = 0.0  # times the kilometres by which the ride is longer than `long_km`
     long_km: float = 0.0
     soon_s: float = np.inf  # a vehicle that is not free within this has no pair yet
+    defers: bool = False  # a pair only holds if its vehicle is free before the next batch
 
 
 @inner_kernel

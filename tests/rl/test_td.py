@@ -100,6 +100,19 @@ def test_it_tunes_the_weights_as_far_as_the_floor_allows(trained):
     assert "profit +0." in trained.verdict()
 
 
+def test_weights_that_break_the_guard_are_led_back_without_any_search(pool):
+    class Guarded(Dials):
+        OBJECTIVE = Objective(Dials.OBJECTIVE.cost, guard=Measure("profit", "size", "size"))
+        CAUTION = np.array([-2.0, 0.0])
+
+        def validation(self, count, seed, map_):
+            return self, Dial(None, np.array([-3.0, 0.0]))
+
+    settings = Td(rounds=2, validate_every=1, hidden=4, updates_per_round=1, weight_step=(0, 0))
+    first, second = settings.train(Guarded(), Pool(), 0, lambda *_: None, Snapshot()).history
+    assert first["size_change_pct"] > 0 > second["size_change_pct"]
+
+
 def test_a_resumed_training_ends_the_same(trained):
     def stop(step, _):
         if step == 6:

@@ -27,8 +27,8 @@ class Rebalance(Policy):
     """`Nearest`, with its spare vehicles repositioned."""
 
     TUNED: ClassVar[tuple[str, ...]] = (
-        *("drive_price", "reach_s", "horizon_s", "cover_s", "least_gain", "lost_weight"),
-        *("lead_s", "recent_share", "memory_s"),
+        *("defers", "drive_price", "reach_s", "horizon_s", "cover_s", "least_gain"),
+        *("lost_weight", "lead_s", "recent_share", "memory_s"),
     )
 
     steer_s: PositiveFloat = 30.0
@@ -43,9 +43,10 @@ class Rebalance(Policy):
     lost_weight: NonNegativeFloat = 1.5  # a rider without a vehicle counts this much more
 
     soon_s: PositiveFloat = 3600.0  # a vehicle is matched once it is free within this
+    defers: bool = False  # as in `Weights`. It earns more, and takes up to four times as long
 
     def weights(self) -> Weights:
-        return Weights(soon_s=self.soon_s)
+        return Weights(soon_s=self.soon_s, defers=self.defers)
 
     def steer(self, sim: Simulation) -> None:
         reposition(sim, self)
@@ -55,10 +56,7 @@ class Priced(Rebalance):
     """A pair weighs its profit, less a price for the vehicle's time. It rebalances too."""
 
     TUNED: ClassVar[tuple[str, ...]] = (
-        "pickup_price",
-        "bonus",
-        "trip_price",
-        "busy_price",
+        *("busy_price", "pickup_price", "bonus", "trip_price"),
         *Rebalance.TUNED,
     )
 
@@ -69,7 +67,8 @@ class Priced(Rebalance):
 
     def weights(self) -> Weights:
         busy, pickup, trip = self.busy_price / 60, self.pickup_price / 60, self.trip_price / 60
-        return Weights(self.bonus, 1.0, 1.0, busy, pickup - busy, trip, soon_s=self.soon_s)
+        weights = Weights(self.bonus, 1.0, 1.0, busy, pickup - busy, trip)
+        return weights._replace(soon_s=self.soon_s, defers=self.defers)
 
 
 def reposition(sim: Simulation, settings: Rebalance, pull: np.ndarray | None = None) -> None:

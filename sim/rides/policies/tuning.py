@@ -38,7 +38,7 @@ def tune(policy: P, days: Sequence[Day], map_: Map = map, trials: int = 60) -> P
             factors = [factor, 1 / factor]
             while trials > 0:
                 tried = _scaled(policy, name, factors)
-                profits, trials = list(map_(profit_of, list(tried.values()))), trials - len(factors)
+                profits, trials = list(map_(profit_of, list(tried.values()))), trials - len(tried)
                 if max(profits, default=profit) <= profit + NOISE * abs(profit):
                     break
                 profit, best = max(zip(profits, tried, strict=True))
@@ -49,7 +49,9 @@ def tune(policy: P, days: Sequence[Day], map_: Map = map, trials: int = 60) -> P
 
 
 def _scaled(policy: P, name: str, factors: list[float]) -> dict[float, P]:
-    """Without those that leave the setting's range."""
+    """Without those that leave the setting's range. A switch has only its other position."""
+    if isinstance(is_on := getattr(policy, name), bool):
+        return {factors[0]: policy.override(**{name: not is_on})}
     scaled = {}
     for factor in factors:
         with suppress(InputError):

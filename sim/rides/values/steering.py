@@ -13,6 +13,8 @@ from sim.rides.weights import Weights
 
 STEP_S = 240.0  # between the network's forecasts
 KNOTS = np.arange(32)  # the steps ahead that the engine is given values for
+DUALS_MEMORY = 0.67  # the share of the dual prices that lasts one more step
+DUALS_PRIOR = 5.0  # a zone counts as having had this many more vehicles, at the mean price
 
 # From what the network gives by horizon to knots: its worth, and the sum of its prices until then.
 _WORTH = np.array([np.interp(KNOTS, HORIZONS, unit) for unit in np.eye(len(HORIZONS))]).T
@@ -49,6 +51,7 @@ class Steering:
             waited_s=tuning.waited * fare / ride_s,
             long=tuning.long * fare / ride_km,
             long_km=long_km,
+            defers=True,
         )
         self._values_charge = network.levels > 1 and sim.battery is not None
         if self._values_charge:
@@ -73,6 +76,7 @@ class Steering:
         self.observations.append(self.observer.look(plug_wait_s))
         worth, prices = self._network(self.observations[-1])
         worth = self._fare * (worth[own] if self._values_charge else worth[own, :, -1:])
+        worth += tuning.duals * self._misjudged()[:, None, None]
         prices = self._fare * np.maximum(prices, 0)
         ahead, spent = _WORTH @ worth, (_SPENT @ prices)[:, None]
         sim.set_values(tuning.worth * ahead - tuning.time * spent, self.step_s)
@@ -83,3 +87,15 @@ class Steering:
             margin = tuning.charge_margin * self._fare
             charging.steer_charging(sim, ahead - spent, self.step_s, plugs, self.zone_km, margin)
         self._pull = tuning.pull / self._fare * worth[:, :2].mean(axis=(1, 2))
+
+    def _misjudged(self) -> np.ndarray:
+        """By zone: how much more than elsewhere recent batches would have paid for a vehicle.
+
+        Weights have the values taken off already, so this is what the values missed today.
+        """
+        price, vehicles = self.sim.duals["price"], self.sim.duals["vehicles"]
+        price -= vehicles * price.sum() / max(vehicles.sum(), 1)
+        misjudged = price / (vehicles + DUALS_PRIOR)
+        price *= DUALS_MEMORY
+        vehicles *= DUALS_MEMORY
+        return misjudged

@@ -18,7 +18,7 @@ from sim.rides.values.features import FEATURES
 from sim.rides.values.options import options
 from sim.rides.values.policy import ValuePolicy
 from sim.rides.values.territory import Territory
-from sim.rides.values.tuning import Tuning
+from sim.rides.values.tuning import SHORTER_WAITS, Tuning
 
 OBJECTIVE = Objective(
     cost=Measure("profit", "profit", "profit", is_gain=True),
@@ -35,6 +35,8 @@ DAY_OVERHEAD_S, REQUEST_S = 0.4, 4e-6
 @dataclass(frozen=True, eq=False)
 class ValueTask(ValueProblem):
     """The baseline should be tuned for the problem, since candidates are measured against it."""
+
+    CAUTION: ClassVar[np.ndarray] = SHORTER_WAITS
 
     problem: Problem
     baseline: Rebalance

@@ -63,10 +63,12 @@ class Erratic(Policy):
     def steer(self, sim):
         rng = np.random.default_rng([self.seed, int(sim.now_s)])
         zones, vehicles = sim.city.zones, len(sim.vehicles)
-        scales = Weights(6, 1, 1, 0.02, 0.02, 0.01, 0.01, 1, 2, 2000)
+        scales = Weights(6, 1, 1, 0.02, 0.02, 0.01, 0.01, 1, 2, 2000, 1)
         drawn = Weights(*(scales * rng.random(len(scales)) * (rng.random(len(scales)) < 0.8)))
         sim.weights = drawn._replace(
-            drive_s=drawn.drive_s - drawn.wait_s, waited_s=drawn.waited_s - 0.005
+            drive_s=drawn.drive_s - drawn.wait_s,
+            waited_s=drawn.waited_s - 0.005,
+            defers=drawn.defers > 0.4,
         )
         levels = rng.integers(1, 4) if sim.battery else 1
         sim.set_values(4 * rng.random((zones, rng.integers(1, 5), levels)), 200.0)

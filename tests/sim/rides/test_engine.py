@@ -11,6 +11,7 @@ from sim.rides.engine import Simulation
 from sim.rides.model import NOBODY, Battery, Chargers, Day, Fleet, make_fleet, make_requests
 from sim.rides.policies import Greedy, Nearest, Priced, Rebalance
 from sim.rides.policies.formula import FormulaPolicy
+from sim.rides.weights import Weights
 
 from .small_days import CITIES, Erratic, small_day
 
@@ -35,6 +36,22 @@ def day_on_street(vehicles_at, *requests, charge=1.0, **more):
 def test_a_ride_waits_for_its_batch_and_takes_the_times_of_its_hours():
     [ride] = Nearest().play(day_on_street([0], (3470, 2, 5))).rides
     assert (ride["assigned_s"], ride["pickup_s"], ride["dropoff_s"]) == (3480, 3600, 3990)
+
+
+def test_a_deferred_pair_gives_way_to_a_better_one_at_no_cost_in_time():
+    day = day_on_street([0], (0, 0, 2), (30, 4, 9), (60, 2, 5))
+    at_once, deferred = (Rebalance(defers=d, least_gain=9).play(day).rides for d in (False, True))
+    assert at_once["vehicle"].tolist() == [0, 0, NOBODY]
+    assert deferred["vehicle"].tolist() == [0, NOBODY, 0]
+    assert (deferred["assigned_s"][2], deferred["pickup_s"][2]) == (180, 180)
+
+
+def test_a_dual_price_is_the_weight_of_the_rider_that_a_twin_would_have_taken():
+    sim = Simulation(day_on_street([0], (0, 0, 2), (150, 2, 5), (150, 3, 5)))
+    sim.weights = Weights(bonus=1000)
+    sim.play()
+    [(price, vehicles)] = sim.duals[sim.duals["vehicles"] > 0].tolist()
+    assert (price, vehicles) == (pytest.approx(1000 - 30 - 60, abs=1e-3), 1)
 
 
 def test_a_vehicle_is_matched_before_it_is_free_if_it_can_then_come_in_time():
@@ -76,6 +93,7 @@ def test_a_crowded_batch_weighs_as_much_as_the_best_matching_of_all_its_pairs(
     while not ours.is_over:
         for sim in (ours, listed):
             policy.steer(sim)
+            sim.weights = sim.weights._replace(defers=False)  # so that the log has every pair
         pairs, now_s = listed.next_batch(), listed.now_s
         ours.play(now_s)
         requests, row = np.unique(pairs.request, return_inverse=True)

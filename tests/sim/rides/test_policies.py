@@ -36,6 +36,14 @@ def test_tuning_mends_a_poor_setting_for_other_days(problem):
     assert mean_profit(tuned, days) > 1.05 * mean_profit(poor, days)
 
 
+def test_tuning_finds_that_a_busy_fleet_should_defer():
+    busy = load(vehicles=100, requests=12_000)
+    tuned = tune(Rebalance(steer_s=240), [busy.day("train", 0)], trials=1)
+    days = [busy.day("test", 0)]
+    assert tuned.defers
+    assert mean_profit(tuned, days) > mean_profit(tuned.override(defers=False), days)
+
+
 def test_matching_only_vehicles_that_are_soon_free_shortens_waits():
     day = replace(small_day("roads", 1, False, requests=900, vehicles=12), rules=Rules())
     late, soon = (Outcome.of(day, Rebalance(soon_s=s).play(day)) for s in (300, 30))

@@ -18,6 +18,7 @@ from sim.rides.model import Outcome
 from sim.rides.policies import Rebalance
 from sim.rides.values import ValuePolicy, ValueTask
 from sim.rides.values.policy import FORMAT
+from sim.rides.values.tuning import Tuning
 
 BASELINE = Rebalance(steer_s=240)
 TOWN = np.array([51.5, -0.1])
@@ -78,6 +79,13 @@ def test_values_alone_learn_to_earn_more_and_to_shun_the_village(town, trained):
     worth, requests = trained.policy.worth_by_hour(days[0])[9], days[0].requests
     to_village = requests["destination_zone"][requests["km"] > 3]
     assert worth[requests["origin_zone"]].mean() > worth[to_village].mean() + 2
+
+
+def test_dual_prices_teach_an_untrained_policy_within_the_day(town):
+    untrained, day = ValueTask(town, BASELINE).new_policy(8, 0), town.day("test", 0)
+    policies = (replace(untrained, tuning=Tuning(duals=trust)) for trust in (3, 0))
+    taught, untaught = (Outcome.of(day, each.play(day)).profit for each in policies)
+    assert taught > 1.1 * untaught
 
 
 def test_a_seed_repeats_for_any_number_of_workers(town, trained):
