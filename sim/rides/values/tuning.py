@@ -11,7 +11,7 @@ class Tuning(NamedTuple):
     """Amounts are in typical fares, and prices of time in fares for each typical ride's length."""
 
     bonus: float = 0.6  # for any match
-    time: float = 1.05  # times the learned price of time
+    time: float = 1.08  # times the learned price of time
     worth: float = 1.0  # times the learned worth of a zone and a charge
     duals: float = 0.8  # times what the day's recent batches have paid in a zone, above the mean
     drive: float = 0.8  # a further price on the drive to a rider
@@ -41,7 +41,7 @@ class Tuning(NamedTuple):
 
 
 # For each weight, a change that makes a small but measurable difference.
-SPREADS = np.array(Tuning(0.12, 0.06, 0.15, 0.3, 0.2, 0.5, 0.15, 0.04, 0.06, 0.25, 0.25, 0.3, 0.08))
+SPREADS = np.array(Tuning(0.12, 0.04, 0.15, 0.3, 0.2, 0.5, 0.15, 0.03, 0.06, 0.25, 0.25, 0.3, 0.08))
 
 # A dearer drive to the rider, by as much as shortens waits by about 1%.
 SHORTER_WAITS = Tuning(drive=Tuning().drive + 0.12).offsets()
