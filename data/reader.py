@@ -36,10 +36,11 @@ def read_table(
     header = sheet.rows[start]
     place = f"{path}, row {header.number}"
     if missing:
+        options = " ".join(f"--column {name}=TITLE" for name in missing)
         raise InputError(
             f"{place}: no column named {', '.join(missing)}; the header must have "
             f"{', '.join(required)}, and this row has {', '.join(header.cells)[:200]!r}. "
-            f"If it has another title, pass --column {missing[0]}=TITLE"
+            f"To name your own titles, pass {options}"
         )
     body = quick[1] if quick else _body(path, sheet, start)
     wanted = match_columns(
@@ -121,13 +122,17 @@ def _sheets_with(
 def _find_header(
     sheet: Sheet, required: Sequence[str], synonyms: Mapping[str, str]
 ) -> tuple[int, list[str]]:
-    """The first row that lacks the fewest required columns, and those that it lacks."""
+    """The first row that lacks the fewest required columns, and those that it lacks.
+
+    Among rows that lack as many, one with a single cell is a title, and comes last.
+    """
     missing = []
     for row in sheet.rows[:MAX_TITLE_ROWS]:
         missing.append([name for name in required if not candidates(row.cells, name, synonyms)])
         if not missing[-1]:
             break
-    return min(enumerate(missing), key=lambda row: len(row[1]))
+    is_title = [sum(map(bool, row.cells)) < 2 for row in sheet.rows[: len(missing)]]
+    return min(enumerate(missing), key=lambda row: (len(row[1]), is_title[row[0]]))
 
 
 def _body(path: Path, sheet: Sheet, start: int) -> Body:

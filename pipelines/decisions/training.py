@@ -45,6 +45,11 @@ def label_of(problem: DecisionProblem) -> str:
     return problem.name.replace(" ", "-")
 
 
+def baseline_of(problem: Any, objective: Objective) -> str:
+    """An objective that names no baseline has the problem's first rule."""
+    return next(iter(problem.rules)) if objective == Objective() else objective.baseline
+
+
 def train_learner(
     name: str,
     settings: LearnerSettings,
@@ -87,8 +92,8 @@ def train_policy(
             for figures in unrecorded:
                 record(int(figures["step"]), {k: v for k, v in figures.items() if k != "step"})
             if unrecorded:
-                cost, _, baseline, _ = selection.objective
-                saved_pct = unrecorded[-1][selection.saved_key]
+                cost, saved_pct = selection.objective.cost, unrecorded[-1][selection.saved_key]
+                baseline = baseline_of(problem, selection.objective)
                 update(step, f"{_bettered(cost)} against {baseline}: {saved_pct:.1f}%")
             if selection.best in unrecorded or (unrecorded and not selection.best["step"]):
                 selection.policy.save(
@@ -108,23 +113,34 @@ def learning_curves(
     trained: Sequence[Trained], problem_name: str, colours: Palette | None = None, against: str = ""
 ) -> Chart:
     """`against` is the baseline's name among the `colours`."""
+    from matplotlib.ticker import LogFormatter
+
     figure, axes = new_figure()
     colours = palette([*(colours or ()), *(run.name for run in trained)])
     lines, key = {}, trained[0].selection.saved_key
-    cost, _, baseline, _ = trained[0].selection.objective
+    objective = trained[0].selection.objective
+    baseline = against if objective == Objective() else objective.baseline
     for run in trained:
         colour, history = colours[run.name], run.selection.history
         episodes, saved = ([row[name] for row in history] for name in ("episodes", key))
-        [lines[run.name]] = axes.plot(episodes, saved, color=colour, linewidth=1.2)
+        [lines[run.name]] = axes.plot(
+            episodes, saved, ".-", color=colour, markersize=3, linewidth=1.2
+        )
         best = run.selection.best
         axes.plot(max(best["episodes"], episodes[0]), best[key], "o", color=colour)
     lines[baseline] = axes.axhline(
         0, color=colours.get(against, "black"), linewidth=1, linestyle="--"
     )
-    axes.set(xlabel="training episodes", ylabel=f"{_bettered(cost)} (%)", xscale="log")
-    axes.set_ylim(bottom=max(axes.get_ylim()[0], -30))
+    ylabel = f"{_bettered(objective.cost)}\nagainst {baseline} (%)"
+    axes.set_ylabel(ylabel, parse_math=False)
+    axes.set(xlabel="training episodes", xscale="log")
+    axes.xaxis.set_major_formatter("{x:,.0f}")
+    axes.xaxis.set_minor_formatter(LogFormatter(minor_thresholds=(1.5, 0.5)))
+    # The first rounds may be far worse than the baseline, and would flatten the rest.
+    worst_kept = min(0, *(run.selection.best[key] for run in trained))
+    axes.set_ylim(bottom=max(axes.get_ylim()[0], 1.5 * worst_kept - 30))
     axes.legend(lines.values(), lines, frameon=False, loc="center left", bbox_to_anchor=(1, 0.5))
-    note = "Measured on validation instances. A dot marks the checkpoint that was kept."
+    note = "Measured on validation instances. A large dot marks the checkpoint that was kept."
     return Chart(f"Learning on {problem_name}", figure, note)
 
 

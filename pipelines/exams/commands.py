@@ -56,7 +56,8 @@ def solve(
     with progress("Searching", 100) as update:
 
         def show(share: float, cost: float | None) -> None:
-            update(round(100 * share), "none valid yet" if cost is None else f"cost {cost:,.6g}")
+            note = "none valid yet" if cost is None else f"cost with penalties {cost:,.6g}"
+            update(round(100 * share), note)
 
         solution = solving.solve(
             problem, chosen, common.seed, **vars(budget), workers=workers, on_progress=show

@@ -79,8 +79,8 @@ def _load_chart(days: dict[str, Counter[str]]) -> Chart:
         axes.bar(list(days), students, bottom=below, label=label, color=colour)
         below = [a + b for a, b in zip(below, students, strict=True)]
     axes.set_xticks(range(0, len(days), 1 + len(days) // 45))
-    axes.tick_params("x", labelrotation=90, labelsize=8)
-    axes.set_ylabel("Students")
+    axes.tick_params("x", labelrotation=90 * (len(days) > 7), labelsize=8)
+    axes.set(ylabel="Students", ylim=(0, 1.05 * max(1, *below)))
     figure.legend(loc="outside upper center", ncols=3, frameon=False)
     return Chart("Load", figure)
 

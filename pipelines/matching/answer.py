@@ -23,7 +23,16 @@ def answer(evaluation: Evaluation, source: str) -> str:
             sentences.append(
                 f"{words} {_service(evaluation, name)}. It {_standing(results[name])}."
             )
-            sentences += [_speed(results, best)] if name == "pgn" else []
+    if broken := [f"{name} on {r.infeasible:,}" for name, r in results.items() if r.infeasible]:
+        sentences.append(f"Instances with a broken constraint: {', '.join(broken)}.")
+    return " ".join(sentences)
+
+
+def details(evaluation: Evaluation) -> str:
+    """How the network stands among the others, for a reader who has seen the table."""
+    results = evaluation.results
+    best = next(iter(results.values()))
+    sentences = [_speed(results, best)] if "pgn" in results and best.method != "pgn" else []
     if duel := evaluation.pgn_against_greedy:
         sentences.append(_verdict(duel))
     if "pgn" in results and (rivals := [name for name in HEURISTICS if name in results]):
@@ -31,7 +40,9 @@ def answer(evaluation: Evaluation, source: str) -> str:
         ahead = [name for name in rivals if order.index(name) < order.index("pgn")]
         verdict = f"behind {' and '.join(ahead)}" if ahead else "first"
         sentences.append(f"Among the heuristics, the PGN ranks {verdict}.")
-    return " ".join([*sentences, _constraints(results)])
+    if not any(result.infeasible for result in results.values()):
+        sentences.append("No method broke a constraint.")
+    return " ".join(sentences)
 
 
 def _service(evaluation: Evaluation, method: str) -> str:
@@ -56,7 +67,7 @@ def _speed(results: dict[str, Result], best: Result) -> str:
         return f"{max(ratio, 1 / ratio):,.1f} times {pace} than {rival}"
 
     rivals = [name for name in dict.fromkeys([best.method, "cbc"]) if name in results]
-    return f"It is {listed(list(map(against, rivals)))}."
+    return f"The PGN is {listed(list(map(against, rivals)))}."
 
 
 def _verdict(duel: Duel) -> str:
@@ -79,10 +90,3 @@ def _winner(cost: Difference, shortfall: Difference) -> str:
             return "The PGN falls short less often than greedy, but is dearer"
         return "Greedy beats the PGN"
     return "The PGN and greedy cannot be told apart on cost"
-
-
-def _constraints(results: dict[str, Result]) -> str:
-    broken = [f"{name} on {r.infeasible:,}" for name, r in results.items() if r.infeasible]
-    if broken:
-        return f"Instances with a broken constraint: {', '.join(broken)}."
-    return "No method broke a constraint."

@@ -7,7 +7,7 @@ from cluster import Pool
 from data.snapshots import Snapshot
 from matching import Dataset, plans_from_columns
 from matching.methods import network_of
-from pipelines.matching.answer import answer
+from pipelines.matching.answer import answer, details
 from pipelines.matching.charts import gap_against_time, gap_by_size, gaps
 from pipelines.matching.evaluation import Evaluation
 from pipelines.matching.generation import dataset_summary, describe_dataset
@@ -44,6 +44,7 @@ def evaluate(
             gaps(evaluation, colours),
             glossary({name: MEANINGS[name] for name in evaluation.results}),
             comparison_table(evaluation),
+            details(evaluation),
             *(f"Left out: {cause}." for cause in evaluation.left_out.values()),
             gap_against_time(evaluation, colours),
             gap_by_size(evaluation, colours),

@@ -31,8 +31,8 @@ def own_section(
             if name not in problem.rules
         ),
     ]
-    if choice not in (None, advised):
-        sentences.append(f"On validation, {choice} was the best.")
+    if choice and test.mean(choice) != test.mean(advised):
+        sentences.append(f"{choice} led on validation, but has no clear lead here.")
     summary = {"problem": problem.name, "instances": count, "best_rule": rule, "results": results}
     return Section(problem.name, " ".join(sentences), [_table(test, rule)], summary, test)
 

@@ -6,7 +6,7 @@ from functools import partial
 from cluster import Pool
 from data import InputError
 from pipelines.decisions.meanings import learner_meanings
-from pipelines.decisions.study import entrants_of, study
+from pipelines.decisions.study import Study, entrants_of, study
 from pipelines.decisions.training import learning_curves
 from pipelines.decisions.trials import PolicyTrials
 from pipelines.own.pace import fitted_to_pace
@@ -14,7 +14,7 @@ from pipelines.own.policies import policy_named
 from pipelines.own.section import own_section, recommended
 from pipelines.own.settings import OwnSettings
 from pipelines.registered_problem import RegisteredProblem
-from pipelines.report import Section, glossary, palette, ranking_chart
+from pipelines.report import Chart, Palette, Section, glossary, palette, ranking_chart
 from pipelines.run_folder import RunFolder
 from pipelines.trials import compare
 from rl import LearnerSettings
@@ -60,7 +60,6 @@ def run(prepared: Prepared, pool: Pool, folder: RunFolder) -> Section:
     done = study(problem, settings, learners, prepared.policies, lookup, pool, folder, count)
     test, colours = done.test, palette(done.test.methods)
     section = own_section(problem, test, [*learners, *settings.policies], done.choice)
-    baseline = next(iter(problem.rules))
     costs = {name: test.mean(name) for name in test.ranking()}
     meanings = dict.fromkeys(costs, "your own formula or file") | learner_meanings(learners)
     meanings |= {name: f"your rule: the lowest {rule}" for name, rule in problem.rules.items()}
@@ -68,7 +67,7 @@ def run(prepared: Prepared, pool: Pool, folder: RunFolder) -> Section:
         ranking_chart("Mean cost", costs, colours, recommended(problem, test, done.choice), ",.6g"),
         glossary(meanings),
         *section.blocks,
-        *([learning_curves(done.trained, problem.name, colours, baseline)] if learners else ()),
+        *([_curves(problem, done, colours)] if learners else ()),
         *(f"{run.path.stem}: the lowest {run.formula}" for run in done.trained if run.formula),
     ]
     trained = [run.summary() | {"budget_s": learners[run.name].seconds} for run in done.trained]
@@ -77,6 +76,15 @@ def run(prepared: Prepared, pool: Pool, folder: RunFolder) -> Section:
         blocks=blocks,
         summary={"choice": done.choice, "trained": trained, **section.summary},
     )
+
+
+def _curves(problem: DecisionProblem, done: Study, colours: Palette) -> Chart:
+    """Learners measure against the first rule, which flatters them if another is better."""
+    first, best = next(iter(problem.rules)), min(problem.rules, key=done.test.mean)
+    chart = learning_curves(done.trained, problem.name, colours, first)
+    saved_pct = done.test.against(best, first).gain_pct.mean
+    note = f" Your best rule, {best}, itself saves {saved_pct:.1f}% on the test instances."
+    return replace(chart, note=chart.note + note * (best != first))
 
 
 def _paced(name: str, prepared: Prepared, folder: RunFolder) -> LearnerSettings:

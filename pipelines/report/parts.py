@@ -3,9 +3,11 @@
 import base64
 import io
 import json
+import re
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import zip_longest
 from typing import TYPE_CHECKING, Any, Self
 
 import rich.box
@@ -20,6 +22,7 @@ if TYPE_CHECKING:
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
 COLOURS = ("#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9", "#666666", "#f0e442")
+_FIGURE_FIRST = re.compile(r"[+-]?\d")
 
 
 @dataclass(frozen=True)
@@ -35,10 +38,19 @@ class Table:
     def data_uri(self) -> str:
         return csv_uri(self.columns, self.rows)
 
+    def text_columns(self) -> list[bool]:
+        """Which columns hold words, and so stand to the left. Figures stand to the right."""
+        is_text = [
+            not any(_FIGURE_FIRST.match(cell) for cell in cells)
+            for _, *cells in zip_longest(self.columns, *self.rows, fillvalue="")
+        ]
+        is_text[0] = True
+        is_text[-1] |= self.wraps
+        return is_text
+
     def __rich__(self) -> rich.table.Table:
         table = rich.table.Table(title=self.title, caption=self.note, box=rich.box.SIMPLE_HEAD)
-        for index, column in enumerate(self.columns):
-            is_text = not index or (self.wraps and index == len(self.columns) - 1)
+        for column, is_text in zip(self.columns, self.text_columns(), strict=False):
             table.add_column(column, justify="left" if is_text else "right", overflow="fold")
         for row in self.rows:
             table.add_row(*row)

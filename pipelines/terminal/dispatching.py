@@ -58,18 +58,18 @@ class Shift:
         return as_frame(schedule_columns(self.problem, self.episode))
 
     def verdict(self) -> str:
-        intervals = self.intervals()
-        lines = [
+        intervals, lines = self.intervals(), []
+        if self.problem.vessel_names or self.problem.clock:
+            lines += [finish.sentence() for finish in self.finishes()]
+        if intervals:
+            lines.append(f"{'this schedule':>34}   mean of {len(self.draws)} draws [95% interval]")
+        lines += [
             f"{metric:<22}{self.draws[0][metric]:>12,.1f}"
             + (f"   {intervals[metric]:,.1f}" if intervals else "")
             for metric in METRICS
         ]
         if not self.problem.all_times_known:
-            lines.append("Times that TASKS lacks were drawn; the schedule is one draw.")
-        if intervals:
-            lines.append(f"On the right: the mean of {len(self.draws)} draws and its 95% interval.")
-        if self.problem.vessel_names or self.problem.clock:
-            lines += [finish.sentence() for finish in self.finishes()]
+            lines.append("Service times that you did not give were drawn.")
         return "\n".join([*lines, self.problem.assumption()])
 
 

@@ -70,7 +70,8 @@ def study_fleet(
         "fleets": [{"trucks": n} | fleet.summary() for n, fleet in curve.items()],
     }
     blocks = (_table(curve, _basis(problem, count)), _chart(curve, target), problem.assumption())
-    return Section(f"Fleet sizes under {policy}", _answer(curve, target), blocks, summary)
+    title = f"How many trucks, with the policy {policy}"
+    return Section(title, _answer(curve, target), blocks, summary)
 
 
 def _measure(job: tuple[int, Policy], instances: Instances) -> Fleet:
@@ -106,19 +107,20 @@ def _basis(problem: Problem, count: int) -> str:
 
 def _table(curve: Curve, note: str) -> Table:
     def row(trucks: int, fleet: Fleet) -> list[str]:
-        cells = [f"{v:{',.0f' if m.endswith('_s') else '.1f'}}" for m, v in fleet.measures.items()]
-        return [str(trucks), *cells, *[f"{fleet.on_time} of {fleet.draws}"] * has_deadline]
+        cells = [f"{fleet.shown(measure):,.1f}" for measure in MEASURES]
+        return [str(trucks), *[f"{fleet.on_time} of {fleet.draws}"] * has_deadline, *cells]
 
     has_deadline = curve[min(curve)].on_time is not None
-    titles = ["trucks", *MEASURES.values(), *["draws on time"] * has_deadline]
+    titles = ["trucks", *["draws on time"] * has_deadline, *MEASURES.values()]
     return Table("By number of trucks", titles, [row(*each) for each in curve.items()], note)
 
 
 def _chart(curve: Curve, target: Target) -> Chart:
     figure, axes = new_figure(2, 2, height=5.5, sharex=True)
+    enough = target.smallest_fleet(curve)
     for panel, (measure, label) in zip(axes.flat, MEASURES.items(), strict=True):
         mean, low, high = zip(
-            *(asdict(fleet.measures[measure]).values() for fleet in curve.values()), strict=True
+            *(asdict(fleet.shown(measure)).values() for fleet in curve.values()), strict=True
         )
         panel.plot(list(curve), mean, "o-", markersize=3)
         panel.fill_between(list(curve), low, high, color=COLOURS[0], alpha=0.2, linewidth=0)
@@ -126,7 +128,8 @@ def _chart(curve: Curve, target: Target) -> Chart:
         panel.xaxis.get_major_locator().set_params(integer=True)
         if target.rate is not None and target.measure == measure:
             panel.axhline(target.rate, color="black", linestyle="--", linewidth=0.8)
-        if enough := target.smallest_fleet(curve):
+        if enough:
             panel.axvline(enough, color="black", linestyle=":", linewidth=0.8)
     figure.supxlabel("trucks", fontsize=10)
-    return Chart("What each truck adds", figure, "Bands are 95% intervals.")
+    note = "Bands are 95% intervals." + " The dotted line is the fleet to use." * bool(enough)
+    return Chart("What each truck adds", figure, note)

@@ -1,7 +1,7 @@
 """What a fleet must reach: a rate, the vessels' deadlines, or both."""
 
 import math
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, astuple, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -12,8 +12,8 @@ from sim.terminal import Problem
 from sim.terminal.model import Terminal
 
 MEASURES = {
-    "crane_idle_s": "crane idle (s)",
-    "makespan_s": "makespan (s)",
+    "makespan_s": "makespan (minutes)",
+    "crane_idle_s": "crane idle (minutes)",
     "moves_per_hour": "moves per hour",
     "moves_per_crane_hour": "moves per crane hour",
 }
@@ -27,6 +27,11 @@ class Fleet:
     measures: dict[str, Interval]
     draws: int
     on_time: int | None  # the draws that met every deadline, if there is any
+
+    def shown(self, measure: str) -> Interval:
+        """In the unit of its title in MEASURES."""
+        unit = 60 if measure.endswith("_s") else 1
+        return Interval(*(end / unit for end in astuple(self.measures[measure])))
 
     def summary(self) -> dict[str, Any]:
         due = {} if self.on_time is None else {"on_time_pct": 100 * self.on_time / self.draws}

@@ -1,5 +1,7 @@
 """A tour, drawn."""
 
+import re
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -7,11 +9,13 @@ from typing import Any
 import numpy as np
 
 from data import atomic_write
+from pipelines.console import log
 from pipelines.report import COLOURS, new_figure
 from sim.tours import Graphs, Tour
 
 NAMED_UP_TO, LANDMARKS = 60, 50
 DOTTED_UP_TO = 5000
+USUAL_FONT = "DejaVu Sans"
 
 
 def save_picture(path: Path, tour: Tour) -> None:
@@ -31,11 +35,8 @@ def save_picture(path: Path, tour: Tour) -> None:
     arrow |= {"shrinkA": 0, "shrinkB": 0}
     for leg in range(0, len(stops) - 1, 1 + len(point) // (NAMED_UP_TO + 1)):
         axes.annotate("", stops[leg : leg + 2].mean(0), stops[leg], arrowprops=arrow)
-    for order, name in enumerate(tour.names if few else ()):
-        if not (font := _font_for(label := f"{order}: {name[:30]}")):
-            label = str(order)
-        style: dict[str, Any] = {"font": font or {}, "size": 8, "parse_math": False}
-        axes.annotate(label, stops[order], (4, 4), textcoords="offset points", **style)
+    if few:
+        _name_stops(axes, tour.names, stops)
     guessed = "" if problem.point is not None else " (places estimated from the distances)"
     title = f"{len(point):,} stops, length {tour.length_in_words}{guessed}"
     axes.set_title(title, parse_math=False)
@@ -51,22 +52,50 @@ def save_picture(path: Path, tour: Tour) -> None:
         figure.savefig(draft, dpi=130)
 
 
-def _font_for(name: str) -> Path | None:
-    """An installed font that has the name's script, since a PNG cannot leave that to a browser."""
-    letters = set(map(ord, "".join(name.split())))
-    return next((font for font in _fonts() if letters <= _letters(font)), None)
+def _name_stops(axes: Any, names: Sequence[str], stops: np.ndarray) -> None:
+    style = {"size": 8, "parse_math": False, "textcoords": "offset points"}
+    backing = {"facecolor": "white", "alpha": 0.7, "linewidth": 0, "pad": 0.5}
+    left_out = []
+    for order, name in enumerate(names):
+        if not (families := _families_for(label := f"{order}: {name[:30]}")):
+            label = str(order)
+            left_out.append(name)
+        axes.annotate(label, stops[order], (4, 4), family=families, bbox=backing, **style)
+    if left_out:
+        log.warning(
+            "No installed font can write %r, so the picture shows such stops by number alone. "
+            "Install the Noto font for its script.",
+            left_out[0],
+        )
+
+
+def _families_for(name: str) -> list[str] | None:
+    """Installed fonts that have the name's script, since a PNG cannot leave that to a browser.
+
+    The usual font comes last, as one for a script may lack even digits.
+    """
+    from matplotlib.font_manager import findfont, fontManager, get_font
+
+    letters = set(map(ord, "".join(name.split()))) - _letters(Path(findfont(USUAL_FONT)))
+    if not letters:
+        return [USUAL_FONT]
+    if not (font := next((each for each in _system_fonts() if letters <= _letters(each)), None)):
+        return None
+    fontManager.addfont(font)
+    return [get_font(font).family_name, USUAL_FONT]
 
 
 @cache
-def _fonts() -> list[Path]:
-    """The usual one first, and then the plainest. Last Resort draws a box for every letter."""
-    from matplotlib.font_manager import findfont, fontManager
+def _system_fonts() -> list[Path]:
+    """The plainest first. matplotlib's own list lacks any font installed after its first use."""
+    from matplotlib.font_manager import findSystemFonts
 
-    fonts = sorted(fontManager.ttflist, key=lambda f: (f.style != "normal", f.weight != 400))
-    others = (
-        font.fname for font in fonts if "lastresort" not in font.name.lower().replace(" ", "")
-    )
-    return list(map(Path, [findfont("DejaVu Sans"), *others]))
+    def fanciness(font: Path) -> tuple[bool, bool, str]:
+        name = font.stem.lower()
+        return bool(re.search("bold|italic|oblique|light|thin", name)), "sans" not in name, name
+
+    fonts = sorted(map(Path, findSystemFonts()), key=fanciness)
+    return [font for font in fonts if "lastresort" not in font.name.lower()]  # it draws boxes
 
 
 @cache
@@ -75,7 +104,7 @@ def _letters(font: Path) -> frozenset[int]:
 
     try:
         return frozenset(get_font(font).get_charmap())
-    except OSError:  # removed since matplotlib listed it
+    except (OSError, RuntimeError):  # not a font that FreeType reads
         return frozenset()
 
 

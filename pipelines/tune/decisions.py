@@ -8,6 +8,7 @@ from cluster import Pool
 from cluster.devices import Device
 from data import Settings, random_seed
 from data.snapshots import Snapshot
+from pipelines.decisions.training import baseline_of
 from pipelines.tune.subject import PolicyFile, Report, Subject
 from rl.selection import Selection
 from sim.decisions.problem import Objective
@@ -31,7 +32,8 @@ class DecisionSubject(Subject):
         self.problem, self.base = problem, table.learner_of(name)
         self.check(self.base)
         self._earlier = self.base.start_from and self.base.start_from.read_bytes()
-        cost, _, baseline, _ = objective or problem.draw("train", 1).OBJECTIVE
+        objective = objective or problem.draw("train", 1).OBJECTIVE
+        cost, baseline = objective.cost, baseline_of(problem, objective)
         change = "fall" if cost.is_gain else "change"
         self.meaning = f"the {change} in {cost.words} against {baseline} (%)"
 

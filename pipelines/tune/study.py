@@ -74,16 +74,17 @@ def _section(sweep: Sweep, files: dict[str, str | None]) -> Section:
         ]
         for trial in ranked
     ]
-    note = f"The cost is {sweep.subject.meaning}. The best of many flatters itself until tested."
+    note = "The best of many flatters itself until tested."
     fate = f"{stopped} were stopped early"
     if sweep.settings.scheduler == "pbt":
         fate = f"{sum(bool(trial.earlier) for trial in trials)} went on from a better one"
         note += " These are each trial's last settings, and best.toml trains with them throughout."
-    policy = f" Its policy is {files['policy']}." if files["policy"] else ""
+    policy = f" The best policy is {files['policy']}." if files["policy"] else ""
     return Section(
         "Sweep",
-        f"Trial {rows[0][0]} of {len(trials)} is best on validation, with a cost of "
-        f"{ranked[0].cost:.4g}; {fate}. {against}{policy} Next: heuray run {files['best_config']}",
+        f"Trial {rows[0][0]} is best on validation, with a cost of {ranked[0].cost:.4g}, which is "
+        f"{sweep.subject.meaning}. {against} Of {len(trials)} trials, {fate}.{policy} "
+        f"Next: heuray run {files['best_config']}",
         [Table("Trials", ["trial", *keys, "done (%)", "cost"], rows, note), _curves(ranked)],
         {
             **files,

@@ -55,7 +55,7 @@ class Rules(Settings):
         try:
             moment = datetime.fromisoformat(str(given))
         except ValueError:
-            raise ValueError(f"write {given!r} as 2027-06-25, or as 2027-06-25T14:00") from None
+            raise ValueError(f"{given!r} is not YYYY-MM-DD, or YYYY-MM-DDTHH:MM") from None
         return f"{moment:%Y-%m-%d %H:%M}".removesuffix(" 00:00")
 
     @field_validator("max_exams", mode="before")

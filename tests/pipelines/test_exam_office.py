@@ -99,7 +99,7 @@ def test_exams_links_and_extra_time_are_read_as_people_type_them(options):
         ({"extra_time": "student,extra_pct\n01,1.25"}, "is no percentage"),
         ({"extra_time": "student,Extra time\n01,30"}, "minutes or percentages"),
         ({"max_exams": ["3"]}, "EXAMS/DAYS"),
-        ({"replan_from": "1/6/2071"}, "write '1/6/2071' as 2027-06-25"),
+        ({"replan_from": "1/6/2071"}, "'1/6/2071' is not YYYY-MM-DD"),
         ({"earlier": "exam,period,room\nA,0,Hall\nA,1,Lab"}, "row 3: .* already in row 2"),
         ({"earlier": "exam,period,room\nA,0,Hall\nA,0,Lab"}, "give the students in each"),
         (

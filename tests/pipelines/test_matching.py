@@ -11,7 +11,7 @@ from cluster import Pool
 from data import InputError, read_settings
 from matching import Outcomes
 from pipelines.matching import stage
-from pipelines.matching.answer import answer
+from pipelines.matching.answer import details
 from pipelines.matching.evaluation import Evaluation
 from pipelines.matching.generation import generate_dataset
 from pipelines.matching.settings import MatchingSettings
@@ -132,5 +132,5 @@ def test_the_answer_follows_the_evidence(pgn_cost, pgn_short, verdict):
     records = (outcomes(pgn_cost, pgn_short), 50), (outcomes(12), 1)
     rows = (trials.rows(n, (vars(each), us, np.ones(3))) for n, (each, us) in enumerate(records))
     evaluation = Evaluation(Results.joined(rows))
-    assert verdict in answer(evaluation, "a test")
+    assert verdict in details(evaluation)
     assert json.dumps(evaluation.summary(), allow_nan=False)

@@ -5,6 +5,7 @@ import pytest
 from cluster import Pool
 from data import InputError
 from pipelines.own import pace, stage
+from pipelines.own.section import own_section
 from pipelines.own.settings import OwnSettings
 from rl import learner, load_policy
 
@@ -70,3 +71,9 @@ def test_an_unknown_policy_is_named(policy, cause):
 def test_only_default_work_on_a_slow_problem_gets_a_budget(decision_s, given, changes, monkeypatch):
     monkeypatch.setattr(pace, "_pace_s", lambda problem: (decision_s, 100 * decision_s))
     assert pace.fitted_to_pace(learner("gp", **given), OwnSettings(file=BINS).problem()) == changes
+
+
+def test_a_choice_that_plays_as_the_best_rule_is_not_said_to_have_led():
+    problem, test = OwnSettings(file=BINS).problem(), evaluated("-age").results
+    assert "validation" not in own_section(problem, test, ["-age"], "-age").answer
+    assert "worst-fit led on validation" in own_section(problem, test, [], "worst-fit").answer

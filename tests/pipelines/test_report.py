@@ -1,25 +1,31 @@
 import base64
 import csv
 import re
+from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from matplotlib import font_manager, get_data_path
 
 from matching.methods import METHODS
+from pipelines.decisions.training import Trained, learning_curves
 from pipelines.matching.answer import answer as matching_answer
 from pipelines.matching.charts import gap_against_time, gap_by_size, gaps
 from pipelines.matching.evaluation import Evaluation
 from pipelines.matching.meanings import MEANINGS
-from pipelines.report import Section, Table, palette, ranking_chart, write_report
+from pipelines.report import Section, Table, new_figure, palette, ranking_chart, write_report
 from pipelines.results import Results
 from pipelines.statistics import paired
 from pipelines.terminal import tables
 from pipelines.terminal.catalogue import BUILT_IN
 from pipelines.terminal.meanings import meaning
+from pipelines.tsp import picture
 from pipelines.tsp.meanings import meaning as tour_meaning
-from pipelines.tsp.picture import _font_for
+from pipelines.tsp.picture import _families_for
 from pipelines.tsp.section import tour_section
+from rl.selection import Selected
+from sim.decisions.problem import Objective
 from sim.terminal.generator import dataset
 from sim.tours import method_names
 
@@ -68,8 +74,48 @@ def test_the_browser_sets_a_name_in_any_script():
 
 
 def test_a_png_never_draws_boxes_for_a_name():
-    assert _font_for("Αθήνα Київ").name == "DejaVuSans.ttf"
-    assert _font_for("\U0010fff0") is None
+    assert _families_for("Αθήνα Київ") == ["DejaVu Sans"]
+    assert _families_for("\U0010fff0") is None
+
+
+def test_a_font_installed_after_the_first_picture_is_found(monkeypatch):
+    maths = Path(get_data_path(), "fonts", "ttf", "STIXGeneral.ttf")
+    monkeypatch.setattr(font_manager.fontManager, "ttflist", [])
+    monkeypatch.setattr(font_manager, "findfont", lambda _: maths.with_name("DejaVuSans.ttf"))
+    monkeypatch.setattr(font_manager, "findSystemFonts", lambda: [maths])
+    monkeypatch.setattr(picture, "_system_fonts", picture._system_fonts.__wrapped__)
+    mixed = "\N{ARMENIAN CAPITAL LETTER AYB} \N{MATHEMATICAL BOLD CAPITAL A}"  # no font has both
+    assert _families_for(mixed) == ["STIXGeneral", "DejaVu Sans"]
+    assert str(maths) in {font.fname for font in font_manager.fontManager.ttflist}
+
+
+def test_a_name_that_no_font_has_is_left_out_aloud(caplog):
+    _, axes = new_figure()
+    picture._name_stops(axes, ["Depot", "\U0010fff0"], np.zeros((2, 2)))
+    assert [label.get_text() for label in axes.texts] == ["0: Depot", "1"]
+    assert "No installed font" in caplog.text
+
+
+def test_a_page_of_one_section_says_its_title_once(tmp_path):
+    sections = [Section("Fleet <1>", "a"), Section("Tours", "b")]
+    for count, heading, times in (1, "Fleet &lt;1&gt;", 1), (2, "heuray report", 2):
+        write_report(tmp_path / "page.html", sections[:count])
+        body = (tmp_path / "page.html").read_text("utf-8").partition("<body>")[2]
+        assert f"<h1>{heading}</h1>" in body
+        assert body.count("Fleet") == times
+
+
+def test_words_stand_to_the_left_and_figures_to_the_right():
+    rows = [["1", "Physics 2", "-3.5", "n/a"], ["2", "東京", "", "4 of 9"]]
+    assert Table("", list("abcd"), rows).text_columns() == [True, True, False, False]
+
+
+def test_a_learning_curve_names_its_baseline_and_shows_a_learner_far_below_it():
+    history = [{"episodes": 100 * n, "cost_saved_pct": -400 / n} for n in (1, 2, 3)]
+    run = Trained("drl", Selected(None, Objective(), history[-1], history), Path(), 1)
+    [axes] = learning_curves([run], "bins", palette(["first-fit"]), "first-fit").figure.axes
+    assert "against first-fit" in axes.get_ylabel()
+    assert -400 < axes.get_ylim()[0] < -200
 
 
 @pytest.mark.parametrize(

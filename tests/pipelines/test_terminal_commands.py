@@ -112,9 +112,12 @@ def test_fleet_promises_what_dispatch_makes_with_the_given_times(given, tmp_path
     tasks.to_csv(tmp_path / "tasks.csv", index=False)
     problem = terminal.load(tmp_path / "tasks.csv", EXAMPLES / "nodes.csv", trucks=8)
     with connect_if_asked(None, None) as pool:
-        [row] = study_fleet(problem, "least-wait", (8, 8), Target(), 4, 0, pool).summary["fleets"]
+        section = study_fleet(problem, "least-wait", (8, 8), Target(), 4, 0, pool)
+    [row], table = section.summary["fleets"], section.blocks[0]
     made_s = terminal.solve(problem, "least-wait", draws=4).draws["makespan_s"]
     assert row["makespan_s"]["mean"] == pytest.approx(made_s.mean())
+    shown = table.rows[0][table.columns.index("makespan (minutes)")]
+    assert shown.startswith(f"{made_s.mean() / 60:.1f} [")
     assert row["moves_per_hour"]["mean"] == pytest.approx((3600 * len(tasks) / made_s).mean())
 
 
