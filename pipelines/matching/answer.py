@@ -38,7 +38,7 @@ def details(evaluation: Evaluation) -> str:
     if "pgn" in results and (rivals := [name for name in HEURISTICS if name in results]):
         order = list(results)
         ahead = [name for name in rivals if order.index(name) < order.index("pgn")]
-        verdict = f"behind {' and '.join(ahead)}" if ahead else "first"
+        verdict = f"behind {listed(ahead)}" if ahead else "first"
         sentences.append(f"Among the heuristics, the PGN ranks {verdict}.")
     if not any(result.infeasible for result in results.values()):
         sentences.append("No method broke a constraint.")
