@@ -24,7 +24,7 @@ from sim.terminal import dataset
 from sim.tours.networks.task import TourTask
 from sim.tours.settings import DistanceTraining, LinkTraining
 
-LARGE = 16
+SIZES = {"default": 1, "large": 16}  # times the batch
 LEAST_S = 2.0  # of timed steps
 
 # Trains by the settings, and calls back after each step or round.
@@ -40,7 +40,7 @@ def measure(seed: int) -> dict[str, float]:
     devices, figures = ("cpu",) if cuda_fault() else ("cpu", "cuda"), {}
     with tempfile.TemporaryDirectory() as folder, connect(RaySettings()) as pool:
         for name, (train, usual) in _trainings(pool, Path(folder), seed).items():
-            for size, times in (("default", 1), ("large", LARGE)):
+            for size, times in SIZES.items():
                 for device in devices:
                     settings = usual.override(device=device, batch_size=times * usual.batch_size)
                     figures[f"{name}_{size}_{device}_ms"] = 1000 * _step_s(train, settings)

@@ -12,6 +12,7 @@ from typer.testing import CliRunner
 
 from cluster import Pool
 from data import InputError, read_settings
+from data.drafts import draft_name
 from pipelines import RunConfig, compare_runs, run, run_pipeline
 from pipelines.cli import app
 from pipelines.registry import PROBLEMS, registered
@@ -141,6 +142,12 @@ def test_a_run_that_stopped_before_its_report_resumes_with_what_it_had(config, f
         path.unlink()
     run_pipeline(config, copy, resume=True)
     pd.testing.assert_frame_equal(table_of(copy), table_of(folder))  # the seconds too
+
+
+def test_a_half_written_table_of_a_killed_run_is_not_read(folder, tmp_path):
+    [table] = shutil.copytree(folder, copy := tmp_path / "copy").glob("results/*")
+    table.with_name(draft_name(table)).write_bytes(table.read_bytes()[:100])
+    pd.testing.assert_frame_equal(*(compare_runs(each).to_frame() for each in (folder, copy)))
 
 
 def test_a_run_that_stored_no_table_is_recovered_or_refused(name, folder, tmp_path):

@@ -1,8 +1,10 @@
 """What must hold of the figures on any machine, however busy. The goals are not tested here."""
 
+from contextlib import nullcontext
+
 import pytest
 
-from pipelines.bench import run_benchmarks, sparse, sweep, tours
+from pipelines.bench import devices, run_benchmarks, sparse, sweep, tours
 
 
 @pytest.mark.slow
@@ -54,3 +56,12 @@ def test_the_sweep_times_each_feature_through_each_interface():
         other = "http" if name == "live" else "command"
         assert min(figures[f"{name}_small_{way}_s"] for way in ("python", other)) > 0
     assert figures["matrix_small_arrow_and_scipy_s"] < figures["matrix_small_command_s"]
+
+
+@pytest.mark.slow
+def test_each_learner_is_timed_on_the_cpu(monkeypatch, pool):
+    monkeypatch.setattr(devices, "connect", lambda _: nullcontext(pool))
+    monkeypatch.setattr(devices, "LEAST_S", 1e-3)
+    monkeypatch.setattr(devices, "SIZES", {"default": 1})
+    figures = devices.measure(0)
+    assert 0 < figures["pgn_default_cpu_ms"] < figures["policy-iteration_default_cpu_ms"]
