@@ -7,12 +7,13 @@ import pandas as pd
 
 from data.dates import TimeReader
 from data.errors import InputError
-from data.trips.layout import COORDINATES, FARE, TIMES, ZONES
+from data.trips.layout import COORDINATES, DROPOFF_TIME, FARE, TIMES, ZONES
 from data.zones import Zones
 
 DAY_S = 24 * 3600
 LATEST_S = np.iinfo(np.uint32).max  # in the year 2106
 MAX_FARE = 1e9
+TIMED_TRIPS = 10_000  # of a batch, since a column that holds no times is slow to read
 STRAY_DATE = "stray date"
 NEEDS_ZONES = "pass --zones with the TLC's taxi_zones.shp or its GeoJSON"
 
@@ -72,6 +73,13 @@ def trip_times(cells: pd.DataFrame, reader: TimeReader) -> Checked:
         "longer than a day": duration_s > DAY_S,
     }
     return Checked(times_s, faults)
+
+
+def trip_durations(cells: pd.DataFrame, pickup_s: np.ndarray, reader: TimeReader) -> np.ndarray:
+    """Of an even sample of the rows. The others are NaN, as are those with no drop-off time."""
+    duration_s, step = np.full(len(cells), np.nan), 1 + len(cells) // TIMED_TRIPS
+    duration_s[::step] = reader.seconds(cells[DROPOFF_TIME][::step].reset_index(drop=True))
+    return duration_s - pickup_s
 
 
 def trip_fares(cells: pd.DataFrame) -> np.ndarray:

@@ -4,6 +4,7 @@ import csv
 import zlib
 from array import array
 from collections import Counter
+from typing import Literal
 
 import numpy as np
 import pyarrow as pa
@@ -13,11 +14,13 @@ from data.errors import InputError
 from data.frames import Source, as_path
 from data.seeding import random_stream
 from data.trips.batches import BATCH_ROWS, Batch, read_batches
-from data.trips.cleaning import trip_fares, trip_points, trip_times
+from data.trips.cleaning import trip_durations, trip_fares, trip_points, trip_times
 from data.trips.layout import DROPOFF_TIME, FARE, PICKUP_TIME, TIMES
 from data.trips.records import Trips
 from data.trips.strays import without_stray_dates, without_stray_places
 from data.zones import Zones
+
+Dropoffs = Literal["times", "durations"] | None
 
 
 def read_trips(
@@ -26,24 +29,23 @@ def read_trips(
     seed: int = 0,
     day_first: bool | None = None,
     with_fares: bool = False,
-    with_dropoff_times: bool = True,
+    dropoffs: Dropoffs = "times",
 ) -> Trips:
     """Read a CSV (plain or .gz), Parquet or Excel file, or a DataFrame. Faults are InputErrors.
 
     `seed` decides the points drawn inside `zones`, for rows that have no coordinates.
+    A faulty drop-off time drops its row if `dropoffs` are read as "times", but not as "durations".
     """
-    path, optional = (
-        as_path(source, "trips"),
-        [DROPOFF_TIME] * with_dropoff_times + [FARE] * with_fares,
-    )
-    collector = _Collector(zones, random_stream(seed, "points in zones"), TimeReader(day_first))
+    path, optional = as_path(source, "trips"), [DROPOFF_TIME] * bool(dropoffs) + [FARE] * with_fares
+    random = random_stream(seed, "points in zones")
+    collector = _Collector(zones, random, TimeReader(day_first), dropoffs)
     try:
         for batch in read_batches(path, optional):
             collector.add(batch)
         return without_stray_dates(collector.trips())
     except DayComesFirstError:
         del collector
-        return read_trips(source, zones, seed, True, with_fares, with_dropoff_times)
+        return read_trips(source, zones, seed, True, with_fares, dropoffs)
     except EOFError:
         raise InputError(f"{path}: the file is truncated; download it again") from None
     except OSError as error:
@@ -53,8 +55,14 @@ def read_trips(
 
 
 class _Collector:
-    def __init__(self, zones: Zones | None, random: np.random.Generator, clock: TimeReader) -> None:
-        self.zones, self.random, self.clock = zones, random, clock
+    def __init__(
+        self,
+        zones: Zones | None,
+        random: np.random.Generator,
+        clock: TimeReader,
+        dropoffs: Dropoffs,
+    ) -> None:
+        self.zones, self.random, self.clock, self.dropoffs = zones, random, clock, dropoffs
         # These grow in place, where joining batches would hold a month twice. Single precision
         # keeps a point to half a metre, which is finer than a taxi's receiver.
         self.kept: dict[str, array] = {}  # by the fields of Trips
@@ -64,7 +72,9 @@ class _Collector:
 
     def add(self, batch: Batch) -> None:
         points = trip_points(batch.cells, self.zones, self.random)
-        times = trip_times(batch.cells, self.clock) if PICKUP_TIME in batch.cells else None
+        has_durations = self.dropoffs == "durations" and DROPOFF_TIME in batch.cells
+        needed = batch.cells.drop(columns=[DROPOFF_TIME] * has_durations)
+        times = trip_times(needed, self.clock) if PICKUP_TIME in needed else None
         faults = {"wrong number of fields": batch.is_ragged} | points.faults
         sound = self._drop(batch, faults | (times.faults if times else {}))
         self._keep("points", "f", points.values[sound])
@@ -73,6 +83,9 @@ class _Collector:
         if times:
             for name, times_s in zip(("pickup_s", "dropoff_s"), times.values.T, strict=False):
                 self._keep(name, "I", times_s[sound])
+        if times and has_durations:
+            duration_s = trip_durations(batch.cells, times.values[:, 0], self.clock)
+            self._keep("duration_s", "f", duration_s[sound])
         if FARE in batch.cells:
             self._keep("fare", "d", trip_fares(batch.cells)[sound])
         if not self.kept["row"] and self.dropped["unreadable time"] >= BATCH_ROWS / 2:

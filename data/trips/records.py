@@ -18,6 +18,9 @@ class Trips:
     dropoff_s: np.ndarray | None = None
     """Unsigned seconds since 1970. There are no drop-off times without pickup times."""
 
+    duration_s: np.ndarray | None = None
+    """In place of drop-off times that a trip may lack. It is NaN where none was read."""
+
     fare: np.ndarray | None = None
     """In the file's currency; NaN where it is empty, negative or not a number."""
 

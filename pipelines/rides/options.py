@@ -40,7 +40,8 @@ class City(Reading):
     patience_s: Annotated[float | None, _in("Rules", "The longest wait; 300 by default.")] = None
     cost_per_km: Annotated[float | None, _in("Rules", "Of all driving; 0.3 by default.")] = None
     speed_kmh: Annotated[
-        float | None, _in("Rules", "Where roads give no times; 18 by default.")
+        float | None,
+        _in("Rules", "Where roads give no times; by default from drop-off times, or 18."),
     ] = None
     stations: Annotated[
         Path | None, _in("Batteries", "Chargers: station, lat, lon, slots. Else no batteries.")

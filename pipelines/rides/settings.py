@@ -11,7 +11,6 @@ from data.settings import Label, Settings
 from pipelines.decisions.settings import DecisionSettings
 from pipelines.rides.learners import learner
 from pipelines.rides.policies import ALWAYS_COMPARED, BUILT_IN
-from sim.rides.city import SPEED_KMH
 from sim.rides.files import load
 from sim.rides.problem import Problem
 
@@ -28,7 +27,7 @@ class Scenario(Settings):
     roads: Path | None = None
     stations: Path | None = None
     requests: int | None = None
-    speed_kmh: float = SPEED_KMH
+    speed_kmh: float | None = None
     batch_s: float | None = None
     patience_s: float | None = None
     cost_per_km: float | None = None

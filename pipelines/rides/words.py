@@ -13,6 +13,11 @@ MEANINGS = {
     "priced": "as rebalance, but weighs a ride's profit against the vehicle's time",
     "pgn": "as nearest, with a neural network in place of the exact matcher",
 }
+SPEED_SOURCES = {
+    "given": "as you gave it",
+    "fitted": "fitted to the trips' drop-off times",
+    "default": "the default of --speed-kmh",
+}
 
 
 def meaning(policy: str) -> str:
@@ -29,12 +34,10 @@ def days_played(problem: Problem, days: Sequence[DayName]) -> str:
 
 def assumptions(problem: Problem, days: Sequence[DayName]) -> str:
     rules, city, battery = problem.rules, problem.city, problem.battery
-    travel = f"Vehicles drive at {city.speed_kmh:g} km/h"
-    if city.roads:
-        timed = city.roads.street_s is not None
-        travel = (
-            "Drives take the roads' times for their hour" if timed else f"{travel} on the roads"
-        )
+    speed = f"{city.speed_kmh:g} km/h ({SPEED_SOURCES[problem.speed_source]})"
+    travel = f"Vehicles drive at {speed}" + " on the roads" * bool(city.roads)
+    if city.roads and city.roads.street_s is not None:
+        travel = "Drives take the roads' times for their hour"
     sentences = [
         _demand(problem, days),
         f"{travel}, and a kilometre costs {rules.cost_per_km:g}.",

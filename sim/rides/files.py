@@ -1,5 +1,6 @@
 """From a user's trips, roads and stations to a problem."""
 
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
@@ -16,11 +17,12 @@ from data import (
     random_stream,
     reading,
 )
+from data.choices import choices
 from data.places import in_space_km
 from data.roads import read_roads
 from data.stations import ENERGIES, Stations, read_stations
 from data.trips import Trips
-from data.trips.layout import PICKUP_TIME
+from data.trips.layout import DROPOFF_TIME, PICKUP_TIME
 from data.zones import read_zones
 from sim.rides import generator
 from sim.rides.city import SPEED_KMH, ZONE_M, City
@@ -34,7 +36,8 @@ from sim.rides.model import (
     Rules,
     make_requests,
 )
-from sim.rides.problem import Problem
+from sim.rides.problem import Problem, SpeedSource
+from sim.rides.speed import fitted_speed_kmh
 from sim.rides.travel import pack
 
 MAX_DAYS = 400
@@ -50,7 +53,7 @@ def load(
     stations: Source | None = None,
     *,
     requests: int | None = None,
-    speed_kmh: float = SPEED_KMH,
+    speed_kmh: float | None = None,
     batch_s: float | None = None,
     patience_s: float | None = None,
     cost_per_km: float | None = None,
@@ -70,7 +73,8 @@ def load(
         roads: A folder with a road network. Without one, drives are at `speed_kmh`.
         stations: Chargers. Without them, vehicles have no battery.
         requests: Play days of this many requests, drawn from the trips.
-        speed_kmh: Wherever the roads give no times.
+        speed_kmh: Wherever the roads give no times. By default it is fitted to the trips'
+            drop-off times, and is 18 without them.
         batch_s: Between two matchings; 30 by default.
         patience_s: A rider who cannot be picked up this soon is lost; 300 by default.
         cost_per_km: Of all driving, in the fares' currency; 0.3 by default.
@@ -93,19 +97,24 @@ def load(
     if stations is None and battery != Battery():
         raise InputError("vehicles have no battery unless --stations is given")
     trips, stations = as_path(trips, "trips"), as_path(stations, "stations")
+    source: SpeedSource = "default" if speed_kmh is None else "given"
+    speed_kmh = SPEED_KMH if speed_kmh is None else speed_kmh
     with reading(columns, sheet):
         network = read_roads(Path(roads), with_times=True) if roads else None
         city = City.on_roads(network, speed_kmh) if network else None
+        needs_speed = source == "default" and (network is None or network.street_s is None)
         sites = None if stations is None else read_stations(stations)
         if trips is None:
             sample = generator.synthetic_trips(network.junction_point if network else None)
             requests = requests or generator.REQUESTS
         else:
-            sample = _read_trips(trips, city, zones, day_first)
+            sample = _read_trips(trips, city, zones, day_first, needs_speed)
     city = city or _city_of(sample, speed_kmh, is_synthetic=trips is None)
+    if trips and needs_speed and (fitted_kmh := _speed_of(sample, city, rules, trips)):
+        city, source = replace(city, speed_kmh=fitted_kmh), "fitted"
     chargers = _chargers(sites, city, stations) if stations and sites is not None else None
     demand = Demand(city, _by_date(sample, city), requests)
-    return Problem(demand, vehicles, rules, chargers, battery, is_synthetic=trips is None)
+    return Problem(demand, vehicles, rules, chargers, battery, trips is None, source)
 
 
 def _read_trips(
@@ -113,11 +122,13 @@ def _read_trips(
     city: City | None,
     zones: Path | str | None,
     day_first: bool | None,
+    needs_speed: bool,
 ) -> Trips:
     from data.trips.reader import read_trips
 
     areas = read_zones(Path(zones)) if zones else None
-    trips = read_trips(name, areas, 0, day_first, with_fares=True, with_dropoff_times=False)
+    is_timed = needs_speed or choices().names_column(DROPOFF_TIME)
+    trips = read_trips(name, areas, 0, day_first, True, "durations" if is_timed else None)
     if trips.pickup_s is None:
         raise InputError(
             f"{name}: the trips have no times, and a day needs the time of each request; "
@@ -144,6 +155,16 @@ def _read_trips(
     if unpriced := len(trips) if trips.fare is None else int(np.isnan(trips.fare).sum()):
         note(name, f"{unpriced:,} trips have no fare, and get that of New York in 2016")
     return trips
+
+
+def _speed_of(trips: Trips, city: City, rules: Rules, name: Path) -> float | None:
+    speed_kmh = None
+    if trips.duration_s is not None and (is_known := ~np.isnan(trips.duration_s)).any():
+        km = city.km(*(city.places(trips.points[is_known, end]) for end in (0, 1)))
+        speed_kmh = fitted_speed_kmh(km, trips.duration_s[is_known], rules.boarding_s)
+    if speed_kmh is None:
+        note(name, f"no drop-off times show a speed, so it is {SPEED_KMH:g} km/h; see --speed-kmh")
+    return speed_kmh
 
 
 def _chargers(sites: Stations, city: City, name: Path) -> Chargers:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from datetime import date
-from typing import Self
+from typing import Literal, Self
 
 from data import random_seed
 from sim.rides.city import City
@@ -10,6 +10,7 @@ from sim.rides.demand import Demand, Requests, Split
 from sim.rides.model import Battery, Chargers, Day, Rules, make_fleet
 
 DayName = date | int  # a real day, or the number of a drawn one
+SpeedSource = Literal["given", "fitted", "default"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +21,7 @@ class Problem:
     chargers: Chargers | None = None
     battery: Battery = field(default_factory=Battery)
     is_synthetic: bool = False
+    speed_source: SpeedSource = "given"
 
     @property
     def city(self) -> City:

@@ -54,6 +54,10 @@ def first_day():
     return trips[trips.pickup_datetime.dt.day == 2]
 
 
+def timed(trips):
+    return trips.assign(dropoff_datetime=trips.pickup_datetime + pd.Timedelta(4, "min"))
+
+
 def test_simulate_writes_each_request_of_the_day_under_its_row_in_the_file(command):
     summary = command("simulate", TRIPS, "--vehicles", 4, "--day", "2026-03-03", "--out", "o.csv")
     rows = pd.read_csv("o.csv")
@@ -149,6 +153,12 @@ def test_bad_input_is_refused_and_nothing_is_written(command, arguments, words):
     assert not any(Path().iterdir())
 
 
+def test_a_policy_plays_a_file_of_its_city_that_has_another_speed(untrained):
+    problem = rides.load(timed(first_day()), 4)
+    assert problem.city.speed_kmh > rides.load(TRIPS, 4).city.speed_kmh
+    assert rides.solve(problem, untrained).summary()["served_pct"] > 20
+
+
 def test_a_policy_from_another_city_is_refused(untrained, tmp_path):
     about = with_days_learnt({}, rides.load(TRIPS, 4))
     FormulaPolicy(formula="-fare", about=about).save(formula := tmp_path / "policy.json")
@@ -177,12 +187,15 @@ def test_only_training_needs_ray_and_torch(untrained, tmp_path):
 
 
 def test_a_run_repeats_for_any_number_of_workers_and_after_a_stop(pool, monkeypatch, tmp_path):
-    config = RunConfig.checked({"stages": ["rides"], "rides": SMALL | {"learners": {"td": TD}}})
+    timed(pd.read_csv(TRIPS, parse_dates=["pickup_datetime"])).to_csv(trips := tmp_path / "t.csv")
+    table = SMALL | {"trips": trips, "learners": {"td": TD}}
+    config = RunConfig.checked({"stages": ["rides"], "rides": table})
 
     def results(out, workers, resume=False):
         monkeypatch.setattr(run, "connect", lambda settings: nullcontext(workers))
         _, [section] = run_pipeline(config, tmp_path / out, resume)
         assert section.answer.startswith("Use ")
+        assert "fitted to the trips' drop-off times" in section.blocks[-1]
         return section.results.to_frame().drop(columns="seconds")
 
     alone = results("alone", Pool())

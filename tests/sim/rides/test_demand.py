@@ -40,7 +40,7 @@ def test_a_file_is_split_by_day_and_each_request_keeps_its_row_and_time(tmp_path
     np.testing.assert_array_equal(load(frame, 5).real_day(date(2024, 3, 5)).requests, requests)
 
 
-def test_a_fare_is_the_files_where_it_has_one_and_drop_off_times_do_not_matter():
+def test_a_fare_is_the_files_where_it_has_one_and_a_trip_needs_no_drop_off_time():
     frame = trips(1).assign(fare_amount=[np.nan, 7.5] * 200, dropoff_datetime="")
     requests = load(frame, 5).real_day(MONDAY).requests
     given = requests["row"] % 2 == 1
