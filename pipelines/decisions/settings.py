@@ -15,9 +15,7 @@ MAX_INSTANCES = 100_000
 
 
 class DecisionSettings(Settings):
-    learners: dict[Label, SerializeAsAny[Any]] = Field(
-        default={"drl-hh": {}}, validate_default=True
-    )
+    learners: dict[Label, SerializeAsAny[Any]] = Field(default={"gp": {}}, validate_default=True)
     training_seeds: PositiveInt = 1
     policies: tuple[str, ...] = ()  # compared as they are
     test_instances: Annotated[int, Field(ge=2, le=MAX_INSTANCES)] = 200

@@ -40,9 +40,9 @@ def train(
     method: Annotated[
         str,
         typer.Option(
-            help="drl-hh, drl, gp, es, policy-iteration, a config's learner, or a .py file."
+            help="gp, drl, drl-hh, es, policy-iteration, a config's learner, or a .py file."
         ),
-    ] = "drl-hh",
+    ] = "gp",
     out: Out = None,
     count: Count = None,
     config: Config = None,

@@ -29,8 +29,12 @@ class GymProblem(DecisionProblem):
         self.kind, self.name = kind, kind.__name__
         self.features, self.rules = tuple(kind.features), dict(kind.rules)
         match self.env.reset(seed=len(SPLITS)):
-            case tuple((observation, Mapping())) if np.ndim(observation) == 2:
+            case tuple((observation, Mapping() as info)) if np.ndim(observation) == 2:
                 self.layout = Layout(self.features, len(observation))
+                # A mask under another name must not pass for none, which would open every row.
+                self.has_mask = hasattr(kind, "action_masks") or any(
+                    "mask" in str(key).lower() for key in info
+                )
             case _:
                 raise InputError(
                     "reset must return (observation, info), where the observation is an array of "
@@ -83,6 +87,7 @@ class _GymEpisode(Episode):
     def __init__(self, problem: GymProblem, seed: int, parameters: Any) -> None:
         self._env, self._parameters = problem.env, parameters
         self._shape = problem.layout.most_candidates, len(problem.features)
+        self._every_row = None if problem.has_mask else np.ones(self._shape[0], bool)
         with errors_of(problem.kind):
             self._observation, self._info = self._env.reset(seed=seed)
         self._cost, self._steps, self._is_over = 0.0, 0, False
@@ -93,10 +98,7 @@ class _GymEpisode(Episode):
 
     def _play(self) -> bool:
         while not self._is_over:
-            try:
-                mask = self._info["action_mask"]
-            except (KeyError, TypeError):
-                raise InputError('reset and step must give info["action_mask"]') from None
+            mask = self._mask()
             row = pick_row(
                 self._parameters, self._observation, mask, self._shape, self._steps, self._cost
             )
@@ -104,6 +106,17 @@ class _GymEpisode(Episode):
                 return False
             self._step(row)
         return True
+
+    def _mask(self) -> Any:
+        try:
+            mask = self._info["action_mask"]
+        except (KeyError, TypeError):
+            mask = None
+        if (mask is None) == (self._every_row is None):
+            raise InputError(
+                'reset and step must both give info["action_mask"], or neither if every row counts'
+            )
+        return self._every_row if mask is None else mask
 
     def take(self, candidate: int) -> None:
         with errors_of(type(self._env)):

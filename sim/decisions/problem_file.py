@@ -11,7 +11,7 @@ import numpy as np
 from numba.core.errors import NumbaError
 from numba.extending import is_jitted
 
-from data import InputError
+from data import InputError, note
 from data.compiled import set_apart
 from data.user_code import load_user_module, user_errors
 from sim.decisions.compiled_problem import CompiledProblem
@@ -41,6 +41,8 @@ def read_problem(path: Path | str) -> DecisionProblem:
         else:
             problem = kind()
             _check_kernels(problem)
+        if isinstance(problem, GymProblem) and not problem.has_mask:
+            note(path, 'there is no info["action_mask"], so every row may be picked')
         problem.name = path.stem
         _check_play(problem)
     return problem

@@ -21,7 +21,7 @@ def evaluated(*policies):
 @pytest.mark.slow
 def test_train_gives_a_policy_that_evaluate_scores_the_same(heuray, tmp_path):
     (tmp_path / "quick.toml").write_text("[own.learners.gp]\npopulation = 20\ngenerations = 2\n")
-    options = "--method", "gp", "--config", "quick.toml", "--count", 20, "--out", "run", "--json"
+    options = "--config", "quick.toml", "--count", 20, "--out", "run", "--json"
     trained = heuray("train", BINS, *options).json
     costs = {row["method"]: row["cost"] for row in trained["results"]}
     assert costs.keys() == {"gp", *RULES}
@@ -30,6 +30,10 @@ def test_train_gives_a_policy_that_evaluate_scores_the_same(heuray, tmp_path):
     assert {row["method"]: row["cost"] for row in again["results"]}[trained["policy"]] == costs[
         "gp"
     ]
+
+
+def test_the_stage_evolves_a_formula_by_default():
+    assert OwnSettings(file=BINS).learners == {"gp": learner("gp")}
 
 
 def test_a_malformed_file_is_refused_before_ray_starts(heuray, tmp_path):

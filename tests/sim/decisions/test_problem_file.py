@@ -71,7 +71,8 @@ MALFORMED = {
     "flat observation": ("self.offers[0],", "self.offers[0].ravel(),", "(most candidates,"),
     "too few columns": ('"fee")', '"fee", "tax")', "shape (6, 3)"),
     "shape changes": ("% ROUNDS]", "% ROUNDS, :3]", "these have (3, 2)"),
-    "no mask": ('return {"action_mask"', 'return {"mask"', 'info["action_mask"]'),
+    "mask from reset alone": ("False, self.info()", "False, {}", "must both give"),
+    "misnamed mask": ('return {"action_mask"', 'return {"mask"', 'info["action_mask"]'),
     "no info from step": ("False, self.info()", "False, None", 'info["action_mask"]'),
     "short mask": (MASK, "np.ones(2)", "action_mask (6,)"),
     "empty mask": (MASK, "np.zeros(OFFERS)", "allows no row"),
@@ -129,6 +130,15 @@ def test_a_file_with_a_byte_order_mark_and_windows_line_ends_is_the_same_problem
 
 def costs(problem, formula="price", split="test"):
     return Formula.parse(formula).run(problem.draw(split, 20))["cost"].tolist()
+
+
+def test_without_a_mask_every_row_may_be_picked(tmp_path):
+    full = edited(PLAIN, tmp_path, MASK, "np.ones(OFFERS)")
+    expected = costs(read_problem(full))
+    bare = edited(full, tmp_path, ", self.info()", ", {}")
+    assert costs(read_problem(bare)) == expected != costs(read_problem(PLAIN))
+    with pytest.raises(InputError, match="must both give"):
+        read_problem(edited(bare, tmp_path, "False, {}", "False, self.info()"))
 
 
 @pytest.mark.parametrize("name", ["offers", "compiled_offers", "prizes", "tardiness"])
