@@ -20,6 +20,7 @@ from cluster.pool import Pool
 from cluster.resources import capacity, free, is_connected, require, usable_cores
 from cluster.waiting import DEFAULT_WAIT_S, waiting_at_most
 from data import InputError, NoResultError, Settings
+from data.words import counted
 
 OBJECT_STORE_BYTES = 500_000_000
 _NO_CLIENT = (
@@ -85,7 +86,7 @@ def loopback_environment(home: Path) -> dict[str, str]:
 
 def _worker_count(asked: int | None) -> int:
     if asked or not capacity("CPU"):
-        require("CPU", asked or 1, f"{asked or 1} worker(s)")
+        require("CPU", asked or 1, counted(asked or 1, "worker"))
     if asked:
         return asked
     workers = int(free("CPU", capacity("CPU")))

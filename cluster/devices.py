@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 from cluster.resources import capacity, free, on_node, require
 from cluster.shipping import shipped
 from data import InputError
+from data.words import counted
 
 Device = Literal["auto", "cpu", "cuda"]
 
@@ -26,7 +27,7 @@ def place_learners(device: Device, processes: int) -> Placement:
     if processes == 1 and device != "cpu" and not cuda_fault():
         return Placement("cuda", is_remote=False)
     if device == "cuda":
-        require_cuda(processes, f'{processes} learner(s) with device = "cuda"')
+        require_cuda(processes, counted(processes, "learner") + ' with device = "cuda"')
         return Placement("cuda", is_remote=True)
     if device == "auto" and capacity("GPU") >= processes and free("GPU", processes) >= processes:
         if not (fault := _fault_in_cluster()):

@@ -12,6 +12,7 @@ from typing import Any
 from cluster import workarounds
 from cluster.waiting import wait_for
 from data import InputError
+from data.words import counted
 
 REPORT_LAG_S = 1.5  # within which Ray's counts show that an actor has ended
 
@@ -52,7 +53,7 @@ def require(resource: str, count: float, who: str) -> None:
         return
     if not (is_connected() and workarounds.has_autoscaler()):
         raise InputError(
-            f"{who} would need {count:g} {resource}(s), and there can be only {most:g}"
+            f"{who} would need {counted(count, resource)}, and there can be only {most:g}"
         )
     with _demand(resource, count) as group:
         wait_for(
@@ -72,7 +73,7 @@ def require_free(resource: str, count: float, who: str) -> None:
 
 def describe_need(resource: str, count: float, who: str) -> str:
     return (
-        f"{count:g} {resource}(s) for {who}: the cluster has {capacity(resource):g}, "
+        f"{counted(count, resource)} for {who}: the cluster has {capacity(resource):g}, "
         f"and {free(resource, 0):g} free"
     )
 

@@ -11,6 +11,7 @@ from data.choices import choices, note
 from data.errors import InputError
 from data.frames import InMemory
 from data.numerals import readings
+from data.words import counted
 
 FORBIDDING = ("", "inf", "+inf", "infinity", "+infinity", "∞", "null")  # OSRM writes null
 DASHES = ("-", "\u2013", "\u2014", "x", "X")
@@ -240,8 +241,8 @@ def _check_widths(path: Path, rows: list[Row]) -> None:
     for row in rows:
         if len(row.cells) != width:
             raise InputError(
-                f"{path}, row {row.number}: the row is ragged: it has {len(row.cells)} "
-                f"cell(s) where others have {width}"
+                f"{path}, row {row.number}: the row is ragged: it has "
+                f"{counted(len(row.cells), 'cell')} where others have {width}"
             )
 
 

@@ -16,6 +16,7 @@ from cluster.process_group import loopback_config
 from cluster.resources import require_free
 from cluster.shipping import shipped_class
 from cluster.workarounds import rllib_learners_meeting
+from data.words import counted
 
 LEARNING_RATE = "learning_rate"  # among the timesteps of an update
 
@@ -35,7 +36,7 @@ def built(
     logging.getLogger("ray.rllib").setLevel(logging.ERROR)
     (device, is_remote), count = place_learners(*hardware), hardware[1]
     if is_remote and device == "cuda":
-        require_free("GPU", count, f"{count} learner(s)")
+        require_free("GPU", count, counted(count, "learner"))
     config.learners(
         learner_class=shipped_class(learner) if is_remote else learner,
         num_learners=count if is_remote else 0,

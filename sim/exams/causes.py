@@ -7,6 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import maximum_bipartite_matching
 
+from data.words import counted
 from sim.exams.conflicts import conflicting_rules
 from sim.exams.model import allowed_periods, shared_students
 from sim.exams.problem import ExamProblem
@@ -40,7 +41,8 @@ def _over_a_limit(problem: RoomProblem) -> Iterator[str]:
         if len(taken) < max(loads) <= len(days):
             yield (
                 f"student {problem.enrolments.students[loads.index(max(loads))]} has {max(loads)} "
-                f"exams, and the limit of {most} in {span} day(s) lets in only {len(taken)}"
+                f"exams, and the limit of {most} in {counted(span, 'day')} "
+                f"lets in only {len(taken)}"
             )
 
 

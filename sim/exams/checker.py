@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from itertools import combinations
 
+from data.words import counted
 from sim.exams import room_checker
 from sim.exams.problem import ExamProblem
 from sim.exams.room_problem import RoomProblem, Seating
@@ -36,13 +37,13 @@ def check(
     names = problem.exams
     faults = [
         *(
-            Fault((a, b), f"{names[a]} and {names[b]} clash for {n} student(s)")
+            Fault((a, b), f"{names[a]} and {names[b]} clash for {counted(n, 'student')}")
             for (a, b), n in clashes.most_common()
         ),
         *(
             Fault(
                 [exam for exam, p in enumerate(periods) if p == full],
-                f"{problem.period_name(full)} lacks {n} seat(s)",
+                f"{problem.period_name(full)} lacks {counted(n, 'seat')}",
             )
             for full, n in missing.items()
         ),

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import breadth_first_order, connected_components
 
+from data.words import counted
 from sim.exams.model import shared_students
 from sim.exams.room_problem import RoomProblem
 
@@ -92,14 +93,17 @@ def _own_periods(
     if length := problem.needed_minutes.get(exam):
         extra = " with extra time" * (length > problem.minutes[exam])
         fits = {p for p in every if periods[p].minutes >= length}
-        yield f"lasts {length:g} minutes{extra}, which {len(fits)} period(s) can hold", fits
+        yield (
+            f"lasts {length:g} minutes{extra}, which {counted(len(fits), 'period')} can hold",
+            fits,
+        )
     most = problem.most_rooms.get(exam, 1)
     seats = [
         min(period.seats, rooms[min(most, len(rooms) - 1)]) if problem.rooms else period.seats
         for period, rooms in zip(periods, held, strict=True)
     ]
     fits = {period for period in every if seats[period] >= size}
-    where = f" in at most {most} room(s)" * bool(problem.rooms)
+    where = f" in at most {counted(most, 'room')}" * bool(problem.rooms)
     when = f"only {_times(problem, fits)} can" if fits else f"the most is {max(seats):,.0f}"
     yield f"needs {size:,} seats{where}, and {when}" + " offer them" * bool(fits), fits
 
@@ -153,7 +157,7 @@ def _clashes(problem: RoomProblem, shared: csr_array, own: Sequence[Rule]) -> It
 
 
 def _share(problem: RoomProblem, a: int, b: int, students: int) -> str:
-    return f"{problem.exams[a]} and {problem.exams[b]} share {students:,} student(s)"
+    return f"{problem.exams[a]} and {problem.exams[b]} share {counted(students, 'student')}"
 
 
 def _together_and_not(problem: RoomProblem, shared: csr_array) -> Iterator[list[str]]:

@@ -12,6 +12,7 @@ from data.choices import choices, column_name
 from data.columns import Column, look
 from data.days import minutes
 from data.header import ID_WORDS, option
+from data.words import counted
 from sim.exams.problem import Enrolments
 from sim.exams.tables import EXAM_WORDS, read_exam_table
 
@@ -40,7 +41,7 @@ def read_enrolments(
     repeats = len(table) - len(enrolments.pairs)
     _check_unused(table, timed, bool(repeats))
     if repeats:
-        note(path, f"{repeats:,} repeated enrolment(s) count once")
+        note(path, f"left out {counted(repeats, 'repeated enrolment')}")
     return replace(enrolments, titles=_titles(table)), _lengths(table)
 
 

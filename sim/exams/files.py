@@ -5,6 +5,7 @@ from pathlib import Path
 
 from data import ColumnChoice, InputError, SheetChoice, Source, as_path, note, reading, toronto
 from data.days import minutes
+from data.words import counted
 from sim.exams.calendar import MAX_PERIODS
 from sim.exams.checker import check
 from sim.exams.enrolments import is_toronto, read_enrolments
@@ -102,5 +103,7 @@ def _known_periods(path: Path) -> int | None:
 
 def _durations(problem: ExamProblem, path: Path, length: dict[str, float]) -> dict[int, float]:
     if missing := [name for name in problem.exams if name not in length]:
-        raise InputError(f"{path}: {len(missing)} exam(s) have no duration, such as {missing[0]!r}")
+        raise InputError(
+            f"{path}: {counted(len(missing), 'exam')} with no duration, such as {missing[0]!r}"
+        )
     return {exam: length[name] for exam, name in enumerate(problem.exams)}

@@ -5,6 +5,7 @@ from dataclasses import replace
 from math import inf
 from typing import Any
 
+from data.words import counted
 from sim.exams.problem import ExamProblem
 from sim.exams.room_problem import RoomProblem
 from sim.search import SearchProblem, random_state, violations
@@ -66,7 +67,7 @@ def _eased_with_rooms(problem: RoomProblem) -> Iterator[tuple[str, RoomProblem]]
         yield "the limits on splitting", replace(problem, most_rooms=most_rooms)
     for limit in (limit for limit in problem.limits if limit.points is None):
         others = [each for each in problem.limits if each != limit]
-        words = f"the limit of {limit.exams} exam(s) in {limit.days} day(s)"
+        words = f"the limit of {counted(limit.exams, 'exam')} in {counted(limit.days, 'day')}"
         yield words, replace(problem, limits=others)
 
 

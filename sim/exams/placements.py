@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from data import InputError, Table, toronto
 from data.days import clocks, days
+from data.words import counted
 from sim.exams.problem import ExamProblem
 from sim.exams.room_problem import RoomProblem, Seating
 from sim.exams.tables import (
@@ -84,7 +85,7 @@ def read_timetable(
         _check_agreement(problem, table, periods)
     if missing := set(range(len(problem.exams))) - set(exams):
         raise InputError(
-            f"{path}: {len(missing)} exam(s) have no period, "
+            f"{path}: {counted(len(missing), 'exam')} with no period, "
             f"such as {problem.exams[min(missing)]!r}"
         )
     if rooms:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from data.words import counted
 from sim.exams.room_problem import RoomProblem, Seating
 from sim.exams.timetable import Fault
 
@@ -62,7 +63,9 @@ class Judge:
         for (period, room), exams in self.exams_in.items():
             name, when = problem.rooms[room].name, problem.period_name(period)
             if (period, room) in missing:
-                yield Fault(exams, f"room {name} lacks {missing[period, room]} seat(s) in {when}")
+                yield Fault(
+                    exams, f"room {name} lacks {counted(missing[period, room], 'seat')} in {when}"
+                )
             for exam in exams:
                 who = problem.exams[exam]
                 if period in problem.rooms[room].closed:
@@ -108,8 +111,8 @@ class Judge:
                     if (day[run[-1]] - day[run[0]]).days < days:
                         yield Fault(
                             run,
-                            f"student {student} has over {most} exam(s) in the {days} day(s) "
-                            f"from {day[run[0]]}",
+                            f"student {student} has over {counted(most, 'exam')} "
+                            f"in the {counted(days, 'day')} from {day[run[0]]}",
                         )
 
     def _fixed_rooms(self) -> Iterator[Fault]:

@@ -9,6 +9,7 @@ from data import InputError, Table, note, read_table
 from data.choices import choices, column_name
 from data.days import clocks, days
 from data.header import option
+from data.words import counted
 from sim.exams.calendar import HEADER_SYNONYMS, LONGEST_BREAK, Period, split_ranges
 from sim.exams.problem import ExamProblem
 from sim.exams.room_problem import Room
@@ -86,7 +87,7 @@ def _unavailable(
         idle += not periods
         yield room, periods
     if idle:
-        note(path, f"{idle:,} row(s) overlap no period")
+        note(path, f"no period overlaps {counted(idle, 'row')}")
 
 
 def _overlaps(period: Period, day: date | None, start: time | None, end: time | None) -> bool:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from data.words import counted
 from sim.exams.problem import ExamProblem
 from sim.exams.room_problem import RoomProblem, Seating
 
@@ -128,7 +129,7 @@ class Timetable:
     def verdict(self) -> str:
         problem = self.problem
         if not self.feasible:
-            more = f", and {len(self.faults) - 1:,} more fault(s)" * (len(self.faults) > 1)
+            more = f", and {counted(len(self.faults) - 1, 'more fault')}" * (len(self.faults) > 1)
             return f"The timetable is INVALID: {self.faults[0].words}{more}."
         students = f"{len(problem.enrolments.students):,} students"
         counts = "; ".join(
@@ -140,7 +141,7 @@ class Timetable:
         sentences = [
             f"The timetable of {len(problem.exams):,} exams is valid.",
             counts and f"Of {students}, {counts}.",
-            problem.earlier and f"{len(self.moved):,} exam(s) have moved.",
+            problem.earlier and f"It moves {counted(len(self.moved), 'exam')}.",
             f"Its {problem.objective} cost is {round(self.cost, 4):,}, from {self.total:,} points "
             f"over {students}.",
             f"Checked: {checked}.",

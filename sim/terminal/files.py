@@ -7,6 +7,7 @@ import numpy as np
 
 from data import InputError, Source, Table, as_path, note, read_table, reading
 from data.choices import ColumnChoice, SheetChoice
+from data.words import counted
 from sim.terminal import conditions
 from sim.terminal.clock import DAY_S, Clock
 from sim.terminal.generator import SPEED_M_PER_S
@@ -136,7 +137,7 @@ def _default_clock(table: Table, ready: Moments, kinds: np.ndarray) -> Clock | N
 def _ready_s(table: Table, ready: Moments, clock: Clock | None) -> np.ndarray:
     ready_s = ready.since_start_s(clock, from_s=1 - DAY_S / 2)
     if early := int((ready_s < 0).sum()):
-        note(table.path, f"{early:,} node(s) are ready before the shift starts")
+        note(table.path, f"the ready time of {counted(early, 'node')} is before the shift starts")
     return np.fmax(ready_s, 0)
 
 

@@ -58,7 +58,8 @@ class Tour:
 
     @property
     def length_in_words(self) -> str:
-        return f"{self.length:,.10g} {self.problem.unit}".strip()
+        length = round(self.length, 1) if abs(self.length) >= 100 else float(f"{self.length:.4g}")
+        return f"{length:,.15g} {self.problem.unit}".strip()
 
     def summary(self) -> dict[str, Any]:
         return {

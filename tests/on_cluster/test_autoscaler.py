@@ -12,11 +12,11 @@ def run(cluster, workers, wait_s, expect=0):
 
 def test_nodes_are_started_for_the_workers_that_a_run_asks_for(scaling):
     output = run(scaling, workers=2, wait_s=120)
-    assert "Waiting for 2 CPU(s) for 2 worker(s): the cluster has 0" in output
+    assert "Waiting for 2 CPUs for 2 workers: the cluster has 0" in output
     assert (scaling.laptop / "with-2/report.html").exists()
 
 
 def test_more_than_the_autoscaler_may_start_is_given_up_in_time(scaling):
     output = run(scaling, workers=3, wait_s=3, expect=2)
-    assert "gave up after 3 s of waiting for 3 CPU(s)" in output
+    assert "gave up after 3 s of waiting for 3 CPUs" in output
     assert not (scaling.laptop / "with-3").exists()

@@ -105,4 +105,4 @@ def test_two_nodes_share_no_disk_and_one_can_be_lost(launched, on_a_laptop):
 
 def test_asking_for_more_than_the_cluster_has_fails_at_once(launched):
     command = "heuray", "exams", "compare", "school", "--address", launched.address, "--workers", 9
-    assert "would need 9 CPU(s)" in launched.run(*command, expect=2)
+    assert "would need 9 CPUs" in launched.run(*command, expect=2)

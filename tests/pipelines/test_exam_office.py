@@ -178,7 +178,7 @@ def test_a_replan_changes_a_room_before_a_time_and_takes_the_past_as_it_was(opti
 def test_three_in_a_day_are_counted_where_they_cannot_be_avoided(options):
     given = options(calendar=calendar_from(date(2071, 6, 1), 1), rooms=None)
     assert solved(given).summary()["students_affected"]["three_in_a_day"] == 1
-    assert "the limit of 2 in 1 day(s)" in solved(given | {"max_exams": "2/1"}).cause
+    assert "the limit of 2 in 1 day" in solved(given | {"max_exams": "2/1"}).cause
 
 
 def test_with_no_proof_the_kind_of_rule_in_the_way_is_named(options):

@@ -31,7 +31,7 @@ A, B, C, D, E = range(5)
 @pytest.mark.parametrize(
     ("rules", "fault"),
     [
-        ({"rooms": [Room("hall", 2), Room("lab", 1)]}, "room hall lacks 1 seat(s)"),
+        ({"rooms": [Room("hall", 2), Room("lab", 1)]}, "room hall lacks 1 seat"),
         ({"rooms": [Room("hall", 3), Room("lab", 1, closed={0})]}, "lab, which is unavailable"),
         ({"alone": {D}}, "d needs a room alone"),
         ({"most_rooms": {}}, "a is in 2 rooms, and may have 1"),
@@ -40,7 +40,7 @@ A, B, C, D, E = range(5)
         ({"in_order": [(B, E)]}, "b is not before e"),
         ({"in_order": [(E, D)]}, "e is not before d"),
         ({"extra_time": {3: 0.25}}, "d, with extra time, is too long"),
-        ({"limits": [Limit(2, 2)]}, "ann has over 2 exam(s) in the 2 day(s) from 2001-01-01"),
+        ({"limits": [Limit(2, 2)]}, "ann has over 2 exams in the 2 days from 2001-01-01"),
     ],
 )
 def test_each_broken_rule_is_named(rules, fault):
@@ -77,7 +77,7 @@ def test_wishes_are_priced_and_students_are_counted():
     [
         (
             {"together": [(A, D), (D, B)]},
-            "a and d are together; d and b are together; a and b share 1 student(s)",
+            "a and d are together; d and b are together; a and b share 1 student",
         ),
         ({"together": [(D, E)], "apart": [(E, D)]}, "e and d are together; e and d are apart"),
         (
@@ -92,11 +92,11 @@ def test_wishes_are_priced_and_students_are_counted():
         ({"extra_time": {3: 0.25}}, "d lasts 188 minutes with extra time"),
         (
             {"rooms": [Room("lab", 1)] * 3},
-            "a needs 3 seats in at most 2 room(s), and the most is 2",
+            "a needs 3 seats in at most 2 rooms, and the most is 2",
         ),
         (
             {"limits": [Limit(1, 2)]},
-            "ann has 3 exams, and the limit of 1 in 2 day(s) lets in only 2",
+            "ann has 3 exams, and the limit of 1 in 2 days lets in only 2",
         ),
     ],
 )

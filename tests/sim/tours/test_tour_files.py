@@ -282,3 +282,11 @@ def test_a_path_runs_between_the_named_stops_and_its_table_has_units_and_coordin
     assert solve(load(stops, start="c", end="c")).length == pytest.approx(667.2, abs=0.1)
     with pytest.raises(InputError, match="no stop is called 'e'"):
         load(stops, start="e")
+
+
+@pytest.mark.parametrize(
+    ("length", "words"),
+    [(22_845.01687, "22,845"), (667.16, "667.2"), (0.0123456, "0.01235"), (1_234_567, "1,234,567")],
+)
+def test_a_length_is_said_in_few_digits(length, words):
+    assert solve(load(np.array([[0, length], [0, 0]]))).length_in_words == words
