@@ -23,7 +23,7 @@ from pipelines.terminal.catalogue import DEFAULT_POLICY, Catalogue
 from pipelines.terminal.dispatching import PAGE_TASKS, default_draws, is_page, save, solve
 from pipelines.terminal.fleet import fleet_sizes, study_fleet
 from pipelines.terminal.live import Dispatcher, serve
-from pipelines.terminal.options import AnyTerminal, Layout, OwnTimes, PolicyName, Trucks
+from pipelines.terminal.options import AnyTerminal, Layout, OwnTimes, PolicyName, Tasks, Trucks
 from pipelines.terminal.targets import Target
 
 app = typer.Typer()
@@ -73,6 +73,7 @@ def fleet(
     terminal: AnyTerminal,
     ray: MaybeOnRay,
     common: Common,
+    tasks_file: Tasks = None,
     rate: Annotated[float | None, typer.Option(min=0, help="Moves per hour to reach.")] = None,
     per_crane: Annotated[
         bool, typer.Option("--per-crane", help="--rate is for each crane, not for all together.")
@@ -93,7 +94,7 @@ def fleet(
     out: Page = None,
 ) -> None:
     """Measure each size of fleet, and find the smallest that reaches a rate or a deadline."""
-    settings, name = terminal.settings(trucks=1), policy or DEFAULT_POLICY
+    settings, name = terminal.with_tasks(tasks_file).settings(trucks=1), policy or DEFAULT_POLICY
     check_page_path(out, *settings.inputs)
     problem = settings.only_problem()
     sizes = fleet_sizes(problem, min_trucks, max_trucks)

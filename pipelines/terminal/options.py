@@ -1,7 +1,8 @@
 """Options that the terminal commands share, and the settings that they make."""
 
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 import typer
 
@@ -21,6 +22,7 @@ def _shift(text: str, *names: str, metavar: str | None = None) -> Any:
 Dataset = Annotated[
     str | None, typer.Option(help="A generated data set: small (the default), big, port, ...")
 ]
+Tasks = Annotated[Path | None, typer.Argument(metavar="TASKS", help="The same as --tasks.")]
 Layout = Annotated[Path | None, _own("A NODES file: node, kind, x_m, y_m.")]
 Trucks = Annotated[int | None, _own("The size of the fleet.")]
 PolicyName = Annotated[
@@ -68,6 +70,11 @@ class AnyTerminal(OwnTimes):
     dataset: Dataset = None
     tasks: Annotated[Path | None, _own("A TASKS file: task, source, destination.")] = None
     layout: Layout = None
+
+    def with_tasks(self, argument: Path | None) -> Self:
+        if argument and self.tasks:
+            raise InputError(f"give the tasks once, not as both {argument} and --tasks")
+        return replace(self, tasks=argument or self.tasks)
 
 
 class AnyFleet(AnyTerminal):

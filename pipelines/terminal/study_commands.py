@@ -7,6 +7,7 @@ import typer
 
 from cluster.devices import check_request
 from data import InputError, check_new_folder, read_settings, written_together
+from data.words import counted
 from pipelines.config import RunConfig
 from pipelines.decisions.training import train_learner
 from pipelines.decisions.trials import PolicyTrials, best_of
@@ -29,7 +30,7 @@ from pipelines.terminal.catalogue import BASELINE, REFERENCE, Catalogue
 from pipelines.terminal.explanation import explain_policy
 from pipelines.terminal.figures import comparison_summary, training_summary
 from pipelines.terminal.learners import learner
-from pipelines.terminal.options import AnyFleet, Dataset, OwnTimes
+from pipelines.terminal.options import AnyFleet, Dataset, OwnTimes, Tasks
 from pipelines.trials import compare
 from sim.terminal.episodes import Episode
 from sim.terminal.written import write_conditions, write_layout, write_tasks
@@ -55,9 +56,8 @@ def generate(
         for index, path in enumerate(tasks):
             write_tasks(path, problem, mch.play(Episode(instances, index)))
     trucks = problem.terminal.trucks
-    text = (
-        f"Wrote {layout} and {count} TASKS file(s) beside it. {problem.name} has {trucks} trucks."
-    )
+    files = counted(count, "TASKS file")
+    text = f"Wrote {layout} and {files} beside it. {problem.name} has {trucks} trucks."
     if more:
         options = (f"--{name.replace('_', '-')} {value}" for name, value in more.items())
         text += f" Dispatch them with {' '.join(options)}"
@@ -71,6 +71,7 @@ def train(
     ray: OnRay,
     common: Common,
     out: Annotated[str, typer.Option(help="A new folder or storage URI for the run.")],
+    tasks_file: Tasks = None,
     method: Annotated[
         str,
         typer.Option(
@@ -83,6 +84,7 @@ def train(
     resume: Resume = False,
 ) -> None:
     """Train a policy on Ray, and export it to a file that runs without Ray."""
+    terminal = terminal.with_tasks(tasks_file)
     settings = terminal.settings(read_settings(config, RunConfig).table("terminal"))
     chosen = settings.learner_of(method)
     if preset not in (None, chosen.preset):
@@ -113,12 +115,14 @@ def evaluate(
     terminal: AnyFleet,
     ray: MaybeOnRay,
     common: Common,
+    tasks_file: Tasks = None,
     policy: Annotated[
         list[str] | None, typer.Option(help="A built-in name or a file; give it once for each.")
     ] = None,
     count: Count = None,
 ) -> None:
     """Compare policies with tuned mch on the same test instances."""
+    terminal = terminal.with_tasks(tasks_file)
     settings = terminal.settings(policies=policy or None, test_instances=count, learners={})
     problem = settings.only_problem()
     catalogue = Catalogue(problem, common.seed)

@@ -8,6 +8,8 @@ import numpy as np
 
 from data import InputError, Table, note, read_table
 from data.choices import column_name
+from data.reader import has_columns
+from data.words import counted
 from sim.terminal.model import DESTINATION, JOB, SOURCE, VESSEL, VIA, Terminal
 from sim.terminal.moments import Moments, moment_columns, seconds
 from sim.terminal.own_times import MAX_TIME_S
@@ -15,6 +17,7 @@ from sim.terminal.problem import Problem
 from sim.terminal.sequence import working_order
 
 ENDS = ("source", "destination")
+OTHER_TITLES = {"container": "task", "from": "source", "origin": "source", "to": "destination"}
 ACTUAL_TIMES = ("source_service_s", "destination_service_s")
 BAYS = ("source_bay", "destination_bay")
 MAX_TASKS, MAX_BAY = 200_000, 1_000
@@ -68,6 +71,8 @@ def route_fault(terminal: Terminal, source: int, destination: int) -> str | None
 
 def _read(path: Path) -> Table:
     deadline, synonyms = moment_columns("deadline")
+    if not has_columns(path, ("task", *ENDS)):  # beside our own titles, these are other things
+        synonyms = synonyms | OTHER_TITLES
     table = read_table(
         path,
         ("task", *ENDS),
@@ -148,7 +153,7 @@ def _twins(table: Table, ends: np.ndarray, at_quay: np.ndarray, vessel: np.ndarr
     if alone := [name for name, rows in members.items() if len(rows) == 1]:
         note(
             table.path,
-            f"{len(alone):,} twin(s) have one task, which moves alone: {alone[0]!r} first",
+            f"one task moves alone in {counted(len(alone), 'twin')}: {alone[0]!r} first",
         )
     return twin
 

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from cluster import connect_if_asked
+from data import InputError
 from pipelines import terminal
 from pipelines.cli import app
 from pipelines.terminal.fleet import study_fleet
@@ -31,6 +32,21 @@ def test_dispatch_writes_the_schedule_that_its_figures_describe(heuray, files, t
     assert result["makespan_s"] == pytest.approx(schedule.destination_end_s.max())
     assert result["crane_idle_s"] > result["crane_gap_s"] > 0
     assert result["draws"] == 0
+
+
+@pytest.mark.parametrize(
+    "command", [("evaluate", "--trucks", "8"), ("fleet", "--min-trucks", "7", "--max-trucks", "8")]
+)
+def test_the_tasks_are_an_argument_or_an_option(command, capsys):
+    def printed(*tasks):
+        options = "--layout", str(EXAMPLES / "nodes.csv"), "--count", "2", "--policy", "least-wait"
+        app(["terminal", *command, *tasks, *options], standalone_mode=False)
+        return capsys.readouterr().out
+
+    tasks = str(EXAMPLES / "tasks.csv")
+    assert printed(tasks).partition("\n")[0] == printed("--tasks", tasks).partition("\n")[0] != ""
+    with pytest.raises(InputError, match="give the tasks once"):
+        printed(tasks, "--tasks", tasks)
 
 
 @pytest.mark.slow

@@ -26,6 +26,24 @@ def test_work_queues_keep_the_order_of_the_file(read):
     assert problem.terminal.travel_s[2, 1] == 30
 
 
+@pytest.mark.parametrize(
+    "header", ["Container,From,To", "Container No,Origin,Destination", "task,from,to"]
+)
+def test_a_work_list_may_have_the_usual_titles(read, header):
+    theirs, ours = read(TASKS.replace("task,source,destination", header)), read()
+    assert theirs.task_names == ours.task_names
+    assert theirs.terminal.routes.tolist() == ours.terminal.routes.tolist()
+
+
+def test_those_titles_are_not_read_beside_our_own(read):
+    problem = read(
+        "Container,From,To\n"
+        "container,container,from_id,to,task,source,destination\n"
+        "A,20,x,Oslo,1,007,CR08\nA,40,y,Cork,2,007,CR08\n"
+    )
+    assert (problem.task_names, problem.terminal.routes.tolist()) == (["1", "2"], [[2, 1]] * 2)
+
+
 def test_actual_times_are_replayed_but_never_expected(read):
     problem = read("task,source,destination,source_service_s\n1,007,CR08,999\n2,CR07,007,\n")
     times_s = problem.replay(5).futures.service_s
