@@ -29,15 +29,16 @@ def wait_for(
 ) -> None:
     """`has_come` is asked again and again, so it should block for a moment."""
     limit_s, started_s, tell_s = _wait_s.get(), time.monotonic(), quiet_s
-    while not has_come():
-        waited_s = time.monotonic() - started_s
-        if waited_s >= limit_s:
+    while True:
+        if (waited_s := time.monotonic() - started_s) >= tell_s:
+            tell_s += TELL_EVERY_S
+            logging.getLogger("heuray").warning(
+                "Waiting for %s. Giving up in %.0f s", awaited(), max(limit_s - waited_s, 0)
+            )
+        if has_come():
+            return
+        if time.monotonic() - started_s >= limit_s:
             raise InputError(
                 f"gave up after {limit_s:g} s of waiting for {awaited()}; "
                 "ask for less, or raise wait_s in the config's [ray] table"
-            )
-        if waited_s >= tell_s:
-            tell_s += TELL_EVERY_S
-            logging.getLogger("heuray").warning(
-                "Waiting for %s. Giving up in %.0f s", awaited(), limit_s - waited_s
             )

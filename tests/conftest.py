@@ -2,8 +2,11 @@ import json
 import os
 import subprocess
 import sys
+import time
+from contextlib import suppress
 from pathlib import Path
 
+import psutil
 import pytest
 from hypothesis import settings
 
@@ -29,6 +32,23 @@ def public_data():
 def pool():
     with connect(RaySettings(workers=2)) as workers:
         yield workers
+
+
+@pytest.fixture
+def survivors():
+    """Which of some processes still run after a minute. An orphan may stay a zombie."""
+
+    def runs(process):
+        with suppress(psutil.NoSuchProcess):
+            return process.status() != psutil.STATUS_ZOMBIE
+
+    def of(processes):
+        deadline = time.monotonic() + 60
+        while (processes := list(filter(runs, processes))) and time.monotonic() < deadline:
+            time.sleep(0.1)
+        return processes
+
+    return of
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import psutil
@@ -27,9 +27,11 @@ NODE = "--block --num-cpus 1 --object-store-memory 200000000 --disable-usage-sta
 STARTED = "Ray runtime started"
 
 
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]
+def free_ports(count):
+    """All are held at once, so that they differ."""
+    with ExitStack() as held:
+        servers = [held.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)]
+        return [server.getsockname()[1] for server in servers]
 
 
 def wait_for(condition, seconds=300):
@@ -56,7 +58,11 @@ def end_tree(pid):
 class Cluster:
     def __init__(self, folder):
         self.folder, self.home, self.laptop = folder, folder / "home", folder / "laptop"
-        self.ssh_port, self.port, self.dashboard_port = free_port(), free_port(), free_port()
+        self.ssh_port, self.port, self.dashboard_port, agent, client = free_ports(5)
+        self.head_ports = (
+            f"--port {self.port} --dashboard-port {self.dashboard_port} "
+            f"--dashboard-agent-listen-port {agent} --ray-client-server-port {client}"
+        )
         self.address = f"127.0.0.1:{self.port}"
         for each in (self.home, self.laptop / "study", self.laptop / "dist"):
             each.mkdir(parents=True)
@@ -119,9 +125,7 @@ class Cluster:
         }
         config["setup_commands"] = []
         config["head_start_ray_commands"] = [
-            f"(trap '' HUP; ray start --head {NODE} --port {self.port} "
-            f"--dashboard-port {self.dashboard_port} --dashboard-agent-listen-port {free_port()} "
-            f"--ray-client-server-port {free_port()} "
+            f"(trap '' HUP; ray start --head {NODE} {self.head_ports} "
             "> ray.log 2>&1 < /dev/null & echo $! > ray.pid)"
         ]
         (self.laptop / "cluster.yaml").write_text(yaml.safe_dump(config))
@@ -159,8 +163,7 @@ class Cluster:
         command = (
             f"env RAY_FAKE_CLUSTER=1 RAY_enable_autoscaler_v2=1 AUTOSCALER_UPDATE_INTERVAL_S=1 "
             f"RAY_CLOUD_INSTANCE_ID={head_id} RAY_OVERRIDE_NODE_ID_FOR_TESTING={head_id} "
-            f"ray start --head {NODE} --num-cpus 0 --port {self.port} --include-dashboard false "
-            f"--dashboard-agent-listen-port {free_port()} --ray-client-server-port {free_port()} "
+            f"ray start --head {NODE} --num-cpus 0 {self.head_ports} --include-dashboard false "
             f"--autoscaling-config {self.laptop}/scaling.json"
         )
         with (self.home / "ray.log").open("w") as log:

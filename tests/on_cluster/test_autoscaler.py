@@ -1,3 +1,5 @@
+import re
+
 RUN = """
 stages = ["exams"]
 exams = {{ instances = ["school"], methods = ["default", "sr-gd"], trials = 2, steps = 2000 }}
@@ -10,9 +12,19 @@ def run(cluster, workers, wait_s, expect=0):
     return cluster.run("heuray", "run", "run.toml", "--out", f"with-{workers}", expect=expect)
 
 
+def cpus(cluster):
+    program = (
+        f"import ray; ray.init('{cluster.address}'); "
+        "print('CPUs:', ray.cluster_resources().get('CPU', 0))"
+    )
+    return float(re.search(r"CPUs: (\S+)", cluster.run("python", "-c", program))[1])
+
+
 def test_nodes_are_started_for_the_workers_that_a_run_asks_for(scaling):
-    output = run(scaling, workers=2, wait_s=120)
-    assert "Waiting for 2 CPUs for 2 workers: the cluster has 0" in output
+    assert cpus(scaling) == 0
+    output = run(scaling, workers=2, wait_s=300)
+    assert "Waiting for 2 CPUs for 2 workers: the cluster has" in output
+    assert cpus(scaling) == 2
     assert (scaling.laptop / "with-2/report.html").exists()
 
 

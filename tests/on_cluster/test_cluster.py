@@ -2,6 +2,7 @@ import ipaddress
 import json
 import shutil
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
@@ -44,8 +45,12 @@ def assert_same_results(folder, on_a_laptop):
     assert (folder / "report.html").exists()
 
 
-def actors_of(node):
-    return [p for p in node.children(recursive=True) if "ray::Worker" in " ".join(p.cmdline())]
+def has_actor(node):
+    for process in node.children(recursive=True):
+        with suppress(psutil.NoSuchProcess):
+            if "ray::Worker" in " ".join(process.cmdline()):
+                return True
+    return False
 
 
 def test_ray_submit_gives_the_laptops_results_on_loopback(launched, on_a_laptop):
@@ -94,7 +99,7 @@ def test_two_nodes_share_no_disk_and_one_can_be_lost(launched, on_a_laptop):
         with launched.start(*command, "--json", stdout=subprocess.PIPE) as run:
             launched.wait_for(lambda: run.poll() is not None or any(out.glob("checkpoints/gp*")))
             launched.wait_for(
-                lambda: run.poll() is not None or (actors_of(node) and actors_of(launched.head))
+                lambda: run.poll() is not None or (has_actor(node) and has_actor(launched.head))
             )
             assert not (out / "metrics/test_small.parquet").exists()
             remove()

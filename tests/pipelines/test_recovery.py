@@ -46,7 +46,7 @@ def files_of(folder):
     return stamps
 
 
-def test_ten_kills_of_the_driver_change_nothing(tmp_path, heuray, pool):
+def test_ten_kills_of_the_driver_change_nothing(tmp_path, heuray, pool, survivors):
     (tmp_path / "config.toml").write_text(CONFIG)
     config, out = read_settings(tmp_path / "config.toml", RunConfig), tmp_path / "out"
     whole = RunFolder(tmp_path / "whole", config.seed)
@@ -80,7 +80,7 @@ def test_ten_kills_of_the_driver_change_nothing(tmp_path, heuray, pool):
             lengths[path] = length
     assert heuray("run", "--out", out, "--resume", "--json").json.keys() >= set(config.stages)
 
-    assert all(p.status() == "zombie" for p in psutil.wait_procs(left_behind, timeout=60)[1])
+    assert not survivors(left_behind)
     assert not list(out.rglob(".*"))
     for path in (
         *whole.path.glob("policies/*"),
@@ -97,7 +97,7 @@ def test_ten_kills_of_the_driver_change_nothing(tmp_path, heuray, pool):
 
 
 @pytest.mark.slow
-def test_sigterm_ends_a_run_as_ctrl_c_does_and_it_resumes(tmp_path, heuray):
+def test_sigterm_ends_a_run_as_ctrl_c_does_and_it_resumes(tmp_path, heuray, survivors):
     (tmp_path / "config.toml").write_text(
         'snapshot_every_s = 0\nstages = ["terminal"]\nray = { workers = 1 }\n'
         '[terminal]\ntest_instances = 10\npolicies = ["fewest-trucks"]\n'
@@ -113,7 +113,7 @@ def test_sigterm_ends_a_run_as_ctrl_c_does_and_it_resumes(tmp_path, heuray):
     assert run.returncode == 130
     assert "SIGTERM" not in said
     assert "Traceback" not in said
-    assert all(p.status() == "zombie" for p in psutil.wait_procs(started, timeout=60)[1])
+    assert not survivors(started)
     assert "terminal" in heuray("run", "--out", "out", "--resume", "--json").json
 
 

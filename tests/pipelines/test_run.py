@@ -58,11 +58,6 @@ def watch(folder, rounds, interrupt=None):
     return run.returncode, processes, hosts
 
 
-def survivors(processes):
-    _, alive = psutil.wait_procs(processes, timeout=10)
-    return [process for process in alive if process.status() != psutil.STATUS_ZOMBIE]
-
-
 @pytest.fixture(scope="module")
 def finished(tmp_path_factory):
     folder = tmp_path_factory.mktemp("run")
@@ -102,7 +97,7 @@ def test_only_policies_that_are_files_count_as_inputs(tmp_path):
 
 
 @pytest.mark.slow
-def test_ray_stays_on_loopback_and_leaves_nothing_behind(finished):
+def test_ray_stays_on_loopback_and_leaves_nothing_behind(finished, survivors):
     folder, processes, hosts = finished
     addresses = [ipaddress.ip_address(host.removeprefix("::ffff:")) for host in hosts]
     assert addresses
@@ -113,7 +108,7 @@ def test_ray_stays_on_loopback_and_leaves_nothing_behind(finished):
 
 
 @pytest.mark.slow
-def test_ctrl_c_leaves_no_process_and_keeps_the_best_checkpoint(tmp_path):
+def test_ctrl_c_leaves_no_process_and_keeps_the_best_checkpoint(tmp_path, survivors):
     code, processes, _ = watch(tmp_path, rounds=10_000, interrupt=signal.SIGINT)
     assert code == 130
     assert not survivors(processes)

@@ -61,7 +61,11 @@ def test_a_sweep_stops_poor_trials_and_survives_a_kill(tmp_path, heuray):
     assert all(trial["curve"] in [each["curve"] for each in trials] for trial in ended)
     stopped = [trial for trial in trials if trial["progress_pct"] < 100]
     assert stopped
-    assert all(trial["curve"][-1] > best["curve"][len(trial["curve"]) - 1] for trial in stopped)
+    assert best["progress_pct"] == 100
+    for trial in stopped:  # by one that reached the rung before it, which need not be the best
+        rung = len(trial["curve"]) - 1
+        went_on = [each["curve"][rung] for each in trials if len(each["curve"]) > rung + 1]
+        assert trial["curve"][rung] > min(went_on)
     tuned = read_settings(Path(result["best_config"]), RunConfig).exams.methods["tuned"]
     assert tuned.heat == best["values"].get("heat", 0.15)
 
