@@ -1,6 +1,7 @@
 """DataFrames and arrays, which every reader takes in place of a file."""
 
 from collections.abc import Mapping, Sequence
+from io import IOBase
 from os import PathLike
 from pathlib import Path, PosixPath
 from typing import TYPE_CHECKING, Any, TypeAlias, Union, overload
@@ -64,6 +65,8 @@ def as_path(source: Source | None, name: str) -> Path | None:
 
 
 def _content(source: Any) -> "pd.DataFrame | np.ndarray":
+    if isinstance(source, IOBase):  # pandas would take each line for one cell
+        raise TypeError("not an open file")
     if isinstance(source, list | tuple) and not any(isinstance(r, Mapping) for r in source[:1]):
         cells = np.array(source)
         source = cells if cells.dtype.kind in "fiub" else np.array(source, object)

@@ -39,8 +39,9 @@ def read_matrix(path: Path, between_places: bool = False) -> Matrix:
         if _is_or_library(path, rows):
             return Matrix(_or_library(path, rows))
     body, row_labels, column_labels, first_column = _labelled(path, rows, between_places)
-    if not (row_labels or column_labels) and body[0] == rows[0]:
-        body = _with_forbidden_rows(path, body, every_row)
+    if not row_labels and (not between_places if column_labels else body[0] == rows[0]):
+        above = [row.number for row in rows if row.number < body[0].number]
+        body = _with_forbidden_rows(path, body, every_row, max(above, default=0))
     for place, row in enumerate(body[: len(body[0].cells)] if between_places else ()):
         row.cells[place] = "" if row.cells[place] in DASHES else row.cells[place]
     values = _numbers(path, body, first_column, point_is_decimal).reshape(len(body), -1)
@@ -128,15 +129,18 @@ def _or_library(path: Path, rows: list[Row]) -> np.ndarray:
     return values.reshape(int(size), int(size))
 
 
-def _with_forbidden_rows(path: Path, rows: list[Row], every_row: list[Row]) -> list[Row]:
-    """Put back the rows of empty cells, since leaving one out would shift those below."""
-    empty = [row for row in every_row if not any(row.cells) and row.number < rows[-1].number]
-    if empty and path.suffix.lower() in _TYPED:
+def _with_forbidden_rows(
+    path: Path, rows: list[Row], every_row: list[Row], header: int
+) -> list[Row]:
+    """Put back the empty rows under row `header`, since leaving one out would shift those below."""
+    end = math.inf if path.suffix.lower() == ".parquet" else rows[-1].number
+    empty = [row for row in every_row if not any(row.cells) and header < row.number < end]
+    if empty and not header and path.suffix.lower() in EXCEL_SUFFIXES:
         raise InputError(
             f"{path}, row {empty[0].number}: the row is empty; delete it, or fill it with inf"
         )
-    blank = [""] * len(rows[0].cells)
-    return sorted([*rows, *(Row(row.number, blank) for row in empty if len(row.cells) > 1)])
+    blank, is_typed = [""] * len(rows[0].cells), path.suffix.lower() in _TYPED
+    return sorted([*rows, *(Row(n, blank) for n, cells in empty if is_typed or len(cells) > 1)])
 
 
 def _numbers(path: Path, rows: list[Row], first_column: int, point_is_decimal: bool) -> np.ndarray:

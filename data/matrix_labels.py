@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from itertools import dropwhile
 from pathlib import Path
 from typing import NamedTuple
@@ -125,9 +126,7 @@ def _labelled_sides(path: Path, rows: list[Row], between_places: bool) -> str:
             return plain
         # Nothing tells the header `Truck,9,7` from the row `Anna,9,7`. Rooms may be 1.01, 1.02.
         whole = [cell.removesuffix(".0") for cell in numbers]
-        values = [min(readings(cell).values()) for cell in numbers]
-        is_rising = len(values) > 2 and values == sorted(set(values))
-        may_be_ids = _all_differ(whole, 1) or are_ids(whole, inner) or is_rising
+        may_be_ids = _all_differ(whole, 1) or are_ids(whole, inner) or _are_unlike(numbers, inner)
         if not (numbers and (may_be_ids or _stands_out(corner, words))):
             return plain
     elif is_text(corner):
@@ -204,10 +203,26 @@ def are_ids(cells: list[str], inner: list[list[str]]) -> bool:
         return True
     if len(set(ids)) > 1 and ids == sorted(ids) and (len(ids) > 2 or ids[1] - ids[0] == 1):
         return True
-    corner = (row[:SAMPLED] for row in inner[:SAMPLED])
-    sample = [value for row in corner for cell in row for value in readings(cell).values()]
-    apart = sample and (min(ids) > max(sample) or max(ids) < min(sample))
-    return bool(apart) and (len(set(ids)) > 2 or min(ids) > 99)
+    return _are_apart(ids, _sample(inner)) and (len(set(ids)) > 2 or min(ids) > 99)
+
+
+def _are_unlike(cells: list[str], inner: list[list[str]]) -> bool:
+    """Three or more numbers that rise, or lie outside the others, or alone are whole or not."""
+    values, sample = [min(readings(cell).values()) for cell in cells], _sample(inner)
+    if len(values) < 3:
+        return False
+    most_are_whole = 2 * sum(value.is_integer() for value in sample) >= len(sample)
+    are_another_kind = all(value.is_integer() != most_are_whole for value in values)
+    return values == sorted(set(values)) or _are_apart(values, sample) or are_another_kind
+
+
+def _sample(inner: list[list[str]]) -> list[float]:
+    corner = (cell for row in inner[:SAMPLED] for cell in row[:SAMPLED])
+    return [value for cell in corner for value in set(readings(cell).values())]
+
+
+def _are_apart(values: Sequence[float], sample: list[float]) -> bool:
+    return bool(sample) and (min(values) > max(sample) or max(values) < min(sample))
 
 
 def _split_title(rows: list[Row]) -> tuple[list[Row], list[Row]]:

@@ -99,3 +99,15 @@ def test_exams_load_from_frames_as_from_files(tmp_path):
     filed = exams.load(**{name: tmp_path / f"{name}.csv" for name in tables})
     assert ours.exams == filed.exams
     assert ours.pinned == filed.pinned == {0: {1}}
+
+
+@pytest.mark.parametrize("titles", [None, ["p", "q"]])
+def test_a_frames_empty_rows_have_every_pair_forbidden(titles):
+    values = np.array([[np.nan, np.nan], [1.5, 2], [np.nan, np.nan]])
+    found = matrix(pd.DataFrame(values, columns=titles)).values
+    assert found.tolist() == np.nan_to_num(values, nan=np.inf).tolist()
+
+
+def test_an_open_file_is_refused():
+    with pytest.raises(InputError, match="not an open file"):
+        matrix(io.StringIO("1,2\n3,4\n"))

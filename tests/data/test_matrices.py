@@ -47,6 +47,15 @@ def test_empty_cells_keep_their_place(tmp_path):
     assert read(tmp_path, ",4\n,6\n").values.tolist() == [[inf, 4], [inf, 6]]
 
 
+@pytest.mark.parametrize("suffix", [".csv", ".xlsx", ".parquet"])
+def test_an_empty_row_under_a_header_keeps_its_place(tmp_path, suffix):
+    values = [[inf, inf], [1.5, 2], [inf, inf], [9, 1]]
+    frame = pd.DataFrame(values, columns=["x", "y"]).replace(inf, np.nan)
+    write = {".csv": frame.to_csv, ".xlsx": frame.to_excel, ".parquet": frame.to_parquet}[suffix]
+    write(tmp_path / f"c{suffix}", index=False)
+    assert read_matrix(tmp_path / f"c{suffix}").values.tolist() == values
+
+
 def test_or_library_lines_break_anywhere(tmp_path):
     assert read(tmp_path, " 2\n 1 2 3\n 4\n", "a.txt").values.tolist() == [[1, 2], [3, 4]]
 
@@ -116,6 +125,10 @@ def test_a_bad_npy_is_refused(tmp_path, array, message):
         ("Truck,9.0,7.0\nAnna,14,5\nBen,2,12\nCy,3,3\n", "rows"),
         ("room,2.01,1.07\nAnna,14,5\nBen,2,12\n", "rows"),
         ("Room,North,South\n1.01,14,5\n1.02,12,6\n2.01,9,9\n", "columns"),
+        ("Room,North,South\n2.01,14,5\n1.07,12,6\n1.12,9,9\n", "columns"),
+        ("Room,North,South\n8.01,14,5\n6.07,12,6\n7.12,9,9\n", "columns"),
+        ("Course,Ann,Bo\n2,14,5\n1,12,6\n2,9,9\n", "columns"),
+        ("Course,Ann,Bo\n8,14,5\n6,12.5,6.1\n8,9.2,9.9\n", "columns"),
         ("crew,07,03\nAnna,14,5\nBen,2,12\n", "rows"),
         (",9,7\n8,14,5\n6,2,12\n", "none"),
         (",102,101\n301,14,5\n205,2,12\n", "none"),
