@@ -24,6 +24,7 @@ GREAT_CIRCLE, GRID, ROADS = range(3)
 TILE = 32
 BINS = 8  # the columns are dealt into bins, and a vehicle is offered up to two from each
 VEHICLES_A_CALL = 512
+ROUNDING_KM = 1e-9  # must not put a tile out of reach of a flat car that stands at its station
 
 
 class Points(NamedTuple):
@@ -136,10 +137,8 @@ def _tiles(reach: Reach, place_of: Integers, price: Floats) -> _Tiles:
     rest_km = reach.rest_km[place_of[columns]]
     extra = reach.per_rest_km * np.nan_to_num(rest_km, posinf=0) + price[columns, None]
     extra[rest_km == np.inf] = np.inf
-    radius_km, least = (
-        np.linalg.norm(high - low, axis=1) / 2,
-        np.minimum.reduceat(extra, starts[:-1]),
-    )
+    radius_km = np.linalg.norm(high - low, axis=1) / 2 + ROUNDING_KM
+    least = np.minimum.reduceat(extra, starts[:-1])
     return _Tiles(starts, (low + high) / 2, radius_km, least, columns, extra)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from data import InputError
 from data.matrices import Matrix
+from data.words import counted
 from matching.checker import list_faults, matrix_faults
 from matching.costs import UNASSIGNED, CostMatrices
 from matching.instances import Floats, Integers
@@ -104,7 +105,7 @@ def _solution(
     """From the chosen pairs, and the least cost in each row of the problem."""
     pairs, total = list(zip(rows.tolist(), columns.tolist(), strict=True)), _total(values)
     sentence = (
-        f"Pairs: {len(pairs):,} in {shape[0]:,} rows and {shape[1]:,} columns. "
+        f"Pairs: {len(pairs):,} in {counted(shape[0], 'row')} and {counted(shape[1], 'column')}. "
         f"{'Worth' if problem.maximize else 'Cost'}: {total:.12g}."
     )
     if _is_dwarfed(values):

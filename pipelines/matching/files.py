@@ -1,6 +1,7 @@
 """Load a user's own matrix or fleet, under a config's settings, and save its plan."""
 
 import math
+from inspect import signature
 from pathlib import Path
 
 from data import (
@@ -13,9 +14,11 @@ from data import (
     reading,
     write_table,
 )
+from data.errors import suggestion
 from data.roads import read_roads
 from matching.files import load_matrix, read_fleet
 from matching.problem import FleetProblem, Problem
+from matching.rules import Rules
 from matching.solving.solution import Solution
 from pipelines.matching.settings import MatchingSettings
 
@@ -63,6 +66,9 @@ def load(
         optional_pairs: Make only the pairs that improve the total.
         rules: Fields of `matching.Rules`, which win over `config`.
     """
+    for name in rules.keys() - Rules.model_fields:
+        known = [*signature(load).parameters, *Rules.model_fields]
+        raise InputError(f"there is no argument {name!r}; {suggestion(name, known)}")
     if matrix is not None:
         files = {"vehicles": vehicles, "requests": requests, "stations": stations, "roads": roads}
         others = {"times": times, "running_cost": running_cost, "config": config}

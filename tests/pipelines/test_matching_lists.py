@@ -194,3 +194,19 @@ def test_times_that_allow_nothing_serve_nobody():
     times = {"vehicle": [0], "request": [0], "minutes": ["inf"]}
     problem = matching.load(**tables(np.random.default_rng(0), 3, 3, 0), times=times)
     assert set(matching.solve(problem).figures["unserved"].values()) == {"it has no time listed"}
+
+
+def test_flat_cars_charge_at_the_stations_where_they_stand(monkeypatch):
+    monkeypatch.setattr(fleets, "MATRIX_CELLS", 0)
+    rng = np.random.default_rng(0)
+    for _ in range(10):
+        files = tables(rng, 2, 1, 0)
+        places = {axis: files["vehicles"][axis] for axis in ("lat", "lon")}
+        files["vehicles"] = {"vehicle": ["A", "B"], "charge_pct": [0, 0], **places}
+        files["stations"] = {"station": ["S", "T"], **places}
+        assert matching.solve(matching.load(**files)).figures["charging"] == 2
+
+
+def test_a_misspelt_argument_is_named():
+    with pytest.raises(InputError, match="no argument 'maximise'; did you mean 'maximize'"):
+        matching.load([[1]], maximise=True)
