@@ -86,5 +86,6 @@ def check(
     checked += ["it uses every fixed edge"] * bool(tour.problem.fixed)
     common.emit(
         tour.summary() | {"checked": checked},
-        f"The tour is valid: {', and '.join(checked)}. Its length is {tour.length_in_words}.",
+        f"The tour is valid: {', and '.join(checked)}. "
+        f"As a {tour.kind}, its length is {tour.length_in_words}.",
     )

@@ -11,20 +11,22 @@ import numpy as np
 from data import atomic_write
 from pipelines.console import log
 from pipelines.report import COLOURS, new_figure
-from sim.tours import Graphs, Tour
+from sim.tours import Tour, TourProblem
 
 NAMED_UP_TO, LANDMARKS = 60, 50
 DOTTED_UP_TO = 5000
+ROUTED_LINKS = 1_000_000  # up to so many, the way through other stops stands in for a missing link
 USUAL_FONT = "DejaVu Sans"
 
 
 def save_picture(path: Path, tour: Tour) -> None:
     problem = tour.problem
-    point = problem.point if problem.point is not None else _layout(problem.graphs())
-    stops = point[tour.nodes if problem.is_open else np.append(tour.nodes, tour.nodes[0])]
-    aspect = 1.0
+    point, aspect = problem.point if problem.point is not None else _layout(problem), 1.0
     if "lat" in problem.coordinates:
         aspect = 1 / max(np.cos(np.radians(point[:, 1].mean())), 0.1)
+        if np.ptp(east := point[:, 0] % 360) < 180 < np.ptp(point[:, 0]):  # across the date line
+            point = np.column_stack([east, point[:, 1]])
+    stops = point[tour.nodes if problem.is_open else np.append(tour.nodes, tour.nodes[0])]
     figure, axes = new_figure(height=7)
     few, dotted = len(point) <= NAMED_UP_TO, len(point) <= DOTTED_UP_TO
     axes.plot(*stops.T, "o-", markersize=5 if few else 2 * dotted, linewidth=1 if dotted else 0.3)
@@ -108,10 +110,19 @@ def _letters(font: Path) -> frozenset[int]:
         return frozenset()
 
 
-def _layout(graphs: Graphs) -> np.ndarray:
+def _layout(problem: TourProblem) -> np.ndarray:
     """Multidimensional scaling, from each node's distances to a few landmarks."""
-    [distance], some = graphs.distance, slice(None, None, 1 + graphs.nodes // LANDMARKS)
-    squares = np.minimum(distance[:, some], distance[some].T) ** 2
+    from scipy.sparse import csr_array
+    from scipy.sparse.csgraph import dijkstra
+
+    distance, nodes = problem.distance, len(problem.names)
+    some = np.arange(0, nodes, 1 + nodes // LANDMARKS)
+    apart = np.minimum(distance[:, some], distance[some].T)
+    apart[some, np.arange(len(some))] = 0
+    if np.isinf(apart).any() and (allowed := distance < np.inf).sum() <= ROUTED_LINKS:
+        links = csr_array((np.abs(distance[allowed]), allowed.nonzero()), distance.shape)
+        apart = dijkstra(links, directed=False, indices=some).T
+    squares = np.minimum(apart, apart[apart < np.inf].max()) ** 2
     centred = squares - squares.mean(0) - squares.mean(1, keepdims=True) + squares.mean()
     directions, weights, _ = np.linalg.svd(centred, full_matrices=False)
     return np.pad(directions * np.sqrt(weights), ((0, 0), (0, 1)))[:, :2]

@@ -10,6 +10,7 @@ import numpy as np
 
 from data import InputError, NoResultError
 from data.export import as_frame
+from data.words import counted
 from matching.instances import Floats, Integers
 from sim.tours.problem import TourProblem
 
@@ -61,6 +62,10 @@ class Tour:
         length = round(self.length, 1) if abs(self.length) >= 100 else float(f"{self.length:.4g}")
         return f"{length:,.15g} {self.problem.unit}".strip()
 
+    @property
+    def kind(self) -> str:
+        return "path" if self.problem.is_open else "round trip"
+
     def summary(self) -> dict[str, Any]:
         return {
             "tour": self.nodes.tolist(),
@@ -85,7 +90,8 @@ class Tour:
         return as_frame(self.table())
 
     def verdict(self) -> str:
-        return f"The tour visits {len(self.nodes):,} stops in a length of {self.length_in_words}."
+        stops = counted(len(self.nodes), "stop")
+        return f"The {self.kind} visits {stops} in a length of {self.length_in_words}."
 
 
 def check(problem: TourProblem, names: Sequence[str]) -> Tour:

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from cluster.resources import usable_cores
-from data import InputError
+from data import InputError, NoResultError
 from data.errors import one_of
 from matching.instances import Integers
 from sim.tours.checker import Tour
@@ -94,7 +94,7 @@ def solve(
         raise InputError("--workers must be at least 1")
     if method == BEST_METHOD:
         stops = shortest_tour(problem, seed, seconds, workers or usable_cores(), on_progress)
-        return Tour(problem, _from_the_start(problem, stops))
+        return _found(problem, stops)
     if name not in NETWORKS and method != "or-tools":
         one_of("method", [BEST_METHOD, *method_names({}), "exact"])(method)
     if seconds or problem.is_open or problem.fixed:
@@ -102,7 +102,16 @@ def solve(
     graphs = problem.graphs()
     [nodes] = tours = tour_solver(method, {name: Path(model)} if model else {}, seed)(graphs)
     graphs.lengths(tours)
-    return Tour(problem, _from_the_start(problem, nodes))
+    return _found(problem, nodes)
+
+
+def _found(problem: TourProblem, stops: Integers) -> Tour:
+    try:
+        return Tour(problem, _from_the_start(problem, stops))
+    except NoResultError as error:
+        raise NoResultError(
+            f"the search found no tour that passes each stop only once; at its best, {error}"
+        ) from None
 
 
 def _from_the_start(problem: TourProblem, stops: Integers) -> Integers:

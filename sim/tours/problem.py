@@ -63,12 +63,18 @@ class TourProblem:
             distance = distance.copy()
             np.fill_diagonal(distance, 0)
         allowed = distance != np.inf
-        largest = max(distance.max(where=allowed, initial=0), -distance.min())
+        least, most = distance.min(), distance.max(where=allowed, initial=0)
+        largest = max(most, -least)
         if not largest <= LARGEST_NUMBER:
             raise InputError(f"distances must be numbers within ±{LARGEST_NUMBER:g}, or inf")
+        # A huge number that stands for "forbidden" would drown the others. Cut to what outweighs
+        # any tour of those, it ranks all tours as before.
+        enough = 2 * len(distance) * max(distance.max(where=distance < most, initial=0), -least)
+        if most > enough > 0:
+            distance, largest = np.minimum(distance, enough), enough
         if not allowed.all():
             self._check_connected(allowed)
-            distance[~allowed] = 2 * len(distance) * largest + 1
+            distance[~allowed] = 2 * len(distance) * largest or 1
         if self.point is None:
             return Graphs(distance[None])
         shrink = np.cos(np.radians(self.point[:, 1].mean())) if "lat" in self.coordinates else 1

@@ -82,14 +82,24 @@ def _name_title(titles: Sequence[str], body: list[Row]) -> str | None:
         )
         if titles[place] and place not in taken and len(cells) == len(body) and not is_measure:
             return titles[place]
-    return titles[known[0]] if known else None  # reading it names the stop that is there twice
+    if known:
+        return titles[known[0]]  # reading it names the stop that is there twice
+    return "" if not ids and _has_index(titles, body) else None
+
+
+def _has_index(titles: Sequence[str], body: list[Row]) -> bool:
+    """Whether the first column is pandas' untitled index, and more than its count of the rows."""
+    index = [row.cells[0] for row in body]
+    is_count = index == list(map(str, range(len(body))))
+    all_differ = len(set(index) - {""}) == len(body)
+    return not titles[0] and all(titles[1:]) and all_differ and not is_count
 
 
 def _problem(path: Path, axes: tuple[str, str], name_title: str | None) -> TourProblem:
     optional = ["z"] if axes == ON_A_PLANE else []
-    optional += ["node"] if name_title else []
+    optional += ["node"] if name_title is not None else []
     optional += [ours for ours in ("node", "x", "lat") if (ours, "") in choices().columns]
-    named = {column_name(name_title): "node"} if name_title else {}
+    named = {column_name(name_title): "node"} if name_title is not None else {}
     table = read_table(path, axes, optional, _SYNONYMS | named)
     if "node" not in table:
         note(path, "the stops are numbered from 1, unless you pass --column node=TITLE")

@@ -1,9 +1,11 @@
 import json
 
+import numpy as np
 import pytest
 
+from pipelines import tsp
 from pipelines.run_folder import RunFolder
-from pipelines.tsp import stage
+from pipelines.tsp import picture, stage
 from pipelines.tsp.settings import TspSettings
 
 
@@ -46,3 +48,10 @@ def test_the_stage_keeps_the_networks_gap_apart_from_that_after_search(pool, tmp
     gap = {r["method"]: r["gap_pct"] for r in summary["results"] if r["instances"] == "biased"}
     assert gap["mine"] > gap["mine+local-search"] >= gap["iterated-search"] == pytest.approx(0)
     assert summary["gap_by_asymmetry_pct"]["mine"]
+
+
+def test_a_chain_of_links_is_drawn_as_a_line():
+    links = {"from": list("abcd"), "to": list("bcde"), "km": [1, 2, 0, 4]}
+    point = picture._layout(tsp.load(links, open=True))
+    along = np.linalg.norm(point - point[0], axis=1)
+    assert along / along[1] == pytest.approx([0, 1, 3, 3, 7], abs=1e-6)

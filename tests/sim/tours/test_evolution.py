@@ -127,3 +127,22 @@ def test_a_whole_tour_may_be_fixed():
         check(problem, problem.names)
     with pytest.raises(InputError, match="only evolution takes"):
         solve(problem, "exact")
+
+
+@pytest.mark.parametrize("method", ["evolution", "exact"])
+def test_a_huge_distance_does_as_well_as_a_forbidden_link(method):
+    rng = np.random.default_rng(0)
+    distance, is_closed = rng.integers(1, 50, (30, 30)), rng.random((30, 30)) < 0.3
+    huge, forbidden = (
+        solve(TourProblem(numbered(30), np.where(is_closed, far, distance)), method).length
+        for far in (1e15, np.inf)
+    )
+    assert huge == forbidden
+
+
+def test_a_verdict_tells_a_path_from_a_round_trip_and_a_failure_blames_the_search():
+    chain = TourProblem(list("abc"), np.array([[0, 1, np.inf], [1, 0, 1], [np.inf, 1, 0]]))
+    assert solve(replace(chain, is_open=True)).verdict().startswith("The path visits 3 stops")
+    assert solve(scattered(1)).verdict().startswith("The round trip visits 1 stop in")
+    with pytest.raises(NoResultError, match="the search found no tour"):
+        solve(chain)

@@ -290,3 +290,11 @@ def test_a_path_runs_between_the_named_stops_and_its_table_has_units_and_coordin
 )
 def test_a_length_is_said_in_few_digits(length, words):
     assert solve(load(np.array([[0, length], [0, 0]]))).length_in_words == words
+
+
+def test_an_untitled_index_names_the_stops_unless_it_only_counts_them(tmp_path):
+    stops = pd.DataFrame({"x": [0, 5, 2], "y": [0, 1, 7]}, ["Ely", "Rye", "Wem"])
+    stops.to_csv(tmp_path / "named.csv")
+    stops.reset_index(drop=True).to_csv(tmp_path / "counted.csv")
+    assert load(stops).names == load(tmp_path / "named.csv").names == ["Ely", "Rye", "Wem"]
+    assert load(tmp_path / "counted.csv").names == ["1", "2", "3"]
