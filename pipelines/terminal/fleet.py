@@ -90,11 +90,13 @@ def _answer(curve: Curve, target: Target) -> str:
         floor = " No smaller fleet was tried." if trucks == min(curve) else ""
         return f"{trucks} trucks {target}: they {target.evidence(curve[trucks])}.{floor}"
     best = max(curve, key=lambda size: curve[size].measures[measure].mean)
-    missed = (
-        f"No fleet of {min(curve)} to {max(curve)} trucks is sure to {target}. " if target else ""
-    )
     most = curve[best].measures[measure]
-    return f"{missed}The most {MEASURES[measure]} are {most:.1f}, with {best} trucks."
+    answer = f"The most {MEASURES[measure]} are {most:.1f}, with {best} trucks."
+    if target.confidence and target.rate is None:
+        best = max(curve, key=lambda size: (curve[size].on_time or 0, size == best))
+        answer = f"{best} trucks, the best, {target.evidence(curve[best])}."
+    missed = f"No fleet of {min(curve)} to {max(curve)} trucks is sure to {target}. "
+    return missed * bool(target) + answer
 
 
 def _basis(problem: Problem, count: int) -> str:

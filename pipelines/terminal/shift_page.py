@@ -31,7 +31,7 @@ def shift_section(problem: Problem, episode: Episode, finishes: list[Finish]) ->
     ]
     title = f"A shift of {len(problem.task_names):,} moves with {problem.terminal.trucks} trucks"
     if problem.clock:
-        title += f", from {problem.clock.stamp(0).removesuffix(':00')}"
+        title += f", from {problem.clock.stamp(0, 'minutes')}"
     return Section(title, answer, blocks)
 
 
@@ -73,9 +73,10 @@ def _wait_table(problem: Problem, episode: Episode, waits: list[Wait]) -> Table:
         "Which cranes waited, and for what (minutes)",
         ["crane", "moves", "waited", *CAUSES, "worst block"],
         [*rows, row("all cranes", moves[cranes].sum(), waits)],
-        "As much of a wait as the crane's next truck lost in a yard crane's queue or pause is put "
-        "down to that block. For the rest the truck was sent too late, which more trucks would "
-        "mend, or it was the crane's first. A quay crane's own pause is no wait.",
+        "As much of a wait as the crane's next truck lost in a yard crane's queue or pause, since "
+        "it last left the quay, is put down to that block. For the rest the truck was sent too "
+        "late, which more trucks would mend, or it was the crane's first. A quay crane's own pause "
+        "is no wait.",
     )
 
 

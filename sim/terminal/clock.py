@@ -1,7 +1,7 @@
 """The time of day, and the date, at which a shift's time 0 falls."""
 
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime, timedelta, timezone
 
 DAY_S = 86_400
 _EPOCH = datetime(1970, 1, 1)
@@ -9,15 +9,26 @@ _EPOCH = datetime(1970, 1, 1)
 
 @dataclass(frozen=True)
 class Clock:
-    """The terminal's own wall clock, which knows no time zone."""
+    """The terminal's own wall clock, which keeps the offset from UTC that it started with."""
 
     start_s: float  # since 1970 if it is dated, and else since midnight
     dated: bool = False
+    offset_s: float | None = None
 
-    def stamp(self, time_s: float) -> str:
-        """For a file: 2027-03-01 06:30:15, or with no date 06:30:15."""
+    def lead_s(self, offset_s: float | None) -> float:
+        """How far ahead a time with that offset is. UTC alone is not taken for local time."""
+        if offset_s == 0 and self.offset_s is None:
+            raise ValueError(
+                "is in UTC, and the shift has no zone; give --start as in 2027-06-25T06:00+02:00"
+            )
+        return 0.0 if offset_s is None or self.offset_s is None else offset_s - self.offset_s
+
+    def stamp(self, time_s: float, down_to: str = "seconds") -> str:
+        """For a file: 2027-03-01 06:30:15 and any offset, or with no date 06:30:15."""
         moment = _EPOCH + timedelta(seconds=round(self.start_s + time_s))
-        return f"{moment:%Y-%m-%d %H:%M:%S}" if self.dated else f"{moment:%H:%M:%S}"
+        if self.offset_s is not None:
+            moment = moment.replace(tzinfo=timezone(timedelta(seconds=self.offset_s)))
+        return moment.isoformat(" ", down_to) if self.dated else moment.time().isoformat(down_to)
 
     def shown(self, time_s: float) -> str:
         """For a person: 06:30, or after midnight 01:15 +1d."""

@@ -23,6 +23,7 @@ Deadlines = Mapping[str, object] | Sequence[str] | None  # {vessel: time}, or ["
 
 def with_pauses(problem: Problem, path: Path) -> Problem:
     optional, synonyms = moment_columns("start", "end")
+    synonyms |= {"from": optional[0], "to": optional[-1], "until": optional[-1]}
     table = read_table(path, ("node",), optional, synonyms | NODE_SYNONYMS)
     starts, ends = (Moments.of_column(table, stem) for stem in ("start", "end"))
     for stem, moments in (("start", starts), ("end", ends)):
@@ -43,6 +44,7 @@ def with_pauses(problem: Problem, path: Path) -> Problem:
     terminal = problem.terminal
     quay, yard = range(terminal.cranes), range(terminal.cranes, terminal.depot)
     groups = {"all": range(terminal.depot), "quay": quay, "yard": yard}
+    groups |= {spelt(name): groups[name] for name in groups for spelt in (str.title, str.upper)}
     groups |= {name: range(n, n + 1) for n, name in enumerate(problem.node_names[:-1])}
     cranes = list(groups.values())
     named = table.look_up("node", {name: n for n, name in enumerate(groups)})

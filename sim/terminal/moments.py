@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self, SupportsIndex
 
 import numpy as np
@@ -18,6 +19,7 @@ CellError = Callable[[SupportsIndex, str], InputError]  # of a cell's index, and
 
 _UNIX_TIME = re.compile(r"[12]\d{9}(\d{3})?([.,]\d+)?")  # in seconds or milliseconds
 _BARE_CLOCK_TIME = re.compile(r"([01]?\d|2[0-3])[.,]?[0-5]\d([0-5]\d)?")
+_OFFSET = re.compile(r":\d\d[\d.]*(?: [AP]M)? ?(?:Z|UTC|([+-])([01]\d):?([0-5]\d)?)$")
 _TIME_OF_DAY = re.compile(
     r"(?:1(?:899|900)-\S+ )?"  # a spreadsheet's date for a time that has none
     r"(?P<hour>\d\d?(?=[:h]| ?[ap])|(?:\d\d|[1-9])(?=\.\d\d)|\d\d(?=\d\d))"
@@ -123,19 +125,27 @@ class Moments:
     def on_the_clock(self) -> np.ndarray:
         return ~np.isnan(self.of_day_s) | ~np.isnan(self.stamps_s[0])
 
+    @cached_property
+    def offsets_s(self) -> np.ndarray:
+        """From UTC. NaN where a cell gives none."""
+        return np.array([*map(_offset_s, self.cells)])
+
     def earliest(self, among: np.ndarray) -> Clock:
         """Of some that are on the clock. Times of day begin after their longest gap."""
         stamps_s = self.stamps_s[:, among]
         if np.isnan(stamps_s).all():
             times_s = np.unique(self.of_day_s[among])
             return Clock(float(times_s[np.diff(times_s, prepend=times_s[-1] - DAY_S).argmax()]))
+        offsets_s = self.offsets_s[among]
+        offset_s = next(iter(offsets_s[~np.isnan(offsets_s)].tolist()), None)
+        stamps_s = stamps_s - np.nan_to_num(offsets_s - (offset_s or 0))
         spans_s = np.nanmax(stamps_s, axis=1) - np.nanmin(stamps_s, axis=1)
         if len(spans_s) > 1 and spans_s[0] == spans_s[1]:
             raise self.error(
                 int(np.flatnonzero(among)[np.nanargmin(stamps_s[0])]),
                 "may have its day or its month first; give --start as in 2027-06-25T06:00",
             )
-        return Clock(float(np.nanmin(stamps_s[spans_s.argmin()])), dated=True)
+        return Clock(float(np.nanmin(stamps_s[spans_s.argmin()])), True, offset_s)
 
     def since_start_s(self, clock: Clock | None, from_s: float | np.ndarray = 0.0) -> np.ndarray:
         """A time of day is the first from `from_s` on, and a date is read as near the shift."""
@@ -150,7 +160,13 @@ class Moments:
             for index in np.flatnonzero(~np.isnan(self.stamps_s[0])):
                 cause = "has a date, and the shift has none; give --start as in 2027-06-25T06:00"
                 raise self.error(index, cause)
-        stamped_s = min(self.stamps_s - clock.start_s, key=lambda each: np.nansum(abs(each)))
+        readings_s = self.stamps_s - clock.start_s
+        for index in np.flatnonzero(~np.isnan(self.offsets_s)):
+            try:
+                readings_s[:, index] -= clock.lead_s(self.offsets_s[index])
+            except ValueError as error:
+                raise self.error(index, str(error)) from None
+        stamped_s = min(readings_s, key=lambda each: np.nansum(abs(each)))
         for index in np.flatnonzero(abs(stamped_s) > MAX_MOMENT_S):
             raise self.error(index, f"is months from the start of the shift, {clock.stamp(0)}")
         return np.fmax(stamped_s, from_s + (self.of_day_s - clock.start_s - from_s) % DAY_S)
@@ -159,6 +175,7 @@ class Moments:
         """How long after each its end comes, with no need of a start. NaN if either is empty."""
         spans_s = [last - first for first in self.stamps_s for last in ends.stamps_s]
         stamped_s = min(spans_s, key=lambda each: np.nansum(abs(each)))
+        stamped_s = stamped_s - np.nan_to_num(ends.offsets_s - self.offsets_s)
         first_s, last_s = (np.fmax(each.of_day_s, each.stamps_s[0]) for each in (self, ends))
         around_s = (last_s - first_s + DAY_S / 2) % DAY_S - DAY_S / 2  # midnight may lie between
         on_clock_s = np.where(np.isnan(stamped_s), around_s, stamped_s)
@@ -174,6 +191,13 @@ def time_of_day_s(cell: str) -> float:
         hour = hour % 12 + 12 * (parts["half"] in "pP")
     time_s = 3600 * hour + 60 * int(parts["minute"] or 0) + float(parts["second"] or 0)
     return time_s % DAY_S if time_s <= DAY_S else np.nan
+
+
+def _offset_s(cell: str) -> float:
+    if not (found := _OFFSET.search(cell)):
+        return np.nan
+    sign, hours, minutes = found.groups("0")
+    return (3600.0 * int(hours) + 60 * int(minutes)) * (-1 if sign == "-" else 1)
 
 
 def _stamps_s(cells: list[str]) -> np.ndarray:

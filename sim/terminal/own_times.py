@@ -9,6 +9,7 @@ import numpy as np
 
 from data import InputError, Table, note, read_table
 from data.reader import has_columns, read_grid
+from data.words import counted
 from sim.terminal.model import MEAN_SERVICE_S
 from sim.terminal.moments import Moments, moment_columns, seconds
 from sim.terminal.problem import Problem
@@ -125,7 +126,8 @@ def _without_other_equipment(table: Table, cranes: Collection[str]) -> Table:
     if not (others and rows):
         return table
     some = ", ".join(map(repr, sorted(others)[:10])) + ", ..." * (len(others) > 10)
-    note(table.path, f"left out {len(cells) - len(rows):,} moves of other equipment: {some}")
+    moves = counted(len(cells) - len(rows), "move")
+    note(table.path, f"left out {moves} of other equipment: {some}")
     return table.rows(rows)
 
 

@@ -79,7 +79,10 @@ def _read(path: Path) -> Table:
         (*ACTUAL_TIMES, "sequence", "vessel", "twin", *deadline),
         synonyms | {"seq": "sequence", "vessel_name": "vessel"},
         # As optional columns, these would have destination_area refused as a near miss.
-        captions={bay: [bay, f"{bay}_no", f"{bay}_number"] for bay in BAYS},
+        captions={
+            bay: [title + end for title in (bay, other) for end in ("", "_no", "_number")]
+            for bay, other in zip(BAYS, ("from_bay", "to_bay"), strict=True)
+        },
     )
     table.check_size(MAX_TASKS, "tasks")
     return table

@@ -1,7 +1,7 @@
 """Why quay cranes stood idle.
 
-As much of a wait as the crane's next truck lost in the yard is put down to the yard. The rest it
-would have waited anyway, since the truck was sent too late.
+As much of a wait as the crane's next truck lost in the yard, since it last left the quay, is put
+down to the yard. The rest it would have waited anyway, since the truck was sent too late.
 """
 
 from collections import defaultdict
@@ -37,13 +37,12 @@ def crane_waits(terminal: Terminal, schedule: np.ndarray) -> list[Wait]:
     pauses: Pauses = defaultdict(list)
     for node, *times_s in terminal.listed_pauses():
         pauses[node].append((times_s[0], times_s[1]))
-    origins, waits = _origins(terminal, schedule), []
+    journeys, waits = _journeys(terminal, schedule, pauses), []
     for crane in range(terminal.cranes):
         lifts, free_s = np.argwhere(terminal.routes == crane), terminal.nodes["ready_s"][crane]
         lifts = lifts[np.argsort(schedule["start_s"][*lifts.T], kind="stable")]
         for number, (job, leg) in enumerate(lifts):
-            move = schedule[job]
-            arrive_s, holds = _journey(terminal, pauses, job, move, origins[job])
+            move, (arrive_s, holds) = schedule[job], journeys[job]
             # Its holds are laid end to end, up to its arrival.
             ends_s = arrive_s - np.cumsum([0, *(hold.lost_s for hold in holds[::-1])])[::-1]
             ends_s[-1] = move["start_s"][leg]
@@ -57,33 +56,29 @@ def crane_waits(terminal: Terminal, schedule: np.ndarray) -> list[Wait]:
     return waits
 
 
-def _origins(terminal: Terminal, schedule: np.ndarray) -> np.ndarray:
-    """By job: where its truck was when it was sent."""
-    origins, order = (
-        np.full(len(schedule), terminal.depot),
-        np.lexsort((schedule["decision"], schedule["truck"])),
-    )
-    follows = np.diff(schedule["truck"][order]) == 0
-    origins[order[1:][follows]] = terminal.routes[order[:-1][follows], DESTINATION]
-    return origins
-
-
-def _journey(
-    terminal: Terminal, pauses: Pauses, job: int, move: np.void, here: int
-) -> tuple[float, list[_Hold]]:
-    """When a truck came to its quay crane, and what held it in the yard on its way."""
-    route, left_s, holds = terminal.routes[job], move["dispatched_s"], []
-    for leg in (SOURCE, VIA, DESTINATION):
-        if leg >= len(route) or (node := int(route[leg])) == terminal.depot:
-            continue
-        start_s = move["start_s"][leg]
-        arrive_s = min(start_s, left_s + terminal.travel_s[here, node])
-        if node < terminal.cranes:
-            break
-        for from_s, to_s, paused in _split(arrive_s, start_s, pauses[node]):
-            holds.append(_Hold(to_s - from_s, YARD_PAUSE if paused else YARD_QUEUE, node))
-        here, left_s = node, move["end_s"][leg]
-    return arrive_s, holds
+def _journeys(
+    terminal: Terminal, schedule: np.ndarray, pauses: Pauses
+) -> dict[int, tuple[float, list[_Hold]]]:
+    """By job: when its truck came to the quay, and what had held it since it was last there."""
+    journeys, places = {}, [terminal.depot] * terminal.trucks
+    holds: dict[int, list[_Hold]] = defaultdict(list)
+    for job in np.argsort(schedule["decision"]).tolist():
+        route, move = terminal.routes[job], schedule[job]
+        truck, left_s = int(move["truck"]), move["dispatched_s"]
+        for leg in (SOURCE, VIA, DESTINATION):
+            if leg >= len(route) or (node := int(route[leg])) == terminal.depot:
+                continue
+            start_s = move["start_s"][leg]
+            arrive_s = min(start_s, left_s + terminal.travel_s[places[truck], node])
+            if node < terminal.cranes:
+                journeys[job] = arrive_s, holds.pop(truck, [])
+            else:
+                holds[truck] += [
+                    _Hold(to_s - from_s, YARD_PAUSE if paused else YARD_QUEUE, node)
+                    for from_s, to_s, paused in _split(arrive_s, start_s, pauses[node])
+                ]
+            places[truck], left_s = node, move["end_s"][leg]
+    return journeys
 
 
 def _split(

@@ -168,3 +168,17 @@ def test_a_bad_twin_exits_2_and_changes_nothing(heuray, tmp_path):
     done = heuray("terminal", "dispatch", "t.csv", *OPTIONS, "--trucks=3", "--out=s.csv", expect=2)
     assert "two quay cranes" in done.stderr
     assert (tmp_path / "s.csv").read_text() == "earlier"
+
+
+def test_a_block_that_cannot_take_the_discharges_is_blamed_and_not_the_fleet():
+    tasks = pd.DataFrame({"task": range(60), "source": ["QC1", "QC2"] * 30, "destination": "A1"})
+    episode = terminal.solve(terminal.load(tasks, EXAMPLES / "nodes.csv", 8), POLICY).episode
+    waits = pd.DataFrame(crane_waits(episode.terminal, episode.schedule))
+    by_cause_s = (waits.end_s - waits.start_s).groupby(waits.cause).sum()
+    assert by_cause_s[CAUSES.index("yard queue")] > 0.9 * by_cause_s.sum()
+
+
+def test_a_deadline_that_no_fleet_meets_is_told_by_the_deadline(heuray):
+    options = "--deadline", "22:30", "--min-trucks", 9, "--max-trucks", 10
+    result = heuray("terminal", "fleet", EXAMPLES / "shift.csv", *OPTIONS, *options, expect=1)
+    assert "10 trucks, the best, are on time in 0 of 19 draws" in result.stderr

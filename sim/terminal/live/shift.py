@@ -123,7 +123,7 @@ class LiveShift:
         if name in self.broken:
             raise InputError(f"truck {name} is not in service, since it has broken down")
         if name not in self.truck_names:
-            raise InputError(f"truck {name} is not in service")
+            raise InputError(f"truck {name} is not in service; a truck joins with truck_in")
         return self.truck_names.index(name)
 
     def node(self, name: str) -> int:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from data import InputError
+from data.choices import column_name
 from sim.terminal.live.events import (
     NewTask,
     TaskCancelled,
@@ -154,6 +155,9 @@ def _vessel(shift: LiveShift, queue: int, new: NewTask) -> int:
     if new.vessel not in shift.vessel_names:
         if shift.terminal.quay_jobs and not shift.vessel_names:
             raise InputError(f"task {new.task!r} has a vessel, and the shift's others have none")
+        for known in shift.vessel_names:
+            if column_name(known) == column_name(new.vessel):
+                raise InputError(f"vessel {new.vessel!r} may be {known!r}; spell it in one way")
         shift.vessel_names.append(new.vessel)
         vessels = np.append(shift.terminal.vessels, np.array([(np.inf, 0)], VESSEL))
         shift.terminal = shift.terminal._replace(vessels=vessels)

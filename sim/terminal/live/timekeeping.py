@@ -27,18 +27,22 @@ def seconds(shift: LiveShift, time_s: float | None, text: str | None) -> float |
         raise InputError("this shift has no clock: give seconds, or begin it with --start")
     try:
         stamp = datetime.fromisoformat(text) if "-" in text[:5] else None
-        moment = stamp.time() if stamp else time.fromisoformat(text)
+        moment = stamp.timetz() if stamp else time.fromisoformat(text)
     except ValueError:
         raise InputError(f"{text!r} is not a time like 06:30:15 or 2027-03-01T06:30:15") from None
     time_s = 3600 * moment.hour + 60 * moment.minute + moment.second + moment.microsecond / 1e6
-    time_s -= clock.start_s
+    offset = moment.utcoffset()
+    try:
+        time_s -= clock.start_s + clock.lead_s(None if offset is None else offset.total_seconds())
+    except ValueError as error:
+        raise InputError(f"{text} {error}") from None
     if stamp and clock.dated:
         time_s += (stamp.date() - _EPOCH).days * DAY_S
     else:
         time_s += round((shift.now_s - time_s) / DAY_S) * DAY_S
-    if not 0 <= time_s <= LATEST_S:
+    if not -LEAP_S <= time_s <= LATEST_S:
         raise InputError(f"{text} is not in this shift, which began at {clock.stamp(0)}")
-    return time_s
+    return max(0.0, time_s)  # drivers sign on a little before the shift
 
 
 def keep_time(shift: LiveShift, event: Event) -> tuple[float, bool]:

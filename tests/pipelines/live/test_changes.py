@@ -184,3 +184,10 @@ def check_links(shift):
         assert len(linked) == crane["dispatched"] - crane["served"]
         assert linked == sorted(linked)
         assert all(starts[number] <= job < starts[number + 1] for job in linked)
+
+
+def test_another_spelling_makes_no_second_vessel(open_desk):
+    desk, task = open_desk(), {"source": "QC1", "destination": "Y1"}
+    desk(0, "tasks_added", tasks=[task | {"task": "a", "vessel": "Ada"}])
+    again = [task | {"task": "b", "vessel": "ADA"}]
+    assert "'ADA' may be 'Ada'" in desk.refusal(1, "tasks_added", tasks=again)

@@ -133,3 +133,16 @@ def test_a_small_shift_over_http_outlasts_faults_and_kills():
     assert (figures["kills"], figures["cancelled"]) == (2, 4)
     assert figures["not_moved_exactly_once"] == figures["left_open_by_the_server"] == 0
     assert figures["more_idle_pct"] < 25  # so short a shift is noisy
+
+
+def test_a_time_in_another_zone_is_converted_and_a_driver_may_sign_on_early(open_desk):
+    desk = open_desk(start="2027-03-01T06:00+08:00")
+    desk(None, "truck_idle", 1, time="05:58")
+    assert desk.status()["time_s"] == 0
+    desk(None, "truck_idle", 2, time="2027-02-28T22:01:00.000Z")
+    assert desk.status()["time"] == "2027-03-01 06:01:00+08:00"
+
+
+def test_utc_is_refused_in_a_shift_with_no_zone(open_desk):
+    desk = open_desk(start="2027-03-01T06:00")
+    assert "is in UTC" in desk.refusal(None, "truck_idle", 1, time="2027-03-01T11:00:05Z")

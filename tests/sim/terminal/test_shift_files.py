@@ -105,6 +105,8 @@ def test_other_columns_leave_a_terminal_plain(read):
         ("2200", "2345,0015"),
         ("22.00", "23h45,0:15:00"),
         ("2027-03-01T22:00", "2027-03-01 23:45:00,2027-03-02T00:15+01:00"),
+        ("2027-03-01T22:00+01:00", "2027-03-01T22:45:00.000Z,2027-03-01 23:15 UTC"),
+        ("2027-03-01T22:00-03:30", "23:45,2027-03-02T01:15-0230"),
         ("2027-03-01 22:00", "01/03/2027 23:45,02/03/2027 00:15"),
         (datetime(2027, 3, 1, 22), "03/01/2027 23:45,00:15"),
     ],
@@ -197,3 +199,28 @@ def test_a_move_history_fits_as_its_cranes_working_times_do(read):
     fitted, expected = (read(service_log=log).terminal.nodes for log in (history, clean))
     assert fitted.tolist() == expected.tolist()
     assert fitted["service_s"][Q1] == 90
+
+
+def test_utc_is_not_taken_for_the_terminals_own_time(read):
+    pauses = "node,start,end\nQ1,2027-03-01T22:45Z,2027-03-01T23:15Z\n"
+    with pytest.raises(InputError, match=r"row 2: .* is in UTC, and the shift has no zone"):
+        read(start="2027-03-01 22:00", pauses=pauses)
+
+
+def test_offsets_carry_a_shift_and_its_log_into_summer_time(read):
+    log = "node,start,end\nQ1,2027-03-28T01:59:00+01:00,2027-03-28T03:00:30+02:00\n"
+    problem = read(
+        layout=ready("2027-03-28T01:30+01:00", "2027-03-28T03:30+02:00"), service_log=log
+    )
+    assert problem.clock.stamp(0) == "2027-03-28 01:30:00+01:00"
+    assert problem.terminal.nodes[["ready_s", "service_s"]][:2].tolist() == [(0, 90), (3600, 90)]
+
+
+def test_a_planners_own_words_for_bays_and_pauses(read):
+    problem = read(
+        "Container,From,To,From Bay,To Bay\n1,Q1,A,,7\n2,B,Q2,9,\n",
+        pauses="Crane,From,To\nQuay,06:10,06:20\n",
+        start="06:00",
+    )
+    assert problem.terminal.jobs["bays"][:, :2].tolist() == [[0, 7], [9, 0]]
+    assert problem.terminal.listed_pauses() == [(Q1, 600, 1200), (Q2, 600, 1200)]
