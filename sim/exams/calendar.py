@@ -13,6 +13,7 @@ from data.days import clocks, days, minutes
 from data.header import option
 from data.numerals import readings
 from data.reader import has_columns
+from data.words import counted
 
 MAX_PERIODS = 500
 LONGEST_BREAK = timedelta(days=300)
@@ -23,9 +24,13 @@ HEADER_SYNONYMS = {
     "start_time": "start",
     "end_time": "end",
     "capacity": "seats",
-    **dict.fromkeys(["length", "length_min", "length_minutes"], "minutes"),
-    **dict.fromkeys(["duration", "duration_min", "duration_minutes"], "minutes"),
+    **{
+        word + unit: "minutes"
+        for word in ("length", "duration", "exam_duration")
+        for unit in ("", "_min", "_mins", "_minutes")
+    },
 }
+SPAN_SYNONYMS = HEADER_SYNONYMS | {"from": "start", "to": "end", "until": "end", "finish": "end"}
 _RANGE = re.compile(r"(?!\d{4}-\d\d-)(.+?) ?(?:to|[-\u2013\u2014]) ?(.+)", re.IGNORECASE)
 _DAILY_STARTS = time(9), time(12), time(15)
 
@@ -61,12 +66,12 @@ def made_up_calendar(count: int, seats: float = math.inf) -> list[Period]:
 def read_calendar(path: Path) -> list[Period]:
     """In the file's order. An empty cell of seats sets no limit."""
     # Where it is there it is required, since `--column minutes=` is meant for the enrolments.
-    lengths_given = ["minutes"] * has_columns(path, ["date", "start", "minutes"], HEADER_SYNONYMS)
+    lengths_given = ["minutes"] * has_columns(path, ["date", "start", "minutes"], SPAN_SYNONYMS)
     table = read_table(
         path,
         ["date", "start", *lengths_given],
         ["minutes", "end", "seats", "period"],
-        HEADER_SYNONYMS,
+        SPAN_SYNONYMS,
     )
     split_ranges(table)
     if len(table) > MAX_PERIODS:
@@ -103,7 +108,7 @@ def split_ranges(table: Table) -> None:
 def _seats(table: Table) -> list[float]:
     if "seats" in table:
         if unlimited := table.columns["seats"].count(""):
-            note(table.path, f"seats is empty for {unlimited} period(s), which so have no limit")
+            note(table.path, f"seats is empty, so unlimited, in {counted(unlimited, 'period')}")
         return table.whole_numbers("seats", default=math.inf).tolist()
     for title, cell in () if choices().names_column("seats") else table.others.items():
         if readings(cell):

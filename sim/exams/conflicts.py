@@ -93,10 +93,9 @@ def _own_periods(
     if length := problem.needed_minutes.get(exam):
         extra = " with extra time" * (length > problem.minutes[exam])
         fits = {p for p in every if periods[p].minutes >= length}
-        yield (
-            f"lasts {length:g} minutes{extra}, which {counted(len(fits), 'period')} can hold",
-            fits,
-        )
+        longest = f"the longest period has {max(period.minutes for period in periods):g}"
+        when = _only_in(problem, fits) if fits else longest
+        yield f"lasts {length:g} minutes{extra}, and {when}", fits
     most = problem.most_rooms.get(exam, 1)
     seats = [
         min(period.seats, rooms[min(most, len(rooms) - 1)]) if problem.rooms else period.seats
@@ -104,8 +103,16 @@ def _own_periods(
     ]
     fits = {period for period in every if seats[period] >= size}
     where = f" in at most {counted(most, 'room')}" * bool(problem.rooms)
-    when = f"only {_times(problem, fits)} can" if fits else f"the most is {max(seats):,.0f}"
-    yield f"needs {size:,} seats{where}, and {when}" + " offer them" * bool(fits), fits
+    when = _only_in(problem, fits) if fits else f"the most is {max(seats):,.0f}"
+    yield f"needs {counted(size, 'seat')}{where}, and {when}", fits
+
+
+def _only_in(problem: RoomProblem, fits: set[int]) -> str:
+    """By the periods that it fits or by the others, whichever are fewer."""
+    others = set(range(len(problem.periods))) - fits
+    if len(others) < len(fits):
+        return f"does not fit {_times(problem, others)}"
+    return f"fits only {_times(problem, fits)}"
 
 
 def _times(problem: RoomProblem, periods: frozenset[int] | set[int]) -> str:

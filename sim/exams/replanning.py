@@ -5,6 +5,7 @@ from datetime import date, datetime, time, timedelta
 from pathlib import Path
 
 from data import InputError, note
+from data.words import counted
 from sim.exams.placements import Entry, read_earlier
 from sim.exams.problem import Place
 from sim.exams.room_problem import RoomProblem
@@ -38,6 +39,13 @@ def with_earlier(
                 f"{path}: {problem.exams[exam]} was in {entries[exam].when}, before the "
                 f"replanning date, {cause}; {IF_NOT_SAT}"
             )
+    sizes = problem.enrolments.sizes
+    if grown := [exam for exam in sat if 0 < sum(entries[exam].rooms.values()) < sizes[exam]]:
+        note(
+            path,
+            f"students have since enrolled in {counted(len(grown), 'past exam')}, such as "
+            f"{problem.exams[grown[0]]}, and get no sitting",
+        )
     return _with_the_past_fixed(problem, set(sat))
 
 

@@ -10,7 +10,7 @@ from data.choices import choices, column_name
 from data.days import clocks, days
 from data.header import option
 from data.words import counted
-from sim.exams.calendar import HEADER_SYNONYMS, LONGEST_BREAK, Period, split_ranges
+from sim.exams.calendar import HEADER_SYNONYMS, LONGEST_BREAK, SPAN_SYNONYMS, Period, split_ranges
 from sim.exams.problem import ExamProblem
 from sim.exams.room_problem import Room
 from sim.exams.tables import (
@@ -57,7 +57,7 @@ def _unavailable(
     problem: ExamProblem, rooms: Sequence[Room], path: Path
 ) -> Iterator[tuple[int, frozenset[int]]]:
     """Each row's room, with the periods that overlap its time."""
-    synonyms = HEADER_SYNONYMS | ROOM_SYNONYMS
+    synonyms = SPAN_SYNONYMS | ROOM_SYNONYMS
     table = read_table(path, ["room"], ["period", "date", "start", "end"], synonyms)
     refuse_dates_without_calendar(table, problem.has_dates)
     refuse_unread_times(table, "period, date, start and end")

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from data import InputError, Table, note, read_table, toronto
 from data.columns import look
+from data.words import counted
 from sim.exams.calendar import HEADER_SYNONYMS
 
 T = TypeVar("T")
@@ -52,7 +53,7 @@ def known_rows(table: Table, column: str, known: Mapping[str, int]) -> dict[int,
     if len(unknown) == len(ids):
         raise InputError(f"{table.path}: no {column} here is in the enrolments, such as {ids[0]!r}")
     if unknown:
-        count = f"{len(set(unknown)):,} {column}(s)"
+        count = counted(len(set(unknown)), column)
         note(table.path, f"left out {count} with no enrolment, such as {unknown[0]!r}")
     return {row: known[name] for row, name in enumerate(ids) if name in known}
 

@@ -138,6 +138,7 @@ class Timetable:
         )
         checked = ", ".join(rule for rule, given in self.rules.items() if given)
         unchecked = ", ".join(rule for rule, given in self.rules.items() if not given)
+        to_come = " for the days to come" * bool(problem.past)
         sentences = [
             f"The timetable of {len(problem.exams):,} exams is valid.",
             counts and f"Of {students}, {counts}.",
@@ -145,7 +146,7 @@ class Timetable:
             f"Its {problem.objective} cost is {round(self.cost, 4):,}, from {self.total:,} points "
             f"over {students}.",
             f"Checked: {checked}.",
-            unchecked and f"Not given, so not checked: {unchecked}.",
+            unchecked and f"Not given{to_come}, so not checked: {unchecked}.",
         ]
         return " ".join(str(sentence) for sentence in sentences if sentence)
 

@@ -89,7 +89,8 @@ def test_exams_links_and_extra_time_are_read_as_people_type_them(options):
         ({"rooms": "room,seats\nHall,2\nLab,2\nTotal,4"}, "row of totals"),
         ({"unavailable": "room,date\nHal,2071-06-01"}, "unknown room 'Hal'"),
         ({"unavailable": "room,date\nHall,2017-06-01"}, "a wrong year"),
-        ({"unavailable": "room,date,until\nHall,2071-06-01,2071-06-02"}, "column 'until'"),
+        ({"unavailable": "room,date,until\nHall,2071-06-01,2071-06-02"}, "no time of day"),
+        ({"unavailable": "room,date,back\nHall,2071-06-01,2071-06-02"}, "column 'back'"),
         ({"unavailable": "room,date,start\nHall,2071-06-01,12:30"}, "give its end"),
         ({"unavailable": "room,date\nHall,2071-06-01", "rooms": None}, "needs `rooms`"),
         ({"exams": "exam,minutes,alone\nA,60,maybe"}, "row 2: unknown alone 'maybe'"),
@@ -213,3 +214,26 @@ def test_a_config_takes_an_offices_tables():
     assert stage.evaluate(prepared, Pool(), 0).results.to_frame().feasible.all()
     with pytest.raises(InputError, match="knows nothing of rooms"):
         exams.solve(prepared.problems["enrolments"], "rl1-gd")
+
+
+def test_an_offices_own_words_for_lengths_and_spans_of_time(options):
+    given = options(
+        exams="Module,Duration (mins)\nA,120\nB,60\nC,60\nD,60",
+        calendar="Date,From,To\n2071-06-01,9:00,12:00\n2071-06-01,13:00,15:00",
+        unavailable="Room,Date,From,Until\nHall,2071-06-01,12:30,14:00",
+    )
+    problem = exams.load(**given)
+    assert (problem.minutes[0], problem.periods[1].minutes) == (120, 120)
+    assert problem.rooms[0].closed == {1}
+
+
+def test_a_replan_tells_of_students_who_enrolled_after_their_exam(options, caplog):
+    given = options(
+        earlier="exam,period,room,students\nA,0,Hall,2\nB,3,Hall,1\nC,4,Hall,1\nD,8,Hall,1",
+        pins="exam,period\nA,0",
+        replan_from="2071-06-02",
+    )
+    with caplog.at_level("INFO", "heuray"):
+        solution = solved(given)
+    assert "since enrolled in 1 past exam, such as A" in caplog.text
+    assert "Not given for the days to come, so not checked: pins" in solution.verdict()

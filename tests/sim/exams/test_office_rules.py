@@ -89,7 +89,14 @@ def test_wishes_are_priced_and_students_are_counted():
             "conflict: d is pinned to 2001-01-02 15:00; e is pinned to 2001-01-01 09:00, "
             "2001-01-02 15:00; d is before e",
         ),
-        ({"extra_time": {3: 0.25}}, "d lasts 188 minutes with extra time"),
+        (
+            {"extra_time": {3: 0.25}},
+            "d lasts 188 minutes with extra time, and the longest period has 180",
+        ),
+        (
+            {"rooms": [Room("hall", 3, closed={1})], "pinned": {D: {1}}},
+            "d needs 1 seat in at most 1 room, and does not fit 2001-01-01 12:00",
+        ),
         (
             {"rooms": [Room("lab", 1)] * 3},
             "a needs 3 seats in at most 2 rooms, and the most is 2",
