@@ -10,9 +10,9 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from data.choices import choices, note
+from data.choices import choices, column_name, note
 from data.errors import InputError
-from data.frames import InMemory
+from data.frames import EXCEL_SUFFIXES, InMemory, Workbook
 from data.text import check_size, read_text
 from data.workbook import MAX_CELLS as MAX_CELLS
 from data.workbook import UNSAVED, check_cells, read_workbook
@@ -20,7 +20,6 @@ from data.workbook import UNSAVED, check_cells, read_workbook
 if TYPE_CHECKING:
     import pandas as pd
 
-EXCEL_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 LARGE_BYTES = 500_000
 FORMULA_STARTS = ("=", "+", "-", "@")
 TOTALS = ("total", "totals", "grand total", "sum")
@@ -52,11 +51,12 @@ def read_sheet(
     sheet, *rivals = fitting(sheets) or sheets[:1] if len(sheets) > 1 else sheets
     if rivals:
         names = ", ".join(repr(each.name) for each in (sheet, *rivals))
+        table = f"{column_name(path.table)}=" if isinstance(path, Workbook) else ""
         raise InputError(
-            f"{path}: any of the sheets {names} may be meant; name one with --sheet, "
+            f"{path}: any of the sheets {names} may be meant; name one with --sheet {table}NAME, "
             "or put all their rows on one sheet"
         )
-    if named := choices().names_sheet(sheet.name):
+    if named := choices().names_sheet(path, sheet.name):
         choices().used.add(named)
     if named or len(sheets) > 1:
         others = ", ".join(repr(other.name) for other in sheets if other is not sheet)

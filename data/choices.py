@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from data.errors import InputError, one_of
+from data.frames import Workbook
 
 LABELS = ("none", "rows", "columns", "both")
 
@@ -31,9 +32,16 @@ class Choices:
     def names_column(self, ours: str) -> bool:
         return any(name == ours for name, _ in self.columns)
 
-    def names_sheet(self, name: str) -> str | None:
-        """The user's spelling of that sheet, if they named it."""
-        same = (ours for ours in self.sheets if ours.strip().casefold() == name.strip().casefold())
+    def names_sheet(self, path: Path, name: str) -> str | None:
+        """The user's spelling of that sheet, if they named it: as NAME, or as TABLE=NAME.
+
+        For a table that has a sheet named for it, no other counts.
+        """
+        table = column_name(path.table) if isinstance(path, Workbook) else None
+        parts = ((ours, *ours.partition("=")) for ours in self.sheets)
+        own = {ours: end for ours, start, _, end in parts if end and column_name(start) == table}
+        named = (own or {ours: ours for ours in self.sheets}).items()
+        same = (ours for ours, each in named if each.strip().casefold() == name.strip().casefold())
         return next(same, None) if name else None
 
 

@@ -13,7 +13,15 @@ from data.errors import InputError
 if TYPE_CHECKING:
     import pandas as pd
 
+EXCEL_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
+
 Source: TypeAlias = Union[Path, str, "pd.DataFrame", np.ndarray, Mapping[str, Any], Sequence[Any]]
+
+
+class Workbook(PosixPath):
+    """One file may be given for several tables, so its path says which is wanted."""
+
+    table = ""
 
 
 class InMemory(PosixPath):
@@ -52,10 +60,13 @@ def as_path(source: None, name: str) -> None: ...
 def as_path(source: Source, name: str) -> Path: ...
 def as_path(source: Source | None, name: str) -> Path | None:
     """What the readers take. Messages call a table that has no file "the `name`"."""
-    if source is None or isinstance(source, Path):
+    if source is None or isinstance(source, InMemory | Workbook):
         return source
     if isinstance(source, str | PathLike):
-        return Path(source)
+        if Path(source).suffix.lower() not in EXCEL_SUFFIXES:
+            return Path(source)
+        (book := Workbook(source)).table = name
+        return book
     path = InMemory(f"the {name.replace('_', ' ')}")
     try:
         path.content = _content(source)

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from data.cells import EXCEL_SUFFIXES, MAX_CELLS, Row, Sheet, cell_fault, read_sheet
+from data.cells import MAX_CELLS, Row, Sheet, cell_fault, read_sheet
 from data.errors import InputError
-from data.frames import InMemory
+from data.frames import EXCEL_SUFFIXES, InMemory
 from data.matrix_checks import refuse_pairs, refuse_summaries
 from data.matrix_labels import DASHES, FORBIDDING, Labelled, split_index, split_labels
 from data.numerals import decimal_marks, number, plain_numbers, readings

@@ -30,7 +30,7 @@ def read_table(
     quick = read_columns(path)
     if quick and _find_header(quick[0], required, synonyms)[1]:
         quick = None
-    fitting = partial(_sheets_with, required, synonyms)
+    fitting = partial(_sheets_with, path, required, synonyms)
     sheet = quick[0] if quick else read_sheet(path, fitting=fitting)
     start, missing = _find_header(sheet, required, synonyms)
     header = sheet.rows[start]
@@ -100,11 +100,11 @@ def read_grid(path: Path, corner: str, labels: Collection[str]) -> Table:
 
 
 def _sheets_with(
-    required: Sequence[str], synonyms: Mapping[str, str], sheets: list[Sheet]
+    path: Path, required: Sequence[str], synonyms: Mapping[str, str], sheets: list[Sheet]
 ) -> list[Sheet]:
     """Those with the header, and any that seems to go on with their rows under another or none."""
     headed = [sheet for sheet in sheets if not _find_header(sheet, required, synonyms)[1]]
-    if len(headed) != 1 or choices().names_sheet(headed[0].name):
+    if len(headed) != 1 or choices().names_sheet(path, headed[0].name):
         return headed
     body = headed[0].rows[_find_header(headed[0], required, synonyms)[0] + 1 :]
     columns = [set(cells) - {""} for cells in Body.of(body, len(headed[0].rows[0].cells)).columns]

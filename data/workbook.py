@@ -34,7 +34,7 @@ def read_workbook(path: Path) -> Iterator[tuple[str, Values]]:
     try:
         book = CalamineWorkbook.from_path(path)
         sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
-        names = [sheet.name for sheet in sheets if choices().names_sheet(sheet.name)]
+        names = [sheet.name for sheet in sheets if choices().names_sheet(path, sheet.name)]
         for sheet in () if names else sheets:
             if sheet.visible == SheetVisibleEnum.Visible:
                 names.append(sheet.name)

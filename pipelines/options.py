@@ -78,7 +78,7 @@ class Reading(Options):
     ] = None
     sheet: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME", help="The sheet of a workbook to read. Repeatable."),
+        typer.Option(metavar="NAME", help="A sheet to read, as NAME or TABLE=NAME. Repeatable."),
     ] = None
 
 

@@ -15,9 +15,9 @@ import pandas as pd
 import pyarrow.parquet as pq
 from bs4.dammit import EncodingDetector
 
-from data.cells import EXCEL_SUFFIXES, read_sheet
+from data.cells import read_sheet
 from data.errors import InputError
-from data.frames import InMemory
+from data.frames import EXCEL_SUFFIXES, InMemory
 from data.reader import MAX_TITLE_ROWS
 from data.trips.layout import find_columns, place_columns, why_no_header
 

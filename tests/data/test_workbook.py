@@ -6,6 +6,7 @@ from openpyxl import Workbook
 from data import InputError, read_table, reading
 from data.choices import keeping_notes, kept_notes
 from data.matrices import read_matrix
+from sim.exams import load
 
 HEADER = ["node", "x_m"]
 
@@ -115,3 +116,19 @@ def test_a_further_sheet_of_rows_needs_the_option(saved, top):
 def test_a_sheet_that_is_not_there_is_refused(saved):
     with pytest.raises(InputError, match="--sheet Two"), reading(sheet="Two"):
         nodes(saved(One=[HEADER, ["A", 1]]))
+
+
+def test_one_workbook_holds_every_table_of_an_office(saved):
+    path = saved(
+        Sits=[["student", "exam"], ["s1", "A"], ["s1", "B"]],
+        Dates=[["date", "start", "minutes"], *([f"2027-06-0{n}", "09:00", 120] for n in (1, 2))],
+        Fixed=[["exam", "date", "start"], ["A", "2027-06-02", "09:00"]],
+        Never=[["exam", "date", "start"], ["B", "2027-06-02", "09:00"]],
+    )
+    tables = dict.fromkeys(["calendar", "pins", "forbidden"], path)
+    with pytest.raises(InputError, match="--sheet pins=NAME"):
+        load(path, **tables, sheet=["calendar=Dates"])
+    problem = load(path, **tables, sheet=["calendar=Dates", "pins=fixed", "forbidden=Never"])
+    assert (problem.pinned, problem.forbidden) == ({0: {1}}, {1: {1}})
+    with pytest.raises(InputError, match="--sheet rooms=Dates"):
+        load(path, periods=2, sheet=["rooms=Dates"])
