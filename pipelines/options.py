@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Annotated, Any, dataclass_transform
 
 import typer
+from typer.core import TyperCommand
 
 from cluster import Pool, RaySettings, connect, connect_if_asked
 from data.choices import keeping_notes
@@ -41,7 +42,7 @@ Out = Annotated[
 ]
 Page = Annotated[Path | None, typer.Option(help="An .html page with the charts.")]
 Config = Annotated[Path | None, typer.Option(help="A TOML config; this problem's table is used.")]
-Count = Annotated[int | None, typer.Option(help="Test instances; 200 by default.")]
+Count = Annotated[int | None, typer.Option(min=2, help="Test instances; 200 by default.")]
 Roads = Annotated[
     Path | None, typer.Option(help="A folder with a road network's points.csv and edges.csv.")
 ]
@@ -121,6 +122,15 @@ class NetworkTraining(Options):
     ] = None
 
 
+class _Command(TyperCommand):
+    def get_params(self, ctx: Any) -> list[Any]:
+        """Typer would show `<bool>` after a flag, as if it took a value."""
+        for each in (params := super().get_params(ctx)):
+            if getattr(each, "is_flag", False):
+                each.metavar = ""
+        return params
+
+
 def command(app: typer.Typer) -> Callable[[Callable[..., None]], Callable[..., None]]:
     """Like `app.command()`. Typer sees each field of a parameter that is a group of `Options`."""
 
@@ -139,7 +149,7 @@ def command(app: typer.Typer) -> Callable[[Callable[..., None]], Callable[..., N
         signature = inspect.Signature([p.replace(kind=p.KEYWORD_ONLY) for p in flat])
         vars(run)["__signature__"] = signature
         run.__annotations__ = {p.name: p.annotation for p in flat}
-        return app.command()(run)
+        return app.command(cls=_Command)(run)
 
     return register
 

@@ -37,7 +37,8 @@ def evaluate(
     test = compare(trials := DayTrials(problem, games, seed), pool)
     seen = {name: days_seen(policy, problem, days) for name, policy in policies.items()}
     bound = bound_on(problem, days, pool, seed)
-    return rides_section(trials, test, judged or ["nearest"], seen, bound, with_charts)
+    untuned = BASELINE if fitted[days[0]][BASELINE] is policies[BASELINE] else None
+    return rides_section(trials, test, judged or ["nearest"], seen, bound, with_charts, untuned)
 
 
 def bound_on(problem: Problem, days: Sequence[DayName], pool: Pool, seed: int) -> float:

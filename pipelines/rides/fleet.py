@@ -57,6 +57,7 @@ def smallest_fleet(
 ) -> Section:
     """Double the fleet until it is enough, and then bisect. All sizes meet the same days."""
     curve: Curve = {}
+    days = list(filter(problem.is_whole, days))
 
     def is_enough(vehicles: int) -> bool:
         curve[vehicles] = outcome = outcome_with(vehicles, problem, policy, days, pool, seed)
@@ -84,7 +85,7 @@ def smallest_fleet(
 def _section(
     problem: Problem, name: str, curve: Curve, enough: int, target: float, days: Sequence[DayName]
 ) -> Section:
-    found, basis = curve[enough], assumptions(problem, days)
+    found, basis = curve[enough], assumptions(problem, days, name)
     answer = (
         f"On {days_played(problem, days)}, serving {target:g}% of riders under {name} takes "
         f"{enough:,} vehicles. They serve {found.served_pct:.1f}% after a mean wait of "

@@ -17,7 +17,8 @@ PolicyName = Annotated[
     str, typer.Option(help="nearest, rebalance, greedy, priced, pgn, or a trained file.")
 ]
 TestDays = Annotated[
-    int | None, typer.Option("--count", help="Test days, where days are drawn; 6 by default.")
+    int | None,
+    typer.Option("--count", min=2, help="Test days, where days are drawn; 6 by default."),
 ]
 
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
+from pipelines.numbers import listed
 from pipelines.report import Section, Table, glossary, palette
 from pipelines.results import Results
 from pipelines.rides.charts import by_hour, lost_riders
@@ -23,20 +24,27 @@ def rides_section(
     seen: Mapping[str, int],
     bound: float,
     with_charts: bool = True,
+    untuned: str | None = None,
 ) -> Section:
     """`judged` are the methods that the answer speaks of, and `bound` is on the whole profit."""
-    problem, days = trials.problem, list(dict.fromkeys(game.day for game in trials.games))
-    results = {name: _result(test, name, seen.get(name, 0)) for name in test.ranking()}
+    problem, played = trials.problem, list(dict.fromkeys(game.day for game in trials.games))
+    days = list(filter(problem.is_whole, played))
+    scraps = [str(day) for day in played if day not in days]
+    daily = Results.joined(rows for day, rows in test.by("instance").items() if day not in scraps)
+    results = {name: _result(test, daily, name, seen.get(name, 0)) for name in daily.ranking()}
+    basis = assumptions(problem, days, untuned)
+    if scraps:
+        basis += f" Daily figures and intervals leave out {listed(scraps)}, with few requests."
     base, others = results[BASELINE], [name for name in judged if name != BASELINE]
     sentences = [
         f"On {days_played(problem, days)}, with {problem.vehicles:,} vehicles for "
-        f"{base['requests'] / len(days):,.0f} requests a day, {BASELINE} serves "
+        f"{daily.mean(BASELINE, 'requests'):,.0f} requests a day, {BASELINE} serves "
         f"{base['served_pct']:.1f}% of riders after a mean wait of {base['mean_wait_s']:.0f} s, "
         f"and earns {base['profit_per_day']:,.0f} a day.",
         *(_against_baseline(results[name], base) for name in others),
     ]
     blocks: list[Any] = [
-        _table(list(results.values()), len(days)),
+        _table(list(results.values()), daily, len(days)),
         f"No policy can earn over {bound / len(days):,.0f} a day, even one that knows all the "
         "day's requests. That bound is from a flow model in which pickups take no time.",
     ]
@@ -49,18 +57,19 @@ def rides_section(
         ]
     summary = {
         "vehicles": problem.vehicles,
-        "days": len(days),
+        "days": len(played),
         "baseline": BASELINE,
         "results": list(results.values()),
         "profit_bound": bound,
-        "assumption": assumptions(problem, days),
+        "assumption": basis,
     }
-    return Section(TITLE, " ".join(sentences), [*blocks, assumptions(problem, days)], summary, test)
+    return Section(TITLE, " ".join(sentences), [*blocks, basis], summary, test)
 
 
-def _result(test: Results, method: str, days_seen: int) -> dict[str, Any]:
-    against, days = test.against(method, BASELINE), len(set(test["instance"].tolist()))
-    changes = {m: interval(test.values(method, m) - test.values(BASELINE, m)) for m in CHANGES}
+def _result(test: Results, daily: Results, method: str, days_seen: int) -> dict[str, Any]:
+    """Totals are of all days, and the rest of the whole ones, which `daily` has."""
+    against, days = daily.against(method, BASELINE), len(set(daily["instance"].tolist()))
+    changes = {m: interval(daily.values(method, m) - daily.values(BASELINE, m)) for m in CHANGES}
 
     def shown(each: Interval) -> dict[str, float | None]:
         return asdict(each) if days > 1 else {"mean": each.mean, "low": None, "high": None}
@@ -68,12 +77,12 @@ def _result(test: Results, method: str, days_seen: int) -> dict[str, Any]:
     return {
         "method": method,
         **overall(test.methods[method])._asdict(),
-        "profit_per_day": test.mean(method, "profit"),
+        "profit_per_day": daily.mean(method, "profit"),
         "profit_gain_pct": shown(against.gain_pct),
         **{f"{measure}_change": shown(change) for measure, change in changes.items()},
         "p_value": against.p_value if days > 1 else None,
         "days_seen_in_training": days_seen,
-        "seconds_per_day": test.seconds(method),
+        "seconds_per_day": daily.seconds(method),
     }
 
 
@@ -93,7 +102,7 @@ def _against_baseline(own: dict[str, Any], base: dict[str, Any]) -> str:
     )
 
 
-def _table(results: Sequence[dict[str, Any]], days: int) -> Table:
+def _table(results: Sequence[dict[str, Any]], daily: Results, days: int) -> Table:
     def cells(row: dict[str, Any]) -> list[str]:
         gain = row["profit_gain_pct"]
         return [
@@ -103,7 +112,7 @@ def _table(results: Sequence[dict[str, Any]], days: int) -> Table:
             f"{row['served_pct']:.1f}",
             f"{row['long_served_pct']:.1f}",
             f"{row['mean_wait_s']:.0f}",
-            f"{row['empty_km'] / days:,.0f}",
+            f"{daily.mean(row['method'], 'empty_km'):,.0f}",
         ]
 
     columns = ["profit a day", "gain (%)", "served (%)", "long trips served (%)", "wait (s)"]

@@ -25,6 +25,7 @@ class PlayedDay:
     name: DayName
     day: Day
     log: Log
+    policy: str
     seen_in_training: bool = False
 
     def summary(self) -> dict[str, Any]:
@@ -32,7 +33,7 @@ class PlayedDay:
             "vehicles": self.problem.vehicles,
             "day": str(self.name) if isinstance(self.name, date) else None,
             "seen_in_training": self.seen_in_training,
-            "assumption": assumptions(self.problem, [self.name]),
+            "assumption": assumptions(self.problem, [self.name], self.policy),
         }
 
     def to_frame(self) -> "pd.DataFrame":
@@ -52,12 +53,13 @@ class PlayedDay:
     def verdict(self) -> str:
         outcome = Outcome.of(self.day, self.log)
         return (
-            f"{self.problem.vehicles:,} vehicles serve {outcome.served_pct:.1f}% of "
-            f"{outcome.requests:,} requests, and {outcome.long_served_pct:.1f}% of the longest "
-            f"tenth. Riders wait {outcome.mean_wait_s:.0f} s on average. The profit is "
+            f"Under {self.policy}, {self.problem.vehicles:,} vehicles serve "
+            f"{outcome.served_pct:.1f}% of {outcome.requests:,} requests, and "
+            f"{outcome.long_served_pct:.1f}% of the longest tenth. "
+            f"Riders wait {outcome.mean_wait_s:.0f} s on average. The profit is "
             f"{outcome.profit:,.0f}, with {outcome.empty_km:,.0f} km driven empty.\n"
             + f"The policy {SEEN}\n" * self.seen_in_training
-            + assumptions(self.problem, [self.name])
+            + assumptions(self.problem, [self.name], self.policy)
         )
 
 
@@ -76,10 +78,11 @@ def solve(
         day: A date of the trips, as 2016-01-25; by default their first whole day.
     """
     policy = policy_named(str(method), problem) if isinstance(method, str | Path) else method
+    label = "your policy" if policy is method else str(method)
     name = chosen_day(problem, day)
     played = problem.named_day(name, seed)
     seen = bool(days_seen(policy, problem, [name]))
-    return PlayedDay(problem, name, played, checked_log(policy, played), seen)
+    return PlayedDay(problem, name, played, checked_log(policy, played), label, seen)
 
 
 def save(path: Path | str, played: PlayedDay) -> None:

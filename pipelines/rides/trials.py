@@ -59,7 +59,8 @@ class DayTrials(Trials):
 
     def rows(self, number: int, record: Any) -> Results:
         game, (values, seconds, counts) = self.games[number], record
-        self._counts.setdefault(game.method, []).append(counts)
+        if self.problem.is_whole(game.day):
+            self._counts.setdefault(game.method, []).append(counts)
         outcome = Outcome(*values)
         return Results.of(
             dataset=self.dataset,
@@ -73,7 +74,7 @@ class DayTrials(Trials):
         )
 
     def mean(self, method: str, count: str) -> np.ndarray:
-        """Of a day, once the games are played."""
+        """Of a whole day, once the games are played."""
         return np.mean([each[count] for each in self._counts[method]], axis=0)
 
 

@@ -13,6 +13,7 @@ MEANINGS = {
     "priced": "as rebalance, but weighs a ride's profit against the vehicle's time",
     "pgn": "as nearest, with a neural network in place of the exact matcher",
 }
+TUNABLE = ("rebalance", "priced")
 SPEED_SOURCES = {
     "given": "as you gave it",
     "fitted": "fitted to the trips' drop-off times",
@@ -32,7 +33,8 @@ def days_played(problem: Problem, days: Sequence[DayName]) -> str:
     return f"{count} of the synthetic city" if problem.is_synthetic else count
 
 
-def assumptions(problem: Problem, days: Sequence[DayName]) -> str:
+def assumptions(problem: Problem, days: Sequence[DayName], untuned: object = None) -> str:
+    """`untuned` names a policy that was played as it comes."""
     rules, city, battery = problem.rules, problem.city, problem.battery
     speed = f"{city.speed_kmh:g} km/h ({SPEED_SOURCES[problem.speed_source]})"
     travel = f"Vehicles drive at {speed}" + " on the roads" * bool(city.roads)
@@ -44,6 +46,15 @@ def assumptions(problem: Problem, days: Sequence[DayName]) -> str:
         f"Requests are matched every {rules.batch_s:g} s, and riders wait {rules.patience_s:g} s "
         "at most.",
     ]
+    if untuned in TUNABLE:
+        sentences.insert(
+            0, f"Here {untuned} is not tuned to your city and fleet, and could do better."
+        )
+    if not city.roads and isinstance(days[0], date) and days[0] <= problem.demand.whole_days[0]:
+        sentences.append(
+            f"With no day before {problem.demand.whole_days[0]} to place them, vehicles start at "
+            "its first requests, which flatters a large fleet."
+        )
     if problem.chargers:
         sentences.append(
             f"Batteries last {battery.range_km:g} km with a reserve of {battery.reserve:.0%}, and "

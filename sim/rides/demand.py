@@ -27,6 +27,7 @@ SMOOTHING_STEPS = 2.0
 class Requests(NamedTuple):
     records: np.ndarray  # of REQUEST, in order of time
     expected: np.ndarray | None  # as in `Day`
+    past: np.ndarray | None  # other trips, which show where vehicles may start
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +44,9 @@ class Demand:
     def real(self, day: date) -> Requests:
         """As it was. Only the other days say what to expect, and a single day has no forecast."""
         others = [other for other in self.whole_days if other != day]
-        return Requests(self.days[day], self._forecast(day, others) if others else None)
+        expected = self._forecast(day, others) if others else None
+        past = next((self.days[other] for other in reversed(others) if other < day), None)
+        return Requests(self.days[day], expected, past)
 
     def drawn(self, split: Split, index: int, seed: int) -> Requests:
         """The split's real days come first, where it has any. Forecasts rest on training trips."""
@@ -51,12 +54,13 @@ class Demand:
         day = sources[index % len(sources)]
         trips, others = self.trips(split, day), [other for other in training if other != day]
         expected = self._forecast(day, others or training, training_only=True)
+        past = self.trips("train", (others or training)[-1])
         if self.volume:
             expected *= self.volume / expected.sum()
         elif self.is_split_by_date and index < len(sources):
-            return Requests(trips, expected)
+            return Requests(trips, expected, past)
         random = random_stream(seed, "day", split, index)
-        return Requests(resample(trips, self.volume or len(self.days[day]), random), expected)
+        return Requests(resample(trips, self.volume or len(self.days[day]), random), expected, past)
 
     def trips(self, split: Split, day: date) -> np.ndarray:
         """Those of one of the split's dates that stand behind its drawn days."""

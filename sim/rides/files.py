@@ -110,10 +110,12 @@ def load(
         else:
             sample = _read_trips(trips, city, zones, day_first, needs_speed)
     city = city or _city_of(sample, speed_kmh, is_synthetic=trips is None)
-    if trips and needs_speed and (fitted_kmh := _speed_of(sample, city, rules, trips)):
+    rows = _rows_by_date(sample)
+    if trips and needs_speed and (fitted_kmh := _speed_of(sample, rows, city, rules, trips)):
         city, source = replace(city, speed_kmh=fitted_kmh), "fitted"
     chargers = _chargers(sites, city, stations) if stations and sites is not None else None
-    demand = Demand(city, _by_date(sample, city), requests)
+    days = {day: _requests_of(sample, each, city) for day, each in rows.items()}
+    demand = Demand(city, days, requests)
     return Problem(demand, vehicles, rules, chargers, battery, trips is None, source)
 
 
@@ -157,11 +159,16 @@ def _read_trips(
     return trips
 
 
-def _speed_of(trips: Trips, city: City, rules: Rules, name: Path) -> float | None:
-    speed_kmh = None
-    if trips.duration_s is not None and (is_known := ~np.isnan(trips.duration_s)).any():
-        km = city.km(*(city.places(trips.points[is_known, end]) for end in (0, 1)))
-        speed_kmh = fitted_speed_kmh(km, trips.duration_s[is_known], rules.boarding_s)
+def _speed_of(
+    trips: Trips, rows: dict[date, np.ndarray], city: City, rules: Rules, name: Path
+) -> float | None:
+    """Without the test days, where whole days are held out."""
+    speed_kmh, split = None, Demand(city, rows)  # which splits days by their sizes alone
+    held_out = split.dates["test"] if split.is_split_by_date else []
+    used = np.concatenate([each for day, each in rows.items() if day not in held_out])
+    if trips.duration_s is not None and len(used := used[~np.isnan(trips.duration_s[used])]):
+        km = city.km(*(city.places(trips.points[used, end]) for end in (0, 1)))
+        speed_kmh = fitted_speed_kmh(km, trips.duration_s[used], rules.boarding_s)
     if speed_kmh is None:
         note(name, f"no drop-off times show a speed, so it is {SPEED_KMH:g} km/h; see --speed-kmh")
     return speed_kmh
@@ -197,15 +204,16 @@ def _city_of(trips: Trips, speed_kmh: float, is_synthetic: bool) -> City:
     return City.around(points[first], speed_kmh)
 
 
-def _by_date(trips: Trips, city: City) -> dict[date, np.ndarray]:
-    assert trips.pickup_s is not None and trips.row is not None
-    number, time_s = np.divmod(trips.pickup_s, DAY_S)
-    days = {}
-    order = number.argsort(kind="stable")
+def _rows_by_date(trips: Trips) -> dict[date, np.ndarray]:
+    assert trips.pickup_s is not None
+    order = (number := trips.pickup_s // DAY_S).argsort(kind="stable")
     numbers, firsts = np.unique(number[order], return_index=True)
-    for day, rows in zip(numbers, np.split(order, firsts[1:]), strict=True):
-        origin, destination = (city.places(trips.points[rows, end]) for end in (0, 1))
-        fare = None if trips.fare is None else trips.fare[rows]
-        requests = make_requests(city, time_s[rows], origin, destination, fare, trips.row[rows])
-        days[np.datetime64(int(day), "D").item()] = requests
-    return days
+    dates = numbers.astype("datetime64[D]").tolist()
+    return dict(zip(dates, np.split(order, firsts[1:]), strict=True))
+
+
+def _requests_of(trips: Trips, rows: np.ndarray, city: City) -> np.ndarray:
+    assert trips.pickup_s is not None and trips.row is not None
+    origin, destination = (city.places(trips.points[rows, end]) for end in (0, 1))
+    time_s, fare = trips.pickup_s[rows] % DAY_S, None if trips.fare is None else trips.fare[rows]
+    return make_requests(city, time_s, origin, destination, fare, trips.row[rows])

@@ -179,18 +179,22 @@ def make_requests(
     return requests
 
 
-def make_fleet(city: City, requests: np.ndarray, vehicles: int, seed: int = 0) -> Fleet:
-    """On roads, vehicles start at midnight at random junctions.
+def make_fleet(
+    city: City, requests: np.ndarray, vehicles: int, seed: int = 0, past: np.ndarray | None = None
+) -> Fleet:
+    """Vehicles start at midnight, at random junctions, or else at random pickups of `past` trips.
 
-    A city without roads is known only by its requests, and a start among later ones would use the
-    future. There the n-th vehicle comes on duty where and when the n-th request is made.
+    With neither, the city is known only by the day's requests, and a start among later ones would
+    use the future. Then the n-th vehicle comes on duty where and when the n-th request is made.
     """
     if not 1 <= vehicles <= MAX_VEHICLES:
         raise InputError(f"a fleet has from 1 to {MAX_VEHICLES:,} vehicles, not {vehicles:,}")
     charge = random_stream(seed, "charge").uniform(0.6, 1.0, vehicles)
+    random = random_stream(seed, "start")
     if city.junctions:
-        place = random_stream(seed, "start").integers(city.junctions, size=vehicles)
-        return Fleet(place, np.zeros(vehicles), charge)
+        return Fleet(random.integers(city.junctions, size=vehicles), np.zeros(vehicles), charge)
+    if past is not None:
+        return Fleet(random.choice(past["origin"], vehicles), np.zeros(vehicles), charge)
     first = requests[:vehicles]
     place, start_s = np.full(vehicles, city.zone_place[0]), np.full(vehicles, np.inf)
     place[: len(first)], start_s[: len(first)] = first["origin"], first["requested_s"]

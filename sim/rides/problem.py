@@ -39,6 +39,10 @@ class Problem:
         """Every day of the file; or `count` test days, where a volume has been asked for."""
         return list(range(count) if self.demand.volume else self.demand.days)
 
+    def is_whole(self, name: DayName) -> bool:
+        """Not the ragged end of an export, which would drag down every figure for "a day"."""
+        return not isinstance(name, date) or name in self.demand.whole_days
+
     def named_day(self, name: DayName, seed: int = 0, split: Split = "test") -> Day:
         return self.real_day(name, seed) if isinstance(name, date) else self.day(split, name, seed)
 
@@ -46,6 +50,6 @@ class Problem:
         return replace(self, vehicles=vehicles)
 
     def _day(self, requests: Requests, seed: int) -> Day:
-        records, expected = requests
-        fleet = make_fleet(self.city, records, self.vehicles, seed)
+        records, expected, past = requests
+        fleet = make_fleet(self.city, records, self.vehicles, seed, past)
         return Day(self.city, records, fleet, self.rules, expected, self.chargers, self.battery)

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from threadpoolctl import ThreadpoolController
 
 from cluster import Pool
 from data import InputError, NoResultError
@@ -21,6 +22,7 @@ from pipelines.rides.policies import with_days_learnt
 from pipelines.run_folder import RunFolder
 from sim.rides.policies import Rebalance
 from sim.rides.policies.formula import FormulaPolicy
+from sim.rides.values.steering import Steering
 
 TRIPS = Path(__file__).parents[2] / "examples/files/trips.csv"
 KEYS = {"requests", "served_pct", "profit", "mean_wait_s", "empty_km", "long_served_pct"}
@@ -96,6 +98,62 @@ def test_evaluate_plays_every_day_and_says_which_a_policy_has_seen(command, untr
     days = [rides.solve(problem, "nearest", day=day).summary() for day in problem.demand.days]
     assert results["nearest"]["profit"] == pytest.approx(sum(day["profit"] for day in days))
     assert results[str(untrained)]["days_seen_in_training"] == 2
+
+
+def test_a_trip_past_the_last_midnight_moves_no_daily_figure(command):
+    trips = pd.read_csv(TRIPS)
+    late = trips[:1].assign(pickup_datetime="2026-03-05 00:00:04")
+    pd.concat([trips, late]).to_csv("ragged.csv", index=False)
+    options = "--vehicles", 4, "--tuning-trials", 0, "--batch-s", 120
+    clean, ragged = (command("evaluate", each, *options) for each in (TRIPS, "ragged.csv"))
+    assert "leave out 2026-03-05" in ragged["assumption"]
+    for own, other in zip(ragged["results"], clean["results"], strict=True):
+        assert own["requests"] == other["requests"] + 1
+        assert all(own[key] == other[key] for key in ("profit_per_day", "profit_gain_pct"))
+    assert command("fleet", "ragged.csv", "--served-pct", 40, "--policy", "nearest")["days"] == 3
+
+
+def test_no_vehicle_appears_at_a_riders_door_where_other_trips_can_place_it():
+    problem = rides.load(TRIPS, 30)
+    first, second, _ = problem.demand.days
+    for day in (problem.real_day(second), problem.day("test", 0), problem.day("train", 5)):
+        assert not day.fleet.start_s.any()
+        assert (day.fleet.place == day.requests["origin"][:30]).mean() < 0.2
+    verdicts = (rides.solve(problem, "nearest", day=day).verdict() for day in (first, second))
+    assert ["flatters a large fleet" in each for each in verdicts] == [True, False]
+
+
+def test_an_untuned_policy_is_said_to_be_so(command):
+    def says_so(name, *options):
+        return "is not tuned" in command(name, TRIPS, "--batch-s", 300, *options)["assumption"]
+
+    assert says_so("simulate", "--vehicles", 4)
+    assert says_so("fleet", "--served-pct", 1)
+    assert says_so("evaluate", "--vehicles", 4, "--tuning-trials", 0)
+    assert not says_so("evaluate", "--vehicles", 4, "--tuning-trials", 1)
+    assert not says_so("simulate", "--vehicles", 4, "--policy", "nearest")
+
+
+def test_a_trained_policy_plays_on_one_thread(untrained, monkeypatch):
+    def forecast(self, original=Steering._forecast):
+        threads.update(each["num_threads"] for each in numpys.info())
+        original(self)
+
+    libraries, threads = ThreadpoolController(), set()
+    numpys = libraries.select(
+        filepath=[e["filepath"] for e in libraries.info() if "numpy" in e["filepath"]]
+    )
+    monkeypatch.setattr(Steering, "_forecast", forecast)
+    with numpys.limit(limits=2):
+        rides.solve(rides.load(TRIPS, 4, batch_s=300), untrained)
+    assert threads <= {1}
+
+
+def test_help_shows_no_value_after_a_flag(capsys):
+    app(["rides", "train", "--help"], standalone_mode=False)
+    shown = capsys.readouterr().out
+    assert "month-first" in shown
+    assert "bool" not in shown
 
 
 def test_test_days_drawn_from_a_training_date_count_as_seen(untrained):

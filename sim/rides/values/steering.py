@@ -1,6 +1,7 @@
 """One day under a value policy: forecast the values now and then, and act on them."""
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from sim.decisions.values import HORIZONS, ValueNetwork
 from sim.rides.model import Day, Log
@@ -57,6 +58,7 @@ class Steering:
         if self._values_charge:
             sim.charge_below[:] = day.battery.reserve + charging.LOW_SHARE
 
+    @threadpool_limits.wrap(1, "blas")  # on these small products, threads only wait for each other
     def play(self) -> Log:
         sim, until_s = self.sim, 0.0
         while not sim.is_over:

@@ -37,7 +37,7 @@ def test_tuning_mends_a_poor_setting_for_other_days(problem):
 
 
 def test_tuning_finds_that_a_busy_fleet_should_defer():
-    busy = load(vehicles=100, requests=12_000)
+    busy = load(vehicles=200, requests=30_000)  # in a smaller one, the gain is lost in the noise
     tuned = tune(Rebalance(steer_s=240), [busy.day("train", 0)], trials=1)
     days = [busy.day("test", 0)]
     assert tuned.defers

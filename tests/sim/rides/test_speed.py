@@ -69,6 +69,13 @@ def test_times_that_are_rounded_to_a_quarter_of_an_hour_give_the_same_speed():
     assert speed(frame)[0] == pytest.approx(27, abs=1)
 
 
+def test_a_test_day_moves_no_speed():
+    days = [trips(27), trips(27), trips(12)]
+    for number, day in enumerate(days):
+        day[["pickup_datetime", "dropoff_datetime"]] += pd.Timedelta(number, "D")
+    assert speed(pd.concat(days)) == speed(days[0])
+
+
 def test_a_large_file_is_sampled(monkeypatch):
     monkeypatch.setattr(cleaning, "TIMED_TRIPS", 250)
     assert speed(trips().astype(str)) == (pytest.approx(27, rel=0.03), "fitted")
