@@ -1,5 +1,6 @@
 """Python files that a user names on the command line or in a config."""
 
+import re
 import sys
 import traceback
 from collections.abc import Iterator
@@ -80,7 +81,9 @@ def user_errors(path: Path) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"{path}: {str(error).removeprefix(f'{path}: ')}") from None
+        names = "|".join(re.escape(str(each)) for each in (path, path.resolve()))
+        named = re.match(f"({names})(?=[:,] )", text := str(error))
+        raise InputError(f"{path}{text[named.end() :] if named else f': {text}'}") from None
     except (Exception, SystemExit) as error:
         raise user_code_error(path, error) from None
 
@@ -89,7 +92,9 @@ def user_code_error(path: Path, error: BaseException) -> InputError:
     frames, names = traceback.extract_tb(error.__traceback__), {str(path), str(path.resolve())}
     lines = [frame.lineno for frame in frames if frame.filename in names]
     place = f"{path}, line {lines[-1]}" if lines else path
-    return InputError(f"{place}: {type(error).__name__}: {error}")
+    if isinstance(error, OSError) and not lines:  # the file itself could not be read
+        return InputError(f"{path}: {error.strerror or error}")
+    return InputError(f"{place}: {type(error).__name__}: {error}".removesuffix(": "))
 
 
 @contextmanager

@@ -21,6 +21,11 @@ CAVEATS = {
 }
 
 
+def cost_format(cost: float) -> str:
+    """For costs of any scale. Millions are written out, where `g` would give 1.8e+06."""
+    return ",.0f" if 1e5 <= abs(cost) < 1e15 else ",.6g"
+
+
 @dataclass(frozen=True)
 class Contrast:
     """A method, and how much lower its measure is than another's."""
@@ -83,7 +88,9 @@ class Contrasts:
         if len({missing for missing, _ in standings.values()}) > 1:
             lead += ", among those that most often have one"
         missing, mean = standings[best]
-        sentences = [f"{lead}: {mean:,.6g} on average." if missing < 1 else f"{lead}."]
+        sentences = [
+            f"{lead}: {mean:{cost_format(mean)}} on average." if missing < 1 else f"{lead}."
+        ]
         if rivals := [method for method in (self.baseline, *others) if method not in tied]:
             difference = self._contrast(best, rivals[0]).difference
             sentences.append(
@@ -101,7 +108,7 @@ class Contrasts:
                 row.method,
                 f"{row.samples:,}",
                 f"{row.feasible_pct:.4g}",
-                f"{row.mean:,.6g}" if row.mean else "n/a",
+                format(row.mean, cost_format(row.mean.mean)) if row.mean else "n/a",
                 "" if np.isnan(row.seconds) else f"{row.seconds:.3g}",
                 row.against or "",
                 f"{difference.change_pct:+z.2f}" if difference else "",
@@ -121,7 +128,8 @@ class Contrasts:
     def means_chart(self, colours: Palette) -> Chart:
         means = {row.method: row.mean.mean if row.mean else np.nan for row in self.rows}
         title = f"Mean {self.measure}" + f" on {self.dataset}" * bool(self.dataset)
-        return ranking_chart(title, means, colours, None, ",.6g", "Best first. Less is better.")
+        spec = cost_format(next(iter(means.values())))
+        return ranking_chart(title, means, colours, None, spec, "Best first. Less is better.")
 
     def changes_chart(self, colours: Palette) -> Chart:
         tested = [(row, row.difference.change_pct) for row in self.rows if row.difference]

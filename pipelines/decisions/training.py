@@ -23,6 +23,7 @@ class Trained:
     selection: Selected
     path: Path
     seconds: float
+    baseline: str  # that its savings are measured against
 
     @property
     def formula(self) -> str | None:
@@ -82,7 +83,8 @@ def train_policy(
     if saved := finished.load():
         path = folder.path / "policies" / saved["file"]
         selected = Selected(*read(path), **saved["selected"])
-        return Trained(name, selected, path, saved["seconds"])
+        baseline = baseline_of(problem, selected.objective)
+        return Trained(name, selected, path, saved["seconds"], baseline)
     seed, recorded = random_seed(folder.seed, "training", training_seed), 0
     with progress(f"Training {label}", settings.steps) as update, folder.metrics(label) as record:
 
@@ -94,7 +96,7 @@ def train_policy(
             if unrecorded:
                 cost, saved_pct = selection.objective.cost, unrecorded[-1][selection.saved_key]
                 baseline = baseline_of(problem, selection.objective)
-                update(step, f"{_bettered(cost)} against {baseline}: {saved_pct:.1f}%")
+                update(step, f"{_bettered(cost)} against {baseline}: {saved_pct:z.1f}%")
             if selection.best in unrecorded or (unrecorded and not selection.best["step"]):
                 selection.policy.save(
                     folder.path / "checkpoints" / f"{label}{selection.policy.SUFFIX}"
@@ -106,7 +108,9 @@ def train_policy(
     selection.policy.save(path)
     finished.save({"file": path.name, "selected": selection.state(), "seconds": selection.seconds})
     folder.discard(f"training_{label}")
-    return Trained(name, selection, path, selection.seconds)
+    return Trained(
+        name, selection, path, selection.seconds, baseline_of(problem, selection.objective)
+    )
 
 
 def learning_curves(
@@ -118,8 +122,7 @@ def learning_curves(
     figure, axes = new_figure()
     colours = palette([*(colours or ()), *(run.name for run in trained)])
     lines, key = {}, trained[0].selection.saved_key
-    objective = trained[0].selection.objective
-    baseline = against if objective == Objective() else objective.baseline
+    objective, baseline = trained[0].selection.objective, trained[0].baseline
     for run in trained:
         colour, history = colours[run.name], run.selection.history
         episodes, saved = ([row[name] for row in history] for name in ("episodes", key))

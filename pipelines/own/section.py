@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
+from pipelines.comparison.contrasts import cost_format
 from pipelines.numbers import microseconds
 from pipelines.report import Section, Table
 from pipelines.results import Results
@@ -16,15 +17,15 @@ def own_section(
 ) -> Section:
     """`judged` are the policies that the answer speaks of, and `choice` won on validation."""
     rule, first = min(problem.rules, key=test.mean), next(iter(problem.rules))
-    count = len(test.values(rule))
+    count, spec = len(test.values(rule)), cost_format(test.mean(rule))
     results = [_result(test, method, rule, first) for method in test.ranking()]
     advised = recommended(problem, test, choice or test.ranking()[0])
     sentences = [
         f"Use {advised}.",
         f"On {count:,} test instances of {problem.name}, the best rule is {rule}, with a mean cost "
-        f"of {test.mean(rule):,.6g}.",
+        f"of {test.mean(rule):{spec}}.",
         *(
-            f"{name} costs {test.mean(name):,.6g}, and is {test.against(name, rule).words(rule)}."
+            f"{name} costs {test.mean(name):{spec}}, and is {test.against(name, rule).words(rule)}."
             for name in sorted(
                 set(judged), key=lambda name: (name != advised, test.mean(name), name)
             )
@@ -62,7 +63,7 @@ def _table(test: Results, rule: str) -> Table:
         against = test.against(method, rule)
         return [
             method,
-            f"{interval(test.values(method)):,.6g}",
+            format(interval(test.values(method)), cost_format(test.mean(method))),
             "" if method == rule else f"{against.change_pct:+z.2f}",
             microseconds(1e6 * test.seconds(method)),
             "" if method == rule else f"{against.p_value:.1g}",
@@ -70,7 +71,7 @@ def _table(test: Results, rule: str) -> Table:
 
     return Table(
         "Policies, best first",
-        ["method", "cost", "change (%)", "time each", "p"],
+        ["method", "cost", "change (%)", "time an instance", "p"],
         list(map(cells, test.ranking())),
         f"Changes are from {rule}, the best rule, with paired 95% intervals and Wilcoxon's p.",
     )

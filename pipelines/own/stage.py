@@ -5,6 +5,7 @@ from functools import partial
 
 from cluster import Pool
 from data import InputError
+from pipelines.comparison.contrasts import cost_format
 from pipelines.decisions.meanings import learner_meanings
 from pipelines.decisions.study import Study, entrants_of, study
 from pipelines.decisions.training import learning_curves
@@ -63,10 +64,11 @@ def run(prepared: Prepared, pool: Pool, folder: RunFolder) -> Section:
     costs = {name: test.mean(name) for name in test.ranking()}
     meanings = dict.fromkeys(costs, "your own formula or file") | learner_meanings(learners)
     meanings |= {name: f"your rule: the lowest {rule}" for name, rule in problem.rules.items()}
+    advised = recommended(problem, test, done.choice)
     blocks = [
-        ranking_chart("Mean cost", costs, colours, recommended(problem, test, done.choice), ",.6g"),
-        glossary(meanings),
+        ranking_chart("Mean cost", costs, colours, advised, cost_format(costs[advised])),
         *section.blocks,
+        glossary(meanings),
         *([_curves(problem, done, colours)] if learners else ()),
         *(f"{run.path.stem}: the lowest {run.formula}" for run in done.trained if run.formula),
     ]

@@ -48,7 +48,10 @@ def _tokens(node: ast.AST) -> Tokens:
             return _chain("**", [operand, ast.Constant(0.5)])
         case ast.Call(ast.Name("exp"), [operand], []):
             return _chain("**", [ast.Constant(math.e), operand])
-    raise InputError(f"a formula cannot hold {ast.unparse(node)[:80]!r}")
+    raise InputError(
+        f"a formula cannot hold {ast.unparse(node)[:80]!r}; it may use + - * / **, min, max, abs, "
+        "sqrt, exp, comparisons, `and` and `or`"
+    )
 
 
 def _chain(operator: str, operands: Sequence[ast.expr]) -> Tokens:

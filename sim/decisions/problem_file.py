@@ -37,6 +37,8 @@ def read_problem(path: Path | str) -> DecisionProblem:
     with user_errors(path):
         _check_names(kind)
         if issubclass(kind, gym.Env):
+            if kind.step is gym.Env.step:
+                raise InputError(f"{kind.__name__} needs the method `step`")
             problem: DecisionProblem = GymProblem(kind)
         else:
             problem = kind()

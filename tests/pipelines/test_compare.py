@@ -49,6 +49,13 @@ def test_two_sources_are_paired_only_if_their_origins_allow(origins, test, tmp_p
     assert ("not clearly different" in comparison.verdict()) == (test == "unpaired")
 
 
+def test_costs_in_the_millions_are_written_out(tmp_path):
+    costs = {"method": list("aabb"), "instance": [1, 2] * 2, "cost": [-2e6, -3e6, -1e6, -1.5e6]}
+    pd.DataFrame(costs).to_csv(table := tmp_path / "costs.csv", index=False)
+    compare_runs(table).save(tmp_path / "costs.tex")
+    assert "-2,500,000 " in (tmp_path / "costs.tex").read_text()
+
+
 def test_welchs_interval_is_scipys():
     other = COSTS[:5] * 3
     gain, expected = unpaired(COSTS, other).gain, stats.ttest_ind(other, COSTS, equal_var=False)

@@ -112,7 +112,7 @@ def test_words_stand_to_the_left_and_figures_to_the_right():
 
 def test_a_learning_curve_names_its_baseline_and_shows_a_learner_far_below_it():
     history = [{"episodes": 100 * n, "cost_saved_pct": -400 / n} for n in (1, 2, 3)]
-    run = Trained("drl", Selected(None, Objective(), history[-1], history), Path(), 1)
+    run = Trained("drl", Selected(None, Objective(), history[-1], history), Path(), 1, "first-fit")
     [axes] = learning_curves([run], "bins", palette(["first-fit"]), "first-fit").figure.axes
     assert "against first-fit" in axes.get_ylabel()
     assert -400 < axes.get_ylim()[0] < -200

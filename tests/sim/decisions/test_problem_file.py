@@ -83,6 +83,8 @@ MALFORMED = {
     "infinite reward": ("-cost,", "-np.inf,", "reward of -inf"),
     "no reward": ("-cost,", "None,", "the reward is one number"),
     "error in step": ("self.round += 1", "self.round += 1 // 0", "line 23: ZeroDivisionError"),
+    "no step": ("def step", "def act", "needs the method `step`"),
+    "unknown function": (': "fee"', ': "log(fee)"', "it may use + - * / **, min"),
     "endless episode": ("self.round += 1", "pass", "did not end"),
     "unseeded draws": ("self.np_random", "np.random", "draw from self.np_random alone"),
 }
@@ -115,6 +117,15 @@ MALFORMED_ONCE_COMPILED = {
 )
 def test_a_malformed_file_is_refused_with_its_cause(path, old, new, cause, refusal, tmp_path):
     assert cause in refusal(edited(path, tmp_path, old, new))
+
+
+@pytest.mark.parametrize("name", ["mine.py", "lost.py"])
+def test_a_relative_path_is_named_once(name, monkeypatch, tmp_path):
+    edited(PLAIN, tmp_path, "self.round += 1", "assert 0")
+    monkeypatch.chdir(tmp_path)
+    said = r"^(mine.py, line 23: AssertionError|lost.py: No such file or directory)$"
+    with pytest.raises(InputError, match=said):
+        read_problem(name)
 
 
 def test_a_missing_file_is_named(refusal, tmp_path):
