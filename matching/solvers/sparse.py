@@ -4,8 +4,8 @@ Rows enter one by one, each along a shortest augmenting path. A path ends at a f
 row that gives up its column. Dijkstra's search queues only what is nearer than the best end so far,
 so most searches read a row or two.
 
-`match_pairs` solves a whole list inside a kernel. A caller that finds its pairs as they are needed
-keeps a `Market` and calls `add_row` itself. From Python, use `listed`.
+`listed` solves a whole list. A caller that finds its pairs as they are needed keeps a `Market` and
+calls `add_row` itself.
 """
 
 from typing import NamedTuple
@@ -59,8 +59,6 @@ def new_market(rows: int, column_count: int, columns: Indices, costs: Floats) ->
         np.empty(len(columns), np.int32),
         np.zeros(1, np.int64),
     )
-    for column in range(column_count):
-        search.distance[column] = np.inf
     market = Market(
         np.empty(rows, np.int64),
         np.empty(rows, np.int64),
@@ -72,84 +70,10 @@ def new_market(rows: int, column_count: int, columns: Indices, costs: Floats) ->
         np.empty(column_count),
         search,
     )
-    reset(market)
-    return market
-
-
-@inner_kernel
-def reset(market: Market) -> None:
-    """Forget every row."""
-    for column in range(len(market.price)):
-        market.row_of[column], market.price[column] = UNASSIGNED, 0.0
-
-
-@kernel
-def match_pairs(
-    starts: Integers,
-    columns: Indices,
-    costs: Floats,
-    column_count: int,
-    unmatched_cost: float,
-    chosen: Integers,
-) -> None:
-    """Minimise the costs of the chosen pairs, plus `unmatched_cost` for each row without one.
-
-    Row r's pairs are `starts[r]:starts[r + 1]` of `columns` and `costs`. `chosen[r]` receives the
-    index of its pair, or UNASSIGNED. For the greatest weight, negate it and let `unmatched_cost` be
-    0. If that is infinite, as many rows as possible are matched, and at least cost if one side is
-    then fully matched.
-    """
-    row_count, pair_count = len(starts) - 1, starts[-1]
-    column_starts = np.zeros(column_count + 2, np.int64)
-    for pair in range(pair_count):
-        column_starts[columns[pair] + 2] += 1
-    surplus_rows = 0
-    for row in range(row_count):
-        surplus_rows += starts[row + 1] > starts[row]
     for column in range(column_count):
-        surplus_rows -= column_starts[column + 2] > 0
-        column_starts[column + 2] += column_starts[column + 1]
-    if surplus_rows <= 0:
-        _place_rows(starts, columns, costs, column_count, unmatched_cost, chosen)
-        return
-
-    # A search that finds no free column is the slowest, so the scarcer side does the searching.
-    rows, origin = np.empty(pair_count, np.int32), np.empty(pair_count, np.int64)
-    column_costs, picked = np.empty(pair_count), np.empty(column_count, np.int64)
-    for row in range(row_count):
-        chosen[row] = UNASSIGNED
-        for pair in range(starts[row], starts[row + 1]):
-            place = column_starts[columns[pair] + 1]
-            column_starts[columns[pair] + 1] += 1
-            rows[place], origin[place], column_costs[place] = row, pair, costs[pair]
-    _place_rows(column_starts[:-1], rows, column_costs, row_count, unmatched_cost, picked)
-    for place in picked:
-        if place != UNASSIGNED:
-            chosen[rows[place]] = origin[place]
-
-
-@kernel
-def _place_rows(
-    starts: Integers,
-    columns: Indices,
-    costs: Floats,
-    column_count: int,
-    unmatched_cost: float,
-    chosen: Integers,
-) -> None:
-    market = new_market(len(starts) - 1, column_count, columns, costs)
-    _add_rows(market, starts, unmatched_cost, chosen)
-
-
-@kernel(allocates=False)
-def _add_rows(market: Market, starts: Integers, unmatched_cost: float, chosen: Integers) -> None:
-    for row in range(len(starts) - 1):
-        market.start[row], market.end[row] = starts[row], starts[row + 1]
-        market.unmatched_cost[row], market.chosen[row] = unmatched_cost, UNASSIGNED
-        if starts[row] < starts[row + 1]:
-            add_row(market, row)
-    for row in range(len(starts) - 1):
-        chosen[row] = market.chosen[row]
+        search.distance[column] = np.inf
+        market.row_of[column], market.price[column] = UNASSIGNED, 0.0
+    return market
 
 
 @kernel(allocates=False)

@@ -4,26 +4,18 @@ from scipy.optimize import linear_sum_assignment
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import maximum_bipartite_matching, min_weight_full_bipartite_matching
 
-from matching.solvers.sparse import add_row, match_pairs, new_market, reset
+from matching.solvers.graph import Graph
+from matching.solvers.listed import best_total, most_pairs
+from matching.solvers.sparse import add_row, new_market
 
 
-def solve(costs, unmatched_cost):
+def solve(costs, best):
     """The rows and columns matched in a matrix whose missing pairs are infinite."""
     rows, columns = np.nonzero(np.isfinite(costs))
-    starts = np.searchsorted(rows, np.arange(len(costs) + 1))
-    chosen = np.full(len(costs), 7)
-    match_pairs(
-        starts,
-        columns.astype(np.int32),
-        costs[rows, columns],
-        costs.shape[1],
-        unmatched_cost,
-        chosen,
-    )
-    matched = np.flatnonzero(chosen >= 0)
-    assert np.array_equal(rows[chosen[matched]], matched)
-    assert len(set(columns[chosen[matched]])) == len(matched)
-    return matched, columns[chosen[matched]]
+    column_of = best(Graph.of(rows, columns, costs[rows, columns], costs.shape))
+    matched = np.flatnonzero(column_of >= 0)
+    assert len(set(column_of[matched])) == len(matched)
+    return matched, column_of[matched]
 
 
 def random_costs(rng, levels, step):
@@ -39,7 +31,7 @@ def test_optional_pairs_cost_what_scipy_finds(levels, step, unmatched_cost):
     for _ in range(300):
         costs = random_costs(rng, levels, step)
         gains = np.minimum(costs - unmatched_cost, 0)
-        found = costs[solve(costs, unmatched_cost)] - unmatched_cost
+        found = costs[solve(costs - unmatched_cost, best_total)] - unmatched_cost
         assert (found < 1e-9).all()
         assert found.sum() == pytest.approx(gains[linear_sum_assignment(gains)].sum(), abs=1e-6)
 
@@ -48,7 +40,7 @@ def test_required_rows_are_matched_as_far_as_possible():
     rng = np.random.default_rng(0)
     for _ in range(300):
         costs = random_costs(rng, 50, 1.0)
-        found = costs[solve(costs, np.inf)]
+        found = costs[solve(costs, most_pairs)]
         assert len(found) == (maximum_bipartite_matching(csr_array(np.isfinite(costs))) >= 0).sum()
         if len(found) == min(costs.shape):
             assert found.sum() == costs[linear_sum_assignment(costs)].sum()
@@ -59,21 +51,20 @@ def test_a_large_list_of_pairs_costs_what_scipy_finds():
     rows = np.repeat(np.arange(3000), 10)
     costs = rng.integers(1, 100, len(rows)).astype(float)
     pairs = csr_array((costs, (rows, rng.integers(0, 3100, len(rows)))))
-    chosen = np.empty(3000, np.int64)
     starts, columns = pairs.indptr.astype(np.int64), pairs.indices.astype(np.int32)
-    match_pairs(starts, columns, pairs.data, pairs.shape[1], np.inf, chosen)
-    assert len(set(columns[chosen])) == 3000
-    assert pairs.data[chosen].sum() == pairs[min_weight_full_bipartite_matching(pairs)].sum()
+    column_of = most_pairs(Graph(starts, columns, pairs.data, pairs.shape[1]))
+    assert len(set(column_of) - {-1}) == 3000
+    best = pairs[min_weight_full_bipartite_matching(pairs)].sum()
+    assert pairs[np.arange(3000), column_of].sum() == best
 
 
 def test_pairs_may_be_revealed_only_when_a_row_is_left_unmatched():
     rng = np.random.default_rng(0)
-    market = new_market(12, 9, np.empty(108, np.int32), np.empty(108))
     for _ in range(50):
+        market = new_market(12, 9, np.empty(108, np.int32), np.empty(108))
         costs = rng.integers(-20, 5, (12, 9)).astype(float)
         market.columns[:], market.costs[:] = np.argsort(costs).ravel(), np.sort(costs).ravel()
         market.start[:] = market.end[:] = 9 * np.arange(12)
-        reset(market)
         for row in range(12):
             market.unmatched_cost[row] = -np.inf
             while row >= 0 and market.unmatched_cost[row] < 0:

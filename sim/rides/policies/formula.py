@@ -10,7 +10,8 @@ from pydantic import field_validator
 
 from data import read_document, write_document
 from matching.costs import UNASSIGNED
-from matching.solvers.sparse import match_pairs
+from matching.solvers.graph import Graph
+from matching.solvers.listed import best_total
 from sim.decisions.expressions import parse
 from sim.decisions.formula import FORMAT
 from sim.decisions.program import Program, assemble, execute
@@ -69,10 +70,9 @@ class FormulaPolicy(Rebalance):
         execute(operations, table, table.shape[1])
         scores = np.fmax(np.fmin(table[result], _WORST), -_WORST)  # and NaN is the worst
         starts = np.searchsorted(pairs.request, np.append(sim.waiting, len(sim.requests_so_far)))
-        chosen = np.empty(len(sim.waiting), np.int64)
-        match_pairs(starts, pairs.vehicle.astype(np.int32), scores, len(sim.vehicles), 0.0, chosen)
-        chosen = chosen[chosen != UNASSIGNED]
-        sim.assign(pairs.request[chosen], pairs.vehicle[chosen])
+        graph = Graph(starts, pairs.vehicle.astype(np.int32), scores, len(sim.vehicles))
+        matched = (vehicles := best_total(graph)) != UNASSIGNED
+        sim.assign(sim.waiting[matched], vehicles[matched])
 
     def save(self, path: Path) -> None:
         write_document(path, *FORMAT, {"features": FEATURES, **self.model_dump()})
