@@ -53,7 +53,8 @@ def _arc_km(origin: Point, destination: Point) -> float:
 
 def _blocks_km(bearing: float, origin: Point, destination: Point) -> float:
     shrink = math.cos(math.radians(origin[0] + destination[0]) / 2)
-    step = complex(destination[0] - origin[0], (destination[1] - origin[1]) * shrink)
+    east = math.remainder(destination[1] - origin[1], 360)
+    step = complex(destination[0] - origin[0], east * shrink)
     on_grid = step * cmath.rect(math.radians(EARTH_RADIUS_KM), -bearing)
     return abs(on_grid.real) + abs(on_grid.imag)
 

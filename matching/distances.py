@@ -23,7 +23,8 @@ def great_circle_km(origin: Floats, destination: Floats) -> Floats:
 
 def grid_km(origin: Floats, destination: Floats, bearing_deg: float) -> Floats:
     """Along avenues that run `bearing_deg` east of north, and the streets that cross them."""
-    step_km = EARTH_RADIUS_KM * np.radians(destination - origin)
+    step = destination - origin
+    step_km = EARTH_RADIUS_KM * np.radians(step - 360 * np.round(step / 360))
     middle = np.radians(origin[..., 0] + destination[..., 0]) / 2
     north_km, east_km = step_km[..., 0], step_km[..., 1] * np.cos(middle)
     sin, cos = np.sin(np.radians(bearing_deg)), np.cos(np.radians(bearing_deg))

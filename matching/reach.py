@@ -225,6 +225,7 @@ def _allowed_km(reach: Reach, vehicle: int, place: int) -> float:
     elif reach.distance == GRID:
         north = ends.radians[place, 0] - origins.radians[vehicle, 0]
         east = ends.radians[place, 1] - origins.radians[vehicle, 1]
+        east -= math.tau * np.rint(east / math.tau)
         east *= math.cos(origins.radians[vehicle, 0] + north / 2)
         sin, cos = math.sin(reach.bearing), math.cos(reach.bearing)
         km = EARTH_RADIUS_KM * (abs(north * cos + east * sin) + abs(east * cos - north * sin))

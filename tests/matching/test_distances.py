@@ -7,6 +7,7 @@ from matching import Benchmark, FleetSettings, Rules, cost_matrices, generate_in
 from matching.checker_distances import distance_function
 from matching.costs import distance_of
 from matching.distances import EARTH_RADIUS_KM
+from pipelines import matching
 
 # The corners of a block of one square kilometre at the equator, with a one-way street around it.
 CORNERS = np.degrees(np.array([[0, 0], [0, 1], [1, 1], [1, 0]]) / EARTH_RADIUS_KM)
@@ -26,6 +27,23 @@ BLOCK = Roads(CORNERS, np.array([[0, 1], [1, 2], [2, 3], [3, 0]]))
 def test_distances_worked_out_on_paper(rules, start, end, km):
     assert distance_of(rules, BLOCK)(CORNERS[[start]], CORNERS[[end]]) == pytest.approx([km])
     assert distance_function(rules, BLOCK)(*CORNERS[[start, end]].tolist()) == pytest.approx(km)
+
+
+@pytest.mark.parametrize("distance", ["great-circle", "grid"])
+def test_the_date_line_is_no_obstacle(distance, monkeypatch):
+    monkeypatch.setattr("matching.solving.fleet.MATRIX_CELLS", 0)
+
+    def cost(west, east, method):
+        vehicles = [{"vehicle": "a", "lat": -16.8, "lon": west}]
+        ride = {"pickup_lat": -16.8, "pickup_lon": east, "dropoff_lat": -16.81, "dropoff_lon": east}
+        problem = matching.load(
+            vehicles=vehicles, requests=[{"request": "r"} | ride], distance=distance
+        )
+        return matching.solve(problem, method).cost
+
+    for method in ("jvc", "hungarian"):
+        assert cost(179.995, -179.995, method) == pytest.approx(cost(100, 100.01, method))
+        assert cost(179.995, -179.995, method) > 1
 
 
 def test_the_default_grid_runs_along_fifth_avenue():
