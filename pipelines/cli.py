@@ -16,7 +16,7 @@ import typer
 from typer.core import TyperGroup
 
 from data import InputError, NoResultError
-from pipelines.console import LogToStderr, log, signs_of_life, stderr
+from pipelines.console import BareFlags, LogToStderr, log, signs_of_life, stderr
 from pipelines.registry import PROBLEMS
 
 ROOT = Path(__file__).parent
@@ -36,7 +36,7 @@ def lazy_group(folders: Iterable[str], **options: Any) -> typer.Typer:
     """The commands in these folders' `*commands.py`. Their names and help are read as text."""
     homes: dict[str, str] = {}
 
-    class Group(TyperGroup):
+    class Group(BareFlags, TyperGroup):
         def resolve_command(self, ctx: Any, args: list[str]) -> Any:
             if home := homes.get(name := args[0]):
                 self.commands[name] = typer.main.get_group(_imported(home).app).commands[name]

@@ -149,6 +149,16 @@ def signs_of_life() -> Iterator[None]:
         watcher.join()
 
 
+class BareFlags:
+    """For Typer's commands and groups. They would show `<bool>` after a flag, like a value."""
+
+    def get_params(self, ctx: Any) -> list[Any]:
+        for each in (params := super().get_params(ctx)):  # type: ignore[misc]
+            if getattr(each, "is_flag", False):
+                each.metavar = ""
+        return params
+
+
 class LogToStderr(logging.Handler):
     """Prints above any progress bar."""
 

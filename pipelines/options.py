@@ -14,7 +14,7 @@ from typer.core import TyperCommand
 
 from cluster import Pool, RaySettings, connect, connect_if_asked
 from data.choices import keeping_notes
-from pipelines.console import emit
+from pipelines.console import BareFlags, emit
 from pipelines.report import Chart, Section, Table, write_report
 
 
@@ -122,13 +122,8 @@ class NetworkTraining(Options):
     ] = None
 
 
-class _Command(TyperCommand):
-    def get_params(self, ctx: Any) -> list[Any]:
-        """Typer would show `<bool>` after a flag, as if it took a value."""
-        for each in (params := super().get_params(ctx)):
-            if getattr(each, "is_flag", False):
-                each.metavar = ""
-        return params
+class _Command(BareFlags, TyperCommand):
+    pass
 
 
 def command(app: typer.Typer) -> Callable[[Callable[..., None]], Callable[..., None]]:
