@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import Any, Self
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,6 +21,11 @@ FIRST_STEPS = 2000  # which show how much work a step takes
 FEWEST_STEPS = 300  # take about as long as the call itself
 WORK_PER_REPAIR_STEP = 5
 FIRST_REPAIR_STEPS, MOST_REPAIR_STEPS = 200_000, 50_000_000
+
+
+class Visited(NamedTuple):
+    solution: np.ndarray
+    rank: tuple[bool, float]  # as in `Searcher.rank`
 
 
 class Searcher:
@@ -80,8 +85,15 @@ class Searcher:
         self._warm(1.0)
         self._advance(steps, 1.0, 0.0)
 
-    def follow(self, leader: Self) -> None:
-        self.problem.restore(self.state, leader.state.solution)
+    def present(self) -> Visited:
+        return Visited(self.state.solution.copy(), (bool(violations.call(self.state)), self.cost))
+
+    def resume(self, visited: Visited) -> None:
+        """Go on from there, unless that would give up a valid solution for an invalid one."""
+        if visited.rank[0] > bool(violations.call(self.state)):
+            return
+        if not np.array_equal(visited.solution, self.state.solution):
+            self.problem.restore(self.state, visited.solution)
         if self.rank[0] and not violations.call(self.state):
             self._start_chain()
 

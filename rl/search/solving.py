@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
@@ -13,12 +13,13 @@ from cluster.resources import usable_cores
 from data import random_seed
 from rl.search.chain import MADE, TRIED
 from rl.search.method import Method
+from rl.search.population import Population
 from rl.search.searcher import Searcher
 from rl.search.stop import Budget
 from sim.search import SearchProblem
 
 LEGS = 100
-LEGS_BETWEEN_MEETINGS = 5
+LEGS_BETWEEN_CULLS = 5
 QUENCH_STEPS_PER_THING = 2000
 HOPELESS_STEPS = 20_000_000  # for the best attempt, once it is proven that none is valid
 
@@ -63,20 +64,17 @@ def solve(
     if cause := problem.why_infeasible(not all(each.rank[0] for each in searchers)):
         steps = min(HOPELESS_STEPS, int(budget.expected_steps))
         searchers = [Searcher(problem, method, acceptance, Budget(steps=steps), seed)]
+    population = Population(searchers)
     with ThreadPoolExecutor(len(searchers)) as threads:
         try:
             for leg in range(1, LEGS + 1):
-                list(
-                    threads.map(
-                        lambda each, end=leg / LEGS: each.run_until(end, stop.is_set), searchers
-                    )
-                )
+                population.run_until(leg / LEGS, threads, stop.is_set)
                 invalid, cost = min(searcher.rank for searcher in searchers)
                 on_progress(leg / LEGS, None if invalid else cost)
                 if (invalid, cost) == (False, 0):
                     break
-                if leg % LEGS_BETWEEN_MEETINGS == 0:
-                    _follow_the_leaders(searchers)
+                if leg % LEGS_BETWEEN_CULLS == 0:
+                    population.cull()
         except KeyboardInterrupt:
             stop.set()
     best = min(searchers, key=lambda searcher: searcher.rank)
@@ -97,10 +95,3 @@ def solve(
             move: {"tried": a, "made": b} for move, (a, b) in zip(best.shares, uses, strict=True)
         },
     )
-
-
-def _follow_the_leaders(searchers: Sequence[Searcher]) -> None:
-    """The worse half of the chains go on from the solutions of the better half."""
-    ranked = sorted(searchers, key=lambda searcher: (searcher.rank[0], searcher.cost))
-    for leader, follower in zip(ranked[: len(ranked) // 2], reversed(ranked), strict=False):
-        follower.follow(leader)

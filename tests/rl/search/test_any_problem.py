@@ -1,5 +1,6 @@
 """The learners on a problem that they have never met: weighted vertex cover."""
 
+from concurrent.futures import ThreadPoolExecutor
 from itertools import product
 from typing import NamedTuple
 
@@ -8,7 +9,7 @@ import pytest
 
 from data import InputError
 from data.compiled import inner_kernel
-from rl.search import Method, solve
+from rl.search import Budget, Method, Searcher, population, solve
 from sim import search
 from sim.search import NO_MOVE, SearchProblem, below
 
@@ -111,3 +112,19 @@ def test_an_own_rule_reads_the_scale_by_name_or_by_place(tmp_path):
     )
     flips = solve(VertexCover(), str(tmp_path / "rule.py"), steps=100, workers=1).moves["flip"]
     assert flips["made"] == flips["tried"] > 0
+
+
+def test_a_long_budget_is_shared_by_solutions_and_the_worst_give_way(monkeypatch):
+    monkeypatch.setattr(population, "STEPS_PER_THING", 1000)
+    problem, method = VertexCover(), Method(heat=10)
+    budget = Budget(steps=4 * 1000 * problem.size)
+    searchers = [Searcher(problem, method, method.acceptance_rule(), budget, s) for s in (0, 1)]
+    several = population.Population(searchers)
+    several.run_until(0.5, ThreadPoolExecutor(2), bool)
+    assert [each.clock.progress for each in searchers] == pytest.approx([0.5, 0.5], abs=0.01)
+    ranks = sorted(each.rank for each in several.members)
+    assert len(ranks) == 8 and ranks[1] < ranks[-1]
+    several.cull()
+    assert sorted(each.rank for each in several.members) == sorted(ranks[:2] + ranks[:-2])
+    one, again = (solve(problem, steps=budget.steps, workers=2) for _ in range(2))
+    assert (one.steps, one.moves) == (2 * budget.steps, again.moves)
