@@ -17,6 +17,7 @@ from sim.terminal.model import DESTINATION, SOURCE, VIA, Terminal, has_pauses, i
 from sim.terminal.pauses import paused_s, resumes_s
 from sim.terminal.state import State, expected_s, last_vessel, remaining, unserved, unsigned
 
+SERVICES_PER_YARD_MOVE = 3  # about how long one takes: two lifts, and the drives
 DEMAND_WINDOW_S = 600.0
 
 
@@ -186,11 +187,11 @@ def describe_open(terminal: Terminal, state: State) -> dict[int, Queue]:
 
 @kernel(allocates=False)
 def is_spare(terminal: Terminal, state: State) -> bool:
-    """Whether the asking truck would wait for a whole service at every crane that has work."""
+    """Whether the asking truck would wait a yard move's time at every crane that has work."""
     for crane in range(len(state.cranes)):
         if remaining(terminal, state, crane):
             queue = describe(terminal, state, NO_SURVEY, crane)
-            if queue.truck_wait_s < queue.service_s:
+            if queue.truck_wait_s < SERVICES_PER_YARD_MOVE * queue.service_s:
                 return False
     return True
 

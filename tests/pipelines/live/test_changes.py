@@ -17,6 +17,12 @@ def given(desk, time_s, *trucks):
     return [desk(time_s, "truck_idle", truck)["task"] for truck in trucks]
 
 
+def test_a_yard_move_gets_no_truck_that_a_crane_would_need_meanwhile(open_desk):
+    desk = open_desk()
+    desk.add(0, *(f"t{n} QC1 Y1" for n in range(9)), "y Y1 Y2")
+    assert given(desk, 0, 1, 2, 3, 4) == ["t0", "t1", "t2", "y"]
+
+
 def test_twins_share_a_truck_and_their_vessel_finishes_with_their_lift(desk):
     desk.add(0, "a Y1 QC1 pair Anna", "b Y2 QC1 pair Anna", "y Y1 Y2")
     reply = desk(0, "truck_idle", 1)
