@@ -1,12 +1,11 @@
-"""A timetable as tables: by exam, by student, by seat, and what has changed."""
+"""A timetable as tables: by exam, by student and by seat."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 from sim.exams import Timetable
-from sim.exams.problem import Place
-from sim.exams.seats import Seat, end_of
+from sim.exams.seats import Seat
 
 Columns = dict[str, Any]
 
@@ -28,13 +27,15 @@ def exam_columns(timetable: Timetable) -> Columns:
     )
     columns = _placed(timetable, exams)
     if problem.has_dates:
-        columns["end"] = [f"{end_of(timetable, exam):%H:%M}" for exam in exams]
+        columns["end"] = [f"{timetable.end_of(exam):%H:%M}" for exam in exams]
     if any(rooms):
         columns["room"] = list(rooms)
     columns["students"] = list(students)
     if problem.earlier:
         change = changes(timetable)
         columns["change"] = [change.get(exam, "") for exam in exams]
+    if problem.has_dates:
+        columns["calendar_id"] = [problem.calendar_id] * len(exams)
     if not timetable.feasible:
         faults = defaultdict(list)
         for fault in timetable.faults:
@@ -44,43 +45,32 @@ def exam_columns(timetable: Timetable) -> Columns:
     return columns
 
 
-def student_columns(timetable: Timetable, seats: Sequence[Seat]) -> Columns:
+def student_columns(timetable: Timetable) -> Columns:
     start = [timetable.problem.periods[period].start for period in timetable.periods]
-    return _seated(timetable, sorted(seats, key=lambda seat: (seat.student, start[seat.exam])))
+    return _seated(
+        timetable, sorted(timetable.seats, key=lambda seat: (seat.student, start[seat.exam]))
+    )
 
 
-def seat_columns(timetable: Timetable, seats: Sequence[Seat]) -> Columns:
+def seat_columns(timetable: Timetable) -> Columns:
     """For each room's invigilator."""
     start = [timetable.problem.periods[period].start for period in timetable.periods]
-    columns = _seated(timetable, sorted(seats, key=lambda s: (start[s.exam], s.room, s.number)))
+    columns = _seated(
+        timetable, sorted(timetable.seats, key=lambda s: (start[s.exam], s.room, s.number))
+    )
     first = [name for name in ("period", "date", "start", "room", "seat") if name in columns]
     return dict.fromkeys(first) | columns
 
 
 def changes(timetable: Timetable) -> dict[int, str]:
+    """The greatest change to each exam that has one."""
     new = set(range(len(timetable.periods))) - set(timetable.problem.earlier)
     return {
+        **dict.fromkeys(timetable.end_changed, "end"),
         **dict.fromkeys(new, "new"),
         **dict.fromkeys(timetable.moved, "moved"),
         **dict.fromkeys(timetable.room_changed, "room"),
     }
-
-
-def change_columns(timetable: Timetable) -> Columns:
-    problem, change = timetable.problem, changes(timetable)
-    exams = in_turn(timetable, change)
-    places = {e: Place(problem.period_name(p)) for e, p in problem.earlier.items() if p >= 0}
-    was = [problem.earlier_places.get(exam) or places.get(exam, Place("")) for exam in exams]
-    columns = _named(timetable, exams) | {
-        "students": problem.enrolments.sizes[exams].tolist(),
-        "change": [change[exam] for exam in exams],
-        "from": [place.when for place in was],
-        "to": [problem.period_name(timetable.periods[exam]) for exam in exams],
-    }
-    if any(timetable.seatings):
-        columns["from_rooms"] = [", ".join(place.rooms) for place in was]
-        columns["to_rooms"] = [", ".join(timetable.rooms_of(exam)) for exam in exams]
-    return columns
 
 
 def _seated(timetable: Timetable, seats: Sequence[Seat]) -> Columns:

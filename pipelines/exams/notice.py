@@ -6,14 +6,16 @@ from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from pipelines.exams.columns import change_columns, changes, in_turn
+from pipelines.exams.change_lists import history_rows
+from pipelines.exams.columns import changes, in_turn
 from pipelines.report import Table
 from pipelines.report.page import write_page
 from sim.exams import Timetable
+from sim.exams.published_tables import NO_CHANGE
 from sim.exams.room_problem import RoomProblem
-from sim.exams.seats import Seat, end_of
+from sim.exams.seats import Seat
 
-CHANGES = {"moved": "moved", "room": "new room", "new": "new"}
+CHANGES = {"moved": "moved", "room": "new room", "end": "new end time", "new": "new"}
 
 
 class Line(NamedTuple):
@@ -25,24 +27,59 @@ class Line(NamedTuple):
     note: str
 
 
-def write_notice(path: Path, timetable: Timetable) -> None:
+def write_notice(path: Path, timetable: Timetable, issued: datetime) -> None:
     """Extra time is left out, since in a small exam it would tell who has it."""
-    tables = [*change_tables(timetable), *day_tables(timetable)]
-    write_page(path, "pipelines.exams", "notice.html", tables=tables)
+    write_page(
+        path,
+        "pipelines.exams",
+        "notice.html",
+        tables=[*change_tables(timetable, issued), *day_tables(timetable)],
+        issued=f"{_day(issued)} at {issued:%H:%M}",
+        is_replan=bool(timetable.problem.earlier),
+    )
 
 
-def change_tables(timetable: Timetable) -> list[Table]:
-    columns = change_columns(timetable) if timetable.problem.earlier else {}
-    if not columns.pop("change", None):
+def change_tables(timetable: Timetable, issued: datetime) -> list[Table]:
+    """The changes of this issue and of all before it, since a reader may have missed some."""
+    if not timetable.problem.earlier:
         return []
-    rows = [list(map(str, row)) for row in zip(*columns.values(), strict=True)]
-    return [Table("Changes", [name.replace("_", " ") for name in columns], rows, wraps=True)]
+    rows = [
+        {
+            "issued": row["issued"] or "earlier",
+            "exam": row["exam"],
+            "title": row["title"],
+            "change": CHANGES.get(row["change"], row["change"]),
+            "from": ", ".join(filter(None, [row["from"], row["from_rooms"]])),
+            "to": ", ".join(filter(None, [row["to"], row["to_rooms"]])),
+        }
+        for row in history_rows(timetable, issued)
+        if row["change"] != NO_CHANGE
+    ]
+    if not rows:
+        return []
+    used = [column for column in rows[0] if any(row[column] for row in rows)]
+    return [Table("Changes", used, [[row[column] for column in used] for row in rows], wraps=True)]
+
+
+def _marks(timetable: Timetable) -> dict[str, list[str]]:
+    """Each kind of change that an exam has had in any issue, by its name."""
+    problem, kinds = timetable.problem, defaultdict(set)
+    for row in problem.published.history:
+        kinds[row["exam"]].add(row["change"])
+    if problem.earlier:
+        for exam, change in changes(timetable).items():
+            kinds[problem.exams[exam]].add(change)
+    return {exam: [CHANGES[k] for k in CHANGES if k in its] for exam, its in kinds.items()}
+
+
+def _day(moment: datetime) -> str:
+    return f"{moment:%A} {moment.day} {moment:%B %Y}"
 
 
 def day_tables(timetable: Timetable, seats: Sequence[Seat] = ()) -> list[Table]:
     """Without a calendar there are no days, and periods stand in for them."""
     problem = timetable.problem
-    change = changes(timetable) if problem.earlier else {}
+    marks = _marks(timetable)
     last_end: dict[tuple[int, str], datetime] = {}
     for seat in seats:
         last_end[seat.exam, seat.room] = max(
@@ -50,13 +87,13 @@ def day_tables(timetable: Timetable, seats: Sequence[Seat] = ()) -> list[Table]:
         )
     days = defaultdict(list)
     for exam in in_turn(timetable, range(len(problem.exams))):
-        period, end = problem.periods[timetable.periods[exam]], end_of(timetable, exam)
-        day = f"{period.start:%A} {period.start.day} {period.start:%B %Y}"
+        period, end = problem.periods[timetable.periods[exam]], timetable.end_of(exam)
+        day = _day(period.start)
         name, rooms = problem.exams[exam], timetable.rooms_of(exam)
         for room, students in (rooms or {"": problem.enrolments.sizes[exam]}).items():
             last, others = last_end.get((exam, room), end), [r for r in rooms if r != room]
             notes = [
-                CHANGES.get(change.get(exam, ""), ""),
+                *marks.get(name, ()),
                 f"extra time to {last:%H:%M}" * (last > end),
                 f"also in {', '.join(others)}" * bool(others),
             ]

@@ -55,6 +55,10 @@ class RuleOptions(Sitting):
         typer.Option(metavar="K/N", help="No student sits over K exams in N days. Repeatable."),
     ] = None
     earlier: Annotated[Path | None, typer.Option(help="A timetable to keep close to.")] = None
+    earlier_students: Annotated[
+        Path | None,
+        typer.Option(help="The list of students published with --earlier, if not beside it."),
+    ] = None
     replan_from: Annotated[
         str | None,
         typer.Option(metavar="DATE", help="Nothing before this changes. By default, tomorrow."),

@@ -1,6 +1,7 @@
 """The files that `exams solve` writes."""
 
 from collections.abc import Sequence
+from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -13,7 +14,8 @@ from data import (
     written_together,
 )
 from pipelines.exams.calendars import write_calendars
-from pipelines.exams.columns import change_columns, exam_columns, seat_columns, student_columns
+from pipelines.exams.change_lists import change_columns, history_columns, notify_columns
+from pipelines.exams.columns import exam_columns, seat_columns, student_columns
 from pipelines.exams.notice import write_notice
 from pipelines.exams.page import timetable_section
 from pipelines.exams.solving import Solution
@@ -21,7 +23,6 @@ from pipelines.report import write_report
 from sim.exams import ExamProblem
 from sim.exams.itc import ITC2007, SOLUTION_SUFFIXES, sln_text
 from sim.exams.room_problem import RoomProblem
-from sim.exams.seats import seats
 
 
 class Outputs(NamedTuple):
@@ -33,6 +34,8 @@ class Outputs(NamedTuple):
     changes: Path | None = None
     calendar: Path | None = None
     student_calendars: Path | None = None
+    notify: Path | None = None
+    history: Path | None = None
 
     @classmethod
     def beside(cls, out: Path, problem: ExamProblem, feasible: bool) -> Self:
@@ -55,6 +58,8 @@ class Outputs(NamedTuple):
             named(f"changes{out.suffix}", problem.earlier),
             named("exams.ics", problem.has_dates),
             named("calendars.zip", problem.has_dates),
+            named(f"notify{out.suffix}", problem.earlier),
+            named(f"history{out.suffix}", problem.earlier),
         )
 
     @classmethod
@@ -74,7 +79,7 @@ class Outputs(NamedTuple):
 
 def save(path: Path | str, solution: Solution) -> Outputs:
     """The timetable, and beside it the lists, pages and calendars: all of them, or none."""
-    timetable, seated = solution.timetable, list(seats(solution.timetable))
+    timetable, issued = solution.timetable, datetime.now().astimezone()
     outputs = Outputs.beside(Path(path), timetable.problem, timetable.feasible)
     if not (outputs.students and outputs.report):
         with atomic_write(outputs.timetable) as draft:
@@ -82,14 +87,16 @@ def save(path: Path | str, solution: Solution) -> Outputs:
         return outputs
     with written_together():
         write_table(outputs.timetable, exam_columns(timetable))
-        write_table(outputs.students, student_columns(timetable, seated))
-        write_report(outputs.report, [timetable_section(solution, seated)])
+        write_table(outputs.students, student_columns(timetable))
+        write_report(outputs.report, [timetable_section(solution, issued)])
         if outputs.printable:
-            write_notice(outputs.printable, timetable)
+            write_notice(outputs.printable, timetable, issued)
         if outputs.seats:
-            write_table(outputs.seats, seat_columns(timetable, seated))
-        if outputs.changes:
+            write_table(outputs.seats, seat_columns(timetable))
+        if outputs.changes and outputs.notify and outputs.history:
             write_table(outputs.changes, change_columns(timetable))
+            write_table(outputs.notify, notify_columns(timetable))
+            write_table(outputs.history, history_columns(timetable, issued))
         if outputs.calendar and outputs.student_calendars:
-            write_calendars(outputs.calendar, outputs.student_calendars, timetable, seated)
+            write_calendars(outputs.calendar, outputs.student_calendars, timetable, issued)
     return outputs

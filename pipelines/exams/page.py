@@ -1,14 +1,13 @@
 """A timetable as a page for the exams officer."""
 
 from collections import Counter
-from collections.abc import Sequence
+from datetime import datetime
 
 from pipelines.exams.notice import change_tables, day_tables
 from pipelines.exams.solving import Solution
 from pipelines.report import COLOURS, Chart, Section, Table, new_figure
 from sim.exams import Timetable
 from sim.exams.room_problem import RoomProblem
-from sim.exams.seats import Seat
 from sim.exams.timetable import AFFECTED
 
 STUDENTS_SHOWN, FAULTS_SHOWN, EXAMS_SHOWN = 20, 100, 15
@@ -23,15 +22,15 @@ def why_invalid(solution: Solution) -> str:
     return f"No valid timetable was found, nor a proof that none exists. {advice}"
 
 
-def timetable_section(solution: Solution, seats: Sequence[Seat]) -> Section:
+def timetable_section(solution: Solution, issued: datetime) -> Section:
     timetable, days = solution.timetable, _days(solution.timetable)
     blocks: list[str | Table | Chart] = [
         *_affected(timetable),
-        *change_tables(timetable),
+        *change_tables(timetable, issued),
         _load_chart(days),
         _load_table(days),
         _worst_affected(timetable),
-        *day_tables(timetable, seats),
+        *day_tables(timetable, timetable.seats),
     ]
     if not timetable.feasible:
         faults = [[fault.words] for fault in timetable.faults[:FAULTS_SHOWN]]

@@ -1,7 +1,6 @@
 """A few of an office's rules that cannot all be kept, found by narrowing each exam's periods."""
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -58,26 +57,14 @@ def _leave_no_period(rules: Sequence[Rule], periods: int) -> list[Rule]:
 def _own_rules(problem: RoomProblem) -> Iterator[Rule]:
     periods = problem.periods
     in_turn = sorted(range(len(periods)), key=lambda period: periods[period].start)
-    held = [
-        [
-            0,
-            *accumulate(
-                sorted((r.seats for r in problem.rooms if p not in r.closed), reverse=True)
-            ),
-        ]
-        for p in range(len(periods))
-    ]
     for exam in range(len(problem.exams)):
-        for words, allowed in _own_periods(problem, exam, held):
+        for words, allowed in _own_periods(problem, exam):
             if len(allowed) < len(periods):
                 bits = sum(1 << turn for turn, period in enumerate(in_turn) if period in allowed)
                 yield Rule(f"{problem.exams[exam]} {words}", [(exam, exam, _only(bits))])
 
 
-def _own_periods(
-    problem: RoomProblem, exam: int, held: list[list[int]]
-) -> Iterator[tuple[str, set[int]]]:
-    """`held` has, for each period, the seats of its 0, 1, 2, ... largest open rooms."""
+def _own_periods(problem: RoomProblem, exam: int) -> Iterator[tuple[str, set[int]]]:
     periods, size = problem.periods, problem.enrolments.sizes[exam]
     every = set(range(len(periods)))
     if problem.earlier.get(exam) in problem.past:
@@ -98,8 +85,8 @@ def _own_periods(
         yield f"lasts {length:g} minutes{extra}, and {when}", fits
     most = problem.most_rooms.get(exam, 1)
     seats = [
-        min(period.seats, rooms[min(most, len(rooms) - 1)]) if problem.rooms else period.seats
-        for period, rooms in zip(periods, held, strict=True)
+        min(period.seats, max(in_rooms, 0)) if problem.rooms else period.seats
+        for period, in_rooms in zip(periods, problem.most_seats(exam), strict=True)
     ]
     fits = {period for period in every if seats[period] >= size}
     where = f" in at most {counted(most, 'room')}" * bool(problem.rooms)

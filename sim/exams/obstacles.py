@@ -59,8 +59,8 @@ def _eased_with_rooms(problem: RoomProblem) -> Iterator[tuple[str, RoomProblem]]
         if getattr(problem, next(iter(changes))):
             eased = replace(problem, **changes)
             yield words, eased if eased.rooms else _unseated(eased)
-    if any(room.closed for room in rooms):
-        opened = [replace(room, closed=frozenset()) for room in rooms]
+    if any(room.closed or room.closes_after for room in rooms):
+        opened = [replace(room, closed=frozenset(), closes_after={}) for room in rooms]
         yield "the rooms' unavailable times", replace(problem, rooms=opened)
     if min(problem.most_rooms.values(), default=len(rooms)) < len(rooms):
         most_rooms = dict.fromkeys(range(len(problem.exams)), len(rooms))

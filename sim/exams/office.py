@@ -41,7 +41,7 @@ def with_office(
     if rules.large_from:
         problem = _with_large_exams_early(problem, rules.large_from)
     if rules.earlier:
-        problem = with_earlier(problem, rules.earlier, rules.replan_from, numbered)
+        problem = with_earlier(problem, rules, numbered)
     problem = _with_limits_and_changes(problem, rules)
     if needs_room_search(problem) or problem.limits or problem.fixed_rooms:
         return problem

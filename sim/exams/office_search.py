@@ -9,6 +9,7 @@ from sim.exams.causes import find_cause
 from sim.exams.checker import check
 from sim.exams.office import needs_room_search
 from sim.exams.problem import ExamProblem
+from sim.exams.room_keeping import keep_rooms
 from sim.exams.room_problem import RoomProblem
 from sim.exams.rooms.search import RoomSearch
 from sim.exams.search import ExamSearch
@@ -38,6 +39,10 @@ def search_of(problem: ExamProblem, moves: Collection[str] = ()) -> AnySearch:
 
 
 def checked(search: AnySearch, solution: np.ndarray) -> Timetable:
-    if isinstance(search, RoomSearch):
-        return check(search.problem, *search.timetable(solution))
-    return check(search.problem, solution.tolist())
+    if not isinstance(search, RoomSearch):
+        return check(search.problem, solution.tolist())
+    problem, (periods, seatings) = search.problem, search.timetable(solution)
+    timetable = check(problem, periods, seatings)
+    if timetable.feasible and problem.room_change_points:
+        return check(problem, periods, keep_rooms(problem, periods, seatings))
+    return timetable

@@ -1,6 +1,6 @@
 """Tables that put exams in periods: pins, forbidden periods, and whole timetables."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
 from functools import partial
 from pathlib import Path
@@ -9,6 +9,7 @@ from typing import NamedTuple
 from data import InputError, Table, toronto
 from data.days import clocks, days
 from data.words import counted
+from sim.exams.calendar import LONGEST_BREAK
 from sim.exams.problem import ExamProblem
 from sim.exams.room_problem import RoomProblem, Seating
 from sim.exams.tables import (
@@ -21,13 +22,21 @@ from sim.exams.tables import (
 )
 
 NEAR_THE_CALENDAR = [timedelta(days) for days in range(-7, 8)]
+# Of a timetable that `solve` wrote. They bear on what a replan publishes, and on no rule.
+PUBLISHED_COLUMNS = {name: [name] for name in ("title", "end", "change", "calendar_id")}
+
+
+class RowTime(NamedTuple):
+    period: int  # -1 if the problem has no such period
+    start: datetime | None  # if the problem has dates
+    when: str
 
 
 class Entry(NamedTuple):
     """What a timetable's rows say of one exam."""
 
-    period: int  # -1 if the problem has no such period
-    start: datetime | None  # if the problem has dates
+    period: int
+    start: datetime | None
     when: str
     rooms: dict[str, int]  # its students in each
 
@@ -115,31 +124,52 @@ def _check_agreement(problem: ExamProblem, table: Table, periods: list[int]) -> 
             )
 
 
-def read_earlier(problem: ExamProblem, path: Path, numbered: bool) -> dict[int, Entry]:
-    """Exams may have come and gone since, and so may periods and rooms."""
-    table = _timetable_table(problem, path, numbered)
+def read_earlier(
+    problem: ExamProblem, path: Path, numbered: bool
+) -> tuple[Table, dict[int, Entry]]:
+    """Exams may have come and gone since, and so may rooms, and even all of the dates."""
+    table = _timetable_table(problem, path, numbered, PUBLISHED_COLUMNS)
     entries = _entries(problem, table, known_rows(table, "exam", problem.exam_numbers))
-    if all(entry.period < 0 for entry in entries.values()):
+    first = min(period.start for period in problem.periods)
+    if not any(
+        entry.period >= 0 or (entry.start and abs(entry.start - first) <= LONGEST_BREAK)
+        for entry in entries.values()
+    ):
         raise InputError(f"{path}: no row has both an exam and a period of this problem")
-    return entries
+    return table, entries
+
+
+def row_times(problem: ExamProblem, table: Table) -> list[RowTime]:
+    """Of a timetable, or of its list of students, in which each time recurs many times."""
+    _require_times(problem, table)
+    columns = [table.columns[name] for name in ("period", "date", "start") if name in table]
+    cells = list(zip(*columns, strict=True))
+    first_rows: dict[tuple[str, ...], int] = {}
+    for row, its in enumerate(cells):
+        first_rows.setdefault(its, row)
+    distinct = table.rows(list(first_rows.values()))
+    starts, times = _starts(problem, distinct), {}
+    for row, (its, period) in enumerate(zip(first_rows, _periods(problem, distinct), strict=True)):
+        if starts:
+            times[its] = RowTime(period, starts[row], f"{starts[row]:%Y-%m-%d %H:%M}")
+        elif period < 0:
+            times[its] = RowTime(period, None, f"period {distinct.columns['period'][row]}")
+        else:
+            start = problem.periods[period].start if problem.has_dates else None
+            times[its] = RowTime(period, start, problem.period_name(period))
+    return [times[its] for its in cells]
 
 
 def _entries(problem: ExamProblem, table: Table, exam_of_row: dict[int, int]) -> dict[int, Entry]:
     """An exam has a row for each of its rooms, and all give one time."""
-    periods, starts = _periods(problem, table), _starts(problem, table)
+    times = row_times(problem, table)
     rooms = filled(table, "room", Table.text)
     students = filled(table, "students", lambda t, c: t.whole_numbers(c).astype(int).tolist())
     entries: dict[int, Entry] = {}
     first_row: dict[int, int] = {}
     for row, exam in exam_of_row.items():
-        period, name, first = periods[row], problem.exams[exam], first_row.setdefault(exam, row)
-        if starts:
-            entry = Entry(period, starts[row], f"{starts[row]:%Y-%m-%d %H:%M}", {})
-        elif period < 0:
-            entry = Entry(period, None, f"period {table.columns['period'][row]}", {})
-        else:
-            start = problem.periods[period].start if problem.has_dates else None
-            entry = Entry(period, start, problem.period_name(period), {})
+        name, first = problem.exams[exam], first_row.setdefault(exam, row)
+        entry = Entry(*times[row], {})
         known = entries.setdefault(exam, entry)
         if known.when != entry.when or rooms.get(row) in known.rooms:
             raise table.error(row, f"exam {name!r} is already in row {table.row_numbers[first]}")
@@ -155,16 +185,24 @@ def _room_numbers(problem: ExamProblem) -> dict[str, int]:
     return {room.name: number for number, room in enumerate(rooms)}
 
 
-def _timetable_table(problem: ExamProblem, path: Path, numbered: bool) -> Table:
+def _timetable_table(
+    problem: ExamProblem, path: Path, numbered: bool, captions: Mapping[str, Sequence[str]] = {}
+) -> Table:
     if path.suffix.lower() == ".sol":
         table = toronto.read_solution(path)
     else:
         optional = ["period", "date", "start", *["room", "students"] * bool(_room_numbers(problem))]
-        table = read_exam_table(path, ["exam"], optional, numbered, {}, ROOM_SYNONYMS)
-    if "period" not in table and not _is_dated(problem, table):
-        raise InputError(f"{path}: there is no column period, nor date and start with a --calendar")
+        table = read_exam_table(path, ["exam"], optional, numbered, captions, ROOM_SYNONYMS)
+    _require_times(problem, table)
     table.ids("exam")
     return table
+
+
+def _require_times(problem: ExamProblem, table: Table) -> None:
+    if "period" not in table and not _is_dated(problem, table):
+        raise InputError(
+            f"{table.path}: there is no column period, nor date and start with a --calendar"
+        )
 
 
 def _is_dated(problem: ExamProblem, table: Table) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from data.columns import Column
 from data.errors import one_of
 from sim.exams.calendar import Period
 from sim.exams.objectives import OBJECTIVES, VIOLATION_WEIGHT, spacing_points
+from sim.exams.published import Place, Published, calendar_id_for
 
 MAX_EXAMS = 20_000
 MAX_PAIRS = 30_000_000  # of exams that one student sits, over all students
@@ -63,13 +64,6 @@ class Enrolments:
         return exams
 
 
-class Place(NamedTuple):
-    """In words, since the period or the room may be gone."""
-
-    when: str
-    rooms: Sequence[str] = ()
-
-
 @dataclass(frozen=True, eq=False)
 class ExamProblem:
     enrolments: Enrolments
@@ -84,6 +78,7 @@ class ExamProblem:
     change_points: int | None = None  # for moving an exam from there; by default more than it gains
     earlier_places: Mapping[int, Place] = field(default_factory=dict)
     replan_from: datetime | None = None  # `pinned` and `forbidden` keep all before it as it was
+    published: Published = field(default_factory=Published)  # with the earlier timetable
 
     def __post_init__(self) -> None:
         one_of("objective", OBJECTIVES)(self.objective)
@@ -103,8 +98,17 @@ class ExamProblem:
     @cached_property
     def past(self) -> frozenset[int]:
         """The periods that a replan leaves as they were."""
-        first = self.replan_from or datetime.min
-        return frozenset(p for p, period in enumerate(self.periods) if period.start < first)
+        return frozenset(p for p, period in enumerate(self.periods) if self.is_past(period.start))
+
+    def is_past(self, start: datetime | None) -> bool:
+        """Whether that is before the replanning date."""
+        return bool(start and self.replan_from and start < self.replan_from)
+
+    @property
+    def calendar_id(self) -> str:
+        """A replan inherits it, so that each exam's calendar event replaces its earlier one."""
+        first = min(period.start for period in self.periods)
+        return self.published.calendar_id or calendar_id_for(first)
 
     @cached_property
     def spacing(self) -> np.ndarray:

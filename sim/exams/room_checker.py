@@ -2,10 +2,22 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from datetime import timedelta
 
 from data.words import counted
 from sim.exams.room_problem import RoomProblem, Seating
 from sim.exams.timetable import Fault
+
+
+def closure_met(problem: RoomProblem, exam: int, period: int, room: int) -> str | None:
+    """In words, if the room cannot be had until the exam's last student has finished."""
+    its, when = problem.rooms[room], problem.period_name(period)
+    if its.is_open(period, problem.minutes_in_room(exam)):
+        return None
+    if period in its.closed:
+        return f"in room {its.name}, which is unavailable in {when}"
+    closing = problem.periods[period].start + timedelta(minutes=its.closes_after[period])
+    return f"in room {its.name} in {when}, and still running when that closes at {closing:%H:%M}"
 
 
 class Judge:
@@ -68,8 +80,8 @@ class Judge:
                 )
             for exam in exams:
                 who = problem.exams[exam]
-                if period in problem.rooms[room].closed:
-                    yield Fault([exam], f"{who} is in room {name}, which is unavailable in {when}")
+                if closure := closure_met(problem, exam, period, room):
+                    yield Fault([exam], f"{who} is {closure}")
                 if exam in problem.alone and len(exams) > 1:
                     yield Fault(exams, f"{who} needs a room alone, and shares room {name}")
 

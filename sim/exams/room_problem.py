@@ -20,6 +20,12 @@ class Room:
     seats: int
     points: int = 0  # for each exam in it
     closed: frozenset[int] = frozenset()  # periods
+    # In a period during which the room closes: the whole minutes for which it is still open.
+    closes_after: Mapping[int, int] = field(default_factory=dict)
+
+    def is_open(self, period: int, minutes: float) -> bool:
+        """Whether it can be had for so long from the period's start."""
+        return period not in self.closed and minutes <= self.closes_after.get(period, math.inf)
 
 
 class Limit(NamedTuple):
@@ -62,6 +68,7 @@ class RoomProblem(ExamProblem):
     late_points: int = 0
     mixed_points: int = 0  # for each length of exam in a room at one time, after the first
     split_points: int = 0  # for each room of an exam, after the first
+    # The students who hold a place in each room, which leaves out those known to have withdrawn.
     earlier_rooms: Mapping[int, Seating] = field(default_factory=dict)
     room_change_points: int = 0  # for an exam that keeps its earlier period and not its rooms
 
@@ -91,6 +98,31 @@ class RoomProblem(ExamProblem):
             exam: math.ceil(round(minutes * (1 + extra[exam]), 6)) if exam in extra else minutes
             for exam, minutes in self.minutes.items()
         }
+
+    def minutes_in_room(self, exam: int) -> float:
+        """An exam of unknown length needs its rooms for the whole of any period."""
+        return self.needed_minutes.get(exam, math.inf)
+
+    def open_seats(self, period: int, minutes: float) -> list[int]:
+        """The seats of each room that is open for so long in the period, from the largest down."""
+        seats = (room.seats for room in self.rooms if room.is_open(period, minutes))
+        return sorted(seats, reverse=True)
+
+    def most_seats(self, exam: int) -> list[int]:
+        """For each period, what the exam's best choice of rooms holds. It is -1 with none open."""
+        key = self.minutes_in_room(exam), self.most_rooms.get(exam, 1)
+        if key not in self._most_seats:
+            minutes, most_rooms = key
+            self._most_seats[key] = [
+                sum(self.open_seats(period, minutes)[:most_rooms] or [-1])
+                for period in range(len(self.periods))
+            ]
+        return self._most_seats[key]
+
+    @cached_property
+    def _most_seats(self) -> dict[tuple[float, int], list[int]]:
+        """Thousands of exams have only a few different lengths and limits on rooms."""
+        return {}
 
     def windows(self, limit: Limit) -> list[frozenset[int]]:
         """The periods in the `limit.days` days from each date, but for those within another."""

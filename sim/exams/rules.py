@@ -15,6 +15,7 @@ from sim.exams.problem import Enrolments, ExamProblem
 SEATS_TO_SPARE = 1.25  # under `seats`, where nobody says how many there are
 NEEDS = {
     "change_points": "earlier",
+    "earlier_students": "earlier",
     "replan_from": "earlier calendar",
     "unavailable": "rooms",
     "max_exams": "calendar",
@@ -31,6 +32,7 @@ class Rules(Settings):
     pins: Path | None = None
     forbidden: Path | None = None
     earlier: Path | None = None
+    earlier_students: Path | None = None  # by default, the list beside the earlier timetable
     change_points: int | None = Field(default=None, ge=0, le=10**8)
     replan_from: str | None = None  # a date, with or without a time; by default tomorrow
     rooms: Path | None = None

@@ -1,7 +1,7 @@
 """What the readers of an office's tables share."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 from typing import TypeVar
 
@@ -41,10 +41,11 @@ def filled(table: Table, column: str, read: Callable[[Table, str], Sequence[T]])
     return dict(zip(rows, read(table.rows(rows), column), strict=True)) if rows else {}
 
 
-def known_rows(table: Table, column: str, known: Mapping[str, int]) -> dict[int, int]:
-    """Rows with no enrolment are left out, unless one seems to misspell an id that has some."""
+def refuse_misspelt(table: Table, column: str, known: Collection[str]) -> None:
+    """An id with no enrolment must not seem to misspell one that has some."""
     ids = table.text(column)
-    unlisted = {look(name).lstrip("0"): name for name in set(known) - set(ids)}
+    known = set(known)
+    unlisted = {look(name).lstrip("0"): name for name in known - set(ids)}
     unknown = [name for name in ids if name not in known]
     for name in unknown:
         if meant := unlisted.get(look(name).lstrip("0")):
@@ -52,7 +53,13 @@ def known_rows(table: Table, column: str, known: Mapping[str, int]) -> dict[int,
             raise table.error(ids.index(name), f"{column} {name!r} looks like {meant!r} {how}")
     if len(unknown) == len(ids):
         raise InputError(f"{table.path}: no {column} here is in the enrolments, such as {ids[0]!r}")
-    if unknown:
+
+
+def known_rows(table: Table, column: str, known: Mapping[str, int]) -> dict[int, int]:
+    """Rows with no enrolment are left out, unless one seems to misspell an id that has some."""
+    refuse_misspelt(table, column, known)
+    ids = table.text(column)
+    if unknown := [name for name in ids if name not in known]:
         count = counted(len(set(unknown)), column)
         note(table.path, f"left out {count} with no enrolment, such as {unknown[0]!r}")
     return {row: known[name] for row, name in enumerate(ids) if name in known}

@@ -4,12 +4,15 @@ import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from datetime import datetime, timedelta
+from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 from data.words import counted
 from sim.exams.problem import ExamProblem
 from sim.exams.room_problem import RoomProblem, Seating
+from sim.exams.seats import Layout, Seat, allocate_seats
+from sim.exams.student_changes import StudentChange, student_changes
 
 FAULTS_SHOWN = 20
 AFFECTED = {
@@ -17,7 +20,8 @@ AFFECTED = {
     "two_in_a_day": "two exams in a day",
     "days_running": "exams on two days running",
     "moved": "an exam at a new time",
-    "room_changed": "an exam in other rooms, at the same time",
+    "room_changed": "an exam in another room, at the same time",
+    "seat_changed": "another seat in the same room",
 }
 
 
@@ -70,12 +74,60 @@ class Timetable:
         was = {
             exam: {problem.rooms[r].name for r in s} for exam, s in problem.earlier_rooms.items()
         }
-        was |= {exam: set(rooms) for exam, (_, rooms) in problem.earlier_places.items() if rooms}
+        was |= {exam: set(at.rooms) for exam, at in problem.earlier_places.items() if at.rooms}
         return [
             exam
             for exam, rooms in was.items()
             if self.periods[exam] == problem.earlier[exam] and rooms != set(self.rooms_of(exam))
         ]
+
+    @cached_property
+    def end_changed(self) -> set[int]:
+        """The exams still to come that have kept their start, and not their length."""
+        problem = self.problem
+        return {
+            exam
+            for exam, place in problem.earlier_places.items()
+            if problem.has_dates
+            and self.periods[exam] == problem.earlier[exam]
+            and self.periods[exam] not in problem.past
+            and place.end not in ("", f"{self.end_of(exam):%H:%M}")
+        }
+
+    def end_of(self, exam: int, extra_time: float = 0) -> datetime:
+        """An exam of unknown length lasts for its whole period."""
+        period = self.problem.periods[self.periods[exam]]
+        minutes = self.problem.minutes.get(exam, period.minutes)
+        return period.start + timedelta(minutes=math.ceil(round(minutes * (1 + extra_time), 6)))
+
+    @cached_property
+    def seats(self) -> list[Seat]:
+        """Of each student in each exam, but for those who enrolled after it was sat."""
+        problem, published = self.problem, self.problem.published
+        extra = problem.extra_time if isinstance(problem, RoomProblem) else {}
+        layouts = {
+            exam: Layout(problem.period_name(period), self.rooms_of(exam))
+            for exam, period in enumerate(self.periods)
+        }
+        end_of, seats = cache(self.end_of), []
+        for (student, exam), place in allocate_seats(problem, layouts, published.sittings).items():
+            names = problem.enrolments.students[student], problem.exams[exam]
+            is_late = published.has_student_list and names not in published.sittings
+            if not (is_late and self.periods[exam] in problem.past):
+                seats.append(Seat(student, exam, *place, end_of(exam, extra.get(student, 0))))
+        return seats
+
+    @cached_property
+    def student_changes(self) -> list[StudentChange]:
+        """All that students must be told of a replan, by student."""
+        if not self.problem.earlier:
+            return []
+        changes = student_changes(self.problem, self.periods, self.seats, self.end_changed)
+        return sorted(changes, key=lambda each: (len(each.student), each.student, each.exam))
+
+    @property
+    def students_to_tell(self) -> int:
+        return len({each.student for each in self.student_changes})
 
     def rooms_of(self, exam: int) -> dict[str, int]:
         """Its students in each room, in the order of the rooms' table."""
@@ -95,7 +147,9 @@ class Timetable:
         if problem.earlier:
             found["moved"] = self._students_of(set(self.moved))
             if any(self.seatings):
-                found["room_changed"] = self._students_of(set(self.room_changed))
+                for change in ("room", "seat"):
+                    students = {c.student for c in self.student_changes if c.change == change}
+                    found[f"{change}_changed"] = len(students)
         return found
 
     def _students_of(self, chosen: set[int]) -> int:
@@ -108,7 +162,9 @@ class Timetable:
         rarer = {"the replanning date": bool(problem.past)}
         if isinstance(problem, RoomProblem):
             rarer |= {
-                "unavailable rooms": any(room.closed for room in problem.rooms),
+                "unavailable rooms": any(
+                    room.closed or room.closes_after for room in problem.rooms
+                ),
                 "exams alone": bool(problem.alone),
                 "splits": bool(problem.most_rooms),
                 "together": bool(problem.together),
@@ -140,9 +196,11 @@ class Timetable:
         unchecked = ", ".join(rule for rule, given in self.rules.items() if not given)
         to_come = " for the days to come" * bool(problem.past)
         sentences = [
-            f"The timetable of {len(problem.exams):,} exams is valid.",
+            f"The timetable of {counted(len(problem.exams), 'exam')} is valid.",
             counts and f"Of {students}, {counts}.",
-            problem.earlier and f"It moves {counted(len(self.moved), 'exam')}.",
+            problem.earlier
+            and f"It moves {counted(len(self.moved), 'exam')}, and "
+            f"{counted(self.students_to_tell, 'student')} must be told of a change.",
             f"Its {problem.objective} cost is {round(self.cost, 4):,}, from {self.total:,} points "
             f"over {students}.",
             f"Checked: {checked}.",
@@ -151,6 +209,7 @@ class Timetable:
         return " ".join(str(sentence) for sentence in sentences if sentence)
 
     def summary(self) -> dict[str, Any]:
+        replan = {"moved": len(self.moved), "students_to_tell": self.students_to_tell}
         return {
             "feasible": self.feasible,
             **({"students_affected": self.affected} if self.affected else {}),
@@ -162,6 +221,6 @@ class Timetable:
             **({"fitness": -1 / (1 + self.cost)} if self.problem.objective == "seats" else {}),
             "clashes": self.clashes,
             "missing_seats": self.missing_seats,
-            **({"moved": len(self.moved)} if self.problem.earlier else {}),
+            **(replan if self.problem.earlier else {}),
             "faults": [fault.words for fault in self.faults[:FAULTS_SHOWN]],
         }

@@ -60,7 +60,24 @@ def table(path):
 def test_a_rooms_unavailable_times_close_the_periods_that_they_overlap(options):
     rows = "Hall,2071-06-01,11:30,13:00\nHall,2071-06-03,,\nLab,,17:00,\nLab,2071-06-20,,"
     rooms = exams.load(**options(unavailable=f"Venue,Date,Start time,End time\n{rows}")).rooms
-    assert [room.closed for room in rooms] == [{0, 6, 7, 8}, {2, 5, 8}]
+    assert [room.closed for room in rooms] == [{6, 7, 8}, {2, 5, 8}]
+    assert [room.closes_after for room in rooms] == [{0: 150}, {}]
+
+
+@pytest.mark.parametrize(
+    ("columns", "cells", "closed"),
+    [
+        ("start", "13:00", {1}),
+        ("start", "12:30", {1, 2}),
+        ("from", "13:00", {1, 2}),
+        ("start,end", "13:00,", {1, 2}),
+    ],
+)
+def test_a_closure_with_no_end_lasts_all_day_unless_it_names_a_period(
+    options, columns, cells, closed
+):
+    given = options(unavailable=f"room,date,{columns}\nHall,2071-06-01,{cells}")
+    assert exams.load(**given).rooms[0].closed == closed
 
 
 def test_exams_links_and_extra_time_are_read_as_people_type_them(options):
@@ -91,7 +108,7 @@ def test_exams_links_and_extra_time_are_read_as_people_type_them(options):
         ({"unavailable": "room,date\nHall,2017-06-01"}, "a wrong year"),
         ({"unavailable": "room,date,until\nHall,2071-06-01,2071-06-02"}, "no time of day"),
         ({"unavailable": "room,date,back\nHall,2071-06-01,2071-06-02"}, "column 'back'"),
-        ({"unavailable": "room,date,start\nHall,2071-06-01,12:30"}, "give its end"),
+        ({"unavailable": "room,period,start\nHall,0,12:30"}, "does not fit the rest"),
         ({"unavailable": "room,date\nHall,2071-06-01", "rooms": None}, "needs `rooms`"),
         ({"exams": "exam,minutes,alone\nA,60,maybe"}, "row 2: unknown alone 'maybe'"),
         ({"exams": "exam,alone\na,yes\nB,no"}, "'a' looks like 'A'"),

@@ -45,7 +45,7 @@ def group_model(problem: RoomProblem, group_of: np.ndarray) -> tuple[Model, np.n
     if change_points is None:
         change_points = int((worst_points + members @ _worst_room_points(problem)).max()) + 1
     seats = [
-        min(period.seats, sum(_open_seats(problem, p)) if problem.rooms else 2**40)
+        min(period.seats, sum(problem.open_seats(p, 0)) if problem.rooms else 2**40)
         for p, period in enumerate(problem.periods)
     ]
     model = model_of(
@@ -71,10 +71,8 @@ def exam_periods(problem: RoomProblem) -> np.ndarray:
     exams = range(len(sizes))
     needed = np.array([problem.needed_minutes.get(exam, 0) for exam in exams])
     allowed &= needed[:, None] <= [period.minutes for period in problem.periods]
-    most_rooms = np.array([problem.most_rooms.get(exam, 1) for exam in exams])
-    for period in range(len(problem.periods)) if problem.rooms else ():
-        seats = np.cumsum(_open_seats(problem, period) or [-1])
-        allowed[:, period] &= sizes <= seats[np.minimum(most_rooms, len(seats)) - 1]
+    if problem.rooms:
+        allowed &= sizes[:, None] <= np.array([problem.most_seats(exam) for exam in exams])
     for exam in problem.fixed_rooms:
         allowed[exam] = np.arange(len(problem.periods)) == min(problem.pinned[exam])
     for pair in problem.together:
@@ -82,10 +80,6 @@ def exam_periods(problem: RoomProblem) -> np.ndarray:
             if one in problem.fixed_rooms and other not in problem.fixed_rooms:
                 allowed[other] &= allowed[one]
     return allowed
-
-
-def _open_seats(problem: RoomProblem, period: int) -> list[int]:
-    return sorted((room.seats for room in problem.rooms if period not in room.closed), reverse=True)
 
 
 def _worst_room_points(problem: RoomProblem) -> np.ndarray:

@@ -3,6 +3,7 @@
 Here rooms go from the smallest up, and exams go group by group, the largest of each first.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from sim.exams.room_problem import RoomProblem, Seating
 from sim.exams.rooms.groups import group_model, group_numbers, is_fixed
 
 NO_ROOM = -1
+WHOLE_PERIOD = 2**31 - 1  # in minutes
 ROOM, STUDENTS = 0, 1  # the columns of a part: one exam in one room
 
 EXAM = np.dtype(
@@ -26,6 +28,7 @@ EXAM = np.dtype(
         ("earlier", "i4"),  # the period in which it has earlier rooms, or -1
         ("alone", "?"),
         ("fixed", "?"),
+        ("minutes", "i4"),  # for which it needs its rooms
     ],
     align=True,
 )
@@ -125,9 +128,9 @@ def _exams(
         first_room = min(int(np.searchsorted(seats, size / max(most, 1))), len(seats) - 1)
         earlier = problem.earlier.get(exam, -1) if problem.earlier_rooms.get(exam) else -1
         alone = exam in problem.alone
-        records.append(
-            (group_of[exam], size, length, first, len(parts), first_room, earlier, alone, fixed)
-        )
+        needed = math.ceil(min(problem.minutes_in_room(exam), WHOLE_PERIOD))
+        of_rooms = first, len(parts), first_room, earlier, alone, fixed, needed
+        records.append((group_of[exam], size, length, *of_rooms))
     return np.array(records, EXAM), np.array(parts, np.int64).reshape(-1, 2)
 
 
@@ -140,7 +143,7 @@ def _earlier_seating(problem: RoomProblem, exam: int, most_rooms: int) -> Seatin
     for rooms_after, (room, students) in zip(range(len(before))[::-1], before.items(), strict=True):
         seats_after -= problem.rooms[room].seats
         seating[room] = min(
-            max(students, left - seats_after), problem.rooms[room].seats, left - rooms_after
+            max(1, students, left - seats_after), problem.rooms[room].seats, left - rooms_after
         )
         left -= seating[room]
     return {} if left or (len(seating) > 1 and min(seating.values()) < 1) else seating

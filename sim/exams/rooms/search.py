@@ -11,7 +11,7 @@ from sim.exams.room_problem import RoomProblem
 from sim.exams.rooms.construction import STEPS_PER_TURN, construct, place_fixed
 from sim.exams.rooms.decoding import decode
 from sim.exams.rooms.groups import VIOLATION_POINTS
-from sim.exams.rooms.model import build_room_model
+from sim.exams.rooms.model import WHOLE_PERIOD, build_room_model
 from sim.exams.rooms.moves import EFFORTS, MOVES, apply_move, propose_move
 from sim.exams.rooms.placing import set_solution
 from sim.exams.rooms.state import RoomState, empty_room_state
@@ -28,9 +28,12 @@ class RoomSearch(SearchProblem[RoomState]):
     def __init__(self, problem: RoomProblem) -> None:
         self.problem = problem
         self.model, self._numbering = build_room_model(problem)
-        self._is_open = np.ones((len(problem.periods), len(problem.rooms)), bool)
-        for place, room in enumerate(self._numbering.rooms):
-            self._is_open[list(problem.rooms[room].closed), place] = False
+        self._open_minutes = np.full((len(problem.periods), len(problem.rooms)), WHOLE_PERIOD)
+        for place, number in enumerate(self._numbering.rooms):
+            room = problem.rooms[number]
+            for period, minutes in room.closes_after.items():
+                self._open_minutes[period, place] = minutes
+            self._open_minutes[list(room.closed), place] = 0
 
     @property
     def shares(self) -> Mapping[str, float]:
@@ -54,7 +57,7 @@ class RoomSearch(SearchProblem[RoomState]):
 
     def start(self, random: np.ndarray, at_random: bool) -> RoomState:
         """Always constructed, since no move mends a broken rule."""
-        state = empty_room_state(self.model, self._is_open, random)
+        state = empty_room_state(self.model, self._open_minutes, random)
         place_fixed(state)
         construct(state, FIRST_TURNS_PER_GROUP * len(self.model.groups) * STEPS_PER_TURN)
         return state

@@ -100,7 +100,7 @@ def draft(model: RoomModel, hall: Hall, exam: Exam, period: int, wanted: int) ->
 @inner_kernel
 def _free(hall: Hall, exam: Exam, period: int, room: int) -> int:
     cell = hall.cells[np.uintp(period), np.uintp(room)]
-    return -1 if exam.alone and cell.exams else cell.free
+    return -1 if exam.minutes > cell.minutes or (exam.alone and cell.exams) else cell.free
 
 
 @inner_kernel

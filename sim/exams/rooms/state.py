@@ -7,7 +7,13 @@ import numpy as np
 from sim.exams.rooms.model import NO_ROOM, RoomModel
 from sim.exams.state import UNPLACED, State, empty_state
 
-CELL = np.dtype([("free", "i4"), ("exams", "i4")])  # free is below 0 if closed, or held alone
+CELL = np.dtype(
+    [
+        ("free", "i4"),  # seats; below 0 if the room is closed, or held alone
+        ("exams", "i4"),
+        ("minutes", "i4"),  # from the period's start until the room closes
+    ]
+)
 TOTALS = np.dtype(
     [
         ("points", "i8"),  # for rooms and limits
@@ -41,18 +47,20 @@ class RoomState(NamedTuple):
     totals: np.ndarray  # one record of TOTALS
 
 
-def empty_room_state(model: RoomModel, is_open: np.ndarray, random: np.ndarray) -> RoomState:
-    groups, exams, (count, _) = len(model.groups), len(model.exams), is_open.shape
+def empty_room_state(model: RoomModel, open_minutes: np.ndarray, random: np.ndarray) -> RoomState:
+    """`open_minutes` is by period and room, and 0 where the room is closed."""
+    groups, exams, (count, _) = len(model.groups), len(model.exams), open_minutes.shape
     solution = np.append(np.full(groups, UNPLACED), np.tile([NO_ROOM, 0], len(model.earlier_parts)))
     periods = empty_state(model.periods, random)._replace(period=solution[:groups])
     periods.shared_in[:, count] = model.groups["end_exam"] - model.groups["first_exam"]
     periods.shared_in[:, count + 1] = model.groups["large"]
-    cells = np.zeros(is_open.shape, CELL)
-    cells["free"] = np.where(is_open, model.rooms["seats"], -1)
+    cells = np.zeros(open_minutes.shape, CELL)
+    cells["free"] = np.where(open_minutes > 0, model.rooms["seats"], -1)
+    cells["minutes"] = open_minutes
     hall = Hall(
         parts=solution[groups:].reshape(-1, 2),
         cells=cells,
-        lengths=np.zeros((*is_open.shape, model.exams["length"].max() + 1), np.int16),
+        lengths=np.zeros((*cells.shape, model.exams["length"].max() + 1), np.int16),
         drafts=model.earlier_parts.copy(),
         queue=np.zeros(exams, np.int64),
         target=np.full(exams, UNPLACED),

@@ -32,7 +32,7 @@ def with_every_rule(seed, exams, periods, rooms):
         minutes=dict(enumerate(rng.choice([60, 90, 120], exams).tolist())),
         forbidden={exam: some(2, periods) for exam in some(3)},
         rooms=[
-            Room(str(room), size, int(rng.integers(3)), some(1, periods))
+            Room(str(room), size, int(rng.integers(3)), some(1, periods), {2: 60, 3: 100})
             for room, size in enumerate(seats)
         ],
         together=[pair for pair in ties[:2] if tuple(sorted(pair)) not in rivals],

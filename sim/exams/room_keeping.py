@@ -1,0 +1,177 @@
+"""After a replan's search, the rooms that let the most students stay where they were.
+
+The search counts the exams that change rooms, so it cannot tell one displaced student from a
+hundred. With the periods settled, each period's rooms are a small integer program.
+"""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from scipy.sparse import dok_array
+
+from sim.exams.room_problem import RoomProblem, Seating
+
+SPARE_ROOMS = 15  # the emptiest of a period, which are offered to its displaced students
+MOST_NODES, MOST_SECONDS = 200, 20  # for one period; the nodes are meant to run out first
+
+Seatings = Mapping[int, Seating]  # of the exams in one period
+
+
+def keep_rooms(
+    problem: RoomProblem, periods: Sequence[int], seatings: Sequence[Seating]
+) -> list[Seating]:
+    """From a valid timetable's seatings. A period changes only if more students then stay."""
+    by_period: dict[int, dict[int, Seating]] = defaultdict(dict)
+    for exam, period in enumerate(periods):
+        if period not in problem.past:
+            by_period[period][exam] = seatings[exam]
+    result = list(seatings)
+    for period, found in by_period.items():
+        held = {exam: _held(problem, exam, period) for exam in found}
+        if _staying(held, found) < _most_staying(problem, held):
+            better = _best_seatings(problem, period, held, found)
+            if better and _staying(held, better) > _staying(held, found):
+                for exam, seating in better.items():
+                    result[exam] = seating
+    return result
+
+
+def _held(problem: RoomProblem, exam: int, period: int) -> Seating:
+    """The exam's students who had a place at this time, in each room that is still open."""
+    if problem.earlier.get(exam) != period:
+        return {}
+    return {
+        room: students
+        for room, students in problem.earlier_rooms.get(exam, {}).items()
+        if problem.rooms[room].is_open(period, problem.minutes_in_room(exam))
+    }
+
+
+def _staying(held: Seatings, seatings: Seatings) -> int:
+    return sum(
+        min(n, seatings[exam].get(room, 0)) for exam in held for room, n in held[exam].items()
+    )
+
+
+def _most_staying(problem: RoomProblem, held: Seatings) -> int:
+    """An upper bound, which spares most periods the integer program."""
+    sizes = problem.enrolments.sizes
+    by_exam = sum(min(sum(rooms.values()), sizes[exam]) for exam, rooms in held.items())
+    by_room = sum(min(n, problem.rooms[room].seats) for room, n in _loads(held).items())
+    return min(by_exam, by_room)
+
+
+def _loads(seatings: Seatings) -> dict[int, int]:
+    loads: dict[int, int] = defaultdict(int)
+    for seating in seatings.values():
+        for room, students in seating.items():
+            loads[room] += students
+    return loads
+
+
+def _choices(
+    problem: RoomProblem, period: int, held: Seatings, found: Seatings
+) -> dict[int, list[int]]:
+    """The rooms that each exam may take. Exams far from any displaced student keep their own."""
+    own = {exam: {*held[exam], *found[exam]} for exam in found}
+    loads = _loads(found)
+    usable = [number for number, room in enumerate(problem.rooms) if period not in room.closed]
+    usable.sort(key=lambda room: loads.get(room, 0) - problem.rooms[room].seats)
+    contested = set()
+    for exam, seating in found.items():
+        if not held[exam] or any(seating.get(room, 0) < n for room, n in held[exam].items()):
+            contested |= own[exam]
+    offered = contested.union(usable[:SPARE_ROOMS])
+    return {
+        exam: [
+            room
+            for room in sorted(rooms | offered if rooms & contested else rooms)
+            if problem.rooms[room].is_open(period, problem.minutes_in_room(exam))
+        ]
+        for exam, rooms in own.items()
+    }
+
+
+def _best_seatings(
+    problem: RoomProblem, period: int, held: Seatings, found: Seatings
+) -> Seatings | None:
+    """The fewest displaced students, and then the fewest points for rooms, splits and lengths."""
+    choices, program = _choices(problem, period, held, found), _Program()
+    most_points = max(room.points for room in problem.rooms)
+    most_points += problem.split_points + problem.mixed_points
+    displaced_points = 1 + most_points * sum(problem.most_rooms.get(exam, 1) for exam in found)
+    # The variables, by exam and room: its students there, and whether it has the room at all.
+    seated: dict[tuple[int, int], int] = {}
+    uses: dict[tuple[int, int], int] = {}
+    exams_in = defaultdict(list)
+    for exam, rooms in choices.items():
+        size = int(problem.enrolments.sizes[exam])
+        for room in rooms:
+            most = min(size, problem.rooms[room].seats)
+            seated[exam, room] = program.variable(most)
+            uses[exam, room] = program.variable(
+                1, problem.rooms[room].points + problem.split_points
+            )
+            program.require({seated[exam, room]: 1, uses[exam, room]: -most}, high=0)
+            exams_in[room].append(exam)
+        program.require({seated[exam, room]: 1 for room in rooms}, size, size)
+        program.require({uses[exam, room]: 1 for room in rooms}, 1, problem.most_rooms.get(exam, 1))
+        for room, students in held[exam].items():
+            displaced = program.variable(students, displaced_points)
+            program.require({seated[exam, room]: 1, displaced: 1}, low=students)
+    for room, exams in exams_in.items():
+        program.require({seated[exam, room]: 1 for exam in exams}, high=problem.rooms[room].seats)
+        for lone in problem.alone.intersection(exams):
+            for other in exams:
+                if other != lone:
+                    program.require({uses[lone, room]: 1, uses[other, room]: 1}, high=1)
+        has_length = {m: program.variable(1) for m in {problem.minutes.get(e, 0) for e in exams}}
+        for exam in exams:
+            program.require(
+                {uses[exam, room]: 1, has_length[problem.minutes.get(exam, 0)]: -1}, high=0
+            )
+        further_lengths = program.variable(len(has_length), problem.mixed_points)
+        program.require({**dict.fromkeys(has_length.values(), 1), further_lengths: -1}, high=1)
+    if (values := program.minimise()) is None:
+        return None
+    seatings = {}
+    for exam, rooms in choices.items():
+        seating = {room: values[seated[exam, room]] for room in rooms if values[seated[exam, room]]}
+        seatings[exam] = seating or {next(r for r in rooms if values[uses[exam, r]]): 0}
+    return seatings
+
+
+class _Program:
+    """An integer program, whose variables go by number and start at 0."""
+
+    def __init__(self) -> None:
+        self.highest: list[int] = []
+        self.costs: list[int] = []
+        self.rows: list[tuple[Mapping[int, int], float, float]] = []
+
+    def variable(self, highest: int, cost: int = 0) -> int:
+        self.highest.append(highest)
+        self.costs.append(cost)
+        return len(self.costs) - 1
+
+    def require(self, terms: Mapping[int, int], low: float = -np.inf, high: float = np.inf) -> None:
+        self.rows.append((terms, low, high))
+
+    def minimise(self) -> list[int] | None:
+        """The best values found within the limits, if any."""
+        from scipy.optimize import Bounds, LinearConstraint, milp
+
+        matrix = dok_array((len(self.rows), len(self.costs)))
+        terms, low, high = zip(*self.rows, strict=True)
+        for row, its in enumerate(terms):
+            for variable, factor in its.items():
+                matrix[row, variable] = factor
+        found = milp(
+            self.costs,
+            integrality=np.ones(len(self.costs)),
+            bounds=Bounds(0, self.highest),
+            constraints=LinearConstraint(matrix.tocsr(), low, high),
+            options={"node_limit": MOST_NODES, "time_limit": MOST_SECONDS, "mip_rel_gap": 0},
+        )
+        return None if found.x is None else np.rint(found.x).astype(int).tolist()
