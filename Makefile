@@ -10,6 +10,8 @@ OR_TOOLS := ortools==9.15.6755 protobuf==6.33.6 immutabledict==4.3.1
 setup: .venv/installed
 
 .venv/installed: pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 15))' || \
+		{ echo "heuray needs Python 3.11 to 3.14. Name one, as in: make run PYTHON=python3.13"; exit 1; }
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
 	touch $@
