@@ -1,4 +1,5 @@
 # On AWS: the learner and the driver on a GPU head node, and rollouts on CPU spot workers.
+# Most learners use the GPU only with device = "cuda"; see docs/clusters.md before you pay for one.
 # Run `ray up` in a folder with dist/ (heuray's wheel) and study/ (your config and files).
 # Workers start on demand, so say how many you want:
 #   ray submit aws.yaml job.py -- run study/config.toml --out results --workers 64
@@ -17,8 +18,11 @@ auth:
 docker:
   container_name: heuray
   # One image, because Ray needs the same Python, to the patch, on every node. It needs no CUDA
-  # of its own: torch's wheel brings that, and Ray gives the container the node's GPU.
+  # of its own: torch's wheel brings that, and Docker adds the node's driver.
   image: rayproject/ray:2.61.0-py311
+  # Ray's launcher shows a container no GPU by itself. Docker refuses this option on a node
+  # without one, so repeat it as worker_run_options only if every worker has a GPU.
+  head_run_options: [--gpus all]
 
 head_node_type: learner
 available_node_types:

@@ -39,3 +39,19 @@ spec:
                 image: your-image
                 resources:
                   limits: {cpu: "8", memory: 8Gi}
+      # For a learner with device = "cuda", set the three counts to 1. The Kubernetes cluster
+      # needs NVIDIA's device plugin, and KubeRay tells Ray of the GPU in the limits.
+      - groupName: learners
+        replicas: 0
+        minReplicas: 0
+        maxReplicas: 0
+        rayStartParams: {}
+        template:
+          spec:
+            tolerations:
+              - {key: nvidia.com/gpu, operator: Exists, effect: NoSchedule}
+            containers:
+              - name: learner
+                image: your-image
+                resources:
+                  limits: {cpu: "2", memory: 12Gi, nvidia.com/gpu: "1"}

@@ -1,5 +1,6 @@
 # Machines of your own, reached over SSH. They need rsync, and all the same Python, to the
-# patch: 3.11 or later, with venv. If their python3 differ, name one that they share below.
+# patch: 3.11 to 3.14, with venv. If their python3 differ, name one that they share below.
+# There is no container, so Ray finds each machine's GPUs by itself.
 # Run `ray up` in a folder with dist/ (heuray's wheel) and study/ (your config and files).
 cluster_name: heuray
 

@@ -34,3 +34,22 @@ def test_aws_nodes_share_one_python_and_do_not_take_rays_old_machine_image():
     assert [key for key in config["docker"] if "image" in key] == ["image"]
     assert config["docker"]["image"].startswith(f"rayproject/ray:{ray.__version__[:4]}")
     assert all(each["node_config"]["ImageId"] for each in config["available_node_types"].values())
+
+
+def test_aws_containers_are_given_a_gpu_exactly_where_ray_counts_one():
+    config = yaml.safe_load((LAUNCH / "aws.yaml").read_text())
+    docker = config["docker"]
+    for name, node in config["available_node_types"].items():
+        role = "head" if name == config["head_node_type"] else "worker"
+        options = docker.get("run_options", []) + docker.get(f"{role}_run_options", [])
+        assert ("--gpus all" in options) == ("GPU" in node["resources"])
+
+
+def test_the_kuberay_job_offers_a_gpu_and_starts_without_one():
+    spec = yaml.safe_load((LAUNCH / "kuberay-job.yaml").read_text())["spec"]["rayClusterSpec"]
+    replicas_with_gpu = [
+        group.get("replicas", 1)
+        for group in (spec["headGroupSpec"], *spec["workerGroupSpecs"])
+        if "nvidia.com/gpu" in group["template"]["spec"]["containers"][0]["resources"]["limits"]
+    ]
+    assert replicas_with_gpu == [0]
