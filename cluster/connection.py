@@ -34,7 +34,7 @@ _guests: list[int] = []  # the thread of each block that uses a Ray which it did
 
 class RaySettings(Settings):
     address: str | None = None  # of a running cluster; without one, Ray runs inside this process
-    workers: PositiveInt | None = None  # one for each free CPU by default
+    workers: PositiveInt | None = None  # by default one for each free CPU, also of later nodes
     wait_s: PositiveFloat = DEFAULT_WAIT_S  # for CPUs or GPUs that are busy or not yet started
 
 
@@ -53,7 +53,7 @@ def connect(settings: RaySettings | None = None) -> Iterator[Pool]:
             stack.enter_context(_as_guest(settings.address) if is_guest else _as_owner(settings))
         if is_guest:  # so that the user finds the CPUs free again on the very next line
             stack.callback(free, "CPU", free("CPU", 0))
-        pool = Pool(_worker_count(settings.workers))
+        pool = _pool(settings.workers)
         stack.callback(pool.release)
         yield pool
 
@@ -84,15 +84,19 @@ def loopback_environment(home: Path) -> dict[str, str]:
     }
 
 
-def _worker_count(asked: int | None) -> int:
+def _pool(asked: int | None) -> Pool:
+    """Of the size that was asked for, or else of the free CPUs and those that join later."""
     if asked or not capacity("CPU"):
         require("CPU", asked or 1, counted(asked or 1, "worker"))
     if asked:
-        return asked
-    workers = int(free("CPU", capacity("CPU")))
+        return Pool(asked)
+    cpus = int(capacity("CPU"))
+    workers = int(free("CPU", cpus))
     if not workers:
         logging.getLogger("heuray").warning("Ray has no free CPU, so this process does the work")
-    return min(workers, usable_cores()) if workarounds.is_started_here() else workers
+    if workarounds.is_started_here():
+        return Pool(min(workers, usable_cores()))
+    return Pool(workers, cpus_of_others=max(cpus - workers, 0))
 
 
 @contextmanager

@@ -35,6 +35,12 @@ def capacity(resource: str) -> float:
     return ray.cluster_resources().get(resource, 0)
 
 
+def live_nodes() -> list[dict[str, Any]]:
+    import ray
+
+    return [node for node in ray.nodes() if node["Alive"]]
+
+
 def free(resource: str, hoped: float) -> float:
     """What no one holds. If that is less than was hoped, Ray's count is given time to settle."""
     import ray
@@ -48,10 +54,14 @@ def free(resource: str, hoped: float) -> float:
 
 
 def require(resource: str, count: float, who: str) -> None:
-    """Return once the cluster is this large. One that cannot grow is refused at once."""
+    """Return once the cluster is this large.
+
+    A Ray that this process started cannot grow, so it is refused at once. Any other may gain
+    nodes, with or without an autoscaler: Kubernetes' pods, for one, start at their own pace.
+    """
     if count <= (most := capacity(resource)):
         return
-    if not (is_connected() and workarounds.has_autoscaler()):
+    if not is_connected() or workarounds.is_started_here():
         raise InputError(
             f"{who} would need {counted(count, resource)}, and there can be only {most:g}"
         )

@@ -1,13 +1,10 @@
 """Every use of Ray's private parts. Each has no public way in the Ray that we pin."""
 
-import json
 import tempfile
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
-
-import psutil
 
 _LOCK = threading.Lock()
 
@@ -69,34 +66,6 @@ def is_started_here() -> bool:
     from ray._private.worker import global_worker
 
     return bool(global_worker.node and global_worker.node.head)
-
-
-def has_autoscaler() -> bool:
-    """Whether nodes may be added on demand. No autoscaler reports how many."""
-    from ray._private.ray_constants import DEBUG_AUTOSCALING_STATUS
-    from ray.autoscaler.v2.utils import is_autoscaler_v2
-    from ray.experimental.internal_kv import _internal_kv_get
-
-    if is_started_here() or _is_only_watched():
-        return False
-    if is_autoscaler_v2(fetch_from_server=True):
-        return True
-    # The older autoscaler also watches a fixed cluster, whose node types it names after the nodes.
-    status = json.loads(_internal_kv_get(DEBUG_AUTOSCALING_STATUS) or "{}")
-    node_types = status.get("autoscaler_report", {}).get("active_nodes", {})
-    return any(not name.startswith("node_") for name in node_types)
-
-
-def _is_only_watched() -> bool:
-    """Whether this cluster's autoscaler runs on this node, with no config to start nodes from."""
-    import ray
-
-    ours = f"--gcs-address={ray.get_runtime_context().gcs_address}"
-    for process in psutil.process_iter(["cmdline"]):
-        words = process.info["cmdline"] or []
-        if ours in words and any(word.endswith("/monitor.py") for word in words):
-            return not any(word.startswith("--autoscaling-config") for word in words)
-    return False
 
 
 @contextmanager

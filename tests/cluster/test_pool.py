@@ -1,5 +1,10 @@
+import ctypes
 import os
+import re
+import resource
+import sys
 import time
+from pathlib import Path
 
 import pytest
 
@@ -47,10 +52,41 @@ def test_a_task_whose_actor_dies_runs_again(pool, tmp_path):
     assert (tmp_path / "died").exists()
 
 
-def test_a_task_that_always_kills_its_actor_is_given_up(pool):
-    with pytest.raises(NoResultError, match="workers died"):
-        pool.map(os._exit, [1])
-    assert pool.map(abs, [-1]) == [1]
+@pytest.mark.parametrize("end", [os._exit, sys.exit], ids=["os._exit", "sys.exit"])
+def test_a_task_that_always_ends_its_worker_is_named_as_the_cause(pool, end):
+    with pytest.raises(NoResultError, match="a task killed its worker each time"):
+        pool.map(end, [0, 0, 0])
+    assert pool.map(abs, range(-9, 0)) == list(range(9, 0, -1))  # the other two are not run again
+
+
+def test_a_segmentation_fault_can_be_traced_from_the_message(pool):
+    def read_address_zero(_):
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        ctypes.string_at(0)
+
+    with pytest.raises(NoResultError, match="a task killed its worker each time") as caught:
+        pool.map(read_address_zero, [0])
+    pattern = Path(re.search(r"traceback in (\S+) on 127\.0\.0\.1", str(caught.value))[1])
+    [log] = pattern.parent.glob(pattern.name)
+    assert "read_address_zero" in log.read_text()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("change", ["losing_idle_workers", "losing_busy_workers", "joining_late"])
+def test_work_goes_on_while_nodes_come_and_go(users_program, change):
+    users_program("changing_cluster.py", change)
+
+
+def test_a_pool_grows_only_into_new_cpus_that_no_one_else_has_taken(monkeypatch):
+    cpus = {"all": 4, "free": 3}
+    monkeypatch.setattr("cluster.pool.LOOK_FOR_NODES_EVERY_S", 0)
+    monkeypatch.setattr("cluster.pool.capacity", lambda _: cpus["all"])
+    monkeypatch.setattr("cluster.pool.free", lambda *_: cpus["free"])
+    growing, fixed = Pool(3, cpus_of_others=1), Pool(3)
+    cpus.update(all=8, free=3)
+    assert growing.workers == 3
+    cpus.update(all=8, free=8)
+    assert (growing.workers, fixed.workers) == (7, 3)
 
 
 @pytest.mark.parametrize(("device", "learners"), [("cuda", 99), ("cpu", 99)])

@@ -108,6 +108,9 @@ def test_two_nodes_share_no_disk_and_one_can_be_lost(launched, on_a_laptop):
     assert_same_results(out, on_a_laptop)
 
 
-def test_asking_for_more_than_the_cluster_has_fails_at_once(launched):
-    command = "heuray", "exams", "compare", "school", "--address", launched.address, "--workers", 9
-    assert "would need 9 CPUs" in launched.run(*command, expect=2)
+def test_cpus_that_never_join_are_given_up_in_time(launched):
+    ray = f'[ray]\naddress = "{launched.address}"\nworkers = 9\nwait_s = 2\n'
+    (launched.laptop / "nine.toml").write_text(f"{CONFIG.read_text()}\n{ray}")
+    output = launched.run("heuray", "run", "nine.toml", "--out", "nine", expect=2)
+    assert "Waiting for 9 CPUs for 9 workers" in output
+    assert "gave up after 2 s" in output

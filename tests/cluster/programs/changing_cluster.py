@@ -1,0 +1,105 @@
+"""A cluster without an autoscaler, whose nodes come and go. The head has no CPU."""
+
+import os
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+import ray
+from ray.cluster_utils import Cluster
+
+from cluster import RaySettings, connect
+from cluster.deaths import MOST_DEATHS
+from data import InputError
+
+
+def add_node(cpus):
+    return cluster.add_node(num_cpus=cpus, object_store_memory=100_000_000)
+
+
+def wait_until(condition):
+    deadline_s = time.monotonic() + 200
+    while not condition():
+        assert time.monotonic() < deadline_s, "it did not happen in time"
+        time.sleep(0.1)
+
+
+def meet(_, folder, count):
+    """Ends only once so many workers run it at the same time."""
+    (folder / str(os.getpid())).touch()
+    wait_until(lambda: len(list(folder.iterdir())) >= count)
+    return ray.get_runtime_context().get_node_id()
+
+
+def nodes_of_meeting(pool, name, count):
+    (folder := Path(name).absolute()).mkdir()
+    return pool.map(meet, range(count), folder, count)
+
+
+def losing_idle_workers():
+    many = MOST_DEATHS + 1
+    doomed = add_node(many)
+    with connect() as pool:
+        assert set(nodes_of_meeting(pool, "all", many)) == {doomed.node_id}
+        cluster.remove_node(doomed, allow_graceful=False)
+        wait_until(lambda: not ray.cluster_resources().get("CPU"))  # now each call fails at once
+        add_node(1)
+        assert pool.map(abs, [-1]) == [1]
+        assert pool.map(abs, range(-20, 0)) == list(range(20, 0, -1))
+
+
+def losing_busy_workers():
+    def node_unless_doomed(_, doomed_id, folder):
+        if ray.get_runtime_context().get_node_id() == doomed_id:
+            (folder / str(os.getpid())).touch()
+            time.sleep(600)
+        return ray.get_runtime_context().get_node_id()
+
+    doomed = add_node(2)
+    (folder := Path("busy").absolute()).mkdir()
+    with connect() as pool, ThreadPoolExecutor(1) as thread:
+        work = thread.submit(pool.map, node_unless_doomed, range(5), doomed.node_id, folder)
+        wait_until(lambda: len(list(folder.iterdir())) == 2)
+        cluster.remove_node(doomed, allow_graceful=False)
+        spare = add_node(1)
+        assert work.result() == [spare.node_id] * 5
+
+
+def joining_late():
+    with pytest.raises(InputError, match="gave up after 1 s of waiting for 1 CPU"):
+        connect(RaySettings(wait_s=1)).__enter__()
+
+    first = add_node(1)
+    with connect() as pool, ThreadPoolExecutor(1) as thread:
+        assert pool.workers == 1
+        meeting = thread.submit(nodes_of_meeting, pool, "two", 2)
+        wait_until(lambda: any(Path().glob("two/*")))
+        second = add_node(1)  # while the pool waits for its only worker
+        assert set(meeting.result()) == {first.node_id, second.node_id}
+        assert pool.workers == 2
+
+    def with_three_workers():
+        with connect(RaySettings(workers=3)) as pool:
+            return nodes_of_meeting(pool, "three", 3)
+
+    def is_waiting():
+        groups = ray.util.placement_group_table().values()
+        return any(group["state"] == "PENDING" for group in groups)
+
+    with ThreadPoolExecutor(1) as thread:
+        meeting = thread.submit(with_three_workers)
+        wait_until(lambda: meeting.done() or is_waiting())
+        third = add_node(1)
+        assert set(meeting.result()) == {first.node_id, second.node_id, third.node_id}
+
+
+head = {"num_cpus": 0, "include_dashboard": False, "object_store_memory": 100_000_000}
+cluster = Cluster(initialize_head=True, head_node_args=head)
+try:
+    ray.init(cluster.address)
+    globals()[sys.argv[1]]()
+finally:
+    ray.shutdown()
+    cluster.shutdown()
