@@ -4,7 +4,7 @@ import logging
 from functools import cache
 from typing import Literal, NamedTuple
 
-from cluster.resources import capacity, free, on_node, require
+from cluster.resources import capacity, free, live_nodes, on_node, require
 from cluster.shipping import shipped
 from data import InputError
 from data.words import counted
@@ -22,8 +22,14 @@ def check_request(device: Device, processes: int) -> None:
         place_learners(device, processes)
 
 
-def place_learners(device: Device, processes: int) -> Placement:
-    """One learner stays in this process, unless only another node has a GPU for it."""
+def place_learners(device: Device, processes: int, gpu_is_faster: bool = False) -> Placement:
+    """One learner stays in this process, unless only another node has a GPU for it.
+
+    Small steps are slower on a GPU, so `auto` looks for one only if `gpu_is_faster`, which says
+    that such work was timed on both devices.
+    """
+    if device == "auto" and not gpu_is_faster:
+        device = "cpu"
     if processes == 1 and device != "cpu" and not cuda_fault():
         return Placement("cuda", is_remote=False)
     if device == "cuda":
@@ -59,11 +65,8 @@ def cuda_fault() -> str | None:
 
 def _fault_in_cluster() -> str | None:
     """Every node with a GPU must do, since Ray may place a learner on any of them."""
-    import ray
-
-    for node in ray.nodes():
-        has_gpu = node["Alive"] and node["Resources"].get("GPU")
-        if has_gpu and (fault := _fault_on(node["NodeID"])):
+    for node in live_nodes():
+        if node["Resources"].get("GPU") and (fault := _fault_on(node["NodeID"])):
             return f"torch cannot use the GPU of {node['NodeManagerAddress']}: {fault}"
     return None
 

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from cluster import Pool, connect_if_asked
-from cluster.devices import place_learners
 from matching.networks import save_network
 from pipelines.console import progress
+from pipelines.network_devices import place_network
 from pipelines.numbers import finite_or_none, percent
 from pipelines.report import Chart, Palette, Section, new_figure, palette
 from pipelines.run_folder import RunFolder, check_folder
@@ -61,7 +61,7 @@ def train_alone(
     workers = task.settings.workers
     check_folder(out, resume)
     with connect_if_asked(address, workers if workers > 1 else None) as pool:
-        place_learners(task.settings.device, workers)
+        place_network(task.settings)
         with RunFolder.open(out, config, resume, inputs) as folder:
             training = train_network(name, task, pool, folder)
     summary = folder.shown(training.summary())
@@ -74,7 +74,7 @@ def train_network(name: str, task: TrainingTask, pool: Pool, folder: RunFolder) 
     curve, state = snapshot.load() or ([], None)
     training = Training(folder.path / f"{name}.safetensors", dict(curve), task.baseline_score())
     about = {"seed": folder.seed, **task.origin, "training": settings.model_dump()}
-    device, is_remote = place_learners(settings.device, settings.workers)
+    device, is_remote = place_network(settings)
     with folder.metrics(name) as record, progress(f"Training {name}", settings.steps) as update:
 
         def report(checkpoint: Checkpoint) -> None:
