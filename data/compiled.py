@@ -12,6 +12,7 @@ from numba.core.sigutils import normalize_signature
 from numba.extending import overload
 
 from data.kernel_cache import KernelCache
+from data.ownership import is_our_module
 
 F = TypeVar("F", bound=Callable[..., Any])
 G = TypeVar("G", bound=Callable[..., Any])
@@ -26,10 +27,14 @@ def kernel(function: F | None = None, /, *, allocates: bool = True, **options: A
 
     `allocates=False` is for kernels that create no array. It drops numba's reference counting,
     which otherwise costs more than the work of a short function over a tuple of arrays.
+
+    A user's kernel checks the bounds of its arrays, since a write beyond them would change the
+    result or crash the process. `boundscheck=False` turns that off.
     """
 
     def compile_(function: F) -> F:
-        settings: dict[str, Any] = _OPTIONS | {"_nrt": allocates} | options
+        defaults = {"_nrt": allocates, "boundscheck": not is_our_module(function.__module__)}
+        settings: dict[str, Any] = _OPTIONS | defaults | options
         compiled: Any = numba.njit(**settings)(function)
         compiled._cache = KernelCache(function, sorted(settings.items()))
         return cast(F, compiled)

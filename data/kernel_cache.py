@@ -1,4 +1,4 @@
-"""Compiled kernels on disk, each under a hash of the source that it was compiled from.
+"""Compiled kernels on disk, each under a hash of the source and values that it was compiled from.
 
 numba's own cache misses a change in a callee's file, compiles anew for each copy of the code that
 Ray sends to a node, and crashes on a damaged file.
@@ -7,12 +7,12 @@ Ray sends to a node, and crashes on a damaged file.
 import pickle
 import re
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 from hashlib import sha256
 from pathlib import Path
-from types import ModuleType
+from types import FunctionType, ModuleType
 from typing import Any
 
 import numba
@@ -25,18 +25,21 @@ from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 from platformdirs import user_cache_path
 
+from data.frozen_values import frozen_values_digest, kernels_among
+from data.ownership import is_our_module, is_users_module
 from data.storage import atomic_write
 
 _PACKAGES_WITH_KERNELS = ("matching", "rl", "sim")
 _IMPORTED_FROM = re.compile(r"^from (\w[\w.]*) import", re.MULTILINE)
 _CHECKSUM_BYTES = sha256().digest_size
 _VERSIONS = sys.version_info[:2], numba.__version__, np.__version__
+_NUMBA_SETTINGS = "BOUNDSCHECK", "OPT", "LOOP_VECTORIZE"  # from the environment
 
 
 class KernelCache(NullCache):
     """One checksummed file for each signature. One that cannot be read is compiled again."""
 
-    def __init__(self, function: Callable[..., Any], options: Any = ()) -> None:
+    def __init__(self, function: Any, options: Any = ()) -> None:
         self._function, self._options = function, options
         # Read now, since the files may be edited before the first call.
         self._sources = _sources(function.__module__) if not function.__closure__ else {}
@@ -60,13 +63,18 @@ class KernelCache(NullCache):
                 draft.write_bytes(sha256(content).digest() + content)
 
     def _path(self, signature: Any, codegen: Any) -> Path | None:
-        """None for code with no source to go by, such as a notebook's."""
+        """None for a kernel that cannot be told from another, such as a notebook's."""
         function, classes = self._function, list(_classes(getattr(signature, "args", signature)))
         sources = [self._sources, *(_sources(each.__module__) for each in classes)]
         if not all(sources) or not all(map(_is_importable, classes)):
             return None
+        values = frozen_values_digest([function, *(k for c in classes for k in _kernels_of(c))])
+        if values is None:
+            return None
         place = function.__qualname__, function.__code__.co_firstlineno
-        key = place, self._options, str(signature), sources, _VERSIONS, codegen.magic_tuple()
+        settings = [getattr(numba.config, name) for name in _NUMBA_SETTINGS]
+        compiler = _VERSIONS, settings, codegen.magic_tuple()
+        key = place, self._options, str(signature), sources, values, compiler
         name = f"{function.__name__}-{sha256(repr(key).encode()).hexdigest()[:24]}"
         return user_cache_path("heuray") / "kernels" / function.__module__ / name
 
@@ -78,6 +86,13 @@ def _classes(types: Any) -> Iterator[type]:
             yield each.instance_class
         if isinstance(each, numba.types.BaseTuple):
             yield from _classes(each)
+
+
+def _kernels_of(kind: type) -> Iterator[FunctionType]:
+    """Those that a kernel may reach through an argument of a user's class."""
+    if not is_our_module(kind.__module__):
+        for namespace in (*kind.__mro__, sys.modules[kind.__module__]):
+            yield from kernels_among(vars(namespace).values())
 
 
 def _is_importable(kind: type) -> bool:
@@ -117,18 +132,6 @@ def _read(name: str) -> tuple[str, list[str]]:
 
 
 def _may_hold_kernels(name: str) -> bool:
-    """Ours, or the user's own: anything that is not an installed library."""
-    package = name.partition(".")[0]
-    if package in _PACKAGES_WITH_KERNELS or name == "data.compiled":
+    if name.partition(".")[0] in _PACKAGES_WITH_KERNELS or name == "data.compiled":
         return True
-    file = getattr(sys.modules.get(name), "__file__", None)
-    if not file or package in (*sys.stdlib_module_names, "data", "cluster", "pipelines"):
-        return False
-    return not (re.search(r"(site|dist)-packages", file) or _is_installed_beside(package))
-
-
-@cache
-def _is_installed_beside(package: str) -> bool:
-    """As by `pip install --target`, in a folder of any name."""
-    folders = getattr(sys.modules.get(package), "__path__", ())
-    return any(any(Path(each).parent.glob(f"{package}-*.dist-info")) for each in folders)
+    return is_users_module(name)

@@ -2,6 +2,7 @@
 
 import ast
 import atexit
+import faulthandler
 import gc
 import logging
 import signal
@@ -70,6 +71,7 @@ def _as_ctrl_c(_: int, frame: FrameType | None) -> None:
 
 def main() -> None:
     atexit.register(gc.freeze)  # or Python would look for garbage once more as it ends
+    faulthandler.enable(sys.__stderr__ or 2)  # a crash in compiled code then shows its Python line
     logging.captureWarnings(True)  # a library's warning may quote a user's text
     for each in (log, logging.getLogger("py.warnings")):
         each.handlers, each.propagate = [LogToStderr()], False

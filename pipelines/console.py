@@ -17,6 +17,7 @@ from rich.text import Text
 
 from data.choices import kept_notes
 from data.printable import printable
+from pipelines.numbers import json_ready
 from pipelines.report import Table
 
 T = TypeVar("T")
@@ -47,7 +48,7 @@ _bars: list[Progress] = []  # those that are on the screen
 
 
 def print_json(result: Mapping[str, Any]) -> None:
-    print(json.dumps(result, default=str, allow_nan=False), file=sys.__stdout__, flush=True)
+    print(json.dumps(json_ready(result)), file=sys.__stdout__, flush=True)
 
 
 def emit(result: Mapping[str, Any], as_json: bool, *parts: str | Table) -> None:
@@ -64,8 +65,13 @@ def emit(result: Mapping[str, Any], as_json: bool, *parts: str | Table) -> None:
 
 
 @contextmanager
-def progress(title: str, total: int) -> Iterator[Callable[..., None]]:
-    """Yield `update(done, note="")`. It draws a bar in a terminal, and writes lines to a log."""
+def progress(
+    title: str, total: int, unit: str = "", announce: bool = False
+) -> Iterator[Callable[..., None]]:
+    """Yield `update(done, note="")`. It draws a bar in a terminal, and writes lines to a log.
+
+    With `announce`, the log also says when the work begins.
+    """
     columns = (
         *Progress.get_default_columns()[:3],
         TimeElapsedColumn(),
@@ -80,9 +86,11 @@ def progress(title: str, total: int) -> Iterator[Callable[..., None]]:
             bar.update(task, completed=done, note=printable(note))
             if bar.disable and (done >= total or time.monotonic() - logged_s > LOG_EVERY_S):
                 logged_s = time.monotonic()
-                log.info("%s: %d of %d  %s", title, done, total, note)
+                log.info("%s: %d of %d%s  %s", title, done, total, unit, note)
 
         _bars.append(bar)
+        if bar.disable and announce:
+            log.info("%s, for %d%s", title, total, unit)
         try:
             yield update
         finally:

@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from data.export import as_frame
-from pipelines.statistics import Difference, paired
+from pipelines.statistics import Difference, Interval, interval, paired
 
 if TYPE_CHECKING:
     import pandas as pd
 
 COLUMNS = ("dataset", "method", "seed", "instance", "cost", "feasible", "seconds")
+SAME_AS = "same_as"  # an optional column: the first instance that was the same as this row's
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +78,20 @@ class Results:
         return float(np.median(self.methods[method]["seconds"]))
 
     def against(self, method: str, other: str, measure: str = "cost") -> Difference:
-        return paired(self.values(method, measure), self.values(other, measure))
+        values, baseline = self.values(method, measure), self.values(other, measure)
+        return paired(values, baseline, self.groups(method))
+
+    def interval(self, method: str, measure: str = "cost") -> Interval:
+        return interval(self.values(method, measure), self.groups(method))
+
+    def groups(self, method: str) -> np.ndarray | None:
+        """For each of `values`, a label that repeats of one instance share; None if unknown."""
+        return self.values(method, SAME_AS) if SAME_AS in self.columns else None
+
+    @property
+    def distinct(self) -> int:
+        """The number of instances that really differ."""
+        return len(np.unique(self[SAME_AS if SAME_AS in self.columns else "instance"]))
 
     def standing(self, method: str, measure: str = "cost") -> tuple[float, float]:
         """The share of rows with no value, and then the mean of the others. Less is better."""

@@ -25,6 +25,7 @@ from data import (
 from data.drafts import DRAFTS, is_uri
 from data.snapshots import Snapshot
 from pipelines.console import log
+from pipelines.numbers import json_ready
 from pipelines.report import Section, write_report
 from pipelines.run_record import CONFIG, RECORD, RunSettings, differences, write_record
 
@@ -151,7 +152,8 @@ class RunFolder:
 
     def finish(self, sections: Mapping[str, Section]) -> dict[str, Any]:
         """Write `report.html` and `summary.json`, and return the summary."""
-        summary = self.shown({name: section.summary for name, section in sections.items()})
+        summary = json_ready({name: section.summary for name, section in sections.items()})
+        summary = self.shown(summary)
         with written_together():
             write_report(self.path / "report.html", list(sections.values()))
             write_document(self.path / "summary.json", *SUMMARY_FORMAT, summary)

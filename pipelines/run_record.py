@@ -1,6 +1,6 @@
 """What a run was given, so that it can be repeated, and resumed only unchanged."""
 
-import hashlib
+import os
 import platform
 import tomllib
 from collections.abc import Iterator, Mapping, Sequence
@@ -13,10 +13,13 @@ from pydantic import NonNegativeFloat, NonNegativeInt
 from pydantic_core import to_jsonable_python
 
 from data import InputError, Settings, atomic_write, read_document, read_settings, write_document
+from data.file_watch import file_digest
+from data.user_code import dependencies_of
 
 CONFIG, RECORD = "config.toml", "run.json"
 FORMAT = ("heuray run", 1)
 LIBRARIES = ("heuray", "deap", "numba", "numpy", "pulp", "pyarrow", "ray", "scipy", "torch")
+READ_BY_INPUTS = "read_by_input_sha256"  # the modules and data files that each Python file read
 FREE_TO_CHANGE = ("ray", "snapshot_every_s", "device")  # they say where it runs, not what
 
 
@@ -39,19 +42,33 @@ def write_config(path: Path, config: Settings) -> None:
 
 def write_record(folder: Path, config: Settings, seed: int, inputs: Sequence[Path]) -> None:
     versions = {"python": platform.python_version()} | {name: version(name) for name in LIBRARIES}
-    record = {"seed": seed, "versions": versions, "input_sha256": _hashes(inputs)}
+    record = {
+        "seed": seed,
+        "versions": versions,
+        "input_sha256": _hashes(inputs),
+        READ_BY_INPUTS: _read_by(inputs),
+    }
     write_document(folder / RECORD, *FORMAT, record)  # first, since it marks the folder as a run's
     write_config(folder / CONFIG, config)
 
 
 def differences(folder: Path, config: Settings, inputs: Sequence[Path]) -> list[str]:
+    """How the config and the files differ from those with which the run began."""
     earlier = read_settings(folder / CONFIG, type(config))
-    then, now = read_document(folder / RECORD, *FORMAT)["input_sha256"], _hashes(inputs)
-    return list(_changes(_values(earlier), _values(config))) or [
-        f"{name} has changed" if name in now else f"{name} is no longer an input"
-        for name in then | now
-        if then.get(name) != now.get(name)
-    ]
+    if changes := list(_changes(_values(earlier), _values(config))):
+        return changes
+    record = read_document(folder / RECORD, *FORMAT)
+    then, now = record["input_sha256"], _hashes(inputs)
+    for name in then | now:
+        if then.get(name) != now.get(name):
+            changes.append(
+                f"{name} has changed" if name in now else f"{name} is no longer an input"
+            )
+    for name, files in record.get(READ_BY_INPUTS, {}).items():
+        for file, digest in files.items():
+            if file_digest(Path(name).resolve().parent / file) != digest:
+                changes.append(f"{file}, which {name} reads, has changed")
+    return changes
 
 
 def is_restated(path: Path, config: Settings) -> bool:
@@ -100,9 +117,19 @@ def _values(config: Settings) -> dict[str, Any]:
 def _hashes(inputs: Sequence[Path]) -> dict[str, str]:
     hashes = {}
     for path in inputs:
-        try:
-            with path.open("rb") as file:
-                hashes[str(path)] = hashlib.file_digest(file, "sha256").hexdigest()
-        except OSError as error:
-            raise InputError(f"{path}: {error.strerror}") from None
+        if (digest := file_digest(path)) is None:
+            raise InputError(f"{path}: No such file, or it cannot be read")
+        hashes[str(path)] = digest
     return hashes
+
+
+def _read_by(inputs: Sequence[Path]) -> dict[str, dict[str, str | None]]:
+    """The names are relative to the Python file, so that a project can be moved as a whole."""
+    return {
+        str(path): {
+            os.path.relpath(file, path.resolve().parent): digest
+            for file, digest in sorted(dependencies_of(path).digests.items())
+        }
+        for path in inputs
+        if dependencies_of(path).digests
+    }

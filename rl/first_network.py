@@ -42,7 +42,7 @@ class NetworkSettings(LearnerSettings):
         """One that is already good is also the selection's first."""
         layout = survey.layout
         if self.start_from:
-            selection.start_with(self._earlier(self.start_from, layout))
+            selection.start_with({str(self.start_from): self._earlier(self.start_from, layout)})
             return selection.policy
         spec, context = self._spec(problem, layout), Context()
         scales = {
@@ -59,10 +59,12 @@ class NetworkSettings(LearnerSettings):
         if spec.shape == "flat":
             return network
         actions = spec.hints if spec.queues else spec.heuristics
-        followers = [_following(network, n) for n, name in enumerate(spec.hints) if name in actions]
+        followers = {
+            name: _following(network, n) for n, name in enumerate(spec.hints) if name in actions
+        }
         if not followers:
             return network
-        selection.start_with(*followers)
+        selection.start_with(followers)
         return selection.policy
 
     def _spec(self, problem: DecisionProblem, layout: Layout) -> QNetworkSpec:

@@ -12,9 +12,15 @@ from cluster.devices import Device
 from data import Settings
 from data.snapshots import Snapshot
 from rl.selection import Progress, Selection
+from rl.survey import MOST_EPISODES
 from sim.decisions import DecisionProblem
 
 Presets = dict[str, dict[str, dict[str, Any]]]  # method -> preset -> values
+
+# How a budget of time is shared out.
+FEWEST_VALIDATIONS = 5
+SURVEY_SHARE, VALIDATION_SHARE = 0.05, 0.3
+FEWEST_VALIDATED = 4  # instances
 
 
 class LearnerSettings(Settings):
@@ -25,6 +31,9 @@ class LearnerSettings(Settings):
     method: str
     preset: Literal["default", "paper"] = "default"
     validation_instances: PositiveInt = 200
+    survey_episodes: PositiveInt = MOST_EPISODES
+    """At most so many are played first, to learn the scale of the features."""
+
     start_from: Path | None = None
     """An earlier policy. Training begins with it, and keeps it unless it finds a better one."""
 
@@ -65,6 +74,30 @@ class LearnerSettings(Settings):
         self, problem: Any, pool: Pool, seed: int, progress: Progress, snapshot: Snapshot
     ) -> Selection:
         """A method that saves nothing in `snapshot` starts again when its run is resumed."""
+
+    def sized_for(self, problem: DecisionProblem, seconds: float, workers: int) -> dict[str, int]:
+        """The settings with which training fits the time, at the problem's measured pace."""
+        assert problem.pace
+        alone = seconds / problem.pace.episode_s  # episodes that one process can play
+        episodes = alone * max(1, workers)
+        # The baseline and each rule are validated too.
+        validated = VALIDATION_SHARE * episodes / (FEWEST_VALIDATIONS + 1 + len(problem.rules))
+        per_step = (1 - SURVEY_SHARE - VALIDATION_SHARE) * episodes / FEWEST_VALIDATIONS
+        sizes = {
+            "survey_episodes": min(self.survey_episodes, max(1, int(SURVEY_SHARE * alone))),
+            "validation_instances": min(
+                self.validation_instances, max(FEWEST_VALIDATED, int(validated))
+            ),
+        }
+        return sizes | self.step_sizes(problem, problem.pace.decisions, per_step)
+
+    def step_sizes(self, problem: DecisionProblem, decisions: float, most: float) -> dict[str, int]:
+        """The settings with which it plays at most so many episodes between two validations.
+
+        An episode has about so many `decisions`. A learner that gives nothing here may overrun a
+        budget of time by one of its steps.
+        """
+        return {}
 
     def share_done(self, steps_done: int, selection: Selection) -> float:
         share = selection.seconds / self.seconds if self.seconds else steps_done / self.steps

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from data import InputError
 from rl.ga.policies import with_planner
 from sim.decisions import Formula, Network
-from sim.decisions.gym_problem import pick_row
+from sim.decisions.rows import pick_row
 from sim.decisions.view import Layout
 
 
@@ -42,12 +42,13 @@ def load_policy(path: Path | str) -> Callable[[ArrayLike, ArrayLike], int]:
         cause = "calls a GA" if policy.HANDS_OVER else "does not list its problem's features"
         raise InputError(f"{path} {cause}, so only its problem's own commands can run it")
     read_policy(Path(path), Layout(policy.columns, 1))
-    compiled: dict[int, Any] = {}
+    compiled: dict[int, tuple[Any, Layout]] = {}
 
     def act(observation: ArrayLike, mask: ArrayLike) -> int:
         rows = np.size(mask)
         if rows not in compiled:
-            compiled[rows] = policy.compiled(Layout(policy.columns, rows))
-        return pick_row(compiled[rows], observation, mask, (rows, len(policy.columns)))
+            layout = Layout(policy.columns, rows)
+            compiled[rows] = policy.compiled(layout), layout
+        return pick_row(*compiled[rows], observation, mask)
 
     return act

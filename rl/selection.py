@@ -8,6 +8,8 @@ from typing import Any, Generic, Self, TypeVar
 
 import numpy as np
 
+from cluster import Pool
+from data.percentages import is_scale_for
 from sim.decisions import DecisionProblem, Instances
 from sim.decisions.problem import Measure, Objective, Runnable
 
@@ -16,6 +18,7 @@ Progress = Callable[[int, "Selection"], None]  # called with the step after each
 Figures = dict[str, float]
 
 SURE = 2.0  # standard errors, by which a candidate must beat the policy that training began with
+SHARED_FROM_S = 0.5  # validation that takes longer is shared among the workers
 
 
 @dataclass
@@ -26,11 +29,22 @@ class Selected(Generic[P]):
     objective: Objective
     best: Figures
     history: list[Figures]
+    began_as: str | None = None  # the rule or file that training began with
 
     @property
     def saved_key(self) -> str:
-        """Names the figure that counts: by how many percent the baseline is bettered."""
-        return saved_key(self.objective)
+        """Names the figure that counts: by how much the baseline is bettered."""
+        return saved_key(self.objective, self.in_percent)
+
+    @property
+    def in_percent(self) -> bool:
+        """False if the baseline is too near zero, so that savings are in the cost's own unit."""
+        return saved_key(self.objective, in_percent=False) not in self.best
+
+    @property
+    def improved(self) -> bool:
+        """Whether training found a policy surely better than the one that it began with."""
+        return self.best["step"] > 0
 
     @property
     def accepted(self) -> bool:
@@ -40,7 +54,8 @@ class Selected(Generic[P]):
     def verdict(self) -> str:
         cost, guard, baseline, floor = self.objective
         text = f"On validation instances, against {baseline}: {cost.words} "
-        text += f"{(1 if cost.is_gain else -1) * self.best[self.saved_key]:+z.1f}%"
+        text += f"{(1 if cost.is_gain else -1) * self.best[self.saved_key]:+z,.1f}"
+        text += "%" if self.in_percent else ""
         if guard:
             text += f", {guard.words} {self.best[f'{guard.key}_change_pct']:+.1f}%"
         if floor:
@@ -50,11 +65,13 @@ class Selected(Generic[P]):
         overshot = overshoots(self.objective, self.best)
         if worse := [measure.words for measure, excess in overshot.items() if excess > 0]:
             text += f". Its {worse[0]} is worse, so do not use this policy"
+        if not self.improved:
+            text += f". Training found nothing surely better than {self.began_as}, and kept that"
         return text + "."
 
     def state(self) -> dict[str, Any]:
         """For a snapshot. The policy is the learner's to add."""
-        return {"best": self.best, "history": self.history}
+        return {"best": self.best, "history": self.history, "began_as": self.began_as}
 
     def _excess(self, figures: Mapping[str, float]) -> float:
         return sum(max(0.0, each) for each in overshoots(self.objective, figures).values())
@@ -66,31 +83,35 @@ class Selection(Selected[P]):
     Args:
         validation: Instances that no training touches.
         baseline: The policy that savings are measured against.
+        pool: Workers, which play the instances where that takes long.
     """
 
-    def __init__(self, validation: Instances, baseline: Runnable) -> None:
+    def __init__(self, validation: Instances, baseline: Runnable, pool: Pool | None = None) -> None:
+        self._started_s, self._pool = time.perf_counter(), pool or Pool()
+        self.episode_s = 0.0  # as last measured
         self.objective, self.best, self.history = validation.OBJECTIVE, {}, []
-        self.baseline = baseline.run(validation)
+        self.baseline = self._play(baseline, validation)
         self._sets = [(validation, self.baseline)]
         self._first_costs: np.ndarray | None = None
-        self._started_s = time.perf_counter()
 
     @classmethod
-    def of(cls, problem: DecisionProblem, count: int, seed: int) -> Self:
+    def of(cls, problem: DecisionProblem, count: int, seed: int, pool: Pool | None = None) -> Self:
         """Over several validation sets, savings are a mean and the guard is the worst."""
         first, *others = problem.validation_sets(count, seed)
-        selection = cls(*first)
-        selection._sets += [(instances, baseline.run(instances)) for instances, baseline in others]
+        selection = cls(*first, pool)
+        for instances, baseline in others:
+            selection._sets.append((instances, selection._play(baseline, instances)))
         return selection
 
     @property
     def seconds(self) -> float:
         return time.perf_counter() - self._started_s
 
-    def start_with(self, *policies: P) -> None:
+    def start_with(self, named_policies: Mapping[str, P]) -> None:
         """Keep the best of these unless a later one is surely better, and not just lucky."""
-        tried = [(policy, self.outcomes(policy)) for policy in policies]
-        self.policy, outcomes = min(tried, key=lambda each: self._rank(self._scores(each[1])))
+        tried = {name: self.outcomes(policy) for name, policy in named_policies.items()}
+        self.began_as = min(tried, key=lambda name: self._rank(self._scores(tried[name])))
+        self.policy, outcomes = named_policies[self.began_as], tried[self.began_as]
         self.best = {"step": 0, "episodes": 0, "seconds": 0.0} | self._scores(outcomes)
         self._first_costs = self._costs(outcomes) if self.accepted else None
 
@@ -112,19 +133,33 @@ class Selection(Selected[P]):
     def simplify(self, policy: P, most_lost_pct: float = np.inf, **facts: float) -> None:
         """Take a simpler form of the best policy in its place, unless that loses too much."""
         figures = self.best | facts | self._scores(self.outcomes(policy))
-        lost_pct = self.best[self.saved_key] - figures[self.saved_key]
+        lost_pct = self.best[saved_key(self.objective)] - figures[saved_key(self.objective)]
         if self._excess(figures) <= self._excess(self.best) and lost_pct <= most_lost_pct:
             self.policy, self.best = policy, figures
 
     def outcomes(self, policy: P) -> list[np.ndarray]:
-        return [policy.run(validation) for validation, _ in self._sets]
+        return [self._play(policy, validation) for validation, _ in self._sets]
+
+    def _play(self, policy: Runnable, instances: Instances) -> np.ndarray:
+        """Where the instances are played changes nothing but the time."""
+        if self._pool.workers < 2:
+            return policy.run(instances)
+        if not self.episode_s:
+            self.episode_s = timed_run(instances.part(slice(1)), policy)[1]
+        if (seconds := self.episode_s * instances.size) < SHARED_FROM_S:
+            played = [timed_run(instances, policy)]
+        else:
+            parts = instances.parts(self._pool.parts(instances.size, seconds))
+            played = self._pool.map(timed_run, parts, policy)
+        self.episode_s = min(episode_s for _, episode_s in played)
+        return np.concatenate([outcomes for outcomes, _ in played])
 
     def _scores(self, outcomes: list[np.ndarray]) -> Figures:
         runs = [(own, baseline) for own, (_, baseline) in zip(outcomes, self._sets, strict=True)]
         return scores(self.objective, runs)
 
     def _rank(self, figures: Mapping[str, float]) -> tuple[float, float]:
-        return self._excess(figures), -figures[self.saved_key]
+        return self._excess(figures), -figures[saved_key(self.objective)]
 
     def _costs(self, outcomes: list[np.ndarray]) -> np.ndarray:
         return np.concatenate([self.objective.cost.as_cost(each) for each in outcomes])
@@ -136,14 +171,24 @@ class Selection(Selected[P]):
         return bool(gains.mean() > SURE * gains.std() / np.sqrt(len(gains)))
 
 
-def saved_key(objective: Objective) -> str:
-    return f"{objective.cost.key}_{'gained' if objective.cost.is_gain else 'saved'}_pct"
+def timed_run(instances: Instances, policy: Runnable) -> tuple[np.ndarray, float]:
+    """The outcomes, and the seconds that an instance took."""
+    started_s = time.perf_counter()
+    return policy.run(instances), (time.perf_counter() - started_s) / instances.size
+
+
+def saved_key(objective: Objective, in_percent: bool = True) -> str:
+    key = f"{objective.cost.key}_{'gained' if objective.cost.is_gain else 'saved'}"
+    return f"{key}_pct" if in_percent else key
 
 
 def scores(objective: Objective, runs: list[tuple[np.ndarray, np.ndarray]]) -> Figures:
     """From a policy's outcomes and the baseline's, for each set of instances."""
     cost, guard, _, floor = objective
     figures = {saved_key(objective): -fmean(_change_pct(*run, cost) for run in runs)}
+    if not all(is_scale_for(cost.as_cost(baseline)) for _, baseline in runs):
+        saved = (cost.as_cost(baseline).mean() - cost.as_cost(own).mean() for own, baseline in runs)
+        figures[saved_key(objective, in_percent=False)] = fmean(saved)
     if guard:
         figures[f"{guard.key}_change_pct"] = max(_change_pct(*run, guard) for run in runs)
     if floor:

@@ -14,7 +14,8 @@ from sim.decisions.network_spec import Scale
 from sim.decisions.program import assemble, execute
 from sim.decisions.view import Layout
 
-EPISODES, DECISIONS = (4, 200), 4000  # it plays so many decisions, within these episodes
+DECISIONS = 4000  # it plays so many, within these numbers of episodes
+FEWEST_EPISODES, MOST_EPISODES = 4, 200
 KEPT = 600  # decisions
 RANDOM_SHARE = 0.1
 
@@ -29,10 +30,10 @@ class Survey:
     starts: np.ndarray  # each decision's first column
 
     @classmethod
-    def of(cls, problem: DecisionProblem, seed: int) -> Self:
+    def of(cls, problem: DecisionProblem, seed: int, most_episodes: int = MOST_EPISODES) -> Self:
         rng, seen, played = random_stream(seed, "survey"), list[np.ndarray](), 0
         rules = [problem.rule(name).tokens for name in problem.rules]
-        while played < EPISODES[0] or (played < EPISODES[1] and len(seen) < DECISIONS):
+        while played < most_episodes and (played < FEWEST_EPISODES or len(seen) < DECISIONS):
             instances = problem.draw("train", 1, seed, played)
             layout, view = (
                 instances.layout,

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from pipelines.numbers import finite_or_none, listed
+from pipelines.numbers import cost_format, finite_or_none, listed, probability
 from pipelines.report import Chart, Palette, Table, new_figure, ranking_chart
-from pipelines.results import Results
+from pipelines.results import SAME_AS, Results
 from pipelines.statistics import Difference, Interval, interval, paired, unpaired
 
 PAIRED, BY_NAME, UNPAIRED = "paired", "paired by name", "unpaired"
@@ -19,11 +19,6 @@ CAVEATS = {
     UNPAIRED: "Some methods did not meet the same instances and draws, so their test is unpaired, "
     "and a difference may come from the instances.",
 }
-
-
-def cost_format(cost: float) -> str:
-    """For costs of any scale. Millions are written out, where `g` would give 1.8e+06."""
-    return ",.0f" if 1e5 <= abs(cost) < 1e15 else ",.6g"
 
 
 @dataclass(frozen=True)
@@ -58,7 +53,7 @@ class Contrasts:
 
     def records(self) -> list[dict[str, Any]]:
         def ends(name: str, each: Interval | None) -> dict[str, float | None]:
-            values = asdict(each).values() if each else [None] * 3
+            values = map(finite_or_none, asdict(each).values()) if each else [None] * 3
             return dict(zip((name, f"{name}_low", f"{name}_high"), values, strict=True))
 
         return [
@@ -71,8 +66,9 @@ class Contrasts:
                 **ends(self.measure, row.mean),
                 "against": row.against,
                 "test": row.test,
+                **ends("saved", row.difference.gain if row.difference else None),
                 **ends("saved_pct", row.difference.gain_pct if row.difference else None),
-                "p_value": row.difference and row.difference.p_value,
+                "p_value": row.difference and finite_or_none(row.difference.p_value),
             }
             for row in self.rows
         ]
@@ -111,15 +107,16 @@ class Contrasts:
                 format(row.mean, cost_format(row.mean.mean)) if row.mean else "n/a",
                 "" if np.isnan(row.seconds) else f"{row.seconds:.3g}",
                 row.against or "",
+                f"{-difference.gain:+z,.4g}" if difference else "",
                 f"{difference.change_pct:+z.2f}" if difference else "",
-                f"{difference.p_value:.2g}" if difference else "",
+                probability(difference.p_value) if difference else "",
                 row.test or "",
             ]
 
         titles = f"{self.results.unit}s", "feasible (%)", self.measure, "seconds", "against"
         return Table(
             f"Methods on {self.dataset}" if self.dataset else "Methods",
-            ["method", *titles, "change (%)", "p", "test"],
+            ["method", *titles, "change", "change (%)", "p", "test"],
             list(map(cells, self.rows)),
             "Means with 95% intervals. p is Wilcoxon's where paired, else Mann and Whitney's, and "
             "is not adjusted for the number of tests.",
@@ -132,7 +129,9 @@ class Contrasts:
         return ranking_chart(title, means, colours, None, spec, "Best first. Less is better.")
 
     def changes_chart(self, colours: Palette) -> Chart:
-        tested = [(row, row.difference.change_pct) for row in self.rows if row.difference]
+        differences = [(row, row.difference) for row in self.rows if row.difference]
+        in_percent = all(each.has_percentage for _, each in differences)
+        tested = [(row, each.change_pct if in_percent else -each.gain) for row, each in differences]
         names = [fill(f"{row.method} against {row.against}", 45) for row, _ in tested]
         lines = 1 + max((name.count("\n") for name in names), default=0)
         figure, axes = new_figure(height=1 + (0.1 + 0.2 * lines) * len(tested))
@@ -142,7 +141,7 @@ class Contrasts:
         axes.set_yticks(-np.arange(len(tested)), names, parse_math=False)
         axes.set_ymargin(0.5 / max(1, len(tested) - 1))
         axes.axvline(0, color="black", linewidth=0.8)
-        axes.set_xlabel(f"change in {self.measure} (%)", parse_math=False)
+        axes.set_xlabel(f"change in {self.measure}{' (%)' if in_percent else ''}", parse_math=False)
         return Chart("Differences", figure, "With 95% intervals. Further left is better.")
 
     def _ties(self, method: str, other: str) -> bool:
@@ -154,10 +153,17 @@ class Contrasts:
         labels, values = self.results.methods[method].means(self.measure, self.results.unit)
         return labels[~np.isnan(values)], values[~np.isnan(values)]
 
+    def _groups(self, method: str) -> np.ndarray | None:
+        """For each of `_samples`, the label that repeats of one instance share, if it is known."""
+        rows, unit = self.results.methods[method], self.results.unit
+        groups = rows.means(SAME_AS, unit)[1][~np.isnan(rows.means(self.measure, unit)[1])]
+        return None if np.isnan(groups).any() else groups
+
     def _contrast(self, method: str, other: str) -> Contrast:
         rows, values = self.results.methods[method], self._samples(method)[1]
         figures = len(values), 100 * float(rows["feasible"].mean())
-        mean, seconds = interval(values) if len(values) else None, self.results.seconds(method)
+        mean = interval(values, self._groups(method)) if len(values) else None
+        seconds = self.results.seconds(method)
         test = () if method == other else (other, *self._test(method, other))
         return Contrast(method, *figures, mean, seconds, *test)
 
@@ -168,7 +174,9 @@ class Contrasts:
         _, own_rows, their_rows = np.intersect1d(labels, their_labels, return_indices=True)
         if len(own_rows) > 1 and len(origins - {""}) <= 1:
             test = PAIRED if one_source or "" not in origins else BY_NAME
-            return test, paired(values[own_rows], theirs[their_rows])
+            groups = self._groups(method)
+            groups = None if groups is None else groups[own_rows]
+            return test, paired(values[own_rows], theirs[their_rows], groups)
         if min(len(values), len(theirs)) > 1:
             return UNPAIRED, unpaired(values, theirs)
         return None, None

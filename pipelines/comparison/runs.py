@@ -17,7 +17,7 @@ from pipelines.comparison.contrasts import Contrasts
 from pipelines.comparison.latex import as_latex
 from pipelines.comparison.stored import read_results, read_run
 from pipelines.report import Chart, Section, Table, palette, write_report
-from pipelines.results import COLUMNS, Results
+from pipelines.results import COLUMNS, SAME_AS, Results
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -126,6 +126,7 @@ def _read(source: Path | str, measure: str) -> list[Results]:
 def _labelled(table: Results, source: str, measure: str, prefix: str) -> Results:
     columns = {name: table[name] for name in COLUMNS} | {measure: table[measure].astype(float)}
     columns |= {name: table[name].astype(str) for name in LABELS}
+    columns[SAME_AS] = np.asarray(table.columns.get(SAME_AS, np.nan), float)
     plain = columns["method"]
     return Results.of(
         **columns | {"method": np.char.add(prefix, plain)}, plain=plain, source=source

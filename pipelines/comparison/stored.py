@@ -15,7 +15,7 @@ from pipelines.console import log
 from pipelines.registry import registered
 from pipelines.results import COLUMNS, Results
 from pipelines.run_folder import RunFolder, local_copy
-from pipelines.run_record import CONFIG, FORMAT, RECORD
+from pipelines.run_record import CONFIG, FORMAT, READ_BY_INPUTS, RECORD
 
 SYNONYMS = {"policy": "method", "training_seed": "seed"}
 TRUTH = {"true": 1, "yes": 1, "1": 1, "false": 0, "no": 0, "0": 0}
@@ -93,10 +93,12 @@ def _recovered(run: str | Path, folder: Path, config: RunConfig, stage: str) -> 
 
 def _with_origin(folder: Path, config: RunConfig, stage: str, results: Results) -> Results:
     """Rows with the same origin and instance met the same instance, in whichever run."""
-    hashes: Mapping[str, str] = read_document(folder / RECORD, *FORMAT)["input_sha256"]
+    record = read_document(folder / RECORD, *FORMAT)
+    hashes: Mapping[str, str] = record["input_sha256"]
 
     def content(path: Path) -> list[str]:
-        return [digest for name, digest in hashes.items() if Path(name).is_relative_to(path)]
+        own = [digest for name, digest in hashes.items() if Path(name).is_relative_to(path)]
+        return [*own, *record.get(READ_BY_INPUTS, {}).get(str(path), {}).values()]
 
     def origin(dataset: str) -> str:
         facts = [

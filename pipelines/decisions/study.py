@@ -25,6 +25,24 @@ class Study:
     best_learner: str | None  # likewise
     test: Results
 
+    @property
+    def files(self) -> dict[str, str]:
+        """What `--policy` takes for each learner: the file of its best seed on validation."""
+        files = {run.name: str(run.path) for run in sorted(self.trained, key=lambda run: run.saved)}
+        return files | {f"{name}+search": f"{path}+search" for name, path in files.items()}
+
+    @property
+    def unimproved(self) -> dict[str, str]:
+        """For each learner that found nothing with any seed, what happened and what to try."""
+        improved = {run.name for run in self.trained if run.selection.improved}
+        return {
+            run.name: f"{run.name} found nothing surely better than "
+            f"{run.selection.began_as or 'the policy'}, which it began with, so its file holds "
+            "that policy unchanged. Try a longer --seconds, another --method, or more features."
+            for run in self.trained
+            if run.name not in improved
+        }
+
 
 def study(
     problem: DecisionProblem,
@@ -35,6 +53,7 @@ def study(
     pool: Pool,
     folder: RunFolder,
     choice_instances: int,
+    test_instances: int,
     never_chosen: Collection[str] = (),
     searching: Collection[str] = (),
 ) -> Study:
@@ -54,7 +73,7 @@ def study(
         entrants,
         best_of(validation, instances.OBJECTIVE, list(eligible)),
         min(learners, key=validation.mean, default=None),
-        tested(label, problem, entrants, settings.test_instances, pool, folder),
+        tested(label, problem, entrants, test_instances, pool, folder),
     )
 
 

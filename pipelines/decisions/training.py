@@ -1,5 +1,6 @@
 """Train one learner into a run folder, and draw how it learnt."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +13,7 @@ from pipelines.report import Chart, Palette, new_figure, palette
 from pipelines.run_folder import RunFolder
 from rl.learner_settings import LearnerSettings
 from rl.policy_files import read_policy
-from rl.selection import Selected, Selection
+from rl.selection import Selected, Selection, saved_key
 from sim.decisions import DecisionProblem, Formula
 from sim.decisions.problem import Measure, Objective
 
@@ -30,13 +31,22 @@ class Trained:
         policy = self.selection.policy
         return str(policy) if isinstance(policy, Formula) else None
 
+    @property
+    def saved(self) -> float:
+        """On validation. It ranks the runs of one study."""
+        return self.selection.best[self.selection.saved_key]
+
     def summary(self) -> dict[str, Any]:
+        no_percentage = {}
+        if not self.selection.in_percent:
+            no_percentage = {saved_key(self.selection.objective): math.nan}
         return {
             "learner": self.name,
             "policy": str(self.path),
             **({"formula": self.formula} if self.formula else {}),
             "accepted": self.selection.accepted,
-            "validation": self.selection.best,
+            "improved": self.selection.improved,
+            "validation": self.selection.best | no_percentage,
             "training_s": self.seconds,
         }
 
@@ -86,7 +96,13 @@ def train_policy(
         baseline = baseline_of(problem, selected.objective)
         return Trained(name, selected, path, saved["seconds"], baseline)
     seed, recorded = random_seed(folder.seed, "training", training_seed), 0
-    with progress(f"Training {label}", settings.steps) as update, folder.metrics(label) as record:
+    total, unit = (
+        (math.ceil(settings.seconds), " s") if settings.seconds else (settings.steps, " rounds")
+    )
+    with (
+        progress(f"Training {label}", total, unit, announce=True) as update,
+        folder.metrics(label) as record,
+    ):
 
         def report(step: int, selection: Selection) -> None:
             nonlocal recorded
@@ -94,9 +110,8 @@ def train_policy(
             for figures in unrecorded:
                 record(int(figures["step"]), {k: v for k, v in figures.items() if k != "step"})
             if unrecorded:
-                cost, saved_pct = selection.objective.cost, unrecorded[-1][selection.saved_key]
-                baseline = baseline_of(problem, selection.objective)
-                update(step, f"{_bettered(cost)} against {baseline}: {saved_pct:z.1f}%")
+                done = int(selection.seconds) if settings.seconds else step
+                update(done, _latest(selection, baseline_of(problem, selection.objective)))
             if selection.best in unrecorded or (unrecorded and not selection.best["step"]):
                 selection.policy.save(
                     folder.path / "checkpoints" / f"{label}{selection.policy.SUFFIX}"
@@ -104,6 +119,12 @@ def train_policy(
 
         selection = settings.train(problem, pool, seed, report, snapshot)
         report(settings.steps, selection)
+    if (
+        not selection.improved
+        and getattr(problem, "pace", None)
+        and selection.began_as in problem.rules
+    ):
+        selection.policy = problem.rule(selection.began_as)  # no network that only imitates it
     path = folder.path / "policies" / f"{label}{selection.policy.SUFFIX}"
     selection.policy.save(path)
     finished.save({"file": path.name, "selected": selection.state(), "seconds": selection.seconds})
@@ -134,7 +155,8 @@ def learning_curves(
     lines[baseline] = axes.axhline(
         0, color=colours.get(against, "black"), linewidth=1, linestyle="--"
     )
-    ylabel = f"{_bettered(objective.cost)}\nagainst {baseline} (%)"
+    unit = " (%)" if trained[0].selection.in_percent else ""
+    ylabel = f"{_bettered(objective.cost)}\nagainst {baseline}{unit}"
     axes.set_ylabel(ylabel, parse_math=False)
     axes.set(xlabel="training episodes", xscale="log")
     axes.xaxis.set_major_formatter("{x:,.0f}")
@@ -145,6 +167,13 @@ def learning_curves(
     axes.legend(lines.values(), lines, frameon=False, loc="center left", bbox_to_anchor=(1, 0.5))
     note = "Measured on validation instances. A large dot marks the checkpoint that was kept."
     return Chart(f"Learning on {problem_name}", figure, note)
+
+
+def _latest(selection: Selected, baseline: str) -> str:
+    figures = selection.history[-1]
+    saved = f"{figures[selection.saved_key]:z,.1f}{'%' if selection.in_percent else ''}"
+    bettered = _bettered(selection.objective.cost)
+    return f"round {figures['step']:.0f}: {bettered} against {baseline}: {saved}"
 
 
 def _bettered(cost: Measure) -> str:

@@ -1,6 +1,5 @@
 """Policies on the same instances and draws."""
 
-import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -11,6 +10,7 @@ import numpy as np
 from cluster import Pool
 from pipelines.results import Results
 from pipelines.trials import Trials
+from rl.selection import timed_run
 from sim.decisions import Instances
 from sim.decisions.problem import Objective, Runnable
 
@@ -43,7 +43,7 @@ class PolicyTrials(Trials):
             count = max(min(left, PARTS * max(1, pool.workers)), -(-left // LARGEST_PART))
             spans = list(pairwise(np.linspace(first, size, count + 1).astype(int).tolist()))
             parts = (self.instances.part(slice(*span)) for span in spans)
-            played = pool.stream(_timed_run, parts, self.entrants[name][seed])
+            played = pool.stream(timed_run, parts, self.entrants[name][seed])
             yield from ((number, end, *each) for (_, end), each in zip(spans, played, strict=True))
             first = 0
 
@@ -71,8 +71,3 @@ def best_of(results: Results, objective: Objective, among: Sequence[str]) -> str
         limit = results.mean(among[0], guard.field)
         among = [name for name in among if results.mean(name, guard.field) <= limit]
     return min([among[0], *among[:0:-1]], key=results.mean)
-
-
-def _timed_run(instances: Instances, policy: Runnable) -> tuple[np.ndarray, float]:
-    started_s = time.perf_counter()
-    return policy.run(instances), (time.perf_counter() - started_s) / instances.size

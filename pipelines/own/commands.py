@@ -56,13 +56,17 @@ def train(
         ray=given.ray.override(**vars(ray)), snapshot_every_s=given.snapshot_every_s
     )
     summary, [section] = run_pipeline(record, chosen_folder(out, resume), resume)
-    policy = max(summary["own"]["trained"], key=lambda run: run["validation"]["cost_saved_pct"])
+    policy = max(summary["own"]["trained"], key=lambda run: _saved(run["validation"]))
     common.emit(
         {"policy": policy["policy"], "report": summary["report"], **summary["own"]},
         section.answer,
         *(block for block in section.blocks if not isinstance(block, Chart)),
         f"Policy: {policy['policy']}\nReport: {summary['report']}",
     )
+
+
+def _saved(validation: dict[str, float]) -> float:
+    return validation.get("cost_saved", validation["cost_saved_pct"])
 
 
 @command(app)

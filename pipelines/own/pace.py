@@ -1,45 +1,53 @@
-"""A budget of time, for a problem too slow for a learner's default work."""
+"""Size a run's work from the measured pace of the user's simulator."""
 
-import time
 from typing import Any
 
 from pipelines.console import log
 from rl import LearnerSettings, learner
 from sim.decisions import DecisionProblem
 
-SLOW_DECISION_S = 1.2e-4  # three times what the default work is sized for
-BUDGET_S = 120.0
-TIMED_EPISODES, TIMED_S = 8, 2.0
-VALIDATION_S, FEWEST_VALIDATED = 5.0, 20
+SLOW_DECISION_S = 1.2e-4  # three times what a learner's default work is sized for
+DEFAULT_BUDGET_S = 120.0  # for a learner on a problem that slow, and for an evaluation
+TEST_SHARE, LEAST_TEST_S = 0.3, 3.0  # choosing and testing may add this to the training's budget
+FEWEST_TESTED = 8
 
 
-def fitted_to_pace(settings: LearnerSettings, problem: DecisionProblem) -> dict[str, Any]:
-    """The settings to change. Work that the user has sized is left alone."""
-    default = learner(settings.method)
-    if settings.seconds or settings.steps != default.steps:
-        return {}
-    decision_s, episode_s = _pace_s(problem)
-    if decision_s < SLOW_DECISION_S:
-        return {}
-    changes: dict[str, Any] = {"seconds": BUDGET_S}
-    if (count := settings.validation_instances) == default.validation_instances:
-        affordable = max(FEWEST_VALIDATED, int(VALIDATION_S / episode_s))
-        changes["validation_instances"] = count = min(count, affordable)
-    log.warning(
-        "A decision of %s takes %.2g ms, too long for the default work. %s trains for %g s, and "
-        "validates on %d instances; set seconds for another budget.",
-        *(problem.name, 1000 * decision_s, settings.method, BUDGET_S, count),
-    )
-    return changes
+def learner_changes(
+    settings: LearnerSettings, problem: DecisionProblem, workers: int
+) -> dict[str, Any]:
+    """The settings to change, so that training keeps to its time. The user's own stay."""
+    assert problem.pace
+    default, seconds = learner(settings.method), settings.seconds
+    if seconds is None:
+        decision_s = problem.pace.episode_s / problem.pace.decisions
+        if decision_s < SLOW_DECISION_S or settings.steps != default.steps:
+            return {}
+        seconds = DEFAULT_BUDGET_S
+        log.warning(
+            "A decision of %s takes %.2g ms, too long for the default work. %s trains for %g s; "
+            "set seconds for another budget.",
+            *(problem.name, 1000 * decision_s, settings.method, seconds),
+        )
+    sizes = settings.sized_for(problem, seconds, workers)
+    changes = {k: v for k, v in sizes.items() if getattr(settings, k) == getattr(default, k)}
+    return changes | {"seconds": seconds}
 
 
-def _pace_s(problem: DecisionProblem) -> tuple[float, float]:
-    """Of a decision and of an episode. The quickest counts, since the machine may be busy."""
-    instances, rule = problem.draw("train", TIMED_EPISODES), problem.rule(next(iter(problem.rules)))
-    parameters, paces = rule.compiled(instances.layout), list[tuple[float, float]]()
-    while len(paces) < instances.size and sum(each for _, each in paces) < TIMED_S:
-        started_s = time.perf_counter()
-        episode = rule.finish(instances.start(len(paces), parameters), parameters)
-        episode_s = time.perf_counter() - started_s
-        paces.append((episode_s / max(1, episode.decisions), episode_s))
-    return min(paces)
+def affordable_tests(
+    problem: DecisionProblem, wanted: int, plays: int, seconds: float, workers: int
+) -> int:
+    """How many of the wanted test instances can each be played so many times in the time."""
+    assert problem.pace
+    instance_s = plays * problem.pace.episode_s / max(1, workers)
+    count = min(wanted, max(FEWEST_TESTED, int(seconds / instance_s)))
+    if count < wanted:
+        log.warning(
+            "An episode of %s takes %.2g s, so the test has %d instances, and takes about %.0f s. "
+            "Set --count for more.",
+            *(problem.name, problem.pace.episode_s, count, count * instance_s),
+        )
+    return count
+
+
+def time_for_tests_s(training_s: float) -> float:
+    return max(LEAST_TEST_S, TEST_SHARE * training_s)

@@ -1,77 +1,144 @@
 """Results on a user's problem. A policy is measured against the best rule."""
 
-from collections.abc import Sequence
-from dataclasses import asdict
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
 from typing import Any
 
-from pipelines.comparison.contrasts import cost_format
-from pipelines.numbers import microseconds
+from pipelines.numbers import cost_format, microseconds, probability
 from pipelines.report import Section, Table
 from pipelines.results import Results
-from pipelines.statistics import interval
+from pipelines.statistics import Interval
 from sim.decisions import DecisionProblem
 
 
-def own_section(
-    problem: DecisionProblem, test: Results, judged: Sequence[str], choice: str | None = None
-) -> Section:
-    """`judged` are the policies that the answer speaks of, and `choice` won on validation."""
-    rule, first = min(problem.rules, key=test.mean), next(iter(problem.rules))
-    count, spec = len(test.values(rule)), cost_format(test.mean(rule))
-    results = [_result(test, method, rule, first) for method in test.ranking()]
-    advised = recommended(problem, test, choice or test.ranking()[0])
-    sentences = [
-        f"Use {advised}.",
-        f"On {count:,} test instances of {problem.name}, the best rule is {rule}, with a mean cost "
-        f"of {test.mean(rule):{spec}}.",
-        *(
-            f"{name} costs {test.mean(name):{spec}}, and is {test.against(name, rule).words(rule)}."
-            for name in sorted(
-                set(judged), key=lambda name: (name != advised, test.mean(name), name)
-            )
-            if name not in problem.rules
-        ),
-    ]
-    if choice and test.mean(choice) != test.mean(advised):
-        sentences.append(f"{choice} led on validation, but has no clear lead here.")
-    summary = {"problem": problem.name, "instances": count, "best_rule": rule, "results": results}
-    return Section(problem.name, " ".join(sentences), [_table(test, rule)], summary, test)
+@dataclass(frozen=True)
+class OwnReport:
+    problem: DecisionProblem
+    test: Results
+    judged: Sequence[str]  # the policies that the answer speaks of
+    choice: str | None = None  # the best on validation
+    files: Mapping[str, str] = field(default_factory=dict)  # of the learners, for --policy
+    unimproved: Mapping[str, str] = field(default_factory=dict)  # a sentence for each such learner
 
+    @cached_property
+    def best_rule(self) -> str:
+        return min(self.problem.rules, key=self.test.mean)
 
-def recommended(problem: DecisionProblem, test: Results, choice: str) -> str:
-    """The best rule, unless the choice is clearly better."""
-    rule = min(problem.rules, key=test.mean)
-    return choice if test.against(choice, rule).gain.low > 0 else rule
+    @cached_property
+    def recommended(self) -> str:
+        """The best rule, unless the choice is clearly better."""
+        choice = self.choice or self.test.ranking()[0]
+        return choice if self.test.against(choice, self.best_rule).gain.low > 0 else self.best_rule
 
+    @cached_property
+    def is_reward(self) -> bool:
+        """Negative costs come from a simulator that gives rewards, which its user maximises."""
+        return self.test.mean(self.test.ranking()[0]) < 0
 
-def _result(test: Results, method: str, rule: str, first: str) -> dict[str, Any]:
-    against = test.against(method, rule)
-    return {
-        "method": method,
-        "cost": test.mean(method),
-        "cost_interval": asdict(interval(test.values(method))),
-        "cost_by_seed": test.methods[method].means("cost", "seed")[1].tolist(),
-        "saved_pct": asdict(against.gain_pct),
-        "p_value": against.p_value,
-        "saved_against_baseline_pct": asdict(test.against(method, first).gain_pct),
-        "ms_per_instance": 1000 * test.seconds(method),
-    }
+    @property
+    def measure(self) -> str:
+        return "reward" if self.is_reward else "cost"
 
+    def shown(self, method: str) -> Interval:
+        """The method's mean cost or reward."""
+        return -self.test.interval(method) if self.is_reward else self.test.interval(method)
 
-def _table(test: Results, rule: str) -> Table:
-    def cells(method: str) -> list[str]:
-        against = test.against(method, rule)
-        return [
-            method,
-            format(interval(test.values(method)), cost_format(test.mean(method))),
-            "" if method == rule else f"{against.change_pct:+z.2f}",
-            microseconds(1e6 * test.seconds(method)),
-            "" if method == rule else f"{against.p_value:.1g}",
+    def section(self) -> Section:
+        summary = {
+            "problem": self.problem.name,
+            "instances": len(self.test.values(self.best_rule)),
+            "distinct_instances": self.test.distinct,
+            "best_rule": self.best_rule,
+            "recommended": self.files.get(self.recommended, self.recommended),
+            "results": [self._result(method) for method in self.test.ranking()],
+        }
+        return Section(self.problem.name, self._answer(), [self._table()], summary, self.test)
+
+    def _answer(self) -> str:
+        test, rule, advised = self.test, self.best_rule, self.recommended
+        advice = f"Use {advised}."
+        if advised in self.files:
+            advice = f"Use {self.files[advised]}, which {advised} trained."
+        sentences = [
+            advice,
+            f"{self._instances()}, the best rule is {rule}, with a mean {self.measure} of "
+            f"{self._mean(rule)}.",
         ]
+        for name in sorted(set(self.judged), key=lambda n: (n != advised, test.mean(n), n)):
+            if name in self.unimproved:
+                sentences.append(self.unimproved[name])
+            elif name not in self.problem.rules:
+                result = "earns" if self.is_reward else "costs"
+                standing = test.against(name, rule).words(rule, self.is_reward)
+                sentences.append(f"{name} {result} {self._mean(name)}, and is {standing}.")
+        if self.choice and test.mean(self.choice) != test.mean(advised):
+            sentences.append(f"{self.choice} led on validation, but has no clear lead here.")
+        return " ".join(sentences)
 
-    return Table(
-        "Policies, best first",
-        ["method", "cost", "change (%)", "time an instance", "p"],
-        list(map(cells, test.ranking())),
-        f"Changes are from {rule}, the best rule, with paired 95% intervals and Wilcoxon's p.",
-    )
+    def _instances(self) -> str:
+        seeds, distinct = len(self.test.values(self.best_rule)), self.test.distinct
+        name = self.problem.name
+        if distinct == seeds:
+            return f"On {seeds:,} test instances of {name}"
+        if distinct == 1:
+            return (
+                f"Every seed gives {name} the same instance, so there is no interval, and nothing "
+                "is known of other instances. On that one"
+            )
+        return (
+            f"The {seeds:,} test seeds give only {distinct:,} different instances of {name}. The "
+            "intervals count each once, and training may have met the same ones. On these"
+        )
+
+    def _mean(self, method: str) -> str:
+        mean = self.shown(method).mean
+        return f"{mean:z{cost_format(mean)}}"
+
+    def _result(self, method: str) -> dict[str, Any]:
+        test, against = self.test, self.test.against(method, self.best_rule)
+
+        def figures(interval: Interval) -> dict[str, float | None]:
+            no_ends = {"low": None, "high": None} if test.distinct == 1 else {}
+            return asdict(interval) | no_ends
+
+        return {
+            "method": method,
+            "cost": test.mean(method),
+            "cost_interval": figures(test.interval(method)),
+            "cost_by_seed": test.methods[method].means("cost", "seed")[1].tolist(),
+            "saved": figures(against.gain),
+            "saved_pct": figures(against.gain_pct),
+            "p_value": against.p_value if test.distinct > 1 else None,
+            "saved_against_baseline_pct": figures(
+                test.against(method, next(iter(self.problem.rules))).gain_pct
+            ),
+            "ms_per_instance": 1000 * test.seconds(method),
+        }
+
+    def _table(self) -> Table:
+        test, rule = self.test, self.best_rule
+
+        def cells(method: str) -> list[str]:
+            against, mean = test.against(method, rule), self.shown(method)
+            change = against.gain if self.is_reward else -against.gain
+            change_pct = against.gain_pct if self.is_reward else against.change_pct
+            comparison = [
+                f"{change:+z{cost_format(change.mean, digits=4)}}",
+                f"{change_pct:+z.2f}",
+                probability(against.p_value),
+            ]
+            return [
+                method,
+                f"{mean:z{cost_format(mean.mean)}}",
+                *(["", "", ""] if method == rule else comparison),
+                microseconds(1e6 * test.seconds(method)),
+            ]
+
+        return Table(
+            "Policies, best first",
+            ["method", self.measure, "change", "change (%)", "p", "time an instance"],
+            list(map(cells, test.ranking())),
+            f"Changes are from {rule}, the best rule, with paired 95% intervals and Wilcoxon's p. "
+            f"There is no percentage where that rule's {self.measure} is too near zero.",
+        )

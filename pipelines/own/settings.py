@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from data import InputError
+from pipelines.console import log
 from pipelines.decisions.settings import DecisionSettings
 from sim.decisions import DecisionProblem
 
@@ -20,4 +21,5 @@ class OwnSettings(DecisionSettings):
 
         if not self.file:
             raise InputError('the stage own needs `file = "FILE.py"` under [own]')
+        log.info("Trying out %s", self.file)
         return read_problem(self.file)

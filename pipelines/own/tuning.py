@@ -1,7 +1,7 @@
 """How the learners of a user's own problem are tuned."""
 
 from cluster import Pool
-from pipelines.own.pace import fitted_to_pace
+from pipelines.own.pace import learner_changes
 from pipelines.own.settings import OwnSettings
 from pipelines.run_folder import RunFolder
 from pipelines.tune.decisions import DecisionSubject
@@ -15,7 +15,7 @@ class OwnSubject(DecisionSubject):
         """The pace is measured once, so that all trials have one budget, after a resume too."""
         snapshot = folder.snapshot("pace")
         if (changes := snapshot.load()) is None:
-            snapshot.save(changes := fitted_to_pace(self.base, self.problem))
+            snapshot.save(changes := learner_changes(self.base, self.problem, workers=1))
         self.base = self.base.override(**changes)
 
 

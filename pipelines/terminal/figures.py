@@ -1,8 +1,10 @@
 """Dispatch results as figures, against tuned mch."""
 
+import math
 from dataclasses import asdict
 from typing import Any
 
+from data.percentages import is_scale_for
 from pipelines.decisions.training import Trained
 from pipelines.results import Results
 from pipelines.statistics import interval
@@ -28,7 +30,9 @@ def episodes_to_milestone(trained: Trained) -> float | None:
 
 def saved_by_seed_pct(test: Results, name: str) -> list[float]:
     _, idle_s = test.methods[name].means("cost", "seed")
-    return (100 - 100 * idle_s / max(test.mean(BASELINE), 1e-9)).tolist()
+    if not is_scale_for(test.values(BASELINE)):
+        return [math.nan] * len(idle_s)
+    return (100 - 100 * idle_s / test.mean(BASELINE)).tolist()
 
 
 def _result(test: Results, name: str) -> dict[str, Any]:

@@ -100,6 +100,7 @@ def _study(
         pool,
         folder,
         choosing,
+        count,
         [REFERENCE],
         _searching(settings),
     )
@@ -134,12 +135,14 @@ def _study(
         blocks.append(tables.scalability(problem, others))
         summary["scalability"] = [comparison_summary(*each) for each in others.items()]
 
-    answer = tables.answer(problem, test, done.choice)
-    chosen = [run for run in trained if run.name == done.choice.removesuffix("+search")]
-    if done.best_learner and not chosen:
-        answer += f" {tables.learner_verdict(problem, test, done.best_learner)}"
-    if chosen and not any(run.selection.best["step"] for run in chosen):
-        answer += " Training found nothing surely better than the policy that it began with."
+    answer = tables.answer(problem, test, done.choice, done.files.get(done.choice))
+    for name in learners:
+        if name in done.unimproved:
+            answer += f" {done.unimproved[name]}"
+        elif name == done.best_learner != done.choice.removesuffix("+search"):
+            answer += f" {tables.learner_verdict(problem, test, name)}"
+    advised = tables.recommended(test, done.choice)
+    summary["recommended"] = done.files.get(advised, advised)
     summary |= comparison_summary(problem.name, test)
     return Section(problem.name, answer, blocks, summary, Results.joined([test, *others.values()]))
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from pipelines.decisions.training import Trained
+from pipelines.numbers import probability
 from pipelines.report import Table
 from pipelines.results import Results
 from pipelines.terminal.catalogue import BASELINE, REFERENCE
@@ -18,8 +19,8 @@ def recommended(test: Results, choice: str) -> str:
     return choice if test.against(choice, BASELINE).gain.low > 0 else BASELINE
 
 
-def answer(problem: Problem, test: Results, choice: str) -> str:
-    """What the test instances say of a policy."""
+def answer(problem: Problem, test: Results, choice: str, file: str | None = None) -> str:
+    """What the test instances say of a policy. `file` is what `--policy` takes for a learner."""
     where = f"On {len(test.values(BASELINE))} test shifts of {problem.name}"
     minutes, usual_minutes = (_ship_minutes(problem, test, name) for name in (choice, BASELINE))
     moves, usual_moves = (test.mean(name, "moves_per_crane_hour") for name in (choice, BASELINE))
@@ -28,7 +29,9 @@ def answer(problem: Problem, test: Results, choice: str) -> str:
             f"Keep {BASELINE_WORDS}: nothing idled less without ending later. {where}, a ship "
             f"takes {minutes:,.1f} minutes and a quay crane makes {moves:.1f} moves an hour."
         )
-    verdict = f"Use {choice}"
+    verdict = (
+        f"Use {file}, which {choice.removesuffix('+search')} trained" if file else f"Use {choice}"
+    )
     if recommended(test, choice) != choice:
         verdict = f"Keep mch, since {choice} is not clearly better"
     return (
@@ -63,7 +66,7 @@ def comparison(problem: Problem, test: Results) -> Table:
             f"{test.mean(name, 'crane_gap_s'):,.0f}",
             f"{test.mean(name, 'empty_travel_s'):,.0f}",
             f"{1000 * test.seconds(name):,.2f}",
-            "" if name == BASELINE else f"{idle.p_value:.1g}",
+            "" if name == BASELINE else probability(idle.p_value),
         ]
 
     terminal = problem.terminal

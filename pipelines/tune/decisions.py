@@ -10,7 +10,7 @@ from data import Settings, random_seed
 from data.snapshots import Snapshot
 from pipelines.decisions.training import baseline_of
 from pipelines.tune.subject import PolicyFile, Report, Subject
-from rl.selection import Selection
+from rl.selection import Selection, saved_key
 from sim.decisions.problem import Objective
 
 REJECTED_COST = 1000.0  # for a policy that does worse than the baseline on the problem's guard
@@ -19,7 +19,7 @@ REJECTED_COST = 1000.0  # for a policy that does worse than the baseline on the 
 FIXED = (
     *("network", "from_rules", "start_from", "optimiser", "replay_size", "cost_unit"),
     *("variables", "operators", "instances", "fresh_instances", "reward", "makespan_weight"),
-    *("method", "validation_instances", "rounds", "generations", "seconds"),
+    *("method", "validation_instances", "survey_episodes", "rounds", "generations", "seconds"),
 )
 
 
@@ -45,7 +45,9 @@ class DecisionSubject(Subject):
 
     def train(self, settings: Any, device: Device, snapshot: Snapshot, report: Report) -> None:
         def tell(share: float, selection: Selection) -> None:
-            cost = (not selection.accepted) * REJECTED_COST - selection.best[selection.saved_key]
+            cost = (not selection.accepted) * REJECTED_COST - selection.best[
+                saved_key(selection.objective)
+            ]
             report(share, cost, PolicyFile.of(selection.policy.save, selection.policy.SUFFIX))
 
         def progress(step: int, selection: Selection) -> None:

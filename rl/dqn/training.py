@@ -13,6 +13,12 @@ from sim.decisions import DecisionProblem, Network
 class Dqn(DqnSettings):
     """The DQN family: RLlib's learner takes the gradient steps while actors play."""
 
+    def step_sizes(self, problem: DecisionProblem, decisions: float, most: float) -> dict[str, int]:
+        usual = max(self.jobs_per_round * self.plays, self.decisions_per_round / decisions)
+        if usual <= most:
+            return {"validate_every": min(self.validate_every, int(most / usual))}
+        return {"decisions_per_round": max(1, int(most * decisions)), "validate_every": 1}
+
     def train(
         self,
         problem: DecisionProblem,
@@ -25,8 +31,8 @@ class Dqn(DqnSettings):
         from rl.dqn.collector import Collector  # and SciPy's filters
 
         problem = problem.tuned(seed)
-        selection = Selection[Network].of(problem, self.validation_instances, seed)
-        survey = Survey.of(problem, seed)
+        selection = Selection[Network].of(problem, self.validation_instances, seed, pool)
+        survey = Survey.of(problem, seed, self.survey_episodes)
         network = self.first_network(problem, survey, selection, seed)
         collector = Collector(problem, survey, network, self, pool, seed)
 

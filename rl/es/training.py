@@ -17,6 +17,7 @@ from rl.survey import Survey
 from sim.decisions import DecisionProblem, Instances, Network
 
 MOMENTUM = 0.8
+FEWEST_GENERATIONS = 3  # between two validations, however slow the problem
 WORK_S = 0.4  # of one generation on one core, by default
 
 
@@ -39,6 +40,17 @@ class Es(NetworkSettings):
     def steps(self) -> int:
         return self.generations
 
+    def step_sizes(self, problem: DecisionProblem, decisions: float, most: float) -> dict[str, int]:
+        usual = max(2 * self.pairs, WORK_S / problem.DECISION_S / decisions)
+        most /= FEWEST_GENERATIONS  # for each validation
+        if usual * self.validate_every <= most * FEWEST_GENERATIONS:
+            return {}
+        if usual <= most:
+            return {"validate_every": int(most * FEWEST_GENERATIONS / usual)}
+        pairs = min(self.pairs, max(2, int(most / 2)))
+        instances = max(1, int(most / 2 / pairs))
+        return {"pairs": pairs, "instances": instances, "validate_every": FEWEST_GENERATIONS}
+
     def train(
         self,
         problem: DecisionProblem,
@@ -48,8 +60,8 @@ class Es(NetworkSettings):
         snapshot: Snapshot,
     ) -> Selection[Network]:
         problem = problem.tuned(seed)
-        selection = Selection[Network].of(problem, self.validation_instances, seed)
-        survey = Survey.of(problem, seed)
+        selection = Selection[Network].of(problem, self.validation_instances, seed, pool)
+        survey = Survey.of(problem, seed, self.survey_episodes)
         first = self.first_network(problem, survey, selection, seed)
         count = self.instances or survey.episodes(WORK_S / problem.DECISION_S / (2 * self.pairs), 1)
         weights, done = _flat(first), 0
@@ -67,7 +79,8 @@ class Es(NetworkSettings):
                 (random_seed(seed, "noise", n), problem.draw("train", count, seed, n * count))
                 for n in range((generation - 1) * self.pairs, generation * self.pairs)
             ]
-            gradient = self._gradient(_with_weights(first, weights), pairs, pool)
+            work_s = 2 * count * self.pairs * selection.episode_s
+            gradient = self._gradient(_with_weights(first, weights), pairs, pool, work_s)
             velocity = MOMENTUM * velocity + (1 - MOMENTUM) * gradient
             rate = np.interp(self.share_done(generation, selection), (0, 1), self.learning_rate)
             weights = weights - np.float32(rate) * velocity
@@ -79,10 +92,10 @@ class Es(NetworkSettings):
         return selection
 
     def _gradient(
-        self, network: Network, pairs: list[tuple[int, Instances]], pool: Pool
+        self, network: Network, pairs: list[tuple[int, Instances]], pool: Pool, work_s: float
     ) -> np.ndarray:
         """Of the cost, scaled so that each weight's part is about 1, whatever the cost's unit."""
-        parts = np.array_split(np.arange(len(pairs)), pool.parts(len(pairs), WORK_S))
+        parts = np.array_split(np.arange(len(pairs)), pool.parts(len(pairs), work_s))
         jobs = [[pairs[index] for index in part] for part in parts]
         rises = np.array(list(chain(*pool.map(_rises, jobs, network, self.noise))), np.float32)
         size = sum(layer.size for layer in network.weights.values())

@@ -19,6 +19,7 @@ from sim.decisions import DecisionProblem, Formula
 from sim.decisions.expressions import Tokens
 
 WORK_S = 4.0  # of one generation on one core, by default
+FEWEST_FORMULAS = 6  # in a generation, however slow the problem
 DISAGREEMENT_PER_NODE = 0.001  # the share of other picks that a node saved is worth
 LIKENESS_PRICE = 3.0  # in baseline costs, for a formula whose every pick is too alike
 MOST_LOST_PCT = 0.05  # on validation, by pruning that plays no episode
@@ -30,8 +31,18 @@ class Gp(GpSettings):
     def check(self, problem: DecisionProblem) -> None:
         layout = problem.draw("train", 1).layout
         unlike = (problem.rules.get(each, each) for each in self.unlike)
-        for formula in (*self._founders(problem), *map(Formula.parse, (*self.variables, *unlike))):
+        for formula in (
+            *self._founders(problem).values(),
+            *map(Formula.parse, (*self.variables, *unlike)),
+        ):
             formula.compiled(layout)
+
+    def step_sizes(self, problem: DecisionProblem, decisions: float, most: float) -> dict[str, int]:
+        usual = max(2, WORK_S / problem.DECISION_S / self.population / decisions)
+        if self.population * usual <= most:
+            return {}
+        population = min(self.population, max(FEWEST_FORMULAS, int(most / 2)))
+        return {"population": population, "instances": max(2, int(most / population))}
 
     def train(
         self,
@@ -42,10 +53,10 @@ class Gp(GpSettings):
         snapshot: Snapshot,
     ) -> Selection[Formula]:
         problem = problem.tuned(seed)
-        selection = Selection[Formula].of(problem, self.validation_instances, seed)
-        survey, founders = Survey.of(problem, seed), self._founders(problem)
+        selection = Selection[Formula].of(problem, self.validation_instances, seed, pool)
+        survey, founders = Survey.of(problem, seed, self.survey_episodes), self._founders(problem)
         if founders and not self.unlike:
-            selection.start_with(*founders)
+            selection.start_with(founders)
         baseline_cost = abs(selection.baseline[selection.objective.cost.field].mean())
         node_cost = self.size_penalty_pct / 100 * baseline_cost
         count = self.instances or survey.episodes(WORK_S / problem.DECISION_S / self.population)
@@ -57,7 +68,7 @@ class Gp(GpSettings):
             return baseline_cost * max(0.0, self.unlike_share - nearest) * LIKENESS_PRICE
 
         def fitness_on(count: int, first: int) -> Fitness:
-            episode_s = problem.DECISION_S * survey.decisions_per_episode
+            episode_s = selection.episode_s
             return Fitness(problem.draw("train", count, seed, first), episode_s, pool)
 
         def state() -> dict[str, Any]:
@@ -70,7 +81,10 @@ class Gp(GpSettings):
 
         breeder, fitness = Breeder(self, survey), fitness_on(count, 0)
         with seeded_deap(seed):
-            trees, episodes = breeder.first_generation([each.tokens for each in founders]), 0
+            trees, episodes = (
+                breeder.first_generation([each.tokens for each in founders.values()]),
+                0,
+            )
             if saved := snapshot.load():
                 selection.restore(saved, problem.formula(tuple(saved["formula"])))
                 trees, episodes = (
@@ -109,11 +123,11 @@ class Gp(GpSettings):
         selection.simplify(problem.formula(pruned), nodes=len(pruned))
         return selection
 
-    def _founders(self, problem: DecisionProblem) -> list[Formula]:
-        rules = [problem.rule(name) for name in problem.rules if self.from_rules]
+    def _founders(self, problem: DecisionProblem) -> dict[str, Formula]:
+        rules = {name: problem.rule(name) for name in problem.rules if self.from_rules}
         if not self.start_from:
             return rules
         earlier = read_policy(self.start_from, problem.draw("train", 1).layout)
         if not isinstance(earlier, Formula):
             raise InputError(f"{self.start_from} is a network, and gp starts only from a formula")
-        return [problem.formula(earlier.tokens), *rules]
+        return {str(self.start_from): problem.formula(earlier.tokens), **rules}

@@ -51,6 +51,20 @@ class PolicyIteration(NetworkSettings):
     def hardware(self) -> tuple[Device, int]:
         return self.device, 1
 
+    def step_sizes(self, problem: DecisionProblem, decisions: float, most: float) -> dict[str, int]:
+        plays = DEVIATIONS + 2  # of each instance
+        usual = plays * max(
+            self.jobs_per_round, WORK_S / problem.DECISION_S / DEVIATIONS / decisions
+        )
+        if usual <= most:
+            return {"validate_every": min(self.validate_every, int(most / usual))}
+        instances = max(2, int(most / plays))
+        return {
+            "jobs_per_round": min(self.jobs_per_round, instances),
+            "decisions_per_round": int(instances * decisions),
+            "validate_every": 1,
+        }
+
     def train(
         self,
         problem: DecisionProblem,
@@ -63,8 +77,8 @@ class PolicyIteration(NetworkSettings):
         from rl.trainer import one_thread
 
         problem = problem.tuned(seed)
-        selection = Selection[Network].of(problem, self.validation_instances, seed)
-        survey = Survey.of(problem, seed)
+        selection = Selection[Network].of(problem, self.validation_instances, seed, pool)
+        survey = Survey.of(problem, seed, self.survey_episodes)
         first = self.first_network(problem, survey, selection, seed)
         decisions = self.decisions_per_round or WORK_S / problem.DECISION_S / DEVIATIONS
         count = survey.episodes(decisions / self.jobs_per_round, least=1)

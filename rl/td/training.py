@@ -65,7 +65,8 @@ class Td(LearnerSettings):
         validation = problem.validation(self.validation_instances * repeats, seed, pool.map)
         selection, pairs, done = Selection[Any](*validation), self.pairs * repeats, 0
         if self.start_from:
-            selection.start_with(policy := problem.read_policy(self.start_from))
+            policy = problem.read_policy(self.start_from)
+            selection.start_with({str(self.start_from): policy})
         else:
             policy = problem.new_policy(self.hidden, seed)
 

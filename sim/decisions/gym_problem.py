@@ -3,54 +3,71 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import lru_cache
+from hashlib import blake2b
 from typing import Any, Self
 
 import numpy as np
 
 from data import InputError, random_seed
-from data.compiled import kernel
 from data.user_code import errors_of, source_of
-from sim.decisions.compiled_problem import ENDLESS, MAX_DECISIONS
-from sim.decisions.policy import Episode
-from sim.decisions.problem import DecisionProblem, Instances
-from sim.decisions.view import NONE, Layout, pick, show_rows
+from sim.decisions.gym_conventions import (
+    attribute_of,
+    first_action,
+    mask_reader,
+    no_mask,
+    without_mask,
+)
+from sim.decisions.names import check_names
+from sim.decisions.own_instances import (
+    ENDLESS,
+    MAX_DECISIONS,
+    OwnInstances,
+    global_generators_restored,
+    seed_global_generators,
+)
+from sim.decisions.policy import Episode, Policy
+from sim.decisions.problem import DecisionProblem
+from sim.decisions.rows import pick_row
+from sim.decisions.view import NONE, Layout
 
 SPLITS = ("train", "validation", "test")
-NO_CANDIDATE = -2
 
 
 class GymProblem(DecisionProblem):
-    """`kind` is the environment's class, with the attributes `features` and `rules`."""
+    """`kind` is the environment's class. It, or one that it wraps, has `features` and `rules`."""
 
     DECISION_S = 2.5e-5
 
     def __init__(self, kind: Any) -> None:
         self.kind, self.name = kind, kind.__name__
-        self.features, self.rules = tuple(kind.features), dict(kind.rules)
-        match self.env.reset(seed=len(SPLITS)):
-            case tuple((observation, Mapping() as info)) if np.ndim(observation) == 2:
-                self.layout = Layout(self.features, len(observation))
-                # A mask under another name must not pass for none, which would open every row.
-                self.has_mask = hasattr(kind, "action_masks") or any(
-                    "mask" in str(key).lower() for key in info
-                )
+        with global_generators_restored():
+            seed_global_generators(0)
+            self.env = kind()  # one for each process, which every episode resets
+            features, rules = attribute_of(self.env, "features"), attribute_of(self.env, "rules")
+            check_names(self.name, features, rules)
+            first_reset = self.env.reset(seed=len(SPLITS))
+        self.features, self.rules = tuple(features), dict(rules)
+        match first_reset:
+            case tuple((observation, Mapping() as info)) if np.ndim(without_mask(observation)) == 2:
+                self.layout = Layout(self.features, len(without_mask(observation)))
+                self.read_mask = mask_reader(self.env, observation, info)
+                self.first_action = first_action(self.env, self.layout.most_candidates)
             case _:
                 raise InputError(
                     "reset must return (observation, info), where the observation is an array of "
                     "(most candidates, features)"
                 )
 
+    @property
+    def has_mask(self) -> bool:
+        return self.read_mask is not no_mask
+
     def draw(self, split: str, count: int, seed: int = 0, first: int = 0) -> "GymInstances":
         """Seeds fit 32 bits, which any generator takes. Their last two tell the splits apart."""
         ending = SPLITS.index(split) if split in SPLITS else len(SPLITS)
         numbers = random_seed(seed, split) % 2**29 + first + np.arange(count)
         return GymInstances(self, 4 * (numbers % 2**29) + ending)
-
-    @cached_property
-    def env(self) -> Any:
-        """One for each process, which every episode resets."""
-        return self.kind()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _rebuilt, (source_of(self.kind), self.kind)
@@ -64,7 +81,7 @@ _problem_of = lru_cache(maxsize=8)(GymProblem)  # since an environment may be sl
 
 
 @dataclass(frozen=True, eq=False)
-class GymInstances(Instances):
+class GymInstances(OwnInstances):
     problem: GymProblem
     seeds: np.ndarray
 
@@ -82,44 +99,42 @@ class GymInstances(Instances):
     def start(self, index: int, parameters: Any) -> Episode:
         return _GymEpisode(self.problem, int(self.seeds[index]), parameters)
 
+    def _replay(self, index: int, policy: Policy) -> tuple[float, bytes]:
+        parameters = policy.compiled(self.layout)
+        episode = _TracedEpisode(self.problem, int(self.seeds[index]), parameters)
+        policy.finish(episode, parameters)
+        return episode.cost, episode.trace.digest()
+
 
 class _GymEpisode(Episode):
     def __init__(self, problem: GymProblem, seed: int, parameters: Any) -> None:
-        self._env, self._parameters = problem.env, parameters
-        self._shape = problem.layout.most_candidates, len(problem.features)
-        self._every_row = None if problem.has_mask else np.ones(self._shape[0], bool)
+        self._problem, self._parameters = problem, parameters
+        self._every_row = np.ones(problem.layout.most_candidates, bool)
+        seed_global_generators(seed)
         with errors_of(problem.kind):
-            self._observation, self._info = self._env.reset(seed=seed)
+            self._observation, self._info = problem.env.reset(seed=seed)
         self._cost, self._steps, self._is_over = 0.0, 0, False
 
     def play(self) -> bool:
-        with errors_of(type(self._env)):
-            return self._play()
-
-    def _play(self) -> bool:
-        while not self._is_over:
-            mask = self._mask()
-            row = pick_row(
-                self._parameters, self._observation, mask, self._shape, self._steps, self._cost
-            )
-            if row == NONE:
-                return False
-            self._step(row)
+        problem = self._problem
+        with errors_of(problem.kind):
+            while not self._is_over:
+                mask = problem.read_mask(self._observation, self._info)
+                row = pick_row(
+                    self._parameters,
+                    problem.layout,
+                    without_mask(self._observation),
+                    self._every_row if mask is None else mask,
+                    self._steps,
+                    self._cost,
+                )
+                if row == NONE:
+                    return False
+                self._step(row)
         return True
 
-    def _mask(self) -> Any:
-        try:
-            mask = self._info["action_mask"]
-        except (KeyError, TypeError):
-            mask = None
-        if (mask is None) == (self._every_row is None):
-            raise InputError(
-                'reset and step must both give info["action_mask"], or neither if every row counts'
-            )
-        return self._every_row if mask is None else mask
-
     def take(self, candidate: int) -> None:
-        with errors_of(type(self._env)):
+        with errors_of(self._problem.kind):
             self._step(int(self._parameters.decision.rows[candidate]))
 
     @property
@@ -131,7 +146,7 @@ class _GymEpisode(Episode):
         return self._steps
 
     def _step(self, row: int) -> None:
-        result = self._env.step(row)
+        result = self._problem.env.step(self._problem.first_action + row)
         try:
             self._observation, reward, ended, cut_short, self._info = result
             self._cost -= float(reward)
@@ -148,37 +163,15 @@ class _GymEpisode(Episode):
             raise InputError(ENDLESS)
 
 
-def pick_row(
-    parameters: Any,
-    observation: Any,
-    mask: Any,
-    shape: tuple[int, int],
-    step: int = 0,
-    cost: float = 0.0,
-) -> int:
-    """The row that a compiled policy picks, or NONE. Kernels check no bounds, so this does."""
-    given = mask
-    observation, mask = np.asarray(observation, np.float64, "C"), np.asarray(mask, np.bool_, "C")
-    if observation.shape != shape or mask.shape != shape[:1]:
-        raise InputError(
-            f"an observation must have the shape {shape}, for (most candidates, features), and its "
-            f"action_mask {shape[:1]}; these have {observation.shape} and {mask.shape}"
-        )
-    if mask is not given and np.count_nonzero(mask != given):  # such as row numbers, or -inf
-        raise InputError("the action_mask must hold only 1 for a row that counts, and 0")
-    row = _pick_row(parameters, observation, mask, step, cost)
-    if row == NO_CANDIDATE:
-        raise InputError("the action_mask allows no row, yet the episode is not over")
-    return row
+class _TracedEpisode(_GymEpisode):
+    """Hashes all that the policy is shown, and all costs."""
 
+    def __init__(self, problem: GymProblem, seed: int, parameters: Any) -> None:
+        super().__init__(problem, seed, parameters)
+        self.trace = blake2b(digest_size=16)
 
-@kernel(allocates=False)
-def _pick_row(
-    parameters: Any, observation: np.ndarray, mask: np.ndarray, step: int, cost: float
-) -> int:
-    view = parameters.decision
-    view.moment[0].step, view.moment[0].cost = step, cost
-    if not show_rows(view, observation, mask):
-        return NO_CANDIDATE
-    candidate = pick(parameters)
-    return NONE if candidate == NONE else view.rows[candidate]
+    def _step(self, row: int) -> None:
+        view = self._parameters.decision
+        shown = view.table[: len(self._problem.features), : view.moment[0]["candidates"]]
+        super()._step(row)
+        self.trace.update(shown.tobytes() + np.float64(self.cost).tobytes())

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from functools import partial
+from itertools import pairwise
 from typing import Any, ClassVar, NamedTuple, Protocol, Self
 
 import numpy as np
@@ -42,6 +43,13 @@ class Objective(NamedTuple):
     floor: Floor | None = None
 
 
+class Pace(NamedTuple):
+    """What a typical episode takes on this machine."""
+
+    episode_s: float
+    decisions: float
+
+
 class Runnable(Protocol):
     """A policy of any kind, the problem's own included."""
 
@@ -64,6 +72,11 @@ class Instances(ABC):
 
     @abstractmethod
     def part(self, rows: slice | np.ndarray) -> Self: ...
+
+    def parts(self, count: int) -> list[Self]:
+        """In order, as so many parts of about equal size."""
+        ends = np.linspace(0, self.size, count + 1).astype(int).tolist()
+        return [self.part(slice(*span)) for span in pairwise(ends)]
 
     @abstractmethod
     def start(self, index: int, parameters: Any) -> Episode:
@@ -98,6 +111,9 @@ class DecisionProblem(ABC):
 
     DECISION_S: ClassVar[float] = 2e-6
     """About how long a decision takes. Learners size their work by it, and not by a clock."""
+
+    pace: Pace | None = None
+    """As measured, for a user's problem. It sizes the work under a budget of time."""
 
     @abstractmethod
     def draw(self, split: str, count: int, seed: int = 0, first: int = 0) -> Instances:

@@ -1,10 +1,10 @@
 """A user's own problem, from one Python file: a Gymnasium environment or a `CompiledProblem`."""
 
 import inspect
-import keyword
-from collections.abc import Mapping
+import time
+from collections import Counter
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import gymnasium as gym
 import numpy as np
@@ -13,16 +13,17 @@ from numba.extending import is_jitted
 
 from data import InputError, note
 from data.compiled import set_apart
-from data.user_code import load_user_module, user_errors
+from data.file_watch import Dependencies, watching
+from data.user_code import dependencies_of, load_user_module, user_errors
 from sim.decisions.compiled_problem import CompiledProblem
-from sim.decisions.expressions import OPERATORS
-from sim.decisions.formula import Formula
 from sim.decisions.gym_problem import GymProblem
-from sim.decisions.problem import DecisionProblem
-from sim.decisions.view import Layout
+from sim.decisions.names import check_names
+from sim.decisions.own_instances import OwnInstances, check_repeats, global_generators_restored
+from sim.decisions.problem import DecisionProblem, Pace
 
-MAX_CANDIDATES, MAX_FEATURES = 10_000, 1000
-TRIED_EPISODES, INTERPRETED_STEPS = 2, 300
+MAX_CANDIDATES = 10_000
+INTERPRETED_STEPS = 300
+TRIAL_EPISODES, TRIAL_S = 16, 0.3  # the first look at a problem ends with whichever comes first
 
 
 def read_problem(path: Path | str) -> DecisionProblem:
@@ -33,20 +34,23 @@ def read_problem(path: Path | str) -> DecisionProblem:
             is run, so use only one that you trust.
     """
     path = Path(path)
-    kind = _problem_class(path)
-    with user_errors(path):
-        _check_names(kind)
+    kind, read = _problem_class(path), Dependencies()
+    with user_errors(path), global_generators_restored(), watching(read):
         if issubclass(kind, gym.Env):
             if kind.step is gym.Env.step:
                 raise InputError(f"{kind.__name__} needs the method `step`")
             problem: DecisionProblem = GymProblem(kind)
         else:
             problem = kind()
+            features, rules = (getattr(problem, name, None) for name in ("features", "rules"))
+            check_names(kind.__name__, features, rules)
             _check_kernels(problem)
-        if isinstance(problem, GymProblem) and not problem.has_mask:
-            note(path, 'there is no info["action_mask"], so every row may be picked')
         problem.name = path.stem
-        _check_play(problem)
+        problem.pace = _try_out(problem)
+    if isinstance(problem, GymProblem) and not problem.has_mask:
+        note(path, 'there is no info["action_mask"], so every row may be picked')
+    for file in _with_likely_others(list(read.digests)):
+        dependencies_of(path).add(file)
     return problem
 
 
@@ -60,6 +64,9 @@ def _problem_class(path: Path) -> Any:
         and each.__module__ == module.__name__
     }
     found -= {base for each in found for base in each.__mro__[1:]}
+    # A wrapper that makes its own environment is the whole problem. Any other is only a part.
+    wrappers = {each for each in found if issubclass(each, gym.Wrapper)}
+    found = set(filter(_needs_no_arguments, wrappers)) or found
     if len(found) != 1:
         names = ", ".join(sorted(each.__name__ for each in found)) or "none"
         raise InputError(
@@ -68,35 +75,16 @@ def _problem_class(path: Path) -> Any:
     return found.pop()
 
 
-def _check_names(kind: Any) -> None:
-    features, rules = getattr(kind, "features", None), getattr(kind, "rules", None)
-    if not isinstance(features, list | tuple) or not 0 < len(features) <= MAX_FEATURES:
-        raise InputError(
-            f"{kind.__name__} needs the class attribute `features`: a list of the names of the "
-            f"observation's columns, at most {MAX_FEATURES:,}"
-        )
-    for name in features:
-        is_name = isinstance(name, str) and name.isidentifier()
-        if not is_name or keyword.iskeyword(name) or name in OPERATORS:
-            raise InputError(f"features: {name!r} cannot be a name in a formula")
-        if features.count(name) > 1:
-            raise InputError(f"features: {name!r} is there twice")
-    if not isinstance(rules, Mapping) or not rules:
-        raise InputError(
-            f"{kind.__name__} needs the class attribute `rules`: a dict of name to formula, such "
-            f'as {{"first": "{features[0]}"}}'
-        )
-    for name, text in rules.items():
-        try:
-            if not isinstance(name, str) or not isinstance(text, str):
-                raise InputError("its name and its formula must be text")
-            Formula.parse(text).compiled(Layout(tuple(features), 1))
-        except InputError as error:
-            raise InputError(f"rule {name!r}: {error}") from None
+def _needs_no_arguments(kind: type) -> bool:
+    try:
+        inspect.signature(kind.__init__).bind("self")  # type: ignore[misc]
+    except TypeError:
+        return False
+    return True
 
 
 def _check_kernels(problem: Any) -> None:
-    """Compiled code checks no bounds, so the first steps are interpreted."""
+    """The first steps are interpreted, since Python's errors are clearer than numba's."""
     size = getattr(problem, "most_candidates", None)
     if not isinstance(size, int) or not 0 < size <= MAX_CANDIDATES:
         raise InputError(f"`most_candidates` must be a whole number from 1 to {MAX_CANDIDATES:,}")
@@ -115,22 +103,32 @@ def _check_kernels(problem: Any) -> None:
             raise InputError("step must return the cost of its decision, as a number")
 
 
-def _check_play(problem: DecisionProblem) -> None:
-    instances = problem.draw("train", TRIED_EPISODES)
+def _try_out(problem: DecisionProblem) -> Pace:
+    """Play a few instances twice, to check that they repeat and to time them."""
+    instances = cast(OwnInstances, problem.draw("train", TRIAL_EPISODES))
     if instances.layout.most_candidates > MAX_CANDIDATES:
         raise InputError(f"an observation may have at most {MAX_CANDIDATES:,} rows")
     rule = problem.rule(next(iter(problem.rules)))
+    parameters = rule.compiled(instances.layout)
+    costs, decisions, seconds = list[float](), list[int](), list[float]()
     try:
-        first, again = (rule.run(instances)["cost"] for _ in range(2))
+        # The first episode may have had to compile kernels, so its time does not count.
+        while len(costs) < instances.size and sum(seconds[1:]) < TRIAL_S:
+            started_s = time.perf_counter()
+            episode = rule.finish(instances.start(len(costs), parameters), parameters)
+            seconds.append(time.perf_counter() - started_s)
+            costs.append(episode.cost)
+            decisions.append(episode.decisions)
     except NumbaError as error:
         raise InputError(f"its kernels do not compile: {error}") from None
-    if not np.allclose(first, again):
-        raise InputError(
-            f"one seed gave the costs {first[0]:g}, {first[1]:g} and then {again[0]:g}, "
-            f"{again[1]:g}, so methods could not meet the same instances. In reset, call "
-            "super().reset(seed=seed), and draw from self.np_random alone"
-        )
-    if not rule.finish(
-        instances.start(0, parameters := rule.compiled(instances.layout)), parameters
-    ).decisions:
+    if not any(decisions):
         raise InputError("its episodes have no decision")
+    check_repeats(np.array(costs), instances.part(slice(len(costs))).replayed(rule)["cost"])
+    return Pace(float(np.median(seconds[1:])), float(np.mean(decisions)))
+
+
+def _with_likely_others(files: list[Path]) -> list[Path]:
+    """A simulator that has read several like files of one folder may later read any of them."""
+    kinds = Counter((file.parent, file.suffix) for file in files if file.suffix != ".py")
+    others = (folder.glob(f"*{suffix}") for (folder, suffix), count in kinds.items() if count > 2)
+    return [*files, *(file for each in others for file in each if file.is_file())]

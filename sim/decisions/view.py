@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from data.compiled import ByType, inner_kernel
+from data.errors import InputError
 
 NONE = -1
 MOMENT = np.dtype(
@@ -93,6 +94,27 @@ def show_rows(view: View, observation: np.ndarray, mask: np.ndarray) -> int:
             count += 1
     view.moment[0].candidates = count
     return count
+
+
+@inner_kernel
+def shows_nan(view: View, features: int) -> bool:
+    """Whether any feature of the rows that `show_rows` packed is NaN."""
+    found = False
+    for feature in range(features):
+        for candidate in range(view.moment[0].candidates):
+            found |= np.isnan(view.table[feature, candidate])
+    return found
+
+
+def nan_error(view: View, features: tuple[str, ...]) -> InputError:
+    """For a view that shows NaN. Every comparison with NaN is false, so rules would misrank it."""
+    moment = view.moment[0]
+    feature, candidate = np.argwhere(np.isnan(view.table[:, : moment["candidates"]]))[0]
+    return InputError(
+        f"the feature {features[feature]!r} of row {view.rows[candidate]} is NaN at step "
+        f"{moment['step'] + 1}. Give a number there; for a value that is unknown, give 0 and add a "
+        "feature that says so"
+    )
 
 
 @inner_kernel

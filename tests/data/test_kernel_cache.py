@@ -41,6 +41,39 @@ def test_a_kernel_is_compiled_again_only_when_something_that_it_imports_changes(
     assert call() == (8, False)
 
 
+READ_STEP = "import numpy as np\nSTEP = np.loadtxt('step.csv', int, ndmin=1)"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("imports", "value"),
+    [
+        ("from package.inner import STEP", "STEP[0]"),
+        ("import package.inner", "package.inner.STEP[0]"),
+        ("from package import inner", "inner.step()"),
+    ],
+)
+def test_a_kernel_follows_the_data_file_behind_a_value(imports, value, call, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    source = CALLER.replace("from callee import STEP", imports).replace("+ STEP", f"+ {value}")
+    (tmp_path / "caller.py").write_text(source)
+    (tmp_path / "package").mkdir()
+    callee = "\nimport numba\nstep = numba.njit(lambda: STEP[0])"
+    (tmp_path / "package" / "inner.py").write_text(READ_STEP + callee)
+    (tmp_path / "step.csv").write_text("1")
+    assert [call(), call()] == [(2, False), (2, True)]
+    (tmp_path / "step.csv").write_text("7")
+    assert call() == (8, False)
+
+
+@pytest.mark.slow
+def test_a_kernel_that_calls_something_opaque_is_not_kept(call, tmp_path):
+    overloaded = "import numba.extending\nSTEP = numba.extending.register_jitable(lambda: 1)"
+    (tmp_path / "callee.py").write_text(overloaded)
+    (tmp_path / "caller.py").write_text(CALLER.replace("+ STEP", "+ STEP()"))
+    assert [call(), call()] == [(2, False), (2, False)]
+
+
 @pytest.mark.slow
 def test_kernels_are_kept_where_numba_is_outside_site_packages(call, tmp_path):
     for part in Path(numba.__file__).parents[1].glob("numba*"):

@@ -1,20 +1,27 @@
+import re
 from pathlib import Path
 
 import pytest
 
 from cluster import Pool
 from data import InputError
+from data.snapshots import Snapshot
+from pipelines.config import RunConfig
 from pipelines.own import pace, stage
-from pipelines.own.section import own_section
+from pipelines.own.section import OwnReport
 from pipelines.own.settings import OwnSettings
+from pipelines.run_folder import RunFolder
 from rl import learner, load_policy
+from sim.decisions.gym_problem import GymInstances
+from sim.decisions.problem import Pace
 
 BINS = Path(__file__).parents[2] / "examples" / "bin_packing.py"
+OFFERS = Path(__file__).parents[1] / "sim" / "decisions" / "problems" / "offers.py"
 RULES = {"first-fit", "best-fit", "worst-fit"}
 
 
-def evaluated(*policies):
-    settings = OwnSettings(file=BINS, policies=policies, learners={}, test_instances=40)
+def evaluated(*policies, file=BINS):
+    settings = OwnSettings(file=file, policies=policies, learners={}, test_instances=40)
     return stage.evaluate(stage.prepare(settings, 0), Pool(), 0)
 
 
@@ -63,21 +70,102 @@ def test_an_unknown_policy_is_named(policy, cause):
         evaluated(policy)
 
 
-@pytest.mark.parametrize(
-    ("decision_s", "given", "changes"),
-    [
-        (4e-5, {}, {}),
-        (1e-3, {}, {"seconds": 120, "validation_instances": 50}),
-        (1e-3, {"seconds": 600}, {}),
-        (1e-3, {"generations": 3}, {}),
-    ],
-)
-def test_only_default_work_on_a_slow_problem_gets_a_budget(decision_s, given, changes, monkeypatch):
-    monkeypatch.setattr(pace, "_pace_s", lambda problem: (decision_s, 100 * decision_s))
-    assert pace.fitted_to_pace(learner("gp", **given), OwnSettings(file=BINS).problem()) == changes
+def paced(episode_s, decisions=100):
+    problem = OwnSettings(file=BINS).problem()
+    problem.pace = Pace(episode_s, decisions)
+    return problem
+
+
+def test_only_default_work_on_a_slow_problem_gets_a_budget():
+    assert pace.learner_changes(learner("gp"), paced(4e-3), 2) == {}
+    assert pace.learner_changes(learner("gp", generations=3), paced(0.1), 2) == {}
+    assert pace.learner_changes(learner("gp"), paced(0.1), 2)["seconds"] == 120
+    assert "population" not in pace.learner_changes(learner("gp", population=9), paced(1), 2)
+
+
+@pytest.mark.usefixtures("pool")  # RLlib needs Ray
+@pytest.mark.parametrize("method", ["gp", "es", "policy-iteration", "drl"])
+def test_a_budget_of_time_bounds_the_episodes_of_every_step(method, monkeypatch):
+    """Ten seconds hold 200 episodes of this pace, and under half precede the first report."""
+    problem, started, start = paced(0.05), [], GymInstances.start
+    monkeypatch.setattr(GymInstances, "start", lambda *given: started.append(1) or start(*given))
+    settings = learner(method, seconds=10)
+    settings = settings.override(**pace.learner_changes(settings, problem, 1))
+    with pytest.raises(StopIteration):
+        settings.train(problem, Pool(), 0, lambda *_: next(iter(())), Snapshot())
+    assert len(started) < 100
 
 
 def test_a_choice_that_plays_as_the_best_rule_is_not_said_to_have_led():
     problem, test = OwnSettings(file=BINS).problem(), evaluated("-age").results
-    assert "validation" not in own_section(problem, test, ["-age"], "-age").answer
-    assert "worst-fit led on validation" in own_section(problem, test, [], "worst-fit").answer
+    assert "validation" not in OwnReport(problem, test, ["-age"], "-age").section().answer
+    assert "worst-fit led on" in OwnReport(problem, test, [], "worst-fit").section().answer
+
+
+def edited(tmp_path, old, new):
+    (tmp_path / "mine.py").write_text(OFFERS.read_text().replace(old, new))
+    return tmp_path / "mine.py"
+
+
+@pytest.mark.parametrize(
+    ("instances", "said"), [(1, "Every seed gives mine the same"), (3, "only 3 different")]
+)
+def test_seeds_that_give_one_instance_count_once(instances, said, tmp_path):
+    file = edited(tmp_path, "reset(seed=seed)", f"reset(seed=seed // 4 % {instances})")
+    section = evaluated("price + fee", file=file)
+    best = section.summary["results"][0]
+    assert said in section.answer
+    assert section.summary["distinct_instances"] == instances
+    assert (best["p_value"] is None) if instances == 1 else (best["p_value"] >= 0.25)
+    assert (best["saved_pct"]["low"] is None) == (instances == 1)
+
+
+def test_state_that_leaks_only_after_many_episodes_is_refused(tmp_path):
+    leak = (
+        "self.n = getattr(self, 'n', 0) + 1\n        return self.offers[0] * (-1) ** (self.n > 90),"
+    )
+    with pytest.raises(InputError, match=r"mine.py: .* leaves something behind"):
+        evaluated(file=edited(tmp_path, "return self.offers[0],", leak))
+
+
+def test_a_reward_is_reported_as_one(tmp_path):
+    answer = evaluated("price + fee", file=edited(tmp_path, "-cost,", "0.75 - cost,")).answer
+    assert re.search(r"mean reward of 0.* fee earns 1.* better than .* higher \(95%", answer)
+
+
+def run_of(file, folder, **settings):
+    table = OwnSettings(file=file, test_instances=20, **settings)
+    return stage.run(stage.prepare(table, 0), Pool(), RunFolder(folder, 0))
+
+
+@pytest.mark.slow
+def test_a_learner_that_finds_nothing_says_so_and_saves_the_rule_as_a_rule(tmp_path):
+    file = edited(tmp_path, '"lowest-fee": "fee"', '"optimal": "price + fee"')
+    section = run_of(file, tmp_path / "run", learners={"es": {"generations": 2, "instances": 1}})
+    [trained] = section.summary["trained"]
+    assert "es found nothing surely better than optimal" in section.answer
+    assert "level" not in section.answer
+    assert (trained["improved"], Path(trained["policy"]).suffix) == (False, ".json")
+
+
+def test_the_recommendation_is_a_name_that_evaluate_accepts(tmp_path):
+    section = run_of(OFFERS, tmp_path, learners={"gp": {"generations": 3, "instances": 4}})
+    advised = section.summary["recommended"]
+    assert section.answer.startswith(f"Use {advised}, which gp trained.")
+    assert evaluated(advised, file=OFFERS).summary["recommended"] == advised
+
+
+@pytest.mark.parametrize("changed", ["rates.py", "rate.txt"])
+def test_a_run_is_not_resumed_once_a_helper_or_a_data_file_has_changed(changed, tmp_path):
+    read = "import rates, pathlib; pathlib.Path(__file__).with_name('rate.txt').read_text()\nROUNDS"
+    file = edited(tmp_path, "\nROUNDS", f"\n{read}")
+    for name in ("rates.py", "rate.txt"):
+        (tmp_path / name).write_text("1")
+    config = RunConfig.of("own", OwnSettings(file=file), 0)
+    stage.prepare(config.own, 0)
+    for resume in (False, True):
+        with RunFolder.open(tmp_path / "run", config, resume):
+            pass
+    (tmp_path / changed).write_text("22")
+    with pytest.raises(InputError, match=f"{changed}, which .*mine.py reads, has changed"):
+        RunFolder.open(tmp_path / "run", config, resume=True).__enter__()

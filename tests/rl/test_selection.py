@@ -33,8 +33,15 @@ class Costs(list):
 
 def test_the_policy_that_training_began_with_gives_way_only_to_a_surely_better_one():
     selection = Selection(Instances, Costs([-10, -10, -10, -10]))
-    selection.start_with(Costs([-10, -10, -10, -10]), first := Costs([-12, -12, -12, -12]))
+    selection.start_with({"weak": Costs([-10] * 4), "strong": (first := Costs([-12] * 4))})
     selection.offer(Costs([-20, -5, -20, -5]), 1, 1)
     assert (selection.policy, selection.best["cost_saved_pct"]) == (first, 20)
+    assert "nothing surely better than strong" in selection.verdict()
     selection.offer(steady := Costs([-12.2, -12.3, -12.2, -12.3]), 2, 2)
     assert selection.policy == steady
+
+
+def test_savings_against_a_baseline_of_zero_are_in_the_costs_own_unit():
+    selection = Selection(Instances, Costs([0, 0]))
+    selection.offer(Costs([-3, -5]), 1, 1)
+    assert (selection.in_percent, selection.best[selection.saved_key]) == (False, 4)

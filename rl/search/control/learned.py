@@ -11,7 +11,7 @@ from rl.search.control.candidates import ALL_OPEN, LAYOUT, STRETCHES, candidates
 from rl.search.control.controller import Setting, Steer
 from rl.search.control.ledger import Ledger
 from sim.decisions import Policy
-from sim.decisions.gym_problem import pick_row
+from sim.decisions.rows import pick_row
 
 SHAPE = LAYOUT.most_candidates, len(LAYOUT.features)
 
@@ -37,4 +37,4 @@ class LearnedControl:
 
 
 def choose(parameters: Any, rows: np.ndarray, stretch: int = 0) -> int:
-    return pick_row(parameters, rows, ALL_OPEN, SHAPE, stretch)
+    return pick_row(parameters, LAYOUT, rows, ALL_OPEN, stretch)

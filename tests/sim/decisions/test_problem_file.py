@@ -1,4 +1,5 @@
 import pickle
+import random
 import subprocess
 import sys
 from pathlib import Path
@@ -86,7 +87,29 @@ MALFORMED = {
     "no step": ("def step", "def act", "needs the method `step`"),
     "unknown function": (': "fee"', ': "log(fee)"', "it may use + - * / **, min"),
     "endless episode": ("self.round += 1", "pass", "did not end"),
-    "unseeded draws": ("self.np_random", "np.random", "draw from self.np_random alone"),
+    "unseeded draws": ("self.np_random", "np.random.default_rng()", "the seed does not reach"),
+    "state kept between episodes": (
+        "        return self.offers[0],",
+        "        self.wear = getattr(self, 'wear', 0) + 1e-3\n"
+        "        self.offers += self.wear\n        return self.offers[0],",
+        "leaves something behind",
+    ),
+    "NaN feature": (
+        "self.round += 1",
+        "self.round += 1; self.offers[2, 4, 1] = np.nan",
+        "'fee' of row 4 is NaN at step 3",
+    ),
+    "continuous actions": (RULES, f"{RULES}; action_space = gym.spaces.Box(0, 1)", "Discrete"),
+    "an action with no row": (
+        RULES,
+        f"{RULES}; action_space = gym.spaces.Discrete(7)",
+        "7 actions, but its observation has 6 rows",
+    ),
+    "exit in step": (
+        "self.round += 1",
+        "raise SystemExit(0)",
+        "line 23: SystemExit: the file calls",
+    ),
 }
 MALFORMED_KERNELS = {
     "no size": ("most_candidates = OFFERS", "", "`most_candidates` must be"),
@@ -98,6 +121,11 @@ MALFORMED_KERNELS = {
 MALFORMED_ONCE_COMPILED = {
     "not compilable": ("return price + fee", "return float(repr(object) > '')", "do not compile"),
     "NaN cost": ("return price + fee", "return np.nan", "cost of nan"),
+    "NaN feature": (
+        "mask[row] = row !=",
+        "observation[3, 0] = np.nan; mask[row] = row !=",
+        "row 3 is NaN",
+    ),
     "no decision": ("< ROUNDS", "< 0", "no decision"),
     "endless episode": ("self.round[0] += 1", "pass", "did not end"),
 }
@@ -141,6 +169,80 @@ def test_a_file_with_a_byte_order_mark_and_windows_line_ends_is_the_same_problem
 
 def costs(problem, formula="price", split="test"):
     return Formula.parse(formula).run(problem.draw(split, 20))["cost"].tolist()
+
+
+WRAPPER = """
+
+class Wrapped(gym.Wrapper):
+    def __init__(self):
+        super().__init__(gym.wrappers.TimeLimit(Offers(), 99))
+"""
+MASK_METHOD = [("def info(self):", "def action_masks(self):"), ("self.info()", "{}")]
+MASK_METHOD += [('{}["action_mask"]', "self.action_masks()"), (f'{{"action_mask": {MASK}}}', MASK)]
+SAME_PROBLEM = {
+    "action_masks": MASK_METHOD,
+    "action_masks in a wrapper": [*MASK_METHOD, (f"return {MASK}", f"return {MASK}{WRAPPER}")],
+    "mask in the observation": [
+        ("self.offers[0], self.info()", '{"observations": self.offers[0], **self.info()}, {}'),
+        (
+            "self.offers[self.round % ROUNDS]",
+            '{"rows": self.offers[self.round % 5], **self.info()}',
+        ),
+        ("False, self.info()", "False, {}"),
+    ],
+    "actions from one": [
+        (RULES, f"{RULES}; action_space = gym.spaces.Discrete(6, start=1)"),
+        ("        assert self", "        row -= 1\n        assert self"),
+    ],
+}
+
+
+@pytest.mark.parametrize("edits", SAME_PROBLEM.values(), ids=SAME_PROBLEM)
+def test_each_convention_for_masks_and_actions_gives_the_same_problem(edits, tmp_path):
+    path = PLAIN
+    for old, new in edits:
+        path = edited(path, tmp_path, old, new)
+    assert costs(read_problem(path)) == costs(read_problem(PLAIN))
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new"),
+    [
+        (PLAIN, "self.np_random", "np.random"),
+        (PLAIN, "-cost,", "-cost * __import__('random').random(),"),
+        pytest.param(COMPILED, "rng.random", "np.random.random", marks=slow),
+        pytest.param(COMPILED, "price + fee", "price + np.random.random()", marks=slow),
+    ],
+)
+def test_global_generators_follow_the_seed_and_are_left_as_they_were(path, old, new, tmp_path):
+    problem, before = read_problem(edited(path, tmp_path, old, new)), random.getstate()
+    first = costs(problem)
+    assert random.getstate() == before
+    assert costs(problem) == first
+    assert len(set(first)) == len(first)
+
+
+@slow
+def test_a_late_write_out_of_bounds_names_its_line(tmp_path):
+    write = "self.round[1 if fee > 5 else 0] += 1"
+    problem = read_problem(edited(COMPILED, tmp_path, "self.round[0] += 1", write))
+    state = problem.reset(np.random.default_rng(0))
+    state.offers[3, :, 1] = 9
+    with pytest.raises(InputError, match="line 26: IndexError: index 1 is out of bounds"):
+        problem.baseline.run(problem.given([state]))
+
+
+def test_an_edited_helper_or_data_file_is_read_afresh_in_the_same_process(tmp_path):
+    path = edited(PLAIN, tmp_path, "-cost,", "-tariff.RATE * cost,")
+    path.write_text(path.read_text().replace("import numpy", "import tariff\nimport numpy"))
+    helper = f"from pathlib import Path\nRATE = int(Path({str(tmp_path / 'rate')!r}).read_text())"
+    (tmp_path / "tariff.py").write_text(helper)
+    (tmp_path / "rate").write_text("1")
+    once = np.array(costs(read_problem(path)))
+    (tmp_path / "rate").write_text("2")
+    assert costs(read_problem(path)) == pytest.approx(2 * once)
+    (tmp_path / "tariff.py").write_text(helper + " + 1")
+    assert costs(read_problem(path)) == pytest.approx(3 * once)
 
 
 def test_without_a_mask_every_row_may_be_picked(tmp_path):
@@ -194,8 +296,8 @@ def test_a_compiled_problem_is_a_gymnasium_environment_too():
 def test_a_cost_that_is_no_number_on_a_later_instance_is_refused():
     problem = read_problem(COMPILED)
     state = problem.reset(np.random.default_rng(0))
-    state.offers[3, :, 1] = np.nan
-    with pytest.raises(InputError, match="cost of nan"):
+    state.offers[3, :, 1] = np.inf
+    with pytest.raises(InputError, match="cost of inf"):
         problem.baseline.run(problem.given([state]))
 
 

@@ -1,0 +1,69 @@
+"""What the instances of a user's simulator share: they must be shown to repeat.
+
+Methods are compared in pairs, on the same instances. That holds only if a seed decides an episode,
+whatever was played before it. heuray seeds the global random generators itself, and replays
+episodes to find any other source of difference.
+"""
+
+import random
+from abc import abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+
+from data import InputError
+from sim.decisions.policy import Policy
+from sim.decisions.problem import Instances
+
+MAX_DECISIONS = 200_000  # in one episode
+ENDLESS = f"an episode did not end within {MAX_DECISIONS:,} decisions"
+
+# Seeds with the same fingerprint gave the same instance.
+REPLAY = np.dtype([("cost", "f8"), ("fingerprint", "S16")])
+
+
+class OwnInstances(Instances):
+    def run(self, policy: Policy) -> np.ndarray:
+        with global_generators_restored():
+            return super().run(policy)
+
+    def replayed(self, policy: Policy) -> np.ndarray:
+        """A REPLAY for each instance. They are played last to first, so each follows another."""
+        with global_generators_restored():
+            replays = [self._replay(index, policy) for index in reversed(range(self.size))]
+        return np.array(replays[::-1], REPLAY)
+
+    @abstractmethod
+    def _replay(self, index: int, policy: Policy) -> tuple[float, bytes]:
+        """The cost and the fingerprint of one instance."""
+
+
+def check_repeats(costs: np.ndarray, replayed_costs: np.ndarray) -> None:
+    differing = np.flatnonzero(~np.isclose(costs, replayed_costs, rtol=1e-7, atol=1e-9))
+    if len(differing):
+        first, again = costs[differing[0]], replayed_costs[differing[0]]
+        raise InputError(
+            f"one rule on one seed cost {first:g}, and then {again:g}, so methods could not meet "
+            "the same instances. Either an episode leaves something behind for the next, or it "
+            "draws from a generator that the seed does not reach. Set all that changes anew in "
+            "reset, and draw from self.np_random after super().reset(seed=seed), or from the rng "
+            "that you are given"
+        )
+
+
+def seed_global_generators(seed: int) -> None:
+    """For a simulator that calls `random.random()` or `np.random.random()`."""
+    random.seed(seed)
+    np.random.seed(seed % 2**32)
+
+
+@contextmanager
+def global_generators_restored() -> Iterator[None]:
+    """The caller may draw from them too, as DEAP does."""
+    python_state, numpy_state = random.getstate(), np.random.get_state()
+    try:
+        yield
+    finally:
+        random.setstate(python_state)
+        np.random.set_state(numpy_state)
