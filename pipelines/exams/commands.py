@@ -9,7 +9,7 @@ from data import NoResultError, check_table_path
 from pipelines.console import progress
 from pipelines.exams import solving
 from pipelines.exams.options import BudgetOptions, RuleOptions
-from pipelines.exams.outputs import Outputs, save
+from pipelines.exams.outputs import Outputs, save, students_left_behind
 from pipelines.exams.page import why_invalid
 from pipelines.options import Common, Reading, command
 from sim.exams import check_file, load
@@ -50,6 +50,8 @@ def solve(
     inputs = [file, *(each for each in given.values() if isinstance(each, Path))]
     if not is_itc(file):
         check_table_path(out, *inputs)
+    if rules.earlier and not rules.earlier_students:
+        given["earlier_students"] = students_left_behind(out, rules.earlier)
     chosen = solving.Method.named(method)
     problem = load(file, **given, **vars(tables))
     Outputs.check(out, problem, inputs)

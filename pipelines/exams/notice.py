@@ -49,8 +49,8 @@ def change_tables(timetable: Timetable, issued: datetime) -> list[Table]:
             "exam": row["exam"],
             "title": row["title"],
             "change": CHANGES.get(row["change"], row["change"]),
-            "from": ", ".join(filter(None, [row["from"], row["from_rooms"]])),
-            "to": ", ".join(filter(None, [row["to"], row["to_rooms"]])),
+            "from": "\nin ".join(filter(None, [row["from"], row["from_rooms"]])),
+            "to": "\nin ".join(filter(None, [row["to"], row["to_rooms"]])),
         }
         for row in history_rows(timetable, issued)
         if row["change"] != NO_CHANGE

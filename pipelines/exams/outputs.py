@@ -1,5 +1,6 @@
 """The files that `exams solve` writes."""
 
+import filecmp
 from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
@@ -75,6 +76,14 @@ class Outputs(NamedTuple):
 
     def written(self) -> dict[str, Path]:
         return {name: path for name, path in self._asdict().items() if path}
+
+
+def students_left_behind(out: Path, earlier: Path) -> Path | None:
+    """The list beside `out`, if `earlier` was copied or renamed from there to make way."""
+    own, left = (path.with_name(f"{path.stem}-students{path.suffix}") for path in (earlier, out))
+    if own.exists() or not (left.is_file() and earlier.is_file()):
+        return None
+    return left if not out.exists() or filecmp.cmp(out, earlier, shallow=False) else None
 
 
 def save(path: Path | str, solution: Solution) -> Outputs:

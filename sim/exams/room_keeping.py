@@ -6,6 +6,7 @@ hundred. With the periods settled, each period's rooms are a small integer progr
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 
 import numpy as np
 from scipy.sparse import dok_array
@@ -13,7 +14,7 @@ from scipy.sparse import dok_array
 from sim.exams.room_problem import RoomProblem, Seating
 
 SPARE_ROOMS = 15  # the emptiest of a period, which are offered to its displaced students
-MOST_NODES, MOST_SECONDS = 200, 20  # for one period; the nodes are meant to run out first
+MOST_NODES, MOST_SECONDS = 200, 10  # for one period; the nodes are meant to run out first
 
 Seatings = Mapping[int, Seating]  # of the exams in one period
 
@@ -26,15 +27,19 @@ def keep_rooms(
     for exam, period in enumerate(periods):
         if period not in problem.past:
             by_period[period][exam] = seatings[exam]
-    result = list(seatings)
-    for period, found in by_period.items():
-        held = {exam: _held(problem, exam, period) for exam in found}
-        if _staying(held, found) < _most_staying(problem, held):
-            better = _best_seatings(problem, period, held, found)
-            if better and _staying(held, better) > _staying(held, found):
-                for exam, seating in better.items():
-                    result[exam] = seating
-    return result
+    result = dict(enumerate(seatings))
+    with suppress(KeyboardInterrupt):  # as in the search, Ctrl-C keeps the best so far
+        for period, found in by_period.items():
+            result |= _improved(problem, period, found)
+    return list(result.values())
+
+
+def _improved(problem: RoomProblem, period: int, found: Seatings) -> Seatings:
+    held = {exam: _held(problem, exam, period) for exam in found}
+    if _staying(held, found) == _most_staying(problem, held):
+        return found
+    best = _best_seatings(problem, period, held, found)
+    return best if best and _staying(held, best) > _staying(held, found) else found
 
 
 def _held(problem: RoomProblem, exam: int, period: int) -> Seating:

@@ -330,3 +330,18 @@ def test_no_valid_choice_of_rooms_keeps_more_students_in_theirs(seed):
     kept = keep_rooms(problem, [0] * 3, min(valid, key=staying))
     assert check(problem, [0] * 3, kept).faults == []
     assert staying(kept) == max(map(staying, valid))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("make_way", [shutil.copy, shutil.move])
+def test_a_replan_under_the_same_name_finds_the_list_left_there(office, heuray, tmp_path, make_way):
+    first = office.issue(path=enrolled(X="bcd"))
+    before = places(first)
+    make_way(first.timetable, tmp_path / "old.csv")
+    rules = "--calendar", "calendar.csv", "--rooms", "rooms.csv", "--earlier", "old.csv"
+    enrolments = office.options(path=enrolled(X="abcd"))["path"]
+    done = heuray(
+        "exams", "solve", enrolments, *rules, "--steps", 999, "--out", first.timetable, "--json"
+    )
+    assert done.json["students_to_tell"] == 1
+    assert before.items() < places(first).items()
