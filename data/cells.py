@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from data.choices import choices, column_name, note
 from data.errors import InputError
 from data.frames import EXCEL_SUFFIXES, InMemory, Workbook
-from data.text import check_size, read_text
+from data.text import check_size, is_json, read_text
 from data.workbook import MAX_CELLS as MAX_CELLS
 from data.workbook import UNSAVED, check_cells, read_workbook
 
@@ -71,6 +71,8 @@ def read_sheets(path: Path, keep_empty: bool = False, most_rows: int | None = No
     """
     if not isinstance(path, InMemory):
         check_size(path)
+    if is_json(path):
+        raise InputError(f"{path}: JSON is not read as a table; save it as CSV, Excel or Parquet")
     try:
         if isinstance(path, InMemory):
             sheets = [Sheet(frame_rows(path, path.frame), True)]

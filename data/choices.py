@@ -11,6 +11,7 @@ from typing import Any
 
 from data.errors import InputError, one_of
 from data.frames import Workbook
+from data.words import first_few
 
 LABELS = ("none", "rows", "columns", "both")
 
@@ -110,8 +111,8 @@ def note_columns(path: Path, taken: Mapping[str, str], unused: Sequence[str]) ->
     titles = dict.fromkeys([*entry["unused"], *unused])
     entry["unused"] = [title for title in titles if title not in entry["columns"].values()]
     said = [ours if ours == theirs else f"{theirs!r} as {ours}" for ours, theirs in taken.items()]
-    left = f"; unused: {_some(list(map(repr, unused)))}" if unused else ""
-    log.info("%s: read %s%s", path, _some(said), left)
+    left = f"; unused: {first_few(list(map(repr, unused)))}" if unused else ""
+    log.info("%s: read %s%s", path, first_few(said), left)
 
 
 def note(path: Path, assumption: str) -> None:
@@ -139,7 +140,3 @@ def _entry(path: Path) -> dict[str, Any]:
     notes = _notes.get()
     blank: dict[str, Any] = {"columns": {}, "unused": [], "assumed": []}
     return blank if notes is None else notes.setdefault(str(path), blank)
-
-
-def _some(words: list[str], most: int = 20) -> str:
-    return ", ".join(words[:most]) + (f" and {len(words) - most:,} more" * (len(words) > most))

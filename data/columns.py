@@ -12,6 +12,8 @@ import numpy as np
 
 from data.cells import Row, Sheet, delimited_rows, large_text, tidy_cell
 
+HOW_TO_SETTLE_LOOKALIKES = "Spell them alike if they are the same, and rename one if they are not"
+
 
 def look(text: str) -> str:
     """What is left of an id once the slips of typing and of spreadsheets are taken out."""
@@ -41,12 +43,14 @@ class Column(list[str]):
     def joined(self) -> str:
         return "".join(self.distinct)
 
-    def lookalikes(self) -> tuple[str, str] | None:
-        """The first two that may be one id, spelt in two ways."""
-        text, spelt = self.joined, dict[str, str]()
-        is_plain = text.isascii() and text.isalnum() and text in (text.lower(), text.upper())
-        firsts = ((spelt.setdefault(look(cell), cell), cell) for cell in self.distinct)
-        return None if is_plain else next((two for two in firsts if two[0] != two[1]), None)
+    def lookalikes(self) -> list[tuple[str, str]]:
+        """Every two that may be one id, spelt in two ways. The earlier spelling comes first."""
+        text = self.joined
+        if text.isascii() and text.isalnum() and text in (text.lower(), text.upper()):
+            return []
+        first_spelling: dict[str, str] = {}
+        pairs = [(first_spelling.setdefault(look(cell), cell), cell) for cell in self.distinct]
+        return [(first, cell) for first, cell in pairs if first != cell]
 
 
 class Body(NamedTuple):

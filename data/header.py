@@ -1,5 +1,6 @@
 """Which of a header's titles is which of our columns."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from difflib import get_close_matches
 
@@ -48,7 +49,9 @@ def match_columns(
     absent = [ours for ours in wanted if ours not in found and ours not in left_out]
     for index, title in enumerate(titles):
         # Ignoring a misspelt optional column would silently put a default in its place.
-        if index not in found.values() and (meant := _near_misses(column_name(title), absent)):
+        if index in found.values():
+            continue
+        if meant := _near_misses(column_name(title), absent, cells_of(index) if cells_of else None):
             raise InputError(
                 f"{place}: unknown column {title!r}; did you mean {meant[0]!r}? If it holds just "
                 f"that, pass {option(meant[0], title)}, and to leave it out, --column {meant[0]}="
@@ -74,7 +77,7 @@ def _choose(
     cells_of: Callable[[int], Sequence[str]] | None,
 ) -> int:
     """Our own word wins over a synonym, and an id over a name, which two things may share."""
-    if len(places) == 1:
+    if len(places) == 1 or (cells_of and all(cells_of(i) == cells_of(places[0]) for i in places)):
         return places[0]
 
     def rank(index: int) -> int:
@@ -105,8 +108,21 @@ def _choose(
     raise InputError(f"{place}: {len(rivals) + 1} columns may be {ours}; pass {settled}")
 
 
-def _near_misses(name: str, columns: Sequence[str]) -> list[str]:
-    """Those that it misspells, or names with another unit or word: ready_min, vehicle_type."""
-    words = set(name.split("_"))
-    worded = [column for column in columns if set(column.split("_")) - UNITS <= words]
-    return get_close_matches(name, columns, 1, cutoff=0.82) or worded
+def _near_misses(name: str, absent: Sequence[str], cells: Sequence[str] | None) -> list[str]:
+    """The absent columns that an unread one may be, given its name and any cells that are known.
+
+    It may misspell ours, or end in it (`vehicle_type`), or have our words over numbers or times
+    (`ready_min`). An empty column is none of ours, and nor is `period_notes`.
+    """
+    if misspelt := get_close_matches(name, absent, 1, cutoff=0.82):
+        return misspelt if cells is None or any(cells) else []
+    words = name.split("_")
+    worded = [ours for ours in absent if set(ours.split("_")) - UNITS <= set(words)]
+    if cells is None or not worded:
+        return worded
+    if not any(cells):
+        return []
+    if any(re.match(r"\W*\d|\w+ \d", cell) for cell in cells):
+        return worded
+    noun = name.partition("_of_")[0].split("_")[-1]
+    return [ours for ours in worded if noun in ours.split("_")]

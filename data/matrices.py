@@ -1,8 +1,9 @@
-"""A matrix of numbers from CSV, Excel or Parquet, from `.npy`, or from OR-Library text."""
+"""A matrix of numbers from CSV, Excel or Parquet, from `.npy` or JSON, or from OR-Library text."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -11,9 +12,12 @@ from data.cells import MAX_CELLS, Row, Sheet, cell_fault, read_sheet
 from data.errors import InputError
 from data.frames import EXCEL_SUFFIXES, InMemory
 from data.matrix_checks import refuse_pairs, refuse_summaries
-from data.matrix_labels import DASHES, FORBIDDING, Labelled, split_index, split_labels
-from data.numerals import decimal_marks, number, plain_numbers, readings
+from data.matrix_json import json_rows
+from data.matrix_labels import DASHES, FORBIDDING, labelled_sides, without_row_numbers
+from data.matrix_layout import Label, checked_labels, find_layout
+from data.numerals import decimal_marks, has_unit, number, plain_numbers, readings
 from data.outline import Outline, read_outline
+from data.text import is_json
 
 ADVICE = "give a number, or inf to forbid the pair"
 _TYPED = (*EXCEL_SUFFIXES, ".parquet")
@@ -27,57 +31,67 @@ class Matrix:
 
 
 def read_matrix(path: Path, between_places: bool = False) -> Matrix:
-    """Between places, a dash may stand on the diagonal."""
+    """Between places, the matrix is square, no label repeats, and the diagonal may be dashes."""
     if path.suffix.lower() == ".npy":
         return Matrix(_npy(path))
-    if (outline := read_outline(path)) and (matrix := _of_outline(path, outline, between_places)):
-        return matrix
+    if is_json(path):
+        rows = json_rows(path, "distance" if between_places else "cost")
+        return Matrix(_numbers(path, rows).reshape(len(rows), -1))
+    if isinstance(path, InMemory):
+        path = without_row_numbers(path)
+    outline = read_outline(path)
+    matrix = _of_outline(path, outline, between_places) if outline else None
+    matrix = matrix or _cell_by_cell(path, between_places)
+    refuse_summaries(path, "row", matrix.row_labels or [], matrix.values)
+    refuse_summaries(path, "column", matrix.column_labels or [], matrix.values.T)
+    return matrix
+
+
+def _cell_by_cell(path: Path, between_places: bool) -> Matrix:
     every_row, point_is_decimal, _ = read_sheet(path, keep_empty=True, fitting=_with_numbers)
     rows = [row for row in every_row if any(row.cells)]
     if all(len(row.cells) == 1 for row in rows) and path.suffix.lower() not in _TYPED:
         rows = [Row(row.number, row.cells[0].split()) for row in rows]
         if _is_or_library(path, rows):
             return Matrix(_or_library(path, rows))
-    body, row_labels, column_labels, first_column = _labelled(path, rows, between_places)
-    if not row_labels and (not between_places if column_labels else body[0] == rows[0]):
+    if not between_places:
+        refuse_pairs(path, rows)
+    body, column_numbers, row_labels, column_labels = find_layout(path, rows, between_places)
+    # Without row labels, an empty row keeps its place, unless a header of places gives the order.
+    keeps_empty_rows = not between_places if column_labels else body[0] == rows[0]
+    if keeps_empty_rows and not row_labels:
         above = [row.number for row in rows if row.number < body[0].number]
         body = _with_forbidden_rows(path, body, every_row, max(above, default=0))
-    for place, row in enumerate(body[: len(body[0].cells)] if between_places else ()):
-        row.cells[place] = "" if row.cells[place] in DASHES else row.cells[place]
-    values = _numbers(path, body, first_column, point_is_decimal).reshape(len(body), -1)
-    return _checked(path, Matrix(values, row_labels, column_labels))
-
-
-def _labelled(path: Path, rows: list[Row], between_places: bool) -> Labelled:
-    rows, sides = split_index(path, rows) if isinstance(path, InMemory) else (rows, None)
-    if not between_places:
-        refuse_pairs(path, [row.cells for row in rows if any(islice(row.cells, 1, None))])
-    return split_labels(path, rows, between_places, sides)
-
-
-def _checked(path: Path, matrix: Matrix) -> Matrix:
-    refuse_summaries(path, "row", matrix.row_labels or [], matrix.values)
-    refuse_summaries(path, "column", matrix.column_labels or [], matrix.values.T)
-    return matrix
+    if between_places:
+        for place, row in enumerate(body[: len(column_numbers)]):
+            if row.cells[place] in DASHES:
+                row.cells[place] = ""
+    values = _numbers(path, body, column_numbers, point_is_decimal)
+    return Matrix(values.reshape(len(body), -1), row_labels, column_labels)
 
 
 def _of_outline(path: Path, outline: Outline, between_places: bool) -> Matrix | None:
-    """None unless the numbers are all of the inner cells, with or without a plain edge."""
-    rows, inner = outline
-    body, row_labels, column_labels, _ = _labelled(path, rows, between_places)
-    top, left = int(not column_labels), int(not row_labels)
-    if (len(body) - top, len(body[0].cells) - left) != inner.shape:
+    """None if the first row or column needs a closer look."""
+    top, left, inner = outline
+    sides = labelled_sides(path, top, [row.cells[0] for row in left], between_places)
+    first_row = 1 if sides in ("columns", "both") else 0
+    first_column = 1 if sides in ("rows", "both") else 0
+    if first_row and any(row.cells[0] == top.cells[0] for row in left):  # the header again?
         return None
-    values = np.empty((len(body), len(body[0].cells)))
-    values[top:, left:] = inner
+    down = [Label(number, 1, cells[0]) for number, cells in [top, *left][first_row:]]
+    across = [Label(top.number, n, cell) for n, cell in enumerate(top.cells, 1)][first_column:]
+    row_labels = checked_labels(path, "row", down, between_places) if first_column else None
+    column_labels = checked_labels(path, "column", across, between_places) if first_row else None
+
+    values = np.empty((len(down), len(across)))
+    values[1 - first_row :, 1 - first_column :] = inner
     values[np.isnan(values)] = np.inf
-    edges = (values[0], body[0].cells, top), (values[:, 0], [row.cells[0] for row in body], left)
-    for line, cells, is_numbers in edges:
-        if is_numbers:
-            if (numbers := plain_numbers([cell or "inf" for cell in cells])) is None:
+    for line, edge, labels in (values[0], across, column_labels), (values[:, 0], down, row_labels):
+        if labels is None:
+            if (numbers := plain_numbers([cell.text or "inf" for cell in edge])) is None:
                 return None
             line[:] = numbers
-    return _checked(path, Matrix(values, row_labels, column_labels))
+    return Matrix(values, row_labels, column_labels)
 
 
 def _with_numbers(sheets: list[Sheet]) -> list[Sheet]:
@@ -120,7 +134,7 @@ def _is_or_library(path: Path, rows: list[Row]) -> bool:
 
 
 def _or_library(path: Path, rows: list[Row]) -> np.ndarray:
-    size, values = rows[0].cells[0], _numbers(path, rows[1:], 1, point_is_decimal=True)
+    size, values = rows[0].cells[0], _numbers(path, rows[1:])
     if len(values) != float(size) * float(size):
         raise InputError(
             f"{path}, row {rows[0].number}: the size {size} announces {size} x {size} costs, "
@@ -143,27 +157,36 @@ def _with_forbidden_rows(
     return sorted([*rows, *(Row(n, blank) for n, cells in empty if is_typed or len(cells) > 1)])
 
 
-def _numbers(path: Path, rows: list[Row], first_column: int, point_is_decimal: bool) -> np.ndarray:
+def _numbers(
+    path: Path, rows: list[Row], column_numbers: Sequence[int] = (), point_is_decimal: bool = True
+) -> np.ndarray:
+    """Row after row. `column_numbers` are for messages, and count from 1 unless they are given."""
     cells = ["inf" if cell in ("", "null") else cell for row in rows for cell in row.cells]
     if point_is_decimal and (plain := plain_numbers(cells)) is not None:
         return plain
     found = {cell: readings(cell) for cell in set(cells)}
     marks, values = decimal_marks(found.values()), []
     for row in rows:
-        for column, cell in enumerate(row.cells, first_column):
+        for column, cell in zip(column_numbers or count(1), row.cells, strict=False):
+            if cell.casefold() in FORBIDDING:
+                values.append(math.inf)
+                continue
             try:
-                forbidden = cell.casefold() in FORBIDDING
-                value = (
-                    math.inf if forbidden else number(cell, found[cell], marks, point_is_decimal)
-                )
-                if value == -math.inf:
+                if not found[cell]:
+                    raise ValueError(_why_no_number(cell, row.number, column))
+                values.append(number(cell, found[cell], marks, point_is_decimal))
+                if values[-1] == -math.inf:
                     raise ValueError(f"{cell!r} is too far below zero")
             except ValueError as error:
-                cause = str(error) if found[cell] else f"{error}; {ADVICE}"
-                if fault := cell_fault(cell, row.number, column):
-                    cause = fault if fault[0] == "'" else f"this {fault}"
-                elif not found[cell] and 1 in (row.number, column):
-                    cause += ". If it is a label, pass --labels"
-                raise InputError(f"{path}, row {row.number}, column {column}: {cause}") from None
-            values.append(value)
+                raise InputError(f"{path}, row {row.number}, column {column}: {error}") from None
     return np.array(values)
+
+
+def _why_no_number(cell: str, row: int, column: int) -> str:
+    if fault := cell_fault(cell, row, column):
+        return fault if fault.startswith("'") else f"this {fault}"
+    if has_unit(cell):
+        cause = f"{cell!r} has a unit; write every cell as a bare number, all in one unit"
+    else:
+        cause = f"{cell!r} is not a number; {ADVICE}"
+    return f"{cause}. If it is a label, pass --labels" if 1 in (row, column) else cause

@@ -12,6 +12,7 @@ _SPELLING = {
     )
     for mark, group in ((".", ","), (",", "."))
 }
+_WITH_UNIT = re.compile(r"[$€£¥] ?[\d.,]+|(\d[\d.,]* ?([^\W\d]{1,10}|[$€£¥%]) ?)+|\d+(:\d\d)+")
 _LOOKALIKES = str.maketrans({"\u2212": "-", "\u00a0": " ", "\u202f": " ", "\u2019": "'"})
 
 
@@ -25,6 +26,11 @@ def readings(cell: str) -> dict[str, float]:
     }
 
 
+def has_unit(cell: str) -> bool:
+    """Whether it is an amount such as 2.5 km, $12, 1 h 20 min or 0:45."""
+    return not readings(cell) and _WITH_UNIT.fullmatch(cell) is not None
+
+
 def decimal_marks(cells: Iterable[dict[str, float]]) -> set[str]:
     """The marks that these readings prove: 2,5 proves a decimal comma, and 2,500 nothing."""
     return {mark for cell in cells if len(cell) == 1 for mark in cell}
@@ -32,6 +38,8 @@ def decimal_marks(cells: Iterable[dict[str, float]]) -> set[str]:
 
 def number(cell: str, found: dict[str, float], marks: set[str], point_is_decimal: bool) -> float:
     """The one value of a cell, given its readings and the marks that its neighbours prove."""
+    if not found and has_unit(cell):
+        raise ValueError(f"{cell!r} is not a number: it has a unit; write bare numbers in one unit")
     if not found:
         raise ValueError(f"{cell!r} is not a number")
     if len(set(found.values())) == 1:

@@ -1,11 +1,9 @@
 """A large matrix of plain numbers, read without making text of each cell.
 
-What decides a matrix's labels is its first row and column, its top left corner, its diagonal, and
-which cells are empty. An outline has these as they are and 1 in every other cell, so it goes
-through the same checks as the whole would. Anything unusual is left to the cell-by-cell reader.
+Only its first row and column can hold labels, so only they are kept as text. A file with anything
+unusual in it is left to the reader that goes cell by cell.
 """
 
-from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -15,22 +13,34 @@ import numpy as np
 from data.cells import Row, delimited_rows, frame_rows, large_text
 from data.errors import InputError
 from data.frames import InMemory
-from data.matrix_labels import SAMPLED
 from data.workbook import check_cells
 
+SHORTEST_SIDE = 52
 LINES_AT_ONCE = 100
 
 
 class Outline(NamedTuple):
-    rows: list[Row]
-    inner: np.ndarray  # all but the first row and column, with NaN where a cell is empty
+    top: Row
+    left: list[Row]  # each later row, of which only the first cell counts
+    inner: np.ndarray  # all the other cells, with NaN where one is empty
 
 
 def read_outline(path: Path) -> Outline | None:
     if isinstance(path, InMemory):
-        return _of_frame(path)
-    found = large_text(path)
-    return _of_text(path, *found) if found else None
+        outline = _of_frame(path)
+    else:
+        found = large_text(path)
+        outline = _of_text(path, *found) if found else None
+    return outline if outline and _is_regular(outline) else None
+
+
+def _is_regular(outline: Outline) -> bool:
+    """Whether there is no title, margin or empty line to find, and no cost to refuse."""
+    top, left, inner = outline
+    is_empty = np.isnan(inner)
+    if is_empty.all(axis=0).any() or is_empty.all(axis=1).any() or (inner == -np.inf).any():
+        return False
+    return any(top.cells[1:]) and all(row.cells[0] for row in left)
 
 
 def _of_text(path: Path, text: str, delimiter: str) -> Outline | None:
@@ -38,7 +48,9 @@ def _of_text(path: Path, text: str, delimiter: str) -> Outline | None:
         return None
     top, *lines = text.rstrip("\n").split("\n")
     width = top.count(delimiter)
-    if min(len(lines), width) <= SAMPLED or any(line.count(delimiter) != width for line in lines):
+    if min(len(lines), width) < SHORTEST_SIDE or any(
+        line.count(delimiter) != width for line in lines
+    ):
         return None
     if (inner := _parsed(lines, delimiter, width)) is None:
         return None
@@ -49,11 +61,7 @@ def _of_text(path: Path, text: str, delimiter: str) -> Outline | None:
         return None
     if len(firsts) != len(lines) or len(header.cells) != width + 1:  # by quotation marks
         return None
-
-    def cells(row: int, start: int, end: int) -> list[str]:
-        return [cell.strip() for cell in lines[row].split(delimiter, end + 1)[start + 1 : end + 1]]
-
-    return _outline(header, firsts, inner, cells)
+    return Outline(header, firsts, inner)
 
 
 def _parsed(lines: list[str], delimiter: str, width: int) -> np.ndarray | None:
@@ -85,7 +93,7 @@ def _parsed(lines: list[str], delimiter: str, width: int) -> np.ndarray | None:
 def _of_frame(path: InMemory) -> Outline | None:
     frame = path.frame
     left, top = int(not path.has_index), int(not path.has_header)
-    if min(frame.shape) <= SAMPLED + 1 or frame.index.nlevels > 1:
+    if min(frame.shape) < SHORTEST_SIDE or frame.index.nlevels > 1:
         return None
     if any(dtype.kind not in "fiu" for dtype in frame.dtypes.iloc[left:]):
         return None
@@ -93,36 +101,4 @@ def _of_frame(path: InMemory) -> Outline | None:
     inner = frame.iloc[top:, left:].to_numpy(np.float64, na_value=np.nan)
     header = frame_rows(path, frame.iloc[:1])[0]
     _, *firsts = frame_rows(path, frame.iloc[:, :1])
-
-    def cells(row: int, start: int, end: int) -> list[str]:
-        return [_written(value) for value in inner[row, start:end].tolist()]
-
-    return _outline(header, firsts, inner, cells)
-
-
-def _written(value: float) -> str:
-    return "" if np.isnan(value) else str(int(value) if value.is_integer() else value)
-
-
-def _outline(
-    header: Row, firsts: Sequence[Row], inner: np.ndarray, cells: Callable[..., list[str]]
-) -> Outline | None:
-    """`cells(row, start, end)` gives the true text of a part of `inner`."""
-    empty, corner = np.isnan(inner), header.cells[0]
-    if empty.all(axis=0).any() or empty.all(axis=1).any() or (inner == -np.inf).any():
-        return None
-    if not any(header.cells[1:]) or not all(first.cells[0] for first in firsts):
-        return None
-    rows, width = [header], inner.shape[1]
-    for place, (number, (first, *_)) in enumerate(firsts):
-        filled = ["1"] * width
-        if first == corner:  # the header may be here again
-            filled = cells(place, 0, width)
-        elif empty[place].any():
-            filled = np.array(["1", ""], object)[empty[place].astype(np.intp)].tolist()
-        if place < SAMPLED:
-            filled[:SAMPLED] = cells(place, 0, SAMPLED)
-        if place < width and inner[place, place] == 0:
-            filled[place : place + 1] = cells(place, place, place + 1)
-        rows.append(Row(number, [first, *filled]))
-    return Outline(rows, inner)
+    return Outline(header, firsts, inner)

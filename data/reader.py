@@ -6,9 +6,10 @@ from pathlib import Path
 
 from data.cells import Row, Sheet, cell_fault, read_sheet, read_sheets
 from data.choices import choices, column_name, note_columns
-from data.columns import Body, read_columns
+from data.columns import Body, Column, read_columns
 from data.errors import InputError, suggestion
 from data.header import candidates, match_columns
+from data.numerals import readings
 from data.table import Table
 
 MAX_TITLE_ROWS = 30
@@ -20,13 +21,16 @@ def read_table(
     optional: Sequence[str] = (),
     synonyms: Mapping[str, str] = {},
     captions: Mapping[str, Sequence[str]] = {},
+    fallbacks: Mapping[str, str] = {},
 ) -> Table:
     """Read the named columns of a CSV, Excel or Parquet file, and say which were left unused.
 
     The header is the first row that has every required name, in any case and spacing.
     `synonyms` maps other titles to our names. Any name may be followed by id, code or number.
     `captions` are columns that bear on no result, each with its titles, of which the first wins.
+    `fallbacks` are synonyms that count only where the header has no other title for that name.
     """
+    first_choices, synonyms = synonyms, {**fallbacks, **synonyms}
     quick = read_columns(path)
     if quick and _find_header(quick[0], required, synonyms)[1]:
         quick = None
@@ -36,12 +40,12 @@ def read_table(
     header = sheet.rows[start]
     place = f"{path}, row {header.number}"
     if missing:
-        options = " ".join(f"--column {name}=TITLE" for name in missing)
-        raise InputError(
-            f"{place}: no column named {', '.join(missing)}; the header must have "
-            f"{', '.join(required)}, and this row has {', '.join(header.cells)[:200]!r}. "
-            f"To name your own titles, pass {options}"
-        )
+        raise InputError(f"{place}: {_why_no_header(header, required, missing)}")
+    synonyms = {
+        title: ours
+        for title, ours in synonyms.items()
+        if title in first_choices or not candidates(header.cells, ours, first_choices)
+    }
     body = quick[1] if quick else _body(path, sheet, start)
     wanted = match_columns(
         place, header.cells, [*required, *optional], synonyms, body.columns.__getitem__, required
@@ -135,6 +139,20 @@ def _find_header(
     return min(enumerate(missing), key=lambda row: (len(row[1]), is_title[row[0]]))
 
 
+def _why_no_header(row: Row, required: Sequence[str], missing: Sequence[str]) -> str:
+    shown = repr(", ".join(row.cells)[:200])
+    add_one = f"add a row of titles above it, with {', '.join(required)}"
+    has_none_of_ours = len(missing) == len(required)
+    if has_none_of_ours and any(map(readings, row.cells)):
+        return f"the table has no header, since {shown} is a row of data; {add_one}"
+    options = " ".join(f"--column {name}=TITLE" for name in missing)
+    cause = (
+        f"no column named {', '.join(missing)}; the header must have {', '.join(required)}, "
+        f"and this row has {shown}. To name your own titles, pass {options}"
+    )
+    return f"{cause}. If the row is data, {add_one}" if has_none_of_ours else cause
+
+
 def _body(path: Path, sheet: Sheet, start: int) -> Body:
     titles = sheet.rows[start].cells
     body = [row for row in sheet.rows[start + 1 :] if row.cells != titles]  # joined exports
@@ -142,17 +160,49 @@ def _body(path: Path, sheet: Sheet, start: int) -> Body:
         raise InputError(f"{path}: there are no rows under the header")
     width = max(index for index, cell in enumerate(titles) if cell) + 1
     for row in body:
-        if any(row.cells[width:]):
+        if len(row.cells) > len(titles) and any(row.cells[width:]):
             raise InputError(
                 f"{path}, row {row.number}: more cells than the header's {width}; "
-                "is there a separator inside a name or a number?"
+                "is there a separator inside a name or a number? If not, give their column a title"
             )
     return Body.of(body, len(titles))
+
+
+def _refuse_overflow(path: Path, header: Row, body: Body, last_read: int) -> None:
+    """Untitled cells just after the last title may go on with its column, as a second exam would.
+
+    Words after a column of numbers cannot, so they are remarks.
+    """
+    later_titles = header.cells[last_read + 1 :]
+    if not later_titles or any(later_titles):
+        return
+    has_numbers = all(readings(cell) for cell in body.columns[last_read].distinct if cell)
+    for row, cell in zip(body.row_numbers, body.columns[last_read + 1], strict=True):
+        if cell and (not has_numbers or any(map(str.isdigit, cell))):
+            raise InputError(
+                f"{path}, row {row}: more cells than the header has titles, such as {cell!r}. "
+                f"If it is a further {header.cells[last_read]!r}, give it a row of its own, "
+                "and if it is a remark, give its column a title"
+            )
+
+
+def _without_side_notes(header: Row, body: Body, last_read: int) -> Body:
+    """An empty column ends the table. Notes beyond it may run on below the table's last row."""
+    beyond = range(last_read + 1, len(header.cells))
+    gap = next((i for i in beyond if not header.cells[i] and not any(body.columns[i])), None)
+    if gap is None:
+        return body
+    kept = [row for row, cells in enumerate(zip(*body.columns[:gap], strict=True)) if any(cells)]
+    columns = [Column(cells[row] for row in kept) for cells in body.columns]
+    return Body([body.row_numbers[row] for row in kept], columns) if kept else body
 
 
 def _table(
     path: Path, header: Row, body: Body, wanted: Mapping[str, int], point_is_decimal: bool
 ) -> Table:
+    last_read = max(wanted.values())
+    _refuse_overflow(path, header, body, last_read)
+    body = _without_side_notes(header, body, last_read)
     columns: dict[str, list[str]] = {name: body.columns[index] for name, index in wanted.items()}
     for index, title in enumerate(header.cells):
         if fault := cell_fault(title, header.number, index + 1):
@@ -162,17 +212,20 @@ def _table(
         for row, cell in zip(body.row_numbers, cells, strict=True) if "#" in cells.joined else ():
             if fault := cell_fault(cell, row, index + 1):
                 raise InputError(f"{path}, row {row}: {name} {fault}")
+    width = max(index for index, title in enumerate(header.cells) if title) + 1
     others = {
         title: next(filter(None, body.columns[index]), "")
-        for index, title in enumerate(header.cells)
+        for index, title in enumerate(header.cells[:width])
         if index not in wanted.values()
     }
     numbers, titles = body.row_numbers, {n: header.cells[i] for n, i in wanted.items()}
     unused = [title or "(no title)" for title, cell in others.items() if title or cell]
+    if any(map(any, body.columns[width:])):
+        unused.append("(no title)")
     note_columns(path, titles, unused)
 
     def unread() -> list[tuple[str, list[str]]]:
-        left = [(i, title) for i, title in enumerate(header.cells) if i not in wanted.values()]
+        left = [(i, t) for i, t in enumerate(header.cells[:width]) if i not in wanted.values()]
         found = [(title, i, body.columns[i]) for i, title in left]
         return [(t or f"column_{i + 1}", cells) for t, i, cells in found if t or any(cells)]
 

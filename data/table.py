@@ -10,9 +10,10 @@ from typing import SupportsIndex
 import numpy as np
 
 from data.cells import TOTALS
-from data.columns import Column
+from data.columns import HOW_TO_SETTLE_LOOKALIKES, Column
 from data.errors import InputError, suggestion
 from data.numerals import decimal_marks, number, plain_numbers, readings
+from data.words import first_few
 
 _GROUPED = re.compile(r"[1-9]\d{0,2}(,\d{3}|\.(?!000)\d{3})+")
 _ROUNDED_ID = re.compile(r"\d([.,]\d+)?E\+\d\d")
@@ -61,11 +62,25 @@ class Table:
 
     def distinct_ids(self, column: str) -> Column:
         """Ids that recur, where a slip in one would make two things of it."""
-        ids = self.ids(column)
-        if two := ids.lookalikes():
-            cause = f"differs from {two[0]!r} only in case or spaces, or in a final . or .0"
-            raise self.error(ids.index(two[1]), f"{column} {two[1]!r} {cause}")
-        return ids
+        self.refuse_lookalikes(column)
+        return self.ids(column)
+
+    def refuse_lookalikes(self, *columns: str) -> None:
+        """Name all the doubtful ids at once, so that one round of editing mends the file."""
+        doubts = []
+        for column in columns:
+            ids = self.ids(column)
+            if pairs := ids.lookalikes():
+                first_row = dict(zip(reversed(ids), reversed(self.row_numbers), strict=True))
+                doubts += [
+                    f"row {first_row[later]}: {column} {later!r} differs from {earlier!r}"
+                    for earlier, later in pairs
+                ]
+        if doubts:
+            raise InputError(
+                f"{self.path}, {first_few(doubts, '; ', 100)} only in case or spaces, or in a "
+                f"final . or .0. {HOW_TO_SETTLE_LOOKALIKES}"
+            )
 
     def names(self, column: str) -> list[str]:
         """A column of ids, each of which must be there once."""

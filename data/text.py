@@ -18,6 +18,10 @@ def check_size(path: Path) -> None:
         raise InputError(f"{path}: {size:,} bytes is over the limit of {MAX_FILE_BYTES:,}")
 
 
+def is_json(path: Path) -> bool:
+    return path.name.lower().removesuffix(".gz").endswith((".json", ".geojson"))
+
+
 def read_text(path: Path) -> str:
     """With every line ending as a newline."""
     check_size(path)

@@ -13,6 +13,7 @@ from data.drafts import atomic_write
 from data.errors import InputError, suggestion
 from data.text import read_text
 from data.tsplib_metrics import EXACT, METRICS, Places
+from data.words import counted
 
 MAX_NODES = 200_000
 MAX_MATRIX_NODES = 10_000  # the distances then take 800 MB
@@ -52,13 +53,14 @@ class Tsplib(NamedTuple):
 def is_tsplib(path: Path) -> bool:
     suffix = (Path(path.stem) if path.suffix.lower() == ".gz" else path).suffix.lower()
     if suffix in (".txt", ".dat", ""):
-        return bool(re.search(r"^\s*\w+_SECTION\b", read_text(path), re.MULTILINE))
+        return bool(re.search(r"^\s*(\w+_SECTION|EOF)\b", read_text(path), re.MULTILINE))
     return suffix in (".tsp", ".atsp", ".tour", ".hcp", ".sop", ".vrp")
 
 
 def read_tsplib(path: Path) -> Tsplib:
     file = _parse(path)
     file.choice("TYPE", ("TSP", "ATSP"), default="TSP")
+    _check_header(file)
     weights = file.choice("EDGE_WEIGHT_TYPE", ("EXPLICIT", *METRICS))
     nodes = file.dimension(MAX_MATRIX_NODES if weights == "EXPLICIT" else MAX_NODES)
     if weights == "EXPLICIT":
@@ -99,7 +101,10 @@ class _File:
 
     def text(self, keyword: str) -> str:
         if keyword not in self.entries:
-            raise InputError(f"{self.path}: there is no {keyword}")
+            raise InputError(
+                f"{self.path}: there is no {keyword}, which TSPLIB needs here; "
+                "if the file is a plain table, end its name in .csv"
+            )
         return self.entries[keyword][1]
 
     def choice(self, keyword: str, known: Sequence[str], default: str = "") -> str:
@@ -165,6 +170,23 @@ def _parse(path: Path) -> _File:
             )
             raise file.error(keyword, f"{keyword} is not supported; {advice}")
     return file
+
+
+def _check_header(file: _File) -> None:
+    """Bare coordinates do not say how to measure, so tell the user which lines to add."""
+    is_whole = {"DIMENSION", "EDGE_WEIGHT_TYPE", "NODE_COORD_SECTION"} <= file.entries.keys()
+    if is_whole or "EDGE_WEIGHT_SECTION" in file.entries:
+        return
+    nodes = len(re.findall(r"^[ \t]*\d+([ \t]+\S+){2}[ \t]*$", read_text(file.path), re.MULTILINE))
+    needed = (f"DIMENSION: {nodes}", "EDGE_WEIGHT_TYPE: EUC_2D", "NODE_COORD_SECTION")
+    missing = [line for line in needed if line.partition(":")[0] not in file.entries]
+    lines = ", ".join(map(repr, missing))
+    if nodes:
+        raise InputError(
+            f"{file.path}: the TSPLIB header is missing or incomplete. If these are points on a "
+            f"plane, add {counted(len(missing), 'line')} above them: {lines}. "
+            "Or save them as a CSV file with the header node,x,y or node,lat,lon"
+        )
 
 
 def _nodes(file: _File, section: str, nodes: int, coordinates: int) -> tuple[list[str], np.ndarray]:

@@ -8,7 +8,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from data import InputError, Table, note, read_table
-from data.choices import choices
+from data.choices import choices, column_name
 from data.days import clocks, days, minutes
 from data.header import option
 from data.numerals import readings
@@ -17,6 +17,7 @@ from data.words import counted
 
 MAX_PERIODS = 500
 LONGEST_BREAK = timedelta(days=300)
+SEAT_WORDS = {"seats", "seat", "seating", "capacity", "desks", "places"}
 HEADER_SYNONYMS = {
     "day": "date",
     "exam_date": "date",
@@ -111,7 +112,7 @@ def _seats(table: Table) -> list[float]:
             note(table.path, f"seats is empty, so unlimited, in {counted(unlimited, 'period')}")
         return table.whole_numbers("seats", default=math.inf).tolist()
     for title, cell in () if choices().names_column("seats") else table.others.items():
-        if readings(cell):
+        if readings(cell) and SEAT_WORDS.intersection(column_name(title).split("_")):
             raise InputError(
                 f"{table.path}: no column is named seats; if {title!r} holds them, pass "
                 f"{option('seats', title)}, and for no limit, --column seats="

@@ -14,10 +14,15 @@ from data.days import minutes
 from data.header import ID_WORDS, option
 from data.words import counted
 from sim.exams.problem import Enrolments
-from sim.exams.tables import EXAM_WORDS, read_exam_table
+from sim.exams.tables import EXAM_FALLBACKS, EXAM_WORDS, STUDENT_FALLBACKS, read_exam_table
 
 ONE_EACH = "give each student and exam a row of its own"
-TITLES = [f"{word}{end}" for end in ("_title", "_name", "") for word in EXAM_WORDS] + ["title"]
+TITLES = [f"{word}{end}" for end in ("_title", "_name", "") for word in EXAM_WORDS]
+TITLES += ["title", *(f"{word}{end}" for end in ("_title", "_name") for word in EXAM_FALLBACKS)]
+_WORDS_FOR = {
+    "student": {"student", *STUDENT_FALLBACKS},
+    "exam": {*EXAM_WORDS, *EXAM_FALLBACKS, "unit", "component", "assessment"},
+}
 
 
 def is_toronto(path: Path) -> bool:
@@ -35,7 +40,8 @@ def read_enrolments(
     table = read_exam_table(
         path, ["student", "exam"], ["minutes"] * timed, False, {"title": TITLES}
     )
-    students, exams = table.distinct_ids("student"), table.distinct_ids("exam")
+    table.refuse_lookalikes("student", "exam")
+    students, exams = table.ids("student"), table.ids("exam")
     _check_rows(table, students, exams)
     enrolments = _numbered(path, students, exams, more_exams)
     repeats = len(table) - len(enrolments.pairs)
@@ -85,8 +91,10 @@ def _a_list(cells: Column, has_row_each: bool = False, are_people: bool = False)
 def refuse_unread_lengths(table: Table) -> None:
     if "minutes" in table or choices().names_column("minutes"):
         return
-    for title in (title for title, cell in table.others.items() if cell):
-        if {"duration", "length", "min", "mins"}.intersection(column_name(title).split("_")):
+    for title, cell in table.others.items():
+        words = column_name(title).split("_")
+        names_a_length = words[-1] == "min" or {"duration", "length", "mins"}.intersection(words)
+        if names_a_length and any(map(str.isdigit, cell)):
             raise InputError(
                 f"{table.path}: there is a column {title!r}; if it holds the exams' minutes, pass "
                 f"{option('minutes', title)}, and to leave it out, --column minutes="
@@ -99,13 +107,15 @@ def _check_unused(table: Table, timed: bool, has_repeats: bool) -> None:
         refuse_unread_lengths(table)
     for title in (title for title, cell in table.others.items() if cell):
         name, place = column_name(title), f"{table.path}: there is a column {title!r}"
-        if re.fullmatch(rf"({'|'.join(EXAM_WORDS)})_?\d+", name):
+        if re.fullmatch(rf"({'|'.join([*EXAM_WORDS, *EXAM_FALLBACKS])})_?\d+", name):
             raise InputError(f"{place}; {ONE_EACH}")
-        if name.split("_")[-1] not in ID_WORDS:
+        if not _is_id(title):
             continue
         ids = dict(table.unread())[title]
         kinds = len(set(ids))
         for ours in ("student", "exam") if kinds < len(ids) or has_repeats else ():
+            if _is_id(table.titles[ours]) and _WORDS_FOR[ours].isdisjoint(name.split("_")):
+                continue  # such as a seat number or a section's id, beside a course's code
             cells = table.columns[ours]
             splits = len(set(cells)) < kinds == len(set(zip(ids, cells, strict=True)))
             if splits and not choices().names_column(ours):
@@ -113,6 +123,10 @@ def _check_unused(table: Table, timed: bool, has_repeats: bool) -> None:
                     f"{place}, which tells apart rows with one {ours}; pass {option(ours, title)} "
                     f"if they are different {ours}s, and else {option(ours, table.titles[ours])}"
                 )
+
+
+def _is_id(title: str) -> bool:
+    return column_name(title).split("_")[-1] in ID_WORDS
 
 
 def _titles(table: Table) -> dict[str, str]:

@@ -12,12 +12,15 @@ from data.header import option
 from sim.exams.enrolments import TITLES, refuse_unread_lengths
 from sim.exams.problem import ExamProblem
 from sim.exams.room_tables import MAX_ROOMS
-from sim.exams.tables import EXAM_WORDS, filled, known_rows, read_exam_table
+from sim.exams.tables import (
+    EXAM_WORDS,
+    STUDENT_FALLBACKS,
+    YES_OR_NO,
+    filled,
+    known_rows,
+    read_exam_table,
+)
 
-YES_OR_NO = {
-    **dict.fromkeys(["yes", "y", "true", "1", "x"], 1),
-    **dict.fromkeys(["no", "n", "false", "0"], 0),
-}
 LINKS = ("together", "apart", "before", "after")
 LEAST_EXTRA_PCT, MOST_EXTRA_PCT = 5, 300
 _EXAM_SYNONYMS = {"exclusive": "alone", "own_room": "alone", "sharing": "share", "shared": "share"}
@@ -87,7 +90,7 @@ def read_extra_time(problem: ExamProblem, path: Path) -> dict[int, float]:
     """The share of an exam's length that each student has on top of it."""
     if not problem.minutes:
         raise InputError(f"{path}: extra time needs a --calendar, and the exams' minutes")
-    table = read_table(path, ["student", "extra_pct"], (), _EXTRA_SYNONYMS)
+    table = read_table(path, ["student", "extra_pct"], (), _EXTRA_SYNONYMS, {}, STUDENT_FALLBACKS)
     for title in table.others:
         if column_name(title).split("_")[0] in EXAM_WORDS[:2]:
             raise InputError(f"{path}: extra time holds for every exam; delete {title!r}")

@@ -13,6 +13,25 @@ from sim.exams.calendar import HEADER_SYNONYMS
 T = TypeVar("T")
 
 EXAM_WORDS = ("exam", "module", "course")
+# Titles that stand for ours only where a table has no plainer one.
+STUDENT_FALLBACKS = dict.fromkeys(
+    [
+        "roll",
+        "candidate",
+        "matric",
+        "matriculation",
+        "pupil",
+        "learner",
+        "reg_no",
+        "registration_no",
+    ],
+    "student",
+)
+EXAM_FALLBACKS = dict.fromkeys(["paper", "subject", "unit_code"], "exam")
+YES_OR_NO = {
+    **dict.fromkeys(["yes", "y", "true", "1", "x"], 1),
+    **dict.fromkeys(["no", "n", "false", "0"], 0),
+}
 ROOM_SYNONYMS = dict.fromkeys(["room_name", "venue", "hall"], "room")
 _TELLS_A_TIME = re.compile(
     r"\d[:./-]\d\d|^(\d+ ?)?([ap]m|morning|afternoon|evening)$", re.IGNORECASE
@@ -29,7 +48,9 @@ def read_exam_table(
 ) -> Table:
     """`numbered` exams are the Toronto benchmark's, where 7 and 0007 are one."""
     synonyms = {**HEADER_SYNONYMS, **dict.fromkeys(EXAM_WORDS[1:], "exam"), **more_synonyms}
-    table = read_table(path, required, optional, synonyms, captions)
+    table = read_table(
+        path, required, optional, synonyms, captions, STUDENT_FALLBACKS | EXAM_FALLBACKS
+    )
     if numbered:
         table.columns["exam"] = list(map(toronto.exam_name, table.columns["exam"]))
     return table

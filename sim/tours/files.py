@@ -14,8 +14,10 @@ from data.choices import ColumnChoice, SheetChoice, note
 from data.errors import suggestion
 from data.matrices import Matrix, read_matrix
 from data.matrix_labels import DASHES, is_text
-from data.numerals import readings
+from data.numerals import has_unit, readings
 from data.outline import read_outline
+from data.reader import MAX_TITLE_ROWS
+from data.text import is_json
 from data.tsplib import (
     LARGEST_NUMBER,
     MAX_MATRIX_NODES,
@@ -25,9 +27,9 @@ from data.tsplib import (
     write_tour,
 )
 from sim.tours.checker import Tour, check
-from sim.tours.link_list import read_links
+from sim.tours.link_list import heads_links, read_links
 from sim.tours.problem import TourProblem
-from sim.tours.stops import check_size, numbered, on_a_plane, read_stops
+from sim.tours.stops import check_size, named_axes, numbered, on_a_plane, read_stops
 
 HOW_TO_GIVE_A_LIST = (
     "points need a header with x and y, or lat and lon, and links one with from, to and distance; "
@@ -96,19 +98,23 @@ def save_tour(path: Path | str, tour: Tour) -> None:
 def _read(path: Path) -> TourProblem:
     if is_tsplib(path):
         return TourProblem(*read_tsplib(path))
-    rows = [] if path.suffix.lower() == ".npy" else _rows(path)
-    if problem := read_stops(path, rows) or read_links(path, rows):
-        return problem
-    _refuse_list(path, rows)
-    del rows  # a large matrix is about to be read again
+    if not _is_surely_a_matrix(path):
+        rows = read_sheet(path).rows
+        if problem := read_stops(path, rows) or read_links(path, rows):
+            return problem
+        _refuse_list(path, rows)
+        del rows  # a large matrix is about to be read again
     return _from_matrix(path, read_matrix(path, between_places=True))
 
 
-def _rows(path: Path) -> list[Row]:
+def _is_surely_a_matrix(path: Path) -> bool:
     """A large square of numbers shows its kind in outline, which is much quicker to read."""
+    if path.suffix.lower() == ".npy" or is_json(path):
+        return True
     outline = read_outline(path)
-    is_square = outline and np.ptp(outline.inner.shape) <= 1
-    return outline.rows if outline and is_square else read_sheet(path).rows
+    if not outline or np.ptp(outline.inner.shape) > 1:
+        return False
+    return not (named_axes(outline.top.cells) or heads_links(outline.top.cells))
 
 
 def _stop(problem: TourProblem, option: str, name: str | int | None) -> int | None:
@@ -127,8 +133,11 @@ def _tsplib_numbers(problem: TourProblem) -> Sequence[str]:
 
 def _refuse_list(path: Path, rows: list[Row]) -> None:
     """A list is no matrix, and the advice for a matrix's cells would mislead."""
+    if any(_heads_a_matrix(rows[start:]) for start in range(min(len(rows), MAX_TITLE_ROWS))):
+        return
     seconds = [cell for row in rows for cell in islice(filter(None, row.cells), 1, 2)]
-    if len(seconds) > 2 and all(is_text(cell) and cell not in DASHES for cell in seconds[1:]):
+    is_name = (is_text(cell) and cell not in DASHES and not has_unit(cell) for cell in seconds[1:])
+    if len(seconds) > 2 and all(is_name):
         raise InputError(f"{path}: the second column has no numbers; {HOW_TO_GIVE_A_LIST}")
     rows = [row for row in rows if sum(map(bool, row.cells)) > 2]
     if len(rows) < 2 or any(map(readings, rows[0].cells)):
@@ -140,6 +149,16 @@ def _refuse_list(path: Path, rows: list[Row]) -> None:
             f"{path}, row {rows[0].number}: {', '.join(titles)[:200]!r} heads no points, links "
             f"or square matrix of distances; {HOW_TO_GIVE_A_LIST}"
         )
+
+
+def _heads_a_matrix(rows: list[Row]) -> bool:
+    """Whether every later row has a different one of the first row's names."""
+    top, *others = (row.cells for row in rows)
+    names = {cell for cell in top if is_text(cell)}
+    if not 1 < len(others) <= len(names):
+        return False
+    columns = zip(*others, strict=False)
+    return any(len(names.intersection(cells)) == len(others) for cells in islice(columns, 5))
 
 
 def _from_matrix(path: Path, matrix: Matrix) -> TourProblem:

@@ -7,11 +7,12 @@ import numpy as np
 from data import InputError, read_table
 from data.cells import Row
 from data.choices import column_name, note
-from data.columns import Column
+from data.columns import HOW_TO_SETTLE_LOOKALIKES, Column
 from data.header import candidates
 from data.pairs import costs_in
 from data.reader import MAX_TITLE_ROWS
 from data.tsplib import MAX_MATRIX_NODES
+from data.words import first_few
 from sim.tours.problem import TourProblem
 from sim.tours.stops import check_size, labels_a_matrix
 
@@ -33,9 +34,13 @@ _SYNONYMS |= dict.fromkeys(_UNITS.keys() - {"distance"}, "distance")
 def read_links(path: Path, rows: list[Row]) -> TourProblem | None:
     """The problem in the file's `rows`, or None if no header names two of a link's columns."""
     for start, (_, titles) in enumerate(rows[:MAX_TITLE_ROWS]):
-        if sum(bool(candidates(titles, name, _SYNONYMS)) for name in COLUMNS) > 1:
+        if heads_links(titles):
             return None if labels_a_matrix(titles, rows[start + 1 :]) else _problem(path)
     return None
+
+
+def heads_links(titles: list[str]) -> bool:
+    return sum(bool(candidates(titles, name, _SYNONYMS)) for name in COLUMNS) > 1
 
 
 def _problem(path: Path) -> TourProblem:
@@ -43,8 +48,9 @@ def _problem(path: Path) -> TourProblem:
     ends = zip(*map(table.ids, ENDS), strict=True)
     node = {name: index for index, name in enumerate(dict.fromkeys(n for e in ends for n in e))}
     check_size(path, len(node), MAX_MATRIX_NODES)
-    if two := Column(node).lookalikes():  # a slip would make a stop of its own
-        raise InputError(f"{path}: {two[0]!r} and {two[1]!r} may be one stop; rename one of them")
+    if pairs := Column(node).lookalikes():  # a slip would make a stop of its own
+        doubts = first_few([f"{one!r} and {other!r} may be one stop" for one, other in pairs], "; ")
+        raise InputError(f"{path}: {doubts}. {HOW_TO_SETTLE_LOOKALIKES}")
     tails, heads = (table.look_up(end, node) for end in ENDS)
     lengths = costs_in(table, "distance")
     if np.isinf(lengths).all():

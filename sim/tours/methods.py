@@ -18,6 +18,7 @@ from sim.tours.graphs import TourSolver
 from sim.tours.or_tools import or_tools_search
 from sim.tours.problem import TourProblem
 from sim.tours.search import iterated_search, local_search, nearest_neighbour
+from sim.tours.sites import sites_of
 
 BEST_METHOD = "evolution"
 MAX_SECONDS = 1e7
@@ -93,8 +94,9 @@ def solve(
     if workers is not None and workers < 1:
         raise InputError("--workers must be at least 1")
     if method == BEST_METHOD:
-        stops = shortest_tour(problem, seed, seconds, workers or usable_cores(), on_progress)
-        return _found(problem, stops)
+        sites = sites_of(problem)
+        order = shortest_tour(sites.problem, seed, seconds, workers or usable_cores(), on_progress)
+        return _found(problem, sites.stops_in(order))
     if name not in NETWORKS and method != "or-tools":
         one_of("method", [BEST_METHOD, *method_names({}), "exact"])(method)
     if seconds or problem.is_open or problem.fixed:

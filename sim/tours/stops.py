@@ -28,6 +28,8 @@ def read_stops(path: Path, rows: list[Row]) -> TourProblem | None:
         body = rows[start + 1 :]
         if (axes := _axes(path, header, body)) is not None:
             check_size(path, len(body))
+            places = [candidates(header.cells, axis, _SYNONYMS)[0] for axis in axes]
+            body = [row for row in body if any(row.cells[: max(places) + 1])]  # no side notes
             return _problem(path, axes, _name_title(header.cells, body))
     return None
 
@@ -41,13 +43,18 @@ def check_size(path: Path, nodes: int, limit: int = MAX_NODES) -> None:
         raise InputError(f"{path}: {nodes:,} nodes is over the limit of {limit:,}")
 
 
-def _axes(path: Path, header: Row, body: list[Row]) -> tuple[str, str] | None:
-    titles, chosen = header.cells, {ours for ours, theirs in choices().columns if theirs}
-    found = [
+def named_axes(titles: Sequence[str]) -> list[tuple[str, str]]:
+    """The pairs of coordinates that a header has."""
+    return [
         axes
         for axes in (ON_A_PLANE, ON_THE_GLOBE)
         if all(candidates(titles, axis, _SYNONYMS) for axis in axes)
     ]
+
+
+def _axes(path: Path, header: Row, body: list[Row]) -> tuple[str, str] | None:
+    titles, chosen = header.cells, {ours for ours, theirs in choices().columns if theirs}
+    found = named_axes(titles)
     if not found or labels_a_matrix(titles, body):
         return None
     if len(found := [axes for axes in found if chosen & set(axes)] or found) > 1:

@@ -19,6 +19,7 @@ MATRIX, TOUR = "matching solve matrices/", "tsp solve --out out.csv tours/"
 SEARCH = "exams solve --steps 2000 --workers 1"
 EXAMS = f"{SEARCH} --out out.csv --periods 3 exams/"
 CALENDAR = f"{SEARCH} --out out.csv exams/enrol-modules.csv --calendar exams/"
+ROOMS = f"{EXAMS}enrol-modules.csv --rooms exams/"
 FLEET = "matching solve --vehicles fleet/{0}_v.csv --requests fleet/{0}_r.csv"
 DISPATCH = "terminal dispatch terminal/tasks-seq.csv --trucks 2 --out out.csv --layout "
 MORE_FILES = {
@@ -73,6 +74,17 @@ CASES = {
     TOUR + "sites.csv": "--column lat=",
     TOUR + "sites.csv --column lat=Breite --column lon=Laenge": {lambda r: len(r["tour"]): 5},
     TOUR + "times.csv": {"length": 16},
+    TOUR + "table.json": {"length": 12},
+    TOUR + "with-units.csv": "row 2, column 2: '0 m' has a unit",
+    TOUR + "two-label-columns.csv": {"length": 12},
+    TOUR + "bare.tsp": "'DIMENSION: 4', 'EDGE_WEIGHT_TYPE: EUC_2D', 'NODE_COORD_SECTION'",
+    ROOMS + "rooms-all-available.csv": {"feasible": True},
+    ROOMS + "rooms-exam-capacity.csv": {"feasible": True},
+    ROOMS + "rooms-side-note.xlsx": {"feasible": True},
+    ROOMS + "rooms-no-header.csv": "row 2: the table has no header",
+    EXAMS + "enrol-roll-no.csv": {students: 2},
+    EXAMS + "enrol-dotted-codes.csv": "'ECO5.' .* 'ECO6.'",
+    CALENDAR + "cal-slot-number.csv": {"feasible": True},
     CALENDAR + "cal-ref.xlsx": "cell D2",
     CALENDAR + "cal-formula.xlsx": "cell D2",
     CALENDAR + "cal-no-seats.csv": {"feasible": True, "checked": ["clashes"]},

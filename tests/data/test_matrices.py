@@ -127,8 +127,6 @@ def test_a_bad_npy_is_refused(tmp_path, array, message):
         ("Room,North,South\n1.01,14,5\n1.02,12,6\n2.01,9,9\n", "columns"),
         ("Room,North,South\n2.01,14,5\n1.07,12,6\n1.12,9,9\n", "columns"),
         ("Room,North,South\n8.01,14,5\n6.07,12,6\n7.12,9,9\n", "columns"),
-        ("Course,Ann,Bo\n2,14,5\n1,12,6\n2,9,9\n", "columns"),
-        ("Course,Ann,Bo\n8,14,5\n6,12.5,6.1\n8,9.2,9.9\n", "columns"),
         ("crew,07,03\nAnna,14,5\nBen,2,12\n", "rows"),
         (",9,7\n8,14,5\n6,2,12\n", "none"),
         (",102,101\n301,14,5\n205,2,12\n", "none"),
@@ -158,8 +156,48 @@ def test_costs_that_are_unlike_ids_are_costs_and_the_reading_is_said(tmp_path, t
 
 
 @pytest.mark.parametrize("costs", ["5,8,5", "14.5,5,8", "14,,8"])
-def test_a_first_row_that_cannot_be_ids_needs_no_option(tmp_path, costs):
-    assert read(tmp_path, f"Anna,{costs}\nBen,2,12,6\n").row_labels == ["Anna", "Ben"]
+def test_numbers_beside_a_name_in_the_corner_need_the_option(tmp_path, costs):
+    text = f"Anna,{costs}\nBen,2,12,6\n"
+    with pytest.raises(InputError, match="--labels rows if costs"):
+        read(tmp_path, text)
+    with reading(labels="rows"):
+        assert read(tmp_path, text).row_labels == ["Anna", "Ben"]
+
+
+def test_a_column_of_words_is_left_out_and_faults_keep_their_column(tmp_path):
+    text = ",depot,x,y\na,North,1.5,\nb,South,-3,4\n"
+    matrix = read(tmp_path, text)
+    assert (matrix.values.tolist(), matrix.column_labels) == (VALUES, ["x", "y"])
+    with pytest.raises(InputError, match="row 3, column 4: 'four'"):
+        read(tmp_path, text.replace("4", "four"))
+
+
+@pytest.mark.parametrize("cell", ["2.5 km", "$12", "12 €", "1 h 20 min", "0:45"])
+def test_a_unit_is_named_as_the_fault(tmp_path, cell):
+    with pytest.raises(InputError, match=r"row 2, column 3: .* has a unit"):
+        read(tmp_path, f",x,y\na,1,{cell}\nb,2,{cell}\n")
+
+
+@pytest.mark.parametrize(
+    "text", ["[[1.5, null], [-3, 4]]", '{"ids": [1, 2], "costs": [[1.5, Infinity], [-3, 4]]}']
+)
+def test_json(tmp_path, text):
+    assert read(tmp_path, text, "costs.json").values.tolist() == VALUES
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("[[1, 2], [3]]", "must hold a matrix"),
+        ('{"type": "FeatureCollection", "features": [{}]}', "save any other table as CSV"),
+        ("[[1, true], [3, 4]]", "row 1, column 2"),
+        ("[[1, NaN], [3, 4]]", "row 1, column 2"),
+        ("[[1, 2]", "not valid JSON"),
+    ],
+)
+def test_faults_in_json(tmp_path, text, message):
+    with pytest.raises(InputError, match=message):
+        read(tmp_path, text, "costs.json")
 
 
 def test_between_places(tmp_path):
@@ -172,7 +210,8 @@ def test_between_places(tmp_path):
         places(numbered)
     with reading(labels="both"):
         assert places(numbered) == places_without_labels()
-    assert places("-,5,7\n5,-,null\n7,3,-\n") == places_without_labels()
+    with reading(labels="none"):
+        assert places("-,5,7\n5,-,null\n7,3,-\n") == places_without_labels()
     assert places("Ely,0,5,7,\nRye,5,0,1,\nWem,7,3,0,\n")[0] == [0, 5, 7]
     with pytest.raises(InputError, match="'a' is there twice"):
         places(",a,a\na,0,1\nb,1,0\n")
@@ -199,6 +238,9 @@ def test_a_repeated_label_is_another_row(tmp_path):
         ("Fahrer,Tour,Kosten\nA,501,4\nA,507,6\nB,503,2\n", "--pairs"),
         ("Nurse,Shift,Minutes\nA,501,10\nB,502,20\n", "--pairs"),
         ("Plant,a,b,Supply\nP1,1,2,30\nP2,3,4,50\n", "'Supply' seems to hold amounts"),
+        ("Course,Ann,Bo\n2,14,5\n1,12,6\n2,9,9\n", "--pairs .* --labels"),
+        ("Course,Ann,Bo\n8,14,5\n6,12.5,6.1\n8,9.2,9.9\n", "--pairs .* --labels"),
+        ("A,501,4\nA,507,6\nB,503,2\n", "--pairs"),
         ("0,0,4\n0,1,6\n1,0,2\n1,1,9\n", "--pairs"),
         ("0,1,2,3\n9,5,6,7\n4,8,2,1\n", "--labels columns"),
     ],

@@ -32,6 +32,9 @@ def read(path, content):
         " Node , X (m) ,note\n Café , 1234.5 ,a\n\n,,\n007,-2,\n",
         "Berth 4, January\n\nnode,x_m\nCafé,1234.5\n007,-2\n",
         "node,x_m\nCafé,1234.5\nnode,x_m\n007,-2\n",
+        "node,x_m,ready_note,ready_min\nCafé,1234.5,ask Bo,\n007,-2,,\n",
+        "node,x_m,x_m\nCafé,1234.5,1234.5\n007,-2,-2\n",
+        "node,x_m,,\nCafé,1234.5,,a note\n007,-2,,\n,,,7\n",
         "sep=;\nx_m;node;;\n1234,5;Café;;\n-2;007;;\n",
     ],
 )
@@ -53,6 +56,8 @@ def test_files_as_people_save_them_give_the_clean_result(tmp_path, content):
         ("node,x_m,redy_s\nA,1,2\n", "did you mean 'ready_s'"),
         ("node,x_m,Ready time\nA,1,2\n", "did you mean 'ready_s'"),
         ("node,x_m,ready_min\nA,1,2\n", "did you mean 'ready_s'"),
+        ("Yard plan\nA,1\nB,2\n", "row 2: the table has no header"),
+        ("node,x_m,\nA,1,\nB,1,5\n", "row 3: more cells"),
         ("node,x_m\n#REF!,1\n", "row 2: node '#REF!' is an error"),
         ("node,x_m\nA,1\nB,1,5\nC,2\n", "row 3: more cells"),
         ("node,x_m\nA,1\n\nB,far\n", "row 4: x_m 'far' is not a number"),

@@ -167,6 +167,10 @@ def test_any_toronto_files_are_checked_or_refused(tmp_path_factory, texts):
         "student,exam_code,exam\n101,A,Paper 1\n102,A,Paper 1\n102,B,Paper 1",
         "Student ID,Module Code,Module Title\n101,A,Algebra\n102,A,Algebra\n102,B,Optics",
         "id,studentNumber,course_id\n1,101,A\n2,102,A\n3,102,B",
+        "Roll No,Course Code\n101,A\n102,A\n102,B",
+        "Candidate Number,Paper Code,Paper Title\n101,A,Art\n102,A,Art\n102,B,Botany",
+        "student_id,candidate_no,exam\n101,1,A\n102,2,A\n102,1,B",
+        "student_id,course_code,section_id,min_grade\n101,A,1,4\n102,A,2,4\n102,B,3,4",
         "student,exam\n101,A\n102\u200b,A\n\ufeff102,B",
     ],
 )
@@ -184,9 +188,12 @@ def test_ids_tell_students_and_exams_apart(loaded, text):
         ("Matric No,student,exam\n1,Li,A\n2,Li,A", '--column "student=Matric No"'),
         ("student,code,exam\n1,B1,Paper\n1,C1,Paper\n2,B1,Paper", "--column exam=code"),
         ("student,Course Code,Module Code\n1,BSc,A\n2,BA,A", "2 columns may be exam"),
+        ("student,course_code,paper_code\n1,A,A1\n1,A,A2\n2,A,A1", "--column exam=paper_code"),
+        ("student,exam,\n1,A,B\n2,A,", "row 2: more cells"),
+        ("student,exam\ns1,E5\nS1,E5.\ns3,E6\ns4,E6.", "'S1' .* 'E5.' .* row 5: exam 'E6.'"),
         ("student,exam,Exam length\n1,A,90", '--column "minutes=Exam length"'),
         ("student,exam,minutes\n1,A,90\n1,B,", "no duration, such as 'B'"),
-        ("candidate,paper\n1,A", "--column student=TITLE"),
+        ("who,what\n1,A", "--column student=TITLE"),
     ],
 )
 def test_enrolments_with_two_readings_are_refused(loaded, text, message):
@@ -238,3 +245,51 @@ def test_a_calendar_may_have_no_seats_and_a_range_of_times(loaded, text):
 def test_a_calendars_numbers_under_another_title_may_be_its_seats(loaded):
     with pytest.raises(InputError, match="--column seats=desks"):
         loaded(calendar="date,start,minutes,desks\n2027-06-01,9,60,40")
+
+
+@pytest.mark.parametrize("title", ["slot_number", "week", "invigilators"])
+def test_a_calendars_other_numbers_are_left_out(loaded, title):
+    [period] = loaded(calendar=f"date,start,minutes,{title}\n2027-06-01,9,60,1").periods
+    assert period.seats == float("inf")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Room No.,Exam Capacity,Block\n11,50,North\n12,20,North",
+        "room,No. of seats\n11,50\n12,20",
+        "room,Capacity (exams)\n11,50\n12,20",
+        "room,seats,capacity\n11,50,50\n12,20,20",
+        "room,capacity,available\n11,50,TRUE\n12,20,TRUE",
+        "room,seats,closed\n11,50,\n12,20,no",
+        "room,seats,Projector available,Wheelchair seats\n11,50,no,2\n12,20,yes,0",
+        "room,seats,\n11,50,\n12,20,by the stairs",
+        "room,seats,,,\n11,50,,spacing,2\n12,20,,,\n,,,checked,",
+    ],
+)
+def test_rooms_as_offices_list_them(loaded, text):
+    rooms = [(room.name, room.seats, room.closed) for room in loaded(rooms=text).rooms]
+    assert rooms == [("11", 50, set()), ("12", 20, set())]
+
+
+@pytest.mark.parametrize("cells", ["available,yes,FALSE", "Closed?,,Y"])
+def test_a_room_that_is_not_available_is_closed_in_every_period(loaded, cells):
+    problem = loaded(rooms="room,seats,{}\nA,50,{}\nB,20,{}".format(*cells.split(",")))
+    assert [room.closed for room in problem.rooms] == [set(), {0, 1, 2}]
+
+
+@pytest.mark.parametrize(
+    ("text", "message", "columns"),
+    [
+        ("room,capacity,Exam capacity\nA,90,50", "seats too", {"seats": "Exam capacity"}),
+        ("room,seats,available\nA,50,mornings", "--column available=", {"available": ""}),
+        ("room,seats,Closed on\nA,50,4 June", "--column available=", {"available": ""}),
+        ("room,seats,Monday available\nA,50,no", "--column available=", {"available": ""}),
+        ("room,seats,available\nA,50,\nB,9,yes", "available is empty", {"available": ""}),
+    ],
+)
+def test_rooms_with_two_readings_have_a_way_out(loaded, tmp_path, text, message, columns):
+    with pytest.raises(InputError, match=message):
+        loaded(rooms=text)
+    paths = tmp_path / "enrolments.csv", tmp_path / "rooms.csv"
+    assert load(paths[0], rooms=paths[1], periods=3, columns=columns).rooms[0].seats == 50

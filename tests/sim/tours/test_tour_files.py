@@ -127,8 +127,9 @@ def test_a_damaged_file_is_read_or_refused(tmp_path_factory, data):
         (",a,b,c\na,-,3,5\nb,3,-,4\nc,5,4,-\n", "abc"),
         (",a,b,c\na,0,3,5\nb,,0,4\nc,,,0\n", "abc"),
         (",a,b,c\na,,,\nb,3,,\nc,5,4,\n", "abc"),
-        (",9,4,7\n9,0,3,5\n4,3,0,4\n7,5,4,0\n", "947"),
-        (",3,5\n3,,4\n5,4,\n", "123"),
+        ("place,short name,a,b,c\na,A1,0,,\nb,B1,3,0,\nc,C1,5,4,0\n", "abc"),
+        ("no,place,a,b,c,remark\n7,a,0,3,5,\n8,b,3,0,4,back door\n9,c,5,4,0,\n", "abc"),
+        ("stop,x,y,,\na,0,0,,\nb,3,0,,van 2\nc,3,4,,\n,,,,checked\n", "abc"),
         ("id,city,x,y\n9,Leeds,0,0\n4,Leeds,3,0\n7,York,3,4\n", "947"),
         ("Customer,x,y\na,0,0\nb,3,0\nc,3,4\n", "abc"),
         ("Customer No,x,y\n9,0,0\n1,3,0\n7,3,4\n", "917"),
@@ -142,6 +143,50 @@ def test_tables_of_points_and_of_distances(loaded, text, names):
     problem = loaded(text, "stops.csv")
     assert problem.graphs().distance[0].tolist() == [[0, 3, 5], [3, 0, 4], [5, 4, 0]]
     assert list(problem.names) == list(names)
+
+
+@pytest.mark.parametrize(
+    ("text", "labels", "names"),
+    [(",9,4,7\n9,0,3,5\n4,3,0,4\n7,5,4,0\n", "both", "947"), (",3,5\n3,,4\n5,4,\n", "none", "123")],
+)
+def test_whole_numbers_beside_an_empty_corner_need_the_option(
+    loaded, tmp_path, text, labels, names
+):
+    with pytest.raises(InputError, match=f"--labels {labels}"):
+        loaded(text, "a.csv")
+    problem = load(tmp_path / "a.csv", labels=labels)
+    assert problem.graphs().distance[0].tolist() == [[0, 3, 5], [3, 0, 4], [5, 4, 0]]
+    assert list(problem.names) == list(names)
+
+
+@pytest.mark.parametrize("name", ["bare.tsp", "bare.txt"])
+@pytest.mark.parametrize("top", ["", "NAME: a\n"])
+def test_bare_coordinates_are_read_once_they_have_the_lines_that_are_asked_for(loaded, name, top):
+    nodes = "1 0 0\n2 0 3\n3 4 3\n4 4 0\nEOF\n"
+    with pytest.raises(InputError, match="header is missing") as refusal:
+        loaded(top + nodes, name)
+    lines = re.findall(r"'(.+?)'", str(refusal.value))
+    assert loaded(top + "\n".join([*lines, nodes]), name).distance[0].tolist() == [0, 3, 5, 4]
+
+
+def test_a_routers_answer_with_two_matrices_needs_the_option(loaded, tmp_path):
+    text = '{"code": "Ok", "durations": [[0, 4], [5, 0]], "distances": [[0, 40], [50, 0]]}'
+    with pytest.raises(InputError, match="--column distance=durations or"):
+        loaded(text, "table.json")
+    assert load(tmp_path / "table.json", columns={"distance": "distances"}).distance[1, 0] == 50
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "0 m,3 km,5 km\n3 km,0 m,4 km\n5 km,4 km,0 m\n",
+        ",a,b,c\na,0,3 km,5\nb,3 km,0,4\nc,5,4,0\n",
+        "from,to,distance\na,b,3 km\n",
+    ],
+)
+def test_a_unit_in_a_cell_is_named(loaded, text):
+    with pytest.raises(InputError, match="has a unit"):
+        loaded(text, "a.csv")
 
 
 def test_places_on_the_globe_are_kilometres_apart(loaded):
