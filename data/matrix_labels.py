@@ -91,7 +91,7 @@ def _by_rule(path: Path, top: Row, down: Sequence[str], between_places: bool) ->
     if not corner:
         if _counts_up(across) and _counts_up(down):
             return "both"
-        if down and all(cell.removesuffix(".0").isdecimal() for cell in (*across, *down)):
+        if down and all(map(readings, (*across, *down))):
             raise _doubt(path, top, "the first row and column", "both", "none")
         return "none"
     if not (is_header or is_text(corner)):

@@ -142,15 +142,18 @@ def _find_header(
 def _why_no_header(row: Row, required: Sequence[str], missing: Sequence[str]) -> str:
     shown = repr(", ".join(row.cells)[:200])
     add_one = f"add a row of titles above it, with {', '.join(required)}"
-    has_none_of_ours = len(missing) == len(required)
-    if has_none_of_ours and any(map(readings, row.cells)):
-        return f"the table has no header, since {shown} is a row of data; {add_one}"
     options = " ".join(f"--column {name}=TITLE" for name in missing)
+    has_our_titles = any(candidates(row.cells, name) for name in required)
+    if not has_our_titles and any(map(readings, row.cells)):
+        return (
+            f"the table has no header, since {shown} seems to be data; {add_one}. "
+            f"If those are titles, pass {options}"
+        )
     cause = (
         f"no column named {', '.join(missing)}; the header must have {', '.join(required)}, "
         f"and this row has {shown}. To name your own titles, pass {options}"
     )
-    return f"{cause}. If the row is data, {add_one}" if has_none_of_ours else cause
+    return cause if has_our_titles else f"{cause}. If the row is data, {add_one}"
 
 
 def _body(path: Path, sheet: Sheet, start: int) -> Body:

@@ -20,6 +20,8 @@ def read_rooms(problem: ExamProblem, path: Path, unavailable: Path | None) -> li
     if not any(seats):
         raise InputError(f"{path}: no room has a seat")
     rooms = list(map(Room, table.names("room"), seats))
+    if unavailable:
+        rooms = with_closures(problem, rooms, unavailable)
     for room in closed_rooms(table):
         rooms[room] = replace(rooms[room], closed=frozenset(range(len(problem.periods))))
-    return with_closures(problem, rooms, unavailable) if unavailable else rooms
+    return rooms

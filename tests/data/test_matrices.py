@@ -128,6 +128,7 @@ def test_a_bad_npy_is_refused(tmp_path, array, message):
         ("Room,North,South\n2.01,14,5\n1.07,12,6\n1.12,9,9\n", "columns"),
         ("Room,North,South\n8.01,14,5\n6.07,12,6\n7.12,9,9\n", "columns"),
         ("crew,07,03\nAnna,14,5\nBen,2,12\n", "rows"),
+        (",2.01,1.07\n2.01,14,5\n1.07,2,12\n", "none"),
         (",9,7\n8,14,5\n6,2,12\n", "none"),
         (",102,101\n301,14,5\n205,2,12\n", "none"),
     ],

@@ -274,8 +274,9 @@ def test_rooms_as_offices_list_them(loaded, text):
 
 @pytest.mark.parametrize("cells", ["available,yes,FALSE", "Closed?,,Y"])
 def test_a_room_that_is_not_available_is_closed_in_every_period(loaded, cells):
-    problem = loaded(rooms="room,seats,{}\nA,50,{}\nB,20,{}".format(*cells.split(",")))
-    assert [room.closed for room in problem.rooms] == [set(), {0, 1, 2}]
+    rooms = "room,seats,{}\nA,50,{}\nB,20,{}".format(*cells.split(","))
+    problem = loaded(rooms=rooms, unavailable="room,period\nA,1")
+    assert [room.closed for room in problem.rooms] == [{1}, {0, 1, 2}]
 
 
 @pytest.mark.parametrize(

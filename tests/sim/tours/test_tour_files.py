@@ -149,9 +149,7 @@ def test_tables_of_points_and_of_distances(loaded, text, names):
     ("text", "labels", "names"),
     [(",9,4,7\n9,0,3,5\n4,3,0,4\n7,5,4,0\n", "both", "947"), (",3,5\n3,,4\n5,4,\n", "none", "123")],
 )
-def test_whole_numbers_beside_an_empty_corner_need_the_option(
-    loaded, tmp_path, text, labels, names
-):
+def test_numbers_beside_an_empty_corner_need_the_option(loaded, tmp_path, text, labels, names):
     with pytest.raises(InputError, match=f"--labels {labels}"):
         loaded(text, "a.csv")
     problem = load(tmp_path / "a.csv", labels=labels)
