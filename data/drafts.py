@@ -1,5 +1,7 @@
 """Files appear whole and together, or not at all: each is a draft until it is renamed."""
 
+import errno
+import fcntl
 import glob
 import os
 import re
@@ -15,6 +17,7 @@ from data.errors import InputError
 
 DRAFTS = ".*.heuray-part*"
 _WRITE_BITS = stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH
+_UNSUPPORTED = (errno.EINVAL, errno.ENOTSUP, errno.EOPNOTSUPP, errno.ENOTTY)
 
 # The finished drafts of the innermost `written_together`, by the file that each replaces.
 _finished: ContextVar[dict[Path, Path] | None] = ContextVar("finished_drafts", default=None)
@@ -60,6 +63,29 @@ def check_new_folder(path: Path) -> None:
         raise InputError(f"{path} cannot be written: {error.strerror or error}") from None
 
 
+def flush_to_disk(descriptor: int) -> None:
+    """Return once what was written to an open file would survive a power cut.
+
+    On macOS, `fsync` leaves the data in the drive's own cache, and only `F_FULLFSYNC` empties that.
+    """
+    if hasattr(fcntl, "F_FULLFSYNC"):
+        try:
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+            return
+        except OSError as error:
+            if error.errno not in _UNSUPPORTED:  # a network share may offer only `fsync`
+                raise
+    os.fsync(descriptor)
+
+
+def make_folder(folder: Path) -> None:
+    """Make it and its parents. A new folder is flushed too, or its files could vanish with it."""
+    missing = [each for each in (folder, *folder.parents) if not each.exists()]
+    folder.mkdir(parents=True, exist_ok=True)
+    for each in missing:
+        _sync_folder(each.parent)
+
+
 @contextmanager
 def atomic_write(path: Path) -> Iterator[Path]:
     """Yield a path to write to; it replaces `path` only once it is complete and on the disk.
@@ -68,7 +94,7 @@ def atomic_write(path: Path) -> Iterator[Path]:
     """
     with written_together() as finished, _naming(path), ExitStack() as on_failure:
         target = _target(path)
-        target.parent.mkdir(parents=True, exist_ok=True)
+        make_folder(target.parent)
         draft = _new_draft(target, path)
         on_failure.callback(_discard, draft)
         yield draft
@@ -114,8 +140,7 @@ def _publish(finished: dict[Path, Path]) -> None:
                 undo.callback(target.unlink)
         undo.pop_all()
     for folder in {target.parent for target in finished}:
-        with suppress(OSError):  # some file systems cannot sync a folder
-            _sync(folder)
+        _sync_folder(folder)
 
 
 def _target(path: Path) -> Path:
@@ -162,9 +187,14 @@ def _try_writing(draft: Path) -> None:
 def _sync(path: Path) -> None:
     descriptor = os.open(path, os.O_RDONLY)
     try:
-        os.fsync(descriptor)
+        flush_to_disk(descriptor)
     finally:
         os.close(descriptor)
+
+
+def _sync_folder(folder: Path) -> None:
+    with suppress(OSError):  # some file systems cannot sync a folder
+        _sync(folder)
 
 
 def _discard(draft: Path) -> None:

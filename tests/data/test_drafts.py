@@ -1,3 +1,5 @@
+import errno
+import fcntl
 import os
 import stat
 from pathlib import Path
@@ -108,3 +110,31 @@ def test_a_failed_rename_puts_the_earlier_files_back(old, monkeypatch):
         for name in ("a.txt", "b.txt", "c.txt"):
             write(old.with_name(name), "new")
     assert contents(old.parent) == {"a.txt": "old"}
+
+
+def pretend_macos(monkeypatch, full_fsync):
+    monkeypatch.setattr(fcntl, "F_FULLFSYNC", 51, raising=False)
+    monkeypatch.setattr(fcntl, "fcntl", full_fsync)
+
+
+def test_a_file_and_its_new_folders_leave_the_drives_cache_on_macos(tmp_path, monkeypatch):
+    flushed = set()
+    pretend_macos(monkeypatch, lambda file, request: flushed.add((os.fstat(file).st_ino, request)))
+    path = tmp_path / "runs" / "today" / "a.txt"
+    write(path, "new")
+    assert flushed == {(each.stat().st_ino, 51) for each in (path, *path.parents[:3])}
+
+
+def test_only_a_file_system_with_no_full_flush_gets_a_plain_one(old, monkeypatch):
+    def fail(descriptor, request):
+        raise OSError(cause, os.strerror(cause))
+
+    synced, cause = [], errno.ENOTSUP
+    pretend_macos(monkeypatch, fail)
+    monkeypatch.setattr(os, "fsync", synced.append)
+    write(old, "new")
+    assert len(synced) == 2
+    cause = errno.EIO
+    with pytest.raises(OSError, match="the earlier file is kept"):
+        write(old, "newer")
+    assert old.read_text() == "new"

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 from zlib import crc32
 
 from data import InputError, atomic_write, check_output_path
-from data.drafts import discard_drafts
+from data.drafts import discard_drafts, flush_to_disk, make_folder
 from sim.terminal.candidates import open_candidates
 from sim.terminal.live.events import read_event
 from sim.terminal.live.shift import LiveShift
@@ -36,7 +36,7 @@ class Journal:
 
     def __init__(self, path: Path) -> None:
         check_output_path(path)
-        path.parent.mkdir(parents=True, exist_ok=True)
+        make_folder(path.parent)
         self.path = path.absolute()
         self._file = _locked(path, os.O_RDWR | os.O_CREAT)
         self._size = os.fstat(self._file.fileno()).st_size
@@ -82,7 +82,7 @@ class Journal:
             self._file.seek(self._size)
             if self._file.write(line) < len(line):
                 raise OSError("the disk is full")
-            os.fsync(self._file.fileno())
+            flush_to_disk(self._file.fileno())
         except BaseException:
             with suppress(OSError):
                 self._file.truncate(self._size)

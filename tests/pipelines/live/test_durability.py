@@ -1,3 +1,4 @@
+import fcntl
 import json
 import os
 import signal
@@ -168,11 +169,20 @@ def test_an_event_that_cannot_be_saved_is_not_taken(kept, monkeypatch):
 
     dispatcher, state = kept
     with monkeypatch.context() as patch:
-        patch.setattr(os, "fsync", full)
+        patch.setattr(journal, "flush_to_disk", full)
         assert "could not be saved" in dispatcher.handle(idle(3))["error"]
     assert busy_trucks(state) == [1, 2]
     assert dispatcher.handle(idle(3))["task"]
     assert busy_trucks(state) == [1, 2, 3]
+
+
+def test_each_event_empties_the_drives_cache_on_macos(kept, monkeypatch):
+    dispatcher, state = kept
+    flushed = []
+    monkeypatch.setattr(fcntl, "F_FULLFSYNC", 51, raising=False)
+    monkeypatch.setattr(fcntl, "fcntl", lambda file, _: flushed.append(os.fstat(file).st_size))
+    assert dispatcher.handle(idle(3))["ok"]
+    assert flushed == [state.stat().st_size]
 
 
 def test_a_deleted_state_is_written_again(kept):
