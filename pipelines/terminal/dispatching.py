@@ -11,6 +11,7 @@ from pipelines.console import interruptible, watched_progress
 from pipelines.report import write_report
 from pipelines.statistics import Interval, interval
 from pipelines.terminal.catalogue import DEFAULT_POLICY, Catalogue
+from pipelines.terminal.checks import checked_outcome
 from pipelines.terminal.shift_page import shift_section
 from pipelines.terminal.vessels import Finish
 from sim import decisions
@@ -81,6 +82,8 @@ def solve(
 ) -> Shift:
     """Play the shift with its actual service times, and with drawn ones where there are none.
 
+    Every schedule passes the independent checker, or `NoResultError` is raised.
+
     Args:
         problem: From `load`.
         method: A built-in policy's name, a policy's file, or a policy.
@@ -100,7 +103,8 @@ def solve(
     with watched_progress("Dispatching", instances.size * jobs, dispatched):
         for index in range(instances.size):
             episode = Episode(instances, index) if index else first
-            outcomes.append(_played(policy, episode).outcome())
+            played = _played(policy, episode).played()
+            outcomes.append(checked_outcome(instances, index, played))
             finishes_s.append(_finishes_s(episode))
     return Shift(problem, first, np.array(outcomes), np.array(finishes_s))
 

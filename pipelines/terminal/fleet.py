@@ -1,6 +1,6 @@
 """How a terminal performs with each size of fleet, and the smallest that is enough."""
 
-from dataclasses import asdict, replace
+from dataclasses import asdict
 
 import numpy as np
 
@@ -8,13 +8,11 @@ from cluster import Pool
 from data import InputError
 from pipelines.console import progress
 from pipelines.report import COLOURS, Chart, Section, Table, new_figure
-from pipelines.statistics import interval
-from pipelines.terminal.catalogue import Catalogue
-from pipelines.terminal.targets import MEASURES, Curve, Fleet, Target, has_deadlines
-from sim.terminal import Policy, Problem
+from pipelines.terminal.fleet_choice import RISK, Choice, FleetTrials, choose_fleet
+from pipelines.terminal.targets import MEASURES, Curve, Fleet, Target
+from sim.terminal import Problem
 from sim.terminal.agenda import MAX_TRUCKS
 from sim.terminal.generator import busy_fleet
-from sim.terminal.model import Instances
 
 SIZES_TRIED = 12
 
@@ -38,65 +36,86 @@ def study_fleet(
     policy: str,
     sizes: tuple[int, int],
     target: Target,
-    count: int,
+    count: int | None,
     seed: int,
     pool: Pool,
 ) -> Section:
-    """Every size meets the shifts that `dispatch` plays, with the service times that TASKS gives.
+    """Choose a fleet on one set of draws, and report every size on another.
 
-    The step that crosses the target is then filled in.
+    The reported draws are the shifts that `dispatch` plays, with the service times in TASKS.
     """
-    instances = problem.with_trucks(sizes[0]).replay(1 if problem.all_times_known else count, seed)
-
-    def measure(trucks: list[int]) -> Curve:
-        jobs = ((n, Catalogue(problem.with_trucks(n), seed)[policy]) for n in trucks)
-        curve = {}
-        with progress("Fleet sizes", len(trucks)) as update:
-            for size, row in zip(trucks, pool.stream(_measure, jobs, instances), strict=True):
-                curve[size] = row
-                update(len(curve), f"{size} trucks")
-        return curve
-
-    curve = measure(np.unique(np.linspace(*sizes, SIZES_TRIED).round().astype(int)).tolist())
-    if enough := target.smallest_fleet(curve):
-        too_few = max((size for size in curve if size < enough), default=enough)
-        curve |= measure(list(range(too_few + 1, enough)))
-    curve = dict(sorted(curve.items()))
+    trials = FleetTrials(problem.with_trucks(sizes[0]), policy, seed, pool)
+    count = target.draws(problem, count)
+    spread = np.unique(np.linspace(*sizes, SIZES_TRIED).round().astype(int)).tolist()
+    choice = choose_fleet(trials, spread, target, count) if target else Choice()
+    reported, curve = sorted({*spread, *choice.tried}), {}
+    with progress("Fleet sizes", len(reported)) as update:
+        for trucks in reported:
+            curve[trucks] = trials.measure(trucks, "test", count)
+            update(len(curve), f"{trucks} trucks")
     summary = {
         "policy": policy,
-        "smallest_fleet": target.smallest_fleet(curve),
+        "smallest_fleet": choice.trucks,
         "confidence": target.confidence,
         "draws": 0 if problem.all_times_known else count,
+        "choice_draws": choice.draws,
         "fleets": [{"trucks": n} | fleet.summary() for n, fleet in curve.items()],
     }
-    blocks = (_table(curve, _basis(problem, count)), _chart(curve, target), problem.assumption())
-    title = f"How many trucks, with the policy {policy}"
-    return Section(title, _answer(curve, target), blocks, summary)
+    if choice.trucks:
+        answer = _promise(choice.trucks, choice.draws, curve, target)
+    else:
+        answer = _best_effort(trials, curve, target)
+    table = _table(curve, _basis(problem, count) + _choice_note(choice))
+    blocks = (table, _chart(curve, target, choice.trucks), problem.assumption())
+    return Section(f"How many trucks, with the policy {policy}", answer, blocks, summary)
 
 
-def _measure(job: tuple[int, Policy], instances: Instances) -> Fleet:
-    trucks, policy = job
-    terminal = instances.terminal._replace(trucks=trucks)
-    outcomes = policy.run(replace(instances, terminal=terminal))
-    per_hour = 3600 * len(terminal.tasks()[0]) / outcomes["makespan_s"]
-    measures = {m: interval(per_hour if m == "moves_per_hour" else outcomes[m]) for m in MEASURES}
-    on_time = int((outcomes["late_s"] == 0).sum()) if has_deadlines(terminal) else None
-    return Fleet(measures, len(outcomes), on_time)
+def _promise(trucks: int, choice_draws: int, curve: Curve, target: Target) -> str:
+    evidence = target.evidence(curve[trucks])
+    if choice_draws:
+        answer = (
+            f"{trucks} trucks {target}. They were chosen on {choice_draws:,} draws, and on fresh "
+            f"ones they {evidence}."
+        )
+    else:
+        answer = (
+            f"A fleet of {trucks} is enough with the service times in TASKS: its trucks {evidence}."
+        )
+    if trucks == min(curve):
+        answer += " No smaller fleet was tried."
+    return answer
 
 
-def _answer(curve: Curve, target: Target) -> str:
-    measure = target.measure
-    if trucks := target.smallest_fleet(curve):
-        floor = " No smaller fleet was tried." if trucks == min(curve) else ""
-        return f"{trucks} trucks {target}: they {target.evidence(curve[trucks])}.{floor}"
-    best = max(curve, key=lambda size: curve[size].measures[measure].mean)
-    most = curve[best].measures[measure]
-    answer = f"The most {MEASURES[measure]} are {most:.1f}, with {best} trucks."
-    if target.confidence and target.rate is None:
-        best = max(curve, key=lambda size: (curve[size].on_time or 0, size == best))
-        answer = f"{best} trucks, the best, {target.evidence(curve[best])}."
-    missed = f"No fleet of {min(curve)} to {max(curve)} trucks is sure to {target}. "
-    return missed * bool(target) + answer
+def _best_effort(trials: FleetTrials, curve: Curve, target: Target) -> str:
+    """Where no fleet is named. The best row owes part to luck, so it is measured afresh."""
+    by_deadlines = target.confidence is not None and target.rate is None
+
+    def merit(trucks: int) -> tuple[int, float]:
+        on_time = curve[trucks].on_time if by_deadlines else None
+        return on_time or 0, curve[trucks].measures[target.measure].mean
+
+    best = max(curve, key=merit)
+    if trials.problem.all_times_known:
+        fleet, basis = curve[best], "With the service times in TASKS"
+    else:
+        fleet, basis = trials.measure(best, "best fleet", curve[best].draws), "On fresh draws"
+    evidence = f"make {fleet.measures[target.measure]:.1f} {MEASURES[target.measure]}"
+    if target.confidence:
+        evidence += f" and are on time in {fleet.on_time} of {fleet.draws} draws"
+    answer = f"{best} trucks did best. {basis}, they {evidence}."
+    if target:
+        return f"No fleet of {min(curve)} to {max(curve)} trucks is sure to {target}. {answer}"
+    return answer
+
+
+def _choice_note(choice: Choice) -> str:
+    if not choice.draws:
+        return ""
+    return (
+        f" Fleets were tested against the target on up to {choice.draws:,} other draws, with a "
+        f"risk of at most {RISK:.0%} of naming one that falls short. So a fleet may look enough "
+        "here and not be named. A --count above that number can prove a closer case."
+    )
 
 
 def _basis(problem: Problem, count: int) -> str:
@@ -110,16 +129,19 @@ def _basis(problem: Problem, count: int) -> str:
 def _table(curve: Curve, note: str) -> Table:
     def row(trucks: int, fleet: Fleet) -> list[str]:
         cells = [f"{fleet.shown(measure):,.1f}" for measure in MEASURES]
-        return [str(trucks), *[f"{fleet.on_time} of {fleet.draws}"] * has_deadline, *cells]
+        if has_deadline:
+            cells.insert(0, f"{fleet.on_time} of {fleet.draws}")
+        return [str(trucks), *cells]
 
     has_deadline = curve[min(curve)].on_time is not None
-    titles = ["trucks", *["draws on time"] * has_deadline, *MEASURES.values()]
+    titles = ["trucks", *MEASURES.values()]
+    if has_deadline:
+        titles.insert(1, "draws on time")
     return Table("By number of trucks", titles, [row(*each) for each in curve.items()], note)
 
 
-def _chart(curve: Curve, target: Target) -> Chart:
+def _chart(curve: Curve, target: Target, enough: int | None) -> Chart:
     figure, axes = new_figure(2, 2, height=5.5, sharex=True)
-    enough = target.smallest_fleet(curve)
     for panel, (measure, label) in zip(axes.flat, MEASURES.items(), strict=True):
         mean, low, high = zip(
             *(asdict(fleet.shown(measure)).values() for fleet in curve.values()), strict=True
@@ -133,5 +155,7 @@ def _chart(curve: Curve, target: Target) -> Chart:
         if enough:
             panel.axvline(enough, color="black", linestyle=":", linewidth=0.8)
     figure.supxlabel("trucks", fontsize=10)
-    note = "Bands are 95% intervals." + " The dotted line is the fleet to use." * bool(enough)
+    note = "Bands are 95% intervals."
+    if enough:
+        note += " The dotted line is the fleet to use."
     return Chart("What each truck adds", figure, note)

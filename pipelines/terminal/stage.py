@@ -17,6 +17,7 @@ from pipelines.run_folder import RunFolder
 from pipelines.terminal import tables
 from pipelines.terminal.catalogue import BASELINE, REFERENCE, Catalogue
 from pipelines.terminal.charts import gantt, idle_minutes
+from pipelines.terminal.checks import check_sample
 from pipelines.terminal.figures import comparison_summary, training_summary
 from pipelines.terminal.meanings import meaning
 from pipelines.terminal.settings import TerminalSettings
@@ -104,6 +105,7 @@ def _study(
         [REFERENCE],
         _searching(settings),
     )
+    check_sample(done.entrants, problem, count, folder.seed, pool)
     trained, test, first = done.trained, done.test, problem.draw("test", 1, folder.seed)
     shifts = {
         name: cast(Policy, done.entrants[name][0]).play(Episode(first))
@@ -131,6 +133,7 @@ def _study(
         entrants = entrants_of([BASELINE], trained, Catalogue(dataset(name), folder.seed).entrant)
         label = f"{label_of(dataset(name))}_from_{label_of(problem)}"
         others[name] = tested(label, dataset(name), entrants, count, pool, folder)
+        check_sample(entrants, dataset(name), count, folder.seed, pool)
     if others:
         blocks.append(tables.scalability(problem, others))
         summary["scalability"] = [comparison_summary(*each) for each in others.items()]

@@ -27,6 +27,7 @@ from pipelines.run import as_begun
 from pipelines.run_folder import RunFolder, check_folder
 from pipelines.terminal import tables
 from pipelines.terminal.catalogue import BASELINE, REFERENCE, Catalogue
+from pipelines.terminal.checks import check_sample, checked_outcome
 from pipelines.terminal.explanation import explain_policy
 from pipelines.terminal.figures import comparison_summary, training_summary
 from pipelines.terminal.learners import learner
@@ -54,7 +55,9 @@ def generate(
         write_layout(layout, problem)
         more = write_conditions(out, problem)
         for index, path in enumerate(tasks):
-            write_tasks(path, problem, mch.play(Episode(instances, index)))
+            episode = mch.play(Episode(instances, index))
+            checked_outcome(instances, index, episode.played())
+            write_tasks(path, problem, episode)
     trucks = problem.terminal.trucks
     files = counted(count, "TASKS file")
     text = f"Wrote {layout} and {files} beside it. {problem.name} has {trucks} trucks."
@@ -104,6 +107,8 @@ def train(
         check_request(*chosen.hardware)
         with RunFolder.open(out, record, resume) as folder:
             trained = train_learner(name, chosen, problem, pool, folder)
+            exported = Catalogue(problem, common.seed).entrant(str(trained.path))
+            check_sample({name: [exported]}, problem, 1, common.seed, pool)
     rule = f"Send the truck to the queue with the lowest {trained.formula}"
     formula = [rule] if trained.formula else []
     summary = folder.shown(training_summary(trained))
@@ -131,6 +136,7 @@ def evaluate(
     instances = problem.draw("test", settings.test_instances, common.seed)
     with ray.connect() as pool:
         test = compare(PolicyTrials(problem.name, entrants, instances), pool)
+        check_sample(entrants, problem, instances.size, common.seed, pool)
     best = best_of(test, instances.OBJECTIVE, [name for name in entrants if name != REFERENCE])
     text = f"{tables.answer(problem, test, best)} {problem.assumption()}"
     common.emit(comparison_summary(problem.name, test), text, tables.comparison(problem, test))

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from data import InputError
-from pipelines.statistics import Interval
+from pipelines.statistics import Interval, interval
 from sim.terminal import Problem
 from sim.terminal.model import Terminal
 
@@ -19,6 +19,11 @@ MEASURES = {
 }
 DRAWS, CONFIDENCE, CONFIDENCES = 12, 0.9, (0.5, 0.999)
 
+# To prove that a fleet is enough takes more draws than to show how it does.
+RATE_PROOF_DRAWS = 48
+DEADLINE_PROOF_DRAWS = 100
+LATE_PROOF_DRAWS = 20  # and so many would be late, for a fleet that only just had the confidence
+
 
 @dataclass(frozen=True)
 class Fleet:
@@ -27,6 +32,12 @@ class Fleet:
     measures: dict[str, Interval]
     draws: int
     on_time: int | None  # the draws that met every deadline, if there is any
+
+    @classmethod
+    def of(cls, outcomes: np.ndarray, terminal: Terminal) -> Self:
+        measures = {name: interval(_values(name, outcomes, terminal)) for name in MEASURES}
+        on_time = len(outcomes) - _late(outcomes) if has_deadlines(terminal) else None
+        return cls(measures, len(outcomes), on_time)
 
     def shown(self, measure: str) -> Interval:
         """In the unit of its title in MEASURES."""
@@ -43,6 +54,16 @@ Curve = dict[int, Fleet]  # by number of trucks
 
 def has_deadlines(terminal: Terminal) -> bool:
     return bool(np.isfinite(terminal.vessels["deadline_s"]).any())
+
+
+def _values(measure: str, outcomes: np.ndarray, terminal: Terminal) -> np.ndarray:
+    if measure == "moves_per_hour":
+        return 3600 * len(terminal.tasks()[0]) / outcomes["makespan_s"]
+    return outcomes[measure]
+
+
+def _late(outcomes: np.ndarray) -> int:
+    return int(np.count_nonzero(outcomes["late_s"]))
 
 
 @dataclass(frozen=True)
@@ -67,27 +88,49 @@ class Target:
         return cls(measure, rate, share)
 
     def draws(self, problem: Problem, count: int | None) -> int:
-        """By default, enough that one of them may be late."""
-        if self.confidence is None or problem.all_times_known:
-            return count or DRAWS
-        fewest, ample = (math.ceil(round(n / (1 - self.confidence), 6)) - 1 for n in (1, 2))
-        if count and count < fewest:
-            raise InputError(
-                f"a confidence of {self.confidence:g} needs a --count of {fewest} or more"
-            )
-        return count or max(DRAWS, ample)
-
-    def smallest_fleet(self, curve: Curve) -> int | None:
-        return min((n for n, fleet in curve.items() if self and self._is_met(fleet)), default=None)
-
-    def _is_met(self, fleet: Fleet) -> bool:
-        if self.rate is not None and fleet.measures[self.measure].low < self.rate:
-            return False
+        """Those that are reported. By default, enough for the confidence to allow a late one."""
+        if problem.all_times_known:
+            return 1
         if self.confidence is None:
+            return count or DRAWS
+        return count or max(DRAWS, _draws_with_late(2, self.confidence) - 1)
+
+    def proof_draws(self, count: int) -> int:
+        """Those that a fleet is chosen on, where `count` are reported."""
+        if self.confidence is None:
+            return max(count, RATE_PROOF_DRAWS)
+        return max(count, DEADLINE_PROOF_DRAWS, _draws_with_late(LATE_PROOF_DRAWS, self.confidence))
+
+    def is_proved(self, outcomes: np.ndarray, terminal: Terminal, risk: float) -> bool:
+        """By one-sided tests, which a fleet that falls short passes with a chance of `risk`."""
+        from scipy.special import stdtrit
+
+        draws = len(outcomes)
+        if self.rate is not None:
+            rates = _values(self.measure, outcomes, terminal)
+            margin = stdtrit(draws - 1, 1 - risk) * rates.std(ddof=1) / math.sqrt(draws)
+            if rates.mean() - margin < self.rate:
+                return False
+        return self._allows_late(_late(outcomes), draws, risk)
+
+    def is_hopeless(self, so_far: np.ndarray, terminal: Terminal, draws: int, risk: float) -> bool:
+        """Whether to give a fleet up before all `draws` are played. That adds nothing to `risk`."""
+        rates = interval(_values(self.measure, so_far, terminal))
+        if self.rate is not None and rates.high < self.rate:
             return True
-        # Whatever the distribution, one more shift beats the kth best of n with chance k / (n + 1).
-        needed = min(fleet.draws, round(self.confidence * (fleet.draws + 1), 6))
-        return (fleet.on_time or 0) >= needed
+        return not self._allows_late(_late(so_far), draws, risk)
+
+    def is_met_in(self, fleet: Fleet) -> bool:
+        """For the one replay of a shift in which nothing is left to chance."""
+        if self.rate is not None and fleet.measures[self.measure].mean < self.rate:
+            return False
+        return self.confidence is None or fleet.on_time == fleet.draws
+
+    def _allows_late(self, late: int, draws: int, risk: float) -> bool:
+        """The exact binomial test, which holds whatever the distribution of finishing times."""
+        from scipy.special import bdtr
+
+        return self.confidence is None or bool(bdtr(late, draws, 1 - self.confidence) <= risk)
 
     def evidence(self, fleet: Fleet) -> str:
         """To follow "they"."""
@@ -104,3 +147,8 @@ class Target:
 
     def __bool__(self) -> bool:
         return self.rate is not None or self.confidence is not None
+
+
+def _draws_with_late(late: int, confidence: float) -> int:
+    """How many draws hold so many late ones, on average, at exactly this confidence."""
+    return math.ceil(round(late / (1 - confidence), 6))

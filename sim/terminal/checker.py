@@ -189,12 +189,13 @@ def _measured(
     moves, late_s = terminal.quay_jobs + terminal.twins.sum(), 0.0
     if len(finishes_s):
         late_s = np.maximum(0.0, finishes_s - terminal.vessels["deadline_s"]).mean()
+    crane_s = idle_s + lifting_s
     return Verdict(
         [],
         crane_idle_s=float(idle_s),
         crane_gap_s=float(gap_s),
         makespan_s=float(makespan_s),
-        moves_per_crane_hour=float(3600 * moves / (idle_s + lifting_s)) if moves else 0.0,
+        moves_per_crane_hour=float(3600 * moves / crane_s) if crane_s else 0.0,
         empty_travel_s=float(terminal.travel_s[origins, terminal.routes[:, SOURCE]].sum()),
         finish_s=float(finishes_s.mean() if len(finishes_s) else makespan_s),
         late_s=float(late_s),

@@ -7,8 +7,9 @@ import numpy as np
 from data.compiled import kernel
 from sim.terminal.candidates import is_open, most_candidates
 from sim.terminal.engine import World, advance, dispatch, new_world, restart
+from sim.terminal.episodes import Episode, Played
 from sim.terminal.foresight import Judge, copy_world, cost_ahead_s, new_judge
-from sim.terminal.metrics import MAKESPAN_WEIGHT, OUTCOME, write_outcome
+from sim.terminal.metrics import MAKESPAN_WEIGHT, OUTCOME
 from sim.terminal.model import Future, Instances, Terminal
 
 HORIZON = 300  # dispatches; a shorter shift is played to its end
@@ -21,18 +22,28 @@ class Clairvoyant:
     width: int = 64
 
     def run(self, instances: Instances) -> np.ndarray:
-        outcomes = np.zeros(instances.size, OUTCOME)
-        for index in range(instances.size):
-            terminal, future = instances.one(index)
-            write_outcome(terminal, self._search(terminal, future).state, outcomes, index)
-        return outcomes
+        outcomes = [self.played(instances, index).outcome for index in range(instances.size)]
+        return np.array(outcomes, OUTCOME)
 
-    def _search(self, terminal: Terminal, future: Future) -> World:
-        """Rank the ways to extend each partial schedule by what least-wait makes of the rest."""
+    def played(self, instances: Instances, index: int) -> Played:
+        """The search keeps no schedules, so its best decisions are played once more."""
+        episode = Episode(instances, index)
+        episode.advance()
+        for candidate in self._search(*instances.one(index)):
+            episode.dispatch(candidate)
+            episode.advance()
+        return episode.played()
+
+    def _search(self, terminal: Terminal, future: Future) -> list[int]:
+        """The candidate to take at each decision.
+
+        The ways to extend each partial schedule are ranked by what least-wait makes of the rest.
+        """
         beam, spare = ([new_world(terminal) for _ in range(self.width)] for _ in range(2))
         restart(terminal, future, beam[0], 0)
         advance(terminal, future, beam[0])
         size, candidates = 1, most_candidates(terminal)
+        steps = []  # for each decision, the parent and the candidate of each schedule in the beam
         for _ in range(terminal.quay_jobs):
             judge = new_judge(beam[0].state, HORIZON, MAKESPAN_WEIGHT)
             costs_s = np.full((size, candidates), np.inf)
@@ -41,11 +52,15 @@ class Clairvoyant:
             # Equal costs are nearly always one schedule with two trucks' names swapped.
             values_s, places = np.unique(costs_s, return_index=True)
             best = places[np.isfinite(values_s)][: self.width]
-            for child, place in zip(spare, best.tolist(), strict=False):
-                parent, candidate = divmod(place, candidates)
+            steps.append([divmod(place, candidates) for place in best.tolist()])
+            for child, (parent, candidate) in zip(spare, steps[-1], strict=False):
                 _extend(terminal, future, beam[parent], candidate, child)
             beam, spare, size = spare, beam, len(best)
-        return beam[0]
+        decisions, parent = [], 0
+        for step in reversed(steps):
+            parent, candidate = step[parent]
+            decisions.append(candidate)
+        return decisions[::-1]
 
 
 @kernel(allocates=False)

@@ -1,6 +1,6 @@
 """Run a compiled rule through shifts: one step by step, or many at once."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -35,13 +35,36 @@ def play(parameters: Any, terminal: Terminal, future: Future, world: World) -> b
     return True
 
 
+class Played(NamedTuple):
+    """A finished shift, as the checker needs it."""
+
+    schedule: np.ndarray  # as `Episode.schedule`
+    outcome: np.void
+
+
 def play_all(parameters: Any, instances: Instances) -> np.ndarray:
     """One OUTCOME for each instance, under a rule that never hands over."""
+    return _play_in(new_world(instances.specialised()), parameters, instances)
+
+
+def play_one(parameters: Any, instances: Instances, index: int) -> Played:
+    """One instance with its schedule, by the same compiled code as `play_all`."""
+    world = new_world(instances.specialised(), keep_schedule=True)
+    [outcome] = _play_in(world, parameters, instances.part(slice(index, index + 1)))
+    return Played(_schedule(instances.terminal, world), outcome)
+
+
+def _play_in(world: World, parameters: Any, instances: Instances) -> np.ndarray:
     outcomes = np.zeros(instances.size, OUTCOME)
-    terminal = instances.specialised()
-    shifts = terminal, instances.routes, instances.futures, instances.seeds
-    _play_all(parameters, *shifts, new_world(terminal), outcomes)
+    shifts = instances.specialised(), instances.routes, instances.futures, instances.seeds
+    _play_all(parameters, *shifts, world, outcomes)
     return outcomes
+
+
+def _schedule(terminal: Terminal, world: World) -> np.ndarray:
+    times = ("f8", terminal.routes.shape[1])
+    kind = [(name, times if MOVE[name].shape else MOVE[name]) for name in MOVE.names or ()]
+    return world.schedule.astype(kind)
 
 
 @kernel(allocates=False)
@@ -73,9 +96,7 @@ class Episode:
     @property
     def schedule(self) -> np.ndarray:
         """A MOVE for each job, with times for as many legs as the routes have."""
-        times = ("f8", self.terminal.routes.shape[1])
-        kind = [(name, times if MOVE[name].shape else MOVE[name]) for name in MOVE.names or ()]
-        return self._world.schedule.astype(kind)
+        return _schedule(self.terminal, self._world)
 
     def advance(self) -> bool:
         """Run to the next decision; False once the shift is over."""
@@ -97,3 +118,6 @@ class Episode:
         outcomes = np.zeros(1, OUTCOME)
         write_outcome(self.terminal, self.state, outcomes, 0)
         return outcomes[0]
+
+    def played(self) -> Played:
+        return Played(self.schedule, self.outcome())

@@ -68,9 +68,9 @@ class Problem(DecisionProblem):
             self.terminal, np.stack(routes), stacked, np.array(seeds), self.mch, self.pricing
         )
 
-    def replay(self, count: int, seed: int = 0) -> Shifts:
-        """Test instances, with the actual times wherever the TASKS file has them."""
-        instances = self.draw("test", count, seed)
+    def replay(self, count: int, seed: int = 0, split: str = "test", first: int = 0) -> Shifts:
+        """As `draw`, with the actual times wherever the TASKS file has them."""
+        instances = self.draw(split, count, seed, first)
         if self.actual_s is not None:
             known = ~np.isnan(self.actual_s)
             instances.futures.service_s[:, known] = self.actual_s[known]

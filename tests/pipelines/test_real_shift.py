@@ -10,12 +10,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from data import InputError
 from pipelines import terminal
 from pipelines.config import RunConfig
 from pipelines.statistics import prediction_interval
 from pipelines.terminal.charts import gantt
-from pipelines.terminal.targets import Fleet, Target
 from sim.terminal import Episode, dataset
 from sim.terminal.policies.heuristics import Heuristic
 from sim.terminal.waits import CAUSES, crane_waits
@@ -140,16 +138,10 @@ def test_fleet_finds_the_smallest_fleet_that_meets_the_deadlines(heuray):
     result = heuray("terminal", "fleet", *own, "--confidence", 95, "--json").json
     on_time = {row["trucks"]: row["on_time_pct"] for row in result["fleets"]}
     assert (result["confidence"], result["draws"]) == (0.95, 39)
-    assert on_time[result["smallest_fleet"] - 1] < 97 < on_time[result["smallest_fleet"]]
+    assert result["choice_draws"] == 400
+    assert on_time[4] < 95 <= on_time[result["smallest_fleet"]]
     missed = heuray("terminal", "fleet", *own, "--deadline", "Aurora=23:00", expect=1)
     assert "is sure to meet every deadline with 90% confidence" in missed.stderr
-
-
-def test_a_confidence_counts_the_shift_to_come_among_the_draws():
-    curve = {size: Fleet({}, 19, on_time) for size, on_time in ((5, 17), (6, 18), (7, 19))}
-    assert [Target(confidence=c).smallest_fleet(curve) for c in (0.85, 0.9, 0.95)] == [5, 6, 7]
-    with pytest.raises(InputError, match="--count of 19"):
-        Target(confidence=0.95).draws(dataset("small"), 12)
 
 
 @pytest.mark.parametrize(("law", "draws"), [("normal", 4), ("lognormal", 60)])
@@ -181,4 +173,5 @@ def test_a_block_that_cannot_take_the_discharges_is_blamed_and_not_the_fleet():
 def test_a_deadline_that_no_fleet_meets_is_told_by_the_deadline(heuray):
     options = "--deadline", "22:30", "--min-trucks", 9, "--max-trucks", 10
     result = heuray("terminal", "fleet", EXAMPLES / "shift.csv", *OPTIONS, *options, expect=1)
-    assert "10 trucks, the best, are on time in 0 of 19 draws" in result.stderr
+    assert "trucks did best. On fresh draws" in result.stderr
+    assert "on time in 0 of 19 draws" in result.stderr

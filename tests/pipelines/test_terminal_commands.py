@@ -107,8 +107,9 @@ def test_a_policy_trained_on_own_files_runs_without_ray_or_torch(heuray, files, 
 def test_fleet_finds_the_smallest_fleet_that_reaches_a_rate(heuray, tmp_path):
     options = ("terminal", "fleet", "--policy", "least-wait", "--max-trucks", 40)
     result = heuray(*options, "--rate", 80, "--out", "fleet.html", "--json").json
-    lows = {row["trucks"]: row["moves_per_hour"]["low"] for row in result["fleets"]}
-    assert lows[result["smallest_fleet"] - 1] < 80 <= lows[result["smallest_fleet"]]
+    rates = {row["trucks"]: row["moves_per_hour"] for row in result["fleets"]}
+    enough = result["smallest_fleet"]
+    assert rates[enough - 1]["low"] < 80 <= rates[enough]["mean"]
     assert "<img" in (tmp_path / "fleet.html").read_text()
     assert "No fleet of" in heuray(*options, "--rate", 31, "--per-crane", expect=1).stderr
 

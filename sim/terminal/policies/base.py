@@ -8,7 +8,7 @@ import numpy as np
 
 from data.compiled import inner_kernel
 from sim.terminal.candidates import most_candidates
-from sim.terminal.episodes import Episode, choose, play_all, rule
+from sim.terminal.episodes import Episode, Played, choose, play_all, play_one, rule
 from sim.terminal.metrics import OUTCOME
 from sim.terminal.model import Instances, Terminal
 from sim.terminal.state import NONE, State
@@ -21,13 +21,27 @@ class Policy(ABC):
 
     SCORE: ClassVar[str] = "score"  # what `scores` holds; the lowest is chosen
 
+    @property
+    def hands_over(self) -> bool:
+        """Whether its compiled rule may leave a choice to Python."""
+        return False
+
     @abstractmethod
     def compiled(self, terminal: Terminal) -> Any:
         """The parameters of its compiled rule, with fresh working memory for this terminal."""
 
     def run(self, instances: Instances) -> np.ndarray:
         """One OUTCOME record for each instance."""
-        return play_all(self.compiled(instances.terminal), instances)
+        if not self.hands_over:
+            return play_all(self.compiled(instances.terminal), instances)
+        episodes = (self.play(Episode(instances, index)) for index in range(instances.size))
+        return np.array([episode.outcome() for episode in episodes], OUTCOME)
+
+    def played(self, instances: Instances, index: int) -> Played:
+        """One instance as `run` plays it, with its schedule."""
+        if not self.hands_over:
+            return play_one(self.compiled(instances.terminal), instances, index)
+        return self.play(Episode(instances, index)).played()
 
     def play(self, episode: Episode) -> Episode:
         """Dispatch one shift to its end."""
@@ -65,16 +79,16 @@ def _hand_over(parameters: HandOver, terminal: Terminal, state: State) -> int:
 class PythonPolicy(Policy):
     """A policy that makes some or all of its choices in Python."""
 
+    @property
+    def hands_over(self) -> bool:
+        return True
+
     @abstractmethod
     def decider(self, parameters: Any, terminal: Terminal, state: State) -> Decider:
         """For one shift, what picks the candidate whenever the compiled rule hands over."""
 
     def compiled(self, terminal: Terminal) -> Any:
         return HandOver(np.zeros(most_candidates(terminal)))
-
-    def run(self, instances: Instances) -> np.ndarray:
-        episodes = (self.play(Episode(instances, index)) for index in range(instances.size))
-        return np.array([episode.outcome() for episode in episodes], OUTCOME)
 
     def finish(self, episode: Episode, parameters: Any) -> None:
         decide = self.decider(parameters, episode.terminal, episode.state)

@@ -10,10 +10,10 @@ from data.compiled import inner_kernel, kernel
 from sim import decisions
 from sim.decisions.view import Layout, pick
 from sim.terminal.candidates import candidate_count, is_open, most_candidates
-from sim.terminal.episodes import play_all, rule
+from sim.terminal.episodes import rule
 from sim.terminal.features import FEATURES, RANGES, describe_all
 from sim.terminal.metrics import MAKESPAN_WEIGHT, accrued_cost_s, working_cranes
-from sim.terminal.model import Instances, Terminal
+from sim.terminal.model import Terminal
 from sim.terminal.outlook import NO_GRAPH, OUTLOOK, Graph, look_out, new_graph
 from sim.terminal.plans import PlanJudge
 from sim.terminal.policies.base import Decider, PythonPolicy
@@ -103,6 +103,10 @@ class Learned(PythonPolicy):
         return "expected_cost_s" if isinstance(self.policy, decisions.Network) else "score"
 
     @property
+    def hands_over(self) -> bool:
+        return self.policy.HANDS_OVER
+
+    @property
     def unit_s(self) -> float:
         """Of the policy's scores."""
         return VALUE_UNIT_S if isinstance(self.policy, decisions.Network) else 1.0
@@ -111,11 +115,6 @@ class Learned(PythonPolicy):
         if self.mch is None and needs_mch(self.policy):
             raise ValueError("this policy reads mch: draw its instances from `problem.tuned(seed)`")
         return learned_rule(self.policy.compiled(layout(terminal)), terminal, self.mch)
-
-    def run(self, instances: Instances) -> np.ndarray:
-        if self.policy.HANDS_OVER:
-            return super().run(instances)
-        return play_all(self.compiled(instances.terminal), instances)
 
     def decider(self, parameters: LearnedRule, terminal: Terminal, state: State) -> Decider:
         if not self.policy.HANDS_OVER:

@@ -1,15 +1,13 @@
 import copy
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 import pytest
 
 from pipelines.terminal.catalogue import BUILT_IN, DEFAULT_POLICY, Catalogue
-from sim.terminal import Episode, OwnRule, clairvoyant, cost_s
+from sim.terminal import Episode, OwnRule, cost_s
 from sim.terminal.checker import check
 from sim.terminal.clairvoyant import Clairvoyant
-from sim.terminal.engine import new_world
 from sim.terminal.generator import generate, grid_layout
 from sim.terminal.real_shift import PARTS, with_parts
 
@@ -73,18 +71,10 @@ def test_tuning_improves_mch(catalogue):
     assert ours_s.mean() < plain_s.mean()
 
 
-def extend_with_schedule(terminal, future, parent, candidate, child, extend=clairvoyant._extend):
-    child.schedule[:] = parent.schedule
-    extend(terminal, future, parent, candidate, child)
-
-
-def test_the_clairvoyant_finds_a_feasible_schedule_that_beats_least_wait(catalogue, monkeypatch):
+def test_the_clairvoyant_finds_a_feasible_schedule_that_beats_least_wait(catalogue):
     instances = catalogue.problem.draw("test", 3)
-    with monkeypatch.context() as patch:  # so that it keeps its schedules
-        patch.setattr(clairvoyant, "new_world", partial(new_world, keep_schedule=True))
-        patch.setattr(clairvoyant, "_extend", extend_with_schedule)
-        terminal, future = instances.one(0)
-        assert check(terminal, Clairvoyant(4)._search(terminal, future).schedule, future).feasible
+    terminal, future = instances.one(0)
+    assert check(terminal, Clairvoyant(4).played(instances, 0).schedule, future).feasible
     entrants = Clairvoyant(width=4), catalogue["least-wait"]
     best_s, base_s = (cost_s(each.run(instances), instances.terminal) for each in entrants)
     assert best_s.mean() < base_s.mean()
