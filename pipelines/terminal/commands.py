@@ -1,5 +1,7 @@
 """The terminal commands that put a policy to work: `dispatch`, `fleet` and `live`."""
 
+import json
+import os
 import sys
 from contextlib import suppress
 from pathlib import Path
@@ -15,16 +17,20 @@ from data import (
     check_table_path,
     written_together,
 )
-from pipelines.console import log, print_json
+from pipelines.console import log
 from pipelines.options import Common, MaybeOnRay, Page, command
 from pipelines.report import check_page_path
 from pipelines.run_folder import default_folder
 from pipelines.terminal.catalogue import DEFAULT_POLICY, Catalogue
 from pipelines.terminal.dispatching import PAGE_TASKS, default_draws, is_page, save, solve
+from pipelines.terminal.earlier_shifts import check_not_begun
 from pipelines.terminal.fleet import fleet_sizes, study_fleet
 from pipelines.terminal.live import Dispatcher, serve
 from pipelines.terminal.options import AnyTerminal, Layout, OwnTimes, PolicyName, Tasks, Trucks
 from pipelines.terminal.targets import Target
+from sim.terminal.live.shift import Reply
+
+STANDARD_OUTPUT = 1  # its file descriptor
 
 app = typer.Typer()
 
@@ -88,7 +94,7 @@ def fleet(
     count: Annotated[
         int | None,
         typer.Option(
-            min=2, max=10_000, help="Draws for each size; 12, or what --confidence needs."
+            min=2, max=10_000, help="Draws to report for each size; 12, or more for a --confidence."
         ),
     ] = None,
     out: Page = None,
@@ -101,7 +107,6 @@ def fleet(
     Catalogue(problem).check(name)
     measure = "moves_per_crane_hour" if per_crane else "moves_per_hour"
     target = Target.asked(problem, measure, rate, confidence, bool(terminal.deadlines))
-    count = target.draws(problem, count)
     with ray.connect() as pool:
         section = study_fleet(problem, name, sizes, target, count, common.seed, pool)
     common.emit_section(section, out)
@@ -146,6 +151,7 @@ def live(
         dispatcher = Dispatcher.restore(restore, policy, state)
     elif layout:
         problem = times.settings(tasks=tasks, layout=layout, trucks=trucks).own_problem()
+        check_not_begun(problem, state, is_deliberate=save is not None)
         dispatcher = Dispatcher(problem, policy or DEFAULT_POLICY, common.seed, state)
         log.info(problem.assumption())
     else:
@@ -157,7 +163,14 @@ def live(
             server.run(server.new_app(dispatcher, state, token), listener)
         else:
             for reply in serve(dispatcher, sys.stdin.buffer, state):
-                print_json(reply)
+                _send(reply)
+
+
+def _send(reply: Reply) -> None:
+    """Past Python's buffer, whose flush at exit would wait for ever if the client stops reading."""
+    line = json.dumps(reply, allow_nan=False).encode() + b"\n"
+    while line:
+        line = line[os.write(STANDARD_OUTPUT, line) :]
 
 
 def _default_state(restore: Path | None) -> Path:

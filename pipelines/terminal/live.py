@@ -16,6 +16,7 @@ from sim.terminal import Problem
 from sim.terminal.changes import assign, assign_yard_move, begin_service, end_service
 from sim.terminal.features import describe_open, is_spare
 from sim.terminal.live.events import Event, read_event
+from sim.terminal.live.forecast import load_kernels
 from sim.terminal.live.journal import Entry, Journal, read_shift
 from sim.terminal.live.shift import LiveShift, Reply
 from sim.terminal.live.status import status
@@ -111,6 +112,10 @@ class Dispatcher:
     def status(self) -> Reply:
         """Trucks, queues and expected finish times. It holds up no event."""
         return status(self._shift)  # an event replaces the shift, and never changes it
+
+    def prepare_status(self) -> None:
+        """Load the kernels that `status` needs, so that its first call is as quick as the rest."""
+        load_kernels(self._shift)
 
     def save(self, path: Path | str) -> None:
         """Write the shift as it is now."""

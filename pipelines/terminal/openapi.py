@@ -95,6 +95,7 @@ REFUSALS: dict[int | str, dict[str, Any]] = {
         400: "Malformed",
         401: "The token is missing or wrong",
         403: "From another web page",
+        408: "The body did not arrive in time",
         409: "Impossible in this shift",
         413: "Too large",
         503: "Not saved, so not taken; try again",

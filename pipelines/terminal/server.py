@@ -1,6 +1,8 @@
 """Live dispatch over HTTP: `POST /events`, `GET /status`, and a board at `/`."""
 
+import asyncio
 import base64
+import logging
 import secrets
 import socket
 import time
@@ -25,6 +27,8 @@ from pipelines.terminal.openapi import EVENT_BODY, REFUSALS, Answer, Status, eve
 LOOPBACK = "127.0.0.1"
 MAX_BODY_BYTES = 1_000_000
 SHORTEST_TOKEN = 16
+BODY_TIMEOUT_S = 30
+SHUTDOWN_TIMEOUT_S = 3  # for requests under way; a client that gets no reply sends its event again
 BOARD = Path(__file__).with_name("board.html")
 _BOARD_POLICY = (
     "default-src 'none'; connect-src 'self'; script-src 'unsafe-inline'; style-src 'unsafe-inline'"
@@ -56,7 +60,20 @@ def listen(host: str, port: int, token: str | None) -> socket.socket:
 def run(app: FastAPI, listener: socket.socket) -> None:
     host, port = listener.getsockname()[:2]
     log.info("The board is at http://%s:%d/", f"[{host}]" if ":" in host else host, port)
-    uvicorn.Server(uvicorn.Config(app, log_level="warning", lifespan="off")).run([listener])
+    new_server(app).run([listener])
+
+
+def new_server(app: FastAPI) -> uvicorn.Server:
+    config = uvicorn.Config(
+        app, log_level="warning", lifespan="off", timeout_graceful_shutdown=SHUTDOWN_TIMEOUT_S
+    )
+    logging.getLogger("uvicorn.error").addFilter(_is_no_cancellation)
+    return uvicorn.Server(config)
+
+
+def _is_no_cancellation(record: logging.LogRecord) -> bool:
+    """uvicorn says in one line that it gave up on a stalled client, which needs no traceback."""
+    return not (record.exc_info and isinstance(record.exc_info[1], asyncio.CancelledError))
 
 
 def new_app(dispatcher: Dispatcher, save_to: Path, token: str | None = None) -> FastAPI:
@@ -65,7 +82,7 @@ def new_app(dispatcher: Dispatcher, save_to: Path, token: str | None = None) -> 
 
     # FastAPI's pages for the schema load scripts from the internet, and it would skip `admit`.
     app = FastAPI(title="heuray live dispatch", openapi_url=None, dependencies=[Depends(admit)])
-    dispatcher.status()  # so that its kernels are loaded
+    dispatcher.prepare_status()
 
     @app.exception_handler(HTTPException)
     async def refuse(request: Request, error: HTTPException) -> JSONResponse:
@@ -109,10 +126,18 @@ async def _body(request: Request) -> bytes:
         raise too_large
     body = bytearray()
     try:
-        async for chunk in request.stream():
-            body += chunk
-            if len(body) > MAX_BODY_BYTES:
-                raise too_large
+        async with asyncio.timeout(BODY_TIMEOUT_S):
+            async for chunk in request.stream():
+                body += chunk
+                if len(body) > MAX_BODY_BYTES:
+                    raise too_large
+    except TimeoutError:
+        cause = f"the request did not arrive in full within {BODY_TIMEOUT_S} s"
+        raise HTTPException(408, cause, {"Connection": "close"}) from None
+    except asyncio.CancelledError:  # the server has given up waiting for it
+        raise HTTPException(
+            503, "the dispatcher is stopping, and the event was not taken"
+        ) from None
     except ClientDisconnect:
         raise HTTPException(400, "the request was cut short") from None
     return bytes(body)

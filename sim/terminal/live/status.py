@@ -4,19 +4,18 @@ import math
 
 import numpy as np
 
-from sim.terminal.engine import new_world
-from sim.terminal.episodes import play
-from sim.terminal.foresight import guess, imagine
+from sim.terminal.live.forecast import played_out
 from sim.terminal.live.queues import dispatched_jobs
 from sim.terminal.live.shift import LiveShift, Reply
-from sim.terminal.policies.weighted import LEAST_WAIT
+from sim.terminal.live.updates import has_jobs
+from sim.terminal.model import DESTINATION
 from sim.terminal.state import NONE, State
 
 NEXT_SHOWN = 5
 
 
 def status(shift: LiveShift) -> Reply:
-    terminal, given, end = shift.terminal, dispatched_jobs(shift), _played_out(shift)
+    terminal, given, end = shift.terminal, dispatched_jobs(shift), played_out(shift)
     under_way = np.zeros(len(given), bool)
     held = shift.state.trucks["job"]
     under_way[[*held[held != NONE], *map(shift.job, shift.stranded)]] = True
@@ -27,16 +26,16 @@ def status(shift: LiveShift) -> Reply:
         for crane in range(terminal.cranes)
     }
     vessels = {
-        name: _time(shift, "finish", berth["finish_s"] if shift.truck_names else math.inf)
+        name: _time(shift, "finish", _vessel_finish_s(berth, vessel))
         | _time(shift, "deadline", vessel["deadline_s"])
         for name, berth, vessel in zip(
-            shift.vessel_names, end.berths, terminal.vessels, strict=True
+            shift.vessel_names, end.state.berths, terminal.vessels, strict=True
         )
     }
-    is_finished = bool(shift.truck_names) or stages["done"].all()
+    is_finished = not (end.stranded or has_jobs(end))
     return {
         **_time(shift, "time", shift.now_s),
-        **_time(shift, "finish", _last_service_s(shift, end) if is_finished else math.inf),
+        **_time(shift, "finish", _last_service_s(shift, end.state) if is_finished else math.inf),
         "crane_idle_s": round(float(shift.state.clock[0]["idle_s"]), 1),
         "pace": round(float(shift.state.clock[0]["pace"]), 3),
         "tasks": {stage: int(tasks.sum()) for stage, tasks in counts.items()}
@@ -50,14 +49,9 @@ def status(shift: LiveShift) -> Reply:
     }
 
 
-def _played_out(shift: LiveShift) -> State:
-    """The end of the shift, if least-wait dispatches it and everything takes its expected time."""
-    if not shift.truck_names:
-        return shift.state
-    world, future = new_world(shift.terminal), guess(shift.state, 0, 0.0)
-    imagine(shift.terminal, shift.state, future, world)
-    play(LEAST_WAIT, shift.terminal, future, world)
-    return world.state
+def _vessel_finish_s(berth: np.void, vessel: np.void) -> float:
+    """It never finishes if no truck is left for one of its lifts."""
+    return float(berth["finish_s"]) if berth["served"] == vessel["jobs"] else math.inf
 
 
 def _last_service_s(shift: LiveShift, end: State) -> float:
@@ -65,16 +59,18 @@ def _last_service_s(shift: LiveShift, end: State) -> float:
     return since_s[since_s > shift.terminal.nodes["ready_s"]].max(initial=0.0)
 
 
-def _queue(shift: LiveShift, end: State, crane: int, counts: dict[str, np.ndarray]) -> Reply:
+def _queue(shift: LiveShift, end: LiveShift, crane: int, counts: dict[str, np.ndarray]) -> Reply:
     start, stop = shift.terminal.queue_start[crane : crane + 2]
     next_jobs = start + np.flatnonzero(counts["waiting"][start:stop])[:NEXT_SHOWN]
     serving = shift.state.stations[crane]["truck"]
-    finishes = 0 < stop - start == end.cranes[crane]["served"]
+    finishes = 0 < stop - start == end.state.cranes[crane]["served"] and not any(
+        end.terminal.routes[end.job(task), DESTINATION] == crane for task in end.stranded
+    )
     return {
         **{stage: int(tasks[start:stop].sum()) for stage, tasks in counts.items()},
         "serving": None if serving == NONE else shift.truck_names[serving],
         "next": [name for job in next_jobs for name in shift.job_names[job]],
-        **_time(shift, "finish", end.stations[crane]["since_s"] if finishes else math.inf),
+        **_time(shift, "finish", end.state.stations[crane]["since_s"] if finishes else math.inf),
     }
 
 

@@ -5,7 +5,7 @@ from sim.terminal.live.events import CraneResumed, CraneStopped
 from sim.terminal.live.shift import LiveShift, Reply, Stop
 from sim.terminal.live.timekeeping import seconds
 
-SHORTEST_GUESS_S = 600.0  # a stop with no end is expected to last as long again, or at least this
+SHORTEST_GUESS_S = 600.0
 
 
 def stop_crane(shift: LiveShift, event: CraneStopped, time_s: float) -> Reply:
@@ -49,10 +49,15 @@ def end_due_stops(shift: LiveShift) -> None:
             resume(shift, shift.node(name), until_s)
 
 
+def guessed_end_s(start_s: float, now_s: float) -> float:
+    """A stop or a breakdown with no known end is expected to last as long again."""
+    return now_s + max(SHORTEST_GUESS_S, now_s - start_s)
+
+
 def update_pauses(shift: LiveShift) -> None:
     now_s = shift.now_s
     stops = [
-        (shift.node(name), start_s, until_s or now_s + max(SHORTEST_GUESS_S, now_s - start_s))
+        (shift.node(name), start_s, until_s or guessed_end_s(start_s, now_s))
         for name, (start_s, until_s) in shift.stopped.items()
     ]
     shift.terminal = shift.terminal.with_pauses([*shift.pauses, *stops])

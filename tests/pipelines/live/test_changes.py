@@ -122,6 +122,68 @@ def test_a_load_that_cannot_be_taken_over_waits_for_its_truck(desk):
     assert desk(900, "truck_in", 1)["stops"] == ["Y1"]
 
 
+def stranded_load(desk, **more):
+    """Truck 1 breaks down at 200 s with the only box of Anna, which is due at QC1."""
+    desk.add(0, "a Y1 QC1 - Anna")
+    given(desk, 0, 1)
+    lift(desk, 50, 1)
+    desk(200, "truck_broke_down", 1, **more)
+
+
+def finishes_s(desk):
+    status = desk.status()
+    parts = status["vessels"]["Anna"], status["queues"]["QC1"], status
+    return [part["finish_s"] for part in parts]
+
+
+def test_a_stranded_load_counts_in_its_vessels_finish_as_if_it_were_taken_over(desk):
+    stranded_load(desk)
+    assert finishes_s(desk) == [200 + 50 + 120] * 3
+    assert desk.status()["stranded"] == {"a": "1"}
+    given(desk, 200, 2)
+    assert finishes_s(desk) == [200 + 50 + 120] * 3
+
+
+def test_a_stranded_load_waits_for_a_truck_to_come_free(desk):
+    for truck in (3, 4):
+        desk(0, "truck_out", truck)
+    desk.add(0, "a Y1 QC1 - Anna", "b QC2 Y2")
+    given(desk, 0, 1, 2)
+    lift(desk, 50, 1)
+    desk(200, "truck_broke_down", 1)
+    desk(200, "service_started", 2)
+    free_s = 200 + 120 + 100 + 120
+    assert finishes_s(desk) == pytest.approx([free_s + 700 / 5.5 + 120] * 3, abs=0.1)
+
+
+def test_a_kept_load_is_expected_later_the_longer_its_truck_stands(desk):
+    stranded_load(desk, keeps_load=True)
+    assert finishes_s(desk) == [200 + 600 + 50 + 120] * 3
+    given(desk, 1000, 2)
+    assert finishes_s(desk) == [1000 + 800 + 50 + 120] * 3
+
+
+def test_a_crane_is_expected_to_work_on_while_a_load_is_kept(desk):
+    stranded_load(desk, keeps_load=True)
+    desk.add(200, *(f"{name} QC1 Y1" for name in "bcd"))
+    assert desk.status()["vessels"]["Anna"]["finish_s"] == 200 + 600 + 50 + 120
+
+
+def test_nothing_finishes_while_a_load_is_stranded_with_no_truck_left(desk):
+    stranded_load(desk)
+    for truck in (2, 3, 4):
+        desk(200, "truck_out", truck)
+    assert finishes_s(desk) == [None] * 3
+
+
+def test_a_leaving_truck_is_expected_to_take_no_further_task(desk):
+    desk.add(0, "a QC1 Y1 - Anna", "b QC1 Y1")
+    given(desk, 0, 1)
+    for truck in (1, 2, 3, 4):
+        desk(0, "truck_out", truck)
+    assert finishes_s(desk) == [None] * 3
+
+
 def test_a_shift_outlasts_the_loss_of_every_truck(desk):
     desk.add(0, "a QC1 Y1")
     for truck in (1, 2, 3, 4):
@@ -163,6 +225,7 @@ def test_any_events_leave_a_shift_that_the_kernels_can_finish(open_desk):
             "task_reassigned": {"task": tasks[0], **change},
             "crane_stopped": {"node": node},
             "crane_resumed": {"node": node},
+            "truck_broke_down": {"truck": truck, "keeps_load": number % 2 == 0},
         }.get(kind, {"truck": truck})
         time_s = 1e8 if rng.random() < 0.03 else max(0, 12 * number - rng.exponential(20))
         if desk.send(time_s, kind, **fields)["ok"]:
@@ -171,6 +234,7 @@ def test_any_events_leave_a_shift_that_the_kernels_can_finish(open_desk):
             status = desk.status()
             assert sum(status["tasks"].values()) == len(problem.task_names)
             assert all(queue["finish_s"] for queue in status["queues"].values() if queue["waiting"])
+            assert all(vessel["finish_s"] is not None for vessel in status["vessels"].values())
     assert taken == set(kinds)
 
 

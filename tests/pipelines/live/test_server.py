@@ -6,7 +6,6 @@ from shutil import which
 import jsonschema
 import pytest
 import requests
-import uvicorn
 from playwright.sync_api import expect, sync_playwright
 
 from data import InputError
@@ -21,7 +20,7 @@ IDLE = {"event": "truck_idle", "time_s": 0, "truck": 1}
 def serving(dispatcher, state, token=None):
     listener = server.listen(server.LOOPBACK, 0, token)
     app = server.new_app(dispatcher, state, token)
-    running = uvicorn.Server(uvicorn.Config(app, log_level="warning", lifespan="off"))
+    running = server.new_server(app)
     thread = threading.Thread(target=running.run, args=([listener],))
     thread.start()
     try:
@@ -89,6 +88,17 @@ def test_any_other_address_needs_a_token(monkeypatch, host):
         server.listen(host, 0, None)
     with pytest.raises(InputError, match="at least 16"):
         server.listen(host, 0, "")
+
+
+def test_a_body_that_never_comes_is_given_up(desk, monkeypatch):
+    monkeypatch.setattr(server, "BODY_TIMEOUT_S", 0.1)
+    with serving(desk.dispatcher, desk.state) as url:
+        port = int(url.rpartition(":")[2])
+        with socket.create_connection((server.LOOPBACK, port), timeout=30) as stalled:
+            stalled.sendall(
+                b"POST /events HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n\r\n{"
+            )
+            assert stalled.recv(1000).startswith(b"HTTP/1.1 408")
 
 
 def test_a_token_guards_every_path(client, desk):
