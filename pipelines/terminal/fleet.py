@@ -120,7 +120,7 @@ def _choice_note(choice: Choice) -> str:
 
 def _basis(problem: Problem, count: int) -> str:
     if problem.all_times_known:
-        return "One replay of the service times in TASKS, so the intervals have no width."
+        return "One replay of the service times in TASKS, so there are no intervals."
     some_given = problem.actual_s is not None and not np.isnan(problem.actual_s).all()
     drawn = "times that TASKS lacks" if some_given else "service times"
     return f"Means and 95% intervals over {count} draws of the {drawn}."

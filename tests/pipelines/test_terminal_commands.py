@@ -134,7 +134,7 @@ def test_fleet_promises_what_dispatch_makes_with_the_given_times(given, tmp_path
     made_s = terminal.solve(problem, "least-wait", draws=4).draws["makespan_s"]
     assert row["makespan_s"]["mean"] == pytest.approx(made_s.mean())
     shown = table.rows[0][table.columns.index("makespan (minutes)")]
-    assert shown.startswith(f"{made_s.mean() / 60:.1f} [")
+    assert shown.split()[0] == f"{made_s.mean() / 60:.1f}"
     assert row["moves_per_hour"]["mean"] == pytest.approx((3600 * len(tasks) / made_s).mean())
 
 
