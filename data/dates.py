@@ -1,5 +1,7 @@
 """Times as exports and spreadsheets spell them: 2015-06-02 15:04:00 or 06/02/2015 03:04 PM."""
 
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
 import numpy as np
 import pandas as pd
 
@@ -11,6 +13,10 @@ _MONTH_FIRST = ("%m/%d/%Y", "%m/%d/%y", "%m-%d-%Y")
 _DAY_FIRST = ("%d/%m/%Y", "%d/%m/%y", "%d-%m-%Y")
 _LEADING_NUMBERS = r"^(?P<first>\d\d?)[/-](?P<second>\d\d?)[/-]"
 _OFFSET = r"(:\d\d(?:\.\d+)?(?: [AP]M)?) ?(?:Z|UTC|[+-]\d\d(?::?\d\d)?)$"
+_OFFSET_PARTS = r"(?P<sign>[+-])(?P<hours>\d\d):?(?P<minutes>\d\d)?$"
+# Seconds since 1970, for the years 2001 to 2033; or milli-, micro- or nanoseconds.
+_UNIX_TIME = r"1\d{9}(?:\d{3}){0,3}(?:\.\d*)?"
+_UNIX_DIGITS = 10
 
 
 class DayComesFirstError(InputError):
@@ -18,9 +24,14 @@ class DayComesFirstError(InputError):
 
 
 class TimeReader:
-    """Reads one file's times, batch after batch."""
+    """Reads one file's times, batch after batch.
 
-    def __init__(self, day_first: bool | None = None) -> None:
+    With the city's `timezone`, Unix times and times with an offset are converted to its clock.
+    Without one, an offset is ignored, and Unix times are refused.
+    """
+
+    def __init__(self, day_first: bool | None = None, timezone: str | None = None) -> None:
+        self._zone = None if timezone is None else _zone_named(timezone)
         days = (*(_DAY_FIRST if day_first else _MONTH_FIRST), *_PLAIN_DAYS)
         self._spellings = ["ISO8601", *(f"{day} {clock}" for day in days for clock in _CLOCKS)]
         self._order_is_known = day_first is not None
@@ -35,14 +46,36 @@ class TimeReader:
             )
 
     def seconds(self, cells: pd.Series) -> np.ndarray:
-        """Seconds since 1970 on the file's own clock; NaN where a cell is not a time."""
+        """Seconds since 1970 on the city's clock; NaN where a cell is not a time."""
         if pd.api.types.is_datetime64_any_dtype(cells):
-            return _seconds(pd.to_datetime(cells))
-        texts = cells.astype("str").str.replace("\u202f", " ").str.strip()
-        texts = texts.str.replace(_OFFSET, r"\1", regex=True)
-        unread = texts[texts.notna() & (texts != "")]
+            times = pd.to_datetime(cells)
+            return _seconds(
+                times.dt.tz_convert(self._zone) if self._zone and times.dt.tz else times
+            )
+        written = cells.astype("str").fillna("").str.replace("\u202f", " ").str.strip()
+        is_unix = written.str.fullmatch(_UNIX_TIME).to_numpy(bool)
+        texts = written.str.replace(_OFFSET, r"\1", regex=True)
+        seconds = self._spelt_seconds(texts.mask(is_unix, ""))
+        if self._zone is None:
+            if is_unix.sum() > np.isfinite(seconds).sum():
+                raise InputError(
+                    f"{written[is_unix].iloc[0]!r} is a Unix time, which does not show the local "
+                    "hour; pass the city's time zone, as in --timezone Europe/London or "
+                    "--timezone UTC, or set timezone in the config"
+                )
+            return seconds
+        has_offset = (texts != written).to_numpy(bool)
+        seconds[has_offset] -= _offsets_s(written[has_offset])
+        seconds[is_unix] = written[is_unix].str[:_UNIX_DIGITS].astype(float)
+        in_utc = (is_unix | has_offset) & np.isfinite(seconds)
+        instants = pd.to_datetime(pd.Series(seconds[in_utc].astype(np.int64)), unit="s", utc=True)
+        seconds[in_utc] = _seconds(instants.dt.tz_convert(self._zone))
+        return seconds
+
+    def _spelt_seconds(self, texts: pd.Series) -> np.ndarray:
+        unread = texts[texts != ""]
         self._watch_order(unread)
-        seconds = np.full(len(cells), np.nan)
+        seconds = np.full(len(texts), np.nan)
         for spelling in list(self._spellings):
             if unread.empty:
                 break
@@ -70,6 +103,22 @@ class TimeReader:
             self._ambiguous = None
         elif len(either_way):
             self._ambiguous = either_way.iloc[0]
+
+
+def _zone_named(name: str) -> ZoneInfo:
+    try:
+        return ZoneInfo(name)
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        raise InputError(
+            f"--timezone {name} is no time zone; name one as America/New_York or UTC"
+        ) from None
+
+
+def _offsets_s(texts: pd.Series) -> np.ndarray:
+    """Ahead of UTC, of times that end in an offset, Z or UTC."""
+    parts = texts.str.extract(_OFFSET_PARTS)
+    hours, minutes = (parts[name].astype(float).fillna(0) for name in ("hours", "minutes"))
+    return np.where(parts["sign"] == "-", -1, 1) * (3600 * hours + 60 * minutes).to_numpy()
 
 
 def _seconds(times: pd.Series) -> np.ndarray:

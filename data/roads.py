@@ -1,6 +1,7 @@
 """A directed road network: a folder with `points.csv`, `edges.csv` and maybe `edge_times.csv`."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +12,7 @@ from data.errors import InputError
 from data.header import candidates, match_columns
 from data.numerals import readings
 from data.places import AXIS_SYNONYMS, table_points
-from data.reader import MAX_TITLE_ROWS, read_table
+from data.reader import MAX_TITLE_ROWS, has_columns, read_table
 from data.table import Table
 
 # Routing keeps the distance between every two junctions: 800 MB at this size.
@@ -20,12 +21,15 @@ ROAD_FILES = POINTS_FILE, EDGES_FILE = "points.csv", "edges.csv"
 TIMES_FILE = "edge_times.csv"
 _HOURS = tuple(map(str, range(24)))
 
-_SYNONYMS = AXIS_SYNONYMS | {
-    "y": "lat",
-    "x": "lon",
-    "from": "source",
-    "to": "sink",
-    "target": "sink",
+_POINT_SYNONYMS = AXIS_SYNONYMS | {"y": "lat", "x": "lon"}
+_POINT_SYNONYMS |= dict.fromkeys(("id", "osmid", "node", "junction"), "point")
+_SOURCE_WORDS, _SINK_WORDS = ("from", "source", "start", "origin"), ("to", "target", "end", "dest")
+_EDGE_SYNONYMS = {"id": "edge", "link": "edge", "u": "source", "v": "sink", "destination": "sink"}
+_EDGE_SYNONYMS |= {
+    word + ending: ours
+    for ours, words in (("source", _SOURCE_WORDS), ("sink", _SINK_WORDS))
+    for word in words
+    for ending in ("", "_node")
 }
 
 
@@ -42,11 +46,12 @@ def read_roads(folder: Path, with_times: bool = False) -> Roads:
     """With the streets' times, if they are asked for and the folder has them."""
     if not folder.is_dir():
         raise InputError(f"{folder}: a road network is a folder with points.csv and edges.csv")
-    points = _read_by_position(folder / POINTS_FILE, ("point", "lat", "lon"))
+    points = _with_ids(
+        _read(folder / POINTS_FILE, ("point", "lat", "lon"), _POINT_SYNONYMS), "point"
+    )
     if len(points) > MAX_JUNCTIONS:
         raise InputError(f"{points.path}: {len(points):,} points; the limit is {MAX_JUNCTIONS:,}")
-    edges = _read_by_position(folder / EDGES_FILE, ("edge", "source", "sink"))
-    edges.names("edge")
+    edges = _read(folder / EDGES_FILE, ("edge", "source", "sink"), _EDGE_SYNONYMS)
     # Points at one place are one junction, so that "the nearest junction" has one answer.
     places, junction = np.unique(table_points(points), axis=0, return_inverse=True)
     known = dict(zip(points.names("point"), junction.tolist(), strict=True))
@@ -55,7 +60,8 @@ def read_roads(folder: Path, with_times: bool = False) -> Roads:
     street_s = None
     if with_times and (folder / TIMES_FILE).exists():
         street_s = np.full((len(streets), len(_HOURS)), np.inf)
-        np.minimum.at(street_s, street_of_edge, _read_times(folder / TIMES_FILE, edges))
+        edge_s = _read_times(folder / TIMES_FILE, _with_ids(edges, "edge"))
+        np.minimum.at(street_s, street_of_edge, edge_s)
     roads = _largest_connected_part(Roads(places, streets, street_s))
     if 2 * len(roads.junction_point) <= len(places):
         raise InputError(
@@ -65,8 +71,26 @@ def read_roads(folder: Path, with_times: bool = False) -> Roads:
     return roads
 
 
-def _read_by_position(path: Path, columns: tuple[str, ...]) -> Table:
-    """The published files have no header. In a user's, titles come before order."""
+def _read(path: Path, columns: tuple[str, ...], synonyms: Mapping[str, str]) -> Table:
+    """The first column is an id. If titles name the others, the file may have any more."""
+    if has_columns(path, columns[1:], synonyms):
+        return read_table(path, columns[1:], columns[:1], synonyms)
+    return _read_by_position(path, columns, synonyms)
+
+
+def _with_ids(table: Table, column: str) -> Table:
+    """If no title names the ids, they are in the first column that is not read otherwise."""
+    if column in table:
+        return table
+    if not (unread := table.unread()):
+        raise InputError(f"{table.path}: there is no column of ids; add one named {column}")
+    title, ids = unread[0]
+    note_columns(table.path, {column: title}, [])
+    return replace(table, columns=table.columns | {column: ids})
+
+
+def _read_by_position(path: Path, columns: tuple[str, ...], synonyms: Mapping[str, str]) -> Table:
+    """The published files have no header. Any titles that are known come before order."""
     sheet = read_sheet(path)
     worded = [
         index
@@ -78,10 +102,14 @@ def _read_by_position(path: Path, columns: tuple[str, ...]) -> Table:
         raise InputError(f"{path}: there are no rows of numbers")
     for row in rows:
         if len(row.cells) < len(columns) or any(row.cells[len(columns) :]):
-            raise InputError(f"{path}, row {row.number}: a row must be {', '.join(columns)}")
+            options = " ".join(f"--column {name}=TITLE" for name in columns[1:])
+            raise InputError(
+                f"{path}, row {row.number}: a row must be {', '.join(columns)}, unless a header "
+                f"names these columns. To name your own titles, pass {options}"
+            )
     titles = sheet.rows[max(worded)].cells[: len(columns)] if worded else []
-    named = [name for name in columns if candidates(titles, name, _SYNONYMS)]
-    places = match_columns(str(path), titles, named, _SYNONYMS)
+    named = [name for name in columns if candidates(titles, name, synonyms)]
+    places = match_columns(str(path), titles, named, synonyms)
     free = (place for place in range(len(columns)) if place not in places.values())
     places = {name: places[name] if name in places else next(free) for name in columns}
     note_columns(path, {name: f"column {place + 1}" for name, place in places.items()}, [])

@@ -7,12 +7,13 @@ import pandas as pd
 
 from data.dates import TimeReader
 from data.errors import InputError
-from data.trips.layout import COORDINATES, DROPOFF_TIME, FARE, TIMES, ZONES
+from data.trips.layout import COORDINATES, DROPOFF_TIME, FARE, REQUEST_TIME, TIMES, TOTAL, ZONES
 from data.zones import Zones
 
 DAY_S = 24 * 3600
 LATEST_S = np.iinfo(np.uint32).max  # in the year 2106
 MAX_FARE = 1e9
+LONGEST_WAIT_S = 3600  # a request that is made earlier is a booking for the pickup's time
 TIMED_TRIPS = 10_000  # of a batch, since a column that holds no times is slow to read
 STRAY_DATE = "stray date"
 NEEDS_ZONES = "pass --zones with the TLC's taxi_zones.shp or its GeoJSON"
@@ -82,13 +83,34 @@ def trip_durations(cells: pd.DataFrame, pickup_s: np.ndarray, reader: TimeReader
     return duration_s - pickup_s
 
 
-def trip_fares(cells: pd.DataFrame) -> np.ndarray:
-    """A refund or a blank says nothing of what the ride is worth, but the trip was still made."""
-    column = cells[FARE]
+def request_times(cells: pd.DataFrame, pickup_s: np.ndarray, reader: TimeReader) -> np.ndarray:
+    """The pickup's time stands in for a request's that is missing, later or a booking's."""
+    requested_s = reader.seconds(cells[REQUEST_TIME])
+    wait_s = pickup_s - requested_s
+    is_known = (requested_s >= 0) & (wait_s >= 0) & (wait_s <= LONGEST_WAIT_S)
+    return np.where(is_known, requested_s, pickup_s)
+
+
+def trip_fares(cells: pd.DataFrame) -> Checked:
+    """A fare that is blank or negative is NaN. A negative one is a refund of another row's trip.
+
+    The exception has a total that is not negative: the TLC records some real rides in that way.
+    """
+    fares = _money(cells[FARE])
+    is_refund = fares < 0
+    if TOTAL in cells:
+        is_refund[is_refund] = ~(_money(cells[TOTAL][is_refund]) >= 0)
+    return Checked(
+        np.where((fares >= 0) & (fares < MAX_FARE), fares, np.nan), {"refund": is_refund}
+    )
+
+
+def _money(column: pd.Series) -> np.ndarray:
     if not pd.api.types.is_numeric_dtype(column):
-        column = _texts(column).str.strip("$€£¥ ").str.replace(_THOUSANDS, r"\1", regex=True)
-    fares = _numbers(column.to_frame())[0][:, 0]
-    return np.where((fares >= 0) & (fares < MAX_FARE), fares, np.nan)
+        column = _texts(column).str.replace("[$€£¥ ]", "", regex=True)
+        column = column.str.replace(_THOUSANDS, r"\1", regex=True)
+        column = column.str.replace(r"^\((.*)\)$", r"-\1", regex=True)  # as accountants write it
+    return _numbers(column.to_frame())[0][:, 0]
 
 
 def _numbers(cells: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from data.choices import column_name, note, note_columns
+from data.choices import choices, column_name, note, note_columns
 from data.errors import InputError
 from data.header import candidates, match_columns
 from data.places import END_WORDS
@@ -12,7 +12,8 @@ from data.places import END_WORDS
 COORDINATES = ("pickup_latitude", "pickup_longitude", "dropoff_latitude", "dropoff_longitude")
 ZONES = ("pickup_location_id", "dropoff_location_id")
 TIMES = PICKUP_TIME, DROPOFF_TIME = "pickup_datetime", "dropoff_datetime"
-FARE = "fare_amount"
+REQUEST_TIME = "request_datetime"
+FARE, TOTAL = "fare_amount", "total_amount"
 
 # A title names an end of the trip, and then a quantity: start_lng, Pickup Centroid Latitude.
 _QUANTITIES = {
@@ -25,7 +26,17 @@ _TITLES = {
     for end, words in END_WORDS.items()
     for quantity, pattern in _QUANTITIES.items()
 }
-_TLC_TITLES = {"pulocationid": ZONES[0], "dolocationid": ZONES[1], "fare_amt": FARE, "fare": FARE}
+_TLC_TITLES = {"pulocationid": ZONES[0], "dolocationid": ZONES[1]}
+
+# Where no title above is there, the first of these patterns that a title fits names the column.
+_WHEN = r"_?(date_?time|time|timestamp|at|on)"
+_OTHER_TITLES = {
+    PICKUP_TIME: [rf"(trip_|ride_)?(started|picked_?up|begin){_WHEN}"],
+    DROPOFF_TIME: [rf"(trip_|ride_)?(stop(ped)?|ended|completed|finish(ed)?|dropped_?off){_WHEN}"],
+    REQUEST_TIME: [rf"(trip_|ride_)?request(ed)?{_WHEN}"],
+    FARE: ["fare_amt", "fare", "base_passenger_fare", "trip_fare", "total_fare"],
+    TOTAL: ["total_amt"],
+}
 
 
 def place_columns(titles: Sequence[str]) -> int:
@@ -45,8 +56,19 @@ def find_columns(
         if any(candidates(titles, ours, synonyms) for ours in group)
         for ours in group
     ]
-    found = match_columns(place, titles, [*needed, PICKUP_TIME, *optional], synonyms)
-    for ours in [*needed, *[PICKUP_TIME] * (DROPOFF_TIME in found)]:
+    # A title that merely resembles an optional column is left unused, and stops no run.
+    present = [
+        ours
+        for ours in (PICKUP_TIME, REQUEST_TIME, *optional)
+        if candidates(titles, ours, synonyms) or choices().names_column(ours)
+    ]
+    found = match_columns(place, titles, [*needed, *present], synonyms)
+    if REQUEST_TIME in found and PICKUP_TIME not in found:
+        found[PICKUP_TIME] = found.pop(REQUEST_TIME)
+        found.pop(DROPOFF_TIME, None)  # the time since the request is not the ride's length
+    if DROPOFF_TIME in found:
+        needed.append(PICKUP_TIME)
+    for ours in needed:
         if ours not in found:
             raise InputError(f"{place}: no column is {ours}; pass --column {ours}=TITLE")
     unused = [title for index, title in enumerate(titles) if title and index not in found.values()]
@@ -66,9 +88,15 @@ def why_no_header(first_cells: Sequence[str]) -> str:
 
 
 def _synonyms(titles: Sequence[str]) -> dict[str, str]:
-    return _TLC_TITLES | {
+    names = list(map(column_name, titles))
+    synonyms = _TLC_TITLES | {
         name: ours
-        for name in map(column_name, titles)
+        for name in names
         for ours, pattern in _TITLES.items()
         if pattern.fullmatch(name.replace("_off", "off").replace("_up", "up"))
     }
+    for ours, patterns in _OTHER_TITLES.items():
+        fitting = [name for pattern in patterns for name in names if re.fullmatch(pattern, name)]
+        if fitting and ours not in (*names, *synonyms.values()):
+            synonyms[fitting[0]] = ours
+    return synonyms

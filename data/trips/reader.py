@@ -14,8 +14,8 @@ from data.errors import InputError
 from data.frames import Source, as_path
 from data.seeding import random_stream
 from data.trips.batches import BATCH_ROWS, Batch, read_batches
-from data.trips.cleaning import trip_durations, trip_fares, trip_points, trip_times
-from data.trips.layout import DROPOFF_TIME, FARE, PICKUP_TIME, TIMES
+from data.trips.cleaning import request_times, trip_durations, trip_fares, trip_points, trip_times
+from data.trips.layout import DROPOFF_TIME, FARE, PICKUP_TIME, REQUEST_TIME, TIMES, TOTAL
 from data.trips.records import Trips
 from data.trips.strays import without_stray_dates, without_stray_places
 from data.zones import Zones
@@ -30,22 +30,27 @@ def read_trips(
     day_first: bool | None = None,
     with_fares: bool = False,
     dropoffs: Dropoffs = "times",
+    timezone: str | None = None,
 ) -> Trips:
     """Read a CSV (plain or .gz), Parquet or Excel file, or a DataFrame. Faults are InputErrors.
 
     `seed` decides the points drawn inside `zones`, for rows that have no coordinates.
     A faulty drop-off time drops its row if `dropoffs` are read as "times", but not as "durations".
+    `timezone` is the city's, to which Unix times and times with an offset are converted.
     """
-    path, optional = as_path(source, "trips"), [DROPOFF_TIME] * bool(dropoffs) + [FARE] * with_fares
+    path = as_path(source, "trips")
+    optional = [FARE, TOTAL]  # which show the refunds, even where no fares are kept
+    if dropoffs:
+        optional.append(DROPOFF_TIME)
     random = random_stream(seed, "points in zones")
-    collector = _Collector(zones, random, TimeReader(day_first), dropoffs)
+    collector = _Collector(zones, random, TimeReader(day_first, timezone), dropoffs, with_fares)
     try:
         for batch in read_batches(path, optional):
             collector.add(batch)
         return without_stray_dates(collector.trips())
     except DayComesFirstError:
         del collector
-        return read_trips(source, zones, seed, True, with_fares, dropoffs)
+        return read_trips(source, zones, seed, True, with_fares, dropoffs, timezone)
     except EOFError:
         raise InputError(f"{path}: the file is truncated; download it again") from None
     except OSError as error:
@@ -61,8 +66,10 @@ class _Collector:
         random: np.random.Generator,
         clock: TimeReader,
         dropoffs: Dropoffs,
+        with_fares: bool,
     ) -> None:
         self.zones, self.random, self.clock, self.dropoffs = zones, random, clock, dropoffs
+        self.with_fares = with_fares
         # These grow in place, where joining batches would hold a month twice. Single precision
         # keeps a point to half a metre, which is finer than a taxi's receiver.
         self.kept: dict[str, array] = {}  # by the fields of Trips
@@ -76,7 +83,10 @@ class _Collector:
         needed = batch.cells.drop(columns=[DROPOFF_TIME] * has_durations)
         times = trip_times(needed, self.clock) if PICKUP_TIME in needed else None
         faults = {"wrong number of fields": batch.is_ragged} | points.faults
-        sound = self._drop(batch, faults | (times.faults if times else {}))
+        fares = trip_fares(batch.cells) if FARE in batch.cells else None
+        for checked in filter(None, (times, fares)):
+            faults |= checked.faults
+        sound = self._drop(batch, faults)
         self._keep("points", "f", points.values[sound])
         self._keep("row", "I", self.rows + np.flatnonzero(sound))
         self.rows += len(sound)
@@ -86,8 +96,11 @@ class _Collector:
         if times and has_durations:
             duration_s = trip_durations(batch.cells, times.values[:, 0], self.clock)
             self._keep("duration_s", "f", duration_s[sound])
-        if FARE in batch.cells:
-            self._keep("fare", "d", trip_fares(batch.cells)[sound])
+        if times and REQUEST_TIME in batch.cells:
+            requested_s = request_times(batch.cells, times.values[:, 0], self.clock)
+            self._keep("requested_s", "I", requested_s[sound])
+        if fares and self.with_fares:
+            self._keep("fare", "d", fares.values[sound])
         if not self.kept["row"] and self.dropped["unreadable time"] >= BATCH_ROWS / 2:
             raise self._no_usable_trip()  # trying every spelling on a whole month takes long
 

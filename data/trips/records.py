@@ -18,6 +18,9 @@ class Trips:
     dropoff_s: np.ndarray | None = None
     """Unsigned seconds since 1970. There are no drop-off times without pickup times."""
 
+    requested_s: np.ndarray | None = None
+    """When the rider asked, in the same unit. It is the pickup's time where that is not known."""
+
     duration_s: np.ndarray | None = None
     """In place of drop-off times that a trip may lack. It is NaN where none was read."""
 
@@ -32,6 +35,13 @@ class Trips:
 
     def __len__(self) -> int:
         return len(self.points)
+
+    @property
+    def asked_s(self) -> np.ndarray:
+        """The times of the requests, or else of the pickups."""
+        times_s = self.pickup_s if self.requested_s is None else self.requested_s
+        assert times_s is not None
+        return times_s
 
     def without(self, unwanted: np.ndarray, reason: str) -> "Trips":
         if not unwanted.any():

@@ -25,6 +25,9 @@ class DatasetSettings(Settings):
     day_first: bool | None = None
     """Whether 01/06/2015 is in June, in a trip file that does not show it."""
 
+    timezone: str | None = None
+    """The city's, such as Europe/London, for trips with Unix times or times in UTC."""
+
     stations: Path | None = None
     roads: Path | None = None
     """A folder with a road network. It makes `roads` the default distance."""

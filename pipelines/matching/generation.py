@@ -73,7 +73,10 @@ def _read_trips(settings: MatchingSettings, seed: int) -> tuple[str, Trips]:
     if settings.trips:
         zones = read_zones(settings.zones) if settings.zones else None
         log.info("Reading %s", settings.trips)
-        return settings.trips.name, read_trips(settings.trips, zones, seed, settings.day_first)
+        trips = read_trips(
+            settings.trips, zones, seed, settings.day_first, timezone=settings.timezone
+        )
+        return settings.trips.name, trips
     if settings.zones:
         raise InputError("--zones places the trips of a file; pass --trips too")
     points = CITIES[settings.city](SYNTHETIC_TRIPS, random_stream(seed, "city"))

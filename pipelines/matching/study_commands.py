@@ -49,6 +49,9 @@ def generate(
         bool | None,
         typer.Option("--day-first/--month-first", help="How to read 01/06/2015, if in doubt."),
     ] = None,
+    timezone: Annotated[
+        str | None, typer.Option(help="Such as Europe/London, for Unix times or times in UTC.")
+    ] = None,
     stations: Annotated[
         Path | None, typer.Option(help="A table of real stations. By default they are drawn.")
     ] = None,
@@ -71,6 +74,7 @@ def generate(
         trips=trips,
         zones=zones,
         day_first=day_first,
+        timezone=timezone,
         stations=stations,
         roads=roads,
         **vars(tables),

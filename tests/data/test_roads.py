@@ -42,6 +42,26 @@ def test_a_headers_titles_come_before_the_order_of_columns(tmp_path):
     assert roads.streets.tolist() == [[0, 1], [1, 2], [2, 0]]
 
 
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        ("u,v,length", "{},{},1500"),
+        ("u,v,key,osmid,name", "{},{},0,77,High Street"),
+        ("length_m,From Node,To Node", "900,{},{}"),
+        ("source,target", "{},{}"),
+    ],
+)
+@pytest.mark.parametrize("ids", ["osmid", "corner"])
+def test_titled_files_may_have_more_columns_and_no_edge_ids(tmp_path, ids, header, row):
+    points = (
+        f"{ids},y,x,street_count\n101,53.381,-1.470,2\n102,53.390,-1.455,2\n103,53.375,-1.477,2"
+    )
+    edges = [row.format(*ends) for ends in [(101, 102), (102, 101), (101, 103), (103, 101)]]
+    roads = read(tmp_path, points, "\n".join([header, *edges]))
+    assert roads.junction_point[:, 0].tolist() == [53.375, 53.381, 53.390]
+    assert roads.streets.tolist() == [[0, 1], [1, 0], [1, 2], [2, 1]]
+
+
 def test_manhattan_is_read_with_its_one_way_streets(public_data):
     roads = read_roads(public_data / "nyc_taxi/manhattan_graph")
     streets = set(map(tuple, roads.streets.tolist()))

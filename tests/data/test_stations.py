@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 from data import InputError
@@ -6,7 +7,7 @@ from data.stations import read_stations
 
 def read(tmp_path, text):
     (tmp_path / "stations.csv").write_text(text)
-    return read_stations(tmp_path / "stations.csv")
+    return read_stations(tmp_path / "stations.csv", with_power=True)
 
 
 def test_a_users_table_is_read(tmp_path):
@@ -22,11 +23,26 @@ def test_capacity_is_the_slots_and_a_default_is_said(tmp_path):
     assert "taken to have one" in said
 
 
+@pytest.mark.parametrize("title", ["operator", "name"])
+def test_stations_need_no_ids(tmp_path, title):
+    rows = ["Town Power,53.381,-1.470,2", "Town Power,53.390,-1.455,2", "Plug Co,53.375,-1.477,1"]
+    stations = read(tmp_path, "\n".join([f"{title},lat,lon,slots", *rows]))
+    assert (len(set(stations.name)), stations.slots.sum()) == (3, 5)
+
+
+def test_a_plugs_power_is_read_where_it_is_given(tmp_path):
+    stations = read(tmp_path, "lat,lon,Power (kW)\n40.7,-74,7.4\n40.8,-74,150 kW\n40.9,-74,")
+    np.testing.assert_equal(stations.plugs["power_kw"][:, 0], [7.4, 150, np.nan])
+    with pytest.raises(InputError, match="row 2: power_kw 50000 is above"):
+        read(tmp_path, "lat,lon,power_kw\n40.7,-74,50000")
+
+
 def test_only_open_chargers_are_taken_from_the_locator(tmp_path):
     header = "Fuel Type Code,Status Code,EV Level2 EVSE Num,EV DC Fast Count,Latitude,Longitude,ID"
     rows = ["ELEC,E,2,4,40.7,-74,1", "ELEC,P,2,,40.7,-74,2", "HY,E,,,40.7,-74,3"]
     stations = read(tmp_path, "\n".join([header, *rows]))
     assert (stations.name.tolist(), stations.slots.tolist()) == (["1"], [6])
+    assert stations.plugs.tolist() == [[(0, 1.9), (2, 7.2), (4, 50)]]
     with pytest.raises(InputError, match="row 2: unknown fuel_type_code 'ELC'"):
         read(tmp_path, f"{header}\nELC,E,2,4,40.7,-74,1")
 

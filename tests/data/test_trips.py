@@ -97,11 +97,86 @@ def test_columns_can_be_named_and_the_choice_is_reported(tmp_path):
 
 
 def test_fares_stay_with_their_trips(tmp_path):
-    fares = ["9.5", "$12.25", '"7,5"', '"1,200.50"', "", "-4", "free"]
+    fares = ["9.5", "$12.25", '"7,5"', '"1,200.50"', "", "free"]
     rows = [TRIP.replace("9.5", fare) for fare in fares]
     assert read(tmp_path, "\n".join([HEADER, "1,0,0,0,0,99", *rows])).fare is None
     trips = read_trips(tmp_path / "trips.csv", with_fares=True)
-    np.testing.assert_equal(trips.fare, [9.5, 12.25, 7.5, 1200.5, np.nan, np.nan, np.nan])
+    np.testing.assert_equal(trips.fare, [9.5, 12.25, 7.5, 1200.5, np.nan, np.nan])
+
+
+@pytest.mark.parametrize("with_fares", [False, True])
+@pytest.mark.parametrize("refund", ["-9.5", "-$9.50", "($9.50)", "\u22129.5"])
+def test_a_refund_is_no_second_rider(tmp_path, refund, with_fares):
+    rows = [TRIP, TRIP.replace("9.5", refund), TRIP.replace("9.5", "0")]
+    (path := tmp_path / "trips.csv").write_text("\n".join([HEADER, *rows]), "utf-8")
+    trips = read_trips(path, with_fares=with_fares)
+    assert (trips.row.tolist(), trips.dropped) == ([0, 2], {"refund": 1})
+
+
+def test_a_negative_fare_with_a_positive_total_is_a_ride_of_unknown_fare(tmp_path):
+    rows = [f"{TRIP.replace('9.5', '-4.75')},{total}" for total in (3.2, -8)]
+    (path := tmp_path / "trips.csv").write_text("\n".join([f"{HEADER},total_amount", *rows]))
+    trips = read_trips(path, with_fares=True)
+    assert (np.isnan(trips.fare).tolist(), trips.dropped) == ([True], {"refund": 1})
+
+
+@pytest.mark.parametrize(
+    ("titles", "fare"),
+    [("base_passenger_fare,driver_pay", 5), ("base_fare,total_fare", 8), ("total_fare,fare", 8)],
+)
+def test_the_fare_is_found_among_other_sums(titles, fare):
+    frame = pd.DataFrame([[*TRIP.split(",")[1:5], 5, 8]])
+    frame.columns = [*HEADER.split(",")[1:5], *titles.split(",")]
+    assert read_trips(frame, with_fares=True).fare.tolist() == [fare]
+
+
+@pytest.mark.parametrize(
+    "titles",
+    [
+        "starttime,stoptime,x",
+        "started_on,completed_on,x",
+        "picked_up_at,dropped_off_at,x",
+        "start_time,end_time,stop_time",
+        "pickup_datetime,dropoff_datetime,request_datetime_source",
+    ],
+)
+def test_times_are_found_under_their_usual_titles(tmp_path, titles):
+    trips = read(tmp_path, f"{titles},{HEADER}\n1970-01-02 00:00,1970-01-02 00:10,,{TRIP}")
+    assert (trips.pickup_s.tolist(), trips.dropoff_s.tolist()) == ([86_400], [87_000])
+
+
+def test_riders_ask_at_their_request_unless_it_is_faulty_or_a_booking(tmp_path):
+    requests = ["2015-06-02 15:00:00", "", "2015-06-02 15:10:00", "2015-06-01 09:00:00"]
+    rows = [f"{time},{TIMED_TRIP}" for time in requests]
+    trips = read(tmp_path, "\n".join([f"request_datetime,{TIMED_HEADER}", *rows]))
+    assert (trips.pickup_s - trips.asked_s).tolist() == [240, 0, 0, 0]
+    only = read(tmp_path, f"requested_at,{HEADER}\n1970-01-02 00:00:30,{TRIP}")
+    assert only.asked_s.tolist() == [86_430]
+
+
+@pytest.mark.parametrize(
+    "time",
+    [
+        1772438400,
+        1772438400.5,
+        1772438400000,
+        "2026-03-02T08:00:00Z",
+        "2026-03-02 13:30:00+05:30",
+        "2026-03-02 03:00:00",
+        pd.Timestamp("2026-03-02 08:00", tz="UTC"),
+    ],
+)
+def test_a_time_zone_gives_the_citys_clock(time):
+    frame = pd.DataFrame([TRIP.split(",")], columns=HEADER.split(",")).assign(start_time=time)
+    [pickup_s] = read_trips(frame, timezone="America/New_York").pickup_s.astype("datetime64[s]")
+    assert str(pickup_s) == "2026-03-02T03:00:00"
+
+
+def test_unix_times_need_a_time_zone_that_exists(tmp_path):
+    with pytest.raises(InputError, match=r"'1772438400' is a Unix time.* --timezone UTC"):
+        read(tmp_path, f"start_time,{HEADER}\n1772438400,{TRIP}")
+    with pytest.raises(InputError, match="Sheffield is no time zone"):
+        read_trips(tmp_path / "trips.csv", timezone="Sheffield")
 
 
 @pytest.mark.parametrize(
@@ -225,9 +300,9 @@ def test_every_public_trip_file_is_read_as_pandas_reads_it(public_data, taxi_zon
             assert np.isin(trips.points[:, 1, 0], latitudes.astype("float32")).all()
 
 
-def test_the_densest_public_file_loses_only_its_zeros(public_data):
+def test_the_densest_public_file_loses_only_its_zeros_and_refunds(public_data):
     trips = read_trips(public_data / "nyc_taxi/lonlat/yellow_2015-06.csv")
-    assert (len(trips), trips.dropped) == (9_858, {"zero coordinate": 141})
+    assert (len(trips), trips.dropped) == (9_856, {"zero coordinate": 141, "refund": 2})
 
 
 @pytest.mark.parametrize(
