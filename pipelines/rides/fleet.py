@@ -71,9 +71,12 @@ def smallest_fleet(
         reached = curve[enough].served_pct
         stalled = too_few and 0 < reached < curve[too_few].served_pct + LEAST_GAIN_PCT
         if stalled or enough == MAX_VEHICLES:
+            cause = "more do not help" if stalled else "that is the limit"
+            if problem.chargers:
+                cause += "; the stations may have too few plugs, or too little power"
             raise NoResultError(
                 f"no fleet serves {served_pct:g}% under {name}: {enough:,} vehicles serve "
-                f"{reached:.2f}%, and " + ("more do not help" if stalled else "that is the limit")
+                f"{reached:.2f}%, and {cause}"
             )
         too_few, enough = enough, min(2 * enough, MAX_VEHICLES)
     while enough - too_few > max(1, PRECISION * enough):

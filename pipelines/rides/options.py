@@ -37,6 +37,9 @@ class City(Reading):
         bool | None,
         typer.Option("--day-first/--month-first", help="How to read 01/06/2015, if in doubt."),
     ] = None
+    timezone: Annotated[
+        str | None, typer.Option(help="Such as Europe/London, for Unix times or times in UTC.")
+    ] = None
     batch_s: Annotated[float | None, _in("Rules", "Between two matchings; 30 by default.")] = None
     patience_s: Annotated[float | None, _in("Rules", "The longest wait; 300 by default.")] = None
     cost_per_km: Annotated[float | None, _in("Rules", "Of all driving; 0.3 by default.")] = None
@@ -45,12 +48,15 @@ class City(Reading):
         _in("Rules", "Where roads give no times; by default from drop-off times, or 18."),
     ] = None
     stations: Annotated[
-        Path | None, _in("Batteries", "Chargers: station, lat, lon, slots. Else no batteries.")
+        Path | None, _in("Batteries", "Chargers: lat, lon, slots, power_kw. Else no batteries.")
     ] = None
     range_km: Annotated[float | None, _in("Batteries", "When full; 200 by default.")] = None
     reserve: Annotated[
         float | None, _in("Batteries", "The share that is never used; 0.1 by default.")
     ] = None
     charge_km_per_h: Annotated[
-        float | None, _in("Batteries", "What a plug adds; 250 by default.")
+        float | None, _in("Batteries", "What every plug adds; by default by its power, or 250.")
+    ] = None
+    kwh_per_km: Annotated[
+        float | None, _in("Batteries", "Turns a plug's power into range; 0.2 by default.")
     ] = None

@@ -34,8 +34,10 @@ class Scenario(Settings):
     range_km: float | None = None
     reserve: float | None = None
     charge_km_per_h: float | None = None
+    kwh_per_km: float | None = None
     zones: Path | None = None
     day_first: bool | None = None
+    timezone: str | None = None
     columns: dict[str, str] | tuple[str, ...] | None = None
     sheet: str | tuple[str, ...] | None = None
 

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from datetime import date
 
+from sim.rides.city import STEADY_PACE
+from sim.rides.model import Chargers
 from sim.rides.problem import DayName, Problem
 
 SEEN = "was trained on trips of the days played, which flatters it."
@@ -35,9 +37,14 @@ def days_played(problem: Problem, days: Sequence[DayName]) -> str:
 
 def assumptions(problem: Problem, days: Sequence[DayName], untuned: object = None) -> str:
     """`untuned` names a policy that was played as it comes."""
-    rules, city, battery = problem.rules, problem.city, problem.battery
+    rules, city = problem.rules, problem.city
     speed = f"{city.speed_kmh:g} km/h ({SPEED_SOURCES[problem.speed_source]})"
-    travel = f"Vehicles drive at {speed}" + " on the roads" * bool(city.roads)
+    travel = (
+        f"Vehicles drive at {speed} on the roads" if city.roads else f"Vehicles drive at {speed}"
+    )
+    if city.pace != STEADY_PACE:
+        slowest, fastest = city.speed_kmh / max(city.pace), city.speed_kmh / min(city.pace)
+        travel += f", from {slowest:.1f} to {fastest:.1f} km/h by the hour"
     if city.roads and city.roads.street_s is not None:
         travel = "Drives take the roads' times for their hour"
     sentences = [
@@ -52,15 +59,24 @@ def assumptions(problem: Problem, days: Sequence[DayName], untuned: object = Non
         )
     if not city.roads and isinstance(days[0], date) and days[0] <= problem.demand.whole_days[0]:
         sentences.append(
-            f"With no day before {problem.demand.whole_days[0]} to place them, vehicles start at "
-            "its first requests, which flatters a large fleet."
+            f"With no day before {problem.demand.whole_days[0]} to place them, vehicles come on "
+            "duty during its first requests, spread over the area that these have shown."
         )
     if problem.chargers:
-        sentences.append(
-            f"Batteries last {battery.range_km:g} km with a reserve of {battery.reserve:.0%}, and "
-            f"{problem.chargers.plugs.sum():,} plugs add {battery.charge_km_per_h:g} km an hour."
-        )
+        sentences.append(_batteries(problem, problem.chargers))
     return " ".join(sentences)
+
+
+def _batteries(problem: Problem, chargers: Chargers) -> str:
+    battery, slowest, fastest = problem.battery, chargers.km_per_h.min(), chargers.km_per_h.max()
+    rates = f"{slowest:g}" if slowest == fastest else f"{slowest:g} to {fastest:g}"
+    day_km = 24 * chargers.km_per_h @ chargers.plugs
+    return (
+        f"Batteries last {battery.range_km:g} km with a reserve of {battery.reserve:.0%}, and "
+        f"{chargers.plugs.sum():,} plugs add {rates} km an hour each, or {day_km:,.0f} km a day in "
+        "all. A rider is taken only if the plugs can still restore the fleet's starting charge by "
+        "midnight."
+    )
 
 
 def _demand(problem: Problem, days: Sequence[DayName]) -> str:

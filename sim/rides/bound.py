@@ -1,17 +1,20 @@
 """An upper bound on a day's profit, from a flow model that knows every request in advance.
 
 Vehicles flow through the day. Each waits, or carries a rider who boards at any time within their
-patience. Empty drives and charging are free and instant, so every real day is such a flow. The
+patience. Empty drives and visits to stations take no time, so every real day is such a flow. The
 model is solved through its dual: put any price on a vehicle's time, and no flow earns more than the
 fleet's time is worth, plus what each request would earn beyond the price of the time that it takes.
 A search for good prices that stops early therefore gives a looser bound, and never a false one.
+
+An electric fleet has a second bound, since its rides can use no more energy than its plugs give in
+a day. The lower of the two holds.
 """
 
 import numpy as np
 from scipy.optimize import minimize
 
 from data.compiled import inner_kernel, kernel
-from sim.rides.model import Day
+from sim.rides.model import DAY_S, Day
 
 LEAST_STEP_S = 300.0  # a price holds for a step
 EVALUATIONS = 80  # on a large day, within 0.1% of where 300 get
@@ -19,8 +22,24 @@ EVALUATIONS = 80  # on a large day, within 0.1% of where 300 get
 
 def profit_bound(day: Day) -> float:
     """No policy earns more on this day, even one that sees the future."""
+    margin = day.requests["fare"] - day.rules.cost_per_km * day.requests["km"]
+    return min(_time_bound(day, margin), _energy_bound(day, margin))
+
+
+def _energy_bound(day: Day, margin: np.ndarray) -> float:
+    """A fractional knapsack: the plugs' whole day goes to the rides that pay most by the km."""
+    if day.chargers is None:
+        return np.inf
+    last_s = day.requests["requested_s"].max(initial=0) + day.rules.patience_s
+    supply_km = day.chargers.fleet_km_per_h(day.fleet.size) * max(DAY_S, last_s) / 3600
+    km, margin = day.requests["km"][margin > 0], margin[margin > 0]
+    order = np.argsort(km / margin)
+    total_km, total_margin = (np.append(0, each[order].cumsum()) for each in (km, margin))
+    return float(np.interp(supply_km, total_km, total_margin))
+
+
+def _time_bound(day: Day, margin: np.ndarray) -> float:
     rules, requests = day.rules, day.requests
-    margin = requests["fare"] - rules.cost_per_km * requests["km"]
     first_s = np.ceil(requests["requested_s"] / rules.batch_s - 1e-9) * rules.batch_s
     last_s = requests["requested_s"] + rules.patience_s
     ends = requests["origin"], requests["destination"]

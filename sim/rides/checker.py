@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from sim.rides.model import NOBODY, Day, Log
+from sim.rides.model import DAY_S, NOBODY, Day, Log
 
 TOLERANCE = 1e-6  # seconds or kilometres
+FLEET_TOLERANCE_KM = 1e-3  # of a sum over a whole day's drives
 
 # A ride or a move, and the state in which the vehicle's job before it left the vehicle.
 _JOB = np.dtype(
@@ -40,6 +41,7 @@ def faults(day: Day, log: Log) -> list[str]:
     ride_jobs, move_jobs = np.split(_replay(day, requests, rides, log.moves), [len(rides)])
     return [
         *_broken("request", _ride_rules(day, requests, rides, ride_jobs), served),
+        *_broken("request", _energy_rules(day, requests, rides, log.moves), served),
         *_broken("move", _move_rules(day, log.moves, move_jobs), np.arange(len(log.moves))),
     ]
 
@@ -140,7 +142,7 @@ def _move_rules(day: Day, moves: np.ndarray, jobs: np.ndarray) -> _Verdicts:
     battery, charged_km = day.battery, moves["charged_km"]
     yield "the battery ran flat", jobs["left_km"] >= -TOLERANCE
     yield "charged past full", jobs["left_km"] + charged_km <= battery.range_km + TOLERANCE
-    charging_s = np.maximum(charged_km, 0) / battery.charge_km_per_h * 3600
+    charging_s = np.maximum(charged_km, 0) / day.chargers.km_per_h[moves["station"]] * 3600
     for fault, kept in (
         ("its station is elsewhere", day.chargers.place[moves["station"]] == end),
         ("plugged in before it arrived", moves["plugged_s"] >= moves["arrived_s"]),
@@ -148,6 +150,38 @@ def _move_rules(day: Day, moves: np.ndarray, jobs: np.ndarray) -> _Verdicts:
         ("no plug was free", _plugs_in_use(moves) <= day.chargers.plugs[moves["station"]]),
     ):
         yield fault, repositions | kept
+
+
+def _energy_rules(
+    day: Day, requests: np.ndarray, rides: np.ndarray, moves: np.ndarray
+) -> _Verdicts:
+    """A repositioning counts once it has ended, since the log has none of its waypoints."""
+    if day.chargers is None:
+        return
+    now_s, is_visit = rides["assigned_s"], moves["station"] != NOBODY
+    counted_s = np.where(is_visit, moves["departed_s"] + TOLERANCE, moves["arrived_s"])
+    used_km = _sum_until(now_s, now_s, rides["empty_km"] + requests["km"])
+    used_km += _sum_until(now_s, counted_s, moves["km"])
+
+    visits = moves[is_visit]
+    km_per_s = day.chargers.km_per_h[visits["station"]] / 3600
+    switched_s = np.append(visits["plugged_s"], visits["free_s"])
+    change = np.append(km_per_s, -km_per_s)  # in the rate at which the fleet is charging
+    charged_km = now_s * _sum_until(now_s, switched_s, change)
+    charged_km -= _sum_until(now_s, switched_s, change * switched_s)
+
+    left_h = np.maximum(DAY_S - now_s, 0) / 3600
+    repayable_km = day.chargers.fleet_km_per_h(day.fleet.size) * left_h
+    yield (
+        "the plugs could not restore the fleet's charge by midnight",
+        used_km - charged_km <= repayable_km + FLEET_TOLERANCE_KM,
+    )
+
+
+def _sum_until(until_s: np.ndarray, times_s: np.ndarray, amounts: np.ndarray) -> np.ndarray:
+    """For each of `until_s`, the sum of the amounts whose time is no later."""
+    order = np.argsort(times_s)
+    return np.append(0.0, amounts[order].cumsum())[times_s[order].searchsorted(until_s, "right")]
 
 
 def _plugs_in_use(moves: np.ndarray) -> np.ndarray:

@@ -15,6 +15,7 @@ from sim.rides.routes import road_travel
 from sim.rides.travel import HOUR_S, Travel, drives, pack, unpack
 
 SPEED_KMH = 18.0
+STEADY_PACE = (1.0,) * 24
 ZONE_M = 750.0  # the side of a zone, doubled until there are at most MAX_ZONES
 MAX_ZONES = 512
 
@@ -27,6 +28,7 @@ class City:
     zone_m: np.ndarray  # (zone, east or north): the middle of its square
     speed_kmh: float = SPEED_KMH
     roads: Roads | None = None
+    pace: tuple[float, ...] = STEADY_PACE  # by hour: a drive takes this many times as long
 
     @classmethod
     def on_roads(cls, roads: Roads, speed_kmh: float = SPEED_KMH) -> Self:
@@ -55,11 +57,12 @@ class City:
 
     @cached_property
     def travel(self) -> Travel:
+        pace = np.array(self.pace, float)
         if self.roads is not None:
-            return road_travel(self.roads, self.speed_kmh)
+            return road_travel(self.roads, self.speed_kmh, pace)
         tables, none = np.empty((1, 0, 0), np.uint16), np.empty((1, 0), np.int64)
         tables.flags.writeable = False  # as those of roads are, so that both share their kernels
-        return Travel(tables, tables[0], none[0], none[0], none, self.speed_kmh / HOUR_S)
+        return Travel(tables, tables[0], none[0], none[0], none, self.speed_kmh / HOUR_S, pace)
 
     @cached_property
     def zone_place(self) -> np.ndarray:
@@ -76,7 +79,8 @@ class City:
     @cached_property
     def zone_drive_s(self) -> np.ndarray:
         """(hour, from zone, to zone), for 24 hours."""
-        start_s = np.arange(len(self.travel.seconds))[:, None, None] * HOUR_S
+        hours = len(self.travel.seconds) if self.pace == STEADY_PACE else 24
+        start_s = np.arange(hours)[:, None, None] * HOUR_S
         seconds = self.drive_s(self.zone_place[:, None], self.zone_place, start_s)
         return np.broadcast_to(seconds, (24, self.zones, self.zones))
 

@@ -27,7 +27,7 @@ SMOOTHING_STEPS = 2.0
 class Requests(NamedTuple):
     records: np.ndarray  # of REQUEST, in order of time
     expected: np.ndarray | None  # as in `Day`
-    past: np.ndarray | None  # other trips, which show where vehicles may start
+    past: np.ndarray | None  # trips before these, which show where vehicles may start
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,15 +49,18 @@ class Demand:
         return Requests(self.days[day], expected, past)
 
     def drawn(self, split: Split, index: int, seed: int) -> Requests:
-        """The split's real days come first, where it has any. Forecasts rest on training trips."""
+        """The split's real days come first, where it has any. Forecasts rest on training trips.
+
+        A sole training day is only drawn from, since its forecast would give the day itself away.
+        """
         sources, training = self.dates[split], self.dates["train"]
         day = sources[index % len(sources)]
         trips, others = self.trips(split, day), [other for other in training if other != day]
         expected = self._forecast(day, others or training, training_only=True)
-        past = self.trips("train", (others or training)[-1])
+        past = self._training_trips_before(split, day)
         if self.volume:
             expected *= self.volume / expected.sum()
-        elif self.is_split_by_date and index < len(sources):
+        elif self.is_split_by_date and index < len(sources) and others:
             return Requests(trips, expected, past)
         random = random_stream(seed, "day", split, index)
         return Requests(resample(trips, self.volume or len(self.days[day]), random), expected, past)
@@ -102,6 +105,14 @@ class Demand:
         """The same for the same day, whatever file holds it and whatever roads it is played on."""
         hours = np.bincount((self.days[day]["requested_s"] // 3600).astype(int))
         return f"{day}/{sha256(hours.tobytes()).hexdigest()[:8]}"
+
+    def _training_trips_before(self, split: Split, day: date) -> np.ndarray | None:
+        """They are never among the trips that a day of this split is drawn from."""
+        if earlier := [other for other in self.dates["train"] if other < day]:
+            return self.trips("train", earlier[-1])
+        if split == "train" or self.is_split_by_date:
+            return None
+        return self.trips("train", day)
 
     def _forecast(self, day: date, others: list[date], training_only: bool = False) -> np.ndarray:
         alike = [other for other in others if _is_weekend(other) == _is_weekend(day)] or others

@@ -8,7 +8,9 @@ that are on duty. In it:
    request that no vehicle can reach in time is lost, and any other that is left goes on waiting.
    A policy that defers also leaves those whose vehicle is still busy at the next batch. Their pairs
    were a plan, which cost nothing to keep open, and which the next batch makes afresh.
-3. Parked vehicles that are low on charge go to a station.
+   A pair for which the day's energy balance has no room (see `energy`) is left too.
+3. Parked vehicles that are low on charge go to a station. So do others, if plugs stand idle while
+   the fleet is falling behind with its energy balance.
 
 A drive takes the whole seconds of the hour in which it starts. The day is over when every request
 is assigned or lost, and repositioning vehicles then stop where they are.
@@ -19,7 +21,7 @@ from typing import NamedTuple
 import numpy as np
 
 from data.compiled import kernel
-from sim.rides import jobs
+from sim.rides import energy, jobs
 from sim.rides.batch import LOST, list_pairs, match_exactly, match_in_turn
 from sim.rides.model import NOBODY, Day, Log
 from sim.rides.pairs import UNREACHABLE, Supply, gather, new_supply
@@ -181,6 +183,8 @@ def _open_batch(state: State, supply: Supply) -> None:
         status.requests += 1
         status.waiting += 1
     jobs.advance(state)
+    if len(state.stations.place):
+        status.spare_km = energy.repayable_km(state) - energy.owed_km(state, status.now_s)
     if status.waiting:
         gather(state, supply)
 
@@ -191,10 +195,13 @@ def _close_batch(state: State, vehicles: np.ndarray) -> None:
     status.waiting = 0
     deferred_s = status.now_s + status.batch_s if state.weights[0].defers else np.inf
     for row, vehicle in enumerate(vehicles):
-        if vehicle == NOBODY or (vehicle != LOST and state.vehicles[vehicle].free_s >= deferred_s):
-            state.waiting[status.waiting] = state.waiting[row]
+        if vehicle == LOST:
+            continue
+        request = state.waiting[row]
+        holds = vehicle != NOBODY and state.vehicles[vehicle].free_s < deferred_s
+        if not (holds and jobs.assign(state, request, vehicle)):
+            state.waiting[status.waiting] = request
             status.waiting += 1
-        elif vehicle != LOST:
-            jobs.assign(state, state.waiting[row], vehicle)
     if len(state.stations.place):
         jobs.charge_low_vehicles(state)
+        jobs.catch_up(state)

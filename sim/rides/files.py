@@ -26,7 +26,7 @@ from data.trips.layout import DROPOFF_TIME, PICKUP_TIME
 from data.zones import read_zones
 from sim.rides import generator
 from sim.rides.city import SPEED_KMH, ZONE_M, City
-from sim.rides.demand import Demand
+from sim.rides.demand import FEWEST_TRIPS, Demand
 from sim.rides.model import (
     DAY_S,
     MAX_REQUESTS,
@@ -37,7 +37,7 @@ from sim.rides.model import (
     make_requests,
 )
 from sim.rides.problem import Problem, SpeedSource
-from sim.rides.speed import fitted_speed_kmh
+from sim.rides.speed import Speed, fitted_speed
 from sim.rides.travel import pack
 
 MAX_DAYS = 400
@@ -60,8 +60,10 @@ def load(
     range_km: float | None = None,
     reserve: float | None = None,
     charge_km_per_h: float | None = None,
+    kwh_per_km: float | None = None,
     zones: Path | str | None = None,
     day_first: bool | None = None,
+    timezone: str | None = None,
     columns: ColumnChoice = None,
     sheet: SheetChoice = None,
 ) -> Problem:
@@ -73,16 +75,19 @@ def load(
         roads: A folder with a road network. Without one, drives are at `speed_kmh`.
         stations: Chargers. Without them, vehicles have no battery.
         requests: Play days of this many requests, drawn from the trips.
-        speed_kmh: Wherever the roads give no times. By default it is fitted to the trips'
-            drop-off times, and is 18 without them.
+        speed_kmh: Wherever the roads give no times. By default it is fitted, by hour, to the
+            trips' drop-off times, and is 18 without them.
         batch_s: Between two matchings; 30 by default.
         patience_s: A rider who cannot be picked up this soon is lost; 300 by default.
         cost_per_km: Of all driving, in the fares' currency; 0.3 by default.
         range_km: Of a full battery.
         reserve: The share of the range that is never used.
-        charge_km_per_h: The range that a plug adds in an hour.
+        charge_km_per_h: The range that every plug adds in an hour. By default it follows from
+            each station's power, and is 250 where that is not known.
+        kwh_per_km: What a vehicle draws from a plug for a kilometre of range; 0.2 by default.
         zones: The map of taxi zones, for trips that have no coordinates.
         day_first: Whether 01/06/2015 is in June, where the trips do not show it.
+        timezone: The city's, such as Europe/London, for trips with Unix times or times in UTC.
         columns: Your titles for our columns, as {ours: theirs}.
         sheet: The sheet to read, of a workbook with several.
     """
@@ -92,7 +97,7 @@ def load(
         raise InputError(f"--requests must be from 1 to {MAX_REQUESTS:,} a day, not {requests:,}")
     rules = Rules().override(batch_s=batch_s, patience_s=patience_s, cost_per_km=cost_per_km)
     battery = Battery().override(
-        range_km=range_km, reserve=reserve, charge_km_per_h=charge_km_per_h
+        range_km=range_km, reserve=reserve, charge_km_per_h=charge_km_per_h, kwh_per_km=kwh_per_km
     )
     if stations is None and battery != Battery():
         raise InputError("vehicles have no battery unless --stations is given")
@@ -103,17 +108,17 @@ def load(
         network = read_roads(Path(roads), with_times=True) if roads else None
         city = City.on_roads(network, speed_kmh) if network else None
         needs_speed = source == "default" and (network is None or network.street_s is None)
-        sites = None if stations is None else read_stations(stations)
+        sites = None if stations is None else read_stations(stations, charge_km_per_h is None)
         if trips is None:
             sample = generator.synthetic_trips(network.junction_point if network else None)
             requests = requests or generator.REQUESTS
         else:
-            sample = _read_trips(trips, city, zones, day_first, needs_speed)
+            sample = _read_trips(trips, city, zones, day_first, timezone, needs_speed)
     city = city or _city_of(sample, speed_kmh, is_synthetic=trips is None)
     rows = _rows_by_date(sample)
-    if trips and needs_speed and (fitted_kmh := _speed_of(sample, rows, city, rules, trips)):
-        city, source = replace(city, speed_kmh=fitted_kmh), "fitted"
-    chargers = _chargers(sites, city, stations) if stations and sites is not None else None
+    if trips and needs_speed and (speed := _speed_of(sample, rows, city, rules, trips)):
+        city, source = replace(city, speed_kmh=speed.kmh, pace=speed.pace), "fitted"
+    chargers = _chargers(sites, city, battery, stations) if stations and sites is not None else None
     days = {day: _requests_of(sample, each, city) for day, each in rows.items()}
     demand = Demand(city, days, requests)
     return Problem(demand, vehicles, rules, chargers, battery, trips is None, source)
@@ -124,13 +129,14 @@ def _read_trips(
     city: City | None,
     zones: Path | str | None,
     day_first: bool | None,
+    timezone: str | None,
     needs_speed: bool,
 ) -> Trips:
     from data.trips.reader import read_trips
 
     areas = read_zones(Path(zones)) if zones else None
     is_timed = needs_speed or choices().names_column(DROPOFF_TIME)
-    trips = read_trips(name, areas, 0, day_first, True, "durations" if is_timed else None)
+    trips = read_trips(name, areas, 0, day_first, True, "durations" if is_timed else None, timezone)
     if trips.pickup_s is None:
         raise InputError(
             f"{name}: the trips have no times, and a day needs the time of each request; "
@@ -161,27 +167,51 @@ def _read_trips(
 
 def _speed_of(
     trips: Trips, rows: dict[date, np.ndarray], city: City, rules: Rules, name: Path
-) -> float | None:
-    """Without the test days, where whole days are held out."""
-    speed_kmh, split = None, Demand(city, rows)  # which splits days by their sizes alone
-    held_out = split.dates["test"] if split.is_split_by_date else []
-    used = np.concatenate([each for day, each in rows.items() if day not in held_out])
+) -> Speed | None:
+    assert trips.pickup_s is not None
+    speed, used = None, _rows_not_for_test(rows, city)
     if trips.duration_s is not None and len(used := used[~np.isnan(trips.duration_s[used])]):
         km = city.km(*(city.places(trips.points[used, end]) for end in (0, 1)))
-        speed_kmh = fitted_speed_kmh(km, trips.duration_s[used], rules.boarding_s)
-    if speed_kmh is None:
+        hour = trips.pickup_s[used] % DAY_S // 3600
+        speed = fitted_speed(km, trips.duration_s[used], hour, rules.boarding_s)
+    if speed is None:
         note(name, f"no drop-off times show a speed, so it is {SPEED_KMH:g} km/h; see --speed-kmh")
-    return speed_kmh
+    return speed
 
 
-def _chargers(sites: Stations, city: City, name: Path) -> Chargers:
+def _rows_not_for_test(rows: dict[date, np.ndarray], city: City) -> np.ndarray:
+    split = Demand(city, rows)  # which splits by the days' sizes alone
+    # From a smaller sample of trips, no test day can be drawn.
+    tested = [
+        split.trips("test", day)
+        for day in split.dates["test"]
+        if split.is_split_by_date or len(rows[day]) >= FEWEST_TRIPS
+    ]
+    is_used = np.ones(sum(map(len, rows.values())), bool)
+    for each in tested:
+        is_used[each] = False
+    return np.flatnonzero(is_used)
+
+
+def _chargers(sites: Stations, city: City, battery: Battery, name: Path) -> Chargers:
+    assert sites.plugs is not None
     is_near = _away_m(sites.point, city) <= (OFF_ROAD_M if city.roads else NEAR_ZONE_M)
-    kept = sites[is_near & (sites.energy == ENERGIES["electric"]) & (sites.slots > 0)]
-    if not len(kept):
+    is_usable = is_near & (sites.energy == ENERGIES["electric"])
+    works = (sites.plugs["count"] > 0) & (sites.plugs["power_kw"] != 0) & is_usable[:, None]
+    if not (kept := works.any(axis=1).sum()):
         raise InputError(f"{name}: no station is electric, has a plug, and is in the trips' city")
-    if len(kept) < len(sites):
-        note(name, f"{len(kept):,} of {len(sites):,} are electric, have a plug and are in the city")
-    return Chargers(city.places(kept.point), kept.slots)
+    if kept < len(sites):
+        note(name, f"{kept:,} of {len(sites):,} are electric, have a plug and are in the city")
+    plugs = sites.plugs[works]
+    km_per_h = plugs["power_kw"] / battery.kwh_per_km
+    if (is_unknown := np.isnan(km_per_h)).any():
+        km_per_h[is_unknown] = battery.charge_km_per_h
+        note(
+            name,
+            f"{plugs['count'][is_unknown].sum():,} plugs add {battery.charge_km_per_h:g} km an "
+            "hour; a plug's own power is read from power_kw, unless --charge-km-per-h is given",
+        )
+    return Chargers(city.places(sites.point[works.nonzero()[0]]), plugs["count"], km_per_h)
 
 
 def _away_m(points: np.ndarray, city: City) -> np.ndarray:
@@ -193,8 +223,7 @@ def _away_m(points: np.ndarray, city: City) -> np.ndarray:
 
 def _city_of(trips: Trips, speed_kmh: float, is_synthetic: bool) -> City:
     """Its zones are the first squares that trips touch: mostly busy ones, whatever comes later."""
-    assert trips.pickup_s is not None
-    order, zones = trips.pickup_s.argsort(kind="stable"), ZONES
+    order, zones = trips.asked_s.argsort(kind="stable"), ZONES
     if is_synthetic:  # its sample is no day that is played, so all its hours may count
         order, zones = random_stream(0, "zones").permutation(order), SYNTHETIC_ZONES
     points = trips.points[order[:ZONING_TRIPS]].reshape(-1, 2).astype(float)
@@ -205,15 +234,15 @@ def _city_of(trips: Trips, speed_kmh: float, is_synthetic: bool) -> City:
 
 
 def _rows_by_date(trips: Trips) -> dict[date, np.ndarray]:
-    assert trips.pickup_s is not None
-    order = (number := trips.pickup_s // DAY_S).argsort(kind="stable")
-    numbers, firsts = np.unique(number[order], return_index=True)
+    """Each date's rows are in order of time, as its requests are."""
+    order = trips.asked_s.argsort(kind="stable")
+    numbers, firsts = np.unique(trips.asked_s[order] // DAY_S, return_index=True)
     dates = numbers.astype("datetime64[D]").tolist()
     return dict(zip(dates, np.split(order, firsts[1:]), strict=True))
 
 
 def _requests_of(trips: Trips, rows: np.ndarray, city: City) -> np.ndarray:
-    assert trips.pickup_s is not None and trips.row is not None
+    assert trips.row is not None
     origin, destination = (city.places(trips.points[rows, end]) for end in (0, 1))
-    time_s, fare = trips.pickup_s[rows] % DAY_S, None if trips.fare is None else trips.fare[rows]
+    time_s, fare = trips.asked_s[rows] % DAY_S, None if trips.fare is None else trips.fare[rows]
     return make_requests(city, time_s, origin, destination, fare, trips.row[rows])

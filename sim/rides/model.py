@@ -10,7 +10,6 @@ import numpy as np
 from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
 
 from data import InputError
-from data.seeding import random_stream
 from data.settings import Settings, Share
 from sim.rides.city import City
 
@@ -21,6 +20,10 @@ MAX_REQUESTS = 5_000_000  # in one day
 BASE_FARE, FARE_PER_KM, FARE_PER_MINUTE = 2.02, 1.14, 0.37  # fits New York in 2016
 LONG_SHARE = 0.1
 NOBODY = -1
+CHARGE_BELOW = 0.15  # of the range, over the reserve: by default, a vehicle then goes to charge
+CHARGE_TO = 0.8
+CATCH_UP_SHARE = 0.1  # of what its plugs can add by midnight; a fleet that owes more charges early
+ROUNDING_KM = 1e-6  # charges that differ by less count as equal
 
 REQUEST = np.dtype(
     [
@@ -79,7 +82,8 @@ class Battery(Settings):
 
     range_km: PositiveFloat = 200.0
     reserve: Share = 0.1  # of the range: left on reaching the nearest station, after any job
-    charge_km_per_h: PositiveFloat = 250.0
+    charge_km_per_h: PositiveFloat = 250.0  # at a plug whose power is not known
+    kwh_per_km: PositiveFloat = 0.2  # drawn from a plug, for a kilometre of range
 
     @model_validator(mode="after")
     def _leave_some_range(self) -> Self:
@@ -89,8 +93,15 @@ class Battery(Settings):
 
 
 class Chargers(NamedTuple):
+    """By station. A site with plugs of several powers is one station for each power."""
+
     place: np.ndarray
     plugs: np.ndarray
+    km_per_h: np.ndarray  # the range that one of its plugs adds
+
+    def fleet_km_per_h(self, vehicles: int) -> float:
+        """The most that a fleet can take in: each vehicle at one plug, and the fastest in use."""
+        return float(np.sort(np.repeat(self.km_per_h, self.plugs))[::-1][:vehicles].sum())
 
 
 class Fleet(NamedTuple):
@@ -177,28 +188,6 @@ def make_requests(
     given = estimate if fare is None else fare[order]
     requests["fare"] = np.where(np.isnan(given), estimate, given)
     return requests
-
-
-def make_fleet(
-    city: City, requests: np.ndarray, vehicles: int, seed: int = 0, past: np.ndarray | None = None
-) -> Fleet:
-    """Vehicles start at midnight, at random junctions, or else at random pickups of `past` trips.
-
-    With neither, the city is known only by the day's requests, and a start among later ones would
-    use the future. Then the n-th vehicle comes on duty where and when the n-th request is made.
-    """
-    if not 1 <= vehicles <= MAX_VEHICLES:
-        raise InputError(f"a fleet has from 1 to {MAX_VEHICLES:,} vehicles, not {vehicles:,}")
-    charge = random_stream(seed, "charge").uniform(0.6, 1.0, vehicles)
-    random = random_stream(seed, "start")
-    if city.junctions:
-        return Fleet(random.integers(city.junctions, size=vehicles), np.zeros(vehicles), charge)
-    if past is not None:
-        return Fleet(random.choice(past["origin"], vehicles), np.zeros(vehicles), charge)
-    first = requests[:vehicles]
-    place, start_s = np.full(vehicles, city.zone_place[0]), np.full(vehicles, np.inf)
-    place[: len(first)], start_s[: len(first)] = first["origin"], first["requested_s"]
-    return Fleet(place, start_s, charge)
 
 
 def count_requests(city: City, requests: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ from math import inf, nan
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from sim.rides.model import MOVE, NOBODY, RIDE, Day, Log
+from sim.rides.model import CATCH_UP_SHARE, DAY_S, MOVE, NOBODY, RIDE, ROUNDING_KM, Day, Log
 from sim.rides.oracle_travel import OpenMap, RoadMap
 from sim.rides.weights import Weights, tie_break
 
@@ -37,12 +37,15 @@ class PlainDay:
         self.vehicles = list(map(Vehicle, *starts, fleet.charge * day.battery.range_km))
         self.stations = list(day.chargers.place) if day.chargers else []
         self.plugs_free_s = [[0.0] * n for n in day.chargers.plugs] if day.chargers else []
+        self.km_per_s = list(day.chargers.km_per_h / 3600) if day.chargers else []
+        self.used_km = 0.0  # by all the orders so far
         self.reserve_km = day.battery.reserve * day.battery.range_km
         self.batches, self.now_s = 0, 0.0
         self.set_values(np.zeros((day.city.zones, 1, 1)), 1.0)
         self.undecided = list(range(len(day.requests)))
         self.rides = [(NOBODY, nan, nan, nan, nan, nan)] * len(day.requests)
         self.moves: list[dict[str, float]] = []
+        self.spare_km = self._repayable_km()
 
     def log(self) -> Log:
         moves = [tuple(move[name] for name in MOVE.names or ()) for move in self.moves]
@@ -55,8 +58,10 @@ class PlainDay:
     def send(self, vehicles: np.ndarray, zones: np.ndarray) -> None:
         for number, zone in zip(vehicles, zones, strict=True):
             vehicle, target = self.vehicles[number], self.day.city.zone_place[zone]
-            can_go = self._keeps_reserve(vehicle, self.map.km(vehicle.place, target), target)
+            km = self.map.km(vehicle.place, target)
+            can_go = self._keeps_reserve(vehicle, km, target) and km <= self.spare_km
             if self._is_parked(vehicle) and vehicle.place != target and can_go:
+                self.spare_km -= km
                 self._start_move(number)
                 vehicle.target_zone = zone
 
@@ -71,11 +76,39 @@ class PlainDay:
             self.batches += 1
             for vehicle in self.vehicles:
                 self._advance(vehicle)
+            self.spare_km = self._repayable_km() - self._owed_km(self.now_s)
             self._match()
             for number, vehicle in enumerate(self.vehicles if self.stations else ()):
                 if vehicle.charge_km < self.charge_below[vehicle.zone] * day.battery.range_km:
                     self._charge(number)
+            self._catch_up()
         return not self.undecided
+
+    def _repayable_km(self) -> float:
+        if not self.stations:
+            return inf
+        stations = zip(self.km_per_s, self.plugs_free_s, strict=True)
+        rates = sorted((rate for rate, plugs in stations for _ in plugs), reverse=True)
+        return sum(rates[: len(self.vehicles)]) * max(DAY_S - self.now_s, 0)
+
+    def _owed_km(self, time_s: float) -> float:
+        return self.used_km - sum(
+            self.km_per_s[int(move["station"])] * (min(time_s, move["free_s"]) - move["plugged_s"])
+            for move in self.moves
+            if move["station"] != NOBODY and move["plugged_s"] < time_s
+        )
+
+    def _catch_up(self) -> None:
+        idle_plugs = sum(free_s <= self.now_s for plugs in self.plugs_free_s for free_s in plugs)
+        mean_km = self.day.fleet.charge.mean() * self.day.battery.range_km
+        low = [
+            number
+            for number, vehicle in enumerate(self.vehicles)
+            if self._is_parked(vehicle) and vehicle.charge_km < mean_km - ROUNDING_KM
+        ]
+        for number in low[:idle_plugs]:
+            if self._owed_km(DAY_S) > CATCH_UP_SHARE * self._repayable_km() + ROUNDING_KM:
+                self._charge(number)
 
     def _match(self) -> None:
         waiting = [n for n in self.undecided if self.day.requests["requested_s"][n] <= self.now_s]
@@ -140,9 +173,13 @@ class PlainDay:
         boarded_s = pickup_s + rules.boarding_s
         dropoff_s = boarded_s + self.map.drive_s(origin, destination, boarded_s)
         empty_km = self.map.km(vehicle.place, origin)
+        km = empty_km + self.map.km(origin, destination)
+        if km > self.spare_km:
+            return
+        self.spare_km -= km
         self.rides[request_number] = number, self.now_s, departed_s, pickup_s, dropoff_s, empty_km
         self.undecided.remove(request_number)
-        self._use_charge(vehicle, empty_km + self.map.km(origin, destination))
+        self._use_charge(vehicle, km)
         vehicle.place, vehicle.zone = destination, request["destination_zone"]
         vehicle.free_s, vehicle.target_zone = dropoff_s + rules.leaving_s, None
 
@@ -154,7 +191,9 @@ class PlainDay:
         return max(left_km, default=inf) >= self.reserve_km
 
     def _use_charge(self, vehicle: Vehicle, km: float) -> None:
-        vehicle.charge_km -= km if self.stations else 0
+        if self.stations:
+            vehicle.charge_km -= km
+            self.used_km += km
 
     def _start_move(self, number: int) -> dict[str, float]:
         vehicle = self.vehicles[number]
@@ -193,13 +232,15 @@ class PlainDay:
             self.now_s + self.map.drive_s(vehicle.place, place, self.now_s)
             for place in self.stations
         ]
-        plugged_s, station = min(
-            (max(arrived_s[station], min(plugs)), station)
-            for station, plugs in enumerate(self.plugs_free_s)
-            if km[station] == min(km) or km[station] <= vehicle.charge_km - self.reserve_km
-        )
-        charged_km = wanted_km - (vehicle.charge_km - km[station])
-        free_s = plugged_s + charged_km / (battery.charge_km_per_h / 3600)
+        visits = []
+        for station, plugs in enumerate(self.plugs_free_s):
+            if km[station] == min(km) or km[station] <= vehicle.charge_km - self.reserve_km:
+                plugged_s = max(arrived_s[station], min(plugs))
+                charged_km = wanted_km - (vehicle.charge_km - km[station])
+                free_s = plugged_s + charged_km / self.km_per_s[station]
+                visits.append((free_s, station, plugged_s, charged_km))
+        free_s, station, plugged_s, charged_km = min(visits)
+        self.used_km += km[station]
         plugs, move = self.plugs_free_s[station], self._start_move(number)
         plugs[plugs.index(min(plugs))] = free_s
         move.update(station=station, destination=self.stations[station], km=km[station])

@@ -12,7 +12,7 @@ from sim.rides.travel import DETOUR, METRES_PER_UNIT, pack
 
 
 class OpenMap:
-    """Straight lines with a detour, at one speed."""
+    """Straight lines with a detour."""
 
     def __init__(self, city: City) -> None:
         self.city = city
@@ -23,7 +23,9 @@ class OpenMap:
         return sqrt(east**2 + north**2) * (DETOUR / 1000)
 
     def drive_s(self, origin: int, to: int, start_s: float) -> float:
-        return ceil(self.km(origin, to) / (self.city.speed_kmh / 3600))
+        return ceil(
+            self.km(origin, to) / (self.city.speed_kmh / 3600) * self.city.pace[_hour(start_s)]
+        )
 
     def waypoint(self, origin: int, to: int, start_s: float, after_s: float) -> int:
         start, whole_s = self._metres(origin), self.drive_s(origin, to, start_s)
@@ -37,7 +39,7 @@ class RoadMap:
     def __init__(self, city: City) -> None:
         roads = city.roads
         assert roads is not None
-        self.streets = roads.streets.tolist()
+        self.streets, self.pace = roads.streets.tolist(), city.pace
         km = np.array([_haversine_km(*roads.junction_point[street]) for street in self.streets])
         hours = [km / city.speed_kmh * 3600] * 24 if roads.street_s is None else roads.street_s.T
         self.street_s = [np.maximum(np.rint(seconds), 1) for seconds in hours]
@@ -48,14 +50,14 @@ class RoadMap:
         return float(self.units[origin, to] * (METRES_PER_UNIT / 1000))
 
     def drive_s(self, origin: int, to: int, start_s: float) -> float:
-        return float(self.seconds[_hour(start_s)][origin, to])
+        return ceil(self.seconds[_hour(start_s)][origin, to] * self.pace[_hour(start_s)])
 
     def waypoint(self, origin: int, to: int, start_s: float, after_s: float) -> int:
         """Of two routes that are as quick, it turns to the junction with the lower number."""
         place, street_s = origin, self.street_s[_hour(start_s)]
         while place != to and self.drive_s(origin, place, start_s) < after_s:
             _, place = min(
-                (seconds + self.drive_s(sink, to, start_s), sink)
+                (seconds + self.seconds[_hour(start_s)][sink, to], sink)
                 for (source, sink), seconds in zip(self.streets, street_s, strict=True)
                 if source == place
             )

@@ -8,7 +8,7 @@ from data.compiled import kernel
 from sim.rides.cells import cell_of
 from sim.rides.model import NOBODY
 from sim.rides.state import State
-from sim.rides.travel import HOUR_S, drive_km, drive_s, hour_of
+from sim.rides.travel import HOUR_S, drive_km, drive_s, hour_of, table_of
 from sim.rides.weights import highest_value, tie_break, value
 
 UNREACHABLE = -1
@@ -85,7 +85,7 @@ def heaviest(
     per_km, per_s = weights.cost * status.cost_per_km, weights.wait_s + weights.drive_s
     trip_s = 0.0
     if weights.trip_s or status.has_values:
-        trip_s = drive_s(travel, origin, request.destination, hour_of(travel, now_s))
+        trip_s = drive_s(travel, origin, request.destination, hour_of(now_s))
     busy_s = status.boarding_s + trip_s + status.leaving_s
     own = weights.bonus + weights.fare * request.fare - per_km * request.km
     own += weights.long * max(request.km - weights.long_km, 0.0)
@@ -101,10 +101,10 @@ def heaviest(
     for later in range(2):
         if supply.best_worth[later] == -np.inf:
             continue
-        hour = hour_of(travel, now_s + later * HOUR_S)
-        around, groups = state.cells.around[hour, cell], supply.groups[later]
+        hour = hour_of(now_s + later * HOUR_S)
+        around, groups = state.cells.around[table_of(travel, hour), cell], supply.groups[later]
         for rank in range(len(around)):
-            group, least_s = groups[around[rank, 0]], float(around[rank, 1])
+            group, least_s = groups[around[rank, 0]], around[rank, 1] * travel.pace[hour]
             ceiling = at_most - per_s * least_s
             if now_s + least_s > latest_s or ceiling + supply.best_worth[later] < cut:
                 break

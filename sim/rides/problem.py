@@ -7,7 +7,8 @@ from typing import Literal, Self
 from data import random_seed
 from sim.rides.city import City
 from sim.rides.demand import Demand, Requests, Split
-from sim.rides.model import Battery, Chargers, Day, Rules, make_fleet
+from sim.rides.model import Battery, Chargers, Day, Rules
+from sim.rides.starts import make_fleet
 
 DayName = date | int  # a real day, or the number of a drawn one
 SpeedSource = Literal["given", "fitted", "default"]
@@ -51,5 +52,5 @@ class Problem:
 
     def _day(self, requests: Requests, seed: int) -> Day:
         records, expected, past = requests
-        fleet = make_fleet(self.city, records, self.vehicles, seed, past)
+        fleet = make_fleet(self.city, records, self.vehicles, seed, past, self.battery)
         return Day(self.city, records, fleet, self.rules, expected, self.chargers, self.battery)

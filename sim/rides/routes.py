@@ -18,7 +18,7 @@ from sim.rides.travel import HOUR_S, METRES_PER_UNIT, Travel
 _LARGEST = np.iinfo(np.uint16).max
 
 
-def road_travel(roads: Roads, speed_kmh: float) -> Travel:
+def road_travel(roads: Roads, speed_kmh: float, pace: np.ndarray) -> Travel:
     """Streets without times of their own are driven at `speed_kmh`. Each takes a second or more."""
     junctions, order = len(roads.junction_point), np.lexsort(roads.streets.T[::-1])
     source, sink = roads.streets[order].T
@@ -46,6 +46,7 @@ def road_travel(roads: Roads, speed_kmh: float) -> Travel:
         street_end=np.array(sink, np.int64),
         street_s=street_s,
         speed_km_per_s=speed_kmh / HOUR_S,
+        pace=pace,
     )
 
 

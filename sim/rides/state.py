@@ -6,12 +6,9 @@ import numpy as np
 
 from data.compiled import kernel
 from sim.rides.cells import Cells, cell_of, cells_of_city
-from sim.rides.model import MOVE, NOBODY, RIDE, Chargers, Day
+from sim.rides.model import CHARGE_BELOW, CHARGE_TO, DAY_S, MOVE, NOBODY, RIDE, Chargers, Day
 from sim.rides.travel import Travel, drive_km
 from sim.rides.weights import Weights
-
-CHARGE_BELOW = 0.15  # of the range, over the reserve
-CHARGE_TO = 0.8
 
 # However many jobs a vehicle has, it is known by where and when it is next free, and its charge
 # then. One that is repositioning has a `target_zone`, and is free at its next waypoint.
@@ -24,17 +21,20 @@ VEHICLE = np.dtype(
         ("zone", "i4"),
         ("target_zone", "i4"),
         ("cell", "i4"),
-        ("move", "i4"),  # its row in the log, while it is repositioning
+        ("move", "i4"),  # the row of its latest move in the log, or NOBODY
     ]
 )
 
 _RULES = ("batch_s", "patience_s", "boarding_s", "leaving_s", "cost_per_km")
-_BATTERY = ("range_km", "reserve_km", "charge_km_per_s", "charge_to")
+_BATTERY = ("range_km", "reserve_km", "charge_to")
+# Of the whole fleet. `spare_km` is how far the energy balance lets it be sent in this batch.
+_ENERGY = ("starting_km", "fleet_charge_km_per_s", "spare_km")
+_TIMES = ("now_s", "values_from_s", "value_step_s")
 _COUNTS = ("batches", "requests", "waiting", "moves")  # so far, or now
 
 # The rules, the clock and the policy's settings. Without stations, a battery has no end.
 STATUS = np.dtype(
-    [(name, "f8") for name in (*_RULES, *_BATTERY, "now_s", "values_from_s", "value_step_s")]
+    [(name, "f8") for name in (*_RULES, *_BATTERY, *_ENERGY, *_TIMES)]
     + [(name, "i8") for name in (*_COUNTS, "has_values")]
 )
 WEIGHTS = np.dtype([(name, "f8") for name in Weights._fields])
@@ -47,6 +47,7 @@ DUALS = np.dtype([("price", "f8"), ("vehicles", "f8")])
 class Stations(NamedTuple):
     place: np.ndarray
     zone: np.ndarray
+    km_per_s: np.ndarray  # the range that one of its plugs adds
     first_plug: np.ndarray  # station s has the plugs from first_plug[s] to [s + 1]
     plug_free_s: np.ndarray
     after_ride_km: np.ndarray  # to the nearest station, by request
@@ -78,12 +79,16 @@ def first_state(day: Day) -> State:
         status[name] = getattr(day.rules, name)
     status["range_km"], status["charge_to"] = battery.range_km, CHARGE_TO
     status["reserve_km"] = battery.reserve * battery.range_km if day.chargers else -np.inf
-    status["charge_km_per_s"] = battery.charge_km_per_h / 3600
+    status["starting_km"], status["spare_km"] = fleet.charge.sum() * battery.range_km, np.inf
+    if day.chargers:
+        status["fleet_charge_km_per_s"] = day.chargers.fleet_km_per_h(fleet.size) / 3600
+        status["spare_km"] = status["fleet_charge_km_per_s"] * DAY_S
 
     vehicles = np.zeros(fleet.size, VEHICLE)
     vehicles["place"], vehicles["zone"] = fleet.place, city.zones_of(fleet.place)
     vehicles["start_s"] = vehicles["free_s"] = fleet.start_s
     vehicles["charge_km"], vehicles["target_zone"] = fleet.charge * battery.range_km, NOBODY
+    vehicles["move"] = NOBODY
     _find_cells(cells, vehicles)
     lost = np.array((NOBODY, *[np.nan] * (len(RIDE.names or ()) - 1)), RIDE)
     return State(
@@ -105,7 +110,8 @@ def first_state(day: Day) -> State:
 
 def _stations(day: Day) -> Stations:
     city, none = day.city, np.empty(0, np.int64)
-    place, plugs = (np.array(each, np.int64) for each in day.chargers or Chargers(none, none))
+    chargers = day.chargers or Chargers(none, none, none)
+    place, plugs = np.array(chargers.place, np.int64), np.array(chargers.plugs, np.int64)
 
     def nearest_km(origins: np.ndarray) -> np.ndarray:
         if not len(place):
@@ -116,6 +122,7 @@ def _stations(day: Day) -> Stations:
     return Stations(
         place=place,
         zone=city.zones_of(place),
+        km_per_s=chargers.km_per_h / 3600,
         first_plug=np.append(0, plugs.cumsum()),
         plug_free_s=np.zeros(plugs.sum()),
         after_ride_km=nearest_km(day.requests["destination"]),

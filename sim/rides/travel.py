@@ -1,4 +1,4 @@
-"""How long and how far a drive is: on roads by the hour, or in the open at one speed.
+"""How long and how far a drive is: on roads or in the open, by the hour in which it starts.
 
 On roads a place is a junction. In the open it is metres east and north, packed into one number.
 """
@@ -22,12 +22,13 @@ class Travel(NamedTuple):
     In the open, the tables are empty.
     """
 
-    seconds: np.ndarray  # (hour, to, from), by the quickest route; one hour stands for all
+    seconds: np.ndarray  # (hour, to, from), by the quickest route; one hour may stand for all
     distance: np.ndarray  # (to, from), by the shortest route
     first_street: np.ndarray  # junction j has the streets from first_street[j] to [j + 1]
     street_end: np.ndarray
     street_s: np.ndarray  # (hour, street)
     speed_km_per_s: float
+    pace: np.ndarray  # by hour, for all 24: the factor on every drive's time
 
 
 def pack(east_north_m: np.ndarray) -> np.ndarray:
@@ -45,9 +46,13 @@ def east_north(place: int) -> tuple[int, int]:
 
 
 @inner_kernel
-def hour_of(travel: Travel, time_s: float) -> int:
-    """The table that holds for a drive which starts at that time."""
-    return int(time_s / HOUR_S) % 24 if len(travel.seconds) > 1 else 0
+def hour_of(time_s: float) -> int:
+    return int(time_s / HOUR_S) % 24
+
+
+@inner_kernel
+def table_of(travel: Travel, hour: int) -> int:
+    return hour if len(travel.seconds) > 1 else 0
 
 
 @inner_kernel
@@ -62,8 +67,10 @@ def drive_km(travel: Travel, origin: int, destination: int) -> float:
 def drive_s(travel: Travel, origin: int, destination: int, hour: int) -> float:
     """In whole seconds."""
     if len(travel.distance):
-        return float(travel.seconds[hour, destination, origin])
-    return np.ceil(drive_km(travel, origin, destination) / travel.speed_km_per_s)
+        usual_s = float(travel.seconds[table_of(travel, hour), destination, origin])
+    else:
+        usual_s = drive_km(travel, origin, destination) / travel.speed_km_per_s
+    return np.ceil(usual_s * travel.pace[hour])
 
 
 @kernel(allocates=False)
@@ -82,10 +89,11 @@ def waypoint(
         east += int(np.rint((to_east - east) * after_s / whole_s))
         north += int(np.rint((to_north - north) * after_s / whole_s))
         return (east + _MIDDLE) << _HALF_BITS | (north + _MIDDLE)
-    left_s = travel.seconds[hour, target]
-    while whole_s - left_s[passed] < after_s:
+    table = table_of(travel, hour)
+    left_s = travel.seconds[table, target]
+    while drive_s(travel, origin, passed, hour) < after_s:
         street = travel.first_street[passed]
-        while travel.street_s[hour, street] + left_s[travel.street_end[street]] > left_s[passed]:
+        while travel.street_s[table, street] + left_s[travel.street_end[street]] > left_s[passed]:
             street += 1
         passed = travel.street_end[street]
     return passed
@@ -99,7 +107,7 @@ def drives(
     result = np.empty(len(origin))
     for each in range(len(origin)):
         if len(start_s):
-            hour = hour_of(travel, start_s[each])
+            hour = hour_of(start_s[each])
             result[each] = drive_s(travel, origin[each], destination[each], hour)
         else:
             result[each] = drive_km(travel, origin[each], destination[each])

@@ -116,11 +116,11 @@ def test_a_trip_past_the_last_midnight_moves_no_daily_figure(command):
 def test_no_vehicle_appears_at_a_riders_door_where_other_trips_can_place_it():
     problem = rides.load(TRIPS, 30)
     first, second, _ = problem.demand.days
-    for day in (problem.real_day(second), problem.day("test", 0), problem.day("train", 5)):
+    for day in (problem.real_day(second), problem.day("test", 0), problem.day("validation", 5)):
         assert not day.fleet.start_s.any()
         assert (day.fleet.place == day.requests["origin"][:30]).mean() < 0.2
     verdicts = (rides.solve(problem, "nearest", day=day).verdict() for day in (first, second))
-    assert ["flatters a large fleet" in each for each in verdicts] == [True, False]
+    assert ["during its first requests" in each for each in verdicts] == [True, False]
 
 
 def test_an_untuned_policy_is_said_to_be_so(command):

@@ -10,22 +10,24 @@ LEVELS = np.linspace(0, 1, 6)  # shares of the range, at which the network gives
 TOPS = (3, 5)  # the levels that a vehicle may be charged to
 LOW_SHARE = 0.1  # of the range; this near the reserve, a vehicle charges whatever the values
 PLUG_SOON_S = 300.0
+USUAL_SHARE = 0.5  # of the range: the charge by which plugs of different powers are compared
 
 
 class Plugs(NamedTuple):
-    """By the city's zone: where a vehicle from there is plugged in soonest, and after how long."""
+    """By the city's zone: the plug at which a vehicle from there is charged soonest."""
 
     zone: np.ndarray
-    wait_s: np.ndarray
+    wait_s: np.ndarray  # until it is plugged in
+    km_per_s: np.ndarray
 
 
 def soonest_plugs(sim: Simulation, drive_s: np.ndarray) -> Plugs:
-    stations, free_s = sim.stations, np.full(sim.city.zones, np.inf)
-    np.minimum.at(
-        free_s, np.repeat(stations.zone, np.diff(stations.first_plug)), stations.plug_free_s
-    )
-    wait_s = np.maximum(drive_s, free_s - sim.now_s)
-    return Plugs(wait_s.argmin(axis=1), wait_s.min(axis=1))
+    assert sim.battery
+    stations = sim.stations
+    free_s = np.minimum.reduceat(stations.plug_free_s, stations.first_plug[:-1])
+    wait_s = np.maximum(drive_s[:, stations.zone], free_s - sim.now_s)
+    best = (wait_s + USUAL_SHARE * sim.battery.range_km / stations.km_per_s).argmin(axis=1)
+    return Plugs(stations.zone[best], wait_s[np.arange(len(best)), best], stations.km_per_s[best])
 
 
 def steer_charging(
@@ -39,7 +41,7 @@ def steer_charging(
     """No more go than there are plugs for, and those that gain most go first."""
     assert sim.battery
     zones, knots = np.arange(len(values)), values.shape[1]
-    full_s = 3600 * sim.battery.range_km / sim.battery.charge_km_per_h
+    full_s = sim.battery.range_km / plugs.km_per_s[:, None]
     gains = np.empty((len(TOPS), *values[:, 0].shape))
     for gain, top in zip(gains, TOPS, strict=True):
         taken_s = plugs.wait_s[:, None] + np.maximum(LEVELS[top] - LEVELS, 0) * full_s

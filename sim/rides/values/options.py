@@ -84,7 +84,7 @@ def _keep_best_rides(
         )
         for step in range(int(seen_s / step_s), min(int(latest_s / step_s) + 1, len(places))):
             start_s = max(step * step_s, seen_s)
-            hour = hour_of(travel, start_s)
+            hour = hour_of(start_s)
             for zone, place in enumerate(places[step]):
                 if not may_reach[request.origin_zone, zone]:
                     continue
@@ -117,12 +117,12 @@ def _moves(day: Day, steering: Steering, territory: Territory) -> np.ndarray:
 
 def _add_charging(visits: np.ndarray, day: Day, steering: Steering, territory: Territory) -> None:
     zones, battery = steering.observer.city_zones, day.battery
-    station_zone, wait_s = (
+    station_zone, wait_s, km_per_s = (
         np.array(each)[:, zones, None, None] for each in zip(*steering.plugs, strict=True)
     )
     km = steering.zone_km[zones[:, None, None], station_zone]
     added = LEVELS[list(TOPS)] - LEVELS[:, None]
-    charging_s = 3600 * (added * battery.range_km + km) / battery.charge_km_per_h
+    charging_s = (added * battery.range_km + km) / km_per_s
     visits["reward"] = np.where(added > 0, -day.rules.cost_per_km * km / territory.fare, -np.inf)
     visits["steps"] = (wait_s + charging_s) / steering.step_s
     visits["place"], visits["level"] = steering.observer.own[station_zone], TOPS

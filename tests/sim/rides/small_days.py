@@ -1,11 +1,14 @@
 """Small random days, and a policy that gives random orders of every kind."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from data.roads import Roads
 from sim.rides.city import City
-from sim.rides.model import Battery, Chargers, Day, Rules, make_fleet, make_requests
+from sim.rides.model import Battery, Chargers, Day, Rules, make_requests
 from sim.rides.policies import Policy
+from sim.rides.starts import make_fleet
 from sim.rides.weights import Weights
 
 CORNER, SIDE_DEGREES = np.array([40.7, -74.0]), 0.02
@@ -29,14 +32,16 @@ def small_city(kind):
 
 
 CITIES = {kind: small_city(kind) for kind in ("open", "roads", "hourly roads")}
+PACE = tuple(np.resize([1.37, 0.61, 1.9], 24))
+CITIES |= {f"{kind} with a pace": replace(CITIES[kind], pace=PACE) for kind in ("open", "roads")}
 
 
-def small_day(kind, seed, electric, requests=None, vehicles=None):
+def small_day(kind, seed, electric, requests=None, vehicles=None, from_s=0):
     """It crosses an hour or two. Requests share spots and come in bursts, which makes ties."""
     rng, city = np.random.default_rng(seed), CITIES[kind]
     spots = city.places(CORNER + SIDE_DEGREES * rng.random((rng.choice([4, 30]), 2)))
     count, burst_s = requests or rng.integers(1, 90), rng.choice([1, 30, 900])
-    requested_s = burst_s * (rng.uniform(1800, 7500, count) // burst_s)
+    requested_s = from_s + burst_s * (rng.uniform(1800, 7500, count) // burst_s)
     made = make_requests(city, requested_s, *rng.choice(spots, (2, count)))
     fleet = make_fleet(city, made, vehicles or rng.choice([1, 3, 8, 20]), seed)
     rules = Rules(
@@ -47,11 +52,10 @@ def small_day(kind, seed, electric, requests=None, vehicles=None):
     )
     if not electric:
         return Day(city, made, fleet, rules)
-    chargers = Chargers(rng.choice(spots, 3), rng.integers(1, 3, 3))
+    chargers = Chargers(rng.choice(spots, 3), rng.integers(1, 3, 3), np.array([90.0, 37, 151]))
     battery = Battery(
         range_km=rng.choice([2.001, 7.003, 25.007]),
         reserve=rng.choice([0, 0.2]),
-        charge_km_per_h=90,
     )
     return Day(city, made, fleet, rules, None, chargers, battery)
 

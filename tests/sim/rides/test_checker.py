@@ -53,7 +53,8 @@ def test_a_log_must_hold_every_drive_and_request(played):
     [
         ("rules", lambda rules: rules.override(patience_s=60), "had given up"),
         ("battery", lambda battery: battery.override(reserve=0.5), "with the reserve"),
-        ("battery", lambda battery: battery.override(charge_km_per_h=50), "wrong time to charge"),
+        ("chargers", lambda sites: sites._replace(km_per_h=sites.km_per_h[::-1]), "time to charge"),
+        ("chargers", lambda sites: sites._replace(km_per_h=sites.km_per_h / 1e3), "by midnight"),
         ("chargers", lambda sites: sites._replace(plugs=sites.plugs - 1), "no plug was free"),
         ("chargers", lambda sites: None, "there is no station"),
         ("fleet", lambda fleet: fleet._replace(charge=fleet.charge - 0.6), "ran flat"),

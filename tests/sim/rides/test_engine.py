@@ -8,9 +8,10 @@ from scipy.optimize import linear_sum_assignment
 from data.roads import Roads
 from sim.rides.city import City
 from sim.rides.engine import Simulation
-from sim.rides.model import NOBODY, Battery, Chargers, Day, Fleet, make_fleet, make_requests
+from sim.rides.model import NOBODY, Chargers, Day, Fleet, make_requests
 from sim.rides.policies import Greedy, Nearest, Priced, Rebalance
 from sim.rides.policies.formula import FormulaPolicy
+from sim.rides.starts import make_fleet
 from sim.rides.weights import Weights
 
 from .small_days import CITIES, Erratic, small_day
@@ -75,11 +76,18 @@ def test_a_repositioning_vehicle_is_called_away_at_its_next_junction():
 
 
 def test_vehicles_queue_for_a_plug():
-    chargers, battery = Chargers(np.array([0]), np.array([1])), Battery(charge_km_per_h=240)
-    day = day_on_street([0, 0], (9000, 0, 1), charge=0.2, chargers=chargers, battery=battery)
+    chargers = Chargers(np.array([0]), np.array([1]), np.array([240.0]))
+    day = day_on_street([0, 0], (9000, 0, 1), charge=0.2, chargers=chargers)
     moves = Nearest().play(day).moves
     assert moves["plugged_s"] == pytest.approx([0, 1800])
     assert moves["charged_km"] == pytest.approx([120, 120])
+
+
+def test_a_vehicle_passes_a_slow_plug_for_one_where_it_is_done_sooner():
+    chargers = Chargers(np.array([0, 9]), np.array([1, 1]), np.array([36.0, 250.0]))
+    [move] = Nearest().play(day_on_street([0], (9000, 0, 1), charge=0.2, chargers=chargers)).moves
+    assert move["station"] == 1
+    assert move["free_s"] - move["plugged_s"] == pytest.approx(move["charged_km"] / 250 * 3600)
 
 
 @pytest.mark.parametrize("vehicles", [60, 600])

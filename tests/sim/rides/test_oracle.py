@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -6,7 +8,7 @@ from hypothesis import strategies as st
 from matching.solvers import jvc
 from sim.rides.bound import profit_bound
 from sim.rides.checker import faults
-from sim.rides.model import Outcome
+from sim.rides.model import Battery, Outcome, Rules
 from sim.rides.oracle import PlainDay
 from sim.rides.policies import Greedy, Nearest, Priced, Rebalance
 from sim.rides.policies.pgn import Pgn, play_with
@@ -53,6 +55,27 @@ def test_the_engine_gives_the_plain_models_log_within_the_rules(city, electric, 
     erratic = [Erratic(seed=seed)] * 3
     policy = data.draw(st.sampled_from([*erratic, Greedy(), Nearest(), Rebalance(), Priced()]))
     day = small_day(city, seed, electric)
+    assert_agrees(policy, day)
+
+
+@pytest.mark.parametrize(
+    "policy", [Nearest(), Rebalance(), Erratic()], ids=lambda p: type(p).__name__
+)
+@pytest.mark.parametrize(("from_s", "slowdown"), [(0, 300), (79_000, 10)])
+def test_they_agree_where_the_energy_balance_turns_riders_away(policy, from_s, slowdown):
+    day = small_day("open", 5, electric=True, requests=80, vehicles=8, from_s=from_s)
+    day = replace(day, rules=Rules(batch_s=120, patience_s=600), battery=Battery(range_km=60.001))
+    slow = replace(day, chargers=day.chargers._replace(km_per_h=day.chargers.km_per_h / slowdown))
+    policy = policy.override(steer_s=1200)
+    assert_agrees(policy, slow)
+    assert (
+        0
+        < Outcome.of(slow, policy.play(slow)).served_pct
+        < Outcome.of(day, policy.play(day)).served_pct
+    )
+
+
+def assert_agrees(policy, day):
     log, plain_log = play_both(policy, day)
     assert_same(log, plain_log)
     assert faults(day, log) == []

@@ -73,7 +73,36 @@ def test_a_test_day_moves_no_speed():
     days = [trips(27), trips(27), trips(12)]
     for number, day in enumerate(days):
         day[["pickup_datetime", "dropoff_datetime"]] += pd.Timedelta(number, "D")
-    assert speed(pd.concat(days)) == speed(days[0])
+    city = load(pd.concat(days), 5).city
+    days[2]["dropoff_datetime"] += pd.Timedelta(5, "min")
+    other = load(pd.concat(days), 5).city
+    assert (city.speed_kmh, city.pace) == (other.speed_kmh, other.pace)
+    assert city.speed_kmh == pytest.approx(27, rel=0.02)
+
+
+def test_the_test_trips_of_a_single_day_move_no_speed():
+    frame = trips()
+    problem = load(frame, 5)
+    tested = problem.demand.trips("test", *problem.demand.days)["row"]
+    frame.loc[tested, "dropoff_datetime"] += pd.Timedelta(5, "min")
+    other = load(frame, 5).city
+    assert (problem.city.speed_kmh, problem.city.pace) == (other.speed_kmh, other.pace)
+
+
+@pytest.mark.parametrize("on_roads", [False, True])
+def test_rides_in_the_peak_last_as_long_as_they_did(on_roads, roads):
+    calm, peak = trips(30, 3000), trips(15, 3000)
+    is_peak = calm.pickup_datetime.dt.hour.isin([16, 17])
+    frame = calm.mask(is_peak, peak)
+    played = rides.solve(load(frame, 300, roads if on_roads else None), "nearest")
+    city, requests = played.problem.city, played.day.requests
+    real_s = (frame.dropoff_datetime - frame.pickup_datetime).dt.seconds.to_numpy()[requests["row"]]
+    ride_s = 30 + city.drive_s(requests["origin"], requests["destination"], requests["requested_s"])
+    in_peak = is_peak.to_numpy()[requests["row"]]
+    for part in (in_peak, ~in_peak):
+        assert ride_s[part].mean() == pytest.approx(real_s[part].mean(), rel=0.03)
+    assert city.pace[3] == pytest.approx(city.pace[6], rel=0.1)  # the nearest hour with rides
+    assert "km/h by the hour" in played.verdict()
 
 
 def test_a_large_file_is_sampled(monkeypatch):
