@@ -49,7 +49,7 @@ def find_layout(path: Path, rows: list[Row], between_places: bool) -> Layout:
     if between_places and not header:  # the last column of half a square is empty
         end = max(end, min(start + len(body), width))
     columns = list(range(start, end))
-    if header and has_row_labels:
+    if header and has_row_labels and columns:
         columns = _without_remarks(path, header, body, columns, between_places)
     if not columns:
         raise InputError(f"{path}, row {body[0].number}: there are no numbers beside the labels")
@@ -113,12 +113,12 @@ def _check_widths(path: Path, rows: list[Row]) -> None:
 def _margin(rows: list[Row], between_places: bool) -> int:
     """The number of columns to the left of the matrix and its labels."""
     top, *others = (row.cells for row in rows)
-    names = set(filter(is_text, top))
+    names = {cell.casefold() for cell in top if is_text(cell)}
     if not names and choices().labels in (None, "none"):
         return 0  # without labels, an empty column is one whose pairs are all forbidden
     if between_places and len(others) > 1:  # a code may stand before each place's name
         for column in range(len(top) - len(others)):
-            if {cells[column] for cells in others} <= names - set(DASHES):
+            if {cells[column].casefold() for cells in others} <= names - set(DASHES):
                 return column
     return min(next(n for n, cell in enumerate(row.cells) if cell) for row in rows)
 
@@ -140,13 +140,15 @@ def _without_remarks(
     safe too, since a matrix that has lost a true column is no longer square.
     """
 
+    row_labels = {cells[columns[0] - 1].casefold() for _, cells in body}
+
     def is_word(cell: str) -> bool:
         return not _STARTS_AS_A_NUMBER.match(cell) and is_text(cell) and cell not in DASHES
 
     def is_remark(column: int) -> bool:
         if not between_places:
             return len(body) > 1 and all(is_word(cells[column]) for _, cells in body)
-        if any(header.cells[column] == cells[columns[0] - 1] for _, cells in body):
+        if header.cells[column].casefold() in row_labels:
             return False
         return all(is_word(cells[column]) for _, cells in body if cells[column])
 

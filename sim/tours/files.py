@@ -152,13 +152,14 @@ def _refuse_list(path: Path, rows: list[Row]) -> None:
 
 
 def _heads_a_matrix(rows: list[Row]) -> bool:
-    """Whether every later row has a different one of the first row's names."""
+    """Whether one of the first columns has most of the first row's names, and no more rows."""
     top, *others = (row.cells for row in rows)
-    names = {cell for cell in top if is_text(cell)}
+    names = {cell.casefold() for cell in top if is_text(cell)}
     if not 1 < len(others) <= len(names):
         return False
-    columns = zip(*others, strict=False)
-    return any(len(names.intersection(cells)) == len(others) for cells in islice(columns, 5))
+    first_columns = islice(zip(*others, strict=False), 5)
+    shared = (names.intersection(map(str.casefold, cells)) for cells in first_columns)
+    return any(len(found) > len(others) / 2 for found in shared)
 
 
 def _from_matrix(path: Path, matrix: Matrix) -> TourProblem:

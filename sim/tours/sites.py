@@ -12,6 +12,7 @@ from data.tsplib_metrics import Places
 from matching.instances import Floats, Integers
 from sim.tours.problem import TourProblem
 
+RESOLUTION = 1e-9  # of the map's width: computed coordinates may differ in their last digits
 NEIGHBOURS_CHECKED = 200
 LEAST_SHORTCUT = 0.01  # as a share of the direct link; less is put down to rounded distances
 
@@ -35,9 +36,9 @@ def sites_of(problem: TourProblem) -> Sites:
     free = np.setdiff1d(stops, held)
     first_at_site = stops.copy()
     if isinstance(given, Places):
-        _, first, site = np.unique(
-            given.position[free], axis=0, return_index=True, return_inverse=True
-        )
+        step = RESOLUTION * np.ptp(given.position, axis=0).max() or 1
+        cells = np.round((given.position[free] - given.position[0]) / step)
+        _, first, site = np.unique(cells, axis=0, return_index=True, return_inverse=True)
         first_at_site[free] = free[first][site.ravel()]
     else:
         for group in _groups_at_one_site(given, free):

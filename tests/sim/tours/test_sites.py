@@ -42,6 +42,11 @@ def test_ends_and_fixed_edges_hold_among_repeated_sites(changes):
     assert np.count_nonzero(tour.legs) <= 22
 
 
+def test_coordinates_that_differ_in_their_last_digits_are_one_site():
+    point = np.concatenate([SITES, np.nextafter(SITES, 0)])
+    assert len(sites_of(on_a_plane(numbered(40), point)).problem.names) == 20
+
+
 def test_a_junction_that_is_listed_twice_may_be_passed_twice():
     """Two dead ends hang from the junction, so the only tour comes back to it."""
     far = np.inf
