@@ -3,12 +3,13 @@
 from matching.benchmark import Benchmark, Trial
 from matching.checker import Outcomes, validate
 from matching.costs import UNASSIGNED, CostMatrices, Plans, cost_matrices, plans_from_columns
-from matching.dataset import Dataset, Recipe, SplitSizes, generate_shard
-from matching.fleet import FleetSettings
+from matching.datasets.dataset import Dataset, Recipe, SplitSizes, generate_shard
+from matching.datasets.fleet_settings import FleetSettings
+from matching.datasets.generator import generate_instances
+from matching.datasets.presets import PRESETS
+from matching.datasets.splits import split_trips
 from matching.gaps import gap_pct, is_short, short_pct
-from matching.generator import generate_instances
 from matching.instances import Energy, Instances
-from matching.presets import PRESETS
 from matching.rules import Rules
 from matching.solvers import (
     EXACT_SOLVERS,
@@ -18,7 +19,6 @@ from matching.solvers import (
     installed_solvers,
     solve_batch,
 )
-from matching.splits import split_trips
 from matching.synthetic_city import synthetic_trips
 from matching.training_settings import MatrixTraining, PaperTraining
 

@@ -8,8 +8,8 @@ from data.places import Located, in_space_km
 from data.roads import Roads
 from data.stations import Stations
 from data.trips import DROPOFF, PICKUP, Trips
+from matching.distances.roads import router
 from matching.instances import Flags, Floats
-from matching.roads import router
 
 OFF_ROAD_KM = 0.5
 STATION_REACH_KM = 1.0

@@ -14,8 +14,8 @@ from data.places import AXIS_SYNONYMS, END_WORDS, Located, check_points, locate
 from data.roads import Roads
 from data.stations import ENERGIES, Stations, note_defaults, read_stations
 from matching.coverage import check_on_roads, is_on_roads
-from matching.fleet import FleetSettings
-from matching.generator import range_km
+from matching.datasets.fleet_settings import FleetSettings
+from matching.datasets.generator import range_km
 from matching.instances import Energy, Floats, Instances, Integers
 from matching.problem import MatrixProblem, OwnFleet, PairsProblem
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from matching.benchmark import Benchmark
 from matching.costs import CostMatrices
-from matching.dataset import Dataset
+from matching.datasets.dataset import Dataset
 from matching.networks.matrix.learner import MatrixLearner
 from matching.networks.matrix.network import MatrixNetwork
 from matching.networks.paper.actor_critic import ActorCritic

@@ -4,12 +4,12 @@ from collections.abc import Callable
 
 from matching.costs import CostMatrices
 from matching.instances import Integers
-from matching.solvers.batch import solve_batch
-from matching.solvers.construction import greedy, k_regret, vogel
-from matching.solvers.hungarian import hungarian
-from matching.solvers.jvc import jvc
+from matching.solvers.dense.batch import solve_batch
+from matching.solvers.dense.hungarian import hungarian
+from matching.solvers.dense.jvc import jvc
+from matching.solvers.heuristics.construction import greedy, k_regret, vogel
+from matching.solvers.heuristics.search import local_search, tabu
 from matching.solvers.programmes import cbc, cplex, highs, is_installed, or_tools
-from matching.solvers.search import local_search, tabu
 
 __all__ = [
     "EXACT_SOLVERS",

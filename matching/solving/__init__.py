@@ -12,7 +12,7 @@ from matching.costs import UNASSIGNED
 from matching.methods import solver
 from matching.problem import PairsProblem, Problem
 from matching.solvers import EXACT_SOLVERS, HEURISTICS
-from matching.solvers.search import tabu
+from matching.solvers.heuristics.search import tabu
 from matching.solving.fleet import check_fleet, solve_fleet
 from matching.solving.matrix import solve_matrix, solve_pairs
 from matching.solving.solution import Method, Solution

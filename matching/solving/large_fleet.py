@@ -13,10 +13,18 @@ from data.roads import Roads
 from matching.costs import UNASSIGNED
 from matching.instances import Flags, Floats, Integers
 from matching.problem import OwnFleet
-from matching.reach import CHARGE, RIDE, Reach, can_be_reached, offers, pair_costs, reach_of
 from matching.rules import Rules
-from matching.solvers.graph import Graph
-from matching.solvers.listed import by_auction, by_paths
+from matching.solvers.sparse.graph import Graph
+from matching.solvers.sparse.optimum import by_auction, by_paths
+from matching.solving.pricing import (
+    CHARGE,
+    RIDE,
+    Reach,
+    can_be_reached,
+    offers,
+    pair_costs,
+    reach_of,
+)
 
 FEW_OFFERS = 500
 ROUNDING = 1e-14  # of the greatest reward: a pair that gains less is not offered

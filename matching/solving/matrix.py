@@ -12,8 +12,8 @@ from matching.checker import list_faults, matrix_faults
 from matching.costs import UNASSIGNED, CostMatrices
 from matching.instances import Floats, Integers
 from matching.problem import MatrixProblem, PairsProblem
-from matching.solvers.graph import Graph, find_pairs
-from matching.solvers.listed import best_total, most_pairs
+from matching.solvers.sparse.graph import Graph, find_pairs
+from matching.solvers.sparse.optimum import best_total, most_pairs
 from matching.solving.solution import Line, Method, Solution, pairs_of
 
 DWARFING = 1e9  # beside a cost this many times greater, a solver's sums lose a cost's last digits

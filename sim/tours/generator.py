@@ -5,10 +5,10 @@ from typing import Literal
 import numpy as np
 
 from data import InputError
+from data.places import EARTH_RADIUS_KM
 from data.roads import Roads
-from matching.distances import EARTH_RADIUS_KM
+from matching.distances.roads import router
 from matching.instances import Floats
-from matching.roads import router
 from sim.tours.graphs import Graphs
 
 Kind = Literal["uniform", "biased", "grid", "random", "roads"]

@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from data.places import EARTH_RADIUS_KM
 from matching import (
     SOLVERS,
     Benchmark,
@@ -14,7 +15,6 @@ from matching import (
     is_short,
     validate,
 )
-from matching.distances import EARTH_RADIUS_KM
 
 
 def along_equator(*km):

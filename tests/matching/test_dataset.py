@@ -7,7 +7,7 @@ import pytest
 from data import InputError, random_stream
 from data.trips import Trips
 from matching import Dataset, Energy, FleetSettings, SplitSizes, generate_instances, split_trips
-from matching.generator import range_km
+from matching.datasets.generator import range_km
 
 
 def points(array):

@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 
 from data import InputError, random_stream
+from data.places import EARTH_RADIUS_KM
 from data.roads import Roads, read_roads
 from matching import Benchmark, FleetSettings, Rules, cost_matrices, generate_instances
-from matching.checker_distances import distance_function
+from matching.checker.distances import distance_function
 from matching.costs import distance_of
-from matching.distances import EARTH_RADIUS_KM
 from pipelines import matching
 
 # The corners of a block of one square kilometre at the equator, with a one-way street around it.

@@ -4,9 +4,7 @@ from scipy.optimize import linear_sum_assignment
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import maximum_bipartite_matching, min_weight_full_bipartite_matching
 
-from matching.solvers.graph import Graph
-from matching.solvers.listed import best_total, most_pairs
-from matching.solvers.sparse import add_row, new_market
+from matching.solvers.sparse import Graph, add_row, best_total, most_pairs, new_market
 
 
 def solve(costs, best):

@@ -49,7 +49,7 @@ def test_a_sparse_file_widens_the_window_and_keeps_the_order():
 
 
 def test_a_huge_split_is_thinned_over_its_whole_span(monkeypatch):
-    monkeypatch.setattr("matching.splits.MAX_POOL_TRIPS", 1_500)
+    monkeypatch.setattr("matching.datasets.splits.MAX_POOL_TRIPS", 1_500)
     splits = split_trips(timed_trips(5_000, 36_000), FLEET, 0)
     pickup_s = splits.pools["train"].pickup_s
     assert 1_000 < len(pickup_s) <= 1_500 and "thinned" in splits.note

@@ -8,7 +8,7 @@ from scipy.sparse import coo_array
 from data import InputError
 from matching import cost_matrices
 from matching.checker import list_faults
-from matching.solvers import listed
+from matching.solvers.sparse import optimum
 from matching.solving import fleet as fleets
 from matching.solving import large_fleet
 from pipelines import matching
@@ -23,9 +23,9 @@ def sparse(costs):
 @pytest.mark.parametrize(("levels", "step"), [(2, 1.0), (5, 0.1), (10**6, 1e-4)])
 def test_a_list_has_the_optimum_of_its_matrix(monkeypatch, auction, levels, step):
     if auction:
-        monkeypatch.setattr(listed, "PATIENCE", 0)
-        monkeypatch.setattr(listed, "FREE_PAIRS", 0)
-        monkeypatch.setattr(listed, "TIGHT", np.inf)
+        monkeypatch.setattr(optimum, "PATIENCE", 0)
+        monkeypatch.setattr(optimum, "FREE_PAIRS", 0)
+        monkeypatch.setattr(optimum, "TIGHT", np.inf)
     rng = np.random.default_rng(levels)
     for _ in range(200):
         shape = rng.integers(1, 100, 2)
@@ -39,7 +39,7 @@ def test_a_list_has_the_optimum_of_its_matrix(monkeypatch, auction, levels, step
 
 @pytest.mark.parametrize("levels", [3, 10, 10**6])
 def test_a_square_list_whose_auction_ends_early_has_the_optimum(monkeypatch, levels):
-    monkeypatch.setattr(listed, "FREE_PAIRS", 0)
+    monkeypatch.setattr(optimum, "FREE_PAIRS", 0)
     rng = np.random.default_rng(levels)
     costs = rng.integers(levels, size=(500, 500)).astype(float)
     costs[(rng.random(costs.shape) > 0.02) & ~np.eye(500, dtype=bool)] = np.inf

@@ -10,8 +10,7 @@ from pydantic import field_validator
 
 from data import read_document, write_document
 from matching.costs import UNASSIGNED
-from matching.solvers.graph import Graph
-from matching.solvers.listed import best_total
+from matching.solvers.sparse import Graph, best_total
 from sim.decisions.expressions import parse
 from sim.decisions.formula import FORMAT
 from sim.decisions.program import Program, assemble, execute

@@ -6,7 +6,7 @@ import numpy as np
 
 from data.compiled import kernel
 from matching.instances import Flags, Floats, Integers
-from matching.solvers.sparse import Indices
+from matching.solvers.sparse.paths import Indices
 
 # Python hears Ctrl-C only between kernels, so a long one returns after reading this many pairs.
 PAIRS_A_CALL = 4_000_000

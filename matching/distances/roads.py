@@ -7,7 +7,7 @@ import scipy  # which loads a part only once it is used
 
 from data.places import in_space_km
 from data.roads import Roads
-from matching.distances import great_circle_km
+from matching.distances.geometry import great_circle_km
 from matching.instances import Floats, Integers
 
 STARTS_A_CALL = 256  # Ctrl-C is heard between calls

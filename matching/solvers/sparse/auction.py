@@ -11,7 +11,7 @@ import numpy as np
 from data.compiled import kernel
 from matching.costs import UNASSIGNED
 from matching.instances import Floats, Integers
-from matching.solvers.graph import PAIRS_A_CALL, Graph
+from matching.solvers.sparse.graph import PAIRS_A_CALL, Graph
 
 SHRINK = 6.0
 LEFT_WAITING = 16  # the last few bidders take most of the bids, and paths place them sooner

@@ -9,7 +9,7 @@ import numpy as np
 from data.compiled import kernel
 from matching.costs import UNASSIGNED
 from matching.instances import Flags, Integers
-from matching.solvers.graph import PAIRS_A_CALL, Graph
+from matching.solvers.sparse.graph import PAIRS_A_CALL, Graph
 
 CROWDED = np.iinfo(np.int64).max
 

@@ -12,7 +12,7 @@ from data import random_stream
 from data.compiled import inner_kernel, kernel
 from matching.costs import UNASSIGNED, CostMatrices
 from matching.instances import Floats, Integers
-from matching.solvers.construction import k_regret
+from matching.solvers.heuristics.construction import k_regret
 
 TABU_MOVES = 200
 TABU_TENURES = (3, 12)  # for how many moves a row stays off a column that it left

@@ -12,7 +12,7 @@ import numpy as np
 from data.compiled import inner_kernel, kernel
 from matching.costs import UNASSIGNED, CostMatrices
 from matching.instances import Flags, Floats, Integers
-from matching.solvers.placing import solve_by_rows
+from matching.solvers.dense.placing import solve_by_rows
 from matching.solvers.precision import has_extremes, solve_precisely
 
 

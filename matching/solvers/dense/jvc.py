@@ -12,9 +12,17 @@ import numpy as np
 from data.compiled import inner_kernel, kernel
 from matching.costs import UNASSIGNED, CostMatrices
 from matching.instances import Floats, Integers
-from matching.solvers.placing import places_columns, solve_by_rows
+from matching.solvers.dense.placing import places_columns, solve_by_rows
+from matching.solvers.dense.scans import (
+    BLOCK,
+    add_up,
+    best_block,
+    first_turn,
+    least_of,
+    lower_to,
+    relax,
+)
 from matching.solvers.precision import has_extremes, solve_precisely
-from matching.solvers.scans import BLOCK, add_up, best_block, first_turn, least_of, lower_to, relax
 
 # Near ties make an auction crawl, so an evicted row bids again only this often in a row.
 BIDS_IN_A_ROW = 4

@@ -9,10 +9,10 @@ import numpy as np
 from data.compiled import kernel
 from matching.costs import UNASSIGNED
 from matching.instances import Floats, Integers
-from matching.solvers.auction import improve_prices
-from matching.solvers.crowding import crowded
-from matching.solvers.graph import PAIRS_A_CALL, Graph, find_pairs, inverse
-from matching.solvers.sparse import Market, add_row, new_market
+from matching.solvers.sparse.auction import improve_prices
+from matching.solvers.sparse.decomposition import crowded
+from matching.solvers.sparse.graph import PAIRS_A_CALL, Graph, find_pairs, inverse
+from matching.solvers.sparse.paths import Market, add_row, new_market
 
 PATIENCE = 8  # times that the paths may read each pair before an auction is held
 FREE_PAIRS = 100_000  # and so many more

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from data import InputError
 from matching.costs import CostMatrices
 from matching.instances import Floats, Integers
-from matching.solvers.jvc import jvc
+from matching.solvers.dense.jvc import jvc
 
 # Enough work to hide the cost of a call, and little enough to keep every thread busy.
 CELLS_PER_PIECE = 250_000

@@ -25,12 +25,12 @@ from data.shards import read_shard, shard_bytes
 from data.stations import Stations
 from matching.benchmark import Benchmark
 from matching.costs import CostMatrices, cost_matrices
-from matching.fleet import FleetSettings
-from matching.generator import generate_instances
+from matching.datasets.fleet_settings import FleetSettings
+from matching.datasets.generator import generate_instances
+from matching.datasets.splits import HELD_OUT_SHARE
 from matching.instances import Instances
 from matching.pools import TripPool
 from matching.rules import Rules
-from matching.splits import HELD_OUT_SHARE
 
 MANIFEST = "dataset.json"
 MANIFEST_FORMAT = ("matching data set", 1)

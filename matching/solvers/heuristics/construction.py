@@ -12,7 +12,7 @@ import numpy as np
 from data.compiled import inner_kernel, kernel
 from matching.costs import UNASSIGNED, CostMatrices
 from matching.instances import Flags, Floats, Integers
-from matching.solvers.picking import Rule, centre, pick
+from matching.solvers.heuristics.picking import Rule, centre, pick
 
 
 class _Draft(NamedTuple):

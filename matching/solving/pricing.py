@@ -15,8 +15,8 @@ from data.places import EARTH_RADIUS_KM, in_space_km
 from data.roads import Roads
 from matching.costs import distance_of, spare_km
 from matching.distances import nearest_km
+from matching.distances.roads import router
 from matching.instances import Energy, Flags, Floats, Instances, Integers
-from matching.roads import router
 from matching.rules import Rules
 
 RIDE, CHARGE = 0, 1

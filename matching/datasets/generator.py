@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from data.stations import Stations
 from data.trips import DROPOFF, PICKUP
-from matching.fleet import FleetSettings
+from matching.datasets.fleet_settings import FleetSettings
 from matching.instances import Energy, Floats, Instances, Integers, is_real
 from matching.pools import TimelessPool, TripPool, distinct_draws
 
