@@ -107,7 +107,9 @@ def trip_fares(cells: pd.DataFrame) -> Checked:
 
 def _money(column: pd.Series) -> np.ndarray:
     if not pd.api.types.is_numeric_dtype(column):
-        column = _texts(column).str.replace("[$€£¥ ]", "", regex=True)
+        column = _texts(column).str.replace("[$€£¥ \u00a0\u202f]", "", regex=True)
+        groups_by_points = column.str.contains(r"\.\d{3},\d")
+        column = column.mask(groups_by_points, column.str.replace(".", ""))
         column = column.str.replace(_THOUSANDS, r"\1", regex=True)
         column = column.str.replace(r"^\((.*)\)$", r"-\1", regex=True)  # as accountants write it
     return _numbers(column.to_frame())[0][:, 0]

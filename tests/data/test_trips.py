@@ -97,11 +97,11 @@ def test_columns_can_be_named_and_the_choice_is_reported(tmp_path):
 
 
 def test_fares_stay_with_their_trips(tmp_path):
-    fares = ["9.5", "$12.25", '"7,5"', '"1,200.50"', "", "free"]
+    fares = ["9.5", "$12.25", '"7,5"', '"1,200.50"', '"1.200,50"', '"1 200,50 €"', "", "free"]
     rows = [TRIP.replace("9.5", fare) for fare in fares]
     assert read(tmp_path, "\n".join([HEADER, "1,0,0,0,0,99", *rows])).fare is None
     trips = read_trips(tmp_path / "trips.csv", with_fares=True)
-    np.testing.assert_equal(trips.fare, [9.5, 12.25, 7.5, 1200.5, np.nan, np.nan])
+    np.testing.assert_equal(trips.fare, [9.5, 12.25, 7.5, *[1200.5] * 3, np.nan, np.nan])
 
 
 @pytest.mark.parametrize("with_fares", [False, True])
