@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Self, TypeVar
 
@@ -19,6 +20,21 @@ def _label(name: str) -> str:
 
 
 Label = Annotated[str, AfterValidator(_label)]
+
+
+@dataclass(frozen=True)
+class Option:
+    """Marks a field of `Settings` as an option of a command too, and says what it means.
+
+    For example: `patience_s: Annotated[float, Option("The longest wait.")] = 300`.
+    """
+
+    help: str
+    name: str | None = None  # such as "--count"; by default, the key with hyphens
+    metavar: str | None = None
+    panel: str | None = None  # the heading under which --help lists it
+    argument: str | None = None  # the name shown for a positional argument, which it then is
+    comma_separated: bool = False  # whether a list is given as a,b,c and not by repeating it
 
 
 class Settings(BaseModel):

@@ -12,9 +12,9 @@ from pathlib import Path
 import numpy as np
 
 from cluster import connect
-from pipelines.decisions.trials import PolicyTrials
+from pipelines.study.evaluation import evaluate
 from pipelines.terminal.catalogue import Catalogue
-from pipelines.trials import compare
+from pipelines.terminal.description import TerminalExperiment
 from sim.terminal.generator import busy_fleet, generate, varied_terminal
 
 POLICIES = ("lookahead", "least-wait", "least-regret", "network", "network+search")
@@ -38,9 +38,9 @@ with connect() as pool:
         for share in FLEETS:
             problem = layout.with_trucks(round(share * busy_fleet(layout)))
             catalogue, terminal = Catalogue(problem), problem.terminal
-            entrants = {name: [catalogue[name]] for name in ("mch", *POLICIES)}
             count = max(6, min(100, 4000 // len(terminal.routes)))
-            test = compare(PolicyTrials(problem.name, entrants, problem.draw("test", count)), pool)
+            experiment = TerminalExperiment(problem, ["mch", *POLICIES], count, 0, 0, catalogue)
+            test, _ = evaluate(experiment, experiment.methods([]), "test", pool)
             saved = (
                 test.against(name, "mch", metric).gain_pct
                 for name in POLICIES

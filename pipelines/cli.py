@@ -1,29 +1,25 @@
 """The `heuray` command. A subcommand's module is imported only when it is called."""
 
-import ast
 import atexit
 import faulthandler
 import gc
 import logging
 import signal
 import sys
-from collections.abc import Iterable
+from collections.abc import Mapping
 from importlib import import_module
-from pathlib import Path
-from types import FrameType
+from types import FrameType, ModuleType
 from typing import Any
 
 import typer
-from typer.core import TyperGroup
+from typer.core import TyperCommand, TyperGroup
 
 from data import InputError, NoResultError
 from pipelines.console import BareFlags, LogToStderr, log, signs_of_life, stderr
-from pipelines.registry import PROBLEMS
-
-ROOT = Path(__file__).parent
+from pipelines.registry import GENERAL_COMMANDS, PROBLEMS, Command
 
 
-def _imported(module: str) -> Any:
+def _imported(module: str) -> ModuleType:
     """Imports make many objects and little garbage, so the collector need never look at them."""
     gc.disable()
     try:
@@ -33,34 +29,51 @@ def _imported(module: str) -> Any:
         gc.enable()
 
 
-def lazy_group(folders: Iterable[str], **options: Any) -> typer.Typer:
-    """The commands in these folders' `*commands.py`. Their names and help are read as text."""
-    homes: dict[str, str] = {}
+def _loaded(name: str, command: Command, stage: str | None) -> TyperCommand:
+    if command.module:
+        function = getattr(_imported(command.module), name)
+    else:
+        function = _imported("pipelines.study_commands").standard_commands(stage)[name]
+    return _imported("pipelines.options").as_command(function, name, command.summary)
+
+
+def _lazy_group(commands: Mapping[str, tuple[Command, str | None]], **options: Any) -> typer.Typer:
+    """Lists the commands, each with its stage, and loads only the one that is called."""
 
     class Group(BareFlags, TyperGroup):
         def resolve_command(self, ctx: Any, args: list[str]) -> Any:
-            if home := homes.get(name := args[0]):
-                self.commands[name] = typer.main.get_group(_imported(home).app).commands[name]
+            if (name := args[0]) in commands:
+                self.commands[name] = _loaded(name, *commands[name])
             return super().resolve_command(ctx, args)
 
     group = typer.Typer(cls=Group, no_args_is_help=True, **options)
-    for path in (path for each in folders for path in sorted((ROOT / each).glob("*commands.py"))):
-        for node in ast.parse(path.read_bytes()).body:
-            if isinstance(node, ast.FunctionDef) and node.decorator_list:
-                homes[node.name] = ".".join(path.relative_to(ROOT.parent).with_suffix("").parts)
-                group.command(node.name, help=ast.get_docstring(node))(lambda: None)
+    for name, (command, _) in commands.items():
+        group.command(name, help=command.summary)(lambda: None)
     return group
 
 
-app = lazy_group(
-    [".", *(name for name, about in PROBLEMS.items() if not about), "comparison", "bench"],
-    help="Learn heuristics on Ray, and measure how good they are.",
-    add_completion=False,
-    pretty_exceptions_enable=False,
-)
-for _name, _about in PROBLEMS.items():
-    if _about:
-        app.add_typer(lazy_group([_name]), name=_name, help=_about)
+def _whole_app() -> typer.Typer:
+    top_level: dict[str, tuple[Command, str | None]] = {}
+    groups = {}
+    for stage, problem in PROBLEMS.items():
+        commands = {name: (command, stage) for name, command in problem.commands.items()}
+        if problem.summary:
+            groups[stage] = _lazy_group(commands, help=problem.summary)
+        else:
+            top_level |= commands
+    top_level |= {name: (command, None) for name, command in GENERAL_COMMANDS.items()}
+    whole = _lazy_group(
+        top_level,
+        help="Learn heuristics on Ray, and measure how good they are.",
+        add_completion=False,
+        pretty_exceptions_enable=False,
+    )
+    for stage, group in groups.items():
+        whole.add_typer(group, name=stage)
+    return whole
+
+
+app = _whole_app()
 
 
 def _as_ctrl_c(_: int, frame: FrameType | None) -> None:

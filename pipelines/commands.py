@@ -8,12 +8,10 @@ import typer
 from data import InputError, read_settings
 from pipelines.config import RunConfig
 from pipelines.console import emit
-from pipelines.options import Json, OnRay, OptionalSeed, Out, Reading, Resume, command
+from pipelines.options import Json, OnRay, OptionalSeed, Out, Reading, Resume
 from pipelines.run import run_pipeline, stored_config
 from pipelines.run_folder import chosen_folder
-from pipelines.tune.study import run_sweep
-
-app = typer.Typer()
+from pipelines.tune.sweep_run import run_sweep
 
 
 class Run(OnRay):
@@ -29,7 +27,6 @@ class Run(OnRay):
         return config.override(seed=self.seed, ray=ray), out
 
 
-@command(app)
 def run(
     options: Run,
     reading: Reading,
@@ -38,7 +35,6 @@ def run(
         Path | None, typer.Option(help="A trip file for matching, or else rides.")
     ] = None,
 ) -> None:
-    """Run a config's stages: train, choose on validation, test, and write a report."""
     settings, out = options.config_and_folder(config)
     if files := {key: value for key, value in {"trips": trips, **vars(reading)}.items() if value}:
         # Rides need times and a fleet's size too, so they take the file only in matching's place.
@@ -54,10 +50,8 @@ def run(
     emit(summary, options.as_json, *answers, f"Report: {summary['report']}")
 
 
-@command(app)
 def tune(
     options: Run, config: Annotated[Path, typer.Argument(help="A TOML config with a tune table.")]
 ) -> None:
-    """Search a learner's settings on Ray Tune, and write the best config."""
     summary, section = run_sweep(*options.config_and_folder(config), options.resume)
     emit(summary, options.as_json, section.answer, f"Report: {summary['report']}")

@@ -6,7 +6,7 @@ from pipelines.comparison import runs
 from pipelines.config import RunConfig
 from pipelines.results import Results
 from pipelines.terminal.live import Dispatcher
-from pipelines.tune import study
+from pipelines.tune import sweep_run
 from pipelines.tune.trainable import trainable
 
 __all__ = [
@@ -22,4 +22,4 @@ __all__ = [
 
 compare_runs = public(runs.compare_runs)
 run_pipeline = public(run.run_pipeline)
-run_sweep = public(study.run_sweep)
+run_sweep = public(sweep_run.run_sweep)

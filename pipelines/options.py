@@ -5,9 +5,8 @@ import sys
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from functools import wraps
 from pathlib import Path
-from typing import Annotated, Any, dataclass_transform
+from typing import Annotated, Any, cast, dataclass_transform
 
 import typer
 from typer.core import TyperCommand
@@ -15,7 +14,8 @@ from typer.core import TyperCommand
 from cluster import Pool, RaySettings, connect, connect_if_asked
 from data.choices import keeping_notes
 from pipelines.console import BareFlags, emit
-from pipelines.report import Chart, Section, Table, write_report
+from pipelines.report import Section, Table, write_report
+from pipelines.setting_options import SettingOptions
 
 
 def _reserve_stdout(context: typer.Context, as_json: bool) -> bool:
@@ -63,7 +63,7 @@ class Common(Options):
 
     def emit_section(self, section: Section, page: Path | None) -> None:
         """Print a section's words and tables. Its charts appear only if a page is asked for."""
-        parts = [block for block in section.blocks if not isinstance(block, Chart)]
+        parts = section.printed
         if page:
             write_report(page, [section])
             parts.append(f"Report: {page}")
@@ -109,44 +109,30 @@ class MaybeOnRay(Options):
         return connect_if_asked(self.address, self.workers)
 
 
-class PolicyTraining(Options):
-    start_from: Annotated[Path | None, typer.Option(help="An earlier policy to begin with.")] = None
-    seconds: Annotated[float | None, typer.Option(help="Train for this long.")] = None
-
-
-class NetworkTraining(Options):
-    steps: Annotated[int | None, typer.Option(min=1, help="Gradient steps.")] = None
-    device: Annotated[str | None, typer.Option(help="cpu, cuda, or auto (the default).")] = None
-    workers: Annotated[
-        int | None, typer.Option(min=1, help="More than one train together, on Ray Train.")
-    ] = None
-
-
 class _Command(BareFlags, TyperCommand):
     pass
 
 
-def command(app: typer.Typer) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    """Like `app.command()`. Typer sees each field of a parameter that is a group of `Options`."""
+def as_command(function: Callable[..., None], name: str, summary: str) -> TyperCommand:
+    """Typer sees each member of a parameter that is a group of `Options`, or of settings."""
+    own = inspect.signature(function).parameters
+    groups = {key: group for key, each in own.items() if (group := _group_of(each.annotation))}
+    flat = [each for key, each in own.items() if key not in groups]
+    flat += [member for members, _ in groups.values() for member in members]
 
-    def register(function: Callable[..., None]) -> Callable[..., None]:
-        own = inspect.signature(function).parameters
-        groups = {n: p.annotation for n, p in own.items() if _is_group(p.annotation)}
-        fields = {name: inspect.signature(kind).parameters for name, kind in groups.items()}
-        flat = [p for name, p in own.items() if name not in groups]
-        flat += [p for each in fields.values() for p in each.values()]
+    def run(**values: Any) -> None:
+        made = {
+            key: make({member.name: values.pop(member.name) for member in members})
+            for key, (members, make) in groups.items()
+        }
+        function(**values, **made)
 
-        @wraps(function)
-        def run(**given: Any) -> None:
-            made = {n: kind(**{k: given.pop(k) for k in fields[n]}) for n, kind in groups.items()}
-            function(**given, **made)
-
-        signature = inspect.Signature([p.replace(kind=p.KEYWORD_ONLY) for p in flat])
-        vars(run)["__signature__"] = signature
-        run.__annotations__ = {p.name: p.annotation for p in flat}
-        return app.command(cls=_Command)(run)
-
-    return register
+    signature = inspect.Signature([each.replace(kind=each.KEYWORD_ONLY) for each in flat])
+    vars(run)["__signature__"] = signature
+    run.__annotations__ = {each.name: each.annotation for each in flat}
+    app = typer.Typer(add_completion=False)
+    app.command(name, cls=_Command, help=summary)(run)
+    return cast(TyperCommand, typer.main.get_command(app))
 
 
 def listed(option: str | None) -> list[str] | None:
@@ -154,5 +140,12 @@ def listed(option: str | None) -> list[str] | None:
     return None if option is None else [name.strip() for name in option.split(",")]
 
 
-def _is_group(annotation: object) -> bool:
-    return isinstance(annotation, type) and issubclass(annotation, Options)
+def _group_of(annotation: Any) -> tuple[list[inspect.Parameter], Callable[[Any], Any]] | None:
+    """A group's members, and what makes the parameter's value from theirs."""
+    if isinstance(annotation, type) and issubclass(annotation, Options):
+        members = list(inspect.signature(annotation).parameters.values())
+        return members, lambda values: annotation(**values)
+    for mark in getattr(annotation, "__metadata__", ()):
+        if isinstance(mark, SettingOptions):
+            return mark.parameters(), mark.given
+    return None

@@ -28,10 +28,12 @@ class Results:
 
     @classmethod
     def of(cls, **columns: Any) -> Self:
-        """A single value fills its column."""
-        names = dict.fromkeys([*COLUMNS, *columns])
-        arrays = np.broadcast_arrays(*(np.atleast_1d(columns[name]) for name in names))
-        return cls(dict(zip(names, arrays, strict=True)))
+        """A single value fills its column. A column may also hold an array for each row."""
+        arrays = {name: np.atleast_1d(columns[name]) for name in (*COLUMNS, *columns)}
+        [rows] = np.broadcast_shapes(*(each.shape[:1] for each in arrays.values()))
+        return cls(
+            {n: np.broadcast_to(each, (rows, *each.shape[1:])) for n, each in arrays.items()}
+        )
 
     @classmethod
     def joined(cls, parts: Iterable["Results"]) -> Self:
@@ -102,5 +104,10 @@ class Results:
     def ranking(self, measure: str = "cost") -> list[str]:
         return sorted(self.methods, key=lambda method: self.standing(method, measure))
 
+    @property
+    def table(self) -> dict[str, np.ndarray]:
+        """The columns that a file can hold, which are those with one value for each row."""
+        return {name: cells for name, cells in self.columns.items() if cells.ndim == 1}
+
     def to_frame(self) -> "pd.DataFrame":
-        return as_frame(self.columns)
+        return as_frame(self.table)

@@ -1,18 +1,24 @@
-"""The whole pipeline: check the input, start Ray, run each stage, write the report."""
+"""A whole run: check the input, start Ray, run each stage's study, and write the report."""
 
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from cluster import connect, process_state
+from cluster import Pool, RaySettings, connect, process_state
 from cluster.devices import check_request
 from data import read_settings
 from pipelines.comparison.stored import store_results
 from pipelines.config import RunConfig
 from pipelines.console import log
-from pipelines.registry import registered
+from pipelines.registry import description_of
 from pipelines.report import Section
 from pipelines.run_folder import RunFolder, check_folder, local_copy
-from pipelines.run_record import CONFIG, is_restated
+from pipelines.run_record import CONFIG, RunSettings, is_restated
+from pipelines.study.description import Description
+from pipelines.study.driver import check_learners, run_study
+from pipelines.study.workspace import Workspace
 
 
 @process_state.restored()
@@ -31,28 +37,52 @@ def run_pipeline(
     """
     check_folder(out, resume)
     config = as_begun(config, out) if resume else config
-    prepared = {
-        name: registered(name).load(config.table(name), config.seed) for name in config.stages
+    problems = {
+        stage: description_of(stage)(config.table(stage), config.seed) for stage in config.stages
     }
+    return run_studies(problems, config, _announced_ray(config.ray), out, resume)
+
+
+@contextmanager
+def _announced_ray(settings: RaySettings) -> Iterator[Pool]:
     log.info("Starting Ray")
+    with connect(settings) as pool:
+        yield pool
+
+
+def run_studies(
+    problems: Mapping[str, Description[Any]],
+    config: RunSettings,
+    connection: AbstractContextManager[Pool],
+    out: str | Path,
+    resume: bool,
+    inputs: Sequence[Path] | None = None,
+) -> tuple[dict[str, Any], list[Section]]:
+    """Runs the problems' studies into one folder, which records the config and its `inputs`."""
+    for problem in problems.values():
+        check_learners(problem)
     sections: dict[str, Section] = {}
-    with connect(config.ray) as pool:
-        for name in config.stages:
-            for device, processes in config.table(name).hardware:
-                check_request(device, processes)
-        with RunFolder.open(out, config, resume) as folder:
+    with connection as pool:
+        for training in (each for p in problems.values() for each in p.all_trainings()):
+            check_request(*training.hardware)
+        with RunFolder.open(out, config, resume, inputs) as folder:
             log.info("The run's folder is %s", folder.shown(str(folder.path)))
-            for name, stage_input in prepared.items():
-                snapshot = folder.snapshot(f"stage_{name}")
-                if finished := snapshot.load():
-                    sections[name] = Section.from_state(finished)
-                else:
-                    sections[name] = registered(name).run(stage_input, pool, folder)
-                    if results := sections[name].results:
-                        store_results(folder.path, config, name, results)
-                    snapshot.save(folder.shown(sections[name].state()))
+            for stage, problem in problems.items():
+                sections[stage] = _section(stage, problem, Workspace(pool, folder))
                 summary = folder.finish(sections)
     return summary, list(sections.values())
+
+
+def _section(stage: str, problem: Description[Any], workspace: Workspace) -> Section:
+    """A stage that has ended is not run again."""
+    folder, snapshot = workspace.folder, workspace.snapshot(f"stage_{stage}")
+    if finished := snapshot.load():
+        return Section.from_state(finished)
+    section = run_study(problem, workspace, stage).drawn()
+    assert section.results
+    store_results(folder, stage, problem.settings, section.results)
+    snapshot.save(state := folder.shown(section.state()))
+    return replace(section, answer=state["answer"], best_trained=state["best_trained"])
 
 
 def as_begun(config: RunConfig, out: str | Path) -> RunConfig:

@@ -22,7 +22,7 @@ from data import (
     write_table,
     written_together,
 )
-from data.drafts import DRAFTS, is_uri
+from data.drafts import DRAFTS, is_uri, make_folder
 from data.snapshots import Snapshot
 from pipelines.console import log
 from pipelines.numbers import json_ready
@@ -227,7 +227,7 @@ def check_folder(out: str | Path, resume: bool) -> None:
 
 @contextmanager
 def _locked(folder: Path) -> Iterator[None]:
-    folder.mkdir(parents=True, exist_ok=True)
+    make_folder(folder)
     descriptor = os.open(folder, os.O_RDONLY)
     try:
         try:

@@ -6,7 +6,7 @@ import tomllib
 from collections.abc import Iterator, Mapping, Sequence
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import tomli_w
 from pydantic import NonNegativeFloat, NonNegativeInt
@@ -34,13 +34,17 @@ class RunSettings(Settings):
         """The user's files that the run reads."""
         return []
 
+    def as_used(self) -> Self:
+        """With the defaults of the tables that the run uses, and without any other table."""
+        return self
 
-def write_config(path: Path, config: Settings) -> None:
+
+def write_config(path: Path, config: RunSettings) -> None:
     with atomic_write(path) as draft:
         draft.write_text(tomli_w.dumps(_values(config)), "utf-8")
 
 
-def write_record(folder: Path, config: Settings, seed: int, inputs: Sequence[Path]) -> None:
+def write_record(folder: Path, config: RunSettings, seed: int, inputs: Sequence[Path]) -> None:
     versions = {"python": platform.python_version()} | {name: version(name) for name in LIBRARIES}
     record = {
         "seed": seed,
@@ -52,7 +56,7 @@ def write_record(folder: Path, config: Settings, seed: int, inputs: Sequence[Pat
     write_config(folder / CONFIG, config)
 
 
-def differences(folder: Path, config: Settings, inputs: Sequence[Path]) -> list[str]:
+def differences(folder: Path, config: RunSettings, inputs: Sequence[Path]) -> list[str]:
     """How the config and the files differ from those with which the run began."""
     earlier = read_settings(folder / CONFIG, type(config))
     if changes := list(_changes(_values(earlier), _values(config))):
@@ -71,12 +75,13 @@ def differences(folder: Path, config: Settings, inputs: Sequence[Path]) -> list[
     return changes
 
 
-def is_restated(path: Path, config: Settings) -> bool:
+def is_restated(path: Path, config: RunSettings) -> bool:
     """Whether an earlier release wrote this file, from all the choices that `config` makes."""
     if not path.exists():
         return False
     earlier = _values(read_settings(path, type(config)))
-    return earlier != tomllib.loads(path.read_text("utf-8")) and _agrees(config, earlier)
+    is_older = earlier != tomllib.loads(path.read_text("utf-8"))
+    return is_older and _agrees(config.as_used(), earlier)
 
 
 def _agrees(given: Any, stored: Any, default: Any = None) -> bool:
@@ -110,8 +115,8 @@ def _changes(then: Mapping[str, Any], now: Mapping[str, Any], table: str = "") -
             yield f"{table}{key} was {was}, and is now {value}"
 
 
-def _values(config: Settings) -> dict[str, Any]:
-    return config.model_dump(mode="json", exclude_none=True)
+def _values(config: RunSettings) -> dict[str, Any]:
+    return config.as_used().model_dump(mode="json", exclude_none=True)
 
 
 def _hashes(inputs: Sequence[Path]) -> dict[str, str]:

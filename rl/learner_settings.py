@@ -2,14 +2,16 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator
+from enum import Enum
 from pathlib import Path
-from typing import Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import PositiveFloat, PositiveInt, model_validator
 
 from cluster import Pool
 from cluster.devices import Device
 from data import Settings
+from data.settings import Option
 from data.snapshots import Snapshot
 from rl.selection import Progress, Selection
 from rl.survey import MOST_EPISODES
@@ -23,10 +25,27 @@ SURVEY_SHARE, VALIDATION_SHARE = 0.05, 0.3
 FEWEST_VALIDATED = 4  # instances
 
 
+class Interface(Enum):
+    """What a learner can ask of a problem."""
+
+    FORMULAS = "candidates that a formula can score"  # a `DecisionProblem` that plays formulas
+    DECISIONS = "decisions that any policy can make"  # one that plays networks too
+    FORESIGHT = "a model of the future"  # one whose episodes have `foresee`
+    VALUES = "values of states"  # a `ValueProblem`
+
+
 class LearnerSettings(Settings):
     """A method's preset gives the values that a user does not."""
 
+    NEEDS: ClassVar[Interface] = Interface.DECISIONS
     PRESETS: ClassVar[Presets] = {}
+
+    FIXED_KEYS: ClassVar[tuple[str, ...]] = (
+        *("network", "from_rules", "start_from", "optimiser", "replay_size", "cost_unit", "hidden"),
+        *("variables", "operators", "instances", "fresh_instances", "reward", "makespan_weight"),
+        *("method", "validation_instances", "survey_episodes", "rounds", "generations", "seconds"),
+    )
+    """A snapshot's arrays, formulas and remembered costs depend on these, or the work's length."""
 
     method: str
     preset: Literal["default", "paper"] = "default"
@@ -34,11 +53,14 @@ class LearnerSettings(Settings):
     survey_episodes: PositiveInt = MOST_EPISODES
     """At most so many are played first, to learn the scale of the features."""
 
-    start_from: Path | None = None
-    """An earlier policy. Training begins with it, and keeps it unless it finds a better one."""
-
-    seconds: PositiveFloat | None = None
-    """Train for this long, and not for a number of steps. A seed then repeats only roughly."""
+    start_from: Annotated[
+        Path | None,
+        Option("An earlier policy to begin with. It is kept unless training finds a better one."),
+    ] = None
+    seconds: Annotated[
+        PositiveFloat | None,
+        Option("Train for this long, not for a number of steps. A seed then repeats only roughly."),
+    ] = None
 
     @model_validator(mode="before")
     @classmethod
@@ -66,7 +88,7 @@ class LearnerSettings(Settings):
         """The user's files that it reads."""
         return [path for path in (Path(self.method), self.start_from) if path and path.is_file()]
 
-    def check(self, problem: DecisionProblem) -> None:
+    def check(self, problem: Any) -> None:
         """Refuse, before Ray starts, what does not fit the problem."""
 
     @abstractmethod
@@ -74,6 +96,10 @@ class LearnerSettings(Settings):
         self, problem: Any, pool: Pool, seed: int, progress: Progress, snapshot: Snapshot
     ) -> Selection:
         """A method that saves nothing in `snapshot` starts again when its run is resumed."""
+
+    def may_change(self, key: str) -> bool:
+        """Whether training can go on from a snapshot that had another value for this dotted key."""
+        return key.startswith("network.ga.") or key.partition(".")[0] not in self.FIXED_KEYS
 
     def sized_for(self, problem: DecisionProblem, seconds: float, workers: int) -> dict[str, int]:
         """The settings with which training fits the time, at the problem's measured pace."""

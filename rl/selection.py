@@ -1,8 +1,10 @@
 """Pick a policy on validation instances, never one that fails the problem's guards."""
 
+import tempfile
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from statistics import fmean
 from typing import Any, Generic, Self, TypeVar
 
@@ -10,19 +12,21 @@ import numpy as np
 
 from cluster import Pool
 from data.percentages import is_scale_for
-from sim.decisions import DecisionProblem, Instances
+from rl.record import Figures, PolicyFile, TrainingRecord
+from sim.decisions import DecisionProblem, Formula, Instances
 from sim.decisions.problem import Measure, Objective, Runnable
 
 P = TypeVar("P", bound=Runnable)
 Progress = Callable[[int, "Selection"], None]  # called with the step after each offer
-Figures = dict[str, float]
+Outcomes = np.ndarray | Mapping[str, np.ndarray]  # for each measure, a value for each instance
 
+REJECTED_COST = 1000.0  # for a policy that does worse than the baseline on a guard
 SURE = 2.0  # standard errors, by which a candidate must beat the policy that training began with
 SHARED_FROM_S = 0.5  # validation that takes longer is shared among the workers
 
 
 @dataclass
-class Selected(Generic[P]):
+class Selected(TrainingRecord, Generic[P]):
     """The best policy, its figures on validation, and the learning curve of all candidates."""
 
     policy: P
@@ -42,14 +46,39 @@ class Selected(Generic[P]):
         return saved_key(self.objective, in_percent=False) not in self.best
 
     @property
-    def improved(self) -> bool:
-        """Whether training found a policy surely better than the one that it began with."""
-        return self.best["step"] > 0
+    def saving_words(self) -> str:
+        return f"{self.objective.cost.words} {'gained' if self.objective.cost.is_gain else 'saved'}"
+
+    @property
+    def cost(self) -> float:
+        """The change from the baseline in percent, and far more for a policy that is rejected."""
+        change_pct = -self.best[saved_key(self.objective)]
+        return change_pct if self.accepted else change_pct + REJECTED_COST
 
     @property
     def accepted(self) -> bool:
         """False if every candidate did worse than the baseline on a guard."""
         return not self._excess(self.best)
+
+    def policy_file(self) -> PolicyFile:
+        policy: Any = self.policy  # one that a learner offers has a file, unlike a baseline
+        with tempfile.TemporaryDirectory() as folder:
+            policy.save(path := Path(folder, f"policy{policy.SUFFIX}"))
+            return PolicyFile.read(path)
+
+    def latest(self) -> str:
+        figures, unit = self.history[-1], "%" if self.in_percent else ""
+        return (
+            f"round {figures['step']:.0f}: {self.saving_words} against {self.objective.baseline}: "
+            f"{figures[self.saved_key]:z,.1f}{unit}"
+        )
+
+    def summary(self, path: Path) -> dict[str, Any]:
+        validation = (
+            self.best if self.in_percent else self.best | {saved_key(self.objective): np.nan}
+        )
+        formula = {"formula": str(Formula.load(path))} if path.suffix == Formula.SUFFIX else {}
+        return {"policy": str(path), **formula, "accepted": self.accepted, "validation": validation}
 
     def verdict(self) -> str:
         cost, guard, baseline, floor = self.objective
@@ -99,6 +128,7 @@ class Selection(Selected[P]):
         """Over several validation sets, savings are a mean and the guard is the worst."""
         first, *others = problem.validation_sets(count, seed)
         selection = cls(*first, pool)
+        selection.objective = problem.objective
         for instances, baseline in others:
             selection._sets.append((instances, selection._play(baseline, instances)))
         return selection
@@ -182,7 +212,7 @@ def saved_key(objective: Objective, in_percent: bool = True) -> str:
     return f"{key}_pct" if in_percent else key
 
 
-def scores(objective: Objective, runs: list[tuple[np.ndarray, np.ndarray]]) -> Figures:
+def scores(objective: Objective, runs: Sequence[tuple[Outcomes, Outcomes]]) -> Figures:
     """From a policy's outcomes and the baseline's, for each set of instances."""
     cost, guard, _, floor = objective
     figures = {saved_key(objective): -fmean(_change_pct(*run, cost) for run in runs)}
@@ -207,6 +237,6 @@ def overshoots(objective: Objective, figures: Mapping[str, float]) -> dict[Measu
     return excess
 
 
-def _change_pct(outcomes: np.ndarray, baseline: np.ndarray, measure: Measure) -> float:
+def _change_pct(outcomes: Outcomes, baseline: Outcomes, measure: Measure) -> float:
     before = measure.as_cost(baseline).mean()
     return float(100 * (measure.as_cost(outcomes).mean() - before) / max(abs(before), 1e-9))

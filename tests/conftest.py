@@ -11,7 +11,11 @@ import psutil
 import pytest
 from hypothesis import settings
 
-from cluster import RaySettings, connect
+from cluster import Pool, RaySettings, connect
+from pipelines.registry import description_of
+from pipelines.run_folder import RunFolder
+from pipelines.study.driver import run_study
+from pipelines.study.workspace import Workspace
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -67,5 +71,16 @@ def heuray(tmp_path):
         assert "Traceback" not in done.stderr
         done.json = json.loads(done.stdout) if "--json" in arguments and not expect else None
         return done
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def study():
+    """Run a problem's study with seed 0, and give its section. Training needs a folder."""
+
+    def run(stage, table, folder=None, pool=None):
+        workspace = Workspace(pool or Pool(), folder and RunFolder(folder, 0))
+        return run_study(description_of(stage)(table, 0), workspace, stage)
 
     return run

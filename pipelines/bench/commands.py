@@ -5,18 +5,14 @@ from typing import Annotated
 import typer
 
 from pipelines.bench import as_table, run_benchmarks
-from pipelines.options import Common, command
-
-app = typer.Typer()
+from pipelines.options import Common
 
 
-@command(app)
 def bench(
     common: Common,
     name: Annotated[
         str | None, typer.Argument(help="One benchmark; the quick ones by default.")
     ] = None,
 ) -> None:
-    """Measure speed and memory, each beside its baseline."""
     results = run_benchmarks(name, common.seed)
     common.emit(results, *(as_table(*result) for result in results.items()))

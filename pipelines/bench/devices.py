@@ -13,7 +13,7 @@ from cluster.devices import cuda_fault
 from data.snapshots import Snapshot
 from matching import MatrixTraining, PaperTraining, SplitSizes
 from matching.networks import FleetTask
-from pipelines.matching.generation import generate_dataset, prepare
+from pipelines.matching.generation import generate_dataset, read_sources
 from pipelines.matching.settings import MatchingSettings
 from pipelines.rides import learners as rides
 from pipelines.terminal.learners import learner
@@ -49,7 +49,7 @@ def measure(seed: int) -> dict[str, float]:
 
 def _trainings(pool: Pool, folder: Path, seed: int) -> dict[str, tuple[Training, Any]]:
     sizes = SplitSizes(train=20_000, validation=10, test=10)
-    fleets = generate_dataset(prepare(MatchingSettings(instances=sizes), seed), pool, folder)
+    fleets = generate_dataset(read_sources(MatchingSettings(instances=sizes), seed), pool, folder)
 
     def network(task: Callable[[Any], Any], settings: Any, tell: Callable[..., None]) -> None:
         for each in checkpoints(task(settings), seed, device=settings.device):
@@ -66,7 +66,7 @@ def _trainings(pool: Pool, folder: Path, seed: int) -> dict[str, tuple[Training,
     return {
         "drl-hh": (terminal, learner("drl-hh", **rounds)),
         "policy-iteration": (terminal, learner("policy-iteration", **rounds)),
-        "td": (city, rides.learner("td", **rounds)),
+        "td": (city, rides.RidesLearners.learner("td", **rounds)),
         "pgn": (matching, MatrixTraining(**steps)),
         "pgn-paper": (matching, PaperTraining(**steps)),
         "tour-network": (tours, LinkTraining(**steps, validation_instances=1)),

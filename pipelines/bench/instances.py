@@ -8,7 +8,7 @@ from pathlib import Path
 from cluster import Pool, RaySettings, connect
 from matching import Dataset, SplitSizes
 from pipelines.bench.timing import peak_mb
-from pipelines.matching.generation import generate_dataset, prepare
+from pipelines.matching.generation import generate_dataset, read_sources
 from pipelines.matching.settings import MatchingSettings
 
 COUNTS = {"100k": 100_000, "1m": 1_000_000}
@@ -41,4 +41,6 @@ def _generate(count: int, seed: int, pool: Pool, folder: Path) -> tuple[Dataset,
     """The data set, and the seconds that it took."""
     started_s = time.perf_counter()
     settings = MatchingSettings(instances=SplitSizes().with_total(count))
-    return generate_dataset(prepare(settings, seed), pool, folder), time.perf_counter() - started_s
+    return generate_dataset(
+        read_sources(settings, seed), pool, folder
+    ), time.perf_counter() - started_s

@@ -11,13 +11,13 @@ from typing import Any
 from ray import cloudpickle
 
 from cluster import Pool, RaySettings, connect
-from pipelines.decisions.trials import PolicyTrials
+from pipelines.exams.experiment import ExamExperiment, ReadMethod
 from pipelines.exams.settings import ExamSettings
 from pipelines.exams.solving import Method
-from pipelines.exams.trials import ExamTrials, TrialSetup, read_methods
+from pipelines.study.evaluation import evaluate
 from pipelines.terminal.catalogue import Catalogue
+from pipelines.terminal.description import TerminalExperiment
 from pipelines.terminal.learners import learner
-from pipelines.trials import compare
 from rl.evolution import seeded_deap
 from rl.gp.fitness import Fitness
 from rl.gp.trees import Breeder
@@ -81,14 +81,14 @@ def _jobs(seed: int) -> dict[str, Job]:
             tree.tokens()
             for tree in Breeder(learner("gp"), Survey.of(problem, seed)).first_generation()
         ]
-    entrants = {"lookahead": [catalogue["lookahead"]]}
+    shifts = TerminalExperiment(problem, ["lookahead"], 16, 0, seed, catalogue)
     [exams] = ExamSettings(instances=("university",)).problems(seed).values()
     episode_s = problem.DECISION_S * len(problem.task_names)
-    setup = TrialSetup.of(exams, read_methods({"default": Method()}), Budget(steps=5_000_000))
+    searches = {"default": ReadMethod.of(Method())}
+    trials = ExamExperiment("university", exams, searches, Budget(steps=5_000_000), 12, seed)
+    policies = shifts.methods([])
     return {
         "gp_fitness": lambda pool: Fitness(instances, episode_s, pool)(formulas),
-        "evaluation": lambda pool: compare(
-            PolicyTrials("big", entrants, instances.part(slice(16))), pool
-        ),
-        "exam_trials": lambda pool: compare(ExamTrials("university", setup, 12, seed), pool),
+        "evaluation": lambda pool: evaluate(shifts, policies, "test", pool),
+        "exam_trials": lambda pool: evaluate(trials, trials.methods([]), "test", pool),
     }

@@ -7,12 +7,9 @@ import typer
 
 from data import check_output_path, reading
 from pipelines.comparison.runs import check_suffix, compare_runs
-from pipelines.options import Common, Reading, command
-
-app = typer.Typer()
+from pipelines.options import Common, Reading
 
 
-@command(app)
 def compare(
     sources: Annotated[
         list[str],
@@ -27,7 +24,6 @@ def compare(
     measure: Annotated[str, typer.Option(help="The column to compare. Less is better.")] = "cost",
     out: Annotated[Path | None, typer.Option(help="A .csv, .xlsx, .tex or .html file.")] = None,
 ) -> None:
-    """Test the methods of runs or tables against each other."""
     if out:
         check_suffix(out)
         reports = (Path(source, "report.html") for source in sources)

@@ -12,17 +12,18 @@ import numpy as np
 from data import InputError, read_document, read_settings, read_table, write_table
 from pipelines.config import RunConfig
 from pipelines.console import log
-from pipelines.registry import registered
+from pipelines.registry import description_of
 from pipelines.results import COLUMNS, Results
 from pipelines.run_folder import RunFolder, local_copy
 from pipelines.run_record import CONFIG, FORMAT, READ_BY_INPUTS, RECORD
+from pipelines.study.settings import StudySettings
 
 SYNONYMS = {"policy": "method", "training_seed": "seed"}
 TRUTH = {"true": 1, "yes": 1, "1": 1, "false": 0, "no": 0, "0": 0}
 
 
-def store_results(folder: Path, config: RunConfig, stage: str, results: Results) -> None:
-    write_table(_table_path(folder, stage), _with_origin(folder, config, stage, results).columns)
+def store_results(folder: RunFolder, stage: str, table: StudySettings, results: Results) -> None:
+    write_table(_table_path(folder.path, stage), _with_origin(folder, stage, table, results).table)
 
 
 def read_run(run: str | Path) -> list[Results]:
@@ -84,16 +85,16 @@ def _has_more(folder: Path) -> bool:
 
 
 def _recovered(run: str | Path, folder: Path, config: RunConfig, stage: str) -> list[Results]:
-    recover = registered(stage).recover
-    if recover and (results := recover(config.table(stage), RunFolder(folder, config.seed))):
-        return [_with_origin(folder, config, stage, results)]
+    table, run_folder = config.table(stage), RunFolder(folder, config.seed)
+    if results := description_of(stage).results_of_first_release(table, run_folder):
+        return [_with_origin(run_folder, stage, table, results)]
     log.info("%s holds no results by instance for %s", run, stage)
     return []
 
 
-def _with_origin(folder: Path, config: RunConfig, stage: str, results: Results) -> Results:
+def _with_origin(folder: RunFolder, stage: str, table: StudySettings, results: Results) -> Results:
     """Rows with the same origin and instance met the same instance, in whichever run."""
-    record = read_document(folder / RECORD, *FORMAT)
+    record = read_document(folder.path / RECORD, *FORMAT)
     hashes: Mapping[str, str] = record["input_sha256"]
 
     def content(path: Path) -> list[str]:
@@ -101,12 +102,7 @@ def _with_origin(folder: Path, config: RunConfig, stage: str, results: Results) 
         return [*own, *record.get(READ_BY_INPUTS, {}).get(str(path), {}).values()]
 
     def origin(dataset: str) -> str:
-        facts = [
-            stage,
-            config.seed,
-            dataset,
-            registered(stage).origin(config.table(stage), dataset),
-        ]
+        facts = [stage, folder.seed, dataset, table.origin(dataset)]
         return hashlib.sha256(json.dumps(facts, default=content).encode()).hexdigest()[:16]
 
     datasets, rows = np.unique(results["dataset"], return_inverse=True)

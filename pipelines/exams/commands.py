@@ -11,11 +11,9 @@ from pipelines.exams import solving
 from pipelines.exams.options import BudgetOptions, RuleOptions
 from pipelines.exams.outputs import Outputs, save, students_left_behind
 from pipelines.exams.page import why_invalid
-from pipelines.options import Common, Reading, command
+from pipelines.options import Common, Reading
 from sim.exams import check_file, load
 from sim.exams.itc import is_itc
-
-app = typer.Typer()
 
 File = Annotated[
     Path,
@@ -25,7 +23,6 @@ File = Annotated[
 ]
 
 
-@command(app)
 def solve(
     rules: RuleOptions,
     tables: Reading,
@@ -45,7 +42,6 @@ def solve(
         int | None, typer.Option(min=1, max=1024, help="Chains of search. By default, one per CPU.")
     ] = None,
 ) -> None:
-    """Search for a timetable. Ctrl-C stops early, and keeps the best."""
     given: dict[str, Any] = vars(rules) | {"change_points": change_points}
     inputs = [file, *(each for each in given.values() if isinstance(each, Path))]
     if not is_itc(file):
@@ -72,7 +68,6 @@ def solve(
         raise NoResultError(f"{why_invalid(solution)} The best attempt is {outputs.timetable}")
 
 
-@command(app)
 def check(
     rules: RuleOptions,
     tables: Reading,
@@ -82,7 +77,6 @@ def check(
         Path, typer.Argument(help="A table of exam and period, or a .sol or .sln file.")
     ],
 ) -> None:
-    """Check a timetable student by student, and give its cost."""
     checked = check_file(file, timetable, **vars(rules), **vars(tables))
     summary = checked.summary()
     common.emit(summary, checked.verdict(), *summary["faults"][1:])

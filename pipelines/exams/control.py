@@ -1,25 +1,57 @@
-"""Training the search's controller on generated universities."""
+"""Control of the search, as a problem of the study: which mix of moves, at which temperature.
 
+A DQN is trained on small generated universities. It and any other methods are then compared with
+fixed shares of moves, by one search each on larger universities.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+from typing import Self, cast
 
 import numpy as np
 
-from cluster import Pool
-from data import random_stream
-from pipelines.decisions.training import learning_curves, train_learner
+from data import Settings, random_seed, random_stream
+from pipelines.exams.control_section import BASELINE, control_section, saving
+from pipelines.exams.experiment import ReadMethod, Trial, run_trial, search_for
+from pipelines.exams.solving import Method
 from pipelines.report import Section
-from pipelines.run_folder import RunFolder
+from pipelines.results import Results
 from pipelines.run_record import RunSettings
+from pipelines.study.description import Description
+from pipelines.study.experiment import Batch, Columns, Experiment, Split
+from pipelines.study.findings import Findings
+from pipelines.study.policy_training import PolicyTraining
+from pipelines.study.settings import StudySettings
+from pipelines.study.training import Trained
+from pipelines.study.workspace import Workspace
+from rl.search import Budget
 from rl.search.training import ControlDqn, ControlProblem, Exercise
 from sim.exams.office_search import search_of
 from sim.exams.universities import draw_university
 
-EXAMS = (50, 200)
-WORK_S = (0.012, 0.08)  # so that thousands of searches take minutes
+TRAINING_EXAMS, TEST_EXAMS = (50, 200), (100, 1000)  # the fewest and most in a university
+TRAINING_WORK_S = (0.012, 0.08)  # so that thousands of searches take minutes
+TEST_WORK_S = 0.5
+UNIVERSITIES = 24
+LEARNER = "dqn"
+
+
+@lru_cache(maxsize=256)  # each is played several times, and those of validation again and again
+def exercise(seed: int) -> Exercise:
+    rng = random_stream(seed, "exercise")
+    problem = draw_university(seed, TRAINING_EXAMS, has_rooms=rng.random() < 0.5)
+    work_s = float(np.exp(rng.uniform(*np.log(TRAINING_WORK_S))))
+    return Exercise.of(search_of(problem), work_s, seed)
+
+
+CONTROL = ControlProblem(exercise)
 
 
 class ControlRun(RunSettings):
+    """The config that the folder of `exams train` records."""
+
     dqn: ControlDqn = ControlDqn()
 
     @property
@@ -27,19 +59,74 @@ class ControlRun(RunSettings):
         return self.dqn.inputs
 
 
-@lru_cache(maxsize=256)  # each is played several times, and those of validation again and again
-def exercise(seed: int) -> Exercise:
-    rng = random_stream(seed, "exercise")
-    problem = draw_university(seed, EXAMS, has_rooms=rng.random() < 0.5)
-    return Exercise.of(search_of(problem), float(np.exp(rng.uniform(*np.log(WORK_S)))), seed)
+class ControlSettings(StudySettings):
+    dqn: ControlDqn | None = None  # None trains nothing
+    methods: tuple[str, ...] = ()  # beside fixed shares
+    budget: Budget = Budget(work_s=TEST_WORK_S)  # of each search
+    universities: int = UNIVERSITIES
+    tested_on: Split = "test"  # or validation, for a user who is choosing among methods
+
+    def to_train(self) -> dict[str, Settings]:
+        return {LEARNER: self.dqn} if self.dqn else {}
+
+    def learner_of(self, name: str) -> ControlDqn:
+        return self.dqn or ControlDqn()
+
+    def training_only(self, name: str, learner: Settings) -> Self:
+        return self.override(dqn=learner)
+
+    def origin(self, dataset: str) -> object:
+        return self.tested_on
 
 
-CONTROL = ControlProblem(exercise)
+@dataclass
+class ControlExperiment(Experiment[ReadMethod, tuple[int, bool]]):
+    """An instance is a university's seed, and whether it has rooms. Every second one has."""
+
+    settings: ControlSettings
+    compared: Mapping[str, ReadMethod]
+    seed: int
+
+    name = "generated universities"
+
+    def methods(self, trained: Sequence[Trained]) -> dict[str, list[ReadMethod]]:
+        return {name: [method] for name, method in self.compared.items()}
+
+    def batches(self, split: Split, parts: int) -> list[Batch[tuple[int, bool]]]:
+        split = self.settings.tested_on if split == "test" else split
+        return [
+            Batch([number], (random_seed(self.seed, "study", split, number), number % 2 == 1))
+            for number in range(self.settings.universities)
+        ]
+
+    def play(self, method: ReadMethod, instances: tuple[int, bool]) -> Columns:
+        """All methods start from the same timetable."""
+        seed, has_rooms = instances
+        problem = draw_university(seed, TEST_EXAMS, has_rooms=has_rooms)
+        search = search_for(problem, self.compared.values())
+        columns = run_trial(Trial(method, seed), search, self.settings.budget)
+        return {**columns, "has_rooms": has_rooms}
+
+    def ranking(self, results: Results) -> list[str]:
+        return sorted(results.methods, key=lambda name: -(saving(results, name)["saved_pct"] or 0))
 
 
-def train_controller(settings: ControlDqn, pool: Pool, folder: RunFolder) -> Section:
-    trained = train_learner("dqn", settings, CONTROL, pool, folder)
-    curves = learning_curves([trained], "generated universities")
-    return Section(
-        "Control of the search", trained.selection.verdict(), [curves], trained.summary()
-    )
+class ControlDescription(Description[ControlSettings]):
+    SETTINGS = ControlSettings
+
+    def __init__(self, settings: ControlSettings, seed: int) -> None:
+        super().__init__(settings, seed)
+        names = (BASELINE, *settings.methods)
+        self._methods = {name: ReadMethod.of(Method.named(name)) for name in names}
+
+    def trainings(self, name: str, learner: Settings) -> list[PolicyTraining]:
+        return [PolicyTraining(name, cast(ControlDqn, learner), CONTROL, CONTROL.name, self.seed)]
+
+    def experiments(
+        self, trained: Sequence[Trained], workspace: Workspace
+    ) -> list[ControlExperiment]:
+        learned = {each.name: ReadMethod.of(Method.named(str(each.path))) for each in trained}
+        return [ControlExperiment(self.settings, self._methods | learned, self.seed)]
+
+    def report(self, findings: Sequence[Findings], workspace: Workspace) -> Section:
+        return control_section(findings[0], self.settings.tested_on)

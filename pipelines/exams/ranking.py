@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from pipelines.exams.trials import CURVE
+from pipelines.exams.experiment import CURVE
+from pipelines.numbers import probability
 from pipelines.report import Chart, Section, Table, new_figure
 from pipelines.results import Results
 from pipelines.statistics import Interval, interval, paired
@@ -47,7 +48,6 @@ def ranking_section(table: Results, objective: str) -> Section:
                 for m in methods
             ],
         },
-        table,
     )
 
 
@@ -89,7 +89,7 @@ def _costs(rows: Mapping[str, Mapping[str, Mapping[str, Any]]]) -> Table:
             f"{row['feasible']} of {row['trials']}",
             f"{Interval(row['cost'], *row['cost_interval']):,.6g}" if known else "n/a",
             f"{row['best_cost']:,.6g}" if known else "n/a",
-            f"{row['p_against_best']:.2g}" if row["rank"] > 1 else "",
+            probability(row["p_against_best"]) if row["rank"] > 1 else "",
         ]
 
     return Table(

@@ -1,14 +1,14 @@
 """The `[exams]` table of a config."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from cluster.devices import Device
-from data import InputError, reading
+from data import InputError, Settings, reading
 from data.errors import suggestion
 from pipelines.exams.solving import Method
+from pipelines.study.settings import StudySettings
 from rl.search import Budget
 from sim.exams import ExamProblem, Rules, load
 from sim.exams.generator import UNIVERSITIES, generate_enrolments
@@ -22,7 +22,7 @@ OFFICE_RULES = ("rooms", "links", "extra_time", "large_from", "max_exams")
 DEFAULT_STEPS = 1_000_000
 
 
-class ExamSettings(Rules):
+class ExamSettings(Rules, StudySettings):
     instances: Annotated[tuple[str, ...], Field(min_length=1)] = ("school", "college", "university")
     """Files of enrolments, or generated universities."""
 
@@ -67,12 +67,16 @@ class ExamSettings(Rules):
             *(p for each in self.methods.values() for p in each.inputs),
         ]
 
-    @property
-    def hardware(self) -> list[tuple[Device, int]]:
-        return []
+    def to_train(self) -> dict[str, Settings]:
+        """Nothing, since the methods adapt as they search. A sweep can tune any of them."""
+        return {}
 
-    def method_of(self, name: str) -> Method:
+    def learner_of(self, name: str) -> Method:
         return self.methods.get(name) or Method.named(name)
+
+    def training_only(self, name: str, learner: Settings) -> Self:
+        """The tuned method, beside the one that it began as."""
+        return self.override(methods={"tuned": learner, name: self.learner_of(name)})
 
     @property
     def labelled(self) -> dict[str, str]:
@@ -81,9 +85,9 @@ class ExamSettings(Rules):
         labels = stems if len(set(stems)) == len(stems) else self.instances
         return dict(zip(labels, self.instances, strict=True))
 
-    def origin(self, label: str) -> Any:
+    def origin(self, dataset: str) -> object:
         keys = {*Rules.model_fields, "columns", "sheet"}
-        return Path(self.labelled[label]), self.model_dump(include=keys)
+        return Path(self.labelled[dataset]), self.model_dump(include=keys)
 
     def problems(self, seed: int) -> dict[str, ExamProblem]:
         with reading(self.columns, self.sheet):

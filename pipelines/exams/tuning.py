@@ -1,72 +1,84 @@
-"""How exam methods are tuned. Half a search says little, so progress counts whole searches."""
+"""A sweep's trial of an exam method. It trains nothing, and only measures on validation."""
 
 import math
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from statistics import fmean
+from typing import Any, Self, cast
 
-from cluster.devices import Device
+from cluster import Pool
 from data import random_seed
 from data.snapshots import Snapshot
-from pipelines.exams.settings import ExamSettings
+from pipelines.exams.experiment import ReadMethod, Trial, run_trial
 from pipelines.exams.solving import Method
-from pipelines.exams.trials import ReadMethod, TrialSetup, run_trial
-from pipelines.tune.subject import Report, Subject
-from rl.search import Acceptance
-from rl.search.control import Controller
-from sim.exams.office_search import AnySearch, search_of
+from pipelines.study.training import Report, Training
+from rl.record import Figures, TrainingRecord
+from rl.search import Budget
+from sim.exams.office_search import AnySearch
 
-INVALID_COST = 1e9
+INVALID_COST, LEAST_COST = 1e9, 1e-3
 
 
-class ExamSubject(Subject):
-    meaning = "the geometric mean of the timetables' costs"
+@dataclass
+class _Measured(TrainingRecord):
+    history: list[Figures]  # the mean logarithm of the costs in each round
+
+    @property
+    def cost(self) -> float:
+        return math.exp(fmean(each["log_cost"] for each in self.history))
+
+    def policy_file(self) -> None:
+        return None
+
+
+@dataclass
+class MethodMeasurement(Training):
+    """Half a search says little, so a step is one whole search of every instance."""
+
+    name: str
+    settings: Method
+    searches: Sequence[AnySearch]
+    budget: Budget
+    steps: int
+    seed: int
+
+    # What the methods' files hold, read on the driver, since a trial's node may lack them.
+    _read: dict[tuple[object, ...], ReadMethod] = field(default_factory=dict)
+
     has_policy = False
+    cost_meaning = "the geometric mean of the timetables' costs"
 
-    def __init__(self, table: ExamSettings, name: str, seed: int) -> None:
-        super().__init__(table, name, seed)
-        self.base, self._budget = table.method_of(name), table.budget
-        self._own_rules: dict[str, Acceptance] = {}  # by file, which a trial's node may lack
-        self._controllers: dict[tuple[str, Path | None], Controller | None] = {}  # likewise
-        self.check(self.base)
-        problems = table.problems(random_seed(seed, "validation"))
-        self._searches = [search_of(problem, self.base.moves) for problem in problems.values()]
+    def check(self) -> None:
+        self._method()
 
-    def check(self, settings: Method) -> None:
-        if settings.acceptance.endswith(".py") and settings.acceptance not in self._own_rules:
-            self._own_rules[settings.acceptance] = settings.acceptance_rule()
-        self._controller(settings)
-
-    def _controller(self, settings: Method) -> Controller | None:
-        if (key := (settings.selection, settings.network)) not in self._controllers:
-            self._controllers[key] = settings.controller()
-        return self._controllers[key]
-
-    def may_change(self, key: str) -> bool:
-        """A snapshot holds only the costs that its own settings reached."""
-        return False
-
-    def train(self, settings: Method, device: Device, snapshot: Snapshot, report: Report) -> None:
-        rule = self._own_rules.get(settings.acceptance) or settings.acceptance_rule()
-        method = ReadMethod(settings, rule, self._controller(settings))
-
-        def logarithm(number: int, search: AnySearch) -> float:
-            setup = TrialSetup(search, {"": method}, self._budget)
-            trial = run_trial(("", random_seed(self.seed, "validation", number)), setup)
-            counts = trial.feasible or search.problem.objective == "seats"
-            return math.log(max(trial.cost, 1e-3) if counts else INVALID_COST)
+    def run(self, pool: Pool, report: Report, snapshot: Snapshot) -> TrainingRecord:
+        def log_cost(search: AnySearch, number: int) -> float:
+            trial = Trial(self._method(), random_seed(self.seed, "validation", number))
+            cost = cast(float, run_trial(trial, search, self.budget)["cost"])
+            return math.log(INVALID_COST if math.isnan(cost) else max(cost, LEAST_COST))
 
         def rounds(done: list[float]) -> Iterator[float]:
-            for number in range(len(done), self.table.trials):
-                yield fmean(logarithm(number, search) for search in self._searches)
+            for number in range(len(done), self.steps):
+                yield fmean(log_cost(search, number) for search in self.searches)
 
-        logarithms = []
-        for mean in snapshot.results(rounds):
-            logarithms.append(mean)
-            report(len(logarithms) / self.table.trials, math.exp(fmean(logarithms)), None)
+        record = _Measured([])
+        for step, mean in enumerate(snapshot.results(rounds), 1):
+            record.history.append({"step": step, "log_cost": mean})
+            report(step / self.steps, record)
+        return record
 
-    def table_with(self, settings: Method) -> ExamSettings:
-        return self.table.override(methods={"tuned": settings} | {self.name: self.base})
+    def restored(self, state: dict[str, Any]) -> TrainingRecord:
+        return _Measured(state["history"])
 
+    def with_settings(self, settings: Method) -> Self:
+        return replace(self, settings=settings)
 
-TUNING = ExamSubject
+    def _method(self) -> ReadMethod:
+        method = self.settings
+        # A built-in acceptance rule reads no file, and depends on settings that a trial may draw.
+        own_rule = method.acceptance if method.acceptance.endswith(".py") else None
+        files = own_rule, method.selection, method.network
+        if files not in self._read:
+            self._read[files] = ReadMethod.of(method)
+        _, acceptance, controller = self._read[files]
+        return ReadMethod(method, acceptance if own_rule else method.acceptance_rule(), controller)

@@ -6,13 +6,13 @@ from pipelines.numbers import listed, microseconds, percent
 from pipelines.statistics import Difference
 
 
-def answer(evaluation: Evaluation, source: str) -> str:
-    results = evaluation.results
-    best = next(iter(results.values()))
-    leaders = evaluation.leaders
-    advice = best.method
-    if leaders[1:]:
-        advice = f"an exact solver: {listed(leaders)} tie, and {best.method} is the fastest"
+def answer(evaluation: Evaluation, source: str, choice: str) -> str:
+    results, leaders = evaluation.results, evaluation.leaders
+    best, advice = results[choice], choice
+    if choice in leaders and len(leaders) > 1:
+        advice = (
+            f"{choice}, an exact solver. {listed(leaders)} tie, and {leaders[0]} is the fastest"
+        )
     sentences = [
         f"Use {advice}. On {len(evaluation):,} test instances from {source} it "
         f"{_service(evaluation, best.method)} in a mean instance. It {_standing(best)}, and takes "

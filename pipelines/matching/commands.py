@@ -10,16 +10,12 @@ from data.roads import ROAD_FILES
 from matching import solving
 from matching.solving.solution import Solution
 from pipelines.matching import files
-from pipelines.options import Common, MatrixReading, Roads, command
+from pipelines.options import Common, MatrixReading, Roads
 from pipelines.report import Table
 
 PRINTED_LINES = 200
 
 
-app = typer.Typer()
-
-
-@command(app)
 def solve(
     tables: MatrixReading,
     common: Common,
@@ -75,7 +71,6 @@ def solve(
         bool, typer.Option("--optional-pairs", help="Make only the pairs that improve the total.")
     ] = False,
 ) -> None:
-    """Say who goes where, for a cost matrix or for your own vehicles, requests and stations."""
     if out:
         network = [roads / name for name in ROAD_FILES] if roads else []
         check_table_path(out, matrix, vehicles, requests, stations, times, *network)

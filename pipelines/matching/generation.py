@@ -22,10 +22,9 @@ SYNTHETIC_TRIPS = 100_000
 
 
 @dataclass(frozen=True)
-class Prepared:
-    """Input that has been read and checked."""
+class Sources:
+    """What a data set is generated from, read and checked."""
 
-    settings: MatchingSettings
     recipe: Recipe
     trips: Mapping[str, TripPool]  # by split
     stations: Stations | None
@@ -33,7 +32,7 @@ class Prepared:
     origin: dict[str, Any]
 
 
-def prepare(settings: MatchingSettings, seed: int) -> Prepared:
+def read_sources(settings: MatchingSettings, seed: int) -> Sources:
     """Read and check all input. This needs no Ray and writes nothing."""
     # The small files come first, so that a fault in one costs no wait for a month of trips.
     with reading(settings.columns, settings.sheet):
@@ -54,7 +53,7 @@ def prepare(settings: MatchingSettings, seed: int) -> Prepared:
         origin |= {"stations_read": len(listed), "stations_kept": len(stations)}
         notes.append(f"{len(stations):,} of {len(listed):,} stations are near the trips.")
     recipe = Recipe(seed=seed, sizes=settings.instances, fleet=settings.fleet, rules=settings.rules)
-    return Prepared(settings, recipe, splits.pools, stations, roads, origin)
+    return Sources(recipe, splits.pools, stations, roads, origin)
 
 
 def _read_roads(settings: MatchingSettings) -> Roads | None:
@@ -96,11 +95,11 @@ def _usable_stations(
     return near
 
 
-def generate_dataset(prepared: Prepared, pool: Pool, folder: Path) -> Dataset:
+def generate_dataset(sources: Sources, pool: Pool, folder: Path) -> Dataset:
     """Shards that are there already are whole, and are kept."""
-    dataset = Dataset(folder.absolute(), prepared.recipe, prepared.origin, prepared.roads)
+    dataset = Dataset(folder.absolute(), sources.recipe, sources.origin, sources.roads)
     shards = [shard for shard in dataset.shards() if not dataset.path_of(shard).exists()]
-    made = pool.stream(generate_shard, shards, prepared.recipe, prepared.trips, prepared.stations)
+    made = pool.stream(generate_shard, shards, sources.recipe, sources.trips, sources.stations)
     with progress("Generating matching shards", len(shards)) as update:
         for done, (shard, content) in enumerate(zip(shards, made, strict=True), 1):
             dataset.write(shard, content)

@@ -4,18 +4,19 @@ from typing import Self
 
 from pydantic import field_validator
 
-from cluster.devices import Device
+from data import Settings
 from data.errors import one_of
 from matching import HEURISTICS, MatrixTraining, PaperTraining, Recipe
 from matching.methods import METHODS, NETWORK_METHODS, network_of
 from matching.solvers.programmes import OPTIONAL_MODULES, is_installed
 from pipelines.matching.dataset_settings import DatasetSettings
+from pipelines.study.settings import StudySettings
 
 # The optional solvers are left out, so that a config means the same on every machine.
 COMPARED = (*NETWORK_METHODS, *HEURISTICS, "hungarian", "jvc", "cbc")
 
 
-class MatchingSettings(DatasetSettings):
+class MatchingSettings(DatasetSettings, StudySettings):
     methods: tuple[str, ...] = COMPARED
     training: MatrixTraining = MatrixTraining()
     paper_training: PaperTraining = PaperTraining()
@@ -34,13 +35,21 @@ class MatchingSettings(DatasetSettings):
         """Those that the methods need."""
         return list(dict.fromkeys(filter(None, map(network_of, self.methods))))
 
-    @property
-    def hardware(self) -> list[tuple[Device, int]]:
-        return [(each.device, each.workers) for each in map(self.training_of, self.networks)]
+    def to_train(self) -> dict[str, MatrixTraining | PaperTraining]:
+        return {network: self.learner_of(network) for network in self.networks}
 
-    def training_of(self, network: str) -> MatrixTraining | PaperTraining:
+    def learner_of(self, name: str) -> MatrixTraining | PaperTraining:
         tables = {each.NETWORK: each for each in (self.training, self.paper_training)}
-        return tables[one_of("network", tables)(network)]
+        return tables[one_of("network", tables)(name)]
+
+    def training_only(self, name: str, learner: Settings) -> Self:
+        """The methods of any other network are left out."""
+        key = "training" if isinstance(learner, MatrixTraining) else "paper_training"
+        methods = [each for each in (name, *self.methods) if network_of(each) in (None, name)]
+        return self.override(**{key: learner}, methods=methods)
+
+    def origin(self, dataset: str) -> object:
+        return self.model_dump(include=set(DatasetSettings.model_fields))
 
     @classmethod
     def of_training(cls, recipe: Recipe, training: MatrixTraining | PaperTraining) -> Self:

@@ -8,32 +8,30 @@ import typer
 from data import InputError, read_settings
 from matching import Dataset
 from pipelines.config import RunConfig
-from pipelines.matching import generation, section
+from pipelines.matching import generation
+from pipelines.matching.description import MatchingDescription
 from pipelines.matching.methods import find_models, runnable
 from pipelines.matching.settings import MatchingSettings
 from pipelines.options import (
     Address,
     Common,
     Config,
-    NetworkTraining,
+    MaybeOnRay,
     OnRay,
     Page,
     Reading,
     Resume,
     Roads,
-    command,
     listed,
 )
 from pipelines.report import check_page_path
 from pipelines.run_folder import RunFolder, check_folder
-
-app = typer.Typer()
-
+from pipelines.study_commands import NetworkOptions, run_evaluation, train_network
 
 TRAINING_FOLDER = "training"
+TESTED_AGAINST = ("greedy", "jvc")  # by `train`
 
 
-@command(app)
 def generate(
     tables: Reading,
     ray: OnRay,
@@ -66,7 +64,6 @@ def generate(
     config: Config = None,
     resume: Resume = False,
 ) -> None:
-    """Build training, validation and test instances on Ray, as Parquet shards."""
     settings = read_settings(config, MatchingSettings, "matching")
     if preset and settings.preset not in (None, preset):
         raise InputError(f"{config} has the preset {settings.preset}, and --preset is {preset}")
@@ -84,20 +81,19 @@ def generate(
     if count is not None:
         settings = settings.override(instances=settings.instances.with_total(count))
     check_folder(out, resume)
-    prepared = generation.prepare(settings, common.seed)
+    sources = generation.read_sources(settings, common.seed)
     record = RunConfig.of("matching", settings, common.seed)
     with (
         ray.connect() as pool,
         RunFolder.open(out, record, resume) as run,
     ):
-        dataset = generation.generate_dataset(prepared, pool, run.path)
+        dataset = generation.generate_dataset(sources, pool, run.path)
     summary = {"folder": run.shown(str(dataset.folder)), **generation.dataset_summary(dataset)}
     common.emit(summary, generation.describe_dataset(dataset), f"Data set: {summary['folder']}")
 
 
-@command(app)
 def train(
-    training: NetworkTraining,
+    training: NetworkOptions,
     common: Common,
     folders: Annotated[
         list[Path], typer.Argument(metavar="DIR...", help="One or more folders made by `generate`.")
@@ -111,24 +107,25 @@ def train(
     resume: Resume = False,
     address: Address = None,
 ) -> None:
-    """Train a pointer network on one or more data sets."""
-    settings = read_settings(config, MatchingSettings, "matching").training_of(method)
-    settings = settings.override(**vars(training))
+    learner = read_settings(config, MatchingSettings, "matching").learner_of(method)
+    learner = learner.override(**training)
     datasets = [Dataset.open(folder.absolute()) for folder in folders]
-    table = MatchingSettings.of_training(datasets[0].recipe, settings)
-    record = RunConfig.of("matching", table, common.seed)
+    table = MatchingSettings.of_training(datasets[0].recipe, learner)
+    tested = table.override(methods=(method, *TESTED_AGAINST))
+    train_network(
+        "matching",
+        MatchingDescription(tested, common.seed, datasets),
+        RunConfig.of("matching", table, common.seed),
+        out or folders[0] / TRAINING_FOLDER / method,
+        resume,
+        address,
+        common,
+        inputs=[each.manifest for each in datasets],
+    )
 
-    from matching.networks import FleetTask
-    from pipelines.network_training import train_alone
 
-    place = out or folders[0] / TRAINING_FOLDER / method
-    task, inputs = FleetTask(datasets, settings), [each.manifest for each in datasets]
-    summary, words = train_alone(method, task, record, place, resume, address, inputs)
-    common.emit(summary, words)
-
-
-@command(app)
 def evaluate(
+    ray: MaybeOnRay,
     common: Common,
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A folder made by `generate`.")],
     methods: Annotated[
@@ -141,11 +138,11 @@ def evaluate(
     ] = None,
     out: Page = None,
 ) -> None:
-    """Compare methods on the test instances: gap, shortfall, feasibility and time."""
     named = listed(methods and methods.lower())
     chosen = MatchingSettings().override(methods=named).methods
     dataset = Dataset.open(folder)
     check_page_path(out)
     models = find_models(folder / TRAINING_FOLDER, model)
     chosen = chosen if named else tuple(runnable(chosen, models))
-    common.emit_section(section.evaluate(dataset, chosen, models), out)
+    problem = MatchingDescription(MatchingSettings(methods=chosen), common.seed, [dataset], models)
+    run_evaluation(problem, ray, common, out)

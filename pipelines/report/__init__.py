@@ -2,10 +2,11 @@
 
 from pipelines.report.methods import Palette, glossary, palette, ranking_chart
 from pipelines.report.page import check_page_path, write_report
-from pipelines.report.parts import COLOURS, Chart, Section, Table, new_figure
+from pipelines.report.parts import COLOURS, Block, Chart, Section, Table, new_figure
 
 __all__ = [
     "COLOURS",
+    "Block",
     "Chart",
     "Palette",
     "Section",

@@ -17,7 +17,8 @@ def check_page_path(path: Path | None, *inputs: Path | None) -> None:
 
 
 def write_report(path: Path, sections: Sequence[Section]) -> None:
-    write_page(path, "pipelines.report", "page.html", sections=sections, version=version("heuray"))
+    drawn = [section.drawn() for section in sections]
+    write_page(path, "pipelines.report", "page.html", sections=drawn, version=version("heuray"))
 
 
 def write_page(path: Path, package: str, template: str, **values: object) -> None:

@@ -2,11 +2,10 @@
 
 import base64
 import io
-import json
 import re
 import warnings
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import zip_longest
 from typing import TYPE_CHECKING, Any, Self
 
@@ -14,6 +13,7 @@ import rich.box
 import rich.table
 
 from data.printable import printable
+from pipelines.numbers import json_ready
 from pipelines.report.download import csv_uri
 from pipelines.results import Results
 
@@ -77,25 +77,39 @@ class Chart:
         return "data:image/svg+xml;base64," + base64.b64encode(svg.encode()).decode()
 
 
+# A function stands for a chart that is drawn only if a page is written, since that takes a second.
+Block = str | Table | Chart | Callable[[], Chart]
+
+
 @dataclass(frozen=True)
 class Section:
     title: str
     answer: str  # which method to use, by how much it wins, and how sure that is
-    blocks: Sequence[str | Table | Chart] = ()
+    blocks: Sequence[Block] = ()
     summary: Mapping[str, Any] = field(default_factory=dict)  # for summary.json
     results: Results | None = None  # what the answer and the blocks were read from
+    best_trained: Mapping[str, Any] | None = None  # the figures of the best policy on validation
+
+    @property
+    def printed(self) -> list[str | Table]:
+        """The blocks that a console can show."""
+        return [block for block in self.blocks if isinstance(block, str | Table)]
+
+    def drawn(self) -> Self:
+        """With all of its charts drawn."""
+        return replace(self, blocks=[each() if callable(each) else each for each in self.blocks])
 
     def state(self) -> dict[str, Any]:
         """In plain values, for a snapshot."""
 
-        def plain(block: str | Table | Chart) -> Any:
+        def plain(block: Block) -> Any:
             if isinstance(block, Chart):
                 return vars(block) | {"figure": block.data_uri()}
             return block if isinstance(block, str) else vars(block)
 
-        summary = json.loads(json.dumps(self.summary, default=str))
-        blocks = list(map(plain, self.blocks))
-        return {"title": self.title, "answer": self.answer, "blocks": blocks, "summary": summary}
+        figures = json_ready({"summary": self.summary, "best_trained": self.best_trained})
+        blocks = list(map(plain, self.drawn().blocks))
+        return {"title": self.title, "answer": self.answer, "blocks": blocks, **figures}
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> Self:
@@ -103,7 +117,8 @@ class Section:
             block if isinstance(block, str) else (Chart if "figure" in block else Table)(**block)
             for block in state["blocks"]
         ]
-        return cls(state["title"], state["answer"], blocks, state["summary"])
+        words = state["title"], state["answer"]
+        return cls(*words, blocks, state["summary"], best_trained=state.get("best_trained"))
 
 
 def new_figure(

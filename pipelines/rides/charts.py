@@ -8,24 +8,30 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from pipelines.report import Chart, Palette, new_figure
-from pipelines.rides.trials import HOURS, DayTrials
+from pipelines.results import Results
+from pipelines.rides.experiment import HOURS
 from sim.rides.city import ZONE_M, City
+from sim.rides.problem import Problem
 
 VALUE_HOURS = (8, 13, 18, 23)
 PIXELS = 160  # along a map's longer side
 FRAMED_SHARE = 0.99  # of the requests, so that a far airport does not shrink the city to a dot
 
 
-def by_hour(trials: DayTrials, methods: Sequence[str], colours: Palette) -> Chart:
+def by_hour(daily: Results, methods: Sequence[str], colours: Palette) -> Chart:
     figure, (asked, share, wait) = new_figure(1, 3, height=3.2)
-    hours, requests = np.arange(HOURS) + 0.5, trials.mean(methods[0], "requests")
+    hours, requests = np.arange(HOURS) + 0.5, _mean(daily, methods[0], "requests_by_hour")
     asked.bar(hours, requests, color="#b0b0b0")
     for method in methods:
-        served, colour = trials.mean(method, "served"), colours[method]
+        served, colour = _mean(daily, method, "served_by_hour"), colours[method]
         with np.errstate(invalid="ignore"):  # an hour with no rider leaves a gap
             share.plot(hours, 100 * served / requests, ".-", markersize=3, color=colour)
             wait.plot(
-                hours, trials.mean(method, "wait_s") / served, ".-", markersize=3, color=colour
+                hours,
+                _mean(daily, method, "wait_s_by_hour") / served,
+                ".-",
+                markersize=3,
+                color=colour,
             )
     for panel, title in zip(figure.axes, ("requests", "served (%)", "mean wait (s)"), strict=True):
         panel.set(title=title, xlabel="hour", xlim=(0, HOURS), xticks=range(0, HOURS + 1, 6))
@@ -34,19 +40,19 @@ def by_hour(trials: DayTrials, methods: Sequence[str], colours: Palette) -> Char
     return Chart("Riders served and waits by hour", figure, "By the hour of the request.")
 
 
-def lost_riders(trials: DayTrials, methods: Sequence[str]) -> Chart:
-    lost = {name: trials.mean(name, "lost") for name in methods}
+def lost_riders(problem: Problem, daily: Results, methods: Sequence[str]) -> Chart:
+    lost = {name: _mean(daily, name, "lost_by_zone") for name in methods}
     layers = {f"{label_of(name)}: {each.sum():,.0f} lost": each for name, each in lost.items()}
     most = max(1.0, *map(max, lost.values()))
-    figure = _maps(trials, layers, "riders lost a day", cmap="OrRd", vmin=0, vmax=most)
+    figure = _maps(problem, layers, "riders lost a day", cmap="OrRd", vmin=0, vmax=most)
     return Chart("Where riders are lost", figure, "By the zone of the request. North is up.")
 
 
-def learned_values(trials: DayTrials, worth: np.ndarray) -> Chart:
+def learned_values(problem: Problem, worth: np.ndarray) -> Chart:
     """`worth` is by hour and zone."""
     layers = {f"{hour}:00": worth[hour] for hour in VALUE_HOURS}
     reach = float(np.quantile(np.abs(worth[list(VALUE_HOURS)]), 0.98)) or 1.0
-    figure = _maps(trials, layers, "profit over the mean", cmap="RdBu", vmin=-reach, vmax=reach)
+    figure = _maps(problem, layers, "profit over the mean", cmap="RdBu", vmin=-reach, vmax=reach)
     note = "What one more free vehicle would add to the day's profit, over the mean of all zones."
     return Chart("What the network has learnt", figure, f"{note} Blue is where it is wanted.")
 
@@ -56,8 +62,12 @@ def label_of(method: str) -> str:
     return Path(method).name.replace("$", r"\$")
 
 
-def _maps(trials: DayTrials, layers: Mapping[str, np.ndarray], unit: str, **scale: Any) -> Any:
-    demand = trials.problem.demand
+def _mean(daily: Results, method: str, counts: str) -> np.ndarray:
+    return daily.methods[method][counts].mean(axis=0)
+
+
+def _maps(problem: Problem, layers: Mapping[str, np.ndarray], unit: str, **scale: Any) -> Any:
+    demand = problem.demand
     origins = demand.days[demand.whole_days[0]]["origin"]
     zone, extent_km = _zone_image(demand.city, origins)
     height = np.clip(7.5 / len(layers) * zone.shape[0] / zone.shape[1], 2, 5) + 0.8

@@ -6,19 +6,18 @@ from typing import Annotated
 import typer
 
 from data import InputError, check_table_fits, check_table_path
-from pipelines.options import Common, MaybeOnRay, Page, command
+from pipelines.options import Common, MaybeOnRay, Page
 from pipelines.report import check_page_path
-from pipelines.rides import evaluation, simulation
+from pipelines.rides import simulation
+from pipelines.rides.description import RidesDescription
 from pipelines.rides.fleet import smallest_fleet
 from pipelines.rides.options import City, PolicyName, TestDays, Vehicles
 from pipelines.rides.policies import BASELINE, policy_named
 from pipelines.rides.settings import RidesSettings
 from pipelines.run_folder import default_folder
+from pipelines.study_commands import run_evaluation
 
-app = typer.Typer()
 
-
-@command(app)
 def simulate(
     city: City,
     common: Common,
@@ -31,7 +30,6 @@ def simulate(
         Path | None, typer.Option(help="A row for each request; by default in a folder in runs/.")
     ] = None,
 ) -> None:
-    """Play one day, and write what became of each request."""
     table = RidesSettings().override(**vars(city), vehicles=vehicles, policies=[policy])
     check_table_path(out := out or default_folder() / "requests.csv", *table.inputs)
     problem = table.problem()
@@ -43,7 +41,6 @@ def simulate(
     )
 
 
-@command(app)
 def evaluate(
     city: City,
     ray: MaybeOnRay,
@@ -58,21 +55,12 @@ def evaluate(
     ] = None,
     out: Page = None,
 ) -> None:
-    """Compare policies with nearest and rebalance, on every day of the trips."""
     given = {"vehicles": vehicles, "test_instances": count, "tuning_trials": tuning_trials}
     table = RidesSettings().override(**vars(city), **given, policies=policy or (), learners={})
     check_page_path(out, *table.inputs)
-    problem = table.problem()
-    policies = {name: policy_named(name, problem) for name in table.compared}
-    days, trials = problem.evaluated_days(table.test_instances), table.tuning_trials
-    with ray.connect() as pool:
-        section = evaluation.evaluate(
-            problem, policies, table.policies, days, trials, pool, common.seed, bool(out)
-        )
-    common.emit_section(section, out)
+    run_evaluation(RidesDescription(table, common.seed, on_every_day=True), ray, common, out)
 
 
-@command(app)
 def fleet(
     city: City,
     ray: MaybeOnRay,
@@ -82,7 +70,6 @@ def fleet(
     count: TestDays = None,
     out: Page = None,
 ) -> None:
-    """Find the smallest fleet that serves a share of the riders."""
     if not 0 < served_pct <= 100:
         raise InputError(f"--served-pct must be above 0 and at most 100, not {served_pct:g}")
     table = RidesSettings().override(

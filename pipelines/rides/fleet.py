@@ -8,11 +8,12 @@ from cluster import Pool
 from data import NoResultError
 from pipelines.console import log
 from pipelines.report import Chart, Palette, Section, Table, new_figure, palette
-from pipelines.results import Results
 from pipelines.rides.charts import label_of
+from pipelines.rides.experiment import RidesExperiment, overall
 from pipelines.rides.policies import Playable
-from pipelines.rides.trials import DayTrials, Game, games_of, overall, play
+from pipelines.rides.simulation import checked_log
 from pipelines.rides.words import assumptions, days_played
+from pipelines.study.evaluation import evaluate
 from sim.rides.model import MAX_VEHICLES, Outcome
 from sim.rides.problem import DayName, Problem
 
@@ -31,8 +32,9 @@ def outcome_with(
     pool: Pool,
     seed: int,
 ) -> Outcome:
-    trials = DayTrials(problem.with_vehicles(vehicles), games_of({"": [policy]}, days), seed)
-    return overall(Results.joined(map(trials.rows, range(len(days)), trials.run(pool, []))))
+    experiment = RidesExperiment(problem.with_vehicles(vehicles), {"policy": policy}, days, seed)
+    results, _ = evaluate(experiment, experiment.methods([]), "test", pool)
+    return overall(results)
 
 
 def first_day_outcomes(
@@ -43,7 +45,9 @@ def first_day_outcomes(
 
 
 def _first_day(entry: tuple[Playable, int], problem: Problem, seed: int) -> Outcome:
-    return play(Game("", 0, entry[0], 0), problem.with_vehicles(entry[1]), seed)[0]
+    policy, vehicles = entry
+    day = problem.with_vehicles(vehicles).day("test", 0, seed)
+    return Outcome.of(day, checked_log(policy, day))
 
 
 def smallest_fleet(

@@ -2,15 +2,10 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import ClassVar
 
-from data.errors import one_of
 from pipelines.rides.policies import with_days_learnt
-from rl import LearnerSettings
-from rl.gp.training import Gp
-from rl.learner_settings import Presets
-from rl.methods import by_method
-from rl.td.training import Td
+from rl import Interface, Learners, LearnerSettings
 from sim.rides.formulas import FormulaProblem
 from sim.rides.policies import Rebalance
 from sim.rides.policies.formula import FormulaPolicy
@@ -18,12 +13,13 @@ from sim.rides.problem import Problem
 from sim.rides.values import ValuePolicy, ValueTask
 
 
-class FormulaGp(Gp):
-    """Each formula plays a whole day, so there are few of them."""
+class RidesLearners(Learners):
+    """Only a formula can score the pairs of a batch in time, so networks learn values instead."""
 
-    PRESETS: ClassVar[Presets] = {
+    INTERFACES = (Interface.FORMULAS, Interface.VALUES)
+    PRESETS: ClassVar = {
         "gp": {
-            "default": {
+            "default": {  # each formula plays a whole day, so there are few of them
                 "population": 24,
                 "generations": 10,
                 "instances": 1,
@@ -34,15 +30,10 @@ class FormulaGp(Gp):
     }
 
 
-METHODS = by_method(Td, FormulaGp)
-
-
-def learner(method: str, **values: Any) -> LearnerSettings:
-    return METHODS[one_of("method", METHODS)(method)].checked({"method": method, **values}, method)
-
-
-def task_of(settings: LearnerSettings, problem: Problem, baseline: Rebalance) -> Any:
-    if isinstance(settings, Gp):
+def task_of(
+    settings: LearnerSettings, problem: Problem, baseline: Rebalance
+) -> FormulaProblem | ValueTask:
+    if settings.NEEDS is Interface.FORMULAS:
         earlier = FormulaPolicy.load(settings.start_from).about if settings.start_from else {}
         return FormulaProblem(problem, baseline, with_days_learnt(earlier, problem))
     return Values(problem, baseline)

@@ -1,40 +1,46 @@
 """Results on days of rides, opening with what a policy changes for riders and for profit."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 from pipelines.numbers import listed
-from pipelines.report import Section, Table, glossary, palette
+from pipelines.report import Block, Section, Table, glossary, palette
 from pipelines.results import Results
 from pipelines.rides.charts import by_hour, lost_riders
+from pipelines.rides.experiment import overall
 from pipelines.rides.policies import BASELINE
-from pipelines.rides.trials import DayTrials, overall
 from pipelines.rides.words import SEEN, assumptions, days_played, meaning
 from pipelines.statistics import Interval, interval
+from sim.rides.problem import DayName, Problem
 
 TITLE = "A day of rides"
 CHANGES = ("served_pct", "mean_wait_s", "long_served_pct")
 
 
 def rides_section(
-    trials: DayTrials,
+    problem: Problem,
+    played: Sequence[DayName],
     test: Results,
     judged: Sequence[str],
     seen: Mapping[str, int],
     bound: float,
-    with_charts: bool = True,
     untuned: str | None = None,
 ) -> Section:
     """`judged` are the methods that the answer speaks of, and `bound` is on the whole profit."""
-    problem, played = trials.problem, list(dict.fromkeys(game.day for game in trials.games))
     days = list(filter(problem.is_whole, played))
-    scraps = [str(day) for day in played if day not in days]
-    daily = Results.joined(rows for day, rows in test.by("instance").items() if day not in scraps)
+    partial_days = [str(day) for day in played if day not in days]
+    daily = Results.joined(
+        rows for day, rows in test.by("instance").items() if day not in partial_days
+    )
     results = {name: _result(test, daily, name, seen.get(name, 0)) for name in daily.ranking()}
     basis = assumptions(problem, days, untuned)
-    if scraps:
-        basis += f" Daily figures and intervals leave out {listed(scraps)}, with few requests."
+    if partial_days:
+        basis += (
+            f" Daily figures and intervals leave out {listed(partial_days)}, with few requests."
+        )
     base, others = results[BASELINE], [name for name in judged if name != BASELINE]
     sentences = [
         f"On {days_played(problem, days)}, with {problem.vehicles:,} vehicles for "
@@ -43,18 +49,17 @@ def rides_section(
         f"and earns {base['profit_per_day']:,.0f} a day.",
         *(_against_baseline(results[name], base) for name in others),
     ]
-    blocks: list[Any] = [
+    blocks: list[Block] = [
         _table(list(results.values()), daily, len(days)),
         f"No policy can earn over {bound / len(days):,.0f} a day, even one that knows all the "
         "day's requests. That bound is from a flow model in which pickups take no time.",
     ]
-    if with_charts:
-        shown = list(dict.fromkeys([*others[:1], BASELINE, "nearest"]))
-        blocks += [
-            by_hour(trials, list(results), palette(test.methods)),
-            glossary({name: meaning(name) for name in results}),
-            lost_riders(trials, shown),
-        ]
+    shown = list(dict.fromkeys([*others[:1], BASELINE, "nearest"]))
+    blocks += [
+        partial(by_hour, daily, list(results), palette(test.methods)),
+        glossary({name: meaning(name) for name in results}),
+        partial(lost_riders, problem, daily, shown),
+    ]
     summary = {
         "vehicles": problem.vehicles,
         "days": len(played),
@@ -63,7 +68,7 @@ def rides_section(
         "profit_bound": bound,
         "assumption": basis,
     }
-    return Section(TITLE, " ".join(sentences), [*blocks, basis], summary, test)
+    return Section(TITLE, " ".join(sentences), [*blocks, basis], summary)
 
 
 def _result(test: Results, daily: Results, method: str, days_seen: int) -> dict[str, Any]:
@@ -92,10 +97,11 @@ def _against_baseline(own: dict[str, Any], base: dict[str, Any]) -> str:
     if gain["low"] is not None:
         sure = f"95% interval {gain['low']:+z.1f}% to {gain['high']:+z.1f}%"
         sure += ", so not clearly different" * (gain["low"] <= 0 <= gain["high"])
+    share = "" if math.isnan(gain["mean"]) else f": {gain['mean']:+z.1f}% ({sure})"
+    more = own["profit_per_day"] - base["profit_per_day"]
     return (
         f"{own['method']} serves {own['served_pct']:.1f}% after {own['mean_wait_s']:.0f} s, and "
-        f"earns {abs(own['profit_per_day'] - base['profit_per_day']):,.0f} a day "
-        f"{'less' if gain['mean'] < 0 else 'more'}: {gain['mean']:+z.1f}% ({sure}). Of the longest "
+        f"earns {abs(more):,.0f} a day {'less' if more < 0 else 'more'}{share}. Of the longest "
         f"trips it serves {own['long_served_pct']:.0f}%, against {base['long_served_pct']:.0f}%."
         + f" It {SEEN}"
         * bool(own["days_seen_in_training"])

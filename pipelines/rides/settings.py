@@ -8,9 +8,9 @@ from pydantic import Field, SerializeAsAny, model_validator
 from data import InputError
 from data.roads import ROAD_FILES, TIMES_FILE
 from data.settings import Label, Settings
-from pipelines.decisions.settings import DecisionSettings
-from pipelines.rides.learners import learner
+from pipelines.rides.learners import RidesLearners
 from pipelines.rides.policies import ALWAYS_COMPARED, BUILT_IN
+from pipelines.study.decisions.settings import DecisionSettings
 from sim.rides.files import load
 from sim.rides.problem import Problem
 
@@ -64,6 +64,9 @@ def _default_learners(scenario: dict[str, Any]) -> dict[str, Any]:
 
 
 class RidesSettings(DecisionSettings, Scenario):
+    LEARNERS = RidesLearners
+    DEFAULT_METHOD = "td"
+
     learners: dict[Label, SerializeAsAny[Any]] = Field(
         default_factory=_default_learners, validate_default=True
     )
@@ -71,15 +74,14 @@ class RidesSettings(DecisionSettings, Scenario):
     test_instances: Annotated[int, Field(ge=2, le=MAX_TEST_DAYS)] = 6  # days
     tuning_trials: Annotated[int, Field(ge=0, le=10_000)] = 24  # of each baseline's settings
 
-    @staticmethod
-    def new_learner(method: str, **values: Any) -> Any:
-        return learner(method, **values)
-
     @model_validator(mode="after")
     def _check(self) -> Self:
         for name in self.learners.keys() & BUILT_IN.keys():
             raise ValueError(f"{name!r} names both a learner and a policy")
         return self
+
+    def origin(self, dataset: str) -> object:
+        return self.scenario()
 
     @property
     def compared(self) -> list[str]:

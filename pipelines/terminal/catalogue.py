@@ -24,6 +24,7 @@ from sim.terminal.policies.outlook_rules import OUTLOOK_RULES
 from sim.terminal.policies.search import Search
 
 BASELINE, DEFAULT_POLICY, REFERENCE = "mch", "auto", "clairvoyant"
+SEARCH = "+search"  # after the name of a policy, for a search that it guides
 # Unless a user names others:
 COMPARED = (*HEURISTICS, "least-regret", "lookahead", "network", "network+search")
 BUILT_IN = (DEFAULT_POLICY, *COMPARED, *OUTLOOK_RULES, "gafv-10")

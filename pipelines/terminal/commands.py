@@ -18,7 +18,7 @@ from data import (
     written_together,
 )
 from pipelines.console import log
-from pipelines.options import Common, MaybeOnRay, Page, command
+from pipelines.options import Common, MaybeOnRay, Page
 from pipelines.report import check_page_path
 from pipelines.run_folder import default_folder
 from pipelines.terminal.catalogue import DEFAULT_POLICY, Catalogue
@@ -32,10 +32,7 @@ from sim.terminal.live.shift import Reply
 
 STANDARD_OUTPUT = 1  # its file descriptor
 
-app = typer.Typer()
 
-
-@command(app)
 def dispatch(
     times: OwnTimes,
     common: Common,
@@ -51,7 +48,6 @@ def dispatch(
         int | None, typer.Option(min=1, max=10_000, help="Draws of the times that TASKS lacks.")
     ] = None,
 ) -> None:
-    """Dispatch your own tasks, and write the schedule or the planner's page."""
     settings = times.settings(tasks=tasks, layout=layout, trucks=trucks)
     for path in out:
         check_table_path(path, *settings.inputs, also=".html")
@@ -74,7 +70,6 @@ def dispatch(
     common.emit(summary, f"Dispatched by {name}; {where}.", shift.verdict())
 
 
-@command(app)
 def fleet(
     terminal: AnyTerminal,
     ray: MaybeOnRay,
@@ -99,7 +94,6 @@ def fleet(
     ] = None,
     out: Page = None,
 ) -> None:
-    """Measure each size of fleet, and find the smallest that reaches a rate or a deadline."""
     settings, name = terminal.with_tasks(tasks_file).settings(trucks=1), policy or DEFAULT_POLICY
     check_page_path(out, *settings.inputs)
     problem = settings.only_problem()
@@ -114,7 +108,6 @@ def fleet(
         raise NoResultError(section.answer)
 
 
-@command(app)
 def live(
     times: OwnTimes,
     common: Common,
@@ -137,7 +130,6 @@ def live(
         str | None, typer.Option(envvar="HEURAY_TOKEN", help="What every request must carry.")
     ] = None,
 ) -> None:
-    """Dispatch a real shift: JSON events on standard input or over HTTP, each with its reply."""
     state = save or _default_state(restore)
     if port is not None:
         from pipelines.terminal import server  # which loads FastAPI

@@ -5,9 +5,9 @@ from dataclasses import asdict
 from typing import Any
 
 from data.percentages import is_scale_for
-from pipelines.decisions.training import Trained
 from pipelines.results import Results
 from pipelines.statistics import interval
+from pipelines.study.training import Trained
 from pipelines.terminal.catalogue import BASELINE, REFERENCE
 from sim.terminal.metrics import METRICS
 
@@ -24,7 +24,7 @@ def training_summary(trained: Trained) -> dict[str, Any]:
 
 
 def episodes_to_milestone(trained: Trained) -> float | None:
-    history = trained.selection.history
+    history = trained.record.history
     return next((r["episodes"] for r in history if r["idle_saved_pct"] >= MILESTONE_PCT), None)
 
 

@@ -1,20 +1,17 @@
 """The learners' settings for truck dispatch: our defaults, and the thesis's."""
 
 from dataclasses import replace
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self, cast
 
-from pydantic import Field, NonNegativeFloat, create_model, model_validator
+from pydantic import Field, NonNegativeFloat, model_validator
 
 from cluster import Pool
 from data import Settings
 from data.snapshots import Snapshot
-from rl import LearnerSettings, Selection
+from rl import Interface, Learners, LearnerSettings, Selection
 from rl.dqn.training import Dqn
-from rl.es.training import Es
-from rl.gp.training import Gp
 from rl.iteration.training import PolicyIteration
-from rl.learner_settings import Presets, merged
-from rl.methods import by_method, settings_class
+from rl.learner_settings import merged
 from rl.selection import Progress
 from sim.terminal import Network, Problem
 from sim.terminal.features import FEATURES, THESIS_FEATURES
@@ -138,7 +135,7 @@ def _surrogate(*hidden: int) -> dict[str, Any]:
     return {"network": {"ga": {"surrogate": hidden}}}
 
 
-class TerminalLearner(Settings):
+class TerminalKeys(Settings):
     """What any learner also takes when it trains a dispatcher."""
 
     train_on: tuple[str, ...] = ()  # only these data sets of a run; by default all of them
@@ -164,44 +161,39 @@ class TerminalLearner(Settings):
         return super().train(problem, pool, seed, progress, snapshot)  # type: ignore[misc]
 
 
-class TerminalDqn(TerminalLearner, Dqn):  # type: ignore[misc]
-    PRESETS: ClassVar[Presets] = {
+class _RewardKey(Settings):
+    reward: Literal["accrued", "thesis"] = "accrued"
+
+
+class _ShippedStart(Settings):
+    from_shipped: bool = True  # unless there is a `start_from`, it begins as the shipped network
+
+    def first_network(self, *arguments: Any) -> Network:
+        own = cast(PolicyIteration, self)
+        start = own.start_from or (SHIPPED_NETWORK if self.from_shipped else None)
+        return PolicyIteration.first_network(
+            own.model_copy(update={"start_from": start}), *arguments
+        )
+
+
+class TerminalLearners(Learners):
+    INTERFACES = (Interface.FORMULAS, Interface.DECISIONS, Interface.FORESIGHT)
+    EXTRA_KEYS: ClassVar = {
+        LearnerSettings: TerminalKeys,
+        Dqn: _RewardKey,
+        PolicyIteration: _ShippedStart,
+    }
+    PRESETS: ClassVar = {
         "drl": _dqn(_PLAIN, _CHAPTER_3),
         "drl-hh": _dqn(_EVOLVED, _CHAPTER_4),
         "drl-ga-hh": _dqn(_HYBRID, _CHAPTER_5),
         "drl-gasn-hh": _dqn(
             merged(_HYBRID, _surrogate(32)), merged(_CHAPTER_5, _surrogate(200, 300, 200))
         ),
+        "gp": {"default": _GP, "paper": merged(_GP, _TABLE_4_1)},
+        "policy-iteration": {"default": _ITERATION},
     }
 
-    reward: Literal["accrued", "thesis"] = "accrued"
 
-
-class TerminalGp(TerminalLearner, Gp):  # type: ignore[misc]
-    PRESETS: ClassVar[Presets] = {"gp": {"default": _GP, "paper": merged(_GP, _TABLE_4_1)}}
-
-
-class TerminalEs(TerminalLearner, Es):  # type: ignore[misc]
-    pass
-
-
-class TerminalIteration(TerminalLearner, PolicyIteration):  # type: ignore[misc]
-    PRESETS: ClassVar[Presets] = {"policy-iteration": {"default": _ITERATION}}
-
-    from_shipped: bool = True  # unless there is a `start_from`, it begins as the shipped network
-
-    def first_network(self, *args: Any) -> Network:
-        start = self.start_from or (SHIPPED_NETWORK if self.from_shipped else None)
-        return PolicyIteration.first_network(self.model_copy(update={"start_from": start}), *args)
-
-
-METHODS = by_method(TerminalDqn, TerminalGp, TerminalEs, TerminalIteration)
-
-
-def learner(method: str, **values: Any) -> Any:
-    """Like `rl.learner`, with the terminal's methods, presets and keys."""
-    kind: type[LearnerSettings] = settings_class(method, METHODS)
-    if not issubclass(kind, TerminalLearner):
-        bases: tuple[type[Any], ...] = TerminalLearner, kind
-        kind = create_model(kind.__name__, __base__=bases, __module__=kind.__module__)
-    return kind.checked({"method": method, **values}, method)
+METHODS = TerminalLearners.methods()
+learner = TerminalLearners.learner

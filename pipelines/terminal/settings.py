@@ -9,9 +9,9 @@ from pydantic import AfterValidator, BeforeValidator, Field, SerializeAsAny, mod
 from data import InputError
 from data.errors import one_of
 from data.settings import Label
-from pipelines.decisions.settings import DecisionSettings
+from pipelines.study.decisions.settings import DecisionSettings
 from pipelines.terminal.catalogue import COMPARED
-from pipelines.terminal.learners import learner
+from pipelines.terminal.learners import TerminalLearners
 from sim.terminal.conditions import with_deadlines, with_swap_window
 from sim.terminal.files import read_problem, start_clock
 from sim.terminal.generator import DATASETS, SPEED_M_PER_S, dataset
@@ -19,8 +19,14 @@ from sim.terminal.problem import Problem
 
 Moment = Annotated[str, BeforeValidator(str)]  # TOML has types of its own for times
 
+_ORIGIN = {"tasks", "layout", "trucks", "speed", "travel", "service_log", "columns", "sheet"}
+_ORIGIN_IF_GIVEN = {"pauses", "outside_trucks", "swap_window", "deadlines", "start"}
+
 
 class TerminalSettings(DecisionSettings):
+    LEARNERS = TerminalLearners
+    DEFAULT_METHOD = "drl-hh"
+
     datasets: Annotated[
         tuple[Annotated[str, AfterValidator(one_of("data set", DATASETS))], ...],
         Field(min_length=1),
@@ -49,10 +55,6 @@ class TerminalSettings(DecisionSettings):
     policies: tuple[str, ...] = COMPARED  # built-in names, or files
     scalability: bool = False  # also test the learners on each data set's variants
 
-    @staticmethod
-    def new_learner(method: str, **values: Any) -> Any:
-        return learner(method, **values)
-
     @model_validator(mode="after")
     def _check(self) -> Self:
         if self.own_files and not (self.layout and self.trucks is not None):
@@ -71,6 +73,10 @@ class TerminalSettings(DecisionSettings):
     @property
     def inputs(self) -> list[Path]:
         return [*self.own_files, *super().inputs]
+
+    def origin(self, dataset: str) -> object:
+        given = self.model_dump(include=_ORIGIN_IF_GIVEN, exclude_none=True)
+        return self.model_dump(include=_ORIGIN) | given
 
     @property
     def own_files(self) -> list[Path]:
@@ -111,8 +117,10 @@ class TerminalSettings(DecisionSettings):
             problem = replace(problem, clock=start_clock(self.start))
         return with_deadlines(problem, self.deadlines)
 
-    def only_problem(self) -> Problem:
-        problem, *others = self.problems()
-        if others:
+    def require_one_data_set(self) -> None:
+        if not self.own_files and len(set(self.datasets)) > 1:
             raise InputError("the config names several data sets; pick one with --dataset")
-        return problem
+
+    def only_problem(self) -> Problem:
+        self.require_one_data_set()
+        return self.problems()[0]

@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from pipelines.decisions.training import Trained
 from pipelines.numbers import probability
 from pipelines.report import Table
 from pipelines.results import Results
+from pipelines.study.training import Trained
 from pipelines.terminal.catalogue import BASELINE, REFERENCE
 from pipelines.terminal.figures import MILESTONE_PCT, episodes_to_milestone, saved_by_seed_pct
 from sim.terminal import Problem
@@ -92,7 +92,7 @@ def training(problem: Problem, trained: Sequence[Trained], test: Results) -> Tab
             name,
             f"{np.mean([run.seconds for run in runs]):,.0f}",
             ", ".join("never" if n is None else f"{n:,}" for n in map(episodes_to_milestone, runs)),
-            f"{sum(run.selection.accepted for run in runs)} of {len(runs)}",
+            f"{sum(run.summary()['accepted'] for run in runs)} of {len(runs)}",
             ", ".join(f"{-saved:+z.1f}" for saved in saved_by_seed_pct(test, name)),
         ]
 

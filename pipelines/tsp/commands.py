@@ -7,13 +7,11 @@ import typer
 
 from data import check_output_path, check_table_fits, check_table_path, reading, written_together
 from pipelines.console import watched_progress
-from pipelines.options import Common, MatrixReading, command
+from pipelines.options import Common, MatrixReading
 from pipelines.run_folder import default_folder
 from pipelines.tsp.picture import save_picture
 from sim import tours
 from sim.tours.methods import BEST_METHOD
-
-app = typer.Typer()
 
 Problem = Annotated[Path, typer.Argument(help="TSPLIB, or a table of points, links or distances.")]
 Start = Annotated[str | None, typer.Option(help="The first stop's name.")]
@@ -21,7 +19,6 @@ End = Annotated[str | None, typer.Option(help="The last stop's name; the tour do
 Open = Annotated[bool, typer.Option("--open", help="Do not return to the start.")]
 
 
-@command(app)
 def solve(
     tables: MatrixReading,
     common: Common,
@@ -43,7 +40,6 @@ def solve(
         typer.Option(help="The tour, as a table or .tour; by default in a new folder in runs/."),
     ] = None,
 ) -> None:
-    """Find a short tour, and write it with a picture. Ctrl-C stops early, and keeps the best."""
     out = out or default_folder() / "tour.csv"
     check_table_path(out, file, also=".tour")
     picture = out.with_name(f"{out.stem}-picture.png")
@@ -69,7 +65,6 @@ def solve(
     )
 
 
-@command(app)
 def check(
     tables: MatrixReading,
     common: Common,
@@ -79,7 +74,6 @@ def check(
     end: End = None,
     is_open: Open = False,
 ) -> None:
-    """Check that a tour visits every node once, and give its length."""
     with reading(**vars(tables)):
         tour = tours.load_tour(tour_file, tours.load(file, start=start, end=end, open=is_open))
     checked = [f"it visits each of the {len(tour.nodes):,} stops once", "it uses no forbidden link"]

@@ -1,11 +1,11 @@
 """Tour evaluations as a part of a report."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from pipelines.numbers import listed, microseconds, percent
+from pipelines.numbers import listed, microseconds, percent, probability
 from pipelines.report import (
     Chart,
     Palette,
@@ -18,7 +18,9 @@ from pipelines.report import (
 )
 from pipelines.results import Results
 from pipelines.statistics import interval
-from pipelines.tsp.evaluation import PROVEN_UP_TO
+from pipelines.study.curves import network_curves
+from pipelines.study.findings import Findings
+from pipelines.tsp.experiment import PROVEN_UP_TO, standings
 from pipelines.tsp.meanings import KINDS, meaning
 from sim.tours.methods import THEN_SEARCH
 
@@ -26,13 +28,18 @@ ASYMMETRY_BANDS_PCT = ((1, 5), (6, 10), (11, 16), (17, 22))
 BASELINE = "local-search"
 
 
-def tour_section(table: Results, nodes: int) -> Section:
+def tour_section(findings: Sequence[Findings], nodes: int) -> Section:
+    table, trained = Results.joined(each.test for each in findings), findings[0].trained
+    choices = {each.experiment.name: each.choice for each in findings}
     kinds = table.by("dataset")
     rows = {kind: [_result(each, m) for m in each.methods] for kind, each in kinds.items()}
     colours = palette(table.methods)
     blocks: list[Table | Chart] = []
     for kind, each in kinds.items():
-        blocks += _gap_chart(kind, each, nodes, colours), _table(kind, each, rows[kind], nodes)
+        blocks += (
+            _gap_chart(kind, each, nodes, colours, choices[kind]),
+            _table(kind, each, rows[kind], nodes),
+        )
     blocks.insert(1, glossary({method: meaning(method) for method in table.methods}))
     summary: dict[str, Any] = {
         "results": [{"instances": kind, **row} for kind in kinds for row in rows[kind]]
@@ -40,8 +47,12 @@ def tour_section(table: Results, nodes: int) -> Section:
     if "biased" in kinds:
         summary["gap_by_asymmetry_pct"] = gaps = _by_asymmetry(kinds["biased"])
         blocks.append(_asymmetry_chart(gaps, colours))
-    answer = " ".join(_answer(kind, each, nodes) for kind, each in kinds.items())
-    return Section("Shortest tours", answer, blocks, summary, table)
+    if trained:
+        blocks.append(network_curves(trained, colours))
+    summary |= {"choice": choices, "trained": {each.name: each.summary() for each in trained}}
+    sentences = [_answer(kind, each, nodes, choices[kind]) for kind, each in kinds.items()]
+    sentences += findings[0].unimproved.values()
+    return Section("Shortest tours", " ".join(sentences), blocks, summary)
 
 
 def _result(results: Results, method: str) -> dict[str, Any]:
@@ -57,27 +68,22 @@ def _result(results: Results, method: str) -> dict[str, Any]:
     }
 
 
-def _ranked(results: Results) -> dict[str, tuple[float, float]]:
-    """Each method's standing, best first. Tours that differ in the last digits tie."""
-    standings = {method: results.standing(method, "gap_pct") for method in results.methods}
-    rounded = {method: (missing, round(gap, 6)) for method, (missing, gap) in standings.items()}
-    return dict(sorted(rounded.items(), key=lambda each: (each[1], results.seconds(each[0]))))
-
-
 def _reference(nodes: int) -> str:
     return "the proven optimum" if nodes <= PROVEN_UP_TO else "the shortest tour found"
 
 
-def _answer(kind: str, results: Results, nodes: int) -> str:
+def _answer(kind: str, results: Results, nodes: int, best: str) -> str:
     gap = {method: percent(results.mean(method, "gap_pct")) for method in results.methods}
-    best, *others = ranked = _ranked(results)
+    ranked = standings(results)
+    others = [method for method in ranked if method != best]
     words = (
         f"For {nodes} stops {KINDS[kind]}, use {best}: its mean tour is "
         f"{results.mean(best):,.2f}{' km' * (kind == 'roads')} long, which is {gap[best]} above "
         f"{_reference(nodes)}."
     )
     if tied := [method for method in others if ranked[method] == ranked[best]]:
-        words += f" It ties with {listed(tied)}, and takes less time."
+        words += f" It ties with {listed(tied)}"
+        words += ", and takes less time." if best == next(iter(ranked)) else "."
     if "network" in gap and best != "network":
         searched = gap.get("network" + THEN_SEARCH)
         after = f", and {searched} after local search" if searched else ""
@@ -85,10 +91,10 @@ def _answer(kind: str, results: Results, nodes: int) -> str:
     return words
 
 
-def _gap_chart(kind: str, results: Results, nodes: int, colours: Palette) -> Chart:
-    gaps_pct = {method: results.mean(method, "gap_pct") for method in _ranked(results)}
+def _gap_chart(kind: str, results: Results, nodes: int, colours: Palette, choice: str) -> Chart:
+    gaps_pct = {method: results.mean(method, "gap_pct") for method in standings(results)}
     title = f"Length above {_reference(nodes)} (%), for stops {KINDS[kind]}"
-    return ranking_chart(title, gaps_pct, colours, next(iter(gaps_pct)))
+    return ranking_chart(title, gaps_pct, colours, choice)
 
 
 def _table(kind: str, results: Results, rows: list[dict[str, Any]], nodes: int) -> Table:
@@ -100,14 +106,14 @@ def _table(kind: str, results: Results, rows: list[dict[str, Any]], nodes: int) 
             "{:z.2f} [{:z.2f}, {:z.2f}]".format(row["gap_pct"], *row["gap_interval_pct"]),
             f"{row['optimal_pct']:.1f}",
             microseconds(row["us_per_instance"]),
-            "" if p_value is None else f"{p_value:.2g}",
+            "" if p_value is None else probability(p_value),
         ]
 
     by_method, length = {row["method"]: row for row in rows}, "km" if kind == "roads" else "length"
     return Table(
         f"{len(results) // len(rows):,} {kind} instances of {nodes} stops",
         ["method", length, "gap (%)", "no gap (%)", "time each", f"p against {BASELINE}"],
-        [cells(by_method[method]) for method in _ranked(results)],
+        [cells(by_method[method]) for method in standings(results)],
         f"Mean gaps to {_reference(nodes)}, with 95% intervals and Wilcoxon's test. Times are on "
         "one core.",
     )

@@ -1,15 +1,15 @@
 """The `[tsp]` table of a config."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 from pydantic import Field, field_validator
 
-from cluster.devices import Device
 from data import Settings
 from data.errors import one_of
 from data.roads import ROAD_FILES
 from data.settings import Label
+from pipelines.study.settings import StudySettings
 from sim.tours.generator import Kind
 from sim.tours.settings import CoordinateTraining, DistanceTraining, LinkTraining
 
@@ -18,7 +18,7 @@ Training = Annotated[
 ]
 
 
-class TspSettings(Settings):
+class TspSettings(StudySettings):
     kinds: Annotated[tuple[Kind, ...], Field(min_length=1)] = ("uniform", "biased")
     """Of test instances. With `roads`, stops on them are tested too."""
 
@@ -39,11 +39,16 @@ class TspSettings(Settings):
     def inputs(self) -> list[Path]:
         return [self.roads / name for name in ROAD_FILES] if self.roads else []
 
-    @property
-    def hardware(self) -> list[tuple[Device, int]]:
-        return [(each.device, each.workers) for each in self.learners.values()]
+    def to_train(self) -> dict[str, Training]:
+        return self.learners
 
-    def training_of(self, name: str) -> Training:
+    def training_only(self, name: str, learner: Settings) -> Self:
+        return self.override(learners={name: learner})
+
+    def origin(self, dataset: str) -> object:
+        return self.nodes, self.test_instances, self.roads
+
+    def learner_of(self, name: str) -> Training:
         """A learner of this table, or else a network with its default settings."""
         defaults = LinkTraining(), CoordinateTraining(), DistanceTraining()
         known: dict[str, Training] = {each.method: each for each in defaults} | self.learners

@@ -7,31 +7,20 @@ import typer
 
 from data import InputError, read_settings
 from pipelines.config import RunConfig
-from pipelines.options import (
-    Address,
-    Common,
-    Config,
-    NetworkTraining,
-    OnRay,
-    Out,
-    Page,
-    Resume,
-    command,
-    listed,
-)
+from pipelines.options import Address, Common, Config, OnRay, Out, Page, Resume, listed
 from pipelines.report import check_page_path
 from pipelines.run_folder import chosen_folder
-from pipelines.tsp import stage
-from pipelines.tsp.evaluation import chosen_solvers, test_graphs
+from pipelines.study_commands import NetworkOptions, run_evaluation, train_network
+from pipelines.tsp.description import TourDescription
 from pipelines.tsp.settings import TspSettings
-from pipelines.tsp.stage import Prepared
+from sim.tours.methods import THEN_SEARCH
 
-app = typer.Typer()
+TESTED_AGAINST = ("nearest-neighbour", "local-search")  # by `train`
+TESTED_INSTANCES = 100
 
 
-@command(app)
 def train(
-    training: NetworkTraining,
+    training: NetworkOptions,
     common: Common,
     method: Annotated[
         str, typer.Option(help="network, cbpn, dbpn, or a learner of the config.")
@@ -43,23 +32,20 @@ def train(
     config: Config = None,
     address: Address = None,
 ) -> None:
-    """Train a network on generated graphs."""
-    settings = (
-        read_settings(config, TspSettings, "tsp")
-        .training_of(method)
-        .override(activation=activation, loss=loss, **vars(training))
+    given = read_settings(config, TspSettings, "tsp")
+    learner = given.learner_of(method).override(activation=activation, loss=loss, **training)
+    table = TspSettings().training_only(method, learner)
+    methods = *TESTED_AGAINST, method, method + THEN_SEARCH
+    tested = table.override(
+        methods=methods,
+        kinds=learner.kinds,
+        nodes=learner.nodes[0],
+        test_instances=TESTED_INSTANCES,
     )
-    record = RunConfig.of("tsp", TspSettings(learners={method: settings}), common.seed)
-
-    from pipelines.network_training import train_alone
-    from sim.tours.networks import TourTask
-
-    out = chosen_folder(out, resume)
-    summary, words = train_alone(method, TourTask(settings), record, out, resume, address)
-    common.emit(summary, words)
+    problem, record = TourDescription(tested, common.seed), RunConfig.of("tsp", table, common.seed)
+    train_network("tsp", problem, record, chosen_folder(out, resume), resume, address, common)
 
 
-@command(app)
 def evaluate(
     ray: OnRay,
     common: Common,
@@ -81,7 +67,6 @@ def evaluate(
     out: Page = None,
     config: Config = None,
 ) -> None:
-    """Compare methods on test graphs: the gap to the optimum, and time."""
     check_page_path(out)
     settings = read_settings(config, TspSettings, "tsp").override(
         methods=listed(methods), kinds=listed(kinds), roads=roads, nodes=nodes, test_instances=count
@@ -91,8 +76,5 @@ def evaluate(
         raise InputError(
             "two models have the same file name, so the table could not tell them apart"
         )
-    chosen_solvers(settings, models, common.seed)
-    prepared = Prepared(settings, test_graphs(settings, common.seed))
-    with ray.connect() as pool:
-        section = stage.evaluate(prepared, models, pool, common.seed)
-    common.emit_section(section, out)
+    problem = TourDescription(settings.override(learners={}), common.seed, models)
+    run_evaluation(problem, ray, common, out)

@@ -4,6 +4,7 @@ import io
 import logging
 import tempfile
 import threading
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import redirect_stdout
 from functools import partial
@@ -35,8 +36,11 @@ _TUNE_ENVIRONMENT = {
 _ONE_SWEEP = threading.Lock()  # for those variables and standard output are the whole process's
 
 
-def run_trials(sweep: Sweep, workers: int, may_stop: bool = True) -> None:
-    """Those that are unfinished. `may_stop` lets the scheduler stop poor ones."""
+def run_trials(sweep: Sweep, most_at_once: Callable[[], int], may_stop: bool = True) -> None:
+    """Those that are unfinished. `may_stop` lets the scheduler stop poor ones.
+
+    `most_at_once` is asked again and again, since a cluster may grow.
+    """
     if not sweep.unfinished:
         return
     settings, folder, gpus = sweep.settings, sweep.folder, sweep.settings.gpus_per_trial
@@ -46,7 +50,7 @@ def run_trials(sweep: Sweep, workers: int, may_stop: bool = True) -> None:
         tempfile.TemporaryDirectory() as scratch,
         shared_store(RunFolder(folder.path, folder.seed)) as store,
         progress("Trials", len(sweep.trials)) as update,
-        environment(_TUNE_ENVIRONMENT | {"TUNE_MAX_PENDING_TRIALS_PG": str(workers)}),
+        environment(_TUNE_ENVIRONMENT | {"TUNE_MAX_PENDING_TRIALS_PG": str(len(sweep.trials))}),
         redirect_stdout(io.StringIO()),
     ):
         require_free("CPU", 1, "a trial")
@@ -56,11 +60,10 @@ def run_trials(sweep: Sweep, workers: int, may_stop: bool = True) -> None:
         tuner = tune.Tuner(
             tune.with_resources(as_trainable(function), {"cpu": 1, "gpu": gpus}),
             tune_config=tune.TuneConfig(
-                search_alg=_NextTrial(sweep),
+                search_alg=_NextTrial(sweep, most_at_once),
                 scheduler=_scheduler(settings, sweep.trials) if may_stop else None,
                 num_samples=-1,
                 reuse_actors=True,
-                max_concurrent_trials=workers,
                 trial_dirname_creator=lambda trial: trial.trial_id,
             ),
             run_config=tune.RunConfig(
@@ -106,14 +109,16 @@ def _scheduler(settings: TuneSettings, trials: list[Trial]) -> ASHAScheduler | N
 
 
 class _NextTrial(Searcher):
-    def __init__(self, sweep: Sweep) -> None:
+    def __init__(self, sweep: Sweep, most_at_once: Callable[[], int]) -> None:
         super().__init__(METRIC, "min")
-        self._sweep = sweep
+        self._sweep, self._most_at_once = sweep, most_at_once
 
     def __reduce__(self) -> Any:
         return Searcher, ()  # Tune pickles its settings, which we never read back
 
     def suggest(self, trial_id: str) -> Any:
+        if len(self._sweep.running) >= self._most_at_once():
+            return None
         if trial := self._sweep.start_next():
             return {"number": trial.number, "values": trial.values, "until_pct": trial.until_pct}
         return None if self._sweep.running else Searcher.FINISHED

@@ -9,8 +9,9 @@ from pipelines.run_folder import RunFolder
 from pipelines.tune.population import explored, pairs
 from pipelines.tune.searchers import Optuna, draw_trials
 from pipelines.tune.settings import TuneSettings
-from pipelines.tune.subject import PolicyFile, Subject
+from pipelines.tune.subject import Subject
 from pipelines.tune.trial import Trial
+from rl.record import PolicyFile
 
 
 class Sweep:

@@ -18,10 +18,12 @@ from cluster.shipping import shipped
 from data import InputError
 from data.snapshots import Snapshot, SnapshotStore
 from pipelines.config import RunConfig
-from pipelines.registry import tuning
+from pipelines.registry import description_of
 from pipelines.run_folder import RunFolder
-from pipelines.tune.subject import PolicyFile, Subject
+from pipelines.study.workspace import Workspace
+from pipelines.tune.subject import Subject
 from pipelines.tune.trial import METRIC, TIME
+from rl.record import PolicyFile
 
 SETTINGS, SNAPSHOT = "settings.json", "snapshot.npz"  # in a checkpoint, beside the policy
 
@@ -44,9 +46,9 @@ def trainable(stage: str, learner: str, config: RunConfig | None = None) -> Trai
         on from the checkpoint that Tune hands it.
     """
     config = config or RunConfig()
-    subject = tuning(stage)(config.table(stage), learner, config.seed)
+    subject = Subject(description_of(stage)(config.table(stage), config.seed), learner)
     with tempfile.TemporaryDirectory() as folder:
-        subject.prepare(Pool(), RunFolder(Path(folder), config.seed))
+        subject.prepare(Workspace(Pool(), RunFolder(Path(folder), config.seed)))
     return as_trainable(partial(checkpointed_trial, subject=subject))
 
 
@@ -76,7 +78,7 @@ def checkpointed_trial(values: dict[str, Any], subject: Subject) -> None:
             for name, content in files.items():
                 Path(folder, name).write_bytes(content)
             if policy:
-                policy.content.tofile(policy.path_in(folder))
+                policy.write(Path(folder, "policy"))
             try:
                 tune.report(metrics, checkpoint=tune.Checkpoint.from_directory(folder))
             except RuntimeError as error:  # this node cannot reach the Tuner's storage_path

@@ -1,13 +1,16 @@
 """Train a Q-network on a problem, and keep its best checkpoint."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 from cluster import Pool
 from data.snapshots import Snapshot
 from rl.dqn.settings import DqnSettings
+from rl.learner_settings import Interface, Presets
 from rl.selection import Progress, Selection
 from rl.survey import Survey
 from sim.decisions import DecisionProblem, Network
+
+_PLANNING: dict[str, Any] = {"hidden": (32, 32), "queues": True, "visions": (5, 10, 15, 20)}
 
 
 class Dqn(DqnSettings):
@@ -53,3 +56,15 @@ class Dqn(DqnSettings):
                     snapshot.save_if_due(state)
                     progress(self.shown_step(round_, selection), selection)
         return selection
+
+
+class PlanningDqn(Dqn):
+    """Some of its actions call a genetic algorithm, which plans on the problem's own forecast."""
+
+    NEEDS = Interface.FORESIGHT
+    PRESETS: ClassVar[Presets] = {
+        "drl-ga-hh": {"default": {"network": _PLANNING}},
+        "drl-gasn-hh": {"default": {"network": _PLANNING | {"ga": {"surrogate": (32,)}}}},
+    }
+
+    method: str = "drl-ga-hh"

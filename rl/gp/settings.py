@@ -13,13 +13,14 @@ from pydantic import (
 
 from data.errors import one_of
 from data.settings import Share
-from rl.learner_settings import LearnerSettings, Presets
+from rl.learner_settings import Interface, LearnerSettings, Presets
 from sim.decisions.expressions import OPERATORS
 
 Operator = Annotated[str, AfterValidator(one_of("operator", OPERATORS))]
 
 
 class GpSettings(LearnerSettings):
+    NEEDS = Interface.FORMULAS
     PRESETS: ClassVar[Presets] = {"gp": {"default": {}}}
 
     method: str = "gp"

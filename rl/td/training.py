@@ -10,7 +10,7 @@ from cluster.devices import Device
 from data import random_stream
 from data.settings import Share
 from data.snapshots import Snapshot
-from rl.learner_settings import LearnerSettings, Presets
+from rl.learner_settings import Interface, LearnerSettings, Presets
 from rl.selection import Progress, Selection
 from rl.td.returns import lambda_returns
 from rl.td.weights import advantage, directions, overshoot_pct
@@ -26,6 +26,7 @@ ROWS_PER_ROUND = 250_000  # of steps times places
 class Td(LearnerSettings):
     """Each round plays pairs of episodes, which serve both the network and the weights."""
 
+    NEEDS = Interface.VALUES
     PRESETS: ClassVar[Presets] = {"td": {"default": {}}}
 
     method: str = "td"

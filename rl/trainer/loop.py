@@ -1,7 +1,6 @@
 """The training loop of every network. Only validation chooses among its checkpoints."""
 
 import copy
-import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
@@ -64,11 +63,6 @@ class Checkpoint:
 
     state: dict[str, np.ndarray]
     """All that training needs to go on from here."""
-
-
-def distance_from_optimum(metrics: dict[str, float]) -> float:
-    gap_pct = metrics["gap_pct"]
-    return metrics.get("short_pct", 0) + (0 if math.isnan(gap_pct) else gap_pct)
 
 
 def checkpoints(

@@ -23,7 +23,7 @@ class Measure(NamedTuple):
     words: str
     is_gain: bool = False  # such as a profit, of which more is better
 
-    def as_cost(self, outcomes: np.ndarray) -> np.ndarray:
+    def as_cost(self, outcomes: np.ndarray | Mapping[str, np.ndarray]) -> np.ndarray:
         return -outcomes[self.field] if self.is_gain else outcomes[self.field]
 
 
@@ -122,6 +122,14 @@ class DecisionProblem(ABC):
     def __reduce__(self) -> tuple[Any, ...]:
         """A user's file travels ahead of the classes that it defines."""
         return _rebuilt, (source_of(type(self)), type(self), vars(self))
+
+    @property
+    def objective(self) -> Objective:
+        """That of its instances. If they name no baseline, it is the first rule."""
+        objective = self.draw("train", 1).OBJECTIVE
+        if objective.baseline == Objective().baseline:
+            return objective._replace(baseline=next(iter(self.rules)))
+        return objective
 
     @property
     def baseline(self) -> Runnable:

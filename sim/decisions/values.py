@@ -13,7 +13,7 @@ from typing import Any, ClassVar, NamedTuple, Protocol, Self
 
 import numpy as np
 
-from sim.decisions.problem import Runnable
+from sim.decisions.problem import Objective, Runnable
 
 HORIZONS = (0, 2, 4, 8, 16)  # in steps; the network looks this far ahead
 
@@ -99,6 +99,7 @@ class ValueGuided(Runnable, Protocol):
 
 
 class ValueProblem(ABC):
+    objective: ClassVar[Objective]
     CAUTION: ClassVar[np.ndarray]  # a change of the weights that lowers the guard by about 1%
 
     @property

@@ -4,7 +4,7 @@ import torch
 from cluster.devices import place_learners
 from data import InputError
 from matching import MatrixTraining, PaperTraining
-from pipelines.network_devices import place_network
+from pipelines.study.network_devices import place_network
 from sim.tours.settings import CoordinateTraining, DistanceTraining, LinkTraining
 
 

@@ -13,8 +13,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from data import InputError, NoResultError
+from matching import solving
 from pipelines import Result, exams, matching, rides, terminal, tsp
-from pipelines.registry import registered
+from sim.exams import check as check_timetable
+from sim.rides.checker import faults as faults_of_rides
+from sim.terminal.checker import check as check_schedule
+from sim.tours.checker import faults as faults_of_tour
 
 FILES = Path(__file__).parents[2] / "examples/files"
 
@@ -42,6 +46,17 @@ PROBLEMS = {
         ),
     ),
 }
+CHECKERS = {
+    terminal: lambda _, shift: (
+        check_schedule(shift.episode.terminal, shift.episode.schedule).faults
+    ),
+    matching: solving.faults,
+    rides: lambda _, played: faults_of_rides(played.day, played.log),
+    tsp: faults_of_tour,
+    exams: lambda problem, found: (
+        check_timetable(problem, found.timetable.periods, found.timetable.seatings).faults
+    ),
+}
 READERS = {
     **dict.fromkeys(["tasks", "nodes"], "terminal"),
     "costs": "matrix",
@@ -60,7 +75,7 @@ HOSTILE = ["", "nan", "-inf", "1e999", "-1", "0", "²", "٣", "9" * 5000, '"', "
 def test_load_solve_summary_and_save(name, rows, tmp_path):
     api, load = PROBLEMS[name]
     result = api.solve(problem := load(FILES), seed=1)
-    assert registered(api.__name__.removeprefix("pipelines.")).faults(problem, result) == []
+    assert not CHECKERS[api](problem, result)
     assert isinstance(result, Result)
     assert result.verdict()
     assert json.loads(json.dumps(result.summary(), allow_nan=False))
@@ -72,9 +87,9 @@ def test_load_solve_summary_and_save(name, rows, tmp_path):
 def test_the_checkers_of_plans_and_tours_find_a_place_taken_twice():
     for name in ("matrix", "fleet"):
         plan = matching.solve(problem := PROBLEMS[name][1](FILES))
-        assert registered("matching").faults(problem, replace(plan, pairs=[(0, 0), (1, 0)]))
+        assert CHECKERS[matching](problem, replace(plan, pairs=[(0, 0), (1, 0)]))
     tour = tsp.solve(problem := PROBLEMS["tsp"][1](FILES))
-    assert registered("tsp").faults(problem, replace(tour, nodes=tour.nodes[[0, 1, 0, 2]]))
+    assert CHECKERS[tsp](problem, replace(tour, nodes=tour.nodes[[0, 1, 0, 2]]))
 
 
 @pytest.mark.parametrize("api", [terminal, matching, rides, tsp, exams])

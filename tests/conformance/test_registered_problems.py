@@ -1,53 +1,94 @@
-"""What every registered problem does. A new one needs a small table in `SMALL`."""
+"""What every registered problem does. A new one needs only a small case in `CASES`."""
 
 import json
+import pickle
 import shutil
 from contextlib import nullcontext
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 import pytest
+from ray import cloudpickle
 from typer.testing import CliRunner
 
 from cluster import Pool
 from data import InputError, read_settings
 from data.drafts import draft_name
+from data.snapshots import Snapshot
 from pipelines import RunConfig, compare_runs, run, run_pipeline
 from pipelines.cli import app
-from pipelines.registry import PROBLEMS, registered
+from pipelines.registry import PROBLEMS, description_of
 from pipelines.results import COLUMNS
+from pipelines.run_folder import RunFolder
+from pipelines.study.workspace import Workspace
+from pipelines.tune.subject import Subject
+
+
+class Case(NamedTuple):
+    table: dict  # of a config that runs in seconds
+    methods: set  # that it compares
+    learner: str  # to tune
+    change: dict  # to that learner's settings
+
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 GP = {"gp": {"population": 20, "generations": 2, "validation_instances": 10}}
-SMALL = {
-    "terminal": {"test_instances": 6, "policies": ["least-wait"], "learners": GP},
-    "matching": {
-        "methods": ["greedy", "jvc"],
-        "instances": {"train": 1, "validation": 1, "test": 20},
-    },
-    "rides": {
-        "vehicles": 20,
-        "requests": 600,
-        "batch_s": 120,
-        "test_instances": 3,
-        "tuning_trials": 2,
-        "policies": [],
-        "learners": {},
-    },
-    "tsp": {
-        "nodes": 8,
-        "test_instances": 6,
-        "methods": ["nearest-neighbour", "local-search"],
-        "learners": {},
-    },
-    "exams": {
-        "instances": ["school"],
-        "methods": ["default", "sr-gd"],
-        "trials": 3,
-        "steps": 200_000,
-    },
-    "own": {"file": EXAMPLES / "bin_packing.py", "test_instances": 6, "learners": GP},
+CASES = {
+    "terminal": Case(
+        {"test_instances": 6, "policies": ["least-wait"], "learners": GP},
+        {"mch", "least-wait", "gp"},
+        "gp",
+        {"population": 8},
+    ),
+    "matching": Case(
+        {
+            "methods": ["pgn", "greedy", "jvc"],
+            "instances": {"train": 99, "validation": 9, "test": 20},
+            "training": {"steps": 2},
+        },
+        {"pgn", "greedy", "jvc"},
+        "pgn",
+        {"width": 8},
+    ),
+    "rides": Case(
+        {
+            "vehicles": 20,
+            "requests": 600,
+            "batch_s": 120,
+            "test_instances": 3,
+            "tuning_trials": 2,
+            "policies": [],
+            "learners": {"gp": {"population": 3, "generations": 1, "validation_instances": 1}},
+        },
+        {"rebalance", "nearest", "gp"},
+        "gp",
+        {"tournament": 2},
+    ),
+    "tsp": Case(
+        {
+            "nodes": 8,
+            "test_instances": 6,
+            "methods": ["nearest-neighbour", "local-search", "dbpn"],
+            "learners": {"dbpn": {"steps": 2, "validation_instances": 4}},
+        },
+        {"nearest-neighbour", "local-search", "dbpn"},
+        "dbpn",
+        {"activation": "relu"},
+    ),
+    "exams": Case(
+        {"instances": ["school"], "methods": ["default", "sr-gd"], "trials": 3, "steps": 200_000},
+        {"default", "sr-gd"},
+        "default",
+        {"heat": 2},
+    ),
+    "own": Case(
+        {"file": EXAMPLES / "bin_packing.py", "test_instances": 6, "learners": GP},
+        {"first-fit", "best-fit", "worst-fit", "gp"},
+        "gp",
+        {"tournament": 2},
+    ),
 }
 KEY = list(COLUMNS[:4])
 
@@ -67,7 +108,7 @@ def name(request):
 
 @pytest.fixture(scope="module")
 def config(name):
-    return RunConfig.checked({"stages": [name], name: SMALL[name]})
+    return RunConfig.checked({"stages": [name], name: CASES[name].table})
 
 
 @pytest.fixture(scope="module")
@@ -87,20 +128,16 @@ def between(folder, other):
 
 
 def test_its_settings_have_defaults_and_refuse_unknown_keys(name):
-    problem = registered(name)
-    assert RunConfig().table(name) == problem.settings()
-    assert problem.settings().inputs == []
-    assert problem.learners(problem.settings())
+    defaults = description_of(name).SETTINGS()
+    assert (RunConfig().table(name), defaults.inputs) == (defaults, [])
     with pytest.raises(InputError, match=f"{name}: unknown key 'nonsense'"):
         RunConfig.checked({name: {"nonsense": 1}})
 
 
 def test_its_commands_take_a_seed_and_json(name):
-    group = [name] if PROBLEMS[name] else []
-    commands = {"own": ["train", "evaluate"], "exams": ["compare", "study", "train"]}.get(
-        name, ["train", "evaluate"]
-    )
-    for command in commands:
+    group = [name] if PROBLEMS[name].summary else []
+    assert "train" in PROBLEMS[name].commands
+    for command in PROBLEMS[name].commands:
         shown = CliRunner().invoke(app, [*group, command, "--help"]).output
         assert "--seed" in shown
         assert "--json" in shown
@@ -112,10 +149,10 @@ def test_a_run_keeps_its_config_summary_and_report(name, config, folder):
     assert "<table" in (folder / "report.html").read_text()
 
 
-def test_every_method_meets_every_instance_once(name, config, folder):
-    table, problem = table_of(folder), registered(name)
+def test_every_method_meets_every_instance_once(name, folder):
+    table = table_of(folder)
     assert tuple(table.columns[: len(COLUMNS)]) == COLUMNS
-    assert set(table.method) == set(problem.methods(problem.load(config.table(name), 0)))
+    assert set(table.method) == CASES[name].methods
     assert not table.duplicated(KEY).any()
     assert table.groupby(["dataset", "seed", "instance"]).size().nunique() == 1
     assert (table.feasible.dtype, (table.seconds > 0).all()) == (bool, True)
@@ -150,12 +187,24 @@ def test_a_half_written_table_of_a_killed_run_is_not_read(folder, tmp_path):
     pd.testing.assert_frame_equal(*(compare_runs(each).to_frame() for each in (folder, copy)))
 
 
-def test_a_run_that_stored_no_table_is_recovered_or_refused(name, folder, tmp_path):
-    shutil.rmtree(shutil.copytree(folder, copy := tmp_path / "copy") / "results")
-    if not registered(name).recover:
-        with pytest.raises(InputError, match="holds no results by instance"):
-            compare_runs(copy)
-        return
-    figures = (compare_runs(each).to_frame().drop(columns="seconds") for each in (folder, copy))
-    pd.testing.assert_frame_equal(*figures)
-    assert set(between(folder, copy).test.dropna()) == {"paired"}
+@pytest.mark.slow
+def test_its_workers_give_what_the_driver_alone_does(config, folder, pool, monkeypatch, tmp_path):
+    monkeypatch.setattr(run, "connect", lambda settings: nullcontext(pool))
+    run_pipeline(config, shared := tmp_path / "shared")
+    pd.testing.assert_frame_equal(*(table_of(f)[[*KEY, "cost"]] for f in (folder, shared)))
+
+
+@pytest.mark.slow
+def test_a_learner_can_be_tuned_on_another_node_and_then_run(name, config, tmp_path):
+    problem, reports = description_of(name), []
+    subject = Subject(problem(config.table(name), 0), CASES[name].learner)
+    subject.prepare(Workspace(Pool(), RunFolder(tmp_path / "sweep", 0)))
+    subject = pickle.loads(cloudpickle.dumps(subject))
+    shutil.rmtree(tmp_path / "sweep", ignore_errors=True)  # which that node cannot see
+    settings = subject.settings_with(CASES[name].change)
+    assert settings != subject.base
+    subject.train(settings, "cpu", Snapshot(), lambda *report: reports.append(report))
+    assert [share for share, *_ in reports].index(1) == len(reports) - 1
+    assert bool(reports[-1][2]) == subject.has_policy
+    best = RunConfig.of(name, subject.table_with(settings), 0).model_dump_json()
+    assert settings.model_dump_json() in RunConfig.checked(json.loads(best)).model_dump_json()

@@ -10,11 +10,8 @@ import psutil
 import pytest
 
 import cluster
-from cluster import Pool
 from data import read_settings
 from pipelines import RunConfig
-from pipelines.registry import registered
-from pipelines.run_folder import RunFolder
 
 JOB = Path(cluster.__file__).with_name("job.py")
 CONFIG = Path(__file__).with_name("config.toml")
@@ -27,13 +24,10 @@ training = { steps = 4, workers = 2 }
 
 
 @pytest.fixture(scope="module")
-def on_a_laptop(tmp_path_factory):
-    folder, settings = (
-        RunFolder(tmp_path_factory.mktemp("laptop"), 0),
-        read_settings(CONFIG, RunConfig),
-    )
-    registered("terminal").run(registered("terminal").load(settings.terminal, 0), Pool(), folder)
-    return folder.path
+def on_a_laptop(tmp_path_factory, study):
+    folder = tmp_path_factory.mktemp("laptop")
+    study("terminal", read_settings(CONFIG, RunConfig).table("terminal"), folder)
+    return folder
 
 
 def assert_same_results(folder, on_a_laptop):

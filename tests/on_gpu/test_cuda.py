@@ -10,13 +10,12 @@ from cluster import Pool
 from data.snapshots import Snapshot
 from matching import MatrixTraining, PaperTraining, SplitSizes
 from matching.networks import FleetTask
-from pipelines.matching.generation import generate_dataset, prepare
+from pipelines.matching.generation import generate_dataset, read_sources
 from pipelines.matching.settings import MatchingSettings
-from pipelines.network_training import train_network
 from pipelines.rides import learners as rides
-from pipelines.run_folder import RunFolder
+from pipelines.study.network_training import NetworkRecord, NetworkTraining
 from pipelines.terminal.learners import learner
-from rl.trainer import checkpoints, distance_from_optimum
+from rl.trainer import checkpoints
 from sim.rides.files import load
 from sim.rides.policies import Rebalance
 from sim.terminal import dataset
@@ -50,14 +49,14 @@ def task_of(kind, folder):
     if kind not in (MatrixTraining, PaperTraining):
         return TourTask(kind(**STEPS, validation_instances=50))
     settings = MatchingSettings(instances=SplitSizes(train=4000, validation=200, test=10))
-    return FleetTask([generate_dataset(prepare(settings, 0), Pool(), folder)], kind(**STEPS))
+    return FleetTask([generate_dataset(read_sources(settings, 0), Pool(), folder)], kind(**STEPS))
 
 
 def history(method, pool, device, store=None, **changes):
     values = ROUNDS | changes | {"device": device}
     if method == "td":
         problem = rides.Values(load(vehicles=30, requests=3000), Rebalance())
-        settings = rides.learner(method, **values)
+        settings = rides.RidesLearners.learner(method, **values)
     else:
         problem, settings = dataset("small"), learner(method, **values)
     rows = settings.train(problem, pool, 0, lambda *_: None, Snapshot(store, "job")).history
@@ -73,11 +72,11 @@ def test_a_network_learns_and_resumes_on_either_device(kind, tmp_path):
     task, before = task_of(kind, tmp_path), allocations()
     first, middle, last = checkpoints(task, 0, device="cuda")
     assert allocations() > before + 1000
-    start, end = (distance_from_optimum(each.metrics) for each in (first, last))
+    start, end = (NetworkRecord({}, [each.metrics]).cost for each in (first, last))
     assert end < start / 2
 
     [moved] = checkpoints(task, 0, middle.state, "cpu")
-    assert distance_from_optimum(moved.metrics) < start / 2
+    assert NetworkRecord({}, [moved.metrics]).cost < start / 2
     [again] = checkpoints(task, 0, middle.state, "cuda")
     np.testing.assert_equal(again.state, last.state)
 
@@ -115,8 +114,9 @@ def test_a_network_goes_to_the_gpu_of_another_process(pool, tmp_path, monkeypatc
     task = task_of(MatrixTraining, tmp_path / "data")
     *_, here = checkpoints(task, 0, device="cuda")
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
-    there = train_network("pgn", task, pool, RunFolder(tmp_path / "run", 0))
-    assert there.curve[60] == here.metrics
+    training = NetworkTraining("pgn", task.settings, lambda _: task, 0)
+    there = training.run(pool, lambda *_: None, Snapshot())
+    assert there.history[-1] == {"step": 60, **here.metrics}
 
 
 def test_trials_share_a_gpu(heuray, tmp_path):

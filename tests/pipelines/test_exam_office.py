@@ -9,10 +9,8 @@ import pandas as pd
 import pytest
 from icalendar import Calendar
 
-from cluster import Pool
 from data import InputError
 from pipelines import exams
-from pipelines.exams import stage
 from pipelines.exams.page import why_invalid
 from pipelines.exams.settings import ExamSettings
 from sim.exams import check_file
@@ -222,15 +220,15 @@ def test_a_made_up_office_with_every_rule_gets_a_valid_timetable(tmp_path):
     assert not any(timetable.periods[e] in timetable.problem.late for e in timetable.problem.large)
 
 
-def test_a_config_takes_an_offices_tables():
+def test_a_config_takes_an_offices_tables(study):
     settings = ExamSettings(
         instances=[str(FILES / "enrolments.csv")], trials=1, steps=500, **EXAMPLE
     )
-    prepared = stage.prepare(settings, 0)
-    assert len(prepared.problems["enrolments"].rooms) == 3
-    assert stage.evaluate(prepared, Pool(), 0).results.to_frame().feasible.all()
+    problem = settings.problems(0)["enrolments"]
+    assert len(problem.rooms) == 3
+    assert study("exams", settings).results.to_frame().feasible.all()
     with pytest.raises(InputError, match="knows nothing of rooms"):
-        exams.solve(prepared.problems["enrolments"], "rl1-gd")
+        exams.solve(problem, "rl1-gd")
 
 
 def test_an_offices_own_words_for_lengths_and_spans_of_time(options):

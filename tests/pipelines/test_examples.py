@@ -6,8 +6,9 @@ import pytest
 from data import read_settings
 from data.snapshots import Snapshot
 from pipelines.config import RunConfig
-from pipelines.registry import PROBLEMS, registered, tuning
+from pipelines.registry import PROBLEMS, description_of
 from pipelines.terminal.learners import METHODS, learner
+from pipelines.tune.subject import Subject
 from pipelines.tune.sweep import Sweep
 from sim.terminal import dataset
 
@@ -20,11 +21,11 @@ def test_an_example_config_loads_and_uses_every_table_and_learner_that_it_has(pa
     stages = [config.tune.stage] if config.tune else config.stages
     assert written.keys() & PROBLEMS.keys() == set(stages)
     for stage in stages:
-        problem = registered(stage)
-        methods = problem.methods(problem.load(config.table(stage), config.seed))
-        assert written[stage].get("learners", {}).keys() <= set(methods)
+        problem = description_of(stage)(config.table(stage), config.seed)
+        trained = {training.name for training in problem.all_trainings()}
+        assert written[stage].get("learners", {}).keys() <= trained
     if tune := config.tune:
-        subject = tuning(tune.stage)(config.table(tune.stage), tune.learner, config.seed)
+        subject = Subject(problem, tune.learner)
         assert Sweep(tune, subject).trials[-1].values.keys() == written["tune"]["space"].keys()
 
 

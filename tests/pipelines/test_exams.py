@@ -7,10 +7,13 @@ import pytest
 
 from cluster import Pool
 from data import read_table
-from pipelines.exams import stage
-from pipelines.exams.control import train_controller
+from pipelines.exams.control import ControlDescription, ControlSettings
+from pipelines.exams.description import ExamDescription
 from pipelines.exams.settings import ExamSettings
 from pipelines.run_folder import RunFolder
+from pipelines.study.driver import run_study
+from pipelines.study.workspace import Workspace
+from rl.search import Budget
 from rl.search.training import ControlDqn
 
 
@@ -63,11 +66,11 @@ def test_ctrl_c_writes_the_best_timetable(tmp_path):
     assert len(read_table(tmp_path / "t.csv", ["exam", "period"])) == 3
 
 
-def test_a_comparison_ranks_methods_the_same_with_and_without_workers(pool):
+def test_a_comparison_ranks_methods_the_same_with_and_without_workers(pool, study):
     settings = ExamSettings(
         instances=["school"], methods=["default", "sr-gd"], trials=6, steps=400_000
     )
-    here, there = (stage.evaluate(stage.prepare(settings, 0), p, 0).summary for p in (Pool(), pool))
+    here, there = (study("exams", settings, pool=p).summary for p in (Pool(), pool))
     assert here == there
     assert here["mean_rank"] == {"default": 1, "sr-gd": 2}
     assert here["results"][1]["p_against_best"] < 0.05
@@ -98,14 +101,20 @@ def test_a_study_pairs_methods_with_fixed_shares_on_both_models(heuray):
 
 @pytest.mark.slow
 @pytest.mark.usefixtures("pool")
-def test_a_trained_controller_is_a_method_of_the_stage(tmp_path, monkeypatch):
-    monkeypatch.setattr("rl.survey.EPISODES", (2, 2))
+def test_a_trained_controller_is_a_method_of_the_stage(tmp_path):
     short = ControlDqn(
         rounds=1, plays=2, decisions_per_round=40, validation_instances=2, updates_per_round=1
     )
-    policy = train_controller(short, Pool(), RunFolder(tmp_path, 0)).summary["policy"]
+    table = ControlSettings(
+        dqn=short.override(survey_episodes=2), universities=2, budget=Budget(work_s=0.01)
+    )
+    summary = run_study(
+        ControlDescription(table, 0), Workspace(Pool(), RunFolder(tmp_path, 0))
+    ).summary
+    assert (summary["results"][0]["method"], summary["results"][0]["valid"]) == ("dqn", 2)
+    policy = summary["policy"]
     settings = ExamSettings(instances=["school"], methods=[policy], trials=1, work_s=0.05)
     assert settings.inputs == [Path(policy)]
-    prepared = stage.prepare(settings, 0)
+    problem = ExamDescription(settings, 0)
     Path(policy).unlink()  # as on another node
-    assert stage.evaluate(prepared, Pool(), 0).summary["results"][0]["feasible"] == 1
+    assert run_study(problem, Workspace()).summary["results"][0]["feasible"] == 1

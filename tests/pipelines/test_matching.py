@@ -10,12 +10,12 @@ import pytest
 from cluster import Pool
 from data import InputError, read_settings
 from matching import Outcomes
-from pipelines.matching import stage
 from pipelines.matching.answer import details
 from pipelines.matching.evaluation import Evaluation
-from pipelines.matching.generation import generate_dataset
+from pipelines.matching.experiment import columns_of
+from pipelines.matching.generation import generate_dataset, read_sources
 from pipelines.matching.settings import MatchingSettings
-from pipelines.matching.trials import MatchingTrials
+from pipelines.numbers import json_ready
 from pipelines.results import Results
 from pipelines.run_folder import RunFolder
 
@@ -30,13 +30,13 @@ SMALL = MatchingSettings.checked(
 
 @pytest.mark.slow
 @pytest.mark.parametrize("city", ["synthetic", "real"])
-def test_the_stage_trains_a_pgn_that_is_cheaper_than_greedy(city, request, tmp_path):
+def test_the_stage_trains_a_pgn_that_is_cheaper_than_greedy(city, request, study, tmp_path):
     settings = SMALL
     if city == "real":
         trips = request.getfixturevalue("public_data") / "nyc_taxi/lonlat/yellow_2015-06.csv"
         settings = SMALL.override(trips=trips)
     folder = RunFolder(tmp_path, seed=0)
-    section = stage.run(stage.prepare(settings, 0), Pool(), folder)
+    section = study("matching", settings, tmp_path)
     summary = json.loads(json.dumps(folder.finish({"matching": section}), allow_nan=False))
     results = {result["method"]: result for result in summary["matching"]["results"]}
     assert summary["matching"]["pgn_against_greedy"]["cost"]["gain"]["low"] > 0
@@ -52,7 +52,7 @@ def test_the_stage_trains_a_pgn_that_is_cheaper_than_greedy(city, request, tmp_p
 
 
 def test_a_data_set_is_the_same_on_ray_and_without(pool, tmp_path):
-    prepared = stage.prepare(SMALL, seed=3)
+    prepared = read_sources(SMALL, seed=3)
     here = generate_dataset(prepared, Pool(), tmp_path / "here")
     on_ray = generate_dataset(prepared, pool, tmp_path / "ray")
     assert len(here.shards()) == 5
@@ -68,6 +68,7 @@ def test_generate_train_and_evaluate_from_the_command_line(heuray, tmp_path):
     assert "no shipped weights" in heuray(*paper, expect=2).stderr
     trained = heuray("matching", "train", "set", "--steps", 2, "--json")
     assert (tmp_path / "set/training/pgn/pgn.safetensors").samefile(trained.json["model"])
+    assert {row["method"] for row in trained.json["results"]} == {"pgn", "greedy", "jvc"}
     assert "already exists" in heuray("matching", "train", "set", expect=2).stderr
     scored = heuray("matching", "evaluate", "set", "--methods", "pgn,jvc", "--json")
     assert [result["method"] for result in scored.json["results"]] == ["jvc", "pgn"]
@@ -107,7 +108,7 @@ def test_a_config_needs_a_matching_table_and_may_have_others(tmp_path):
 
 
 def test_preparing_loads_neither_torch_nor_ray():
-    code = "import sys, pipelines.matching.stage; print({'torch', 'ray'} & set(sys.modules))"
+    code = "import sys, pipelines.matching.description; print({'torch', 'ray'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 
@@ -128,9 +129,13 @@ def test_the_answer_follows_the_evidence(pgn_cost, pgn_short, verdict):
 
     instances = SimpleNamespace(vehicle_count=np.full(50, 3))
     test = SimpleNamespace(optimum=outcomes(10), instances=instances)
-    trials = MatchingTrials(test, ["pgn", "greedy"])
-    records = (outcomes(pgn_cost, pgn_short), 50), (outcomes(12), 1)
-    rows = (trials.rows(n, (vars(each), us, np.ones(3))) for n, (each, us) in enumerate(records))
+    labels = {"dataset": "matching", "seed": 0, "instance": np.arange(50)}
+    rows = (
+        Results.of(
+            method="pgn", **labels, **columns_of(test, outcomes(pgn_cost, pgn_short), 50, [1])
+        ),
+        Results.of(method="greedy", **labels, **columns_of(test, outcomes(12), 1, [1])),
+    )
     evaluation = Evaluation(Results.joined(rows))
     assert verdict in details(evaluation)
-    assert json.dumps(evaluation.summary(), allow_nan=False)
+    assert json.dumps(json_ready(evaluation.summary()), allow_nan=False)

@@ -1,4 +1,6 @@
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -7,13 +9,18 @@ from cluster import Pool
 from data import InputError
 from data.snapshots import Snapshot
 from pipelines.config import RunConfig
-from pipelines.own import pace, stage
-from pipelines.own.section import OwnReport
+from pipelines.own.description import OwnDescription
 from pipelines.own.settings import OwnSettings
 from pipelines.run_folder import RunFolder
+from pipelines.study import pace
+from pipelines.study.decisions.report import DecisionReport
+from pipelines.study.driver import run_study
+from pipelines.study.findings import Findings
+from pipelines.study.workspace import Workspace
 from rl import learner, load_policy
 from sim.decisions.gym_problem import GymInstances
 from sim.decisions.problem import Pace
+from sim.decisions.problem_file import read_problem
 
 BINS = Path(__file__).parents[2] / "examples" / "bin_packing.py"
 OFFERS = Path(__file__).parents[1] / "sim" / "decisions" / "problems" / "offers.py"
@@ -22,7 +29,7 @@ RULES = {"first-fit", "best-fit", "worst-fit"}
 
 def evaluated(*policies, file=BINS):
     settings = OwnSettings(file=file, policies=policies, learners={}, test_instances=40)
-    return stage.evaluate(stage.prepare(settings, 0), Pool(), 0)
+    return run_study(OwnDescription(settings, 0), Workspace())
 
 
 @pytest.mark.slow
@@ -71,7 +78,7 @@ def test_an_unknown_policy_is_named(policy, cause):
 
 
 def paced(episode_s, decisions=100):
-    problem = OwnSettings(file=BINS).problem()
+    problem = read_problem(BINS)
     problem.pace = Pace(episode_s, decisions)
     return problem
 
@@ -97,9 +104,13 @@ def test_a_budget_of_time_bounds_the_episodes_of_every_step(method, monkeypatch)
 
 
 def test_a_choice_that_plays_as_the_best_rule_is_not_said_to_have_led():
-    problem, test = OwnSettings(file=BINS).problem(), evaluated("-age").results
-    assert "validation" not in OwnReport(problem, test, ["-age"], "-age").section().answer
-    assert "worst-fit led on" in OwnReport(problem, test, [], "worst-fit").section().answer
+    def answer(choice):
+        findings = Findings(None, [], {}, test, {}, test, choice)
+        return DecisionReport(read_problem(BINS), findings, ["-age"]).section().answer
+
+    test = evaluated("-age").results
+    assert "validation" not in answer("-age")
+    assert "worst-fit led on" in answer("worst-fit")
 
 
 def edited(tmp_path, old, new):
@@ -124,7 +135,7 @@ def test_state_that_leaks_only_after_many_episodes_is_refused(tmp_path):
     leak = (
         "self.n = getattr(self, 'n', 0) + 1\n        return self.offers[0] * (-1) ** (self.n > 90),"
     )
-    with pytest.raises(InputError, match=r"mine.py: .* leaves something behind"):
+    with pytest.raises(InputError, match=r"mine: .* leaves something behind"):
         evaluated(file=edited(tmp_path, "return self.offers[0],", leak))
 
 
@@ -135,7 +146,7 @@ def test_a_reward_is_reported_as_one(tmp_path):
 
 def run_of(file, folder, **settings):
     table = OwnSettings(file=file, test_instances=20, **settings)
-    return stage.run(stage.prepare(table, 0), Pool(), RunFolder(folder, 0))
+    return run_study(OwnDescription(table, 0), Workspace(Pool(), RunFolder(folder, 0)))
 
 
 @pytest.mark.slow
@@ -162,10 +173,22 @@ def test_a_run_is_not_resumed_once_a_helper_or_a_data_file_has_changed(changed, 
     for name in ("rates.py", "rate.txt"):
         (tmp_path / name).write_text("1")
     config = RunConfig.of("own", OwnSettings(file=file), 0)
-    stage.prepare(config.own, 0)
+    OwnDescription(config.table("own"), 0)
     for resume in (False, True):
         with RunFolder.open(tmp_path / "run", config, resume):
             pass
     (tmp_path / changed).write_text("22")
     with pytest.raises(InputError, match=f"{changed}, which .*mine.py reads, has changed"):
         RunFolder.open(tmp_path / "run", config, resume=True).__enter__()
+
+
+def test_training_imports_no_other_problem(tmp_path):
+    code = (
+        "import sys; from pipelines.cli import app\n"
+        "try: app(['train', 'lost.py'])\n"
+        "except ValueError: print(*sys.modules)"
+    )
+    modules = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True).split()
+    assert "pipelines.own.description" in modules
+    others = r"(sim\.|pipelines\.)?(terminal|rides|exams|tours|tsp|matching)\b"
+    assert not [name for name in modules if re.match(others, name)]

@@ -16,7 +16,6 @@ import pytest
 from data import read_settings
 from data.snapshots import Snapshot
 from pipelines import RunConfig
-from pipelines.registry import registered
 from pipelines.run_folder import RunFolder
 from pipelines.terminal.learners import learner
 from sim.terminal import dataset
@@ -46,12 +45,12 @@ def files_of(folder):
     return stamps
 
 
-def test_ten_kills_of_the_driver_change_nothing(tmp_path, heuray, pool, survivors):
+def test_ten_kills_of_the_driver_change_nothing(tmp_path, heuray, pool, study, survivors):
     (tmp_path / "config.toml").write_text(CONFIG)
     config, out = read_settings(tmp_path / "config.toml", RunConfig), tmp_path / "out"
     whole = RunFolder(tmp_path / "whole", config.seed)
     for name in config.stages:
-        registered(name).run(registered(name).load(getattr(config, name), config.seed), pool, whole)
+        study(name, config.table(name), whole.path, pool)
 
     command = [
         Path(sys.executable).with_name("heuray"),
@@ -75,6 +74,8 @@ def test_ten_kills_of_the_driver_change_nothing(tmp_path, heuray, pool, survivor
         assert run.returncode == -signal.SIGKILL
         for path in out.glob("snapshots/[!.]*.npz"):  # each is whole, and none has gone back
             state = RunFolder(out, 0).snapshot(path.stem).load()
+            if path.stem.startswith("results_"):
+                _, state = state
             length = len(state.get("history", ()) if isinstance(state, dict) else state)
             assert length >= lengths.get(path, 0)
             lengths[path] = length

@@ -2,6 +2,7 @@ import base64
 import csv
 import re
 from pathlib import Path
+from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import numpy as np
@@ -9,7 +10,6 @@ import pytest
 from matplotlib import font_manager, get_data_path
 
 from matching.methods import METHODS
-from pipelines.decisions.training import Trained, learning_curves
 from pipelines.matching.answer import answer as matching_answer
 from pipelines.matching.charts import gap_against_time, gap_by_size, gaps
 from pipelines.matching.evaluation import Evaluation
@@ -17,10 +17,14 @@ from pipelines.matching.meanings import MEANINGS
 from pipelines.report import Section, Table, new_figure, palette, ranking_chart, write_report
 from pipelines.results import Results
 from pipelines.statistics import paired
+from pipelines.study.curves import policy_curves
+from pipelines.study.findings import Findings
+from pipelines.study.training import Trained
 from pipelines.terminal import tables
 from pipelines.terminal.catalogue import BUILT_IN
 from pipelines.terminal.meanings import meaning
 from pipelines.tsp import picture
+from pipelines.tsp.experiment import standings
 from pipelines.tsp.meanings import meaning as tour_meaning
 from pipelines.tsp.picture import _families_for
 from pipelines.tsp.section import tour_section
@@ -112,8 +116,9 @@ def test_words_stand_to_the_left_and_figures_to_the_right():
 
 def test_a_learning_curve_names_its_baseline_and_shows_a_learner_far_below_it():
     history = [{"episodes": 100 * n, "cost_saved_pct": -400 / n} for n in (1, 2, 3)]
-    run = Trained("drl", Selected(None, Objective(), history[-1], history), Path(), 1, "first-fit")
-    [axes] = learning_curves([run], "bins", palette(["first-fit"]), "first-fit").figure.axes
+    record = Selected(None, Objective(baseline="first-fit"), history[-1], history)
+    run = Trained(SimpleNamespace(name="drl"), record, Path(), 1)
+    [axes] = policy_curves([run], "bins", palette(["first-fit"]), "first-fit").figure.axes
     assert "against first-fit" in axes.get_ylabel()
     assert -400 < axes.get_ylim()[0] < -200
 
@@ -151,8 +156,8 @@ def test_exact_matchers_are_one_answer_and_a_matcher_keeps_its_colour():
 
     table = results(greedy=plans(11.0, 1e-6), cbc=plans(10.0, 1e-2), jvc=plans(10 + 1e-12, 1e-5))
     evaluation, colours = Evaluation(table), palette(table.methods)
-    words = matching_answer(evaluation, "a test")
-    assert words.startswith("Use an exact solver: jvc and cbc tie")
+    words = matching_answer(evaluation, "a test", "jvc")
+    assert words.startswith("Use jvc, an exact solver. jvc and cbc tie")
     assert "Greedy serves 3.00 riders for 5.00 km of empty driving" in words
     first = gaps(evaluation, colours)
     assert texts(first)[:3] == ["jvc, cbc", "(recommended)", "greedy"]
@@ -171,7 +176,11 @@ def test_tours_on_roads_are_told_in_kilometres_and_the_faster_of_a_tie_comes_fir
         "network": tours(42.0, 0.1),
         "local-search": tours(40.0, 0.01),
     }
-    section = tour_section(results("roads", **methods), 20)
+    test = results("roads", **methods)
+    best = next(iter(standings(test)))
+    section = tour_section(
+        [Findings(SimpleNamespace(name="roads"), [], {}, test, {}, None, best)], 20
+    )
     assert "use local-search: its mean tour is 40.00 km" in section.answer
     assert "ties with exact" in section.answer
     assert texts(section.blocks[0])[:2] == ["local-search", "(recommended)"]

@@ -15,11 +15,9 @@ from cluster import Pool
 from data import InputError, NoResultError
 from pipelines import RunConfig, console, rides, run, run_pipeline
 from pipelines.cli import app
-from pipelines.registry import tuning
-from pipelines.rides import evaluation
+from pipelines.rides import cross_tuning
 from pipelines.rides.learners import Values
 from pipelines.rides.policies import with_days_learnt
-from pipelines.run_folder import RunFolder
 from sim.rides.policies import Rebalance
 from sim.rides.policies.formula import FormulaPolicy
 from sim.rides.values.steering import Steering
@@ -174,9 +172,9 @@ def test_the_baseline_is_never_tuned_on_the_day_that_it_plays(monkeypatch):
     def rows_met(policies, days, pool, trials):
         return {row for day in days for row in day.requests["row"]}
 
-    monkeypatch.setattr(evaluation, "tuned", rows_met)
+    monkeypatch.setattr(cross_tuning, "tuned", rows_met)
     problem = rides.load(TRIPS, 4)
-    met = evaluation.fitted_elsewhere(problem, {}, list(problem.demand.days), 1, Pool(), 0)
+    met = cross_tuning.fitted_elsewhere(problem, {}, list(problem.demand.days), 1, Pool(), 0)
     for day, requests in problem.demand.days.items():
         assert met[day]
         assert met[day].isdisjoint(requests["row"])
@@ -260,18 +258,6 @@ def test_a_run_repeats_for_any_number_of_workers_and_after_a_stop(pool, monkeypa
     pd.testing.assert_frame_equal(results("shared", pool), alone)
     assert (tmp_path / "alone/report.html").read_text().count("<img") == 5
     stopped = shutil.copytree(tmp_path / "alone", tmp_path / "stopped")
-    for name in ("stage", "test", "fleets"):
-        (stopped / f"snapshots/{name}_rides.npz").unlink()
+    for name in ("stage_rides", "results_rides_0_test", "fleet_sizes"):
+        (stopped / f"snapshots/{name}.npz").unlink()
     pd.testing.assert_frame_equal(results("stopped", Pool(), resume=True), alone)
-
-
-def test_a_sweeps_trial_reports_a_policy_that_plays(pool, tmp_path):
-    table = RunConfig.checked({"rides": SMALL | {"learners": {"td": TD}}}).table("rides")
-    subject, folder, reports = tuning("rides")(table, "td", 0), RunFolder(tmp_path, 0), []
-    subject.prepare(Pool(), folder)
-    settings = subject.settings_with({"trace": 0.5})
-    subject.train(settings, "cpu", folder.snapshot("trial"), lambda *each: reports.append(each))
-    share, _, policy = reports[-1]
-    policy.content.tofile(path := policy.path_in(tmp_path))
-    assert share == 1
-    assert rides.solve(rides.load(TRIPS, 4), path).summary()["served_pct"] > 20

@@ -5,7 +5,7 @@ import pytest
 
 from pipelines import tsp
 from pipelines.run_folder import RunFolder
-from pipelines.tsp import picture, stage
+from pipelines.tsp import picture
 from pipelines.tsp.settings import TspSettings
 
 
@@ -39,11 +39,11 @@ def test_a_trained_network_solves(heuray, tmp_path):
     assert heuray("tsp", "solve", "stops.csv", *options).json["length"] == 4
 
 
-def test_the_stage_keeps_the_networks_gap_apart_from_that_after_search(pool, tmp_path):
+def test_the_stage_keeps_the_networks_gap_apart_from_that_after_search(pool, study, tmp_path):
     learners = {"mine": {"method": "cbpn", "steps": 2, "validation_instances": 5}}
     settings = TspSettings.checked({"nodes": 12, "test_instances": 10, "learners": learners})
     folder = RunFolder(tmp_path, 0)
-    folder.finish({"tsp": stage.run(stage.prepare(settings, 0), pool, folder)})
+    folder.finish({"tsp": study("tsp", settings, tmp_path, pool)})
     summary = json.loads((folder.path / "summary.json").read_text())["tsp"]
     gap = {r["method"]: r["gap_pct"] for r in summary["results"] if r["instances"] == "biased"}
     assert gap["mine"] > gap["mine+local-search"] >= gap["iterated-search"] == pytest.approx(0)

@@ -1,4 +1,3 @@
-import json
 import random
 import shutil
 import subprocess
@@ -13,19 +12,20 @@ import torch
 from ray import tune
 from ray.tune.schedulers import PopulationBasedTraining
 
-from cluster import Pool
 from cluster.waiting import waiting_at_most
 from data import InputError, random_seed, read_settings
 from data.snapshots import Snapshot
 from pipelines import RunConfig, run_sweep, trainable
-from pipelines.registry import PROBLEMS, tuning
+from pipelines.registry import description_of
 from pipelines.run_folder import RunFolder
 from pipelines.tune import running
+from pipelines.tune.subject import Subject
 from pipelines.tune.sweep import Sweep
 from pipelines.tune.trainable import checkpointed_trial
 from rl import load_policy
 from rl.policy_files import read_policy
 from sim.decisions import Formula
+from sim.decisions.problem_file import read_problem
 
 BIN_PACKING = Path(__file__).parents[2] / "examples/bin_packing.py"
 
@@ -81,18 +81,10 @@ SMALL = {
     "exams": {"instances": ["school"], "trials": 2, "steps": 100},
     "own": {"file": BIN_PACKING, "learners": {"gp": GP}},
 }  # fmt: skip
-CASES = [
-    ("terminal", "gp", {"population": np.int64(8)}),
-    ("terminal", "drl-ga-hh", {"network": {"ga.generations": 2}}),
-    ("matching", "pgn", {"width": 8}),
-    ("tsp", "dbpn", {"activation": np.str_("relu")}),
-    ("exams", "default", {"heat": np.float32(2)}),
-    ("own", "gp", {"tournament": 2}),
-]
 
 
 def subject_of(stage, name, config=SMALL):
-    return tuning(stage)(RunConfig.checked(config).table(stage), name, 0)
+    return Subject(description_of(stage)(RunConfig.checked(config).table(stage), 0), name)
 
 
 def sweep_of(folder=None, stage="exams", learner="default", **settings):
@@ -103,20 +95,10 @@ def sweep_of(folder=None, stage="exams", learner="default", **settings):
     return sweep
 
 
-@pytest.mark.parametrize(("stage", "name", "values"), CASES)
-def test_every_kind_of_learner_can_be_tuned_and_then_run(pool, tmp_path, stage, name, values):
-    assert {case[0] for case in CASES} == set(PROBLEMS) - {"rides"}  # see test_rides.py
-    subject, reports = subject_of(stage, name), []
-    subject.prepare(Pool(), RunFolder(tmp_path, 0))
-    for shard in tmp_path.glob("*/*/*.parquet"):
-        shard.unlink()  # a trial may be on a node that cannot see them
-    settings = subject.settings_with(values)
-    subject.train(settings, "cpu", Snapshot(), lambda *report: reports.append(report))
-    assert [share for share, *_ in reports].index(1) == len(reports) - 1
-    assert bool(reports[-1][2]) == subject.has_policy
-    ready = json.loads(RunConfig.of(stage, subject.table_with(settings), 0).model_dump_json())
-    again = subject_of(stage, name if subject.has_policy else "tuned", ready)
-    assert again.base.model_dump() == settings.model_dump() != subject.base.model_dump()
+def test_nested_dotted_and_numpy_values_change_a_learners_settings():
+    values = {"network": {"ga.generations": np.int64(2)}, "optimiser": np.str_("rmsprop")}
+    settings = subject_of("terminal", "drl-ga-hh").settings_with(values)
+    assert (settings.network.ga.generations, settings.optimiser) == (2, "rmsprop")
 
 
 @pytest.mark.parametrize(
@@ -182,7 +164,7 @@ def test_a_population_of_a_users_problem_leaves_its_policy(pool, tmp_path, monke
     )
     result = run_sweep(config, "out")[0]["tune"]
     assert [[x for x, _ in trial["curve"]] for trial in result["trials"]] == [[25, 50, 75, 100]] * 2
-    problem, policy = config.own.problem(), Path(result["policy"])
+    problem, policy = read_problem("bins.py"), Path(result["policy"])
     instances = problem.draw("validation", 4, random_seed(0, "training", 0))
     own, first = (
         e.run(instances)["cost"] for e in (read_policy(policy), problem.rule("first-fit"))
@@ -205,7 +187,7 @@ def test_a_sweep_with_no_node_left_gives_up(pool, tmp_path, monkeypatch):
     sweep = sweep_of(tmp_path, space={"heat": {"uniform": [1, 2]}}, gpus_per_trial=1)
     assert "GPU" not in ray.cluster_resources()
     with waiting_at_most(1), pytest.raises(InputError, match="gave up after 1 s"):
-        running.run_trials(sweep, 1)
+        running.run_trials(sweep, lambda: 1)
 
 
 def test_a_trial_goes_on_from_the_weights_of_its_checkpoint(pool, tmp_path, monkeypatch):

@@ -1,13 +1,10 @@
 import pulp
 import pytest
 
-from cluster import Pool
 from data import InputError
 from matching import SOLVERS, CostMatrices, installed_solvers
 from matching.solvers import programmes
-from pipelines.matching import stage
 from pipelines.matching.settings import MatchingSettings
-from pipelines.run_folder import RunFolder
 
 BUNDLED = pulp.PULP_CBC_CMD.pulp_cbc_path
 PROGRAMS = {"missing": None, "foreign": b"\xcf\xfa\xed\xfe", "crashing": b"#!/bin/sh\nexit 1\n"}
@@ -26,10 +23,10 @@ def broken_cbc(request, monkeypatch, tmp_path):
     programmes._cbc_program.cache_clear()
 
 
-def test_a_run_leaves_cbc_out_and_says_so(tmp_path):
+def test_a_run_leaves_cbc_out_and_says_so(study, tmp_path):
     instances = {"train": 1, "validation": 1, "test": 10}
     settings = MatchingSettings.checked({"methods": ["cbc", "jvc"], "instances": instances})
-    section = stage.run(stage.prepare(settings, 0), Pool(), RunFolder(tmp_path / "run", 0))
+    section = study("matching", settings, tmp_path / "run")
     assert [result["method"] for result in section.summary["results"]] == ["jvc"]
     assert list(section.summary["left_out"]) == ["cbc"]
     assert any("cbc cannot run here" in str(block) for block in section.blocks)

@@ -37,6 +37,7 @@ class ValueTask(ValueProblem):
     """The baseline should be tuned for the problem, since candidates are measured against it."""
 
     CAUTION: ClassVar[np.ndarray] = SHORTER_WAITS
+    objective: ClassVar[Objective] = OBJECTIVE
 
     problem: Problem
     baseline: Rebalance

@@ -1,1 +1,0 @@
-"""What every decision problem shares: training into a run folder, choosing, and testing."""

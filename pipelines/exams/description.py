@@ -1,0 +1,67 @@
+"""Exam timetabling, as the study sees it: every method on every instance, many times."""
+
+from collections.abc import Sequence
+from itertools import product
+from typing import cast
+
+from data import Settings, random_seed
+from pipelines.exams.experiment import ExamExperiment, ReadMethod, trial_columns
+from pipelines.exams.ranking import ranking_section
+from pipelines.exams.settings import ExamSettings
+from pipelines.exams.solving import Method
+from pipelines.exams.tuning import MethodMeasurement
+from pipelines.report import Section
+from pipelines.results import Results
+from pipelines.run_folder import RunFolder
+from pipelines.study.description import Description
+from pipelines.study.findings import Findings
+from pipelines.study.training import Trained
+from pipelines.study.workspace import Workspace
+from rl.search.accept import compiled_acceptance
+from sim.exams.office_search import search_of
+
+
+class ExamDescription(Description[ExamSettings]):
+    SETTINGS = ExamSettings
+
+    def __init__(self, settings: ExamSettings, seed: int) -> None:
+        super().__init__(settings, seed)
+        self._methods = {name: ReadMethod.of(each) for name, each in settings.methods.items()}
+        for each in self._methods.values():
+            compiled_acceptance(each.acceptance.accept)  # so that a user's fault shows now
+        self._budget, self._problems = settings.budget, settings.problems(seed)
+
+    def trainings(self, name: str, learner: Settings) -> list[MethodMeasurement]:
+        """Only a sweep asks for one, since these methods adapt as they search."""
+        method = cast(Method, learner)
+        problems = self.settings.problems(random_seed(self.seed, "validation")).values()
+        searches = [search_of(problem, method.moves) for problem in problems]
+        rounds = self.settings.trials
+        return [MethodMeasurement(name, method, searches, self._budget, rounds, self.seed)]
+
+    def experiments(self, trained: Sequence[Trained], workspace: Workspace) -> list[ExamExperiment]:
+        trials = self.settings.trials
+        return [
+            ExamExperiment(name, problem, self._methods, self._budget, trials, self.seed)
+            for name, problem in self._problems.items()
+        ]
+
+    def report(self, findings: Sequence[Findings], workspace: Workspace) -> Section:
+        objective = list(self._problems.values())[-1].objective
+        section = ranking_section(Results.joined(each.test for each in findings), objective)
+        if workspace.run_folder:
+            workspace.folder.write_rows("exams", section.summary["results"])
+        return section
+
+    @classmethod
+    def results_of_first_release(cls, settings: ExamSettings, folder: RunFolder) -> Results | None:
+        if not (ended := folder.snapshot("stage_exams").load()):
+            return None
+        rows, trials = [], list(product(settings.methods, range(settings.trials)))
+        for number, name in enumerate(settings.labelled):
+            records = folder.snapshot(f"exams_{number}").load() or []
+            for (method, seed), record in zip(trials, records, strict=False):
+                columns = trial_columns(ended["summary"]["objective"], *record)
+                labels = {"dataset": name, "method": method, "seed": seed, "instance": name}
+                rows.append(Results.of(**labels, **columns))
+        return Results.joined(rows)

@@ -1,0 +1,87 @@
+"""What a run adds to the report on rides: advice, what was learnt, and other sizes of fleet."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from itertools import product
+
+import numpy as np
+
+from pipelines.report import Block, Palette, Section, palette
+from pipelines.rides.charts import learned_values
+from pipelines.rides.fleet import Curve, first_day_outcomes, fleet_chart, fleet_rows
+from pipelines.rides.policies import BASELINE, Playable
+from pipelines.study.choice import neglected
+from pipelines.study.curves import formulas, policy_curves
+from pipelines.study.findings import Findings
+from pipelines.study.workspace import Workspace
+from sim.rides.model import MAX_VEHICLES, Outcome
+from sim.rides.problem import Problem
+from sim.rides.values import OBJECTIVE, ValuePolicy
+
+FLEET_FACTORS = (0.6, 0.8, 1.0, 1.25, 1.6)
+
+
+def with_training(
+    section: Section, problem: Problem, findings: Findings, workspace: Workspace, seed: int
+) -> Section:
+    wanted = (findings.choice, *findings.learners, BASELINE)
+    shown = {name: findings.methods[name][0] for name in findings.test.ranking() if name in wanted}
+    curves, colours = _fleet_curves(problem, shown, workspace, seed), palette(findings.test.methods)
+    *blocks, assumptions = section.blocks
+    blocks += _learning_blocks(problem, findings, colours, seed)
+    blocks += [fleet_chart(curves, 1, colours), assumptions]
+    summary = {
+        "choice": findings.choice,
+        "recommended": findings.files.get(findings.choice, findings.choice),
+        "trained": [each.summary() for each in findings.trained],
+        **section.summary,
+        "fleets": {name: fleet_rows(curve) for name, curve in curves.items()},
+    }
+    answer = " ".join([*_advice(findings), section.answer, *findings.unimproved.values()])
+    return replace(section, answer=answer, blocks=blocks, summary=summary)
+
+
+def _advice(findings: Findings) -> list[str]:
+    """With the reason against each method that earned more where the choice was made."""
+    choice, chosen_on = findings.choice, findings.validation or findings.test
+    file = findings.files.get(choice)
+    sentences = [f"Use {file}, which {choice} trained." if file else f"Use {choice}."]
+    ranking = findings.experiment.ranking(chosen_on)
+    for name in ranking[: ranking.index(choice)]:
+        worse = " and ".join(neglected(name, chosen_on, OBJECTIVE))
+        days = "validation" if findings.validation else "test"
+        sentences.append(
+            f"On {days} days {name} earned more, but with a worse {worse} than {BASELINE}."
+        )
+    return sentences
+
+
+def _fleet_curves(
+    problem: Problem, policies: Mapping[str, Playable], workspace: Workspace, seed: int
+) -> dict[str, Curve]:
+    sizes = np.rint(np.multiply(FLEET_FACTORS, problem.vehicles)).clip(1, MAX_VEHICLES)
+    points = list(product(policies, np.unique(sizes).astype(int).tolist()))
+    entries = [(policies[name], vehicles) for name, vehicles in points]
+    outcomes = workspace.snapshot("fleet_sizes").results(
+        lambda done: first_day_outcomes(problem, entries[len(done) :], workspace.pool, seed)
+    )
+    curves: dict[str, Curve] = {name: {} for name in policies}
+    for (name, vehicles), outcome in zip(points, outcomes, strict=True):
+        curves[name][vehicles] = Outcome(*outcome)
+    return curves
+
+
+def _learning_blocks(
+    problem: Problem, findings: Findings, colours: Palette, seed: int
+) -> list[Block]:
+    if not findings.trained:
+        return []
+    blocks: list[Block] = []
+    policies = [findings.methods[name][0] for name in findings.learners]
+    if networks := [each for each in policies if isinstance(each, ValuePolicy)]:
+        worth = networks[0].worth_by_hour(problem.day("test", 0, seed))
+        blocks.append(learned_values(problem, worth))
+    blocks.append(policy_curves(findings.trained, "rides", colours, BASELINE))
+    for stem, formula in formulas(findings.trained).items():
+        blocks.append(f"{stem} scores a pair by {formula}")
+    return blocks

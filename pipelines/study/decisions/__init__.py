@@ -1,0 +1,1 @@
+"""The parts of a study that every problem of `sim.decisions` shares."""

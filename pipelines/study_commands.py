@@ -1,0 +1,134 @@
+"""`train` and `evaluate`: what they do for any problem, and their standard forms."""
+
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from cluster import connect_if_asked
+from data import Settings, read_settings
+from data.training_settings import TrainingSettings
+from pipelines.config import RunConfig
+from pipelines.options import (
+    Common,
+    Config,
+    MaybeOnRay,
+    OnRay,
+    Out,
+    Page,
+    Resume,
+)
+from pipelines.registry import description_of
+from pipelines.report import Section, check_page_path
+from pipelines.run import run_pipeline, run_studies
+from pipelines.run_folder import check_folder, chosen_folder
+from pipelines.setting_options import Given, options_of
+from pipelines.study.description import Description
+from pipelines.study.driver import run_study
+from pipelines.study.settings import StudySettings
+from pipelines.study.workspace import Workspace
+from rl import LearnerSettings
+
+LearnerOptions = Annotated[Given, options_of(LearnerSettings)]
+NetworkOptions = Annotated[Given, options_of(TrainingSettings)]
+
+
+class Training(OnRay):
+    """The options of a `train` command that are no setting of its problem or its learner."""
+
+    out: Out = None
+    config: Config = None
+    resume: Resume = False
+
+    def table(self, stage: str) -> Any:
+        """The problem's table in the config."""
+        return read_settings(self.config, RunConfig).table(stage)
+
+    def run(
+        self, stage: str, table: StudySettings, method: str, learner: Settings, common: Common
+    ) -> tuple[dict[str, Any], Section]:
+        """Trains this one learner, and tests it."""
+        given = read_settings(self.config, RunConfig)
+        config = RunConfig.of(stage, table.training_only(method, learner), common.seed).override(
+            ray=given.ray.override(address=self.address, workers=self.workers),
+            snapshot_every_s=given.snapshot_every_s,
+        )
+        out = chosen_folder(self.out, self.resume)
+        summary, [section] = run_pipeline(config, out, self.resume)
+        return summary, section
+
+
+def train_network(
+    stage: str,
+    problem: Description[Any],
+    config: RunConfig,
+    out: str | Path,
+    resume: bool,
+    address: str | None,
+    common: Common,
+    inputs: Sequence[Path] = (),
+) -> None:
+    """`train` for a problem's own network. Ray starts only for several workers or a cluster."""
+    check_folder(out, resume)
+    [(_, workers)] = (training.hardware for training in problem.all_trainings())
+    connection = connect_if_asked(address, workers if workers > 1 else None)
+    summary, [section] = run_studies({stage: problem}, config, connection, out, resume, inputs)
+    emit_training(common, summary["report"], summary[stage], section)
+
+
+def emit_training(
+    common: Common, report: str, figures: Mapping[str, Any], section: Section
+) -> None:
+    """Prints the test's answer and tables, and where the policy and the report are."""
+    best = dict(section.best_trained or {})
+    verdict = best.pop("verdict", "")
+    files = [f"{key.title()}: {best[key]}" for key in ("policy", "model") if key in best]
+    common.emit(
+        {**best, "report": report, **figures},
+        section.answer,
+        *section.printed,
+        "\n".join(filter(None, [verdict, *files, f"Report: {report}"])),
+    )
+
+
+def run_evaluation(
+    problem: Description[Any], ray: OnRay | MaybeOnRay, common: Common, page: Path | None
+) -> None:
+    """The study of a problem whose settings have nothing to train."""
+    with ray.connect() as pool:
+        section = run_study(problem, Workspace(pool))
+    common.emit_section(section, page)
+
+
+def standard_commands(stage: str) -> dict[str, Callable[..., None]]:
+    """For a problem whose table is a `DecisionSettings`. Each of its `Option`s is an option."""
+    description = description_of(stage)
+    kind = description.SETTINGS
+    methods = ", ".join(kind.LEARNERS.methods())
+    method_help = f"{methods}, a learner of the config, or a .py file."
+
+    def train(
+        settings: Annotated[Given, options_of(kind, without=["policies"])],
+        learner: LearnerOptions,
+        training: Training,
+        common: Common,
+        method: Annotated[str, typer.Option(help=method_help)] = kind.DEFAULT_METHOD,
+    ) -> None:
+        table = training.table(stage).override(**settings)
+        chosen = table.learner_of(method).override(**learner)
+        summary, section = training.run(stage, table, method, chosen, common)
+        emit_training(common, summary["report"], summary[stage], section)
+
+    def evaluate(
+        settings: Annotated[Given, options_of(kind)],
+        ray: MaybeOnRay,
+        common: Common,
+        out: Page = None,
+        config: Config = None,
+    ) -> None:
+        table = read_settings(config, RunConfig).table(stage).override(**settings, learners={})
+        check_page_path(out, *table.inputs)
+        run_evaluation(description(table, common.seed), ray, common, out)
+
+    return {"train": train, "evaluate": evaluate}
