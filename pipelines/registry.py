@@ -126,23 +126,24 @@ PROBLEMS = {
         "Simulate a day of ride-hailing, and learn to run its fleet.",
     ),
     "tsp": Problem(
-        "pipelines.tsp.description:TourDescription",
+        "pipelines.tours.description:TourDescription",
         {
             "solve": Command(
                 "Find a short tour, and write it with a picture. Ctrl-C stops early, and keeps "
                 "the best.",
-                "pipelines.tsp.commands",
+                "pipelines.tours.commands",
             ),
             "check": Command(
                 "Check that a tour visits every node once, and give its length.",
-                "pipelines.tsp.commands",
+                "pipelines.tours.commands",
             ),
             "train": Command(
-                "Train a network on generated graphs, and test it.", "pipelines.tsp.study_commands"
+                "Train a network on generated graphs, and test it.",
+                "pipelines.tours.study_commands",
             ),
             "evaluate": Command(
                 "Compare methods on test graphs: the gap to the optimum, and time.",
-                "pipelines.tsp.study_commands",
+                "pipelines.tours.study_commands",
             ),
         },
         "Find shortest tours, symmetric or not.",

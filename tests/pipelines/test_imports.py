@@ -18,7 +18,7 @@ def test_the_command_starts_with_no_heavy_library():
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 
-@pytest.mark.parametrize("problem", ["matching", "terminal", "tsp", "exams", "rides"])
+@pytest.mark.parametrize("problem", ["matching", "terminal", "tours", "exams", "rides"])
 @pytest.mark.slow
 def test_a_problems_commands_start_without_pandas_or_arrow(problem):
     heavy = {"pandas", "pyarrow", "ray", "torch"}

@@ -23,11 +23,11 @@ from pipelines.study.training import Trained
 from pipelines.terminal import tables
 from pipelines.terminal.catalogue import BUILT_IN
 from pipelines.terminal.meanings import meaning
-from pipelines.tsp import picture
-from pipelines.tsp.experiment import standings
-from pipelines.tsp.meanings import meaning as tour_meaning
-from pipelines.tsp.picture import _families_for
-from pipelines.tsp.section import tour_section
+from pipelines.tours import picture
+from pipelines.tours.experiment import standings
+from pipelines.tours.meanings import meaning as tour_meaning
+from pipelines.tours.picture import _families_for
+from pipelines.tours.section import tour_section
 from rl.selection import Selected
 from sim.decisions.problem import Objective
 from sim.terminal.generator import dataset

@@ -5,12 +5,12 @@ from pathlib import Path
 import numpy as np
 
 from matching.instances import Integers
-from matching.networks import SHIPPED_NETWORK, load_network
+from matching.networks import load_network
 from sim.tours.graphs import Graphs
 from sim.tours.networks.network import TourNetwork
 from sim.tours.networks.pointer import CoordinatePointer, DistancePointer, TourPointer
 
-SHIPPED_TOUR_NETWORK = SHIPPED_NETWORK.with_name("tours.safetensors")
+SHIPPED_TOUR_NETWORK = Path(__file__).with_name("shipped") / "tours.safetensors"
 NODES_PER_PASS = 1500  # so that a pass stays in the processor's cache
 
 AnyTourNetwork = TourNetwork | TourPointer

@@ -13,9 +13,9 @@ from pipelines.study.findings import Findings
 from pipelines.study.network_training import NetworkTraining
 from pipelines.study.training import Trained
 from pipelines.study.workspace import Workspace
-from pipelines.tsp.experiment import TourExperiment
-from pipelines.tsp.section import tour_section
-from pipelines.tsp.settings import Training, TspSettings
+from pipelines.tours.experiment import TourExperiment
+from pipelines.tours.section import tour_section
+from pipelines.tours.settings import TourSettings, Training
 from sim.tours import method_names, tour_solver
 from sim.tours.generator import Kind
 from sim.tours.settings import TourTraining
@@ -26,12 +26,12 @@ if TYPE_CHECKING:
 MAX_LINKS = 200_000_000  # in the test instances of one kind
 
 
-class TourDescription(Description[TspSettings]):
+class TourDescription(Description[TourSettings]):
     """`models` has the files of networks that were trained before, by name."""
 
-    SETTINGS = TspSettings
+    SETTINGS = TourSettings
 
-    def __init__(self, settings: TspSettings, seed: int, models: Mapping[str, Path] = {}) -> None:
+    def __init__(self, settings: TourSettings, seed: int, models: Mapping[str, Path] = {}) -> None:
         super().__init__(settings, seed)
         if settings.test_instances * settings.nodes**2 > MAX_LINKS:
             raise InputError(f"the test instances of one kind may have {MAX_LINKS:,} links in all")

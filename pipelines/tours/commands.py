@@ -9,7 +9,7 @@ from data import check_output_path, check_table_fits, check_table_path, reading,
 from pipelines.console import watched_progress
 from pipelines.options import Common, MatrixReading
 from pipelines.run_folder import default_folder
-from pipelines.tsp.picture import save_picture
+from pipelines.tours.picture import save_picture
 from sim import tours
 from sim.tours.methods import BEST_METHOD
 

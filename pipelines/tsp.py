@@ -1,4 +1,4 @@
-"""Tours: `solve(load("stops.csv")).summary()`."""
+"""The Python API for tours, as in `solve(load("stops.csv")).summary()`."""
 
 from pipelines.api import public
 from sim import tours

@@ -5,8 +5,8 @@ import pytest
 
 from pipelines import tsp
 from pipelines.run_folder import RunFolder
-from pipelines.tsp import picture
-from pipelines.tsp.settings import TspSettings
+from pipelines.tours import picture
+from pipelines.tours.settings import TourSettings
 
 
 @pytest.mark.slow
@@ -41,7 +41,7 @@ def test_a_trained_network_solves(heuray, tmp_path):
 
 def test_the_stage_keeps_the_networks_gap_apart_from_that_after_search(pool, study, tmp_path):
     learners = {"mine": {"method": "cbpn", "steps": 2, "validation_instances": 5}}
-    settings = TspSettings.checked({"nodes": 12, "test_instances": 10, "learners": learners})
+    settings = TourSettings.checked({"nodes": 12, "test_instances": 10, "learners": learners})
     folder = RunFolder(tmp_path, 0)
     folder.finish({"tsp": study("tsp", settings, tmp_path, pool)})
     summary = json.loads((folder.path / "summary.json").read_text())["tsp"]

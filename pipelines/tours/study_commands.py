@@ -11,8 +11,8 @@ from pipelines.options import Address, Common, Config, OnRay, Out, Page, Resume,
 from pipelines.report import check_page_path
 from pipelines.run_folder import chosen_folder
 from pipelines.study_commands import NetworkOptions, run_evaluation, train_network
-from pipelines.tsp.description import TourDescription
-from pipelines.tsp.settings import TspSettings
+from pipelines.tours.description import TourDescription
+from pipelines.tours.settings import TourSettings
 from sim.tours.methods import THEN_SEARCH
 
 TESTED_AGAINST = ("nearest-neighbour", "local-search")  # by `train`
@@ -32,9 +32,9 @@ def train(
     config: Config = None,
     address: Address = None,
 ) -> None:
-    given = read_settings(config, TspSettings, "tsp")
+    given = read_settings(config, TourSettings, "tsp")
     learner = given.learner_of(method).override(activation=activation, loss=loss, **training)
-    table = TspSettings().training_only(method, learner)
+    table = TourSettings().training_only(method, learner)
     methods = *TESTED_AGAINST, method, method + THEN_SEARCH
     tested = table.override(
         methods=methods,
@@ -68,7 +68,7 @@ def evaluate(
     config: Config = None,
 ) -> None:
     check_page_path(out)
-    settings = read_settings(config, TspSettings, "tsp").override(
+    settings = read_settings(config, TourSettings, "tsp").override(
         methods=listed(methods), kinds=listed(kinds), roads=roads, nodes=nodes, test_instances=count
     )
     models = {path.stem: path for path in model or ()}

@@ -18,7 +18,7 @@ Training = Annotated[
 ]
 
 
-class TspSettings(StudySettings):
+class TourSettings(StudySettings):
     kinds: Annotated[tuple[Kind, ...], Field(min_length=1)] = ("uniform", "biased")
     """Of test instances. With `roads`, stops on them are tested too."""
 

@@ -20,8 +20,8 @@ from pipelines.results import Results
 from pipelines.statistics import interval
 from pipelines.study.curves import network_curves
 from pipelines.study.findings import Findings
-from pipelines.tsp.experiment import PROVEN_UP_TO, standings
-from pipelines.tsp.meanings import KINDS, meaning
+from pipelines.tours.experiment import PROVEN_UP_TO, standings
+from pipelines.tours.meanings import KINDS, meaning
 from sim.tours.methods import THEN_SEARCH
 
 ASYMMETRY_BANDS_PCT = ((1, 5), (6, 10), (11, 16), (17, 22))

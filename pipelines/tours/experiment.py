@@ -17,7 +17,7 @@ from pipelines.results import Results
 from pipelines.study.experiment import Batch, Columns, Experiment, MethodUnavailableError, Split
 from pipelines.study.training import Trained
 from pipelines.study.workspace import Workspace
-from pipelines.tsp.settings import TspSettings
+from pipelines.tours.settings import TourSettings
 from rl.record import PolicyFile
 from sim.tours import Graphs, gaps_pct, generate_graphs, method_names, tour_solver
 from sim.tours.exact import proven_optimum
@@ -40,7 +40,7 @@ class TourMethod(NamedTuple):
 @dataclass
 class TourExperiment(Experiment[TourMethod, Graphs]):
     name: Kind
-    settings: TspSettings
+    settings: TourSettings
     roads: Roads | None
     models: Mapping[str, Path]  # the files of trained networks, by name
     seed: int
