@@ -8,11 +8,11 @@ from pipelines.terminal.learners import PAPER_GA
 from rl.ga.policies import FixedVision
 from sim.decisions.plans import GaSettings
 from sim.terminal import Episode, dataset
+from sim.terminal.engine.model import Terminal
+from sim.terminal.engine.state import State
 from sim.terminal.episodes import choose
-from sim.terminal.model import Terminal
-from sim.terminal.plans import PlanJudge
+from sim.terminal.planning.plans import PlanJudge
 from sim.terminal.policies.learned import Learned
-from sim.terminal.state import State
 
 VISION = 20
 SIZES = {

@@ -1,8 +1,8 @@
 """The compiled simulator against the SimPy model, both dispatching the big set by mch."""
 
 from pipelines.bench.timing import median_s
+from sim.terminal.engine.simpy_model import SimpyTerminal, mch_rule
 from sim.terminal.generator import dataset
-from sim.terminal.oracle import SimpyTerminal, mch_rule
 from sim.terminal.policies.mch_tuning import tune_mch
 
 EPISODES, SIMPY_EPISODES = 2000, 20

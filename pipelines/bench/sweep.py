@@ -25,7 +25,7 @@ from pipelines.bench.timing import HEURAY
 from pipelines.console import log
 from pipelines.terminal.live import Dispatcher
 from sim.exams.generator import UNIVERSITIES
-from sim.terminal.oracle import SimpyTerminal, mch_rule
+from sim.terminal.engine.simpy_model import SimpyTerminal, mch_rule
 from sim.terminal.policies.mch import Mch
 
 Call = Callable[[], object]

@@ -15,7 +15,7 @@ from sim import decisions
 from sim.decisions.agent import Agent, user_act
 from sim.decisions.plans import MAX_VISION, GaSettings
 from sim.terminal import Formula, Lookahead, Network, OwnRule, Policy, Problem, tune_mch
-from sim.terminal.clairvoyant import Clairvoyant
+from sim.terminal.planning.clairvoyant import Clairvoyant
 from sim.terminal.policies.heuristics import HEURISTICS, Heuristic
 from sim.terminal.policies.learned import SHIPPED_NETWORK, Learned, layout, needs_mch
 from sim.terminal.policies.lookahead import trucks_are_scarce

@@ -7,8 +7,8 @@ import numpy as np
 
 from pipelines.report import COLOURS, Chart, Palette, new_figure, ranking_chart
 from pipelines.results import Results
+from sim.terminal.engine.model import DESTINATION
 from sim.terminal.episodes import Episode
-from sim.terminal.model import DESTINATION
 from sim.terminal.problem import Problem
 
 GANTT_TASKS = 600  # more bars than this blur into one

@@ -17,9 +17,9 @@ from pipelines.terminal.catalogue import Entrant
 from sim.decisions.problem import Runnable
 from sim.terminal import Problem
 from sim.terminal.checker import check
+from sim.terminal.engine.metrics import OUTCOME
+from sim.terminal.engine.model import Instances
 from sim.terminal.episodes import Played
-from sim.terminal.metrics import OUTCOME
-from sim.terminal.model import Instances
 
 CHECKING_SHARE = 0.1  # of the time spent playing
 SAMPLE_SHARE = 0.02  # of a comparison's instances

@@ -24,8 +24,8 @@ from pipelines.terminal.settings import TerminalSettings
 from rl import LearnerSettings
 from rl.iteration.training import PolicyIteration
 from sim.decisions.problem import Runnable
+from sim.terminal.engine.metrics import METRICS
 from sim.terminal.generator import dataset, variants
-from sim.terminal.metrics import METRICS
 
 VALIDATION_INSTANCES = 50
 METRICS_TITLES = {"policy": "method", "training_seed": "seed", "instance": "instance"}

@@ -16,8 +16,8 @@ from pipelines.terminal.shift_page import shift_section
 from pipelines.terminal.vessels import Finish
 from sim import decisions
 from sim.terminal import Episode, Policy, Problem, write_schedule
-from sim.terminal.metrics import METRICS
-from sim.terminal.written import schedule_columns
+from sim.terminal.engine.metrics import METRICS
+from sim.terminal.files.writing import schedule_columns
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -7,12 +7,12 @@ from data import InputError
 from pipelines.console import log
 from pipelines.run_folder import RUNS
 from sim.terminal import Problem
+from sim.terminal.engine.state import NONE
 from sim.terminal.live.journal import read_shift
 from sim.terminal.live.queues import dispatched_jobs
 from sim.terminal.live.shift import LiveShift
 from sim.terminal.live.snapshot import unpack_shift
 from sim.terminal.live.updates import has_jobs
-from sim.terminal.state import NONE
 
 NEWEST_STATES = 50  # that are looked into, so that a start stays quick after years of shifts
 

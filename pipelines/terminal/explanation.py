@@ -9,7 +9,7 @@ from pipelines.report import Chart, Section, Table, new_figure
 from rl.dqn.choices import Choices
 from sim.decisions import Formula, Network, QNetworkSpec
 from sim.terminal import Episode, Policy
-from sim.terminal.model import CONGESTION_STEP_S
+from sim.terminal.engine.model import CONGESTION_STEP_S
 from sim.terminal.policies.learned import Learned
 from sim.terminal.service_times import SCENARIOS
 from sim.terminal.shifts import Shifts

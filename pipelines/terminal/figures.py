@@ -9,7 +9,7 @@ from pipelines.results import Results
 from pipelines.statistics import interval
 from pipelines.study.training import Trained
 from pipelines.terminal.catalogue import BASELINE, REFERENCE
-from sim.terminal.metrics import METRICS
+from sim.terminal.engine.metrics import METRICS
 
 MILESTONE_PCT = 8.0  # of idle time saved, about what the thesis gains
 

@@ -11,7 +11,7 @@ from pipelines.report import COLOURS, Chart, Section, Table, new_figure
 from pipelines.terminal.fleet_choice import RISK, Choice, FleetTrials, choose_fleet
 from pipelines.terminal.targets import MEASURES, Curve, Fleet, Target
 from sim.terminal import Problem
-from sim.terminal.agenda import MAX_TRUCKS
+from sim.terminal.engine.agenda import MAX_TRUCKS
 from sim.terminal.generator import busy_fleet
 
 SIZES_TRIED = 12

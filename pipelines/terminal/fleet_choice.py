@@ -12,7 +12,7 @@ from pipelines.terminal.catalogue import Catalogue
 from pipelines.terminal.checks import run_checked
 from pipelines.terminal.targets import Fleet, Target
 from sim.terminal import Policy, Problem
-from sim.terminal.model import Instances
+from sim.terminal.engine.model import Instances
 
 RISK = 0.05  # that the fleet which is named falls short of the target
 FIRST_ROUND = 12  # draws; each further round doubles their number

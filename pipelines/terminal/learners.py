@@ -14,8 +14,8 @@ from rl.iteration.training import PolicyIteration
 from rl.learner_settings import merged
 from rl.selection import Progress
 from sim.terminal import Network, Problem
+from sim.terminal.engine.metrics import MAKESPAN_WEIGHT
 from sim.terminal.features import FEATURES, THESIS_FEATURES
-from sim.terminal.metrics import MAKESPAN_WEIGHT
 from sim.terminal.outlook import OUTLOOK
 from sim.terminal.policies.heuristics import THESIS_HEURISTICS
 from sim.terminal.policies.learned import SHIPPED_NETWORK, VALUE_UNIT_S, Pricing

@@ -13,7 +13,7 @@ from data import InputError
 from pipelines.terminal.catalogue import DEFAULT_POLICY, Catalogue
 from rl.ga.policies import FixedVision, PlanningNetwork
 from sim.terminal import Problem
-from sim.terminal.changes import assign, assign_yard_move, begin_service, end_service
+from sim.terminal.engine.changes import assign, assign_yard_move, begin_service, end_service
 from sim.terminal.features import describe_open, is_spare
 from sim.terminal.live.events import Event, read_event
 from sim.terminal.live.forecast import load_kernels

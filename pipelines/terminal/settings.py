@@ -12,8 +12,8 @@ from data.settings import Label
 from pipelines.study.decisions.settings import DecisionSettings
 from pipelines.terminal.catalogue import COMPARED
 from pipelines.terminal.learners import TerminalLearners
-from sim.terminal.conditions import with_deadlines, with_swap_window
-from sim.terminal.files import read_problem, start_clock
+from sim.terminal.files.conditions import with_deadlines, with_swap_window
+from sim.terminal.files.reading import read_problem, start_clock
 from sim.terminal.generator import DATASETS, SPEED_M_PER_S, dataset
 from sim.terminal.problem import Problem
 

@@ -9,8 +9,8 @@ import numpy as np
 from pipelines.report import Chart, Section, Table, new_figure
 from pipelines.terminal.vessels import Finish, finish_table, shown
 from sim.terminal import Episode, Problem
-from sim.terminal.clock import DAY_S
-from sim.terminal.waits import CAUSES, Wait, crane_waits
+from sim.terminal.engine.waits import CAUSES, Wait, crane_waits
+from sim.terminal.files.clock import DAY_S
 
 # Work is cool and waiting is warm.
 VESSEL_COLOURS = ("#0072b2", "#009e73", "#56b4e9", "#332288", "#44aa99")

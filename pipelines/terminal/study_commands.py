@@ -21,7 +21,7 @@ from pipelines.terminal.learners import METHODS, learner
 from pipelines.terminal.options import AnyFleet, Dataset, OwnTimes, Tasks
 from pipelines.terminal.settings import TerminalSettings
 from sim.terminal.episodes import Episode
-from sim.terminal.written import write_conditions, write_layout, write_tasks
+from sim.terminal.files.writing import write_conditions, write_layout, write_tasks
 
 
 def generate(

@@ -9,7 +9,7 @@ import numpy as np
 from data import InputError
 from pipelines.statistics import Interval, interval
 from sim.terminal import Problem
-from sim.terminal.model import Terminal
+from sim.terminal.engine.model import Terminal
 
 MEASURES = {
     "makespan_s": "makespan (minutes)",

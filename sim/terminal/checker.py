@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sim.terminal.model import CONGESTION_STEP_S, DESTINATION, SOURCE, VIA, Future, Terminal
-from sim.terminal.traffic import drive_share, outside_truck
+from sim.terminal.engine.model import CONGESTION_STEP_S, DESTINATION, SOURCE, VIA, Future, Terminal
+from sim.terminal.engine.traffic import drive_share, outside_truck
 
 ROUNDING_S = 1e-6
 

@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from data.compiled import ByType, kernel
-from sim.terminal.candidates import is_open, most_candidates
-from sim.terminal.engine import MOVE, World, advance, dispatch, new_world, restart
-from sim.terminal.metrics import OUTCOME, accrued_idle_s, write_outcome
-from sim.terminal.model import Future, Instances, Terminal, instance
-from sim.terminal.state import NONE, State
+from sim.terminal.engine.candidates import is_open, most_candidates
+from sim.terminal.engine.metrics import OUTCOME, accrued_idle_s, write_outcome
+from sim.terminal.engine.model import Future, Instances, Terminal, instance
+from sim.terminal.engine.simulator import MOVE, World, advance, dispatch, new_world, restart
+from sim.terminal.engine.state import NONE, State
 
 
 @ByType

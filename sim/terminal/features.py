@@ -5,17 +5,25 @@ from typing import NamedTuple
 import numpy as np
 
 from data.compiled import inner_kernel, kernel
-from sim.terminal.candidates import (
+from sim.terminal.engine.candidates import (
     candidate_count,
     crane_and_skips,
     is_open,
     most_candidates,
     next_job,
 )
-from sim.terminal.expectations import extra_wait_s, loaded_s, through_s, work_s
-from sim.terminal.model import DESTINATION, SOURCE, VIA, Terminal, has_pauses, is_real, is_twin
-from sim.terminal.pauses import paused_s, resumes_s
-from sim.terminal.state import State, expected_s, last_vessel, remaining, unserved, unsigned
+from sim.terminal.engine.expectations import extra_wait_s, loaded_s, through_s, work_s
+from sim.terminal.engine.model import (
+    DESTINATION,
+    SOURCE,
+    VIA,
+    Terminal,
+    has_pauses,
+    is_real,
+    is_twin,
+)
+from sim.terminal.engine.pauses import paused_s, resumes_s
+from sim.terminal.engine.state import State, expected_s, last_vessel, remaining, unserved, unsigned
 
 SERVICES_PER_YARD_MOVE = 3  # about how long one takes: two lifts, and the drives
 DEMAND_WINDOW_S = 600.0

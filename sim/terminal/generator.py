@@ -7,8 +7,8 @@ import numpy as np
 
 from data import random_stream
 from data.errors import one_of
-from sim.terminal.metrics import working_cranes
-from sim.terminal.model import MEAN_SERVICE_S, NODE, SERVICE_SPREAD, Terminal
+from sim.terminal.engine.metrics import working_cranes
+from sim.terminal.engine.model import MEAN_SERVICE_S, NODE, SERVICE_SPREAD, Terminal
 from sim.terminal.problem import Problem, rectilinear_s
 from sim.terminal.real_shift import PARTS, with_parts
 

@@ -10,10 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from data.compiled import inner_kernel, kernel
-from sim.terminal.candidates import MOST_SKIPS, candidate_count, next_job
-from sim.terminal.expectations import extra_wait_s, loaded_s, to_quay_s
-from sim.terminal.features import FEATURES
-from sim.terminal.model import (
+from sim.terminal.engine.candidates import MOST_SKIPS, candidate_count, next_job
+from sim.terminal.engine.expectations import extra_wait_s, loaded_s, to_quay_s
+from sim.terminal.engine.model import (
     DESTINATION,
     NODE,
     SOURCE,
@@ -22,10 +21,11 @@ from sim.terminal.model import (
     has_pauses,
     has_swaps,
 )
-from sim.terminal.pauses import done_s, resumes_s
+from sim.terminal.engine.pauses import done_s, resumes_s
+from sim.terminal.engine.state import State, expected_s, unsigned
+from sim.terminal.features import FEATURES
+from sim.terminal.planning.projection import Projection, clashes_s, new_projection, project
 from sim.terminal.policies.weighted import LONGEST_LEAD_S
-from sim.terminal.projection import Projection, clashes_s, new_projection, project
-from sim.terminal.state import State, expected_s, unsigned
 
 DEPTH = 3  # jobs of each queue
 TRUCKS_PER_CRANE, MOST_TRUCKS = 1.5, 32

@@ -8,10 +8,10 @@ import numpy as np
 
 from data import InputError, random_stream
 from sim.decisions import DecisionProblem
-from sim.terminal.agenda import MAX_TRUCKS
-from sim.terminal.clock import Clock
+from sim.terminal.engine.agenda import MAX_TRUCKS
+from sim.terminal.engine.model import Future, Terminal
 from sim.terminal.features import FEATURES
-from sim.terminal.model import Future, Terminal
+from sim.terminal.files.clock import Clock
 from sim.terminal.policies.learned import Pricing
 from sim.terminal.policies.mch import Mch
 from sim.terminal.policies.mch_tuning import tune_mch

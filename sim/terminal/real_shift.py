@@ -5,7 +5,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from sim.terminal.model import DESTINATION, JOB, MEAN_SERVICE_S, SOURCE, VESSEL, VIA, Terminal
+from sim.terminal.engine.model import (
+    DESTINATION,
+    JOB,
+    MEAN_SERVICE_S,
+    SOURCE,
+    VESSEL,
+    VIA,
+    Terminal,
+)
 from sim.terminal.problem import Problem
 
 PARTS = ("vessels", "twins", "pauses", "swaps", "yard-moves", "outside-trucks", "bays")

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sim.terminal.model import (
+from sim.terminal.engine.model import (
     CONGESTION_STEP_S,
     MEAN_SERVICE_S,
     SERVICE_DEVIATIONS_S,

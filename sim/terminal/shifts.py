@@ -10,10 +10,10 @@ from sim.decisions.labels import Labels
 from sim.decisions.policy import Episode as AnyEpisode
 from sim.decisions.problem import Measure, Objective
 from sim.decisions.view import Layout
+from sim.terminal.engine.metrics import MAKESPAN_WEIGHT, OUTCOME, accrued_cost_s, cost_s
+from sim.terminal.engine.model import Instances
 from sim.terminal.episodes import Episode
-from sim.terminal.metrics import MAKESPAN_WEIGHT, OUTCOME, accrued_cost_s, cost_s
-from sim.terminal.model import Instances
-from sim.terminal.plans import PlanJudge
+from sim.terminal.planning.plans import PlanJudge
 from sim.terminal.policies.learned import Learned, Pricing, layout, learned_rule
 from sim.terminal.policies.mch import Mch
 from sim.terminal.policies.search import JUDGED_MAKESPAN_WEIGHT

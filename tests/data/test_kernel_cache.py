@@ -105,5 +105,5 @@ def test_no_problems_kernels_depend_on_anothers_source():
 
     assert not [name for name in _sources("sim.exams.chain") if "terminal" in name]
     reached = _sources("sim.terminal.policies.lookahead")
-    assert "sim.terminal.agenda" in reached
+    assert "sim.terminal.engine.agenda" in reached
     assert not [name for name in reached if "exams" in name or name.startswith("matching")]

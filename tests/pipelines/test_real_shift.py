@@ -15,9 +15,9 @@ from pipelines.config import RunConfig
 from pipelines.statistics import prediction_interval
 from pipelines.terminal.charts import gantt
 from sim.terminal import Episode, dataset
+from sim.terminal.engine.waits import CAUSES, crane_waits
+from sim.terminal.files.writing import write_conditions, write_layout, write_tasks
 from sim.terminal.policies.heuristics import Heuristic
-from sim.terminal.waits import CAUSES, crane_waits
-from sim.terminal.written import write_conditions, write_layout, write_tasks
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "files"
 FILES = {"pauses": EXAMPLES / "pauses.csv", "outside_trucks": EXAMPLES / "outside-trucks.csv"}

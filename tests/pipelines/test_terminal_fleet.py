@@ -12,7 +12,7 @@ from pipelines.terminal.fleet import study_fleet
 from pipelines.terminal.fleet_choice import RISK, FleetTrials, choose_fleet
 from pipelines.terminal.targets import Target
 from sim.terminal import dataset
-from sim.terminal.metrics import OUTCOME
+from sim.terminal.engine.metrics import OUTCOME
 
 FILES = Path(__file__).parents[2] / "examples" / "files"
 SIZES = range(1, 13)

@@ -11,7 +11,7 @@ from rl.ga.surrogate import Surrogate
 from sim.decisions.plans import GaSettings
 from sim.terminal import Episode, Network, dataset
 from sim.terminal.episodes import choose
-from sim.terminal.plans import PlanJudge
+from sim.terminal.planning.plans import PlanJudge
 from sim.terminal.policies.learned import Learned
 
 

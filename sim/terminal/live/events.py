@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, ConfigDict, Field, WithJsonSchema, model_v
 
 from data import InputError, Settings
 from data.errors import one_of
-from sim.terminal.tasks_file import MAX_BAY
+from sim.terminal.files.tasks import MAX_BAY
 
 LATEST_S = 1e9
 _NAME_SCHEMA = {"type": ["string", "integer"], "minLength": 1, "maxLength": 200}

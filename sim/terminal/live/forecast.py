@@ -6,15 +6,15 @@ any, each request for work is answered here, by the rules of live dispatch.
 
 from dataclasses import replace
 
-from sim.terminal.agenda import MAX_TRUCKS
-from sim.terminal.engine import World, advance, new_world
+from sim.terminal.engine.agenda import MAX_TRUCKS
+from sim.terminal.engine.simulator import World, advance, new_world
 from sim.terminal.episodes import choose, play
 from sim.terminal.features import is_spare
-from sim.terminal.foresight import Guess, guess, imagine
 from sim.terminal.live.shift import LiveShift
 from sim.terminal.live.stops import guessed_end_s
 from sim.terminal.live.trucks import YARD_MOVE, come_back, give, load_to_fetch, take_over
 from sim.terminal.live.updates import has_jobs
+from sim.terminal.planning.foresight import Guess, guess, imagine
 from sim.terminal.policies.weighted import LEAST_WAIT
 
 

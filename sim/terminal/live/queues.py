@@ -6,10 +6,10 @@ crane's trucks to be linked in the order of their jobs. `QueueEdit.commit` resto
 
 import numpy as np
 
-from sim.terminal.candidates import MOST_SKIPS
+from sim.terminal.engine.candidates import MOST_SKIPS
+from sim.terminal.engine.model import DESTINATION, JOB, SOURCE, VIA
+from sim.terminal.engine.state import NONE
 from sim.terminal.live.shift import LiveShift, Task, task_legs
-from sim.terminal.model import DESTINATION, JOB, SOURCE, VIA
-from sim.terminal.state import NONE
 
 
 def dispatched_jobs(shift: LiveShift) -> np.ndarray:

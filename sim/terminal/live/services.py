@@ -4,11 +4,11 @@ A job is a row of steps: the start and the end of the service at each of its sto
 """
 
 from data import InputError
-from sim.terminal.changes import begin_service, end_service
+from sim.terminal.engine.changes import begin_service, end_service
+from sim.terminal.engine.state import NONE
 from sim.terminal.live.events import ServiceEnded, ServiceEvent
 from sim.terminal.live.shift import LiveShift, Reply
 from sim.terminal.live.stops import is_stopped, resume
-from sim.terminal.state import NONE
 
 # Steps are taken to have gone unreported only after this share of the time that they need.
 # An event that comes sooner is more likely a repeat with a new time.

@@ -8,10 +8,10 @@ import numpy as np
 
 from data import InputError
 from data.errors import one_of
-from sim.terminal.clock import Clock
-from sim.terminal.model import DESTINATION, SOURCE, VIA, Terminal
+from sim.terminal.engine.model import DESTINATION, SOURCE, VIA, Terminal
+from sim.terminal.engine.state import NONE, State, new_state
+from sim.terminal.files.clock import Clock
 from sim.terminal.problem import Problem
-from sim.terminal.state import NONE, State, new_state
 
 Reply = dict[str, Any]
 Pause = tuple[int, float, float]  # node, start and end

@@ -11,11 +11,11 @@ import numpy as np
 
 from data import InputError
 from data.storage import pack_tensors, unpack_tensors
-from sim.terminal.clock import Clock
+from sim.terminal.engine.model import JOB, NODE, VESSEL, Terminal
+from sim.terminal.engine.state import BERTH, CLOCK, CRANE, NONE, STATION, TRUCK, State
+from sim.terminal.files.clock import Clock
 from sim.terminal.live.shift import REPORTS, LiveShift, Load, Stop, by_job, new_reports
 from sim.terminal.live.stops import update_pauses
-from sim.terminal.model import JOB, NODE, VESSEL, Terminal
-from sim.terminal.state import BERTH, CLOCK, CRANE, NONE, STATION, TRUCK, State
 
 FORMAT, FORMAT_VERSION = "heuray live state", 2
 _TERMINAL = {"nodes": NODE, "jobs": JOB, "vessels": VESSEL}

@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 
+from sim.terminal.engine.model import DESTINATION
+from sim.terminal.engine.state import NONE, State
 from sim.terminal.live.forecast import played_out
 from sim.terminal.live.queues import dispatched_jobs
 from sim.terminal.live.shift import LiveShift, Reply
 from sim.terminal.live.updates import has_jobs
-from sim.terminal.model import DESTINATION
-from sim.terminal.state import NONE, State
 
 NEXT_SHOWN = 5
 

@@ -4,6 +4,9 @@ import numpy as np
 
 from data import InputError
 from data.choices import column_name
+from sim.terminal.engine.model import VESSEL
+from sim.terminal.engine.state import BERTH, NONE
+from sim.terminal.files.tasks import MAX_TASKS, route_fault
 from sim.terminal.live.events import (
     NewTask,
     TaskCancelled,
@@ -15,9 +18,6 @@ from sim.terminal.live.queues import QueueEdit, dispatched_jobs
 from sim.terminal.live.services import steps_done
 from sim.terminal.live.shift import LiveShift, Reply, Task
 from sim.terminal.live.trucks import YARD_MOVE, give, release, take_over
-from sim.terminal.model import VESSEL
-from sim.terminal.state import BERTH, NONE
-from sim.terminal.tasks_file import MAX_TASKS, route_fault
 
 
 def add_tasks(shift: LiveShift, event: TasksAdded, time_s: float) -> Reply:

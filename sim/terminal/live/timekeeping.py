@@ -9,10 +9,10 @@ from datetime import date, datetime, time
 import numpy as np
 
 from data import InputError
-from sim.terminal.clock import DAY_S
+from sim.terminal.engine.state import NONE
+from sim.terminal.files.clock import DAY_S
 from sim.terminal.live.events import LATEST_S, Event
 from sim.terminal.live.shift import LiveShift
-from sim.terminal.state import NONE
 
 LEAP_S = 900.0
 LONE_WITNESS = 6  # so many events in a row bear a leap out, even if one truck sends them all

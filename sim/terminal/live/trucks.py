@@ -3,14 +3,14 @@
 import numpy as np
 
 from data import InputError
-from sim.terminal.agenda import MAX_TRUCKS
-from sim.terminal.changes import assign, assign_yard_move
+from sim.terminal.engine.agenda import MAX_TRUCKS
+from sim.terminal.engine.changes import assign, assign_yard_move
+from sim.terminal.engine.model import SOURCE
+from sim.terminal.engine.state import NONE, TRUCK
 from sim.terminal.live.events import TruckBrokeDown, TruckIdle, TruckIn, TruckOut
 from sim.terminal.live.queues import QueueEdit
 from sim.terminal.live.services import OVERTAKEN, catch_up, is_plausible, steps_done
 from sim.terminal.live.shift import LiveShift, Load, Reply, new_reports
-from sim.terminal.model import SOURCE
-from sim.terminal.state import NONE, TRUCK
 
 YARD_MOVE = -2  # in place of a candidate
 

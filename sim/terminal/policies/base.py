@@ -7,11 +7,11 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from data.compiled import inner_kernel
-from sim.terminal.candidates import most_candidates
+from sim.terminal.engine.candidates import most_candidates
+from sim.terminal.engine.metrics import OUTCOME
+from sim.terminal.engine.model import Instances, Terminal
+from sim.terminal.engine.state import NONE, State
 from sim.terminal.episodes import Episode, Played, choose, play_all, play_one, rule
-from sim.terminal.metrics import OUTCOME
-from sim.terminal.model import Instances, Terminal
-from sim.terminal.state import NONE, State
 
 Decider = Callable[[], int]
 

@@ -10,13 +10,13 @@ import numpy as np
 
 from data.compiled import inner_kernel, kernel
 from sim.chance import mix, uniform
+from sim.terminal.engine.model import Terminal
+from sim.terminal.engine.state import NONE, State, remaining
 from sim.terminal.episodes import rule
 from sim.terminal.features import NO_SURVEY, describe
-from sim.terminal.model import Terminal
 from sim.terminal.policies.base import Policy
 from sim.terminal.policies.mch import Mch, MchRule, choose_mch
 from sim.terminal.policies.weighted import WEIGHTED_RULES, WeightedRule, choose_weighted
-from sim.terminal.state import NONE, State, remaining
 
 FACTORS = ("distance", "urgency", "unbalance")  # algorithms 9, 10 and 11
 THRESHOLDS = (0.3, 0.6, 0.9)

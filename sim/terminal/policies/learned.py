@@ -9,17 +9,17 @@ import numpy as np
 from data.compiled import inner_kernel, kernel
 from sim import decisions
 from sim.decisions.view import Layout, pick
-from sim.terminal.candidates import candidate_count, is_open, most_candidates
+from sim.terminal.engine.candidates import candidate_count, is_open, most_candidates
+from sim.terminal.engine.metrics import MAKESPAN_WEIGHT, accrued_cost_s, working_cranes
+from sim.terminal.engine.model import Terminal
+from sim.terminal.engine.state import State
 from sim.terminal.episodes import rule
 from sim.terminal.features import FEATURES, RANGES, describe_all
-from sim.terminal.metrics import MAKESPAN_WEIGHT, accrued_cost_s, working_cranes
-from sim.terminal.model import Terminal
 from sim.terminal.outlook import NO_GRAPH, OUTLOOK, Graph, look_out, new_graph
-from sim.terminal.plans import PlanJudge
+from sim.terminal.planning.plans import PlanJudge
 from sim.terminal.policies.base import Decider, PythonPolicy
 from sim.terminal.policies.heuristics import HEURISTICS, Menu, new_menu, propose
 from sim.terminal.policies.mch import Mch
-from sim.terminal.state import State
 
 SHIPPED_NETWORK = Path(__file__).with_name("shipped") / "network.safetensors"
 VALUE_UNIT_S = 200.0  # of Q-values and rewards

@@ -7,16 +7,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from data.compiled import kernel
-from sim.terminal.candidates import open_candidates
-from sim.terminal.engine import World, new_world
+from sim.terminal.engine.candidates import open_candidates
+from sim.terminal.engine.metrics import MAKESPAN_WEIGHT, working_cranes
+from sim.terminal.engine.model import Terminal
+from sim.terminal.engine.simulator import World, new_world
+from sim.terminal.engine.state import State
 from sim.terminal.features import describe, survey
-from sim.terminal.foresight import add_rollouts, new_judge
-from sim.terminal.metrics import MAKESPAN_WEIGHT, working_cranes
-from sim.terminal.model import Terminal
+from sim.terminal.planning.foresight import add_rollouts, new_judge
 from sim.terminal.policies.base import Decider, HandOver, PythonPolicy
 from sim.terminal.policies.mch import Mch, choose_mch
 from sim.terminal.policies.weighted import LEAST_WAIT, WeightedRule, weighted_score
-from sim.terminal.state import State
 
 TRUCKS_PER_CRANE, MOST_JOBS_AHEAD = 2, 500
 # Work is counted in imagined dispatches times cranes, of which a core does about 30 million a

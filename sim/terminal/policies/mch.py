@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from data.compiled import inner_kernel
-from sim.terminal.candidates import crane_and_skips, is_open, most_candidates
+from sim.terminal.engine.candidates import crane_and_skips, is_open, most_candidates
+from sim.terminal.engine.model import Terminal
+from sim.terminal.engine.state import NONE, State
 from sim.terminal.episodes import rule
 from sim.terminal.features import NO_SURVEY, Queue, describe
-from sim.terminal.model import Terminal
 from sim.terminal.policies.base import Policy
-from sim.terminal.state import NONE, State
 
 OVER_LIMIT = 200_000.0
 

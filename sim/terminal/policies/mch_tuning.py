@@ -9,8 +9,8 @@ from typing import Protocol
 import numpy as np
 
 from data import InputError
-from sim.terminal.metrics import cost_s
-from sim.terminal.model import DESTINATION, Instances, Terminal
+from sim.terminal.engine.metrics import cost_s
+from sim.terminal.engine.model import DESTINATION, Instances, Terminal
 from sim.terminal.policies.mch import Mch
 
 PRIORITIES = (-16.0, -6.0, -4.0, -2.0, -1.0, 0.0, 1.0, 2.0, 3.0)

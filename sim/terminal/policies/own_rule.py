@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from data.user_code import user_code_error
+from sim.terminal.engine.model import Terminal
+from sim.terminal.engine.state import State
 from sim.terminal.features import Queue, describe_open
-from sim.terminal.model import Terminal
 from sim.terminal.policies.base import Decider, HandOver, PythonPolicy
-from sim.terminal.state import State
 
 
 @dataclass(frozen=True)

@@ -9,14 +9,14 @@ import numpy as np
 
 from data.compiled import inner_kernel, kernel
 from sim.decisions.view import score
-from sim.terminal.candidates import most_candidates
-from sim.terminal.engine import World, new_world
+from sim.terminal.engine.candidates import most_candidates
+from sim.terminal.engine.model import Terminal
+from sim.terminal.engine.simulator import World, new_world
+from sim.terminal.engine.state import State
 from sim.terminal.episodes import choose
-from sim.terminal.foresight import Judge, Reckoning, add_rollouts
-from sim.terminal.model import Terminal
+from sim.terminal.planning.foresight import Judge, Reckoning, add_rollouts
 from sim.terminal.policies.base import Decider, HandOver, PythonPolicy
 from sim.terminal.policies.learned import Learned, LearnedRule
-from sim.terminal.state import State
 
 WIDTH, MARGIN_S = 3, 45.0  # so many candidates are tried, if the guide puts them this near its best
 HORIZON, MOST_HORIZON = 0.8, 40  # dispatches in a rollout: for each truck, and in all

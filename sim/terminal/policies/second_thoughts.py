@@ -10,11 +10,11 @@ from sim.chance import mix, uniform
 from sim.decisions import Network
 from sim.decisions.labels import LABEL, Labels, labels_of
 from sim.decisions.view import NONE, score
+from sim.terminal.engine.model import Instances, Terminal
+from sim.terminal.engine.state import State
 from sim.terminal.episodes import Episode, choose
-from sim.terminal.model import Instances, Terminal
 from sim.terminal.policies.learned import VALUE_UNIT_S, Learned, LearnedRule, layout, learned_rule
 from sim.terminal.policies.search import Rollouts, new_rollouts, try_twice
-from sim.terminal.state import State
 
 # A candidate's chance to be the rival falls by e for every so many seconds that it is behind.
 DOUBT_S, LEAST_CHANCE = 35.0, 0.06  # all that are far behind share the least

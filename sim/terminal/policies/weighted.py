@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from data.compiled import inner_kernel
-from sim.terminal.candidates import candidate_count, is_open
+from sim.terminal.engine.candidates import candidate_count, is_open
+from sim.terminal.engine.model import Terminal
+from sim.terminal.engine.state import NONE, State
 from sim.terminal.episodes import rule
 from sim.terminal.features import Queue, describe, survey
-from sim.terminal.model import Terminal
-from sim.terminal.state import NONE, State
 
 LONGEST_LEAD_S = 600.0
 

@@ -10,10 +10,10 @@ from pipelines import Dispatcher
 from pipelines.terminal.catalogue import Catalogue
 from pipelines.terminal.dispatching import solve
 from sim.terminal import Episode, dataset, read_problem, write_schedule
+from sim.terminal.engine.model import DESTINATION, SOURCE, VIA
+from sim.terminal.files.writing import schedule_columns, write_layout, write_tasks
 from sim.terminal.generator import generate, grid_layout
-from sim.terminal.model import DESTINATION, SOURCE, VIA
 from sim.terminal.real_shift import PARTS, with_parts
-from sim.terminal.written import schedule_columns, write_layout, write_tasks
 
 TRUCKS = 7
 

@@ -3,8 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from sim.terminal.engine.model import JOB, VESSEL, VIA
 from sim.terminal.generator import generate
-from sim.terminal.model import JOB, VESSEL, VIA
 from sim.terminal.service_times import Surprise
 
 

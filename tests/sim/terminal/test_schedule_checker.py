@@ -3,7 +3,7 @@ import pytest
 
 from sim.terminal.checker import check
 from sim.terminal.episodes import Episode
-from sim.terminal.files import read_problem
+from sim.terminal.files.reading import read_problem
 
 
 @pytest.fixture

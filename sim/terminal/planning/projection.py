@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from data.compiled import inner_kernel, kernel
-from sim.terminal.engine import World, new_world
-from sim.terminal.foresight import drain, guess, imagine
-from sim.terminal.model import DESTINATION, SOURCE, VIA, Terminal, is_twin
-from sim.terminal.state import AWAY, NONE, State, expected_s, unsigned
+from sim.terminal.engine.model import DESTINATION, SOURCE, VIA, Terminal, is_twin
+from sim.terminal.engine.simulator import World, new_world
+from sim.terminal.engine.state import AWAY, NONE, State, expected_s, unsigned
+from sim.terminal.planning.foresight import drain, guess, imagine
 
 VISIT = np.dtype([("start_s", "f8"), ("next", "i8")])  # the same block's visits are linked
 

@@ -7,16 +7,24 @@ import numpy as np
 
 from data.compiled import inner_kernel, kernel
 from sim.chance import mix
-from sim.terminal.agenda import book, cancel, clear, copy_agenda
-from sim.terminal.engine import World, advance, book_arrival, dispatch, yard_moves_left
+from sim.terminal.engine.agenda import book, cancel, clear, copy_agenda
+from sim.terminal.engine.metrics import LATE_WEIGHT
+from sim.terminal.engine.model import VIA, Terminal, has_pauses, service_time
+from sim.terminal.engine.pauses import done_s, paused_s
+from sim.terminal.engine.simulator import World, advance, book_arrival, dispatch, yard_moves_left
+from sim.terminal.engine.state import (
+    AWAY,
+    NONE,
+    State,
+    copy_state,
+    last_vessel,
+    queue_length,
+    remaining,
+)
+from sim.terminal.engine.traffic import open_gate
 from sim.terminal.episodes import choose
-from sim.terminal.metrics import LATE_WEIGHT
-from sim.terminal.model import VIA, Terminal, has_pauses, service_time
-from sim.terminal.pauses import done_s, paused_s
 from sim.terminal.policies.weighted import IN_TURN
 from sim.terminal.service_times import SHORTEST_SHARE
-from sim.terminal.state import AWAY, NONE, State, copy_state, last_vessel, queue_length, remaining
-from sim.terminal.traffic import open_gate
 
 FLEET_SHARE = 0.85  # how far the end estimate trusts the trucks' free times over the cranes'
 _NORMAL = np.array([NormalDist().inv_cdf((n + 0.5) / 256) for n in range(256)])

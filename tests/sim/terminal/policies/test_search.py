@@ -4,7 +4,7 @@ import pytest
 from data import InputError
 from pipelines.terminal.catalogue import Catalogue
 from sim.terminal import Episode, Formula, dataset
-from sim.terminal.files import read_problem
+from sim.terminal.files.reading import read_problem
 from sim.terminal.generator import generate, grid_layout
 from sim.terminal.policies.learned import Learned
 from sim.terminal.policies.search import DECISION_WORK, SHIFT_WORK

@@ -7,9 +7,9 @@ import numpy as np
 from data import write_table
 from data.export import Columns
 from sim.terminal.episodes import Episode
-from sim.terminal.files import KINDS
+from sim.terminal.files.reading import KINDS
+from sim.terminal.files.tasks import ACTUAL_TIMES, BAYS, ENDS
 from sim.terminal.problem import Problem
-from sim.terminal.tasks_file import ACTUAL_TIMES, BAYS, ENDS
 
 
 def write_schedule(path: Path, problem: Problem, episode: Episode) -> None:

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from data import InputError
-from sim.terminal.files import read_problem
+from sim.terminal.files.reading import read_problem
 
 NODES = "node,kind,x_m,y_m\nD,depot,0,300\n007,yard,0,200\nCR07,quay,0,0\nCR08,Quay,100,0\n"
 TASKS = "task,source,destination\n1,007,CR08\n2,CR07,007\n3,007,CR08\n"

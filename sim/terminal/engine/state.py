@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from data.compiled import inner_kernel
-from sim.terminal.model import Terminal
+from sim.terminal.engine.model import Terminal
 
 NONE = -1
 AWAY = -2  # the job of a truck that is out of service

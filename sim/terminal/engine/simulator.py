@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from data.compiled import inner_kernel, kernel
-from sim.terminal.agenda import (
+from sim.terminal.engine.agenda import (
     Agenda,
     book,
     cancel,
@@ -20,13 +20,13 @@ from sim.terminal.agenda import (
     new_agenda,
     next_slot,
 )
-from sim.terminal.candidates import next_job, within_window
-from sim.terminal.changes import assign, assign_yard_move, begin_service, end_service
+from sim.terminal.engine.candidates import next_job, within_window
+from sim.terminal.engine.changes import assign, assign_yard_move, begin_service, end_service
+from sim.terminal.engine.model import Future, Terminal, duration_s, has_swaps, is_real
+from sim.terminal.engine.pauses import resumes_s
+from sim.terminal.engine.state import NONE, State, new_state, reset_state, unsigned
+from sim.terminal.engine.traffic import clear_s, drive_share, open_gate
 from sim.terminal.features import is_spare
-from sim.terminal.model import Future, Terminal, duration_s, has_swaps, is_real
-from sim.terminal.pauses import resumes_s
-from sim.terminal.state import NONE, State, new_state, reset_state, unsigned
-from sim.terminal.traffic import clear_s, drive_share, open_gate
 
 MOVE = np.dtype(
     [

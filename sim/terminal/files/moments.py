@@ -11,7 +11,7 @@ import numpy as np
 from data import InputError, Table
 from data.choices import choices, column_name
 from data.numerals import readings
-from sim.terminal.clock import DAY_S, Clock
+from sim.terminal.files.clock import DAY_S, Clock
 
 MAX_MOMENT_S = 1e7  # from the start of the shift
 

@@ -10,8 +10,8 @@ import numpy as np
 from data import InputError, Table, note, read_table
 from data.reader import has_columns, read_grid
 from data.words import counted
-from sim.terminal.model import MEAN_SERVICE_S
-from sim.terminal.moments import Moments, moment_columns, seconds
+from sim.terminal.engine.model import MEAN_SERVICE_S
+from sim.terminal.files.moments import Moments, moment_columns, seconds
 from sim.terminal.problem import Problem
 
 MAX_TIME_S = 86_400.0

@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sim.terminal.checker import check
+from sim.terminal.engine.simpy_model import SimpyTerminal, mch_rule
 from sim.terminal.episodes import Episode
-from sim.terminal.files import read_problem
-from sim.terminal.oracle import SimpyTerminal, mch_rule
+from sim.terminal.files.reading import read_problem
 from sim.terminal.policies.heuristics import HEURISTICS, Heuristic
 from sim.terminal.policies.mch import Mch
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import simpy
 
-from sim.terminal.model import Future, Terminal
+from sim.terminal.engine.model import Future, Terminal
 from sim.terminal.policies.mch import Mch
 
 Rule = Callable[["SimpyTerminal", int], int]  # given the truck's node, a work queue

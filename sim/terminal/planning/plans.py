@@ -3,13 +3,20 @@
 import numpy as np
 
 from data.compiled import inner_kernel, kernel
-from sim.terminal.candidates import candidate_count, is_open
-from sim.terminal.engine import World, advance, dispatch, new_world
-from sim.terminal.foresight import Judge, copy_world, cost_ahead_s, guess, imagine, new_judge
-from sim.terminal.metrics import MAKESPAN_WEIGHT
-from sim.terminal.model import Terminal
+from sim.terminal.engine.candidates import candidate_count, is_open
+from sim.terminal.engine.metrics import MAKESPAN_WEIGHT
+from sim.terminal.engine.model import Terminal
+from sim.terminal.engine.simulator import World, advance, dispatch, new_world
+from sim.terminal.engine.state import NONE, State
+from sim.terminal.planning.foresight import (
+    Judge,
+    copy_world,
+    cost_ahead_s,
+    guess,
+    imagine,
+    new_judge,
+)
 from sim.terminal.policies.weighted import LEAST_WAIT, choose_weighted
-from sim.terminal.state import NONE, State
 
 
 @inner_kernel

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from data.compiled import kernel
-from sim.terminal.candidates import is_open, most_candidates
-from sim.terminal.engine import World, advance, dispatch, new_world, restart
+from sim.terminal.engine.candidates import is_open, most_candidates
+from sim.terminal.engine.metrics import MAKESPAN_WEIGHT, OUTCOME
+from sim.terminal.engine.model import Future, Instances, Terminal
+from sim.terminal.engine.simulator import World, advance, dispatch, new_world, restart
 from sim.terminal.episodes import Episode, Played
-from sim.terminal.foresight import Judge, copy_world, cost_ahead_s, new_judge
-from sim.terminal.metrics import MAKESPAN_WEIGHT, OUTCOME
-from sim.terminal.model import Future, Instances, Terminal
+from sim.terminal.planning.foresight import Judge, copy_world, cost_ahead_s, new_judge
 
 HORIZON = 300  # dispatches; a shorter shift is played to its end
 

@@ -8,12 +8,12 @@ import numpy as np
 
 from data import InputError, note, read_table
 from data.errors import one_of
-from sim.terminal.clock import DAY_S
-from sim.terminal.model import JOB, VESSEL
-from sim.terminal.moments import Moments, moment_columns, time_of_day_s
-from sim.terminal.own_times import NODE_SYNONYMS
+from sim.terminal.engine.model import JOB, VESSEL
+from sim.terminal.files.clock import DAY_S
+from sim.terminal.files.moments import Moments, moment_columns, time_of_day_s
+from sim.terminal.files.own_times import NODE_SYNONYMS
+from sim.terminal.files.tasks import ONLY_VESSEL, deadlines_since_start_s
 from sim.terminal.problem import Problem
-from sim.terminal.tasks_file import ONLY_VESSEL, deadlines_since_start_s
 
 MAX_PAUSES, MAX_SWAP_WINDOW = 100_000, 1_000
 MAX_OUTSIDE_LOAD = 0.9  # of a yard crane's time; nearer to 1, its queue has no bound

@@ -7,8 +7,8 @@ Candidate c is the first job of crane c that has no truck. With a swap window, c
 import numpy as np
 
 from data.compiled import inner_kernel, kernel
-from sim.terminal.model import Terminal, changes_vessel, has_swaps, is_twin
-from sim.terminal.state import State, remaining, unsigned
+from sim.terminal.engine.model import Terminal, changes_vessel, has_swaps, is_twin
+from sim.terminal.engine.state import State, remaining, unsigned
 
 MOST_SKIPS = 3  # however wide the window in which a crane may swap
 

@@ -8,17 +8,17 @@ import numpy as np
 from data import InputError, Source, Table, as_path, note, read_table, reading
 from data.choices import ColumnChoice, SheetChoice
 from data.words import counted
-from sim.terminal import conditions
-from sim.terminal.clock import DAY_S, Clock
+from sim.terminal.engine.model import MEAN_SERVICE_S, NODE, SERVICE_SPREAD, Terminal
+from sim.terminal.files import conditions
+from sim.terminal.files.clock import DAY_S, Clock
+from sim.terminal.files.moments import Moments, moment_columns, seconds
+from sim.terminal.files.own_times import MAX_TIME_S, read_travel_s, with_service_log
+from sim.terminal.files.tasks import MAX_TASKS as MAX_TASKS
+from sim.terminal.files.tasks import route_fault as route_fault
+from sim.terminal.files.tasks import with_tasks
 from sim.terminal.generator import SPEED_M_PER_S
-from sim.terminal.model import MEAN_SERVICE_S, NODE, SERVICE_SPREAD, Terminal
-from sim.terminal.moments import Moments, moment_columns, seconds
-from sim.terminal.own_times import MAX_TIME_S, read_travel_s, with_service_log
 from sim.terminal.problem import Problem, rectilinear_s
 from sim.terminal.real_shift import BAY_S
-from sim.terminal.tasks_file import MAX_TASKS as MAX_TASKS
-from sim.terminal.tasks_file import route_fault as route_fault
-from sim.terminal.tasks_file import with_tasks
 
 KINDS = ("quay", "yard", "depot")  # nodes are stored in this order
 QUAY, YARD, DEPOT = range(len(KINDS))

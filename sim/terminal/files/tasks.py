@@ -10,11 +10,11 @@ from data import InputError, Table, note, read_table
 from data.choices import column_name
 from data.reader import has_columns
 from data.words import counted
-from sim.terminal.model import DESTINATION, JOB, SOURCE, VESSEL, VIA, Terminal
-from sim.terminal.moments import Moments, moment_columns, seconds
-from sim.terminal.own_times import MAX_TIME_S
+from sim.terminal.engine.model import DESTINATION, JOB, SOURCE, VESSEL, VIA, Terminal
+from sim.terminal.files.moments import Moments, moment_columns, seconds
+from sim.terminal.files.own_times import MAX_TIME_S
+from sim.terminal.files.sequence import working_order
 from sim.terminal.problem import Problem
-from sim.terminal.sequence import working_order
 
 ENDS = ("source", "destination")
 OTHER_TITLES = {"container": "task", "from": "source", "origin": "source", "to": "destination"}

@@ -10,9 +10,9 @@ import numpy as np
 
 from data.compiled import inner_kernel, kernel
 from sim.chance import mix, uniform
-from sim.terminal.agenda import Agenda
-from sim.terminal.model import Terminal
-from sim.terminal.pauses import resumes_s
+from sim.terminal.engine.agenda import Agenda
+from sim.terminal.engine.model import Terminal
+from sim.terminal.engine.pauses import resumes_s
 
 SERVICE_RANGE = 0.25  # an outside truck's service is within this share of the crane's mean
 

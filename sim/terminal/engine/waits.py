@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sim.terminal.model import DESTINATION, SOURCE, VIA, Terminal
+from sim.terminal.engine.model import DESTINATION, SOURCE, VIA, Terminal
 
 CAUSES = ("first truck", "truck sent late", "yard queue", "yard pause")
 FIRST_TRUCK, SENT_LATE, YARD_QUEUE, YARD_PAUSE = range(len(CAUSES))

@@ -8,19 +8,20 @@ import pytest
 
 from sim.decisions.agent import RowActions, hand_over
 from sim.terminal import Episode, cost_s
-from sim.terminal.candidates import open_candidates
 from sim.terminal.checker import check
-from sim.terminal.engine import advance, dispatch, new_world
-from sim.terminal.expectations import work_s
+from sim.terminal.engine.candidates import open_candidates
+from sim.terminal.engine.expectations import work_s
+from sim.terminal.engine.metrics import OUTCOME
+from sim.terminal.engine.model import DESTINATION, JOB, SOURCE, VESSEL, VIA
+from sim.terminal.engine.simulator import advance, dispatch, new_world
 from sim.terminal.features import describe_open
-from sim.terminal.foresight import guess, imagine
 from sim.terminal.generator import generate, grid_layout, port
-from sim.terminal.metrics import OUTCOME
-from sim.terminal.model import DESTINATION, JOB, SOURCE, VESSEL, VIA
+from sim.terminal.planning.foresight import guess, imagine
 from sim.terminal.policies.heuristics import Heuristic
 from sim.terminal.policies.learned import Pricing
 from sim.terminal.real_shift import PARTS
-from sim.terminal.shift_oracle import SimpyShift
+
+from .simpy_shift import SimpyShift
 
 ALL = (*PARTS, "noisy-drives")
 each_part = pytest.mark.parametrize("parts", [*zip(ALL), ALL], ids=[*ALL, "all"])

@@ -5,9 +5,17 @@ from typing import Any
 import numpy as np
 
 from data.compiled import inner_kernel
-from sim.terminal.model import DESTINATION, SOURCE, VIA, Terminal, has_pauses, is_real, is_twin
-from sim.terminal.pauses import done_s, resumes_s
-from sim.terminal.state import NONE, State, expected_s, unserved, unsigned
+from sim.terminal.engine.model import (
+    DESTINATION,
+    SOURCE,
+    VIA,
+    Terminal,
+    has_pauses,
+    is_real,
+    is_twin,
+)
+from sim.terminal.engine.pauses import done_s, resumes_s
+from sim.terminal.engine.state import NONE, State, expected_s, unserved, unsigned
 
 
 @inner_kernel

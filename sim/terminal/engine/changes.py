@@ -3,9 +3,9 @@
 from typing import Any
 
 from data.compiled import inner_kernel
-from sim.terminal.candidates import crane_and_skips, next_job
-from sim.terminal.expectations import extra_wait_s, gantry_s, loaded_s, to_quay_s
-from sim.terminal.model import (
+from sim.terminal.engine.candidates import crane_and_skips, next_job
+from sim.terminal.engine.expectations import extra_wait_s, gantry_s, loaded_s, to_quay_s
+from sim.terminal.engine.model import (
     DESTINATION,
     SOURCE,
     VIA,
@@ -15,8 +15,8 @@ from sim.terminal.model import (
     is_real,
     is_twin,
 )
-from sim.terminal.pauses import paused_s, sat_out_pause
-from sim.terminal.state import NONE, State, expected_s, unsigned
+from sim.terminal.engine.pauses import paused_s, sat_out_pause
+from sim.terminal.engine.state import NONE, State, expected_s, unsigned
 
 MEMORY = 1 / 12  # weight of the newest service in `pace`; `scatter` remembers twice as long
 OUTLIER = 10.0  # times the pace; one breakdown says little about the next service

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from data.compiled import inner_kernel
-from sim.terminal.model import TRAFFIC, Terminal
-from sim.terminal.state import NONE, copy_rows, unsigned
+from sim.terminal.engine.model import TRAFFIC, Terminal
+from sim.terminal.engine.state import NONE, copy_rows, unsigned
 
 # An event's rank packs its time in microseconds, whether it is a request for work, and its slot:
 # a truck's number, or after those a node's. So simultaneous services are all settled before anyone

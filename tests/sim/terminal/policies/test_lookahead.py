@@ -3,11 +3,11 @@ import pytest
 
 from pipelines.terminal.catalogue import DEFAULT_POLICY, Catalogue
 from sim.terminal import Episode, Lookahead, Network, cost_s, dataset, tune_mch
-from sim.terminal.candidates import open_candidates
-from sim.terminal.clairvoyant import Clairvoyant
-from sim.terminal.engine import advance, dispatch, new_world
-from sim.terminal.foresight import guess, imagine
+from sim.terminal.engine.candidates import open_candidates
+from sim.terminal.engine.simulator import advance, dispatch, new_world
 from sim.terminal.generator import generate, grid_layout, varied_terminal
+from sim.terminal.planning.clairvoyant import Clairvoyant
+from sim.terminal.planning.foresight import guess, imagine
 from sim.terminal.policies import lookahead
 from sim.terminal.policies.heuristics import Heuristic
 from sim.terminal.policies.learned import SHIPPED_NETWORK

@@ -7,8 +7,8 @@ import pytest
 from pipelines.terminal.catalogue import BUILT_IN, DEFAULT_POLICY, Catalogue
 from sim.terminal import Episode, OwnRule, cost_s
 from sim.terminal.checker import check
-from sim.terminal.clairvoyant import Clairvoyant
 from sim.terminal.generator import generate, grid_layout
+from sim.terminal.planning.clairvoyant import Clairvoyant
 from sim.terminal.real_shift import PARTS, with_parts
 
 OWN = "a user's rule"

@@ -11,8 +11,8 @@ from typing import Any
 
 import simpy
 
-from sim.terminal.model import DESTINATION, SOURCE, VIA, Future, Terminal
-from sim.terminal.traffic import drive_share, outside_truck
+from sim.terminal.engine.model import DESTINATION, SOURCE, VIA, Future, Terminal
+from sim.terminal.engine.traffic import drive_share, outside_truck
 
 Process = Generator[Any, Any, None]
 

@@ -3,9 +3,9 @@
 import numpy as np
 
 from data.compiled import inner_kernel
-from sim.terminal.model import Terminal, has_pauses, is_twin
-from sim.terminal.pauses import paused_s
-from sim.terminal.state import NONE, State, unserved
+from sim.terminal.engine.model import Terminal, has_pauses, is_twin
+from sim.terminal.engine.pauses import paused_s
+from sim.terminal.engine.state import NONE, State, unserved
 
 METRICS = (
     "crane_idle_s",

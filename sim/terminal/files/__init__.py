@@ -1,0 +1,1 @@
+"""A terminal's files, read and written."""
