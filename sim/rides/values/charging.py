@@ -51,7 +51,6 @@ def steer_charging(
         gain -= (steps - knot) * (values[0, -2, 0] - values[0, -1, 0])  # slow chargers pass the end
     gains -= sim.rules.cost_per_km * zone_km[zones, plugs.zone][:, None]
     best = gains[:, :, 1].mean(axis=1).argmax()
-    sim.charge_to = LEVELS[TOPS[best]]
 
     parked = sim.parked()
     vehicles = sim.vehicles[parked]
@@ -61,4 +60,6 @@ def steer_charging(
     order = np.argsort(-gain, kind="stable")
     order = order[((gain > margin) & (level < TOPS[best] - 0.5))[order]]
     room = np.count_nonzero(sim.stations.plug_free_s <= sim.now_s + PLUG_SOON_S)
+    usual_share, sim.charge_to = sim.charge_to, LEVELS[TOPS[best]]
     sim.charge(parked[order[: -(-room // 2)]])
+    sim.charge_to = usual_share

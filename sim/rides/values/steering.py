@@ -56,7 +56,9 @@ class Steering:
         )
         self._values_charge = network.levels > 1 and sim.battery is not None
         if self._values_charge:
-            sim.charge_below[:] = day.battery.reserve + charging.LOW_SHARE
+            # The baseline's level is tuned to the energy balance, which the values do not foresee.
+            low_share = max(baseline.charge_below, charging.LOW_SHARE)
+            sim.charge_below[:] = day.battery.reserve + low_share
 
     @threadpool_limits.wrap(1, "blas")  # on these small products, threads only wait for each other
     def play(self) -> Log:

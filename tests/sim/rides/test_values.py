@@ -111,6 +111,15 @@ def test_its_log_is_legal_with_or_without_stations(town, trained_electric, playe
     assert log.moves["charged_km"].any() == played_electric
 
 
+def test_it_keeps_the_charging_levels_of_its_tuned_baseline():
+    problem = load(trips(), 60, stations=STATIONS, range_km=40)
+    baseline = BASELINE.override(charge_below=0.4, charge_to=0.9)
+    steering = ValueTask(problem, baseline).new_policy(8, 0).steering(problem.day("test", 0))
+    steering.play()
+    assert steering.sim.charge_below == pytest.approx(problem.battery.reserve + 0.4)
+    assert steering.sim.charge_to == 0.9
+
+
 def test_one_more_vehicle_spends_charge_on_rides_and_must_charge_when_low():
     task = ValueTask(load(trips(), 60, stations=STATIONS, range_km=40), BASELINE)
     options = task.explore(task.new_policy(8, 0), 0, 0)[1].options
