@@ -20,10 +20,10 @@ from pipelines.study.workspace import Workspace
 from pipelines.tours.settings import TourSettings
 from rl.record import PolicyFile
 from sim.tours import Graphs, gaps_pct, generate_graphs, method_names, tour_solver
-from sim.tours.exact import proven_optimum
+from sim.tours.baselines.exact import proven_optimum
+from sim.tours.baselines.search import iterated_search
 from sim.tours.generator import Kind
 from sim.tours.methods import ONE_START, THEN_SEARCH
-from sim.tours.search import iterated_search
 
 PROVEN_UP_TO = 50  # nodes; a thousand larger proofs would take hours
 SOLVED_PER_TASK = 20

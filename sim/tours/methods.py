@@ -11,14 +11,14 @@ from cluster.resources import usable_cores
 from data import InputError, NoResultError
 from data.errors import one_of
 from matching.instances import Integers
+from sim.tours.baselines.exact import proven_optimum
+from sim.tours.baselines.or_tools import or_tools_search
+from sim.tours.baselines.search import iterated_search, local_search, nearest_neighbour
 from sim.tours.checker import Tour
 from sim.tours.evolution import OnProgress, shortest_tour
-from sim.tours.exact import proven_optimum
+from sim.tours.evolution.sites import sites_of
 from sim.tours.graphs import TourSolver
-from sim.tours.or_tools import or_tools_search
 from sim.tours.problem import TourProblem
-from sim.tours.search import iterated_search, local_search, nearest_neighbour
-from sim.tours.sites import sites_of
 
 BEST_METHOD = "evolution"
 MAX_SECONDS = 1e7

@@ -6,11 +6,11 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 
 from data import random_stream
 from matching.instances import Floats
+from sim.tours.baselines.search import iterated_search
 from sim.tours.graphs import Graphs
 from sim.tours.networks.links import TourLinks, list_links
 from sim.tours.networks.network import TourNetwork
 from sim.tours.networks.walks import policy_gradient
-from sim.tours.search import iterated_search
 from sim.tours.settings import LinkTraining
 
 TEACHER_KICKS_PER_NODE = 2

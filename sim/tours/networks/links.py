@@ -6,7 +6,7 @@ import numpy as np
 
 from data.compiled import kernel
 from matching.instances import Floats, Integers
-from sim.tours.moves import nearest_nodes
+from sim.tours.baselines.moves import nearest_nodes
 
 NEAREST = 5  # leaving each node and entering it; the opposite links are listed as well
 FEATURES = 8

@@ -5,10 +5,10 @@ from torch import Tensor, nn
 
 from matching.instances import Integers
 from matching.networks.link_network import Lines, LinkNetwork
+from sim.tours.baselines.search import MOST_STARTS
 from sim.tours.graphs import Graphs
 from sim.tours.networks.links import FEATURES, TourLinks, list_links
 from sim.tours.networks.walks import shortest_walks
-from sim.tours.search import MOST_STARTS
 
 
 class TourNetwork(LinkNetwork):

@@ -10,12 +10,12 @@ from typing import Any
 
 from data import random_stream
 from matching.instances import Floats
+from sim.tours.baselines.search import iterated_search, nearest_neighbour
 from sim.tours.generator import generate_graphs
 from sim.tours.graphs import Graphs, TourSolver, gaps_pct
 from sim.tours.networks.actor_critic import TourActorCritic
 from sim.tours.networks.learner import TourLearner
 from sim.tours.networks.solving import AnyTourNetwork, network_tours
-from sim.tours.search import iterated_search, nearest_neighbour
 from sim.tours.settings import LinkTraining, PointerTraining
 
 USUAL_NODES = 20

@@ -10,7 +10,7 @@ from data.tsplib_metrics import METRICS, Places
 from sim.tours import Tour, TourProblem, check, solve
 from sim.tours.evolution import solving
 from sim.tours.evolution.costs import between, costs_of
-from sim.tours.stops import numbered, on_a_plane
+from sim.tours.files.stops import numbered, on_a_plane
 
 pytestmark = pytest.mark.slow  # the first of them compiles
 

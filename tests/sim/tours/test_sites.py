@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from sim.tours import TourProblem, check, solve
-from sim.tours.sites import sites_of
-from sim.tours.stops import numbered, on_a_plane
+from sim.tours.evolution.sites import sites_of
+from sim.tours.files.stops import numbered, on_a_plane
 
 pytestmark = pytest.mark.slow  # the first of them compiles
 

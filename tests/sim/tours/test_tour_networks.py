@@ -5,9 +5,9 @@ from data import InputError
 from matching.networks import SHIPPED_NETWORK, save_network
 from rl.trainer import checkpoints
 from sim.tours import Graphs, gaps_pct, generate_graphs, tour_solver
+from sim.tours.baselines.search import iterated_search
 from sim.tours.networks import TourTask, network_tours
 from sim.tours.networks.links import list_links
-from sim.tours.search import iterated_search
 from sim.tours.settings import CoordinateTraining, DistanceTraining, LinkTraining
 
 SMALL = {"nodes": (10,), "batch_size": 16, "validation_instances": 25, "steps": 120}

@@ -9,9 +9,9 @@ from hypothesis.extra.numpy import arrays
 from data import InputError, NoResultError
 from data.roads import read_roads
 from sim.tours import Graphs, TourProblem, check, gaps_pct, generate_graphs, solve, tour_solver
-from sim.tours.exact import proven_optimum
-from sim.tours.moves import descend, new_ring, swap_stretches
-from sim.tours.search import iterated_search, local_search, nearest_neighbour
+from sim.tours.baselines.exact import proven_optimum
+from sim.tours.baselines.moves import descend, new_ring, swap_stretches
+from sim.tours.baselines.search import iterated_search, local_search, nearest_neighbour
 
 METHODS = ["nearest-neighbour", "local-search", "iterated-search", "evolution", "exact"]
 METHODS += ["network+local-search"]

@@ -4,8 +4,8 @@ import numpy as np
 
 from data.compiled import kernel
 from matching.instances import Floats, Integers
+from sim.tours.baselines.moves import Ring, after, count_turns, descend, new_ring, swap_stretches
 from sim.tours.graphs import Graphs
-from sim.tours.moves import Ring, after, count_turns, descend, new_ring, swap_stretches
 
 KICKS_PER_SQUARED_NODE, MOST_KICKS = 5, 200_000
 MOST_STARTS = 100

@@ -13,8 +13,8 @@ from data.pairs import costs_in
 from data.reader import MAX_TITLE_ROWS
 from data.tsplib import MAX_MATRIX_NODES
 from data.words import first_few
+from sim.tours.files.stops import check_size, labels_a_matrix
 from sim.tours.problem import TourProblem
-from sim.tours.stops import check_size, labels_a_matrix
 
 ENDS = ("from", "to")
 COLUMNS = (*ENDS, "distance")

@@ -27,9 +27,9 @@ from data.tsplib import (
     write_tour,
 )
 from sim.tours.checker import Tour, check
-from sim.tours.link_list import heads_links, read_links
+from sim.tours.files.link_list import heads_links, read_links
+from sim.tours.files.stops import check_size, named_axes, numbered, on_a_plane, read_stops
 from sim.tours.problem import TourProblem
-from sim.tours.stops import check_size, named_axes, numbered, on_a_plane, read_stops
 
 HOW_TO_GIVE_A_LIST = (
     "points need a header with x and y, or lat and lon, and links one with from, to and distance; "
