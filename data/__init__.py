@@ -1,20 +1,20 @@
 """Files in and out, with the bad-input error and seeding that every other package shares."""
 
-from data.choices import ColumnChoice, SheetChoice, note, reading
-from data.drafts import atomic_write, check_new_folder, check_output_path, written_together
 from data.errors import InputError, NoResultError
-from data.export import check_table_fits, check_table_path, write_table
-from data.frames import Source, as_path
-from data.reader import read_table
 from data.seeding import random_seed, random_stream
 from data.settings import Settings, read_settings
-from data.storage import (
+from data.storage.documents import (
     read_document,
     read_tensors,
     write_document,
     write_tensors,
 )
-from data.table import Table
+from data.storage.drafts import atomic_write, check_new_folder, check_output_path, written_together
+from data.tables.choices import ColumnChoice, SheetChoice, note, reading
+from data.tables.export import check_table_fits, check_table_path, write_table
+from data.tables.frames import Source, as_path
+from data.tables.reader import read_table
+from data.tables.table import Table
 
 __all__ = [
     "ColumnChoice",

@@ -11,7 +11,7 @@ from typing import Any, Protocol, TypeVar
 import numpy as np
 
 from data.errors import InputError
-from data.storage import check_format
+from data.storage.documents import check_format
 
 FORMAT = ("snapshot", 1)
 

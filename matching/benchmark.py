@@ -3,7 +3,7 @@
 import time
 from dataclasses import dataclass
 
-from data.roads import Roads
+from data.formats.roads import Roads
 from matching.checker import Outcomes, validate
 from matching.costs import cost_matrices, plans_from_columns
 from matching.gaps import gap_pct, is_short, short_pct

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from data import InputError
-from data.roads import Roads
+from data.formats.roads import Roads
 from matching.distances import Distance, great_circle_km, grid_km, pairwise_km
 from matching.distances.roads import router
 from matching.instances import Floats, Instances, Integers, is_real

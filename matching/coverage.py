@@ -4,10 +4,10 @@ import numpy as np
 import scipy  # which loads a part only once it is used
 
 from data import InputError
-from data.places import Located, in_space_km
-from data.roads import Roads
-from data.stations import Stations
-from data.trips import DROPOFF, PICKUP, Trips
+from data.formats.places import Located, in_space_km
+from data.formats.roads import Roads
+from data.formats.stations import Stations
+from data.formats.trips import DROPOFF, PICKUP, Trips
 from matching.distances.roads import router
 from matching.instances import Flags, Floats
 

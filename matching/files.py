@@ -6,13 +6,13 @@ from pathlib import Path
 import numpy as np
 
 from data import InputError, Source, Table, as_path, read_table
-from data.choices import choices, column_name, note
-from data.header import option
-from data.matrices import read_matrix
-from data.pairs import pairs_in, read_pairs, stored_pairs
-from data.places import AXIS_SYNONYMS, END_WORDS, Located, check_points, locate
-from data.roads import Roads
-from data.stations import ENERGIES, Stations, note_defaults, read_stations
+from data.formats.places import AXIS_SYNONYMS, END_WORDS, Located, check_points, locate
+from data.formats.roads import Roads
+from data.formats.stations import ENERGIES, Stations, note_defaults, read_stations
+from data.matrices.pairs import pairs_in, read_pairs, stored_pairs
+from data.matrices.reader import read_matrix
+from data.tables.choices import choices, column_name, note
+from data.tables.header import option
 from matching.coverage import check_on_roads, is_on_roads
 from matching.datasets.fleet_settings import FleetSettings
 from matching.datasets.generator import range_km

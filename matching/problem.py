@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from data.matrices import Matrix
-from data.pairs import PairList
-from data.roads import Roads
+from data.formats.roads import Roads
+from data.matrices.pairs import PairList
+from data.matrices.reader import Matrix
 from matching.instances import Floats, Instances
 from matching.rules import Rules
 

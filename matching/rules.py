@@ -6,7 +6,7 @@ from typing import Literal, Self
 from pydantic import Field, field_validator
 
 from data import InputError, Settings
-from data.roads import Roads
+from data.formats.roads import Roads
 
 # A cost that counts the rider's own trip leaves the long rides unserved when vehicles are few.
 OWN_FLEET_DEFAULTS = {"cost": "empty", "reserve_pct": 10.0, "pickup_limit_km": 3.0}

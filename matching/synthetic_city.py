@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from data.places import EARTH_RADIUS_KM
+from data.formats.places import EARTH_RADIUS_KM
 from matching.instances import Floats
 
 CENTRE = np.array([40.75, -73.98])

@@ -15,8 +15,8 @@ from rich.markup import escape
 from rich.progress import Progress, TextColumn, TimeElapsedColumn
 from rich.text import Text
 
-from data.choices import kept_notes
 from data.printable import printable
+from data.tables.choices import kept_notes
 from pipelines.numbers import json_ready
 from pipelines.report import Table
 

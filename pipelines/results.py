@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from data.export import as_frame
+from data.tables.export import as_frame
 from pipelines.statistics import Difference, Interval, interval, paired
 
 if TYPE_CHECKING:

@@ -22,15 +22,15 @@ from data import (
     write_table,
     written_together,
 )
-from data.drafts import DRAFTS, is_uri, make_folder
 from data.snapshots import Snapshot
+from data.storage.drafts import DRAFTS, is_uri, make_folder
 from pipelines.console import log
 from pipelines.numbers import json_ready
 from pipelines.report import Section, write_report
 from pipelines.run_record import CONFIG, RECORD, RunSettings, differences, write_record
 
 if TYPE_CHECKING:
-    from data.mirror import Mirror
+    from data.storage.mirror import Mirror
 
 RUNS = Path("runs")
 SUMMARY_FORMAT = ("heuray summary", 1)
@@ -172,7 +172,7 @@ def local_copy(
     if not is_uri(out):
         yield Path(out), None, lambda: None
         return
-    from data.mirror import Mirror
+    from data.storage.mirror import Mirror
 
     with ExitStack() as cleanup:
         folder = Path(tempfile.mkdtemp(prefix="heuray-"))
@@ -210,7 +210,7 @@ def _last_upload(
 def check_folder(out: str | Path, resume: bool) -> None:
     """A run that was killed before it wrote anything can be resumed too."""
     if is_uri(out):
-        from data.mirror import Mirror
+        from data.storage.mirror import Mirror
 
         mirror = Mirror(str(out), Path())
         name, files = mirror.name, mirror.files()

@@ -13,8 +13,8 @@ from pydantic import NonNegativeFloat, NonNegativeInt
 from pydantic_core import to_jsonable_python
 
 from data import InputError, Settings, atomic_write, read_document, read_settings, write_document
-from data.file_watch import file_digest
-from data.user_code import dependencies_of
+from data.user_code.file_watch import file_digest
+from data.user_code.loading import dependencies_of
 
 CONFIG, RECORD = "config.toml", "run.json"
 FORMAT = ("heuray run", 1)

@@ -9,7 +9,7 @@ from pydantic import create_model
 
 from data import Settings
 from data.errors import InputError, one_of
-from data.user_code import load_user_code
+from data.user_code.loading import load_user_code
 from rl.dqn.training import Dqn, PlanningDqn
 from rl.es.training import Es
 from rl.gp.training import Gp

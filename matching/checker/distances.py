@@ -11,8 +11,8 @@ from functools import cache, lru_cache, partial
 import numpy as np
 import scipy  # which loads a part only once it is used
 
-from data.places import EARTH_RADIUS_KM
-from data.roads import Roads
+from data.formats.places import EARTH_RADIUS_KM
+from data.formats.roads import Roads
 from matching.instances import Floats
 from matching.rules import Rules
 

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from data.roads import Roads
+from data.formats.roads import Roads
 from matching.checker.distances import DistanceKm, distance_function, distance_to_nearest
 from matching.costs import UNASSIGNED, Plans
 from matching.instances import Flags, Floats, Instances, Integers

@@ -6,7 +6,7 @@ from itertools import chain
 
 import numpy as np
 
-from data.pairs import PairList
+from data.matrices.pairs import PairList
 from matching.instances import Floats
 
 

@@ -20,9 +20,9 @@ from data import (
     write_document,
     write_tensors,
 )
-from data.roads import Roads
-from data.shards import read_shard, shard_bytes
-from data.stations import Stations
+from data.formats.roads import Roads
+from data.formats.stations import Stations
+from data.storage.shards import read_shard, shard_bytes
 from matching.benchmark import Benchmark
 from matching.costs import CostMatrices, cost_matrices
 from matching.datasets.fleet_settings import FleetSettings

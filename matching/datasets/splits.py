@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from data import InputError, random_stream
-from data.trips import DROPOFF, PICKUP, Trips
+from data.formats.trips import DROPOFF, PICKUP, Trips
 from matching.datasets.fleet_settings import FleetSettings
 from matching.distances import great_circle_km
 from matching.instances import Floats

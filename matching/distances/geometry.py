@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 import scipy  # which loads a part only once it is used
 
-from data.places import EARTH_RADIUS_KM, in_space_km
+from data.formats.places import EARTH_RADIUS_KM, in_space_km
 from matching.instances import Floats
 
 Distance = Callable[[Floats, Floats], Floats]

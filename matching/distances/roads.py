@@ -5,8 +5,8 @@ from functools import lru_cache
 import numpy as np
 import scipy  # which loads a part only once it is used
 
-from data.places import in_space_km
-from data.roads import Roads
+from data.formats.places import in_space_km
+from data.formats.roads import Roads
 from matching.distances.geometry import great_circle_km
 from matching.instances import Floats, Integers
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from data import InputError
-from data.matrices import Matrix
+from data.matrices.reader import Matrix
 from matching.checker import list_faults, matrix_faults
 from matching.costs import UNASSIGNED
 from matching.methods import solver

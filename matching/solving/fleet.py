@@ -7,8 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from data import InputError
-from data.cells import MAX_CELLS
-from data.roads import Roads
+from data.formats.roads import Roads
+from data.tables.cells import MAX_CELLS
 from matching.checker import Outcomes, list_faults, validate
 from matching.costs import UNASSIGNED, CostMatrices, Plans, cost_matrices, distance_of
 from matching.distances import Distance, nearest_km

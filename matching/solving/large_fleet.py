@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from data.pairs import PairList
-from data.roads import Roads
+from data.formats.roads import Roads
+from data.matrices.pairs import PairList
 from matching.costs import UNASSIGNED
 from matching.instances import Flags, Floats, Integers
 from matching.problem import OwnFleet

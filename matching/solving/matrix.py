@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from data import InputError
-from data.matrices import Matrix
+from data.matrices.reader import Matrix
 from data.words import counted
 from matching.checker import list_faults, matrix_faults
 from matching.costs import UNASSIGNED, CostMatrices

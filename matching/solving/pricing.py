@@ -11,8 +11,8 @@ import numpy as np
 import scipy  # which loads a part only once it is used
 
 from data.compiled import inner_kernel, kernel
-from data.places import EARTH_RADIUS_KM, in_space_km
-from data.roads import Roads
+from data.formats.places import EARTH_RADIUS_KM, in_space_km
+from data.formats.roads import Roads
 from matching.costs import distance_of, spare_km
 from matching.distances import nearest_km
 from matching.distances.roads import router

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from data import InputError, NoResultError
-from data.cells import MAX_CELLS
-from data.export import as_frame
+from data.tables.cells import MAX_CELLS
+from data.tables.export import as_frame
 from matching.costs import UNASSIGNED
 from matching.instances import Integers
 from matching.solvers import Solver

@@ -16,7 +16,7 @@ import numpy as np
 from pyarrow.csv import ReadOptions, read_csv
 
 from data import random_stream, write_table
-from data.export import Columns
+from data.tables.export import Columns
 from pipelines import exams, matching, rides, terminal, tsp
 from pipelines.bench import assignment, live
 from pipelines.bench.live_port import Port

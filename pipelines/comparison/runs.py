@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from data import InputError, atomic_write, write_table
-from data.drafts import is_uri
 from data.errors import one_of
-from data.export import as_frame
+from data.storage.drafts import is_uri
+from data.tables.export import as_frame
 from pipelines.comparison.contrasts import Contrasts
 from pipelines.comparison.latex import as_latex
 from pipelines.comparison.stored import read_results, read_run

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 from pydantic import AfterValidator, Field, NonNegativeFloat
 
 from data.errors import one_of
-from data.export import as_frame
+from data.tables.export import as_frame
 from pipelines.exams.columns import exam_columns
 from rl import search
 from sim.exams import ExamProblem, Timetable

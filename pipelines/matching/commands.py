@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from data import check_table_path
-from data.roads import ROAD_FILES
+from data.formats.roads import ROAD_FILES
 from matching import solving
 from matching.solving.solution import Solution
 from pipelines.matching import files

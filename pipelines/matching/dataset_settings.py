@@ -7,7 +7,7 @@ from pydantic import model_validator
 
 from data import Settings
 from data.errors import one_of
-from data.roads import ROAD_FILES
+from data.formats.roads import ROAD_FILES
 from matching import PRESETS, FleetSettings, Rules, SplitSizes
 
 

@@ -15,7 +15,7 @@ from data import (
     write_table,
 )
 from data.errors import suggestion
-from data.roads import read_roads
+from data.formats.roads import read_roads
 from matching.files import load_matrix, read_fleet
 from matching.problem import FleetProblem, Problem
 from matching.rules import Rules

@@ -7,10 +7,10 @@ from typing import Any
 
 from cluster import Pool
 from data import InputError, random_stream, reading
-from data.roads import Roads, read_roads
-from data.stations import Stations, read_stations
-from data.trips import Trips
-from data.zones import read_zones
+from data.formats.roads import Roads, read_roads
+from data.formats.stations import Stations, read_stations
+from data.formats.trips import Trips
+from data.formats.zones import read_zones
 from matching import Dataset, Recipe, generate_shard, split_trips
 from matching.coverage import STATION_REACH_KM, stations_near, trips_on_roads
 from matching.pools import TripPool
@@ -67,7 +67,7 @@ def _read_roads(settings: MatchingSettings) -> Roads | None:
 
 def _read_trips(settings: MatchingSettings, seed: int) -> tuple[str, Trips]:
     """The trips, and a name for where they come from."""
-    from data.trips.reader import read_trips
+    from data.formats.trips.reader import read_trips
 
     if settings.trips:
         zones = read_zones(settings.zones) if settings.zones else None

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from itertools import zip_longest
 
-from data.export import write_csv
+from data.tables.export import write_csv
 
 # As reports format them. A label such as 007, 1e5 or 3,14 is none, and so stays as it is.
 _NUMBER = r"[+-]?(?:0|[1-9]\d{0,2}(?:,\d{3})+|[1-9]\d*)(?:\.\d+)?(?:e[+-]\d{2,3})?"

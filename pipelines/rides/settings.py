@@ -6,7 +6,7 @@ from typing import Annotated, Any, Self
 from pydantic import Field, SerializeAsAny, model_validator
 
 from data import InputError
-from data.roads import ROAD_FILES, TIMES_FILE
+from data.formats.roads import ROAD_FILES, TIMES_FILE
 from data.settings import Label, Settings
 from pipelines.rides.learners import RidesLearners
 from pipelines.rides.policies import ALWAYS_COMPARED, BUILT_IN

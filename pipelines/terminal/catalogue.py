@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from data.errors import InputError, one_of, suggestion
-from data.user_code import run_user_code
+from data.user_code.loading import run_user_code
 from pipelines.terminal.learners import PAPER_GA
 from rl.ga.policies import FixedVision
 from rl.policy_files import read_policy

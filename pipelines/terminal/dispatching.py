@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from data.export import as_frame
+from data.tables.export import as_frame
 from pipelines.console import interruptible, watched_progress
 from pipelines.report import write_report
 from pipelines.statistics import Interval, interval

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, cast
 
 from data import InputError, Settings
 from data.errors import one_of
-from data.roads import read_roads
+from data.formats.roads import read_roads
 from pipelines.report import Section
 from pipelines.study.description import Description
 from pipelines.study.findings import Findings

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from data import InputError, random_stream
-from data.roads import Roads
+from data.formats.roads import Roads
 from pipelines.console import progress
 from pipelines.results import Results
 from pipelines.study.experiment import Batch, Columns, Experiment, MethodUnavailableError, Split

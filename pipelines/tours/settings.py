@@ -7,7 +7,7 @@ from pydantic import Field, field_validator
 
 from data import Settings
 from data.errors import one_of
-from data.roads import ROAD_FILES
+from data.formats.roads import ROAD_FILES
 from data.settings import Label
 from pipelines.study.settings import StudySettings
 from sim.tours.generator import Kind

@@ -10,7 +10,7 @@ import numpy as np
 
 from data import InputError
 from data.compiled import inner_kernel
-from data.user_code import user_errors
+from data.user_code.loading import user_errors
 from sim.decisions.network_spec import Context, QNetworkSpec
 from sim.decisions.observation import Observer, new_observer, observe
 from sim.decisions.policy import Decider, Foresee, Policy

@@ -15,7 +15,7 @@ from numpy.random import default_rng
 
 from data import InputError, random_seed
 from data.compiled import kernel, set_apart
-from data.user_code import errors_of
+from data.user_code.loading import errors_of
 from sim.decisions.own_instances import (
     ENDLESS,
     MAX_DECISIONS,

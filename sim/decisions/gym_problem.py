@@ -10,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 
 from data import InputError, random_seed
-from data.user_code import errors_of, source_of
+from data.user_code.loading import errors_of, source_of
 from sim.decisions.gym_conventions import (
     attribute_of,
     first_action,

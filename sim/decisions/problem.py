@@ -8,7 +8,7 @@ from typing import Any, ClassVar, NamedTuple, Protocol, Self
 
 import numpy as np
 
-from data.user_code import source_of
+from data.user_code.loading import source_of
 from sim.decisions.expressions import Tokens
 from sim.decisions.formula import Formula
 from sim.decisions.labels import Labels, by_deviation

@@ -13,8 +13,8 @@ from numba.extending import is_jitted
 
 from data import InputError, note
 from data.compiled import set_apart
-from data.file_watch import Dependencies, watching
-from data.user_code import dependencies_of, load_user_module, user_errors
+from data.user_code.file_watch import Dependencies, watching
+from data.user_code.loading import dependencies_of, load_user_module, user_errors
 from sim.decisions.compiled_problem import CompiledProblem
 from sim.decisions.gym_problem import GymProblem
 from sim.decisions.names import check_names

@@ -8,11 +8,11 @@ from itertools import pairwise
 from pathlib import Path
 
 from data import InputError, Table, note, read_table
-from data.choices import choices, column_name
-from data.days import clocks, days, minutes
-from data.header import option
-from data.numerals import readings
-from data.reader import has_columns
+from data.tables.choices import choices, column_name
+from data.tables.days import clocks, days, minutes
+from data.tables.header import option
+from data.tables.numerals import readings
+from data.tables.reader import has_columns
 from data.words import counted
 
 MAX_PERIODS = 500

@@ -6,8 +6,8 @@ from datetime import date, datetime, time, timedelta
 from pathlib import Path
 
 from data import note, read_table
-from data.choices import column_name
-from data.days import clocks, days
+from data.tables.choices import column_name
+from data.tables.days import clocks, days
 from data.words import counted
 from sim.exams.calendar import LONGEST_BREAK, SPAN_SYNONYMS, Period, split_ranges
 from sim.exams.problem import ExamProblem

@@ -6,12 +6,13 @@ from dataclasses import replace
 from itertools import filterfalse
 from pathlib import Path
 
-from data import InputError, Table, note, toronto
-from data.cells import TOTALS
-from data.choices import choices, column_name
-from data.columns import Column, look
-from data.days import minutes
-from data.header import ID_WORDS, option
+from data import InputError, Table, note
+from data.formats import toronto
+from data.tables.cells import TOTALS
+from data.tables.choices import choices, column_name
+from data.tables.columns import Column, look
+from data.tables.days import minutes
+from data.tables.header import ID_WORDS, option
 from data.words import counted
 from sim.exams.problem import Enrolments
 from sim.exams.tables import EXAM_FALLBACKS, EXAM_WORDS, STUDENT_FALLBACKS, read_exam_table

@@ -3,8 +3,9 @@
 from dataclasses import replace
 from pathlib import Path
 
-from data import ColumnChoice, InputError, SheetChoice, Source, as_path, note, reading, toronto
-from data.days import minutes
+from data import ColumnChoice, InputError, SheetChoice, Source, as_path, note, reading
+from data.formats import toronto
+from data.tables.days import minutes
 from data.words import counted
 from sim.exams.calendar import MAX_PERIODS
 from sim.exams.checker import check

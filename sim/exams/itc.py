@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from data import InputError, note
-from data.text import read_text
+from data.tables.text import read_text
 from sim.exams.calendar import MAX_PERIODS, Period
 from sim.exams.problem import Enrolments
 from sim.exams.room_problem import PairWeights, Room, RoomProblem, Seating

@@ -5,10 +5,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from data import InputError, Table, note, read_table, toronto
-from data.choices import choices, column_name
-from data.days import minutes
-from data.header import option
+from data import InputError, Table, note, read_table
+from data.formats import toronto
+from data.tables.choices import choices, column_name
+from data.tables.days import minutes
+from data.tables.header import option
 from sim.exams.enrolments import TITLES, refuse_unread_lengths
 from sim.exams.problem import ExamProblem
 from sim.exams.room_tables import MAX_ROOMS

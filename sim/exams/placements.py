@@ -6,8 +6,9 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from data import InputError, Table, toronto
-from data.days import clocks, days
+from data import InputError, Table
+from data.formats import toronto
+from data.tables.days import clocks, days
 from data.words import counted
 from sim.exams.calendar import LONGEST_BREAK
 from sim.exams.problem import ExamProblem

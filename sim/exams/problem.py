@@ -9,8 +9,8 @@ from typing import Self
 import numpy as np
 
 from data import InputError
-from data.columns import Column
 from data.errors import one_of
+from data.tables.columns import Column
 from sim.exams.calendar import Period
 from sim.exams.objectives import OBJECTIVES, VIOLATION_WEIGHT, spacing_points
 from sim.exams.published import Place, Published, calendar_id_for

@@ -6,9 +6,9 @@ from datetime import date, timedelta
 from pathlib import Path
 
 from data import InputError, Table, note
-from data.days import clocks
-from data.frames import InMemory
-from data.reader import has_columns
+from data.tables.days import clocks
+from data.tables.frames import InMemory
+from data.tables.reader import has_columns
 from data.words import counted
 from sim.exams.placements import Entry, row_times
 from sim.exams.published import (

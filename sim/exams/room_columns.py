@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from data import InputError, Table, note, read_table
-from data.choices import choices, column_name
-from data.header import option
-from data.numerals import readings
+from data.tables.choices import choices, column_name
+from data.tables.header import option
+from data.tables.numerals import readings
 from data.words import counted
 from sim.exams.calendar import HEADER_SYNONYMS, SEAT_WORDS
 from sim.exams.tables import ROOM_SYNONYMS, YES_OR_NO

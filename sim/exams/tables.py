@@ -5,8 +5,9 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 from typing import TypeVar
 
-from data import InputError, Table, note, read_table, toronto
-from data.columns import look
+from data import InputError, Table, note, read_table
+from data.formats import toronto
+from data.tables.columns import look
 from data.words import counted
 from sim.exams.calendar import HEADER_SYNONYMS
 

@@ -9,8 +9,8 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from data import InputError
-from data.places import EARTH_RADIUS_KM
-from data.roads import Roads
+from data.formats.places import EARTH_RADIUS_KM
+from data.formats.roads import Roads
 from sim.rides.routes import road_travel
 from sim.rides.travel import HOUR_S, Travel, drives, pack, unpack
 

@@ -17,13 +17,13 @@ from data import (
     random_stream,
     reading,
 )
-from data.choices import choices
-from data.places import in_space_km
-from data.roads import read_roads
-from data.stations import ENERGIES, Stations, read_stations
-from data.trips import Trips
-from data.trips.layout import DROPOFF_TIME, PICKUP_TIME
-from data.zones import read_zones
+from data.formats.places import in_space_km
+from data.formats.roads import read_roads
+from data.formats.stations import ENERGIES, Stations, read_stations
+from data.formats.trips import Trips
+from data.formats.trips.layout import DROPOFF_TIME, PICKUP_TIME
+from data.formats.zones import read_zones
+from data.tables.choices import choices
 from sim.rides import generator
 from sim.rides.city import SPEED_KMH, ZONE_M, City
 from sim.rides.demand import FEWEST_TRIPS, Demand
@@ -132,7 +132,7 @@ def _read_trips(
     timezone: str | None,
     needs_speed: bool,
 ) -> Trips:
-    from data.trips.reader import read_trips
+    from data.formats.trips.reader import read_trips
 
     areas = read_zones(Path(zones)) if zones else None
     is_timed = needs_speed or choices().names_column(DROPOFF_TIME)

@@ -6,7 +6,7 @@ People ride to work in the morning and home in the evening, so vehicles pile up 
 import numpy as np
 
 from data import random_stream
-from data.trips import Trips
+from data.formats.trips import Trips
 from matching.synthetic_city import CENTRE, KM_PER_DEGREE
 from sim.rides.model import DAY_S
 

@@ -6,7 +6,7 @@ from math import asin, ceil, cos, inf, radians, sin, sqrt
 
 import numpy as np
 
-from data.places import EARTH_RADIUS_KM
+from data.formats.places import EARTH_RADIUS_KM
 from sim.rides.city import City
 from sim.rides.travel import DETOUR, METRES_PER_UNIT, pack
 

@@ -10,8 +10,8 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 
 from data import InputError
-from data.drafts import atomic_write
-from data.roads import Roads
+from data.formats.roads import Roads
+from data.storage.drafts import atomic_write
 from matching.distances import great_circle_km
 from sim.rides.travel import HOUR_S, METRES_PER_UNIT, Travel
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from data import InputError, NoResultError
-from data.export import as_frame
+from data.tables.export import as_frame
 from data.words import counted
 from matching.instances import Floats, Integers
 from sim.tours.problem import TourProblem

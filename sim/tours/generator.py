@@ -5,8 +5,8 @@ from typing import Literal
 import numpy as np
 
 from data import InputError
-from data.places import EARTH_RADIUS_KM
-from data.roads import Roads
+from data.formats.places import EARTH_RADIUS_KM
+from data.formats.roads import Roads
 from matching.distances.roads import router
 from matching.instances import Floats
 from sim.tours.graphs import Graphs

@@ -8,8 +8,8 @@ from functools import cached_property
 import numpy as np
 
 from data import InputError, NoResultError
-from data.tsplib import LARGEST_NUMBER, MAX_MATRIX_NODES
-from data.tsplib_metrics import Places
+from data.formats.tsplib import LARGEST_NUMBER, MAX_MATRIX_NODES
+from data.formats.tsplib_metrics import Places
 from matching.instances import Floats
 from sim.tours.graphs import Graphs
 

@@ -9,8 +9,8 @@ import pytest
 from openpyxl import load_workbook
 
 from data import InputError
-from data.stations import read_stations
-from data.trips.reader import read_trips
+from data.formats.stations import read_stations
+from data.formats.trips.reader import read_trips
 from pipelines.cli import app
 from pipelines.exams.settings import ExamSettings
 

@@ -15,8 +15,8 @@ from typer.testing import CliRunner
 
 from cluster import Pool
 from data import InputError, read_settings
-from data.drafts import draft_name
 from data.snapshots import Snapshot
+from data.storage.drafts import draft_name
 from pipelines import RunConfig, compare_runs, run, run_pipeline
 from pipelines.cli import app
 from pipelines.registry import PROBLEMS, description_of

@@ -1,7 +1,7 @@
 import pytest
 
 from data import random_stream
-from data.trips import Trips
+from data.formats.trips import Trips
 from matching import (
     Dataset,
     FleetSettings,

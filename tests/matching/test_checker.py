@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from data.places import EARTH_RADIUS_KM
+from data.formats.places import EARTH_RADIUS_KM
 from matching import (
     SOLVERS,
     Benchmark,

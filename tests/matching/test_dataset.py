@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from data import InputError, random_stream
-from data.trips import Trips
+from data.formats.trips import Trips
 from matching import Dataset, Energy, FleetSettings, SplitSizes, generate_instances, split_trips
 from matching.datasets.generator import range_km
 

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from data import InputError, random_stream
-from data.places import EARTH_RADIUS_KM
-from data.roads import Roads, read_roads
+from data.formats.places import EARTH_RADIUS_KM
+from data.formats.roads import Roads, read_roads
 from matching import Benchmark, FleetSettings, Rules, cost_matrices, generate_instances
 from matching.checker.distances import distance_function
 from matching.costs import distance_of

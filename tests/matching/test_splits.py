@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from data import random_stream
-from data.trips import Trips
-from data.trips.reader import read_trips
+from data.formats.trips import Trips
+from data.formats.trips.reader import read_trips
 from matching import FleetSettings, generate_instances, split_trips
 
 FLEET = FleetSettings(vehicles=(6, 6), requests=(6, 6))

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from data import NoResultError
-from data.matrices import Matrix
+from data.matrices.reader import Matrix
 from matching import SOLVERS, Benchmark, Rules
 from matching.files import read_fleet
 from matching.solving.fleet import solve_fleet

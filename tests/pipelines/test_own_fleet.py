@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from data import InputError
-from data.trips.reader import read_trips
+from data.formats.trips.reader import read_trips
 from matching import Plans, Rules, validate
 from matching.distances import great_circle_km
 from pipelines import matching

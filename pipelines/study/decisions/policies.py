@@ -4,7 +4,7 @@ from os.path import isfile
 from pathlib import Path
 
 from data.errors import InputError, suggestion
-from data.user_code import load_user_code
+from data.user_code.loading import load_user_code
 from rl.policy_files import read_policy
 from sim.decisions import Agent, DecisionProblem, Formula, Policy
 from sim.decisions.agent import user_act

@@ -7,7 +7,7 @@ import numpy as np
 from numba.extending import register_jitable
 
 from data import InputError
-from data.user_code import load_user_code
+from data.user_code.loading import load_user_code
 from rl.search.accept.rule import Acceptance, Scale
 
 OWN_CELLS = 100_000

@@ -9,8 +9,8 @@ from typing import Self, SupportsIndex
 import numpy as np
 
 from data import InputError, Table
-from data.choices import choices, column_name
-from data.numerals import readings
+from data.tables.choices import choices, column_name
+from data.tables.numerals import readings
 from sim.terminal.files.clock import DAY_S, Clock
 
 MAX_MOMENT_S = 1e7  # from the start of the shift
@@ -206,7 +206,7 @@ def _stamps_s(cells: list[str]) -> np.ndarray:
         return np.full((1, len(cells)), np.nan)
     import pandas as pd
 
-    from data.dates import TimeReader
+    from data.tables.dates import TimeReader
 
     both = np.array([TimeReader(first).seconds(pd.Series(cells)) for first in (False, True)])
     unread = np.isnan(both).sum(axis=1)

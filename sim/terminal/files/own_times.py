@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from data import InputError, Table, note, read_table
-from data.reader import has_columns, read_grid
+from data.tables.reader import has_columns, read_grid
 from data.words import counted
 from sim.terminal.engine.model import MEAN_SERVICE_S
 from sim.terminal.files.moments import Moments, moment_columns, seconds

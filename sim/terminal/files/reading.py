@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from data import InputError, Source, Table, as_path, note, read_table, reading
-from data.choices import ColumnChoice, SheetChoice
+from data.tables.choices import ColumnChoice, SheetChoice
 from data.words import counted
 from sim.terminal.engine.model import MEAN_SERVICE_S, NODE, SERVICE_SPREAD, Terminal
 from sim.terminal.files import conditions

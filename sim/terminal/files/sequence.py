@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from data import InputError, Table, note
-from data.choices import choices
-from data.header import option
+from data.tables.choices import choices
+from data.tables.header import option
 
 
 def working_order(

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from data import InputError, Table, note, read_table
-from data.choices import column_name
-from data.reader import has_columns
+from data.tables.choices import column_name
+from data.tables.reader import has_columns
 from data.words import counted
 from sim.terminal.engine.model import DESTINATION, JOB, SOURCE, VESSEL, VIA, Terminal
 from sim.terminal.files.moments import Moments, moment_columns, seconds

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from data import write_table
-from data.export import Columns
+from data.tables.export import Columns
 from sim.terminal.episodes import Episode
 from sim.terminal.files.reading import KINDS
 from sim.terminal.files.tasks import ACTUAL_TIMES, BAYS, ENDS

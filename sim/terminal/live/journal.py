@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 from zlib import crc32
 
 from data import InputError, atomic_write, check_output_path
-from data.drafts import discard_drafts, flush_to_disk, make_folder
+from data.storage.drafts import discard_drafts, flush_to_disk, make_folder
 from sim.terminal.engine.candidates import open_candidates
 from sim.terminal.live.events import read_event
 from sim.terminal.live.shift import LiveShift

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from data import InputError
-from data.storage import pack_tensors, unpack_tensors
+from data.storage.documents import pack_tensors, unpack_tensors
 from sim.terminal.engine.model import JOB, NODE, VESSEL, Terminal
 from sim.terminal.engine.state import BERTH, CLOCK, CRANE, NONE, STATION, TRUCK, State
 from sim.terminal.files.clock import Clock

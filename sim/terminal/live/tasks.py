@@ -3,7 +3,7 @@
 import numpy as np
 
 from data import InputError
-from data.choices import column_name
+from data.tables.choices import column_name
 from sim.terminal.engine.model import VESSEL
 from sim.terminal.engine.state import BERTH, NONE
 from sim.terminal.files.tasks import MAX_TASKS, route_fault

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from data.user_code import user_code_error
+from data.user_code.loading import user_code_error
 from sim.terminal.engine.model import Terminal
 from sim.terminal.engine.state import State
 from sim.terminal.features import Queue, describe_open

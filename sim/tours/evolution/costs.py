@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from data.compiled import inner_kernel
-from data.tsplib_metrics import EXACT, NEAREST, UP, Places
+from data.formats.tsplib_metrics import EXACT, NEAREST, UP, Places
 from matching.instances import Floats, Integers
 from sim.tours.problem import TourProblem
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from data.tsplib_metrics import Places
+from data.formats.tsplib_metrics import Places
 from matching.instances import Floats, Integers
 from sim.tours.problem import TourProblem
 

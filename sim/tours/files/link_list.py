@@ -5,13 +5,13 @@ from pathlib import Path
 import numpy as np
 
 from data import InputError, read_table
-from data.cells import Row
-from data.choices import column_name, note
-from data.columns import HOW_TO_SETTLE_LOOKALIKES, Column
-from data.header import candidates
-from data.pairs import costs_in
-from data.reader import MAX_TITLE_ROWS
-from data.tsplib import MAX_MATRIX_NODES
+from data.formats.tsplib import MAX_MATRIX_NODES
+from data.matrices.pairs import costs_in
+from data.tables.cells import Row
+from data.tables.choices import column_name, note
+from data.tables.columns import HOW_TO_SETTLE_LOOKALIKES, Column
+from data.tables.header import candidates
+from data.tables.reader import MAX_TITLE_ROWS
 from data.words import first_few
 from sim.tours.files.stops import check_size, labels_a_matrix
 from sim.tours.problem import TourProblem

@@ -9,16 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from data import InputError, Source, as_path, read_table, reading, write_table
-from data.cells import Row, read_sheet
-from data.choices import ColumnChoice, SheetChoice, note
 from data.errors import suggestion
-from data.matrices import Matrix, read_matrix
-from data.matrix_labels import DASHES, is_text
-from data.numerals import has_unit, readings
-from data.outline import read_outline
-from data.reader import MAX_TITLE_ROWS
-from data.text import is_json
-from data.tsplib import (
+from data.formats.tsplib import (
     LARGEST_NUMBER,
     MAX_MATRIX_NODES,
     is_tsplib,
@@ -26,6 +18,14 @@ from data.tsplib import (
     read_tsplib,
     write_tour,
 )
+from data.matrices.labels import DASHES, is_text
+from data.matrices.outline import read_outline
+from data.matrices.reader import Matrix, read_matrix
+from data.tables.cells import Row, read_sheet
+from data.tables.choices import ColumnChoice, SheetChoice, note
+from data.tables.numerals import has_unit, readings
+from data.tables.reader import MAX_TITLE_ROWS
+from data.tables.text import is_json
 from sim.tours.checker import Tour, check
 from sim.tours.files.link_list import heads_links, read_links
 from sim.tours.files.stops import check_size, named_axes, numbered, on_a_plane, read_stops

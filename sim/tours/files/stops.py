@@ -6,14 +6,14 @@ from pathlib import Path
 import numpy as np
 
 from data import InputError, read_table
-from data.cells import Row
-from data.choices import choices, column_name, note
-from data.header import ID_WORDS, candidates, option
-from data.numerals import readings
-from data.places import AXIS_SYNONYMS, EARTH_RADIUS_KM, table_points
-from data.reader import MAX_TITLE_ROWS
-from data.tsplib import MAX_NODES
-from data.tsplib_metrics import Places
+from data.formats.places import AXIS_SYNONYMS, EARTH_RADIUS_KM, table_points
+from data.formats.tsplib import MAX_NODES
+from data.formats.tsplib_metrics import Places
+from data.tables.cells import Row
+from data.tables.choices import choices, column_name, note
+from data.tables.header import ID_WORDS, candidates, option
+from data.tables.numerals import readings
+from data.tables.reader import MAX_TITLE_ROWS
 from sim.tours.problem import TourProblem
 
 ON_A_PLANE, ON_THE_GLOBE = ("x", "y"), ("lat", "lon")

@@ -5,7 +5,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from data import InputError, toronto
+from data import InputError
+from data.formats import toronto
 from pipelines.exams.solving import Method, solve
 from rl.search import Budget, Searcher
 from sim.exams import Enrolments, ExamProblem, check, load

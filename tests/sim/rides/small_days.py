@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from data.roads import Roads
+from data.formats.roads import Roads
 from sim.rides.city import City
 from sim.rides.model import Battery, Chargers, Day, Rules, make_requests
 from sim.rides.policies import Policy

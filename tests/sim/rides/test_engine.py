@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from scipy.optimize import linear_sum_assignment
 
-from data.roads import Roads
+from data.formats.roads import Roads
 from sim.rides.city import City
 from sim.rides.engine import Simulation
 from sim.rides.model import NOBODY, Chargers, Day, Fleet, make_requests

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from data.trips import cleaning
+from data.formats.trips import cleaning
 from pipelines import rides
 from sim.rides.files import load
 

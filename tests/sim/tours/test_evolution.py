@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from data import InputError, NoResultError
-from data.tsplib_metrics import METRICS, Places
+from data.formats.tsplib_metrics import METRICS, Places
 from sim.tours import Tour, TourProblem, check, solve
 from sim.tours.evolution import solving
 from sim.tours.evolution.costs import between, costs_of

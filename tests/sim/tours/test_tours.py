@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from data import InputError, NoResultError
-from data.roads import read_roads
+from data.formats.roads import read_roads
 from sim.tours import Graphs, TourProblem, check, gaps_pct, generate_graphs, solve, tour_solver
 from sim.tours.baselines.exact import proven_optimum
 from sim.tours.baselines.moves import descend, new_ring, swap_stretches

@@ -1,0 +1,1 @@
+"""Matrices of costs or distances, and lists of pairs with their costs."""

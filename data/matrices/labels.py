@@ -1,0 +1,132 @@
+"""Which sides of a matrix hold labels. Its first row and first column alone decide.
+
+docs/files.md states these rules for users. Where none applies, they are asked for `--labels`.
+"""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from data.errors import InputError
+from data.tables.cells import PARQUET_HEADER, SPREADSHEET_ERROR, Row
+from data.tables.choices import choices, note
+from data.tables.frames import InMemory, as_path
+from data.tables.numerals import readings
+
+FORBIDDING = ("", "inf", "+inf", "infinity", "+infinity", "∞", "null")  # OSRM writes null
+DASHES = ("-", "\u2013", "\u2014", "x", "X")
+
+# Taking a faulty number for a label would hide the fault.
+_FAULTY_NUMBERS = ("-inf", "-infinity", "nan", "-nan", "n/a", "#n/a", "none")
+_CORNER_TITLE = re.compile(
+    r"(vehicle|driver|worker|agent|row|name|label|index|cost|from|city|node|id)s?([ _]?id)?"
+    r"|(?!n/a$)[a-z ]+[/\\][a-z ]+",
+    re.IGNORECASE,
+)
+_NOTES = {
+    "none": "no labels: every cell is a number of the matrix",
+    "rows": "the first column is labels, and the first row is not",
+    "columns": "the first row is labels, and the first column is not",
+    "both": "the first row and the first column are labels",
+}
+
+
+def labelled_sides(path: Path, top: Row, down: Sequence[str], between_places: bool) -> str:
+    """One of none, rows, columns and both. `down` is the first column, under the row `top`."""
+    choices().used.add(("labels",))
+    sides = choices().labels or _sides_of_frame(path) or _by_rule(path, top, down, between_places)
+    note(path, _NOTES[sides])
+    return sides
+
+
+def is_text(cell: str) -> bool:
+    """Whether the cell may be a name: it is no number, forbidden pair or spreadsheet error."""
+    if cell.casefold() in (*FORBIDDING, *_FAULTY_NUMBERS) or SPREADSHEET_ERROR.fullmatch(cell):
+        return False
+    return not readings(cell)
+
+
+def is_series(labels: Sequence[str]) -> bool:
+    """Whether they differ only in a number or a lone last letter, as T1, T2 or Bay A, Bay B do."""
+    patterns = {re.sub(r"\d+", "0", re.sub(r"\b[^\W\d]$", "a", label)) for label in labels}
+    return len(patterns) <= 1
+
+
+def without_row_numbers(path: InMemory) -> Path:
+    """Filtering a DataFrame leaves an index of row numbers, which gives way to a label column."""
+    frame = path.frame
+    if frame.index.nlevels > 1:
+        levels = frame.index.nlevels
+        raise InputError(f"{path}: the index has {levels} levels, and a matrix has one")
+    if frame.empty or frame.index.name is not None or frame.index.dtype.kind not in "iu":
+        return path
+    has_names = all(isinstance(cell, str) and is_text(cell) for cell in frame.iloc[:, 0])
+    if has_names or _CORNER_TITLE.fullmatch(str(frame.columns[0])):
+        return as_path(frame.reset_index(drop=True), path.name.removeprefix("the "))
+    return path
+
+
+def _sides_of_frame(path: Path) -> str | None:
+    if not isinstance(path, InMemory):
+        return None
+    if path.has_index:
+        return "both"
+    has_text = path.has_header or any(dtype.kind == "O" for dtype in path.frame.dtypes)
+    return None if has_text else "none"
+
+
+def _by_rule(path: Path, top: Row, down: Sequence[str], between_places: bool) -> str:
+    corner, *across = top.cells
+    if between_places and corner in DASHES:  # the distance from the first place to itself
+        corner = ""
+    is_header = top.number == PARQUET_HEADER  # such a file's titles are never costs
+    if not across:
+        return "columns" if is_header or is_text(corner) else "none"
+    names_across, names_down = is_header or _are_names(across), _are_names(down)
+
+    if (names_across and names_down) or _CORNER_TITLE.fullmatch(corner):
+        return "both"
+    if not corner and (names_across or names_down):
+        return "both"
+    if not corner:
+        if _counts_up(across) and _counts_up(down):
+            return "both"
+        if down and all(map(readings, (*across, *down))):
+            raise _doubt(path, top, "the first row and column", "both", "none")
+        return "none"
+    if not (is_header or is_text(corner)):
+        # pandas writes the header 0, 1, 2, ... above a matrix that has no titles.
+        if corner == "0" and len(across) > 2 and _counts_up(top.cells) and not between_places:
+            raise _doubt(path, top, "the first row", "columns", "none")
+        return "none"
+
+    # The corner is a name. It may head a side of ids, as in `Truck,9,7`, or be the first label of
+    # the other side, as in `Anna,9,7`. Between places, only the right reading is square.
+    if names_across:
+        if between_places or not down or is_series(top.cells):
+            return "columns"
+        raise _doubt(path, top, "the first column", "both", "columns")
+    if names_down or not down:
+        if between_places or is_series([corner, *down]):
+            return "rows"
+        raise _doubt(path, top, "the first row", "both", "rows")
+    raise _doubt(path, top, "the first row and column", "both", "none")
+
+
+def _are_names(cells: Sequence[str]) -> bool:
+    return any(cells) and all(is_text(cell) for cell in cells if cell)
+
+
+def _counts_up(cells: Sequence[str]) -> bool:
+    """Whether they are 0, 1, 2, ... or 1, 2, 3, ..."""
+    if not cells or cells[0] not in ("0", "1"):
+        return False
+    return all(cell == str(number) for number, cell in enumerate(cells, int(cells[0])))
+
+
+def _doubt(path: Path, top: Row, part: str, if_labels: str, if_costs: str) -> InputError:
+    start = f", from {top.cells[0]!r} on," if top.cells[0] else ""
+    return InputError(
+        f"{path}, row {top.number}: {part}{start} may hold labels or costs; "
+        f"pass --labels {if_labels} if labels, and --labels {if_costs} if costs"
+    )

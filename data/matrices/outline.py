@@ -1,0 +1,104 @@
+"""A large matrix of plain numbers, read without making text of each cell.
+
+Only its first row and column can hold labels, so only they are kept as text. A file with anything
+unusual in it is left to the reader that goes cell by cell.
+"""
+
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from data.errors import InputError
+from data.tables.cells import Row, delimited_rows, frame_rows, large_text
+from data.tables.frames import InMemory
+from data.tables.workbook import check_cells
+
+SHORTEST_SIDE = 52
+LINES_AT_ONCE = 100
+
+
+class Outline(NamedTuple):
+    top: Row
+    left: list[Row]  # each later row, of which only the first cell counts
+    inner: np.ndarray  # all the other cells, with NaN where one is empty
+
+
+def read_outline(path: Path) -> Outline | None:
+    if isinstance(path, InMemory):
+        outline = _of_frame(path)
+    else:
+        found = large_text(path)
+        outline = _of_text(path, *found) if found else None
+    return outline if outline and _is_regular(outline) else None
+
+
+def _is_regular(outline: Outline) -> bool:
+    """Whether there is no title, margin or empty line to find, and no cost to refuse."""
+    top, left, inner = outline
+    is_empty = np.isnan(inner)
+    if is_empty.all(axis=0).any() or is_empty.all(axis=1).any() or (inner == -np.inf).any():
+        return False
+    return any(top.cells[1:]) and all(row.cells[0] for row in left)
+
+
+def _of_text(path: Path, text: str, delimiter: str) -> Outline | None:
+    if delimiter == ";":  # a point may then group thousands
+        return None
+    top, *lines = text.rstrip("\n").split("\n")
+    width = top.count(delimiter)
+    if min(len(lines), width) < SHORTEST_SIDE or any(
+        line.count(delimiter) != width for line in lines
+    ):
+        return None
+    if (inner := _parsed(lines, delimiter, width)) is None:
+        return None
+    edge = [top, *(line[: line.index(delimiter) + 1] for line in lines)]
+    try:
+        header, *firsts = delimited_rows(path, "\n".join(edge), delimiter)
+    except InputError:
+        return None
+    if len(firsts) != len(lines) or len(header.cells) != width + 1:  # by quotation marks
+        return None
+    return Outline(header, firsts, inner)
+
+
+def _parsed(lines: list[str], delimiter: str, width: int) -> np.ndarray | None:
+    """Arrow is much faster on one long column than on thousands of short ones."""
+    import pyarrow as pa
+    from pyarrow import csv
+
+    read = partial(
+        csv.read_csv,
+        read_options=csv.ReadOptions(column_names=["cell"], use_threads=False),
+        parse_options=csv.ParseOptions(quote_char=False, ignore_empty_lines=False),
+        convert_options=csv.ConvertOptions(column_types={"cell": pa.float64()}, null_values=[""]),
+    )
+    inner = np.empty((len(lines), width))
+    for first in range(0, len(lines), LINES_AT_ONCE):
+        some = (line.partition(delimiter)[2] for line in lines[first : first + LINES_AT_ONCE])
+        column = (delimiter.join(some) + delimiter).encode().replace(delimiter.encode(), b"\n")
+        try:
+            table = read(pa.py_buffer(column)).combine_chunks()
+        except pa.ArrowInvalid:
+            return None
+        values = np.asarray(table.to_batches()[0].to_tensor(null_to_nan=True))
+        if np.isnan(values).sum() != table["cell"].null_count:  # nan is written out
+            return None
+        inner[first : first + LINES_AT_ONCE] = values.reshape(-1, width)
+    return inner
+
+
+def _of_frame(path: InMemory) -> Outline | None:
+    frame = path.frame
+    left, top = int(not path.has_index), int(not path.has_header)
+    if min(frame.shape) < SHORTEST_SIDE or frame.index.nlevels > 1:
+        return None
+    if any(dtype.kind not in "fiu" for dtype in frame.dtypes.iloc[left:]):
+        return None
+    check_cells(path, *frame.shape)
+    inner = frame.iloc[top:, left:].to_numpy(np.float64, na_value=np.nan)
+    header = frame_rows(path, frame.iloc[:1])[0]
+    _, *firsts = frame_rows(path, frame.iloc[:, :1])
+    return Outline(header, firsts, inner)

@@ -1,0 +1,104 @@
+"""A workbook's cells as a spreadsheet shows them."""
+
+import re
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from data.errors import InputError
+from data.tables.choices import choices, note
+
+MAX_CELLS = 25_000_000
+UNSAVED = "#UNSAVED!"  # stands for a formula whose value no spreadsheet has saved
+
+_FORMULA = re.compile(rb"<(\w+:)?f[ >]")
+_PADDED = re.compile(r'(?=.*0.*0)(("[^"]*"|\\.|-)*0)+')  # as 0000, 000-000 or "S"0000
+_MAY_BE_PADDED = re.compile(rb'formatCode="[^".]*0(\\?-)?0"')
+
+Values = list[list[Any]]
+
+
+def check_cells(path: Path, rows: int, columns: int) -> None:
+    """Workbooks and Parquet files are compressed, so their size says little."""
+    if rows * columns > MAX_CELLS:
+        raise InputError(
+            f"{path}: {rows:,} rows of {columns:,} cells are over the limit of {MAX_CELLS:,} cells"
+        )
+
+
+def read_workbook(path: Path) -> Iterator[tuple[str, Values]]:
+    """The sheets that `--sheet` names, or else the visible ones."""
+    from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+    try:
+        book = CalamineWorkbook.from_path(path)
+        sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+        names = [sheet.name for sheet in sheets if choices().names_sheet(path, sheet.name)]
+        for sheet in () if names else sheets:
+            if sheet.visible == SheetVisibleEnum.Visible:
+                names.append(sheet.name)
+            else:
+                note(path, f"left out the hidden sheet {sheet.name!r}")
+        for name in names:
+            yield name, _values(path, book, name)
+    except (CalamineError, zipfile.BadZipFile) as error:
+        raise InputError(f"{path}: not a readable workbook: {error}") from None
+
+
+def _values(path: Path, book: Any, name: str) -> Values:
+    sheet = book.get_sheet_by_name(name, load_merged_cells=path.suffix.lower() != ".ods")
+    last_row, last_column = sheet.end or (0, 0)
+    check_cells(path, last_row + 1, last_column + 1)
+    values = sheet.to_python(skip_empty_area=False, preserve_errors=True, empty_as_none=True)
+    if path.suffix.lower() in (".xlsx", ".xlsm"):
+        _add_formats_and_formulas(path, name, values)
+    for (top, column), (bottom, _) in sheet.merged_cell_ranges or ():  # a day over its periods
+        for row in values[top + 1 : bottom + 1] if column <= last_column else ():
+            row[column] = values[top][column]
+    return values
+
+
+def _add_formats_and_formulas(path: Path, name: str, values: Values) -> None:
+    """calamine sees neither. openpyxl does, ten times slower, so it reads only where any are."""
+    with zipfile.ZipFile(path) as archive:
+
+        def has(part: str, pattern: re.Pattern[bytes]) -> bool:
+            return any(pattern.search(archive.read(n)) for n in archive.namelist() if part in n)
+
+        if not (has("styles", _MAY_BE_PADDED) or has("worksheets/", _FORMULA)):
+            return
+        # XlsxWriter saves 0 for every formula, and asks the spreadsheet to work them out.
+        stale = has("workbook.xml", re.compile(rb'fullCalcOnLoad="(1|true)"'))
+    from openpyxl import load_workbook
+
+    book = load_workbook(path, read_only=True)
+    book[name].reset_dimensions()
+    for cell in (cell for row in book[name].rows for cell in row if cell.value is not None):
+        check_cells(path, cell.row, cell.column)
+        _grow(values, cell.row, cell.column)
+        row, column = values[cell.row - 1], cell.column - 1
+        value = row[column]
+        if cell.data_type == "f" and (value is None or (stale and value == 0)):
+            row[column] = UNSAVED
+        elif isinstance(value, int | float) and value >= 0 and value % 1 == 0:
+            row[column] = _padded(int(value), cell.number_format) or value
+    book.close()
+
+
+def _grow(values: Values, rows: int, columns: int) -> None:
+    """calamine stops at the last value, and formulas without one may lie beyond."""
+    width = len(values[0]) if values else 0
+    values.extend([None] * width for _ in range(rows - len(values)))
+    for row in values if columns > width else ():
+        row.extend([None] * (columns - width))
+
+
+def _padded(value: int, number_format: str) -> str | None:
+    if not _PADDED.fullmatch(number_format):
+        return None
+    parts = re.findall(r'"[^"]*"|\\.|.', number_format)
+    digits = str(value).zfill(parts.count("0"))
+    first = len(digits) - parts.count("0") + 1  # the first place takes any digits too many
+    places = iter([digits[:first], *digits[first:]])
+    return "".join(next(places) if part == "0" else part.strip('"\\') for part in parts)

@@ -1,0 +1,169 @@
+"""Python files that a user names on the command line or in a config."""
+
+import re
+import sys
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from hashlib import sha256
+from importlib.abc import SourceLoader
+from importlib.util import module_from_spec, spec_from_loader
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from data.errors import InputError
+from data.user_code.file_watch import Dependencies, watching
+
+_PREFIX = "heuray_user_"
+
+_dependencies: dict[Path, Dependencies] = {}  # of each file that has run, by its resolved path
+_generation = 0  # rises whenever something that those files read is found to have changed
+
+
+def load_user_code(path: Path, name: str) -> Any:
+    """Run the file and return what it calls `name`. Ray can send that to workers by value."""
+    names = run_user_code(path)
+    if name not in names:
+        raise InputError(f"{path} does not define {name}")
+    return names[name]
+
+
+def run_user_code(path: Path) -> dict[str, Any]:
+    names: dict[str, Any] = {"__name__": "__main__ of user code", "__file__": str(path)}
+    with user_errors(path):
+        code = compile(path.read_bytes(), path, "exec")
+        with watching(dependencies_of(path)):
+            exec(code, names)
+    return names
+
+
+def dependencies_of(path: Path) -> Dependencies:
+    """The modules and data files that a user's file has been seen to read in this process."""
+    return _dependencies.setdefault(path.resolve(), Dependencies())
+
+
+class UserSource(SourceLoader):
+    """A file's text. It becomes the same module wherever it is unpickled, with or without the file.
+
+    Pickle it before anything that the module defines. Kernels need such a module to be cached.
+    """
+
+    def __init__(self, path: Path, source: bytes, generation: int) -> None:
+        self.path, self._source, self._generation = path, source, generation
+        name = _PREFIX + sha256(bytes(path) + source + b"%d" % generation).hexdigest()[:16]
+        if name not in sys.modules:
+            self._run_as(name)
+        self.module = sys.modules[name]
+
+    def get_filename(self, fullname: str | None = None) -> str:
+        return str(self.path)
+
+    def get_data(self, path: str) -> bytes:
+        return self._source
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        read = dependencies_of(self.path).digests
+        return _arrived, (self.path, self._source, self._generation, read)
+
+    def _run_as(self, name: str) -> None:
+        _forget_changed_helpers(self.path)
+        _forget_helpers_hidden_by(self.path.parent)
+        spec: Any = spec_from_loader(name, self)
+        sys.modules[name] = module_from_spec(spec)
+        sys.path.append(str(self.path.parent))  # last, so that nothing there hides a library
+        try:
+            with watching(dependencies_of(self.path)):
+                self.exec_module(sys.modules[name])
+        except BaseException:
+            del sys.modules[name]
+            raise
+        finally:
+            sys.path.remove(str(self.path.parent))
+
+
+def _arrived(
+    path: Path, source: bytes, generation: int, drivers_files: dict[Path, str | None]
+) -> UserSource:
+    """On a worker, which must not play another problem than the driver does."""
+    arrived = UserSource(path, source, generation)
+    for file, digest in dependencies_of(path).digests.items():
+        if drivers_files.get(file, digest) != digest:
+            raise InputError(f"{file}, which {path} reads, is not as it was when the run began")
+    return arrived
+
+
+def load_user_module(path: Path) -> ModuleType:
+    """Run the file, unless it has run before and neither it nor anything it read has changed."""
+    global _generation
+    _generation += _forget_changed_helpers(path)
+    with user_errors(path):
+        return UserSource(path.resolve(), path.read_bytes(), _generation).module
+
+
+def _forget_changed_helpers(path: Path) -> bool:
+    """Python imports a module once, so one that is out of date must be taken from its list."""
+    folder = path.resolve().parent
+    neighbours = [file for file in _dependencies if file.parent == folder]  # they may share helpers
+    if not any(_dependencies[file].changed() for file in neighbours):
+        return False
+    for file in neighbours:
+        for name in _dependencies.pop(file).modules:
+            sys.modules.pop(name, None)
+    return True
+
+
+def _forget_helpers_hidden_by(folder: Path) -> None:
+    """Problems in two folders may each have a `helper.py`, and each must get its own."""
+    for file, found in _dependencies.items():
+        for name in found.modules if file.parent != folder else ():
+            package = name.partition(".")[0]
+            if (folder / package).is_dir() or (folder / f"{package}.py").exists():
+                sys.modules.pop(name, None)
+
+
+def source_of(kind: type) -> UserSource | None:
+    """That of a class from `load_user_module`."""
+    loader = getattr(sys.modules.get(kind.__module__), "__loader__", None)
+    return loader if isinstance(loader, UserSource) else None
+
+
+@contextmanager
+def user_errors(path: Path) -> Iterator[None]:
+    """Whatever goes wrong in the block is the file's fault."""
+    try:
+        yield
+    except InputError as error:
+        names = "|".join(re.escape(str(each)) for each in (path, path.resolve()))
+        named = re.match(f"({names})(?=[:,] )", text := str(error))
+        raise InputError(f"{path}{text[named.end() :] if named else f': {text}'}") from None
+    except (Exception, SystemExit) as error:
+        raise user_code_error(path, error) from None
+
+
+def user_code_error(path: Path, error: BaseException) -> InputError:
+    frames, names = traceback.extract_tb(error.__traceback__), {str(path), str(path.resolve())}
+    lines = [frame.lineno for frame in frames if frame.filename in names]
+    place = f"{path}, line {lines[-1]}" if lines else path
+    if isinstance(error, OSError) and not lines:  # the file itself could not be read
+        return InputError(f"{path}: {error.strerror or error}")
+    if isinstance(error, SystemExit):
+        return InputError(
+            f"{place}: SystemExit: the file calls exit({error.code!r}), which would end heuray "
+            'too. Remove the call, or put a script\'s own code under `if __name__ == "__main__":`'
+        )
+    return InputError(f"{place}: {type(error).__name__}: {error}".removesuffix(": "))
+
+
+@contextmanager
+def errors_of(kind: type) -> Iterator[None]:
+    """Like `user_errors`, for code of a class that may have come from a user's file."""
+    source = source_of(kind)
+    try:
+        yield
+    except InputError:
+        raise
+    except (Exception, SystemExit) as error:
+        if source is None:
+            raise
+        raise user_code_error(source.path, error) from None
