@@ -1,4 +1,4 @@
-"""The loop of a selection hyper-heuristic: select a move, propose it, accept it or not."""
+"""The compiled loop of a hyper-heuristic: select a move, propose it, and accept or reject it."""
 
 from typing import NamedTuple
 
@@ -9,19 +9,34 @@ from rl.search.accept.rule import Accept
 from rl.search.select.rule import Select
 from sim.search import NO_MOVE, SearchState, apply, chance, cost, propose, violations
 
-TALLY = np.dtype([("violations", "i8"), ("cost", "f8"), ("choice", "i8"), ("change", "f8")])
-TRIED, WEIGHED, MADE, IMPROVED, GAIN = range(5)  # the columns of `Chain.uses`
+STATUS = np.dtype(
+    [
+        ("best_violations", "i8"),
+        ("best_cost", "f8"),
+        ("last_choice", "i8"),  # an index into `Chain.moves`, or -1 before the first step
+        ("last_change", "f8"),  # in cost, that the last choice proposed
+    ]
+)
+
+# The columns of `Chain.uses`.
+TRIED = 0  # proposals
+EVALUATED = 1  # proposals that were possible, and so had a change in cost
+MADE = 2  # proposals that were accepted
+IMPROVED = 3  # accepted moves that lowered the cost
+GAIN = 4  # the sum of those improvements
 
 _propose, _apply, _cost, _violations = propose.call, apply.call, cost.call, violations.call
 
 
 class Chain(NamedTuple):
-    moves: np.ndarray  # the numbers of those that the selection chooses among
-    uses: np.ndarray  # (choice, column), since the searcher last took them
+    """All that a search remembers between calls of `advance`, apart from its current solution."""
+
+    moves: np.ndarray  # those that the selection chooses among, as indices into the problem's MOVES
+    uses: np.ndarray  # (move, column): the counts since the searcher last collected them
     selection_memory: np.ndarray
     acceptance_memory: np.ndarray
-    best: np.ndarray  # a solution
-    tally: np.ndarray  # one record: the best solution's violations and cost, and the last choice
+    best: np.ndarray  # the best solution so far
+    status: np.ndarray  # one STATUS record
 
 
 @kernel(allocates=False)
@@ -34,17 +49,20 @@ def advance(
     progress: float,
     progress_per_step: float,
 ) -> None:
-    tally = chain.tally[0]
-    choice, change = tally.choice, tally.change
+    """Take `steps` steps. `progress` is the share of the budget that is spent before the first."""
+    status = chain.status[0]
+    choice, change = status.last_choice, status.last_change
     for step in range(steps):
         choice = select(chain.selection_memory, choice, change, chance(state.random))
         change = _propose(state, chain.moves[choice])
         chain.uses[choice, TRIED] += 1
         if change == NO_MOVE:
             continue
-        chain.uses[choice, WEIGHED] += 1
+        chain.uses[choice, EVALUATED] += 1
         now = min(progress + step * progress_per_step, 1.0)
         if accept(chain.acceptance_memory, _cost(state), change, now, chance(state.random)):
+            # The current solution may be the best, so check before leaving it. That can wait only
+            # on a descent among invalid solutions, where the next one ranks at least as well.
             if change > 0 or not _violations(state):
                 _keep_if_best(state, chain)
             _apply(state)
@@ -52,13 +70,13 @@ def advance(
             chain.uses[choice, IMPROVED] += change < 0
             chain.uses[choice, GAIN] -= min(change, 0.0)
     _keep_if_best(state, chain)
-    tally.choice, tally.change = choice, change
+    status.last_choice, status.last_change = choice, change
 
 
 @inner_kernel
 def _keep_if_best(state: SearchState, chain: Chain) -> None:
-    tally = chain.tally[0]
-    if (_violations(state) > 0, _cost(state)) < (tally.violations > 0, tally.cost):
-        tally.violations, tally.cost = _violations(state), _cost(state)
+    status = chain.status[0]
+    if (_violations(state) > 0, _cost(state)) < (status.best_violations > 0, status.best_cost):
+        status.best_violations, status.best_cost = _violations(state), _cost(state)
         for index, value in enumerate(state.solution):
             chain.best[index] = value

@@ -1,4 +1,4 @@
-"""A hyper-heuristic as a choice of four parts."""
+"""The settings that describe a hyper-heuristic, and the short names for them."""
 
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self
@@ -22,28 +22,34 @@ ACCEPTANCES = ("annealing", "gd", "fitted-gd", "late")
 SHIPPED_NETWORK = Path(__file__).with_name("control") / "dqn.safetensors"
 
 
-class Method(Settings):
+class HyperHeuristic(Settings):
+    """A choice of four parts: move selection, move acceptance, the moves and the first solution."""
+
     WORDS: ClassVar[dict[str, dict[str, Any]]] = {
         "default": {},
         **{name: {"selection": name} for name in SELECTIONS},
         **{name: {"acceptance": name} for name in ACCEPTANCES},
         "random-start": {"start": "random"},
     }
-    """What each word of a method's name sets. A subclass adds those of its problem."""
+    """The settings that each word in a method's name stands for. A problem may add more words."""
 
     selection: Annotated[str, AfterValidator(one_of("selection", SELECTIONS))] = "weighted"
+    """The rule that selects the next kind of move."""
+
     network: Path | None = None
-    """For the `dqn` selection, in place of the one that comes with heuray."""
+    """A trained controller for the `dqn` selection, in place of the one that comes with heuray."""
 
     acceptance: str = "annealing"
-    """Or a Python file that defines `accept`."""
+    """The rule that accepts or rejects a move, or a Python file that defines `accept`."""
 
     moves: dict[str, NonNegativeFloat] | None = None
-    """With their shares under the `weighted` selection. By default, the problem's own."""
+    """The moves to use, each with its frequency under `weighted`. By default, the problem's own."""
 
     start: Literal["constructed", "random"] = "constructed"
+    """Whether the first solution comes from the problem's construction heuristic, or is random."""
+
     heat: float = Field(default=0.15, gt=0, le=100)
-    """Annealing's first temperature, as a share of what a heavy move costs."""
+    """Annealing's first temperature, as a multiple of the problem's `heavy_move`."""
 
     @field_validator("acceptance")
     @classmethod
@@ -52,14 +58,20 @@ class Method(Settings):
 
     @field_validator("moves")
     @classmethod
-    def _some_move(cls, shares: dict[str, float] | None) -> dict[str, float] | None:
-        if shares is not None and not any(shares.values()):
+    def _drop_unused_moves(cls, shares: dict[str, float] | None) -> dict[str, float] | None:
+        if shares is None:
+            return None
+        if not any(shares.values()):
             raise InputError("at least one move needs a share above zero")
-        return shares and {move: share for move, share in shares.items() if share}
+        return {move: share for move, share in shares.items() if share}
 
     @classmethod
     def named(cls, name: str) -> Self:
-        """Words joined by +, such as `rl1+late`. Later words win."""
+        """The method that a name such as `rl1+late` stands for.
+
+        Each part is one of `WORDS`, an acceptance rule's file, or a controller's file. Where two
+        parts set the same thing, the later one wins.
+        """
         parts: dict[str, Any] = {}
         for word in name.split("+"):
             if word.endswith(".py"):
@@ -72,8 +84,13 @@ class Method(Settings):
 
     @property
     def inputs(self) -> list[Path]:
-        own_acceptance = [] if self.acceptance in ACCEPTANCES else [Path(self.acceptance)]
-        return [*own_acceptance, *filter(None, [self.network])]
+        """The user's files that it reads."""
+        files = []
+        if self.acceptance not in ACCEPTANCES:
+            files.append(Path(self.acceptance))
+        if self.network:
+            files.append(self.network)
+        return files
 
     def acceptance_rule(self) -> Acceptance:
         rules = {
@@ -85,7 +102,7 @@ class Method(Settings):
         return rules.get(self.acceptance) or own_rule(Path(self.acceptance))
 
     def controller(self) -> Controller | None:
-        """What sets the search anew for each stretch, if anything does."""
+        """The controller that the selection calls for, or None if it needs none."""
         if self.selection == "dqn":
             return LearnedControl.read(self.network or SHIPPED_NETWORK)
         return ByGain() if self.selection == "gain" else None

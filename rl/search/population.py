@@ -1,7 +1,9 @@
-"""Solutions that take turns on the chains, and of which the worst give way to the best.
+"""Share a long search among several solutions, and replace the worst with copies of the best.
 
-Heavy things settle early, and a longer search seldom undoes a poor choice of their places. So time
-beyond what one solution needs is better spent on several.
+The most influential variables, such as the periods of the largest exams, become fixed while the
+temperature is still high. Searching for longer seldom undoes a poor choice of them. So once the
+budget is more than one solution needs, the rest is better spent on other solutions. Copying the
+best over the worst is the scheme known as "go with the winners".
 """
 
 from collections.abc import Callable, Sequence
@@ -10,33 +12,41 @@ from functools import partial
 
 from rl.search.searcher import Searcher
 
-STEPS_PER_THING = 100_000  # that a solution gets, before the budget is shared with another
-MOST_TURNS = 8  # solutions on one chain
+# A solution gets this many steps for each variable before its chain takes on another solution.
+STEPS_PER_VARIABLE = 100_000
+MAX_SOLUTIONS_PER_CHAIN = 8
 CULLED_SHARE = 0.25
 
 
 class Population:
+    """Each searcher has an equal number of the `members`, and works on them in turn."""
+
     def __init__(self, searchers: Sequence[Searcher]) -> None:
-        budget, size = searchers[0].clock.budget, searchers[0].problem.size
-        affordable = budget.expected_steps / STEPS_PER_THING / size
-        self._turns = max(1, min(int(affordable), MOST_TURNS))
-        self._searchers, self._progress = searchers, 0.0
-        self.members = [each.present() for each in searchers for _ in range(self._turns)]
+        first = searchers[0]
+        affordable = first.clock.budget.expected_steps / STEPS_PER_VARIABLE / first.problem.size
+        self._per_chain = max(1, min(int(affordable), MAX_SOLUTIONS_PER_CHAIN))
+        self._searchers = searchers
+        self._progress = 0.0
+        self.members = [each.current() for each in searchers for _ in range(self._per_chain)]
 
     def run_until(self, progress: float, threads: Executor, stopped: Callable[[], bool]) -> None:
+        """Search from every member, until that share of the budget is spent."""
         list(threads.map(partial(self._take_turns, progress, stopped), range(len(self._searchers))))
         self._progress = progress
 
     def cull(self) -> None:
+        """Replace the worst member with the best, the second worst with the second best, etc."""
         members = self.members
-        ranked = sorted(range(len(members)), key=lambda number: members[number].rank)
+        ranked = sorted(range(len(members)), key=lambda index: members[index].rank)
         for place in range(max(1, int(CULLED_SHARE * len(members)))):
             members[ranked[-1 - place]] = members[ranked[place]]
 
     def _take_turns(self, end: float, stopped: Callable[[], bool], chain: int) -> None:
-        searcher, turn_length = self._searchers[chain], (end - self._progress) / self._turns
-        for turn in range(self._turns):
-            number = chain * self._turns + turn
-            searcher.resume(self.members[number])
-            searcher.run_until(end - (self._turns - 1 - turn) * turn_length, stopped)
-            self.members[number] = searcher.present()
+        searcher = self._searchers[chain]
+        turn_length = (end - self._progress) / self._per_chain
+        for turn in range(self._per_chain):
+            index = chain * self._per_chain + turn
+            later_turns = self._per_chain - 1 - turn
+            searcher.resume(self.members[index])
+            searcher.run_until(end - later_turns * turn_length, stopped)
+            self.members[index] = searcher.current()

@@ -1,4 +1,4 @@
-"""One chain of search, from its first solution to the end of its budget."""
+"""Drive one chain of search, from its first solution to the end of its budget."""
 
 import math
 from collections.abc import Callable
@@ -8,143 +8,191 @@ import numpy as np
 
 from data.errors import one_of
 from rl.search.accept import Acceptance, Scale, compiled_acceptance
-from rl.search.chain import TALLY, Chain, advance
-from rl.search.control import Controller, Ledger, Setting
-from rl.search.method import Method
+from rl.search.chain import STATUS, Chain, advance
+from rl.search.control import Adjustment, Controller, MoveStatistics
+from rl.search.method import HyperHeuristic
 from rl.search.select import SELECTIONS
 from rl.search.select.rule import compiled_selection
-from rl.search.stop import WORK_PER_S, Budget, Clock
+from rl.search.stop import WORK_PER_S, Budget, BudgetClock
 from sim.search import SearchProblem, cost, random_state, violations
 
-STEPS_PER_CALL = 50_000  # a few milliseconds
-FIRST_STEPS = 2000  # which show how much work a step takes
-FEWEST_STEPS = 300  # take about as long as the call itself
+# The steps in one call of the compiled loop. Python checks the budget only between calls.
+MAX_STEPS_PER_CALL = 50_000  # a few milliseconds
+MIN_STEPS_PER_CALL = 300  # these take about as long as the call itself
+STEPS_IN_FIRST_CALL = 2000  # enough to estimate the work of a step
+
 WORK_PER_REPAIR_STEP = 5
-FIRST_REPAIR_STEPS, MOST_REPAIR_STEPS = 200_000, 50_000_000
+FIRST_REPAIR_STEPS = 200_000
+MAX_REPAIR_STEPS = 50_000_000
+REPAIR_GROWTH = 1.3  # from one attempt's steps to the next's
 
 
-class Visited(NamedTuple):
+class Rank(NamedTuple):
+    """How good a solution is. Lower is better, so any valid solution beats any invalid one."""
+
+    invalid: bool
+    cost: float
+
+
+PERFECT = Rank(invalid=False, cost=0)
+"""Costs are never negative, so a search that reaches this can stop."""
+
+
+class RankedSolution(NamedTuple):
     solution: np.ndarray
-    rank: tuple[bool, float]  # as in `Searcher.rank`
+    rank: Rank
 
 
 class Searcher:
-    """A `controller` stands in for the method's own, whose file a worker may lack."""
+    """One chain, with its state, its budget and its statistics.
+
+    The acceptance rule and the controller are passed apart from `method`, because they may come
+    from files that a remote worker does not have. Without a `controller`, the method's is read.
+    """
 
     chain: Chain
-    _stretch_ends: float
+    _segment_end: float  # the progress at which the controller is next asked
 
     def __init__(
         self,
         problem: SearchProblem[Any],
-        method: Method,
+        method: HyperHeuristic,
         acceptance: Acceptance,
         budget: Budget,
         seed: int,
         controller: Controller | None = None,
     ) -> None:
-        self.problem, self.shares = problem, method.moves or problem.shares
-        self._selection, self._acceptance = SELECTIONS[method.selection], acceptance
-        self._rules = (
-            compiled_selection(self._selection.select),
-            compiled_acceptance(acceptance.accept),
-        )
-        self.ledger = Ledger(problem, self.shares, budget)
+        self.problem = problem
+        self.shares = method.moves or problem.shares
+        self._selection = SELECTIONS[method.selection]
+        self._acceptance = acceptance
+        self._select = compiled_selection(self._selection.select)
+        self._accept = compiled_acceptance(acceptance.accept)
+        self.statistics = MoveStatistics(problem, self.shares, budget)
         self._controller = controller or method.controller()
-        self._steer = self._controller.start() if self._controller else None
+        self._choose_adjustment = self._controller.start() if self._controller else None
+
         at_random = method.start == "random"
-        self._repairs, self._repair_steps = problem.HAS_REPAIR and not at_random, FIRST_REPAIR_STEPS
-        self.state, self.clock = problem.start(random_state(seed), at_random), Clock(budget)
+        self._uses_repair = problem.HAS_REPAIR and not at_random
+        self._repair_steps = FIRST_REPAIR_STEPS
+        self.state = problem.start(random_state(seed), at_random)
+        self.clock = BudgetClock(budget)
         self._start_chain()
+
+        # Calls of no steps compile the kernels. The clock then restarts, so that this is free.
         problem.repair(self.state, 0)
         self._advance(0, 0.0, 0.0)
-        self.clock = Clock(budget)  # compiling is not part of the budget
+        self.clock = BudgetClock(budget)
 
     @property
-    def rank(self) -> tuple[bool, float]:
-        """Of the best solution so far: whether it is invalid, and its cost. Lower is better."""
-        return bool(self.chain.tally["violations"][0]), float(self.chain.tally["cost"][0])
+    def rank(self) -> Rank:
+        """The rank of the best solution so far."""
+        status = self.chain.status
+        return Rank(bool(status["best_violations"][0]), float(status["best_cost"][0]))
 
     @property
     def cost(self) -> float:
+        """The cost of the current solution, which may be worse than the best."""
         return float(cost.call(self.state))
 
-    def run_until(self, progress: float, stopped: Callable[[], bool] = bool) -> None:
-        while self.clock.progress < progress and self.rank != (False, 0) and not stopped():
-            if self.rank[0] and self._repairs:
+    def run_until(self, progress: float, stopped: Callable[[], bool] = lambda: False) -> None:
+        """Search until that share of the budget is spent, the cost is zero, or `stopped()`."""
+        while self.clock.progress < progress and self.rank != PERFECT and not stopped():
+            if self.rank.invalid and self._uses_repair:
                 self._repair()
             else:
-                self._search(min(progress, self._steered()))
+                segment_end = self._consult_controller()
+                self._search(min(progress, segment_end))
 
-    def adopt(self, setting: Setting) -> None:
-        self.chain = self.chain._replace(selection_memory=self._selection.memory(setting.shares))
-        self._warm(setting.warmth)
+    def begin_segment(self, adjustment: Adjustment) -> None:
+        """Use this mix of moves and this temperature from now on."""
+        self.chain = self.chain._replace(selection_memory=self._selection.memory(adjustment.shares))
+        self._scale_temperature(adjustment.temperature_factor)
+        self.statistics.decay()
 
     def quench(self, steps: int) -> None:
-        """A short search as at the very end, for a chain that was stopped while it was hot."""
-        self._warm(1.0)
+        """Search briefly at the last temperature, to finish a chain that was stopped while hot."""
+        self._scale_temperature(1.0)
         self._advance(steps, 1.0, 0.0)
 
-    def present(self) -> Visited:
-        return Visited(self.state.solution.copy(), (bool(violations.call(self.state)), self.cost))
+    def current(self) -> RankedSolution:
+        """A copy of the current solution, for `resume`."""
+        return RankedSolution(self.state.solution.copy(), self._current_rank())
 
-    def resume(self, visited: Visited) -> None:
-        """Go on from there, unless that would give up a valid solution for an invalid one."""
-        if visited.rank[0] > bool(violations.call(self.state)):
+    def resume(self, saved: RankedSolution) -> None:
+        """Go on from a saved solution, unless that gives up a valid one for an invalid one."""
+        if saved.rank.invalid and not violations.call(self.state):
             return
-        if not np.array_equal(visited.solution, self.state.solution):
-            self.problem.restore(self.state, visited.solution)
-        if self.rank[0] and not violations.call(self.state):
+        if not np.array_equal(saved.solution, self.state.solution):
+            self.problem.restore(self.state, saved.solution)
+        if self.rank.invalid and not violations.call(self.state):
             self._start_chain()
 
-    def _steered(self) -> float:
-        """The end of the present stretch, which gets its setting if it has just begun."""
-        if not (self._controller and self._steer):
+    def _current_rank(self) -> Rank:
+        return Rank(bool(violations.call(self.state)), self.cost)
+
+    def _consult_controller(self) -> float:
+        """Begin a new segment if one is due. Returns the progress at which the segment ends."""
+        if self._controller is None or self._choose_adjustment is None:
             return 1.0
-        if (progress := self.clock.progress) >= self._stretch_ends:
-            stretches = self._controller.stretches
-            self._stretch_ends = (math.floor(progress * stretches + 1e-9) + 1) / stretches
-            self.adopt(self._steer(self.ledger, progress))
-            self.ledger.turn_page()
-        return self._stretch_ends
+        progress = self.clock.progress
+        if progress >= self._segment_end:
+            segments = self._controller.segments
+            self._segment_end = (math.floor(progress * segments + 1e-9) + 1) / segments
+            self.begin_segment(self._choose_adjustment(self.statistics, progress))
+        return self._segment_end
 
     def _search(self, end: float) -> None:
-        """One call of the compiled chain. Within it, work stands in for the clock."""
-        budget, progress = self.clock.budget, self.clock.progress
-        by_work = self.ledger.work_per_step / WORK_PER_S / budget.expected_s
-        per_step = max(1 / (budget.steps or math.inf), by_work)
-        wanted = (end - progress) / per_step
-        steps = min(STEPS_PER_CALL if self.clock.steps else FIRST_STEPS, math.ceil(wanted))
-        self._advance(self.clock.at_most(max(steps, FEWEST_STEPS)), progress, per_step)
+        """Make one call of the compiled loop, sized so as not to go far past the progress `end`.
 
-    def _warm(self, warmth: float) -> None:
-        if self._acceptance.warm:
-            self._acceptance.warm(self.chain.acceptance_memory, warmth)
+        The loop cannot read a clock, so it is told how much progress a step is expected to make.
+        """
+        budget = self.clock.budget
+        progress = self.clock.progress
+        per_step_by_count = 1 / (budget.steps or math.inf)
+        per_step_by_work = self.statistics.work_per_step / WORK_PER_S / budget.expected_s
+        progress_per_step = max(per_step_by_count, per_step_by_work)
+
+        limit = MAX_STEPS_PER_CALL if self.clock.steps else STEPS_IN_FIRST_CALL
+        steps = min(limit, math.ceil((end - progress) / progress_per_step))
+        steps = self.clock.within_budget(max(steps, MIN_STEPS_PER_CALL))
+        self._advance(steps, progress, progress_per_step)
+
+    def _scale_temperature(self, factor: float) -> None:
+        if self._acceptance.scale_temperature:
+            self._acceptance.scale_temperature(self.chain.acceptance_memory, factor)
 
     def _advance(self, steps: int, progress: float, progress_per_step: float) -> None:
-        advance(self.state, self.chain, *self._rules, steps, progress, progress_per_step)
+        advance(
+            self.state, self.chain, self._select, self._accept, steps, progress, progress_per_step
+        )
         self.clock.steps += steps
-        self.clock.work += self.ledger.take(self.chain.uses)
+        self.clock.work += self.statistics.collect(self.chain.uses)
 
     def _repair(self) -> None:
-        """Each attempt starts afresh, since a repair can stall, and is longer than the last."""
+        """Try once to find a valid solution.
+
+        A repair can stall, so each attempt starts from a new solution and gets more steps.
+        """
         self.state = self.problem.start(self.state.random, at_random=False)
-        steps = self.problem.repair(self.state, self.clock.at_most(self._repair_steps))
-        self.clock.steps += self.clock.at_most(steps)
+        steps = self.problem.repair(self.state, self.clock.within_budget(self._repair_steps))
+        self.clock.steps += self.clock.within_budget(steps)
         self.clock.work += steps * WORK_PER_REPAIR_STEP
-        self._repair_steps = min(math.ceil(1.3 * self._repair_steps), MOST_REPAIR_STEPS)
-        if (bool(violations.call(self.state)), self.cost) < self.rank:
+        self._repair_steps = min(math.ceil(REPAIR_GROWTH * self._repair_steps), MAX_REPAIR_STEPS)
+        if self._current_rank() < self.rank:
             self._start_chain()
 
     def _start_chain(self) -> None:
-        problem, known = self.problem, one_of("move", self.problem.MOVES)
+        """Take the current solution as the best, and reset the rules' memories to suit it."""
+        problem = self.problem
+        check_name = one_of("move", problem.MOVES)
         scale = Scale(self.cost, problem.heavy_move, problem.size, self.clock.budget.expected_steps)
-        self._stretch_ends = 0.0
+        self._segment_end = 0.0
         self.chain = Chain(
-            moves=np.array([problem.MOVES.index(known(move)) for move in self.shares]),
-            uses=np.zeros_like(self.ledger.total),
+            moves=np.array([problem.MOVES.index(check_name(move)) for move in self.shares]),
+            uses=np.zeros_like(self.statistics.total),
             selection_memory=self._selection.memory(np.array(list(self.shares.values()))),
             acceptance_memory=self._acceptance.memory(scale),
             best=self.state.solution.copy(),
-            tally=np.array([(violations.call(self.state), self.cost, -1, 0)], TALLY),
+            status=np.array([(violations.call(self.state), self.cost, -1, 0)], STATUS),
         )

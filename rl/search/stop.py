@@ -1,4 +1,4 @@
-"""When a search stops."""
+"""A search's budget, and how much of it is spent."""
 
 import math
 import time
@@ -9,17 +9,20 @@ from pydantic import Field, model_validator
 
 from data import Settings
 
-USUAL_STEPS_PER_S = 8e6
-WORK_PER_S = 1e9  # work is in about nanoseconds, as `sim.search.Effort` counts them
+USUAL_STEPS_PER_S = 8e6  # to guess how many steps a budget of time allows
+WORK_PER_S = 1e9  # work is estimated time in nanoseconds; see `sim.search.Effort`
 
 
 class Budget(Settings):
-    """Of each chain. Without seconds a seed repeats exactly. The first to run out ends it."""
+    """The limits of one chain, which stops at the first that it reaches.
+
+    Unless `seconds` is set, a seed always gives the same result.
+    """
 
     seconds: float | None = Field(default=None, gt=0, le=1e7)
     steps: int | None = Field(default=None, ge=1, le=10**15)
     work_s: float | None = Field(default=None, gt=0, le=1e7)
-    """Seconds as the moves' efforts count them, so that it is fair to any mix of moves."""
+    """Seconds as estimated from the moves' efforts. Unlike steps, it charges slow moves more."""
 
     @model_validator(mode="after")
     def _has_a_limit(self) -> Self:
@@ -37,7 +40,9 @@ class Budget(Settings):
 
 
 @dataclass
-class Clock:
+class BudgetClock:
+    """What a chain has spent of its budget."""
+
     budget: Budget
     steps: int = 0
     work: float = 0
@@ -45,15 +50,13 @@ class Clock:
 
     @property
     def progress(self) -> float:
+        """The share that is spent, from 0 to 1, of the limit that is nearest to its end."""
         budget = self.budget
-        return min(
-            1.0,
-            max(
-                (time.monotonic() - self.started) / (budget.seconds or math.inf),
-                self.steps / (budget.steps or math.inf),
-                self.work / WORK_PER_S / (budget.work_s or math.inf),
-            ),
-        )
+        of_time = (time.monotonic() - self.started) / (budget.seconds or math.inf)
+        of_steps = self.steps / (budget.steps or math.inf)
+        of_work = self.work / WORK_PER_S / (budget.work_s or math.inf)
+        return min(1.0, max(of_time, of_steps, of_work))
 
-    def at_most(self, steps: int) -> int:
+    def within_budget(self, steps: int) -> int:
+        """`steps`, or the steps that the budget has left if those are fewer."""
         return min(steps, self.budget.steps - self.steps) if self.budget.steps else steps

@@ -1,7 +1,8 @@
-"""Control of a search as a decision problem, so that any learner of `rl` can train a controller.
+"""The control of a search as a decision problem, so that any learner can train a controller.
 
-An episode is a whole search, and a decision is the setting for one of its stretches. Only the
-best cost at the end counts: a reward for each stretch would teach the controller to quench.
+An episode is a whole search, and each decision chooses the adjustment for one segment of it. Only
+the best cost at the end is rewarded. A reward for each segment's improvement would teach the
+controller to cool at once, which gains quickly and ends in a poor local optimum.
 """
 
 from collections.abc import Callable
@@ -13,9 +14,9 @@ import numpy as np
 from data import random_seed
 from rl.dqn.training import Dqn
 from rl.learner_settings import Presets
-from rl.search.control.candidates import FEATURES, LAYOUT, STRETCHES, candidates
+from rl.search.control.candidates import FEATURES, LAYOUT, SEGMENTS, candidates
 from rl.search.control.learned import choose
-from rl.search.method import Method
+from rl.search.method import HyperHeuristic
 from rl.search.searcher import Searcher
 from rl.search.stop import Budget
 from sim.decisions import DecisionProblem, Instances
@@ -24,36 +25,40 @@ from sim.decisions.problem import Objective
 from sim.decisions.view import NONE, Layout
 from sim.search import SearchProblem
 
-WORST_LOSS_PCT = 15.0  # so that no one failure outweighs many searches
+MAX_LOSS_PCT = 15.0  # a worse result counts as this, so that one failure cannot outweigh many gains
 
 
 class Exercise(NamedTuple):
-    """One search to control."""
+    """One training instance for a controller: a search, and the cost that it has to beat."""
 
     problem: SearchProblem[Any]
     budget: Budget
     seed: int
-    usual_cost: float  # under fixed shares
+    baseline_cost: float  # what the same search reaches with fixed shares and no controller
 
     @classmethod
     def of(cls, problem: SearchProblem[Any], work_s: float, seed: int) -> Self:
+        """This runs the search once, to measure the baseline."""
         unmeasured = cls(problem, Budget(work_s=work_s), seed, 0.0)
         searcher = unmeasured.searcher()
         searcher.run_until(1.0)
-        return unmeasured._replace(usual_cost=searcher.rank[1])
+        return unmeasured._replace(baseline_cost=searcher.rank.cost)
 
     def searcher(self) -> Searcher:
-        method = Method(selection="weighted")
+        method = HyperHeuristic(selection="weighted")
         return Searcher(self.problem, method, method.acceptance_rule(), self.budget, self.seed)
 
 
-Exercises = Callable[[int], Exercise]  # from a seed; it must be importable, for the workers
+Exercises = Callable[[int], Exercise]
+"""Makes the exercise for a seed. Workers call it, so it must be a function that they can import."""
 
 
 class ControlProblem(DecisionProblem):
-    """The cost is the search's best, as a percentage of what fixed shares reach."""
+    """An episode's cost is the search's best cost, as a percentage of the baseline's."""
 
-    name, features = "search control", FEATURES
+    name = "search control"
+    features = FEATURES
+    # The feature `warmth` is a logarithm, so both rules keep the usual temperature.
     rules = {  # noqa: RUF012
         "fixed": "warmth * warmth + by_gain + even_work",
         "gain": "warmth * warmth - by_gain",
@@ -92,42 +97,48 @@ class ControlInstances(Instances):
 
 class _ControlEpisode(Episode):
     def __init__(self, exercise: Exercise, parameters: Any) -> None:
-        self._searcher, self._usual_cost = exercise.searcher(), exercise.usual_cost
-        self._parameters, self._stretches = parameters, 0
+        self._searcher = exercise.searcher()
+        self._baseline_cost = exercise.baseline_cost
+        self._parameters = parameters
+        self._segments_done = 0
 
     def play(self) -> bool:
-        while self._stretches < STRETCHES:
-            self._settings, rows = candidates(self._searcher.ledger, self._searcher.clock.progress)
-            if (row := choose(self._parameters, rows, self._stretches)) == NONE:
+        searcher = self._searcher
+        while self._segments_done < SEGMENTS:
+            self._adjustments, rows = candidates(searcher.statistics, searcher.clock.progress)
+            row = choose(self._parameters, rows, self._segments_done)
+            if row == NONE:
                 return False
             self.take(row)
         return True
 
     def take(self, candidate: int) -> None:
-        self._stretches += 1
-        self._searcher.adopt(self._settings[candidate])
-        self._searcher.ledger.turn_page()
-        self._searcher.run_until(self._stretches / STRETCHES)
+        self._segments_done += 1
+        self._searcher.begin_segment(self._adjustments[candidate])
+        self._searcher.run_until(self._segments_done / SEGMENTS)
 
     @property
     def cost(self) -> float:
-        if self._stretches < STRETCHES:
+        if self._segments_done < SEGMENTS:
             return 0.0
-        return min(
-            100 * (self._searcher.rank[1] + 1) / (self._usual_cost + 1), 100 + WORST_LOSS_PCT
-        )
+        # Either cost may be zero, so both get 1 more.
+        percent = 100 * (self._searcher.rank.cost + 1) / (self._baseline_cost + 1)
+        return min(percent, 100 + MAX_LOSS_PCT)
 
     def step_costs(self, accrued: np.ndarray) -> np.ndarray:
-        """Without the 100 that all share, which would swamp the differences."""
+        """Every episode costs about 100. That is taken off, or it would swamp the differences."""
         return np.diff(accrued, append=self.cost - 100)
 
     @property
     def decisions(self) -> int:
-        return self._stretches
+        return self._segments_done
 
 
 class ControlDqn(Dqn):
-    """The recipe of the network that comes with heuray. Episodes are dear, short and noisy."""
+    """The settings that trained the controller which comes with heuray.
+
+    They suit episodes that are slow to play, have few decisions, and end in a noisy cost.
+    """
 
     PRESETS: ClassVar[Presets] = {
         "dqn": {

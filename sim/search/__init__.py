@@ -1,4 +1,8 @@
-"""The interface of a search problem: it proposes a move, gives its change in cost, applies it."""
+"""The interface between a local search problem and the hyper-heuristics of `rl.search`.
+
+- `problem` has what a problem must provide: propose a move, give its change in cost, apply it.
+- `draws` has the fast random numbers that a problem's kernels use.
+"""
 
 from sim.search.draws import below, chance, random_state
 from sim.search.problem import (

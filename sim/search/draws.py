@@ -1,4 +1,9 @@
-"""The random numbers of a chain of search: one stream, which costs a multiplication a draw."""
+"""Random numbers for the kernels of a search.
+
+A search draws several numbers for each of millions of moves a second, so the generator is the
+cheapest kind: a 64-bit linear congruential generator with Knuth's constants. Its state is an array
+of one element, which each draw updates in place.
+"""
 
 import numpy as np
 
@@ -11,7 +16,10 @@ def random_state(seed: int) -> np.ndarray:
 
 @inner_kernel
 def below(random: np.ndarray, limit: int) -> int:
-    """A random whole number, from the high half of Knuth's 64-bit congruential generator."""
+    """A random whole number from 0 to `limit - 1`.
+
+    It scales the state's high 32 bits, because the low bits of such a generator repeat quickly.
+    """
     bits = random[0] * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
     random[0] = bits
     return int(np.intp((bits >> np.uint64(32)) * np.uint64(limit) >> np.uint64(32)))
@@ -19,5 +27,5 @@ def below(random: np.ndarray, limit: int) -> int:
 
 @inner_kernel
 def chance(random: np.ndarray) -> float:
-    """Between 0 and 1, and never either."""
+    """A uniform number strictly between 0 and 1, so that its logarithm is finite."""
     return (below(random, 2**32) + 0.5) / 2**32

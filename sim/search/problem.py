@@ -1,19 +1,26 @@
-"""All that selection, acceptance and stopping may know of a problem.
+"""What a problem provides so that `rl.search` can solve it by local search.
 
-A problem is a `SearchProblem`, a named tuple for a solution under search, and the four kernels
-below, registered for that tuple in the module that defines it. Costs are never negative, and are
-in units such that a change of less than 1 hardly matters.
+A problem has three parts:
+
+1. A subclass of `SearchProblem`, which holds one instance and builds first solutions.
+2. A named tuple that fits `SearchState`, which holds one solution while it is being changed.
+3. The kernels `propose`, `apply`, `cost` and `violations`. Register each for that named tuple, in
+   the module that defines the tuple, as in `@propose.register(MyState)`.
+
+Costs must never be negative. Choose their unit so that a change of less than 1 hardly matters,
+because annealing's last temperature assumes that.
 """
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import Any, ClassVar, Generic, NamedTuple, Protocol, TypeVar
+from typing import ClassVar, Generic, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
 from data.compiled import ByType
 
 NO_MOVE = np.inf
+"""What `propose` returns when the move that it drew is not possible."""
 
 
 class SearchState(Protocol):
@@ -21,86 +28,106 @@ class SearchState(Protocol):
 
     @property
     def solution(self) -> np.ndarray:
-        """A flat array that says everything about the solution as it stands."""
+        """The current solution, as a flat array from which the whole state can be restored."""
 
     @property
     def random(self) -> np.ndarray:
-        """For `below` and `chance`."""
+        """The state of the random generator, to pass to `below` and `chance`."""
 
 
 @ByType
-def propose(state: Any, move: int) -> float:
-    """Draw a move of that kind, and remember it. Returns its change in cost, or `NO_MOVE`."""
+def propose(state: SearchState, move: int) -> float:
+    """Draw a random move of the kind `MOVES[move]`, and remember it without applying it.
+
+    Returns the change in cost that it would make, or `NO_MOVE`.
+    """
     raise NotImplementedError
 
 
 @ByType
-def apply(state: Any) -> None:
+def apply(state: SearchState) -> None:
     """Make the move that was proposed last."""
     raise NotImplementedError
 
 
 @ByType
-def cost(state: Any) -> float:
-    """With the penalties for any violations."""
+def cost(state: SearchState) -> float:
+    """The current solution's cost, including the penalties for any violations."""
     raise NotImplementedError
 
 
 @ByType
-def violations(state: Any) -> int:
-    """Of hard constraints. A solution with none beats any other, whatever their costs."""
+def violations(state: SearchState) -> int:
+    """How many hard constraints the current solution breaks.
+
+    A solution that breaks none is valid, and beats any invalid one whatever their costs.
+    """
     raise NotImplementedError
 
 
 class Effort(NamedTuple):
-    """The work of one kind of move, in about nanoseconds. Unlike a clock, it repeats."""
+    """Roughly how many nanoseconds one kind of move takes.
+
+    The sum of these estimates is called work. A search can be budgeted and steered by work in
+    place of measured time, and then gives the same result on every run.
+    """
 
     tried: float = 40  # for every proposal
-    weighed: float = 60  # more, if it does not end in `NO_MOVE`
-    made: float = 400  # more again, if it is applied
+    evaluated: float = 60  # in addition, if the proposal does not end in `NO_MOVE`
+    made: float = 400  # in addition, if it is applied
 
 
 S = TypeVar("S", bound=SearchState)
 
 
 class SearchProblem(ABC, Generic[S]):
-    """One instance. Chains share it, on threads and on Ray, so only their states may change."""
+    """One instance of a problem.
+
+    Parallel searches share this object, so it must not change. All that changes goes in the state.
+    """
 
     MOVES: ClassVar[tuple[str, ...]]
-    """`propose` is given a place in these."""
+    """The names of the kinds of move. `propose` is given an index into these."""
 
     HAS_REPAIR: ClassVar[bool] = False
+    """Whether the problem has its own `repair`, which runs until the solution is valid."""
 
     @property
     def shares(self) -> Mapping[str, float]:
-        """The moves to use and how often, unless a method says otherwise."""
+        """The moves to use by default, each with its relative frequency."""
         return dict.fromkeys(self.MOVES, 1.0)
 
     @property
     @abstractmethod
     def size(self) -> int:
-        """The number of things to place. Default budgets and histories grow with it."""
+        """The number of decision variables, such as exams. Default budgets grow with it."""
 
     @property
     @abstractmethod
     def heavy_move(self) -> float:
-        """About what a careless move of one of the heaviest things costs."""
+        """The typical rise in cost when one of the most influential variables is set at random.
+
+        In a timetable, that is moving one of the largest exams. It scales the first temperature.
+        """
 
     def effort(self, move: str) -> Effort:
         return Effort()
 
     @abstractmethod
     def start(self, random: np.ndarray, at_random: bool) -> S:
-        """A first solution, which keeps `random`: any at all, or the problem's own construction."""
+        """A new state, with `random` as its generator.
+
+        Its solution is random if `at_random`, and otherwise comes from a construction heuristic.
+        """
 
     @abstractmethod
     def restore(self, state: S, solution: np.ndarray) -> None:
-        """Go on from another state's solution."""
+        """Put `solution` into `state`, and bring all that the state derives from it up to date."""
 
     def repair(self, state: S, steps: int) -> int:
-        """Under `HAS_REPAIR`, reduce the violations in about so many steps. Returns those taken."""
+        """Reduce the violations, in about `steps` steps. Returns the number of steps taken."""
         return 0
 
     def why_infeasible(self, has_valid_start: bool) -> str | None:
-        """Words for a user, if it can be proven that no solution is valid."""
+        """An explanation for the user, if it can be proven that no solution is valid."""
         return None

@@ -1,4 +1,8 @@
-"""Whether to make a proposed move."""
+"""Move acceptance: the rules that decide whether to make a proposed move.
+
+`rule` defines the form of a rule, and `own_rule` reads one from a user's file. Each other module
+holds one rule.
+"""
 
 from rl.search.accept.annealing import annealing
 from rl.search.accept.fitted_deluge import fitted_deluge

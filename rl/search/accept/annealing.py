@@ -1,4 +1,13 @@
-"""Simulated annealing, with a first temperature that is fitted to the instance."""
+"""Simulated annealing, with a first temperature that is fitted to the instance.
+
+A move that raises the cost by d is accepted with probability exp(-d / T), which is the Metropolis
+criterion. When a share p of the budget is spent, the temperature is
+
+    T = T_first * (T_last / T_first) ** ((p + p ** 6) / 2)
+
+Plain geometric cooling would have the exponent p. This schedule stays longer at high temperatures,
+where the most influential variables are decided, and hurries through low ones, which gain little.
+"""
 
 import math
 from functools import partial
@@ -7,31 +16,41 @@ import numpy as np
 
 from rl.search.accept.rule import Acceptance, Scale
 
-COLDEST = 0.3  # the smallest change in cost is 1
-HOTTEST, TEMPERATURE, COOLED_AT, WARMTH = range(4)  # the cells of its memory
+LAST_TEMPERATURE = 0.3  # low enough to refuse most rises of 1, the least change that matters
+COOLING_INTERVAL = 1e-4  # of progress; a power is too slow to compute at every step
+MAX_RISE = 20  # in temperatures; a greater rise has a chance of 2e-9, so it is refused unseen
+
+# The cells of the rule's memory.
+FIRST_TEMPERATURE = 0
+TEMPERATURE = 1
+COMPUTED_AT = 2  # the progress for which TEMPERATURE was computed, or -1 to have it recomputed
+FACTOR = 3  # by which a controller multiplies the temperature
 
 
 def annealing(heat: float) -> Acceptance:
-    return Acceptance(partial(_temperatures, heat), _accept, _warm)
+    return Acceptance(partial(_new_memory, heat), _accept, _scale_temperature)
 
 
 def first_temperature(heat: float, scale: Scale) -> float:
-    return max(heat * scale.heavy_move, 2 * COLDEST)
+    return max(heat * scale.heavy_move, 2 * LAST_TEMPERATURE)
 
 
-def _temperatures(heat: float, scale: Scale) -> np.ndarray:
+def _new_memory(heat: float, scale: Scale) -> np.ndarray:
     return np.array([first_temperature(heat, scale), 0.0, -1.0, 1.0])
 
 
-def _warm(memory: np.ndarray, warmth: float) -> None:
-    memory[WARMTH], memory[COOLED_AT] = warmth, -1
+def _scale_temperature(memory: np.ndarray, factor: float) -> None:
+    memory[FACTOR] = factor
+    memory[COMPUTED_AT] = -1
 
 
 def _accept(memory: np.ndarray, cost: float, change: float, progress: float, chance: float) -> bool:
-    """It lingers where heavy things settle, and hurries through the cold, which wins little."""
-    if abs(progress - memory[COOLED_AT]) > 1e-4:
-        hottest, memory[COOLED_AT] = memory[HOTTEST], progress
-        cooling = (COLDEST / hottest) ** ((progress + progress**6) / 2)
-        memory[TEMPERATURE] = memory[WARMTH] * hottest * cooling
+    if abs(progress - memory[COMPUTED_AT]) > COOLING_INTERVAL:
+        first = memory[FIRST_TEMPERATURE]
+        memory[COMPUTED_AT] = progress
+        cooling = (LAST_TEMPERATURE / first) ** ((progress + progress**6) / 2)
+        memory[TEMPERATURE] = memory[FACTOR] * first * cooling
     temperature = memory[TEMPERATURE]
-    return change <= 0 or (change < 20 * temperature and chance < math.exp(-change / temperature))
+    return change <= 0 or (
+        change < MAX_RISE * temperature and chance < math.exp(-change / temperature)
+    )

@@ -1,4 +1,7 @@
-"""Great deluge: the level falls in a straight line, from the first cost to zero."""
+"""Great deluge: accept any improvement, and any move that keeps the cost under a falling level.
+
+The level falls in a straight line, from the first solution's cost to zero at the budget's end.
+"""
 
 import numpy as np
 

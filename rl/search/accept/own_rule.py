@@ -1,4 +1,8 @@
-"""A user's rule, from a Python file. Its memory holds the scale, and then cells of its own."""
+"""An acceptance rule from a user's Python file.
+
+Its memory begins with the four numbers of `Scale`. The cells after them are the user's, and start
+at zero.
+"""
 
 from inspect import isfunction
 from pathlib import Path
@@ -14,12 +18,13 @@ OWN_CELLS = 100_000
 
 
 def own_rule(path: Path) -> Acceptance:
-    if not isfunction(accept := load_user_code(path, "accept")):
+    accept = load_user_code(path, "accept")
+    if not isfunction(accept):
         raise InputError(f"{path}: accept must be a plain function")
     return Acceptance(lambda scale: np.append(scale, np.zeros(OWN_CELLS)), accept)
 
 
 @register_jitable
 def scale_of(memory: np.ndarray) -> Scale:
-    """The first cells of an own rule's memory, by name."""
+    """For use in a user's rule: the first four cells of its memory, by name."""
     return Scale(memory[0], memory[1], memory[2], memory[3])

@@ -1,8 +1,8 @@
-"""How an acceptance rule meets the compiled chain."""
+"""The form of an acceptance rule, and how one is compiled."""
 
 from collections.abc import Callable
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numba import NumbaError, boolean, float64
@@ -11,26 +11,38 @@ from data import InputError
 from data.compiled import callback
 
 Accept = Callable[[np.ndarray, float, float, float, float], bool]
-"""(memory, cost, the proposed change, progress from 0 to 1, chance)."""
+"""`accept(memory, cost, change, progress, chance)` says whether to make the proposed move.
+
+`memory` is the rule's own array, which lasts from call to call. `cost` is the current cost, and
+`change` is what the move would add to it. `progress` is the share of the budget that is spent, and
+`chance` is a uniform draw between 0 and 1.
+"""
 
 
 class Scale(NamedTuple):
-    """What an acceptance rule may fit itself to."""
+    """Facts about an instance and its budget, from which a rule can set its parameters."""
 
     start_cost: float
-    heavy_move: float  # about what a careless move of one of the heaviest things costs
-    size: float  # the things to place
-    steps: float  # expected
+    heavy_move: float  # see `SearchProblem.heavy_move`
+    size: float  # the number of variables
+    steps: float  # that the budget is expected to allow
 
 
 class Acceptance(NamedTuple):
+    """An acceptance rule."""
+
     memory: Callable[[Scale], np.ndarray]
+    """Makes the rule's memory for a new chain."""
+
     accept: Accept
-    warm: Callable[[np.ndarray, float], None] | None = None  # to a multiple of its own temperature
+
+    scale_temperature: Callable[[np.ndarray, float], None] | None = None
+    """Given the memory and a factor, makes the rule run at that multiple of its own temperature."""
 
 
 @lru_cache(maxsize=32)
-def compiled_acceptance(accept: Accept) -> Any:
+def compiled_acceptance(accept: Accept) -> Accept:
+    """The rule as a C callback, so that one compiled loop serves every rule."""
     signature = boolean(float64[::1], float64, float64, float64, float64)
     if accept.__module__.startswith(f"{__package__}."):
         return callback(accept, signature)

@@ -1,25 +1,28 @@
-"""Selection by gain for each unit of work: probability matching, over stretches."""
+"""Probability matching: give each move work in proportion to its recent gain per unit of work."""
 
 import numpy as np
 
 from rl.search.chain import GAIN
-from rl.search.control.controller import Setting, Steer
-from rl.search.control.ledger import Ledger
+from rl.search.control.controller import Adjustment, ChooseAdjustment
+from rl.search.control.statistics import MoveStatistics
 
-KEPT = 0.25  # of the work goes by the fixed shares, so that a move can show that it pays again
+# This share of the work follows the fixed shares, so that a move which has stopped paying is still
+# tried, and can show that it pays again.
+EXPLORATION_SHARE = 0.25
 
 
 class ByGain:
-    stretches = 50
+    segments = 50
 
-    def start(self) -> Steer:
-        return lambda ledger, progress: Setting(shares_by_gain(ledger))
+    def start(self) -> ChooseAdjustment:
+        return lambda statistics, progress: Adjustment(shares_by_gain(statistics))
 
 
-def shares_by_gain(ledger: Ledger) -> np.ndarray:
-    """Each move gets work in proportion to the improvements that its work has brought."""
-    rates = ledger.per_work(GAIN)
+def shares_by_gain(statistics: MoveStatistics) -> np.ndarray:
+    """Each move's relative share of the steps."""
+    rates = statistics.per_work(GAIN)
     if not rates.any():
-        return ledger.fixed_shares
-    work = KEPT * ledger.work_shares(ledger.fixed_shares) + (1 - KEPT) * rates / rates.sum()
-    return work / ledger.work_per_try
+        return statistics.fixed_shares
+    fixed_work = statistics.work_shares(statistics.fixed_shares)
+    work = EXPLORATION_SHARE * fixed_work + (1 - EXPLORATION_SHARE) * rates / rates.sum()
+    return work / statistics.work_per_try

@@ -1,55 +1,62 @@
-"""The settings that a learned controller chooses from, with features that name no move or unit."""
+"""The adjustments that a learned controller chooses from, and their features.
+
+A candidate pairs one of three mixes of moves with one of five factors for the temperature. No
+feature names a move or has a unit, so one trained controller can serve any problem.
+"""
 
 from itertools import product
 
 import numpy as np
 
-from rl.search.chain import GAIN, IMPROVED, MADE, TRIED, WEIGHED
+from rl.search.chain import EVALUATED, GAIN, IMPROVED, MADE, TRIED
 from rl.search.control.by_gain import shares_by_gain
-from rl.search.control.controller import Setting
-from rl.search.control.ledger import Ledger
+from rl.search.control.controller import Adjustment
+from rl.search.control.statistics import MoveStatistics
 from sim.decisions.view import Layout
 
-STRETCHES = 10
-WARMTHS = (1.0, 0.4, 0.65, 1.5, 2.5)
+SEGMENTS = 10
+TEMPERATURE_FACTORS = (1.0, 0.4, 0.65, 1.5, 2.5)
 MIXES = ("fixed", "by_gain", "even_work")
+
+# Trained controllers store these names. All but the two flags and `progress` are logarithms.
 FEATURES = (
-    # Of a candidate. All but the flags and the progress are logarithms.
-    "warmth",
-    "by_gain",
-    "even_work",
-    "gain_rate",  # that the mix would have had of late, over that of the fixed shares
-    "made_rate",  # likewise, in moves made
-    # Of the search.
+    # These describe the candidate.
+    "warmth",  # its factor for the temperature
+    "by_gain",  # a flag for the mix that follows the recent gains
+    "even_work",  # a flag for the mix that gives every move the same work
+    "gain_rate",  # the recent gain per work that its mix would have had, over the fixed mix's
+    "made_rate",  # the same for the number of moves made
+    # These describe the search, and are the same for all candidates.
     "progress",
-    "steps_each",  # in the whole budget, for each thing to place
-    "size",
-    "weighed",  # the share of the proposals that had a cost
+    "steps_each",  # the whole budget's steps for each variable
+    "size",  # the number of variables
+    "weighed",  # the share of the proposals that were possible
     "accepted",  # the share of those that were made
-    "improvement",  # the mean one, over the cost of a heavy move
+    "improvement",  # the mean improvement, over the problem's `heavy_move`
 )
-LAYOUT = Layout(FEATURES, len(WARMTHS) * len(MIXES))
+LAYOUT = Layout(FEATURES, len(TEMPERATURE_FACTORS) * len(MIXES))
 ALL_OPEN = np.ones(LAYOUT.most_candidates, bool)
 
 
-def candidates(ledger: Ledger, progress: float) -> tuple[list[Setting], np.ndarray]:
-    """The settings, and a row of features for each. The first changes nothing."""
-    mixes = ledger.fixed_shares, shares_by_gain(ledger), 1 / ledger.work_per_try
-    yields = np.column_stack([ledger.per_work(GAIN), ledger.per_work(MADE)])
-    rates = np.log(np.array([ledger.work_shares(mix) for mix in mixes]) @ yields + 1e-12)
-    sums = ledger.recent.sum(0) + 1
-    search = np.log(
+def candidates(statistics: MoveStatistics, progress: float) -> tuple[list[Adjustment], np.ndarray]:
+    """The adjustments, and a row of features for each. The first is the search with no control."""
+    mixes = statistics.fixed_shares, shares_by_gain(statistics), 1 / statistics.work_per_try
+    yields = np.column_stack([statistics.per_work(GAIN), statistics.per_work(MADE)])
+    rates = np.log(np.array([statistics.work_shares(mix) for mix in mixes]) @ yields + 1e-12)
+    counts = statistics.recent.sum(axis=0) + 1
+    search_features = np.log(
         [
-            ledger.expected_steps / ledger.size,
-            ledger.size,
-            sums[WEIGHED] / sums[TRIED],
-            sums[MADE] / sums[WEIGHED],
-            sums[GAIN] / sums[IMPROVED] / max(ledger.heavy_move, 1),
+            statistics.expected_steps / statistics.size,
+            statistics.size,
+            counts[EVALUATED] / counts[TRIED],
+            counts[MADE] / counts[EVALUATED],
+            counts[GAIN] / counts[IMPROVED] / max(statistics.heavy_move, 1),
         ]
     )
-    pairs = list(product(range(len(mixes)), WARMTHS))
-    rows = [
-        [np.log(warmth), mix == 1, mix == 2, *(rates[mix] - rates[0]), progress, *search]
-        for mix, warmth in pairs
-    ]
-    return [Setting(mixes[mix], warmth) for mix, warmth in pairs], np.array(rows)
+    adjustments = []
+    rows = []
+    for (mix, name), factor in product(enumerate(MIXES), TEMPERATURE_FACTORS):
+        adjustments.append(Adjustment(mixes[mix], factor))
+        flags = name == "by_gain", name == "even_work"
+        rows.append([np.log(factor), *flags, *(rates[mix] - rates[0]), progress, *search_features])
+    return adjustments, np.array(rows)

@@ -1,26 +1,28 @@
-"""How a controller meets a searcher."""
+"""The form of a controller."""
 
 from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from rl.search.control.ledger import Ledger
+from rl.search.control.statistics import MoveStatistics
 
 
-class Setting(NamedTuple):
-    shares: np.ndarray  # of the steps, by move
-    warmth: float = 1.0  # times annealing's own temperature; other rules ignore it
+class Adjustment(NamedTuple):
+    """How to search in one segment."""
+
+    shares: np.ndarray  # each move's relative share of the steps
+    temperature_factor: float = 1.0  # only annealing has a temperature; other rules ignore this
 
 
-Steer = Callable[[Ledger, float], Setting]
-"""From the moves' record and the progress to the setting for the next stretch."""
+ChooseAdjustment = Callable[[MoveStatistics, float], Adjustment]
+"""Given the moves' statistics and the share of the budget spent, adjusts the next segment."""
 
 
 class Controller(Protocol):
     @property
-    def stretches(self) -> int:
-        """Of equal shares of the budget."""
+    def segments(self) -> int:
+        """The number of equal parts into which it cuts the budget."""
 
-    def start(self) -> Steer:
-        """For one chain."""
+    def start(self) -> ChooseAdjustment:
+        """The function that controls one chain. Each chain gets its own working memory."""

@@ -7,34 +7,34 @@ from typing import Any, Self
 import numpy as np
 
 from rl.policy_files import read_policy
-from rl.search.control.candidates import ALL_OPEN, LAYOUT, STRETCHES, candidates
-from rl.search.control.controller import Setting, Steer
-from rl.search.control.ledger import Ledger
+from rl.search.control.candidates import ALL_OPEN, LAYOUT, SEGMENTS, candidates
+from rl.search.control.controller import Adjustment, ChooseAdjustment
+from rl.search.control.statistics import MoveStatistics
 from sim.decisions import Policy
 from sim.decisions.rows import pick_row
-
-SHAPE = LAYOUT.most_candidates, len(LAYOUT.features)
 
 
 @dataclass(frozen=True)
 class LearnedControl:
     policy: Policy
-    stretches = STRETCHES
+    segments = SEGMENTS
 
     @classmethod
     def read(cls, path: Path) -> Self:
         return cls(read_policy(path, LAYOUT))
 
-    def start(self) -> Steer:
+    def start(self) -> ChooseAdjustment:
         parameters = self.policy.compiled(LAYOUT)
-        choose(parameters, np.zeros(SHAPE))  # so that it compiles before the clock starts
+        # A first call compiles the policy's kernel, before the search's clock starts.
+        choose(parameters, np.zeros((LAYOUT.most_candidates, len(LAYOUT.features))))
 
-        def steer(ledger: Ledger, progress: float) -> Setting:
-            settings, rows = candidates(ledger, progress)
-            return settings[choose(parameters, rows)]
+        def choose_adjustment(statistics: MoveStatistics, progress: float) -> Adjustment:
+            adjustments, rows = candidates(statistics, progress)
+            return adjustments[choose(parameters, rows)]
 
-        return steer
+        return choose_adjustment
 
 
-def choose(parameters: Any, rows: np.ndarray, stretch: int = 0) -> int:
-    return pick_row(parameters, LAYOUT, rows, ALL_OPEN, stretch)
+def choose(parameters: Any, rows: np.ndarray, segment: int = 0) -> int:
+    """The row of `candidates` that a compiled policy picks."""
+    return pick_row(parameters, LAYOUT, rows, ALL_OPEN, segment)

@@ -1,13 +1,14 @@
-"""Draw a move, by fixed shares or with all alike."""
+"""Roulette-wheel selection: draw a move at random, by given shares or with all equally likely."""
 
 import numpy as np
 
-from rl.search.select.rule import Selection
+from rl.search.select.rule import MoveSelection
 
 WHEEL_SLOTS = 1000
 
 
 def _wheel(shares: np.ndarray) -> np.ndarray:
+    """A table in which each move fills its share of the slots, so that a draw is one look-up."""
     slots = np.ceil(WHEEL_SLOTS * shares / shares.sum()).astype(int)
     return np.repeat(np.arange(len(shares), dtype=float), slots)
 
@@ -16,5 +17,5 @@ def _spin(wheel: np.ndarray, last: int, change: float, chance: float) -> int:
     return int(wheel[int(chance * len(wheel))])
 
 
-WEIGHTED = Selection(_wheel, _spin)
-SIMPLE_RANDOM = Selection(lambda shares: np.arange(len(shares), dtype=float), _spin)
+WEIGHTED = MoveSelection(_wheel, _spin)
+SIMPLE_RANDOM = MoveSelection(lambda shares: np.arange(len(shares), dtype=float), _spin)

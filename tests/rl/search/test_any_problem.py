@@ -9,7 +9,7 @@ import pytest
 
 from data import InputError
 from data.compiled import inner_kernel
-from rl.search import Budget, Method, Searcher, population, solve
+from rl.search import Budget, HyperHeuristic, Searcher, population, solve
 from sim import search
 from sim.search import NO_MOVE, SearchProblem, below
 
@@ -97,10 +97,10 @@ def test_every_rule_finds_the_best_valid_cover(method, penalty):
 
 
 def test_a_method_may_name_only_the_problems_moves():
-    result = solve(VertexCover(), Method(moves={"flip": 1}), steps=100, workers=1)
+    result = solve(VertexCover(), HyperHeuristic(moves={"flip": 1}), steps=100, workers=1)
     assert result.moves["flip"]["tried"] == result.steps == 100
     with pytest.raises(InputError, match="kempe"):
-        solve(VertexCover(), Method(moves={"kempe": 1}), steps=100)
+        solve(VertexCover(), HyperHeuristic(moves={"kempe": 1}), steps=100)
 
 
 def test_an_own_rule_reads_the_scale_by_name_or_by_place(tmp_path):
@@ -115,8 +115,8 @@ def test_an_own_rule_reads_the_scale_by_name_or_by_place(tmp_path):
 
 
 def test_a_long_budget_is_shared_by_solutions_and_the_worst_give_way(monkeypatch):
-    monkeypatch.setattr(population, "STEPS_PER_THING", 1000)
-    problem, method = VertexCover(), Method(heat=10)
+    monkeypatch.setattr(population, "STEPS_PER_VARIABLE", 1000)
+    problem, method = VertexCover(), HyperHeuristic(heat=10)
     budget = Budget(steps=4 * 1000 * problem.size)
     searchers = [Searcher(problem, method, method.acceptance_rule(), budget, s) for s in (0, 1)]
     several = population.Population(searchers)

@@ -9,7 +9,7 @@ from cluster import Pool
 from data import InputError
 from data.compiled import inner_kernel
 from data.snapshots import Snapshot
-from rl.search import Budget, Method, Searcher, solve
+from rl.search import Budget, HyperHeuristic, Searcher, solve
 from rl.search.chain import TRIED
 from rl.search.training import ControlDqn, ControlProblem, Exercise
 from sim import search
@@ -66,7 +66,7 @@ class Sand(SearchProblem):
 
 
 def searched(problem, name, work_s=0.002):
-    method = Method.named(name)
+    method = HyperHeuristic.named(name)
     searcher = Searcher(problem, method, method.acceptance_rule(), Budget(work_s=work_s), 0)
     searcher.run_until(1.0)
     return searcher
@@ -75,7 +75,7 @@ def searched(problem, name, work_s=0.002):
 @pytest.mark.parametrize(("shovel_work", "favourite"), [(100, "shovel"), (900, "spoon")])
 def test_selection_by_gain_gives_the_work_to_the_move_that_pays_most_for_it(shovel_work, favourite):
     fixed, by_gain = (searched(Sand(shovel_work), name) for name in ("weighted", "gain"))
-    work = by_gain.ledger.total[:, TRIED] * [100, shovel_work, 100]
+    work = by_gain.statistics.total[:, TRIED] * [100, shovel_work, 100]
     assert Sand.MOVES[work.argmax()] == favourite
     assert 0 < work[2] < 0.15 * work.sum()
     assert by_gain.rank < fixed.rank
@@ -83,7 +83,7 @@ def test_selection_by_gain_gives_the_work_to_the_move_that_pays_most_for_it(shov
 
 @pytest.mark.parametrize("name", ["weighted", "gain", "sr+late"])
 def test_a_budget_of_work_is_the_same_for_any_mix(name):
-    work = searched(Sand(900), name, 0.01).ledger.total[:, TRIED] @ [100, 900, 100]
+    work = searched(Sand(900), name, 0.01).statistics.total[:, TRIED] @ [100, 900, 100]
     assert work == pytest.approx(1e7, rel=0.02)
 
 
