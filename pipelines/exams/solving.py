@@ -24,10 +24,10 @@ MOST_OBSTACLE_STEPS = 20_000_000  # for each kind of rule, and at most a tenth o
 _PAPER = {"acceptance": "gd", "moves": PAPER_MOVES, "start": "random"}
 
 
-class Method(search.Method):
+class Method(search.HyperHeuristic):
     """The defaults are the best combination measured."""
 
-    WORDS = search.Method.WORDS | {
+    WORDS = search.HyperHeuristic.WORDS | {
         **{f"{name}-gd": {"selection": name, **_PAPER} for name in ("rl1", "rl2", "rl3", "sr")},
         "strong-moves": {"moves": STRONG_MOVES},
         "paper-moves": {"moves": PAPER_MOVES},

@@ -2,7 +2,7 @@ import pytest
 
 from data import InputError
 from pipelines.exams import solve
-from rl.search import Budget, Method, Searcher
+from rl.search import Budget, HyperHeuristic, Searcher
 from sim.exams import check, check_file, load
 from sim.exams.rooms.search import RoomSearch
 
@@ -104,6 +104,8 @@ def test_a_short_search_beats_the_competitions_winner(public_data, number, winne
 def test_purdue_gets_a_valid_timetable(public_data):
     problem = load(public_data / "itc2007/purdue-fal08.exam")
     search = RoomSearch(problem)
-    searcher = Searcher(search, Method(), Method().acceptance_rule(), Budget(steps=10**9), 0)
+    searcher = Searcher(
+        search, HyperHeuristic(), HyperHeuristic().acceptance_rule(), Budget(steps=10**9), 0
+    )
     searcher.run_until(1, stopped=lambda: not searcher.rank[0])
     assert check(problem, *search.timetable(searcher.chain.best)).feasible

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from rl.search import Acceptance, Budget, Method, Searcher, solve
+from rl.search import Acceptance, Budget, HyperHeuristic, Searcher, solve
 from sim.exams import Enrolments, check
 from sim.exams.calendar import made_up_calendar
 from sim.exams.room_problem import Limit, PairWeights, Room, RoomProblem
@@ -94,7 +94,7 @@ def test_moves_keep_the_rules_and_their_changes_add_up_to_the_checkers_cost(
         assume((before := searched(problem, steps=1)).feasible)
         problem = replanned(before, sat=[5, 6], change_points=19, together=())
     search, always = RoomSearch(problem), Acceptance(lambda s: np.array([s.start_cost]), add_up)
-    method = Method(moves=dict.fromkeys(MOVES if move == "all" else [move], 1))
+    method = HyperHeuristic(moves=dict.fromkeys(MOVES if move == "all" else [move], 1))
     searcher = Searcher(search, method, always, Budget(steps=3000), 1)
     assume(not searcher.rank[0])
     searcher.quench(steps=3000)
