@@ -8,8 +8,8 @@ from data import write_table
 from pipelines.bench.timing import peak_mb
 from pipelines.exams.solving import solve
 from sim.exams import load
+from sim.exams.engine.model import build_model
 from sim.exams.generator import UNIVERSITIES, University, generate_enrolments
-from sim.exams.model import build_model
 
 
 def write_enrolments(path: Path, university: University, seed: int) -> None:

@@ -4,9 +4,9 @@ from datetime import datetime
 
 from pipelines.exams.columns import Columns, changes, in_turn
 from sim.exams import Timetable
-from sim.exams.published import Place
-from sim.exams.published_tables import HISTORY_COLUMNS, NO_CHANGE
-from sim.exams.student_changes import StudentChange
+from sim.exams.files.published_tables import HISTORY_COLUMNS, NO_CHANGE
+from sim.exams.notices.published import Place
+from sim.exams.notices.student_changes import StudentChange
 
 Row = dict[str, str | int | None]
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from sim.exams import Timetable
-from sim.exams.seats import Seat
+from sim.exams.notices.seats import Seat
 
 Columns = dict[str, Any]
 

@@ -13,7 +13,7 @@ from pipelines.exams.outputs import Outputs, save, students_left_behind
 from pipelines.exams.page import why_invalid
 from pipelines.options import Common, Reading
 from sim.exams import check_file, load
-from sim.exams.itc import is_itc
+from sim.exams.files.itc import is_itc
 
 File = Annotated[
     Path,

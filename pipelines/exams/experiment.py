@@ -14,8 +14,8 @@ from pipelines.study.training import Trained
 from rl.search import Acceptance, Budget, Searcher
 from rl.search.control import Controller
 from sim.exams import ExamProblem
+from sim.exams.engine.office_search import AnySearch, checked, search_of
 from sim.exams.objectives import prices_violations
-from sim.exams.office_search import AnySearch, checked, search_of
 
 CURVE_POINTS = 25
 CURVE = {f"best_at_{pct}_pct": pct for pct in range(4, 101, 100 // CURVE_POINTS)}

@@ -11,9 +11,9 @@ from pipelines.exams.columns import changes, in_turn
 from pipelines.report import Table
 from pipelines.report.page import write_page
 from sim.exams import Timetable
-from sim.exams.published_tables import NO_CHANGE
+from sim.exams.files.published_tables import NO_CHANGE
+from sim.exams.notices.seats import Seat
 from sim.exams.room_problem import RoomProblem
-from sim.exams.seats import Seat
 
 CHANGES = {"moved": "moved", "room": "new room", "end": "new end time", "new": "new"}
 

@@ -22,7 +22,7 @@ from pipelines.exams.page import timetable_section
 from pipelines.exams.solving import Solution
 from pipelines.report import write_report
 from sim.exams import ExamProblem
-from sim.exams.itc import ITC2007, SOLUTION_SUFFIXES, sln_text
+from sim.exams.files.itc import ITC2007, SOLUTION_SUFFIXES, sln_text
 from sim.exams.room_problem import RoomProblem
 
 

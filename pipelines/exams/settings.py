@@ -11,10 +11,10 @@ from pipelines.exams.solving import Method
 from pipelines.study.settings import StudySettings
 from rl.search import Budget
 from sim.exams import ExamProblem, Rules, load
+from sim.exams.files.office import with_office
+from sim.exams.files.office_tables import ExamDetails
+from sim.exams.files.rules import with_periods
 from sim.exams.generator import UNIVERSITIES, generate_enrolments
-from sim.exams.office import with_office
-from sim.exams.office_tables import ExamDetails
-from sim.exams.rules import with_periods
 
 COMPARED = ("default", "rl1-gd", "rl2-gd", "rl3-gd", "sr-gd")
 COMPARED_FOR_AN_OFFICE = ("default", "rl1", "sr", "late")  # the paper's moves lack these rules:

@@ -12,9 +12,9 @@ from data.tables.export import as_frame
 from pipelines.exams.columns import exam_columns
 from rl import search
 from sim.exams import ExamProblem, Timetable
-from sim.exams.moves import MOVES, PAPER_MOVES, STRONG_MOVES
-from sim.exams.obstacles import find_obstacles
-from sim.exams.office_search import checked, search_of
+from sim.exams.engine.moves import MOVES, PAPER_MOVES, STRONG_MOVES
+from sim.exams.engine.office_search import checked, search_of
+from sim.exams.infeasibility.obstacles import find_obstacles
 from sim.search import SearchProblem
 
 if TYPE_CHECKING:

@@ -2,9 +2,9 @@
 
 from sim.exams.calendar import Period
 from sim.exams.checker import check
-from sim.exams.files import check_file, load
+from sim.exams.files.loading import check_file, load
+from sim.exams.files.rules import Rules
 from sim.exams.problem import Enrolments, ExamProblem
-from sim.exams.rules import Rules
 from sim.exams.timetable import Timetable
 
 __all__ = [

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from data import random_stream, write_table
+from sim.exams.engine.model import shared_students
 from sim.exams.generator import University, generate_enrolments
-from sim.exams.model import shared_students
 from sim.exams.problem import Enrolments, ExamProblem
 
 OFFICE = University(exams=400, students=6000, periods=45, exams_each=4.5, elsewhere=0.25)

@@ -9,10 +9,10 @@ from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 from data.words import counted
+from sim.exams.notices.seats import Layout, Seat, allocate_seats
+from sim.exams.notices.student_changes import StudentChange, student_changes
 from sim.exams.problem import ExamProblem
 from sim.exams.room_problem import RoomProblem, Seating
-from sim.exams.seats import Layout, Seat, allocate_seats
-from sim.exams.student_changes import StudentChange, student_changes
 
 FAULTS_SHOWN = 20
 AFFECTED = {

@@ -7,10 +7,10 @@ import numpy as np
 
 from data import random_stream
 from sim.exams.calendar import made_up_calendar
+from sim.exams.engine.search import ExamSearch
 from sim.exams.generator import University, generate_enrolments
 from sim.exams.problem import Enrolments, ExamProblem
 from sim.exams.room_problem import PairWeights, Room, RoomProblem
-from sim.exams.search import ExamSearch
 from sim.search import random_state
 
 AMPLE_PERIODS = 200

@@ -14,9 +14,10 @@ from icalendar import Calendar
 
 from data import InputError
 from pipelines import exams
-from sim.exams import Enrolments, check, check_file, replanning
+from sim.exams import Enrolments, check, check_file
 from sim.exams.calendar import made_up_calendar
-from sim.exams.room_keeping import keep_rooms
+from sim.exams.engine.room_keeping import keep_rooms
+from sim.exams.files import replanning
 from sim.exams.room_problem import Room, RoomProblem
 
 RELEASED = Path(__file__).parent / "exam_issues_1309e9e"

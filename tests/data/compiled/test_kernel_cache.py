@@ -99,7 +99,7 @@ def test_a_damaged_file_is_compiled_again(call, tmp_path, damage):
 
 
 def test_no_problems_kernels_depend_on_anothers_source():
-    import sim.exams.moves
+    import sim.exams.engine.moves
     import sim.terminal  # noqa: F401
     from data.compiled.kernel_cache import _sources
 

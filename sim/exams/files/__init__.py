@@ -1,0 +1,1 @@
+"""Readers of an exams office's tables, and of the benchmarks' files."""

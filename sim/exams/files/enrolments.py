@@ -1,0 +1,152 @@
+"""Who sits what. Any misreading here would hide clashes, so doubtful tables are refused."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import filterfalse
+from pathlib import Path
+
+from data import InputError, Table, note
+from data.formats import toronto
+from data.tables.cells import TOTALS
+from data.tables.choices import choices, column_name
+from data.tables.columns import Column, look
+from data.tables.days import minutes
+from data.tables.header import ID_WORDS, option
+from data.words import counted
+from sim.exams.files.tables import EXAM_FALLBACKS, EXAM_WORDS, STUDENT_FALLBACKS, read_exam_table
+from sim.exams.problem import Enrolments
+
+ONE_EACH = "give each student and exam a row of its own"
+TITLES = [f"{word}{end}" for end in ("_title", "_name", "") for word in EXAM_WORDS]
+TITLES += ["title", *(f"{word}{end}" for end in ("_title", "_name") for word in EXAM_FALLBACKS)]
+_WORDS_FOR = {
+    "student": {"student", *STUDENT_FALLBACKS},
+    "exam": {*EXAM_WORDS, *EXAM_FALLBACKS, "unit", "component", "assessment"},
+}
+
+
+def is_toronto(path: Path) -> bool:
+    return path.suffix.lower() in toronto.SUFFIXES
+
+
+def read_enrolments(
+    path: Path, more_exams: Sequence[str], timed: bool
+) -> tuple[Enrolments, dict[str, float]]:
+    """With the minutes of the exams, if they are `timed` here and the table has any."""
+    if is_toronto(path):
+        exams, pairs = toronto.read_toronto(path)
+        students, sat = (Column(pair[side] for pair in pairs) for side in (0, 1))
+        return _numbered(path, students, sat, [*exams, *more_exams]), {}
+    table = read_exam_table(
+        path, ["student", "exam"], ["minutes"] * timed, False, {"title": TITLES}
+    )
+    table.refuse_lookalikes("student", "exam")
+    students, exams = table.ids("student"), table.ids("exam")
+    _check_rows(table, students, exams)
+    enrolments = _numbered(path, students, exams, more_exams)
+    repeats = len(table) - len(enrolments.pairs)
+    _check_unused(table, timed, bool(repeats))
+    if repeats:
+        note(path, f"left out {counted(repeats, 'repeated enrolment')}")
+    return replace(enrolments, titles=_titles(table)), _lengths(table)
+
+
+def _numbered(path: Path, students: Column, exams: Column, more_exams: Sequence[str]) -> Enrolments:
+    try:
+        return Enrolments.of_columns(students, exams, sorted({*exams.distinct, *more_exams}))
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def _check_rows(table: Table, students: Column, exams: Column) -> None:
+    if students[-1].casefold() in TOTALS and exams[-1].isdecimal() and exams.count(exams[-1]) == 1:
+        raise table.error(-1, "delete the row of totals")
+    if listed := _a_list(exams, has_row_each=len(students.distinct) == len(students) > 1):
+        raise table.error(exams.index(listed), f"{listed!r} looks like a list of exams; {ONE_EACH}")
+    if listed := _a_list(students, are_people=True):
+        cause = f"{listed!r} looks like a list of students; {ONE_EACH}"
+        raise table.error(students.index(listed), cause)
+
+
+def _a_list(cells: Column, has_row_each: bool = False, are_people: bool = False) -> str | None:
+    """A title or a name may hold a comma, but its parts are not codes, nor cells of their own."""
+    known = set(() if are_people else cells.distinct)
+    for cell in filterfalse(str.isalnum, cells.distinct):
+        parts = [part.strip() for part in cell.split(",")]
+        if re.search("[;|\n]", cell) or (
+            len(parts) > 1
+            and (
+                has_row_each
+                or all(re.search(r"\d", part) for part in parts)
+                or any(part in known for part in parts)
+            )
+        ):
+            return cell
+        words = re.split(r"\s*(?:[/+&]|\band\b)\s*|\s+", cell)
+        if len(words) > 1 and all(word in known for word in words):
+            return cell
+    return None
+
+
+def refuse_unread_lengths(table: Table) -> None:
+    if "minutes" in table or choices().names_column("minutes"):
+        return
+    for title, cell in table.others.items():
+        words = column_name(title).split("_")
+        names_a_length = words[-1] == "min" or {"duration", "length", "mins"}.intersection(words)
+        if names_a_length and any(map(str.isdigit, cell)):
+            raise InputError(
+                f"{table.path}: there is a column {title!r}; if it holds the exams' minutes, pass "
+                f"{option('minutes', title)}, and to leave it out, --column minutes="
+            )
+
+
+def _check_unused(table: Table, timed: bool, has_repeats: bool) -> None:
+    """Refuse a column that holds more exams, or lengths, or tells apart what we would merge."""
+    if timed:
+        refuse_unread_lengths(table)
+    for title in (title for title, cell in table.others.items() if cell):
+        name, place = column_name(title), f"{table.path}: there is a column {title!r}"
+        if re.fullmatch(rf"({'|'.join([*EXAM_WORDS, *EXAM_FALLBACKS])})_?\d+", name):
+            raise InputError(f"{place}; {ONE_EACH}")
+        if not _is_id(title):
+            continue
+        ids = dict(table.unread())[title]
+        kinds = len(set(ids))
+        for ours in ("student", "exam") if kinds < len(ids) or has_repeats else ():
+            if _is_id(table.titles[ours]) and _WORDS_FOR[ours].isdisjoint(name.split("_")):
+                continue  # such as a seat number or a section's id, beside a course's code
+            cells = table.columns[ours]
+            splits = len(set(cells)) < kinds == len(set(zip(ids, cells, strict=True)))
+            if splits and not choices().names_column(ours):
+                raise InputError(
+                    f"{place}, which tells apart rows with one {ours}; pass {option(ours, title)} "
+                    f"if they are different {ours}s, and else {option(ours, table.titles[ours])}"
+                )
+
+
+def _is_id(title: str) -> bool:
+    return column_name(title).split("_")[-1] in ID_WORDS
+
+
+def _titles(table: Table) -> dict[str, str]:
+    rows = zip(table.columns["exam"], table.columns.get("title", ()), strict=False)
+    named = [(exam, title) for exam, title in dict.fromkeys(rows) if title]
+    titles = dict(reversed(named))
+    if all(look(title) == look(titles[exam]) for exam, title in named):
+        return titles
+    note(table.path, f"left out {table.titles['title']!r}, as it varies within an exam")
+    return {}
+
+
+def _lengths(table: Table) -> dict[str, float]:
+    cells = zip(table.columns["exam"], table.columns.get("minutes", ()), strict=False)
+    rows = {pair: row for row, pair in enumerate(cells) if pair[1]}
+    if not rows:
+        return {}
+    given = table.rows(list(rows.values()))
+    found = sorted(set(zip(given.columns["exam"], minutes(given, "minutes"), strict=True)))
+    if len(longest := dict(found)) < len(found):
+        note(table.path, "an exam whose rows differ in minutes takes the longest")
+    return longest

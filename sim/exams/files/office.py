@@ -1,0 +1,127 @@
+"""An office's problem: its rules beyond periods, and what each of its wishes is worth."""
+
+import math
+from collections import Counter
+from dataclasses import fields, replace
+from itertools import accumulate
+
+import numpy as np
+
+from data import note
+from sim.exams.files.office_tables import ExamDetails, read_extra_time, read_links
+from sim.exams.files.replanning import with_earlier
+from sim.exams.files.room_tables import read_rooms
+from sim.exams.files.rules import Rules
+from sim.exams.objectives import prices_violations
+from sim.exams.problem import ExamProblem
+from sim.exams.room_problem import Limit, RoomProblem
+
+USUAL_MOST_ROOMS, MOST_IN_A_DAY = 3, 2
+LATE_SHARE = 1 / 3  # of the days
+# In students who sit two exams with the least rest.
+SPLIT_WORTH, MIXED_LENGTHS_WORTH = 2, 0.5
+SEATS_FOR_A_POINT = 100  # for each exam in a room, so that small exams keep out of halls
+MOVES_FOR_A_CROWDED_DAY = 20  # a replan moves up to so many exams to spare one student that
+ROOM_CHANGES_FOR_A_MOVE = 8
+
+
+def with_office(
+    plain: ExamProblem, rules: Rules, details: ExamDetails, numbered: bool
+) -> ExamProblem:
+    """A `RoomProblem`, unless nothing bears on it that the faster plain model lacks."""
+    problem = RoomProblem(**{field.name: getattr(plain, field.name) for field in fields(plain)})
+    if rules.rooms:
+        problem = _with_rooms(problem, rules, details)
+    elif details.table and (details.alone or details.most_rooms):
+        note(details.table.path, "without --rooms, it does not matter who shares or is split")
+    if rules.links:
+        problem = replace(problem, **read_links(problem, rules.links, numbered))  # type: ignore[arg-type]
+    if rules.extra_time:
+        problem = replace(problem, extra_time=read_extra_time(problem, rules.extra_time))
+    if rules.large_from:
+        problem = _with_large_exams_early(problem, rules.large_from)
+    if rules.earlier:
+        problem = with_earlier(problem, rules, numbered)
+    problem = _with_limits_and_changes(problem, rules)
+    if needs_room_search(problem) or problem.limits or problem.fixed_rooms:
+        return problem
+    kept = {field.name: getattr(problem, field.name) for field in fields(plain)}
+    return replace(ExamProblem(**kept), change_points=rules.change_points)
+
+
+def needs_room_search(problem: RoomProblem) -> bool:
+    """Whether the user gave a rule that the plain model cannot keep."""
+    links = problem.together, problem.apart, problem.in_order
+    has_hard_limit = any(limit.points is None for limit in problem.limits)
+    return any([problem.rooms, *links, problem.extra_time, problem.large, has_hard_limit])
+
+
+def _worst_pair(problem: ExamProblem) -> int:
+    return max(1, int(problem.spacing.max()))
+
+
+def _with_rooms(problem: RoomProblem, rules: Rules, details: ExamDetails) -> RoomProblem:
+    """Unless told otherwise, an exam may have three rooms, or one more than it needs."""
+    assert rules.rooms
+    rooms = read_rooms(problem, rules.rooms, rules.unavailable)
+    usable = (room.seats for room in rooms if len(room.closed) < len(problem.periods))
+    largest_hold = list(accumulate(sorted(usable, reverse=True)))
+    needed = np.searchsorted(largest_hold, problem.enrolments.sizes) + 1
+    most = np.maximum(USUAL_MOST_ROOMS, needed + 1).tolist()
+    return replace(
+        problem,
+        rooms=[replace(room, points=room.seats // SEATS_FOR_A_POINT) for room in rooms],
+        alone=frozenset(e for e, name in enumerate(problem.exams) if name in details.alone),
+        most_rooms={
+            exam: min(details.most_rooms.get(name, most[exam]), len(rooms))
+            for exam, name in enumerate(problem.exams)
+        },
+        split_points=SPLIT_WORTH * _worst_pair(problem),
+        mixed_points=math.ceil(MIXED_LENGTHS_WORTH * _worst_pair(problem)),
+    )
+
+
+def _with_large_exams_early(problem: RoomProblem, students: int) -> RoomProblem:
+    """A late one costs as much as if that many students had lost their rest."""
+    starts = [period.start for period in problem.periods]
+    days = sorted({start.date() for start in starts})
+    late_days = days[len(days) - round(LATE_SHARE * len(days)) :]
+    return replace(
+        problem,
+        large=frozenset(np.flatnonzero(problem.enrolments.sizes >= students).tolist()),
+        late=frozenset(p for p, start in enumerate(starts) if start.date() in late_days),
+        late_points=students * _worst_pair(problem),
+    )
+
+
+def _with_limits_and_changes(problem: RoomProblem, rules: Rules) -> RoomProblem:
+    """A crowded day outranks a move, a move a change of rooms, and that all other points."""
+    pairs = problem.enrolments.pairs
+    loads = np.bincount(pairs[:, 0])
+    most_pairs = int(np.bincount(pairs[:, 1], loads[pairs[:, 0]] - 1).max())
+    in_a_room = problem.split_points + problem.mixed_points
+    in_a_room += max((room.points for room in problem.rooms), default=0)
+    in_rooms = in_a_room * max(problem.most_rooms.values(), default=0)
+    beyond_any_gain = 1 + max(
+        most_pairs * _worst_pair(problem) + problem.late_points + in_rooms,
+        ROOM_CHANGES_FOR_A_MOVE * in_rooms,
+    )
+    change_points = beyond_any_gain if rules.change_points is None else rules.change_points
+    # A daily limit that nobody could reach is there only to lift the default.
+    limits = [Limit(exams, days) for exams, days in rules.limits if days > 1 or exams < loads.max()]
+    periods_a_day = Counter(period.start.date() for period in problem.periods)
+    if (
+        problem.has_dates
+        and not prices_violations(problem.objective)
+        and min(loads.max(), max(periods_a_day.values())) > MOST_IN_A_DAY
+        and not any(days == 1 or exams <= MOST_IN_A_DAY for exams, days in rules.limits)
+    ):
+        points = MOVES_FOR_A_CROWDED_DAY * max(beyond_any_gain, change_points)
+        limits.append(Limit(MOST_IN_A_DAY, 1, points))
+    room_change_points = math.ceil(change_points / ROOM_CHANGES_FOR_A_MOVE)
+    return replace(
+        problem,
+        limits=limits,
+        change_points=change_points if problem.earlier else None,
+        room_change_points=room_change_points if problem.earlier_rooms else 0,
+    )

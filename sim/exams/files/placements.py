@@ -1,0 +1,228 @@
+"""Tables that put exams in periods: pins, forbidden periods, and whole timetables."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from datetime import datetime, timedelta
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from data import InputError, Table
+from data.formats import toronto
+from data.tables.days import clocks, days
+from data.words import counted
+from sim.exams.calendar import LONGEST_BREAK
+from sim.exams.files.tables import (
+    ROOM_SYNONYMS,
+    filled,
+    known_rows,
+    read_exam_table,
+    refuse_dates_without_calendar,
+    refuse_unread_times,
+)
+from sim.exams.problem import ExamProblem
+from sim.exams.room_problem import RoomProblem, Seating
+
+NEAR_THE_CALENDAR = [timedelta(days) for days in range(-7, 8)]
+# Of a timetable that `solve` wrote. They bear on what a replan publishes, and on no rule.
+PUBLISHED_COLUMNS = {name: [name] for name in ("title", "end", "change", "calendar_id")}
+
+
+class RowTime(NamedTuple):
+    period: int  # -1 if the problem has no such period
+    start: datetime | None  # if the problem has dates
+    when: str
+
+
+class Entry(NamedTuple):
+    """What a timetable's rows say of one exam."""
+
+    period: int
+    start: datetime | None
+    when: str
+    rooms: dict[str, int]  # its students in each
+
+
+def read_placements(
+    problem: ExamProblem, path: Path | None, numbered: bool, may_be_none: bool = False
+) -> Iterator[tuple[int, frozenset[int]]]:
+    """Each row's exam, with the periods that all its cells fit: a date alone is a whole day.
+
+    With `may_be_none`, a date may also be a day without periods, if it is near one that has some.
+    """
+    if path is None:
+        return
+    table = read_exam_table(path, ["exam"], ["period", "date", "start"], numbered)
+    refuse_dates_without_calendar(table, problem.has_dates)
+    if "period" not in table and not _is_dated(problem, table):
+        refuse_unread_times(table, "period, date and start")
+    dates = {period.start.date() for period in problem.periods}
+    if may_be_none:
+        dates = {date + shift for date in dates for shift in NEAR_THE_CALENDAR}
+    readers: dict[str, tuple[Callable[[Table, str], Sequence[object]], list[object]]] = {
+        "period": (Table.text, [period.name for period in problem.periods]),
+        "date": (partial(days, among=dates), [period.start.date() for period in problem.periods]),
+        "start": (clocks, [period.start.time() for period in problem.periods]),
+    }
+    fitting: dict[int, frozenset[int]] = {}
+    for column, (read, of_periods) in readers.items():
+        for row, value in filled(table, column, read).items():
+            fits = frozenset(period for period, its in enumerate(of_periods) if its == value)
+            so_far, cell = fitting.get(row, fits), f"the {column} {table.columns[column][row]!r}"
+            if not fits and value not in dates:
+                raise table.error(row, f"no period fits {cell}")
+            if so_far and not so_far & fits:
+                raise table.error(row, f"no period fits both {cell} and the rest of the row")
+            fitting[row] = so_far & fits
+    for row, exam in enumerate(table.look_up("exam", problem.exam_numbers).tolist()):
+        if row not in fitting:
+            raise table.error(row, "give a period, or a date with or without a start")
+        yield exam, fitting[row]
+
+
+def read_timetable(
+    problem: ExamProblem, path: Path, numbered: bool
+) -> tuple[list[int], list[Seating]]:
+    """The period of every exam, and its rooms if the problem has any."""
+    table, rooms = _timetable_table(problem, path, numbered), _room_numbers(problem)
+    exams, periods = table.look_up("exam", problem.exam_numbers), _periods(problem, table)
+    if -1 in periods:
+        by_number = not (problem.periods_are_named or _is_dated(problem, table))
+        raise table.error(
+            periods.index(-1),
+            f"none of the {len(problem.periods)} periods" + by_number * ", counted from 0",
+        )
+    if {"period", "date", "start"} <= set(table.columns):
+        _check_agreement(problem, table, periods)
+    if missing := set(range(len(problem.exams))) - set(exams):
+        raise InputError(
+            f"{path}: {counted(len(missing), 'exam')} with no period, "
+            f"such as {problem.exams[min(missing)]!r}"
+        )
+    if rooms:
+        if "room" not in table:
+            raise InputError(f"{path}: there is no column room, to check against --rooms")
+        table.look_up("room", rooms)
+    found = _entries(problem, table, dict(enumerate(exams.tolist())))
+    entries = [found[exam] for exam in range(len(problem.exams))]
+    seatings: list[Seating] = [{rooms[r]: n for r, n in each.rooms.items()} for each in entries]
+    return [entry.period for entry in entries], seatings
+
+
+def _check_agreement(problem: ExamProblem, table: Table, periods: list[int]) -> None:
+    """Whoever edits a timetable by hand may change a period and not its date, or the reverse."""
+    rows = zip(*(table.columns[column] for column in ("period", "date", "start")), strict=True)
+    period_at: dict[tuple[str, str], str] = {}
+    for row, (name, date, start) in enumerate(rows):
+        if problem.has_dates:
+            meant = problem.periods[periods[row]].name
+        else:
+            meant = period_at.setdefault((date, start), name)
+        if name and date and name != meant:
+            raise table.error(
+                row,
+                f"{date} {start} is period {meant}, not {name}; "
+                "correct one of them, or delete the column that is out of date",
+            )
+
+
+def read_earlier(
+    problem: ExamProblem, path: Path, numbered: bool
+) -> tuple[Table, dict[int, Entry]]:
+    """Exams may have come and gone since, and so may rooms, and even all of the dates."""
+    table = _timetable_table(problem, path, numbered, PUBLISHED_COLUMNS)
+    entries = _entries(problem, table, known_rows(table, "exam", problem.exam_numbers))
+    first = min(period.start for period in problem.periods)
+    if not any(
+        entry.period >= 0 or (entry.start and abs(entry.start - first) <= LONGEST_BREAK)
+        for entry in entries.values()
+    ):
+        raise InputError(f"{path}: no row has both an exam and a period of this problem")
+    return table, entries
+
+
+def row_times(problem: ExamProblem, table: Table) -> list[RowTime]:
+    """Of a timetable, or of its list of students, in which each time recurs many times."""
+    _require_times(problem, table)
+    columns = [table.columns[name] for name in ("period", "date", "start") if name in table]
+    cells = list(zip(*columns, strict=True))
+    first_rows: dict[tuple[str, ...], int] = {}
+    for row, its in enumerate(cells):
+        first_rows.setdefault(its, row)
+    distinct = table.rows(list(first_rows.values()))
+    starts, times = _starts(problem, distinct), {}
+    for row, (its, period) in enumerate(zip(first_rows, _periods(problem, distinct), strict=True)):
+        if starts:
+            times[its] = RowTime(period, starts[row], f"{starts[row]:%Y-%m-%d %H:%M}")
+        elif period < 0:
+            times[its] = RowTime(period, None, f"period {distinct.columns['period'][row]}")
+        else:
+            start = problem.periods[period].start if problem.has_dates else None
+            times[its] = RowTime(period, start, problem.period_name(period))
+    return [times[its] for its in cells]
+
+
+def _entries(problem: ExamProblem, table: Table, exam_of_row: dict[int, int]) -> dict[int, Entry]:
+    """An exam has a row for each of its rooms, and all give one time."""
+    times = row_times(problem, table)
+    rooms = filled(table, "room", Table.text)
+    students = filled(table, "students", lambda t, c: t.whole_numbers(c).astype(int).tolist())
+    entries: dict[int, Entry] = {}
+    first_row: dict[int, int] = {}
+    for row, exam in exam_of_row.items():
+        name, first = problem.exams[exam], first_row.setdefault(exam, row)
+        entry = Entry(*times[row], {})
+        known = entries.setdefault(exam, entry)
+        if known.when != entry.when or rooms.get(row) in known.rooms:
+            raise table.error(row, f"exam {name!r} is already in row {table.row_numbers[first]}")
+        if row in rooms:
+            if first != row and not {first, row} <= set(students):
+                raise table.error(row, f"{name} has several rooms, so give the students in each")
+            known.rooms[rooms[row]] = students.get(row, int(problem.enrolments.sizes[exam]))
+    return entries
+
+
+def _room_numbers(problem: ExamProblem) -> dict[str, int]:
+    rooms = problem.rooms if isinstance(problem, RoomProblem) else ()
+    return {room.name: number for number, room in enumerate(rooms)}
+
+
+def _timetable_table(
+    problem: ExamProblem, path: Path, numbered: bool, captions: Mapping[str, Sequence[str]] = {}
+) -> Table:
+    if path.suffix.lower() == ".sol":
+        table = toronto.read_solution(path)
+    else:
+        optional = ["period", "date", "start", *["room", "students"] * bool(_room_numbers(problem))]
+        table = read_exam_table(path, ["exam"], optional, numbered, captions, ROOM_SYNONYMS)
+    _require_times(problem, table)
+    table.ids("exam")
+    return table
+
+
+def _require_times(problem: ExamProblem, table: Table) -> None:
+    if "period" not in table and not _is_dated(problem, table):
+        raise InputError(
+            f"{table.path}: there is no column period, nor date and start with a --calendar"
+        )
+
+
+def _is_dated(problem: ExamProblem, table: Table) -> bool:
+    return problem.has_dates and "date" in table and "start" in table
+
+
+def _starts(problem: ExamProblem, table: Table) -> list[datetime]:
+    if not _is_dated(problem, table):
+        return []
+    dates = days(table, "date", {period.start.date() for period in problem.periods})
+    return list(map(datetime.combine, dates, clocks(table, "start")))
+
+
+def _periods(problem: ExamProblem, table: Table) -> list[int]:
+    """-1 where there is no such period. Dates win over numbers, which shift as calendars change."""
+    if starts := _starts(problem, table):
+        period_at = {period.start: index for index, period in enumerate(problem.periods)}
+        return [period_at.get(start, -1) for start in starts]
+    if problem.periods_are_named:
+        place = {period.name: index for index, period in enumerate(problem.periods)}
+        return [place.get(name, -1) for name in table.text("period")]
+    return [int(p) if p < len(problem.periods) else -1 for p in table.whole_numbers("period")]

@@ -1,0 +1,143 @@
+"""A published timetable to keep close to, and the date before which it stays as it is."""
+
+from collections import Counter, defaultdict
+from dataclasses import replace
+from datetime import date, datetime, time, timedelta
+from pathlib import Path
+
+from data import InputError, note
+from data.words import counted
+from sim.exams.files.placements import Entry, read_earlier
+from sim.exams.files.published_tables import published_ends, read_published
+from sim.exams.files.rules import Rules
+from sim.exams.notices.published import Place
+from sim.exams.room_checker import closure_met
+from sim.exams.room_problem import RoomProblem
+
+IF_NOT_SAT = "if it is to be sat anew, delete its rows here"
+
+
+def with_earlier(problem: RoomProblem, rules: Rules, numbered: bool) -> RoomProblem:
+    assert rules.earlier
+    path = rules.earlier
+    table, entries = read_earlier(problem, path, numbered)
+    ends = {table.columns["exam"][row]: end for row, end in published_ends(table).items()}
+    number = {room.name: index for index, room in enumerate(problem.rooms)}
+    rooms = {
+        exam: {number[name]: students for name, students in entry.rooms.items() if name in number}
+        for exam, entry in entries.items()
+        if entry.period >= 0
+    }
+    problem = replace(
+        problem,
+        earlier={exam: entry.period for exam, entry in entries.items()},
+        earlier_places={
+            exam: Place(entry.when, tuple(entry.rooms), ends.get(problem.exams[exam], ""))
+            for exam, entry in entries.items()
+        },
+        earlier_rooms={exam: seating for exam, seating in rooms.items() if seating},
+        replan_from=_first_moment(problem, path, rules.replan_from),
+    )
+    published = read_published(problem, table, entries, rules.earlier_students, numbered)
+    problem = _without_withdrawn_students(replace(problem, published=published))
+    if not problem.replan_from:
+        return problem
+    sat = [e for e, each in entries.items() if problem.is_past(each.start)]
+    for exam in sat:
+        if cause := _why_it_cannot_stay(problem, exam, entries[exam]):
+            raise InputError(
+                f"{path}: {problem.exams[exam]} was in {entries[exam].when}, before the "
+                f"replanning date, {cause}; {IF_NOT_SAT}"
+            )
+    _check_closures(problem, path, sat, is_by_default=not rules.replan_from)
+    sizes = problem.enrolments.sizes
+    if grown := [exam for exam in sat if 0 < sum(entries[exam].rooms.values()) < sizes[exam]]:
+        note(
+            path,
+            f"students have since enrolled in {counted(len(grown), 'past exam')}, such as "
+            f"{problem.exams[grown[0]]}, and get no sitting",
+        )
+    return _with_the_past_fixed(problem, set(sat))
+
+
+def _without_withdrawn_students(problem: RoomProblem) -> RoomProblem:
+    """The places that they leave in each room are free for others."""
+    if not (problem.published.has_student_list and problem.earlier_rooms):
+        return problem
+    holders: dict[int, Counter[str]] = defaultdict(Counter)
+    for student, exam in problem.enrolments.pairs.tolist():
+        names = problem.enrolments.students[student], problem.exams[exam]
+        was = problem.published.sittings.get(names)
+        if was and was.is_certain and not problem.is_past(was.start):
+            holders[exam][was.room] += 1
+    held = {
+        exam: {room: holders[exam][problem.rooms[room].name] for room in seating}
+        for exam, seating in problem.earlier_rooms.items()
+        if exam in holders
+    }
+    return replace(problem, earlier_rooms={**problem.earlier_rooms, **held})
+
+
+def _check_closures(problem: RoomProblem, path: Path, sat: list[int], is_by_default: bool) -> None:
+    """An exam later today must not be left in a closed room unless the user says so."""
+    now = datetime.now()
+    for exam in sat:
+        period = problem.earlier[exam]
+        for room in problem.earlier_rooms.get(exam, ()):
+            if not (closure := closure_met(problem, exam, period, room)):
+                continue
+            fault, start = f"{problem.exams[exam]} is {closure}", problem.periods[period].start
+            if is_by_default and start > now:
+                raise InputError(
+                    f"{path}: {fault}, and by default nothing changes today; to let it change, "
+                    f"pass --replan-from {now:%Y-%m-%dT%H:%M}"
+                )
+            note(
+                path,
+                f"{fault}. It is before the replanning date, so it stands; to check the result, "
+                "give the same --earlier and --replan-from",
+            )
+
+
+def _first_moment(problem: RoomProblem, path: Path, replan_from: str | None) -> datetime | None:
+    """By default tomorrow, since nobody can be told in time of a change today."""
+    last = max(period.start for period in problem.periods)
+    if replan_from:
+        if (moment := datetime.fromisoformat(replan_from)) > last:
+            raise InputError(f"--replan-from {replan_from} is after the last period")
+        return moment
+    if not problem.has_dates:
+        return None
+    if last.date() < date.today():
+        note(path, "the whole calendar is past, so any exam may move; or give --replan-from")
+        return None
+    tomorrow = datetime.combine(date.today() + timedelta(days=1), time.min)
+    if any(period.start < tomorrow for period in problem.periods):
+        note(path, f"nothing before {tomorrow:%Y-%m-%d} changes; for another day, --replan-from")
+    return tomorrow
+
+
+def _why_it_cannot_stay(problem: RoomProblem, exam: int, entry: Entry) -> str | None:
+    if entry.period < 0:
+        return "and that period is gone. If it was sat, put the period back in the calendar"
+    if len(problem.earlier_rooms.get(exam, ())) < len(entry.rooms):
+        return "and a room of it is gone. If it was sat, keep the room, and make it --unavailable"
+    pinned = problem.pinned.get(exam, [entry.period])
+    if entry.period not in pinned or entry.period in problem.forbidden.get(exam, ()):
+        return "and a pin or a forbidden period would move it. If it was sat, delete that rule"
+    return None
+
+
+def _with_the_past_fixed(problem: RoomProblem, sat: set[int]) -> RoomProblem:
+    to_come = set(range(len(problem.exams))) - sat if problem.past else ()
+    closed = {exam: problem.past | problem.forbidden.get(exam, set()) for exam in to_come}
+    return replace(
+        problem,
+        pinned={**problem.pinned, **{exam: frozenset([problem.earlier[exam]]) for exam in sat}},
+        forbidden={**problem.forbidden, **closed},
+        fixed_rooms={
+            exam: problem.earlier_rooms.get(exam, {})
+            for exam in sat
+            if exam in problem.earlier_rooms or not problem.rooms
+        },
+    )

@@ -1,0 +1,1 @@
+"""Explanations of why a problem has no valid timetable."""

@@ -1,0 +1,1 @@
+"""What each student is told: their seat, and what has changed since the last issue."""

@@ -1,0 +1,100 @@
+"""Who sits where. In a replan, students keep their rooms and seats as far as those remain."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime
+from itertools import count
+from typing import NamedTuple
+
+from sim.exams.notices.published import Sitting
+from sim.exams.problem import ExamProblem
+from sim.exams.room_problem import RoomProblem
+
+
+class Seat(NamedTuple):
+    student: int
+    exam: int
+    room: str  # empty if the problem has no rooms
+    number: int  # from 1, in that room and period
+    end: datetime
+
+
+class Layout(NamedTuple):
+    """An exam's time, and its students in each room."""
+
+    when: str
+    rooms: Mapping[str, int]
+
+
+Allocation = dict[tuple[int, int], tuple[str, int]]
+"""The room and seat number for each student and exam."""
+
+
+def allocate_seats(
+    problem: ExamProblem, layouts: Mapping[int, Layout], earlier: Mapping[tuple[str, str], Sitting]
+) -> Allocation:
+    """Whoever keeps no earlier seat takes the lowest that is free, exam by exam, in order of id.
+
+    Those with extra time come last, and so sit together, in a split exam's smallest part.
+    """
+    students_of = _students_in_order(problem)
+    kept = _kept_places(problem, layouts, students_of, earlier)
+    taken: dict[tuple[str, str], set[int]] = defaultdict(set)
+    staying: Counter[tuple[int, str]] = Counter()
+    for (_, exam), (room, number) in kept.items():
+        taken[layouts[exam].when, room].add(number)
+        staying[exam, room] += 1
+    free: dict[tuple[str, str], Iterator[int]] = defaultdict(lambda: count(1))
+    allocation: Allocation = {}
+    for exam, (when, rooms) in layouts.items():
+        parts = sorted(rooms, key=lambda room: -rooms[room]) or [""]
+        vacant = iter([r for r in parts for _ in range(rooms.get(r, 0) - staying[exam, r])])
+        for student in students_of[exam]:
+            room, number = kept.get((student, exam)) or (next(vacant, parts[-1]), 0)
+            if not number:
+                number = next(n for n in free[when, room] if n not in taken[when, room])
+            allocation[student, exam] = room, number
+    return allocation
+
+
+def _students_in_order(problem: ExamProblem) -> list[list[int]]:
+    extra = problem.extra_time if isinstance(problem, RoomProblem) else {}
+    ids = problem.enrolments.students
+    students_of: list[list[int]] = [[] for _ in problem.exams]
+    for student in sorted(range(len(ids)), key=lambda s: (extra.get(s, 0), len(ids[s]), ids[s])):
+        for exam in problem.enrolments.by_student[student]:
+            students_of[exam].append(student)
+    return students_of
+
+
+def _kept_places(
+    problem: ExamProblem,
+    layouts: Mapping[int, Layout],
+    students_of: Sequence[Sequence[int]],
+    earlier: Mapping[tuple[str, str], Sitting],
+) -> Allocation:
+    """The seat number is 0 for a student who keeps the room, and not the seat.
+
+    Where a room takes fewer of an exam than before, those with the highest seat numbers leave.
+    """
+    if not (earlier and isinstance(problem, RoomProblem)):
+        return {}
+    claims = []
+    for exam, layout in layouts.items():
+        for student in students_of[exam]:
+            was = earlier.get((problem.enrolments.students[student], problem.exams[exam]))
+            if was and was.when == layout.when and was.room in layout.rooms:
+                claims.append((student, exam, was))
+    claims.sort(key=lambda claim: (not claim[2].is_certain, claim[2].seat))
+    seats_in = {room.name: room.seats for room in problem.rooms}
+    places_left = {exam: dict(layout.rooms) for exam, layout in layouts.items()}
+    taken: set[tuple[str, str, int]] = set()
+    kept: Allocation = {}
+    for student, exam, was in claims:
+        is_past, seat = problem.is_past(was.start), (was.when, was.room, was.seat)
+        if places_left[exam][was.room] > 0 or is_past:
+            places_left[exam][was.room] -= 1
+            is_free = seat not in taken and (was.seat <= seats_in[was.room] or is_past)
+            kept[student, exam] = was.room, was.seat if is_free else 0
+            taken.add(seat)
+    return kept
