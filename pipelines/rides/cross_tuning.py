@@ -6,8 +6,8 @@ from datetime import date
 
 from cluster import Pool
 from pipelines.rides.policies import BASELINE, MOST_TUNING_DAYS, Playable, days_seen, tuned
+from sim.rides.policies.values import ValuePolicy
 from sim.rides.problem import DayName, Problem
-from sim.rides.values import ValuePolicy
 
 
 def fitted_elsewhere(

@@ -13,7 +13,7 @@ from pipelines.study.experiment import Batch, Columns, Experiment, Split
 from pipelines.study.training import Trained
 from sim.rides.model import NOBODY, Outcome
 from sim.rides.problem import DayName, Problem
-from sim.rides.values import OBJECTIVE
+from sim.rides.training.values import OBJECTIVE
 
 HOURS = 24
 VALIDATION_DAYS = 3

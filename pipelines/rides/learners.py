@@ -6,11 +6,12 @@ from typing import ClassVar
 
 from pipelines.rides.policies import with_days_learnt
 from rl import Interface, Learners, LearnerSettings
-from sim.rides.formulas import FormulaProblem
 from sim.rides.policies import Rebalance
 from sim.rides.policies.formula import FormulaPolicy
+from sim.rides.policies.values import ValuePolicy
 from sim.rides.problem import Problem
-from sim.rides.values import ValuePolicy, ValueTask
+from sim.rides.training.formulas import FormulaProblem
+from sim.rides.training.values import ValueTask
 
 
 class RidesLearners(Learners):

@@ -15,8 +15,8 @@ from sim.rides.model import Day, Log
 from sim.rides.policies import BASELINES, Policy, Priced, Rebalance, tune
 from sim.rides.policies.formula import FormulaPolicy
 from sim.rides.policies.pgn import Pgn
+from sim.rides.policies.values import ValuePolicy
 from sim.rides.problem import DayName, Problem
-from sim.rides.values import ValuePolicy
 
 BASELINE = "rebalance"
 ALWAYS_COMPARED = ("nearest", BASELINE)

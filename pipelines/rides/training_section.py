@@ -15,8 +15,9 @@ from pipelines.study.curves import formulas, policy_curves
 from pipelines.study.findings import Findings
 from pipelines.study.workspace import Workspace
 from sim.rides.model import MAX_VEHICLES, Outcome
+from sim.rides.policies.values import ValuePolicy
 from sim.rides.problem import Problem
-from sim.rides.values import OBJECTIVE, ValuePolicy
+from sim.rides.training.values import OBJECTIVE
 
 FLEET_FACTORS = (0.6, 0.8, 1.0, 1.25, 1.6)
 

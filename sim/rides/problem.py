@@ -6,9 +6,9 @@ from typing import Literal, Self
 
 from data import random_seed
 from sim.rides.city import City
-from sim.rides.demand import Demand, Requests, Split
+from sim.rides.days.demand import Demand, Requests, Split
+from sim.rides.days.starts import make_fleet
 from sim.rides.model import Battery, Chargers, Day, Rules
-from sim.rides.starts import make_fleet
 
 DayName = date | int  # a real day, or the number of a drawn one
 SpeedSource = Literal["given", "fitted", "default"]

@@ -20,7 +20,7 @@ from pipelines.rides.learners import Values
 from pipelines.rides.policies import with_days_learnt
 from sim.rides.policies import Rebalance
 from sim.rides.policies.formula import FormulaPolicy
-from sim.rides.values.steering import Steering
+from sim.rides.policies.values.steering import Steering
 
 TRIPS = Path(__file__).parents[2] / "examples/files/trips.csv"
 KEYS = {"requests", "served_pct", "profit", "mean_wait_s", "empty_km", "long_served_pct"}

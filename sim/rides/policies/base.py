@@ -6,8 +6,8 @@ from pydantic import Field, PositiveFloat
 
 from data.settings import Settings, Share
 from sim.rides.engine import Simulation
+from sim.rides.engine.weights import Weights
 from sim.rides.model import CHARGE_BELOW, CHARGE_TO, Day, Log
-from sim.rides.weights import Weights
 
 SLICE_S = 900.0  # of the day. Ctrl-C is heard only between two calls of a kernel
 

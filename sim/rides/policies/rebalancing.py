@@ -14,11 +14,11 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat
 from data.compiled import inner_kernel, kernel
 from data.settings import Share
 from sim.rides.city import City
+from sim.rides.city.travel import HOUR_S
 from sim.rides.engine import Simulation
+from sim.rides.engine.weights import Weights
 from sim.rides.model import FORECAST_STEP_S, NOBODY
 from sim.rides.policies.base import Policy
-from sim.rides.travel import HOUR_S
-from sim.rides.weights import Weights
 
 GAINS = (0.4, 0.2, 0.1, 0.0)  # each is used up before the next
 

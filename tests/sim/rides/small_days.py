@@ -6,10 +6,10 @@ import numpy as np
 
 from data.formats.roads import Roads
 from sim.rides.city import City
+from sim.rides.days.starts import make_fleet
+from sim.rides.engine.weights import Weights
 from sim.rides.model import Battery, Chargers, Day, Rules, make_requests
 from sim.rides.policies import Policy
-from sim.rides.starts import make_fleet
-from sim.rides.weights import Weights
 
 CORNER, SIDE_DEGREES = np.array([40.7, -74.0]), 0.02
 

@@ -1,0 +1,167 @@
+"""What a vehicle can be told to do: take a rider, reposition, or charge."""
+
+from typing import Any
+
+import numpy as np
+
+from data.compiled import inner_kernel, kernel
+from sim.rides.city.travel import drive_km, drive_s, hour_of, waypoint
+from sim.rides.engine.cells import cell_of
+from sim.rides.engine.energy import held_km, owed_km, repayable_km
+from sim.rides.engine.state import State
+from sim.rides.model import CATCH_UP_SHARE, DAY_S, NOBODY, ROUNDING_KM
+
+
+@kernel(allocates=False)
+def assign(state: State, request_number: int, vehicle_number: int) -> bool:
+    """False, with nothing changed, if the energy balance has no room for the ride."""
+    status, travel = state.status[0], state.travel
+    request, ride = state.requests[request_number], state.rides[request_number]
+    vehicle = state.vehicles[vehicle_number]
+    empty_km = drive_km(travel, vehicle.place, request.origin)
+    if empty_km + request.km > status.spare_km:
+        return False
+    status.spare_km -= empty_km + request.km
+    ride.vehicle, ride.assigned_s = vehicle_number, status.now_s
+    ride.departed_s = max(status.now_s, vehicle.free_s)
+    hour = hour_of(ride.departed_s)
+    ride.pickup_s = ride.departed_s + drive_s(travel, vehicle.place, request.origin, hour)
+    boarded_s = ride.pickup_s + status.boarding_s
+    hour = hour_of(boarded_s)
+    ride.dropoff_s = boarded_s + drive_s(travel, request.origin, request.destination, hour)
+    ride.empty_km = empty_km
+    if len(state.stations.place):
+        vehicle.charge_km -= ride.empty_km + request.km
+    vehicle.place, vehicle.zone = request.destination, request.destination_zone
+    vehicle.free_s, vehicle.target_zone = ride.dropoff_s + status.leaving_s, NOBODY
+    vehicle.cell = cell_of(state.cells, vehicle.place)
+    return True
+
+
+@inner_kernel
+def _is_parked(vehicle: Any, now_s: float) -> bool:
+    return vehicle.free_s <= now_s and vehicle.target_zone == NOBODY
+
+
+@inner_kernel
+def _new_move(state: State, number: int) -> Any:
+    """Logged as a drive of no length, for the caller to extend."""
+    status, vehicle = state.status[0], state.vehicles[number]
+    move = state.moves[status.moves]
+    vehicle.move, vehicle.free_s = status.moves, status.now_s
+    status.moves += 1
+    move.vehicle, move.station = number, NOBODY
+    move.origin = move.destination = vehicle.place
+    move.departed_s = move.arrived_s = move.plugged_s = move.free_s = status.now_s
+    move.km = move.charged_km = 0.0
+    return move
+
+
+@kernel(allocates=False)
+def send(state: State, vehicles: np.ndarray, zones: np.ndarray) -> None:
+    status = state.status[0]
+    for order, number in enumerate(vehicles):
+        vehicle, zone = state.vehicles[number], zones[order]
+        if not _is_parked(vehicle, status.now_s) or vehicle.place == state.zone_place[zone]:
+            continue
+        if len(state.stations.place):
+            km = drive_km(state.travel, vehicle.place, state.zone_place[zone])
+            if vehicle.charge_km - km - state.stations.from_zone_km[zone] < status.reserve_km:
+                continue
+            if km > status.spare_km:
+                continue
+            status.spare_km -= km
+        _new_move(state, number)
+        vehicle.target_zone = zone
+
+
+@kernel(allocates=False)
+def advance(state: State) -> None:
+    """Bring each repositioning vehicle to the first waypoint that it has not yet passed."""
+    now_s, travel = state.status[0].now_s, state.travel
+    for vehicle in state.vehicles:
+        if vehicle.target_zone == NOBODY or vehicle.free_s >= now_s:
+            continue
+        move, target = state.moves[vehicle.move], state.zone_place[vehicle.target_zone]
+        hour = hour_of(move.departed_s)
+        place = waypoint(travel, move.origin, target, hour, vehicle.place, now_s - move.departed_s)
+        driven_s, km = (
+            drive_s(travel, move.origin, place, hour),
+            drive_km(travel, move.origin, place),
+        )
+        if len(state.stations.place):
+            vehicle.charge_km -= km - move.km
+        vehicle.place, vehicle.cell = place, cell_of(state.cells, place)
+        vehicle.free_s = move.arrived_s = move.plugged_s = move.free_s = move.departed_s + driven_s
+        move.destination, move.km = place, km
+        if 2 * driven_s >= drive_s(travel, move.origin, target, hour):
+            vehicle.zone = vehicle.target_zone
+        if place == target:
+            vehicle.target_zone = NOBODY
+
+
+@kernel(allocates=False)
+def charge_low_vehicles(state: State) -> None:
+    status = state.status[0]
+    for number, vehicle in enumerate(state.vehicles):
+        low_km = state.stations.charge_below[vehicle.zone] * status.range_km
+        if vehicle.charge_km < low_km and _is_parked(vehicle, status.now_s):
+            charge(state, number)
+
+
+@kernel(allocates=False)
+def catch_up(state: State) -> None:
+    """While the fleet owes too much, send a parked vehicle to charge for each idle plug.
+
+    Those go that have less than the fleet's mean charge at the start.
+    """
+    status, idle_plugs = state.status[0], 0
+    for free_s in state.stations.plug_free_s:
+        idle_plugs += free_s <= status.now_s
+    allowed_km = CATCH_UP_SHARE * repayable_km(state)
+    mean_km, owed = status.starting_km / len(state.vehicles), owed_km(state, float(DAY_S))
+    for number, vehicle in enumerate(state.vehicles):
+        if not idle_plugs or owed <= allowed_km + ROUNDING_KM:
+            return
+        if vehicle.charge_km < mean_km - ROUNDING_KM and _is_parked(vehicle, status.now_s):
+            owed += vehicle.charge_km
+            charge(state, number)
+            owed -= held_km(state, vehicle, float(DAY_S))
+            idle_plugs -= 1
+
+
+@kernel(allocates=False)
+def charge(state: State, number: int) -> None:
+    """Book the plug at which a parked vehicle is done soonest, unless it is charged enough."""
+    status, travel, stations = state.status[0], state.travel, state.stations
+    vehicle, hour = state.vehicles[number], hour_of(status.now_s)
+    wanted_km = status.charge_to * status.range_km
+    if not _is_parked(vehicle, status.now_s) or vehicle.charge_km >= wanted_km:
+        return
+    nearest_km = np.inf
+    for place in stations.place:
+        nearest_km = min(nearest_km, drive_km(travel, vehicle.place, place))
+    if nearest_km > vehicle.charge_km:
+        return
+    reach_km = max(nearest_km, vehicle.charge_km - status.reserve_km)
+    move, booked = _new_move(state, number), 0
+    move.free_s = np.inf
+    for station, place in enumerate(stations.place):
+        arrived_s = status.now_s + drive_s(travel, vehicle.place, place, hour)
+        km = drive_km(travel, vehicle.place, place)
+        charged_km = wanted_km - (vehicle.charge_km - km)
+        charging_s = charged_km / stations.km_per_s[station]
+        if arrived_s + charging_s >= move.free_s or km > reach_km:
+            continue
+        plug = stations.first_plug[station]
+        for other in range(plug + 1, stations.first_plug[station + 1]):
+            if stations.plug_free_s[other] < stations.plug_free_s[plug]:
+                plug = other
+        plugged_s = max(arrived_s, stations.plug_free_s[plug])
+        if plugged_s + charging_s < move.free_s:
+            move.station, move.destination, booked = station, place, plug
+            move.arrived_s, move.plugged_s = arrived_s, plugged_s
+            move.km, move.charged_km, move.free_s = km, charged_km, plugged_s + charging_s
+    vehicle.free_s = stations.plug_free_s[booked] = move.free_s
+    vehicle.place, vehicle.zone = move.destination, stations.zone[move.station]
+    vehicle.cell, vehicle.charge_km = cell_of(state.cells, vehicle.place), wanted_km

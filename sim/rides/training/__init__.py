@@ -1,0 +1,1 @@
+"""Ride-hailing as the learners see it."""
