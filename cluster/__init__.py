@@ -1,4 +1,27 @@
-"""Ray itself: connecting, and a pool of actors. Ray is imported only on connecting."""
+"""Everything that deals with Ray itself. Importing this package does not yet load Ray.
+
+Most code needs only `connect`, which gives a `Pool` of workers.
+
+Connecting:
+
+- `connection` starts a Ray, or joins one.
+- `process_state` undoes what Ray changes in the calling process.
+- `job` and the files in `launch/` run a command on a remote cluster.
+
+Resources:
+
+- `resources` counts a cluster's CPUs and GPUs and asks for more, and `waiting` limits the wait.
+- `devices` decides whether a learner runs on a CPU or on a GPU.
+
+Running work:
+
+- `pool` runs functions on actors, and `deaths` decides when a task is not tried again.
+- `training` runs data-parallel torch training, whose workers meet through `process_group`.
+- `shipping` sends heuray's own code to the workers.
+- `snapshot_store` lets workers keep their snapshots with the driver.
+
+`workarounds` has every use of Ray's private API. Read it before upgrading Ray.
+"""
 
 from cluster.connection import RaySettings, connect, connect_if_asked
 from cluster.pool import Pool

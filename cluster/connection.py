@@ -1,4 +1,14 @@
-"""Use the Ray that this process has, join a cluster, or start a Ray that talks to loopback only."""
+"""Connect to Ray, and give the caller a pool of workers.
+
+There are three cases:
+
+- This process is connected already. The `with` block is then a *guest*: it uses that Ray, and
+  leaves it running.
+- There is an address. The block joins that cluster.
+- Otherwise, the block starts a Ray of its own, which talks to loopback only.
+
+In the last two cases the block is the *owner* of the connection, and closes it at its end.
+"""
 
 import logging
 import os
@@ -23,19 +33,22 @@ from data import InputError, NoResultError, Settings
 from data.words import counted
 
 OBJECT_STORE_BYTES = 500_000_000
-_NO_CLIENT = (
+_RAY_CLIENT_REFUSAL = (
     "heuray's driver must run on one of the cluster's nodes, which Ray Client (ray://) does not "
     "do. Send it there with `ray job submit`, or run it on a node with the address auto"
 )
 
-_turn = threading.Condition()  # guards the start and the end of Ray, and `_guests`
-_guests: list[int] = []  # the thread of each block that uses a Ray which it did not start
+# Several threads may connect at once. This guards the start and the end of Ray, and the guest list.
+_connection_lock = threading.Condition()
+_guest_threads: list[int] = []  # one entry for each guest block that is running
 
 
 class RaySettings(Settings):
-    address: str | None = None  # of a running cluster; without one, Ray runs inside this process
-    workers: PositiveInt | None = None  # by default one for each free CPU, also of later nodes
-    wait_s: PositiveFloat = DEFAULT_WAIT_S  # for CPUs or GPUs that are busy or not yet started
+    """The `[ray]` table of a config: which Ray to use, and how much of it."""
+
+    address: str | None = None  # of a running cluster; without one, a local Ray is started
+    workers: PositiveInt | None = None  # by default one for each free CPU, on nodes that join too
+    wait_s: PositiveFloat = DEFAULT_WAIT_S  # how long to wait for busy or missing CPUs and GPUs
 
 
 @contextmanager
@@ -47,19 +60,25 @@ def connect(settings: RaySettings | None = None) -> Iterator[Pool]:
     settings = settings or RaySettings()
     with ExitStack() as stack:
         stack.enter_context(waiting_at_most(settings.wait_s))
-        with _turn:
+        with _connection_lock:
             stack.enter_context(process_state.restored())
             is_guest = is_connected()
             stack.enter_context(_as_guest(settings.address) if is_guest else _as_owner(settings))
-        if is_guest:  # so that the user finds the CPUs free again on the very next line
-            stack.callback(free, "CPU", free("CPU", 0))
-        pool = _pool(settings.workers)
+        if is_guest:
+            # At the block's end, wait until Ray counts the pool's CPUs as free again. The user's
+            # very next line may ask for them.
+            free_before = free("CPU")
+            stack.callback(free, "CPU", expected=free_before)
+        pool = _new_pool(settings.workers)
         stack.callback(pool.release)
         yield pool
 
 
 def connect_if_asked(address: str | None, workers: int | None) -> AbstractContextManager[Pool]:
-    """For jobs that are usually over before Ray would have started."""
+    """Like `connect`, but with no Ray unless the user asked for one or this is a cluster's job.
+
+    It is for work that is usually over before Ray would have started.
+    """
     if address is None and workers is None and _address_of_job() is None:
         return nullcontext(Pool())
     return connect(RaySettings(address=address, workers=workers))
@@ -84,14 +103,15 @@ def loopback_environment(home: Path) -> dict[str, str]:
     }
 
 
-def _pool(asked: int | None) -> Pool:
-    """Of the size that was asked for, or else of the free CPUs and those that join later."""
-    if asked or not capacity("CPU"):
-        require("CPU", asked or 1, counted(asked or 1, "worker"))
+def _new_pool(asked: int | None) -> Pool:
+    """A pool of the size that was asked for, or else of the free CPUs and those that join later."""
     if asked:
+        require("CPU", asked, counted(asked, "worker"))
         return Pool(asked)
+    if not capacity("CPU"):  # a head node may have none, and its workers may not have started
+        require("CPU", 1, counted(1, "worker"))
     cpus = int(capacity("CPU"))
-    workers = int(free("CPU", cpus))
+    workers = int(free("CPU", expected=cpus))
     if not workers:
         logging.getLogger("heuray").warning("Ray has no free CPU, so this process does the work")
     if workarounds.is_started_here():
@@ -101,27 +121,28 @@ def _pool(asked: int | None) -> Pool:
 
 @contextmanager
 def _as_guest(address: str | None) -> Iterator[None]:
+    """Use the Ray that this process is connected to, which must be the one at `address`."""
     import ray
     from ray.util.client import ray as client
 
     if client.is_connected():
-        raise InputError(_NO_CLIENT)
+        raise InputError(_RAY_CLIENT_REFUSAL)
     running = ray.get_runtime_context().gcs_address
-    if address not in (None, "auto") and not _is_same_place(str(address), running):
+    if address not in (None, "auto") and not _is_same_address(str(address), running):
         raise InputError(
             f"this process is connected to the Ray at {running}, not to {address}; "
             "leave out the address, or call ray.shutdown() first"
         )
-    _guests.append(threading.get_ident())
+    _guest_threads.append(threading.get_ident())
     try:
         yield
     finally:
-        with _turn:
-            _guests.remove(threading.get_ident())
-            _turn.notify_all()
+        with _connection_lock:
+            _guest_threads.remove(threading.get_ident())
+            _connection_lock.notify_all()
 
 
-def _is_same_place(address: str, running: str) -> bool:
+def _is_same_address(address: str, running: str) -> bool:
     host, _, port = address.rpartition(":")
     with suppress(OSError):
         host = socket.gethostbyname(host)
@@ -131,21 +152,24 @@ def _is_same_place(address: str, running: str) -> bool:
 
 @contextmanager
 def _as_owner(settings: RaySettings) -> Iterator[None]:
+    """Join or start a Ray, and disconnect at the end, once other threads have finished with it."""
     with ExitStack() as stack:
-        if address := settings.address or _address_of_job():
+        address = settings.address or _address_of_job()
+        if address:
             _join(address, stack)
         else:
-            _start(settings.workers, stack)
+            _start_local(settings.workers, stack)
         try:
             yield
         finally:
-            with _turn:
-                # On Linux, Ray's processes end with the thread that started them, so it stays.
-                _turn.wait_for(lambda: set(_guests) <= {threading.get_ident()})
+            with _connection_lock:
+                # On Linux, Ray's processes end with the thread that started them. So this thread
+                # cannot leave the shutdown to the last guest, and waits for the guests instead.
+                _connection_lock.wait_for(lambda: set(_guest_threads) <= {threading.get_ident()})
                 stack.close()
 
 
-def _start(workers: int | None, stack: ExitStack) -> None:
+def _start_local(workers: int | None, stack: ExitStack) -> None:
     cores = min(usable_cores(), workarounds.cpus_within_quota())
     if workers and workers > usable_cores():
         raise InputError(f"{workers} workers would need more than the {usable_cores()} CPUs here")
@@ -168,12 +192,16 @@ def _start(workers: int | None, stack: ExitStack) -> None:
 
 
 def _join(address: str, stack: ExitStack) -> None:
-    meant = os.environ.get("RAY_ADDRESS", address) if address == "auto" else address
-    if "://" in meant:
-        cause = _NO_CLIENT if meant.startswith("ray:") else "an address is HOST:PORT, or auto"
-        raise InputError(f"{meant}: {cause}")
+    resolved = os.environ.get("RAY_ADDRESS", address) if address == "auto" else address
+    if "://" in resolved:
+        cause = (
+            _RAY_CLIENT_REFUSAL
+            if resolved.startswith("ray:")
+            else "an address is HOST:PORT, or auto"
+        )
+        raise InputError(f"{resolved}: {cause}")
     if address == "local":  # Ray's word for a new one, which would listen on every interface
-        _start(None, stack)
+        _start_local(None, stack)
         return
     from ray.exceptions import AuthenticationError
 
@@ -186,6 +214,7 @@ def _join(address: str, stack: ExitStack) -> None:
 
 
 def _init(address: str, stack: ExitStack, **options: Any) -> None:
+    """Call `ray.init`, and have `stack` shut Ray down again."""
     import ray
 
     workarounds.forget_auth_token()
@@ -202,8 +231,10 @@ def _init(address: str, stack: ExitStack, **options: Any) -> None:
 
 
 def _address_of_job() -> str | None:
-    """Set where `cluster/job.py` or Ray Jobs started this process."""
-    is_job = "RAY_JOB_CONFIG_JSON_ENV_VAR" in os.environ
-    return os.environ.get("HEURAY_ADDRESS") or (
-        os.environ.get("RAY_ADDRESS", "auto") if is_job else None
-    )
+    """The cluster's address, if `cluster/job.py` or Ray Jobs started this process."""
+    address = os.environ.get("HEURAY_ADDRESS")
+    if address:
+        return address
+    if "RAY_JOB_CONFIG_JSON_ENV_VAR" in os.environ:
+        return os.environ.get("RAY_ADDRESS", "auto")
+    return None

@@ -1,4 +1,7 @@
-"""Where learners run. Ray's GPU count includes cards that torch cannot use, so torch is asked."""
+"""Decide where learners run: on a CPU or a GPU, and in this process or on Ray's workers.
+
+Ray's count of GPUs includes cards that torch cannot use, so torch itself is asked as well.
+"""
 
 import logging
 from functools import cache
@@ -18,15 +21,17 @@ class Placement(NamedTuple):
 
 
 def check_request(device: Device, processes: int) -> None:
+    """Raise an error now, before any long work, if the learners could not be placed."""
     if device == "cuda" or processes > 1:
         place_learners(device, processes)
 
 
 def place_learners(device: Device, processes: int, gpu_is_faster: bool = False) -> Placement:
-    """One learner stays in this process, unless only another node has a GPU for it.
+    """Choose a device for `processes` learners, and wait until the cluster can hold them.
 
-    Small steps are slower on a GPU, so `auto` looks for one only if `gpu_is_faster`, which says
-    that such work was timed on both devices.
+    A single learner stays in this process, unless only another node has a GPU for it. Small steps
+    are slower on a GPU, so `auto` looks for one only if `gpu_is_faster`, which says that such work
+    was timed on both devices.
     """
     if device == "auto" and not gpu_is_faster:
         device = "cpu"
@@ -36,7 +41,8 @@ def place_learners(device: Device, processes: int, gpu_is_faster: bool = False) 
         require_cuda(processes, counted(processes, "learner") + ' with device = "cuda"')
         return Placement("cuda", is_remote=True)
     if device == "auto" and capacity("GPU") >= processes and free("GPU", processes) >= processes:
-        if not (fault := _fault_in_cluster()):
+        fault = _fault_in_cluster()
+        if not fault:
             return Placement("cuda", is_remote=True)
         logging.getLogger("heuray").info("Learning on the CPU, because %s", fault)
     if processes > 1:
@@ -45,8 +51,10 @@ def place_learners(device: Device, processes: int, gpu_is_faster: bool = False) 
 
 
 def require_cuda(count: float, who: str) -> None:
+    """Wait until the cluster has `count` GPUs, and raise an error unless torch can use them."""
     require("GPU", count, who)
-    if fault := _fault_in_cluster():
+    fault = _fault_in_cluster()
+    if fault:
         raise InputError(f"{who} cannot run, because {fault}")
 
 
@@ -64,18 +72,23 @@ def cuda_fault() -> str | None:
 
 
 def _fault_in_cluster() -> str | None:
-    """Every node with a GPU must do, since Ray may place a learner on any of them."""
+    """Why torch cannot use some node's GPU, or None. Ray may place a learner on any such node."""
     for node in live_nodes():
-        if node["Resources"].get("GPU") and (fault := _fault_on(node["NodeID"])):
+        if not node["Resources"].get("GPU"):
+            continue
+        fault = _fault_on(node["NodeID"])
+        if fault:
             return f"torch cannot use the GPU of {node['NodeManagerAddress']}: {fault}"
     return None
 
 
 @cache
 def _fault_on(node_id: str) -> str | None:
+    """The result of `cuda_fault` on another node."""
     import ray
 
-    # The task claims no GPU, so that it never waits for one, and is shown them all.
+    # The task claims no GPU, so that it never waits for one. Ray would then hide all GPUs from it,
+    # unless this variable is set.
     sees_all = {"env_vars": {"RAY_EXPERIMENTAL_NOSET_CUDA_VISIBLE_DEVICES": "1"}}
     ask = ray.remote(max_calls=1, runtime_env=sees_all, **on_node(node_id))(shipped(cuda_fault))
     try:

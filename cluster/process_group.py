@@ -1,4 +1,7 @@
-"""How torch's learners find each other. Importing this module loads Ray and torch."""
+"""Set up torch's process group so that, on one machine, it listens on loopback only.
+
+Importing this module loads Ray and torch.
+"""
 
 import os
 import sys
@@ -21,15 +24,17 @@ cloudpickle.register_pickle_by_value(sys.modules[__name__])
 
 @contextmanager
 def loopback_config(use_gpu: bool) -> Iterator[TorchConfig | None]:
-    """None on a cluster of several machines, where Ray's own way is the right one."""
+    """The config for Ray Train. It is None on a real cluster, where Ray's default is right."""
+    if ray.util.get_node_ip_address() != "127.0.0.1":
+        yield None
+        return
     with tempfile.TemporaryDirectory() as folder:
-        on_loopback = ray.util.get_node_ip_address() == "127.0.0.1"
-        yield _LoopbackConfig("nccl" if use_gpu else "gloo", folder=folder) if on_loopback else None
+        yield _LoopbackConfig("nccl" if use_gpu else "gloo", folder=folder)
 
 
 @dataclass
 class _LoopbackConfig(TorchConfig):
-    """Workers meet through a file, because torch's usual meeting point listens everywhere."""
+    """The workers meet through a file, because torch's TCP store listens on every interface."""
 
     folder: str = ""
 
@@ -43,19 +48,23 @@ class _LoopbackBackend(Backend):
 
     def on_start(self, worker_group: Any, backend_config: Any) -> None:
         size = len(worker_group)
-        ray.get(
-            [
-                worker_group.execute_single_async(n, _join, backend_config, n, size)
-                for n in range(size)
-            ]
-        )
+        joining = [
+            worker_group.execute_single_async(rank, _join, backend_config, rank, size)
+            for rank in range(size)
+        ]
+        ray.get(joining)
 
 
 def _join(config: _LoopbackConfig, rank: int, size: int) -> None:
-    interfaces = psutil.net_if_addrs().items()
-    name = next(
-        n for n, addresses in interfaces if any(a.address == "127.0.0.1" for a in addresses)
-    )
-    os.environ.update(GLOO_SOCKET_IFNAME=name, NCCL_SOCKET_IFNAME=name)
-    meeting = f"file://{config.folder}/meeting"
-    torch.distributed.init_process_group(config.backend, meeting, rank=rank, world_size=size)
+    interface = _loopback_interface()
+    os.environ.update(GLOO_SOCKET_IFNAME=interface, NCCL_SOCKET_IFNAME=interface)
+    rendezvous = f"file://{config.folder}/meeting"
+    torch.distributed.init_process_group(config.backend, rendezvous, rank=rank, world_size=size)
+
+
+def _loopback_interface() -> str:
+    """Its name differs between systems: it is `lo` on Linux, and `lo0` on macOS."""
+    for name, addresses in psutil.net_if_addrs().items():
+        if any(each.address == "127.0.0.1" for each in addresses):
+            return name
+    raise RuntimeError("no network interface has the address 127.0.0.1")

@@ -1,4 +1,7 @@
-"""Puts back what Ray and its libraries change in the calling process, which may be a user's."""
+"""Undo what Ray and its libraries change in the calling process, which may be a user's own.
+
+They set environment variables, logging levels and signal handlers.
+"""
 
 import logging
 import os
@@ -12,23 +15,29 @@ _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGUSR1)
 
 
 class _SharedState:
-    """Saved by the first block to begin, and put back by the last to end, in whichever threads."""
+    """Restores the environment variables and logging levels, which all threads share.
+
+    Blocks may nest, or overlap in different threads. The first block to begin saves the state, and
+    the last one to end puts it back.
+    """
 
     def __init__(self) -> None:
-        self._lock, self._blocks = threading.Lock(), 0
+        self._lock = threading.Lock()
+        self._open_blocks = 0
 
     def __enter__(self) -> None:
         with self._lock:
-            if not self._blocks:
+            if not self._open_blocks:
                 self._variables = dict(os.environ)
                 self._levels = {name: logging.getLogger(name).level for name in _LOGGERS}
-            self._blocks += 1
+            self._open_blocks += 1
 
     def __exit__(self, *_: object) -> None:
         with self._lock:
-            self._blocks -= 1
-            if not self._blocks:
-                _set_variables(dict.fromkeys(os.environ) | self._variables)
+            self._open_blocks -= 1
+            if not self._open_blocks:
+                unset_all = dict.fromkeys(os.environ, None)
+                _set_variables(unset_all | self._variables)
                 for name, level in self._levels.items():
                     logging.getLogger(name).setLevel(level)
 
@@ -38,13 +47,17 @@ _SHARED = _SharedState()
 
 @contextmanager
 def restored() -> Iterator[None]:
-    """Also a decorator. Even importing RLlib or torch sets environment variables."""
+    """Put the process's state back at the end of a block, or of a decorated function.
+
+    Include any import of RLlib or torch in the block, because even that sets environment variables.
+    """
     with _SHARED, signal_handlers_restored():
         yield
 
 
 @contextmanager
 def environment(values: Mapping[str, str]) -> Iterator[None]:
+    """Set these environment variables for the length of the block."""
     before = {name: os.environ.get(name) for name in values}
     _set_variables(values)
     try:
@@ -55,8 +68,9 @@ def environment(values: Mapping[str, str]) -> Iterator[None]:
 
 @contextmanager
 def signal_handlers_restored() -> Iterator[None]:
-    is_main = threading.current_thread() is threading.main_thread()  # no other thread can set one
-    handlers = {number: signal.getsignal(number) for number in _SIGNALS if is_main}
+    handlers = {}
+    if threading.current_thread() is threading.main_thread():  # no other thread can set a handler
+        handlers = {number: signal.getsignal(number) for number in _SIGNALS}
     try:
         yield
     finally:
@@ -66,6 +80,7 @@ def signal_handlers_restored() -> Iterator[None]:
 
 
 def _set_variables(values: Mapping[str, str | None]) -> None:
+    """Set environment variables. The value None removes one."""
     for name, value in values.items():
         if value is None:
             os.environ.pop(name, None)

@@ -1,4 +1,8 @@
-"""What a cluster has, and how to ask it for more."""
+"""Count a cluster's CPUs and GPUs, and ask it for more.
+
+A `resource` is Ray's name for one, "CPU" or "GPU". `who` names the work that needs it in messages,
+as in "4 workers".
+"""
 
 import math
 import os
@@ -7,23 +11,33 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from cluster import workarounds
 from cluster.waiting import wait_for
 from data import InputError
 from data.words import counted
 
-REPORT_LAG_S = 1.5  # within which Ray's counts show that an actor has ended
+if TYPE_CHECKING:
+    from ray.util.placement_group import PlacementGroup
+
+REPORT_LAG_S = 1.5  # Ray's counts may take this long to show that an actor has ended
 
 
 def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """How many of this machine's CPUs the process may run on."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
 
 
 def is_connected() -> bool:
-    # Another thread may be halfway through importing Ray.
-    return getattr(sys.modules.get("ray"), "is_initialized", bool)()
+    """Whether this process is connected to a Ray. Asking does not import Ray."""
+    ray = sys.modules.get("ray")
+    # Another thread may be halfway through importing Ray, so the function may not be there yet.
+    if ray is None or not hasattr(ray, "is_initialized"):
+        return False
+    return ray.is_initialized()
 
 
 def capacity(resource: str) -> float:
@@ -41,25 +55,30 @@ def live_nodes() -> list[dict[str, Any]]:
     return [node for node in ray.nodes() if node["Alive"]]
 
 
-def free(resource: str, hoped: float) -> float:
-    """What no one holds. If that is less than was hoped, Ray's count is given time to settle."""
+def free(resource: str, expected: float = 0) -> float:
+    """How much of a resource is not in use.
+
+    Ray's count lags a little, so a count below `expected` is given a moment to catch up.
+    """
     import ray
 
     deadline_s = time.monotonic() + REPORT_LAG_S
-    while (count := ray.available_resources().get(resource, 0)) < hoped:
-        if time.monotonic() > deadline_s:
-            break
+    while True:
+        count = ray.available_resources().get(resource, 0)
+        if count >= expected or time.monotonic() > deadline_s:
+            return count
         time.sleep(0.05)
-    return count
 
 
 def require(resource: str, count: float, who: str) -> None:
-    """Return once the cluster is this large.
+    """Wait until the cluster has `count` of a resource, whether it is in use or not.
 
-    A Ray that this process started cannot grow, so it is refused at once. Any other may gain
-    nodes, with or without an autoscaler: Kubernetes' pods, for one, start at their own pace.
+    A Ray that this process started cannot grow, so a request beyond it is refused at once. Any
+    other may gain nodes, with or without an autoscaler: Kubernetes' pods, for one, start at their
+    own pace.
     """
-    if count <= (most := capacity(resource)):
+    most = capacity(resource)
+    if count <= most:
         return
     if not is_connected() or workarounds.is_started_here():
         raise InputError(
@@ -82,31 +101,34 @@ def require_free(resource: str, count: float, who: str) -> None:
 
 
 def describe_need(resource: str, count: float, who: str) -> str:
+    """What is awaited and what the cluster has, for a message about waiting."""
     return (
         f"{counted(count, resource)} for {who}: the cluster has {capacity(resource):g}, "
-        f"and {free(resource, 0):g} free"
+        f"and {free(resource):g} free"
     )
 
 
 def on_node(node_id: str) -> dict[str, Any]:
-    """The options of a task or an actor that takes no CPU, and runs nowhere else."""
+    """Ray's options for a task or an actor that runs on this node only, and takes no CPU."""
     from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
-    return {"num_cpus": 0, "scheduling_strategy": NodeAffinitySchedulingStrategy(node_id, False)}
+    strategy = NodeAffinitySchedulingStrategy(node_id, soft=False)
+    return {"num_cpus": 0, "scheduling_strategy": strategy}
 
 
 def beside_the_driver() -> dict[str, Any]:
-    """The options of a helping actor that is never lost with another node."""
+    """Ray's options for an actor on the driver's node, where it outlives the loss of any other."""
     import ray
 
     return on_node(ray.get_runtime_context().get_node_id())
 
 
 @contextmanager
-def _demand(resource: str, count: float) -> Iterator[Any]:
-    """A placement group, for which an autoscaler starts nodes.
+def _demand(resource: str, count: float) -> Iterator["PlacementGroup"]:
+    """Ask for resources with a placement group, for which an autoscaler starts nodes.
 
-    `request_resources` would replace the user's own request, and would outlive a killed driver.
+    Ray's `request_resources` is not used, because it would replace the user's own request and would
+    outlive a killed driver.
     """
     from ray.util import placement_group, remove_placement_group
 

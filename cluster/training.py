@@ -5,7 +5,7 @@ import pickle
 import tempfile
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
+from typing import TypeVar
 
 import ray
 import ray.train
@@ -19,37 +19,43 @@ from cluster.resources import beside_the_driver, require_free
 from cluster.shipping import shipped
 from data import NoResultError
 
+R = TypeVar("R")
+
 
 def train_together(
-    loop: Callable[[int], Iterable[Any]],
+    loop: Callable[[int], Iterable[R]],
     workers: int,
     use_gpu: bool,
-    on_result: Callable[[Any], None],
+    on_result: Callable[[R], None],
 ) -> None:
-    """Run `loop(worker)` on workers that share a torch process group.
+    """Run `loop(rank)` on each of `workers` workers, which share a torch process group.
 
-    What the loops yield reaches `on_result` here while they run.
+    Whatever the loops yield is passed through a queue to `on_result`, which is called in a thread
+    of this process while they run.
     """
     require_free("GPU" if use_gpu else "CPU", workers, f"{workers} training workers")
     logging.getLogger("ray.train").setLevel(logging.ERROR)
-    results, stored = Queue(actor_options=beside_the_driver()), ray.put(shipped(loop))
+    results = Queue(actor_options=beside_the_driver())
+    stored_loop = ray.put(shipped(loop))
 
     def work() -> None:
-        for result in ray.get(stored)(ray.train.get_context().get_world_rank()):
-            results.put(cloudpickle.dumps(result))  # the queue's actor does not have our code
+        rank = ray.train.get_context().get_world_rank()
+        for result in ray.get(stored_loop)(rank):
+            # The queue's actor does not have our code, so it is given only bytes.
+            results.put(cloudpickle.dumps(result))
 
     def listen() -> None:
         try:
-            for result in iter(results.get, None):
+            for result in iter(results.get, None):  # None marks the end
                 on_result(pickle.loads(result))
         finally:
-            results.shutdown(force=True)  # so that the workers stop too if a result is refused
+            results.shutdown(force=True)  # if `on_result` raised, this stops the workers too
 
     with (
         tempfile.TemporaryDirectory() as folder,
         loopback_config(use_gpu) as config,
         ThreadPoolExecutor(1) as thread,
-        signal_handlers_restored(),  # Ray Train's would keep its controller alive
+        signal_handlers_restored(),  # Ray Train's handlers would keep its controller alive
     ):
         trainer = TorchTrainer(
             work,

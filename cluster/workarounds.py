@@ -1,16 +1,21 @@
-"""Every use of Ray's private parts. Each has no public way in the Ray that we pin."""
+"""Every use of Ray's private API. For each, the version of Ray that we pin has no public way."""
 
 import tempfile
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-_LOCK = threading.Lock()
+if TYPE_CHECKING:
+    from ray.job_config import JobConfig
+    from ray.train.torch import TorchConfig
+
+_LOCK = threading.Lock()  # one thread at a time may replace RLlib's choice of `TorchConfig`
 
 
 @contextmanager
-def _replaced(owner: Any, name: str, value: Any) -> Iterator[None]:
+def _replaced(owner: object, name: str, value: object) -> Iterator[None]:
+    """Replace an attribute for the length of the block."""
     before = getattr(owner, name)
     setattr(owner, name, value)
     try:
@@ -21,7 +26,10 @@ def _replaced(owner: Any, name: str, value: Any) -> Iterator[None]:
 
 @contextmanager
 def loopback_only() -> Iterator[None]:
-    """Ray reads its loopback switch once, on import, so the variable alone comes too late."""
+    """Make a Ray that starts inside the block listen on loopback only.
+
+    Ray reads the environment variable for this once, on import, which may have happened already.
+    """
     from ray._private import ray_constants
 
     with _replaced(ray_constants, "ENABLE_RAY_CLUSTER", False):
@@ -30,7 +38,10 @@ def loopback_only() -> Iterator[None]:
 
 @contextmanager
 def sigterm_left_alone() -> Iterator[None]:
-    """A starting Ray takes SIGTERM, in Python and in C++, and answers it by aborting the driver."""
+    """Stop a starting Ray from installing its handlers of SIGTERM.
+
+    It has one in Python and one in C++, and they answer the signal by aborting the driver.
+    """
     from ray._private import ray_constants, utils
 
     with (
@@ -41,21 +52,24 @@ def sigterm_left_alone() -> Iterator[None]:
 
 
 def forget_auth_token() -> None:
-    """Ray keeps the first token that a process reads, and would offer it to the next cluster."""
+    """Clear Ray's cached token, which it would otherwise offer to the next cluster too."""
     from ray._raylet import AuthenticationTokenLoader  # type: ignore[attr-defined]
 
     AuthenticationTokenLoader.instance().reset_cache()
 
 
-def job_without_working_folder() -> Any:
-    """Any other job has the working folder on its workers' path, where a file hides a library."""
+def job_without_working_folder() -> "JobConfig":
+    """A job's config that keeps the driver's working folder off the workers' import path.
+
+    By default it is on that path, where a user's file such as `numba.py` would hide a library.
+    """
     from ray.job_config import JobConfig
 
     return JobConfig(_client_job=True)
 
 
 def cpus_within_quota() -> int:
-    """Ray's own count, which heeds a container's quota but not the process's affinity."""
+    """Ray's own count of CPUs, which heeds a container's quota but not the process's affinity."""
     from ray._private.utils import get_num_cpus
 
     return max(1, int(get_num_cpus(override_docker_cpu_warning=True)))
@@ -69,8 +83,11 @@ def is_started_here() -> bool:
 
 
 @contextmanager
-def rllib_learners_meeting(config: Any) -> Iterator[None]:
-    """RLlib has no setting for its learners' `TorchConfig`. None leaves it its own."""
+def rllib_learners_meeting(config: "TorchConfig | None") -> Iterator[None]:
+    """Make the RLlib learners built inside the block form their process group by `config`.
+
+    RLlib has no setting for that. With None, it keeps its own choice.
+    """
     from ray.rllib.core.learner import learner_group
 
     with _LOCK:
@@ -80,7 +97,7 @@ def rllib_learners_meeting(config: Any) -> Iterator[None]:
 
 
 class WithoutResultsFolder:
-    """A base for an RLlib algorithm, which would leave an empty folder in ~/ray_results."""
+    """A mixin that stops an RLlib algorithm from leaving an empty folder in ~/ray_results."""
 
     def _setup_logdir(self) -> None:
         self._logdir: Any = tempfile.gettempdir()

@@ -11,7 +11,8 @@ from cluster.connection import loopback_environment
 @pytest.fixture
 def users_program(tmp_path):
     """Run a script of programs/ in `tmp_path`. Any Ray that it starts keeps to loopback."""
-    (home := tmp_path / "home").mkdir()
+    home = tmp_path / "home"
+    home.mkdir()
     variables = os.environ | loopback_environment(home)
 
     def run(name, *arguments, python=sys.executable, **changes):

@@ -11,7 +11,7 @@ import ray
 from ray.cluster_utils import Cluster
 
 from cluster import RaySettings, connect
-from cluster.deaths import MOST_DEATHS
+from cluster.deaths import MAX_DEATHS
 from data import InputError
 
 
@@ -27,19 +27,20 @@ def wait_until(condition):
 
 
 def meet(_, folder, count):
-    """Ends only once so many workers run it at the same time."""
+    """A barrier: it returns its node's id once `count` workers run it at the same time."""
     (folder / str(os.getpid())).touch()
     wait_until(lambda: len(list(folder.iterdir())) >= count)
     return ray.get_runtime_context().get_node_id()
 
 
 def nodes_of_meeting(pool, name, count):
-    (folder := Path(name).absolute()).mkdir()
+    folder = Path(name).absolute()
+    folder.mkdir()
     return pool.map(meet, range(count), folder, count)
 
 
 def losing_idle_workers():
-    many = MOST_DEATHS + 1
+    many = MAX_DEATHS + 1
     doomed = add_node(many)
     with connect() as pool:
         assert set(nodes_of_meeting(pool, "all", many)) == {doomed.node_id}
@@ -58,7 +59,8 @@ def losing_busy_workers():
         return ray.get_runtime_context().get_node_id()
 
     doomed = add_node(2)
-    (folder := Path("busy").absolute()).mkdir()
+    folder = Path("busy").absolute()
+    folder.mkdir()
     with connect() as pool, ThreadPoolExecutor(1) as thread:
         work = thread.submit(pool.map, node_unless_doomed, range(5), doomed.node_id, folder)
         wait_until(lambda: len(list(folder.iterdir())) == 2)
@@ -99,7 +101,7 @@ head = {"num_cpus": 0, "include_dashboard": False, "object_store_memory": 100_00
 cluster = Cluster(initialize_head=True, head_node_args=head)
 try:
     ray.init(cluster.address)
-    globals()[sys.argv[1]]()
+    globals()[sys.argv[1]]()  # the argument names one of the scenarios above
 finally:
     ray.shutdown()
     cluster.shutdown()

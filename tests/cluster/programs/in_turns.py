@@ -22,8 +22,10 @@ def start_and_leave_first():
 
 
 os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
-before, started, joined = surroundings(), threading.Event(), threading.Event()
-(starter := threading.Thread(target=start_and_leave_first)).start()
+before = surroundings()
+started, joined = threading.Event(), threading.Event()
+starter = threading.Thread(target=start_and_leave_first)
+starter.start()
 assert started.wait(120)
 with connect() as pool:
     assert surroundings()[1:] == before[1:]
