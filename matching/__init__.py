@@ -1,4 +1,32 @@
-"""Matching vehicles to requests and stations. The networks, and torch, are in `.networks`."""
+"""Assignment problems: matching vehicles to requests and stations, or rows to columns.
+
+A plan has three goals, in this order: serve the most requests, send the most vehicles that are low
+on charge to a station, and cost the least.
+
+The problem:
+
+- `instances` holds a batch of fleet snapshots, and `rules` says what their vehicles may do.
+- `costs` turns both into cost matrices, with the help of `distances`.
+- `problem` holds a user's own matrix or fleet, and `files` reads it.
+
+Solving it:
+
+- `solvers` has the exact methods and the heuristics.
+- `networks` has the learned methods, and is the only part that loads torch. Their settings are in
+  `training_settings`.
+- `methods` finds any of those by name, and `solving` applies one to a user's problem.
+
+Judging a method:
+
+- `checker` checks every plan independently.
+- `benchmark` runs a method on fixed instances, and `gaps` measures its distance from the optimum.
+
+Data for training and testing:
+
+- `datasets` generates and stores instances from taxi trips, which it draws from `pools`.
+- `coverage` keeps trips, stations and roads to one area.
+- `synthetic_city` makes up trips when there is no file of them.
+"""
 
 from matching.benchmark import Benchmark, Trial
 from matching.checker import Outcomes, validate

@@ -1,4 +1,4 @@
-"""From fleet snapshots to the cost matrices that every solver reads, and back to plans."""
+"""Turn fleet snapshots into the cost matrices that solvers read, and their answers into plans."""
 
 from dataclasses import dataclass, replace
 from functools import partial
@@ -13,7 +13,7 @@ from matching.distances.roads import router
 from matching.instances import Floats, Instances, Integers, is_real
 from matching.rules import Rules
 
-UNASSIGNED = -1
+UNASSIGNED = -1  # in place of an index, for a row or a column that has no partner
 
 # Building a cell takes about ten times its own memory, so large batches are built in parts.
 CELLS_AT_ONCE = 1_000_000
@@ -38,7 +38,7 @@ class CostMatrices:
 
     @classmethod
     def bare(cls, costs: ArrayLike) -> "CostMatrices":
-        """Matrices with no fleet behind them, for which the goal is most pairs, then least cost."""
+        """Plain matrices with no slot columns. The goal is most pairs, then least cost."""
         cost = np.ascontiguousarray(costs, dtype=np.float64)
         if cost.ndim != 3:
             raise InputError(f"costs need the shape (batch, rows, columns), not {cost.shape}")
@@ -61,10 +61,14 @@ class Plans:
 
 
 def cost_matrices(instances: Instances, rules: Rules, roads: Roads | None = None) -> CostMatrices:
-    km, per_station = distance_of(rules, roads), _columns_per_station(instances)
-    rows, requests = instances.vehicle_point.shape[1], instances.pickup_point.shape[1]
-    cost = np.empty((len(instances), rows, requests + per_station * instances.slots.shape[1]))
-    step = max(1, CELLS_AT_ONCE // max(1, rows * cost.shape[2]))
+    """Each instance's matrix. Every station has as many columns as the largest has slots."""
+    km = distance_of(rules, roads)
+    per_station = _columns_per_station(instances)
+    rows = instances.vehicle_point.shape[1]
+    requests = instances.pickup_point.shape[1]
+    columns = requests + per_station * instances.slots.shape[1]
+    cost = np.empty((len(instances), rows, columns))
+    step = max(1, CELLS_AT_ONCE // max(1, rows * columns))
     for start in range(0, len(instances), step):
         cost[start : start + step] = _costs(instances[start : start + step], rules, km, per_station)
     return CostMatrices(cost, request_columns=requests)
@@ -91,21 +95,27 @@ def _costs(instances: Instances, rules: Rules, km: Distance, columns_per_station
     pickup_km = pairwise_km(instances.vehicle_point, instances.pickup_point, km)
     to_slots = _slot_routes_km(instances, rules, km, columns_per_station)
     rides = _request_routes_km(instances, rules, km, pickup_km)
-    route_km, range_km = np.concatenate([rides, to_slots], axis=2), instances.range_km[:, :, None]
+    route_km = np.concatenate([rides, to_slots], axis=2)
+    range_km = instances.range_km[:, :, None]
     real_vehicle = is_real(instances.vehicle_count, route_km.shape[1])[:, :, None]
     if rules.cost == "empty":
         cost = np.concatenate([pickup_km, to_slots], axis=2)
     elif rules.cost == "range-fit":
-        cost = np.abs(route_km - range_km)  # Equation 5.18.
+        cost = np.abs(route_km - range_km)  # the thesis's equation 5.18
+    elif rules.cost == "time":
+        cost = route_km * 60 / rules.speed_kmh
     else:
-        cost = route_km * 60 / rules.speed_kmh if rules.cost == "time" else route_km
+        cost = route_km
     return np.where(real_vehicle & (route_km <= range_km), cost, np.inf)
 
 
 def _request_routes_km(
     instances: Instances, rules: Rules, km: Distance, pickup_km: Floats
 ) -> Floats:
-    """To the pickup, to the drop-off, and on to the nearest station of the vehicle's type."""
+    """The route of each vehicle for each request, or inf where the rules forbid it.
+
+    It goes to the pickup, to the drop-off, and on to the nearest station of the vehicle's type.
+    """
     trip_km = km(instances.pickup_point, instances.dropoff_point)
     route_km = pickup_km + trip_km[:, None, :] + _onward_km(instances, km)
     allowed = is_real(instances.request_count, trip_km.shape[1])[:, None, :]
@@ -140,6 +150,7 @@ def _onward_km(instances: Instances, km: Distance) -> Floats:
 def _slot_routes_km(
     instances: Instances, rules: Rules, km: Distance, columns_per_station: int
 ) -> Floats:
+    """The drive of each vehicle to each station slot, or inf where the rules forbid it."""
     station_km = pairwise_km(instances.vehicle_point, instances.station_point, km)
     allowed = (
         (instances.charge_pct < rules.charge_threshold_pct)[:, :, None]

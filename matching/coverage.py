@@ -1,5 +1,7 @@
 """Keeps the trips, the stations and the road network to the area that they share."""
 
+import math
+
 import numpy as np
 import scipy  # which loads a part only once it is used
 
@@ -11,14 +13,16 @@ from data.formats.trips import DROPOFF, PICKUP, Trips
 from matching.distances.roads import router
 from matching.instances import Flags, Floats
 
-OFF_ROAD_KM = 0.5
+OFF_ROAD_KM = 0.5  # a point farther than this from every junction is off the road network
+# A station is kept if at least this share of the trips' ends lie within this distance of it.
 STATION_REACH_KM = 1.0
-LEAST_DEMAND_SHARE = 0.001  # of trip ends, within reach of a station
+LEAST_DEMAND_SHARE = 0.001
 SAMPLED_TRIPS = 20_000
 POINTS_AT_ONCE = 250_000
 
 
 def trips_on_roads(trips: Trips, roads: Roads) -> Trips:
+    """The trips that have both ends on the road network."""
     on_roads = is_on_roads(trips.points[:, PICKUP], roads)
     on_roads &= is_on_roads(trips.points[:, DROPOFF], roads)
     if not on_roads.any():
@@ -27,8 +31,11 @@ def trips_on_roads(trips: Trips, roads: Roads) -> Trips:
 
 
 def stations_near(stations: Stations, trips: Trips, roads: Roads | None) -> Stations:
-    """A state's file lists chargers hours away, to which no taxi would be sent."""
-    ends = trips.points[:: -(-len(trips) // SAMPLED_TRIPS)].reshape(-1, 2)
+    """The stations that lie where the trips are, and on the road network if there is one.
+
+    A file for a whole state lists chargers that are hours away, to which no taxi would be sent.
+    """
+    ends = trips.points[:: math.ceil(len(trips) / SAMPLED_TRIPS)].reshape(-1, 2)
     nearby_ends = scipy.spatial.KDTree(in_space_km(ends)).query_ball_point(
         in_space_km(stations.point), STATION_REACH_KM, return_length=True
     )
@@ -37,9 +44,14 @@ def stations_near(stations: Stations, trips: Trips, roads: Roads | None) -> Stat
 
 
 def check_on_roads(located: Located, roads: Roads) -> None:
-    """The way to a far junction would be measured as the crow flies, and from the wrong end."""
+    """Refuse a table that has points off the road network.
+
+    A route from such a point would go straight to a far junction, and its length would mean
+    nothing.
+    """
     off_km = router(roads).nearest_junction(located.points)[1]
-    if (is_off := off_km > OFF_ROAD_KM).any():
+    is_off = off_km > OFF_ROAD_KM
+    if is_off.any():
         raise located.error(
             is_off.argmax(),
             f"is {off_km[is_off][0]:,.1f} km from the road network, over the limit of "

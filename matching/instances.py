@@ -37,7 +37,7 @@ class Instances:
     station_count: Integers
     station_point: Floats
     station_type: Integers
-    slots: Integers
+    slots: Integers  # by station: how many vehicles it can take now
 
     def __len__(self) -> int:
         return len(self.vehicle_count)
@@ -50,5 +50,5 @@ class Instances:
 
 
 def is_real(count: Integers, padded_size: int) -> Flags:
-    """Tell the first `count` places of each instance from its padding."""
+    """By instance and position, whether an entry is one of the first `count` and not padding."""
     return np.arange(padded_size) < count[:, None]

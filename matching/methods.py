@@ -5,7 +5,7 @@ from pathlib import Path
 from data.errors import InputError, one_of
 from matching.solvers import SOLVERS, Solver
 
-# name: (network, decoding)
+# For each learned method: its network, and how the network's scores are decoded into a plan.
 NETWORK_METHODS = {
     "pgn": ("pgn", "greedy"),
     "pgn-sampling": ("pgn", "sampling"),
@@ -17,7 +17,10 @@ METHODS = (*NETWORK_METHODS, *SOLVERS)
 
 
 def solver(name: str, model: Path | None = None) -> Solver:
-    """With no model, `pgn` has its shipped weights."""
+    """The solver of this name.
+
+    `model` is a trained network's file. Without one, `pgn` uses the weights that come with heuray.
+    """
     if one_of("method", METHODS)(name) in SOLVERS:
         return SOLVERS[name]
     network_name, decoding = NETWORK_METHODS[name]
@@ -29,4 +32,5 @@ def solver(name: str, model: Path | None = None) -> Solver:
 
 
 def network_of(method: str) -> str | None:
+    """The name of the network that a method uses, or None if it uses none."""
     return NETWORK_METHODS[method][0] if method in NETWORK_METHODS else None

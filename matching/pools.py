@@ -1,4 +1,8 @@
-"""The trips of one split, and how an instance's trips are drawn from them."""
+"""The trips of one split, and how the trips of an instance are drawn from them.
+
+An instance's requests are trips. Its vehicles and stations stand at the ends of other, earlier
+trips.
+"""
 
 from dataclasses import dataclass
 from typing import NamedTuple, Self
@@ -14,15 +18,15 @@ from matching.instances import Floats, Integers
 LEAST_EARLIER_TRIPS = 50
 
 
-class Drawn(NamedTuple):
-    """Places in a pool's `points`, with one row for each instance. No trip is in a row twice."""
+class DrawnTrips(NamedTuple):
+    """Indices into a pool's `points`, with a row for each instance. No row has a trip twice."""
 
     requests: Integers
     earlier: Integers  # for vehicles and stations
 
 
 class Windows(NamedTuple):
-    """Runs of trips, one for each instance."""
+    """For each instance, a window of time, which holds the trips `first:end`."""
 
     first: Integers
     end: Integers
@@ -34,21 +38,25 @@ class Windows(NamedTuple):
 
 @dataclass(frozen=True)
 class TimelessPool:
-    """Any trips may meet in an instance."""
+    """Trips with no times, any of which may be drawn for the same instance."""
 
     points: Floats
 
-    def draw(self, count: int, fleet: FleetSettings, random: np.random.Generator) -> Drawn:
+    def draw(self, count: int, fleet: FleetSettings, random: np.random.Generator) -> DrawnTrips:
         trips = distinct_draws(np.full(count, len(self.points)), fleet.trips_per_instance, random)
-        return Drawn(*np.split(trips, [fleet.requests[1]], axis=1))
+        return DrawnTrips(*np.split(trips, [fleet.requests[1]], axis=1))
 
 
 @dataclass(frozen=True)
 class TimedPool:
-    """Requests begin in one window of time, and vehicles come from trips that ended before it."""
+    """Trips with times, from which an instance is drawn as a snapshot of one moment.
+
+    The moment is the pickup time of an opening trip. The requests are picked up in a window from
+    then on, and the vehicles come from trips that ended in a window before it.
+    """
 
     points: Floats
-    pickup_s: NDArray[np.uint32]  # rising, like the trips
+    pickup_s: NDArray[np.uint32]  # the trips are sorted by this
     by_dropoff: NDArray[np.int32]  # the trips in the order of their drop-offs
     dropoff_s: NDArray[np.uint32]  # in that order
 
@@ -69,7 +77,7 @@ class TimedPool:
         return range(first, len(self.points) - fleet.requests[1] + 1)
 
     def windows(self, openers: Integers, fleet: FleetSettings) -> tuple[Windows, Windows]:
-        """The pickups from each opener's on, and the drop-offs before it."""
+        """For each opening trip, the window of its requests and the window of its earlier trips."""
         start_s = self.pickup_s[openers].astype(np.int64)
         first = _count_before(self.pickup_s, start_s)
         ahead_s = _widened(self.pickup_s[first + fleet.requests[1] - 1] + 1 - start_s, fleet)
@@ -80,18 +88,21 @@ class TimedPool:
             Windows(_count_before(self.dropoff_s, start_s - back_s), ended, back_s),
         )
 
-    def draw(self, count: int, fleet: FleetSettings, random: np.random.Generator) -> Drawn:
+    def draw(self, count: int, fleet: FleetSettings, random: np.random.Generator) -> DrawnTrips:
         openers = self.openers(fleet)
         ahead, back = self.windows(random.integers(openers.start, openers.stop, count), fleet)
         earlier = self.by_dropoff[back.draw(fleet.earlier_trips, random)]
-        return Drawn(ahead.draw(fleet.requests[1], random), earlier.astype(np.int64))
+        return DrawnTrips(ahead.draw(fleet.requests[1], random), earlier.astype(np.int64))
 
 
 TripPool = TimelessPool | TimedPool
 
 
 def distinct_draws(pool_sizes: Integers, size: int, random: np.random.Generator) -> Integers:
-    """A sample without replacement from each pool. Floyd's method costs the same for any pool."""
+    """For each pool size n, `size` distinct numbers below n, in random order.
+
+    This is Floyd's sampling algorithm, whose cost does not grow with n.
+    """
     drawn = np.empty((len(pool_sizes), size), dtype=np.int64)
     for place in range(size):
         top = pool_sizes - size + place
@@ -106,10 +117,10 @@ def _earlier_trips(fleet: FleetSettings) -> int:
 
 
 def _widened(needed_s: NDArray, fleet: FleetSettings) -> Integers:
-    """The window, doubled until it is wide enough.
+    """The width of the fleet's window, doubled until it is at least `needed_s`.
 
-    Stopping at exactly enough trips would, after a gap in the file, pick only the last to end
-    before the gap, and those are the longest.
+    Widening it only just enough would be biased. After a gap in the file, the window would hold
+    only the last trips to end before the gap, and those are the longest ones.
     """
     window_s = np.ceil(60 * fleet.window_min)
     doublings = np.maximum(0, np.ceil(np.log2(needed_s / window_s)))
@@ -117,5 +128,6 @@ def _widened(needed_s: NDArray, fleet: FleetSettings) -> Integers:
 
 
 def _count_before(times_s: NDArray[np.uint32], moments_s: Integers) -> Integers:
-    # With a key of another type, numpy would first convert the whole month to it.
+    """How many of the sorted times come before each moment."""
+    # Given moments of another type, numpy would first convert all the times to that type.
     return times_s.searchsorted(moments_s.clip(0, np.iinfo(np.uint32).max).astype(np.uint32))

@@ -12,8 +12,10 @@ from matching.rules import Rules
 
 @dataclass(frozen=True)
 class MatrixProblem(Matrix):
+    """A cost matrix with its goal."""
+
     maximize: bool = False
-    optional_pairs: bool = False  # else the most pairs come first
+    optional_pairs: bool = False  # seek the best total, and not first of all the most pairs
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,8 @@ class PairsProblem:
 
 @dataclass(frozen=True)
 class OwnFleet:
+    """A user's vehicles, requests and stations, with the names that their files give them."""
+
     instance: Instances  # a batch of one
     vehicles: list[str]
     requests: list[str]
@@ -39,6 +43,7 @@ class OwnFleet:
     running_cost: float = 1.0  # in the fares' money, for each unit of the cost
 
     def counts_minutes(self, rules: Rules) -> bool:
+        """Whether the costs are in minutes, and not in kilometres."""
         return rules.cost == "time" or self.times is not None
 
 

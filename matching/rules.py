@@ -8,15 +8,21 @@ from pydantic import Field, field_validator
 from data import InputError, Settings
 from data.formats.roads import Roads
 
-# A cost that counts the rider's own trip leaves the long rides unserved when vehicles are few.
+# A user's fleet pays only for driving empty. A cost that included the rider's own trip would leave
+# the long rides unserved whenever vehicles are few.
 OWN_FLEET_DEFAULTS = {"cost": "empty", "reserve_pct": 10.0, "pickup_limit_km": 3.0}
 
 
 class Rules(Settings):
-    """The defaults are those of generated data sets; see `for_own_fleet`."""
+    """The constraints and the cost of a fleet's plan.
+
+    The defaults are those of generated data sets. `for_own_fleet` gives those for a user's fleet.
+    """
 
     cost: Literal["empty", "distance", "time", "range-fit"] = "distance"
-    """Kilometres to the pickup or station; or a route's kilometres, minutes or gap to the range."""
+    """What a pair costs. `empty` is the kilometres to the pickup or station. `distance` and `time`
+    are the kilometres and minutes of the whole route, and `range-fit` is the range left after it.
+    """
 
     distance: Literal["great-circle", "grid", "roads"] = "great-circle"
     """As the crow flies, along a street grid, or by the shortest path on a road network."""
@@ -39,13 +45,14 @@ class Rules(Settings):
     @field_validator("pickup_limit_km", mode="before")
     @classmethod
     def _inf_is_no_limit(cls, limit_km: object) -> object:
-        """Neither TOML nor an option can say None."""
+        """Users write inf for no limit, because neither TOML nor an option can say None."""
         return None if limit_km == math.inf else limit_km
 
     def for_own_fleet(self, has_times: bool = False) -> Self:
-        """These rules, with what an operator would expect in place of those that were not set."""
-        # A list of travel times says which pickups are near enough.
-        defaults = OWN_FLEET_DEFAULTS | ({"pickup_limit_km": None} if has_times else {})
+        """These rules, with `OWN_FLEET_DEFAULTS` for those that the user did not set."""
+        defaults = dict(OWN_FLEET_DEFAULTS)
+        if has_times:  # the list of travel times says which pickups are near enough
+            defaults["pickup_limit_km"] = None
         rules = self.checked(defaults | self.model_dump(exclude_unset=True))
         if has_times and rules.cost != "empty":
             raise InputError(
@@ -55,7 +62,7 @@ class Rules(Settings):
 
     @staticmethod
     def needed_roads(roads: Roads | None) -> Roads:
-        """The network for the distance `roads`, which cannot do without one."""
+        """Return the road network, or raise an error that asks for one if there is none."""
         if roads is None:
             raise InputError("the distance `roads` needs a road network; pass --roads")
         return roads

@@ -15,6 +15,8 @@ LOCAL_TRIP_SPREAD_KM = 1.3
 
 
 class District(NamedTuple):
+    """A cluster of trip ends, normally distributed about a point near the city's centre."""
+
     north_km: float
     east_km: float
     spread_km: float

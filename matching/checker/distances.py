@@ -1,4 +1,4 @@
-"""The validator's own distances, one pair of points at a time.
+"""The checker's own distances, for one pair of points at a time.
 
 None of this is shared with the code that builds cost matrices, and the formulas differ too.
 """
@@ -16,7 +16,7 @@ from data.formats.roads import Roads
 from matching.instances import Floats
 from matching.rules import Rules
 
-FEW_PLACES = 8
+FEW_PLACES = 8  # up to this many, the nearest is found by measuring the way to each
 
 Point = list[float]
 DistanceKm = Callable[[Point, Point], float]
@@ -26,35 +26,38 @@ def distance_function(rules: Rules, roads: Roads | None) -> DistanceKm:
     if rules.distance == "roads":
         return _road_distance(rules.needed_roads(roads))
     if rules.distance == "grid":
-        return partial(_blocks_km, math.radians(rules.grid_bearing_deg))
+        return partial(_grid_km, math.radians(rules.grid_bearing_deg))
     return _arc_km
 
 
 def distance_to_nearest(places: list[Point], km: DistanceKm) -> Callable[[Point], float]:
-    """It gives 0 if there are no places."""
+    """A function that gives the kilometres to the nearest place, or 0 if there are no places."""
     if len(places) <= FEW_PLACES:
         return lambda origin: min((km(origin, place) for place in places), default=0)
     directions = np.array([_on_unit_sphere(*place) for place in places]).T.copy()
 
     def nearest_km(origin: Point) -> float:
-        # No way is shorter than the arc, so only the places within one way's length can be nearer.
+        # Measure the way to the place that is nearest as the crow flies. No way is shorter than
+        # the great-circle arc, so only the places within that angle can beat it.
         cosines = _on_unit_sphere(*origin) @ directions
         angle = min(km(origin, places[cosines.argmax()]) / EARTH_RADIUS_KM, math.pi)
-        return min(km(origin, places[n]) for n in (cosines >= math.cos(angle) - 1e-14).nonzero()[0])
+        candidates = np.flatnonzero(cosines >= math.cos(angle) - 1e-14)
+        return min(km(origin, places[candidate]) for candidate in candidates)
 
     return nearest_km
 
 
 def _arc_km(origin: Point, destination: Point) -> float:
-    """The arc over the chord between two points."""
+    """The great-circle distance, worked out from the chord between the two points."""
     chord = math.dist(_on_unit_sphere(*origin), _on_unit_sphere(*destination))
     return 2 * EARTH_RADIUS_KM * math.asin(chord / 2)
 
 
-def _blocks_km(bearing: float, origin: Point, destination: Point) -> float:
-    shrink = math.cos(math.radians(origin[0] + destination[0]) / 2)
+def _grid_km(bearing: float, origin: Point, destination: Point) -> float:
+    """The distance along a street grid. The step is a complex number, turned to fit the grid."""
+    longitude_scale = math.cos(math.radians(origin[0] + destination[0]) / 2)
     east = math.remainder(destination[1] - origin[1], 360)
-    step = complex(destination[0] - origin[0], east * shrink)
+    step = complex(destination[0] - origin[0], east * longitude_scale)
     on_grid = step * cmath.rect(math.radians(EARTH_RADIUS_KM), -bearing)
     return abs(on_grid.real) + abs(on_grid.imag)
 

@@ -1,7 +1,7 @@
-"""The one judge of every solver.
+"""Check a fleet's plan against the rules, and work out what it achieves.
 
-It drives each plan on the map, one vehicle at a time. It reads no cost matrix and has its own
-`checker_distances`, so a fault in the code that builds the matrices cannot hide from it.
+The check drives each plan on the map, one vehicle at a time. It reads no cost matrix and has its
+own `distances`, so a fault in the code that builds the matrices cannot hide from it.
 """
 
 import math
@@ -27,10 +27,10 @@ class Outcomes:
     """What a plan achieves on each instance. A plan with faults achieves nothing."""
 
     faults: list[list[str]]
-    served: Integers
-    charging: Integers
+    served: Integers  # requests
+    charging: Integers  # vehicles that go to a station
     cost: Floats
-    empty_km: Floats
+    empty_km: Floats  # driven with no passenger
 
     @property
     def feasible(self) -> Flags:
@@ -38,6 +38,8 @@ class Outcomes:
 
 
 class _Route(NamedTuple):
+    """One vehicle's drive in three legs: to a pickup, with the rider, and on to a station."""
+
     vehicle: int
     pickup_km: float
     loaded_km: float
@@ -52,16 +54,19 @@ class _Route(NamedTuple):
 def validate(
     instances: Instances, rules: Rules, plans: Plans, roads: Roads | None = None
 ) -> Outcomes:
-    faults, km = [], distance_function(rules, roads)
-    cost, empty_km = np.zeros(len(instances)), np.zeros(len(instances))
+    """Check and measure the plan of each instance."""
+    distance_km = distance_function(rules, roads)
+    faults = []
+    cost = np.zeros(len(instances))
+    empty_km = np.zeros(len(instances))
     for index in range(len(instances)):
-        plan = _Plan(instances, index, rules, plans, km)
+        plan = _Plan(instances, index, rules, plans, distance_km)
         faults.append(plan.faults())
         if not faults[-1]:
             cost[index], empty_km[index] = plan.totals()
     feasible = np.array([not found for found in faults], dtype=bool)
-    served = (plans.request != UNASSIGNED).sum(axis=1) * feasible
-    charging = (plans.station != UNASSIGNED).sum(axis=1) * feasible
+    served = np.where(feasible, (plans.request != UNASSIGNED).sum(axis=1), 0)
+    charging = np.where(feasible, (plans.station != UNASSIGNED).sum(axis=1), 0)
     return Outcomes(faults, served, charging, cost, empty_km)
 
 
@@ -69,24 +74,27 @@ class _Plan:
     """One instance with its plan, in plain Python values."""
 
     def __init__(
-        self, instances: Instances, index: int, rules: Rules, plans: Plans, km: DistanceKm
+        self, instances: Instances, index: int, rules: Rules, plans: Plans, distance_km: DistanceKm
     ) -> None:
         self.rules = rules
-        self.km = km
+        self.distance_km = distance_km
         self.nearest_station_km: dict[int, Callable[[list[float]], float]] = {}  # by energy
         self.fleet = {name: array[index].tolist() for name, array in instances.arrays().items()}
         self.request_of = _assigned(plans.request[index])
         self.station_of = _assigned(plans.station[index])
 
     def faults(self) -> list[str]:
-        # Routes cannot be driven to places that do not exist.
-        return [*self._unknown_names()] or [*self._booking_faults(), *self._route_faults()]
+        unknown = list(self._unknown_names())
+        if unknown:  # routes cannot be driven to places that do not exist
+            return unknown
+        return [*self._booking_faults(), *self._route_faults()]
 
     def totals(self) -> tuple[float, float]:
         """The cost, and the kilometres driven with no passenger."""
         routes = self._routes
         cost = sum(self._cost(route) for route in routes)
-        if self.rules.cost == "empty":  # the leg after a drop-off is then only kept in range
+        if self.rules.cost == "empty":
+            # The leg from a drop-off to a station must then be within range, but is not driven.
             return cost, cost
         return cost, sum(route.pickup_km + route.station_km for route in routes)
 
@@ -127,7 +135,8 @@ class _Plan:
     def _uses_reserve(self, route: _Route) -> bool:
         if not self.rules.reserve_pct:
             return False
-        charge_pct, range_km = (self.fleet[k][route.vehicle] for k in ("charge_pct", "range_km"))
+        charge_pct = self.fleet["charge_pct"][route.vehicle]
+        range_km = self.fleet["range_km"][route.vehicle]
         left_km = range_km - route.length_km + ROUNDING_KM
         return not range_km or charge_pct * left_km / range_km < self.rules.reserve_pct
 
@@ -136,20 +145,27 @@ class _Plan:
         return list(self._drive())
 
     def _drive(self) -> Iterator[_Route]:
-        km, start, stations = self.km, self.fleet["vehicle_point"], self.fleet["station_point"]
+        starts = self.fleet["vehicle_point"]
         for vehicle, request in self.request_of.items():
             pickup = self.fleet["pickup_point"][request]
             dropoff = self.fleet["dropoff_point"][request]
-            onward_km = self._onward_km(dropoff, self.fleet["vehicle_type"][vehicle])
-            yield _Route(vehicle, km(start[vehicle], pickup), km(pickup, dropoff), onward_km, True)
+            yield _Route(
+                vehicle,
+                pickup_km=self.distance_km(starts[vehicle], pickup),
+                loaded_km=self.distance_km(pickup, dropoff),
+                station_km=self._onward_km(dropoff, self.fleet["vehicle_type"][vehicle]),
+                has_rider=True,
+            )
         for vehicle, station in self.station_of.items():
-            yield _Route(vehicle, 0, 0, km(start[vehicle], stations[station]), False)
+            station_km = self.distance_km(starts[vehicle], self.fleet["station_point"][station])
+            yield _Route(vehicle, pickup_km=0, loaded_km=0, station_km=station_km, has_rider=False)
 
     def _onward_km(self, dropoff: list[float], energy: int) -> float:
+        """From a drop-off to the nearest station of this type, or 0 if there is none."""
         if energy not in self.nearest_station_km:
             types, points = self.fleet["station_type"], self.fleet["station_point"]
             usable = [points[s] for s in range(self.fleet["station_count"]) if types[s] == energy]
-            self.nearest_station_km[energy] = distance_to_nearest(usable, self.km)
+            self.nearest_station_km[energy] = distance_to_nearest(usable, self.distance_km)
         return self.nearest_station_km[energy](dropoff)
 
     def _cost(self, route: _Route) -> float:

@@ -11,7 +11,7 @@ from matching.instances import Floats
 
 
 def matrix_faults(cost: Floats, pairs: list[tuple[int, int]]) -> Iterator[str]:
-    """The check of a bare matrix's plan, which shares no code with any solver."""
+    """What is wrong with these (row, column) pairs as the plan of a cost matrix."""
     taken = set()
     for row, column in pairs:
         if not (0 <= row < cost.shape[0] and 0 <= column < cost.shape[1]):
@@ -24,14 +24,18 @@ def matrix_faults(cost: Floats, pairs: list[tuple[int, int]]) -> Iterator[str]:
 
 
 def list_faults(allowed: PairList, pairs: list[tuple[int, int]]) -> Iterator[str]:
-    """The same check, for a list of pairs."""
+    """What is wrong with these (row, column) pairs as the plan of a list of allowed pairs."""
     rows, columns = np.fromiter(chain.from_iterable(pairs), np.int64).reshape(-1, 2).T
     for side, taken, size in zip(("row", "column"), (rows, columns), allowed.shape, strict=True):
-        if len(unknown := taken[(taken < 0) | (taken >= size)]):
+        unknown = taken[(taken < 0) | (taken >= size)]
+        if len(unknown):
             yield f"there is no {side} {unknown[0]}"
             return
-        yield from (f"{side} {n} is taken twice" for n in np.flatnonzero(np.bincount(taken) > 1))
-    column_of, is_listed = np.full(allowed.shape[0], -1), np.zeros(allowed.shape[0], bool)
+        for repeated in np.flatnonzero(np.bincount(taken) > 1):
+            yield f"{side} {repeated} is taken twice"
+    column_of = np.full(allowed.shape[0], -1)
     column_of[rows] = columns
-    is_listed[allowed.rows[column_of[allowed.rows] == allowed.columns]] = True
-    yield from (f"row {r}, column {column_of[r]} is forbidden" for r in rows[~is_listed[rows]])
+    has_allowed_pair = np.zeros(allowed.shape[0], bool)
+    has_allowed_pair[allowed.rows[column_of[allowed.rows] == allowed.columns]] = True
+    for row in rows[~has_allowed_pair[rows]]:
+        yield f"row {row}, column {column_of[row]} is forbidden"

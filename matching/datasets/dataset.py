@@ -38,7 +38,7 @@ SHARD_FORMAT = ("matching shard", 1)
 ROADS = "roads.safetensors"
 ROADS_FORMAT = ("road network", 1)
 
-# Vehicles, requests and stations in one shard, which keeps it to about 10 MB for any fleet.
+# The most vehicles, requests and stations in one shard. It keeps a shard to about 10 MB.
 MAX_SHARD_ENTRIES = 200_000
 
 
@@ -55,20 +55,26 @@ class SplitSizes(Settings):
         return {"train": self.train, "validation": self.validation, "test": self.test}
 
     def with_total(self, total: int) -> Self:
-        """Validation and test keep their sizes, up to a tenth of the total each."""
+        """These sizes, changed so that they add up to `total`.
+
+        Validation and test keep their sizes, up to a tenth of the total each. Training gets the
+        rest.
+        """
         most = max(1, int(HELD_OUT_SHARE * total))
         validation, test = min(self.validation, most), min(self.test, most)
         return self.override(train=total - validation - test, validation=validation, test=test)
 
 
 class Shard(NamedTuple):
+    """One file of a data set."""
+
     split: str
     number: int
     instances: int
 
 
 class Recipe(Settings):
-    """With the trips, all that decides a data set's contents."""
+    """The settings that, together with the trips, decide a data set's contents."""
 
     seed: int
     sizes: SplitSizes
@@ -78,6 +84,8 @@ class Recipe(Settings):
 
 @dataclass(frozen=True)
 class Dataset:
+    """A data set's folder, with what its manifest says. Instances are read only when asked for."""
+
     folder: Path
     recipe: Recipe
     origin: dict[str, Any]
@@ -85,6 +93,7 @@ class Dataset:
 
     roads: Roads | None = None
     carried: Mapping[Shard, bytes] = field(default_factory=dict)
+    """The contents of shards that are held in memory; see `portable`."""
 
     @classmethod
     def open(cls, folder: Path) -> Self:
@@ -95,7 +104,8 @@ class Dataset:
         origin = manifest.get("origin")
         if not isinstance(origin, dict) or not {"source", "synthetic"} <= origin.keys():
             raise InputError(f"{path}: the origin of the trips is missing")
-        recipe, roads = Recipe.checked(manifest.get("recipe", {}), path), None
+        recipe = Recipe.checked(manifest.get("recipe", {}), path)
+        roads = None
         if recipe.rules.distance == "roads":
             roads = Roads(**read_tensors(folder / ROADS, *ROADS_FORMAT)[0])
         dataset = cls(folder, recipe, origin, roads)
@@ -109,7 +119,7 @@ class Dataset:
         return self.folder / MANIFEST
 
     def write_manifest(self) -> None:
-        """Call this last: a folder with no manifest is never taken for a finished data set."""
+        """Call this last, because a folder with a manifest counts as a finished data set."""
         if self.roads:
             network = {"junction_point": self.roads.junction_point, "streets": self.roads.streets}
             write_tensors(self.folder / ROADS, *ROADS_FORMAT, network, about={})
@@ -170,7 +180,10 @@ class Dataset:
 def generate_shard(
     shard: Shard, recipe: Recipe, trips: Mapping[str, TripPool], stations: Stations | None = None
 ) -> bytes:
-    """Each shard has its own random stream, so it is the same whichever worker makes it."""
+    """Generate one shard, and return its file's content.
+
+    Each shard has its own random stream, so it is the same whichever worker makes it.
+    """
     random = random_stream(recipe.seed, "matching instances", shard.split, shard.number)
     instances = generate_instances(
         trips[shard.split], shard.instances, recipe.fleet, random, stations

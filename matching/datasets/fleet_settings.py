@@ -6,7 +6,7 @@ from pydantic import AfterValidator, Field, PositiveFloat
 
 from data import Settings
 
-# A cost matrix grows with the square of this.
+# The most vehicles, requests or stations in an instance. A cost matrix grows with its square.
 MAX_COUNT = 2_000
 
 
@@ -33,9 +33,10 @@ class FleetSettings(Settings):
 
     charge_pct: Percents = (0, 100)
     electric_share: float = Field(default=0.5, ge=0, le=1)
-    """Of vehicles, and of stations that are not from a file."""
+    """The share of the vehicles, and of the stations that are not from a file, that is electric."""
 
-    # Equations 5.1 and 5.2: capacity over use per kilometre, in kWh and in litres.
+    # A full range is the capacity over the use per kilometre, in kWh or in litres (the thesis's
+    # equations 5.1 and 5.2).
     electric_range_km: PositiveFloat = 50 / 0.17
     fuel_range_km: PositiveFloat = 97 / 0.14
 
@@ -44,7 +45,7 @@ class FleetSettings(Settings):
 
     @property
     def earlier_trips(self) -> int:
-        """The trips at whose ends the vehicles and stations stand."""
+        """How many trips an instance needs to place its vehicles and stations, at one trip each."""
         return self.vehicles[1] + self.stations[1]
 
     @property

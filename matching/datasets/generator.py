@@ -22,10 +22,10 @@ def generate_instances(
     random: np.random.Generator,
     real_stations: Stations | None = None,
 ) -> Instances:
-    """Requests are trips, and vehicles wait at the drop-offs of others.
+    """Draw `count` instances. Requests are trips, and vehicles wait at the drop-offs of others.
 
-    Stations are drawn from `real_stations`, or else stand at the pickups of yet other trips.
-    A bare array of trips has the axes (trip, pickup or drop-off, latitude or longitude).
+    Stations are drawn from `real_stations`, or else stand at the pickups of yet other trips. A bare
+    array of trips has the axes (trip, pickup or drop-off, latitude or longitude).
     """
 
     def draw(bounds: tuple[int, int], shape: int | tuple[int, ...]) -> Integers:
@@ -35,18 +35,20 @@ def generate_instances(
         return np.where(random.random(shape) < fleet.electric_share, Energy.ELECTRIC, Energy.FUEL)
 
     pool = TimelessPool(trips) if isinstance(trips, np.ndarray) else trips
-    request_trips, earlier_trips = (
-        pool.points[drawn].astype(np.float64) for drawn in pool.draw(count, fleet, random)
-    )
+    drawn = pool.draw(count, fleet, random)
+    request_trips = pool.points[drawn.requests].astype(np.float64)
+    earlier_trips = pool.points[drawn.earlier].astype(np.float64)
     vehicle_trips, station_trips = np.split(earlier_trips, [fleet.vehicles[1]], axis=1)
-    vehicles, requests, stations = (
-        draw(bounds, count) for bounds in (fleet.vehicles, fleet.requests, fleet.stations)
-    )
+    # Every instance is drawn at the greatest size, and then cut down to its own.
+    vehicles = draw(fleet.vehicles, count)
+    requests = draw(fleet.requests, count)
+    stations = draw(fleet.stations, count)
     energy = draw_energy(vehicle_trips.shape[:2])
     charge_pct = draw(fleet.charge_pct, energy.shape).astype(np.float64)
     slots = draw(fleet.slots, station_trips.shape[:2])
     if real_stations is None:
-        station_point, station_type = station_trips[:, :, PICKUP], draw_energy(slots.shape)
+        station_point = station_trips[:, :, PICKUP]
+        station_type = draw_energy(slots.shape)
     else:
         chosen = distinct_draws(np.full(count, len(real_stations)), fleet.stations[1], random)
         station_point, station_type = real_stations.point[chosen], real_stations.energy[chosen]
@@ -68,6 +70,7 @@ def generate_instances(
 
 
 def _pad(values: NDArray, count: Integers) -> NDArray:
+    """A copy with zeros after each instance's first `count` entries."""
     padded = values.copy()
     padded[~is_real(count, values.shape[1])] = 0
     return padded

@@ -11,7 +11,7 @@ _THESIS = {
 }
 
 PRESETS: dict[str, dict[str, Any]] = {
-    # A full range equals the longest possible route, which for us is three diagonals.
+    # A full range equals the longest possible route: three legs, each a diagonal of the square.
     "thesis-2": _THESIS
     | {
         "city": "square",

@@ -1,4 +1,4 @@
-"""Shares the trips out among training, validation and test, so that none is in two."""
+"""Divide the trips among training, validation and test, so that no trip is in two of them."""
 
 import math
 from collections.abc import Mapping
@@ -14,11 +14,13 @@ from matching.instances import Floats
 from matching.pools import TimedPool, TimelessPool, TripPool
 from matching.rules import Rules
 
-HELD_OUT_SHARE = 0.1
-HELD_OUT_SHARES = (HELD_OUT_SHARE, 0.2, 0.3)  # a split grows until it can hold instances
+HELD_OUT_SHARE = 0.1  # of the trips, for each of validation and test
+HELD_OUT_SHARES = (HELD_OUT_SHARE, 0.2, 0.3)  # tried in turn, until a split is large enough
+# A split is large enough if more than this share of its trips can open an instance's window.
 LEAST_OPENER_SHARE = 0.25
 
-# Ray holds a second copy of the pools. A month thinned to this has 500 trips in five minutes.
+# A larger split is thinned to save memory, since Ray holds a second copy of it. A month that is
+# thinned to this size still has 500 trips in five minutes.
 MAX_POOL_TRIPS = 5_000_000
 ASSUMED_SPEED_KMH = Rules().speed_kmh
 
@@ -34,46 +36,48 @@ class Splits(NamedTuple):
 
 
 def split_trips(trips: Trips, fleet: FleetSettings, seed: int) -> Splits:
-    """By time where the trips allow it: training first, test last. Otherwise at random."""
+    """Split by time where the trips allow it, with training first and test last; or at random."""
     if trips.pickup_s is None:
         cause = "The trips have no times"
-    elif pools := _by_time(trips, trips.pickup_s, fleet):
-        note = _describe_windows(pools["test"], fleet)
-        if sum(len(pool.points) for pool in pools.values()) < len(trips):
-            note += f" A split of over {MAX_POOL_TRIPS:,} trips is thinned evenly to save memory."
-        if trips.dropoff_s is None:
-            note += (
-                " With no drop-off times, each trip is taken to go straight at "
-                f"{ASSUMED_SPEED_KMH:g} km/h."
-            )
-        return Splits(pools, "time", note)
     else:
+        pools = _by_time(trips, trips.pickup_s, fleet)
+        if pools:
+            return Splits(pools, "time", _describe_split_by_time(trips, pools, fleet))
         cause = "Too few trips end before others begin for instances of this size"
     note = f"{cause}, so they are split by trip, and instances have no time window."
     return Splits(_by_trip(trips.points, fleet, seed), "trip", note)
 
 
 def _by_time(trips: Trips, times_s: np.ndarray, fleet: FleetSettings) -> dict[str, TimedPool]:
-    """The three pools, or none if one of them would be too short."""
+    """The three pools, or an empty dict if one of them would be too small.
+
+    Test is cut from the end of the trips, then validation, and training gets all that is left.
+    """
     order = times_s.argsort(kind="stable").astype(np.int32)
     pickup_s = times_s[order]
-    pools, end = {}, len(order)
+    pools = {}
+    end = len(order)
     for split in ("test", "validation", "train"):
-        for share in (1,) if split == "train" else HELD_OUT_SHARES:
-            # Trips of the same second stay together.
-            start = int(pickup_s.searchsorted(pickup_s[max(0, end - 1 - int(share * len(order)))]))
-            kept = order[start : end : max(1, math.ceil((end - start) / MAX_POOL_TRIPS))]
-            points, began_s = trips.points[kept], times_s[kept]
-            if trips.dropoff_s is None:
-                pool = TimedPool.of(points, began_s, began_s + _driving_s(points))
-            else:
-                pool = TimedPool.of(points, began_s, trips.dropoff_s[kept])
-            if len(pool.openers(fleet)) > LEAST_OPENER_SHARE * len(kept):
+        shares = (1,) if split == "train" else HELD_OUT_SHARES
+        for share in shares:
+            first_s = pickup_s[max(0, end - 1 - int(share * len(order)))]
+            start = int(pickup_s.searchsorted(first_s))  # trips of the same second stay together
+            stride = max(1, math.ceil((end - start) / MAX_POOL_TRIPS))
+            pool = _timed_pool(trips, times_s, order[start:end:stride])
+            if len(pool.openers(fleet)) > LEAST_OPENER_SHARE * len(pool.points):
                 break
         else:
             return {}
-        pools[split], end = pool, start
+        pools[split] = pool
+        end = start
     return dict(reversed(pools.items()))
+
+
+def _timed_pool(trips: Trips, times_s: np.ndarray, kept: np.ndarray) -> TimedPool:
+    points, pickup_s = trips.points[kept], times_s[kept]
+    if trips.dropoff_s is None:
+        return TimedPool.of(points, pickup_s, pickup_s + _driving_s(points))
+    return TimedPool.of(points, pickup_s, trips.dropoff_s[kept])
 
 
 def _driving_s(points: Floats) -> np.ndarray:
@@ -92,6 +96,18 @@ def _by_trip(points: Floats, fleet: FleetSettings, seed: int) -> dict[str, Timel
     shuffled = points[random_stream(seed, "matching splits").permutation(len(points))]
     test, validation, train = map(TimelessPool, np.split(shuffled, [held_out, 2 * held_out]))
     return {"train": train, "validation": validation, "test": test}
+
+
+def _describe_split_by_time(trips: Trips, pools: dict[str, TimedPool], fleet: FleetSettings) -> str:
+    note = _describe_windows(pools["test"], fleet)
+    if sum(len(pool.points) for pool in pools.values()) < len(trips):
+        note += f" A split of over {MAX_POOL_TRIPS:,} trips is thinned evenly to save memory."
+    if trips.dropoff_s is None:
+        note += (
+            " With no drop-off times, each trip is taken to go straight at "
+            f"{ASSUMED_SPEED_KMH:g} km/h."
+        )
+    return note
 
 
 def _describe_windows(test: TimedPool, fleet: FleetSettings) -> str:

@@ -1,4 +1,4 @@
-"""Distances between points given as (latitude, longitude) in degrees."""
+"""Great-circle and street-grid distances between points of (latitude, longitude) in degrees."""
 
 from collections.abc import Callable
 
@@ -16,15 +16,16 @@ def great_circle_km(origin: Floats, destination: Floats) -> Floats:
     """The haversine distance."""
     origin, destination = np.radians(origin), np.radians(destination)
     half_step = np.sin((destination - origin) / 2) ** 2
-    shrink = np.cos(origin[..., 0]) * np.cos(destination[..., 0])
-    haversine = half_step[..., 0] + shrink * half_step[..., 1]
+    longitude_scale = np.cos(origin[..., 0]) * np.cos(destination[..., 0])
+    haversine = half_step[..., 0] + longitude_scale * half_step[..., 1]
     return 2 * EARTH_RADIUS_KM * np.arcsin(np.sqrt(haversine))
 
 
 def grid_km(origin: Floats, destination: Floats, bearing_deg: float) -> Floats:
     """Along avenues that run `bearing_deg` east of north, and the streets that cross them."""
     step = destination - origin
-    step_km = EARTH_RADIUS_KM * np.radians(step - 360 * np.round(step / 360))
+    step = step - 360 * np.round(step / 360)  # the short way, if it crosses the 180th meridian
+    step_km = EARTH_RADIUS_KM * np.radians(step)
     middle = np.radians(origin[..., 0] + destination[..., 0]) / 2
     north_km, east_km = step_km[..., 0], step_km[..., 1] * np.cos(middle)
     sin, cos = np.sin(np.radians(bearing_deg)), np.cos(np.radians(bearing_deg))
@@ -32,16 +33,24 @@ def grid_km(origin: Floats, destination: Floats, bearing_deg: float) -> Floats:
 
 
 def nearest_km(origins: Floats, destinations: Floats, km: Distance) -> Floats:
-    """From each origin to the nearest destination. No distance is shorter than the chord."""
+    """The distance by `km` from each origin to its nearest destination.
+
+    Destinations are tried in order of the chord, the straight line through the earth. No distance
+    is shorter than that, so an origin is done once the chords exceed its best distance so far.
+    """
     destinations = np.unique(destinations, axis=0)
-    tree, least_km = scipy.spatial.KDTree(in_space_km(destinations)), np.full(len(origins), np.inf)
-    unsure, tried = np.arange(len(origins)), 0
+    tree = scipy.spatial.KDTree(in_space_km(destinations))
+    least_km = np.full(len(origins), np.inf)
+    unsure = np.arange(len(origins))
+    tried = 0
     while len(unsure) and tried < len(destinations):
-        ranks = np.arange(tried, min(tried + min(2 + tried, 64), len(destinations))) + 1
+        count = min(2 + tried, 64)  # most origins need only the first few
+        ranks = np.arange(tried, min(tried + count, len(destinations))) + 1
         chord_km, near = tree.query(in_space_km(origins[unsure]), ranks)
         found_km = km(origins[unsure, None], destinations[near]).min(axis=1)
         least_km[unsure] = np.minimum(least_km[unsure], found_km)
-        unsure, tried = unsure[chord_km[:, -1] < least_km[unsure]], ranks[-1]
+        unsure = unsure[chord_km[:, -1] < least_km[unsure]]
+        tried = ranks[-1]
     return least_km
 
 

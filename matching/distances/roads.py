@@ -10,7 +10,7 @@ from data.formats.roads import Roads
 from matching.distances.geometry import great_circle_km
 from matching.instances import Floats, Integers
 
-STARTS_A_CALL = 256  # Ctrl-C is heard between calls
+STARTS_PER_CALL = 256  # Python hears Ctrl-C only between calls of Dijkstra's method
 
 
 class Router:
@@ -19,7 +19,8 @@ class Router:
     def __init__(self, roads: Roads) -> None:
         self._points = roads.junction_point
         self._tree = scipy.spatial.KDTree(in_space_km(self._points))
-        junctions, (source, sink) = len(self._points), roads.streets.T
+        junctions = len(self._points)
+        source, sink = roads.streets.T
         length_km = great_circle_km(self._points[source], self._points[sink])
         self._streets = scipy.sparse.csr_array(
             (length_km, (source, sink)), shape=(junctions, junctions)
@@ -33,16 +34,16 @@ class Router:
         return junction, great_circle_km(points, self._points[junction])
 
     def km(self, origin: Floats, destination: Floats) -> Floats:
-        """The leading axes broadcast."""
+        """The length of the shortest route from each origin to its destination; axes broadcast."""
         start, onto_km = self.nearest_junction(origin)
         end, off_km = self.nearest_junction(destination)
         return onto_km + self.paths_from(start)[start, end] + off_km
 
     def paths_from(self, starts: Integers) -> Floats:
-        """Kilometres from junction to junction. The rows of `starts` are filled."""
+        """The matrix of kilometres between junctions. Only rely on the rows of `starts`."""
         new = np.unique(starts[~self._is_filled[starts]])
-        for first in range(0, len(new), STARTS_A_CALL):
-            part = new[first : first + STARTS_A_CALL]
+        for first in range(0, len(new), STARTS_PER_CALL):
+            part = new[first : first + STARTS_PER_CALL]
             self._path_km[part] = scipy.sparse.csgraph.dijkstra(self._streets, indices=part)
             self._is_filled[part] = True
         return self._path_km

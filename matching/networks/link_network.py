@@ -1,21 +1,29 @@
-"""A network that scores the cells of a matrix, of which one is wanted in each row and column."""
+"""A network that scores the links of an assignment problem, by attention along rows and columns.
+
+A link is an allowed cell of a matrix. The links of a whole batch are held in one flat list, with
+each link's row and column beside it.
+"""
 
 import torch
 from torch import Tensor, nn
 
-LOGIT_LIMIT = 25.0  # so that a softmax needs no search for its maximum
-LEAST_DEMAND = 0.02
+LOGIT_LIMIT = 25.0  # `exp` cannot overflow below this, so a softmax need not subtract its maximum
+LEAST_DEMAND = 0.02  # added to a line's demand, so that its logarithm stays finite
 
 
 class Lines:
-    """The rows of a batch, or its columns. Most of a padded batch has no link, and is left out."""
+    """Groups the links by their row, or by their column: a line is either.
+
+    Most lines of a padded batch have no link, so only those that have one are given a number.
+    """
 
     def __init__(self, line_of_link: Tensor) -> None:
         ranks = (torch.bincount(line_of_link) > 0).cumsum(0)
-        self._count, self._line = int(ranks[-1]) if len(ranks) else 0, ranks[line_of_link] - 1
+        self._count = int(ranks[-1]) if len(ranks) else 0
+        self._line = ranks[line_of_link] - 1
 
     def sum(self, scores: Tensor) -> Tensor:
-        """From (head, link) to (head, line)."""
+        """Add up the scores of each line's links: from (head, link) to (head, line)."""
         totals = scores.new_zeros(len(scores), self._count)
         return totals.scatter_add_(1, self._line.expand_as(scores), scores)
 
@@ -25,10 +33,12 @@ class Lines:
 
 
 class RowColumnAttention(nn.Module):
-    """A softmax over each row and each column, whose shares and totals update every link.
+    """A residual layer that tells each link how it compares with the others in its row and column.
 
-    Only the few heads are pooled, which is far cheaper than pooling every channel. They are held
-    as (head, link), because a CPU is slow at a short last axis.
+    Each head scores the links, and takes a softmax over every row and every column. A link is then
+    updated from its own shares of those, and from its row's and its column's totals. Only the few
+    heads are summed over lines, which is far cheaper than summing every channel. They are held as
+    (head, link), because a CPU is slow on a short last axis.
     """
 
     def __init__(self, width: int, heads: int) -> None:
@@ -45,18 +55,23 @@ class RowColumnAttention(nn.Module):
         row_total, column_total = rows.sum(scores), columns.sum(scores)
         row_share = scores / rows.spread(row_total, 1)
         column_share = scores / columns.spread(column_total, 1)
-        # A column that several rows favour is over-subscribed, and its links should know.
+        # The demand for a column is the sum of the shares that rows give it, and likewise for a
+        # row. It is above 1 if several rows favour the same column.
         row_summary = torch.cat([row_total, rows.sum(column_share) + LEAST_DEMAND]).log()
         column_summary = torch.cat([column_total, columns.sum(row_share) + LEAST_DEMAND]).log()
         mixed = rows.spread(self.from_row(row_summary.T) + self.own.bias, 0)
         mixed += columns.spread(self.from_column(column_summary.T), 0)
+        # This applies `own` to the links and their shares without joining them in a new tensor.
         of_links, of_shares = self.own.weight.T.split([links.shape[1], 2 * len(scores)])
         mixed.addmm_(links, of_links).addmm_(torch.cat([row_share, column_share]).T, of_shares)
         return self.out(mixed.relu_()).add_(links)
 
 
 class LinkNetwork(nn.Module):
-    """No weight depends on the size of a matrix, or on the order of its rows and columns."""
+    """A stack of attention layers that gives each link a logit.
+
+    No weight depends on the size of a matrix, or on the order of its rows and columns.
+    """
 
     def __init__(self, features: int, width: int, depth: int) -> None:
         super().__init__()

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import cycle
 from statistics import fmean
-from typing import Any
 
 from matching.benchmark import Benchmark
 from matching.costs import CostMatrices
@@ -18,19 +17,22 @@ from matching.networks.paper.pgn import PointerNetwork
 from matching.solvers import SOLVERS, Solver
 from matching.training_settings import MatrixTraining, PaperTraining
 
-USUAL_SIZE = 6 * 6  # vehicles times requests, of the instances that `batch_size` counts
+USUAL_SIZE = 6 * 6  # `batch_size` counts instances of this many vehicles times requests
 
 
 @dataclass(frozen=True)
 class FleetTask:
+    """What the trainer needs to train a matching network on some data sets."""
+
     datasets: Sequence[Dataset]
     settings: MatrixTraining | PaperTraining
 
     @property
-    def origin(self) -> dict[str, Any]:
+    def origin(self) -> dict[str, list[str]]:
         return {"trips": sorted({each.origin["source"] for each in self.datasets})}
 
     def portable(self) -> "FleetTask":
+        """A copy that holds its data, for workers that cannot see this disk."""
         return FleetTask([each.portable() for each in self.datasets], self.settings)
 
     def learner(self, seed: int, worker: int, device: str) -> MatrixLearner | ActorCritic:
@@ -39,8 +41,10 @@ class FleetTask:
         return ActorCritic(self.settings, seed, worker, device)
 
     def batches(self, size: float, seed: int) -> Iterator[CostMatrices]:
-        """From the data sets in turn."""
-        return map(next, cycle([_batches(each, size, seed) for each in self.datasets]))
+        """Training batches without end, taken from the data sets in turn."""
+        streams = [_batches(each, size, seed) for each in self.datasets]
+        for stream in cycle(streams):
+            yield next(stream)
 
     def score(self, network: MatrixNetwork | PointerNetwork) -> dict[str, float]:
         return self._score(network.solver())

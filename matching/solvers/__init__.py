@@ -1,4 +1,14 @@
-"""Solvers that need no training. A trained network is a `Solver` too."""
+"""Assignment solvers that need no training, and the table of their names.
+
+Every solver has the same goals, in this order: serve the most requests, fill the most station
+slots, and spend the least. A trained network is a `Solver` too.
+
+- `dense` has the exact solvers for full matrices: JVC and the Hungarian method.
+- `sparse` has the exact solver for lists of allowed pairs.
+- `heuristics` has construction heuristics, local search and tabu search.
+- `programmes` hands the problem to CBC, HiGHS, CPLEX or OR-Tools.
+- `precision` keeps the exact solvers exact when huge and tiny costs are mixed.
+"""
 
 from collections.abc import Callable
 
@@ -22,7 +32,7 @@ __all__ = [
 ]
 
 Solver = Callable[[CostMatrices], Integers]
-"""Gives each row of each matrix its column, or UNASSIGNED, on one thread."""
+"""Returns the column of each row of each matrix, or UNASSIGNED. It uses one thread."""
 
 HEURISTICS: dict[str, Solver] = {
     "greedy": greedy,

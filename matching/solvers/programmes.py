@@ -1,7 +1,8 @@
-"""The assignment as a programme for general solvers: CBC, HiGHS, CPLEX and OR-Tools.
+"""State the assignment as a programme for a general solver: CBC, HiGHS, CPLEX or OR-Tools.
 
-The first two goals are constraints, whose counts come from maximum matchings. So the objective is
-the cost alone, with no penalty. Each library is imported only when its solver runs.
+The most requests that can be served, and the most slots that can then be filled, are first found by
+maximum matchings. They become constraints, so the objective is the cost alone and needs no penalty.
+Each library is imported only when its solver runs.
 """
 
 import shutil
@@ -10,14 +11,18 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, partial
 from importlib.util import find_spec
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from data import InputError
 from matching.costs import UNASSIGNED, CostMatrices
 from matching.instances import Flags, Floats, Integers
 from matching.solvers.precision import has_extremes, solve_precisely
+
+if TYPE_CHECKING:
+    import pulp
 
 OPTIONAL_MODULES = {"highs": "highspy", "cplex": "cplex", "or-tools": "ortools"}
 MAX_PAIRS = 300_000  # PuLP builds a Python object for each
@@ -46,7 +51,8 @@ def is_installed(method: str) -> bool:
 
 
 def cbc(matrices: CostMatrices) -> Integers:
-    if (program := _cbc_program()) is None:
+    program = _cbc_program()
+    if program is None:
         raise SolverUnavailableError(
             "cbc cannot run here: PuLP's copy is missing or made for another processor, and none "
             "on the PATH works. Install CBC, or use jvc, which is exact too"
@@ -66,13 +72,14 @@ def cplex(matrices: CostMatrices) -> Integers:
 
 
 def or_tools(matrices: CostMatrices) -> Integers:
-    return _solve("or-tools", matrices, _as_flow)
+    return _solve("or-tools", matrices, _with_min_cost_flow)
 
 
 def _solve(method: str, matrices: CostMatrices, choose: Callable[[_Programme], Flags]) -> Integers:
     if not is_installed(method):
         raise InputError(f"{method} is not installed: pip install '.[{method}]'")
-    if (pairs := np.isfinite(matrices.cost).sum(axis=(1, 2)).max(initial=0)) > MAX_PAIRS:
+    pairs = np.isfinite(matrices.cost).sum(axis=(1, 2)).max(initial=0)
+    if pairs > MAX_PAIRS:
         raise InputError(f"{method} takes {MAX_PAIRS:,} allowed pairs, not {pairs:,}; use jvc")
     return solve_precisely(matrices, partial(_solve_each, choose))
 
@@ -105,16 +112,16 @@ def _most_pairs(allowed: Flags) -> int:
     return int(allowed[linear_sum_assignment(allowed, maximize=True)].sum())
 
 
-def _with_pulp(backend: Any, programme: _Programme) -> Flags:
+def _with_pulp(backend: "pulp.LpSolver", programme: _Programme) -> Flags:
     import pulp
 
     model = pulp.LpProblem("matching", pulp.LpMinimize)
     chosen = [model.add_variable(f"x{n}", cat=pulp.LpBinary) for n in range(len(programme.cost))]
     model += pulp.LpAffineExpression(zip(chosen, OBJECTIVE_SCALE * programme.cost, strict=True))
     for line in (programme.row, programme.column):
-        for rivals in _groups(chosen, line).values():
+        for rivals in _grouped(chosen, line).values():
             model += pulp.lpSum(rivals) <= 1
-    for is_request, alike in _groups(chosen, programme.is_request).items():
+    for is_request, alike in _grouped(chosen, programme.is_request).items():
         model += pulp.lpSum(alike) == (programme.served if is_request else programme.charging)
     model.solve(backend)
     if model.sol_status != pulp.LpSolutionOptimal:
@@ -124,7 +131,7 @@ def _with_pulp(backend: Any, programme: _Programme) -> Flags:
 
 @cache
 def _cbc_program() -> str | None:
-    """PuLP's copy or else the system's, whichever solves a programme of one pair."""
+    """The path of a CBC that can solve a programme of one pair: PuLP's, or else the system's."""
     import pulp
 
     one_pair = _programme(np.zeros((1, 1)), requests=1)
@@ -157,15 +164,21 @@ def _with_cplex(programme: _Programme) -> Flags:
         raise InputError(f"the free CPLEX takes 1,000 allowed pairs, not {pairs:,}") from None
 
 
-def _groups(variables: list[Any], keys: Integers | Flags) -> dict[int, list[Any]]:
+def _grouped(
+    variables: list["pulp.LpVariable"], keys: Integers | Flags
+) -> dict[int, list["pulp.LpVariable"]]:
     groups = defaultdict(list)
     for key, variable in zip(keys.tolist(), variables, strict=True):
         groups[key].append(variable)
     return groups
 
 
-def _as_flow(programme: _Programme) -> Flags:
-    """Units flow from a source through a row and a column to the sink for requests or for slots."""
+def _with_min_cost_flow(programme: _Programme) -> Flags:
+    """Solve the programme as a minimum-cost flow, and return which pairs are chosen.
+
+    Each unit flows from the source through a row and a column to one of two sinks: one for served
+    requests, and one for filled slots.
+    """
     from ortools.graph.python.min_cost_flow import SimpleMinCostFlow
 
     source, served, charging, first_row = range(4)
@@ -173,7 +186,7 @@ def _as_flow(programme: _Programme) -> Flags:
     column_node = row_node.max() + 1 + programme.column
     flow = SimpleMinCostFlow()
 
-    def connect(tails: Any, heads: Any, unit_costs: Any = 0) -> Integers:
+    def connect(tails: ArrayLike, heads: ArrayLike, unit_costs: ArrayLike = 0) -> Integers:
         arcs = np.broadcast_arrays(tails, heads, 1, unit_costs)
         return flow.add_arcs_with_capacity_and_unit_cost(*map(np.ascontiguousarray, arcs))
 
@@ -186,6 +199,7 @@ def _as_flow(programme: _Programme) -> Flags:
     flow.set_node_supply(source, programme.served + programme.charging)
     flow.set_node_supply(served, -programme.served)
     flow.set_node_supply(charging, -programme.charging)
-    if (status := flow.solve()) != flow.OPTIMAL:
+    status = flow.solve()
+    if status != flow.OPTIMAL:
         raise RuntimeError(f"OR-Tools ended with: {status.name}")
     return flow.flows(pairs) > 0

@@ -16,24 +16,30 @@ from matching.instances import Floats, Integers
 from matching.problem import OwnFleet
 from matching.rules import Rules
 from matching.solving.large_fleet import Assignment, assign
-from matching.solving.solution import Line, Method, Solution, pairs_of
+from matching.solving.solution import Line, NamedSolver, Solution, pairs_of
 
-MATRIX_CELLS = 500_000  # a larger fleet is solved sooner without its matrix
+MAX_MATRIX_CELLS = 500_000  # a larger fleet is solved sooner without its matrix
 COLUMNS = ["vehicle", "action", "request", "station", "cost", "reason", "pickup_km", "pickup_min"]
 
 
 def solve_fleet(
-    fleet: OwnFleet, rules: Rules, method: Method, roads: Roads | None = None
+    fleet: OwnFleet, rules: Rules, method: NamedSolver, roads: Roads | None = None
 ) -> Solution:
-    """In `pairs`, a column is a request's index, or else the requests' count plus a station's."""
-    assignment, requests = _assign(fleet, rules, method, roads), len(fleet.requests)
+    """Solve a fleet, check the plan, and describe it.
+
+    In the solution's `pairs`, a row is a vehicle. A column is a request's index, or else the
+    number of requests plus a station's index.
+    """
+    assignment = _assign(fleet, rules, method, roads)
     outcomes = check_fleet(fleet, rules, roads, assignment.goes_to)
-    method.refuse(outcomes.faults[0])
-    served, charging, total = outcomes.served.item(), outcomes.charging.item(), outcomes.cost.item()
-    if fleet.times:
-        total = math.fsum(assignment.cost)
-    unit, km = "min" if fleet.counts_minutes(rules) else "km", distance_of(rules, roads)
+    method.raise_if_faulty(outcomes.faults[0])
+    served, charging = outcomes.served.item(), outcomes.charging.item()
+    # The checker measures on the map, so it cannot total the user's own travel times.
+    total = math.fsum(assignment.cost) if fleet.times else outcomes.cost.item()
+    unit = "min" if fleet.counts_minutes(rules) else "km"
+    km = distance_of(rules, roads)
     jobs = list(_vehicle_lines(fleet, rules, km, assignment))
+    rides = [line for line in jobs if line["action"] == "serve"]
     unserved = list(_unserved_lines(fleet, rules, km, assignment))
     assumptions = [_describe_rules(rules), *fleet.assumptions]
     figures = {
@@ -45,17 +51,18 @@ def solve_fleet(
         "assumptions": assumptions,
     }
     sentence = (
-        f"Requests served: {served:,} of {requests:,}. Vehicles sent to a station: {charging:,}. "
-        f"Cost ({rules.cost}): {total:,.2f} {unit}."
+        f"Requests served: {served:,} of {len(fleet.requests):,}. "
+        f"Vehicles sent to a station: {charging:,}. Cost ({rules.cost}): {total:,.2f} {unit}."
     )
     columns = COLUMNS
     if fleet.fares is not None:
-        rides = [line for line in jobs if line["action"] == "serve"]
         fares = math.fsum(line["fare"] for line in rides)
         profit = fares - fleet.running_cost * math.fsum(line["cost"] for line in rides)
-        figures, columns = figures | {"fares": fares, "profit": profit}, [*COLUMNS, "fare"]
+        figures |= {"fares": fares, "profit": profit}
+        columns = [*COLUMNS, "fare"]
         sentence += f" Fares: {fares:,.2f}. Profit on the rides: {profit:,.2f}."
-    if waits_min := [line["pickup_min"] for line in jobs if line["action"] == "serve"]:
+    if rides:
+        waits_min = [line["pickup_min"] for line in rides]
         sentence += f" A pickup takes {np.mean(waits_min):.1f} min, at most {max(waits_min):.1f}."
     return Solution(
         pairs=pairs_of(assignment.goes_to),
@@ -67,16 +74,26 @@ def solve_fleet(
     )
 
 
-def _assign(fleet: OwnFleet, rules: Rules, method: Method, roads: Roads | None) -> Assignment:
-    instance, vehicles, requests = fleet.instance, len(fleet.vehicles), len(fleet.requests)
+def _assign(fleet: OwnFleet, rules: Rules, method: NamedSolver, roads: Roads | None) -> Assignment:
+    """Solve by column generation if the fleet needs it and the method allows it, or by a matrix."""
+    vehicles, requests = len(fleet.vehicles), len(fleet.requests)
     has_own_costs = fleet.times is not None or fleet.fares is not None
-    if has_own_costs and not method.takes_lists:
+    if has_own_costs and not method.has_sparse_form:
         raise InputError(f"{method.name} takes no --times or --running-cost; leave --method out")
-    cells = vehicles * (requests + np.clip(instance.slots, 1, vehicles).sum())
+    cells = vehicles * (requests + np.clip(fleet.instance.slots, 1, vehicles).sum())
     onward_cells = requests * len(fleet.stations)
-    if method.takes_lists and (has_own_costs or cells + onward_cells > MATRIX_CELLS):
+    if method.has_sparse_form and (has_own_costs or cells + onward_cells > MAX_MATRIX_CELLS):
         return assign(fleet, rules, roads)
-    # The matrix is built for every station before the useless ones are dropped.
+    return _assign_by_matrix(fleet, rules, method, roads)
+
+
+def _assign_by_matrix(
+    fleet: OwnFleet, rules: Rules, method: NamedSolver, roads: Roads | None
+) -> Assignment:
+    """Build one column for each station, repeat it for each slot that can be of use, and solve."""
+    instance = fleet.instance
+    vehicles, requests = len(fleet.vehicles), len(fleet.requests)
+    # The first matrix has every station, and only memory limits it, whatever the method.
     unpruned = method._replace(max_cells=MAX_CELLS)
     unpruned.check_size(vehicles, requests + len(fleet.stations))
     unpruned.check_size(requests, len(fleet.stations))
@@ -103,7 +120,7 @@ def _describe_rules(rules: Rules) -> str:
 def check_fleet(
     fleet: OwnFleet, rules: Rules, roads: Roads | None, goes_to: np.ndarray
 ) -> Outcomes:
-    """Given each vehicle's column."""
+    """Check a plan that is given as each vehicle's column, numbered as in `solve_fleet`."""
     requests = len(fleet.requests)
     to_station = goes_to[None] >= requests
     plans = Plans(
@@ -117,7 +134,11 @@ def check_fleet(
 
 
 def _useful_slots(station_cost: Floats, slots: Integers) -> Integers:
-    """Of n vehicles that can charge, each finds a free slot among its n cheapest."""
+    """How many of each station's slots an optimal plan may need.
+
+    If n vehicles can charge, each of them finds a free slot among its n cheapest. So a slot that is
+    not among the n cheapest of any vehicle can be left out.
+    """
     costs = station_cost[np.isfinite(station_cost).any(axis=1)]
     useful = np.zeros_like(slots)
     for cost in costs:
@@ -130,7 +151,10 @@ def _useful_slots(station_cost: Floats, slots: Integers) -> Integers:
 def _vehicle_lines(
     fleet: OwnFleet, rules: Rules, km: Distance, assignment: Assignment
 ) -> Iterator[Line]:
-    instance, requests, goes_to = fleet.instance, len(fleet.requests), assignment.goes_to
+    """One line for each vehicle, which says whether it serves, charges or stays."""
+    instance = fleet.instance
+    requests = len(fleet.requests)
+    goes_to = assignment.goes_to
     pickups = instance.pickup_point[0, goes_to.clip(0, requests - 1)]
     pickup_km = km(instance.vehicle_point[0], pickups).tolist()
     for row, column in enumerate(goes_to.tolist()):
@@ -152,19 +176,25 @@ def _vehicle_lines(
 def _unserved_lines(
     fleet: OwnFleet, rules: Rules, km: Distance, assignment: Assignment
 ) -> Iterator[Line]:
+    """One line for each request that gets no vehicle, with the reason."""
     unserved = np.setdiff1d(np.arange(len(fleet.requests)), assignment.goes_to)
     busy = "every vehicle that could serve it has another job"
-    reasons = dict.fromkeys(unserved, busy if fleet.fares is None else f"{busy} or would not gain")
-    if len(lost := unserved[~assignment.could_be_served[unserved]]):
-        pickups, starts = fleet.instance.pickup_point[0, lost], fleet.instance.vehicle_point[0]
+    if fleet.fares is not None:
+        busy += " or would not gain"
+    reasons = dict.fromkeys(unserved, busy)
+    unreachable = unserved[~assignment.could_be_served[unserved]]
+    if fleet.times:
+        for request in unreachable:
+            reasons[request] = "no vehicle with a time to it has the range and may go"
+        for request in np.setdiff1d(unreachable, fleet.times.columns):
+            reasons[request] = "it has no time listed"
+    elif len(unreachable):
+        pickups = fleet.instance.pickup_point[0, unreachable]
+        starts = fleet.instance.vehicle_point[0]
+        # Streets may be one-way, and the drive is from the vehicle to the pickup.
         vehicle_km = nearest_km(pickups, starts, lambda pickup, start: km(start, pickup))
-        for request, away_km in zip(lost, vehicle_km, strict=True):
+        for request, away_km in zip(unreachable, vehicle_km, strict=True):
             reasons[request] = _why_no_vehicle(away_km, rules)
-        if fleet.times:
-            reasons |= dict.fromkeys(lost, "no vehicle with a time to it has the range and may go")
-            reasons |= dict.fromkeys(
-                np.setdiff1d(lost, fleet.times.columns), "it has no time listed"
-            )
     for request, reason in reasons.items():
         yield {"action": "unserved", "request": fleet.requests[request], "reason": reason}
 

@@ -14,15 +14,16 @@ from matching.instances import Floats, Integers
 from matching.problem import MatrixProblem, PairsProblem
 from matching.solvers.sparse.graph import Graph, find_pairs
 from matching.solvers.sparse.optimum import best_total, most_pairs
-from matching.solving.solution import Line, Method, Solution, pairs_of
+from matching.solving.solution import Line, NamedSolver, Solution, pairs_of
 
-DWARFING = 1e9  # beside a cost this many times greater, a solver's sums lose a cost's last digits
+# A solver's sums lose the last digits of a cost if they include one this many times greater.
+PRECISION_RATIO = 1e9
 
 Choose = Callable[[Floats], Integers]
-"""From a flat array of costs to the indices of those in the plan."""
+"""Solves a problem for a flat array of its costs, and returns the indices of the chosen ones."""
 
 
-def solve_matrix(matrix: Matrix, method: Method) -> Solution:
+def solve_matrix(matrix: Matrix, method: NamedSolver) -> Solution:
     problem = matrix if isinstance(matrix, MatrixProblem) else MatrixProblem(**vars(matrix))
     values, shape = problem.values, problem.values.shape
     method.check_size(*shape)
@@ -30,23 +31,27 @@ def solve_matrix(matrix: Matrix, method: Method) -> Solution:
 
     def choose(costs: Floats) -> Integers:
         costs = costs.reshape(shape)
-        pairs = pairs_of(method.solver(CostMatrices.bare(costs[None]))[0]) if costs.size else []
-        method.refuse(list(matrix_faults(costs, pairs)))
+        pairs = []
+        if costs.size:
+            [column_of] = method.solver(CostMatrices.bare(costs[None]))
+            pairs = pairs_of(column_of)
+        method.raise_if_faulty(list(matrix_faults(costs, pairs)))
         return np.array([row * shape[1] + column for row, column in pairs], np.int64)
 
-    if problem.optional_pairs:  # a pair that gains nothing stands for no pair
-        chosen = _carefully(choose, np.minimum(cost, 0).ravel())
+    if problem.optional_pairs:
+        # Every pair that gains nothing gets the cost 0, and choosing it stands for having no pair.
+        chosen = _choose_precisely(choose, np.minimum(cost, 0).ravel())
         chosen = chosen[cost.flat[chosen] < 0]
     else:
-        chosen = _carefully(choose, cost.ravel())
+        chosen = _choose_precisely(choose, cost.ravel())
     rows, columns = np.divmod(chosen, max(1, shape[1]))
     least_cost = cost.min(axis=1, initial=np.inf)
     return _solution(problem, shape, rows, columns, values[rows, columns], least_cost)
 
 
-def solve_pairs(problem: PairsProblem, method: Method) -> Solution:
+def solve_pairs(problem: PairsProblem, method: NamedSolver) -> Solution:
     rows, columns, values, shape = problem.pairs
-    if not method.takes_lists:
+    if not method.has_sparse_form:
         method.check_size(*shape)
         matrix = np.full(shape, np.inf)
         matrix[rows, columns] = values
@@ -60,31 +65,42 @@ def solve_pairs(problem: PairsProblem, method: Method) -> Solution:
         found = find_pairs(graph, best(graph._replace(costs=costs)))
         return found[found != UNASSIGNED]
 
-    chosen = _carefully(choose, graph.costs)
-    least_cost, listed = np.full(shape[0], np.inf), np.flatnonzero(np.diff(graph.starts))
+    chosen = _choose_precisely(choose, graph.costs)
+    least_cost = np.full(shape[0], np.inf)
+    listed = np.flatnonzero(np.diff(graph.starts))  # the rows that have any pair
     least_cost[listed] = np.minimum.reduceat(graph.costs, graph.starts[listed])
-    rows, columns = np.searchsorted(graph.starts, chosen, "right") - 1, graph.columns[chosen]
+    rows = np.searchsorted(graph.starts, chosen, "right") - 1
+    columns = graph.columns[chosen]
     solution = _solution(problem, shape, rows, columns, sign * graph.costs[chosen], least_cost)
-    method.refuse(list(list_faults(problem.pairs, solution.pairs)))
+    method.raise_if_faulty(list(list_faults(problem.pairs, solution.pairs)))
     return solution
 
 
-def _carefully(choose: Choose, cost: Floats) -> Integers:
+def _choose_precisely(choose: Choose, cost: Floats) -> Integers:
+    """Solve, and solve again if the plan has to use costs so huge that they hide the others.
+
+    For the second try, the huge costs are scaled down until they only just outweigh the small
+    ones. Its plan is kept if it has as many pairs, and is cheaper by the true costs.
+    """
     chosen = choose(cost)
-    if not _is_dwarfed(cost[chosen]):
+    if not _mixes_huge_and_tiny(cost[chosen]):
         return chosen
-    # Shrunk, the huge costs still come first, and no longer drown the others.
-    size, greatest = np.abs(cost), np.abs(cost[chosen]).max()
-    is_small = size < greatest / DWARFING
-    shrunk_to = 1000 * len(chosen) * size[is_small].max()
-    again = choose(np.where(is_small, cost, cost * (shrunk_to / greatest))) if shrunk_to else chosen
+    magnitude = np.abs(cost)
+    greatest = magnitude[chosen].max()
+    is_small = magnitude < greatest / PRECISION_RATIO
+    scaled_greatest = 1000 * len(chosen) * magnitude[is_small].max()
+    if not scaled_greatest:
+        return chosen
+    again = choose(np.where(is_small, cost, cost * (scaled_greatest / greatest)))
     saving = _total(np.append(cost[chosen], -cost[again]))
-    return again if len(again) == len(chosen) and saving > 0 else chosen
+    if len(again) == len(chosen) and saving > 0:
+        return again
+    return chosen
 
 
-def _is_dwarfed(costs: Floats) -> bool:
+def _mixes_huge_and_tiny(costs: Floats) -> bool:
     sizes = np.abs(costs[costs != 0])
-    return bool(len(sizes) and sizes.min() < sizes.max() / DWARFING)
+    return bool(len(sizes) and sizes.min() < sizes.max() / PRECISION_RATIO)
 
 
 def _total(costs: Floats) -> float:
@@ -102,13 +118,14 @@ def _solution(
     values: Floats,
     least_cost: Floats,
 ) -> Solution:
-    """From the chosen pairs, and the least cost in each row of the problem."""
-    pairs, total = list(zip(rows.tolist(), columns.tolist(), strict=True)), _total(values)
+    """Describe the chosen pairs. `least_cost` is by row, and tells why a row has no column."""
+    pairs = list(zip(rows.tolist(), columns.tolist(), strict=True))
+    total = _total(values)
     sentence = (
         f"Pairs: {len(pairs):,} in {counted(shape[0], 'row')} and {counted(shape[1], 'column')}. "
         f"{'Worth' if problem.maximize else 'Cost'}: {total:.12g}."
     )
-    if _is_dwarfed(values):
+    if _mixes_huge_and_tiny(values):
         sentence += " Some pairs dwarf the rest; if their cost means forbidden, write inf."
     lines: list[Line] = [{"row": row} for row in range(shape[0])]
     for line, label in zip(lines, problem.row_labels or (), strict=False):
@@ -127,4 +144,6 @@ def _solution(
 def _why_no_column(least_cost: float, optional: bool) -> str:
     if least_cost == np.inf:
         return "no allowed column"
-    return "no pair gains" if optional and least_cost >= 0 else "its columns went to other rows"
+    if optional and least_cost >= 0:
+        return "no pair gains"
+    return "its columns went to other rows"

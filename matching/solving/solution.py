@@ -1,4 +1,4 @@
-"""What solving a matrix and solving a fleet share."""
+"""The result of solving a user's problem, and the solver that was asked for."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -14,16 +14,19 @@ if TYPE_CHECKING:
     import pandas as pd
 
 Line = dict[str, Any]
+"""One line of a plan's table, by column name. It leaves out the cells that are empty."""
 
 
-class Method(NamedTuple):
+class NamedSolver(NamedTuple):
+    """A solver, with the name that messages call it by and the largest matrix that it takes."""
+
     name: str
     solver: Solver
     max_cells: int = MAX_CELLS
 
     @property
-    def takes_lists(self) -> bool:
-        """The default method has a form that needs no matrix."""
+    def has_sparse_form(self) -> bool:
+        """Whether it can work from a list of pairs, with no matrix. Only the default can."""
         return self.name == "jvc"
 
     def check_size(self, rows: int, columns: int) -> None:
@@ -32,20 +35,22 @@ class Method(NamedTuple):
                 f"{rows:,} x {columns:,} costs are over {self.name}'s limit of {self.max_cells:,}"
             )
 
-    def refuse(self, faults: list[str]) -> None:
-        """Given what an independent check has found wrong with a plan."""
+    def raise_if_faulty(self, faults: list[str]) -> None:
+        """Refuse a plan in which the independent check has found any faults."""
         if faults:
             raise NoResultError(f"{self.name} found no feasible plan: {'; '.join(faults[:5])}")
 
 
 @dataclass(frozen=True)
 class Solution:
-    pairs: list[tuple[int, int]]
+    """A plan that has passed its check, in the forms that users ask for."""
+
+    pairs: list[tuple[int, int]]  # each is a row and its column
     cost: float
-    figures: dict[str, Any]
-    columns: list[str]  # of `lines`, which say who goes where and why others do not
-    lines: list[Line]
-    sentence: str
+    figures: dict[str, Any]  # further keys for `summary`
+    columns: list[str]  # the names of the table's columns, in order
+    lines: list[Line]  # who goes where, and why the others do not
+    sentence: str  # the result in words
 
     def summary(self) -> dict[str, Any]:
         return {"pairs": self.pairs, "cost": self.cost, **self.figures, "plan": self.lines}

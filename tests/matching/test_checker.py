@@ -38,7 +38,7 @@ STREET = Instances(
 )
 
 
-def judge(request, station, **rules):
+def check_plan(request, station, **rules):
     return validate(STREET, Rules(**rules), Plans(np.array([request]), np.array([station])))
 
 
@@ -48,7 +48,7 @@ def test_costs_worked_out_on_paper():
 
 
 def test_a_plan_worked_out_on_paper():
-    outcomes = judge([0, -1, -1], [-1, 0, -1])
+    outcomes = check_plan([0, -1, -1], [-1, 0, -1])
     assert (outcomes.faults, outcomes.served, outcomes.charging) == ([[]], 1, 1)
     assert (outcomes.cost[0], outcomes.empty_km[0]) == pytest.approx((9, 5))
 
@@ -68,13 +68,13 @@ def test_a_plan_worked_out_on_paper():
     ],
 )
 def test_each_broken_constraint_is_named(request_of, station_of, rules, fault):
-    outcomes = judge(request_of, station_of, **rules)
+    outcomes = check_plan(request_of, station_of, **rules)
     assert fault in outcomes.faults[0]
     assert not outcomes.feasible[0]
 
 
 @pytest.mark.parametrize("cost", ["distance", "time", "range-fit"])
-def test_validator_and_matrices_agree_on_every_cell(tight_instances, cost):
+def test_the_checker_and_the_matrices_agree_on_every_cell(tight_instances, cost):
     rules = Rules(cost=cost, charge_threshold_pct=4, pickup_limit_km=6)
     benchmark = Benchmark(tight_instances[:25], rules)
     batch, rows, columns = benchmark.matrices.cost.shape

@@ -11,6 +11,7 @@ from matching.datasets.generator import range_km
 
 
 def points(array):
+    """The distinct points of an array, without the zeros that pad it."""
     return set(map(tuple, array.reshape(-1, 2).tolist())) - {(0, 0)}
 
 
@@ -40,14 +41,10 @@ def test_an_instance_uses_no_trip_twice_even_in_the_smallest_pool(trips):
     fleet = FleetSettings(vehicles=(6, 6), requests=(6, 6), stations=(6, 6))
     instances = generate_instances(trips[:18], 50, fleet, random_stream(0))
     for index in range(50):
-        assert (
-            len(points(instances.pickup_point[index]) | points(instances.station_point[index]))
-            == 12
-        )
-        assert (
-            len(points(instances.dropoff_point[index]) | points(instances.vehicle_point[index]))
-            == 12
-        )
+        pickups = points(instances.pickup_point[index]) | points(instances.station_point[index])
+        dropoffs = points(instances.dropoff_point[index]) | points(instances.vehicle_point[index])
+        assert len(pickups) == 12
+        assert len(dropoffs) == 12
 
 
 def test_an_epoch_of_batches_covers_every_shard_once(dataset):

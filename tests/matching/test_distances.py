@@ -31,7 +31,7 @@ def test_distances_worked_out_on_paper(rules, start, end, km):
 
 @pytest.mark.parametrize("distance", ["great-circle", "grid"])
 def test_the_date_line_is_no_obstacle(distance, monkeypatch):
-    monkeypatch.setattr("matching.solving.fleet.MATRIX_CELLS", 0)
+    monkeypatch.setattr("matching.solving.fleet.MAX_MATRIX_CELLS", 0)
 
     def cost(west, east, method):
         vehicles = [{"vehicle": "a", "lat": -16.8, "lon": west}]
@@ -53,7 +53,7 @@ def test_the_default_grid_runs_along_fifth_avenue():
 
 
 @pytest.mark.parametrize("distance", ["grid", "roads"])
-def test_the_validator_drives_what_the_matrices_charge(trips, distance, request):
+def test_the_checker_and_the_matrices_agree_on_streets(trips, distance, request):
     roads = None
     if distance == "roads":
         roads = read_roads(request.getfixturevalue("public_data") / "nyc_taxi/manhattan_graph")

@@ -49,12 +49,11 @@ def test_the_shipped_network_is_small_and_near_the_optimum(dataset, shipped):
 @pytest.mark.parametrize("decoding", DECODERS)
 def test_any_network_is_feasible_and_leaves_no_link_open(tight_instances, decoding):
     torch.manual_seed(0)
-    benchmark, network = Benchmark(tight_instances[:100], Rules()), MatrixNetwork(8, 1)
+    benchmark = Benchmark(tight_instances[:100], Rules())
+    network = MatrixNetwork(width=8, depth=1)
     columns = network.solver(decoding)(benchmark.matrices)
-    outcomes, greedy = (
-        benchmark.check(columns),
-        benchmark.check(network.solver()(benchmark.matrices)),
-    )
+    outcomes = benchmark.check(columns)
+    greedy = benchmark.check(network.solver()(benchmark.matrices))
     assert outcomes.feasible.all()
     for cost, chosen in zip(benchmark.matrices.cost, columns, strict=True):
         assert np.isinf(np.delete(cost[chosen < 0], chosen[chosen >= 0], axis=1)).all()

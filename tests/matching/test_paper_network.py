@@ -12,7 +12,7 @@ from matching import (
 from matching.networks import FleetTask
 from matching.networks.paper.actor_critic import ActorCritic
 from matching.networks.paper.decoding import NetworkSolver, decode
-from matching.networks.paper.links import PartialAssignment
+from matching.networks.paper.masks import PartialAssignment
 from rl.trainer import checkpoints
 from rl.trainer.loop import seeded_weights
 from rl.trainer.optimiser import ScheduledAdam
@@ -36,7 +36,8 @@ def test_training_takes_the_network_from_behind_greedy_to_ahead(dataset):
 
 def test_the_critic_learns_the_actors_excess(dataset):
     with seeded_weights(0):
-        learner, matrices = ActorCritic(SHORT, 0, 0, "cpu"), next(dataset.batches(256, 0))
+        learner = ActorCritic(SHORT, 0, 0, "cpu")
+    matrices = next(dataset.batches(256, 0))
     optimiser = ScheduledAdam([learner.critic], 0.02, steps=30)
     torch.nn.init.constant_(learner.critic.layers[-1].bias, 5.0)
     losses = []
@@ -73,10 +74,8 @@ def test_samples_follow_their_stated_probabilities(untrained):
 
 
 def test_a_batch_with_nothing_allowed_does_no_harm():
-    learner, matrices = (
-        ActorCritic(SHORT, 0, 0, "cpu"),
-        CostMatrices.bare(np.full((4, 2, 3), np.inf)),
-    )
+    learner = ActorCritic(SHORT, 0, 0, "cpu")
+    matrices = CostMatrices.bare(np.full((4, 2, 3), np.inf))
     loss, parts = learner.loss(matrices, 1)
     ScheduledAdam(learner.modules, 0.01, steps=1).step(loss)
     assert parts == {"actor_loss": 0, "critic_loss": 0}

@@ -22,6 +22,7 @@ from matching import (
 )
 from matching.solvers import programmes
 
+# Each case is a matrix, and its optimum's number of pairs and total cost.
 SMALL_CASES = [
     ([[inf, 4, inf], [inf, 6, inf], [5, inf, 9]], 2, 9),
     ([[inf, inf], [3, 7]], 1, 3),
@@ -39,7 +40,7 @@ SMALL_CASES = [
 COMPILED = ["hungarian", "jvc"]
 
 
-def installed(method):
+def solver_or_skip(method):
     if method not in installed_solvers():
         pytest.skip(f"{method} is not installed: pip install '.[{method}]'")
     return SOLVERS[method]
@@ -51,14 +52,14 @@ def matrices_of(cells, most_rows=4, most_columns=5):
 
 
 def goals(cost, columns, request_columns):
-    """Smaller is better: requests, then slots, then cost, summed without rounding."""
+    """A plan's three goals as a tuple in which smaller is better. The cost is summed exactly."""
     pairs = [(row, column) for row, column in enumerate(columns) if column >= 0]
     assert len({column for _, column in pairs}) == len(pairs)
     served = sum(column < request_columns for _, column in pairs)
     return -served, served - len(pairs), sum(Fraction(cost[pair]) for pair in pairs)
 
 
-def solved(solver, cost, request_columns):
+def goals_reached(solver, cost, request_columns):
     return goals(cost, solver(CostMatrices(cost[None], request_columns))[0], request_columns)
 
 
@@ -72,14 +73,18 @@ def brute_force(cost, request_columns):
 def test_small_cases(method):
     for matrix, pairs, total in SMALL_CASES:
         cost = np.array(matrix, float)
-        assert solved(installed(method), cost, cost.shape[1]) == (-pairs, 0, total), matrix
+        assert goals_reached(solver_or_skip(method), cost, cost.shape[1]) == (-pairs, 0, total), (
+            matrix
+        )
 
 
 @pytest.mark.parametrize("method", EXACT_SOLVERS)
 @settings(max_examples=80)
 @given(matrices_of(st.just(inf) | st.integers(-9, 30).map(float)), st.integers(0, 5))
 def test_exact_solvers_agree_with_brute_force(method, cost, request_columns):
-    assert solved(installed(method), cost, request_columns) == brute_force(cost, request_columns)
+    assert goals_reached(solver_or_skip(method), cost, request_columns) == brute_force(
+        cost, request_columns
+    )
 
 
 @pytest.mark.parametrize("method", EXACT_SOLVERS)
@@ -89,7 +94,7 @@ def test_exact_solvers_agree_with_brute_force(method, cost, request_columns):
     st.integers(0, 4),
 )
 def test_huge_costs_do_not_hide_tiny_ones(method, cost, request_columns):
-    *counts, total = solved(installed(method), cost, request_columns)
+    *counts, total = goals_reached(solver_or_skip(method), cost, request_columns)
     *best_counts, least = brute_force(cost, request_columns)
     assert counts == best_counts
     assert float(total) == pytest.approx(float(least), rel=1e-12, abs=0)
@@ -103,7 +108,7 @@ def test_huge_costs_do_not_hide_tiny_ones(method, cost, request_columns):
 )
 def test_any_scale_agrees_with_scipy(method, unscaled, scale):
     cost = unscaled * scale
-    served, _, total = solved(SOLVERS[method], cost, cost.shape[1])
+    served, _, total = goals_reached(SOLVERS[method], cost, cost.shape[1])
     assert -served == min(cost.shape)
     least = cost[linear_sum_assignment(cost)].sum()
     assert float(total) == pytest.approx(least, rel=0, abs=1e-13 * scale)
@@ -123,7 +128,7 @@ def test_larger_matrices_agree_with_scipy(method, shape, levels, forbidden_share
         expected = np.full(shape[0], -1)
         for row, column in zip(*linear_sum_assignment(rewarded), strict=True):
             expected[row] = column if cost[row, column] < inf else -1
-        assert solved(SOLVERS[method], cost, requests) == goals(cost, expected, requests)
+        assert goals_reached(SOLVERS[method], cost, requests) == goals(cost, expected, requests)
 
 
 def test_threads_do_not_change_a_batch():
@@ -164,9 +169,9 @@ def test_a_missing_solver_says_how_to_install_it(monkeypatch):
 
 
 def test_the_free_cplex_says_when_a_programme_is_too_large():
-    cplex, cost = installed("cplex"), np.random.default_rng(0).random((40, 40))
+    cplex, cost = solver_or_skip("cplex"), np.random.default_rng(0).random((40, 40))
     try:
-        assert solved(cplex, cost, 40) == solved(SOLVERS["jvc"], cost, 40)
+        assert goals_reached(cplex, cost, 40) == goals_reached(SOLVERS["jvc"], cost, 40)
     except InputError as error:
         assert "1,000" in str(error)
 
@@ -174,7 +179,7 @@ def test_the_free_cplex_says_when_a_programme_is_too_large():
 @pytest.mark.parametrize("method", EXACT_SOLVERS)
 def test_exact_solvers_agree_on_fleets(tight_instances, method):
     benchmark = Benchmark(tight_instances[:40], Rules())
-    outcomes = benchmark.check(installed(method)(benchmark.matrices))
+    outcomes = benchmark.check(solver_or_skip(method)(benchmark.matrices))
     assert outcomes.feasible.all()
     assert (outcomes.served == benchmark.optimum.served).all()
     assert (outcomes.charging == benchmark.optimum.charging).all()
@@ -190,7 +195,7 @@ def test_heuristics_are_feasible_and_leave_no_open_pair(cost, request_columns):
         [columns] = heuristic(CostMatrices(cost[None], request_columns))
         assert (
             goals(cost, columns, request_columns)
-            >= solved(SOLVERS["jvc"], cost, request_columns)[:2]
+            >= goals_reached(SOLVERS["jvc"], cost, request_columns)[:2]
         )
         assert np.isinf(np.delete(cost[columns < 0], columns[columns >= 0], axis=1)).all()
 

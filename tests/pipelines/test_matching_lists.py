@@ -23,9 +23,9 @@ def sparse(costs):
 @pytest.mark.parametrize(("levels", "step"), [(2, 1.0), (5, 0.1), (10**6, 1e-4)])
 def test_a_list_has_the_optimum_of_its_matrix(monkeypatch, auction, levels, step):
     if auction:
-        monkeypatch.setattr(optimum, "PATIENCE", 0)
-        monkeypatch.setattr(optimum, "FREE_PAIRS", 0)
-        monkeypatch.setattr(optimum, "TIGHT", np.inf)
+        monkeypatch.setattr(optimum, "READS_PER_PAIR", 0)
+        monkeypatch.setattr(optimum, "EXTRA_READS", 0)
+        monkeypatch.setattr(optimum, "NEARLY_FULL_SHARE", np.inf)
     rng = np.random.default_rng(levels)
     for _ in range(200):
         shape = rng.integers(1, 100, 2)
@@ -39,7 +39,7 @@ def test_a_list_has_the_optimum_of_its_matrix(monkeypatch, auction, levels, step
 
 @pytest.mark.parametrize("levels", [3, 10, 10**6])
 def test_a_square_list_whose_auction_ends_early_has_the_optimum(monkeypatch, levels):
-    monkeypatch.setattr(optimum, "FREE_PAIRS", 0)
+    monkeypatch.setattr(optimum, "EXTRA_READS", 0)
     rng = np.random.default_rng(levels)
     costs = rng.integers(levels, size=(500, 500)).astype(float)
     costs[(rng.random(costs.shape) > 0.02) & ~np.eye(500, dtype=bool)] = np.inf
@@ -127,8 +127,8 @@ def street_grid(folder, side=12):
 @pytest.mark.parametrize("distance", ["great-circle", "grid", "roads"])
 @pytest.mark.parametrize("cost", ["empty", "distance", "time", "range-fit"])
 def test_a_fleet_without_its_matrix_has_the_same_optimum(monkeypatch, tmp_path, distance, cost):
-    monkeypatch.setattr(fleets, "MATRIX_CELLS", 0)
-    monkeypatch.setattr(large_fleet, "FEW_OFFERS", 40)
+    monkeypatch.setattr(fleets, "MAX_MATRIX_CELLS", 0)
+    monkeypatch.setattr(large_fleet, "MIN_PAIRS_FOR_AUCTION", 40)
     rng = np.random.default_rng(len(distance + cost))
     way = {"roads": street_grid(tmp_path)} if distance == "roads" else {"distance": distance}
     for sizes in [(1, 1, 0), (150, 40, 3), (120, 200, 0), (150, 70, 40)]:
@@ -197,7 +197,7 @@ def test_times_that_allow_nothing_serve_nobody():
 
 
 def test_flat_cars_charge_at_the_stations_where_they_stand(monkeypatch):
-    monkeypatch.setattr(fleets, "MATRIX_CELLS", 0)
+    monkeypatch.setattr(fleets, "MAX_MATRIX_CELLS", 0)
     rng = np.random.default_rng(0)
     for _ in range(10):
         files = tables(rng, 2, 1, 0)

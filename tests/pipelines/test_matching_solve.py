@@ -10,9 +10,9 @@ from matching import SOLVERS, Benchmark, Rules
 from matching.files import read_fleet
 from matching.solving.fleet import solve_fleet
 from matching.solving.matrix import solve_matrix
-from matching.solving.solution import Method
+from matching.solving.solution import NamedSolver
 
-JVC = Method("jvc", SOLVERS["jvc"])
+JVC = NamedSolver("jvc", SOLVERS["jvc"])
 FILES = {
     "vehicles": "vehicle,lat,lon,charge_pct,range_km\n"
     "=A1,52.50,13.40,90,100\nlow,52.52,13.40,10,2\nflat,52.40,13.40,1,0\n",
@@ -82,7 +82,7 @@ def test_a_matrix_plan_carries_its_labels():
     ("columns", "fault"), [([0, 0], "taken twice"), ([1, 0], "forbidden"), ([0, 2], "there is no")]
 )
 def test_a_faulty_plan_is_caught(columns, fault):
-    faulty = Method("faulty", lambda _: np.array([columns]))
+    faulty = NamedSolver("faulty", lambda _: np.array([columns]))
     with pytest.raises(NoResultError, match=fault):
         solve_matrix(Matrix(np.array([[1, inf], [3, 7]])), faulty)
 

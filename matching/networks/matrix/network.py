@@ -1,4 +1,4 @@
-"""The link network, set to read cost matrices."""
+"""The `pgn` network: a `LinkNetwork` that reads the features of cost matrices."""
 
 from functools import partial
 
@@ -7,7 +7,7 @@ from torch import Tensor
 
 from matching.instances import Floats
 from matching.networks.link_network import LinkNetwork
-from matching.networks.matrix.decoding import DECODERS, in_parts
+from matching.networks.matrix.decoding import DECODERS, solve_in_parts
 from matching.networks.matrix.links import FEATURES, Links
 from matching.solvers import Solver
 
@@ -29,4 +29,4 @@ class MatrixNetwork(LinkNetwork):
         return self.logits(links).double().cpu().numpy()
 
     def solver(self, decoding: str = "greedy") -> Solver:
-        return partial(in_parts, partial(DECODERS[decoding], self.scores))
+        return partial(solve_in_parts, partial(DECODERS[decoding], self.scores))

@@ -1,4 +1,8 @@
-"""Turn link scores into assignments. A link is open while its row and its column are free."""
+"""Turn the links' scores into plans, and compute the policy gradient of doing so.
+
+A plan takes the links in order of score, and skips any that is no longer open. A link is open while
+both its row and its column are free.
+"""
 
 import numpy as np
 
@@ -7,20 +11,20 @@ from matching.costs import UNASSIGNED
 from matching.instances import Floats, Integers
 from matching.networks.matrix.links import Links
 
-SCORE_LIMIT = 30.0
+SCORE_LIMIT = 30.0  # scores are clipped to this before `exp`
+SLOT_PENALTY = 1e6  # taken off a slot's score, so that all requests are decided first
 
 # Losses beyond this many units grow only as a logarithm, so that one missed request does not
 # drown the small differences in the rest of the batch.
 LINEAR_LOSS = 0.5
-MISSED_REQUEST, MISSED_SLOT = 200.0, 100.0
+# What a plan loses for each request and each slot that it leaves out, in the units of `Links.cost`.
+MISSED_REQUEST = 200.0
+MISSED_SLOT = 100.0
 
 
 @kernel
-def point(links: Links, scores: Floats, share: float) -> Integers:
-    """Each row's column, after taking the best open link again and again.
-
-    It stops at `share` of the links that it could take.
-    """
+def take_best_links(links: Links, scores: Floats, share: float) -> Integers:
+    """Each row's column, or UNASSIGNED, once the first `share` of each plan's links are taken."""
     batch, rows, columns = links.shape
     column_of = np.full(batch * rows, UNASSIGNED)
     for index in range(batch):
@@ -32,12 +36,16 @@ def point(links: Links, scores: Floats, share: float) -> Integers:
 
 @kernel
 def _take_in_order(links: Links, index: int, scores: Floats) -> Integers:
-    """Requests come before slots, which loses no optimum."""
+    """The links of instance `index`'s plan, in the order in which they are taken.
+
+    Requests come before slots. An optimal plan can always be built in that order.
+    """
     _, rows, columns = links.shape
     first = links.start[index]
-    order = np.argsort(1e6 * links.is_slot[first : first + len(scores)] - scores)
+    order = np.argsort(SLOT_PENALTY * links.is_slot[first : first + len(scores)] - scores)
     row_free, column_free = np.ones(rows, np.bool_), np.ones(columns, np.bool_)
-    taken, count = np.empty(rows, np.int64), 0
+    taken = np.empty(rows, np.int64)
+    count = 0
     for link in order + first:
         row, column = links.row[link] - index * rows, links.column[link] - index * columns
         if row_free[row] and column_free[column]:
@@ -49,12 +57,14 @@ def _take_in_order(links: Links, index: int, scores: Floats) -> Integers:
 
 @kernel
 def policy_gradient(links: Links, scores: Floats, noise: Floats) -> Floats:
-    """The gradient of the expected loss by each score, from one plan for each row of Gumbel noise.
+    """Estimate the gradient of the expected loss by each link's score, with REINFORCE.
 
-    Sorting noisy scores draws each link from a softmax over those still open. The samples of an
-    instance share their mean as the baseline, so no critic is needed.
+    Each row of `noise` has Gumbel noise for every link, and gives one sampled plan for each
+    instance: sorting the noisy scores is the same as drawing each link from a softmax over those
+    still open. The mean loss of an instance's samples is their baseline, so no critic is needed.
     """
-    gradient, samples = np.zeros(len(scores)), len(noise)
+    gradient = np.zeros(len(scores))
+    samples = len(noise)
     for index in range(links.shape[0]):
         own = slice(links.start[index], links.start[index + 1])
         plans = [_take_in_order(links, index, scores[own] + each[own]) for each in noise]
@@ -76,19 +86,30 @@ def _loss(links: Links, plan: Integers) -> float:
 
 @kernel
 def log_probability_gradient(links: Links, index: int, scores: Floats, plan: Integers) -> Floats:
-    """For each link: 1 if it was taken, less its softmax share at every step that it was open."""
+    """The gradient of the log-probability of sampling `plan`, by the scores of its instance.
+
+    Each step of the plan is a softmax over the open links. So a link's gradient is 1 if it was
+    taken, less its share of the softmax at each step up to the one that closed it. That share is
+    its weight over the step's total weight, so one running sum of 1 / total serves all links.
+    """
     _, rows, columns = links.shape
     first, last = links.start[index], links.start[index + 1]
-    row, column = links.row[first:last] - index * rows, links.column[first:last] - index * columns
-    steps, slots_begin = len(plan), len(plan) - links.is_slot[plan].sum()
-    row_closes, column_closes = np.full(rows, steps), np.full(columns, steps)
+    row = links.row[first:last] - index * rows
+    column = links.column[first:last] - index * columns
+    steps = len(plan)
+    first_slot_step = steps - links.is_slot[plan].sum()
+    row_closes = np.full(rows, steps)
+    column_closes = np.full(columns, steps)
     row_closes[row[plan - first]] = column_closes[column[plan - first]] = np.arange(steps)
-    closes = np.minimum(row_closes[row], column_closes[column])
-    takes_part = ~links.is_slot[first:last] | (closes >= slots_begin)
+    closing_step = np.minimum(row_closes[row], column_closes[column])
+    # A slot's link that closes while requests are still being taken is in no softmax.
+    takes_part = ~links.is_slot[first:last] | (closing_step >= first_slot_step)
     weights = np.exp(np.clip(scores[first:last], -SCORE_LIMIT, SCORE_LIMIT)) * takes_part
-    exposure = np.bincount(closes, weights, steps)
-    for phase in (exposure[:slots_begin], exposure[slots_begin:]):
-        phase[:] = np.cumsum(1 / np.cumsum(phase[::-1])[::-1])
-    gradient = -weights * exposure[closes]
+    # `by_step` starts as the weight that each step closes, and ends as the running sum.
+    by_step = np.bincount(closing_step, weights, steps)
+    for phase in (by_step[:first_slot_step], by_step[first_slot_step:]):
+        open_weight = np.cumsum(phase[::-1])[::-1]
+        phase[:] = np.cumsum(1 / open_weight)
+    gradient = -weights * by_step[closing_step]
     gradient[plan - first] += 1
     return gradient

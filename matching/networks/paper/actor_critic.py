@@ -7,7 +7,7 @@ from data import random_seed
 from matching.costs import UNASSIGNED, CostMatrices
 from matching.networks.paper.decoding import decode
 from matching.networks.paper.features import describe_links
-from matching.networks.paper.links import PartialAssignment
+from matching.networks.paper.masks import PartialAssignment
 from matching.networks.paper.pgn import Critic, PointerNetwork
 from matching.training_settings import PaperTraining
 
@@ -25,8 +25,9 @@ class ActorCritic:
         self.modules = [self.network, self.critic]
 
     def loss(self, matrices: CostMatrices, step: int) -> tuple[Tensor, dict[str, float]]:
-        """Of one sampled assignment for each instance."""
-        with self.sampler.manual_seed(self._seed + step).device:
+        """The actor's and the critic's loss together, from one sampled plan for each instance."""
+        self.sampler.manual_seed(self._seed + step)
+        with self.sampler.device:  # new tensors are made on the network's device
             actor_loss, critic_loss = self._losses(matrices)
         parts = {"actor_loss": actor_loss.item(), "critic_loss": critic_loss.item()}
         return actor_loss + critic_loss, parts
@@ -55,6 +56,7 @@ def _worth_of_columns(start: PartialAssignment) -> Tensor:
 
 
 def _net_cost(state: PartialAssignment, worth: Tensor) -> Tensor:
+    """The cost of each plan, less the rewards for the columns that it fills."""
     net = state.cost - worth[:, None, :]
     chosen = net.gather(2, state.column_of.clamp(min=0)[:, :, None]).squeeze(2)
     return chosen.where(state.column_of != UNASSIGNED, 0).sum(1)

@@ -8,9 +8,9 @@ from torch import Tensor
 
 from matching.costs import CostMatrices
 from matching.instances import Integers
-from matching.networks.paper.features import Links, describe_links
+from matching.networks.paper.features import EligibleLinks, describe_links
 from matching.networks.paper.layers import Pointer, gumbel_noise
-from matching.networks.paper.links import PartialAssignment
+from matching.networks.paper.masks import PartialAssignment
 
 CELLS_PER_PASS = 100_000
 
@@ -46,7 +46,11 @@ def decode(
     links_per_step: int = 1,
     sampler: torch.Generator | None = None,
 ) -> Tensor:
-    """Complete `state`, sampling if there is a sampler. Returns the log-probability of doing so."""
+    """Complete the plans in `state`, and return the log-probability of each.
+
+    With a `sampler`, links are drawn from the network's distribution. Without one, the likeliest
+    are taken.
+    """
     batch = len(state.cost)
     memory = torch.zeros(batch, network.width)
     log_probability = torch.zeros(batch)
@@ -66,7 +70,7 @@ def decode(
     return log_probability
 
 
-def _take_best(state: PartialAssignment, links: Links, preference: Tensor) -> Tensor:
+def _take_best(state: PartialAssignment, links: EligibleLinks, preference: Tensor) -> Tensor:
     """Take each instance's favourite among the links still open; return their places in `links`."""
     is_open = state.open.flatten(1)
     grid = torch.full(is_open.shape, -torch.inf)

@@ -1,6 +1,6 @@
 """Layers over a flat list of items, each of which belongs to one instance of a batch.
 
-Most cells of a padded matrix are masked, so a list is about a tenth of the work.
+Most cells of a padded matrix are masked, so such a list needs about a tenth of the work.
 """
 
 import torch

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from matching.networks.paper.decoding import NetworkSolver
-from matching.networks.paper.features import DYNAMIC_FEATURES, STATIC_FEATURES, Links
+from matching.networks.paper.features import DYNAMIC_FEATURES, STATIC_FEATURES, EligibleLinks
 from matching.networks.paper.layers import Pointer, critic_layers, sum_by_instance
 from matching.solvers import Solver
 
@@ -29,7 +29,7 @@ class Critic(nn.Module):
         super().__init__()
         self.layers = critic_layers(STATIC_FEATURES + DYNAMIC_FEATURES, width)
 
-    def forward(self, links: Links, batch: int) -> Tensor:
+    def forward(self, links: EligibleLinks, batch: int) -> Tensor:
         values = self.layers(torch.cat([links.static, links.dynamic], dim=1)).squeeze(1)
         counts = sum_by_instance(torch.ones_like(values), links.instance, batch)
         return sum_by_instance(values, links.instance, batch) / counts.clamp(min=1)

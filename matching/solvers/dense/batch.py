@@ -1,4 +1,4 @@
-"""Bare cost matrices, solved exactly on several threads."""
+"""Solve a batch of plain cost matrices exactly, on several threads."""
 
 from concurrent.futures import ThreadPoolExecutor
 
@@ -36,7 +36,7 @@ def solve_batch(costs: ArrayLike, threads: int | None = None) -> Integers:
         with ThreadPoolExecutor(threads or cores) as pool:
             return np.concatenate(list(pool.map(jvc, pieces)))
     except InputError:
-        CostMatrices.bare(cost)  # names the cell by its place in the batch, not in its piece
+        CostMatrices.bare(cost)  # raises it again, with the cell's place in the whole batch
         raise
 
 
@@ -45,4 +45,6 @@ def _as_batch(costs: ArrayLike) -> Floats:
         cost = np.ascontiguousarray(costs, dtype=np.float64)
     except (TypeError, ValueError) as error:
         raise InputError(f"costs must be numbers, in rows of one length: {error}") from None
-    return cost if cost.ndim == 3 else CostMatrices.bare(cost).cost
+    if cost.ndim != 3:
+        CostMatrices.bare(cost)  # raises the error that describes the right shape
+    return cost

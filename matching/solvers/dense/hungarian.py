@@ -1,7 +1,9 @@
-"""The Hungarian method of Kuhn and Munkres, with slacks, in O(rows² x columns).
+"""The Hungarian method of Kuhn and Munkres, in O(rows² x columns).
 
-It grows an alternating tree along pairs of zero reduced cost. Each time the tree is stuck, it
-shifts the labels of the whole tree by the least slack, which opens one more pair.
+Each row and column has a label, which is its dual variable. A pair is tight if its cost equals the
+sum of its two labels. For each new row, the method grows an alternating tree along tight pairs
+until it reaches a free column. When the tree is stuck, its labels are shifted by the least slack,
+which makes one more pair tight.
 """
 
 from functools import partial
@@ -20,8 +22,8 @@ class _Tree(NamedTuple):
     row_label: Floats
     column_label: Floats
     row_of: Integers
-    slack: Floats
-    parent_row: Integers
+    slack: Floats  # by column: its least reduced cost from any row of the tree
+    parent_row: Integers  # by column: the row that gives that slack
     in_tree: Flags
 
 
@@ -30,7 +32,7 @@ def hungarian(matrices: CostMatrices) -> Integers:
 
 
 @kernel
-def _place_rows(costs: Floats, leading: int, column_of: Integers, row_of: Integers) -> bool:
+def _place_rows(costs: Floats, priority_rows: int, column_of: Integers, row_of: Integers) -> bool:
     batch, rows, columns = costs.shape
     if has_extremes(costs.ravel()):
         return False
@@ -46,7 +48,7 @@ def _place_rows(costs: Floats, leading: int, column_of: Integers, row_of: Intege
         for root in range(rows):
             end = _grow(costs[index], root, tree)
             if end == UNASSIGNED:
-                end = _column_of_weakest(root, leading, tree)
+                end = _column_of_row_to_drop(root, priority_rows, tree)
             if end != UNASSIGNED:
                 _augment(end, tree.parent_row, tree.row_of, column_of[index])
     return True
@@ -95,19 +97,23 @@ def _shift_labels(amount: float, root: int, tree: _Tree) -> None:
 
 
 @inner_kernel
-def _column_of_weakest(root: int, leading: int, tree: _Tree) -> int:
-    """Every pair in the tree is tight, so leaving out a row saves exactly its label."""
-    weakest, its_column = (root < leading, -tree.row_label[root]), UNASSIGNED
+def _column_of_row_to_drop(root: int, priority_rows: int, tree: _Tree) -> int:
+    """Choose which row of the tree to leave out, and return its column; UNASSIGNED for the root.
+
+    Every pair in the tree is tight, so leaving out a row saves exactly its label. The row that
+    saves most is chosen, but a priority row only if the tree has no other.
+    """
+    weakest, dropped_column = (root < priority_rows, -tree.row_label[root]), UNASSIGNED
     for column in range(len(tree.slack)):
         row = tree.row_of[column]
-        if tree.in_tree[column] and (row < leading, -tree.row_label[row]) < weakest:
-            weakest, its_column = (row < leading, -tree.row_label[row]), column
-    return its_column
+        if tree.in_tree[column] and (row < priority_rows, -tree.row_label[row]) < weakest:
+            weakest, dropped_column = (row < priority_rows, -tree.row_label[row]), column
+    return dropped_column
 
 
 @inner_kernel
 def _augment(column: int, parent_row: Integers, row_of: Integers, column_of: Integers) -> None:
-    """Flip the alternating path from a column back to its unassigned row; its holder is evicted."""
+    """Flip the alternating path from `column` back to the root. A row that held it loses it."""
     if row_of[column] != UNASSIGNED:
         column_of[row_of[column]] = UNASSIGNED
     while column != UNASSIGNED:

@@ -1,8 +1,9 @@
-"""Builds a plan one pair at a time, in the order of the goals: requests, then station slots.
+"""Construction heuristics, which build a plan one pair at a time: requests first, then slots.
 
-Cost alone would give requests to vehicles that could be charging while others stand idle, and so
-lose on the second goal. A vehicle is *needed* when a slot would stay empty without it, and needed
-vehicles take only as many requests as the others cannot cover.
+Choosing by cost alone would give requests to vehicles that could be charging, while other vehicles
+stand idle, and so would fill too few slots. To avoid that, a vehicle counts as *needed* if a slot
+is likely to stay empty without it. Needed vehicles take only as many requests as the other vehicles
+cannot cover.
 """
 
 from typing import NamedTuple
@@ -12,51 +13,55 @@ import numpy as np
 from data.compiled import inner_kernel, kernel
 from matching.costs import UNASSIGNED, CostMatrices
 from matching.instances import Flags, Floats, Integers
-from matching.solvers.heuristics.picking import Rule, centre, pick
+from matching.solvers.heuristics.picking import RegretRule, centre, pick
 
 
-class _Draft(NamedTuple):
+class _PartialPlan(NamedTuple):
+    """One matrix, the pairs that have been taken in it, and the working arrays."""
+
     cost: Floats
-    requests: int
+    requests: int  # the number of request columns; the rest are slots
     score: Floats  # the costs as `pick` compares them
     column_of: Integers
-    taken: Flags
-    row_options: Integers  # allowed pairs in the current stage
+    taken: Flags  # by column
+    row_options: Integers  # how many allowed pairs each row has in the current stage
     column_options: Integers
-    slots: Integers  # of a row: how many it may go to
-    demand: Integers  # of a slot: how many unassigned rows may go to it
-    rows: Integers  # room for the lists of open rows and columns
+    slots: Integers  # by row: how many slots it may go to
+    demand: Integers  # by slot: how many unassigned rows may go to it
+    rows: Integers  # working space for the lists of open rows and columns
     columns: Integers
 
 
 def greedy(matrices: CostMatrices) -> Integers:
-    """The cheapest open pair first."""
-    return _construct(matrices.cost, matrices.request_columns, Rule(depth=1, both_sides=False))
+    """Always take the cheapest open pair."""
+    return _construct(
+        matrices.cost, matrices.request_columns, RegretRule(depth=1, both_sides=False)
+    )
 
 
 def k_regret(matrices: CostMatrices, k: int = 3) -> Integers:
-    """First the request or vehicle that loses most by falling back on its next k - 1 options."""
-    return _construct(matrices.cost, matrices.request_columns, Rule(depth=k, both_sides=False))
+    """Serve first the request or vehicle that loses most by taking its next k - 1 options."""
+    return _construct(
+        matrices.cost, matrices.request_columns, RegretRule(depth=k, both_sides=False)
+    )
 
 
 def vogel(matrices: CostMatrices) -> Integers:
-    """First the row or column with the widest gap between its two cheapest open pairs."""
-    return _construct(matrices.cost, matrices.request_columns, Rule(depth=2, both_sides=True))
+    """Serve first the row or column with the widest gap between its two cheapest open pairs."""
+    return _construct(matrices.cost, matrices.request_columns, RegretRule(depth=2, both_sides=True))
 
 
 @kernel
-def _construct(costs: Floats, requests: int, rule: Rule) -> Integers:
+def _construct(costs: Floats, requests: int, rule: RegretRule) -> Integers:
     batch, rows, columns = costs.shape
     requests = min(requests, columns)
     column_of = np.full((batch, rows), UNASSIGNED)
-    score, taken, best = (
-        np.empty((rows, columns)),
-        np.empty(columns, np.bool_),
-        np.empty(rule.depth),
-    )
+    score = np.empty((rows, columns))
+    taken = np.empty(columns, np.bool_)
+    best = np.empty(rule.depth)
     by_row, by_column = np.empty((3, rows), np.int64), np.empty((3, columns), np.int64)
     for index in range(batch):
-        draft = _Draft(
+        plan = _PartialPlan(
             cost=costs[index],
             requests=requests,
             score=score,
@@ -69,110 +74,130 @@ def _construct(costs: Floats, requests: int, rule: Rule) -> Integers:
             rows=by_row[2],
             columns=by_column[2],
         )
-        chargeable = _survey_slots(draft)
-        # The middle stage is for requests that forbidden pairs kept from the unneeded vehicles.
+        chargeable = _count_slot_demand(plan)
+        # There are three stages. The first serves requests while it spares the needed vehicles.
+        # The second serves the requests that only needed vehicles may take. The third fills slots.
         for first, end, spared in (
             (0, requests, chargeable),
             (0, requests, 0),
             (requests, columns, 0),
         ):
-            _fill(draft, first, end, spared, rule, best)
+            _fill(plan, first, end, spared, rule, best)
     return column_of
 
 
 @kernel(allocates=False)
-def _survey_slots(draft: _Draft) -> int:
-    """Count each row's slots and each slot's demand. Returns about how many vehicles can charge."""
-    rows, columns = draft.cost.shape
+def _count_slot_demand(plan: _PartialPlan) -> int:
+    """Count each row's slots and each slot's demand, and estimate how many vehicles can charge.
+
+    The estimate gives each vehicle the first free slot that it may use.
+    """
+    rows, columns = plan.cost.shape
     for column in range(columns):
-        draft.demand[column], draft.taken[column] = 0, False
+        plan.demand[column], plan.taken[column] = 0, False
     chargeable = 0
     for row in range(rows):
-        draft.slots[row], seated = 0, False
-        for column in range(draft.requests, columns):
-            if draft.cost[row, column] < np.inf:
-                draft.slots[row] += 1
-                draft.demand[column] += 1
-                if not seated and not draft.taken[column]:
-                    seated = draft.taken[column] = True
-        chargeable += seated
+        plan.slots[row], has_slot = 0, False
+        for column in range(plan.requests, columns):
+            if plan.cost[row, column] < np.inf:
+                plan.slots[row] += 1
+                plan.demand[column] += 1
+                if not has_slot and not plan.taken[column]:
+                    has_slot = True
+                    plan.taken[column] = True
+        chargeable += has_slot
     for column in range(columns):
-        draft.taken[column] = False
+        plan.taken[column] = False
     return chargeable
 
 
 @kernel(allocates=False)
-def _fill(draft: _Draft, first: int, end: int, spared: int, rule: Rule, best: Floats) -> None:
-    """Take pairs in columns [first, end), and spare that many needed vehicles if others suffice."""
-    _count_options(draft, first, end)
-    rows = draft.rows[: _list_open_rows(draft, True)]
-    columns = draft.columns[: _list_open_columns(draft, first, end)]
+def _fill(
+    plan: _PartialPlan, first: int, end: int, spared: int, rule: RegretRule, best: Floats
+) -> None:
+    """Take pairs in the columns `first:end` until none is open.
+
+    `spared` vehicles are kept back for the slots, as far as the other vehicles can cover these
+    columns.
+    """
+    _count_options(plan, first, end)
+    rows = plan.rows[: _list_open_rows(plan, True)]
+    columns = plan.columns[: _list_open_columns(plan, first, end)]
+    # How many more pairs may go to needed vehicles.
     quota = len(columns) - (len(rows) - spared) if spared else len(rows)
-    _score(draft, rows, columns, spared > 0)
+    _score(plan, rows, columns, spared > 0)
     while len(columns):
-        rows = draft.rows[: _list_open_rows(draft, quota > 0)]
-        row, column = pick(draft.score, rows, columns, rule, best)
+        rows = plan.rows[: _list_open_rows(plan, quota > 0)]
+        row, column = pick(plan.score, rows, columns, rule, best)
         if row == UNASSIGNED:
             return
-        quota -= spared > 0 and _is_needed(draft, row)
-        draft.column_of[row], draft.taken[column] = column, True
-        for slot in range(draft.requests, len(draft.taken)):
-            draft.demand[slot] -= draft.cost[row, slot] < np.inf
-        columns = draft.columns[: _list_open_columns(draft, first, end)]
+        if spared > 0 and _is_needed(plan, row):
+            quota -= 1
+        plan.column_of[row], plan.taken[column] = column, True
+        for slot in range(plan.requests, len(plan.taken)):
+            plan.demand[slot] -= plan.cost[row, slot] < np.inf
+        columns = plan.columns[: _list_open_columns(plan, first, end)]
 
 
 @inner_kernel
-def _count_options(draft: _Draft, first: int, end: int) -> None:
+def _count_options(plan: _PartialPlan, first: int, end: int) -> None:
     for column in range(first, end):
-        draft.column_options[column] = 0
-    for row in range(len(draft.cost)):
-        draft.row_options[row] = 0
-        if draft.column_of[row] == UNASSIGNED:
+        plan.column_options[column] = 0
+    for row in range(len(plan.cost)):
+        plan.row_options[row] = 0
+        if plan.column_of[row] == UNASSIGNED:
             for column in range(first, end):
-                allowed = draft.cost[row, column] < np.inf and not draft.taken[column]
-                draft.row_options[row] += allowed
-                draft.column_options[column] += allowed
+                allowed = plan.cost[row, column] < np.inf and not plan.taken[column]
+                plan.row_options[row] += allowed
+                plan.column_options[column] += allowed
 
 
 @inner_kernel
-def _score(draft: _Draft, rows: Integers, columns: Integers, slots_follow: bool) -> None:
-    """A needed vehicle that takes a request saves its drive to a station."""
+def _score(plan: _PartialPlan, rows: Integers, columns: Integers, slots_follow: bool) -> None:
+    """Fill in the scores that `pick` compares.
+
+    A needed vehicle that takes a request no longer drives to a station, so the cost of that drive
+    is taken off its scores.
+    """
     for row in rows:
         saved = 0.0
-        if slots_follow and _is_needed(draft, row):
+        if slots_follow and _is_needed(plan, row):
             saved = np.inf
-            for slot in range(draft.requests, len(draft.taken)):
-                saved = min(saved, draft.cost[row, slot])
+            for slot in range(plan.requests, len(plan.taken)):
+                saved = min(saved, plan.cost[row, slot])
         for column in columns:
-            draft.score[row, column] = draft.cost[row, column] - saved
-    centre(draft.score, rows, columns)
+            plan.score[row, column] = plan.cost[row, column] - saved
+    centre(plan.score, rows, columns)
 
 
 @inner_kernel
-def _is_needed(draft: _Draft, row: int) -> bool:
-    if draft.slots[row]:
-        for slot in range(draft.requests, len(draft.taken)):
-            if draft.cost[row, slot] < np.inf and draft.demand[slot] <= draft.slots[row]:
+def _is_needed(plan: _PartialPlan, row: int) -> bool:
+    """Whether one of the vehicle's slots has no more takers than the vehicle has slots."""
+    if plan.slots[row]:
+        for slot in range(plan.requests, len(plan.taken)):
+            if plan.cost[row, slot] < np.inf and plan.demand[slot] <= plan.slots[row]:
                 return True
     return False
 
 
 @inner_kernel
-def _list_open_rows(draft: _Draft, with_needed: bool) -> int:
+def _list_open_rows(plan: _PartialPlan, with_needed: bool) -> int:
+    """Write the rows that can still take a pair to the front of `plan.rows`, and count them."""
     count = 0
-    for row in range(len(draft.cost)):
-        is_open = draft.column_of[row] == UNASSIGNED and draft.row_options[row] > 0
-        if is_open and (with_needed or not _is_needed(draft, row)):
-            draft.rows[count] = row
+    for row in range(len(plan.cost)):
+        is_open = plan.column_of[row] == UNASSIGNED and plan.row_options[row] > 0
+        if is_open and (with_needed or not _is_needed(plan, row)):
+            plan.rows[count] = row
             count += 1
     return count
 
 
 @inner_kernel
-def _list_open_columns(draft: _Draft, first: int, end: int) -> int:
+def _list_open_columns(plan: _PartialPlan, first: int, end: int) -> int:
+    """Write the columns that can still be taken to the front of `plan.columns`, and count them."""
     count = 0
     for column in range(first, end):
-        if not draft.taken[column] and draft.column_options[column] > 0:
-            draft.columns[count] = column
+        if not plan.taken[column] and plan.column_options[column] > 0:
+            plan.columns[count] = column
             count += 1
     return count

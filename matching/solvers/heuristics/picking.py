@@ -1,4 +1,8 @@
-"""Which open pair a constructive heuristic takes next. A *line* is a row or a column."""
+"""Choose the pair that a construction heuristic takes next.
+
+A line is a row or a column. A line's regret is how much more its next-best pairs cost than its best
+one. The line with the most regret is served first, since it loses most by waiting.
+"""
 
 from typing import NamedTuple
 
@@ -9,7 +13,7 @@ from matching.costs import UNASSIGNED
 from matching.instances import Floats, Integers
 
 
-class Rule(NamedTuple):
+class RegretRule(NamedTuple):
     depth: int  # how many of a line's cheapest pairs are compared; 1 is greedy
     both_sides: bool  # whether rows and columns compete, when they are equally many
 
@@ -28,13 +32,15 @@ def centre(score: Floats, rows: Integers, columns: Integers) -> None:
 
 @kernel(allocates=False)
 def pick(
-    score: Floats, rows: Integers, columns: Integers, rule: Rule, best: Floats
+    score: Floats, rows: Integers, columns: Integers, rule: RegretRule, best: Floats
 ) -> tuple[int, int]:
-    """The cheapest pair of the most urgent line. `best` is room for `rule.depth` scores.
+    """The row and column of the most urgent line's cheapest pair, or UNASSIGNED twice.
 
-    Only lines of the shorter side are urgent, since the others need not get a pair at all.
+    Only the lines of the shorter side compete, since the others need not get a pair at all. `best`
+    is working space for `rule.depth` scores.
     """
-    urgency, row, column = (-1, -np.inf, -np.inf), UNASSIGNED, UNASSIGNED
+    urgency = (-1, -np.inf, -np.inf)
+    row = column = UNASSIGNED
     if len(columns) <= len(rows):
         urgency, column, row = _most_urgent(score.T, columns, rows, best)
     if len(rows) < len(columns) or (rule.both_sides and len(rows) == len(columns)):
@@ -45,26 +51,32 @@ def pick(
 
 
 @inner_kernel
-def _subtract_means(score: Floats, lines: Integers, across: Integers) -> None:
+def _subtract_means(score: Floats, lines: Integers, others: Integers) -> None:
     for line in lines:
         total, count = 0.0, 0
-        for other in across:
+        for other in others:
             if score[line, other] < np.inf:
-                total, count = total + score[line, other], count + 1
+                total += score[line, other]
+                count += 1
         mean = total / max(count, 1)
         if abs(mean) < np.inf:
-            for other in across:
+            for other in others:
                 score[line, other] -= mean
 
 
 @inner_kernel
 def _most_urgent(
-    score: Floats, lines: Integers, across: Integers, best: Floats
+    score: Floats, lines: Integers, others: Integers, best: Floats
 ) -> tuple[tuple[int, float, float], int, int]:
-    """Fewest options left, then most regret, then least score; with that line and its partner."""
-    most, urgent, partner = (-1, -np.inf, -np.inf), UNASSIGNED, UNASSIGNED
+    """The greatest urgency, the line that has it, and the other end of its cheapest pair.
+
+    Urgencies are compared as tuples: the line with the fewest options left comes first, then the
+    one with the most regret, and then the one with the cheapest pair.
+    """
+    greatest_urgency = (-1, -np.inf, -np.inf)
+    urgent = partner = UNASSIGNED
     for line in lines:
-        cheapest = _keep_least(score, line, across, best)
+        cheapest = _least_scores(score, line, others, best)
         if cheapest == UNASSIGNED:
             continue
         missing, regret = 0, 0.0
@@ -73,18 +85,20 @@ def _most_urgent(
                 regret += fallback - best[0]
             else:
                 missing += 1
-        if (missing, regret, -best[0]) > most:
-            most, urgent, partner = (missing, regret, -best[0]), line, cheapest
-    return most, urgent, partner
+        urgency = (missing, regret, -best[0])
+        if urgency > greatest_urgency:
+            greatest_urgency = urgency
+            urgent, partner = line, cheapest
+    return greatest_urgency, urgent, partner
 
 
 @inner_kernel
-def _keep_least(score: Floats, line: int, across: Integers, best: Floats) -> int:
+def _least_scores(score: Floats, line: int, others: Integers, best: Floats) -> int:
     """Fill `best` with the line's least scores in rising order, and say where the least is."""
     for rank in range(len(best)):
         best[rank] = np.inf
     cheapest = UNASSIGNED
-    for other in across:
+    for other in others:
         value, rank = score[line, other], len(best) - 1
         if value < best[rank]:
             while rank > 0 and value < best[rank - 1]:

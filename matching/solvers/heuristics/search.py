@@ -1,7 +1,10 @@
-"""Local search and random tabu search, both from the k-regret plan.
+"""Local search and tabu search, which both start from the k-regret plan.
 
-In a move, a row takes another column. The row that held it gets the column left behind, or its
-best free one; in the second case the column left behind goes to its best idle row.
+In a move, a row leaves its column and takes another. There are two kinds:
+
+- In a swap, the row that held the new column gets the column that was left.
+- In an ejection chain, that row gets its best free column instead, and the column that was left
+  goes to its best idle row.
 """
 
 from typing import NamedTuple
@@ -19,8 +22,13 @@ TABU_TENURES = (3, 12)  # for how many moves a row stays off a column that it le
 LEAST_GAIN = 1e-9  # rounding must not pass for an improvement
 
 
-class _Walk(NamedTuple):
-    """`gain` and `tabu_until` have a last row and column for "nobody", which UNASSIGNED indexes."""
+class _SearchState(NamedTuple):
+    """The current plan, and the working arrays.
+
+    Every array has one extra row or column at its end, which stands for "no partner" and gains
+    nothing. UNASSIGNED is -1, so it indexes that entry, and the kernels need no special case for
+    it.
+    """
 
     gain: Floats
     tabu_until: Integers
@@ -39,13 +47,13 @@ class _Move(NamedTuple):
 
 
 def local_search(matrices: CostMatrices) -> Integers:
-    """The best move, until none improves the plan."""
+    """Make the best move, again and again, until none improves the plan."""
     no_tenures = np.empty(0, np.int64)
     return _search(matrices.cost, matrices.request_columns, k_regret(matrices), no_tenures)
 
 
 def tabu(matrices: CostMatrices, seed: int = 0) -> Integers:
-    """Goes on past local optima, and bars each undoing for a random number of moves."""
+    """Search on past local optima. Undoing a move is barred for a random number of moves."""
     tenures = random_stream(seed, "tabu").integers(*TABU_TENURES, TABU_MOVES, endpoint=True)
     return _search(matrices.cost, matrices.request_columns, local_search(matrices), tenures)
 
@@ -53,7 +61,7 @@ def tabu(matrices: CostMatrices, seed: int = 0) -> Integers:
 @kernel
 def _search(costs: Floats, requests: int, plans: Integers, tenures: Integers) -> Integers:
     batch, rows, columns = costs.shape
-    walk = _Walk(
+    state = _SearchState(
         gain=np.empty((rows + 1, columns + 1)),
         tabu_until=np.empty((rows + 1, columns + 1), np.int64),
         column_of=np.empty(rows + 1, np.int64),
@@ -62,97 +70,110 @@ def _search(costs: Floats, requests: int, plans: Integers, tenures: Integers) ->
         best_idle_row=np.empty(columns + 1, np.int64),
     )
     for index in range(batch):
-        _start(costs[index], requests, plans[index], walk)
-        _improve(walk, plans[index], tenures)
+        _load(costs[index], requests, plans[index], state)
+        _improve(state, plans[index], tenures)
     return plans
 
 
 @kernel(allocates=False)
-def _start(cost: Floats, requests: int, plan: Integers, walk: _Walk) -> None:
-    """A slot gains more than all costs together, and a request more than that."""
+def _load(cost: Floats, requests: int, plan: Integers, state: _SearchState) -> None:
+    """Set the search to `plan`, and turn the three goals into one gain for each pair.
+
+    Costs are scaled to between 0 and 1. Filling a slot then gains more than all costs together, and
+    serving a request gains twice as much. A forbidden pair gains -inf.
+    """
     rows, columns = cost.shape
     least, most = np.inf, -np.inf
     for value in cost.flat:
         if value < np.inf:
             least, most = min(least, value), max(most, value)
-    step, spread = min(rows, columns) + 1.0, most - least if most > least else 1.0
+    slot_reward = min(rows, columns) + 1.0
+    spread = most - least if most > least else 1.0
     for row in range(rows + 1):
         for column in range(columns + 1):
-            walk.gain[row, column], walk.tabu_until[row, column] = 0.0, 0
+            state.gain[row, column], state.tabu_until[row, column] = 0.0, 0
             if row < rows and column < columns:
-                reward = 2 * step if column < requests else step
-                walk.gain[row, column] = reward - (cost[row, column] - least) / spread
+                reward = 2 * slot_reward if column < requests else slot_reward
+                state.gain[row, column] = reward - (cost[row, column] - least) / spread
     for column in range(columns + 1):
-        walk.row_of[column] = UNASSIGNED
+        state.row_of[column] = UNASSIGNED
     for row in range(rows):
-        walk.column_of[row], walk.row_of[plan[row]] = plan[row], row
+        state.column_of[row], state.row_of[plan[row]] = plan[row], row
 
 
 @kernel(allocates=False)
-def _improve(walk: _Walk, best_plan: Integers, tenures: Integers) -> None:
-    """Make one move for each tenure, and then only moves that beat the best plan."""
-    behind_best, now = 0.0, 0
+def _improve(state: _SearchState, best_plan: Integers, tenures: Integers) -> None:
+    """Search from the current plan, and keep the best plan found in `best_plan`.
+
+    One move is made for each tenure, even if it makes the plan worse. After that, the search goes
+    on only while its moves beat the best plan.
+    """
+    behind_best, move_number = 0.0, 0
     while True:
-        _find_fallbacks(walk, now)
-        move = _best_move(walk, now, behind_best + LEAST_GAIN)
-        exploring = now < len(tenures)
+        _find_fallbacks(state, move_number)
+        move = _best_move(state, move_number, behind_best + LEAST_GAIN)
+        exploring = move_number < len(tenures)
         if move.row == UNASSIGNED or not (exploring or move.gain > behind_best + LEAST_GAIN):
             return
-        now += 1
-        _make(move, walk, now + tenures[now - 1] if exploring else 0)
+        move_number += 1
+        _apply(move, state, move_number + tenures[move_number - 1] if exploring else 0)
         behind_best -= move.gain
         if behind_best < -LEAST_GAIN:
             behind_best = 0.0
             for row in range(len(best_plan)):
-                best_plan[row] = walk.column_of[row]
+                best_plan[row] = state.column_of[row]
 
 
 @inner_kernel
-def _find_fallbacks(walk: _Walk, now: int) -> None:
-    gain, free, idle = walk.gain, walk.best_free_column, walk.best_idle_row
+def _find_fallbacks(state: _SearchState, move_number: int) -> None:
+    """Find each row's best free column and each column's best idle row, without tabu pairs."""
+    gain, free, idle = state.gain, state.best_free_column, state.best_idle_row
     for column in range(len(idle)):
         idle[column] = UNASSIGNED
     free[UNASSIGNED] = UNASSIGNED
     for row in range(len(free) - 1):
         free[row] = UNASSIGNED
-        is_idle = walk.column_of[row] == UNASSIGNED
+        is_idle = state.column_of[row] == UNASSIGNED
         for column in range(len(idle) - 1):
-            if gain[row, column] > 0 and walk.tabu_until[row, column] <= now:
-                if walk.row_of[column] == UNASSIGNED and gain[row, column] > gain[row, free[row]]:
+            if gain[row, column] > 0 and state.tabu_until[row, column] <= move_number:
+                if state.row_of[column] == UNASSIGNED and gain[row, column] > gain[row, free[row]]:
                     free[row] = column
                 if is_idle and gain[row, column] > gain[idle[column], column]:
                     idle[column] = row
 
 
 @inner_kernel
-def _best_move(walk: _Walk, now: int, aspiration: float) -> _Move:
-    """A tabu move is allowed when it gains more than `aspiration`, and so sets a record."""
-    gain = walk.gain
+def _best_move(state: _SearchState, move_number: int, aspiration: float) -> _Move:
+    """The best move that is allowed.
+
+    A tabu move is allowed only if it gains more than `aspiration`, and so gives a new best plan.
+    """
+    gain = state.gain
     best = _Move(-np.inf, UNASSIGNED, UNASSIGNED, UNASSIGNED, UNASSIGNED)
     for row in range(len(gain) - 1):
-        left = walk.column_of[row]
-        successor = walk.best_idle_row[left]
+        left = state.column_of[row]
+        successor = state.best_idle_row[left]
         for column in range(gain.shape[1] - 1):
             if column == left or not gain[row, column] > 0:
                 continue
-            holder = walk.row_of[column]
-            fallback = walk.best_free_column[holder]
+            holder = state.row_of[column]
+            fallback = state.best_free_column[holder]
             taking = gain[row, column] - gain[row, left] - gain[holder, column]
             chain = taking + gain[holder, fallback] + gain[successor, left]
             swap = taking + gain[holder, left]
-            is_tabu = walk.tabu_until[row, column] > now
+            is_tabu = state.tabu_until[row, column] > move_number
             if chain > best.gain and (chain > aspiration or not is_tabu):
                 best = _Move(chain, row, column, fallback, successor)
-            is_tabu = is_tabu or walk.tabu_until[holder, left] > now
+            is_tabu = is_tabu or state.tabu_until[holder, left] > move_number
             if swap > best.gain and (swap > aspiration or not is_tabu):
                 best = _Move(swap, row, column, left, UNASSIGNED)
     return best
 
 
 @inner_kernel
-def _make(move: _Move, walk: _Walk, tabu_until: int) -> None:
-    left, holder = walk.column_of[move.row], walk.row_of[move.column]
-    walk.tabu_until[move.row, left] = walk.tabu_until[holder, move.column] = tabu_until
+def _apply(move: _Move, state: _SearchState, tabu_until: int) -> None:
+    left, holder = state.column_of[move.row], state.row_of[move.column]
+    state.tabu_until[move.row, left] = state.tabu_until[holder, move.column] = tabu_until
     changes = (move.successor, left), (holder, move.holder_goes_to), (move.row, move.column)
     for row, column in changes:
-        walk.column_of[row], walk.row_of[column] = column, row
+        state.column_of[row], state.row_of[column] = column, row

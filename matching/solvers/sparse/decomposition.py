@@ -1,7 +1,9 @@
-"""The columns that more rows compete for than can be matched (Dulmage and Mendelsohn, 1958).
+"""Find the part of a graph that has more rows than columns (Dulmage and Mendelsohn, 1958).
 
-Every largest matching gives all these columns to the crowded rows, which have no other pairs, and
-matches all other rows elsewhere.
+Call a row *crowded* if some maximum matching leaves it out, and call its columns crowded too. Every
+maximum matching gives all the crowded columns to crowded rows, and matches all the other rows to
+other columns. So the two parts can be solved apart, and in each of them one side is matched in
+full.
 """
 
 import numpy as np
@@ -9,20 +11,21 @@ import numpy as np
 from data.compiled import kernel
 from matching.costs import UNASSIGNED
 from matching.instances import Flags, Integers
-from matching.solvers.sparse.graph import PAIRS_A_CALL, Graph
+from matching.solvers.sparse.graph import PAIRS_PER_CALL, Graph
 
-CROWDED = np.iinfo(np.int64).max
+CROWDED = np.iinfo(np.int64).max  # in `seen_by`, it is above any root, so no search enters again
 
 
-def crowded(graph: Graph) -> tuple[Flags, Flags]:
+def find_crowded(graph: Graph) -> tuple[Flags, Flags]:
     """Which rows are crowded, and which columns."""
-    column_of, queue = np.full(graph.height, UNASSIGNED), np.empty(graph.height, np.int64)
+    column_of = np.full(graph.height, UNASSIGNED)
+    queue = np.empty(graph.height, np.int64)
     row_of, seen_by, via_row = np.full((3, graph.width), UNASSIGNED)
     root = 0
     while root < graph.height:
         root = _match_rows(graph, root, column_of, row_of, seen_by, via_row, queue)
     is_crowded = seen_by == CROWDED
-    return np.append(is_crowded, True)[column_of], is_crowded
+    return np.append(is_crowded, True)[column_of], is_crowded  # an unmatched row indexes the True
 
 
 @kernel(allocates=False)
@@ -35,12 +38,18 @@ def _match_rows(
     via_row: Integers,
     queue: Integers,
 ) -> int:
-    """Search breadth first from each row. What a failed search met is crowded, and stays so."""
+    """Extend a maximum matching by the rows from `first` on, and return the next row to add.
+
+    Each row searches breadth first for an augmenting path. If it finds none, all the columns that
+    it met are crowded, and they stay so. `seen_by` has the last root that met each column.
+    """
     pairs_read = 0
     for root in range(first, len(column_of)):
-        if pairs_read > PAIRS_A_CALL:
+        if pairs_read > PAIRS_PER_CALL:
             return root
-        queue[0], done, queued, free = root, 0, 1, UNASSIGNED
+        queue[0] = root
+        done, queued = 0, 1
+        free = UNASSIGNED
         while done < queued and free == UNASSIGNED:
             row = queue[done]
             done += 1
@@ -57,6 +66,7 @@ def _match_rows(
             for row in queue[1:queued]:
                 seen_by[column_of[row]] = CROWDED
         while free != UNASSIGNED:
-            row = row_of[free] = via_row[free]
+            row = via_row[free]
+            row_of[free] = row
             column_of[row], free = free, column_of[row]
     return len(column_of)

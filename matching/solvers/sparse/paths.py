@@ -1,11 +1,11 @@
-"""Exact assignment over a list of pairs, in which a row may stay unmatched at a stated cost.
+"""Sparse assignment by successive shortest paths, in which a row may stay unmatched at a cost.
 
 Rows enter one by one, each along a shortest augmenting path. A path ends at a free column, or at a
-row that gives up its column. Dijkstra's search queues only what is nearer than the best end so far,
-so most searches read a row or two.
+row that gives up its column. Dijkstra's search queues only the columns that are nearer than the
+best end so far, so most searches read only a row or two.
 
-`listed` solves a whole list. A caller that finds its pairs as they are needed keeps a `Market` and
-calls `add_row` itself.
+`optimum` uses this to solve a whole graph. A caller that works out its pairs only as they are
+needed, as the ride-hailing dispatcher does, keeps a `Market` and calls `add_row` itself.
 """
 
 from typing import NamedTuple
@@ -21,27 +21,31 @@ Indices = NDArray[np.int32]
 
 
 class _Search(NamedTuple):
-    """By column, the best way found to it; and the columns met, and those waiting in a heap."""
+    """The working arrays of Dijkstra's search."""
 
-    distance: Floats
-    via_row: Indices
+    distance: Floats  # by column: the length of the shortest known path to it
+    via_row: Indices  # by column: the last row and the last pair of that path
     via_pair: Integers
-    met: Indices
-    heap_distance: Floats
+    met: Indices  # the columns whose distance must be reset after the search
+    heap_distance: Floats  # a binary heap of the columns that wait to be settled
     heap_column: Indices
     pairs_read: Integers  # one number: the work of all searches so far
 
 
 class Market(NamedTuple):
-    """Every matched row holds its pair of least cost plus price. A free column has no price."""
+    """A matching, with the column prices (dual variables) that prove it optimal.
 
-    # The caller's part: row r has the pairs `start[r]:end[r]` of `columns` and `costs`.
+    Every matched row holds its pair of least cost plus price, and a free column has the price 0.
+    """
+
+    # The caller fills these in. Row r has the pairs `start[r]:end[r]` of `columns` and `costs`.
     start: Integers
     end: Integers
     unmatched_cost: Floats
     columns: Indices
     costs: Floats
-    chosen: Integers  # by row, its pair or UNASSIGNED
+    # `add_row` keeps these up to date.
+    chosen: Integers  # by row: the index of its pair, or UNASSIGNED
     row_of: Indices
     price: Floats
     search: _Search
@@ -49,7 +53,7 @@ class Market(NamedTuple):
 
 @kernel
 def new_market(rows: int, column_count: int, columns: Indices, costs: Floats) -> Market:
-    """With room for `rows` rows, whose pairs are or will be in `columns` and `costs`."""
+    """An empty market for `rows` rows, whose pairs are or will be in `columns` and `costs`."""
     search = _Search(
         np.empty(column_count),
         np.empty(column_count, np.int32),
@@ -78,14 +82,19 @@ def new_market(rows: int, column_count: int, columns: Indices, costs: Floats) ->
 
 @kernel(allocates=False)
 def add_row(market: Market, root: int) -> int:
-    """Extend the optimum by a row, and give the row that this leaves unmatched, or UNASSIGNED.
+    """Add the row `root` to the optimum, and return the row that is left unmatched, or UNASSIGNED.
 
     A row that was left unmatched may be added again, with other pairs and another unmatched cost.
     """
     start, end, unmatched_cost, columns, costs, chosen, row_of, price, search = market
-    distance, chosen[root] = search.distance, UNASSIGNED
+    distance = search.distance
+    chosen[root] = UNASSIGNED
+    # The best path so far ends when `last_row` takes `last_pair`, or else stays unmatched.
     shortest, last_row, last_pair = np.inf, root, UNASSIGNED
-    row, offset, reached, met, queued = root, 0.0, -np.inf, 0, 0
+    # The row to scan, and the change in cost if the root comes in and that row goes out.
+    row, offset = root, 0.0
+    reached = -np.inf  # the distance of the column that was settled last
+    met = queued = 0
     while True:
         if offset + unmatched_cost[row] < shortest:
             shortest, last_row, last_pair = offset + unmatched_cost[row], row, UNASSIGNED
@@ -106,10 +115,12 @@ def add_row(market: Market, root: int) -> int:
             distance[column], search.via_row[column], search.via_pair[column] = length, row, pair
             search.heap_distance[found], search.heap_column[found] = length, column
             found += 1
+        # The new entries join the heap only now, when the scan may have found a shorter path.
         for place in range(queued, found):
             if search.heap_distance[place] < shortest:
                 _push(search, queued, search.heap_distance[place], search.heap_column[place])
                 queued += 1
+        # Drop the entries of columns that were later reached by a shorter way.
         while queued and search.heap_distance[0] > distance[search.heap_column[0]]:
             queued = _pop(search, queued)
         if not queued or search.heap_distance[0] >= shortest:
@@ -131,7 +142,8 @@ def add_row(market: Market, root: int) -> int:
 def _shift_along_path(market: Market, row: int, pair: int) -> None:
     """Give `row` its `pair`, and each column that comes free to the row that led to it."""
     while True:
-        before, market.chosen[row] = market.chosen[row], pair
+        before = market.chosen[row]
+        market.chosen[row] = pair
         if pair != UNASSIGNED:
             market.row_of[market.columns[pair]] = row
         if before == UNASSIGNED:
@@ -142,7 +154,7 @@ def _shift_along_path(market: Market, row: int, pair: int) -> None:
 
 @inner_kernel
 def _push(search: _Search, place: int, distance: float, column: int) -> None:
-    """Add to a binary heap of `place` entries."""
+    """Add an entry to the heap, which has `place` entries so far."""
     distances, columns = search.heap_distance, search.heap_column
     while place and distances[(place - 1) >> 1] > distance:
         parent = (place - 1) >> 1
@@ -153,7 +165,7 @@ def _push(search: _Search, place: int, distance: float, column: int) -> None:
 
 @inner_kernel
 def _pop(search: _Search, size: int) -> int:
-    """Drop the heap's first entry, and give its new size."""
+    """Drop the heap's first entry, and return its new size."""
     distances, columns = search.heap_distance, search.heap_column
     size -= 1
     place, child = 0, 1

@@ -7,7 +7,7 @@ from matching.costs import UNASSIGNED, CostMatrices
 
 
 class PartialAssignment:
-    """A batch of assignments under construction. Whatever is taken from `eligible` is feasible."""
+    """A batch of plans under construction. Taking only `eligible` links keeps them feasible."""
 
     def __init__(self, matrices: CostMatrices) -> None:
         cost = torch.tensor(matrices.cost)
