@@ -24,6 +24,7 @@ Judging a method:
 Data for training and testing:
 
 - `datasets` generates and stores instances from taxi trips, which it draws from `pools`.
+- `fleet_settings` says how many vehicles, requests and stations those instances have.
 - `coverage` keeps trips, stations and roads to one area.
 - `synthetic_city` makes up trips when there is no file of them.
 """
@@ -32,10 +33,10 @@ from matching.benchmark import Benchmark, Trial
 from matching.checker import Outcomes, validate
 from matching.costs import UNASSIGNED, CostMatrices, Plans, cost_matrices, plans_from_columns
 from matching.datasets.dataset import Dataset, Recipe, SplitSizes, generate_shard
-from matching.datasets.fleet_settings import FleetSettings
 from matching.datasets.generator import generate_instances
 from matching.datasets.presets import PRESETS
 from matching.datasets.splits import split_trips
+from matching.fleet_settings import FleetSettings
 from matching.gaps import gap_pct, is_short, short_pct
 from matching.instances import Energy, Instances
 from matching.rules import Rules

@@ -14,8 +14,8 @@ from data.matrices.reader import read_matrix
 from data.tables.choices import choices, column_name, note
 from data.tables.header import option
 from matching.coverage import check_on_roads, is_on_roads
-from matching.datasets.fleet_settings import FleetSettings
 from matching.datasets.generator import range_km
+from matching.fleet_settings import FleetSettings
 from matching.instances import Energy, Floats, Instances, Integers
 from matching.problem import MatrixProblem, OwnFleet, PairsProblem
 

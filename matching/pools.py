@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from matching.datasets.fleet_settings import FleetSettings
+from matching.fleet_settings import FleetSettings
 from matching.instances import Floats, Integers
 
 # In the first minutes of a file few trips have ended. Without this floor, every instance from

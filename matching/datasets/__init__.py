@@ -2,6 +2,6 @@
 
 - `splits` divides taxi trips among training, validation and test.
 - `generator` draws instances from the trips of one split.
-- `fleet_settings` says how large those instances are, and `presets` names common choices.
+- `presets` names common choices of settings for those instances.
 - `dataset` stores the instances in a folder, and reads them back in batches.
 """

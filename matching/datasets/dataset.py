@@ -25,9 +25,9 @@ from data.formats.stations import Stations
 from data.storage.shards import read_shard, shard_bytes
 from matching.benchmark import Benchmark
 from matching.costs import CostMatrices, cost_matrices
-from matching.datasets.fleet_settings import FleetSettings
 from matching.datasets.generator import generate_instances
 from matching.datasets.splits import HELD_OUT_SHARE
+from matching.fleet_settings import FleetSettings
 from matching.instances import Instances
 from matching.pools import TripPool
 from matching.rules import Rules

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from data.formats.stations import Stations
 from data.formats.trips import DROPOFF, PICKUP
-from matching.datasets.fleet_settings import FleetSettings
+from matching.fleet_settings import FleetSettings
 from matching.instances import Energy, Floats, Instances, Integers, is_real
 from matching.pools import TimelessPool, TripPool, distinct_draws
 

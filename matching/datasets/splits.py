@@ -8,8 +8,8 @@ import numpy as np
 
 from data import InputError, random_stream
 from data.formats.trips import DROPOFF, PICKUP, Trips
-from matching.datasets.fleet_settings import FleetSettings
 from matching.distances import great_circle_km
+from matching.fleet_settings import FleetSettings
 from matching.instances import Floats
 from matching.pools import TimedPool, TimelessPool, TripPool
 from matching.rules import Rules
