@@ -1,4 +1,8 @@
-"""Figures as the summary and the report show them. A gap over no instances is NaN."""
+"""Formats figures for reports and for JSON.
+
+A figure that is not defined, such as a mean over no instances, is NaN. A report shows it as `n/a`,
+and JSON has null for it.
+"""
 
 import json
 import math
@@ -15,16 +19,23 @@ def percent(value: float) -> str:
 
 
 def listed(names: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+    """The names as in a sentence: "a", "a and b", or "a, b and c"."""
+    *others, last = names
+    return f"{', '.join(others)} and {last}" if others else last
 
 
 def microseconds(value: float) -> str:
-    return f"{value:,.{1 if value < 100 else 0}f} µs"
+    decimals = 1 if value < 100 else 0
+    return f"{value:,.{decimals}f} µs"
 
 
 def cost_format(cost: float, digits: int = 6) -> str:
-    """For costs of any scale. Large ones are written out, where `g` would give 1.8e+06."""
-    return ",.0f" if 10 ** (digits - 1) <= abs(cost) < 1e15 else f",.{digits}g"
+    """A format spec that shows costs of about this size to `digits` significant digits.
+
+    A large cost is written out in full, as 1,800,000, where the `g` format would give 1.8e+06.
+    """
+    is_large = 10 ** (digits - 1) <= abs(cost) < 1e15
+    return ",.0f" if is_large else f",.{digits}g"
 
 
 def probability(p_value: float) -> str:
@@ -32,5 +43,5 @@ def probability(p_value: float) -> str:
 
 
 def json_ready(value: Mapping[str, Any]) -> dict[str, Any]:
-    """With paths as text, and null for a figure that is not defined, since JSON has no NaN."""
+    """A copy that strict JSON can hold: paths become text, and NaN and infinity become None."""
     return json.loads(json.dumps(value, default=str), parse_constant=lambda _: None)

@@ -1,4 +1,8 @@
-"""What a run was given, so that it can be repeated, and resumed only unchanged."""
+"""Records what a run was given, so that it can be repeated, and is resumed only unchanged.
+
+`config.toml` has the settings, with all defaults filled in. `run.json` has the seed, the versions
+of the libraries, and a hash of each input file.
+"""
 
 import os
 import platform
@@ -16,15 +20,18 @@ from data import InputError, Settings, atomic_write, read_document, read_setting
 from data.user_code.file_watch import file_digest
 from data.user_code.loading import dependencies_of
 
-CONFIG, RECORD = "config.toml", "run.json"
+CONFIG = "config.toml"
+RECORD = "run.json"
 FORMAT = ("heuray run", 1)
 LIBRARIES = ("heuray", "deap", "numba", "numpy", "pulp", "pyarrow", "ray", "scipy", "torch")
-READ_BY_INPUTS = "read_by_input_sha256"  # the modules and data files that each Python file read
-FREE_TO_CHANGE = ("ray", "snapshot_every_s", "device")  # they say where it runs, not what
+# The record's key for the hashes of the modules and data files that each Python input has read.
+READ_BY_INPUTS = "read_by_input_sha256"
+# A resumed run may change these settings, since they say how it runs and not what it computes.
+FREE_TO_CHANGE = ("ray", "snapshot_every_s", "device")
 
 
 class RunSettings(Settings):
-    """The part of a config that a run's folder reads."""
+    """The base of every config that can be run into a folder."""
 
     seed: NonNegativeInt = 0
     snapshot_every_s: NonNegativeFloat = 30.0
@@ -35,7 +42,7 @@ class RunSettings(Settings):
         return []
 
     def as_used(self) -> Self:
-        """With the defaults of the tables that the run uses, and without any other table."""
+        """The config to record: only the tables that the run uses, with their defaults."""
         return self
 
 
@@ -50,7 +57,7 @@ def write_record(folder: Path, config: RunSettings, seed: int, inputs: Sequence[
         "seed": seed,
         "versions": versions,
         "input_sha256": _hashes(inputs),
-        READ_BY_INPUTS: _read_by(inputs),
+        READ_BY_INPUTS: _dependency_hashes(inputs),
     }
     write_document(folder / RECORD, *FORMAT, record)  # first, since it marks the folder as a run's
     write_config(folder / CONFIG, config)
@@ -59,60 +66,86 @@ def write_record(folder: Path, config: RunSettings, seed: int, inputs: Sequence[
 def differences(folder: Path, config: RunSettings, inputs: Sequence[Path]) -> list[str]:
     """How the config and the files differ from those with which the run began."""
     earlier = read_settings(folder / CONFIG, type(config))
-    if changes := list(_changes(_values(earlier), _values(config))):
+    if changes := list(_changed_settings(_values(earlier), _values(config))):
         return changes
-    record = read_document(folder / RECORD, *FORMAT)
-    then, now = record["input_sha256"], _hashes(inputs)
-    for name in then | now:
-        if then.get(name) != now.get(name):
-            changes.append(
-                f"{name} has changed" if name in now else f"{name} is no longer an input"
-            )
-    for name, files in record.get(READ_BY_INPUTS, {}).items():
-        for file, digest in files.items():
-            if file_digest(Path(name).resolve().parent / file) != digest:
-                changes.append(f"{file}, which {name} reads, has changed")
-    return changes
+    return list(_changed_files(read_document(folder / RECORD, *FORMAT), inputs))
 
 
 def is_restated(path: Path, config: RunSettings) -> bool:
-    """Whether an earlier release wrote this file, from all the choices that `config` makes."""
+    """Whether the config file at `path` is what an earlier release made of the user's `config`.
+
+    Defaults change between releases, so the two may differ wherever the user chose nothing. A file
+    is from an earlier release if this one would write it differently.
+    """
     if not path.exists():
         return False
-    earlier = _values(read_settings(path, type(config)))
-    is_older = earlier != tomllib.loads(path.read_text("utf-8"))
-    return is_older and _agrees(config.as_used(), earlier)
+    stored = _values(read_settings(path, type(config)))
+    is_from_earlier_release = stored != tomllib.loads(path.read_text("utf-8"))
+    return is_from_earlier_release and _choices_agree(config.as_used(), stored)
 
 
-def _agrees(given: Any, stored: Any, default: Any = None) -> bool:
+def _choices_agree(given: object, stored: Any, preset_value: object = None) -> bool:
+    """Whether all that the user chose in `given`, a table or one value, is the same in `stored`."""
     if isinstance(given, Settings):
-        preset = {key: getattr(given, key) for key in ("method", "preset") if hasattr(given, key)}
-        if "preset" in preset:  # a learner, whose preset has filled in what the user left out
-            default = type(given).checked(preset)
-        chosen = (key for key in given.model_fields_set if key not in FREE_TO_CHANGE)
+        table = stored or {}
+        preset = _preset_of(given)
         return all(
-            _agrees(getattr(given, key), (stored or {}).get(key), getattr(default, key, None))
-            for key in chosen
+            _choices_agree(getattr(given, key), table.get(key), getattr(preset, key, None))
+            for key in given.model_fields_set
+            if key not in FREE_TO_CHANGE
         )
     if isinstance(given, dict):
-        return given.keys() == (stored or {}).keys() and all(
-            _agrees(given[k], stored[k]) for k in given
+        table = stored or {}
+        return given.keys() == table.keys() and all(
+            _choices_agree(given[key], table[key]) for key in given
         )
-    return given == default or to_jsonable_python(given) == stored
+    return given == preset_value or to_jsonable_python(given) == stored
 
 
-def _changes(then: Mapping[str, Any], now: Mapping[str, Any], table: str = "") -> Iterator[str]:
-    if then.keys() == now.keys() and list(then) != list(now):
-        yield f"{table.rstrip('.')} is in another order"
-    for key in {**then, **now}:
-        was, value = then.get(key, "unset"), now.get(key, "unset")
+def _preset_of(settings: Settings) -> Settings | None:
+    """A learner's settings as its preset alone gives them, or None if these have no preset.
+
+    Pydantic counts the values that a preset filled in as set, although the user did not choose them.
+    """
+    if not hasattr(settings, "preset"):
+        return None
+    names = {key: getattr(settings, key) for key in ("method", "preset") if hasattr(settings, key)}
+    return type(settings).checked(names)
+
+
+def _changed_settings(
+    before: Mapping[str, object], now: Mapping[str, object], prefix: str = ""
+) -> Iterator[str]:
+    """A phrase for each change. `prefix` is the dotted name of the table, with its last dot."""
+
+    def shown(value: object) -> object:
+        return "set" if isinstance(value, dict) else value
+
+    if before.keys() == now.keys() and list(before) != list(now):
+        yield f"{prefix.rstrip('.')} is in another order"
+    for key in {**before, **now}:
         if key in FREE_TO_CHANGE:
             continue
-        if isinstance(was, dict) and isinstance(value, dict):
-            yield from _changes(was, value, f"{table}{key}.")
-        elif was != value:
-            was, value = ("set" if isinstance(each, dict) else each for each in (was, value))
-            yield f"{table}{key} was {was}, and is now {value}"
+        old = before.get(key, "unset")
+        new = now.get(key, "unset")
+        if isinstance(old, dict) and isinstance(new, dict):
+            yield from _changed_settings(old, new, f"{prefix}{key}.")
+        elif old != new:
+            yield f"{prefix}{key} was {shown(old)}, and is now {shown(new)}"
+
+
+def _changed_files(record: Mapping[str, Any], inputs: Sequence[Path]) -> Iterator[str]:
+    before = record["input_sha256"]
+    now = _hashes(inputs)
+    for name in before | now:
+        if name not in now:
+            yield f"{name} is no longer an input"
+        elif before.get(name) != now[name]:
+            yield f"{name} has changed"
+    for name, dependencies in record.get(READ_BY_INPUTS, {}).items():
+        for file, digest in dependencies.items():
+            if file_digest(Path(name).resolve().parent / file) != digest:
+                yield f"{file}, which {name} reads, has changed"
 
 
 def _values(config: RunSettings) -> dict[str, Any]:
@@ -128,13 +161,16 @@ def _hashes(inputs: Sequence[Path]) -> dict[str, str]:
     return hashes
 
 
-def _read_by(inputs: Sequence[Path]) -> dict[str, dict[str, str | None]]:
-    """The names are relative to the Python file, so that a project can be moved as a whole."""
-    return {
-        str(path): {
-            os.path.relpath(file, path.resolve().parent): digest
-            for file, digest in sorted(dependencies_of(path).digests.items())
-        }
-        for path in inputs
-        if dependencies_of(path).digests
-    }
+def _dependency_hashes(inputs: Sequence[Path]) -> dict[str, dict[str, str | None]]:
+    """For each Python file among the inputs, the hashes of the files that it has read.
+
+    Their names are relative to the Python file, so that a project can be moved as a whole.
+    """
+    hashes = {}
+    for path in inputs:
+        if digests := dependencies_of(path).digests:
+            folder = path.resolve().parent
+            hashes[str(path)] = {
+                os.path.relpath(file, folder): digest for file, digest in sorted(digests.items())
+            }
+    return hashes

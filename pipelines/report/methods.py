@@ -9,19 +9,24 @@ from pipelines.report.parts import COLOURS, Chart, Table, new_figure
 
 Palette = Mapping[str, str]  # a colour for each method
 
-# Paul Tol's muted colours follow, since a comparison may have twenty methods.
+# A comparison may have twenty methods, so Paul Tol's muted colours extend the report's own. The
+# report's yellow comes last, since it is the hardest to see on white.
 _MUTED = "#332288 #999933 #882255 #44aa99 #ddcc77 #aa4499 #117733 #cc6677 #88ccee #663333 #bbbbbb"
 _METHOD_COLOURS = (*COLOURS[:-1], *_MUTED.split(), "#222222", COLOURS[-1])
-LABEL_CHARACTERS = 28  # on one line beside a bar
+LABEL_CHARACTERS = 28  # the most on one line of a bar's label
 
 
 def palette(methods: Iterable[str]) -> Palette:
-    """Make one for a section, and give it to each chart. Appending methods changes no colour."""
+    """A colour for each method, for all charts of a section to share.
+
+    Colours go by position, so methods that are added at the end do not change those of the others.
+    """
     return dict(zip(dict.fromkeys(methods), cycle(_METHOD_COLOURS)))
 
 
 def glossary(meanings: Mapping[str, str]) -> Table:
-    rows = [list(row) for row in meanings.items()]
+    """A table that says in a few words what each method does."""
+    rows = [[method, meaning] for method, meaning in meanings.items()]
     return Table("What each method is", ["method", "what it does"], rows, wraps=True)
 
 
@@ -34,20 +39,22 @@ def ranking_chart(
     note: str = "Less is better.",
 ) -> Chart:
     """A bar for each method, in the order given, with its value formatted by `spec`."""
-    labels = [
-        fill(name, LABEL_CHARACTERS) + "\n(recommended)" * (name == recommended) for name in values
-    ]
-    lines = [0.7 + len(label.splitlines()) for label in labels]
-    places = [-sum(lines[:n]) - own / 2 for n, own in enumerate(lines)]
-    figure, axes = new_figure(height=0.2 + 0.17 * sum(lines), width=5.4)
+    labels = []
+    for name in values:
+        label = fill(name, LABEL_CHARACTERS)
+        labels.append(f"{label}\n(recommended)" if name == recommended else label)
+    # The vertical unit is a line of text. Rows go down from 0, each as tall as its label and a gap.
+    heights = [0.7 + len(label.splitlines()) for label in labels]
+    centres = [-sum(heights[:row]) - height / 2 for row, height in enumerate(heights)]
+    figure, axes = new_figure(height=0.2 + 0.17 * sum(heights), width=5.4)
     lengths = [value if math.isfinite(value) else 0 for value in values.values()]
-    bars = axes.barh(places, lengths, 1.2, color=[colours[name] for name in values])
+    bars = axes.barh(centres, lengths, height=1.2, color=[colours[name] for name in values])
     texts = [f"{value:z{spec}}" if math.isfinite(value) else "n/a" for value in values.values()]
     axes.bar_label(bars, texts, padding=3)
-    axes.set_yticks(places, labels, parse_math=False)
-    for name, label in zip(values, axes.get_yticklabels(), strict=True):
-        label.set_fontweight("bold" if name == recommended else "normal")
-    axes.set(xticks=[], xmargin=0.3, ylim=(-sum(lines), 0))
+    axes.set_yticks(centres, labels, parse_math=False)
+    for name, tick in zip(values, axes.get_yticklabels(), strict=True):
+        tick.set_fontweight("bold" if name == recommended else "normal")
+    axes.set(xticks=[], xmargin=0.3, ylim=(-sum(heights), 0))
     axes.spines["bottom"].set_visible(False)
     axes.grid(False)
     return Chart(title, figure, note)

@@ -1,4 +1,4 @@
-"""Fill the page's template."""
+"""Writes HTML pages from Jinja templates."""
 
 from collections.abc import Sequence
 from importlib.metadata import version
@@ -9,6 +9,7 @@ from pipelines.report.parts import Section
 
 
 def check_page_path(path: Path | None, *inputs: Path | None) -> None:
+    """Refuse, before any work, a page that is not .html or that would overwrite an input."""
     if path is None:
         return
     if path.suffix.lower() != ".html":
@@ -22,6 +23,7 @@ def write_report(path: Path, sections: Sequence[Section]) -> None:
 
 
 def write_page(path: Path, package: str, template: str, **values: object) -> None:
+    """Fill a template that lies in `package`. The values are escaped as HTML."""
     from jinja2 import Environment, PackageLoader
 
     templates = Environment(loader=PackageLoader(package, "."), autoescape=True)

@@ -1,4 +1,4 @@
-"""What a stage hands to the report."""
+"""The parts of a report. Each stage of a run gives one `Section`, of text, tables and charts."""
 
 import base64
 import io
@@ -22,12 +22,12 @@ if TYPE_CHECKING:
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
 COLOURS = ("#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9", "#666666", "#f0e442")
-_FIGURE_FIRST = re.compile(r"[+-]?\d")
+_STARTS_WITH_NUMBER = re.compile(r"[+-]?\d")
 
 
 @dataclass(frozen=True)
 class Table:
-    """Formatted cells, for the page and for the console."""
+    """A table whose cells are already formatted. It shows both on the page and in the console."""
 
     title: str
     columns: Sequence[str]
@@ -36,16 +36,18 @@ class Table:
     wraps: bool = False  # whether the last column is running text
 
     def data_uri(self) -> str:
+        """The table as a CSV file, for the page's download link."""
         return csv_uri(self.columns, self.rows)
 
     def text_columns(self) -> list[bool]:
-        """Which columns hold words, and so stand to the left. Figures stand to the right."""
+        """For each column, whether it holds text, which is aligned left, rather than figures."""
         is_text = [
-            not any(_FIGURE_FIRST.match(cell) for cell in cells)
+            not any(_STARTS_WITH_NUMBER.match(cell) for cell in cells)
             for _, *cells in zip_longest(self.columns, *self.rows, fillvalue="")
         ]
         is_text[0] = True
-        is_text[-1] |= self.wraps
+        if self.wraps:
+            is_text[-1] = True
         return is_text
 
     def __rich__(self) -> rich.table.Table:
@@ -59,12 +61,18 @@ class Table:
 
 @dataclass(frozen=True)
 class Chart:
+    """A Matplotlib figure, with a title above it and a note below."""
+
     title: str
-    figure: "Figure | str"  # or its data URI
+    figure: "Figure | str"  # a chart that was restored from a snapshot has only its data URI
     note: str = ""
 
     def data_uri(self) -> str:
-        """Text stays text, so the browser sets it, in a font that has the name's script."""
+        """The figure as an SVG image, to embed in the page.
+
+        Its text is not turned into outlines. So the browser picks the fonts, and can show names in
+        scripts that Matplotlib's own font lacks.
+        """
         if isinstance(self.figure, str):
             return self.figure
         from matplotlib import rc_context
@@ -77,12 +85,15 @@ class Chart:
         return "data:image/svg+xml;base64," + base64.b64encode(svg.encode()).decode()
 
 
-# A function stands for a chart that is drawn only if a page is written, since that takes a second.
+# Drawing a chart takes about a second. So a block may be a function that draws one, which is called
+# only if a page is written.
 Block = str | Table | Chart | Callable[[], Chart]
 
 
 @dataclass(frozen=True)
 class Section:
+    """What one stage has found. The page opens with all the answers, and the blocks follow."""
+
     title: str
     answer: str  # which method to use, by how much it wins, and how sure that is
     blocks: Sequence[Block] = ()
@@ -96,35 +107,49 @@ class Section:
         return [block for block in self.blocks if isinstance(block, str | Table)]
 
     def drawn(self) -> Self:
-        """With all of its charts drawn."""
+        """A copy in which each function among the blocks is replaced by the chart that it draws."""
         return replace(self, blocks=[each() if callable(each) else each for each in self.blocks])
 
     def state(self) -> dict[str, Any]:
-        """In plain values, for a snapshot."""
-
-        def plain(block: Block) -> Any:
-            if isinstance(block, Chart):
-                return vars(block) | {"figure": block.data_uri()}
-            return block if isinstance(block, str) else vars(block)
-
+        """The section in plain values, for a snapshot. It leaves out `results`."""
         figures = json_ready({"summary": self.summary, "best_trained": self.best_trained})
-        blocks = list(map(plain, self.drawn().blocks))
+        blocks = [_block_state(block) for block in self.drawn().blocks]
         return {"title": self.title, "answer": self.answer, "blocks": blocks, **figures}
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> Self:
-        blocks = [
-            block if isinstance(block, str) else (Chart if "figure" in block else Table)(**block)
-            for block in state["blocks"]
-        ]
-        words = state["title"], state["answer"]
-        return cls(*words, blocks, state["summary"], best_trained=state.get("best_trained"))
+        return cls(
+            title=state["title"],
+            answer=state["answer"],
+            blocks=[_block_from_state(block) for block in state["blocks"]],
+            summary=state["summary"],
+            best_trained=state.get("best_trained"),
+        )
+
+
+def _block_state(block: Block) -> str | dict[str, object]:
+    if isinstance(block, str):
+        return block
+    if isinstance(block, Chart):
+        return vars(block) | {"figure": block.data_uri()}
+    return vars(block)
+
+
+def _block_from_state(state: str | dict[str, Any]) -> Block:
+    if isinstance(state, str):
+        return state
+    if "figure" in state:
+        return Chart(**state)
+    return Table(**state)
 
 
 def new_figure(
     rows: int = 1, columns: int = 1, height: float = 3.4, width: float = 9, **options: Any
-) -> Any:
-    """A figure and its axes in the report's style; `options` go to `Figure.subplots`."""
+) -> tuple["Figure", Any]:
+    """A figure in the report's style, with its size in inches, and its axes.
+
+    `options` go to `Figure.subplots`, which gives one `Axes` or an array of them.
+    """
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(width, height), layout="constrained")
