@@ -1,10 +1,16 @@
-"""The README's picture: one shift under two policies. python examples/draw_shift.py shift.png"""
+"""Draw the README's picture, which shows one shift under two policies.
+
+python examples/draw_shift.py shift.png
+"""
 
 import sys
 
 from pipelines.report import COLOURS, new_figure
 from pipelines.terminal.catalogue import DEFAULT_POLICY, Catalogue
 from sim.terminal import Episode, dataset
+
+ORANGE = COLOURS[3]
+GREY = "#c9d6e2"
 
 problem = dataset("big")
 shift = problem.draw("test", 1)
@@ -18,9 +24,11 @@ for axes, (name, policy) in zip(panels, policies.items(), strict=True):
     episode = policy.play(Episode(shift))
     for crane in range(problem.terminal.cranes):
         at_crane = episode.terminal.routes == crane
-        start, end = (episode.schedule[key][at_crane] / 60 for key in ("start_s", "end_s"))
-        axes.barh(crane + 1, end.max(), 0.7, color=COLOURS[3])
-        axes.barh(crane + 1, end - start, 0.7, start, color="#c9d6e2")
+        start_min = episode.schedule["start_s"][at_crane] / 60
+        end_min = episode.schedule["end_s"][at_crane] / 60
+        # One orange bar spans the crane's whole shift. Its work covers that, so the waits show.
+        axes.barh(crane + 1, end_min.max(), height=0.7, color=ORANGE)
+        axes.barh(crane + 1, end_min - start_min, height=0.7, left=start_min, color=GREY)
     idle_min = episode.outcome()["crane_idle_s"] / 60
     axes.set_title(f"{name}: the cranes wait {idle_min:.0f} minutes in all", loc="left")
     axes.set(ylabel="Quay crane", yticks=range(1, problem.terminal.cranes + 1))

@@ -28,36 +28,60 @@ def write(path, header, rows):
         csv.writer(file).writerows([header, *rows])
 
 
-def export(files, folder):
-    folder.mkdir(parents=True, exist_ok=True)
+def export_roads(files, folder):
+    """Write the road network, and return the latitude and longitude of each junction."""
     graph = json.loads(Path(files.road_network_file).read_text())
     links = list(enumerate(graph["links"]))
     points = [(node["id"], node["y"], node["x"]) for node in graph["nodes"]]
     write(folder / "points.csv", ["point", "lat", "lon"], points)
     edges = [(edge, link["source"], link["target"]) for edge, link in links]
     write(folder / "edges.csv", ["edge", "source", "sink"], edges)
-    times = [(edge, *[link["travel_time"]] * 24) for edge, link in links]
+    times = [(edge, *[link["travel_time"]] * 24) for edge, link in links]  # the same in each hour
     write(folder / "edge_times.csv", ["edge", *range(24)], times)
-    # HIVE moves a trip's ends onto its roads from any distance, where heuray drops the trip.
-    junctions = np.array(points)[:, 1:]
-    flatten = [1, np.cos(np.radians(junctions[0, 0]))]
-    trips = np.array(
-        read(files.requests_file, "departure_time", "o_lat", "o_lon", "d_lat", "d_lon")
-    )
-    _, nearest = KDTree(junctions * flatten).query(
-        trips[:, 1:].astype(float).reshape(-1, 2) * flatten
-    )
+    return np.array(points)[:, 1:]
+
+
+def export_trips(files, folder, junctions):
+    """Write the trips, with their ends moved to the nearest junctions.
+
+    HIVE does that from any distance, whereas heuray would drop a trip that is far from its roads.
+    """
+    columns = "departure_time", "o_lat", "o_lon", "d_lat", "d_lon"
+    trips = np.array(read(files.requests_file, *columns))
+    places = trips[:, 1:].astype(float).reshape(-1, 2)
+    scale = [1, np.cos(np.radians(junctions[0, 0]))]  # a degree of longitude is the shorter one
+    _, nearest = KDTree(junctions * scale).query(places * scale)
     trips[:, 1:] = junctions[nearest].reshape(-1, 4)
     ends = [f"{end}_{axis}" for end in ("pickup", "dropoff") for axis in ("latitude", "longitude")]
     write(folder / "trips.csv", ["pickup_datetime", *ends], trips)
+
+
+def export_stations(files, folder):
+    """Write the stations that have DC fast chargers."""
     sites = read(files.stations_file, "station_id", "lat", "lon", "charger_count", "charger_id")
     fast = [site for *site, kind in sites if kind == "DCFC"]
     write(folder / "stations.csv", ["station", "lat", "lon", "slots"], fast)
 
 
+def export(files, folder):
+    folder.mkdir(parents=True, exist_ok=True)
+    junctions = export_roads(files, folder)
+    export_trips(files, folder, junctions)
+    export_stations(files, folder)
+
+
+def without_logs(config):
+    settings = config.global_config
+    logs = [name for name, value in settings._asdict().items() if "log_" in name and value is True]
+    return config._replace(global_config=settings._replace(**dict.fromkeys(logs, False)))
+
+
 def play(config):
+    """Simulate the day in HIVE, and return its figures."""
     hive = load_simulation(config)
-    events, states, waits_s = Counter(), Counter(), []
+    events = Counter()
+    states = Counter()  # how many steps the vehicles spent in each
+    waits_s = []
     started_s = time.process_time()
     while hive.s.sim_time < config.sim.end_time:
         hive = hive.u.apply_update(hive)
@@ -79,7 +103,5 @@ def play(config):
 
 if __name__ == "__main__":
     config = load_config("manhattan.yaml")
-    logs = [name for name, value in config.global_config._asdict().items() if value is True]
-    quiet = config.global_config._replace(**{name: False for name in logs if "log_" in name})
     export(config.input_config, Path(sys.argv[1]))
-    print(json.dumps(play(config._replace(global_config=quiet)), indent=2))
+    print(json.dumps(play(without_logs(config)), indent=2))

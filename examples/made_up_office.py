@@ -1,4 +1,7 @@
-"""Write the tables of a made-up exams office: 6,000 students, 400 modules and 25 rooms."""
+"""Write the tables of a made-up exams office: 6,000 students, 400 modules and 25 rooms.
+
+python examples/made_up_office.py [FOLDER]
+"""
 
 import sys
 from pathlib import Path

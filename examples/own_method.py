@@ -23,15 +23,19 @@ class Method(LearnerSettings):
 
     @property
     def steps(self):
+        """How many times `train` reports its progress."""
         return self.rounds
 
     def train(self, problem, pool, seed, progress, snapshot):
+        # It plays each policy that it is offered on validation instances, and keeps the best.
         selection = Selection(problem.draw("validation", 100, seed), tune_mch(problem, seed))
         instances = problem.draw("train", 100, seed)
-        rng, weights = np.random.default_rng(seed), np.zeros(3)
+        rng = np.random.default_rng(seed)
+        weights = np.zeros(3)
         for step in range(1, self.rounds + 1):
             nearby = [weights, *(weights + rng.normal(0, 0.15, (7, 3)))]
-            weights = nearby[np.argmin(pool.map(mean_cost_s, nearby, instances))]
+            costs_s = pool.map(mean_cost_s, nearby, instances)  # on the workers, in parallel
+            weights = nearby[np.argmin(costs_s)]
             selection.offer(formula(weights), step, episodes=step * len(nearby) * instances.size)
             progress(step, selection)
         return selection

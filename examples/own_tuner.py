@@ -1,4 +1,7 @@
-"""Tune's population-based training on heuray's GP: python examples/own_tuner.py"""
+"""Tune heuray's genetic programming in a Tuner of your own, by population-based training.
+
+python examples/own_tuner.py
+"""
 
 import tempfile
 from pathlib import Path
@@ -12,7 +15,7 @@ from pipelines import RunConfig, trainable
 config = RunConfig.checked({"terminal": {"learners": {"gp": {"generations": 8, "population": 50}}}})
 space = {"tournament": tune.randint(2, 10), "size_penalty_pct": tune.loguniform(0.002, 2)}
 pbt = PopulationBasedTraining(
-    "progress_pct", perturbation_interval=30, hyperparam_mutations=space, synch=True
+    time_attr="progress_pct", perturbation_interval=30, hyperparam_mutations=space, synch=True
 )
 with connect(), tempfile.TemporaryDirectory() as folder:
     results = tune.Tuner(

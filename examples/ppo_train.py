@@ -13,16 +13,18 @@ from ray.rllib.algorithms.ppo import PPOConfig
 import sim.terminal.env  # noqa: F401, which registers the environment
 from cluster import connect
 
+iterations = int(sys.argv[1]) if len(sys.argv) > 1 else 50
 config = (
     PPOConfig()
     .environment("heuray/Terminal-v0", env_config={"problem": "small", "actions": "heuristics"})
-    .env_runners(num_env_runners=0)  # this process plays, since only it knows that name
+    .env_runners(num_env_runners=0)  # the environment is registered only in this process
     .training(num_epochs=8, lr=3e-4, vf_clip_param=inf)  # returns are thousands of seconds
     .debugging(seed=0)
 )
 with connect():
     ppo = config.build_algo()
-    for _ in range(int(sys.argv[1]) if sys.argv[1:] else 50):
-        print(f"Idle time: {-ppo.train()['env_runners']['episode_return_mean']:.0f} s")
+    for _ in range(iterations):
+        mean_return = ppo.train()["env_runners"]["episode_return_mean"]
+        print(f"Idle time: {-mean_return:.0f} s")
     ppo.get_module().save_to_path(Path("runs/ppo").resolve())
     ppo.stop()

@@ -1,4 +1,4 @@
-"""`heuray run` and `heuray tune`."""
+"""The commands that take a config file: `heuray run` and `heuray tune`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -14,13 +14,16 @@ from pipelines.run_folder import chosen_folder
 from pipelines.tune.sweep_run import run_sweep
 
 
-class Run(OnRay):
+class RunOptions(OnRay):
+    """The options that both commands have."""
+
     out: Out = None
     resume: Resume = False
     seed: OptionalSeed = None
     as_json: Json = False
 
     def config_and_folder(self, path: Path | None) -> tuple[RunConfig, str]:
+        """The config with these options applied, and the folder to run it into."""
         out = chosen_folder(self.out, self.resume)
         config = stored_config(out) if self.resume and not path else read_settings(path, RunConfig)
         ray = config.ray.override(address=self.address, workers=self.workers)
@@ -28,7 +31,7 @@ class Run(OnRay):
 
 
 def run(
-    options: Run,
+    options: RunOptions,
     reading: Reading,
     config: Annotated[Path | None, typer.Argument(help="A TOML config.")] = None,
     trips: Annotated[
@@ -36,10 +39,11 @@ def run(
     ] = None,
 ) -> None:
     settings, out = options.config_and_folder(config)
-    if files := {key: value for key, value in {"trips": trips, **vars(reading)}.items() if value}:
-        # Rides need times and a fleet's size too, so they take the file only in matching's place.
-        reader = next((name for name in ("matching", "rides") if name in settings.stages), None)
-        if not reader:
+    given = {"trips": trips, **vars(reading)}
+    if files := {key: value for key, value in given.items() if value}:
+        # Rides also need times and a fleet's size, so they get the file only without matching.
+        reader = "matching" if "matching" in settings.stages else "rides"
+        if reader not in settings.stages:
             raise InputError(
                 "--trips, --column and --sheet feed the matching stage or else rides, which "
                 f"{config} leaves out"
@@ -51,7 +55,9 @@ def run(
 
 
 def tune(
-    options: Run, config: Annotated[Path, typer.Argument(help="A TOML config with a tune table.")]
+    options: RunOptions,
+    config: Annotated[Path, typer.Argument(help="A TOML config with a tune table.")],
 ) -> None:
-    summary, section = run_sweep(*options.config_and_folder(config), options.resume)
+    settings, out = options.config_and_folder(config)
+    summary, section = run_sweep(settings, out, options.resume)
     emit(summary, options.as_json, section.answer, f"Report: {summary['report']}")

@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from data.tables.export import as_frame
 from pipelines.statistics import Difference, Interval, interval, paired
@@ -34,12 +33,12 @@ class Results:
     columns: Mapping[str, np.ndarray]
 
     @classmethod
-    def of(cls, **columns: ArrayLike) -> Self:
+    def of(cls, **columns: object) -> Self:
         """A table from its columns, which must include `COLUMNS`.
 
         A single value is repeated in every row. A column may also hold an array for each row.
         """
-        arrays = {name: np.atleast_1d(columns[name]) for name in (*COLUMNS, *columns)}
+        arrays = {name: np.atleast_1d(np.asarray(columns[name])) for name in (*COLUMNS, *columns)}
         [row_count] = np.broadcast_shapes(*(array.shape[:1] for array in arrays.values()))
         filled = {
             name: np.broadcast_to(array, (row_count, *array.shape[1:]))

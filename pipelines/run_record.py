@@ -105,7 +105,7 @@ def _choices_agree(given: object, stored: Any, preset_value: object = None) -> b
 def _preset_of(settings: Settings) -> Settings | None:
     """A learner's settings as its preset alone gives them, or None if these have no preset.
 
-    Pydantic counts the values that a preset filled in as set, although the user did not choose them.
+    Pydantic counts the values that a preset filled in as set, though the user did not choose them.
     """
     if not hasattr(settings, "preset"):
         return None

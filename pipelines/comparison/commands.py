@@ -1,4 +1,4 @@
-"""`heuray compare`."""
+"""The command `heuray compare`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -26,12 +26,18 @@ def compare(
 ) -> None:
     if out:
         check_suffix(out)
-        reports = (Path(source, "report.html") for source in sources)
-        stored = (path for source in sources for path in Path(source).glob("*/*.parquet"))
-        check_output_path(out, *map(Path, sources), *filter(Path.is_file, reports), *stored)
+        check_output_path(out, *_protected_paths(sources))
     with reading(**vars(tables)):
         comparison = compare_runs(*sources, methods=method, baseline=baseline, measure=measure)
     if out:
         comparison.save(out)
     written = [f"Wrote {out}"] if out else []
     common.emit(comparison.summary(), comparison.verdict(), *comparison.tables(), *written)
+
+
+def _protected_paths(sources: list[str]) -> list[Path]:
+    """What `--out` must not overwrite: the sources, and each run's report and tables."""
+    paths = []
+    for source in map(Path, sources):
+        paths += [source, *source.glob("report.html"), *source.glob("*/*.parquet")]
+    return paths

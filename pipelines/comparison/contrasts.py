@@ -1,43 +1,59 @@
-"""Any methods of any runs, tested against each other."""
+"""Tests the methods of one data set against each other, whichever runs they come from.
+
+A contrast is the difference between two methods. Its test is paired if both met the same instances,
+and unpaired otherwise. Three columns of the results decide that. `source` is the run or table that
+a row came from. `origin` identifies the settings and seed that made the instances, and is empty for
+a user's table. `instance` names an instance within its origin.
+"""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cached_property
-from textwrap import fill
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
-from pipelines.numbers import cost_format, finite_or_none, listed, probability
-from pipelines.report import Chart, Palette, Table, new_figure, ranking_chart
+from pipelines.numbers import cost_format, finite_or_none, listed
 from pipelines.results import SAME_AS, Results
 from pipelines.statistics import Difference, Interval, interval, paired, unpaired
 
-PAIRED, BY_NAME, UNPAIRED = "paired", "paired by name", "unpaired"
+PAIRED = "paired"
+BY_NAME = "paired by name"
+UNPAIRED = "unpaired"
 CAVEATS = {
     BY_NAME: "A table does not say how its instances were drawn, so those of one name are paired.",
     UNPAIRED: "Some methods did not meet the same instances and draws, so their test is unpaired, "
     "and a difference may come from the instances.",
 }
 
+Record = dict[str, str | float | None]  # a contrast as a row of a file, or as JSON
+
 
 @dataclass(frozen=True)
 class Contrast:
-    """A method, and how much lower its measure is than another's."""
+    """A method's own figures, and how much lower its measure is than another method's."""
 
     method: str
     samples: int
     feasible_pct: float
-    mean: Interval | None
+    mean: Interval | None  # None if no sample has a value
     seconds: float
-    against: str | None = None
-    test: str | None = None
+    against: str | None = None  # None for the baseline itself
+    test: str | None = None  # None if there are too few samples for one
     difference: Difference | None = None
+
+
+class _Samples(NamedTuple):
+    """The samples on which a method has a value of the measure."""
+
+    labels: np.ndarray  # their instances, or their seeds if there is only one instance
+    values: np.ndarray
+    groups: np.ndarray | None  # equal for repeats of one instance; None if that is unknown
 
 
 @dataclass(frozen=True)
 class Contrasts:
-    """On one data set: each method against the baseline, and any more pairs."""
+    """Each method of one data set against the baseline, and also the pairs in `more_pairs`."""
 
     dataset: str
     results: Results
@@ -47,136 +63,127 @@ class Contrasts:
 
     @cached_property
     def rows(self) -> list[Contrast]:
+        """The methods from best to worst, and then the further pairs."""
         pairs = [(method, self.baseline) for method in self.results.ranking(self.measure)]
         pairs += [pair for pair in self.more_pairs if self.baseline not in pair]
-        return [self._contrast(*pair) for pair in pairs]
+        return [self._contrast(method, other) for method, other in pairs]
 
-    def records(self) -> list[dict[str, Any]]:
-        def ends(name: str, each: Interval | None) -> dict[str, float | None]:
-            values = map(finite_or_none, asdict(each).values()) if each else [None] * 3
-            return dict(zip((name, f"{name}_low", f"{name}_high"), values, strict=True))
-
-        return [
-            {
-                "dataset": self.dataset,
-                "method": row.method,
-                "samples": row.samples,
-                "feasible_pct": row.feasible_pct,
-                "seconds": finite_or_none(row.seconds),
-                **ends(self.measure, row.mean),
-                "against": row.against,
-                "test": row.test,
-                **ends("saved", row.difference.gain if row.difference else None),
-                **ends("saved_pct", row.difference.gain_pct if row.difference else None),
-                "p_value": row.difference and finite_or_none(row.difference.p_value),
-            }
-            for row in self.rows
-        ]
+    def records(self) -> list[Record]:
+        return [self._record(row) for row in self.rows]
 
     def verdict(self) -> str:
-        best, *others = ranking = self.results.ranking(self.measure)
+        """Which method is best, how it stands against a rival, and what weakens the tests.
+
+        The rival is the baseline or, if that is among the best, the first method that is not.
+        """
+        best, *others = self.results.ranking(self.measure)
         where = f"On {self.dataset}, " if self.dataset else ""
         if not others:
             return f"{where}{best} has nothing to be compared with."
-        standings = {method: self.results.standing(method, self.measure) for method in ranking}
-        tied = [best, *(method for method in others if self._ties(method, best))]
-        lead = f"{where}{listed(tied)} {'tie for' if tied[1:] else 'has'} the lowest {self.measure}"
-        if len({missing for missing, _ in standings.values()}) > 1:
-            lead += ", among those that most often have one"
-        missing, mean = standings[best]
-        sentences = [
-            f"{lead}: {mean:{cost_format(mean)}} on average." if missing < 1 else f"{lead}."
-        ]
-        if rivals := [method for method in (self.baseline, *others) if method not in tied]:
-            difference = self._contrast(best, rivals[0]).difference
-            sentences.append(
-                f"{'They are' if tied[1:] else 'It is'} {difference.words(rivals[0])}."
-                if difference
-                else f"There are too few results to test that against {rivals[0]}."
-            )
-        caveats = [words for test, words in CAVEATS.items() if test in {r.test for r in self.rows}]
-        return " ".join([*sentences, *caveats])
+        winners = [best, *(method for method in others if self._ties(method, best))]
+        sentences = [where + self._lowest_sentence(winners)]
+        rivals = [method for method in (self.baseline, *others) if method not in winners]
+        if rivals:
+            sentences.append(self._rival_sentence(winners, rivals[0]))
+        tests = {row.test for row in self.rows}
+        sentences += [caveat for test, caveat in CAVEATS.items() if test in tests]
+        return " ".join(sentences)
 
-    def table(self) -> Table:
-        def cells(row: Contrast) -> list[str]:
-            difference = row.difference
-            return [
-                row.method,
-                f"{row.samples:,}",
-                f"{row.feasible_pct:.4g}",
-                format(row.mean, cost_format(row.mean.mean)) if row.mean else "n/a",
-                "" if np.isnan(row.seconds) else f"{row.seconds:.3g}",
-                row.against or "",
-                f"{-difference.gain:+z,.4g}" if difference else "",
-                f"{difference.change_pct:+z.2f}" if difference else "",
-                probability(difference.p_value) if difference else "",
-                row.test or "",
-            ]
+    def _lowest_sentence(self, winners: list[str]) -> str:
+        verb = "tie for" if len(winners) > 1 else "has"
+        sentence = f"{listed(winners)} {verb} the lowest {self.measure}"
+        standings = {
+            method: self.results.standing(method, self.measure) for method in self.results.methods
+        }
+        if len({missing_share for missing_share, _ in standings.values()}) > 1:
+            sentence += ", among those that most often have one"
+        missing_share, mean = standings[winners[0]]
+        if missing_share < 1:
+            sentence += f": {mean:{cost_format(mean)}} on average"
+        return f"{sentence}."
 
-        titles = f"{self.results.unit}s", "feasible (%)", self.measure, "seconds", "against"
-        return Table(
-            f"Methods on {self.dataset}" if self.dataset else "Methods",
-            ["method", *titles, "change", "change (%)", "p", "test"],
-            list(map(cells, self.rows)),
-            "Means with 95% intervals. p is Wilcoxon's where paired, else Mann and Whitney's, and "
-            "is not adjusted for the number of tests.",
-        )
+    def _rival_sentence(self, winners: list[str], rival: str) -> str:
+        _, difference = self._test(winners[0], rival)
+        if not difference:
+            return f"There are too few results to test that against {rival}."
+        subject = "They are" if len(winners) > 1 else "It is"
+        return f"{subject} {difference.words(rival)}."
 
-    def means_chart(self, colours: Palette) -> Chart:
-        means = {row.method: row.mean.mean if row.mean else np.nan for row in self.rows}
-        title = f"Mean {self.measure}" + f" on {self.dataset}" * bool(self.dataset)
-        spec = cost_format(next(iter(means.values())))
-        return ranking_chart(title, means, colours, None, spec, "Best first. Less is better.")
-
-    def changes_chart(self, colours: Palette) -> Chart:
-        differences = [(row, row.difference) for row in self.rows if row.difference]
-        in_percent = all(each.has_percentage for _, each in differences)
-        tested = [(row, each.change_pct if in_percent else -each.gain) for row, each in differences]
-        names = [fill(f"{row.method} against {row.against}", 45) for row, _ in tested]
-        lines = 1 + max((name.count("\n") for name in names), default=0)
-        figure, axes = new_figure(height=1 + (0.1 + 0.2 * lines) * len(tested))
-        for place, (row, change) in enumerate(tested):
-            reach = change.high - change.mean
-            axes.errorbar(change.mean, -place, xerr=reach, fmt="o", color=colours[row.method])
-        axes.set_yticks(-np.arange(len(tested)), names, parse_math=False)
-        axes.set_ymargin(0.5 / max(1, len(tested) - 1))
-        axes.axvline(0, color="black", linewidth=0.8)
-        axes.set_xlabel(f"change in {self.measure}{' (%)' if in_percent else ''}", parse_math=False)
-        return Chart("Differences", figure, "With 95% intervals. Further left is better.")
+    def _record(self, row: Contrast) -> Record:
+        difference = row.difference
+        return {
+            "dataset": self.dataset,
+            "method": row.method,
+            "samples": row.samples,
+            "feasible_pct": row.feasible_pct,
+            "seconds": finite_or_none(row.seconds),
+            **_interval_fields(self.measure, row.mean),
+            "against": row.against,
+            "test": row.test,
+            **_interval_fields("saved", difference.gain if difference else None),
+            **_interval_fields("saved_pct", difference.gain_pct if difference else None),
+            "p_value": finite_or_none(difference.p_value) if difference else None,
+        }
 
     def _ties(self, method: str, other: str) -> bool:
-        """On every sample, as exact solvers do but for their last digits."""
-        (labels, values), (their_labels, theirs) = self._samples(method), self._samples(other)
-        return np.array_equal(labels, their_labels) and np.allclose(values, theirs, 1e-9, 0)
+        """Whether the two agree on every sample but for rounding, as exact solvers do."""
+        own = self._samples(method)
+        theirs = self._samples(other)
+        if not np.array_equal(own.labels, theirs.labels):
+            return False
+        return np.allclose(own.values, theirs.values, rtol=1e-9, atol=0)
 
-    def _samples(self, method: str) -> tuple[np.ndarray, np.ndarray]:
-        labels, values = self.results.methods[method].means(self.measure, self.results.unit)
-        return labels[~np.isnan(values)], values[~np.isnan(values)]
-
-    def _groups(self, method: str) -> np.ndarray | None:
-        """For each of `_samples`, the label that repeats of one instance share, if it is known."""
-        rows, unit = self.results.methods[method], self.results.unit
-        groups = rows.means(SAME_AS, unit)[1][~np.isnan(rows.means(self.measure, unit)[1])]
-        return None if np.isnan(groups).any() else groups
+    def _samples(self, method: str) -> _Samples:
+        rows = self.results.methods[method]
+        labels, values = rows.means(self.measure, by=self.results.unit)
+        _, groups = rows.means(SAME_AS, by=self.results.unit)
+        has_value = ~np.isnan(values)
+        groups = groups[has_value]
+        return _Samples(
+            labels[has_value], values[has_value], None if np.isnan(groups).any() else groups
+        )
 
     def _contrast(self, method: str, other: str) -> Contrast:
-        rows, values = self.results.methods[method], self._samples(method)[1]
-        figures = len(values), 100 * float(rows["feasible"].mean())
-        mean = interval(values, self._groups(method)) if len(values) else None
-        seconds = self.results.seconds(method)
-        test = () if method == other else (other, *self._test(method, other))
-        return Contrast(method, *figures, mean, seconds, *test)
+        own = self._samples(method)
+        is_baseline = method == other
+        test, difference = (None, None) if is_baseline else self._test(method, other)
+        return Contrast(
+            method=method,
+            samples=len(own.values),
+            feasible_pct=100 * float(self.results.methods[method]["feasible"].mean()),
+            mean=interval(own.values, own.groups) if len(own.values) else None,
+            seconds=self.results.seconds(method),
+            against=None if is_baseline else other,
+            test=test,
+            difference=difference,
+        )
 
     def _test(self, method: str, other: str) -> tuple[str | None, Difference | None]:
-        (labels, values), (their_labels, theirs) = self._samples(method), self._samples(other)
+        """The kind of test that the two methods allow, and its result."""
+        own = self._samples(method)
+        theirs = self._samples(other)
         origins = {self.results.methods[name]["origin"][0] for name in (method, other)}
-        one_source = len({self.results.methods[name]["source"][0] for name in (method, other)}) == 1
-        _, own_rows, their_rows = np.intersect1d(labels, their_labels, return_indices=True)
-        if len(own_rows) > 1 and len(origins - {""}) <= 1:
-            test = PAIRED if one_source or "" not in origins else BY_NAME
-            groups = self._groups(method)
-            groups = None if groups is None else groups[own_rows]
-            return test, paired(values[own_rows], theirs[their_rows], groups)
-        if min(len(values), len(theirs)) > 1:
-            return UNPAIRED, unpaired(values, theirs)
+        sources = {self.results.methods[name]["source"][0] for name in (method, other)}
+        shared, own_rows, their_rows = np.intersect1d(
+            own.labels, theirs.labels, return_indices=True
+        )
+        are_known_to_differ = len(origins - {""}) > 1
+        if len(shared) > 1 and not are_known_to_differ:
+            are_known_to_match = len(sources) == 1 or "" not in origins
+            groups = None if own.groups is None else own.groups[own_rows]
+            difference = paired(own.values[own_rows], theirs.values[their_rows], groups)
+            return PAIRED if are_known_to_match else BY_NAME, difference
+        if len(own.values) > 1 and len(theirs.values) > 1:
+            return UNPAIRED, unpaired(own.values, theirs.values)
         return None, None
+
+
+def _interval_fields(name: str, figure: Interval | None) -> Record:
+    """The keys `name`, `name_low` and `name_high`, with None where a figure is not defined."""
+    if figure is None:
+        return {name: None, f"{name}_low": None, f"{name}_high": None}
+    return {
+        name: finite_or_none(figure.mean),
+        f"{name}_low": finite_or_none(figure.low),
+        f"{name}_high": finite_or_none(figure.high),
+    }

@@ -1,4 +1,4 @@
-"""A table as LaTeX that needs no package, and in which users' text stays text."""
+"""Writes a table as LaTeX that needs no package, and in which users' text stays text."""
 
 import re
 from collections.abc import Sequence
@@ -26,19 +26,23 @@ _ESCAPES = str.maketrans(
 
 
 def escaped(text: str) -> str:
-    spelt = printable(" ".join(text.split())).translate(_ESCAPES)
-    return re.sub(r"([-',])(?=\1)", r"\1{}", spelt)  # or two would be set as one sign
+    """The text on one line, in a form that LaTeX prints as it is."""
+    latex = printable(" ".join(text.split())).translate(_ESCAPES)
+    # LaTeX joins a doubled hyphen, apostrophe or comma into one sign, unless {} stands between.
+    return re.sub(r"([-',])(?=\1)", r"\1{}", latex)
 
 
 def as_latex(table: Table) -> str:
     def row(cells: Sequence[str]) -> str:
         return " & ".join(map(escaped, cells)) + r" \\"
 
+    caption = escaped(f"{table.title}. {table.note}")
+    alignment = "l" + "r" * (len(table.columns) - 1)
     lines = [
         r"\begin{table}",
         r"\centering",
-        rf"\caption{{{escaped(f'{table.title}. {table.note}')}}}",
-        rf"\begin{{tabular}}{{l{'r' * (len(table.columns) - 1)}}}",
+        r"\caption{" + caption + "}",
+        r"\begin{tabular}{" + alignment + "}",
         r"\hline",
         row(table.columns),
         r"\hline",

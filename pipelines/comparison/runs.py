@@ -1,4 +1,4 @@
-"""`heuray compare`: the methods of run folders and tables, side by side."""
+"""`compare_runs`: gathers the results of run folders and tables, and compares their methods."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -13,7 +13,8 @@ from data import InputError, atomic_write, write_table
 from data.errors import one_of
 from data.storage.drafts import is_uri
 from data.tables.export import as_frame
-from pipelines.comparison.contrasts import Contrasts
+from pipelines.comparison.contrasts import Contrasts, Record
+from pipelines.comparison.display import contrast_table, differences_chart, means_chart
 from pipelines.comparison.latex import as_latex
 from pipelines.comparison.stored import read_results, read_run
 from pipelines.report import Chart, Section, Table, palette, write_report
@@ -23,46 +24,59 @@ if TYPE_CHECKING:
     import pandas as pd
 
 SUFFIXES = (".csv", ".xlsx", ".parquet", ".tex", ".html")
-LABELS = ("dataset", "method", "seed", "instance", "origin")
+LABELS = ("dataset", "method", "seed", "instance", "origin")  # the columns that are no measures
+PLAIN_METHOD = "plain"  # the column of a method's name without its `SOURCE:` prefix
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """What `compare_runs` gives."""
+    """The result of `compare_runs`: the tests among the methods of each data set."""
 
     datasets: Sequence[Contrasts]
-    notes: Sequence[str] = ()
+    notes: Sequence[str] = ()  # sentences that end the verdict
 
     def summary(self) -> dict[str, Any]:
-        records = [record for each in self.datasets for record in each.records()]
-        return {"verdict": self.verdict(), "results": records}
+        """The verdict and a record for each test, as `--json` prints them."""
+        return {"verdict": self.verdict(), "results": self._records()}
 
     def to_frame(self) -> "pd.DataFrame":
+        """A row for each test."""
         return as_frame(self._columns())
 
     def verdict(self) -> str:
+        """A few sentences on which method is best, and how sure that is."""
         return " ".join([*(each.verdict() for each in self.datasets), *self.notes])
 
     def tables(self) -> list[Table]:
-        return [each.table() for each in self.datasets]
+        """A formatted table for each data set."""
+        return [contrast_table(each) for each in self.datasets]
 
     def save(self, path: Path | str) -> None:
-        """As a .csv, .xlsx, .parquet, .tex or .html file."""
-        check_suffix(path := Path(path))
+        """Write the comparison as a .csv, .xlsx, .parquet, .tex or .html file."""
+        path = Path(path)
+        check_suffix(path)
         if path.suffix.lower() == ".html":
-            colours = palette(name for each in self.datasets for name in each.results.methods)
-            blocks: list[Table | Chart] = []
-            for each in self.datasets:
-                blocks += each.means_chart(colours), each.table(), each.changes_chart(colours)
-            write_report(path, [Section("Comparison", self.verdict(), blocks)])
+            write_report(path, [self._section()])
         elif path.suffix.lower() == ".tex":
             with atomic_write(path) as draft:
                 draft.write_text("\n".join(map(as_latex, self.tables())), "utf-8")
         else:
             write_table(path, self._columns())
 
-    def _columns(self) -> dict[str, list[Any]]:
-        records = [record for each in self.datasets for record in each.records()]
+    def _section(self) -> Section:
+        colours = palette(name for each in self.datasets for name in each.results.methods)
+        blocks: list[Table | Chart] = []
+        for each in self.datasets:
+            blocks.append(means_chart(each, colours))
+            blocks.append(contrast_table(each))
+            blocks.append(differences_chart(each, colours))
+        return Section("Comparison", self.verdict(), blocks)
+
+    def _records(self) -> list[Record]:
+        return [record for each in self.datasets for record in each.records()]
+
+    def _columns(self) -> dict[str, list[object]]:
+        records = self._records()
         return {key: [record[key] for record in records] for key in records[0]}
 
 
@@ -90,55 +104,85 @@ def compare_runs(
         raise InputError("give one or more run folders or tables, and each only once")
     if measure in (*LABELS, "feasible"):
         raise InputError(f"{measure} is no measure; take cost, seconds or one of the problem's own")
+    results = _selected(_gathered(sources, measure), methods, baseline)
+    datasets = results.by("dataset")
+    notes = []
+    if len(sources) > 1 and all(len(rows.by("source")) == 1 for rows in datasets.values()):
+        notes.append("The sources share no data set, so none is tested against another.")
+    contrasts = [_contrasts(name, rows, measure, baseline) for name, rows in datasets.items()]
+    return Comparison(contrasts, notes)
+
+
+def _gathered(sources: Sequence[Path | str], measure: str) -> Results:
+    """The results of all sources in one table."""
+    parts = []
+    for name, source in zip(_short_names(sources), sources, strict=True):
+        prefix = f"{name}:" if len(sources) > 1 else ""
+        parts += [_labelled(table, name, measure, prefix) for table in _read(source, measure)]
+    results = Results.joined(parts)
+    # A user's table need not name its data set. If the others name just one, it is taken as that.
+    datasets = set(results["dataset"].tolist()) - {""}
+    if len(datasets) == 1:
+        return Results({**results.columns, "dataset": np.full(len(results), datasets.pop())})
+    return results
+
+
+def _short_names(sources: Sequence[Path | str]) -> list[str]:
+    """The sources' names without folder or suffix, unless two would then be the same."""
     stems = [Path(source).stem or str(source) for source in sources]
-    names = stems if len(set(stems)) == len(stems) else list(map(str, sources))
-    parts = [
-        _labelled(table, name, measure, prefix=f"{name}:" if len(sources) > 1 else "")
-        for name, source in zip(names, sources, strict=True)
-        for table in _read(source, measure)
-    ]
-    columns = dict(Results.joined(parts).columns)
-    if len(named := set(columns["dataset"].tolist()) - {""}) == 1:  # a table need not name it
-        columns["dataset"] = np.full(len(columns["dataset"]), named.pop())
-    known = dict.fromkeys([*columns["method"].tolist(), *columns["plain"].tolist()])
-    for name in filter(None, [*(methods or ()), baseline]):
-        one_of("method", known)(name)
-    if methods:
-        wanted = [*methods, baseline or methods[0]]
-        kept = np.isin(columns["method"], wanted) | np.isin(columns["plain"], wanted)
-        columns = {name: cells[kept] for name, cells in columns.items()}
-    datasets = Results(columns).by("dataset")
-    apart = len(sources) > 1 and all(len(each.by("source")) == 1 for each in datasets.values())
-    return Comparison(
-        [_contrasts(name, results, measure, baseline) for name, results in datasets.items()],
-        ["The sources share no data set, so none is tested against another."] if apart else [],
-    )
+    return stems if len(set(stems)) == len(stems) else [str(source) for source in sources]
 
 
 def _read(source: Path | str, measure: str) -> list[Results]:
-    if not (is_uri(source) or Path(source).is_dir()):
+    """A user's table, or those tables of a run that have the measure."""
+    is_run = is_uri(source) or Path(source).is_dir()
+    if not is_run:
         return [read_results(Path(source), measure)]
     tables = read_run(source)
-    one_of("measure", [name for each in tables for name in each.columns])(measure)
-    return [each for each in tables if each and measure in each.columns]
+    check_measure = one_of("measure", [name for table in tables for name in table.columns])
+    check_measure(measure)
+    return [table for table in tables if len(table) and measure in table.columns]
 
 
 def _labelled(table: Results, source: str, measure: str, prefix: str) -> Results:
-    columns = {name: table[name] for name in COLUMNS} | {measure: table[measure].astype(float)}
-    columns |= {name: table[name].astype(str) for name in LABELS}
+    """The table with the columns and types that all sources share, and `prefix` on its methods."""
+    columns = {name: table[name] for name in COLUMNS}
+    columns[measure] = table[measure].astype(float)
+    for name in LABELS:
+        columns[name] = table[name].astype(str)
     columns[SAME_AS] = np.asarray(table.columns.get(SAME_AS, np.nan), float)
-    plain = columns["method"]
-    return Results.of(
-        **columns | {"method": np.char.add(prefix, plain)}, plain=plain, source=source
-    )
+    columns[PLAIN_METHOD] = columns["method"]
+    columns["method"] = np.char.add(prefix, columns["method"])
+    return Results.of(**columns, source=source)
+
+
+def _selected(results: Results, methods: Sequence[str] | None, baseline: str | None) -> Results:
+    """The rows of `methods` and the baseline, or all rows. A name may be with or without prefix."""
+    names = [*(methods or ()), baseline] if baseline else list(methods or ())
+    known = dict.fromkeys([*results["method"].tolist(), *results[PLAIN_METHOD].tolist()])
+    check_method = one_of("method", known)
+    for name in names:
+        check_method(name)
+    if not methods:
+        return results
+    return results.where(np.isin(results["method"], names) | np.isin(results[PLAIN_METHOD], names))
 
 
 def _contrasts(dataset: str, results: Results, measure: str, baseline: str | None) -> Contrasts:
-    namesakes = defaultdict(list)
+    """Each method against the baseline, and against its namesakes from earlier sources."""
+    namesakes: dict[str, list[str]] = defaultdict(list)  # the full names for each plain name
+    baselines = []  # a plain name may stand for a method of each source
     for method, rows in results.methods.items():
         if len(set(rows["origin"].tolist())) > 1:
             raise InputError(f"{method} has instances of several origins; give each its own file")
-        namesakes[str(rows["plain"][0])].append(method)
-    pairs = [(b, a) for each in namesakes.values() for a, b in combinations(each, 2)]
-    chosen = [m for m in results.methods if m == baseline or m in namesakes.get(baseline or "", ())]
-    return Contrasts(dataset, results, measure, (chosen or results.ranking(measure))[0], pairs)
+        plain_name = str(rows[PLAIN_METHOD][0])
+        namesakes[plain_name].append(method)
+        if baseline in (method, plain_name):
+            baselines.append(method)
+    pairs = [
+        (later, earlier)
+        for methods in namesakes.values()
+        for earlier, later in combinations(methods, 2)
+    ]
+    chosen = baselines[0] if baselines else results.ranking(measure)[0]
+    return Contrasts(dataset, results, measure, chosen, pairs)

@@ -1,4 +1,4 @@
-"""Tables of results in run folders, and in users' files."""
+"""Writes a run's tables of results, and reads them back, as well as users' own such tables."""
 
 import hashlib
 import json
@@ -18,29 +18,28 @@ from pipelines.run_folder import RunFolder, local_copy
 from pipelines.run_record import CONFIG, FORMAT, READ_BY_INPUTS, RECORD
 from pipelines.study.settings import StudySettings
 
+KEY_COLUMNS = ("dataset", "method", "seed", "instance")  # no two rows may agree in all of these
 SYNONYMS = {"policy": "method", "training_seed": "seed"}
-TRUTH = {"true": 1, "yes": 1, "1": 1, "false": 0, "no": 0, "0": 0}
+FEASIBLE_WORDS = {"true": 1, "yes": 1, "1": 1, "false": 0, "no": 0, "0": 0}
 
 
 def store_results(folder: RunFolder, stage: str, table: StudySettings, results: Results) -> None:
-    write_table(_table_path(folder.path, stage), _with_origin(folder, stage, table, results).table)
+    """Write `results/<stage>.parquet`. `table` is the stage's part of the config."""
+    results = _with_origin(folder, stage, table, results)
+    write_table(_table_path(folder.path, stage), results.table)
 
 
 def read_run(run: str | Path) -> list[Results]:
-    """The table of each stage that has ended."""
-    import pyarrow.parquet as pq
-
-    with local_copy(run) as (folder, _, _):
+    """The results of each stage that has ended, from a run's folder or URI."""
+    with local_copy(run) as local:
+        folder = local.path
         if not (folder / RECORD).is_file():
             raise InputError(f"{run} is no run's folder: it has no {RECORD}")
-        tables = [
-            Results({name: np.array(cells) for name, cells in pq.read_table(p).to_pydict().items()})
-            for p in sorted(folder.glob("results/[!.]*.parquet"))  # a kill may leave a hidden draft
-        ]
-        config = read_settings(folder / CONFIG, RunConfig) if _has_more(folder) else None
-        for stage in config.stages if config else ():
-            if config and not _table_path(folder, stage).exists():
-                tables += _recovered(run, folder, config, stage)
+        paths = sorted(folder.glob("results/[!.]*.parquet"))  # a kill may leave a hidden draft
+        tables = [_read_stored(path) for path in paths]
+        # The config is read only if it must be, since that runs the user's Python files.
+        if _may_lack_tables(folder):
+            tables += _results_without_tables(run, folder)
     if not any(tables):
         raise InputError(
             f"{run} holds no results by instance. It has not reached its test, only trained, or "
@@ -50,7 +49,7 @@ def read_run(run: str | Path) -> list[Results]:
 
 
 def read_results(path: Path, measure: str) -> Results:
-    """A table with a method, an instance and the measure. The other `COLUMNS` are optional."""
+    """A user's table. Of its columns, only the method, the instance and the measure are needed."""
     required = ["method", "instance", measure]
     optional = [name for name in (*COLUMNS, "origin") if name not in (*required, "cost")]
     table = read_table(path, required, optional, SYNONYMS)
@@ -58,18 +57,20 @@ def read_results(path: Path, measure: str) -> Results:
     columns |= {name: table.columns.get(name, "") for name in ("dataset", "seed", "origin")}
     columns |= {name: table.text(name) for name in ("method", "instance")}
     for name in ("seconds", measure):
-        cells = table.columns.get(name, [])
+        cells = table.columns.get(name, [])  # changed in place, so that NaN reads as an empty cell
         cells[:] = ["" if cell.lower() == "nan" else cell for cell in cells]
         columns[name] = table.numbers(name, -1e300, 1e300, default=np.nan)
     if "feasible" in table:
-        columns["feasible"] = table.look_up("feasible", TRUTH, any_case=True) == 1
-    if "origin" not in table:  # a run has already left out the costs that do not count
+        columns["feasible"] = table.look_up("feasible", FEASIBLE_WORDS, any_case=True) == 1
+    # An infeasible row has no value. A table with origins is from a run, which has seen to that.
+    if "origin" not in table:
         columns[measure] = np.where(columns["feasible"], columns[measure], np.nan)
     results = Results.of(**columns)
-    keys = list(zip(*(results[name].tolist() for name in COLUMNS[:4]), strict=True))
+    keys = list(zip(*(results[name].tolist() for name in KEY_COLUMNS), strict=True))
     [(key, count)] = Counter(keys).most_common(1)
     if count > 1:
-        cause = f"{key[1]} on instance {key[3]} is there {count} times; tell them apart by a seed"
+        _, method, _, instance = key
+        cause = f"{method} on instance {instance} is there {count} times; tell them apart by a seed"
         raise table.error(keys.index(key), cause)
     return results
 
@@ -78,32 +79,53 @@ def _table_path(folder: Path, stage: str) -> Path:
     return folder / "results" / f"{stage}.parquet"
 
 
-def _has_more(folder: Path) -> bool:
-    """Whether a stage may have left results outside a table. Reading a config runs users' code."""
+def _read_stored(path: Path) -> Results:
+    import pyarrow.parquet as pq
+
+    columns = pq.read_table(path).to_pydict()
+    return Results({name: np.array(cells) for name, cells in columns.items()})
+
+
+def _may_lack_tables(folder: Path) -> bool:
+    """False if some stages are known to have ended, and each of them has stored its table."""
     ended = [path.stem.removeprefix("stage_") for path in folder.glob("snapshots/stage_*.npz")]
     return not ended or not all(_table_path(folder, stage).exists() for stage in ended)
 
 
-def _recovered(run: str | Path, folder: Path, config: RunConfig, stage: str) -> list[Results]:
-    table, run_folder = config.table(stage), RunFolder(folder, config.seed)
-    if results := description_of(stage).results_of_first_release(table, run_folder):
-        return [_with_origin(run_folder, stage, table, results)]
-    log.info("%s holds no results by instance for %s", run, stage)
-    return []
+def _results_without_tables(run: str | Path, folder: Path) -> list[Results]:
+    """The results that the first release stored, which each problem kept in a form of its own."""
+    config = read_settings(folder / CONFIG, RunConfig)
+    run_folder = RunFolder(folder, config.seed)
+    found = []
+    for stage in config.stages:
+        if _table_path(folder, stage).exists():
+            continue
+        table = config.table(stage)
+        if results := description_of(stage).results_of_first_release(table, run_folder):
+            found.append(_with_origin(run_folder, stage, table, results))
+        else:
+            log.info("%s holds no results by instance for %s", run, stage)
+    return found
 
 
 def _with_origin(folder: RunFolder, stage: str, table: StudySettings, results: Results) -> Results:
-    """Rows with the same origin and instance met the same instance, in whichever run."""
+    """The results with the column `origin`: a hash of all that decides a data set's instances.
+
+    That is the stage, the seed, some of the settings, and the content of the input files. So rows
+    with equal `origin` and `instance` are about the same instance, even if their runs differ.
+    """
     record = read_document(folder.path / RECORD, *FORMAT)
     hashes: Mapping[str, str] = record["input_sha256"]
 
-    def content(path: Path) -> list[str]:
+    def content_hashes(path: Path) -> list[str]:
+        """These stand for a file or a folder, so that its name and place do not matter."""
         own = [digest for name, digest in hashes.items() if Path(name).is_relative_to(path)]
         return [*own, *record.get(READ_BY_INPUTS, {}).get(str(path), {}).values()]
 
     def origin(dataset: str) -> str:
         facts = [stage, folder.seed, dataset, table.origin(dataset)]
-        return hashlib.sha256(json.dumps(facts, default=content).encode()).hexdigest()[:16]
+        return hashlib.sha256(json.dumps(facts, default=content_hashes).encode()).hexdigest()[:16]
 
-    datasets, rows = np.unique(results["dataset"], return_inverse=True)
-    return Results({**results.columns, "origin": np.array([*map(origin, datasets.tolist())])[rows]})
+    datasets, dataset_of_row = np.unique(results["dataset"], return_inverse=True)
+    origins = np.array([origin(dataset) for dataset in datasets.tolist()])
+    return Results({**results.columns, "origin": origins[dataset_of_row]})

@@ -1,47 +1,65 @@
-"""Population-based training: at each rung, the worst trials go on from the best, a little changed.
+"""The two steps of population-based training (PBT), which follow each rung.
 
-Tune's own scheduler hands checkpoints over through a disk that all nodes share. It would also
-replace the base trial, and step outside the ranges.
+In the exploit step, each of the worst trials takes over the training state of one of the best, its
+donor. In the explore step, it perturbs the donor's values.
+
+Tune's own PBT scheduler does not serve here. It hands checkpoints over through a disk that all
+nodes must share, it would replace the base trial, and its perturbations can leave the ranges.
 """
 
 import math
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
-from pipelines.tune.searchers import DRAWS_PER_TRIAL, Values, valid
+from pipelines.tune.searchers import DRAWS_PER_TRIAL
 from pipelines.tune.settings import Range
 from pipelines.tune.subject import Subject
-from pipelines.tune.trial import Trial
+from pipelines.tune.trial import Trial, Values
 
-QUANTILE, REDRAWN_SHARE, FACTORS = 0.25, 0.25, (0.8, 1.2)  # as in Tune
+# These are Tune's defaults.
+QUANTILE = 0.25  # the share of the trials that count as the best, and likewise as the worst
+RESAMPLE_PROBABILITY = 0.25  # that a value is drawn afresh, rather than scaled
+PERTURBATION_FACTORS = (0.8, 1.2)
 
 
-def pairs(waiting: list[Trial], rng: np.random.Generator) -> Iterator[tuple[Trial, Trial]]:
-    """Each trial that gives up, with its donor. The base trial never gives up."""
-    ranked = sorted(waiting, key=lambda trial: trial.cost or 0)
+def exploit(waiting: list[Trial], rng: np.random.Generator) -> Iterator[tuple[Trial, Trial]]:
+    """Each trial that is to be replaced, with its donor. The base trial is never replaced."""
+    ranked = sorted(waiting, key=_cost)
     count = math.ceil(QUANTILE * len(ranked))
-    for trial in [each for each in reversed(ranked[count:]) if each.number][:count]:
-        donor = ranked[rng.integers(count)]
-        if (donor.cost or 0) < (trial.cost or 0):
+    best = ranked[:count]
+    worst_first = [trial for trial in reversed(ranked[count:]) if not trial.is_base]
+    for trial in worst_first[:count]:
+        donor = best[rng.integers(count)]
+        if _cost(donor) < _cost(trial):
             yield trial, donor
 
 
-def explored(
+def explore(
     values: Values, space: dict[str, Range], subject: Subject, rng: np.random.Generator
 ) -> Values:
-    """What a snapshot depends on stays the donor's."""
-    free = {key: each for key, each in space.items() if subject.may_change(key)}
-    draws = (
-        values | {key: _near(values.get(key), each, rng) for key, each in free.items()}
-        for _ in range(DRAWS_PER_TRIAL)
-    )
-    return next(valid((each for each in draws if each != values), subject, []), values)
+    """A valid perturbation of a donor's values, or the same values if none is found.
+
+    Settings that a snapshot depends on, such as a network's shape, are left as they are.
+    """
+    changeable = {key: allowed for key, allowed in space.items() if subject.may_change(key)}
+    for _ in range(DRAWS_PER_TRIAL):
+        changed = values.copy()
+        for key, allowed in changeable.items():
+            changed[key] = _perturbed(values, key, allowed, rng)
+        if changed != values and not subject.fault_in(changed):
+            return changed
+    return values
 
 
-def _near(value: Any, within: Range, rng: np.random.Generator) -> Any:
-    if value is None or not within.ends or rng.random() < REDRAWN_SHARE:
-        return within.domain().sample(random_state=rng)
-    moved = float(np.clip(value * rng.choice(FACTORS), *within.ends))
-    return round(moved) if within.integers else moved
+def _cost(trial: Trial) -> float:
+    return trial.cost or 0
+
+
+def _perturbed(values: Values, key: str, allowed: Range, rng: np.random.Generator) -> object:
+    """A choice is always drawn afresh. So is every value of the base trial, which has none."""
+    value = values.get(key)
+    if value is None or not allowed.ends or rng.random() < RESAMPLE_PROBABILITY:
+        return allowed.domain().sample(random_state=rng)
+    scaled = float(np.clip(value * rng.choice(PERTURBATION_FACTORS), *allowed.ends))
+    return round(scaled) if allowed.integers else scaled

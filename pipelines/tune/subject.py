@@ -1,7 +1,6 @@
 """What a sweep tunes: one learner on one problem."""
 
 from collections.abc import Callable, Mapping
-from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -17,21 +16,26 @@ from pipelines.study.workspace import Workspace
 from rl.learner_settings import merged
 from rl.record import PolicyFile, TrainingRecord
 
-# The share of the work that is done, the cost, and the policy that has this cost.
-Report = Callable[[float, float, PolicyFile | None], None]
+# Called with the share of the work that is done, the best cost so far, and the policy that has it.
+TrialReport = Callable[[float, float, PolicyFile | None], None]
 
 
 class Subject:
-    """It carries all of its data when it is pickled, since a trial may run on any node."""
+    """The learner called `name`, on a problem. Every trial trains it with other settings.
+
+    After `prepare`, a pickle of it holds all of its data, since a trial may run on any node.
+    """
 
     def __init__(self, problem: Description[Any], name: str) -> None:
-        self._problem, self.name, self.seed = problem, name, problem.seed
+        self.name = name
+        self.seed = problem.seed
+        self._problem = problem
         self._table: StudySettings = problem.settings
         self._training = self._training_of(self._table.learner_of(name))
         self._training.check()
 
     def prepare(self, workspace: Workspace) -> None:
-        """Makes what all trials share, such as a data set, a tuned baseline or a budget."""
+        """Make what all trials share, such as a data set, a tuned baseline or a budget."""
         self._problem.prepare(workspace)
         self._problem = self._problem.portable()
         self._training = self._training_of(self.base).sized(1, workspace.snapshot("pace"))
@@ -42,7 +46,8 @@ class Subject:
         return self._training.settings
 
     @property
-    def meaning(self) -> str:
+    def cost_meaning(self) -> str:
+        """What a trial's cost measures, in words for the report."""
         return self._training.cost_meaning
 
     @property
@@ -50,14 +55,21 @@ class Subject:
         return self._training.has_policy
 
     def may_change(self, key: str) -> bool:
+        """Whether training can go on from a snapshot that had another value for this setting."""
         return self._training.may_change(key)
 
-    def check(self, settings: Settings) -> None:
-        """On the driver, refuses settings that do not fit the problem."""
-        self._training.with_settings(settings).check()
+    def fault_in(self, values: Mapping[str, object]) -> InputError | None:
+        """Why a trial cannot have these values, or None if it can. This does no training."""
+        try:
+            self._training.with_settings(self.settings_with(values)).check()
+        except InputError as error:
+            return error
+        return None
 
-    def train(self, settings: Settings, device: Device, snapshot: Snapshot, report: Report) -> None:
-        """Only the last report has a share of 1."""
+    def train(
+        self, settings: Settings, device: Device, snapshot: Snapshot, report: TrialReport
+    ) -> None:
+        """Train one trial in this process. The last report, and no other, has a share of 1."""
 
         def report_unfinished(share: float, record: TrainingRecord) -> None:
             if share < 1:
@@ -68,11 +80,14 @@ class Subject:
         report(1, record.cost, record.policy_file())
 
     def table_with(self, settings: Settings) -> StudySettings:
-        """The problem's table that trains and tests these settings."""
+        """The problem's table of a config that trains and tests just these settings."""
         return self._table.training_only(self.name, settings)
 
-    def settings_with(self, values: Mapping[str, Any]) -> Settings:
-        """`values` may be nested, have dotted keys such as `network.hidden`, and be NumPy's."""
+    def settings_with(self, values: Mapping[str, object]) -> Settings:
+        """The base settings with a trial's values in their place.
+
+        `values` may be nested or have dotted keys such as `network.hidden`, and may be NumPy's.
+        """
         return self.base.checked(merged(self.base.model_dump(), _plain(values)), "tune.space")
 
     def _training_of(self, settings: Settings) -> Training:
@@ -82,13 +97,17 @@ class Subject:
         return trainings[0]
 
 
-def _plain(value: Any) -> Any:
+def _plain(value: object) -> Any:
+    """In plain Python types, with dotted keys nested: `{"a.b": 1}` gives `{"a": {"b": 1}}`."""
     if isinstance(value, Mapping):
-        nested = (
-            reduce(lambda inner, key: {key: inner}, reversed(dotted.split(".")), _plain(each))
-            for dotted, each in value.items()
-        )
-        return merged(*nested)
+        return merged(*(_nested(key, _plain(each)) for key, each in value.items()))
     if isinstance(value, list | tuple):
-        return list(map(_plain, value))
-    return value.tolist() if isinstance(value, np.generic | np.ndarray) else value
+        return [_plain(each) for each in value]
+    if isinstance(value, np.generic | np.ndarray):
+        return value.tolist()
+    return value
+
+
+def _nested(dotted_key: str, value: object) -> dict[str, object]:
+    first, dot, rest = dotted_key.partition(".")
+    return {first: _nested(rest, value) if dot else value}

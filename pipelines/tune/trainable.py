@@ -1,10 +1,13 @@
-"""A subject as a function that Ray Tune can run. Importing this module loads Ray."""
+"""The functions that Ray Tune runs as trials. Importing this module loads Ray.
+
+`sweep_trial` serves `heuray tune`, and keeps its state in the run folder. `checkpointed_trial`
+serves a user's own `Tuner`, and keeps its state in Tune's checkpoints.
+"""
 
 import json
 import tempfile
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,6 +17,7 @@ from ray import tune
 
 from cluster import Pool, process_state
 from cluster.devices import Device, cuda_fault
+from cluster.pool import Worker
 from cluster.shipping import shipped
 from data import InputError
 from data.snapshots import Snapshot, SnapshotStore
@@ -22,17 +26,28 @@ from pipelines.registry import description_of
 from pipelines.run_folder import RunFolder
 from pipelines.study.workspace import Workspace
 from pipelines.tune.subject import Subject
-from pipelines.tune.trial import METRIC, TIME
+from pipelines.tune.trial import (
+    METRIC,
+    TIME,
+    WORKER,
+    Values,
+    policy_snapshot_name,
+    training_snapshot_name,
+)
 from rl.record import PolicyFile
 
-SETTINGS, SNAPSHOT = "settings.json", "snapshot.npz"  # in a checkpoint, beside the policy
+# The files of a Tune checkpoint, beside the policy.
+SETTINGS = "settings.json"
+SNAPSHOT = "snapshot.npz"
 
 Trainable = Callable[[dict[str, Any]], None]
 
 
 @process_state.restored()
 def trainable(stage: str, learner: str, config: RunConfig | None = None) -> Trainable:
-    """For your own `tune.Tuner`, inside `cluster.connect()` or on a Ray that you have started.
+    """A learner as a function for your own `tune.Tuner`.
+
+    Call it inside `cluster.connect()`, or on a Ray that you have started.
 
     Args:
         stage: The problem, such as `terminal`, or `own` for the file that the config names.
@@ -53,7 +68,7 @@ def trainable(stage: str, learner: str, config: RunConfig | None = None) -> Trai
 
 
 def as_trainable(function: Trainable) -> Trainable:
-    """One that runs on any worker, and whose data travels through the object store."""
+    """Wrap a function so that it runs on any node, and its data is sent once, not per trial."""
 
     def trial(values: dict[str, Any], function: Trainable) -> None:
         function(values)
@@ -61,16 +76,18 @@ def as_trainable(function: Trainable) -> Trainable:
     return tune.with_parameters(trial, function=shipped(function))
 
 
-def checkpointed_trial(values: dict[str, Any], subject: Subject) -> None:
-    settings, files = subject.settings_with(values), _Files()
-    now = settings.model_dump(mode="json")
-    if handed := tune.get_checkpoint():
-        with handed.as_directory() as folder:
+def checkpointed_trial(values: Values, subject: Subject) -> None:
+    """A trial of a user's `Tuner`. Each report has a checkpoint, from which a trial can go on."""
+    settings = subject.settings_with(values)
+    plain_settings = settings.model_dump(mode="json")
+    files = _CheckpointFiles()
+    if checkpoint := tune.get_checkpoint():
+        with checkpoint.as_directory() as folder:
             files.update({path.name: path.read_bytes() for path in Path(folder).iterdir()})
-        for key in _changed_keys(json.loads(files[SETTINGS]), now):
+        for key in _changed_keys(json.loads(files[SETTINGS]), plain_settings):
             if not subject.may_change(key):
                 raise InputError(f"a trial cannot go on from a checkpoint with another {key}")
-    files[SETTINGS] = json.dumps(now).encode()
+    files[SETTINGS] = json.dumps(plain_settings).encode()
 
     def report(share: float, cost: float, policy: PolicyFile | None) -> None:
         metrics = {TIME: 100 * share, METRIC: cost}
@@ -89,30 +106,52 @@ def checkpointed_trial(values: dict[str, Any], subject: Subject) -> None:
 
 
 def sweep_trial(
-    trial: dict[str, Any], subject: Subject, store: SnapshotStore, every_s: float
+    config: dict[str, Any], subject: Subject, store: SnapshotStore, every_s: float
 ) -> None:
-    """Its snapshots and its policy go to the driver, so that nodes need share no disk."""
-    snapshot = _HeldSnapshot(store, f"trial_{trial['number']}", every_s)
+    """A trial of a sweep, given by its `number` and `values`. It pauses at `until_pct`.
+
+    Its snapshots and its policy go to the driver's `store`, so that the nodes need share no disk.
+    """
+    number = config["number"]
+    snapshot = _PausableSnapshot(store, training_snapshot_name(number), every_s)
 
     def report(share: float, cost: float, policy: PolicyFile | None) -> None:
+        done_pct = 100 * share
+        is_at_rung = config["until_pct"] <= done_pct < 100
         if share == 1 and policy:
-            Snapshot(store, f"policy_{trial['number']}").save(policy)
-        if is_at_rung := trial["until_pct"] <= 100 * share < 100:
-            snapshot.save_offered()
-        tune.report({TIME: 100 * share, METRIC: cost})
+            Snapshot(store, policy_snapshot_name(number)).save(policy)
+        if is_at_rung:
+            snapshot.save_latest()
+        try:
+            tune.report({TIME: done_pct, METRIC: cost})
+        except SystemExit as stop:
+            raise _StoppedByTune(stop.code) from None
         if is_at_rung:
             raise _AtRungError
 
-    with suppress(_AtRungError):
-        subject.train(subject.settings_with(trial["values"]), _device(), snapshot, report)
+    tune.report({WORKER: list(Worker().location())})  # for the message, should it crash
+    try:
+        subject.train(subject.settings_with(config["values"]), _device(), snapshot, report)
+    except _AtRungError:
+        pass
+    except _StoppedByTune:
+        raise
+    except SystemExit as stop:  # Tune would take `exit(0)` for the end of the trial's work
+        raise RuntimeError(
+            f"the trial's code, such as a simulator of your own, called exit({stop.code!r})"
+        ).with_traceback(stop.__traceback__) from None
 
 
 class _AtRungError(Exception):
-    pass
+    """Leaves the training of a trial that must wait for the rest of its population."""
 
 
-class _Files(dict[str, bytes]):
-    """Those of a checkpoint, as a snapshot's store."""
+class _StoppedByTune(SystemExit):
+    """The exit by which `tune.report` stops a trial, as opposed to an exit in the user's code."""
+
+
+class _CheckpointFiles(dict[str, bytes]):
+    """The content of each file of a checkpoint, by name. It is a `SnapshotStore`."""
 
     def read(self, name: str) -> bytes | None:
         return self.get(name)
@@ -121,27 +160,29 @@ class _Files(dict[str, bytes]):
         self[name] = content
 
 
-class _HeldSnapshot(Snapshot):
-    """Can save the state that was last offered, even if that was not due."""
+class _PausableSnapshot(Snapshot):
+    """Remembers the state that training last offered, so that a pause can save it at any time."""
 
-    _offered: Callable[[], Any] | None = None
+    _latest_state: Callable[[], object] | None = None
 
-    def save_if_due(self, state: Callable[[], Any]) -> None:
-        self._offered = state
+    def save_if_due(self, state: Callable[[], object]) -> None:
+        self._latest_state = state
         super().save_if_due(state)
 
-    def save_offered(self) -> None:
-        if self._offered:
-            self.save(self._offered())
+    def save_latest(self) -> None:
+        if self._latest_state:
+            self.save(self._latest_state())
 
 
-def _changed_keys(then: dict[str, Any], now: dict[str, Any]) -> Iterator[str]:
+def _changed_keys(before: dict[str, Any], now: dict[str, Any]) -> Iterator[str]:
+    """The dotted keys of the settings that differ."""
     for key, value in now.items():
-        if isinstance(value, dict) and isinstance(then.get(key), dict):
-            yield from (f"{key}.{inner}" for inner in _changed_keys(then[key], value))
-        elif value != then.get(key):
+        if isinstance(value, dict) and isinstance(before.get(key), dict):
+            yield from (f"{key}.{inner}" for inner in _changed_keys(before[key], value))
+        elif value != before.get(key):
             yield key
 
 
 def _device() -> Device:
+    """The GPU, if Tune has given this trial one that torch can use."""
     return "cuda" if ray.get_gpu_ids() and not cuda_fault() else "cpu"
