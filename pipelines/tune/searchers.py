@@ -1,7 +1,7 @@
 """Chooses the values of a sweep's trials, at random or with Optuna."""
 
 import warnings
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from data import InputError, random_seed, random_stream
 from pipelines.console import log
@@ -73,7 +73,7 @@ class OptunaSearcher:
         optuna.logging.set_verbosity(optuna.logging.WARNING)  # it would announce its study
         with warnings.catch_warnings(action="ignore"):  # it warns of any choice among lists
             sampler = optuna.samplers.TPESampler(seed=seed, n_startup_trials=startup_trials)
-            space: Any = search_space(settings)  # Tune's domains work, despite its annotation
+            space = OptunaSearch.convert_search_space(search_space(settings))
             self._search = OptunaSearch(space, METRIC, "min", sampler=sampler)
         optuna.logging.set_verbosity(verbosity)
 
