@@ -1,4 +1,4 @@
-"""What GP and GA both need from DEAP."""
+"""What genetic programming and the genetic algorithm both need in order to use DEAP."""
 
 import random
 from collections.abc import Iterator
@@ -8,12 +8,14 @@ from deap import base
 
 
 class Cost(base.Fitness):
+    """A fitness of one value, which is minimised."""
+
     weights = (-1.0,)
 
 
 @contextmanager
 def seeded_deap(seed: int) -> Iterator[None]:
-    """DEAP draws from Python's global generator; the caller gets it back as it was."""
+    """Seed Python's global generator, from which DEAP draws, and restore it afterwards."""
     before = random.getstate()
     random.seed(seed)
     try:

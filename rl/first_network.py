@@ -13,68 +13,75 @@ from rl.selection import Selection
 from rl.survey import Survey
 from sim.decisions import DecisionProblem, Network, QNetworkSpec
 from sim.decisions.expressions import parse
-from sim.decisions.network_spec import Context, Scale
-from sim.decisions.observation import scale_of
+from sim.decisions.network_spec import Context, FeatureScale
+from sim.decisions.observation import feature_scale
 from sim.decisions.view import Layout
 
-MOST_HINTS = 16
-HINT_WEIGHT = 0.1  # in Q-values, which a few updates can overrule
+MAX_HINTS = 16
+# A network that imitates a rule gives that rule's pick this Q-value. It is small, so that a few
+# updates can overrule it.
+IMITATED_VALUE = 0.1
 
 
 class NetworkSettings(LearnerSettings):
-    """Of a learner that trains a network."""
+    """The settings that all learners which train a network share."""
 
     network: QNetworkSpec = QNetworkSpec()
     from_rules: bool = True
-    """The network is told what the problem's rules pick, and begins as the best of them."""
+    """Whether the network sees what the problem's rules pick, and begins as the best of them."""
 
     def check(self, problem: DecisionProblem) -> None:
         layout = problem.draw("train", 1).layout
         if self.start_from:
-            self._earlier(self.start_from, layout)
+            self._read_earlier(self.start_from, layout)
+        # Compiling a throwaway network refuses any feature or heuristic that the problem lacks.
         spec = self._spec(problem, layout)
-        scales = dict.fromkeys(spec.features, Scale(0, 1))
-        _new(spec, Context(rules=dict(problem.rules), scales=scales), layout, 0).compiled(layout)
+        scales = dict.fromkeys(spec.features, FeatureScale(0, 1))
+        context = Context(rules=dict(problem.rules), scales=scales)
+        _random_network(spec, context, layout, seed=0).compiled(layout)
 
     def first_network(
         self, problem: DecisionProblem, survey: Survey, selection: Selection, seed: int
     ) -> Network:
-        """One that is already good is also the selection's first."""
+        """The network to train.
+
+        If it is already a useful policy, because it comes from `start_from` or imitates a rule,
+        `selection` starts with it too. Training then has to beat it.
+        """
         layout = survey.layout
         if self.start_from:
-            selection.start_with({str(self.start_from): self._earlier(self.start_from, layout)})
+            earlier = self._read_earlier(self.start_from, layout)
+            selection.start_with({str(self.start_from): earlier})
             return selection.policy
-        spec, context = self._spec(problem, layout), Context()
-        scales = {
-            name: scale_of(name, context, layout)
-            if name in layout.ranges
-            else survey.scale(parse(name))
-            for name in spec.features
-        }
-        rules = dict(problem.rules)
-        written = (name for name in spec.hints if name not in layout.coded_rules)
-        leads = {name: survey.lead(parse(rules.get(name, name))) for name in written}
-        context = Context(columns=problem.features, rules=rules, leads=leads, scales=scales)
-        network = _new(spec, context, layout, seed)
+        spec = self._spec(problem, layout)
+        network = _random_network(spec, _context(spec, problem, survey), layout, seed)
         if spec.shape == "flat":
             return network
-        actions = spec.hints if spec.queues else spec.heuristics
-        followers = {
-            name: _following(network, n) for n, name in enumerate(spec.hints) if name in actions
+        # It can imitate a rule only if one of its actions can pick that rule's candidate.
+        imitators = {
+            name: _imitating(network, hint)
+            for hint, name in enumerate(spec.hints)
+            if spec.queues or name in spec.heuristics
         }
-        if not followers:
+        if not imitators:
             return network
-        selection.start_with(followers)
+        selection.start_with(imitators)
         return selection.policy
 
     def _spec(self, problem: DecisionProblem, layout: Layout) -> QNetworkSpec:
-        spec, rules = self.network, tuple(problem.rules)
-        heuristics = spec.heuristics or (() if spec.queues else rules)
-        hints = (heuristics or rules)[:MOST_HINTS] if self.from_rules else ()
+        """`network`, with what the user left empty filled in from the problem."""
+        spec = self.network
+        rules = tuple(problem.rules)
+        heuristics = spec.heuristics
+        if not heuristics and not spec.queues:
+            heuristics = rules
+        hints = spec.hints
+        if not hints and self.from_rules:
+            hints = (heuristics or rules)[:MAX_HINTS]
         features = spec.features or layout.features
-        return spec.override(features=features, heuristics=heuristics, hints=spec.hints or hints)
+        return spec.override(features=features, heuristics=heuristics, hints=hints)
 
-    def _earlier(self, path: Path, layout: Layout) -> Network:
+    def _read_earlier(self, path: Path, layout: Layout) -> Network:
         network = read_policy(path, layout)
         if not isinstance(network, Network):
             raise InputError(f"{path} is a formula, and {self.method} starts only from a network")
@@ -86,21 +93,45 @@ class NetworkSettings(LearnerSettings):
         return network
 
 
-def _new(spec: QNetworkSpec, context: Context, layout: Layout, seed: int) -> Network:
-    rng, sizes = random_stream(seed, "weights"), spec.layer_sizes(layout.most_candidates)
+def _context(spec: QNetworkSpec, problem: DecisionProblem, survey: Survey) -> Context:
+    """The scales of the network's inputs, from the problem's stated ranges or from the survey."""
+    layout = survey.layout
+    scales = {}
+    for name in spec.features:
+        if name in layout.ranges:
+            scales[name] = feature_scale(name, Context(), layout)
+        else:
+            scales[name] = survey.scale(parse(name))
+    rules = dict(problem.rules)
+    leads = {
+        name: survey.typical_lead(parse(rules.get(name, name)))
+        for name in spec.hints
+        if name not in layout.coded_rules
+    }
+    return Context(columns=problem.features, rules=rules, leads=leads, scales=scales)
+
+
+def _random_network(spec: QNetworkSpec, context: Context, layout: Layout, seed: int) -> Network:
+    """Its weights are uniform within 1 / sqrt(inputs) of zero, as in torch's linear layers."""
+    rng = random_stream(seed, "weights")
     weights = {
         name: (rng.uniform(-1, 1, (inputs + 1, outputs)) / np.sqrt(inputs)).astype(np.float32)
-        for name, (inputs, outputs) in sizes.items()
+        for name, (inputs, outputs) in spec.layer_sizes(layout.most_candidates).items()
     }
     return with_planner(Network(spec, layout.most_candidates, weights, context))
 
 
-def _following(network: Network, hint: int) -> Network:
-    """One unit of each layer passes the hint on, and all else is too faint to outweigh it."""
+def _imitating(network: Network, hint: int) -> Network:
+    """A copy of a set network that picks what the rule behind one of its hints picks.
+
+    The first unit of each layer is rewired to pass that hint on to the score. The other units keep
+    their random weights, so that they can learn, but their effect on the score is made tiny.
+    """
     weights = {name: layer.copy() for name, layer in network.weights.items()}
     for name in ("first", "second", "context"):
         weights[name][:, 0] = 0
-    weights["head"] *= HINT_WEIGHT / 100
-    weights["first"][len(network.spec.features) + hint, 0] = weights["second"][0, 0] = 1
-    weights["head"][0, 0] = HINT_WEIGHT
+    weights["first"][len(network.spec.features) + hint, 0] = 1
+    weights["second"][0, 0] = 1
+    weights["head"] *= IMITATED_VALUE / 100
+    weights["head"][0, 0] = IMITATED_VALUE
     return replace(network, weights=weights)

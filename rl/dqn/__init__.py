@@ -1,1 +1,14 @@
-"""The DQN family on RLlib. Only `algorithm` and `module` import torch and Ray."""
+"""Deep Q-networks (DQN), trained on RLlib's learner.
+
+In each round, actors play episodes with an exploring copy of the network, and the learner takes
+gradient steps on a replay buffer of their transitions.
+
+- `settings` has the config keys, and `training` the loop over rounds with its validation.
+- `collector` hands out episodes to the actors, which play and record them with `rollouts`.
+- `transitions` turns a recording into n-step transitions, and `replay` stores and samples those.
+- `module` is the network in torch, `learner` its targets and loss, and `algorithm` one round.
+- `migration` reads the replay buffers of old snapshots.
+- `choices` records what a trained network chooses, for `explain`.
+
+Only `algorithm`, `learner` and `module` import torch and RLlib.
+"""

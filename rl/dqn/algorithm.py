@@ -1,7 +1,8 @@
-"""RLlib's DQN with its sampling replaced: whole rollouts on actors, and an array buffer.
+"""One round of training: RLlib's DQN, with our own way of collecting and replaying experience.
 
-The loss, the target network and the optimiser step are RLlib's learner's. In the stock algorithm
-they take a twentieth of the time; the rest goes on episode objects that we do not need.
+The loss, the target network and the optimiser step are still RLlib's. In the stock algorithm they
+take a twentieth of the time, and the rest goes on episode objects that we do not need. So here
+actors play whole episodes in compiled code, and the replay buffer holds plain arrays.
 """
 
 import warnings
@@ -22,30 +23,34 @@ from cluster.workarounds import WithoutResultsFolder
 from data import random_stream
 from rl.dqn.collector import Collector
 from rl.dqn.learner import QLearner
-from rl.dqn.migration import with_rows
+from rl.dqn.migration import unflatten_observations
 from rl.dqn.module import QModule, export_weights
 from rl.dqn.replay import Batch, PrioritisedBuffer, ReplayBuffer
 from rl.dqn.settings import DqnSettings
-from rl.rllib import LEARNING_RATE, built, learner_state, restore_learner
+from rl.rllib import LEARNING_RATE, build_on_hardware, learner_state, restore_learner
 from rl.trainer import one_thread
 from sim.decisions.q_values import Weights
 
-
-class TidyDqn(WithoutResultsFolder, DQN):
-    """Stock DQN, except that it leaves no empty folder in ~/ray_results."""
+EXPLORATION_DECAY_SHARE = 0.5  # exploration reaches its last value after this share of training
 
 
-class BatchedDqn(TidyDqn):
-    """One `train()` is one round. Build it with `running_algorithm`."""
+class StockDqn(WithoutResultsFolder, DQN):
+    """RLlib's own DQN, except that it leaves no empty folder in ~/ray_results."""
+
+
+class BatchedDqn(StockDqn):
+    """Each call of `train()` is one round. Build it with `running_algorithm`."""
 
     settings: DqnSettings
     collector: Collector
     replay: ReplayBuffer
     learner_group: Any
-    rounds_done, updates, loss = 0, 0, 0.0
+    cost_unit: float | None  # rewards are divided by this, so that Q-values are of the order of 1
+    rounds_done = 0
+    updates = 0
+    loss = 0.0  # of the latest update
     share_done = 0.0  # of the whole training, which sets the learning rate and the exploration
-    cost_unit: float | None
-    _rollouts: Callable[[], list[Batch]] | None = None
+    _wait_for_rollouts: Callable[[], list[Batch]] | None = None
 
     def weights(self) -> Weights:
         return export_weights(
@@ -53,11 +58,14 @@ class BatchedDqn(TidyDqn):
         )
 
     def training_step(self) -> None:
-        batches = (self._rollouts or self._start_rollouts(self.weights(), self._exploration))()
-        # The actors play while the learner learns.
-        self._rollouts = self._start_rollouts(self.weights(), self._exploration)
-        rewards = np.concatenate([batch["rewards"] for batch in batches])
-        self.cost_unit = self.cost_unit or float(np.sqrt(np.mean(np.square(rewards, dtype=float))))
+        if self._wait_for_rollouts is None:
+            self._wait_for_rollouts = self._start_rollouts(self.weights(), self._exploration)
+        batches = self._wait_for_rollouts()
+        # The next round's episodes start now, so that the actors play while the learner learns.
+        self._wait_for_rollouts = self._start_rollouts(self.weights(), self._exploration)
+        if not self.cost_unit:
+            rewards = np.concatenate([batch["rewards"] for batch in batches])
+            self.cost_unit = float(np.sqrt(np.mean(np.square(rewards, dtype=float))))
         for batch in batches:
             self.replay.add(batch | {"rewards": batch["rewards"] / np.float32(self.cost_unit or 1)})
         for _ in range(self.settings.updates_per_round):
@@ -65,25 +73,29 @@ class BatchedDqn(TidyDqn):
         self.rounds_done += 1
 
     def update(self) -> None:
+        """Take one gradient step on a sample from the replay buffer."""
         size = self.settings.batch_size
         self.updates += 1
         rate = float(np.interp(self.share_done, (0, 1), self.settings.learning_rate))
         results = self.learner_group.update(
             batch=MultiAgentBatch({DEFAULT_MODULE_ID: SampleBatch(self.replay.sample(size))}, size),
+            # RLlib renews the target network by environment steps. We give it updates instead.
             timesteps={NUM_ENV_STEPS_SAMPLED_LIFETIME: self.updates, LEARNING_RATE: rate},
         )
-        losses, errors = (
-            [
-                torch.as_tensor(each[DEFAULT_MODULE_ID][key].peek()).detach().cpu().numpy().ravel()
-                for each in results
-            ]
-            for key in ("qf_loss", "td_error")
-        )
-        self.loss = float(np.mean(losses))
-        self.replay.learned(np.concatenate(errors))
+
+        def from_each_learner(metric: str) -> list[np.ndarray]:
+            values = (torch.as_tensor(each[DEFAULT_MODULE_ID][metric].peek()) for each in results)
+            return [value.detach().cpu().numpy().ravel() for value in values]
+
+        self.loss = float(np.mean(from_each_learner("qf_loss")))
+        self.replay.update_priorities(np.concatenate(from_each_learner("td_error")))
 
     def state(self) -> dict[str, Any]:
-        """With what the rollouts under way were started from, so that they can be played again."""
+        """For a snapshot.
+
+        The next round's episodes are still being played. So it holds what they were started from,
+        and `go_on_from` starts the same ones again.
+        """
         return {
             "learner": learner_state(self.learner_group),
             "replay": self.replay.state(),
@@ -94,30 +106,35 @@ class BatchedDqn(TidyDqn):
         }
 
     def go_on_from(self, state: dict[str, Any]) -> None:
+        """Restore a `state`. An older release's may lack the cost unit and the exploration."""
         restore_learner(self.learner_group, state["learner"])
-        columns = with_rows(state["replay"]["columns"], self.collector.first_network.spec)
+        spec = self.collector.first_network.spec
+        columns = unflatten_observations(state["replay"]["columns"], spec)
         self.replay.restore(state["replay"] | {"columns": columns})
         self.cost_unit = state.get("cost_unit", self.cost_unit)
-        (self.rounds_done, self.updates), (collector, weights) = state["counts"], state["rollouts"]
-        self.collector.restore(collector)
-        self._rollouts = self._start_rollouts(weights, state.get("exploration", self._exploration))
+        self.rounds_done, self.updates = state["counts"]
+        collector_state, weights = state["rollouts"]
+        self.collector.restore(collector_state)
+        exploration = state.get("exploration", self._exploration)
+        self._wait_for_rollouts = self._start_rollouts(weights, exploration)
 
     @property
     def _exploration(self) -> float:
-        return float(np.interp(self.share_done, (0, 0.5), self.settings.exploration))
+        first_and_last = self.settings.exploration
+        return float(np.interp(self.share_done, (0, EXPLORATION_DECAY_SHARE), first_and_last))
 
     def _start_rollouts(self, weights: Weights, exploration: float) -> Callable[[], list[Batch]]:
         self._started_from = self.collector.state(), weights
         return self.collector.start(weights, exploration)
 
 
-class _Spaces(gym.Env):
-    """RLlib takes spaces from an environment. Our module takes any number of candidates."""
+class _PlaceholderEnv(gym.Env):
+    """RLlib insists on an environment, to read its spaces. Our module does not use them."""
 
     observation_space = gym.spaces.Box(-np.inf, np.inf)
     action_space = gym.spaces.Discrete(2)
 
-    def __init__(self, _: Any) -> None:
+    def __init__(self, _config: object) -> None:
         pass
 
 
@@ -137,7 +154,7 @@ def _build(settings: DqnSettings, collector: Collector, seed: int) -> BatchedDqn
     warnings.filterwarnings("ignore", ".*Overriding environment rllib")
     config = (
         DQNConfig(BatchedDqn)
-        .environment(_Spaces, disable_env_checking=True)
+        .environment(_PlaceholderEnv, disable_env_checking=True)
         .env_runners(num_env_runners=0)
         .rl_module(
             rl_module_spec=RLModuleSpec(QModule, model_config={"network": collector.first_network})
@@ -158,11 +175,15 @@ def _build(settings: DqnSettings, collector: Collector, seed: int) -> BatchedDqn
         )
         .reporting(min_time_s_per_iteration=0, min_sample_timesteps_per_iteration=0)
     )
-    algorithm = built(BatchedDqn, config, QLearner, settings.hardware, seed)
-    algorithm.settings, algorithm.collector = settings, collector
+    algorithm = build_on_hardware(BatchedDqn, config, QLearner, settings.hardware, seed)
+    algorithm.settings = settings
+    algorithm.collector = collector
     algorithm.cost_unit = settings.cost_unit
-    size, rng, plays = settings.replay_size, random_stream(seed, "replay"), settings.plays
-    algorithm.replay = ReplayBuffer(size, rng, plays)
+    rng = random_stream(seed, "replay")
     if settings.priority_exponent:
-        algorithm.replay = PrioritisedBuffer(size, rng, settings.priority_exponent, plays)
+        algorithm.replay = PrioritisedBuffer(
+            settings.replay_size, rng, settings.priority_exponent, settings.plays
+        )
+    else:
+        algorithm.replay = ReplayBuffer(settings.replay_size, rng, settings.plays)
     return algorithm

@@ -1,4 +1,8 @@
-"""The Q-network in torch, as an RLlib module. `sim.decisions.q_values` is its export."""
+"""The Q-network in torch, for training. `sim.decisions.q_values` runs the same network in play.
+
+A dueling network computes Q(s, a) = V(s) + A(s, a) - mean A(s, .), where the state's value V is
+the last output of the head, and the advantages A are the other outputs.
+"""
 
 import copy
 from typing import Any, cast
@@ -16,55 +20,80 @@ from sim.decisions.q_values import Weights
 class QNetwork(nn.Module):
     def __init__(self, spec: QNetworkSpec, weights: Weights) -> None:
         super().__init__()
-        self.spec, self.layers = spec, nn.ModuleDict()
+        self.spec = spec
+        self.layers = nn.ModuleDict()
         for name in spec.layer_sizes(1):
-            self.layers[name] = layer = nn.Linear(1, 1, device="meta")
+            # On the meta device, a layer neither allocates nor draws weights that we would replace.
+            layer = nn.Linear(1, 1, device="meta")
             layer.weight = nn.Parameter(torch.from_numpy(weights[name][:-1].T.copy()))
             layer.bias = nn.Parameter(torch.from_numpy(weights[name][-1].copy()))
+            self.layers[name] = layer
 
     def forward(self, observations: Tensor) -> Tensor:
-        """From (batch, candidate, width) to Q-values by action; minus infinity for closed ones."""
-        spec, is_open = self.spec, observations[:, :, -1]
-        forward = self._set_values if spec.shape == "set" else self._flat_values
-        values = forward(observations[:, :, : spec.inputs], observations[:, :, spec.inputs :])
+        """From observations of the shape (batch, candidate, width) to Q-values (batch, action).
+
+        If the network is masked, the action of a closed candidate is worth minus infinity.
+        """
+        spec = self.spec
+        inputs = observations[:, :, : spec.inputs]
+        if spec.shape == "set":
+            values = self._set_values(inputs, flags=observations[:, :, spec.inputs :])
+        else:
+            values = self._flat_values(inputs)
         if not (spec.queues and spec.masked):
             return values
-        return values.masked_fill(
-            nn.functional.pad(is_open == 0, (spec.first_candidate, 0)), -torch.inf
-        )
+        is_closed = nn.functional.pad(observations[:, :, -1] == 0, (spec.first_candidate, 0))
+        return values.masked_fill(is_closed, -torch.inf)
 
-    def _flat_values(self, inputs: Tensor, flags: Tensor) -> Tensor:
+    def _flat_values(self, inputs: Tensor) -> Tensor:
+        """A multilayer perceptron over the inputs of all candidates."""
         layers = self.layers
-        head = layers["head"](layers["second"](layers["first"](inputs.flatten(1)).relu()).relu())
-        scores, value = head[:, :-1], head[:, -1:]
-        return scores + (value - scores.mean(1, keepdim=True)) if self.spec.dueling else scores
+        hidden = layers["first"](inputs.flatten(1)).relu()
+        head = layers["head"](layers["second"](hidden).relu())
+        scores = head[:, :-1]
+        if not self.spec.dueling:
+            return scores
+        state_value = head[:, -1:]
+        return scores + (state_value - scores.mean(1, keepdim=True))
 
     def _set_values(self, inputs: Tensor, flags: Tensor) -> Tensor:
-        layers, spec, is_open = self.layers, self.spec, flags[:, None, :, -1]
-        mean_of_open = is_open / is_open.sum(2, keepdim=True)
+        """A Deep Sets network. Each candidate is scored from its own encoding and the mean one."""
+        layers, spec = self.layers, self.spec
+        is_open = flags[:, None, :, -1]
+        mean_of_open = is_open / is_open.sum(2, keepdim=True)  # a matrix that takes that mean
         encoded = layers["first"](inputs).relu_()
         mixed = layers["second"](encoded) + layers["context"](mean_of_open @ encoded)
-        head = layers["head"](mixed.relu_())
-        scores, means = head[:, :, 0], (mean_of_open @ head)[:, 0]
-        parts = [(scores[:, :, None] * flags[:, :, :-1]).sum(1)] if spec.heuristics else []
-        parts += [means[:, :1] + means[:, 1:-1]] if spec.visions else []
-        parts += [scores] if spec.queues else []
+        head = layers["head"](mixed.relu_())  # a score, a bonus for each GA, and the state's value
+        scores = head[:, :, 0]
+        means = (mean_of_open @ head)[:, 0]
+
+        parts = []
+        if spec.heuristics:  # each gets the score of the candidate that it picks
+            parts.append((scores[:, :, None] * flags[:, :, :-1]).sum(1))
+        if spec.visions:  # each GA gets the mean score, and its own bonus
+            parts.append(means[:, :1] + means[:, 1:-1])
+        if spec.queues:
+            parts.append(scores)
         values = torch.cat(parts, 1) if len(parts) > 1 else parts[0]
-        return values + (means[:, -1:] - means[:, :1]) if spec.dueling else values
+        if not spec.dueling:
+            return values
+        return values + (means[:, -1:] - means[:, :1])
 
 
-def export_weights(state: dict[str, Any], prefix: str = "online.") -> Weights:
-    """The layers of a module's state, in the form that `Network` takes."""
+def export_weights(state: dict[str, np.ndarray], prefix: str = "online.") -> Weights:
+    """The layers under `prefix` in a module's state, in the form that `Network` takes."""
     names = [key.split(".")[-2] for key in state if key.startswith(prefix) and "bias" in key]
-    return {
-        name: np.vstack(
-            [state[f"{prefix}layers.{name}.weight"].T, state[f"{prefix}layers.{name}.bias"]]
-        ).copy(order="C")
-        for name in names
-    }
+    weights = {}
+    for name in names:
+        layer = f"{prefix}layers.{name}"
+        stacked = np.vstack([state[f"{layer}.weight"].T, state[f"{layer}.bias"]])
+        weights[name] = stacked.copy(order="C")
+    return weights
 
 
 class QModule(TorchRLModule, QNetAPI, TargetNetworkAPI):
+    """The online network and the target network, behind the methods that RLlib's DQN calls."""
+
     def setup(self) -> None:
         network: Network = cast(dict[str, Any], self.model_config)["network"]
         self.online = QNetwork(network.spec, network.weights)

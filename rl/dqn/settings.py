@@ -1,4 +1,7 @@
-"""How a Q-network is trained."""
+"""The config keys of the DQN learners.
+
+`rl.dqn.transitions` and `rl.dqn.learner` give the equations behind the keys that shape the target.
+"""
 
 from typing import Annotated, Any, ClassVar, Literal, Self
 
@@ -26,42 +29,79 @@ class DqnSettings(NetworkSettings):
     }
 
     method: str = "drl-hh"
-    double: bool = True
-    priority_exponent: Share = 0  # of prioritised replay; 0 samples uniformly
-    n_step: PositiveInt = 50
-    discount: Share = 0.99  # for each decision
-    cost_unit: PositiveFloat | None = None  # of Q-values; by default, fitted to the first round
-    penalty_s: NonNegativeFloat = 10_000.0  # for a closed candidate, where there is no mask
-    # Each instance is played this often. The error that its plays share at a step is the instance's
-    # luck, and is left out of the loss.
-    plays: Annotated[int, Field(ge=1, le=64)] = 4
-    # The mean cost of each step over all episodes is taken off. That favours no policy, and
-    # removes what the network would otherwise spend much of its capacity on.
-    centred: bool = False
 
-    instances: NonNegativeInt = 0  # the size of a fixed training set; 0 for ever new instances
-    rounds: PositiveInt = 240  # each collects episodes, and updates the network
+    # The target that Q-values are moved towards.
+
+    double: bool = True
+    """Double Q-learning: the online network picks the next action, and the target values it."""
+
+    priority_exponent: Share = 0
+    """How strongly prioritised replay favours large errors. At 0, replay is uniform."""
+
+    n_step: PositiveInt = 50
+    """How many decisions' real rewards a target holds, before it uses the network's estimate."""
+
+    discount: Share = 0.99
+    """The discount factor for each decision."""
+
+    cost_unit: PositiveFloat | None = None
+    """Rewards are divided by this. By default, it is their root mean square in the first round."""
+
+    penalty_s: NonNegativeFloat = 10_000.0
+    """What a network without a mask is charged for choosing a closed candidate."""
+
+    plays: Annotated[int, Field(ge=1, le=64)] = 4
+    """How often each instance is played. The error that the plays share at a step is caused by the
+    instance, and is taken off their targets as a control variate. At 1, nothing is taken off."""
+
+    centred: bool = False
+    """Whether each step's mean cost over a job's episodes is taken off, as a baseline. The network
+    then need not learn how the remaining cost falls as an episode goes on."""
+
+    # The amount of work.
+
+    instances: NonNegativeInt = 0
+    """The size of a fixed training set. At 0, every round draws new instances."""
+
+    rounds: PositiveInt = 240
+    """Each round collects episodes, and then updates the network."""
+
     decisions_per_round: PositiveInt = 16_000
-    jobs_per_round: PositiveInt = 2  # for the actors
+    jobs_per_round: PositiveInt = 2
+    """A round's episodes are split into this many jobs, so at most this many actors play."""
+
     updates_per_round: PositiveInt = 30
     batch_size: PositiveInt = 256
     replay_size: PositiveInt = 60_000
-    target_every: PositiveInt = 40  # updates
+    target_every: PositiveInt = 40
+    """The number of updates between renewals of the target network."""
+
+    # Optimisation and exploration.
+
     optimiser: Literal["adam", "rmsprop"] = "adam"
-    learning_rate: tuple[PositiveFloat, PositiveFloat] = (8e-3, 2e-4)  # first and last
-    exploration: tuple[Share, Share] = (0.25, 0.1)  # chance of exploring, first and last
-    # Exploring, it takes the second best action, or with this chance goes on to the next best.
-    # At 1 it takes any action.
+    learning_rate: tuple[PositiveFloat, PositiveFloat] = (8e-3, 2e-4)
+    """At the start and at the end of training. It changes in a straight line."""
+
+    exploration: tuple[Share, Share] = (0.25, 0.1)
+    """Epsilon, the chance of exploring at a decision: at the start, and from half-way on."""
+
     reach: Share = 0.5
-    # Advantage learning: this share of an action's shortfall is charged again, which widens the
-    # gaps between actions, and averages errors over time.
+    """How far down the ranking of actions exploration goes. It takes the second best action, or
+    with this chance passes on to the third, and so on. At 1, it takes any action at random."""
+
     persistence: Annotated[float, Field(ge=0, lt=1)] = 0.6
-    validate_every: PositiveInt = 8  # rounds
+    """The coefficient of advantage learning, which widens the gap between the best action's value
+    and the others'. At 0, it is off."""
+
+    validate_every: PositiveInt = 8
+    """The number of rounds between validations."""
+
     device: Device = "auto"
-    learners: Annotated[int, Field(ge=1, le=1024)] = 1  # that share each batch
+    learners: Annotated[int, Field(ge=1, le=1024)] = 1
+    """The number of processes that share each batch."""
 
     @model_validator(mode="after")
-    def _check_shares(self) -> Self:
+    def _check_batch_divides(self) -> Self:
         if self.batch_size % self.learners:
             raise ValueError("the learners must get equal parts of batch_size")
         return self

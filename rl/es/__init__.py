@@ -1,1 +1,1 @@
-"""Evolution strategies, which train a network from whole episodes' costs alone."""
+"""Evolution strategies, which train a network from whole episodes' costs alone, in `training`."""

@@ -1,4 +1,4 @@
-"""Policies that call a GA: always (GAFV), or when a Q-network says so (DRL-GA-HH)."""
+"""Policies that plan with a GA: at fixed intervals, or whenever a Q-network chooses to."""
 
 from dataclasses import dataclass
 
@@ -12,7 +12,7 @@ from sim.decisions.view import Layout, new_view
 
 @dataclass(frozen=True)
 class FixedVision(Policy):
-    """Plans `vision` decisions, follows the plan to its end, and plans again."""
+    """Plans `vision` decisions, follows the plan to its end, and plans again. Known as GAFV."""
 
     HANDS_OVER = True
 
@@ -31,6 +31,8 @@ class FixedVision(Policy):
 
 
 class PlanningNetwork(Network):
+    """A Q-network with actions that call a GA, which runs in Python. Known as DRL-GA-HH."""
+
     HANDS_OVER = True
 
     def decider(self, parameters: NetworkRule, foresee: Foresee) -> Decider:
@@ -39,12 +41,13 @@ class PlanningNetwork(Network):
 
         def decide() -> int:
             step = steps[parameters.decision.moment[0]["step"] % len(steps)]
-            step["picked"] = planner.replan(spec.visions[step["action"] - len(spec.heuristics)])
+            vision = spec.visions[step["action"] - len(spec.heuristics)]
+            step["picked"] = planner.replan(vision)
             return int(step["picked"])
 
         return decide
 
 
 def with_planner(network: Network) -> Network:
-    """The policy that carries out all the network's actions."""
+    """The network as a `PlanningNetwork` if any of its actions calls a GA, and else unchanged."""
     return PlanningNetwork(**vars(network)) if network.spec.visions else network

@@ -1,4 +1,4 @@
-"""Evolve one plan on DEAP."""
+"""Evolve one plan, with DEAP's generational GA and tournament selection."""
 
 import random
 from collections.abc import Callable, Iterable
@@ -9,7 +9,8 @@ from deap import algorithms, base, tools
 from rl.evolution import Cost
 from sim.decisions.plans import GaSettings
 
-Costs = Callable[[np.ndarray], np.ndarray]  # a whole generation's, in one call
+Costs = Callable[[np.ndarray], np.ndarray]
+"""From a whole generation, with a plan in each row, to the cost of each plan."""
 
 
 class Plan(list[int]):
@@ -18,10 +19,15 @@ class Plan(list[int]):
         self.fitness = Cost()
 
 
-def evolve(costs: Costs, genes: list[int], first: list[int], settings: GaSettings) -> np.ndarray:
-    """The last generation, after the best plan of any. Each gene is one of `genes`.
+def evolve(
+    costs: Costs, genes: list[int], base_plan: list[int], settings: GaSettings
+) -> np.ndarray:
+    """The best plan of any generation, followed by the last offspring, which are not yet costed.
 
-    `first` gives the length of a plan, and the founder of a seeded population.
+    Args:
+        genes: The values that a gene may take.
+        base_plan: A good rule's plan. All plans have its length. With `settings.seeded`, the first
+            generation consists of it and its mutants.
     """
 
     def mutate(plan: Plan) -> tuple[Plan]:
@@ -33,9 +39,11 @@ def evolve(costs: Costs, genes: list[int], first: list[int], settings: GaSetting
     toolbox.register("mate", _swap_one_gene)
     toolbox.register("mutate", mutate)
     if settings.seeded:
-        plans = [Plan(first), *(mutate(Plan(first))[0] for _ in range(settings.population - 1))]
+        plans = [Plan(base_plan) for _ in range(settings.population)]
+        for plan in plans[1:]:
+            mutate(plan)
     else:
-        plans = [Plan(random.choices(genes, k=len(first))) for _ in range(settings.population)]
+        plans = [Plan(random.choices(genes, k=len(base_plan))) for _ in range(settings.population)]
     best = tools.HallOfFame(1)
     for _ in range(settings.generations):
         for plan, cost in zip(plans, costs(np.array(plans)).tolist(), strict=True):

@@ -9,20 +9,21 @@ from sim.decisions.expressions import Tokens
 
 
 class Fitness:
-    """Mean cost on one set of instances. No formula is simulated twice."""
+    """Gives formulas their mean cost on one set of instances. No formula is simulated twice.
+
+    `episode_s` is about how long an episode takes, which decides how finely the work is split.
+    """
 
     def __init__(self, instances: Instances, episode_s: float, pool: Pool) -> None:
-        self._instances, self._pool, self._seconds_each = (
-            instances,
-            pool,
-            episode_s * instances.size,
-        )
+        self._instances = instances
+        self._pool = pool
+        self._seconds_per_formula = episode_s * instances.size
         self.known: dict[Tokens, float] = {}
 
     def __call__(self, formulas: Iterable[Tokens]) -> list[float]:
         formulas = list(formulas)
         new = [tokens for tokens in dict.fromkeys(formulas) if tokens not in self.known]
-        count = self._pool.parts(len(new), len(new) * self._seconds_each)
+        count = self._pool.parts(len(new), len(new) * self._seconds_per_formula)
         parts = [new[start::count] for start in range(count)]
         costs = self._pool.map(_costs, parts, self._instances)
         self.known.update(zip(chain(*parts), chain(*costs), strict=True))

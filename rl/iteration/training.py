@@ -1,5 +1,6 @@
-"""Actors label the network's decisions by search; it learns from them, and guides the next."""
+"""The config keys of policy iteration, and its loop: label decisions, fit, and validate."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, ClassVar, Self
 
@@ -17,24 +18,38 @@ from rl.survey import Survey
 from sim.decisions import DecisionProblem, Instances, Network
 from sim.decisions.labels import DEVIATIONS, Labels
 
-WORK_S = 4.0  # of one round on one core, by default
+ROUND_S = 4.0  # by default, a round is sized to take about this long on one core
 
 
 class PolicyIteration(NetworkSettings):
+    """Approximate policy iteration with rollouts."""
+
     PRESETS: ClassVar[Presets] = {
         "policy-iteration": {"default": {"network": {"queues": True, "hidden": (32, 16)}}}
     }
 
     method: str = "policy-iteration"
     rounds: PositiveInt = 30
-    decisions_per_round: PositiveInt | None = None  # played; by default sized to the problem
-    jobs_per_round: PositiveInt = 8  # for the actors
+    decisions_per_round: PositiveInt | None = None
+    """How many decisions are played, apart from rollouts. By default it is sized to the problem."""
+
+    jobs_per_round: PositiveInt = 8
+    """A round's episodes are split into this many jobs, so at most this many actors play."""
+
     updates_per_round: PositiveInt = 100
     batch_size: PositiveInt = 1024
-    replay_size: PositiveInt = 200_000  # labels
-    learning_rate: tuple[PositiveFloat, PositiveFloat] = (4e-3, 5e-4)  # first and last
-    cost_unit: PositiveFloat | None = None  # of scores; by default, fitted to the first round
-    validate_every: PositiveInt = 3  # rounds
+    replay_size: PositiveInt = 200_000
+    """How many of the latest labels are kept."""
+
+    learning_rate: tuple[PositiveFloat, PositiveFloat] = (4e-3, 5e-4)
+    """At the start and at the end of training. It changes in a straight line."""
+
+    cost_unit: PositiveFloat | None = None
+    """Labels are divided by this. By default, it is twice the first ones' root mean square."""
+
+    validate_every: PositiveInt = 3
+    """The number of rounds between validations."""
+
     device: Device = "auto"
 
     @model_validator(mode="after")
@@ -52,13 +67,13 @@ class PolicyIteration(NetworkSettings):
         return self.device, 1
 
     def step_sizes(self, problem: DecisionProblem, decisions: float, most: float) -> dict[str, int]:
-        plays = DEVIATIONS + 2  # of each instance
-        usual = plays * max(
-            self.jobs_per_round, WORK_S / problem.DECISION_S / DEVIATIONS / decisions
-        )
-        if usual <= most:
-            return {"validate_every": min(self.validate_every, int(most / usual))}
-        instances = max(2, int(most / plays))
+        """It first validates after fewer rounds, and then makes the rounds smaller."""
+        plays_per_instance = DEVIATIONS + 2  # `by_deviation` plays it twice without a deviation
+        usual_instances = max(self.jobs_per_round, _default_decisions(problem) / decisions)
+        usual_episodes = plays_per_instance * usual_instances
+        if usual_episodes <= most:
+            return {"validate_every": min(self.validate_every, int(most / usual_episodes))}
+        instances = max(2, int(most / plays_per_instance))
         return {
             "jobs_per_round": min(self.jobs_per_round, instances),
             "decisions_per_round": int(instances * decisions),
@@ -73,46 +88,64 @@ class PolicyIteration(NetworkSettings):
         progress: Progress,
         snapshot: Snapshot,
     ) -> Selection[Network]:
-        from rl.iteration.fitting import Fitter  # these load torch
+        from rl.iteration.fitting import LabelFitter  # these load torch
         from rl.trainer import one_thread
 
         problem = problem.tuned(seed)
         selection = Selection[Network].of(problem, self.validation_instances, seed, pool)
         survey = Survey.of(problem, seed, self.survey_episodes)
         first = self.first_network(problem, survey, selection, seed)
-        decisions = self.decisions_per_round or WORK_S / problem.DECISION_S / DEVIATIONS
-        count = survey.episodes(decisions / self.jobs_per_round, least=1)
+        decisions = self.decisions_per_round or _default_decisions(problem)
+        per_job = survey.episodes(decisions / self.jobs_per_round, least=1)
+        # The fitter runs in this process, so it cannot use another machine's GPU.
         device, is_remote = place_learners(*self.hardware)
-        fitter = Fitter(first, self.replay_size, "cpu" if is_remote else device)
-        done, unit = 0, self.cost_unit
+        fitter = LabelFitter(first, self.replay_size, "cpu" if is_remote else device)
+        cost_unit = self.cost_unit
+        done = 0
 
         def state() -> dict[str, Any]:
-            kept = {"weights": dict(selection.policy.weights), "fitter": fitter.state()}
-            return selection.state() | kept | {"round": round_, "unit": unit}
+            return selection.state() | {
+                "weights": dict(selection.policy.weights),
+                "fitter": fitter.state(),
+                "round": round_,
+                "unit": cost_unit,
+            }
 
         if saved := snapshot.load():
             selection.restore(saved, replace(first, weights=saved["weights"]))
             fitter.restore(saved["fitter"])
-            done, unit = saved["round"], saved["unit"]
+            done = saved["round"]
+            cost_unit = saved["unit"]
         for round_ in self.steps_left(done, selection):
-            numbers = range((round_ - 1) * self.jobs_per_round, round_ * self.jobs_per_round)
-            jobs = (
-                (problem.draw("train", count, seed, n * count), random_seed(seed, "labels", n))
-                for n in numbers
-            )
+            jobs = self._jobs(problem, round_, per_job, seed)
             labels = Labels.joined(pool.map(_labelled, jobs, fitter.network()))
             if labels.rises.any():
-                unit = unit or 2 * float(np.sqrt(np.mean(np.square(labels.rises))))
-                fitter.add(labels._replace(rises=labels.rises / unit))
+                if not cost_unit:
+                    cost_unit = 2 * float(np.sqrt(np.mean(np.square(labels.rises))))
+                fitter.add(labels._replace(rises=labels.rises / cost_unit))
                 rate = np.interp(self.share_done(round_, selection), (0, 1), self.learning_rate)
                 rng = random_stream(seed, "batches", round_)
                 with one_thread():
                     fitter.fit(self.updates_per_round, self.batch_size, float(rate), rng)
             if round_ % self.validate_every == 0 or self.share_done(round_, selection) == 1:
-                selection.offer(fitter.network(), round_, count * numbers.stop, labels=fitter.size)
+                episodes = round_ * self.jobs_per_round * per_job
+                selection.offer(fitter.network(), round_, episodes, labels=fitter.size)
                 snapshot.save_if_due(state)
                 progress(self.shown_step(round_, selection), selection)
         return selection
+
+    def _jobs(
+        self, problem: DecisionProblem, round_: int, per_job: int, seed: int
+    ) -> Iterator[tuple[Instances, int]]:
+        """For each job of a round, new training instances and a seed for their labels."""
+        for number in range((round_ - 1) * self.jobs_per_round, round_ * self.jobs_per_round):
+            instances = problem.draw("train", per_job, seed, number * per_job)
+            yield instances, random_seed(seed, "labels", number)
+
+
+def _default_decisions(problem: DecisionProblem) -> float:
+    """The decisions that fit in a round, when each is played again for every deviation."""
+    return ROUND_S / problem.DECISION_S / DEVIATIONS
 
 
 def _labelled(job: tuple[Instances, int], network: Network) -> Labels:

@@ -18,7 +18,7 @@ from ray.rllib.policy.sample_batch import MultiAgentBatch, SampleBatch
 from cluster.devices import Device
 from rl.rllib import (
     LEARNING_RATE,
-    built,
+    build_on_hardware,
     follow_learning_rate,
     learner_state,
     restore_learner,
@@ -28,31 +28,42 @@ from sim.decisions.values import Forecast, ValueNetwork, forward
 
 
 class ValueModule(TorchRLModule):
+    """The value network's layers as torch parameters. It runs the same `forward` as in play."""
+
     def setup(self) -> None:
         layers = cast(dict[str, Any], self.model_config)["network"].layers
-        self.layers = torch.nn.ParameterDict({n: torch.tensor(each) for n, each in layers.items()})
+        tensors = {name: torch.tensor(layer) for name, layer in layers.items()}
+        self.layers = torch.nn.ParameterDict(tensors)
 
     def _forward(self, batch: dict[str, Any], **_: Any) -> dict[str, Any]:
         return forward(cast(Any, self.layers), batch["obs"])._asdict()
 
 
 class ValueLearner(TorchLearner):
+    """Minimises the sum of the mean squared errors of the forecast's parts."""
+
     def compute_loss_for_module(
         self, *, module_id: str, config: Any, batch: Any, fwd_out: Any
     ) -> Any:
-        return sum(torch.nn.functional.mse_loss(fwd_out[n], batch[n]) for n in Forecast._fields)
+        mse_loss = torch.nn.functional.mse_loss
+        return sum(mse_loss(fwd_out[part], batch[part]) for part in Forecast._fields)
 
     def before_gradient_based_update(self, *, timesteps: dict[str, Any]) -> None:
         super().before_gradient_based_update(timesteps=timesteps)
         follow_learning_rate(self, timesteps)
 
 
-class Fitter:
+class ValueFitter:
+    """Supervised fitting on an RLlib learner. Make one with `running_fitter`."""
+
     def __init__(self, group: LearnerGroup) -> None:
         self._group: Any = group
 
     def fit(self, rows: dict[str, np.ndarray], updates: int, size: int, rate: float) -> float:
-        """The last loss. The rows go to the device once, and batches are cut from them there."""
+        """Take `updates` steps on batches of `size` rows, and return the last loss.
+
+        The rows go to the device once, and the batches are cut from them there, in order.
+        """
         count = len(rows["obs"])
         [result] = self._group.update(
             batch=MultiAgentBatch({DEFAULT_MODULE_ID: SampleBatch(rows)}, count),
@@ -75,10 +86,10 @@ class Fitter:
 
 
 @contextmanager
-def running_fitter(network: ValueNetwork, device: Device, seed: int) -> Iterator[Fitter]:
+def running_fitter(network: ValueNetwork, device: Device, seed: int) -> Iterator[ValueFitter]:
     module = RLModuleSpec(ValueModule, Box(-np.inf, np.inf), model_config={"network": network})
     spec = MultiRLModuleSpec(rl_module_specs={DEFAULT_MODULE_ID: module})
-    group = built(
+    group = build_on_hardware(
         lambda config: config.build_learner_group(rl_module_spec=spec),
         AlgorithmConfig(),
         ValueLearner,
@@ -87,6 +98,6 @@ def running_fitter(network: ValueNetwork, device: Device, seed: int) -> Iterator
     )
     try:
         with one_thread():
-            yield Fitter(group)
+            yield ValueFitter(group)
     finally:
         group.shutdown()

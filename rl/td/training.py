@@ -13,7 +13,7 @@ from data.snapshots import Snapshot
 from rl.learner_settings import Interface, LearnerSettings, Presets
 from rl.selection import Progress, Selection
 from rl.td.returns import lambda_returns
-from rl.td.weights import advantage, directions, overshoot_pct
+from rl.td.weights import penalised_gain, directions, overshoot_pct
 from sim.decisions.values import Forecast, ValueGuided, ValueNetwork, ValueProblem
 
 Rows = dict[str, np.ndarray]  # observations and targets, one row a step
@@ -138,7 +138,7 @@ def _ascent(changes: np.ndarray, outcomes: tuple[np.ndarray, ...], selection: Se
     if not selection.history:
         return 0.0
     pairs = zip(outcomes[::2], outcomes[1::2], strict=True)
-    gains = [advantage(selection.objective, *pair, selection.history[-1]) for pair in pairs]
+    gains = [penalised_gain(selection.objective, *pair, selection.history[-1]) for pair in pairs]
     return gains @ changes / (np.linalg.norm(gains) or 1)
 
 

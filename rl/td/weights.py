@@ -1,4 +1,8 @@
-"""Improve the few weights around the values, from mirrored changes played on the same episodes."""
+"""Tune the few weights that say how a policy uses its values, by evolution strategies.
+
+As in `rl.es`, each random direction is played forwards and backwards on the same episode. The
+objective's guards are constraints, which enter the comparison as penalties.
+"""
 
 from collections.abc import Mapping
 
@@ -7,37 +11,44 @@ import numpy as np
 from rl.selection import overshoots, saved_key, scores
 from sim.decisions.problem import Objective
 
-GUARD_PRICE = 0.3  # in percent of the objective, for each percent or point past a guard
-GUARD_MARGIN = 1.0  # the search keeps this far inside, so that unseen instances pass too
-MOST_OVERSHOOT = 15.0  # that one validation corrects, in percent
+GUARD_PENALTY = 0.3  # in percent of the objective, for each percent or point past a guard
+GUARD_MARGIN = 1.0  # the penalty starts this far inside a guard, so that unseen instances pass too
+MAX_CORRECTION_PCT = 15.0  # the most overshoot that is corrected after one validation
 
 
 def directions(pairs: int, size: int, rng: np.random.Generator) -> np.ndarray:
-    """At right angles to each other as far as they can be, with parts of about 1."""
+    """A random direction for each pair, in which each weight's part is of the order of 1.
+
+    Each block of `size` directions is orthogonal, which lowers the variance of the gradient.
+    """
     blocks = [np.linalg.qr(rng.standard_normal((size, size)))[0] for _ in range(0, pairs, size)]
     return np.concatenate(blocks)[:pairs] * np.sqrt(size)
 
 
-def advantage(
-    objective: Objective, forth: np.ndarray, back: np.ndarray, standing: Mapping[str, float]
+def penalised_gain(
+    objective: Objective, forwards: np.ndarray, backwards: np.ndarray, latest: Mapping[str, float]
 ) -> float:
-    """By how many percent one member of a pair beats the other, with the guards priced in.
+    """By how many percent the outcome `forwards` beats `backwards`, after the guards' penalties.
 
     Args:
-        standing: The latest figures on validation, which tell how near the guards are.
+        latest: The latest figures on validation, which tell how near the guards are. The pair's
+            members are taken to lie on either side of these, each by half of their difference.
     """
-    change = scores(objective, [(forth, back)])
-    gain = change[saved_key(objective)]
+    difference = scores(objective, [(forwards, backwards)])
+    gain = difference[saved_key(objective)]
     for side in (1, -1):
-        moved = {key: standing[key] + side * change[key] / 2 for key in change}
-        excesses = overshoots(objective, moved).values()
-        gain -= side * GUARD_PRICE * sum(max(0, each + GUARD_MARGIN) for each in excesses)
+        figures = {key: latest[key] + side * difference[key] / 2 for key in difference}
+        excesses = overshoots(objective, figures).values()
+        gain -= side * GUARD_PENALTY * sum(max(0, each + GUARD_MARGIN) for each in excesses)
     return gain
 
 
-def overshoot_pct(objective: Objective, standing: Mapping[str, float]) -> float:
-    """By how much the guard must fall. Random changes take many rounds to find the way back."""
+def overshoot_pct(objective: Objective, latest: Mapping[str, float]) -> float:
+    """By how many percent the guarded measure must fall, to be inside its guard and the margin.
+
+    Training corrects this directly, since random directions take many rounds to find the way back.
+    """
     if not objective.guard:
         return 0.0
-    excess = overshoots(objective, standing)[objective.guard]
-    return float(np.clip(excess + GUARD_MARGIN, 0, MOST_OVERSHOOT))
+    excess = overshoots(objective, latest)[objective.guard]
+    return float(np.clip(excess + GUARD_MARGIN, 0, MAX_CORRECTION_PCT))

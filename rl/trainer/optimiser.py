@@ -1,4 +1,4 @@
-"""The gradient step that trains every network."""
+"""The optimiser of `rl.trainer.loop`."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -8,19 +8,24 @@ import torch
 import torch.distributed as distributed
 from torch import Tensor, nn
 
-GRADIENT_LIMIT = 1.0
-WARM_UP_SHARE = 0.03
-MOMENTS = ("step", "exp_avg", "exp_avg_sq")
+MAX_GRADIENT_NORM = 1.0  # each network's gradient is clipped to this
+WARM_UP_SHARE = 0.03  # of the steps, over which the learning rate rises from zero
+ADAM_STATE_KEYS = ("step", "exp_avg", "exp_avg_sq")
 
 
 class ScheduledAdam:
-    """Adam on a cosine schedule. Under Ray Train, the workers' gradients are averaged."""
+    """Adam with gradient clipping, a linear warm-up, and cosine decay of the learning rate.
+
+    When several workers train together, each step uses the mean of their gradients.
+    """
 
     def __init__(self, networks: Sequence[nn.Module], learning_rate: float, steps: int) -> None:
         self._networks = networks
         self._parameters = [each for network in networks for each in network.parameters()]
         self._optimiser = torch.optim.Adam(self._parameters, learning_rate, fused=True)
-        self._peak_rate, self._steps, self.steps_done = learning_rate, steps, 0
+        self._peak_rate = learning_rate
+        self._steps = steps
+        self.steps_done = 0
 
     def step(self, loss: Tensor) -> None:
         self._optimiser.zero_grad()
@@ -28,13 +33,13 @@ class ScheduledAdam:
         if distributed.is_initialized():
             self._average_gradients()
         for network in self._networks:
-            nn.utils.clip_grad_norm_(network.parameters(), GRADIENT_LIMIT, foreach=True)
+            nn.utils.clip_grad_norm_(network.parameters(), MAX_GRADIENT_NORM, foreach=True)
         self._optimiser.param_groups[0]["lr"] = self._peak_rate * self._rate_share()
         self._optimiser.step()
         self.steps_done += 1
 
     def state(self) -> dict[str, np.ndarray]:
-        """The weights and Adam's moments."""
+        """The weights and Adam's moments, under keys such as `3.weights` for parameter 3."""
         tensors = {f"{index}.weights": each for index, each in enumerate(self._parameters)}
         for index, moments in self._optimiser.state_dict()["state"].items():
             tensors |= {f"{index}.{name}": tensor for name, tensor in moments.items()}
@@ -42,24 +47,28 @@ class ScheduledAdam:
         return arrays | {"steps_done": np.array([self.steps_done])}
 
     def restore(self, state: Mapping[str, np.ndarray]) -> None:
-        self.steps_done, saved = int(state["steps_done"][0]), self._optimiser.state_dict()
+        self.steps_done = int(state["steps_done"][0])
+        adam_state = self._optimiser.state_dict()
         for index, parameter in enumerate(self._parameters):
             parameter.data.copy_(torch.tensor(state[f"{index}.weights"]))
-            if f"{index}.step" in state:
-                moments = {name: torch.tensor(state[f"{index}.{name}"]) for name in MOMENTS}
-                saved["state"][index] = moments | {"step": moments["step"].reshape(())}
-        self._optimiser.load_state_dict(saved)
+            if f"{index}.step" in state:  # a parameter has no moments before its first gradient
+                moments = {key: torch.tensor(state[f"{index}.{key}"]) for key in ADAM_STATE_KEYS}
+                adam_state["state"][index] = moments | {"step": moments["step"].reshape(())}
+        self._optimiser.load_state_dict(adam_state)
 
     def _rate_share(self) -> float:
-        warmed = min(1.0, (self.steps_done + 1) / (WARM_UP_SHARE * self._steps))
-        return warmed * (1 + math.cos(math.pi * min(1.0, self.steps_done / self._steps))) / 2
+        """The next step's learning rate, as a share of the peak."""
+        warm_up = min(1.0, (self.steps_done + 1) / (WARM_UP_SHARE * self._steps))
+        return warm_up * (1 + math.cos(math.pi * min(1.0, self.steps_done / self._steps))) / 2
 
     def _average_gradients(self) -> None:
-        """In one message, since a small network's many tensors would each cost a round trip."""
-        own = [torch.zeros_like(p) if p.grad is None else p.grad for p in self._parameters]
-        flat = nn.utils.parameters_to_vector(own) / distributed.get_world_size()
+        """All gradients go in one message, since each message costs a round trip."""
+        gradients = [
+            torch.zeros_like(parameter) if parameter.grad is None else parameter.grad
+            for parameter in self._parameters
+        ]
+        flat = nn.utils.parameters_to_vector(gradients) / distributed.get_world_size()
         distributed.all_reduce(flat)
-        for parameter, part in zip(
-            self._parameters, flat.split([g.numel() for g in own]), strict=True
-        ):
+        parts = flat.split([gradient.numel() for gradient in gradients])
+        for parameter, part in zip(self._parameters, parts, strict=True):
             parameter.grad = part.view_as(parameter)

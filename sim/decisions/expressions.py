@@ -1,4 +1,4 @@
-"""Formulas as text, and as the prefix lists that GP breeds. Text is parsed, never run."""
+"""Convert formulas between text and tokens. Text is read by Python's parser, and never run."""
 
 import ast
 import math
@@ -6,14 +6,19 @@ from collections.abc import Iterator, Sequence
 
 from data.errors import InputError
 
-Tokens = tuple[str | float, ...]  # each operator, then its two operands
+Tokens = tuple[str | float, ...]
+"""A formula in prefix notation: `a + 2 * b` is `("+", "a", "*", 2.0, "b")`.
+
+Every operator has two operands. Negation, `abs`, `sqrt` and `exp` are rewritten in those terms.
+"""
 
 _ARITHMETIC = {"+": ast.Add, "-": ast.Sub, "*": ast.Mult, "/": ast.Div, "**": ast.Pow}
 _COMPARISONS = {">": ast.Gt, ">=": ast.GtE, "<": ast.Lt, "<=": ast.LtE, "==": ast.Eq}
 _LOGIC = {"and": ast.And, "or": ast.Or}
 OPERATORS = (*_ARITHMETIC, *_COMPARISONS, *_LOGIC, "min", "max")
 _NAMES = {node: name for name, node in (_ARITHMETIC | _COMPARISONS | _LOGIC).items()}
-MAX_CHARACTERS = MAX_TOKENS = 100_000
+MAX_CHARACTERS = 100_000
+MAX_TOKENS = 100_000
 
 
 def parse(text: str) -> Tokens:
@@ -55,21 +60,26 @@ def _tokens(node: ast.AST) -> Tokens:
 
 
 def _chain(operator: str, operands: Sequence[ast.expr]) -> Tokens:
-    tokens = (*[operator] * (len(operands) - 1), *(t for each in operands for t in _tokens(each)))
+    """The operands joined from the left, so that `min(a, b, c)` is `min(min(a, b), c)`."""
+    operators = [operator] * (len(operands) - 1)
+    tokens = (*operators, *(token for operand in operands for token in _tokens(operand)))
     if len(tokens) > MAX_TOKENS:  # each abs() doubles its operand
         raise InputError(f"the formula has more than {MAX_TOKENS:,} parts")
     return tokens
 
 
 def show(tokens: Tokens) -> str:
+    """The formula as text, with only the brackets that it needs."""
     return ast.unparse(_tree(iter(tokens)))
 
 
 def _tree(tokens: Iterator[str | float]) -> ast.expr:
+    """Consume the tokens of one subtree, and return its syntax tree."""
     token = next(tokens)
     if not isinstance(token, str):
-        size = ast.Constant(abs(int(token) if token.is_integer() and abs(token) < 1e15 else token))
-        return ast.UnaryOp(ast.USub(), size) if token < 0 else size
+        is_whole = token.is_integer() and abs(token) < 1e15
+        magnitude = ast.Constant(abs(int(token) if is_whole else token))
+        return ast.UnaryOp(ast.USub(), magnitude) if token < 0 else magnitude
     if token not in OPERATORS:
         return ast.Name(token)
     left, right = _tree(tokens), _tree(tokens)
@@ -83,8 +93,10 @@ def _tree(tokens: Iterator[str | float]) -> ast.expr:
 
 
 def subtree_end(tokens: Tokens, start: int) -> int:
-    needed = 1
-    while needed:
-        needed += 1 if tokens[start] in OPERATORS else -1
-        start += 1
-    return start
+    """The index just past the subtree that begins at `start`."""
+    end = start
+    missing = 1  # subtrees that are yet to be read; an operator is one, and calls for two more
+    while missing:
+        missing += 1 if tokens[end] in OPERATORS else -1
+        end += 1
+    return end

@@ -1,4 +1,7 @@
-"""A trained Q-network as a policy."""
+"""A Q-network as a policy: how it picks a candidate, how it explores, and its file.
+
+`network_spec` describes a network, `observation` builds its inputs, and `q_values` runs its layers.
+"""
 
 import re
 from dataclasses import dataclass
@@ -18,59 +21,73 @@ from sim.decisions.q_values import Layers, Weights, flat_values, new_layers, set
 from sim.decisions.view import NONE, Layout, View, picker, scorer
 
 FORMAT = ("heuray dispatch network", 1)
+MAX_CANDIDATES = 10_000  # that a file may name
+
+# The record of one decision, from which learners make their examples.
 STEP = np.dtype(
     [
         ("action", "i8"),  # NONE while a plan is followed
-        ("refused", "i8"),  # the closed candidate's action that an unmasked network tried first
+        ("refused", "i8"),  # a closed candidate's action that an unmasked network tried, or NONE
         ("picked", "i8"),  # the candidate
-        ("candidates", "i8"),  # the rows of its observation that are in use
-        ("cost", "f8"),  # accrued so far
+        ("candidates", "i8"),  # how many rows of its observation are in use
+        ("cost", "f8"),  # accrued before the decision
     ]
 )
+# How a network explores. With all zeros, it always takes its best action.
 EXPLORATION = np.dtype(
     [
         ("chance", "f8"),  # of passing over the best action
-        ("reach", "f8"),  # and then each next best; at 1, any action is as likely as another
+        ("reach", "f8"),  # the chance of passing over each next best too; at 1, it takes any action
         ("seed", "i8"),
-        ("decision", "i8"),  # counted from 1: it explores at this one whatever the chance
+        ("decision", "i8"),  # one at which it explores whatever the chance, counted from 1
     ]
 )
 
 
 class NetworkRule(NamedTuple):
+    """A `Network` in the form that kernels take, with its working memory."""
+
     decision: View
     observer: Observer
     layers: Layers
-    plan: PlanRule
-    hints: int
-    first_candidate: int
-    masked: bool
-    exploration: np.ndarray  # one EXPLORATION
-    values: np.ndarray  # of the latest decision, by action
-    observations: np.ndarray  # a ring over the latest decisions
-    steps: np.ndarray  # and their STEP records
+    plan: PlanRule  # the plan that it is following, if it has called a GA
+    hints: int  # their number
+    first_candidate: int  # as in `QNetworkSpec`
+    masked: bool  # likewise
+    exploration: np.ndarray  # one EXPLORATION record
+    values: np.ndarray  # the Q-value of each action at the latest decision
+    observations: np.ndarray  # a ring buffer of the latest decisions' observations
+    steps: np.ndarray  # a ring buffer of their STEP records
 
 
 @picker.register(NetworkRule)
 @kernel(allocates=False)
 def _pick(network: NetworkRule) -> int:
-    """Hands over to Python when the action is a GA."""
-    view, moment = network.decision, network.decision.moment[0]
+    """Record the decision and return the candidate, or NONE if the action is to call a GA.
+
+    While a GA's plan lasts, the network follows it and takes no action of its own.
+    """
+    view = network.decision
+    moment = view.moment[0]
     slot = moment.step % len(network.steps)
-    step, is_set = network.steps[slot], len(network.layers.context) > 0
+    step = network.steps[slot]
+    is_set = len(network.layers.context) > 0
     step.candidates = moment.candidates if is_set else network.observations.shape[1]
     observation = network.observations[slot, : step.candidates]
     observe(network.observer, view, observation)
-    step.cost, step.action, step.refused = moment.cost, NONE, NONE
+    step.cost = moment.cost
+    step.action = NONE
+    step.refused = NONE
     step.picked = follow_plan(network.plan)
     if step.picked == NONE:
-        first, picks = network.first_candidate, network.observer.picks[network.hints :]
+        first = network.first_candidate
+        picks = network.observer.picks[network.hints :]  # of the heuristics that are actions
         values = network.values[: first + step.candidates]
         if is_set:
             set_values(network.layers, observation, picks, values)
         else:
             flat_values(network.layers, observation, values)
-        _act(network, observation, values, step)
+        _choose_action(network, observation, values, step)
         if step.action < len(picks):
             step.picked = picks[step.action]
         elif step.action >= first:
@@ -81,13 +98,21 @@ def _pick(network: NetworkRule) -> int:
 @scorer.register(NetworkRule)
 @inner_kernel
 def _score(network: NetworkRule, candidate: int) -> float:
-    """For a set network."""
+    """Minus the candidate's Q-value, so that the lowest is best. Only a set network has one."""
     return -network.layers.scores[candidate, 0]
 
 
 @inner_kernel
-def _act(network: NetworkRule, observation: np.ndarray, values: np.ndarray, step: np.void) -> None:
-    exploration, first = network.exploration[0], network.first_candidate
+def _choose_action(
+    network: NetworkRule, observation: np.ndarray, values: np.ndarray, step: np.void
+) -> None:
+    """Write an epsilon-greedy action into `step`. This overwrites some of `values`.
+
+    With a `reach` of 1, exploring takes any open action. With less, it goes down the ranking of
+    the actions by a geometric number of places, and so mostly tries the plausible ones.
+    """
+    exploration = network.exploration[0]
+    first = network.first_candidate
     number = network.decision.moment[0].step
     seed = mix(exploration.seed, number)
     explores = uniform(seed, 0) < exploration.chance or exploration.decision == number + 1
@@ -109,17 +134,20 @@ def _act(network: NetworkRule, observation: np.ndarray, values: np.ndarray, step
                 values[action] = -np.inf
         if values[values.argmax()] == -np.inf:
             break
-        best, passed = values.argmax(), passed + 1
+        best = values.argmax()
+        passed += 1
         explores = uniform(seed, passed) < exploration.reach
     step["action"] = best
 
 
 @dataclass(frozen=True, eq=False)
 class Network(Policy):
+    """A Q-network with its weights. It plays without torch, and is saved as one file."""
+
     SUFFIX: ClassVar[str] = ".safetensors"
 
     spec: QNetworkSpec
-    candidates: int  # that it was built for, which binds only a flat network
+    candidates: int  # how many it was built for; a flat network cannot serve more
     weights: Weights
     context: Context = Context()  # noqa: RUF009
 
@@ -128,55 +156,72 @@ class Network(Policy):
         return self.context.columns
 
     def compiled(self, layout: Layout, kept_steps: int = 1) -> NetworkRule:
-        spec, rows = self.spec, layout.most_candidates
-        if spec.shape == "flat" and rows > (rows := self.candidates):
+        """The rule keeps a record of its latest `kept_steps` decisions."""
+        spec = self.spec
+        rows = self.candidates if spec.shape == "flat" else layout.most_candidates
+        if rows < layout.most_candidates:
             raise InputError(
                 f"this network was trained for {rows} candidates and cannot serve "
                 f'{layout.most_candidates}; train it again, or train one with shape = "set"'
             )
         observer, view = new_observer(spec, self.context, layout)
+        actions = spec.first_candidate + (rows if spec.queues else 0)
         return NetworkRule(
-            view,
-            observer,
-            new_layers(self.weights, rows),
-            new_plan(view),
-            len(spec.hints),
-            spec.first_candidate,
-            spec.masked,
-            np.zeros(1, EXPLORATION),
-            np.zeros(spec.first_candidate + rows * spec.queues, np.float32),
-            np.zeros((kept_steps, rows, spec.width), np.float32),
-            np.zeros(kept_steps, STEP),
+            decision=view,
+            observer=observer,
+            layers=new_layers(self.weights, rows),
+            plan=new_plan(view),
+            hints=len(spec.hints),
+            first_candidate=spec.first_candidate,
+            masked=spec.masked,
+            exploration=np.zeros(1, EXPLORATION),
+            values=np.zeros(actions, np.float32),
+            observations=np.zeros((kept_steps, rows, spec.width), np.float32),
+            steps=np.zeros(kept_steps, STEP),
         )
 
     def reads(self, name: str) -> bool:
         parts = *self.spec.features, *self.spec.hints, *self.spec.heuristics
-        return any(name in re.findall(r"\w+", self.context.rules.get(p, p)) for p in parts)
+        formulas = (self.context.rules.get(part, part) for part in parts)
+        return any(name in re.findall(r"\w+", formula) for formula in formulas)
 
     def scores(self, parameters: NetworkRule) -> np.ndarray:
-        """Each candidate's shortfall from the best Q-value; infinite if no action picks it."""
-        count, first = parameters.decision.moment[0]["candidates"], parameters.first_candidate
+        """For each candidate, how far the best action that picks it lies below the best of all.
+
+        It is infinite for a candidate that no action picks.
+        """
+        count = parameters.decision.moment[0]["candidates"]
+        first = parameters.first_candidate
         values = parameters.values[: first + count]
-        shortfalls, picks = values.max() - values, parameters.observer.picks[parameters.hints :]
-        costs = shortfalls[first:].astype(float) if self.spec.queues else np.full(count, np.inf)
-        np.minimum.at(costs, picks, shortfalls[: len(picks)])
-        return costs
+        shortfalls = values.max() - values
+        scores = shortfalls[first:].astype(float) if self.spec.queues else np.full(count, np.inf)
+        picks = parameters.observer.picks[parameters.hints :]
+        np.minimum.at(scores, picks, shortfalls[: len(picks)])
+        return scores
 
     def save(self, path: Path) -> None:
-        about = {"design": self.spec.model_dump(), "context": self.context.model_dump()}
-        write_tensors(path, *FORMAT, self.weights, about | {"cranes": self.candidates})
+        about = {
+            "design": self.spec.model_dump(),
+            "context": self.context.model_dump(),
+            "cranes": self.candidates,  # the format's name for them, whatever the problem
+        }
+        write_tensors(path, *FORMAT, self.weights, about)
 
     @classmethod
     def load(cls, path: Path) -> Self:
+        """Read a network's file. Kernels check no bounds, so all its shapes are checked here."""
         weights, about = read_tensors(path, *FORMAT)
-        spec, candidates = QNetworkSpec.checked(about.get("design"), path), about.get("cranes")
-        if not isinstance(candidates, int) or not 1 <= candidates <= 10_000:
+        spec = QNetworkSpec.checked(about.get("design"), path)
+        candidates = about.get("cranes")
+        if not isinstance(candidates, int) or not 1 <= candidates <= MAX_CANDIDATES:
             raise InputError(f"{path}: {candidates!r} is not a number of candidates")
-        shapes = {name: (i + 1, o) for name, (i, o) in spec.layer_sizes(candidates).items()}
+        sizes = spec.layer_sizes(candidates)
+        shapes = {name: (inputs + 1, outputs) for name, (inputs, outputs) in sizes.items()}
         if {name: layer.shape for name, layer in weights.items()} != shapes:
             raise InputError(f"{path}: the weights do not have the shapes of the network it names")
-        if not all(w.dtype == np.float32 and np.isfinite(w).all() for w in weights.values()):
-            raise InputError(f"{path}: the weights must be finite 32-bit numbers")
+        for layer in weights.values():
+            if layer.dtype != np.float32 or not np.isfinite(layer).all():
+                raise InputError(f"{path}: the weights must be finite 32-bit numbers")
         if not spec.features or not (spec.heuristics or spec.queues):
             raise InputError(f"{path}: the network has no features, or nothing to choose from")
         return cls(spec, candidates, weights, Context.checked(about.get("context", {}), path))

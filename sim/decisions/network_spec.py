@@ -1,4 +1,4 @@
-"""What a Q-network sees, what it may do, and its layers."""
+"""The description of a Q-network: its inputs, its actions and its layers."""
 
 from collections.abc import Mapping
 from typing import Annotated, Literal, NamedTuple, Self
@@ -10,21 +10,44 @@ from sim.decisions.plans import MAX_VISION, GaSettings
 
 
 class QNetworkSpec(Settings):
-    """Features and heuristics are the problem's names or formulas. Left empty, they are all of
-    the problem's own."""
+    """The keys under a learner's `network`. They are also stored in the network's file.
 
-    # `set` scores each candidate with shared weights, and gives an action the score of the
-    # candidate that it picks. `flat` takes all candidates in at once, so their number is fixed.
+    A network's actions are numbered in this order: follow one of the `heuristics`, call the genetic
+    algorithm (GA) with one of the `visions`, or, with `queues`, pick a candidate directly.
+    """
+
     shape: Literal["set", "flat"] = "set"
+    """A `set` network scores each candidate with the same weights, so it serves any number of them.
+    An action gets the score of the candidate that it picks. A `flat` network reads all candidates
+    as one vector and has an output for each action, so their number is fixed."""
+
     features: tuple[str, ...] = ()
-    input_range: PositiveFloat = 2.0  # features are scaled to plus or minus this
-    hints: tuple[str, ...] = ()  # heuristics whose order of the candidates is an input
-    heuristics: tuple[str, ...] = ()  # those that are actions
-    visions: tuple[Annotated[int, Field(ge=2, le=MAX_VISION)], ...] = ()  # one GA action for each
-    queues: bool = False  # whether each candidate is an action
+    """Its inputs for each candidate, as names or formulas. By default, all the problem's own."""
+
+    input_range: PositiveFloat = 2.0
+    """Features are scaled to about plus or minus this."""
+
+    hints: tuple[str, ...] = ()
+    """Rules whose opinion of each candidate is a further input, as names or formulas."""
+
+    heuristics: tuple[str, ...] = ()
+    """Rules that are actions, as names or formulas. Without `queues`, the default is all rules."""
+
+    visions: tuple[Annotated[int, Field(ge=2, le=MAX_VISION)], ...] = ()
+    """Planning horizons. For each, an action has the GA plan that many decisions."""
+
+    queues: bool = False
+    """Whether each candidate is an action. On the terminal, the candidates are work queues."""
+
     hidden: tuple[PositiveInt, PositiveInt] = (64, 64)
+    """The sizes of the two hidden layers."""
+
     dueling: bool = True
-    masked: bool = True  # whether closed candidates are hidden from it while it learns
+    """Whether it learns the state's value apart from the actions' advantages."""
+
+    masked: bool = True
+    """Whether closed candidates are ruled out in training. Otherwise trying one is penalised."""
+
     ga: GaSettings = GaSettings()
 
     @model_validator(mode="after")
@@ -39,48 +62,58 @@ class QNetworkSpec(Settings):
 
     @property
     def inputs(self) -> int:
-        """For each candidate."""
+        """The number of inputs for each candidate."""
         return len(self.features) + len(self.hints)
 
     @property
     def width(self) -> int:
-        """Of a candidate's row in an observation: its inputs, a flag for each heuristic that
-        picks it, and a flag that it is open."""
+        """The length of a candidate's row in an observation, which `observation` describes."""
         return self.inputs + len(self.heuristics) + 1
 
     @property
     def first_candidate(self) -> int:
-        """Among the actions, which are the heuristics, the GAs, and then the candidates."""
+        """The number of the action that picks the first candidate directly."""
         return len(self.heuristics) + len(self.visions)
 
     def actions(self, candidates: int) -> list[str]:
-        queues = [f"queue-{number + 1}" for number in range(candidates if self.queues else 0)]
-        return [*self.heuristics, *(f"ga-{vision}" for vision in self.visions), *queues]
+        """The names of the actions, in order."""
+        names = [*self.heuristics, *(f"ga-{vision}" for vision in self.visions)]
+        if self.queues:
+            names += [f"queue-{number + 1}" for number in range(candidates)]
+        return names
 
     def layer_sizes(self, candidates: int) -> dict[str, tuple[int, int]]:
-        """Inputs and outputs of each layer. The head's last output is the dueling state value."""
+        """Each layer's numbers of inputs and outputs. `q_values` shows how they connect.
+
+        The head's last output is the state's value, which only a dueling network uses.
+        """
         first, second = self.hidden
         if self.shape == "flat":
-            inputs, outputs, context = candidates * self.inputs, len(self.actions(candidates)), {}
-        else:
-            inputs, outputs = self.inputs, 1 + len(self.visions)
-            context = {"context": (first, second)}
-        head = second, outputs + 1
-        return {"first": (inputs, first), "second": (first, second), "head": head} | context
+            return {
+                "first": (candidates * self.inputs, first),
+                "second": (first, second),
+                "head": (second, len(self.actions(candidates)) + 1),
+            }
+        return {
+            "first": (self.inputs, first),
+            "second": (first, second),
+            "head": (second, 1 + len(self.visions) + 1),  # a score, and a bonus for each GA
+            "context": (first, second),
+        }
 
 
-class Scale(NamedTuple):
-    """It takes `centre` to 0. Beyond `spread` from there, values are cut off or squeezed."""
+class FeatureScale(NamedTuple):
+    """How a feature is normalised: x becomes (x - centre) / spread, and is then bounded."""
 
     centre: float
     spread: float
-    clips: bool = False
+    clips: bool = False  # whether it is cut off at -1 and 1, or squashed smoothly towards -2 and 2
 
 
 class Context(Settings):
-    """What a network keeps of its problem, so that its file runs without that."""
+    """What a network's file stores about its problem, so that it can run without the problem."""
 
     columns: tuple[str, ...] = ()  # the problem's features
     rules: Mapping[str, str] = {}  # the formulas behind the names of heuristics
     leads: Mapping[str, PositiveFloat] = {}  # by hint: how far its best score is usually ahead
-    scales: Mapping[str, Scale] = {}  # by feature; the problem's ranges stand in for missing ones
+    scales: Mapping[str, FeatureScale] = {}  # by feature; if missing, the problem's range is used

@@ -1,4 +1,15 @@
-"""Turn a view into a network's observation: one row for each candidate."""
+"""Turn the view of a decision into a network's observation.
+
+An observation has a row for each candidate, with these columns in order:
+
+1. Each feature, normalised. A closed candidate has minus `input_range` for all of them.
+2. Each hint. It is 1 for the candidate that the hint's rule picks. If the rule is a formula, other
+   open candidates get 0.9 / (1 + how far their score is behind, in units of the rule's usual lead).
+3. A flag for each heuristic action, which is 1 for the candidate that it picks.
+4. A flag that is 1 if the candidate is open.
+
+Only the first two kinds are inputs of the layers. The flags turn candidates' scores into actions'.
+"""
 
 from typing import NamedTuple
 
@@ -7,51 +18,58 @@ import numpy as np
 from data.compiled import inner_kernel, kernel
 from data.errors import InputError, one_of
 from sim.decisions.expressions import Tokens, parse
-from sim.decisions.network_spec import Context, QNetworkSpec, Scale
+from sim.decisions.network_spec import Context, FeatureScale, QNetworkSpec
 from sim.decisions.program import assemble, execute
 from sim.decisions.view import Layout, View, lowest, new_view
 
-RUNNER_UP = 0.9  # a hint is 1 for its rule's pick, and falls from here as a score falls behind
+TIED_HINT = 0.9  # the hint for a candidate that ties with the rule's pick
+TINY_LEAD = 1e-300  # stands in for a lead that is not known, so that any loser's hint is 0
 
 
 class Observer(NamedTuple):
-    operations: np.ndarray  # for the features and heuristics that are formulas
-    features: np.ndarray  # their rows in the view's table
+    """What `observe` needs to know of a network. Its rules are the hints, then the heuristics."""
+
+    operations: np.ndarray  # the program that computes all features and rules that are formulas
+    features: np.ndarray  # each feature's row in the view's table
     scales: np.ndarray  # (feature, 3): the centre, one over the spread, and whether it clips
     input_range: float
-    rules: np.ndarray  # hints, then heuristics: a row of the table, or ~n for coded rule n
-    steepness: np.ndarray  # by hint: one over its usual lead
-    picks: np.ndarray  # the candidate that each of those picked last
+    rules: np.ndarray  # each rule's row in the table, or the negative number ~n for coded rule n
+    steepness: np.ndarray  # for each hint, one over its usual lead
+    picks: np.ndarray  # the candidate that each rule picked at the latest decision
 
 
 def new_observer(spec: QNetworkSpec, context: Context, layout: Layout) -> tuple[Observer, View]:
+    """An observer, and the view for the problem to fill, whose table is that of the program."""
     names = (*spec.hints, *spec.heuristics)
     coded = {name: layout.coded_rules.index(name) for name in names if name in layout.coded_rules}
-    written = {name: _rule(name, context, layout) for name in names if name not in coded}
+    written = {name: _parse_rule(name, context, layout) for name in names if name not in coded}
     formulas = [*map(parse, spec.features), *written.values()]
     program = assemble(formulas, layout.variables, layout.most_candidates)
-    features, rule_rows = np.split(program.results, [len(spec.features)])
-    places = {name: ~n for name, n in coded.items()} | dict(zip(written, rule_rows, strict=True))
-    scales = np.array([scale_of(name, context, layout) for name in spec.features], float)
+    feature_rows, rule_rows = np.split(program.results, [len(spec.features)])
+
+    sources = {name: ~number for name, number in coded.items()}
+    sources.update(zip(written, rule_rows, strict=True))
+    rules = np.array([sources[name] for name in names], np.int64)
+    scales = np.array([feature_scale(name, context, layout) for name in spec.features], float)
     scales[:, 1] = 1 / scales[:, 1]
-    rules = np.array([places[name] for name in names], np.int64)
     observer = Observer(
-        program.operations,
-        features,
-        scales,
-        float(spec.input_range),
-        rules,
-        np.array([1 / context.leads.get(name, 1e-300) for name in spec.hints], float),
-        np.zeros_like(rules),
+        operations=program.operations,
+        features=feature_rows,
+        scales=scales,
+        input_range=float(spec.input_range),
+        rules=rules,
+        steepness=np.array([1 / context.leads.get(name, TINY_LEAD) for name in spec.hints], float),
+        picks=np.zeros_like(rules),
     )
     reads = {token for formula in formulas for token in formula}
     return observer, new_view(layout, program.table, reads, list(coded.values()))
 
 
-def _rule(name: str, context: Context, layout: Layout) -> Tokens:
+def _parse_rule(name: str, context: Context, layout: Layout) -> Tokens:
+    """The formula of a rule that is given by its name, or as a formula."""
     try:
         tokens = parse(context.rules.get(name, name))
-        assemble([tokens], layout.variables, 1)
+        assemble([tokens], layout.variables, 1)  # which refuses an unknown variable
     except InputError:
         if " " not in name:  # more likely a misspelt name than a formula
             one_of("heuristic", [*layout.coded_rules, *context.rules])(name)
@@ -59,43 +77,49 @@ def _rule(name: str, context: Context, layout: Layout) -> Tokens:
     return tokens
 
 
-def scale_of(feature: str, context: Context, layout: Layout) -> Scale:
+def feature_scale(feature: str, context: Context, layout: Layout) -> FeatureScale:
+    """The scale that the network stores, or else one that maps the problem's range to -1 to 1."""
     if feature in context.scales:
         return context.scales[feature]
     half = layout.ranges[one_of("feature", layout.ranges)(feature)] / 2
-    return Scale(half, half, clips=True)
+    return FeatureScale(half, half, clips=True)
 
 
 @kernel(allocates=False, forceinline=False)
 def observe(observer: Observer, view: View, out: np.ndarray) -> None:
-    """Fill every row of `out`. Those beyond the view's candidates look closed."""
-    count, features = view.moment[0].candidates, len(observer.features)
+    """Write the observation into `out`. Any rows beyond the view's candidates look closed."""
+    count = view.moment[0].candidates
+    features = len(observer.features)
     execute(observer.operations, view.table, count)
     for candidate, row in enumerate(out):
         is_open = candidate < count and view.mask[candidate]
-        for index, place in enumerate(observer.features):
+        for index, source in enumerate(observer.features):
             value = -1.0
             if is_open:
-                value = _scaled(view.table[place, candidate], observer.scales[index])
+                value = _scaled(view.table[source, candidate], observer.scales[index])
             row[index] = observer.input_range * value
         for index in range(features, len(row) - 1):
             row[index] = 0
         row[-1] = is_open
-    for index, place in enumerate(observer.rules):
-        picked = view.proposals[~place] if place < 0 else lowest(view, view.table[place])
-        if index < len(observer.steepness) and place >= 0:
+    for index, source in enumerate(observer.rules):
+        picked = view.proposals[~source] if source < 0 else lowest(view, view.table[source])
+        if index < len(observer.steepness) and source >= 0:  # a hint that is a formula
             for candidate in range(count):
-                behind = view.table[place, candidate] - view.table[place, picked]
-                nearness = RUNNER_UP / (1 + behind * observer.steepness[index])
-                out[candidate, features + index] = (
-                    nearness if view.mask[candidate] and nearness > 0 else 0
-                )
-        observer.picks[index], out[picked, features + index] = picked, 1
+                behind = view.table[source, candidate] - view.table[source, picked]
+                hint = TIED_HINT / (1 + behind * observer.steepness[index])
+                # The comparison also turns NaN into 0.
+                out[candidate, features + index] = hint if view.mask[candidate] and hint > 0 else 0
+        observer.picks[index] = picked
+        out[picked, features + index] = 1
 
 
 @inner_kernel
 def _scaled(value: float, scale: np.ndarray) -> float:
-    """Squeezing keeps the order of extreme values, which are the ones that a rule picks."""
+    """Normalise a value by a row of `Observer.scales`. NaN becomes 0.
+
+    Squashing (by the softsign function) keeps the order of extreme values, which clipping loses.
+    That matters because a rule usually picks the candidate with an extreme value.
+    """
     shifted = (value - scale[0]) * scale[1]
     if np.isnan(shifted):
         return 0.0

@@ -1,7 +1,16 @@
-"""Formulas as a list of operations on the rows of a table, which a kernel runs."""
+"""Turn formulas into a program that one compiled kernel can run, whatever the formulas are.
+
+Compiling each formula with numba would take far too long for genetic programming. So a formula
+becomes three-address code over the rows of a table, which has a column for each candidate. With
+the variables a and b in rows 0 and 1, `a + 2 * b` becomes:
+
+    row 2 holds the constant 2
+    row 3 = row 2 * row 1
+    row 4 = row 0 + row 3
+"""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,35 +18,44 @@ from data.compiled import inner_kernel, kernel
 from data.errors import one_of
 from sim.decisions.expressions import OPERATORS, Tokens
 
+# The operators' codes, in the order of `OPERATORS`. `apply` relies on this order.
 ADD, SUBTRACT, MULTIPLY, DIVIDE, POWER, OVER, AT_LEAST, UNDER, AT_MOST, EQUAL, AND, OR, MIN, MAX = (
     range(len(OPERATORS))
 )
-_CODES: dict[object, int] = {operator: code for code, operator in enumerate(OPERATORS)}
+_CODES: dict[str | float, int] = {operator: code for code, operator in enumerate(OPERATORS)}
+
+_Term = str | float | tuple[int, int, int]
+"""What a row holds: a variable, a constant, or an operator's code with its operands' rows."""
 
 
 class Program(NamedTuple):
     """Every variable, constant and result is a row of `table`, with a column for each candidate."""
 
     operations: np.ndarray  # for each: operator, left row, right row, result row
-    table: np.ndarray
-    results: np.ndarray  # the row of each formula
+    table: np.ndarray  # the caller fills the first rows, which are the variables
+    results: np.ndarray  # the row of each formula's value
 
 
 def assemble(formulas: Sequence[Tokens], variables: Sequence[str], columns: int) -> Program:
-    """A part that occurs several times is worked out once."""
-    rows: dict[Any, int] = {name: row for row, name in enumerate(variables)}
-    stack, operations, constants = list[int](), list[int](), list[Any]()
-    for token in (token for tokens in formulas for token in reversed(tokens)):
-        part = (_CODES[token], stack.pop(), stack.pop()) if token in _CODES else token
-        if part not in rows:
-            rows[part] = len(rows)
-            if isinstance(part, tuple):
-                operations += *part, rows[part]
-            elif isinstance(part, str):
-                one_of("variable", variables)(part)
-            else:
-                constants.append(part)
-        stack.append(rows[part])
+    """One program for all the formulas, in which a repeated subexpression is computed only once."""
+    rows: dict[_Term, int] = {name: row for row, name in enumerate(variables)}
+    operations: list[int] = []
+    constants: list[float] = []
+    # Read backwards, prefix notation gives an operator after both of its operands. Their rows wait
+    # on this stack, and each formula leaves its result there.
+    stack: list[int] = []
+    for tokens in formulas:
+        for token in reversed(tokens):
+            term = (_CODES[token], stack.pop(), stack.pop()) if token in _CODES else token
+            if term not in rows:
+                rows[term] = len(rows)
+                if isinstance(term, tuple):
+                    operations += *term, rows[term]
+                elif isinstance(term, str):
+                    one_of("variable", variables)(term)  # raises, since it is none of them
+                else:
+                    constants.append(term)
+            stack.append(rows[term])
     table = np.zeros((len(rows), columns))
     for constant in constants:
         table[rows[constant]] = constant
@@ -46,6 +64,7 @@ def assemble(formulas: Sequence[Tokens], variables: Sequence[str], columns: int)
 
 @kernel(allocates=False)
 def execute(operations: np.ndarray, table: np.ndarray, columns: int) -> None:
+    """Run a program on the first `columns` candidates of its table."""
     for line in operations:
         operator, left, right, result = line[0], table[line[1]], table[line[2]], table[line[3]]
         for column in range(columns):
@@ -54,6 +73,7 @@ def execute(operations: np.ndarray, table: np.ndarray, columns: int) -> None:
 
 @inner_kernel
 def apply(operator: int, left: float, right: float) -> float:
+    """One operation. Division by zero gives 1, and comparisons and logic give 1 or 0."""
     if operator == ADD:
         return left + right
     if operator == SUBTRACT:
@@ -67,11 +87,11 @@ def apply(operator: int, left: float, right: float) -> float:
     if operator == POWER:
         return left**right
     if operator >= AND:
-        true = (left != 0 and right != 0) if operator == AND else (left != 0 or right != 0)
+        holds = (left != 0 and right != 0) if operator == AND else (left != 0 or right != 0)
     elif operator == EQUAL:
-        true = left == right
+        holds = left == right
     elif operator >= UNDER:
-        true = left < right if operator == UNDER else left <= right
+        holds = left < right if operator == UNDER else left <= right
     else:
-        true = left > right if operator == OVER else left >= right
-    return 1.0 if true else 0.0
+        holds = left > right if operator == OVER else left >= right
+    return 1.0 if holds else 0.0

@@ -8,10 +8,10 @@ from cluster import Pool
 from data.snapshots import Snapshot
 from pipelines.terminal.learners import learner
 from rl import Selection
-from rl.dqn.collector import Collector, Job, roll_out
+from rl.dqn.collector import Collector, RolloutJob, roll_out
 from rl.dqn.module import QNetwork
 from rl.dqn.replay import PrioritisedBuffer, ReplayBuffer
-from rl.dqn.rollouts import Played
+from rl.dqn.rollouts import Recording
 from rl.dqn.transitions import transitions
 from rl.survey import Survey
 from sim.decisions.network import STEP
@@ -54,8 +54,8 @@ def rows_of(actions, settings, costs=((-1.0, -2, -4, -8),), lengths=(4,)):
         NONE,
         np.arange(len(actions))[::-1],
     )
-    played = Played(np.arange(len(actions)), steps, np.array(costs), np.array(lengths))
-    return transitions(played, settings.network, settings)
+    recording = Recording(np.arange(len(actions)), steps, np.array(costs), np.array(lengths))
+    return transitions(recording, settings.network, settings)
 
 
 def test_centring_keeps_the_difference_between_episodes_of_any_length():
@@ -99,7 +99,7 @@ def test_the_paper_preset_books_gaps_on_dispatches_and_punishes_empty_queues():
     settings = learner("drl", preset="paper")
     instances = replace(SMALL, pricing=Pricing(reward="thesis")).draw("train", 1)
     network = untrained(settings)
-    rows = roll_out(Job(network, instances, np.zeros((1, 1), int), 0, settings))
+    rows = roll_out(RolloutJob(network, instances, np.zeros((1, 1), int), 0, settings))
     assert -rows["rewards"][:72].sum() == pytest.approx(network.run(instances)["crane_gap_s"][0])
     assert set(rows["rewards"][72:]) == {-10_000}
     np.testing.assert_array_equal(rows["obs"][72:], rows["new_obs"][72:])
@@ -108,7 +108,7 @@ def test_the_paper_preset_books_gaps_on_dispatches_and_punishes_empty_queues():
 def test_prioritised_replay_favours_large_errors_and_weights_them_down():
     buffer = PrioritisedBuffer(4, np.random.default_rng(0), exponent=1)
     buffer.add({"actions": np.arange(4)})
-    buffer.learned(np.where(buffer.sample(100)["actions"] == 2, 9.0, 1.0))
+    buffer.update_priorities(np.where(buffer.sample(100)["actions"] == 2, 9.0, 1.0))
     batch = buffer.sample(4000)
     assert (batch["actions"] == 2).mean() == pytest.approx(0.75, abs=0.03)
     assert batch["weights"][batch["actions"] == 2][0] == pytest.approx(1 / 3, abs=0.01)

@@ -7,7 +7,7 @@ from cluster import Pool
 from data.snapshots import Snapshot
 from pipelines.terminal.learners import learner as terminal_learner
 from rl import learner
-from rl.iteration.fitting import Fitter
+from rl.iteration.fitting import LabelFitter
 from sim.decisions import Formula
 from sim.decisions.problem_file import read_problem
 from sim.terminal import Network, dataset
@@ -68,7 +68,7 @@ def test_updates_stay_on_the_device_and_read_nothing_back():
     """Torch's meta device holds no numbers, so it refuses a read, or a tensor from elsewhere."""
     network = Network.load(SHIPPED_NETWORK)
     labels = dataset("small").draw("train", 1).labelled(network, seed=0)
-    fitter = Fitter(network, 1000, "meta")
+    fitter = LabelFitter(network, 1000, "meta")
     fitter.add(labels)
     fitter.fit(2, 16, 1e-3, np.random.default_rng(0))
     assert fitter.size == len(labels.rises) > 10
