@@ -50,7 +50,7 @@ def _our_rate(seed: int) -> float:
 def _stock_rate(seed: int) -> float:
     from ray.rllib.algorithms.dqn import DQNConfig
 
-    from rl.dqn.algorithm import TidyDqn
+    from rl.dqn.algorithm import StockDqn
 
     config = (
         DQNConfig()
@@ -69,4 +69,4 @@ def _stock_rate(seed: int) -> float:
         )
         .debugging(seed=seed, log_level="ERROR")
     )
-    return UPDATES / median_s(TidyDqn(config).train)
+    return UPDATES / median_s(StockDqn(config).train)

@@ -6,7 +6,7 @@ import numpy as np
 
 from data import InputError
 from pipelines.report import Chart, Section, Table, new_figure
-from rl.dqn.choices import Choices
+from rl.dqn.choices import ChoiceRecord
 from sim.decisions import Formula, Network, QNetworkSpec
 from sim.terminal import Episode, Policy
 from sim.terminal.engine.model import CONGESTION_STEP_S
@@ -23,7 +23,7 @@ def explain_policy(name: str, policy: Policy, instances: Shifts) -> Section:
     if isinstance(trained := policy.policy, Formula):
         answer = f"A truck goes to the open queue with the lowest {trained}"
         return Section(name, answer, summary={"formula": str(trained)})
-    choices, spec = Choices.record(trained, replace(instances, mch=policy.mch)), trained.spec
+    choices, spec = ChoiceRecord.record(trained, replace(instances, mch=policy.mch)), trained.spec
     shares = dict(sorted(choices.shares().items(), key=lambda pair: -pair[1]))
     summary: dict[str, object] = {"decisions": len(choices.credit), "action_share": shares}
     blocks: list[Table | Chart] = [_share_table(shares, spec), _spectra(choices, shares, spec)]
@@ -46,7 +46,7 @@ def _share_table(shares: dict[str, float], spec: QNetworkSpec) -> Table:
     return Table("How often each action is chosen", ["action", "share of decisions"], rows, note)
 
 
-def _spectra(choices: Choices, shares: dict[str, float], spec: QNetworkSpec) -> Chart:
+def _spectra(choices: ChoiceRecord, shares: dict[str, float], spec: QNetworkSpec) -> Chart:
     commonest = [action for action, share in shares.items() if share][:SPECTRA]
     figure, axes = new_figure(2, SPECTRA // 2, height=5.5, sharex=True, sharey=True)
     for action, panel in zip(commonest, axes.flat, strict=False):
@@ -76,7 +76,7 @@ def _congestion(policy: Policy, instances: Shifts) -> np.ndarray:
     return np.array(rows)
 
 
-def _ga_shares(choices: Choices, congestion: np.ndarray) -> dict[str, dict[str, float]]:
+def _ga_shares(choices: ChoiceRecord, congestion: np.ndarray) -> dict[str, dict[str, float]]:
     during = {name: congestion == level for name, level in SCENARIOS.items()}
     return {
         name: {a: share for a, share in choices.shares(where).items() if a.startswith("ga-")}
@@ -95,7 +95,7 @@ def _ga_table(by_scenario: dict[str, dict[str, float]]) -> Table:
     return Table("GA calls by congestion and vision", columns, rows, note)
 
 
-def _ga_chart(choices: Choices, congestion: np.ndarray, progress: np.ndarray) -> Chart:
+def _ga_chart(choices: ChoiceRecord, congestion: np.ndarray, progress: np.ndarray) -> Chart:
     figure, axes = new_figure()
     visions = np.array([int(a[3:]) if a.startswith("ga-") else 0 for a in choices.actions])
     vision = visions[choices.credit.argmax(axis=1)]

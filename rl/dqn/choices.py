@@ -12,7 +12,7 @@ from sim.decisions.view import NONE
 
 @dataclass(frozen=True)
 class ChoiceRecord:
-    """It has a row for each decision that the network made, but none for a GA plan's later steps."""
+    """A row for each decision that the network made, and none for a GA plan's later steps."""
 
     actions: list[str]
     credit: np.ndarray  # (decision, action): 1, shared among the actions that agree with the choice

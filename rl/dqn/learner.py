@@ -63,11 +63,10 @@ class QLearner(DQNTorchLearner):
         persistence = config.learner_config_dict["persistence"]
         if persistence:
             module: Any = self.module[module_id].unwrapped()
-            values = module.target(batch["obs"])
-            action_gaps = values.amax(1) - _value_of(values, batch["actions"])
-            rewards = rewards - persistence * action_gaps
+            gaps = action_gaps(module.target(batch["obs"]), batch["actions"])
+            rewards = rewards - persistence * gaps
         if GROUP in batch:
-            group_errors = _group_mean_errors(rewards, batch, fwd_out, config.gamma)
+            group_errors = group_mean_errors(rewards, batch, fwd_out, config.gamma)
             rewards = rewards - GROUP_ERROR_WEIGHT * group_errors
         batch = {**batch, "rewards": rewards}
         return super().compute_loss_for_module(
@@ -89,8 +88,13 @@ class QLearner(DQNTorchLearner):
         super().after_gradient_based_update(timesteps=timesteps)
 
 
+def action_gaps(values: torch.Tensor, actions: torch.Tensor) -> torch.Tensor:
+    """For each transition, how far its action's Q-value lies below the best action's."""
+    return values.amax(1) - _value_of(values, actions)
+
+
 @torch.no_grad()
-def _group_mean_errors(
+def group_mean_errors(
     rewards: torch.Tensor, batch: Tensors, predictions: Tensors, discount: float
 ) -> torch.Tensor:
     """For each transition, the mean temporal-difference error of its group, itself included."""

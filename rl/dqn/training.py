@@ -14,12 +14,13 @@ _PLANNING: dict[str, Any] = {"hidden": (32, 32), "queues": True, "visions": (5, 
 
 
 class Dqn(DqnSettings):
-    """The DQN family: RLlib's learner takes the gradient steps while actors play."""
+    """A deep Q-network. RLlib's learner takes the gradient steps while actors play."""
 
     def step_sizes(self, problem: DecisionProblem, decisions: float, most: float) -> dict[str, int]:
-        usual = max(self.jobs_per_round * self.plays, self.decisions_per_round / decisions)
-        if usual <= most:
-            return {"validate_every": min(self.validate_every, int(most / usual))}
+        """It first validates after fewer rounds, and then makes the rounds smaller."""
+        usual_episodes = max(self.jobs_per_round * self.plays, self.decisions_per_round / decisions)
+        if usual_episodes <= most:
+            return {"validate_every": min(self.validate_every, int(most / usual_episodes))}
         return {"decisions_per_round": max(1, int(most * decisions)), "validate_every": 1}
 
     def train(
@@ -30,8 +31,9 @@ class Dqn(DqnSettings):
         progress: Progress,
         snapshot: Snapshot,
     ) -> Selection[Network]:
-        from rl.dqn.algorithm import running_algorithm  # which loads torch and RLlib
-        from rl.dqn.collector import Collector  # and SciPy's filters
+        # These load torch, RLlib and SciPy's filters, which take seconds and only training needs.
+        from rl.dqn.algorithm import running_algorithm
+        from rl.dqn.collector import Collector
 
         problem = problem.tuned(seed)
         selection = Selection[Network].of(problem, self.validation_instances, seed, pool)

@@ -1,4 +1,7 @@
-"""The training loop of every network. Only validation chooses among its checkpoints."""
+"""The training loop for a problem that brings its own torch network, loss and batches.
+
+It yields checkpoints with their scores on validation, and the caller chooses among them.
+"""
 
 import copy
 from collections.abc import Iterator, Sequence
@@ -16,48 +19,59 @@ from data.training_settings import TrainingSettings
 from rl.trainer.optimiser import ScheduledAdam
 
 
-class Learner(Protocol):
+class TrainableModel(Protocol):
     """A network and its loss."""
 
     @property
-    def network(self) -> Any: ...
+    def network(self) -> torch.nn.Module:
+        """The part that is scored and saved."""
 
     @property
     def modules(self) -> Sequence[torch.nn.Module]:
         """All that is trained: the network, and its critic if it has one."""
 
     def loss(self, batch: Any, step: int, /) -> tuple[torch.Tensor, dict[str, float]]:
-        """With metrics to log. Draws depend on the step's number, so no random state is kept."""
+        """The loss on a batch, and metrics to log.
+
+        Seed any random draws from `step`, since a checkpoint holds no generator's state.
+        """
 
 
 class TrainingTask(Protocol):
-    """What a problem gives the trainer: a learner, its batches, and a score on validation."""
+    """What a problem gives the trainer: a model, its batches, and a score on validation."""
 
     @property
     def settings(self) -> TrainingSettings: ...
 
     @property
     def origin(self) -> dict[str, Any]:
-        """Where the instances come from, for the model's file."""
+        """Where the instances come from, to be noted in the model's file."""
 
     def portable(self) -> "TrainingTask":
-        """A copy that needs no file."""
+        """A copy that reads no file, so that it can be sent to another machine."""
 
-    def learner(self, seed: int, worker: int, device: str) -> Learner: ...
+    def learner(self, seed: int, worker: int, device: str) -> TrainableModel:
+        """A new model on that device. `worker` is the number of the process that trains it."""
 
-    def batches(self, size: float, seed: int) -> Iterator[Any]: ...
+    def batches(self, size: float, seed: int) -> Iterator[Any]:
+        """An endless stream of batches. `size` is one worker's share, and so may not be whole."""
 
     def score(self, network: Any) -> dict[str, float]:
-        """On validation: `gap_pct`, and `short_pct` where a plan can fall short."""
+        """The network's figures on validation.
+
+        They are `gap_pct`, and also `short_pct` in a problem where a plan can fall short.
+        """
 
     def baseline_score(self) -> dict[str, float]:
-        """The same for the greedy rule."""
+        """The same figures for the greedy rule."""
 
 
 @dataclass(frozen=True)
 class Checkpoint:
     step: int
     network: Any
+    """A copy on the CPU, of the task's own type."""
+
     metrics: dict[str, float]
     """The score on validation, and the mean losses since the last checkpoint."""
 
@@ -72,7 +86,11 @@ def checkpoints(
     device: str = "cpu",
     worker: int = 0,
 ) -> Iterator[Checkpoint]:
-    """Train, from the start or from a checkpoint's state. Only worker 0 yields anything."""
+    """Train, from the start or from a checkpoint's `state`.
+
+    The first checkpoint of a new training is the untrained network, at step 0. Every worker must
+    run this loop, since they average their gradients, but only worker 0 yields anything.
+    """
     settings = task.settings
     learner_seed = random_seed(seed, "pgn")
     with seeded_weights(learner_seed):
@@ -82,15 +100,16 @@ def checkpoints(
         optimiser.restore(state)
     done = optimiser.steps_done
     batches = task.batches(settings.batch_size / settings.workers, random_seed(seed, worker))
-    batches = islice(batches, done, None)
+    batches = islice(batches, done, None)  # a resumed training skips those that it has had
+    first_step = done + 1 if state else 0
     losses: list[dict[str, float]] = []
-    with one_thread(), _ordered_sums() if device == "cuda" else nullcontext():
-        for step in range(done + 1 if state else 0, settings.steps + 1):
-            if step:
+    with one_thread(), _deterministic_on_gpu() if device == "cuda" else nullcontext():
+        for step in range(first_step, settings.steps + 1):
+            if step > 0:
                 loss, parts = learner.loss(next(batches), step)
                 optimiser.step(loss)
                 losses.append(parts)
-            if not worker and (step % settings.validate_every == 0 or step == settings.steps):
+            if worker == 0 and (step % settings.validate_every == 0 or step == settings.steps):
                 network = copy.deepcopy(learner.network).cpu()
                 metrics = task.score(network) | _means(losses)
                 yield Checkpoint(step, network, metrics, optimiser.state())
@@ -99,7 +118,7 @@ def checkpoints(
 
 @contextmanager
 def seeded_weights(seed: int) -> Iterator[None]:
-    """Networks built here start the same on every worker, and the caller's draws are untouched."""
+    """Seed torch's generator, so that every worker builds the same weights, and then restore it."""
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(seed)
         yield
@@ -107,7 +126,7 @@ def seeded_weights(seed: int) -> Iterator[None]:
 
 @contextmanager
 def one_thread() -> Iterator[None]:
-    """More threads would round sums differently, and a seed would no longer repeat."""
+    """Keep torch to one thread. More would round sums differently, so a seed would not repeat."""
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
     try:
@@ -117,8 +136,8 @@ def one_thread() -> Iterator[None]:
 
 
 @contextmanager
-def _ordered_sums() -> Iterator[None]:
-    """A GPU's scattered sums otherwise come in any order, and a seed would no longer repeat."""
+def _deterministic_on_gpu() -> Iterator[None]:
+    """Make a GPU add in a fixed order. It otherwise adds in any, so a seed would not repeat."""
     was_on = torch.are_deterministic_algorithms_enabled()
     only_warned = torch.is_deterministic_algorithms_warn_only_enabled()
     torch.use_deterministic_algorithms(True, warn_only=True)
@@ -129,4 +148,6 @@ def _ordered_sums() -> Iterator[None]:
 
 
 def _means(rows: Sequence[dict[str, float]]) -> dict[str, float]:
-    return {key: fmean(row[key] for row in rows) for key in (rows[0] if rows else ())}
+    if not rows:
+        return {}
+    return {key: fmean(row[key] for row in rows) for key in rows[0]}

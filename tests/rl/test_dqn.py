@@ -9,6 +9,7 @@ from data.snapshots import Snapshot
 from pipelines.terminal.learners import learner
 from rl import Selection
 from rl.dqn.collector import Collector, RolloutJob, roll_out
+from rl.dqn.learner import action_gaps, group_mean_errors
 from rl.dqn.module import QNetwork
 from rl.dqn.replay import PrioritisedBuffer, ReplayBuffer
 from rl.dqn.rollouts import Recording
@@ -35,10 +36,8 @@ def untrained(settings):
 def test_the_exported_network_ranks_actions_as_torch_does(shape, dueling):
     spec = {"shape": shape, "dueling": dueling, "hints": ["empty_s - lead_s", "least-wait"]}
     network, episode = untrained(learner("drl-ga-hh", network=spec)), Episode(SMALL.draw("test", 1))
-    module, rule = (
-        QNetwork(network.spec, network.weights),
-        Learned(network, SMALL.mch).compiled(SMALL.terminal),
-    )
+    module = QNetwork(network.spec, network.weights)
+    rule = Learned(network, SMALL.mch).compiled(SMALL.terminal)
     while episode.advance():
         choose(rule, episode.terminal, episode.state)
         values, observations = rule.policy.values, rule.policy.observations
@@ -48,12 +47,11 @@ def test_the_exported_network_ranks_actions_as_torch_does(shape, dueling):
 
 
 def rows_of(actions, settings, costs=((-1.0, -2, -4, -8),), lengths=(4,)):
+    """The transitions of made-up episodes, in which each observation is its decision's number."""
     steps = np.zeros(len(actions), STEP)
-    steps["action"], steps["refused"], steps["picked"] = (
-        actions,
-        NONE,
-        np.arange(len(actions))[::-1],
-    )
+    steps["action"] = actions
+    steps["refused"] = NONE
+    steps["picked"] = np.arange(len(actions))[::-1]
     recording = Recording(np.arange(len(actions)), steps, np.array(costs), np.array(lengths))
     return transitions(recording, settings.network, settings)
 
@@ -71,6 +69,28 @@ def test_the_plays_of_one_instance_and_step_are_sampled_together():
     batch = buffer.sample(200)
     groups = {frozenset(batch["obs"][batch["group"] == each].flat) for each in batch["group"]}
     assert groups == set(map(frozenset, [{0, 2}, {1, 3}, {4, 7}, {5}, {6}]))
+
+
+def test_advantage_learning_charges_nothing_to_the_best_action():
+    values = torch.tensor([[5.0, 2.0, -torch.inf], [5.0, 2.0, -torch.inf]])
+    assert action_gaps(values, torch.tensor([0, 1])).tolist() == [0, 3]
+
+
+def test_the_plays_of_a_group_share_their_mean_error():
+    batch = {
+        "actions": torch.tensor([0, 1, 0]),
+        "n_step": torch.tensor([1.0, 2.0, 1.0]),
+        "terminateds": torch.tensor([False, False, True]),
+        "group": torch.tensor([7, 7, 9]),
+    }
+    predictions = {
+        "qf_preds": torch.tensor([[1.0, 2.0]] * 3),
+        "qf_next_preds": torch.tensor([[0.0, 1.0]] * 3),  # so the next action is the second,
+        "qf_target_next_preds": torch.tensor([[100.0, 8.0]] * 3),  # which is worth 8
+    }
+    rewards = torch.tensor([3.0, 2.0, 6.0])
+    # The errors are 3 + 8/2 - 1 = 6, 2 + 8/4 - 2 = 2, and 6 - 1 = 5 at the episode's end.
+    assert group_mean_errors(rewards, batch, predictions, discount=0.5).tolist() == [4, 4, 5]
 
 
 def test_transitions_hold_discounted_n_step_returns():
@@ -124,10 +144,8 @@ def test_the_buffer_forgets_its_oldest_rows():
 @pytest.mark.parametrize(
     "options",
     [
-        {
-            "method": "drl-hh",
-            "network": {"features": (), "heuristics": THESIS_HEURISTICS},
-        },  # weak ones, with much to learn
+        # The thesis's heuristics are weak, which leaves much to learn.
+        {"method": "drl-hh", "network": {"features": (), "heuristics": THESIS_HEURISTICS}},
         {"method": "drl", "double": False, "priority_exponent": 0},
     ],
     ids=["drl-hh", "plain DQN over queues"],

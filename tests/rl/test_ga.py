@@ -29,7 +29,8 @@ def moment():
 def test_the_ga_finds_one_of_the_best_plans(moment, surrogate):
     settings = GaSettings(population=30, generations=20, seeded=False, surrogate=surrogate)
     policy = Learned(FixedVision(6, settings))
-    choose(rule := policy.compiled(moment[0]), *moment)
+    rule = policy.compiled(moment[0])
+    choose(rule, *moment)
     policy.decider(rule, *moment)()
     plan = rule.policy.candidates[:6]
     judge = PlanJudge(*moment, settings.tail)
@@ -38,8 +39,14 @@ def test_the_ga_finds_one_of_the_best_plans(moment, surrogate):
 
 
 def test_a_fixed_vision_follows_each_plan_to_its_end(monkeypatch):
-    plans, plan = [], Planner.plan
-    monkeypatch.setattr(Planner, "plan", lambda *given: plans.append(plan(*given)) or plans[-1])
+    plans = []
+    make_plan = Planner.plan
+
+    def make_and_record_plan(planner, vision):
+        plans.append(make_plan(planner, vision))
+        return plans[-1]
+
+    monkeypatch.setattr(Planner, "plan", make_and_record_plan)
     episode = Learned(FixedVision(10, GaSettings())).play(Episode(dataset("small").draw("test", 1)))
     queues = episode.terminal.routes.min(axis=1)[np.argsort(episode.schedule["decision"])]
     assert [len(each) for each in plans] == [10] * 7 + [2]
@@ -47,9 +54,15 @@ def test_a_fixed_vision_follows_each_plan_to_its_end(monkeypatch):
 
 
 def test_the_surrogate_simulates_30_percent_and_learns_the_rest():
-    rng, simulated = np.random.default_rng(0), []
+    rng = np.random.default_rng(0)
+    simulated = []
+
+    def simulate(plans):
+        simulated.append(len(plans))
+        return 5000.0 + 100 * plans.sum(axis=1)
+
     surrogate = Surrogate((32,), 5, 3, seed=0)
-    surrogate.assist(lambda plans: simulated.append(len(plans)) or 5000.0 + 100 * plans.sum(axis=1))
+    surrogate.assist(simulate)
     for _ in range(20):
         plans = rng.integers(3, size=(60, 5))
         costs_s = surrogate.costs(plans)

@@ -56,10 +56,8 @@ def test_a_resumed_training_ends_as_an_unbroken_one():
 
     with pytest.raises(KeyboardInterrupt):
         train(settings, problem, stop, Snapshot(store, "training"))
-    resumed, whole = (
-        train(settings, problem, snapshot=Snapshot(store, "training")),
-        train(settings, problem),
-    )
+    resumed = train(settings, problem, snapshot=Snapshot(store, "training"))
+    whole = train(settings, problem)
     assert resumed.history[-1]["cost_saved_pct"] == whole.history[-1]["cost_saved_pct"]
 
 

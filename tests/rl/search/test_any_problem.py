@@ -52,7 +52,8 @@ def flip(state):
 def propose_flip(state, move):
     if move == 1:
         return NO_MOVE
-    state.proposed[0], before = below(state.random, len(state.solution)), weight(state)
+    state.proposed[0] = below(state.random, len(state.solution))
+    before = weight(state)
     flip(state)
     after = weight(state)
     flip(state)
@@ -61,7 +62,8 @@ def propose_flip(state, move):
 
 class VertexCover(SearchProblem):
     MOVES = ("flip", "nothing")
-    size, heavy_move = 14, 100.0
+    size = 14
+    heavy_move = 100.0
     weights = np.random.default_rng(0).integers(5, 16, size)
     edges = np.random.default_rng(1).integers(0, size, (24, 2))
 
