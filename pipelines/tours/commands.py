@@ -11,7 +11,7 @@ from pipelines.options import Common, MatrixReading
 from pipelines.run_folder import default_folder
 from pipelines.tours.picture import save_picture
 from sim import tours
-from sim.tours.methods import BEST_METHOD
+from sim.tours.methods import DEFAULT_METHOD
 
 Problem = Annotated[Path, typer.Argument(help="TSPLIB, or a table of points, links or distances.")]
 Start = Annotated[str | None, typer.Option(help="The first stop's name.")]
@@ -26,7 +26,7 @@ def solve(
     method: Annotated[
         str,
         typer.Option(help="Or exact, network, network+local-search, nearest-neighbour, or-tools."),
-    ] = BEST_METHOD,
+    ] = DEFAULT_METHOD,
     seconds: Annotated[float | None, typer.Option(help="How long to search.")] = None,
     workers: Annotated[
         int | None, typer.Option(min=1, max=1024, help="Threads. By default, one per CPU.")

@@ -1,17 +1,19 @@
-"""A tour that is known to be valid, and its length, from the problem's own distances."""
+"""Check a tour and measure it by the problem's own distances, with no code of any solver."""
 
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from data import InputError, NoResultError
-from data.tables.export import as_frame
+from data.tables.export import Columns, as_frame
 from data.words import counted
 from matching.instances import Floats, Integers
+from sim.tours.graphs import Graphs
 from sim.tours.problem import TourProblem
 
 if TYPE_CHECKING:
@@ -20,21 +22,33 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class Tour:
+    """The stops in the order of their visits. One that breaks the problem's rules is refused."""
+
     problem: TourProblem
     nodes: Integers
 
     def __post_init__(self) -> None:
-        if np.isinf(self.legs).any():
-            stop = int(np.isinf(self.legs).argmax())
-            start, end = self.names[stop], self.names[(stop + 1) % len(self.nodes)]
+        self._check_links_are_allowed()
+        self._check_ends()
+        self._check_fixed_edges()
+
+    def _check_links_are_allowed(self) -> None:
+        is_forbidden = np.isinf(self.legs)
+        if is_forbidden.any():
+            leg = int(is_forbidden.argmax())
+            start, end = self.names[leg], self.names[(leg + 1) % len(self.nodes)]
             raise NoResultError(f"the tour needs the forbidden link from {start!r} to {end!r}")
-        problem, nodes = self.problem, self.nodes.tolist()
-        for verb, wanted, node in (
-            ("start", problem.start, nodes[0]),
-            ("end", problem.end, nodes[-1]),
-        ):
-            if wanted not in (None, node):
-                raise NoResultError(f"the tour does not {verb} at {problem.names[wanted or 0]!r}")
+
+    def _check_ends(self) -> None:
+        start, end, names = self.problem.start, self.problem.end, self.problem.names
+        if start is not None and self.nodes[0] != start:
+            raise NoResultError(f"the tour does not start at {names[start]!r}")
+        if end is not None and self.nodes[-1] != end:
+            raise NoResultError(f"the tour does not end at {names[end]!r}")
+
+    def _check_fixed_edges(self) -> None:
+        problem = self.problem
+        nodes = self.nodes.tolist()
         links = set(pairwise(nodes if problem.is_open else [*nodes, nodes[0]]))
         for a, b in problem.fixed:
             if (a, b) not in links and (problem.is_directed or (b, a) not in links):
@@ -47,9 +61,10 @@ class Tour:
 
     @property
     def legs(self) -> Floats:
-        """From each stop to the next, and from the last to the first unless the tour is open."""
+        """The distance from each stop to the next. The last leads home, or is 0 on a path."""
         following = np.roll(self.nodes, -1)
-        following[-1] = self.nodes[-1] if self.problem.is_open else self.nodes[0]
+        if self.problem.is_open:
+            following[-1] = self.nodes[-1]
         return np.where(following != self.nodes, self.problem.given[self.nodes, following], 0)
 
     @property
@@ -59,6 +74,7 @@ class Tour:
 
     @property
     def length_in_words(self) -> str:
+        """With its unit, and one decimal or else four digits: "1,234.6 km", or "0.1235"."""
         length = round(self.length, 1) if abs(self.length) >= 100 else float(f"{self.length:.4g}")
         return f"{length:,.15g} {self.problem.unit}".strip()
 
@@ -66,7 +82,7 @@ class Tour:
     def kind(self) -> str:
         return "path" if self.problem.is_open else "round trip"
 
-    def summary(self) -> dict[str, Any]:
+    def summary(self) -> dict[str, object]:
         return {
             "tour": self.nodes.tolist(),
             "names": self.names,
@@ -75,16 +91,20 @@ class Tour:
             "open": self.problem.is_open,
         }
 
-    def table(self) -> dict[str, Any]:
-        legs, unit = self.legs, self.problem.unit
-        return {
+    def table(self) -> Columns:
+        """A row for each stop, as it is saved."""
+        legs = self.legs
+        columns: dict[str, Sequence[object] | np.ndarray] = {
             "order": range(len(self.nodes)),
             "node": self.names,
             "to_next": legs,
             "from_start": np.append(0, legs[:-1].cumsum()),
-            **({"unit": [unit] * len(legs)} if unit else {}),
-            **{axis: values[self.nodes] for axis, values in self.problem.coordinates.items()},
         }
+        if self.problem.unit:
+            columns["unit"] = [self.problem.unit] * len(legs)
+        for axis, values in self.problem.coordinates.items():
+            columns[axis] = values[self.nodes]
+        return columns
 
     def to_frame(self) -> "pd.DataFrame":
         return as_frame(self.table())
@@ -95,18 +115,31 @@ class Tour:
 
 
 def check(problem: TourProblem, names: Sequence[str]) -> Tour:
-    """The tour through these names, checked. It may end on its first node again."""
-    names = names[:-1] if len(names) > 1 and names[0] == names[-1] else names
-    visits, node = Counter(names), {name: index for index, name in enumerate(problem.names)}
-    for name in (*names, *node):
-        if name not in node:
+    """The tour through these names, if it is valid. The list may end on its first name again."""
+    if len(names) > 1 and names[0] == names[-1]:
+        names = names[:-1]
+    visits = Counter(names)
+    node_of = {name: node for node, name in enumerate(problem.names)}
+    for name in (*names, *node_of):
+        if name not in node_of:
             raise InputError(f"the tour visits {name!r}, which the problem does not have")
         if visits[name] != 1:
             raise NoResultError(f"the tour visits {name!r} {visits[name]} times")
-    return Tour(problem, np.array([node[name] for name in names]))
+    return Tour(problem, np.array([node_of[name] for name in names]))
+
+
+def checked_lengths(graphs: Graphs, tours: Integers) -> Floats:
+    """The length of each graph's tour, or NaN where `check` refuses it."""
+    names = [str(node) for node in range(graphs.nodes)]
+    lengths = np.full(len(graphs), np.nan)
+    for index, (distance, nodes) in enumerate(zip(graphs.distance, tours.tolist(), strict=True)):
+        with suppress(InputError, NoResultError):
+            lengths[index] = check(TourProblem(names, distance), list(map(str, nodes))).length
+    return lengths
 
 
 def faults(problem: TourProblem, tour: Tour) -> list[str]:
+    """What is wrong with the tour, if anything, in the form that all problems' checkers give."""
     try:
         check(problem, tour.names)
     except (InputError, NoResultError) as error:

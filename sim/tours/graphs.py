@@ -1,4 +1,4 @@
-"""A batch of tour problems of one size, and the plain check of their tours."""
+"""A batch of round-trip problems of one size, as plain distance matrices."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -25,10 +25,14 @@ class Graphs:
         return self.distance.shape[1]
 
     def lengths(self, tours: Integers) -> Floats:
-        """Of one closed tour for each instance. Anything but a tour is refused."""
+        """The length of each instance's tour. An array that does not hold tours is refused."""
         if tours.shape != self.distance.shape[:2] or (np.sort(tours) != range(self.nodes)).any():
             raise ValueError("a tour must visit each node once")
-        return self.distance[np.arange(len(self))[:, None], tours, np.roll(tours, -1, 1)].sum(1)
+        return self.legs(tours).sum(1)
+
+    def legs(self, tours: Integers) -> Floats:
+        """For each instance, the distance from each node of its tour to the next."""
+        return self.distance[np.arange(len(self))[:, None], tours, np.roll(tours, -1, 1)]
 
     def asymmetry_pct(self) -> Floats:
         """The share of node pairs whose two directions differ."""
@@ -37,8 +41,9 @@ class Graphs:
 
 
 TourSolver = Callable[[Graphs], Integers]
-"""For each instance, its nodes in the order of their visits."""
+"""Gives each instance's nodes in the order of their visits."""
 
 
 def gaps_pct(lengths: Floats, shortest: Floats) -> Floats:
+    """How much longer each tour is than the shortest, as a percentage of that."""
     return 100 * (lengths - shortest) / np.where(shortest, np.abs(shortest), 1)

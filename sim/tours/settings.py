@@ -1,29 +1,35 @@
-"""How the tour networks are trained."""
+"""How each tour network is trained: the tables `[tsp.learners.NAME]` of a config."""
 
 from typing import Annotated, Literal
 
 from pydantic import Field, PositiveInt
 
-from data.settings import Share
+from data.settings import Option, Share
 from data.training_settings import TrainingSettings
 
-MadeUpKind = Literal["uniform", "biased", "grid", "random"]
-Kinds = Annotated[tuple[MadeUpKind, ...], Field(min_length=1)]
+SyntheticKind = Literal["uniform", "biased", "grid", "random"]
+Kinds = Annotated[tuple[SyntheticKind, ...], Field(min_length=1)]
 Sizes = Annotated[tuple[Annotated[int, Field(ge=5, le=200)], ...], Field(min_length=1)]
 
 
 class TourTraining(TrainingSettings):
+    """What all tour networks share. They train on generated graphs of these kinds and sizes."""
+
     kinds: Kinds = ("uniform", "biased")
     nodes: Sizes = (20,)
-    """Each batch draws one kind and one size. `batch_size` counts instances of 20 nodes."""
+    """Each batch draws one kind and one size. List one twice to draw it twice as often."""
 
     batch_size: PositiveInt = 64
+    """Instances of 20 nodes. A batch of larger instances has fewer of them."""
+
     validate_every: PositiveInt = 250
     validation_instances: int = Field(default=500, ge=1, le=100_000)
-    """Of 20 nodes, for each kind; fewer if they are larger."""
+    """Instances of 20 nodes, for each kind. There are fewer of a larger size."""
 
 
 class LinkTraining(TourTraining):
+    """For `network`, which scores links."""
+
     NETWORK = "network"
 
     method: Literal["network"] = "network"
@@ -35,17 +41,26 @@ class LinkTraining(TourTraining):
     width: int = Field(default=16, ge=4, le=1024)
     depth: int = Field(default=4, ge=1, le=64)
     imitation_share: Share = 0.1
-    """Of the steps, spent on copying searched tours before the policy gradient takes over."""
+    """The share of the steps that only imitate searched tours. The policy gradient follows."""
 
 
 class PointerTraining(TourTraining):
+    """What the two pointer networks share."""
+
     steps: PositiveInt = 1500
     width: int = Field(default=32, ge=1, le=1024)
-    activation: Literal["relu", "mish"] = "mish"
-    loss: Literal["plain", "aacel"] = "aacel"
+    activation: Annotated[Literal["relu", "mish"], Option("Of cbpn and dbpn: relu or mish.")] = (
+        "mish"
+    )
+    loss: Annotated[Literal["plain", "aacel"], Option("Of cbpn and dbpn: plain or aacel.")] = (
+        "aacel"
+    )
+    """`plain` has one advantage for a whole tour, and `aacel` has one for each move."""
 
 
 class CoordinateTraining(PointerTraining):
+    """For `cbpn`, which reads coordinates, and so cannot train on the kind `random`."""
+
     NETWORK = "cbpn"
 
     method: Literal["cbpn"] = "cbpn"
@@ -55,6 +70,8 @@ class CoordinateTraining(PointerTraining):
 
 
 class DistanceTraining(PointerTraining):
+    """For `dbpn`, which reads distances."""
+
     NETWORK = "dbpn"
 
     method: Literal["dbpn"] = "dbpn"

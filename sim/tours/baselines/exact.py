@@ -1,6 +1,12 @@
-"""The proven optimum: Dantzig, Fulkerson and Johnson's integer programme, solved by HiGHS."""
+"""Prove a tour the shortest, by Dantzig, Fulkerson and Johnson's integer programme and HiGHS.
+
+There is a variable for each link, and each node must have two links. That still allows several
+separate subtours. There are too many of those to forbid them all, so each is forbidden once it
+appears in a solution, and the programme is solved again.
+"""
 
 import time
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -8,9 +14,12 @@ from data import InputError, NoResultError
 from matching.instances import Floats, Integers
 from sim.tours.graphs import Graphs
 
+if TYPE_CHECKING:
+    from scipy.optimize import LinearConstraint
+
 MAX_NODES = 200
 TIME_LIMIT_S = 300
-COST_RANGE = 1e7  # HiGHS's tolerances are absolute
+LARGEST_COST = 1e7  # the distances are scaled to this, because HiGHS's tolerances are absolute
 
 
 def proven_optimum(graphs: Graphs) -> Integers:
@@ -22,35 +31,53 @@ def proven_optimum(graphs: Graphs) -> Integers:
 
 
 def _optimum(distance: Floats) -> Integers:
-    """Forbid subtours as they appear. The relaxation alone often ends in a tour."""
     from scipy.optimize import LinearConstraint, milp
-    from scipy.sparse import csr_array, vstack
+    from scipy.sparse import csr_array
     from scipy.sparse.csgraph import connected_components, depth_first_order
 
-    nodes, symmetric = len(distance), bool((distance == distance.T).all())
+    nodes = len(distance)
+    symmetric = bool((distance == distance.T).all())
     tail, head = np.triu_indices(nodes, 1) if symmetric else np.nonzero(~np.eye(nodes, dtype=bool))
-    cost = distance[tail, head] * COST_RANGE / (np.abs(distance).max() or 1)
-    link, ones = np.arange(len(cost)), np.ones(len(cost))
-    leaves, enters = (csr_array((ones, (end, link)), (nodes, len(link))) for end in (tail, head))
-    degrees, degree = (leaves + enters, 2) if symmetric else (vstack([leaves, enters]), 1)
-    rules = [LinearConstraint(degrees, degree, degree)]
-    if not symmetric:
-        _, pair = np.unique(np.minimum(tail, head) * nodes + np.maximum(tail, head), False, True)
-        rules.append(LinearConstraint(csr_array((ones, (pair, link))), ub=1))
-    whole, deadline = False, time.monotonic() + TIME_LIMIT_S
+    cost = distance[tail, head] * LARGEST_COST / (np.abs(distance).max() or 1)
+    constraints = _first_constraints(nodes, tail, head, symmetric)
+    integral = False  # the linear relaxation is much faster, and often ends in a tour
+    deadline_s = time.monotonic() + TIME_LIMIT_S
     while True:
-        options = {"mip_rel_gap": 0, "time_limit": max(0, deadline - time.monotonic())}
-        result = milp(cost, integrality=whole, bounds=(0, 1), constraints=rules, options=options)
+        options = {"mip_rel_gap": 0, "time_limit": max(0, deadline_s - time.monotonic())}
+        result = milp(
+            cost, integrality=integral, bounds=(0, 1), constraints=constraints, options=options
+        )
         if not result.success:
             raise NoResultError(f"no optimum was proven in {TIME_LIMIT_S} s: {result.message}")
         used = result.x > 1e-5
-        support = csr_array((ones[used], (tail[used], head[used])), (nodes, nodes))
-        parts, part = connected_components(support, directed=False)
-        if parts > 1:
-            inside = part == np.arange(parts)[:, None]
-            within = csr_array(inside[:, tail] & inside[:, head], dtype=float)
-            rules.append(LinearConstraint(within, ub=inside.sum(1) - 1))
+        chosen = csr_array((np.ones(used.sum()), (tail[used], head[used])), (nodes, nodes))
+        subtours, subtour_of_node = connected_components(chosen, directed=False)
+        if subtours > 1:  # a set of k nodes may have only k - 1 links within it
+            has_node = subtour_of_node == np.arange(subtours)[:, None]
+            has_link = csr_array(has_node[:, tail] & has_node[:, head], dtype=float)
+            constraints.append(LinearConstraint(has_link, ub=has_node.sum(1) - 1))
         elif used.sum() == nodes:
-            return depth_first_order(support, 0, not symmetric, False).astype(np.int64)
-        else:
-            whole = True
+            order = depth_first_order(chosen, 0, directed=not symmetric, return_predecessors=False)
+            return order.astype(np.int64)
+        else:  # the solution is connected, but uses fractions of links
+            integral = True
+
+
+def _first_constraints(
+    nodes: int, tail: Integers, head: Integers, symmetric: bool
+) -> "list[LinearConstraint]":
+    """Each node has two links. If links are directed, one leaves it and one enters it."""
+    from scipy.optimize import LinearConstraint
+    from scipy.sparse import csr_array, vstack
+
+    link = np.arange(len(tail))
+    ones = np.ones(len(link))
+    leaves = csr_array((ones, (tail, link)), (nodes, len(link)))
+    enters = csr_array((ones, (head, link)), (nodes, len(link)))
+    if symmetric:
+        return [LinearConstraint(leaves + enters, 2, 2)]
+    # Subtours of two nodes are so common that all are forbidden from the start.
+    pair_key = np.minimum(tail, head) * nodes + np.maximum(tail, head)
+    _, pair = np.unique(pair_key, return_inverse=True)
+    one_way_only = LinearConstraint(csr_array((ones, (pair, link))), ub=1)
+    return [LinearConstraint(vstack([leaves, enters]), 1, 1), one_way_only]

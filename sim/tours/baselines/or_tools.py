@@ -1,11 +1,14 @@
-"""Google's OR-Tools, as the thesis used it: a first tour, then local search to a local optimum."""
+"""The routing solver of Google's OR-Tools, set up as in the fleet thesis (see docs/sources.md).
+
+It builds a first tour by nearest neighbour, and then searches until it reaches a local optimum.
+"""
 
 import numpy as np
 
 from matching.instances import Floats, Integers
 from sim.tours.graphs import Graphs
 
-COST_RANGE = 1e9  # it takes whole numbers
+COST_RANGE = 1e9  # OR-Tools takes whole numbers, so distances are scaled to this range
 
 
 def or_tools_search(graphs: Graphs) -> Integers:
@@ -23,7 +26,8 @@ def _tour(distance: Floats) -> list[int]:
     search = pywrapcp.DefaultRoutingSearchParameters()
     search.first_solution_strategy = routing_enums_pb2.FirstSolutionStrategy.PATH_CHEAPEST_ARC
     solution = model.SolveWithParameters(search)
-    tour, index = [], model.Start(0)
+    tour = []
+    index = model.Start(0)
     while not model.IsEnd(index):
         tour.append(indices.IndexToNode(index))
         index = solution.Value(model.NextVar(index))

@@ -1,8 +1,10 @@
-"""The few edges of each node that a move may add.
+"""Candidate lists: for each node, the few edges that a move may add to the tour.
 
-In a cluster the nearest nodes all lie inside it. So a node first takes neighbours in all
-directions: the nearest node, then the nearest that is no closer to one already taken, and so on.
-These hold a minimum spanning tree, and need no coordinates. The nearest of the rest fill the list.
+The nearest nodes alone are a poor list, because in a cluster they all lie inside it, and no move
+could then change how clusters are connected. So a node first takes neighbours in all directions, as
+in the relative neighbourhood graph. It takes the nearest node. That one *covers* every node which
+is closer to it than to the list's owner. It then takes the nearest node that is not covered, and so
+on. This needs no coordinates. The nearest of the remaining nodes fill the list.
 """
 
 from typing import NamedTuple
@@ -11,96 +13,123 @@ import numpy as np
 
 from data.compiled import inner_kernel, kernel
 from matching.instances import Floats, Integers
-from sim.tours.evolution.costs import NOBODY, Costs, between, is_fixed
+from sim.tours.evolution.costs import Costs, edge_cost, is_fixed
+from sim.tours.evolution.links import NO_NODE
 
-CANDIDATES, DIRECTIONS = 8, 5
-ALL_PAIRS_UP_TO = 2000
+CANDIDATES = 8  # of each node; a list has one more place, for the dummy stop of a path
+DIRECTIONS = 5  # so many of them, at most, are chosen for lying in different directions
+ALL_PAIRS_UP_TO = 2000  # points; with more, each node chooses from a pool of nearby ones
 
 
 class Candidates(NamedTuple):
-    """By node and rising cost. A list is filled up with its own node, at an infinite cost."""
+    """Arrays of shape (node, rank), cheapest first.
+
+    A list that is too short is filled up with its own node, at an infinite cost.
+    """
 
     node: Integers
     cost: Floats
 
 
 def candidates_of(costs: Costs, point: Floats | None) -> Candidates:
+    """`point` places the nodes on a flat map, for a problem that has one."""
     if len(costs.position) > ALL_PAIRS_UP_TO:
-        first, pools = _pools(costs, costs.position[:, :2] if point is None else point)
+        flat = costs.position[:, :2] if point is None else point
+        pool_starts, pools = _nearby_pools(costs, flat)
     else:
-        first, pools = np.empty(0, np.int64), np.arange(costs.first_free)
+        pool_starts, pools = np.empty(0, np.int64), np.arange(costs.first_dummy)
     nodes = len(costs.fixed)
     own = np.repeat(np.arange(nodes)[:, None], CANDIDATES + 1, axis=1)
     near = Candidates(own, np.full(own.shape, np.inf))
-    _choose(costs, near, first, pools, np.empty(nodes, np.int64), np.empty(nodes))
+    _choose(costs, near, pool_starts, pools, np.empty(nodes, np.int64), np.empty(nodes))
     return near
 
 
-def _pools(costs: Costs, point: Floats) -> tuple[Integers, Integers]:
-    """Each node's nearest nodes and its Delaunay neighbours, as a sparse matrix's rows."""
+def _nearby_pools(costs: Costs, flat: Floats) -> tuple[Integers, Integers]:
+    """Each node's nearest nodes and Delaunay neighbours, as CSR row starts and indices."""
     from scipy.sparse import csr_array
     from scipy.spatial import Delaunay, KDTree
 
-    nodes, rng = len(point), np.random.default_rng(0)
-    # Both libraries crawl where many points coincide or lie on a line.
-    position, flat = (
-        (each - each.mean(0)) / (np.ptp(each, axis=0).max() or 1) + 1e-7 * rng.random(each.shape)
-        for each in (costs.position, point)
-    )
-    nearest = KDTree(position).query(position, CANDIDATES + 1, p=costs.norm)[1].ravel()
-    first, beside = Delaunay(flat, qhull_options="QJ Qbb").vertex_neighbor_vertices
-    rows = np.arange(0, len(nearest) + 1, CANDIDATES + 1)
-    pools = csr_array((np.ones(len(nearest)), nearest, rows), (nodes, nodes))
-    pools += csr_array((np.ones(len(beside)), beside, first), (nodes, nodes))
+    nodes = len(flat)
+    rng = np.random.default_rng(0)
+    position = _jittered(costs.position, rng)
+    _, nearest = KDTree(position).query(position, CANDIDATES + 1, p=costs.norm)
+    nearest_starts = np.arange(0, nearest.size + 1, CANDIDATES + 1)
+    pools = csr_array((np.ones(nearest.size), nearest.ravel(), nearest_starts), (nodes, nodes))
+
+    triangulation = Delaunay(_jittered(flat, rng), qhull_options="QJ Qbb")
+    adjacent_starts, adjacent = triangulation.vertex_neighbor_vertices
+    pools += csr_array((np.ones(len(adjacent)), adjacent, adjacent_starts), (nodes, nodes))
     return pools.indptr.astype(np.int64), pools.indices.astype(np.int64)
+
+
+def _jittered(point: Floats, rng: np.random.Generator) -> Floats:
+    """Scaled, with a little noise: SciPy is very slow on points that coincide or are in line."""
+    width = np.ptp(point, axis=0).max() or 1
+    return (point - point.mean(0)) / width + 1e-7 * rng.random(point.shape)
 
 
 @kernel(allocates=False)
 def _choose(
-    costs: Costs, near: Candidates, first: Integers, pools: Integers, left: Integers, cost: Floats
+    costs: Costs,
+    near: Candidates,
+    pool_starts: Integers,
+    pools: Integers,
+    others: Integers,
+    other_costs: Floats,
 ) -> None:
-    """With no `first`, all nodes share one pool. `left` and `cost` are room to work in."""
-    for node in range(costs.first_free):
-        pool = pools[first[node] : first[node + 1]] if len(first) else pools
+    """Fill `near`. If `pool_starts` is empty, `pools` is one pool that all nodes share.
+
+    `others` and `other_costs` are scratch arrays. Their first `size` entries are the nodes that
+    may still be chosen, and the first `uncovered` of those are covered by no chosen node.
+    """
+    for node in range(costs.first_dummy):
+        pool = pools[pool_starts[node] : pool_starts[node + 1]] if len(pool_starts) else pools
         size = 0
         for other in pool:
             if other != node and not is_fixed(costs, node, other):
-                left[size], cost[size] = other, between(costs, node, other)
-                size += cost[size] < np.inf
-        taken, unshaded = 0, size
+                others[size] = other
+                other_costs[size] = edge_cost(costs, node, other)
+                size += other_costs[size] < np.inf  # a missing edge is overwritten by the next
+        taken = 0
+        uncovered = size
         while size and taken < CANDIDATES:
-            spreading = unshaded > 0 and taken < DIRECTIONS
+            seeks_direction = uncovered > 0 and taken < DIRECTIONS
             best = 0
-            for index in range(1, unshaded if spreading else size):
-                best = index if cost[index] < cost[best] else best
-            chosen = left[best]
-            _insert(near, node, chosen, cost[best])
-            taken, size = taken + 1, size - 1
-            if spreading:
-                unshaded -= 1
-                _swap(left, cost, best, unshaded)
-                best = unshaded
-                for index in range(unshaded - 1, -1, -1):
-                    onward = between(costs, chosen, left[index])
-                    if onward < cost[index] or onward == 0:
-                        unshaded -= 1
-                        _swap(left, cost, index, unshaded)
-            _swap(left, cost, best, size)
-        for free in range(costs.first_free, len(costs.fixed)):
-            if costs.fixed[free, 1] == NOBODY and between(costs, node, free) == 0:
-                _insert(near, node, free, 0.0)
+            for index in range(1, uncovered if seeks_direction else size):
+                best = index if other_costs[index] < other_costs[best] else best
+            chosen = others[best]
+            _insert_by_cost(near, node, chosen, other_costs[best])
+            taken += 1
+            size -= 1
+            if seeks_direction:
+                uncovered -= 1
+                _swap(others, other_costs, best, uncovered)
+                best = uncovered
+                for index in range(uncovered - 1, -1, -1):
+                    from_chosen = edge_cost(costs, chosen, others[index])
+                    if from_chosen < other_costs[index] or from_chosen == 0:
+                        uncovered -= 1
+                        _swap(others, other_costs, index, uncovered)
+            _swap(others, other_costs, best, size)
+        # Any node may become a path's end, if that end is not named.
+        for dummy in range(costs.first_dummy, len(costs.fixed)):
+            if costs.fixed[dummy, 1] == NO_NODE and edge_cost(costs, node, dummy) == 0:
+                _insert_by_cost(near, node, dummy, 0.0)
 
 
 @inner_kernel
-def _swap(left: Integers, cost: Floats, a: int, b: int) -> None:
-    left[a], left[b], cost[a], cost[b] = left[b], left[a], cost[b], cost[a]
+def _swap(others: Integers, other_costs: Floats, a: int, b: int) -> None:
+    others[a], others[b] = others[b], others[a]
+    other_costs[a], other_costs[b] = other_costs[b], other_costs[a]
 
 
 @inner_kernel
-def _insert(near: Candidates, node: int, other: int, cost: float) -> None:
+def _insert_by_cost(near: Candidates, node: int, other: int, cost: float) -> None:
     rank = CANDIDATES
     while rank and near.cost[node, rank - 1] > cost:
         near.node[node, rank] = near.node[node, rank - 1]
         near.cost[node, rank] = near.cost[node, rank - 1]
         rank -= 1
-    near.node[node, rank], near.cost[node, rank] = other, cost
+    near.node[node, rank] = other
+    near.cost[node, rank] = cost

@@ -1,8 +1,11 @@
-"""Any tour problem as a symmetric round trip with fixed edges.
+"""Restate any tour problem as a symmetric round trip with fixed edges, which the search needs.
 
-A path gains a free stop, at no distance from any other. Where the way back differs, stop `s`
-becomes the nodes `2s` to arrive at and `2s + 1` to leave from, with a fixed edge between them
-(Jonker and Volgenant, 1983).
+The user's problem has *stops*, and the restated one has *nodes*. They differ in two cases:
+
+- An open path gains a dummy stop, at no distance from any other. Cutting the round trip there
+  gives the path. A named start or end is a fixed edge to the dummy stop.
+- Where the way back differs from the way there, stop `s` becomes two nodes with a fixed edge
+  between them: `2s` to arrive at, and `2s + 1` to leave from (Jonker and Volgenant, 1983).
 """
 
 import math
@@ -13,79 +16,100 @@ import numpy as np
 from data.compiled import inner_kernel
 from data.formats.tsplib_metrics import EXACT, NEAREST, UP, Places
 from matching.instances import Floats, Integers
+from sim.tours.evolution.links import NO_NODE
 from sim.tours.problem import TourProblem
 
-NOBODY = -1
+ROUNDING_ERROR = 1e-13  # as a share of the largest distance
 
 
 class Costs(NamedTuple):
-    matrix: Floats  # empty where there are positions
-    position: Floats  # this and the next four are those of `Places`
+    """The restated problem, in a form that kernels can take. `edge_cost` reads it."""
+
+    matrix: Floats  # between stops; empty if the distances come from `position`
+    position: Floats  # this field and the next four are those of `Places`
     norm: float
     rounding: int
     divisor: float
     radius: float
-    directed: bool
-    first_free: int  # nodes from here on belong to the free stop
-    fixed: Integers  # (node, 2): the nodes that it must be beside, filled from the left
-    least_gain: float  # anything smaller is rounding
+    directed: bool  # whether each stop is two nodes
+    first_dummy: int  # the nodes from this one on belong to the dummy stop
+    fixed: Integers  # the edges that every tour must have, as links
+    least_gain: float  # a smaller gain is a rounding error
 
 
 def costs_of(problem: TourProblem) -> Costs:
     if isinstance(problem.given, Places):
-        places, matrix = problem.given, np.empty((0, 0))
+        places = problem.given
+        matrix = np.empty((0, 0))
         largest = places.radius or np.ptp(places.position, axis=0).sum()
     else:
-        places, matrix = Places(np.empty((0, 3))), problem.graphs().distance[0]
+        places = Places(np.empty((0, 3)))
+        matrix = problem.graphs().distance[0]
         largest = max(matrix.max(), -matrix.min())
-    stops, edges = len(problem.names) + problem.is_open, problem.held_links()
-    if problem.is_directed:
-        edges = [(2 * a + 1, 2 * b) for a, b in edges] + [(2 * s, 2 * s + 1) for s in range(stops)]
-    halves = 1 + problem.is_directed
-    fixed = np.full((halves * stops, 2), NOBODY)
-    for a, b in edges:
-        fixed[a, int(fixed[a, 0] != NOBODY)], fixed[b, int(fixed[b, 0] != NOBODY)] = b, a
-    position = np.pad(places.position, ((0, 0), (0, 3 - places.position.shape[1])))
+    nodes_per_stop = 2 if problem.is_directed else 1
+    position_3d = np.pad(places.position, ((0, 0), (0, 3 - places.position.shape[1])))
     return Costs(
-        np.require(matrix, np.float64, ["C", "W"]),
-        np.ascontiguousarray(position, np.float64),
-        float(places.norm),
-        places.rounding,
-        float(places.divisor),
-        float(places.radius),
-        problem.is_directed,
-        halves * len(problem.names),
-        fixed,
-        1e-13 * float(largest),
+        matrix=np.require(matrix, np.float64, ["C", "W"]),
+        position=np.ascontiguousarray(position_3d, np.float64),
+        norm=float(places.norm),
+        rounding=places.rounding,
+        divisor=float(places.divisor),
+        radius=float(places.radius),
+        directed=problem.is_directed,
+        first_dummy=nodes_per_stop * len(problem.names),
+        fixed=_fixed_links(problem),
+        least_gain=ROUNDING_ERROR * float(largest),
     )
 
 
+def _fixed_links(problem: TourProblem) -> Integers:
+    nodes = stops = problem.round_trip_stops
+    edges = problem.required_links()
+    if problem.is_directed:
+        nodes = 2 * stops
+        between_stops = [(2 * a + 1, 2 * b) for a, b in edges]
+        within_stops = [(2 * stop, 2 * stop + 1) for stop in range(stops)]
+        edges = between_stops + within_stops
+    links = np.full((nodes, 2), NO_NODE)
+    for a, b in edges:
+        for node, neighbour in ((a, b), (b, a)):
+            side = 0 if links[node, 0] == NO_NODE else 1
+            links[node, side] = neighbour
+    return links
+
+
 def stops_of(costs: Costs, order: Integers) -> Integers:
-    """The stops of a round trip through the nodes, the free one included."""
+    """Turn a round trip through the nodes into one through the stops, with any dummy stop."""
     if not costs.directed:
         return order
     order = np.roll(order, -order.argmin())
-    return (order if order[1] == 1 else np.roll(order[::-1], 1))[::2] // 2
+    if order[1] != 1:  # it leaves each stop before it arrives, so it is to be read backwards
+        order = np.roll(order[::-1], 1)
+    return order[::2] // 2
 
 
 @inner_kernel
-def between(costs: Costs, a: int, b: int) -> float:
-    if costs.directed and a & 1 == b & 1:
+def edge_cost(costs: Costs, a: int, b: int) -> float:
+    """The length of the edge between two nodes, which is infinite if there is none."""
+    if costs.directed and a & 1 == b & 1:  # two nodes to arrive at, or two to leave from
         return np.inf
-    if max(a, b) >= costs.first_free:
+    if max(a, b) >= costs.first_dummy:
         return 0.0
-    if costs.directed:
+    if costs.directed:  # the trip is from the odd node's stop to the even node's
         return costs.matrix[a >> 1, b >> 1] if a & 1 else costs.matrix[b >> 1, a >> 1]
     if len(costs.matrix):
         return costs.matrix[a, b]
+    # The rest is the compiled form of `Places.__getitem__`.
     at = costs.position
     x, y, z = at[a, 0] - at[b, 0], at[a, 1] - at[b, 1], at[a, 2] - at[b, 2]
     if costs.norm == 2:
         square = x * x + y * y + z * z
         length = math.sqrt(square if costs.divisor == 1 else square / costs.divisor)
+    elif costs.norm == 1:
+        length = abs(x) + abs(y) + abs(z)
     else:
-        length = abs(x) + abs(y) + abs(z) if costs.norm == 1 else max(abs(x), abs(y), abs(z))
-    if costs.radius:
+        length = max(abs(x), abs(y), abs(z))
+    if costs.radius:  # from a chord of the unit sphere to the great-circle distance
         length = 2 * costs.radius * math.asin(min(length / 2, 1.0))
     if costs.rounding == EXACT:
         return length
@@ -97,12 +121,3 @@ def between(costs: Costs, a: int, b: int) -> float:
 @inner_kernel
 def is_fixed(costs: Costs, a: int, b: int) -> bool:
     return costs.fixed[a, 0] == b or costs.fixed[a, 1] == b
-
-
-@inner_kernel
-def root(parent: Integers, member: int) -> int:
-    """Of a disjoint set."""
-    while parent[member] != member:
-        parent[member] = parent[parent[member]]
-        member = parent[member]
-    return member

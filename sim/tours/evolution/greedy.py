@@ -1,21 +1,30 @@
-"""A first tour: the cheapest edges that fit, and then from each fragment to the nearest."""
+"""Build a first tour by the greedy edge heuristic, with noise so that each tour differs.
+
+Candidate edges are added cheapest first, unless they would give a node a third neighbour or close a
+cycle. That leaves several paths, called fragments, which are joined by nearest neighbour.
+"""
 
 import numpy as np
 
-from data.compiled import inner_kernel, kernel
+from data.compiled import kernel
 from matching.instances import Integers
 from sim.tours.evolution.candidates import Candidates
-from sim.tours.evolution.costs import NOBODY, Costs, between, root
+from sim.tours.evolution.costs import Costs, edge_cost
+from sim.tours.evolution.links import NO_NODE, add_edge, find_root, next_node
 
-NOISE = 1.0  # an edge seems longer by up to this share, so that the tours differ
+NOISE = 1.0  # an edge seems longer by up to this share of its length
 
 
 def greedy_tour(costs: Costs, near: Candidates, rng: np.random.Generator) -> Integers:
-    edges = (near.cost * rng.uniform(1, 1 + NOISE, near.cost.shape)).argsort(axis=None)
-    links, nodes = costs.fixed.copy(), len(costs.fixed)
-    _add_edges(links, *np.divmod(edges, near.node.shape[1]), near.node, np.arange(nodes))
-    ends, order = rng.permutation(np.flatnonzero(links[:, 1] == NOBODY)), np.empty(nodes, np.int64)
-    _join_fragments(costs, links, ends, order)
+    nodes = len(costs.fixed)
+    noisy_costs = near.cost * rng.uniform(1, 1 + NOISE, near.cost.shape)
+    tails, ranks = np.divmod(noisy_costs.argsort(axis=None), near.node.shape[1])
+    links = costs.fixed.copy()
+    _add_edges(links, tails, ranks, near.node, np.arange(nodes))
+
+    fragment_ends = rng.permutation(np.flatnonzero(links[:, 1] == NO_NODE))
+    order = np.empty(nodes, np.int64)
+    _join_fragments(costs, links, fragment_ends, order)
     return order
 
 
@@ -23,38 +32,43 @@ def greedy_tour(costs: Costs, near: Candidates, rng: np.random.Generator) -> Int
 def _add_edges(
     links: Integers, tails: Integers, ranks: Integers, heads: Integers, fragment: Integers
 ) -> None:
+    """Add each edge from `tail` to `heads[tail, rank]` that fits. `fragment` has disjoint sets."""
     for a in range(len(links)):
         for side in range(2):
-            if links[a, side] != NOBODY:
-                fragment[root(fragment, a)] = root(fragment, links[a, side])
+            if links[a, side] != NO_NODE:
+                fragment[find_root(fragment, a)] = find_root(fragment, links[a, side])
     for edge, a in enumerate(tails):
         b = heads[a, ranks[edge]]
-        if links[a, 1] == links[b, 1] == NOBODY and root(fragment, a) != root(fragment, b):
-            fragment[root(fragment, a)] = root(fragment, b)
-            links[a, int(links[a, 0] != NOBODY)], links[b, int(links[b, 0] != NOBODY)] = b, a
+        both_are_ends = links[a, 1] == links[b, 1] == NO_NODE
+        if both_are_ends and find_root(fragment, a) != find_root(fragment, b):
+            fragment[find_root(fragment, a)] = find_root(fragment, b)
+            add_edge(links, a, b)
 
 
 @kernel(allocates=False)
 def _join_fragments(costs: Costs, links: Integers, ends: Integers, order: Integers) -> None:
-    """There are no `ends` if the fixed edges are a whole tour."""
-    left, done, node = len(ends), 0, ends[0] if len(ends) else 0
-    while done < len(order):
-        entry, before = node, NOBODY
-        while node != NOBODY and done < len(order):
-            order[done], done = node, done + 1
-            before, node = node, onward(links, before, node)
-        index, least = 0, np.inf
-        while index < left:
-            if ends[index] == entry or ends[index] == before:
-                left -= 1
-                ends[index] = ends[left]
+    """Fill `order`: follow a fragment to its far end, and go on to the nearest end of another.
+
+    There are no `ends` if the fixed edges are a whole tour.
+    """
+    ends_left = len(ends)
+    visited = 0
+    node = ends[0] if len(ends) else 0
+    while visited < len(order):
+        first = node
+        last = NO_NODE
+        while node != NO_NODE and visited < len(order):
+            order[visited] = node
+            visited += 1
+            last, node = node, next_node(links, last, node)
+        index = 0
+        least_cost = np.inf
+        while index < ends_left:
+            if ends[index] == first or ends[index] == last:  # these ends are used up
+                ends_left -= 1
+                ends[index] = ends[ends_left]
                 continue
-            cost = between(costs, before, ends[index])
-            if cost < least:
-                node, least = ends[index], cost
+            cost = edge_cost(costs, last, ends[index])
+            if cost < least_cost:
+                node, least_cost = ends[index], cost
             index += 1
-
-
-@inner_kernel
-def onward(links: Integers, before: int, node: int) -> int:
-    return links[node, 1] if links[node, 0] == before else links[node, 0]

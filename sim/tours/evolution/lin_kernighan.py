@@ -1,8 +1,20 @@
-"""Chained Lin-Kernighan, with Or-opt and don't-look bits.
+"""Chained Lin-Kernighan: shorten a tour to a local optimum, kick it, and shorten it again.
 
-Without one edge the tour is a path, from a loose head to an anchor. Every step of a move reverses
-the path's first few nodes. A move is tried on the list of those counts alone, and the tour is
-touched only if it gains.
+A move starts at a node called the *anchor*, by removing one of its two edges. What is left is a
+path, from a loose *head* at index 0 to the anchor. One step of the move adds an edge from the head
+to one of its candidates, and removes the edge just before that candidate. This is a 2-opt step: it
+reverses, or *flips*, the path's first few nodes, and gives the path a new head. An edge from the
+head back to the anchor closes the tour again.
+
+A move is thus a short list of how many nodes each step flips. It is tried on that list alone, and
+the tour itself is changed only if the move gains. Where Lin-Kernighan finds nothing, an Or-opt move
+is tried, which is written as flips too.
+
+Only the nodes whose edges have changed are *active*, and are tried as anchors. The literature calls
+this "don't-look bits".
+
+In the arguments below, `direction` is 1 if the head follows the anchor in the tour's order, and -1
+if it comes before. `base` is the anchor's place in that order.
 """
 
 from typing import NamedTuple
@@ -12,163 +24,196 @@ import numpy as np
 from data.compiled import inner_kernel, kernel
 from matching.instances import Floats, Integers
 from sim.tours.evolution.candidates import Candidates
-from sim.tours.evolution.costs import Costs, between, is_fixed
+from sim.tours.evolution.costs import Costs, edge_cost, is_fixed
 
-BREADTH = (3, 2)  # of the first steps; later ones try their best edge alone
-DEPTH = 6
-LONGEST_STRETCH = 50
-JOURNAL = 4096
-AWAKE, OLDEST, WRITTEN = range(3)
+BREADTH = (3, 2)  # the edges that a move's first steps try; later steps try only their best
+DEPTH = 6  # the most steps in a move
+LONGEST_KICKED_SEGMENT = 50  # nodes
+UNDO_LOG_SIZE = 4096  # reversals
+
+# The entries of `WorkingTour.counters`. A kernel cannot assign to a named tuple's fields.
+ACTIVE_NODES, QUEUE_FRONT, LOGGED_REVERSALS = range(3)
 
 
-class Chain(NamedTuple):
-    """A tour under change."""
+class WorkingTour(NamedTuple):
+    """A tour that is being improved in place, with the state of the search on it."""
 
     order: Integers
     place: Integers  # of each node in `order`
-    queue: Integers  # a ring of the nodes whose edges have changed
-    is_awake: np.ndarray
-    journal: Integers  # the start and size of each reversal since the last kick
-    counts: Integers  # of AWAKE nodes, the OLDEST one's place, and the reversals WRITTEN
-    flips: Integers  # for each step of the move on trial, how many nodes it reverses
-    heads: Integers  # before each step
-    gains: Floats  # before each step, with the path left open
-    tried: Integers  # at each step, as a bit for each candidate
-    tries: Integers
+    queue: Integers  # a circular buffer of the active nodes
+    is_active: np.ndarray
+    undo_log: Integers  # the start and the size of each reversal since the last kick
+    counters: Integers
+
+    # These have an entry for each step of the move that is being tried.
+    flips: Integers  # how many nodes the step reverses
+    heads: Integers  # the head before the step
+    gains: Floats  # the length saved before the step, with the path left open
+    tried_ranks: Integers  # a bit for each of the head's candidates that the step has tried
+    tries: Integers  # how many those are
 
 
-def new_chain(order: Integers, rng: np.random.Generator) -> Chain:
-    def steps() -> Integers:
-        return np.zeros(DEPTH + 1, np.int64)
-
+def working_tour(order: Integers, rng: np.random.Generator) -> WorkingTour:
+    """At first all nodes are active, in a random order."""
     nodes = len(order)
-    return Chain(
+    return WorkingTour(
         order=order.copy(),
         place=order.argsort(),
         queue=rng.permutation(nodes),
-        is_awake=np.ones(nodes, np.bool_),
-        journal=np.empty((JOURNAL, 2), np.int64),
-        counts=np.array([nodes, 0, 0]),
-        flips=steps(),
-        heads=steps(),
+        is_active=np.ones(nodes, np.bool_),
+        undo_log=np.empty((UNDO_LOG_SIZE, 2), np.int64),
+        counters=np.array([nodes, 0, 0]),
+        flips=np.zeros(DEPTH + 1, np.int64),
+        heads=np.zeros(DEPTH + 1, np.int64),
         gains=np.zeros(DEPTH + 1),
-        tried=steps(),
-        tries=steps(),
+        tried_ranks=np.zeros(DEPTH + 1, np.int64),
+        tries=np.zeros(DEPTH + 1, np.int64),
     )
 
 
 @kernel(allocates=False)
-def improve(costs: Costs, near: Candidates, chain: Chain, kicks: int, seed: int) -> float:
-    """Kick and mend the tour, and undo whatever loses. Returns the length saved.
+def improve(costs: Costs, near: Candidates, tour: WorkingTour, kicks: int, seed: int) -> float:
+    """Kick the tour and shorten it, `kicks` times. Returns the length saved.
 
-    With no kicks, only look at some of the nodes that are awake.
+    A kick that ends in a longer tour is undone. With no kicks, the tour is only shortened, until no
+    node is active or the undo log is full.
     """
     np.random.seed(seed)
-    saved, counts, nodes = 0.0, chain.counts, len(chain.order)
+    counters = tour.counters
+    saved = 0.0
     for _ in range(max(kicks, 1)):
-        counts[WRITTEN] = 0
-        gain = _double_bridge(costs, chain) if kicks else 0.0
-        while counts[AWAKE] and counts[WRITTEN] < JOURNAL - DEPTH:
-            anchor = chain.queue[counts[OLDEST]]
-            counts[AWAKE], counts[OLDEST] = counts[AWAKE] - 1, _wrap(counts[OLDEST] + 1, nodes)
-            chain.is_awake[anchor] = False
-            gain += _move(costs, near, chain, anchor)
+        counters[LOGGED_REVERSALS] = 0
+        gain = _double_bridge(costs, tour) if kicks else 0.0
+        while counters[ACTIVE_NODES] and counters[LOGGED_REVERSALS] < UNDO_LOG_SIZE - DEPTH:
+            gain += _move_from(costs, near, tour, _pop_active(tour))
         if gain >= 0:
             saved += gain
             continue
-        for entry in range(counts[WRITTEN] - 1, -1, -1):
-            _reverse(chain.order, chain.place, chain.journal[entry, 0], chain.journal[entry, 1])
+        for entry in range(counters[LOGGED_REVERSALS] - 1, -1, -1):
+            _reverse(tour.order, tour.place, tour.undo_log[entry, 0], tour.undo_log[entry, 1])
     return saved
 
 
 @inner_kernel
-def _move(costs: Costs, near: Candidates, chain: Chain, anchor: int) -> float:
-    for way in range(-1, 2, 2):
-        head = _node_at(chain, chain.place[anchor], way, 0)
+def _move_from(costs: Costs, near: Candidates, tour: WorkingTour, anchor: int) -> float:
+    """Make the first gaining move that is found from this anchor. Returns its gain, or 0."""
+    for direction in range(-1, 2, 2):
+        head = _node_at(tour, tour.place[anchor], direction, 0)
         if is_fixed(costs, anchor, head):
             continue
-        chain.heads[0], chain.gains[0] = head, between(costs, anchor, head)
-        gain, steps = _lin_kernighan(costs, near, chain, anchor, way)
+        tour.heads[0] = head
+        tour.gains[0] = edge_cost(costs, anchor, head)
+        gain, steps = _find_lin_kernighan(costs, near, tour, anchor, direction)
         if not steps:
-            gain, steps = _or_opt(costs, near, chain, anchor, way)
+            gain, steps = _find_or_opt(costs, near, tour, anchor, direction)
         if steps:
-            _make(chain, anchor, way, steps)
+            _apply_flips(tour, anchor, direction, steps)
             return gain
     return 0.0
 
 
 @inner_kernel
-def _lin_kernighan(
-    costs: Costs, near: Candidates, chain: Chain, anchor: int, way: int
+def _find_lin_kernighan(
+    costs: Costs, near: Candidates, tour: WorkingTour, anchor: int, direction: int
 ) -> tuple[float, int]:
-    """The gain of the first sequence of 2-opt steps that has any, and its steps in `flips`."""
-    base, flips, nodes = chain.place[anchor], chain.flips, len(chain.order)
-    best_gain, best_steps, step = costs.least_gain, 0, 0
-    chain.tried[0] = chain.tries[0] = 0
+    """Search depth first for 2-opt steps that shorten the tour, and write them in `tour.flips`.
+
+    Once a sequence gains, it is followed to its end with no more backtracking, and its best start
+    is kept. Returns that gain and the number of its steps, which is 0 if nothing gains.
+    """
+    base = tour.place[anchor]
+    flips = tour.flips
+    nodes = len(tour.order)
+    best_gain, best_steps = costs.least_gain, 0
+    step = 0
+    tour.tried_ranks[0] = tour.tries[0] = 0
     while step >= 0:
-        head, chosen, most, flip, new_head = chain.heads[step], -1, -np.inf, 0, 0
+        head = tour.heads[step]
+        chosen_rank, chosen_gain, chosen_flip, chosen_head = -1, -np.inf, 0, 0
         breadth = BREADTH[step] if step < len(BREADTH) else int(step < DEPTH)
-        for rank in range(near.node.shape[1] if chain.tries[step] < breadth else 0):
-            other, opened = near.node[head, rank], chain.gains[step] - near.cost[head, rank]
-            if opened <= best_gain:
+        ranks = near.node.shape[1] if tour.tries[step] < breadth else 0
+        for rank in range(ranks):
+            other = near.node[head, rank]
+            gain_after_adding = tour.gains[step] - near.cost[head, rank]
+            if gain_after_adding <= best_gain:  # the gain criterion; later ranks cost even more
                 break
-            if chain.tried[step] >> rank & 1:
+            if tour.tried_ranks[step] >> rank & 1:
                 continue
-            index = at_first = _index_of(chain, base, way, other)
+            # The tour has not been flipped yet. So find the index that `other` would have by now,
+            # and then the unflipped index of the node that would be just before it.
+            unflipped_index = _index_of(tour, base, direction, other)
+            index = unflipped_index
             for earlier in range(step):
-                index = flips[earlier] - 1 - index if index < flips[earlier] else index
+                index = _after_flip(index, flips[earlier])
             before = index - 1
             for earlier in range(step - 1, -1, -1):
-                before = flips[earlier] - 1 - before if before < flips[earlier] else before
-            if index < 2 or index == nodes - 1 or abs(before - at_first) != 1:
-                continue  # only the tour's own edges are dropped
-            loosened = _node_at(chain, base, way, before)
-            gain = opened + between(costs, other, loosened)
-            if gain > most and not is_fixed(costs, other, loosened):
-                chosen, most, flip, new_head = rank, gain, index, loosened
-        if chosen < 0:
+                before = _after_flip(before, flips[earlier])
+            if index < 2 or index == nodes - 1 or abs(before - unflipped_index) != 1:
+                continue  # it is the head's neighbour or the anchor, or this move added that edge
+            new_head = _node_at(tour, base, direction, before)
+            gain = gain_after_adding + edge_cost(costs, other, new_head)
+            if gain > chosen_gain and not is_fixed(costs, other, new_head):
+                chosen_rank, chosen_gain, chosen_flip, chosen_head = rank, gain, index, new_head
+        if chosen_rank < 0:
             if best_steps:
                 break
             step -= 1
             continue
-        chain.tried[step] |= 1 << chosen
-        chain.tries[step] += 1
-        flips[step], step = flip, step + 1
-        chain.heads[step], chain.gains[step] = new_head, most
-        chain.tried[step] = chain.tries[step] = 0
-        closed = most - between(costs, new_head, anchor)
-        if closed > best_gain:
-            best_gain, best_steps = closed, step
+        tour.tried_ranks[step] |= 1 << chosen_rank
+        tour.tries[step] += 1
+        flips[step] = chosen_flip
+        step += 1
+        tour.heads[step] = chosen_head
+        tour.gains[step] = chosen_gain
+        tour.tried_ranks[step] = tour.tries[step] = 0
+        gain_if_closed = chosen_gain - edge_cost(costs, chosen_head, anchor)
+        if gain_if_closed > best_gain:
+            best_gain, best_steps = gain_if_closed, step
     return best_gain, best_steps
 
 
 @inner_kernel
-def _or_opt(
-    costs: Costs, near: Candidates, chain: Chain, anchor: int, way: int
+def _after_flip(index: int, flipped: int) -> int:
+    """Where an index of the path goes when its first `flipped` nodes are reversed, or back."""
+    return flipped - 1 - index if index < flipped else index
+
+
+@inner_kernel
+def _find_or_opt(
+    costs: Costs, near: Candidates, tour: WorkingTour, anchor: int, direction: int
 ) -> tuple[float, int]:
-    """Close the path's first nodes into a loop, and open that elsewhere."""
-    base, head, flips = chain.place[anchor], chain.heads[0], chain.flips
+    """Search for an Or-opt move, which 2-opt steps cannot reach. Returns its gain and its steps.
+
+    An edge from the head to `last` closes the path's first nodes into a loop. The `rest` of the
+    path is joined to the loop at `entry`, and the loop is opened beside that, at the new head.
+    """
+    base = tour.place[anchor]
+    head = tour.heads[0]
+    flips = tour.flips
     for rank in range(near.node.shape[1]):
-        last, opened = near.node[head, rank], chain.gains[0] - near.cost[head, rank]
-        if opened <= 0:
+        last = near.node[head, rank]
+        gain_with_loop = tour.gains[0] - near.cost[head, rank]
+        if gain_with_loop <= 0:
             break
-        size = _index_of(chain, base, way, last) + 1
+        size = _index_of(tour, base, direction, last) + 1
         if size < 3 or last == anchor:
             continue
-        rest = _node_at(chain, base, way, size)
+        rest = _node_at(tour, base, direction, size)
         if is_fixed(costs, last, rest):
             continue
-        opened += between(costs, last, rest)
-        for second in range(near.node.shape[1]):
-            entry, entered = near.node[rest, second], opened - near.cost[rest, second]
-            if entered <= 0:
+        gain_with_loop += edge_cost(costs, last, rest)
+        for entry_rank in range(near.node.shape[1]):
+            entry = near.node[rest, entry_rank]
+            gain_with_entry = gain_with_loop - near.cost[rest, entry_rank]
+            if gain_with_entry <= 0:
                 break
-            index = _index_of(chain, base, way, entry)
+            index = _index_of(tour, base, direction, entry)
             for side in range(-1, 2, 2):
                 if index >= size or not 0 <= index + side < size:
                     continue
-                new_head = _node_at(chain, base, way, index + side)
-                gain = entered + between(costs, entry, new_head) - between(costs, new_head, anchor)
+                new_head = _node_at(tour, base, direction, index + side)
+                gain = gain_with_entry + edge_cost(costs, entry, new_head)
+                gain -= edge_cost(costs, new_head, anchor)
                 if gain <= costs.least_gain or is_fixed(costs, entry, new_head):
                     continue
                 if side > 0:
@@ -180,85 +225,113 @@ def _or_opt(
 
 
 @inner_kernel
-def _double_bridge(costs: Costs, chain: Chain) -> float:
-    """Put three short stretches that follow each other in the opposite order. Returns the gain."""
-    nodes, cuts, gain = len(chain.order), chain.heads, 0.0
-    base, longest = int(np.random.random() * nodes), min(LONGEST_STRETCH, nodes // 3)
+def _double_bridge(costs: Costs, tour: WorkingTour) -> float:
+    """The kick: three short segments in a row, A B C, become C B A, and each keeps its direction.
+
+    Returns the gain, which is usually negative. If fixed edges leave no room, nothing is changed.
+    """
+    nodes = len(tour.order)
+    cuts = tour.heads  # no move is being tried, so this array is free
+    base = int(np.random.random() * nodes)
+    longest = min(LONGEST_KICKED_SEGMENT, nodes // 3)
+    gain = 0.0
     for cut in range(4):
         index = cuts[cut - 1] + 1 + int(np.random.random() * longest) if cut else 0
-        while index < nodes:
-            last, first = _node_at(chain, base, 1, index - 1), _node_at(chain, base, 1, index)
+        while index < nodes:  # go on to the first edge that may be removed
+            last, first = _node_at(tour, base, 1, index - 1), _node_at(tour, base, 1, index)
             if not is_fixed(costs, last, first):
-                gain += between(costs, last, first)
+                gain += edge_cost(costs, last, first)
                 break
             index += 1
         if index >= nodes:
             return 0.0
         cuts[cut] = index
-    for cut in range(4):
-        last, first = (
-            _node_at(chain, base, 1, cuts[cut] - 1),
-            _node_at(chain, base, 1, cuts[cut ^ 2]),
-        )
-        gain -= between(costs, last, first)
-        _wake(chain, last)
-        _wake(chain, first)
+    for cut in range(4):  # the new edges cross between cuts 0 and 2, and between cuts 1 and 3
+        last = _node_at(tour, base, 1, cuts[cut] - 1)
+        first = _node_at(tour, base, 1, cuts[cut ^ 2])
+        gain -= edge_cost(costs, last, first)
+        _activate(tour, last)
+        _activate(tour, first)
     for cut in range(3):
-        _write_reversal(chain, base + 1 + cuts[cut], cuts[cut + 1] - cuts[cut])
-    _write_reversal(chain, base + 1 + cuts[0], cuts[3] - cuts[0])
+        _reverse_and_log(tour, base + 1 + cuts[cut], cuts[cut + 1] - cuts[cut])
+    _reverse_and_log(tour, base + 1 + cuts[0], cuts[3] - cuts[0])
     return gain
 
 
 @inner_kernel
-def _make(chain: Chain, anchor: int, way: int, steps: int) -> None:
-    nodes = len(chain.order)
-    _wake(chain, anchor)
+def _apply_flips(tour: WorkingTour, anchor: int, direction: int, steps: int) -> None:
+    """Make the move that is written in `tour.flips`."""
+    nodes = len(tour.order)
+    _activate(tour, anchor)
     for step in range(steps):
-        base, size = chain.place[anchor], chain.flips[step]
+        base = tour.place[anchor]
+        size = tour.flips[step]
         for index in (0, size - 1, size):
-            _wake(chain, _node_at(chain, base, way, index))
-        start = base + 1 if way > 0 else base - size + nodes
-        if 2 * size > nodes:  # reversing the rest gives the same tour, the other way round
-            start, size, way = start + size, nodes - size, -way
-        _write_reversal(chain, start, size)
+            _activate(tour, _node_at(tour, base, direction, index))
+        start = base + 1 if direction > 0 else base - size + nodes
+        if 2 * size > nodes:  # reversing the other nodes gives the same tour, the other way round
+            start += size
+            size = nodes - size
+            direction = -direction
+        _reverse_and_log(tour, start, size)
 
 
 @inner_kernel
-def _write_reversal(chain: Chain, start: int, size: int) -> None:
-    entry, start = chain.counts[WRITTEN], start % len(chain.order)
-    chain.journal[entry, 0], chain.journal[entry, 1], chain.counts[WRITTEN] = start, size, entry + 1
-    _reverse(chain.order, chain.place, start, size)
+def _reverse_and_log(tour: WorkingTour, start: int, size: int) -> None:
+    entry = tour.counters[LOGGED_REVERSALS]
+    start = start % len(tour.order)
+    tour.undo_log[entry, 0], tour.undo_log[entry, 1] = start, size
+    tour.counters[LOGGED_REVERSALS] = entry + 1
+    _reverse(tour.order, tour.place, start, size)
 
 
 @kernel(allocates=False)
 def _reverse(order: Integers, place: Integers, low: int, size: int) -> None:
+    """Reverse `size` nodes from the place `low` on. They may run round the end of `order`."""
     nodes = len(order)
     high = _wrap(low + size - 1, nodes)
     for _ in range(size // 2):
         a, b = order[high], order[low]
-        order[low], order[high], place[a], place[b] = a, b, low, high
-        low, high = (low + 1 if low + 1 < nodes else 0), (high - 1 if high else nodes - 1)
+        order[low], order[high] = a, b
+        place[a], place[b] = low, high
+        low = low + 1 if low + 1 < nodes else 0
+        high = high - 1 if high else nodes - 1
 
 
 @inner_kernel
-def _node_at(chain: Chain, base: int, way: int, index: int) -> int:
-    """On the path whose anchor is at the place `base`. Its head has the index 0."""
-    return chain.order[_wrap(base + way * (index + 1), len(chain.order))]
+def _node_at(tour: WorkingTour, base: int, direction: int, index: int) -> int:
+    """The node with this index on the path."""
+    return tour.order[_wrap(base + direction * (index + 1), len(tour.order))]
 
 
 @inner_kernel
-def _index_of(chain: Chain, base: int, way: int, node: int) -> int:
-    return _wrap(way * (chain.place[node] - base) - 1, len(chain.order))
+def _index_of(tour: WorkingTour, base: int, direction: int, node: int) -> int:
+    """This node's index on the path."""
+    return _wrap(direction * (tour.place[node] - base) - 1, len(tour.order))
 
 
 @inner_kernel
 def _wrap(place: int, nodes: int) -> int:
-    return place + nodes if place < 0 else place - nodes if place >= nodes else place
+    """A faster `place % nodes`, for a place that is at most one lap out of range."""
+    if place < 0:
+        return place + nodes
+    return place - nodes if place >= nodes else place
 
 
 @inner_kernel
-def _wake(chain: Chain, node: int) -> None:
-    if not chain.is_awake[node]:
-        chain.is_awake[node] = True
-        chain.queue[_wrap(chain.counts[OLDEST] + chain.counts[AWAKE], len(chain.order))] = node
-        chain.counts[AWAKE] += 1
+def _activate(tour: WorkingTour, node: int) -> None:
+    if not tour.is_active[node]:
+        tour.is_active[node] = True
+        back = _wrap(tour.counters[QUEUE_FRONT] + tour.counters[ACTIVE_NODES], len(tour.order))
+        tour.queue[back] = node
+        tour.counters[ACTIVE_NODES] += 1
+
+
+@inner_kernel
+def _pop_active(tour: WorkingTour) -> int:
+    """Take the node that has been active for longest."""
+    node = tour.queue[tour.counters[QUEUE_FRONT]]
+    tour.counters[ACTIVE_NODES] -= 1
+    tour.counters[QUEUE_FRONT] = _wrap(tour.counters[QUEUE_FRONT] + 1, len(tour.order))
+    tour.is_active[node] = False
+    return node

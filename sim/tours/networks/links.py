@@ -1,4 +1,14 @@
-"""The few links of each graph that are worth scoring, and what the network reads of them."""
+"""The few links of each graph that are worth scoring, and the features that the network reads.
+
+A link runs from its *tail* to its *head*. Its features are:
+
+- 0: its cost;
+- 1: its cost, less that of the opposite link;
+- 2, 4 and 6: its cost, less that of the cheapest, second and fifth link that leaves its tail;
+- 3, 5 and 7: the same for the links that enter its head.
+
+All are divided by a typical difference between links, so the unit of distance does not matter.
+"""
 
 from typing import NamedTuple
 
@@ -8,14 +18,16 @@ from data.compiled import kernel
 from matching.instances import Floats, Integers
 from sim.tours.baselines.moves import nearest_nodes
 
-NEAREST = 5  # leaving each node and entering it; the opposite links are listed as well
+NEAREST = (
+    5  # the cheapest links that leave each node, and enter it, are listed with their opposites
+)
 FEATURES = 8
 
 
 class TourLinks(NamedTuple):
-    """Nodes are numbered through the batch, and links are sorted by their tails."""
+    """The links of a batch, sorted by their tails. Nodes are numbered on from graph to graph."""
 
-    features: np.ndarray
+    features: np.ndarray  # (link, feature)
     tail: Integers
     head: Integers
     opposite: Integers  # the link that runs the other way
@@ -26,12 +38,12 @@ class TourLinks(NamedTuple):
 def list_links(distances: Floats) -> TourLinks:
     batch, nodes, _ = distances.shape
     count = min(NEAREST, nodes - 1)
-    most = batch * nodes * min(4 * count, nodes - 1)
+    most_links = batch * nodes * min(4 * count, nodes - 1)
     links = TourLinks(
-        np.empty((most, FEATURES), np.float32),
-        np.empty(most, np.int64),
-        np.empty(most, np.int64),
-        np.empty(most, np.int64),
+        np.empty((most_links, FEATURES), np.float32),
+        np.empty(most_links, np.int64),
+        np.empty(most_links, np.int64),
+        np.empty(most_links, np.int64),
         np.zeros(batch * nodes + 1, np.int64),
     )
     for index, distance in enumerate(distances):
@@ -48,42 +60,45 @@ def list_links(distances: Floats) -> TourLinks:
 
 @kernel
 def _add_graph(links: TourLinks, base: int, distance: Floats, count: int) -> None:
+    """Append the links of one graph, whose node 0 has the number `base` in the batch."""
     nodes = len(distance)
-    onward, inward = nearest_nodes(distance, count), nearest_nodes(distance.T, count)
-    listed, spread = np.zeros((nodes, nodes), np.bool_), 0.0
+    nearest_heads = nearest_nodes(distance, count)
+    nearest_tails = nearest_nodes(distance.T, count)
+    is_listed = np.zeros((nodes, nodes), np.bool_)
+    spread = 0.0
     for node in range(nodes):
-        spread += distance[node, onward[node, -1]] - distance[node, onward[node, 0]]
+        spread += distance[node, nearest_heads[node, -1]] - distance[node, nearest_heads[node, 0]]
         for rank in range(count):
-            for other in (onward[node, rank], inward[node, rank]):
-                listed[node, other] = listed[other, node] = True
-    per_unit = nodes / spread if spread > 0 else 1.0  # so that no feature has a unit
+            for other in (nearest_heads[node, rank], nearest_tails[node, rank]):
+                is_listed[node, other] = is_listed[other, node] = True
+    scale = nodes / spread if spread > 0 else 1.0
+
     link = links.first[base]
     for tail in range(nodes):
         for head in range(nodes):
-            if listed[tail, head]:
+            if is_listed[tail, head]:
                 links.tail[link], links.head[link] = base + tail, base + head
-                cost, back = distance[tail, head], distance[head, tail]
+                cost = distance[tail, head]
                 features = links.features[link]
-                features[0], features[1] = (
-                    _squash(cost * per_unit),
-                    _squash((cost - back) * per_unit),
-                )
-                for slot, rank in enumerate((0, min(1, count - 1), count - 1)):
-                    leaving, entering = (
-                        distance[tail, onward[tail, rank]],
-                        distance[inward[head, rank], head],
-                    )
-                    features[2 + 2 * slot] = _squash((cost - leaving) * per_unit)
-                    features[3 + 2 * slot] = _squash((cost - entering) * per_unit)
+                features[0] = _squash(cost * scale)
+                features[1] = _squash((cost - distance[head, tail]) * scale)
+                for pair, rank in enumerate((0, min(1, count - 1), count - 1)):
+                    leaving = distance[tail, nearest_heads[tail, rank]]
+                    entering = distance[nearest_tails[head, rank], head]
+                    features[2 + 2 * pair] = _squash((cost - leaving) * scale)
+                    features[3 + 2 * pair] = _squash((cost - entering) * scale)
                 link += 1
         links.first[base + tail + 1] = link
-    unpaired = links.first[base : base + nodes].copy()
+
+    # Links are sorted by tail and then head, and each has an opposite. So the k-th link that enters
+    # a node is the opposite of the k-th that leaves it.
+    next_leaving = links.first[base : base + nodes].copy()
     for each in range(links.first[base], link):
-        links.opposite[each] = unpaired[links.head[each] - base]
-        unpaired[links.head[each] - base] += 1
+        links.opposite[each] = next_leaving[links.head[each] - base]
+        next_leaving[links.head[each] - base] += 1
 
 
 @kernel(allocates=False, forceinline=True)
 def _squash(value: float) -> float:
-    """Nearly unchanged up to 1, and never beyond 6."""
+    """Limit a feature softly: it is nearly unchanged up to 1, and never goes beyond 6."""
     return value / (1 + abs(value) / 6)

@@ -1,4 +1,4 @@
-"""The link network, set to read any distance matrix."""
+"""The link network of `matching`, adapted to score the links of a tour."""
 
 import torch
 from torch import Tensor, nn
@@ -12,9 +12,10 @@ from sim.tours.networks.walks import shortest_walks
 
 
 class TourNetwork(LinkNetwork):
-    """As in an assignment, one link leaves each node and one enters it.
+    """As in an assignment, a tour has one link in each row and each column of the matrix.
 
-    A tour also never turns back, so before each layer a link takes in its opposite's state.
+    Unlike an assignment, it never has both a link and its opposite. So before each layer, a link
+    also takes in the state of its opposite.
     """
 
     NAME = "network"
@@ -22,16 +23,19 @@ class TourNetwork(LinkNetwork):
     def __init__(self, width: int, depth: int) -> None:
         super().__init__(FEATURES, width, depth)
         self.sizes = {"width": width, "depth": depth}
+        # Model files name their weights after this attribute.
         self.turns = nn.ModuleList(nn.Linear(width, width, bias=False) for _ in range(depth))
 
     def logits(self, links: TourLinks) -> Tensor:
         features, tail, head, opposite = (
-            torch.as_tensor(array, device=self.score.weight.device) for array in links[:4]
+            torch.as_tensor(array, device=self.score.weight.device)
+            for array in (links.features, links.tail, links.head, links.opposite)
         )
         leaving, entering = Lines(tail), Lines(head)
         states = self.embed(features)
-        for turn, layer in zip(self.turns, self.contests, strict=True):
-            states = layer(turn(states.index_select(0, opposite)).add_(states), leaving, entering)
+        for from_opposite, layer in zip(self.turns, self.contests, strict=True):
+            with_opposite = from_opposite(states.index_select(0, opposite)).add_(states)
+            states = layer(with_opposite, leaving, entering)
         return self.logits_of(states)
 
     @torch.inference_mode()

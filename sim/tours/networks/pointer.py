@@ -1,4 +1,4 @@
-"""The thesis's pointer networks for tours: CBPN reads coordinates, and DBPN distances."""
+"""The fleet thesis's two pointer networks: `cbpn` reads coordinates, and `dbpn` distances."""
 
 from collections.abc import Iterator
 from typing import ClassVar, NamedTuple
@@ -11,7 +11,6 @@ from matching.instances import Integers
 from matching.networks.paper.layers import Pointer, gumbel_noise
 from sim.tours.graphs import Graphs
 
-ACTIVATIONS = (nn.ReLU, nn.Mish)
 MAX_NODES = 2000
 
 
@@ -20,42 +19,51 @@ class Move(NamedTuple):
 
     node: Tensor
     log_probability: Tensor
-    seen: Tensor  # the features of the nodes that were open: (instance, open node, feature)
+    features: Tensor  # (instance, node, feature), of the nodes that were still unvisited
 
 
 class TourPointer(Pointer):
-    """Starts at node 0, and points at one open node after another."""
+    """Starts at node 0, and points at one unvisited node after another."""
 
     NAME: ClassVar[str]
-    STATIC: ClassVar[int]
-    DYNAMIC: ClassVar[int]
+    STATIC: ClassVar[int]  # the number of features that a node has by itself
+    DYNAMIC: ClassVar[int]  # and of those of its links from the current node, and to node 0
 
     def __init__(self, width: int, mish: bool) -> None:
-        super().__init__(self.STATIC, self.DYNAMIC, width, ACTIVATIONS[mish])
+        super().__init__(self.STATIC, self.DYNAMIC, width, nn.Mish if mish else nn.ReLU)
         self.sizes = {"width": width, "mish": mish}
 
-    def read(self, graphs: Graphs) -> tuple[Tensor, Tensor]:
-        """Features of each node, and of each node as seen from each other."""
+    def features(self, graphs: Graphs) -> tuple[Tensor, Tensor]:
+        """Features of the nodes, by (instance, node), and of the links, by (instance, from, to)."""
         raise NotImplementedError
 
     def moves(self, graphs: Graphs, sampler: torch.Generator | None = None) -> Iterator[Move]:
+        """Each move takes the most likely node, or with a `sampler` it draws one."""
         device = self.decoder.weight_hh.device
-        static, between = (each.to(device) for each in self.read(graphs))
-        batch = torch.arange(len(graphs), device=device)[:, None]
-        here, memory = torch.zeros_like(batch), static.new_zeros(len(graphs), self.width)
-        waiting = torch.arange(1, graphs.nodes, device=device).expand(len(graphs), -1)
-        while count := waiting.shape[1]:
-            own = static[batch, waiting]
-            dynamic = torch.cat([between[batch, here, waiting], between[batch, waiting, 0]], 2)
-            embedded = self.embed(own.flatten(0, 1), dynamic.flatten(0, 1))
-            pointers = self(embedded, batch.repeat_interleave(count), memory)
-            preference = pointers + gumbel_noise(len(pointers), sampler) if sampler else pointers
+        of_nodes, of_links = (each.to(device) for each in self.features(graphs))
+        instance = torch.arange(len(graphs), device=device)[:, None]
+        here = torch.zeros_like(instance)
+        memory = of_nodes.new_zeros(len(graphs), self.width)
+        unvisited = torch.arange(1, graphs.nodes, device=device).expand(len(graphs), -1)
+        for count in range(graphs.nodes - 1, 0, -1):
+            static = of_nodes[instance, unvisited]
+            from_here = of_links[instance, here, unvisited]
+            to_start = of_links[instance, unvisited, 0]
+            dynamic = torch.cat([from_here, to_start], 2)
+            embedded = self.embed(static.flatten(0, 1), dynamic.flatten(0, 1))
+            log_probability = self(embedded, instance.repeat_interleave(count), memory)
+
+            preference = log_probability
+            if sampler is not None:
+                preference = log_probability + gumbel_noise(len(log_probability), sampler)
             choice = preference.view(-1, count).argmax(1, keepdim=True)
-            here, taken = waiting.gather(1, choice), (batch * count + choice)[:, 0]
-            yield Move(here[:, 0], pointers[taken], torch.cat([own, dynamic], 2))
-            memory = self.decoder(embedded[taken], memory)
-            is_before = torch.arange(count - 1, device=device) < choice
-            waiting = torch.where(is_before, waiting[:, :-1], waiting[:, 1:])
+            here = unvisited.gather(1, choice)
+            chosen_row = (instance * count + choice)[:, 0]
+            yield Move(here[:, 0], log_probability[chosen_row], torch.cat([static, dynamic], 2))
+
+            memory = self.decoder(embedded[chosen_row], memory)
+            is_before_choice = torch.arange(count - 1, device=device) < choice
+            unvisited = torch.where(is_before_choice, unvisited[:, :-1], unvisited[:, 1:])
 
     @torch.inference_mode()
     def tours(self, graphs: Graphs) -> Integers:
@@ -65,29 +73,39 @@ class TourPointer(Pointer):
 
 
 class CoordinatePointer(TourPointer):
-    NAME, STATIC, DYNAMIC = "cbpn", 2, 4
+    """Sees each node's x and y, and each link's differences in them."""
 
-    def read(self, graphs: Graphs) -> tuple[Tensor, Tensor]:
+    NAME = "cbpn"
+    STATIC = 2
+    DYNAMIC = 4
+
+    def features(self, graphs: Graphs) -> tuple[Tensor, Tensor]:
         if graphs.point is None:
             raise InputError("cbpn reads coordinates, and this problem has only distances")
         centred = graphs.point - graphs.point.mean(1, keepdims=True)
-        point = _in_units(torch.tensor(centred))
+        point = _normalised(torch.tensor(centred))
         return point, point[:, None] - point[:, :, None]
 
 
 class DistancePointer(TourPointer):
-    NAME, STATIC, DYNAMIC = "dbpn", 4, 4
+    """Sees each node's mean and least distance, and each link's length, all in both directions."""
 
-    def read(self, graphs: Graphs) -> tuple[Tensor, Tensor]:
-        distance = _in_units(torch.tensor(graphs.distance))
+    NAME = "dbpn"
+    STATIC = 4
+    DYNAMIC = 4
+
+    def features(self, graphs: Graphs) -> tuple[Tensor, Tensor]:
+        distance = _normalised(torch.tensor(graphs.distance))
         both_ways = torch.stack([distance, distance.mT], 3)
         nearest = both_ways.kthvalue(2, dim=2).values  # the least is the node's own zero
         return torch.cat([both_ways.mean(2) - 1, nearest], 2), both_ways
 
 
 def tours_of(nodes: list[Tensor]) -> Integers:
+    """Whole tours, from the nodes that the moves chose after node 0."""
     return torch.stack([torch.zeros_like(nodes[0]), *nodes], 1).cpu().numpy()
 
 
-def _in_units(values: Tensor) -> Tensor:
+def _normalised(values: Tensor) -> Tensor:
+    """Scale each instance so that its mean absolute value is 1."""
     return (values / values.abs().mean((1, 2), keepdim=True).clamp(min=1e-300)).float()

@@ -1,4 +1,4 @@
-"""Any tour network as a solver."""
+"""Load any tour network from its file, and solve a batch of graphs with it."""
 
 from pathlib import Path
 
@@ -17,10 +17,12 @@ AnyTourNetwork = TourNetwork | TourPointer
 
 
 def load_tour_network(path: Path, *wanted: str) -> AnyTourNetwork:
+    """The network in a file, which is refused unless its name is one of those `wanted`."""
     return load_network(path, *wanted, kinds=(TourNetwork, CoordinatePointer, DistancePointer))
 
 
 def network_tours(network: AnyTourNetwork, graphs: Graphs, **options: int) -> Integers:
+    """A tour of each graph. The `options` go to the network's own `tours`."""
     if graphs.nodes < 3:
         return np.tile(np.arange(graphs.nodes), (len(graphs), 1))
     size = max(1, NODES_PER_PASS // graphs.nodes)

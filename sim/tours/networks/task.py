@@ -1,4 +1,4 @@
-"""The training task of a tour network: graphs that are drawn afresh for every step."""
+"""What `rl.trainer` needs to train a tour network: new graphs for each step, and a validation."""
 
 import math
 from collections.abc import Iterator
@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import count, product
 from statistics import fmean
-from typing import Any
 
 from data import random_stream
 from matching.instances import Floats
@@ -18,8 +17,8 @@ from sim.tours.networks.learner import TourLearner
 from sim.tours.networks.solving import AnyTourNetwork, network_tours
 from sim.tours.settings import LinkTraining, PointerTraining
 
-USUAL_NODES = 20
-REFERENCE_KICKS_PER_NODE = 10
+USUAL_NODES = 20  # the settings count instances of this size
+REFERENCE_KICKS_PER_NODE = 10  # of the search that validation measures gaps against
 
 
 @dataclass(frozen=True)
@@ -27,7 +26,7 @@ class TourTask:
     settings: LinkTraining | PointerTraining
 
     @property
-    def origin(self) -> dict[str, Any]:
+    def origin(self) -> dict[str, str]:
         return {"graphs": "generated"}
 
     def portable(self) -> "TourTask":
@@ -59,13 +58,12 @@ class TourTask:
 
     @cached_property
     def _validations(self) -> list[tuple[Graphs, Floats]]:
-        """With the lengths of searched tours, which take far less time than proofs."""
+        """Graphs of each kind and size, with the lengths of searched tours. Proofs are too slow."""
         sets = []
         for nodes, kind in dict.fromkeys(product(self.settings.nodes, self.settings.kinds)):
             size = math.ceil(self.settings.validation_instances * (USUAL_NODES / nodes) ** 2)
-            graphs = generate_graphs(
-                kind, size, nodes, random_stream(0, "tours", "validation", kind)
-            )
+            rng = random_stream(0, "tours", "validation", kind)
+            graphs = generate_graphs(kind, size, nodes, rng)
             tours = iterated_search(graphs, REFERENCE_KICKS_PER_NODE * nodes)
             sets.append((graphs, graphs.lengths(tours)))
         return sets

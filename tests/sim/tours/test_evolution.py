@@ -9,7 +9,7 @@ from data import InputError, NoResultError
 from data.formats.tsplib_metrics import METRICS, Places
 from sim.tours import Tour, TourProblem, check, solve
 from sim.tours.evolution import solving
-from sim.tours.evolution.costs import between, costs_of
+from sim.tours.evolution.costs import costs_of, edge_cost
 from sim.tours.files.stops import numbered, on_a_plane
 
 pytestmark = pytest.mark.slow  # the first of them compiles
@@ -50,7 +50,7 @@ def test_the_search_and_the_checker_measure_alike(metric):
     point = np.random.default_rng(0).integers(-60, 60, (15, 3 if "3D" in metric else 2)) / 2
     places = METRICS[metric](point) if metric in METRICS else Places.on_a_sphere(point / 20, 6371)
     costs = costs_of(TourProblem(numbered(15), places))
-    found = [[between(costs, a, b) * (a != b) for b in range(15)] for a in range(15)]
+    found = [[edge_cost(costs, a, b) * (a != b) for b in range(15)] for a in range(15)]
     assert np.array(found) == pytest.approx(places.matrix())
 
 

@@ -10,8 +10,9 @@ from data import InputError, NoResultError
 from data.formats.roads import read_roads
 from sim.tours import Graphs, TourProblem, check, gaps_pct, generate_graphs, solve, tour_solver
 from sim.tours.baselines.exact import proven_optimum
-from sim.tours.baselines.moves import descend, new_ring, swap_stretches
+from sim.tours.baselines.moves import descend, directed_tour, swap_segments
 from sim.tours.baselines.search import iterated_search, local_search, nearest_neighbour
+from sim.tours.checker import checked_lengths
 
 METHODS = ["nearest-neighbour", "local-search", "iterated-search", "evolution", "exact"]
 METHODS += ["network+local-search"]
@@ -51,12 +52,12 @@ def test_each_step_up_in_search_shortens_the_tours():
 def test_moves_save_what_they_say(distance, symmetric, random):
     distance = distance + distance.T if symmetric else distance
     graphs, nodes = Graphs(distance[None]), len(distance)
-    ring = new_ring(distance, np.array(random.sample(range(nodes), nodes)))
-    before = graphs.lengths(ring.order[None])
-    saved = descend(ring)
-    saved += swap_stretches(ring, *ring.order[sorted(random.sample(range(nodes), 3))])
-    saved += descend(ring)
-    assert graphs.lengths(ring.order[None]) == before - saved
+    tour = directed_tour(distance, np.array(random.sample(range(nodes), nodes)))
+    before = graphs.lengths(tour.order[None])
+    saved = descend(tour)
+    saved += swap_segments(tour, *tour.order[sorted(random.sample(range(nodes), 3))])
+    saved += descend(tour)
+    assert graphs.lengths(tour.order[None]) == before - saved
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -93,6 +94,14 @@ def test_what_is_no_tour_is_refused():
         check(problem_of(np.ones((3, 3))), ["a", "b"])
     with pytest.raises(InputError, match="up to 200 nodes"):
         proven_optimum(graphs_of("uniform", 1, 201))
+
+
+def test_the_checker_gives_no_length_to_a_batchs_invalid_tours():
+    graphs = graphs_of("biased", 4, 4)
+    tours = np.array([[2, 0, 3, 1], [0, 1, 1, 3], [0, 1, 2, 0], [0, 1, 2, 4]])
+    valid, *invalid = checked_lengths(graphs, tours)
+    assert valid == pytest.approx(graphs.distance[0, [2, 0, 3, 1], [0, 3, 1, 2]].sum())
+    assert np.isnan(invalid).all()
 
 
 def test_the_bias_lengthens_one_direction_of_1_to_22_percent_of_links():
