@@ -1,4 +1,9 @@
-"""Speed and memory, each measured beside its baseline in the same run."""
+"""`heuray bench`: speed and memory, each measured beside its baseline in the same run.
+
+Each name in `BENCHMARKS` is a module here. Its function `measure(seed)` returns figures by name,
+and docs/benchmarks.md has the results. Of the other modules, `commands` has the command, `timing`
+has the shared ways to measure, and `live_port` simulates the port that `live` dispatches.
+"""
 
 from importlib import import_module
 
@@ -6,8 +11,7 @@ from data.errors import InputError, one_of
 from pipelines.console import log
 from pipelines.report import Table
 
-QUICK = ("simulator", "dqn", "ga")
-# Each is a module here with `measure(seed)`.
+QUICK = ("simulator", "dqn", "ga")  # these run if none is named
 BENCHMARKS = (
     *QUICK,
     "assignment",
@@ -25,8 +29,10 @@ BENCHMARKS = (
 
 
 def run_benchmarks(name: str | None, seed: int) -> dict[str, dict[str, float]]:
+    """The figures of the named benchmark, or else of each quick one."""
+    names = [one_of("benchmark", BENCHMARKS)(name)] if name else QUICK
     results = {}
-    for each in [one_of("benchmark", BENCHMARKS)(name)] if name else QUICK:
+    for each in names:
         log.info("Measuring %s", each)
         try:
             module = import_module(f"{__name__}.{each}")
@@ -37,4 +43,5 @@ def run_benchmarks(name: str | None, seed: int) -> dict[str, dict[str, float]]:
 
 
 def as_table(name: str, figures: dict[str, float]) -> Table:
-    return Table(name, ["figure", "value"], [[k, f"{v:,.2f}"] for k, v in figures.items()])
+    rows = [[figure, f"{value:,.2f}"] for figure, value in figures.items()]
+    return Table(name, ["figure", "value"], rows)

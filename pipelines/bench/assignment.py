@@ -1,11 +1,11 @@
-"""`solve_batch` on one thread, input checks included, against SciPy and against lap or lapx.
+"""Time `solve_batch` on dense matrices, against SciPy and against lap or lapx.
 
+All run on one thread, and our time includes the checks of the input.
 lap and lapx both install a module named `lap`, so one run measures whichever is there.
 """
 
 import time
 from collections.abc import Callable
-from typing import Any
 
 import lap
 import numpy as np
@@ -29,9 +29,11 @@ SHAPES = (
 )
 CELLS_PER_BATCH = 500_000
 REPEATS = 3
-LEAST_TURN_S = 0.01  # a quick method's first call runs on caches that the one before has filled
 
-Method = Callable[[Floats], object]
+# A quick solver is called again for this long, as its first call finds a cold cache.
+LEAST_TURN_S = 0.01
+
+BatchSolver = Callable[[Floats], object]
 
 
 def measure(seed: int) -> dict[str, float]:
@@ -40,10 +42,12 @@ def measure(seed: int) -> dict[str, float]:
     for kind in ("uniform", "ties", "distances"):
         for rows, columns in SHAPES:
             costs = _draw(kind, rows, columns, random_stream(seed, kind))
-            times_s = _least_times_s(costs, methods())
-            name, ours_s = f"{kind}_{rows}x{columns}", times_s.pop("heuray")
+            times_s = _least_times_s(costs, solvers())
+            name = f"{kind}_{rows}x{columns}"
+            ours_s = times_s.pop("heuray")
             figures[f"{name}_us"] = 1e6 * ours_s / len(costs)
-            figures |= {f"{name}_speedup_over_{k}": s / ours_s for k, s in times_s.items()}
+            for rival, rival_s in times_s.items():
+                figures[f"{name}_speedup_over_{rival}"] = rival_s / ours_s
     return figures
 
 
@@ -57,18 +61,20 @@ def _draw(kind: str, rows: int, columns: int, stream: np.random.Generator) -> Fl
     return np.array([cdist(each[:rows], each[rows:]) for each in points])
 
 
-def methods() -> dict[str, Method]:
-    def lapjv(costs: Floats) -> object:
-        wide = costs.shape[1] != costs.shape[2]
-        return [lap.lapjv(cost, extend_cost=wide, return_cost=False) for cost in costs]
+def solvers() -> dict[str, BatchSolver]:
+    """Ours and its rivals, by name."""
 
-    found: dict[str, Method] = {
+    def lapjv(costs: Floats) -> object:
+        is_rectangular = costs.shape[1] != costs.shape[2]
+        return [lap.lapjv(cost, extend_cost=is_rectangular, return_cost=False) for cost in costs]
+
+    found: dict[str, BatchSolver] = {
         "heuray": lambda costs: solve_batch(costs, threads=1),
         "scipy": lambda costs: [linear_sum_assignment(cost) for cost in costs],
     }
     if not hasattr(lap, "lapjvx_batch"):
         return found | {"lap": lapjv}
-    options: dict[str, Any] = {"extend_cost": True, "return_cost": False, "n_threads": 1}
+    options = {"extend_cost": True, "return_cost": False, "n_threads": 1}
     return found | {
         "lapx": lapjv,
         "lapx_jvx_batch": lambda costs: lap.lapjvx_batch(costs, **options),
@@ -78,13 +84,14 @@ def methods() -> dict[str, Method]:
     }
 
 
-def _least_times_s(costs: Floats, methods: dict[str, Method]) -> dict[str, float]:
-    """CPU time, with the methods taking turns, so that other load on the machine favours none."""
-    least_s = dict.fromkeys(methods, np.inf)
+def _least_times_s(costs: Floats, solvers: dict[str, BatchSolver]) -> dict[str, float]:
+    """Each solver's least CPU time. They take turns, so that other load favours none."""
+    least_s = dict.fromkeys(solvers, np.inf)
     for _ in range(REPEATS):
-        for name, method in methods.items():
+        for name, solve in solvers.items():
             turn_ends_s = time.process_time() + LEAST_TURN_S
-            while (start_s := time.process_time()) < turn_ends_s:
-                method(costs)
+            while time.process_time() < turn_ends_s:
+                start_s = time.process_time()
+                solve(costs)
                 least_s[name] = min(least_s[name], time.process_time() - start_s)
     return least_s

@@ -15,4 +15,5 @@ def bench(
     ] = None,
 ) -> None:
     results = run_benchmarks(name, common.seed)
-    common.emit(results, *(as_table(*result) for result in results.items()))
+    tables = [as_table(benchmark, figures) for benchmark, figures in results.items()]
+    common.emit(results, *tables)

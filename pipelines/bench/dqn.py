@@ -1,4 +1,4 @@
-"""Whole training rounds of our DQN against stock RLlib's.
+"""Time whole training rounds of our DQN against those of RLlib's own.
 
 Both train the same flat 128x128 network on the small set at batch 256, in one process with one
 thread, and both take 32 environment steps for each update.
@@ -14,7 +14,9 @@ from sim.terminal.env import TerminalEnv
 from sim.terminal.features import THESIS_FEATURES
 from sim.terminal.generator import dataset
 
-BATCH, STEPS_PER_UPDATE, UPDATES = 256, 32, 36
+BATCH = 256
+STEPS_PER_UPDATE = 32
+UPDATES = 36  # in one timed round
 NETWORK = {"shape": "flat", "features": THESIS_FEATURES, "hidden": (128, 128), "dueling": False}
 
 
@@ -23,11 +25,12 @@ def measure(seed: int) -> dict[str, float]:
         import torch
 
         torch.set_num_threads(1)
-        ours, stock = _our_rate(seed), _stock_rate(seed)
+        ours = _our_updates_per_s(seed)
+        stock = _stock_updates_per_s(seed)
     return {"heuray_updates_per_s": ours, "stock_updates_per_s": stock, "speedup": ours / stock}
 
 
-def _our_rate(seed: int) -> float:
+def _our_updates_per_s(seed: int) -> float:
     from rl.dqn.algorithm import running_algorithm
 
     problem = dataset("small").tuned(seed)
@@ -47,7 +50,7 @@ def _our_rate(seed: int) -> float:
         return UPDATES / median_s(algorithm.train)
 
 
-def _stock_rate(seed: int) -> float:
+def _stock_updates_per_s(seed: int) -> float:
     from ray.rllib.algorithms.dqn import DQNConfig
 
     from rl.dqn.algorithm import StockDqn

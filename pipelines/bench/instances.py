@@ -1,4 +1,8 @@
-"""Time and memory of generating a million instances, against a tenth of that and against no Ray."""
+"""The time and memory that it takes to generate a million matching instances.
+
+A tenth as many show whether memory grows with the count. A run without Ray shows what the workers
+gain, and that the shards are the same.
+"""
 
 import filecmp
 import tempfile
@@ -21,13 +25,13 @@ def measure(seed: int) -> dict[str, float]:
             figures["workers"] = pool.workers
             pool.map(peak_mb, range(pool.workers))  # starts the workers before the clock does
             for name, count in COUNTS.items():
-                on_ray, figures[f"seconds_{name}"] = _generate(
-                    count, seed, pool, Path(folder, name)
-                )
+                on_ray, seconds = _generate(count, seed, pool, Path(folder, name))
+                figures[f"seconds_{name}"] = seconds
                 figures[f"worker_peak_mb_{name}"] = max(pool.map(peak_mb, range(pool.workers)))
                 figures[f"driver_peak_mb_{name}"] = peak_mb()
         started_s = time.process_time()
-        alone, figures["seconds_1m_no_ray"] = _generate(count, seed, Pool(), Path(folder, "alone"))
+        alone, seconds = _generate(COUNTS["1m"], seed, Pool(), Path(folder, "alone"))
+        figures["seconds_1m_no_ray"] = seconds
         figures["cpu_seconds_1m_no_ray"] = time.process_time() - started_s
         figures["shards"] = len(alone.shards())
         figures["identical_shards"] = sum(
@@ -41,6 +45,5 @@ def _generate(count: int, seed: int, pool: Pool, folder: Path) -> tuple[Dataset,
     """The data set, and the seconds that it took."""
     started_s = time.perf_counter()
     settings = MatchingSettings(instances=SplitSizes().with_total(count))
-    return generate_dataset(
-        read_sources(settings, seed), pool, folder
-    ), time.perf_counter() - started_s
+    dataset = generate_dataset(read_sources(settings, seed), pool, folder)
+    return dataset, time.perf_counter() - started_s

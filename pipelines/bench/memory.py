@@ -12,25 +12,22 @@ import psutil
 
 def measure(seed: int) -> dict[str, float]:
     with tempfile.TemporaryDirectory() as folder:
-        command = [
-            Path(sys.executable).with_name("heuray"),
-            "run",
-            "--out",
-            folder,
-            f"--seed={seed}",
-        ]
-        started_s, peak = time.perf_counter(), 0
+        heuray = Path(sys.executable).with_name("heuray")
+        command = [heuray, "run", "--out", folder, f"--seed={seed}"]
+        started_s = time.perf_counter()
+        peak_bytes = 0
         with psutil.Popen(command, stdout=subprocess.DEVNULL) as run:
             while run.poll() is None:
                 with suppress(psutil.Error):  # a process ended while it was being counted
-                    peak = max(peak, sum(map(_bytes, [run, *run.children(recursive=True)])))
+                    processes = [run, *run.children(recursive=True)]
+                    peak_bytes = max(peak_bytes, sum(map(_bytes, processes)))
                 time.sleep(1)
     if run.returncode:
         raise subprocess.CalledProcessError(run.returncode, "heuray run")
-    return {"peak_gb": peak / 1e9, "seconds": time.perf_counter() - started_s}
+    return {"peak_gb": peak_bytes / 1e9, "seconds": time.perf_counter() - started_s}
 
 
 def _bytes(process: psutil.Process) -> int:
-    """The proportional set size, where the system has it, counts shared pages once."""
+    """The proportional set size, which counts shared pages once, or else the resident size."""
     memory = process.memory_full_info()
     return getattr(memory, "pss", memory.rss)

@@ -1,12 +1,12 @@
-"""Two workers against one, and from the driver's costs an estimate of where scaling ends.
+"""Time two workers against one, and estimate the number beyond which more workers gain nothing.
 
-The driver does its part alone. Once the workers' CPU time, divided among them, is no more than
-the driver's, more workers gain nothing. Its network link sets a second such limit.
+The driver's own work is not shared. So scaling ends once each worker's share of the tasks takes no
+longer than that work, or than sending the tasks and results over the driver's network link.
 """
 
 import time
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any
+from typing import Any, TypeVar
 
 from ray import cloudpickle
 
@@ -25,23 +25,23 @@ from rl.search import Budget
 from rl.survey import Survey
 from sim.terminal import dataset
 
-LINK_BYTES_PER_S = 125e6  # a gigabit
+LINK_BYTES_PER_S = 125e6  # a gigabit a second
 
+R = TypeVar("R")
 Job = Callable[[Pool], object]
 
 
-class _Scales(Pool):
-    """Works in this process, and weighs what would travel for each task."""
+class _CountingPool(Pool):
+    """Runs tasks in this process, and counts them and the bytes that a real pool would send."""
 
-    tasks = travelling_bytes = 0
+    tasks = 0
+    sent_bytes = 0
 
-    def stream(
-        self, function: Callable[..., Any], items: Iterable[Any], *shared: Any
-    ) -> Iterator[Any]:
+    def stream(self, function: Callable[..., R], items: Iterable[Any], *shared: Any) -> Iterator[R]:
         for item in items:
             result = function(item, *shared)
             self.tasks += 1
-            self.travelling_bytes += len(cloudpickle.dumps((item, result)))
+            self.sent_bytes += len(cloudpickle.dumps((item, result)))
             yield result
 
 
@@ -49,33 +49,36 @@ def measure(seed: int) -> dict[str, float]:
     figures: dict[str, float] = {}
     with connect(RaySettings(workers=2)):
         for name, job in _jobs(seed).items():
-            job(scales := _Scales(2))
-            (one_s, _), (two_s, driver_s) = (_seconds(job, Pool(workers)) for workers in (1, 2))
-            work_s = one_s - driver_s
+            counted = _CountingPool(2)
+            job(counted)
+            one_worker_s, _ = _seconds(job, Pool(1))
+            two_workers_s, driver_s = _seconds(job, Pool(2))
+            work_s = one_worker_s - driver_s
+            serial_s = max(driver_s, counted.sent_bytes / LINK_BYTES_PER_S)
             figures |= {
-                f"{name}_speedup": one_s / two_s,
-                f"{name}_task_ms": 1000 * work_s / scales.tasks,
-                f"{name}_driver_share_pct": 100 * driver_s / one_s,
-                f"{name}_bytes_per_task": scales.travelling_bytes / scales.tasks,
-                f"{name}_estimated_end_workers": work_s
-                / max(driver_s, scales.travelling_bytes / LINK_BYTES_PER_S),
+                f"{name}_speedup": one_worker_s / two_workers_s,
+                f"{name}_task_ms": 1000 * work_s / counted.tasks,
+                f"{name}_driver_share_pct": 100 * driver_s / one_worker_s,
+                f"{name}_bytes_per_task": counted.sent_bytes / counted.tasks,
+                f"{name}_estimated_end_workers": work_s / serial_s,
             }
     return figures
 
 
 def _seconds(job: Job, pool: Pool) -> tuple[float, float]:
-    """On the clock, and of the driver's CPU, once the workers have loaded their kernels."""
+    """The wall time and the driver's CPU time, after a first run that loads the kernels."""
     job(pool)
-    clock_s, cpu_s = time.perf_counter(), time.process_time()
+    wall_s, cpu_s = time.perf_counter(), time.process_time()
     job(pool)
-    seconds = time.perf_counter() - clock_s, time.process_time() - cpu_s
+    seconds = time.perf_counter() - wall_s, time.process_time() - cpu_s
     pool.release()
     return seconds
 
 
 def _jobs(seed: int) -> dict[str, Job]:
     problem = dataset("big")
-    catalogue, instances = Catalogue(problem, seed), problem.draw("bench", 100, seed)
+    catalogue = Catalogue(problem, seed)
+    instances = problem.draw("bench", 100, seed)
     with seeded_deap(seed):
         formulas = [
             tree.tokens()

@@ -1,6 +1,7 @@
-"""Each feature from its file to its result, through every interface, on a small and a large input.
+"""Time each feature from its file to its result, through each interface, on two sizes of input.
 
-Times are of the CPU, with the kernels compiled. A command's time includes starting and writing.
+These are CPU times, with the kernels compiled. A command's time includes starting it and writing
+its result. Each feature has a function that writes an input, and returns the calls that solve it.
 """
 
 import resource
@@ -11,6 +12,7 @@ from collections.abc import Callable, Mapping
 from contextlib import chdir, closing
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from pyarrow.csv import ReadOptions, read_csv
@@ -29,26 +31,37 @@ from sim.terminal.engine.simpy_model import SimpyTerminal, mch_rule
 from sim.terminal.policies.mch import Mch
 
 Call = Callable[[], object]
-Ways = Mapping[str, Call]  # by the name of our interface, or of a peer
+Calls = Mapping[str, Call]  # by the name of our interface, or of another library
 
-CENTRE, REACH_DEGREES = (40.75, -73.98), 0.03
+CENTRE = (40.75, -73.98)
+REACH_DEGREES = 0.03  # nearly all places are within this of the centre
+
+
+class Feature(NamedTuple):
+    calls: Callable[[int, int], Calls]  # takes the input's size, and a seed
+    small: int
+    large: int
 
 
 def measure(seed: int, sizes: tuple[str, ...] = ("small", "large")) -> dict[str, float]:
     figures = {}
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
-        for name, (ways_of, small, large) in FEATURES.items():
-            for way, call in ways_of(small, seed).items():
-                if way not in ("command", "http"):  # to import and to compile
-                    call()
+        for name, feature in FEATURES.items():
+            for interface, call in feature.calls(feature.small, seed).items():
+                if interface not in ("command", "http"):
+                    call()  # to import and to compile
             for size in sizes:
-                for way, call in ways_of(small if size == "small" else large, seed).items():
-                    figures[f"{name}_{size}_{way}_s"] = took_s = _cpu_s(call)
-                    log.info("%s, %s, %s: %.2f s", name, size, way, took_s)
+                count = feature.small if size == "small" else feature.large
+                for interface, call in feature.calls(count, seed).items():
+                    took_s = _cpu_s(call)
+                    figures[f"{name}_{size}_{interface}_s"] = took_s
+                    log.info("%s, %s, %s: %.2f s", name, size, interface, took_s)
     return figures
 
 
 def _cpu_s(call: Call) -> float:
+    """The CPU time of a call, with that of any process that it runs."""
+
     def spent_s() -> float:
         children = resource.getrusage(resource.RUSAGE_CHILDREN)
         return time.process_time() + children.ru_utime + children.ru_stime
@@ -64,6 +77,7 @@ def _command(line: str) -> Call:
 
 
 def _places(count: int, rng: np.random.Generator, *prefixes: str) -> Columns:
+    """The columns `lat` and `lon`, once with each prefix."""
     return {
         prefix + axis: rng.normal(centre, REACH_DEGREES / 3, count).round(6)
         for prefix in prefixes
@@ -71,27 +85,28 @@ def _places(count: int, rng: np.random.Generator, *prefixes: str) -> Columns:
     }
 
 
-def _matrix(size: int, seed: int) -> Ways:
+def _matrix(size: int, seed: int) -> Calls:
     np.savetxt("costs.csv", random_stream(seed, "costs").random((size, size)), "%.6f", ",")
 
-    def with_arrow(method: assignment.Method) -> object:
+    def with_arrow(solve: assignment.BatchSolver) -> object:
         table = read_csv("costs.csv", ReadOptions(autogenerate_column_names=True))
-        return method(np.column_stack(table.columns)[None])
+        return solve(np.column_stack(table.columns)[None])
 
-    peers = assignment.methods()
+    rivals = assignment.solvers()
     return {
         "python": lambda: matching.solve(matching.load("costs.csv")),
         "command": _command("matching solve costs.csv"),
         **{
-            f"arrow_and_{name}": partial(with_arrow, peers[name])
+            f"arrow_and_{name}": partial(with_arrow, rivals[name])
             for name in ("scipy", "lap", "lapx")
-            if name in peers
+            if name in rivals
         },
     }
 
 
-def _fleet(size: int, seed: int) -> Ways:
-    rng, names = random_stream(seed, "fleet"), np.arange(size)
+def _fleet(size: int, seed: int) -> Calls:
+    rng = random_stream(seed, "fleet")
+    names = np.arange(size)
     write_table(Path("vehicles.csv"), {"vehicle": names, **_places(size, rng, "")})
     ends = _places(size, rng, "pickup_", "dropoff_")
     write_table(Path("requests.csv"), {"request": names, **ends})
@@ -102,7 +117,7 @@ def _fleet(size: int, seed: int) -> Ways:
     }
 
 
-def _tour(size: int, seed: int) -> Ways:
+def _tour(size: int, seed: int) -> Calls:
     write_table(Path("stops.csv"), _places(size, random_stream(seed, "stops"), ""))
     return {
         "python": lambda: tsp.solve(tsp.load("stops.csv")),
@@ -110,10 +125,11 @@ def _tour(size: int, seed: int) -> Ways:
     }
 
 
-def _timetable(students: int, seed: int) -> Ways:
+def _timetable(students: int, seed: int) -> Calls:
     university = min(UNIVERSITIES.values(), key=lambda each: abs(each.students - students))
     write_enrolments(Path("enrolments.csv"), university, seed)
-    periods, steps = university.periods, 1_000_000
+    periods = university.periods
+    steps = 1_000_000
     load = partial(exams.load, "enrolments.csv", periods=periods)
     options = f"--periods {periods} --steps {steps} --workers 1"
     return {
@@ -124,8 +140,9 @@ def _timetable(students: int, seed: int) -> Ways:
     }
 
 
-def _rides(requests: int, seed: int) -> Ways:
-    rng, vehicles = random_stream(seed, "trips"), max(2, requests // 100)
+def _rides(requests: int, seed: int) -> Calls:
+    rng = random_stream(seed, "trips")
+    vehicles = max(2, requests // 100)
     times = np.datetime64("2027-01-04T00:00:00") + np.sort(rng.integers(0, 86_400, requests))
     ends = _places(requests, rng, "pickup_", "dropoff_")
     write_table(Path("trips.csv"), {"pickup_datetime": times, **ends})
@@ -135,8 +152,10 @@ def _rides(requests: int, seed: int) -> Ways:
     }
 
 
-def _dispatch(tasks: int, seed: int) -> Ways:
-    rng, cranes, trucks = random_stream(seed, "tasks"), 6, 30
+def _dispatch(tasks: int, seed: int) -> Calls:
+    rng = random_stream(seed, "tasks")
+    cranes = 6
+    trucks = 30
     layout: Columns = {
         "node": np.arange(2 * cranes + 1),
         "kind": ["quay"] * cranes + ["yard"] * cranes + ["depot"],
@@ -158,13 +177,14 @@ def _dispatch(tasks: int, seed: int) -> Ways:
     }
 
 
-def _live(cranes: int, seed: int) -> Ways:
-    """The port's own model and its clients count too, and so does the start of the server."""
+def _live(cranes: int, seed: int) -> Calls:
+    """These times include the simulated port, and over HTTP the start of the server."""
     problem, trouble = live.shift(seed, cranes, hours=1)
 
     def over_http() -> None:
         with tempfile.TemporaryDirectory() as folder:
-            Dispatcher(problem, seed=seed, save=(state := Path(folder, "shift.state"))).close()
+            state = Path(folder, "shift.state")
+            Dispatcher(problem, seed=seed, save=state).close()
             with closing(live.Server(state, set())) as server:
                 Port(problem, trouble, server.post, seed).run()
 
@@ -174,13 +194,12 @@ def _live(cranes: int, seed: int) -> Ways:
     return {"python": in_process, "http": over_http}
 
 
-# How each is timed, and its small and large size.
-FEATURES: dict[str, tuple[Callable[[int, int], Ways], int, int]] = {
-    "matrix": (_matrix, 10, 2000),
-    "fleet": (_fleet, 10, 2000),
-    "tour": (_tour, 20, 1000),
-    "timetable": (_timetable, 1000, 17_000),
-    "rides": (_rides, 500, 100_000),
-    "dispatch": (_dispatch, 50, 1000),
-    "live": (_live, 4, 10),
+FEATURES = {
+    "matrix": Feature(_matrix, small=10, large=2000),
+    "fleet": Feature(_fleet, small=10, large=2000),
+    "tour": Feature(_tour, small=20, large=1000),
+    "timetable": Feature(_timetable, small=1000, large=17_000),
+    "rides": Feature(_rides, small=500, large=100_000),
+    "dispatch": Feature(_dispatch, small=50, large=1000),
+    "live": Feature(_live, small=4, large=10),
 }

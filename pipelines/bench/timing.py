@@ -1,4 +1,4 @@
-"""Time and memory."""
+"""Ways to measure time and memory, which the benchmarks share."""
 
 import resource
 import statistics
@@ -6,6 +6,7 @@ import sys
 import timeit
 from collections.abc import Callable
 
+# The command `heuray`, run by this interpreter.
 HEURAY = [sys.executable, "-c", "from pipelines.cli import main; main()"]
 
 
@@ -16,6 +17,6 @@ def median_s(call: Callable[[], object], repeats: int = 5) -> float:
 
 
 def peak_mb(_worker: int = 0) -> float:
-    """The most memory that the calling process has held so far."""
+    """The most memory that this process has held so far. The argument is there for `Pool.map`."""
     bytes_per_unit = 1 if sys.platform == "darwin" else 1024
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * bytes_per_unit / 1e6
