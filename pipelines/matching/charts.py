@@ -1,4 +1,4 @@
-"""The matching stage's charts."""
+"""The charts of a comparison of matching methods."""
 
 import math
 
@@ -10,11 +10,13 @@ MARKERS = "osD^vP*X<"
 
 
 def gaps(evaluation: Evaluation, colours: Palette) -> Chart:
-    """Exact solvers that tie share a bar."""
+    """A bar for each method's gap, best first. Exact solvers that tie share a bar."""
     leaders, results = evaluation.leaders, evaluation.results
     best = ", ".join(leaders)
     gaps_pct = {best: results[leaders[0]].ranking_gap_pct}
-    gaps_pct |= {name: r.ranking_gap_pct for name, r in results.items() if name not in leaders}
+    for name, result in results.items():
+        if name not in leaders:
+            gaps_pct[name] = result.ranking_gap_pct
     note = (
         "On the instances where every method serves and charges all that can be. Those that least "
         "often fail to do so come first."

@@ -1,7 +1,8 @@
-"""Matching, as the study sees it."""
+"""What the study needs to know about matching: what to train and test, and how to report it."""
 
 import copy
 from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, cast
 
@@ -31,10 +32,11 @@ INSTANCES_FOLDER = "matching_instances"
 
 
 class MatchingDescription(Description[MatchingSettings]):
-    """A run generates its own data set. The commands take ones that `generate` has made.
+    """Trains the networks that the settings' methods need, and compares those methods.
 
     Args:
-        datasets: Networks train on all of them, and methods are tested on the first.
+        datasets: Networks train on all of them, and methods are tested on the first. With none,
+            as in `heuray run`, a data set is generated from the settings.
         models: For an evaluation, the files of trained networks. Nothing is then trained.
     """
 
@@ -48,10 +50,13 @@ class MatchingDescription(Description[MatchingSettings]):
         models: Mapping[str, Path] | None = None,
     ) -> None:
         super().__init__(settings, seed)
-        self._datasets, self._models = datasets, models
+        self._datasets = datasets
+        self._models = models
         self._sources: Sources | None = None if datasets else read_sources(settings, seed)
-        for method in settings.methods if models is not None else ():
-            solver(method, (models or {}).get(network_of(method) or ""))  # refuses a bad file
+        if models is not None:
+            for method in settings.methods:
+                network = network_of(method)
+                solver(method, models.get(network) if network else None)  # refuses a bad file
 
     def prepare(self, workspace: Workspace) -> None:
         if self._sources:
@@ -73,7 +78,7 @@ class MatchingDescription(Description[MatchingSettings]):
     def report(self, findings: Sequence[Findings], workspace: Workspace) -> Section:
         if workspace.run_folder:
             figures = Evaluation(findings[0].test).results.values()
-            workspace.folder.write_rows("matching_test", list(map(vars, figures)))
+            workspace.folder.write_rows("matching_test", [asdict(each) for each in figures])
         return matching_section(findings[0])
 
     def portable(self) -> Self:
@@ -85,18 +90,21 @@ class MatchingDescription(Description[MatchingSettings]):
     def results_of_first_release(
         cls, settings: MatchingSettings, folder: RunFolder
     ) -> Results | None:
-        if not (records := folder.snapshot("matching_test").load()):
+        records = folder.snapshot("matching_test").load()
+        if not records:
             return None
-        test, tables = Dataset.open(folder.path / INSTANCES_FOLDER).benchmark("test"), []
+        test = Dataset.open(folder.path / INSTANCES_FOLDER).benchmark("test")
+        tables = []
         for method, record in zip(settings.methods, records, strict=False):
-            if not isinstance(record, str):  # which says why the method could not run
-                outcomes, us_each, alone_us = record
-                columns = columns_of(test, Outcomes(**outcomes), us_each / 1e6, alone_us / 1e6)
-                labels = {"method": method, "seed": 0, "instance": np.arange(len(test.matrices))}
-                tables.append(Results.of(dataset=MatchingExperiment.name, **labels, **columns))
+            if isinstance(record, str):  # it says why the method could not run
+                continue
+            outcomes, us_each, alone_us = record
+            columns = columns_of(test, Outcomes(**outcomes), us_each / 1e6, alone_us / 1e6)
+            labels = {"method": method, "seed": 0, "instance": np.arange(len(test.matrices))}
+            tables.append(Results.of(dataset=MatchingExperiment.name, **labels, **columns))
         return Results.joined(tables)
 
     def _task(self, settings: MatrixTraining | PaperTraining) -> "FleetTask":
-        from matching.networks import FleetTask  # which loads torch
+        from matching.networks import FleetTask  # imported late, because it imports torch
 
         return FleetTask(self._datasets, settings)

@@ -1,9 +1,13 @@
-"""The figures of a matching comparison, read from its table."""
+"""The figures of a comparison of matching methods, worked out from its table of results.
+
+A method is *short* on an instance if its plan is infeasible, or serves or charges fewer than the
+optimum does. Such a plan could look cheap by doing less, so it has no cost, and is in no gap.
+"""
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
 
@@ -13,64 +17,74 @@ from pipelines.numbers import finite_or_none
 from pipelines.results import Results
 from pipelines.statistics import Difference, paired
 
-QUANTILES = (0.05, 0.5, 0.95, 0.99)
+QUANTILES = (0.05, 0.5, 0.95, 0.99)  # of the time for one instance
+
+Key = TypeVar("Key")
 
 
 @dataclass(frozen=True)
-class Result:
+class MethodFigures:
+    """One method's row in the comparison. A gap is the summed excess over the summed optimum."""
+
     method: str
     gap_pct: float  # on the instances where this method is not short
     ranking_gap_pct: float  # on the instances where no method is short
     empty_gap_pct: float  # like gap_pct, in the distance driven with no passenger
-    short_pct: float
-    infeasible: int
-    optimal_pct: float  # of all instances
+    short_pct: float  # the share of instances
+    infeasible: int  # instances on which it breaks a constraint
+    optimal_pct: float  # the share of all instances on which it has the least cost
     us_per_instance: float  # in one batch
 
 
 @dataclass(frozen=True)
-class Duel:
+class PairedComparison:
     """A method against a baseline. Costs are compared only where neither is short."""
 
-    instances: int
+    instances: int  # on which neither is short
     cost: Difference | None  # None with too few such instances for an interval
-    shortfall: Difference  # of 100 for an instance that is short, so gains are percentage points
+    shortfall: Difference  # in percentage points of the instances on which each is short
 
 
 @dataclass(frozen=True)
 class Evaluation:
-    table: Results  # with no cost where a method is short
+    table: Results  # whose cost is NaN where a method is short
     left_out: Mapping[str, str] = field(default_factory=dict)  # methods that cannot run, and why
 
     def __len__(self) -> int:
+        """The number of instances."""
         return len(self.table) // len(self.table.methods)
 
     @cached_property
-    def results(self) -> dict[str, Result]:
+    def results(self) -> dict[str, MethodFigures]:
         """Best first: by shortfall, then by gap where all can be compared, then by time."""
-        results = sorted(map(self._result, self.table.methods), key=_rank)
+        results = [self._figures(method) for method in self.table.methods]
+        results.sort(key=lambda result: (_quality(result), result.us_per_instance))
         return {result.method: result for result in results}
 
     @cached_property
     def leaders(self) -> list[str]:
         """The best method, and if that is exact, the exact solvers that tie with it."""
         best, *others = self.results.values()
-        tied = [r for r in others if r.method in EXACT_SOLVERS and _rank(r)[:3] == _rank(best)[:3]]
-        return [result.method for result in (best, *tied)]
+        tied = [each.method for each in others if _quality(each) == _quality(best)]
+        return [best.method, *(method for method in tied if method in EXACT_SOLVERS)]
 
     @cached_property
-    def pgn_against_greedy(self) -> Duel | None:
+    def pgn_against_greedy(self) -> PairedComparison | None:
         if not {"pgn", "greedy"} <= self.table.methods.keys():
             return None
-        costs, both = map(self.table.values, ("pgn", "greedy")), self._complete("pgn", "greedy")
-        return Duel(
+        both = self._complete("pgn", "greedy")
+        cost = None
+        if both.sum() > 1:
+            cost = paired(self.table.values("pgn")[both], self.table.values("greedy")[both])
+        return PairedComparison(
             instances=int(both.sum()),
-            cost=paired(*(each[both] for each in costs)) if both.sum() > 1 else None,
+            cost=cost,
             shortfall=paired(100.0 * ~self._complete("pgn"), 100.0 * ~self._complete("greedy")),
         )
 
     def errors(self, method: str) -> dict[str, float]:
-        rows, complete = self.table.methods[method], self._complete(method)
+        rows = self.table.methods[method]
+        complete = self._complete(method)
         return error_measures(rows["cost"][complete], rows["optimal_cost"][complete])
 
     def time_quantiles_us(self, method: str) -> dict[str, float]:
@@ -83,35 +97,33 @@ class Evaluation:
             for size, rows in sorted(self.table.methods[method].by("vehicles").items())
         }
 
-    def summary(self) -> dict[str, Any]:
-        def for_json(figures: Mapping[Any, Any]) -> dict[Any, Any]:
-            return {k: finite_or_none(v) if isinstance(v, float) else v for k, v in figures.items()}
-
+    def summary(self) -> dict[str, object]:
         results = [
-            for_json(asdict(result))
+            _without_nan(asdict(result))
             | {
-                "errors": for_json(self.errors(name)),
+                "errors": _without_nan(self.errors(name)),
                 "alone_us": self.time_quantiles_us(name),
-                "gap_by_vehicles_pct": for_json(self.gap_by_vehicles_pct(name)),
+                "gap_by_vehicles_pct": _without_nan(self.gap_by_vehicles_pct(name)),
             }
             for name, result in self.results.items()
         ]
-        duel = asdict(self.pgn_against_greedy) if self.pgn_against_greedy else None
+        against_greedy = asdict(self.pgn_against_greedy) if self.pgn_against_greedy else None
         return {
             "test_instances": len(self),
             "results": results,
-            "pgn_against_greedy": duel,
+            "pgn_against_greedy": against_greedy,
             "left_out": dict(self.left_out),
         }
 
     def _complete(self, *methods: str) -> np.ndarray:
-        """Where none of them is short. Elsewhere a method could look cheap by doing less."""
+        """For each instance, whether none of these methods is short on it."""
         return ~np.isnan(np.sum([self.table.methods[name]["cost"] for name in methods], axis=0))
 
-    def _result(self, method: str) -> Result:
-        rows, complete = self.table.methods[method], self._complete(method)
+    def _figures(self, method: str) -> MethodFigures:
+        rows = self.table.methods[method]
+        complete = self._complete(method)
         costs = rows["cost"], rows["optimal_cost"]
-        return Result(
+        return MethodFigures(
             method=method,
             gap_pct=gap_pct(*costs, complete),
             ranking_gap_pct=gap_pct(*costs, self._complete(*self.table.methods)),
@@ -123,8 +135,17 @@ class Evaluation:
         )
 
 
-def _rank(result: Result) -> tuple[float, float, bool, float]:
+def _quality(result: MethodFigures) -> tuple[float, float, bool]:
+    """A key that sorts the better method first."""
     # Rounded, so that exact solvers, which differ only in the last digits, tie.
     gap = round(finite_or_none(result.ranking_gap_pct) or 0, 6)
     # On a few easy instances a heuristic ties too, but it promises nothing about the next one.
-    return result.short_pct, gap, result.method not in EXACT_SOLVERS, result.us_per_instance
+    return result.short_pct, gap, result.method not in EXACT_SOLVERS
+
+
+def _without_nan(figures: Mapping[Key, object]) -> dict[Key, object]:
+    """JSON has no NaN, so a figure that could not be worked out becomes None."""
+    return {
+        key: finite_or_none(value) if isinstance(value, float) else value
+        for key, value in figures.items()
+    }

@@ -1,4 +1,4 @@
-"""Matching methods on the same instances, each with one thread."""
+"""Play matching methods on the same instances, and time each on one thread."""
 
 import time
 from collections.abc import Mapping, Sequence
@@ -19,14 +19,17 @@ from pipelines.study.training import Trained
 from rl.record import PolicyFile
 
 VALIDATION_INSTANCES = 200  # on which a method is chosen
-TIMED_ALONE, TIMED_ALONE_S = 200, 1.0  # instances, and the time for them
+
+# Up to so many test instances are also timed one by one, for up to so long.
+TIMED_ALONE = 200
+TIMED_ALONE_S = 1.0
 
 
 class Matcher(NamedTuple):
-    """A method with the file of its network, which a worker may lack."""
+    """A method's name with the content of its network's file, since a worker may lack that file."""
 
     name: str
-    model: PolicyFile | None = None
+    model: PolicyFile | None = None  # None if it has no network, or the shipped one
 
     def solver(self) -> Solver:
         if self.model is None:
@@ -35,32 +38,36 @@ class Matcher(NamedTuple):
             return solver(self.name, path)
 
 
-class Problems(NamedTuple):
-    benchmark: Benchmark
-    is_timed_alone: bool
+class SplitInstances(NamedTuple):
+    benchmark: Benchmark  # the instances with their cost matrices and optima
+    is_timed_alone: bool  # whether some are also timed one by one
 
 
-class MatchingExperiment(Experiment[Matcher, Problems]):
+class MatchingExperiment(Experiment[Matcher, SplitInstances]):
     name = "matching"
 
     def __init__(self, dataset: Dataset, names: Sequence[str], models: Mapping[str, Path]) -> None:
         """`models` has the file of each network that does not have its shipped weights."""
-        self.dataset, self._names, self.models = dataset, names, models
+        self.dataset = dataset
+        self.models = models
+        self._names = names
 
     def methods(self, trained: Sequence[Trained]) -> dict[str, list[Matcher]]:
         files = {network: PolicyFile.read(path) for network, path in self.models.items()}
         return {name: [Matcher(name, files.get(network_of(name) or ""))] for name in self._names}
 
-    def batches(self, split: Split, parts: int) -> list[Batch[Problems]]:
+    def batches(self, split: Split, parts: int) -> list[Batch[SplitInstances]]:
         """There is only one, since a method's time is measured on all instances at once."""
-        benchmark = self.dataset.benchmark(split, None if split == "test" else VALIDATION_INSTANCES)
-        return [Batch(range(len(benchmark.matrices)), Problems(benchmark, split == "test"))]
+        is_test = split == "test"
+        benchmark = self.dataset.benchmark(split, limit=None if is_test else VALIDATION_INSTANCES)
+        return [Batch(range(len(benchmark.matrices)), SplitInstances(benchmark, is_test))]
 
-    def play(self, method: Matcher, instances: Problems) -> Columns:
-        solve, benchmark = method.solver(), instances.benchmark
+    def play(self, method: Matcher, instances: SplitInstances) -> Columns:
+        solve = method.solver()
+        benchmark = instances.benchmark
         with ExitStack() as stack:
             if network_of(method.name):
-                from rl.trainer import one_thread
+                from rl.trainer import one_thread  # imported late, because it imports torch
 
                 stack.enter_context(one_thread())
             try:
@@ -77,8 +84,12 @@ class MatchingExperiment(Experiment[Matcher, Problems]):
 def columns_of(
     benchmark: Benchmark, outcomes: Outcomes, seconds: float, alone_s: Sequence[float]
 ) -> Columns:
-    """A plan that does less than the optimum has no cost, since that would flatter it."""
-    optimum, untimed = benchmark.optimum, [np.nan] * (len(outcomes.cost) - len(alone_s))
+    """One method's columns in the table of results, from the checker's `outcomes`.
+
+    A plan that does less than the optimum has no cost, since that would flatter it.
+    """
+    optimum = benchmark.optimum
+    untimed = [np.nan] * (len(outcomes.cost) - len(alone_s))
     return {
         "cost": np.where(is_short(outcomes, optimum), np.nan, outcomes.cost),
         "feasible": outcomes.feasible,
@@ -94,7 +105,7 @@ def columns_of(
 
 
 def _alone_s(solve: Solver, matrices: CostMatrices) -> list[float]:
-    """One instance at a time, as a live system would ask, for as many as there is time for."""
+    """The time for each of the first instances by itself, which is how a live system would ask."""
     times_s: list[float] = []
     for index in range(min(len(matrices), TIMED_ALONE)):
         one = matrices[index : index + 1]

@@ -1,4 +1,4 @@
-"""What a matcher is, in a line."""
+"""The words in which a report explains each matching method."""
 
 MEANINGS = {
     "greedy": "takes the cheapest open pair, again and again",

@@ -1,16 +1,19 @@
-"""One instance on the map, under each of a few plans."""
+"""Draw one instance as a map, with a panel for each of a few plans."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from matching import UNASSIGNED, Instances, Plans
 from pipelines.report import COLOURS, Chart, new_figure
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
 
 def route_map(instances: Instances, plans: Mapping[str, Plans]) -> Chart:
-    """The first instance; `plans` are for that one alone."""
+    """Only the first of the instances is drawn. `plans` has each panel's title and plan."""
     figure, panels = new_figure(columns=len(plans), height=5, squeeze=False)
     for axes, (name, plan) in zip(panels[0], plans.items(), strict=True):
         _draw(axes, instances, plan)
@@ -18,14 +21,13 @@ def route_map(instances: Instances, plans: Mapping[str, Plans]) -> Chart:
         axes.locator_params(axis="x", nbins=4)
         axes.ticklabel_format(useOffset=False)
     panels[0, 0].set_ylabel("Latitude")
-    figure.legend(
-        *axes.get_legend_handles_labels(), loc="outside lower center", ncols=4, frameon=False
-    )
+    handles, labels = panels[0, 0].get_legend_handles_labels()
+    figure.legend(handles, labels, loc="outside lower center", ncols=4, frameon=False)
     note = "Arrows are empty drives, and grey lines are the requested trips, both drawn straight."
     return Chart("The first test instance", figure, note)
 
 
-def _draw(axes: Any, instances: Instances, plan: Plans) -> None:
+def _draw(axes: "Axes", instances: Instances, plan: Plans) -> None:
     def places(points: np.ndarray, counts: np.ndarray) -> np.ndarray:
         return points[0, : counts[0], ::-1]  # longitude runs along x
 
@@ -33,7 +35,8 @@ def _draw(axes: Any, instances: Instances, plan: Plans) -> None:
     pickups = places(instances.pickup_point, instances.request_count)
     dropoffs = places(instances.dropoff_point, instances.request_count)
     stations = places(instances.station_point, instances.station_count)
-    axes.plot(*np.stack([pickups, dropoffs]).transpose(2, 0, 1), color="#c8c8c8", linewidth=1)
+    trips = np.stack([pickups, dropoffs])  # (end, request, x or y)
+    axes.plot(trips[..., 0], trips[..., 1], color="#c8c8c8", linewidth=1)
     kinds = {"vehicle": vehicles, "pickup": pickups, "drop-off": dropoffs, "station": stations}
     for (kind, points), marker, colour in zip(kinds.items(), "so.^", COLOURS, strict=False):
         axes.plot(*points.T, marker, color=colour, label=kind)

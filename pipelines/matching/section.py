@@ -1,16 +1,16 @@
-"""A comparison of matchers, as a part of a report."""
+"""The matching part of a report: its answer, charts, tables and JSON."""
 
 from pathlib import Path
 from typing import cast
 
 from matching import plans_from_columns
-from matching.methods import network_of
 from pipelines.matching.answer import answer, details
 from pipelines.matching.charts import gap_against_time, gap_by_size, gaps
 from pipelines.matching.evaluation import Evaluation
 from pipelines.matching.experiment import Matcher, MatchingExperiment
 from pipelines.matching.generation import dataset_summary, describe_dataset
 from pipelines.matching.meanings import MEANINGS
+from pipelines.matching.methods import networks_of
 from pipelines.matching.route_map import route_map
 from pipelines.matching.tables import comparison_table, error_table, time_table
 from pipelines.report import Chart, Section, Table, glossary, palette
@@ -23,7 +23,7 @@ def matching_section(findings: Findings) -> Section:
     dataset, models = experiment.dataset, experiment.models
     evaluation = Evaluation(findings.test, findings.left_out)
     colours = palette(findings.test.methods)
-    networks = dict.fromkeys(filter(None, map(network_of, findings.methods)))
+    networks = networks_of(findings.methods)
     weights = [
         f"{name} has the weights in {Path(*models[name].parts[-2:])}."
         if name in models
@@ -39,7 +39,7 @@ def matching_section(findings: Findings) -> Section:
         *(f"Left out: {cause}." for cause in findings.left_out.values()),
         gap_against_time(evaluation, colours),
         gap_by_size(evaluation, colours),
-        _first_routes(experiment, findings),
+        _first_instance_map(experiment, findings),
         error_table(evaluation),
         time_table(evaluation),
     ]
@@ -58,7 +58,8 @@ def matching_section(findings: Findings) -> Section:
     return Section(title, " ".join(sentences), blocks, summary)
 
 
-def _first_routes(experiment: MatchingExperiment, findings: Findings) -> Chart:
+def _first_instance_map(experiment: MatchingExperiment, findings: Findings) -> Chart:
+    """The first test instance, with the optimal plan beside the network's."""
     shown = {"optimum": Matcher("jvc")}
     if "pgn" in findings.methods:
         shown["pgn"] = findings.methods["pgn"][0]

@@ -10,6 +10,7 @@ from matching import HEURISTICS, MatrixTraining, PaperTraining, Recipe
 from matching.methods import METHODS, NETWORK_METHODS, network_of
 from matching.solvers.programmes import OPTIONAL_MODULES, is_installed
 from pipelines.matching.dataset_settings import DatasetSettings
+from pipelines.matching.methods import networks_of
 from pipelines.study.settings import StudySettings
 
 # The optional solvers are left out, so that a config means the same on every machine.
@@ -30,13 +31,8 @@ class MatchingSettings(DatasetSettings, StudySettings):
                 raise ValueError(f"{method} is not installed: pip install '.[{method}]'")
         return tuple(dict.fromkeys(methods))
 
-    @property
-    def networks(self) -> list[str]:
-        """Those that the methods need."""
-        return list(dict.fromkeys(filter(None, map(network_of, self.methods))))
-
     def to_train(self) -> dict[str, MatrixTraining | PaperTraining]:
-        return {network: self.learner_of(network) for network in self.networks}
+        return {network: self.learner_of(network) for network in networks_of(self.methods)}
 
     def learner_of(self, name: str) -> MatrixTraining | PaperTraining:
         tables = {each.NETWORK: each for each in (self.training, self.paper_training)}

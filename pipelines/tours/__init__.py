@@ -3,7 +3,7 @@
 Users know all this as `tsp`: the command `heuray tsp`, the stage and config table `[tsp]`, and
 the Python API in `pipelines/tsp.py`.
 
-- `commands` has `solve` and `check`, and `picture` draws the tour that `solve` found.
+- `commands` has `solve` and `check`. `picture` draws a tour, with names in one of the `fonts`.
 - `study_commands` has `train` and `evaluate`.
 - `settings` is the `[tsp]` table of a config.
 - `description` tells the study what to train and test, and `experiment` plays the methods on

@@ -1,4 +1,4 @@
-"""Tours, as the study sees them."""
+"""What the study needs to know about tours: what to train, what to test and how to report it."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -15,9 +15,8 @@ from pipelines.study.training import Trained
 from pipelines.study.workspace import Workspace
 from pipelines.tours.experiment import TourExperiment
 from pipelines.tours.section import tour_section
-from pipelines.tours.settings import TourSettings, Training
+from pipelines.tours.settings import AnyTourTraining, TourSettings
 from sim.tours import method_names, tour_solver
-from sim.tours.generator import Kind
 from sim.tours.settings import TourTraining
 
 if TYPE_CHECKING:
@@ -27,7 +26,11 @@ MAX_LINKS = 200_000_000  # in the test instances of one kind
 
 
 class TourDescription(Description[TourSettings]):
-    """`models` has the files of networks that were trained before, by name."""
+    """Trains the networks of the settings, and compares all methods on each kind of instance.
+
+    Args:
+        models: The files of networks that were trained before, by name. They are compared too.
+    """
 
     SETTINGS = TourSettings
 
@@ -35,23 +38,27 @@ class TourDescription(Description[TourSettings]):
         super().__init__(settings, seed)
         if settings.test_instances * settings.nodes**2 > MAX_LINKS:
             raise InputError(f"the test instances of one kind may have {MAX_LINKS:,} links in all")
-        if settings.learners:
-            known = [*method_names(dict.fromkeys(settings.learners, Path())), "exact"]
-            for method in settings.methods or ():
+        self._models = models
+        self._check_methods()
+        self._roads = read_roads(settings.roads) if settings.roads else None
+
+    def _check_methods(self) -> None:
+        if self.settings.learners:  # whose files do not exist yet, so only names can be checked
+            known = [*method_names(self.settings.learners), "exact"]
+            for method in self.settings.methods or ():
                 one_of("method", known)(method)
         else:
-            for method in settings.methods or method_names(models):
-                tour_solver(method, models, seed)  # refuses a bad name or file
-        self._roads, self._models = read_roads(settings.roads) if settings.roads else None, models
+            for method in self.settings.methods or method_names(self._models):
+                tour_solver(method, self._models, self.seed)  # refuses a bad name or file
 
     def trainings(self, name: str, learner: Settings) -> list[NetworkTraining]:
         return [NetworkTraining(name, cast(TourTraining, learner), _task, self.seed)]
 
     def experiments(self, trained: Sequence[Trained], workspace: Workspace) -> list[TourExperiment]:
         models = {**self._models, **{each.name: each.path for each in trained}}
-        kinds: list[Kind] = (
-            [*self.settings.kinds, "roads"] if self._roads else [*self.settings.kinds]
-        )
+        kinds = list(self.settings.kinds)
+        if self._roads:
+            kinds.append("roads")
         return [
             TourExperiment(kind, self.settings, self._roads, models, self.seed)
             for kind in dict.fromkeys(kinds)
@@ -61,7 +68,7 @@ class TourDescription(Description[TourSettings]):
         return tour_section(findings, self.settings.nodes)
 
 
-def _task(settings: Training) -> "TourTask":
-    from sim.tours.networks import TourTask  # which loads torch
+def _task(settings: AnyTourTraining) -> "TourTask":
+    from sim.tours.networks import TourTask  # imported late, because it imports torch
 
     return TourTask(settings)

@@ -1,4 +1,4 @@
-"""Tour methods on the same graphs, against the optimum."""
+"""Play tour methods on the same graphs of one kind, and measure their gaps to the optimum."""
 
 import time
 from collections.abc import Mapping, Sequence
@@ -19,22 +19,33 @@ from pipelines.study.training import Trained
 from pipelines.study.workspace import Workspace
 from pipelines.tours.settings import TourSettings
 from rl.record import PolicyFile
-from sim.tours import Graphs, gaps_pct, generate_graphs, method_names, tour_solver
+from sim.tours import Graphs, TourSolver, gaps_pct, generate_graphs, method_names, tour_solver
 from sim.tours.baselines.exact import proven_optimum
 from sim.tours.baselines.search import iterated_search
+from sim.tours.checker import checked_lengths
 from sim.tours.generator import Kind
-from sim.tours.methods import ONE_START, THEN_SEARCH
+from sim.tours.methods import base_name
 
 PROVEN_UP_TO = 50  # nodes; a thousand larger proofs would take hours
-SOLVED_PER_TASK = 20
+SOLVED_PER_TASK = 20  # instances whose reference tours one task on a worker finds
 VALIDATION_INSTANCES = 100  # on which a method is chosen
 
 
 class TourMethod(NamedTuple):
-    """A method with the file of its network, by that network's name, which a worker may lack."""
+    """A method's name with the content of its network's file, since a worker may lack that file."""
 
     name: str
-    models: Mapping[str, PolicyFile]
+    model: PolicyFile | None = None  # None if it has no network, or the shipped one
+
+    @property
+    def has_network(self) -> bool:
+        return self.model is not None or base_name(self.name) == "network"
+
+    def solver(self, seed: int) -> TourSolver:
+        if self.model is None:
+            return tour_solver(self.name, seed=seed)
+        with self.model.on_disk() as path:
+            return tour_solver(self.name, {base_name(self.name): path}, seed)
 
 
 @dataclass
@@ -46,18 +57,17 @@ class TourExperiment(Experiment[TourMethod, Graphs]):
     seed: int
 
     def methods(self, trained: Sequence[Trained]) -> dict[str, list[TourMethod]]:
-        methods = {}
-        for name in self.settings.methods or method_names(self.models):
-            network = name.removesuffix(THEN_SEARCH).removesuffix(ONE_START)
-            models = {n: PolicyFile.read(path) for n, path in self.models.items() if n == network}
-            methods[name] = [TourMethod(name, models)]
-        return methods
+        files = {network: PolicyFile.read(path) for network, path in self.models.items()}
+        names = self.settings.methods or method_names(self.models)
+        return {name: [TourMethod(name, files.get(base_name(name)))] for name in names}
 
     def graphs(self, split: Split) -> Graphs:
         count = self.settings.test_instances
-        count = count if split == "test" else min(count, VALIDATION_INSTANCES)
-        # Training validates on graphs of its own, so this stream has another name.
-        rng = random_stream(self.seed, "tours", "test" if split == "test" else "choice", self.name)
+        stream = "test"
+        if split == "validation":
+            count = min(count, VALIDATION_INSTANCES)
+            stream = "choice"  # the stream "validation" is the one that training validates on
+        rng = random_stream(self.seed, "tours", stream, self.name)
         return generate_graphs(self.name, count, self.settings.nodes, rng, self.roads)
 
     def batches(self, split: Split, parts: int) -> list[Batch[Graphs]]:
@@ -66,48 +76,52 @@ class TourExperiment(Experiment[TourMethod, Graphs]):
         return [Batch(range(len(graphs)), graphs)]
 
     def play(self, method: TourMethod, instances: Graphs) -> Columns:
+        solve = method.solver(self.seed)
         with ExitStack() as stack:
-            models = {n: stack.enter_context(f.on_disk()) for n, f in method.models.items()}
-            solve = tour_solver(method.name, models, self.seed)
-            if models or method.name.startswith("network"):
-                from rl.trainer import one_thread
+            if method.has_network:
+                from rl.trainer import one_thread  # imported late, because it imports torch
 
                 stack.enter_context(one_thread())
             try:
-                solve(instances[:1])  # loads and compiles
+                solve(instances[:1])  # so that loading and compiling are not timed
                 started_s = time.perf_counter()
                 tours = solve(instances)
                 seconds = (time.perf_counter() - started_s) / len(instances)
-                lengths = instances.lengths(tours)
             except InputError as error:
                 raise MethodUnavailableError(str(error)) from None
-        visits_all = (np.sort(tours, axis=1) == np.arange(instances.nodes)).all(axis=1)
+        lengths = checked_lengths(instances, tours)
         return {
-            "cost": np.where(visits_all, lengths, np.nan),
-            "feasible": visits_all,
+            "cost": lengths,
+            "feasible": ~np.isnan(lengths),
             "seconds": seconds,
             "asymmetry_pct": instances.asymmetry_pct(),
         }
 
     def completed(self, results: Results, split: Split, workspace: Workspace) -> Results:
-        """Adds each tour's gap to the shortest that is known. To choose needs no proof."""
+        """Adds each tour's gap to the shortest that is known for its instance.
+
+        On validation that is the best of the methods' own tours, which is enough to rank them.
+        """
         lengths = [results.values(method) for method in results.methods]
         if split == "test":
             lengths.append(self._reference_lengths(workspace))
-        gaps = gaps_pct(results["cost"], np.nanmin(lengths, axis=0)[results["instance"]])
+        shortest = np.nanmin(lengths, axis=0)
+        gaps = gaps_pct(results["cost"], shortest[results["instance"]])
         return Results({**results.columns, "gap_pct": gaps})
 
     def ranking(self, results: Results) -> list[str]:
         return list(standings(results))
 
     def _reference_lengths(self, workspace: Workspace) -> np.ndarray:
-        graphs, tours = self.graphs("test"), list[np.ndarray]()
+        """Of proven optima, or of searched tours if the graphs are large. A run can resume this."""
+        graphs = self.graphs("test")
         solve = proven_optimum if graphs.nodes <= PROVEN_UP_TO else partial(iterated_search, seed=1)
         starts = range(0, len(graphs), SOLVED_PER_TASK)
         parts = [graphs[start : start + SOLVED_PER_TASK] for start in starts]
         solved = workspace.snapshot(f"tours_{self.name}").results(
             lambda done: workspace.pool.stream(solve, parts[len(done) :])
         )
+        tours: list[np.ndarray] = []
         with progress(f"Solving {self.name} instances", len(graphs)) as update:
             for part in solved:
                 tours.extend(part)
@@ -120,6 +134,9 @@ def standings(results: Results) -> dict[str, tuple[float, float]]:
 
     Tours that differ only in the last digits tie, and the quicker method then comes first.
     """
-    exact = {method: results.standing(method, "gap_pct") for method in results.methods}
-    rounded = {method: (invalid, round(gap, 6)) for method, (invalid, gap) in exact.items()}
-    return dict(sorted(rounded.items(), key=lambda each: (each[1], results.seconds(each[0]))))
+    rounded = {}
+    for method in results.methods:
+        invalid, gap_pct = results.standing(method, "gap_pct")
+        rounded[method] = invalid, round(gap_pct, 6)
+    best_first = sorted(rounded, key=lambda method: (rounded[method], results.seconds(method)))
+    return {method: rounded[method] for method in best_first}

@@ -1,8 +1,8 @@
-"""What a kind of instance and a method are, in a line."""
+"""The words in which a report explains each kind of instance and each method."""
 
 from sim.tours.methods import THEN_SEARCH
 
-KINDS = {  # to follow "stops"
+KINDS = {  # each follows the word "stops" in a sentence
     "uniform": "in a unit square",
     "biased": "in a unit square where some links are longer one way",
     "grid": "on a grid with detours",

@@ -1,128 +1,133 @@
-"""A tour, drawn."""
+"""Draw a tour as a picture."""
 
-import re
 from collections.abc import Sequence
-from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from data import atomic_write
+from matching.instances import Floats
 from pipelines.console import log
 from pipelines.report import COLOURS, new_figure
+from pipelines.tours.fonts import families_for
 from sim.tours import Tour, TourProblem
 
-NAMED_UP_TO, LANDMARKS = 60, 50
-DOTTED_UP_TO = 5000
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+NAMED_UP_TO = 60  # stops; a larger tour has no names, and only about this many arrows
+DOTTED_UP_TO = 5000  # stops; a larger tour is a thin line with no dots
+
+# For a problem with no coordinates:
+LANDMARKS = 50  # the stops whose distances place all the others
 ROUTED_LINKS = 1_000_000  # up to so many, the way through other stops stands in for a missing link
-USUAL_FONT = "DejaVu Sans"
 
 
 def save_picture(path: Path, tour: Tour) -> None:
     problem = tour.problem
-    point, aspect = problem.point if problem.point is not None else _layout(problem), 1.0
-    if "lat" in problem.coordinates:
-        aspect = 1 / max(np.cos(np.radians(point[:, 1].mean())), 0.1)
-        if np.ptp(east := point[:, 0] % 360) < 180 < np.ptp(point[:, 0]):  # across the date line
-            point = np.column_stack([east, point[:, 1]])
-    stops = point[tour.nodes if problem.is_open else np.append(tour.nodes, tour.nodes[0])]
+    point = _map_points(problem)
+    route = point[tour.nodes if problem.is_open else np.append(tour.nodes, tour.nodes[0])]
     figure, axes = new_figure(height=7)
-    few, dotted = len(point) <= NAMED_UP_TO, len(point) <= DOTTED_UP_TO
-    axes.plot(*stops.T, "o-", markersize=5 if few else 2 * dotted, linewidth=1 if dotted else 0.3)
-    axes.plot(*stops[0], "s", color=COLOURS[3], markersize=8, label="start")
-    if problem.is_open:
-        axes.plot(*stops[-1], "D", color=COLOURS[2], markersize=8, label="end")
-    arrow = {"arrowstyle": "-|>", "color": COLOURS[3], "linewidth": 0, "mutation_scale": 14}
-    arrow |= {"shrinkA": 0, "shrinkB": 0}
-    for leg in range(0, len(stops) - 1, 1 + len(point) // (NAMED_UP_TO + 1)):
-        axes.annotate("", stops[leg : leg + 2].mean(0), stops[leg], arrowprops=arrow)
-    if few:
-        _name_stops(axes, tour.names, stops)
-    guessed = "" if problem.point is not None else " (places estimated from the distances)"
-    title = f"{len(point):,} stops, length {tour.length_in_words}{guessed}"
+    _draw_route(axes, route, len(point), problem.is_open)
+    if len(point) <= NAMED_UP_TO:
+        _name_stops(axes, tour.names, route)
+
+    title = f"{len(point):,} stops, length {tour.length_in_words}"
+    if problem.point is None:
+        title += " (places estimated from the distances)"
     axes.set_title(title, parse_math=False)
-    axes.set_aspect(aspect, adjustable="datalim")
-    figure.legend(loc="outside lower right", ncols=2, frameon=False)
+    aspect = 1.0
     if "lat" in problem.coordinates:
         axes.set(xlabel="Longitude (°)", ylabel="Latitude (°)")
+        aspect = 1 / max(np.cos(np.radians(point[:, 1].mean())), 0.1)
     elif problem.coordinates:
         axes.set(xlabel="x", ylabel="y")
     else:
         axes.set_axis_off()
+    axes.set_aspect(aspect, adjustable="datalim")
+    figure.legend(loc="outside lower right", ncols=2, frameon=False)
     with atomic_write(path) as draft:
         figure.savefig(draft, dpi=130)
 
 
-def _name_stops(axes: Any, names: Sequence[str], stops: np.ndarray) -> None:
-    style = {"size": 8, "parse_math": False, "textcoords": "offset points"}
+def _map_points(problem: TourProblem) -> Floats:
+    """Each stop's x and y in the picture."""
+    if problem.point is None:
+        return _estimated_points(problem)
+    if "lat" in problem.coordinates:
+        longitude, latitude = problem.point.T
+        if np.ptp(longitude % 360) < 180 < np.ptp(longitude):  # they lie across the date line
+            return np.column_stack([longitude % 360, latitude])
+    return problem.point
+
+
+def _draw_route(axes: "Axes", route: Floats, stops: int, is_open: bool) -> None:
+    """The line through the stops, its ends, and arrows that show its direction."""
+    if stops <= NAMED_UP_TO:
+        axes.plot(*route.T, "o-", markersize=5, linewidth=1)
+    elif stops <= DOTTED_UP_TO:
+        axes.plot(*route.T, "o-", markersize=2, linewidth=1)
+    else:
+        axes.plot(*route.T, "-", linewidth=0.3)
+    axes.plot(*route[0], "s", color=COLOURS[3], markersize=8, label="start")
+    if is_open:
+        axes.plot(*route[-1], "D", color=COLOURS[2], markersize=8, label="end")
+    arrow = {"arrowstyle": "-|>", "color": COLOURS[3], "linewidth": 0, "mutation_scale": 14}
+    arrow |= {"shrinkA": 0, "shrinkB": 0}
+    legs_per_arrow = 1 + stops // (NAMED_UP_TO + 1)
+    for leg in range(0, len(route) - 1, legs_per_arrow):
+        middle = route[leg : leg + 2].mean(0)
+        axes.annotate("", middle, route[leg], arrowprops=arrow)
+
+
+def _name_stops(axes: "Axes", names: Sequence[str], route: Floats) -> None:
     backing = {"facecolor": "white", "alpha": 0.7, "linewidth": 0, "pad": 0.5}
-    left_out = []
+    unwritable = []
     for order, name in enumerate(names):
-        if not (families := _families_for(label := f"{order}: {name[:30]}")):
+        label = f"{order}: {name[:30]}"
+        families = families_for(label)
+        if families is None:
             label = str(order)
-            left_out.append(name)
-        axes.annotate(label, stops[order], (4, 4), family=families, bbox=backing, **style)
-    if left_out:
+            unwritable.append(name)
+        axes.annotate(
+            label,
+            route[order],
+            xytext=(4, 4),
+            textcoords="offset points",
+            family=families,
+            size=8,
+            bbox=backing,
+            parse_math=False,
+        )
+    if unwritable:
         log.warning(
             "No installed font can write %r, so the picture shows such stops by number alone. "
             "Install the Noto font for its script.",
-            left_out[0],
+            unwritable[0],
         )
 
 
-def _families_for(name: str) -> list[str] | None:
-    """Installed fonts that have the name's script, since a PNG cannot leave that to a browser.
+def _estimated_points(problem: TourProblem) -> Floats:
+    """Points whose distances resemble the problem's, by multidimensional scaling with pivots.
 
-    The usual font comes last, as one for a script may lack even digits.
+    The squared distances from each stop to a few landmarks are centred by rows and columns. Their
+    two largest singular vectors are then the coordinates.
     """
-    from matplotlib.font_manager import findfont, fontManager, get_font
-
-    letters = set(map(ord, "".join(name.split()))) - _letters(Path(findfont(USUAL_FONT)))
-    if not letters:
-        return [USUAL_FONT]
-    if not (font := next((each for each in _system_fonts() if letters <= _letters(each)), None)):
-        return None
-    fontManager.addfont(font)
-    return [get_font(font).family_name, USUAL_FONT]
-
-
-@cache
-def _system_fonts() -> list[Path]:
-    """The plainest first. matplotlib's own list lacks any font installed after its first use."""
-    from matplotlib.font_manager import findSystemFonts
-
-    def fanciness(font: Path) -> tuple[bool, bool, str]:
-        name = font.stem.lower()
-        return bool(re.search("bold|italic|oblique|light|thin", name)), "sans" not in name, name
-
-    fonts = sorted(map(Path, findSystemFonts()), key=fanciness)
-    return [font for font in fonts if "lastresort" not in font.name.lower()]  # it draws boxes
-
-
-@cache
-def _letters(font: Path) -> frozenset[int]:
-    from matplotlib.font_manager import get_font
-
-    try:
-        return frozenset(get_font(font).get_charmap())
-    except (OSError, RuntimeError):  # not a font that FreeType reads
-        return frozenset()
-
-
-def _layout(problem: TourProblem) -> np.ndarray:
-    """Multidimensional scaling, from each node's distances to a few landmarks."""
     from scipy.sparse import csr_array
     from scipy.sparse.csgraph import dijkstra
 
-    distance, nodes = problem.distance, len(problem.names)
-    some = np.arange(0, nodes, 1 + nodes // LANDMARKS)
-    apart = np.minimum(distance[:, some], distance[some].T)
-    apart[some, np.arange(len(some))] = 0
-    if np.isinf(apart).any() and (allowed := distance < np.inf).sum() <= ROUTED_LINKS:
-        links = csr_array((np.abs(distance[allowed]), allowed.nonzero()), distance.shape)
-        apart = dijkstra(links, directed=False, indices=some).T
+    distance = problem.distance
+    landmarks = np.arange(0, len(distance), 1 + len(distance) // LANDMARKS)
+    apart = np.minimum(distance[:, landmarks], distance[landmarks].T)
+    apart[landmarks, np.arange(len(landmarks))] = 0
+    if np.isinf(apart).any():
+        allowed = distance < np.inf
+        if allowed.sum() <= ROUTED_LINKS:
+            links = csr_array((np.abs(distance[allowed]), allowed.nonzero()), distance.shape)
+            apart = dijkstra(links, directed=False, indices=landmarks).T
     squares = np.minimum(apart, apart[apart < np.inf].max()) ** 2
     centred = squares - squares.mean(0) - squares.mean(1, keepdims=True) + squares.mean()
     directions, weights, _ = np.linalg.svd(centred, full_matrices=False)
+    # A single stop has only one singular vector, and the padding gives it a second.
     return np.pad(directions * np.sqrt(weights), ((0, 0), (0, 1)))[:, :2]

@@ -1,7 +1,7 @@
-"""Tour evaluations as a part of a report."""
+"""The tours' part of a report: an answer, a chart and a table for each kind of instance."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TypedDict
 
 import numpy as np
 
@@ -24,71 +24,91 @@ from pipelines.tours.experiment import PROVEN_UP_TO, standings
 from pipelines.tours.meanings import KINDS, meaning
 from sim.tours.methods import THEN_SEARCH
 
-ASYMMETRY_BANDS_PCT = ((1, 5), (6, 10), (11, 16), (17, 22))
-BASELINE = "local-search"
+ASYMMETRY_BANDS_PCT = ((1, 5), (6, 10), (11, 16), (17, 22))  # of the links of a biased instance
+BASELINE = "local-search"  # against which each method's p-value is worked out
+
+
+class Figures(TypedDict):
+    """One method on one kind of instance, as the JSON has it."""
+
+    method: str
+    gap_pct: float
+    gap_interval_pct: list[float]
+    optimal_pct: float
+    p_against_local_search: float | None
+    us_per_instance: float
 
 
 def tour_section(findings: Sequence[Findings], nodes: int) -> Section:
-    table, trained = Results.joined(each.test for each in findings), findings[0].trained
+    """`findings` has an entry for each kind of instance."""
+    test = Results.joined(each.test for each in findings)
+    trained = findings[0].trained
     choices = {each.experiment.name: each.choice for each in findings}
-    kinds = table.by("dataset")
-    rows = {kind: [_result(each, m) for m in each.methods] for kind, each in kinds.items()}
-    colours = palette(table.methods)
+    by_kind = test.by("dataset")
+    colours = palette(test.methods)
+
+    sentences = []
     blocks: list[Table | Chart] = []
-    for kind, each in kinds.items():
-        blocks += (
-            _gap_chart(kind, each, nodes, colours, choices[kind]),
-            _table(kind, each, rows[kind], nodes),
-        )
-    blocks.insert(1, glossary({method: meaning(method) for method in table.methods}))
-    summary: dict[str, Any] = {
-        "results": [{"instances": kind, **row} for kind in kinds for row in rows[kind]]
-    }
-    if "biased" in kinds:
-        summary["gap_by_asymmetry_pct"] = gaps = _by_asymmetry(kinds["biased"])
-        blocks.append(_asymmetry_chart(gaps, colours))
+    json_rows = []
+    for kind, results in by_kind.items():
+        figures = {method: _figures(results, method) for method in results.methods}
+        sentences.append(_answer(kind, results, nodes, choices[kind]))
+        blocks.append(_gap_chart(kind, results, nodes, colours, choices[kind]))
+        blocks.append(_table(kind, results, figures, nodes))
+        json_rows += [{"instances": kind, **row} for row in figures.values()]
+    sentences += findings[0].unimproved.values()
+    blocks.insert(1, glossary({method: meaning(method) for method in test.methods}))
+
+    summary: dict[str, object] = {"results": json_rows}
+    if "biased" in by_kind:
+        gaps_pct = _gaps_by_asymmetry_pct(by_kind["biased"])
+        summary["gap_by_asymmetry_pct"] = gaps_pct
+        blocks.append(_asymmetry_chart(gaps_pct, colours))
     if trained:
         blocks.append(network_curves(trained, colours))
-    summary |= {"choice": choices, "trained": {each.name: each.summary() for each in trained}}
-    sentences = [_answer(kind, each, nodes, choices[kind]) for kind, each in kinds.items()]
-    sentences += findings[0].unimproved.values()
+    summary["choice"] = choices
+    summary["trained"] = {each.name: each.summary() for each in trained}
     return Section("Shortest tours", " ".join(sentences), blocks, summary)
 
 
-def _result(results: Results, method: str) -> dict[str, Any]:
-    gap_pct = interval(gaps_pct := results.values(method, "gap_pct"))
+def _figures(results: Results, method: str) -> Figures:
+    gaps_pct = results.values(method, "gap_pct")
+    mean_gap_pct = interval(gaps_pct)
     against = results.against(method, BASELINE, "gap_pct") if BASELINE in results.methods else None
-    return {
-        "method": method,
-        "gap_pct": gap_pct.mean,
-        "gap_interval_pct": [gap_pct.low, gap_pct.high],
-        "optimal_pct": 100 * float((gaps_pct < 1e-7).mean()),
-        "p_against_local_search": against and against.p_value,
-        "us_per_instance": 1e6 * results.seconds(method),
-    }
+    return Figures(
+        method=method,
+        gap_pct=mean_gap_pct.mean,
+        gap_interval_pct=[mean_gap_pct.low, mean_gap_pct.high],
+        optimal_pct=100 * float((gaps_pct < 1e-7).mean()),
+        p_against_local_search=against.p_value if against else None,
+        us_per_instance=1e6 * results.seconds(method),
+    )
 
 
 def _reference(nodes: int) -> str:
+    """What the gaps are measured against, in words."""
     return "the proven optimum" if nodes <= PROVEN_UP_TO else "the shortest tour found"
 
 
-def _answer(kind: str, results: Results, nodes: int, best: str) -> str:
+def _answer(kind: str, results: Results, nodes: int, choice: str) -> str:
+    """Which method to use on this kind of instance, and how the network compares."""
     gap = {method: percent(results.mean(method, "gap_pct")) for method in results.methods}
-    ranked = standings(results)
-    others = [method for method in ranked if method != best]
-    words = (
-        f"For {nodes} stops {KINDS[kind]}, use {best}: its mean tour is "
-        f"{results.mean(best):,.2f}{' km' * (kind == 'roads')} long, which is {gap[best]} above "
-        f"{_reference(nodes)}."
-    )
-    if tied := [method for method in others if ranked[method] == ranked[best]]:
-        words += f" It ties with {listed(tied)}"
-        words += ", and takes less time." if best == next(iter(ranked)) else "."
-    if "network" in gap and best != "network":
+    unit = " km" if kind == "roads" else ""
+    sentences = [
+        f"For {nodes} stops {KINDS[kind]}, use {choice}: its mean tour is "
+        f"{results.mean(choice):,.2f}{unit} long, which is {gap[choice]} above {_reference(nodes)}."
+    ]
+    standing = standings(results)
+    ranking = list(standing)
+    tied = [each for each in ranking if each != choice and standing[each] == standing[choice]]
+    if tied:
+        faster = ", and takes less time" if choice == ranking[0] else ""
+        sentences.append(f"It ties with {listed(tied)}{faster}.")
+    if "network" in gap and choice != "network":
         searched = gap.get("network" + THEN_SEARCH)
         after = f", and {searched} after local search" if searched else ""
-        words += f" The neural network alone is {gap['network']} above it{after}."
-    return words
+        sentences.append(f"The neural network alone is {gap['network']} above it{after}.")
+    return " ".join(sentences)
 
 
 def _gap_chart(kind: str, results: Results, nodes: int, colours: Palette, choice: str) -> Chart:
@@ -97,8 +117,8 @@ def _gap_chart(kind: str, results: Results, nodes: int, colours: Palette, choice
     return ranking_chart(title, gaps_pct, colours, choice)
 
 
-def _table(kind: str, results: Results, rows: list[dict[str, Any]], nodes: int) -> Table:
-    def cells(row: dict[str, Any]) -> list[str]:
+def _table(kind: str, results: Results, figures: Mapping[str, Figures], nodes: int) -> Table:
+    def cells(row: Figures) -> list[str]:
         p_value = row["p_against_local_search"]
         return [
             row["method"],
@@ -109,34 +129,36 @@ def _table(kind: str, results: Results, rows: list[dict[str, Any]], nodes: int) 
             "" if p_value is None else probability(p_value),
         ]
 
-    by_method, length = {row["method"]: row for row in rows}, "km" if kind == "roads" else "length"
+    length = "km" if kind == "roads" else "length"
     return Table(
-        f"{len(results) // len(rows):,} {kind} instances of {nodes} stops",
+        f"{len(results) // len(figures):,} {kind} instances of {nodes} stops",
         ["method", length, "gap (%)", "no gap (%)", "time each", f"p against {BASELINE}"],
-        [cells(by_method[method]) for method in standings(results)],
+        [cells(figures[method]) for method in standings(results)],
         f"Mean gaps to {_reference(nodes)}, with 95% intervals and Wilcoxon's test. Times are on "
         "one core.",
     )
 
 
-def _by_asymmetry(results: Results) -> dict[str, dict[str, float]]:
+def _gaps_by_asymmetry_pct(results: Results) -> dict[str, dict[str, float]]:
+    """Each method's mean gap, for each band of asymmetry that has any instances."""
+
     def by_band(rows: Results) -> dict[str, float]:
         share_pct = np.rint(rows["asymmetry_pct"])
-        bands = {f"{a} to {b}": (share_pct >= a) & (share_pct <= b) for a, b in ASYMMETRY_BANDS_PCT}
-        return {band: float(rows["gap_pct"][at].mean()) for band, at in bands.items() if at.any()}
+        gaps_pct = {}
+        for low, high in ASYMMETRY_BANDS_PCT:
+            in_band = (low <= share_pct) & (share_pct <= high)
+            if in_band.any():
+                gaps_pct[f"{low} to {high}"] = float(rows["gap_pct"][in_band].mean())
+        return gaps_pct
 
     return {method: by_band(rows) for method, rows in results.methods.items()}
 
 
 def _asymmetry_chart(gaps_pct: Mapping[str, Mapping[str, float]], colours: Palette) -> Chart:
     figure, axes = new_figure(height=4.2)
-    alone = [
-        method
-        for method in gaps_pct
-        if method == "network" + THEN_SEARCH or THEN_SEARCH not in method
-    ]
-    for method in alone:
-        by_band = gaps_pct[method]
+    for method, by_band in gaps_pct.items():
+        if THEN_SEARCH in method and method != "network" + THEN_SEARCH:
+            continue  # one line is enough to show what local search adds to a network
         axes.plot(list(by_band), list(by_band.values()), "o-", color=colours[method], label=method)
     axes.set_yscale("symlog", linthresh=1)
     axes.yaxis.set_major_formatter("{x:g}")

@@ -33,7 +33,8 @@ NETWORKS = ("network", *POINTER_NETWORKS)
 
 def base_name(method: str) -> str:
     """A method's name without its ending: "dbpn" for "dbpn+local-search"."""
-    return method.removesuffix(THEN_SEARCH).removesuffix(ONE_START)
+    name = method.removesuffix(THEN_SEARCH)
+    return "network" if name == "network" + ONE_START else name
 
 
 def method_names(models: Iterable[str]) -> list[str]:

@@ -23,10 +23,10 @@ from pipelines.study.training import Trained
 from pipelines.terminal import tables
 from pipelines.terminal.catalogue import BUILT_IN
 from pipelines.terminal.meanings import meaning
-from pipelines.tours import picture
+from pipelines.tours import fonts, picture
 from pipelines.tours.experiment import standings
+from pipelines.tours.fonts import families_for
 from pipelines.tours.meanings import meaning as tour_meaning
-from pipelines.tours.picture import _families_for
 from pipelines.tours.section import tour_section
 from rl.selection import Selected
 from sim.decisions.problem import Objective
@@ -78,8 +78,8 @@ def test_the_browser_sets_a_name_in_any_script():
 
 
 def test_a_png_never_draws_boxes_for_a_name():
-    assert _families_for("Αθήνα Київ") == ["DejaVu Sans"]
-    assert _families_for("\U0010fff0") is None
+    assert families_for("Αθήνα Київ") == ["DejaVu Sans"]
+    assert families_for("\U0010fff0") is None
 
 
 def test_a_font_installed_after_the_first_picture_is_found(monkeypatch):
@@ -87,9 +87,9 @@ def test_a_font_installed_after_the_first_picture_is_found(monkeypatch):
     monkeypatch.setattr(font_manager.fontManager, "ttflist", [])
     monkeypatch.setattr(font_manager, "findfont", lambda _: maths.with_name("DejaVuSans.ttf"))
     monkeypatch.setattr(font_manager, "findSystemFonts", lambda: [maths])
-    monkeypatch.setattr(picture, "_system_fonts", picture._system_fonts.__wrapped__)
+    monkeypatch.setattr(fonts, "_system_fonts", fonts._system_fonts.__wrapped__)
     mixed = "\N{ARMENIAN CAPITAL LETTER AYB} \N{MATHEMATICAL BOLD CAPITAL A}"  # no font has both
-    assert _families_for(mixed) == ["STIXGeneral", "DejaVu Sans"]
+    assert families_for(mixed) == ["STIXGeneral", "DejaVu Sans"]
     assert str(maths) in {font.fname for font in font_manager.fontManager.ttflist}
 
 

@@ -6,6 +6,7 @@ import pytest
 from pipelines import tsp
 from pipelines.run_folder import RunFolder
 from pipelines.tours import picture
+from pipelines.tours.experiment import TourExperiment, TourMethod
 from pipelines.tours.settings import TourSettings
 
 
@@ -50,8 +51,19 @@ def test_the_stage_keeps_the_networks_gap_apart_from_that_after_search(pool, stu
     assert summary["gap_by_asymmetry_pct"]["mine"]
 
 
+def test_the_study_marks_a_tour_that_misses_a_stop_as_infeasible(monkeypatch):
+    def solve(graphs):
+        return np.array([[0, 1, 2, 3], [0, 1, 1, 3]])[: len(graphs)]
+
+    monkeypatch.setattr(TourMethod, "solver", lambda method, seed: solve)
+    experiment = TourExperiment("uniform", TourSettings(nodes=4, test_instances=2), None, {}, 0)
+    columns = experiment.play(TourMethod("faulty"), experiment.graphs("test"))
+    assert columns["feasible"].tolist() == [True, False]
+    assert np.isnan(columns["cost"]).tolist() == [False, True]
+
+
 def test_a_chain_of_links_is_drawn_as_a_line():
     links = {"from": list("abcd"), "to": list("bcde"), "km": [1, 2, 0, 4]}
-    point = picture._layout(tsp.load(links, open=True))
+    point = picture._estimated_points(tsp.load(links, open=True))
     along = np.linalg.norm(point - point[0], axis=1)
     assert along / along[1] == pytest.approx([0, 1, 3, 3, 7], abs=1e-6)
