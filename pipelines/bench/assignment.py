@@ -6,6 +6,7 @@ lap and lapx both install a module named `lap`, so one run measures whichever is
 
 import time
 from collections.abc import Callable
+from typing import Any
 
 import lap
 import numpy as np
@@ -74,7 +75,7 @@ def solvers() -> dict[str, BatchSolver]:
     }
     if not hasattr(lap, "lapjvx_batch"):
         return found | {"lap": lapjv}
-    options = {"extend_cost": True, "return_cost": False, "n_threads": 1}
+    options: dict[str, Any] = {"extend_cost": True, "return_cost": False, "n_threads": 1}
     return found | {
         "lapx": lapjv,
         "lapx_jvx_batch": lambda costs: lap.lapjvx_batch(costs, **options),

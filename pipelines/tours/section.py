@@ -119,11 +119,12 @@ def _gap_chart(kind: str, results: Results, nodes: int, colours: Palette, choice
 
 def _table(kind: str, results: Results, figures: Mapping[str, Figures], nodes: int) -> Table:
     def cells(row: Figures) -> list[str]:
+        low, high = row["gap_interval_pct"]
         p_value = row["p_against_local_search"]
         return [
             row["method"],
             f"{results.mean(row['method']):,.3f}",
-            "{:z.2f} [{:z.2f}, {:z.2f}]".format(row["gap_pct"], *row["gap_interval_pct"]),
+            f"{row['gap_pct']:z.2f} [{low:z.2f}, {high:z.2f}]",
             f"{row['optimal_pct']:.1f}",
             microseconds(row["us_per_instance"]),
             "" if p_value is None else probability(p_value),

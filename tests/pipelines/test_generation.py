@@ -6,7 +6,7 @@ import pytest
 from cluster import Pool
 from data import InputError
 from matching import PRESETS, Dataset
-from pipelines.matching.generation import describe_dataset, generate_dataset, prepare
+from pipelines.matching.generation import describe_dataset, generate_dataset, read_sources
 from pipelines.matching.settings import MatchingSettings
 
 JUNE = "nyc_taxi/lonlat/yellow_2015-06.csv"
@@ -14,7 +14,9 @@ JUNE = "nyc_taxi/lonlat/yellow_2015-06.csv"
 
 def generate(folder, test=200, pool=None, **table):
     sizes = {"instances": {"train": 2, "validation": 2, "test": test}}
-    generate_dataset(prepare(MatchingSettings.checked(table | sizes), 0), pool or Pool(), folder)
+    generate_dataset(
+        read_sources(MatchingSettings.checked(table | sizes), 0), pool or Pool(), folder
+    )
     return Dataset.open(folder)
 
 
@@ -39,7 +41,7 @@ def test_low_charge_puts_a_fifth_of_pairs_out_of_range(tmp_path, city, request):
 
 def test_shards_of_large_instances_hold_fewer(tmp_path):
     for preset in PRESETS:
-        recipe = prepare(MatchingSettings(preset=preset), 0).recipe
+        recipe = read_sources(MatchingSettings(preset=preset), 0).recipe
         most = max(shard.instances for shard in Dataset(tmp_path, recipe, {}).shards())
         assert 100_000 < most * recipe.fleet.trips_per_instance <= 200_000
 
