@@ -40,7 +40,7 @@ def exam_columns(timetable: Timetable) -> Columns:
         faults = defaultdict(list)
         for fault in timetable.faults:
             for exam in fault.exams:
-                faults[exam].append(fault.words)
+                faults[exam].append(fault.message)
         columns["invalid"] = ["; ".join(faults[exam][:5]) for exam in exams]
     return columns
 

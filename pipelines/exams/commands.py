@@ -81,4 +81,4 @@ def check(
     summary = checked.summary()
     common.emit(summary, checked.verdict(), *summary["faults"][1:])
     if not checked.feasible:
-        raise NoResultError(checked.faults[0].words)
+        raise NoResultError(checked.faults[0].message)

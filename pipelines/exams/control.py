@@ -28,7 +28,7 @@ from pipelines.study.training import Trained
 from pipelines.study.workspace import Workspace
 from rl.search import Budget
 from rl.search.training import ControlDqn, ControlProblem, Exercise
-from sim.exams.engine.office_search import search_of
+from sim.exams.engine.search_choice import search_of
 from sim.exams.universities import draw_university
 
 TRAINING_EXAMS, TEST_EXAMS = (50, 200), (100, 1000)  # the fewest and most in a university

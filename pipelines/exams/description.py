@@ -18,7 +18,7 @@ from pipelines.study.findings import Findings
 from pipelines.study.training import Trained
 from pipelines.study.workspace import Workspace
 from rl.search.accept import compiled_acceptance
-from sim.exams.engine.office_search import search_of
+from sim.exams.engine.search_choice import search_of
 
 
 class ExamDescription(Description[ExamSettings]):

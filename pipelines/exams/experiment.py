@@ -14,7 +14,7 @@ from pipelines.study.training import Trained
 from rl.search import Acceptance, Budget, Searcher
 from rl.search.control import Controller
 from sim.exams import ExamProblem
-from sim.exams.engine.office_search import AnySearch, checked, search_of
+from sim.exams.engine.search_choice import AnySearch, checked, search_of
 from sim.exams.objectives import prices_violations
 
 CURVE_POINTS = 25

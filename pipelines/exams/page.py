@@ -33,7 +33,7 @@ def timetable_section(solution: Solution, issued: datetime) -> Section:
         *day_tables(timetable, timetable.seats),
     ]
     if not timetable.feasible:
-        faults = [[fault.words] for fault in timetable.faults[:FAULTS_SHOWN]]
+        faults = [[fault.message] for fault in timetable.faults[:FAULTS_SHOWN]]
         blocks = [why_invalid(solution), Table("Faults", ["fault"], faults, wraps=True), *blocks]
     return Section("Exam timetable", timetable.verdict(), blocks, solution.summary())
 

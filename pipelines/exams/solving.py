@@ -13,7 +13,7 @@ from pipelines.exams.columns import exam_columns
 from rl import search
 from sim.exams import ExamProblem, Timetable
 from sim.exams.engine.moves import MOVES, PAPER_MOVES, STRONG_MOVES
-from sim.exams.engine.office_search import checked, search_of
+from sim.exams.engine.search_choice import checked, search_of
 from sim.exams.infeasibility.obstacles import find_obstacles
 from sim.search import SearchProblem
 

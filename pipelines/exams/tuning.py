@@ -14,7 +14,7 @@ from pipelines.exams.solving import Method
 from pipelines.study.training import Report, Training
 from rl.record import Figures, TrainingRecord
 from rl.search import Budget
-from sim.exams.engine.office_search import AnySearch
+from sim.exams.engine.search_choice import AnySearch
 
 INVALID_COST, LEAST_COST = 1e9, 1e-3
 

@@ -1,4 +1,14 @@
-"""Exam timetabling: the problem, its files, its checker, and the compiled costs and moves."""
+"""Exam timetabling: give each exam a period and rooms, so that no student has two at once.
+
+- `problem` has the plain problem, and `room_problem` adds rooms and an office's other rules.
+  `calendar` has their periods, and `objectives` what a student pays for two exams close together.
+- `checker` and `room_checker` judge a timetable without any of the search's code. Their result is
+  the `Timetable` of `timetable`.
+- `generator` makes up enrolments, `office_generator` a whole office's files, and `universities`
+  varied problems on which to train the search's control.
+- `files/` reads problems and timetables, `engine/` searches, `infeasibility/` explains a failure,
+  and `notices/` works out what each student must be told.
+"""
 
 from sim.exams.calendar import Period
 from sim.exams.checker import check

@@ -1,12 +1,12 @@
-"""The plain judge of a timetable. It goes student by student, and uses none of the search."""
+"""Judge a timetable. This goes student by student, and shares no code with the search."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations
 
 from data.words import counted
-from sim.exams import room_checker
 from sim.exams.problem import ExamProblem
+from sim.exams.room_checker import RoomChecker
 from sim.exams.room_problem import RoomProblem, Seating
 from sim.exams.timetable import Fault, Timetable
 
@@ -14,13 +14,19 @@ from sim.exams.timetable import Fault, Timetable
 def check(
     problem: ExamProblem, periods: Sequence[int], seatings: Sequence[Seating] = ()
 ) -> Timetable:
-    """Exams that have been sat are taken as they are: no fault lies among those alone."""
+    """Find the faults and the costs of giving each exam this period and these rooms.
+
+    In a replan, exams that have been sat cannot be changed, so a fault among those alone is not
+    reported.
+    """
     if len(periods) != len(problem.exams) or not set(periods) <= set(range(len(problem.periods))):
         raise ValueError("a timetable gives each exam one of the problem's periods")
     seatings = seatings or [{} for _ in periods]
     fixed = problem.fixed_rooms if isinstance(problem, RoomProblem) else {}
     sat = {exam for exam in fixed if periods[exam] in problem.pinned[exam]}
-    spacing, student_points = problem.spacing.tolist(), []
+
+    spacing = problem.spacing.tolist()
+    student_points = []
     clashes: Counter[tuple[int, int]] = Counter()
     seated: Counter[int] = Counter()
     for exams in problem.enrolments.by_student:
@@ -30,58 +36,66 @@ def check(
         seated.update(periods[exam] for exam in exams)
     to_come = {period for exam, period in enumerate(periods) if exam not in sat}
     missing = {
-        p: int(n - problem.periods[p].seats)
-        for p, n in seated.items()
-        if n > problem.periods[p].seats and p in to_come
+        period: int(students - problem.periods[period].seats)
+        for period, students in seated.items()
+        if students > problem.periods[period].seats and period in to_come
     }
-    names = problem.exams
-    faults = [
-        *(
-            Fault((a, b), f"{names[a]} and {names[b]} clash for {counted(n, 'student')}")
-            for (a, b), n in clashes.most_common()
-        ),
-        *(
-            Fault(
-                [exam for exam, p in enumerate(periods) if p == full],
-                f"{problem.period_name(full)} lacks {counted(n, 'seat')}",
-            )
-            for full, n in missing.items()
-        ),
-        *_misplaced(problem, periods, sat),
-    ]
-    costs, limit_points, missing_seats = {"spacing": sum(student_points)}, 0, sum(missing.values())
+
+    faults = [*_clash_faults(problem, clashes), *_seat_faults(problem, periods, missing)]
+    for exam, period in enumerate(periods):
+        if exam not in sat:
+            for rule in _broken_rules(problem, exam, period):
+                message = f"{problem.exams[exam]} {rule} {problem.period_name(period)}"
+                faults.append(Fault([exam], message))
+    costs = {"spacing": sum(student_points)}
+    limit_points = 0
+    missing_seats = sum(missing.values())
     if isinstance(problem, RoomProblem):
-        judge = room_checker.Judge(problem, periods, seatings, sat)
-        faults += judge.faults()
-        costs |= judge.costs()
-        limit_points = judge.limit_points()
-        missing_seats += sum(judge.missing_seats().values())
+        rooms = RoomChecker(problem, periods, seatings, sat)
+        faults += rooms.faults()
+        costs |= rooms.costs()
+        limit_points = rooms.limit_points()
+        missing_seats += sum(rooms.missing_seats().values())
     return Timetable(
-        problem,
-        periods,
-        seatings,
-        student_points,
-        costs,
-        limit_points,
-        clashes.total(),
-        missing_seats,
-        faults,
+        problem=problem,
+        periods=periods,
+        seatings=seatings,
+        student_points=student_points,
+        costs=costs,
+        limit_points=limit_points,
+        clashes=clashes.total(),
+        missing_seats=missing_seats,
+        faults=faults,
     )
 
 
-def _misplaced(
-    problem: ExamProblem, periods: Sequence[int], sat: Collection[int]
+def _clash_faults(problem: ExamProblem, clashes: Counter[tuple[int, int]]) -> Iterator[Fault]:
+    names = problem.exams
+    for (a, b), students in clashes.most_common():
+        yield Fault((a, b), f"{names[a]} and {names[b]} clash for {counted(students, 'student')}")
+
+
+def _seat_faults(
+    problem: ExamProblem, periods: Sequence[int], missing: Mapping[int, int]
 ) -> Iterator[Fault]:
-    for exam, period in enumerate(periods):
-        was = problem.earlier.get(exam)
-        broken = {
-            "is too long for": problem.minutes.get(exam, 0) > problem.periods[period].minutes,
-            "is pinned elsewhere than": period not in problem.pinned.get(exam, [period]),
-            "is forbidden in": period in problem.forbidden.get(exam, ()),
-        }
-        if period != was and was in problem.past:
-            broken = {"was before the replanning date, and has moved to": True}
-        elif period != was and period in problem.past:
-            broken = {"has moved to before the replanning date:": True}
-        for rule in filter(broken.get, broken) if exam not in sat else ():
-            yield Fault([exam], f"{problem.exams[exam]} {rule} {problem.period_name(period)}")
+    for full, seats in missing.items():
+        exams = [exam for exam, period in enumerate(periods) if period == full]
+        yield Fault(exams, f"{problem.period_name(full)} lacks {counted(seats, 'seat')}")
+
+
+def _broken_rules(problem: ExamProblem, exam: int, period: int) -> Iterator[str]:
+    """The exam's own rules that the period breaks, as words to put between their two names."""
+    was = problem.earlier.get(exam)
+    # The replanning date is enforced by pins and forbidden periods, which would mislead here.
+    if period != was and was in problem.past:
+        yield "was before the replanning date, and has moved to"
+        return
+    if period != was and period in problem.past:
+        yield "has moved to before the replanning date:"
+        return
+    if problem.minutes.get(exam, 0) > problem.periods[period].minutes:
+        yield "is too long for"
+    if exam in problem.pinned and period not in problem.pinned[exam]:
+        yield "is pinned elsewhere than"
+    if period in problem.forbidden.get(exam, ()):
+        yield "is forbidden in"

@@ -9,15 +9,17 @@ from sim.exams.problem import Enrolments
 
 
 class University(NamedTuple):
+    """The size and shape of a made-up university."""
+
     exams: int
     students: int
     periods: int
-    exams_each: float  # on average, from 1 to 9
+    exams_each: float  # a student's exams on average, from 1 to 9
     elsewhere: float = 0.5  # the share of a student's exams outside the department
     unevenness: float = 1.1  # the standard deviation of the logarithm of an exam's size
 
 
-DEPARTMENT, FACULTY = 12, 48  # exams
+DEPARTMENT, FACULTY = 12, 48  # each is a run of so many consecutive exams
 UNIVERSITIES = {
     "school": University(180, 950, 25, 7, unevenness=0.8),
     "college": University(460, 5300, 23, 5.5, elsewhere=0.25, unevenness=1.4),
@@ -27,21 +29,27 @@ UNIVERSITIES = {
 
 
 def generate_enrolments(university: University, seed: int) -> Enrolments:
-    rng, exams = random_stream(seed, "enrolments"), university.exams
-    appeal = np.append(0, rng.lognormal(0, university.unevenness, exams).cumsum())
+    """Each exam has a lognormal appeal, and students draw their exams in proportion to it.
 
-    def draw(first: np.ndarray, end: np.ndarray) -> np.ndarray:
-        return (
-            appeal.searchsorted(rng.uniform(appeal[first], appeal[np.minimum(end, exams)]), "right")
-            - 1
-        )
+    A student draws most exams from their own department, some from its faculty, and a few from the
+    whole university. That gives the dense clusters which real conflict graphs have.
+    """
+    rng = random_stream(seed, "enrolments")
+    exams = university.exams
+    total_appeal = np.append(0, rng.lognormal(0, university.unevenness, exams).cumsum())
 
-    home = draw(np.zeros(university.students, int), np.array(exams))
+    def draw_exams(first: np.ndarray, end: np.ndarray) -> np.ndarray:
+        """One exam from each range."""
+        drawn = rng.uniform(total_appeal[first], total_appeal[np.minimum(end, exams)])
+        return total_appeal.searchsorted(drawn, "right") - 1
+
+    # A student belongs to the department of one drawn exam.
+    home = draw_exams(np.zeros(university.students, int), np.array(exams))
     loads = 1 + rng.binomial(8, (university.exams_each - 1) / 8, university.students)
-    student, away = np.repeat(np.arange(university.students), loads), university.elsewhere
-    reach = rng.choice(
-        [DEPARTMENT, FACULTY, exams], len(student), p=[1 - away, 0.75 * away, 0.25 * away]
-    )
-    first = home[student] // reach * reach
-    pairs = zip(student.tolist(), draw(first, first + reach).tolist(), strict=True)
+    student = np.repeat(np.arange(university.students), loads)
+    away = university.elsewhere
+    chances = [1 - away, 0.75 * away, 0.25 * away]
+    span = rng.choice([DEPARTMENT, FACULTY, exams], len(student), p=chances)
+    first = home[student] // span * span
+    pairs = zip(student.tolist(), draw_exams(first, first + span).tolist(), strict=True)
     return Enrolments.of(((f"S{s}", f"E{e}") for s, e in pairs), (f"E{e}" for e in range(exams)))

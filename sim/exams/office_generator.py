@@ -1,5 +1,6 @@
 """A made-up exams office, as the files that it would export, with every kind of rule."""
 
+from collections.abc import Mapping, Sequence
 from datetime import date, timedelta
 from pathlib import Path
 from typing import Any
@@ -17,10 +18,13 @@ SEATS = 300, 220, 150, 120, *[80] * 4, *[50] * 7, *[30] * 6, *[15] * 4
 SESSIONS = ("09:00", "13:00"), ("13:30", "16:30"), ("17:00", "19:30")
 FIRST_MONDAY = date(2027, 5, 17)
 
+Cells = Sequence[object] | np.ndarray
+
 
 def write_office(folder: Path, seed: int = 0, university: University = OFFICE) -> dict[str, Any]:
     """Write `enrolments.csv` and the other tables, and give the options that `load` takes."""
-    rng, made = random_stream(seed, "office"), generate_enrolments(university, seed)
+    rng = random_stream(seed, "office")
+    made = generate_enrolments(university, seed)
     subjects = [
         SUBJECTS[exam * len(SUBJECTS) // len(made.exams)] for exam in range(len(made.exams))
     ]
@@ -29,10 +33,11 @@ def write_office(folder: Path, seed: int = 0, university: University = OFFICE) -
     weekdays = (FIRST_MONDAY + timedelta(7 * (n // 5) + n % 5) for n in range(university.periods))
     days = [str(day) for day in weekdays][: university.periods // len(SESSIONS)]
     rooms = [f"{'Hall' if seats > 100 else 'Room'} {n}" for n, seats in enumerate(SEATS, 1)]
+    # Rules go to different small exams, so that they seldom conflict. `few` have each rule.
     small = rng.permutation(np.flatnonzero((made.sizes > 0) & (made.sizes < SEATS[4])))
     few = max(1, len(codes) // 40)
-    needy = rng.choice(ids, len(ids) // 20, replace=False)
-    tables: dict[str, dict[str, Any]] = {
+    with_extra_time = rng.choice(ids, len(ids) // 20, replace=False)
+    tables: dict[str, Mapping[str, Cells]] = {
         "enrolments": {"Student ID": ids[made.pairs[:, 0]], "Module Code": codes[made.pairs[:, 1]]},
         "calendar": _columns("date start end", [(d, *times) for d in days for times in SESSIONS]),
         "rooms": {"room": rooms, "seats": SEATS},
@@ -52,7 +57,10 @@ def write_office(folder: Path, seed: int = 0, university: University = OFFICE) -
             "max_rooms": np.where(np.isin(range(len(codes)), small[-3 * few :]), "1", ""),
         },
         "links": _columns("exam rule other", _links(made, codes, small[2 * few :].tolist(), few)),
-        "extra_time": {"student": needy, "extra_pct": rng.choice([25, 25, 25, 33], len(needy))},
+        "extra_time": {
+            "student": with_extra_time,
+            "extra_pct": rng.choice([25, 25, 25, 33], len(with_extra_time)),
+        },
         "pins": {"exam": codes[small[:few]], "date": rng.choice(days, few)},
         "forbidden": {"exam": codes[small[few : 2 * few]], "date": rng.choice(days, few)},
     }
@@ -64,17 +72,19 @@ def write_office(folder: Path, seed: int = 0, university: University = OFFICE) -
 
 
 def _links(
-    made: Enrolments, codes: np.ndarray, exams: list[int], count: int
+    enrolments: Enrolments, codes: np.ndarray, exams: list[int], count: int
 ) -> list[tuple[str, str, str]]:
-    """Each exam is in one at most, and those that are together share no student."""
-    shared, links = shared_students(ExamProblem(made, ())), []
+    """`count` links of each kind. No exam is in two, and those together share no student."""
+    shared = shared_students(ExamProblem(enrolments, ()))
+    links = []
     for rule in ["together", "apart", "before"] * count:
         exam = exams.pop(0)
-        other = next(each for each in exams if rule != "together" or not shared[exam, each])
-        exams.remove(other)
-        links.append((codes[exam], rule, codes[other]))
+        partners = [each for each in exams if rule != "together" or not shared[exam, each]]
+        exams.remove(partners[0])
+        links.append((codes[exam], rule, codes[partners[0]]))
     return links
 
 
-def _columns(names: str, rows: list[Any]) -> dict[str, Any]:
+def _columns(names: str, rows: Sequence[Sequence[object]]) -> dict[str, Cells]:
+    """Rows as columns, whose `names` are separated by spaces."""
     return dict(zip(names.split(), zip(*rows, strict=True), strict=True))

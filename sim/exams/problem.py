@@ -1,4 +1,7 @@
-"""An exam timetabling problem, in the user's terms."""
+"""An exam timetabling problem without rooms.
+
+Exams, students and periods go by their numbers, which are their places in the problem's lists.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -21,9 +24,11 @@ MAX_PAIRS = 30_000_000  # of exams that one student sits, over all students
 
 @dataclass(frozen=True, eq=False)
 class Enrolments:
+    """Which students sit which exams."""
+
     exams: Sequence[str]
     students: Sequence[str]
-    pairs: np.ndarray  # (enrolment, student or exam), sorted, each once
+    pairs: np.ndarray  # rows of a student's number and an exam's, sorted and without repeats
     titles: Mapping[str, str] = field(default_factory=dict)  # of those exams that have one
 
     @classmethod
@@ -34,30 +39,33 @@ class Enrolments:
 
     @classmethod
     def of_columns(cls, students: Column, sat: Column, exams: Iterable[str]) -> Self:
+        """From two columns of names. The names in `exams` take the first numbers."""
         exam_of = {name: index for index, name in enumerate(dict.fromkeys([*exams, *sat.distinct]))}
         exam = np.array([exam_of[name] for name in sat.distinct], np.int64)[sat.codes]
-        numbered = np.sort(students.codes.astype(np.int64) << 32 | exam)
-        if not len(numbered):
+        # A pair is packed into one integer, since those sort far faster than rows.
+        packed = np.sort(students.codes.astype(np.int64) << 32 | exam)
+        if not len(packed):
             raise InputError("there are no enrolments")
         if len(exam_of) > MAX_EXAMS:
             raise InputError(f"{len(exam_of):,} exams is over the limit of {MAX_EXAMS:,}")
-        distinct = numbered[np.diff(numbered, prepend=-1) > 0]
+        distinct = packed[np.diff(packed, prepend=-1) > 0]
         pairs = np.stack([distinct >> 32, distinct & 0xFFFFFFFF], 1)
-        enrolments = cls(list(exam_of), students.distinct, pairs)
-        loads = np.bincount(enrolments.pairs[:, 0])
+        loads = np.bincount(pairs[:, 0])
         if (loads * (loads - 1) // 2).sum() > MAX_PAIRS:
             raise InputError(
                 f"students sit over {MAX_PAIRS:,} pairs of exams, which is the limit; student "
-                f"{enrolments.students[int(loads.argmax())]!r} alone has {loads.max():,} exams"
+                f"{students.distinct[int(loads.argmax())]!r} alone has {loads.max():,} exams"
             )
-        return enrolments
+        return cls(list(exam_of), students.distinct, pairs)
 
     @cached_property
     def sizes(self) -> np.ndarray:
+        """Each exam's number of students."""
         return np.bincount(self.pairs[:, 1], minlength=len(self.exams))
 
     @cached_property
     def by_student(self) -> list[list[int]]:
+        """Each student's exams."""
         exams: list[list[int]] = [[] for _ in self.students]
         for student, exam in self.pairs.tolist():
             exams[student].append(exam)
@@ -66,19 +74,25 @@ class Enrolments:
 
 @dataclass(frozen=True, eq=False)
 class ExamProblem:
+    """Give each exam a period, with no clash and enough seats, at the fewest points."""
+
     enrolments: Enrolments
     periods: Sequence[Period]
     objective: str = "proximity"
-    has_dates: bool = False  # else the periods' times are made up
-    # The rest are by exam number.
+    has_dates: bool = False  # without a calendar, the periods' times are made up
+
+    # Rules, each for those exams that have one.
     minutes: Mapping[int, float] = field(default_factory=dict)
     pinned: Mapping[int, frozenset[int]] = field(default_factory=dict)  # to one of these periods
     forbidden: Mapping[int, frozenset[int]] = field(default_factory=dict)
-    earlier: Mapping[int, int] = field(default_factory=dict)  # -1 if that period is gone
-    change_points: int | None = None  # for moving an exam from there; by default more than it gains
-    earlier_places: Mapping[int, Place] = field(default_factory=dict)
-    replan_from: datetime | None = None  # `pinned` and `forbidden` keep all before it as it was
-    published: Published = field(default_factory=Published)  # with the earlier timetable
+
+    # A replan keeps close to an earlier timetable.
+    earlier: Mapping[int, int] = field(default_factory=dict)  # an exam's period; -1 if that is gone
+    change_points: int | None = None  # for moving an exam; by default more than a move can gain
+    earlier_places: Mapping[int, Place] = field(default_factory=dict)  # as they were published
+    # Nothing changes before this time. The loader enforces that through `pinned` and `forbidden`.
+    replan_from: datetime | None = None
+    published: Published = field(default_factory=Published)
 
     def __post_init__(self) -> None:
         one_of("objective", OBJECTIVES)(self.objective)
@@ -112,15 +126,16 @@ class ExamProblem:
 
     @cached_property
     def spacing(self) -> np.ndarray:
+        """For every two periods, the points of a student who has an exam in each."""
         return spacing_points(self.objective, self.periods)
 
     def cost(self, points: float, violations: int = 0) -> float:
-        """The objective's figure, for these spacing points and clashes and missing seats."""
+        """The objective's figure. `violations` counts clashes and missing seats."""
         if self.objective == "seats":
             return points + VIOLATION_WEIGHT * violations
         return points / len(self.enrolments.students)
 
     def period_name(self, period: int) -> str:
-        return (
-            f"{self.periods[period].start:%Y-%m-%d %H:%M}" if self.has_dates else f"period {period}"
-        )
+        if self.has_dates:
+            return f"{self.periods[period].start:%Y-%m-%d %H:%M}"
+        return f"period {period}"

@@ -9,18 +9,21 @@ from sim.exams.room_problem import RoomProblem, Seating
 from sim.exams.timetable import Fault
 
 
-def closure_met(problem: RoomProblem, exam: int, period: int, room: int) -> str | None:
-    """In words, if the room cannot be had until the exam's last student has finished."""
-    its, when = problem.rooms[room], problem.period_name(period)
-    if its.is_open(period, problem.minutes_in_room(exam)):
+def closure_met(problem: RoomProblem, exam: int, period: int, room_number: int) -> str | None:
+    """If the room closes before the exam's last student finishes, words to follow "EXAM is"."""
+    room = problem.rooms[room_number]
+    if room.is_open(period, problem.minutes_in_room(exam)):
         return None
-    if period in its.closed:
-        return f"in room {its.name}, which is unavailable in {when}"
-    closing = problem.periods[period].start + timedelta(minutes=its.closes_after[period])
-    return f"in room {its.name} in {when}, and still running when that closes at {closing:%H:%M}"
+    when = problem.period_name(period)
+    if period in room.closed:
+        return f"in room {room.name}, which is unavailable in {when}"
+    closing = problem.periods[period].start + timedelta(minutes=room.closes_after[period])
+    return f"in room {room.name} in {when}, and still running when that closes at {closing:%H:%M}"
 
 
-class Judge:
+class RoomChecker:
+    """Checks one timetable. `sat` has the exams that a replan can no longer change."""
+
     def __init__(
         self,
         problem: RoomProblem,
@@ -28,17 +31,22 @@ class Judge:
         seatings: Sequence[Seating],
         sat: set[int],
     ) -> None:
-        self.problem, self.periods, self.seatings, self.sat = problem, periods, seatings, sat
-        self.exams_in: dict[tuple[int, int], list[int]] = defaultdict(list)  # a period and a room
+        self.problem = problem
+        self.periods = periods
+        self.seatings = seatings
+        self.sat = sat
+        self.exams_in: dict[tuple[int, int], list[int]] = defaultdict(list)  # by period and room
         for exam, (period, seating) in enumerate(zip(periods, seatings, strict=True)):
             for room in seating:
                 self.exams_in[period, room].append(exam)
 
     def faults(self) -> list[Fault]:
         found = [*self._rooms(), *self._exams(), *self._links(), *self._limits()]
-        return [*(f for f in found if not self.sat.issuperset(f.exams)), *self._fixed_rooms()]
+        avoidable = [fault for fault in found if not self.sat.issuperset(fault.exams)]
+        return [*avoidable, *self._fixed_rooms()]
 
     def costs(self) -> dict[str, int]:
+        """The points for all but spacing and limits, by kind. Kinds with none are left out."""
         problem = self.problem
         lengths = ({problem.minutes.get(e) for e in exams} for exams in self.exams_in.values())
         late = sum(self.periods[exam] in problem.late for exam in problem.large)
@@ -52,23 +60,27 @@ class Judge:
         return {name: points for name, points in costs.items() if points}
 
     def limit_points(self) -> int:
-        return sum(
-            limit.points * max(0, sum(self.periods[e] in window for e in exams) - limit.exams)
-            for limit in self.problem.limits
-            if limit.points
-            for window in self.problem.windows(limit)
-            for exams in self.problem.enrolments.by_student
-            if len(exams) > limit.exams
-        )
+        """The points for students' exams beyond the soft limits."""
+        points = 0
+        for limit in self.problem.limits:
+            if not limit.points:
+                continue
+            busy = [each for each in self.problem.enrolments.by_student if len(each) > limit.exams]
+            for window in self.problem.windows(limit):
+                for exams in busy:
+                    load = sum(self.periods[exam] in window for exam in exams)
+                    points += limit.points * max(0, load - limit.exams)
+        return points
 
     def missing_seats(self) -> dict[tuple[int, int], int]:
-        over = {
-            (period, room): sum(self.seatings[exam][room] for exam in exams)
-            - self.problem.rooms[room].seats
-            for (period, room), exams in self.exams_in.items()
-            if not self.sat.issuperset(exams)
-        }
-        return {place: seats for place, seats in over.items() if seats > 0}
+        """By period and room, where there are any."""
+        missing = {}
+        for (period, room), exams in self.exams_in.items():
+            students = sum(self.seatings[exam][room] for exam in exams)
+            seats = self.problem.rooms[room].seats
+            if students > seats and not self.sat.issuperset(exams):
+                missing[period, room] = students - seats
+        return missing
 
     def _rooms(self) -> Iterator[Fault]:
         problem, missing = self.problem, self.missing_seats()
@@ -88,15 +100,19 @@ class Judge:
     def _exams(self) -> Iterator[Fault]:
         problem = self.problem
         for exam, (period, seating) in enumerate(zip(self.periods, self.seatings, strict=True)):
-            name, size = problem.exams[exam], problem.enrolments.sizes[exam]
+            name = problem.exams[exam]
+            size = problem.enrolments.sizes[exam]
+            seated = sum(seating.values())
             if problem.rooms and not seating:
                 yield Fault([exam], f"{name} has no room")
-            elif problem.rooms and (seated := sum(seating.values())) != size:
+            elif problem.rooms and seated != size:
                 yield Fault([exam], f"{name} has {size} students, and its rooms take {seated}")
-            if len(seating) > (most := problem.most_rooms.get(exam, 1)):
-                yield Fault([exam], f"{name} is in {len(seating)} rooms, and may have {most}")
-            length, needed = problem.minutes.get(exam, 0), problem.needed_minutes.get(exam, 0)
-            if length <= problem.periods[period].minutes < needed:
+            most_rooms = problem.most_rooms.get(exam, 1)
+            if len(seating) > most_rooms:
+                yield Fault([exam], f"{name} is in {len(seating)} rooms, and may have {most_rooms}")
+            # An exam that is too long even without extra time is reported by `check`.
+            available = problem.periods[period].minutes
+            if problem.minutes.get(exam, 0) <= available < problem.needed_minutes.get(exam, 0):
                 when = problem.period_name(period)
                 yield Fault([exam], f"{name}, with extra time, is too long for {when}")
 
@@ -114,17 +130,19 @@ class Judge:
                 yield Fault((a, b), f"{names[a]} is not before {names[b]}")
 
     def _limits(self) -> Iterator[Fault]:
-        problem, enrolments = self.problem, self.problem.enrolments
-        day = [problem.periods[period].start.date() for period in self.periods]
-        for most, days, _ in (limit for limit in problem.limits if limit.points is None):
+        """Each run of a student's exams that is one over a hard limit, and within its days."""
+        enrolments = self.problem.enrolments
+        day = [self.problem.periods[period].start.date() for period in self.periods]
+        for limit in self.problem.hard_limits:
             for student, exams in zip(enrolments.students, enrolments.by_student, strict=True):
-                in_turn = sorted(exams, key=lambda exam: (day[exam], exam not in self.sat))
-                for run in (in_turn[i : i + most + 1] for i in range(len(exams) - most)):
-                    if (day[run[-1]] - day[run[0]]).days < days:
+                in_order = sorted(exams, key=lambda exam: (day[exam], exam not in self.sat))
+                for first in range(len(exams) - limit.exams):
+                    run = in_order[first : first + limit.exams + 1]
+                    if (day[run[-1]] - day[run[0]]).days < limit.days:
                         yield Fault(
                             run,
-                            f"student {student} has over {counted(most, 'exam')} "
-                            f"in the {counted(days, 'day')} from {day[run[0]]}",
+                            f"student {student} has over {counted(limit.exams, 'exam')} "
+                            f"in the {counted(limit.days, 'day')} from {day[run[0]]}",
                         )
 
     def _fixed_rooms(self) -> Iterator[Fault]:

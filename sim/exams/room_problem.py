@@ -1,4 +1,4 @@
-"""An exam timetabling problem with rooms. It holds the rules of ITC2007, and an office's."""
+"""An exam timetabling problem with rooms, which has the rules of ITC2007 and of an exams office."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -14,13 +14,18 @@ Seating = Mapping[int, int]
 """How many of an exam's students sit in each of its rooms, by room number."""
 
 
+def with_extra_time(minutes: float, share: float) -> int:
+    """In whole minutes, rounded up. A floating-point error does not add a minute."""
+    return math.ceil(round(minutes * (1 + share), 6))
+
+
 @dataclass(frozen=True)
 class Room:
     name: str
     seats: int
     points: int = 0  # for each exam in it
-    closed: frozenset[int] = frozenset()  # periods
-    # In a period during which the room closes: the whole minutes for which it is still open.
+    closed: frozenset[int] = frozenset()  # the periods in which it cannot be had at all
+    # For each period during which it closes, the whole minutes from the start until it does.
     closes_after: Mapping[int, int] = field(default_factory=dict)
 
     def is_open(self, period: int, minutes: float) -> bool:
@@ -39,14 +44,17 @@ class Limit(NamedTuple):
 class PairWeights(NamedTuple):
     """ITC2007's points for two exams of one student."""
 
-    in_a_row: int
-    in_a_day: int
-    spread_periods: int  # a distance, within which a pair costs one point more
+    in_a_row: int  # in consecutive periods of one day
+    in_a_day: int  # on one day, and not in a row
+    spread_periods: int  # two exams at most this many periods apart cost one point more
 
 
 @dataclass(frozen=True, eq=False)
 class RoomProblem(ExamProblem):
-    """Exams, periods, rooms and students go by number. Exams share a room unless told not to."""
+    """Adds rooms and further rules. The list of rooms may be empty, to use only those rules.
+
+    Exams share a room unless they are `alone`.
+    """
 
     rooms: Sequence[Room] = ()
 
@@ -55,24 +63,26 @@ class RoomProblem(ExamProblem):
     apart: Sequence[tuple[int, int]] = ()  # in different periods
     in_order: Sequence[tuple[int, int]] = ()  # the first in an earlier period than the second
     alone: frozenset[int] = frozenset()  # no other exam is in any of its rooms
-    most_rooms: Mapping[int, int] = field(default_factory=dict)  # to split it over; by default 1
-    fixed_rooms: Mapping[int, Seating] = field(default_factory=dict)  # of exams pinned to a period
+    most_rooms: Mapping[int, int] = field(default_factory=dict)  # for an exam; by default 1
+    # The rooms of the exams that have been sat, in a replan. Each is also pinned to its period.
+    fixed_rooms: Mapping[int, Seating] = field(default_factory=dict)
     extra_time: Mapping[int, float] = field(default_factory=dict)  # by student; 0.25 adds a quarter
     limits: Sequence[Limit] = ()
 
     # Points.
     pair_weights: PairWeights | None = None  # in place of the objective's spacing
     period_points: Mapping[int, int] = field(default_factory=dict)  # for each exam in it
-    large: frozenset[int] = frozenset()  # each of these exams costs `late_points` ...
-    late: frozenset[int] = frozenset()  # ... in one of these periods
-    late_points: int = 0
+    large: frozenset[int] = frozenset()  # exams
+    late: frozenset[int] = frozenset()  # periods
+    late_points: int = 0  # for each large exam in a late period
     mixed_points: int = 0  # for each length of exam in a room at one time, after the first
     split_points: int = 0  # for each room of an exam, after the first
-    # The students who hold a place in each room, which leaves out those known to have withdrawn.
+    # In a replan, each exam's students who have a place in each room, without any who withdrew.
     earlier_rooms: Mapping[int, Seating] = field(default_factory=dict)
     room_change_points: int = 0  # for an exam that keeps its earlier period and not its rooms
 
     def __post_init__(self) -> None:
+        # With ITC2007's weights, `objective` is only a label.
         if self.pair_weights is None:
             super().__post_init__()
 
@@ -84,8 +94,11 @@ class RoomProblem(ExamProblem):
         places = np.arange(len(self.periods))
         days = np.array([period.start.toordinal() for period in self.periods])
         distance = abs(places[:, None] - places)
-        points = (days[:, None] == days) * np.where(distance == 1, in_a_row, in_a_day)
-        return ((points + (distance <= spread)) * (distance > 0)).astype(np.int32)
+        points = np.where(distance == 1, in_a_row, in_a_day)
+        points[days[:, None] != days] = 0
+        points[distance <= spread] += 1
+        np.fill_diagonal(points, 0)
+        return points.astype(np.int32)
 
     @cached_property
     def needed_minutes(self) -> dict[int, float]:
@@ -95,12 +108,12 @@ class RoomProblem(ExamProblem):
             for exam in self.enrolments.by_student[student]:
                 extra[exam] = max(extra.get(exam, 0), share)
         return {
-            exam: math.ceil(round(minutes * (1 + extra[exam]), 6)) if exam in extra else minutes
+            exam: with_extra_time(minutes, extra[exam]) if exam in extra else minutes
             for exam, minutes in self.minutes.items()
         }
 
     def minutes_in_room(self, exam: int) -> float:
-        """An exam of unknown length needs its rooms for the whole of any period."""
+        """How long the exam needs its rooms. If its length is unknown, that is the whole period."""
         return self.needed_minutes.get(exam, math.inf)
 
     def open_seats(self, period: int, minutes: float) -> list[int]:
@@ -109,7 +122,7 @@ class RoomProblem(ExamProblem):
         return sorted(seats, reverse=True)
 
     def most_seats(self, exam: int) -> list[int]:
-        """For each period, what the exam's best choice of rooms holds. It is -1 with none open."""
+        """For each period, the most students that the exam could seat, or -1 with no room open."""
         key = self.minutes_in_room(exam), self.most_rooms.get(exam, 1)
         if key not in self._most_seats:
             minutes, most_rooms = key
@@ -121,11 +134,19 @@ class RoomProblem(ExamProblem):
 
     @cached_property
     def _most_seats(self) -> dict[tuple[float, int], list[int]]:
-        """Thousands of exams have only a few different lengths and limits on rooms."""
+        """A cache, since thousands of exams have only a few lengths and limits on rooms."""
         return {}
 
+    @property
+    def hard_limits(self) -> list[Limit]:
+        return [limit for limit in self.limits if limit.points is None]
+
+    @property
+    def has_closures(self) -> bool:
+        return any(room.closed or room.closes_after for room in self.rooms)
+
     def windows(self, limit: Limit) -> list[frozenset[int]]:
-        """The periods in the `limit.days` days from each date, but for those within another."""
+        """The periods of each run of `limit.days` days, without runs that lie within another."""
         days = [period.start.toordinal() for period in self.periods]
         spans = [
             frozenset(period for period, day in enumerate(days) if 0 <= day - first < limit.days)

@@ -12,9 +12,10 @@ from data.words import counted
 from sim.exams.notices.seats import Layout, Seat, allocate_seats
 from sim.exams.notices.student_changes import StudentChange, student_changes
 from sim.exams.problem import ExamProblem
-from sim.exams.room_problem import RoomProblem, Seating
+from sim.exams.room_problem import RoomProblem, Seating, with_extra_time
 
 FAULTS_SHOWN = 20
+# What `Timetable.affected` counts, with the words that follow "N students have".
 AFFECTED = {
     "three_in_a_day": "three or more exams in a day",
     "two_in_a_day": "two exams in a day",
@@ -26,21 +27,23 @@ AFFECTED = {
 
 
 class Fault(NamedTuple):
+    """A hard rule that a timetable breaks, and the exams that have a part in it."""
+
     exams: Sequence[int]
-    words: str
+    message: str
 
 
 @dataclass(frozen=True)
 class Timetable:
-    """Only `check` makes one."""
+    """Each exam's period and rooms, with what the checker found. Only `check` makes one."""
 
     problem: ExamProblem
     periods: Sequence[int]  # of each exam
     seatings: Sequence[Seating]  # of each exam; empty where the problem has no rooms
-    student_points: Sequence[int]
+    student_points: Sequence[int]  # each student's, for spacing
     costs: Mapping[str, int]  # points, by what they are for
-    limit_points: int  # these outrank `costs`, as changes do, and so are no part of `cost`
-    clashes: int  # each student's pairs of exams at once
+    limit_points: int  # for soft limits; they outrank `costs`, and so are kept out of `cost`
+    clashes: int  # pairs of exams at once, summed over the students
     missing_seats: int
     faults: Sequence[Fault]
 
@@ -63,6 +66,7 @@ class Timetable:
 
     @property
     def moved(self) -> list[int]:
+        """The exams that have another period than in the earlier timetable."""
         return [exam for exam, was in self.problem.earlier.items() if self.periods[exam] != was]
 
     @property
@@ -74,6 +78,7 @@ class Timetable:
         was = {
             exam: {problem.rooms[r].name for r in s} for exam, s in problem.earlier_rooms.items()
         }
+        # The published names also cover the rooms that are no longer in the problem.
         was |= {exam: set(at.rooms) for exam, at in problem.earlier_places.items() if at.rooms}
         return [
             exam
@@ -95,21 +100,22 @@ class Timetable:
         }
 
     def end_of(self, exam: int, extra_time: float = 0) -> datetime:
-        """An exam of unknown length lasts for its whole period."""
+        """When the exam ends. One of unknown length lasts for its whole period."""
         period = self.problem.periods[self.periods[exam]]
         minutes = self.problem.minutes.get(exam, period.minutes)
-        return period.start + timedelta(minutes=math.ceil(round(minutes * (1 + extra_time), 6)))
+        return period.start + timedelta(minutes=with_extra_time(minutes, extra_time))
 
     @cached_property
     def seats(self) -> list[Seat]:
-        """Of each student in each exam, but for those who enrolled after it was sat."""
+        """Each student's seat in each exam, except for those who enrolled after it was sat."""
         problem, published = self.problem, self.problem.published
         extra = problem.extra_time if isinstance(problem, RoomProblem) else {}
         layouts = {
             exam: Layout(problem.period_name(period), self.rooms_of(exam))
             for exam, period in enumerate(self.periods)
         }
-        end_of, seats = cache(self.end_of), []
+        end_of = cache(self.end_of)
+        seats = []
         for (student, exam), place in allocate_seats(problem, layouts, published.sittings).items():
             names = problem.enrolments.students[student], problem.exams[exam]
             is_late = published.has_student_list and names not in published.sittings
@@ -130,14 +136,15 @@ class Timetable:
         return len({each.student for each in self.student_changes})
 
     def rooms_of(self, exam: int) -> dict[str, int]:
-        """Its students in each room, in the order of the rooms' table."""
+        """The exam's students in each room, by name, in the order of the rooms' table."""
         rooms = self.problem.rooms if isinstance(self.problem, RoomProblem) else ()
         return {rooms[room].name: int(n) for room, n in sorted(self.seatings[exam].items())}
 
     @cached_property
     def affected(self) -> dict[str, int]:
-        """How many students have each of the things in `AFFECTED`, of those that apply."""
-        problem, found = self.problem, dict[str, int]()
+        """How many students have each of the things in `AFFECTED` that applies to this problem."""
+        problem = self.problem
+        found: dict[str, int] = {}
         if problem.has_dates:
             day = [problem.periods[period].start.toordinal() for period in self.periods]
             loads = [Counter(day[e] for e in exams) for exams in problem.enrolments.by_student]
@@ -157,70 +164,84 @@ class Timetable:
 
     @property
     def rules(self) -> dict[str, bool]:
-        """Each kind of rule, and whether the problem has any. The rarer are here only if it has."""
+        """For each kind of rule, whether the problem has any, and so whether it was checked.
+
+        The usual kinds are always listed, so that a user sees which were not given. The rarer are
+        listed only if they were.
+        """
         problem = self.problem
+        usual = {
+            "clashes": True,
+            "seats": any(self.seatings) or any(p.seats < math.inf for p in problem.periods),
+            "durations": bool(problem.minutes),
+            "pins": any(not periods <= problem.past for periods in problem.pinned.values()),
+            "forbidden periods": any(each - problem.past for each in problem.forbidden.values()),
+        }
         rarer = {"the replanning date": bool(problem.past)}
         if isinstance(problem, RoomProblem):
             rarer |= {
-                "unavailable rooms": any(
-                    room.closed or room.closes_after for room in problem.rooms
-                ),
+                "unavailable rooms": problem.has_closures,
                 "exams alone": bool(problem.alone),
                 "splits": bool(problem.most_rooms),
                 "together": bool(problem.together),
                 "apart": bool(problem.apart),
                 "order": bool(problem.in_order),
                 "extra time": bool(problem.extra_time),
-                "limits": any(limit.points is None for limit in problem.limits),
+                "limits": bool(problem.hard_limits),
             }
-        return {
-            "clashes": True,
-            "seats": any(self.seatings) or any(p.seats < math.inf for p in problem.periods),
-            "durations": bool(problem.minutes),
-            "pins": any(not periods <= problem.past for periods in problem.pinned.values()),
-            "forbidden periods": any(each - problem.past for each in problem.forbidden.values()),
-            **dict.fromkeys(filter(rarer.get, rarer), True),
-        }
+        return usual | {rule: True for rule, is_given in rarer.items() if is_given}
 
     def verdict(self) -> str:
+        """A few sentences for the user: the first fault, or what the timetable is like."""
         problem = self.problem
         if not self.feasible:
-            more = f", and {counted(len(self.faults) - 1, 'more fault')}" * (len(self.faults) > 1)
-            return f"The timetable is INVALID: {self.faults[0].words}{more}."
+            faults = self.faults[0].message
+            if len(self.faults) > 1:
+                faults += f", and {counted(len(self.faults) - 1, 'more fault')}"
+            return f"The timetable is INVALID: {faults}."
+
         students = f"{len(problem.enrolments.students):,} students"
-        counts = "; ".join(
-            f"{count:,} {'has' if count == 1 else 'have'} {AFFECTED[key]}"
-            for key, count in self.affected.items()
-        )
-        checked = ", ".join(rule for rule, given in self.rules.items() if given)
-        unchecked = ", ".join(rule for rule, given in self.rules.items() if not given)
-        to_come = " for the days to come" * bool(problem.past)
-        sentences = [
-            f"The timetable of {counted(len(problem.exams), 'exam')} is valid.",
-            counts and f"Of {students}, {counts}.",
-            problem.earlier
-            and f"It moves {counted(len(self.moved), 'exam')}, and "
-            f"{counted(self.students_to_tell, 'student')} must be told of a change.",
+        sentences = [f"The timetable of {counted(len(problem.exams), 'exam')} is valid."]
+        if self.affected:
+            counts = "; ".join(
+                f"{count:,} {'has' if count == 1 else 'have'} {AFFECTED[key]}"
+                for key, count in self.affected.items()
+            )
+            sentences.append(f"Of {students}, {counts}.")
+        if problem.earlier:
+            sentences.append(
+                f"It moves {counted(len(self.moved), 'exam')}, and "
+                f"{counted(self.students_to_tell, 'student')} must be told of a change."
+            )
+        sentences.append(
             f"Its {problem.objective} cost is {round(self.cost, 4):,}, from {self.total:,} points "
-            f"over {students}.",
-            f"Checked: {checked}.",
-            unchecked and f"Not given{to_come}, so not checked: {unchecked}.",
-        ]
-        return " ".join(str(sentence) for sentence in sentences if sentence)
+            f"over {students}."
+        )
+        checked = [rule for rule, is_given in self.rules.items() if is_given]
+        unchecked = [rule for rule, is_given in self.rules.items() if not is_given]
+        sentences.append(f"Checked: {', '.join(checked)}.")
+        if unchecked:
+            not_given = "Not given for the days to come" if problem.past else "Not given"
+            sentences.append(f"{not_given}, so not checked: {', '.join(unchecked)}.")
+        return " ".join(sentences)
 
     def summary(self) -> dict[str, Any]:
-        replan = {"moved": len(self.moved), "students_to_tell": self.students_to_tell}
-        return {
-            "feasible": self.feasible,
-            **({"students_affected": self.affected} if self.affected else {}),
-            "checked": [rule for rule, given in self.rules.items() if given],
-            "cost": self.cost,
-            "objective": self.problem.objective,
-            "total": self.total,
-            **({"costs": dict(self.costs)} if len(self.costs) > 1 else {}),
-            **({"fitness": -1 / (1 + self.cost)} if self.problem.objective == "seats" else {}),
-            "clashes": self.clashes,
-            "missing_seats": self.missing_seats,
-            **(replan if self.problem.earlier else {}),
-            "faults": [fault.words for fault in self.faults[:FAULTS_SHOWN]],
-        }
+        """The figures that a command prints as JSON."""
+        summary: dict[str, Any] = {"feasible": self.feasible}
+        if self.affected:
+            summary["students_affected"] = self.affected
+        summary["checked"] = [rule for rule, is_given in self.rules.items() if is_given]
+        summary["cost"] = self.cost
+        summary["objective"] = self.problem.objective
+        summary["total"] = self.total
+        if len(self.costs) > 1:
+            summary["costs"] = dict(self.costs)
+        if self.problem.objective == "seats":
+            summary["fitness"] = -1 / (1 + self.cost)  # the measure that the exam paper reports
+        summary["clashes"] = self.clashes
+        summary["missing_seats"] = self.missing_seats
+        if self.problem.earlier:
+            summary["moved"] = len(self.moved)
+            summary["students_to_tell"] = self.students_to_tell
+        summary["faults"] = [fault.message for fault in self.faults[:FAULTS_SHOWN]]
+        return summary

@@ -176,7 +176,7 @@ def test_a_replan_leaves_the_past_alone_and_crowds_no_day(options, tmp_path, roo
     assert (len(changes), changes["from"]["C"]) == (2, f"{day[4]} 09:00")
     (tmp_path / "wrong.csv").write_text(earlier.replace(str(day[4]), str(day[1])))
     [fault] = check_file(timetable=tmp_path / "wrong.csv", **given).faults
-    assert "C has moved to before the replanning date" in fault.words
+    assert "C has moved to before the replanning date" in fault.message
 
 
 def test_a_replan_changes_a_room_before_a_time_and_takes_the_past_as_it_was(options, tmp_path):

@@ -22,7 +22,7 @@ Seatings = Mapping[int, Seating]  # of the exams in one period
 def keep_rooms(
     problem: RoomProblem, periods: Sequence[int], seatings: Sequence[Seating]
 ) -> list[Seating]:
-    """From a valid timetable's seatings. A period changes only if more students then stay."""
+    """Improve the seatings of a valid timetable. A period changes only if more students stay."""
     by_period: dict[int, dict[int, Seating]] = defaultdict(dict)
     for exam, period in enumerate(periods):
         if period not in problem.past:
@@ -35,6 +35,7 @@ def keep_rooms(
 
 
 def _improved(problem: RoomProblem, period: int, found: Seatings) -> Seatings:
+    """Better seatings for one period's exams than the search `found`, or else the same."""
     held = {exam: _held(problem, exam, period) for exam in found}
     if _staying(held, found) == _most_staying(problem, held):
         return found
@@ -54,13 +55,14 @@ def _held(problem: RoomProblem, exam: int, period: int) -> Seating:
 
 
 def _staying(held: Seatings, seatings: Seatings) -> int:
+    """How many students can stay in the rooms that they `held`, under these seatings."""
     return sum(
         min(n, seatings[exam].get(room, 0)) for exam in held for room, n in held[exam].items()
     )
 
 
 def _most_staying(problem: RoomProblem, held: Seatings) -> int:
-    """An upper bound, which spares most periods the integer program."""
+    """An upper bound on `_staying`. Most periods reach it, and so need no integer program."""
     sizes = problem.enrolments.sizes
     by_exam = sum(min(sum(rooms.values()), sizes[exam]) for exam, rooms in held.items())
     by_room = sum(min(n, problem.rooms[room].seats) for room, n in _loads(held).items())
@@ -78,7 +80,12 @@ def _loads(seatings: Seatings) -> dict[int, int]:
 def _choices(
     problem: RoomProblem, period: int, held: Seatings, found: Seatings
 ) -> dict[int, list[int]]:
-    """The rooms that each exam may take. Exams far from any displaced student keep their own."""
+    """The rooms that each exam may take, which are few, to keep the program small.
+
+    A room is contested if it belongs to an exam that is new to the period or has displaced
+    students. An exam in such a room is offered all of them and the emptiest others. Any other exam
+    keeps to its own rooms.
+    """
     own = {exam: {*held[exam], *found[exam]} for exam in found}
     loads = _loads(found)
     usable = [number for number, room in enumerate(problem.rooms) if period not in room.closed]
@@ -102,53 +109,28 @@ def _best_seatings(
     problem: RoomProblem, period: int, held: Seatings, found: Seatings
 ) -> Seatings | None:
     """The fewest displaced students, and then the fewest points for rooms, splits and lengths."""
-    choices, program = _choices(problem, period, held, found), _Program()
+    choices = _choices(problem, period, held, found)
+    # One displaced student outweighs all the points that the period's rooms could cost.
     most_points = max(room.points for room in problem.rooms)
     most_points += problem.split_points + problem.mixed_points
     displaced_points = 1 + most_points * sum(problem.most_rooms.get(exam, 1) for exam in found)
-    # The variables, by exam and room: its students there, and whether it has the room at all.
-    seated: dict[tuple[int, int], int] = {}
-    uses: dict[tuple[int, int], int] = {}
+
+    program = _SeatingProgram(problem)
     exams_in = defaultdict(list)
     for exam, rooms in choices.items():
-        size = int(problem.enrolments.sizes[exam])
+        program.add_exam(exam, rooms, held[exam], displaced_points)
         for room in rooms:
-            most = min(size, problem.rooms[room].seats)
-            seated[exam, room] = program.variable(most)
-            uses[exam, room] = program.variable(
-                1, problem.rooms[room].points + problem.split_points
-            )
-            program.require({seated[exam, room]: 1, uses[exam, room]: -most}, high=0)
             exams_in[room].append(exam)
-        program.require({seated[exam, room]: 1 for room in rooms}, size, size)
-        program.require({uses[exam, room]: 1 for room in rooms}, 1, problem.most_rooms.get(exam, 1))
-        for room, students in held[exam].items():
-            displaced = program.variable(students, displaced_points)
-            program.require({seated[exam, room]: 1, displaced: 1}, low=students)
     for room, exams in exams_in.items():
-        program.require({seated[exam, room]: 1 for exam in exams}, high=problem.rooms[room].seats)
-        for lone in problem.alone.intersection(exams):
-            for other in exams:
-                if other != lone:
-                    program.require({uses[lone, room]: 1, uses[other, room]: 1}, high=1)
-        has_length = {m: program.variable(1) for m in {problem.minutes.get(e, 0) for e in exams}}
-        for exam in exams:
-            program.require(
-                {uses[exam, room]: 1, has_length[problem.minutes.get(exam, 0)]: -1}, high=0
-            )
-        further_lengths = program.variable(len(has_length), problem.mixed_points)
-        program.require({**dict.fromkeys(has_length.values(), 1), further_lengths: -1}, high=1)
-    if (values := program.minimise()) is None:
+        program.add_room(room, exams)
+    values = program.minimise()
+    if values is None:
         return None
-    seatings = {}
-    for exam, rooms in choices.items():
-        seating = {room: values[seated[exam, room]] for room in rooms if values[seated[exam, room]]}
-        seatings[exam] = seating or {next(r for r in rooms if values[uses[exam, r]]): 0}
-    return seatings
+    return {exam: program.seating(exam, rooms, values) for exam, rooms in choices.items()}
 
 
-class _Program:
-    """An integer program, whose variables go by number and start at 0."""
+class _IntegerProgram:
+    """A minimisation over whole numbers from 0 up. A variable is known by its index."""
 
     def __init__(self) -> None:
         self.highest: list[int] = []
@@ -180,3 +162,52 @@ class _Program:
             options={"node_limit": MOST_NODES, "time_limit": MOST_SECONDS, "mip_rel_gap": 0},
         )
         return None if found.x is None else np.rint(found.x).astype(int).tolist()
+
+
+class _SeatingProgram(_IntegerProgram):
+    """The rooms of one period. Add every exam before any room."""
+
+    def __init__(self, problem: RoomProblem) -> None:
+        super().__init__()
+        self.problem = problem
+        # The variables, by exam and room: its students there, and whether it has the room at all.
+        self.seated: dict[tuple[int, int], int] = {}
+        self.uses: dict[tuple[int, int], int] = {}
+
+    def add_exam(self, exam: int, rooms: list[int], held: Seating, displaced_points: int) -> None:
+        """Seat all its students in few enough rooms, and pay for each who loses a held place."""
+        problem, seated, uses = self.problem, self.seated, self.uses
+        size = int(problem.enrolments.sizes[exam])
+        for room in rooms:
+            most = min(size, problem.rooms[room].seats)
+            seated[exam, room] = self.variable(most)
+            uses[exam, room] = self.variable(1, problem.rooms[room].points + problem.split_points)
+            self.require({seated[exam, room]: 1, uses[exam, room]: -most}, high=0)
+        self.require({seated[exam, room]: 1 for room in rooms}, size, size)
+        self.require({uses[exam, room]: 1 for room in rooms}, 1, problem.most_rooms.get(exam, 1))
+        for room, students in held.items():
+            displaced = self.variable(students, displaced_points)
+            self.require({seated[exam, room]: 1, displaced: 1}, low=students)
+
+    def add_room(self, room: int, exams: list[int]) -> None:
+        """Keep to its seats and to exams that are alone, and pay for each further length."""
+        problem, seated, uses = self.problem, self.seated, self.uses
+        self.require({seated[exam, room]: 1 for exam in exams}, high=problem.rooms[room].seats)
+        for lone in problem.alone.intersection(exams):
+            for other in exams:
+                if other != lone:
+                    self.require({uses[lone, room]: 1, uses[other, room]: 1}, high=1)
+        length_of = {exam: problem.minutes.get(exam, 0) for exam in exams}
+        has_length = {length: self.variable(1) for length in set(length_of.values())}
+        for exam in exams:
+            self.require({uses[exam, room]: 1, has_length[length_of[exam]]: -1}, high=0)
+        further_lengths = self.variable(len(has_length), problem.mixed_points)
+        self.require({**dict.fromkeys(has_length.values(), 1), further_lengths: -1}, high=1)
+
+    def seating(self, exam: int, rooms: list[int], values: list[int]) -> Seating:
+        """Read an exam's rooms from a solution. An exam with no students still has a room."""
+        students = {room: values[self.seated[exam, room]] for room in rooms}
+        if any(students.values()):
+            return {room: count for room, count in students.items() if count}
+        used = [room for room in rooms if values[self.uses[exam, room]]]
+        return {used[0]: 0}

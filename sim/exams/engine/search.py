@@ -1,4 +1,4 @@
-"""Exam timetabling as a search problem."""
+"""The plain search, which gives each exam a period, as a problem for `rl.search`."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -8,23 +8,27 @@ import numpy as np
 from data.compiled import inner_kernel
 from sim import search
 from sim.exams.engine.construction import place_at_random, place_by_saturation, repair
-from sim.exams.engine.model import Model, allowed_periods, build_model, heavy_move
+from sim.exams.engine.model import PeriodModel, allowed_periods, build_model, heavy_move
 from sim.exams.engine.moves import EFFORTS, MOVES, STRONG_MOVES, propose_move
-from sim.exams.engine.moves.proposals import learn_improvement, learn_reach
-from sim.exams.engine.state import UNPLACED, State, empty_state, place, set_periods
+from sim.exams.engine.moves.proposals import update_cutoff, update_improvement
+from sim.exams.engine.state import UNPLACED, PeriodState, empty_state, place, set_periods
 from sim.exams.infeasibility.causes import find_cause
 from sim.exams.problem import ExamProblem
 from sim.search import NO_MOVE, Effort, SearchProblem
 
 
 class ExamState(NamedTuple):
+    """What `rl.search` holds of one timetable. `solution` is the same array as `counts.period`."""
+
     solution: np.ndarray  # each exam's period
     random: np.ndarray
-    model: Model
-    counts: State
+    model: PeriodModel
+    counts: PeriodState
 
 
 class ExamSearch(SearchProblem[ExamState]):
+    """Clashes and missing seats are penalised, so this search may pass through invalid states."""
+
     MOVES = MOVES
     HAS_REPAIR = True
 
@@ -44,18 +48,22 @@ class ExamSearch(SearchProblem[ExamState]):
         return heavy_move(self.model)
 
     def effort(self, move: str) -> Effort:
-        """Fitted to timings on generated universities."""
+        """The figures were fitted to timings on generated universities."""
         if move != "periods":
             return EFFORTS[move]
         exams = self.size / len(self.model.seats)
         return Effort(17 * exams, 0, 220 * exams)
 
     def start(self, random: np.ndarray, at_random: bool) -> ExamState:
-        """Exams keep their periods of an earlier timetable where they may."""
-        model, counts = self.model, empty_state(self.model, random)
+        """In a replan, exams keep their earlier periods where those are still allowed."""
+        model = self.model
+        counts = empty_state(model, random)
         may_stay = model.allowed[np.arange(self.size), model.earlier]
         set_periods(model, counts, np.where(may_stay, model.earlier, UNPLACED))
-        (place_at_random if at_random else place_by_saturation)(model, counts)
+        if at_random:
+            place_at_random(model, counts)
+        else:
+            place_by_saturation(model, counts)
         return ExamState(counts.period, random, model, counts)
 
     def restore(self, state: ExamState, solution: np.ndarray) -> None:
@@ -85,9 +93,9 @@ def _apply(state: ExamState) -> None:
     counts = state.counts
     before = counts.totals[0].points
     for index in range(counts.totals[0].proposed):
-        place(state.model, counts, counts.exams[index], counts.targets[index])
-    learn_reach(counts)
-    learn_improvement(state.model, counts, before - counts.totals[0].points)
+        place(state.model, counts, counts.proposed_exams[index], counts.proposed_periods[index])
+    update_cutoff(counts)
+    update_improvement(state.model, counts, before - counts.totals[0].points)
 
 
 @search.cost.register(ExamState)

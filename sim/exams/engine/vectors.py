@@ -1,7 +1,10 @@
-"""Two vector instructions over a row of periods.
+"""Two SIMD operations on a row of periods, written as LLVM instructions.
 
-Such a row is only a few vectors long. The loops that numba would write spend longer on getting
-started, and on the last few cells, than on the work.
+Such a row is only a few vectors long. The loops that numba would generate spend longer on getting
+started, and on the last few cells, than on the work. Rows are padded to whole vectors instead.
+
+Each intrinsic is called while compiling, with its arguments' numba types. It returns its signature
+and a function that emits its instructions. llvmlite has no type annotations, hence the `Any`.
 """
 
 from typing import Any
@@ -18,6 +21,7 @@ trailing_zeros: Any = numbers.trailing_zeros
 
 
 def _load(context: Any, builder: Any, kind: Any, row: Any, start: Any) -> Any:
+    """Emit a load of `LANES` cells from `row[start:]`. `kind` is the row's numba type."""
     cells = builder.gep(context.make_array(kind)(context, builder, row).data, [start])
     return builder.load(cells, align=1, typ=ir.VectorType(context.get_data_type(kind.dtype), LANES))
 
@@ -29,15 +33,15 @@ def dot_with_difference(typing_context: Any, weights: Any, plus: Any, minus: Any
     def build(context: Any, builder: Any, signature: Any, rows: Any) -> Any:
         length = context.make_array(weights)(context, builder, rows[0]).nitems
         sums = cgutils.alloca_once_value(builder, ir.VectorType(ir.IntType(32), LANES)(None))
-        with cgutils.for_range_slice(builder, length.type(0), length, length.type(LANES)) as (
-            start,
-            _,
-        ):
-            w, p, m = (
-                _load(context, builder, *each, start)
-                for each in zip(signature.args, rows, strict=True)
+        loop = cgutils.for_range_slice(builder, length.type(0), length, length.type(LANES))
+        with loop as (start, _):
+            weight, added, subtracted = (
+                _load(context, builder, kind, row, start)
+                for kind, row in zip(signature.args, rows, strict=True)
             )
-            builder.store(builder.add(builder.load(sums), builder.mul(w, builder.sub(p, m))), sums)
+            so_far = builder.load(sums)
+            product = builder.mul(weight, builder.sub(added, subtracted))
+            builder.store(builder.add(so_far, product), sums)
         add_up = ir.FunctionType(ir.IntType(32), [sums.allocated_type])
         function = cgutils.get_or_insert_function(
             builder.module, add_up, f"llvm.vector.reduce.add.v{LANES}i32"

@@ -1,7 +1,12 @@
-"""Proofs, in words, that a problem has no valid timetable."""
+"""Proofs that a problem has no valid timetable, each as a sentence for the user.
+
+The tests here are quick and incomplete. In them, `usable` says for each exam and period whether
+the exam could be there if it were the only one, and `shared` is the conflict graph.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -13,49 +18,65 @@ from sim.exams.infeasibility.conflicts import conflicting_rules
 from sim.exams.problem import ExamProblem
 from sim.exams.room_problem import RoomProblem
 
-CLIQUE_SEEDS, NAMES_SHOWN = 300, 12
+MOST_TRIES = 300  # sets of periods, exams to grow a clique from, and candidates to join one
+NAMES_SHOWN = 12
 
 
 def find_cause(problem: ExamProblem) -> str | None:
-    """The first proof found. That there is none does not show that a timetable exists."""
+    """The first proof that is found. None does not show that a timetable exists."""
     if not isinstance(problem, RoomProblem):
         return _plain_cause(problem)
-    if rules := conflicting_rules(problem):
-        return rules[0] if len(rules) == 1 else f"these rules conflict: {'; '.join(rules)}"
-    cause = next(_over_a_limit(problem), None) or _plain_cause(_what_is_left(problem))
-    return f"from {problem.replan_from:%Y-%m-%d} on, {cause}" if cause and problem.past else cause
+    rules = conflicting_rules(problem)
+    if len(rules) == 1:
+        return rules[0]
+    if rules:
+        return f"these rules conflict: {'; '.join(rules)}"
+    cause = _over_a_limit(problem) or _plain_cause(_relaxed(problem))
+    if cause and problem.past:
+        return f"from {problem.replan_from:%Y-%m-%d} on, {cause}"
+    return cause
 
 
-def _over_a_limit(problem: RoomProblem) -> Iterator[str]:
-    """To take each period that the limit allows, in turn, fits in the most exams."""
+def _over_a_limit(problem: RoomProblem) -> str | None:
+    """Whether the busiest student has more exams to come than a hard limit lets in."""
     days = sorted(
-        p.start.toordinal() for n, p in enumerate(problem.periods) if n not in problem.past
+        period.start.toordinal()
+        for number, period in enumerate(problem.periods)
+        if number not in problem.past
     )
-    sat = {exam for exam, was in problem.earlier.items() if was in problem.past}
+    sat = _sat_exams(problem)
     loads = [len(set(exams) - sat) for exams in problem.enrolments.by_student]
-    for most, span, _ in (limit for limit in problem.limits if limit.points is None):
+    for limit in problem.hard_limits:
+        # Taking each period as soon as the limit allows fits in the most exams.
         taken: list[int] = []
         for day in days:
-            if len(taken) < most or day - taken[-most] >= span:
+            if len(taken) < limit.exams or day - taken[-limit.exams] >= limit.days:
                 taken.append(day)
         if len(taken) < max(loads) <= len(days):
-            yield (
-                f"student {problem.enrolments.students[loads.index(max(loads))]} has {max(loads)} "
-                f"exams, and the limit of {most} in {counted(span, 'day')} "
-                f"lets in only {len(taken)}"
+            student = problem.enrolments.students[loads.index(max(loads))]
+            return (
+                f"student {student} has {max(loads)} exams, and the limit of {limit.exams} in "
+                f"{counted(limit.days, 'day')} lets in only {len(taken)}"
             )
+    return None
 
 
-def _what_is_left(problem: RoomProblem) -> ExamProblem:
-    """An easier problem: nobody sits the exams that are past, and a period's rooms are one."""
-    pairs, periods = problem.enrolments.pairs, list(problem.periods)
-    for number, period in enumerate(periods if problem.rooms else ()):
-        seats = sum(room.seats for room in problem.rooms if number not in room.closed)
-        periods[number] = replace(period, seats=min(period.seats, seats))
-    sat = [exam for exam, was in problem.earlier.items() if was in problem.past]
+def _sat_exams(problem: ExamProblem) -> set[int]:
+    return {exam for exam, was in problem.earlier.items() if was in problem.past}
+
+
+def _relaxed(problem: RoomProblem) -> ExamProblem:
+    """An easier problem, in which nobody sits the past exams, and a period's rooms are pooled."""
+    periods = list(problem.periods)
+    if problem.rooms:
+        for number, period in enumerate(periods):
+            seats = sum(room.seats for room in problem.rooms if number not in room.closed)
+            periods[number] = replace(period, seats=min(period.seats, seats))
+    sat = _sat_exams(problem)
+    pairs = problem.enrolments.pairs
     return replace(
         problem,
-        enrolments=replace(problem.enrolments, pairs=pairs[~np.isin(pairs[:, 1], sat)]),
+        enrolments=replace(problem.enrolments, pairs=pairs[~np.isin(pairs[:, 1], list(sat))]),
         periods=periods,
         minutes={e: length for e, length in problem.needed_minutes.items() if e not in sat},
     )
@@ -66,16 +87,17 @@ def _plain_cause(problem: ExamProblem) -> str | None:
     allowed = allowed_periods(problem)
     usable = allowed & (problem.enrolments.sizes[:, None] <= seats)
     shared = shared_students(problem)
-    searches = (
-        _homeless(problem, seats, allowed, usable),
+    # These are lazy, so each runs only if those before it found nothing.
+    causes = chain(
+        _exams_with_no_period(problem, seats, allowed, usable),
         _pins_that_clash(problem, usable, shared),
         _too_few_seats(problem, seats, usable),
         _too_few_periods(problem, usable, shared),
     )
-    return next((cause for search in searches for cause in search), None)
+    return next(causes, None)
 
 
-def _homeless(
+def _exams_with_no_period(
     problem: ExamProblem, seats: np.ndarray, allowed: np.ndarray, usable: np.ndarray
 ) -> Iterator[str]:
     longest = max(period.minutes for period in problem.periods)
@@ -94,6 +116,7 @@ def _homeless(
 
 
 def _pins_that_clash(problem: ExamProblem, usable: np.ndarray, shared: csr_array) -> Iterator[str]:
+    """Two exams that share a student, and can each be only in the same one period."""
     only = np.where(usable.sum(1) == 1, usable.argmax(1), -1)
     one, other = shared.nonzero()
     for link in np.flatnonzero((only[one] == only[other]) & (only[one] >= 0)):
@@ -103,21 +126,24 @@ def _pins_that_clash(problem: ExamProblem, usable: np.ndarray, shared: csr_array
 
 
 def _too_few_seats(problem: ExamProblem, seats: np.ndarray, usable: np.ndarray) -> Iterator[str]:
-    for periods in [np.ones(len(seats), bool), *np.unique(usable, axis=0)[:CLIQUE_SEEDS]]:
+    """A set of periods that cannot seat all the exams which are confined to it."""
+    for periods in [np.ones(len(seats), bool), *np.unique(usable, axis=0)[:MOST_TRIES]]:
         confined = ~usable[:, ~periods].any(1)
-        if (needed := problem.enrolments.sizes[confined].sum()) > seats[periods].sum():
+        needed = problem.enrolments.sizes[confined].sum()
+        if needed > seats[periods].sum():
             sat_by_some = np.flatnonzero(confined & (problem.enrolments.sizes > 0)).tolist()
             who = "the exams" if confined.all() else _names(problem, sat_by_some)
             yield f"{who} need {needed:,} seats, and can have only {seats[periods].sum():,.0f}"
 
 
 def _too_few_periods(problem: ExamProblem, usable: np.ndarray, shared: csr_array) -> Iterator[str]:
+    """A clique of exams that cannot each have a period of their own, by bipartite matching."""
     loads = list(map(len, problem.enrolments.by_student))
     if max(loads) > len(problem.periods):
         student = problem.enrolments.students[loads.index(max(loads))]
         yield f"student {student} has {max(loads)} exams, more than there are periods"
-    tightness = np.diff(shared.indptr) / usable.sum(1)
-    for seed in np.argsort(-tightness)[:CLIQUE_SEEDS]:
+    tightness = np.diff(shared.indptr) / usable.sum(1)  # neighbours for each usable period
+    for seed in np.argsort(-tightness)[:MOST_TRIES]:
         clique = _clique_around(seed, shared, tightness)
         fitted = (maximum_bipartite_matching(csr_array(usable[clique])) >= 0).sum()
         if fitted < len(clique):
@@ -128,17 +154,17 @@ def _too_few_periods(problem: ExamProblem, usable: np.ndarray, shared: csr_array
 
 
 def _clique_around(seed: int, shared: csr_array, tightness: np.ndarray) -> list[int]:
-    """Greedily, taking next the exam that keeps the most candidates."""
+    """Grow a clique greedily from the seed, adding the exam that keeps the most candidates."""
     candidates = shared.indices[shared.indptr[seed] : shared.indptr[seed + 1]]
-    candidates = candidates[np.argsort(-tightness[candidates])[:CLIQUE_SEEDS]]
-    clique, clashing = [seed], shared[candidates][:, candidates].toarray() > 0
+    candidates = candidates[np.argsort(-tightness[candidates])[:MOST_TRIES]]
+    clashing = shared[candidates][:, candidates].toarray() > 0
+    clique = [seed]
     while len(candidates):
         chosen = clashing.sum(1).argmax()
         clique.append(candidates[chosen])
-        candidates, clashing = (
-            candidates[clashing[chosen]],
-            clashing[clashing[chosen]][:, clashing[chosen]],
-        )
+        remaining = clashing[chosen]
+        candidates = candidates[remaining]
+        clashing = clashing[remaining][:, remaining]
     return sorted(clique)
 
 
@@ -146,4 +172,6 @@ def _names(problem: ExamProblem, exams: Sequence[int]) -> str:
     names = [problem.exams[exam] for exam in exams[:NAMES_SHOWN]]
     if len(exams) > NAMES_SHOWN:
         names.append(f"{len(exams) - NAMES_SHOWN} more")
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+    if len(names) == 1:
+        return names[0]
+    return f"{', '.join(names[:-1])} and {names[-1]}"

@@ -1,4 +1,12 @@
-"""A few of an office's rules that cannot all be kept, found by narrowing each exam's periods."""
+"""Find a few of an office's rules that cannot all be kept, by constraint propagation.
+
+Each exam has a domain: the periods that are still possible for it. Each rule narrows domains,
+until one is empty or nothing changes (arc consistency). The rules that had a part in emptying a
+domain are then left out one at a time, so that only the needed ones are shown to the user.
+
+A domain is an int, with a bit for each period and the earliest period lowest. A negative int has
+all its high bits set, so -1 is every period.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
@@ -11,60 +19,73 @@ from data.words import counted
 from sim.exams.engine.model import shared_students
 from sim.exams.room_problem import RoomProblem
 
-# A set of periods is the bits of an int, from the earliest up.
 Narrowing = Callable[[int], int]
-"""From the periods left to one exam, those that a rule leaves to the other."""
+"""Given one exam's domain, the periods that a rule leaves possible for another exam."""
 
 
-class Rule(NamedTuple):
-    words: str
-    arcs: Sequence[tuple[int, int, Narrowing]]  # from an exam to an exam, which may be itself
+class Arc(NamedTuple):
+    """How one exam's domain narrows another's. For an exam's own rule, the two are the same."""
+
+    source: int
+    target: int
+    narrow: Narrowing
+
+
+class Constraint(NamedTuple):
+    description: str
+    arcs: Sequence[Arc]
 
 
 def conflicting_rules(problem: RoomProblem) -> list[str]:
-    """Empty if none are found. Else no timetable keeps them all."""
+    """Descriptions of rules that no timetable keeps together, or nothing if none are found."""
     shared = shared_students(problem)
-    if words := next(_together_and_not(problem, shared), None):
-        return words
+    if descriptions := _together_and_apart(problem, shared):
+        return descriptions
     own = list(_own_rules(problem))
     rules = [*own, *_links(problem), *_clashes(problem, shared, own)]
-    needed = _leave_no_period(rules, len(problem.periods))
+    needed = _rules_that_empty_a_domain(rules, len(problem.periods))
     for rule in reversed(needed):
         others = [each for each in needed if each is not rule]
-        if _leave_no_period(others, len(problem.periods)):
+        if _rules_that_empty_a_domain(others, len(problem.periods)):
             needed = others
-    return [rule.words for rule in needed]
+    return [rule.description for rule in needed]
 
 
-def _leave_no_period(rules: Sequence[Rule], periods: int) -> list[Rule]:
-    """Arc consistency. The rules that had a part in emptying an exam's periods, if any did."""
-    every, changed = (1 << periods) - 1, True
-    left: dict[int, int] = {}
-    reasons: dict[int, set[int]] = {}
-    while changed:
-        changed = False
+def _rules_that_empty_a_domain(rules: Sequence[Constraint], periods: int) -> list[Constraint]:
+    """Propagate the rules. If an exam is left with no period, return those that had a part."""
+    every = (1 << periods) - 1
+    domains: dict[int, int] = {}
+    reasons: dict[int, set[int]] = {}  # by exam, the numbers of the rules behind its domain
+    has_changed = True
+    while has_changed:
+        has_changed = False
         for number, rule in enumerate(rules):
-            for one, other, narrow in rule.arcs:
-                before = left.get(other, every)
-                if (after := before & narrow(left.get(one, every))) != before:
-                    left[other], changed = after, True
-                    reasons[other] = {number, *reasons.get(one, ()), *reasons.get(other, ())}
-                    if not after:
-                        return [rules[each] for each in sorted(reasons[other])]
+            for source, target, narrow in rule.arcs:
+                before = domains.get(target, every)
+                after = before & narrow(domains.get(source, every))
+                if after == before:
+                    continue
+                has_changed = True
+                domains[target] = after
+                reasons[target] = {number, *reasons.get(source, ()), *reasons.get(target, ())}
+                if not after:
+                    return [rules[each] for each in sorted(reasons[target])]
     return []
 
 
-def _own_rules(problem: RoomProblem) -> Iterator[Rule]:
+def _own_rules(problem: RoomProblem) -> Iterator[Constraint]:
+    """The rules that concern one exam alone, and rule out some period."""
     periods = problem.periods
     in_turn = sorted(range(len(periods)), key=lambda period: periods[period].start)
     for exam in range(len(problem.exams)):
         for words, allowed in _own_periods(problem, exam):
             if len(allowed) < len(periods):
                 bits = sum(1 << turn for turn, period in enumerate(in_turn) if period in allowed)
-                yield Rule(f"{problem.exams[exam]} {words}", [(exam, exam, _only(bits))])
+                yield Constraint(f"{problem.exams[exam]} {words}", [Arc(exam, exam, _only(bits))])
 
 
 def _own_periods(problem: RoomProblem, exam: int) -> Iterator[tuple[str, set[int]]]:
+    """For each rule of this exam, words to follow its name, and the periods that it allows."""
     periods, size = problem.periods, problem.enrolments.sizes[exam]
     every = set(range(len(periods)))
     if problem.earlier.get(exam) in problem.past:
@@ -73,12 +94,13 @@ def _own_periods(problem: RoomProblem, exam: int) -> Iterator[tuple[str, set[int
         return
     if problem.past:
         yield f"cannot be before {problem.replan_from:%Y-%m-%d %H:%M}", every - problem.past
-    if (pinned := problem.pinned.get(exam)) is not None:
+    if exam in problem.pinned:
+        pinned = problem.pinned[exam]
         yield f"is pinned to {_times(problem, pinned) or 'two different times'}", set(pinned)
     if forbidden := problem.forbidden.get(exam, frozenset()) - problem.past:
         yield f"is forbidden in {_times(problem, forbidden)}", every - forbidden
     if length := problem.needed_minutes.get(exam):
-        extra = " with extra time" * (length > problem.minutes[exam])
+        extra = " with extra time" if length > problem.minutes[exam] else ""
         fits = {p for p in every if periods[p].minutes >= length}
         longest = f"the longest period has {max(period.minutes for period in periods):g}"
         when = _only_in(problem, fits) if fits else longest
@@ -89,13 +111,13 @@ def _own_periods(problem: RoomProblem, exam: int) -> Iterator[tuple[str, set[int
         for period, in_rooms in zip(periods, problem.most_seats(exam), strict=True)
     ]
     fits = {period for period in every if seats[period] >= size}
-    where = f" in at most {counted(most, 'room')}" * bool(problem.rooms)
+    where = f" in at most {counted(most, 'room')}" if problem.rooms else ""
     when = _only_in(problem, fits) if fits else f"the most is {max(seats):,.0f}"
     yield f"needs {counted(size, 'seat')}{where}, and {when}", fits
 
 
 def _only_in(problem: RoomProblem, fits: set[int]) -> str:
-    """By the periods that it fits or by the others, whichever are fewer."""
+    """Name the periods that an exam fits, or those that it does not, whichever are fewer."""
     others = set(range(len(problem.periods))) - fits
     if len(others) < len(fits):
         return f"does not fit {_times(problem, others)}"
@@ -117,18 +139,21 @@ def _same(bits: int) -> int:
 
 
 def _different(bits: int) -> int:
+    """Only an exam with one period left rules that period out for another."""
     return ~bits if bits.bit_count() == 1 else -1
 
 
 def _later(bits: int) -> int:
+    """All periods after the earliest in the domain."""
     return -((bits & -bits) << 1)
 
 
 def _sooner(bits: int) -> int:
-    return (1 << bits.bit_length() - 1) - 1
+    """All periods before the latest in the domain."""
+    return (1 << (bits.bit_length() - 1)) - 1
 
 
-def _links(problem: RoomProblem) -> Iterator[Rule]:
+def _links(problem: RoomProblem) -> Iterator[Constraint]:
     for pairs, words, forwards, backwards in (
         (problem.together, "{} and {} are together", _same, _same),
         (problem.apart, "{} and {} are apart", _different, _different),
@@ -136,26 +161,37 @@ def _links(problem: RoomProblem) -> Iterator[Rule]:
     ):
         for a, b in pairs:
             if a not in problem.fixed_rooms or b not in problem.fixed_rooms:
-                arcs = [(a, b, forwards), (b, a, backwards)]
-                yield Rule(words.format(problem.exams[a], problem.exams[b]), arcs)
+                arcs = [Arc(a, b, forwards), Arc(b, a, backwards)]
+                yield Constraint(words.format(problem.exams[a], problem.exams[b]), arcs)
 
 
-def _clashes(problem: RoomProblem, shared: csr_array, own: Sequence[Rule]) -> Iterator[Rule]:
-    """Only of exams that some other rule confines, since no other can be held to one period."""
+def _clashes(
+    problem: RoomProblem, shared: csr_array, own: Sequence[Constraint]
+) -> Iterator[Constraint]:
+    """Exams that share a student must be in different periods.
+
+    Pairs of which no other rule confines either are left out, as they can narrow no domain.
+    """
     links = [*problem.together, *problem.in_order]
-    confined = {rule.arcs[0][0] for rule in own}.union(*links)
+    confined = {rule.arcs[0].source for rule in own}.union(*links)
     for a, b, students in zip(*shared.nonzero(), shared.data, strict=True):
         is_sat = a in problem.fixed_rooms or b in problem.fixed_rooms
         if a < b and not is_sat and (a in confined or b in confined):
-            yield Rule(_share(problem, a, b, students), [(a, b, _different), (b, a, _different)])
+            arcs = [Arc(a, b, _different), Arc(b, a, _different)]
+            yield Constraint(_share(problem, a, b, students), arcs)
 
 
 def _share(problem: RoomProblem, a: int, b: int, students: int) -> str:
     return f"{problem.exams[a]} and {problem.exams[b]} share {counted(students, 'student')}"
 
 
-def _together_and_not(problem: RoomProblem, shared: csr_array) -> Iterator[list[str]]:
-    names, fixed = problem.exams, problem.fixed_rooms
+def _together_and_apart(problem: RoomProblem, shared: csr_array) -> list[str]:
+    """A chain of exams that are together, whose two ends clash or must be apart.
+
+    Propagation would miss this, because it narrows no domain.
+    """
+    names = problem.exams
+    fixed = problem.fixed_rooms
     pairs = [(a, b) for a, b in problem.together if a not in fixed and b not in fixed]
     graph = csr_array((np.ones(len(pairs)), np.array(pairs, int).reshape(-1, 2).T), shared.shape)
     group = connected_components(graph, directed=False)[1]
@@ -165,10 +201,12 @@ def _together_and_not(problem: RoomProblem, shared: csr_array) -> Iterator[list[
         *((one[i], other[i], _share(problem, one[i], other[i], shared.data[i])) for i in within),
         *((a, b, f"{names[a]} and {names[b]} are apart") for a, b in problem.apart),
     ]
-    for a, b, words in parted:
+    for a, b, why_parted in parted:
         if group[a] == group[b]:
-            towards_b, chain = breadth_first_order(graph, b, directed=False)[1], []
+            towards_b = breadth_first_order(graph, b, directed=False)[1]
+            chain = []
             while a != b:
                 chain.append(f"{names[a]} and {names[towards_b[a]]} are together")
                 a = towards_b[a]
-            yield [*chain, words]
+            return [*chain, why_parted]
+    return []

@@ -1,4 +1,4 @@
-"""Where no timetable is found and nothing is proven: the rules without which one is found."""
+"""Find which kinds of rule stop the search, when it has no timetable and no proof of why."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -7,7 +7,7 @@ from typing import Any
 
 from data.words import counted
 from sim.exams.problem import ExamProblem
-from sim.exams.room_problem import RoomProblem
+from sim.exams.room_problem import RoomProblem, Seating
 from sim.search import SearchProblem, random_state, violations
 
 
@@ -17,11 +17,11 @@ def find_obstacles(
     steps: int,
     seed: int,
 ) -> list[str]:
-    """Each kind of rule is lifted in turn, for a repair of so many steps."""
+    """Lift each kind of rule in turn, and name those without which a repair succeeds in `steps`."""
     found = []
     for words, eased in _eased(problem):
         search = search_of(eased)
-        state = search.start(random_state(seed), False)
+        state = search.start(random_state(seed), at_random=False)
         search.repair(state, steps)
         if not violations.call(state):
             found.append(words)
@@ -29,6 +29,10 @@ def find_obstacles(
 
 
 def _eased(problem: ExamProblem) -> Iterator[tuple[str, ExamProblem]]:
+    """For each kind of rule that the problem has, its name and the problem without it.
+
+    The pins and forbidden periods that enforce the replanning date are never lifted.
+    """
     past = problem.past
     sat = {exam: periods for exam, periods in problem.pinned.items() if periods <= past}
     if len(sat) < len(problem.pinned):
@@ -47,29 +51,26 @@ def _eased(problem: ExamProblem) -> Iterator[tuple[str, ExamProblem]]:
 
 def _eased_with_rooms(problem: RoomProblem) -> Iterator[tuple[str, RoomProblem]]:
     rooms = problem.rooms
-    lifted: dict[str, dict[str, Any]] = {
-        "the exams that are together": {"together": ()},
-        "the exams that are apart": {"apart": ()},
-        "the order of exams": {"in_order": ()},
-        "extra time": {"extra_time": {}},
-        "the rooms' seats": {"rooms": (), "earlier_rooms": {}},
-        "the exams that need a room alone": {"alone": frozenset()},
-    }
-    for words, changes in lifted.items():
-        if getattr(problem, next(iter(changes))):
-            eased = replace(problem, **changes)
-            yield words, eased if eased.rooms else _unseated(eased)
-    if any(room.closed or room.closes_after for room in rooms):
+    if problem.together:
+        yield "the exams that are together", replace(problem, together=())
+    if problem.apart:
+        yield "the exams that are apart", replace(problem, apart=())
+    if problem.in_order:
+        yield "the order of exams", replace(problem, in_order=())
+    if problem.extra_time:
+        yield "extra time", replace(problem, extra_time={})
+    if rooms:
+        unseated: dict[int, Seating] = {exam: {} for exam in problem.fixed_rooms}
+        yield "the rooms' seats", replace(problem, rooms=(), earlier_rooms={}, fixed_rooms=unseated)
+    if problem.alone:
+        yield "the exams that need a room alone", replace(problem, alone=frozenset())
+    if problem.has_closures:
         opened = [replace(room, closed=frozenset(), closes_after={}) for room in rooms]
         yield "the rooms' unavailable times", replace(problem, rooms=opened)
     if min(problem.most_rooms.values(), default=len(rooms)) < len(rooms):
         most_rooms = dict.fromkeys(range(len(problem.exams)), len(rooms))
         yield "the limits on splitting", replace(problem, most_rooms=most_rooms)
-    for limit in (limit for limit in problem.limits if limit.points is None):
+    for limit in problem.hard_limits:
         others = [each for each in problem.limits if each != limit]
-        words = f"the limit of {counted(limit.exams, 'exam')} in {counted(limit.days, 'day')}"
-        yield words, replace(problem, limits=others)
-
-
-def _unseated(problem: RoomProblem) -> RoomProblem:
-    return replace(problem, fixed_rooms={exam: {} for exam in problem.fixed_rooms})
+        name = f"the limit of {counted(limit.exams, 'exam')} in {counted(limit.days, 'day')}"
+        yield name, replace(problem, limits=others)

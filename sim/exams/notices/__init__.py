@@ -1,1 +1,6 @@
-"""What each student is told: their seat, and what has changed since the last issue."""
+"""What each student is told of a timetable. An *issue* is one publication of it.
+
+- `published` holds what was said in the earlier issue, which a replan starts from.
+- `seats` gives each student a room and a seat number.
+- `student_changes` compares the two, to list who must be told of what.
+"""

@@ -8,7 +8,7 @@ from uuid import NAMESPACE_OID, UUID, uuid5
 
 
 class Place(NamedTuple):
-    """Where an exam was. It is in words, since the period or the room may be gone."""
+    """When and where an exam was. This is text, since the period or the room may be gone."""
 
     when: str
     rooms: Sequence[str] = ()
@@ -23,7 +23,7 @@ class Sitting(NamedTuple):
     end: str  # as HH:MM, with extra time; empty if unknown
     room: str
     seat: int  # 0 if there was none
-    is_certain: bool  # else the student may have been told something else
+    is_certain: bool  # false if it was inferred, so the student may have heard otherwise
 
 
 class CancelledExam(NamedTuple):
@@ -38,8 +38,10 @@ class CancelledExam(NamedTuple):
 
 @dataclass(frozen=True)
 class Published:
+    """All that is known of the earlier issue, beyond its exams' periods and rooms."""
+
     calendar_id: str = ""
-    has_student_list: bool = False  # else the sittings are inferred from the timetable
+    has_student_list: bool = False  # without one, the sittings are inferred from the timetable
     # By the names of the student and the exam, since either may be gone.
     sittings: Mapping[tuple[str, str], Sitting] = field(default_factory=dict)
     cancelled: Sequence[CancelledExam] = ()
@@ -47,9 +49,10 @@ class Published:
 
 
 def calendar_id_for(first_day: date) -> str:
-    """What tells a session's events from those of the resits, or of the next year."""
+    """A session's name, which keeps its events from replacing those of another session."""
     return f"heuray {first_day:%Y-%m}"
 
 
 def event_uid(calendar_id: str, exam: str) -> UUID:
+    """The UID of an exam's calendar event. It is the same in every issue."""
     return uuid5(NAMESPACE_OID, f"{calendar_id} {exam}")

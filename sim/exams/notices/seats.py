@@ -1,9 +1,8 @@
 """Who sits where. In a replan, students keep their rooms and seats as far as those remain."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
-from itertools import count
 from typing import NamedTuple
 
 from sim.exams.notices.published import Sitting
@@ -33,31 +32,43 @@ Allocation = dict[tuple[int, int], tuple[str, int]]
 def allocate_seats(
     problem: ExamProblem, layouts: Mapping[int, Layout], earlier: Mapping[tuple[str, str], Sitting]
 ) -> Allocation:
-    """Whoever keeps no earlier seat takes the lowest that is free, exam by exam, in order of id.
+    """Give every student of the exams in `layouts` a room and a seat number.
 
-    Those with extra time come last, and so sit together, in a split exam's smallest part.
+    Students keep their `earlier` seats where they can. The others take the lowest free numbers,
+    exam by exam, in order of id, from the exam's largest part down. Those with extra time come
+    last, so they sit together, and in a split exam's smallest part.
     """
     students_of = _students_in_order(problem)
     kept = _kept_places(problem, layouts, students_of, earlier)
-    taken: dict[tuple[str, str], set[int]] = defaultdict(set)
-    staying: Counter[tuple[int, str]] = Counter()
+    taken: dict[tuple[str, str], set[int]] = defaultdict(set)  # by time and room
+    staying: Counter[tuple[int, str]] = Counter()  # by exam and room
     for (_, exam), (room, number) in kept.items():
         taken[layouts[exam].when, room].add(number)
         staying[exam, room] += 1
-    free: dict[tuple[str, str], Iterator[int]] = defaultdict(lambda: count(1))
+
+    last_number: Counter[tuple[str, str]] = Counter()
     allocation: Allocation = {}
     for exam, (when, rooms) in layouts.items():
-        parts = sorted(rooms, key=lambda room: -rooms[room]) or [""]
-        vacant = iter([r for r in parts for _ in range(rooms.get(r, 0) - staying[exam, r])])
+        largest_first = sorted(rooms, key=lambda room: -rooms[room])
+        vacancies = iter([r for r in largest_first for _ in range(rooms[r] - staying[exam, r])])
+        # An invalid timetable may have too few places, and a problem may have no rooms.
+        overflow = largest_first[-1] if rooms else ""
         for student in students_of[exam]:
-            room, number = kept.get((student, exam)) or (next(vacant, parts[-1]), 0)
+            if (student, exam) in kept:
+                room, number = kept[student, exam]
+            else:
+                room, number = next(vacancies, overflow), 0
             if not number:
-                number = next(n for n in free[when, room] if n not in taken[when, room])
+                number = last_number[when, room] + 1
+                while number in taken[when, room]:
+                    number += 1
+                last_number[when, room] = number
             allocation[student, exam] = room, number
     return allocation
 
 
 def _students_in_order(problem: ExamProblem) -> list[list[int]]:
+    """Each exam's students, by extra time and then by id. Shorter ids go first: 9, then 10."""
     extra = problem.extra_time if isinstance(problem, RoomProblem) else {}
     ids = problem.enrolments.students
     students_of: list[list[int]] = [[] for _ in problem.exams]
@@ -73,7 +84,7 @@ def _kept_places(
     students_of: Sequence[Sequence[int]],
     earlier: Mapping[tuple[str, str], Sitting],
 ) -> Allocation:
-    """The seat number is 0 for a student who keeps the room, and not the seat.
+    """The students who keep their room. The seat number is 0 for one who loses the seat.
 
     Where a room takes fewer of an exam than before, those with the highest seat numbers leave.
     """
@@ -91,7 +102,8 @@ def _kept_places(
     taken: set[tuple[str, str, int]] = set()
     kept: Allocation = {}
     for student, exam, was in claims:
-        is_past, seat = problem.is_past(was.start), (was.when, was.room, was.seat)
+        is_past = problem.is_past(was.start)  # what has been sat stands, whatever has changed since
+        seat = was.when, was.room, was.seat
         if places_left[exam][was.room] > 0 or is_past:
             places_left[exam][was.room] -= 1
             is_free = seat not in taken and (was.seat <= seats_in[was.room] or is_past)

@@ -11,7 +11,7 @@ from sim.exams.problem import ExamProblem
 class StudentChange(NamedTuple):
     student: str
     exam: str
-    change: str
+    change: str  # cancelled, withdrawn, new, moved, room, seat, end or unconfirmed
     was: Sitting | None  # None for a new enrolment
     now: Seat | None  # None if the student no longer sits the exam
 
@@ -19,12 +19,13 @@ class StudentChange(NamedTuple):
 def student_changes(
     problem: ExamProblem, periods: Sequence[int], seats: Sequence[Seat], new_ends: Collection[int]
 ) -> Iterator[StudentChange]:
-    """`new_ends` are the exams whose length has changed."""
+    """Compare the seats with the published ones. `new_ends` has the exams whose length changed."""
     unmatched = dict(problem.published.sittings)
     when = [problem.period_name(period) for period in range(len(problem.periods))]
     for seat in seats:
         student, exam = problem.enrolments.students[seat.student], problem.exams[seat.exam]
-        was, period = unmatched.pop((student, exam), None), periods[seat.exam]
+        was = unmatched.pop((student, exam), None)
+        period = periods[seat.exam]
         if period in problem.past:
             continue
         if change := _change(was, seat, when[period], seat.exam in new_ends):

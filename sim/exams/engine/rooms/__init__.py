@@ -1,6 +1,15 @@
-"""The search for a timetable with rooms.
+"""The search for a timetable with rooms, links between exams, and limits on a student's exams.
 
-Exams that must sit together form a group. The moves of the search without rooms carry groups
-between periods, and the exams of a move that looks promising are then seated. No move breaks a hard
-rule, so the only violation is a group that has no place yet.
+Exams that must sit together form a group, and any other exam is a group by itself. The plain
+search's moves carry groups between periods. If such a move looks promising, its exams are then
+given rooms. No move breaks a hard rule, so the only violation is a group with no period yet.
+
+An exam may be split over rooms. A *part* is one room of one exam, with its students there.
+
+- `groups` and `model` turn a problem into arrays, and `decoding` turns a solution back.
+- `state` holds a timetable under search.
+- `seating` chooses rooms for one exam, and `reseating` for all the exams of a move.
+- `limits` counts each student's exams in each window of days.
+- `construction` builds a valid timetable, with the help of `blocking` and `placing`.
+- `moves` has the moves, and `search` joins all this to the interface of `sim.search`.
 """

@@ -1,4 +1,4 @@
-"""A solution of the search, in the problem's own numbers."""
+"""Turn a solution of the search with rooms back into the problem's own numbering."""
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from sim.exams.room_problem import RoomProblem
 def decode(
     problem: RoomProblem, model: RoomModel, numbering: Numbering, solution: np.ndarray
 ) -> tuple[list[int], list[dict[int, int]]]:
+    """Each exam's period, and its students in each of its rooms."""
     parts = solution[len(model.groups) :].reshape(-1, 2).tolist()
     periods = np.full(len(problem.exams), UNPLACED)
     periods[numbering.exams] = solution[model.exams["group"]]
@@ -25,22 +26,25 @@ def decode(
 
 
 def _force_in(problem: RoomProblem, periods: np.ndarray, seatings: list[dict[int, int]]) -> None:
-    """In a best attempt, an exam with no place goes where fewest clash, in the emptiest room."""
-    shared, allowed = shared_students(problem), exam_periods(problem)
-    places = range(len(problem.periods))
-    free = np.array(
-        [[room.seats * (p not in room.closed) for room in problem.rooms] for p in places]
-    )
+    """Put each unplaced exam where it does least harm, so that a best attempt can be written."""
+    shared = shared_students(problem)
+    allowed = exam_periods(problem)
+    every = range(len(problem.periods))
+    free = np.array([[0 if p in r.closed else r.seats for r in problem.rooms] for p in every])
     for period, seating in zip(periods, seatings, strict=True):
         for room, students in seating.items():
             free[period, room] -= students
     for exam in np.flatnonzero(periods == UNPLACED).tolist():
-        clashes = np.bincount(periods + 1, shared[[exam]].toarray()[0], len(places) + 1)[1:]
-        pins = problem.pinned.get(exam, places)
-        barred = problem.forbidden.get(exam, ())
-        elsewhere = np.array([p not in pins or p in barred for p in places])
-        periods[exam] = period = np.lexsort([-free.sum(1), clashes, ~allowed[exam], elsewhere])[0]
+        # The first bin holds the students shared with exams that are unplaced.
+        clashes = np.bincount(periods + 1, shared[[exam]].toarray()[0], len(every) + 1)[1:]
+        pins = problem.pinned.get(exam, every)
+        forbidden = problem.forbidden.get(exam, ())
+        is_ruled_out = np.array([p not in pins or p in forbidden for p in every])
+        # The last key matters most.
+        period = np.lexsort([-free.sum(1), clashes, ~allowed[exam], is_ruled_out])[0]
+        periods[exam] = period
         if problem.rooms:
-            room, size = int(free[period].argmax()), int(problem.enrolments.sizes[exam])
-            seatings[exam] = {room: size}
-            free[period, room] -= size
+            emptiest = int(free[period].argmax())
+            size = int(problem.enrolments.sizes[exam])
+            seatings[exam] = {emptiest: size}
+            free[period, emptiest] -= size

@@ -1,4 +1,4 @@
-"""Exams that must sit together, as the single exams of a model without rooms."""
+"""Merge the exams that must sit together into groups, which the plain model treats as its exams."""
 
 from collections.abc import Sequence
 
@@ -7,25 +7,32 @@ from scipy.sparse import coo_array, csr_array
 from scipy.sparse.csgraph import connected_components
 
 from data import InputError
-from sim.exams.engine.model import Model, allowed_periods, model_of, shared_students
+from sim.exams.engine.model import PeriodModel, allowed_periods, model_of, shared_students
 from sim.exams.room_problem import RoomProblem
 
-VIOLATION_POINTS = 2**44
+VIOLATION_POINTS = 2**44  # for a group with no period; far above any timetable's points
 
 
 def group_numbers(problem: RoomProblem) -> np.ndarray:
-    """Of each exam. One with fixed rooms stays by itself, and pins those that are tied to it."""
+    """Each exam's group.
+
+    An exam that has been sat stays in a group by itself. `exam_periods` holds the exams that are
+    tied to it to its period.
+    """
     ties = [pair for pair in problem.together if not problem.fixed_rooms.keys() & pair]
     return connected_components(_links(ties, len(problem.exams)), directed=False)[1]
 
 
-def group_model(problem: RoomProblem, group_of: np.ndarray) -> tuple[Model, np.ndarray]:
-    """With each group's counts of exams and of large exams.
+def group_model(problem: RoomProblem, group_of: np.ndarray) -> tuple[PeriodModel, np.ndarray]:
+    """The plain model of the groups, and each group's counts of exams and of large exams.
 
-    A period's points for these are two more columns of `spacing`. The state holds the counts where
-    it holds shared students, so that one dot product prices all three.
+    A period may cost points for each exam in it, and for each large one. These prices become two
+    more columns of `spacing`, and the state holds the two counts in the same columns of
+    `shared_in`. So the dot product that prices a group's spacing prices them too, at no cost.
     """
-    exams, periods = np.arange(len(group_of)), range(len(problem.periods))
+    exams = np.arange(len(group_of))
+    periods = range(len(problem.periods))
+    # (group, exam). To multiply by this matrix sums over each group's exams.
     members = csr_array((np.ones_like(exams), (group_of, exams)))
     counts = members @ np.column_stack([np.ones_like(exams), np.isin(exams, list(problem.large))])
     own_points = np.array(
@@ -36,13 +43,17 @@ def group_model(problem: RoomProblem, group_of: np.ndarray) -> tuple[Model, np.n
     )
     shared = csr_array(members @ shared_students(problem) @ members.T)
     apart = csr_array(members @ _links([*problem.apart, *problem.in_order], len(exams)) @ members.T)
-    allowed = members @ ~exam_periods(problem) == 0
+    allowed = (members @ ~exam_periods(problem)) == 0
+    # A group has no period if its own exams clash, or must be apart.
     allowed[((shared + apart).diagonal() > 0) & ~is_fixed(problem, group_of)] = False
     worst_points = int(problem.spacing.max()) * shared.sum(1) + counts @ own_points.max(0)
     if worst_points.max() >= 2**31:
         raise InputError(f"an exam could cost over {2**31:,} points; make the weights smaller")
-    change_points = problem.change_points
-    if change_points is None:
+    if not problem.earlier:
+        change_points = 0
+    elif problem.change_points is not None:
+        change_points = problem.change_points
+    else:
         change_points = int((worst_points + members @ _worst_room_points(problem)).max()) + 1
     seats = [
         min(period.seats, sum(problem.open_seats(p, 0)) if problem.rooms else 2**40)
@@ -55,18 +66,19 @@ def group_model(problem: RoomProblem, group_of: np.ndarray) -> tuple[Model, np.n
         np.array(seats, np.int64),
         allowed,
         _earlier_periods(problem, group_of),
-        change_points * bool(problem.earlier),
+        change_points,
         VIOLATION_POINTS,
     )
     return model, counts
 
 
 def is_fixed(problem: RoomProblem, group_of: np.ndarray) -> np.ndarray:
+    """For each group, whether it has been sat."""
     return np.isin(np.arange(group_of.max() + 1), group_of[list(problem.fixed_rooms)])
 
 
 def exam_periods(problem: RoomProblem) -> np.ndarray:
-    """(exam, period): whether it could sit there if it were the only exam."""
+    """For each exam and period, whether the exam could be there if it were the only one."""
     allowed, sizes = allowed_periods(problem), problem.enrolments.sizes
     exams = range(len(sizes))
     needed = np.array([problem.needed_minutes.get(exam, 0) for exam in exams])
@@ -83,6 +95,7 @@ def exam_periods(problem: RoomProblem) -> np.ndarray:
 
 
 def _worst_room_points(problem: RoomProblem) -> np.ndarray:
+    """For each exam, an upper bound on the points for its rooms."""
     a_room = max((room.points for room in problem.rooms), default=0)
     a_room += problem.mixed_points + problem.split_points + problem.room_change_points
     return np.array([a_room * problem.most_rooms.get(e, 1) for e in range(len(problem.exams))])
@@ -103,7 +116,7 @@ def _links(pairs: Sequence[tuple[int, int]], count: int) -> csr_array:
 
 
 def _with_zeros(shared: csr_array, apart: csr_array) -> csr_array:
-    """Groups that are kept apart become rivals, even with no student in common."""
+    """The conflict graph, with an explicit zero for groups that are apart and share no student."""
     links = coo_array(shared + (apart > 0))
     rows, columns = (each[links.row != links.col] for each in links.coords)
     students = shared[rows, columns] if len(rows) else np.zeros(0, int)

@@ -1,6 +1,7 @@
 """A problem with rooms as the flat arrays that the compiled search reads.
 
-Here rooms go from the smallest up, and exams go group by group, the largest of each first.
+The model has its own numbering. Rooms go from the smallest up, so that the first that fits is the
+tightest. Exams go group by group, with the largest of each group first.
 """
 
 import math
@@ -9,25 +10,26 @@ from typing import NamedTuple
 import numpy as np
 
 from data.compiled import kernel
-from sim.exams.engine.model import Model, freeze
+from sim.exams.engine.model import PeriodModel, freeze
 from sim.exams.engine.rooms.groups import group_model, group_numbers, is_fixed
 from sim.exams.room_problem import RoomProblem, Seating
 
 NO_ROOM = -1
-WHOLE_PERIOD = 2**31 - 1  # in minutes
-ROOM, STUDENTS = 0, 1  # the columns of a part: one exam in one room
+WHOLE_PERIOD = 2**31 - 1  # minutes: a room never closes, or an exam's length is unknown
+ROOM, STUDENTS = 0, 1  # the columns of a table of parts
 
 EXAM = np.dtype(
     [
         ("group", "u4"),
         ("size", "i4"),
-        ("length", "u4"),  # a number for each different one
+        ("length", "u4"),  # not minutes, but an index among the different lengths
+        # Its rows in a table of parts, one for each room that it may have. Unused rows come last.
         ("first_part", "i4"),
         ("end_part", "i4"),
-        ("first_room", "i4"),  # smaller ones could not hold an even share of it
+        ("first_room", "i4"),  # smaller rooms could not hold an even share of it
         ("earlier", "i4"),  # the period in which it has earlier rooms, or -1
-        ("alone", "?"),
-        ("fixed", "?"),
+        ("alone", "?"),  # it shares no room
+        ("fixed", "?"),  # it has been sat, so its period and rooms cannot change
         ("minutes", "i4"),  # for which it needs its rooms
     ],
     align=True,
@@ -36,34 +38,40 @@ GROUP = np.dtype(
     [("first_exam", "i4"), ("end_exam", "i4"), ("large", "i4"), ("fixed", "?")], align=True
 )
 ROOM_FACTS = np.dtype([("seats", "i4"), ("points", "i4")])
+# One run of days under one limit: the most exams that a student may have, and the price of more.
 WINDOW = np.dtype([("most", "i8"), ("points", "i8"), ("is_hard", "i8")])
 
 
-class Lists(NamedTuple):
+class RaggedLists(NamedTuple):
+    """A list for each owner, end to end in `items`. `first[owner]` is where its list starts."""
+
     first: np.ndarray
     items: np.ndarray
 
 
 @kernel(inline="always")  # numba lets no kernel return a slice without counting references
-def listed(lists: Lists, owner: int) -> np.ndarray:
+def listed(lists: RaggedLists, owner: int) -> np.ndarray:
     return lists.items[lists.first[owner] : lists.first[owner + 1]]
 
 
 class Limits(NamedTuple):
+    """The limits on a student's exams, as windows of periods."""
+
     windows: np.ndarray  # of WINDOW
-    holds: np.ndarray  # (window, period): 1 or 0, and a last 0 for an exam that is unplaced
-    students: Lists  # of each group, but for those with too few exams to break any limit
+    # (window, period): 1 if the period is in it. A last column of 0 serves UNPLACED, which is -1.
+    holds: np.ndarray
+    students: RaggedLists  # of each group, without those who have too few exams to break a limit
 
 
 class RoomModel(NamedTuple):
-    periods: Model  # whose exams are the groups
+    periods: PeriodModel  # whose exams are the groups
     groups: np.ndarray  # of GROUP
     exams: np.ndarray  # of EXAM
     rooms: np.ndarray  # of ROOM_FACTS
-    earlier_parts: np.ndarray  # also those of fixed exams
-    later: Lists  # the groups that must follow each
-    sooner: Lists
-    turn: np.ndarray  # of each period, in time
+    earlier_parts: np.ndarray  # the parts of the earlier timetable, and those of fixed exams
+    successors: RaggedLists  # for each group, those that must be in a later period
+    predecessors: RaggedLists
+    time_rank: np.ndarray  # (period): its place in order of time, which a calendar may not follow
     limits: Limits
     mixed_points: int
     split_points: int
@@ -71,7 +79,7 @@ class RoomModel(NamedTuple):
 
 
 class Numbering(NamedTuple):
-    """The problem's number for each of the model's."""
+    """For each of the model's exams and rooms, its number in the problem."""
 
     exams: list[int]
     rooms: list[int]
@@ -86,8 +94,9 @@ def build_room_model(problem: RoomProblem) -> tuple[RoomModel, Numbering]:
     )
     rooms = [problem.rooms[room] for room in numbering.rooms]
     exams, earlier_parts = _exams(problem, group_of, numbering)
-    ends = counts[:, 0].cumsum()
-    groups = zip(ends - counts[:, 0], ends, counts[:, 1], is_fixed(problem, group_of), strict=True)
+    exams_in, large_in = counts.T
+    ends = exams_in.cumsum()
+    groups = zip(ends - exams_in, ends, large_in, is_fixed(problem, group_of), strict=True)
     in_order = group_of[np.array(problem.in_order, int).reshape(-1, 2)]
     model = RoomModel(
         periods=periods,
@@ -95,9 +104,9 @@ def build_room_model(problem: RoomProblem) -> tuple[RoomModel, Numbering]:
         exams=exams,
         rooms=np.array([(room.seats, room.points) for room in rooms], ROOM_FACTS),
         earlier_parts=earlier_parts,
-        later=_lists(in_order, len(counts)),
-        sooner=_lists(in_order[:, ::-1], len(counts)),
-        turn=np.unique([period.start for period in problem.periods], return_inverse=True)[1],
+        successors=_lists(in_order, len(counts)),
+        predecessors=_lists(in_order[:, ::-1], len(counts)),
+        time_rank=np.unique([period.start for period in problem.periods], return_inverse=True)[1],
         limits=_limits(problem, group_of),
         mixed_points=problem.mixed_points,
         split_points=problem.split_points,
@@ -110,43 +119,58 @@ def build_room_model(problem: RoomProblem) -> tuple[RoomModel, Numbering]:
 def _exams(
     problem: RoomProblem, group_of: np.ndarray, numbering: Numbering
 ) -> tuple[np.ndarray, np.ndarray]:
+    """The records of EXAM, and the table of earlier parts."""
     seats = [problem.rooms[room].seats for room in numbering.rooms]
     place_of = {room: place for place, room in enumerate(numbering.rooms)}
-    minutes = [
-        problem.minutes.get(exam, 0) * bool(problem.mixed_points) for exam in numbering.exams
-    ]
-    records, parts = [], list[tuple[int, int]]()
-    for exam, length in zip(
-        numbering.exams, np.unique(minutes, return_inverse=True)[1], strict=True
-    ):
-        size, fixed = int(problem.enrolments.sizes[exam]), exam in problem.fixed_rooms
-        most = min(problem.most_rooms.get(exam, 1), len(seats))
-        given = problem.fixed_rooms[exam] if fixed else _earlier_seating(problem, exam, most)
-        first, most = len(parts), len(given) if fixed else most
+    # Lengths need telling apart only if it costs something to mix them in a room.
+    minutes = [problem.minutes.get(e, 0) if problem.mixed_points else 0 for e in numbering.exams]
+    lengths = np.unique(minutes, return_inverse=True)[1]
+    records = []
+    parts: list[tuple[int, int]] = []
+    for exam, length in zip(numbering.exams, lengths, strict=True):
+        size = int(problem.enrolments.sizes[exam])
+        fixed = exam in problem.fixed_rooms
+        if fixed:
+            given = problem.fixed_rooms[exam]
+            most_rooms = len(given)
+        else:
+            most_rooms = min(problem.most_rooms.get(exam, 1), len(seats))
+            given = _earlier_seating(problem, exam, most_rooms)
+        first_part = len(parts)
         parts += [(place_of[room], students) for room, students in given.items()]
-        parts += [(NO_ROOM, 0)] * (most - len(given))
-        first_room = min(int(np.searchsorted(seats, size / max(most, 1))), len(seats) - 1)
+        parts += [(NO_ROOM, 0)] * (most_rooms - len(given))
+        first_room = min(int(np.searchsorted(seats, size / max(most_rooms, 1))), len(seats) - 1)
         earlier = problem.earlier.get(exam, -1) if problem.earlier_rooms.get(exam) else -1
         alone = exam in problem.alone
         needed = math.ceil(min(problem.minutes_in_room(exam), WHOLE_PERIOD))
-        of_rooms = first, len(parts), first_room, earlier, alone, fixed, needed
+        of_rooms = first_part, len(parts), first_room, earlier, alone, fixed, needed
         records.append((group_of[exam], size, length, *of_rooms))
     return np.array(records, EXAM), np.array(parts, np.int64).reshape(-1, 2)
 
 
 def _earlier_seating(problem: RoomProblem, exam: int, most_rooms: int) -> Seating:
-    """Today's students in the earlier rooms, as nearly as before. Empty if they cannot be."""
-    before, left = problem.earlier_rooms.get(exam, {}), int(problem.enrolments.sizes[exam])
+    """Spread the exam's present students over its earlier rooms, as nearly as before.
+
+    Enrolments may have changed since. The result is empty if those rooms no longer serve.
+    """
+    before = problem.earlier_rooms.get(exam, {})
     if len(before) > most_rooms or not all(0 <= room < len(problem.rooms) for room in before):
         return {}
-    seating, seats_after = {}, sum(problem.rooms[room].seats for room in before)
-    for rooms_after, (room, students) in zip(range(len(before))[::-1], before.items(), strict=True):
-        seats_after -= problem.rooms[room].seats
-        seating[room] = min(
-            max(1, students, left - seats_after), problem.rooms[room].seats, left - rooms_after
-        )
-        left -= seating[room]
-    return {} if left or (len(seating) > 1 and min(seating.values()) < 1) else seating
+    seating = {}
+    unseated = int(problem.enrolments.sizes[exam])
+    rooms_after = len(before)
+    seats_after = sum(problem.rooms[room].seats for room in before)
+    for room, students in before.items():
+        seats = problem.rooms[room].seats
+        rooms_after -= 1
+        seats_after -= seats
+        # Take those whom the later rooms cannot hold, and leave a student for each of these.
+        wanted = max(1, students, unseated - seats_after)
+        seating[room] = min(wanted, seats, unseated - rooms_after)
+        unseated -= seating[room]
+    if unseated or (len(seating) > 1 and min(seating.values()) < 1):
+        return {}
+    return seating
 
 
 def _limits(problem: RoomProblem, group_of: np.ndarray) -> Limits:
@@ -156,16 +180,16 @@ def _limits(problem: RoomProblem, group_of: np.ndarray) -> Limits:
         holds[window, list(span)] = 1
     students, exams = problem.enrolments.pairs.T
     least = min((limit.exams for limit in problem.limits), default=len(group_of))
-    matters = np.bincount(students)[students] > least
-    busy = np.unique(students[matters], return_inverse=True)[1]
+    could_break = np.bincount(students)[students] > least
+    busy_students = np.unique(students[could_break], return_inverse=True)[1]
     return Limits(
         np.array([(k.exams, k.points or 0, k.points is None) for k, _ in windows], WINDOW),
         holds,
-        _lists(np.column_stack([group_of[exams[matters]], busy]), group_of.max() + 1),
+        _lists(np.column_stack([group_of[exams[could_break]], busy_students]), group_of.max() + 1),
     )
 
 
-def _lists(pairs: np.ndarray, owners: int) -> Lists:
-    """From rows of (owner, item)."""
+def _lists(pairs: np.ndarray, owners: int) -> RaggedLists:
+    """Gather rows of (owner, item) into a sorted list for each owner."""
     owner, item = pairs[np.lexsort(pairs.T[::-1])].T
-    return Lists(np.searchsorted(owner, np.arange(owners + 1)), item.astype(np.uint32))
+    return RaggedLists(np.searchsorted(owner, np.arange(owners + 1)), item.astype(np.uint32))

@@ -1,36 +1,37 @@
-"""The moves, by name and by number. Each keeps every hard rule."""
-
-import numpy as np
+"""The moves of the search with rooms, by name and by number. Each keeps every hard rule."""
 
 from data.compiled import inner_kernel, kernel
-from sim.exams.engine.model import Model
 from sim.exams.engine.moves.ejection import eject
 from sim.exams.engine.moves.exchanges import kempe_chain, swap, whole_periods
-from sim.exams.engine.moves.proposals import LONG_SHOTS_PER_TRY, learn_improvement, learn_reach
+from sim.exams.engine.moves.proposals import PRUNED_TRIED_ONE_IN, update_cutoff, update_improvement
 from sim.exams.engine.rooms.groups import VIOLATION_POINTS
 from sim.exams.engine.rooms.limits import shift_loads
 from sim.exams.engine.rooms.model import NO_ROOM, RoomModel, listed
 from sim.exams.engine.rooms.reseating import any_room, enqueue, reseat
-from sim.exams.engine.rooms.seating import NO_SEATS, copy_parts, sit
+from sim.exams.engine.rooms.seating import NO_SEATS, copy_parts, count_seated
 from sim.exams.engine.rooms.state import RoomState
-from sim.exams.engine.state import State, place
+from sim.exams.engine.state import PeriodState, are_neighbours, place
 from sim.search import NO_MOVE, Effort, below
 
 MOVES = ("eject", "kempe", "swap", "periods", "best-room", "other-room")
 _EJECT, _KEMPE, _SWAP, _PERIODS, _BEST_ROOM, _OTHER_ROOM = range(len(MOVES))
-EFFORTS = {  # that of `periods` grows with the exams in one
+# The effort of `periods` depends on the instance, so `RoomSearch.effort` computes it.
+EFFORTS = {
     "eject": Effort(80, 250, 250),
     "kempe": Effort(70, 600, 500),
     "swap": Effort(23, 400, 500),
     "best-room": Effort(65, 0, 0),
     "other-room": Effort(300, 0, 100),
 }
-BEYOND_REACH, REACH_STEP = 0.002, 0.2
-LONG_CHAIN = 6  # exams; so many pack better as they were than afresh
+# For a second cutoff, before rooms are sought. It is learnt like that of `update_cutoff`.
+SHARE_OVER_CUTOFF = 0.002
+CUTOFF_STEP = 0.2
+LONG_CHAIN = 6  # from this many exams on, a move packs better if they keep their rooms
 
 
 @inner_kernel
 def propose_move(state: RoomState, move: int) -> float:
+    """Price a move of periods with the plain search, and if it is promising, find it rooms."""
     model, periods, totals = state.model.periods, state.periods, state.totals[0]
     if totals.unplaced:
         return NO_MOVE
@@ -47,40 +48,41 @@ def propose_move(state: RoomState, move: int) -> float:
     else:
         change = whole_periods(model, periods)
     # Rooms and limits take longer to weigh than periods, and seldom make up for a large rise.
-    if change > totals.reach and (
-        change > VIOLATION_POINTS / 2 or below(state.random, LONG_SHOTS_PER_TRY)
+    if change > totals.cutoff and (
+        change > VIOLATION_POINTS / 2 or below(state.random, PRUNED_TRIED_ONE_IN)
     ):
         return NO_MOVE
-    totals.lead = change
+    totals.partial_change = change
     return change + _weigh_rooms_and_limits(state, move == _SWAP)
 
 
 @kernel(allocates=False)
 def apply_move(state: RoomState) -> None:
-    model, periods, hall, totals = state.model, state.periods, state.hall, state.totals[0]
+    model, periods, occupancy, totals = state.model, state.periods, state.occupancy, state.totals[0]
     before = periods.totals[0].points
-    for number in hall.queue[: totals.moving]:
+    for number in occupancy.queue[: totals.moving]:
         exam = model.exams[number]
-        sit(model, hall, hall.parts, exam, periods.period[exam.group], -1)
+        count_seated(model, occupancy, occupancy.parts, exam, periods.period[exam.group], -1)
     for index in range(periods.totals[0].proposed):
-        group, target = periods.exams[index], periods.targets[index]
+        group, target = periods.proposed_exams[index], periods.proposed_periods[index]
         shift_loads(model.limits, state.loads, group, periods.period[group], target)
         place(model.periods, periods, group, target)
-    for number in hall.queue[: totals.moving]:
+    for number in occupancy.queue[: totals.moving]:
         exam = model.exams[number]
-        copy_parts(hall.drafts, hall.parts, exam)
-        sit(model, hall, hall.parts, exam, periods.period[exam.group], 1)
+        copy_parts(occupancy.drafts, occupancy.parts, exam)
+        count_seated(model, occupancy, occupancy.parts, exam, periods.period[exam.group], 1)
     totals.points += totals.added
     if periods.totals[0].proposed:
-        learn_reach(periods)
-        learn_improvement(model.periods, periods, before - periods.totals[0].points - totals.added)
-        totals.reach = 1 + (totals.reach - 1) * (1 - REACH_STEP * BEYOND_REACH)
-        totals.reach *= 1 + REACH_STEP * (totals.lead > totals.reach)
+        update_cutoff(periods)
+        update_improvement(model.periods, periods, before - periods.totals[0].points - totals.added)
+        totals.cutoff = 1 + (totals.cutoff - 1) * (1 - CUTOFF_STEP * SHARE_OVER_CUTOFF)
+        if totals.partial_change > totals.cutoff:
+            totals.cutoff *= 1 + CUTOFF_STEP
 
 
 @inner_kernel
 def _change_room(state: RoomState, at_random: bool) -> float:
-    """An exam takes the best room or any, and those in its way there take the best that is left."""
+    """An exam takes its best room or a random one. Those that it displaces take the best left."""
     model, totals = state.model, state.totals[0]
     number = below(state.random, len(model.exams))
     exam = model.exams[number]
@@ -88,68 +90,79 @@ def _change_room(state: RoomState, at_random: bool) -> float:
         return NO_MOVE
     period = state.periods.period[exam.group]
     wanted = any_room(model, exam, state.random) if at_random else NO_ROOM
-    freed = enqueue(model, state.hall, number, period, period, 0)
-    points, totals.moving = reseat(model, state.periods, state.hall, 1, False, wanted)
-    totals.added, state.periods.totals[0].proposed = freed + points, 0
+    freed = enqueue(model, state.occupancy, number, period, period, 0)
+    points, totals.moving = reseat(model, state.periods, state.occupancy, 1, False, wanted)
+    totals.added = freed + points
+    state.periods.totals[0].proposed = 0  # no group changes its period
     return NO_MOVE if points == NO_SEATS else totals.added
 
 
 @kernel(allocates=False)
 def _weigh_rooms_and_limits(state: RoomState, may_clash: bool) -> float:
-    model, periods, hall, totals = state.model, state.periods, state.hall, state.totals[0]
-    proposed, count, added = periods.totals[0].proposed, 0, 0
-    if not _keeps_ties(model, periods, proposed, may_clash):
+    """The points that the proposed move adds for rooms and limits, or `NO_MOVE`."""
+    model, periods, occupancy, totals = state.model, state.periods, state.occupancy, state.totals[0]
+    proposed = periods.totals[0].proposed
+    count = added = 0
+    if not _keeps_links(model, periods, proposed, may_clash):
         return NO_MOVE
     if len(model.rooms):
         for index in range(proposed):
-            group, source = model.groups[periods.exams[index]], periods.period[periods.exams[index]]
+            group, source = (
+                model.groups[periods.proposed_exams[index]],
+                periods.period[periods.proposed_exams[index]],
+            )
             for exam in range(group.first_exam, group.end_exam):
-                added += enqueue(model, hall, exam, source, periods.targets[index], count)
+                added += enqueue(
+                    model, occupancy, exam, source, periods.proposed_periods[index], count
+                )
                 count += 1
-        points, count = reseat(model, periods, hall, count, count >= LONG_CHAIN, NO_ROOM)
+        points, count = reseat(model, periods, occupancy, count, count >= LONG_CHAIN, NO_ROOM)
         if points == NO_SEATS:
             return NO_MOVE
         added += points
+    # The loads are shifted to price the move, and then shifted back, since it is only proposed.
     broken = 0
     for is_undoing in (False, True):
         for index in range(proposed if len(model.limits.windows) else 0):
-            group = periods.exams[index]
-            ends = periods.period[group], periods.targets[index]
+            group = periods.proposed_exams[index]
+            ends = periods.period[group], periods.proposed_periods[index]
             points, over = shift_loads(
                 model.limits, state.loads, group, ends[int(is_undoing)], ends[1 - is_undoing]
             )
             if not is_undoing:
-                added, broken = added + points, broken + over
+                added += points
+                broken += over
     totals.moving, totals.added = count, added
     return NO_MOVE if broken > 0 else added
 
 
 @inner_kernel
-def _keeps_ties(model: RoomModel, periods: State, proposed: int, may_clash: bool) -> bool:
-    """A swap looks only at shared students, so it may bring together exams that are kept apart."""
-    keeps, period, turn = True, periods.period, model.turn
+def _keeps_links(model: RoomModel, periods: PeriodState, proposed: int, may_clash: bool) -> bool:
+    """Whether the proposed move keeps the order of exams, and keeps apart those that must be.
+
+    Only a swap `may_clash`: it looks at shared students, and exams that are apart may share none.
+    """
+    period = periods.period
+    time_rank = model.time_rank
+    keeps = True
     _trade_targets(periods, proposed)
-    for group in periods.exams[:proposed]:
-        for other in listed(model.later, group):
-            keeps &= turn[period[group]] < turn[period[other]]
-        for other in listed(model.sooner, group):
-            keeps &= turn[period[other]] < turn[period[group]]
-        if may_clash and periods.rivals_in[group, period[group]]:
-            partner = periods.exams[0] + periods.exams[1] - group
-            keeps &= are_rivals(model.periods, group, partner)
+    for group in periods.proposed_exams[:proposed]:
+        for other in listed(model.successors, group):
+            keeps &= time_rank[period[group]] < time_rank[period[other]]
+        for other in listed(model.predecessors, group):
+            keeps &= time_rank[period[other]] < time_rank[period[group]]
+        if may_clash and periods.neighbours_in[group, period[group]]:
+            partner = periods.proposed_exams[0] + periods.proposed_exams[1] - group
+            keeps &= are_neighbours(model.periods, group, partner)
     _trade_targets(periods, proposed)
     return keeps
 
 
 @inner_kernel
-def _trade_targets(periods: State, proposed: int) -> None:
-    for index, group in enumerate(periods.exams[:proposed]):
-        periods.period[group], periods.targets[index] = (
-            periods.targets[index],
+def _trade_targets(periods: PeriodState, proposed: int) -> None:
+    """Exchange each moving group's period with its proposed one. A second call undoes that."""
+    for index, group in enumerate(periods.proposed_exams[:proposed]):
+        periods.period[group], periods.proposed_periods[index] = (
+            periods.proposed_periods[index],
             periods.period[group],
         )
-
-
-@inner_kernel
-def are_rivals(model: Model, group: int, other: int) -> bool:
-    return bool(model.rival_bits[group, other >> 6] >> np.uint64(other & 63) & np.uint64(1))

@@ -1,4 +1,4 @@
-"""Exam timetabling with rooms as a search problem."""
+"""The search with rooms, as a problem for `rl.search`."""
 
 from collections.abc import Mapping
 
@@ -49,14 +49,14 @@ class RoomSearch(SearchProblem[RoomState]):
         return heavy_move(self.model.periods)
 
     def effort(self, move: str) -> Effort:
-        """Fitted to timings on generated universities."""
+        """The figures were fitted to timings on generated universities."""
         if move != "periods":
             return EFFORTS[move]
         exams = self.size / len(self.problem.periods)
         return Effort(33 * exams, 30 * exams, 300 * exams)
 
     def start(self, random: np.ndarray, at_random: bool) -> RoomState:
-        """Always constructed, since no move mends a broken rule."""
+        """`at_random` is ignored, because no move could mend a rule that a random start breaks."""
         state = empty_room_state(self.model, self._open_minutes, random)
         place_fixed(state)
         construct(state, FIRST_TURNS_PER_GROUP * len(self.model.groups) * STEPS_PER_TURN)
@@ -66,8 +66,11 @@ class RoomSearch(SearchProblem[RoomState]):
         set_solution(state, solution)
 
     def repair(self, state: RoomState, steps: int) -> int:
-        """A failure is charged in full, or a budget of steps might never run out."""
-        return max(construct(state, steps), steps * bool(state.totals["unplaced"][0]))
+        taken = construct(state, steps)
+        if state.totals["unplaced"][0]:
+            # A failure is charged in full, or a budget of steps might never run out.
+            return max(taken, steps)
+        return taken
 
     def timetable(self, solution: np.ndarray) -> tuple[list[int], list[dict[int, int]]]:
         """Each exam's period, and its students in each of its rooms."""

@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from sim.exams.engine.rooms.model import NO_ROOM, RoomModel
-from sim.exams.engine.state import UNPLACED, State, empty_state
+from sim.exams.engine.state import UNPLACED, PeriodState, empty_state
 
+# One room in one period.
 CELL = np.dtype(
     [
         ("free", "i4"),  # seats; below 0 if the room is closed, or held alone
@@ -18,46 +19,52 @@ TOTALS = np.dtype(
     [
         ("points", "i8"),  # for rooms and limits
         ("unplaced", "i8"),  # groups
-        ("moving", "i8"),
+        ("moving", "i8"),  # how many exams the proposed move gives new rooms
         ("added", "i8"),  # to `points`, by the proposed move
-        ("lead", "f8"),  # what that move adds before rooms and limits
-        ("reach", "f8"),  # few moves that were made had a lead beyond this
+        ("partial_change", "f8"),  # what that move adds before rooms and limits
+        ("cutoff", "f8"),  # a move whose partial change is above this is seldom given rooms
     ]
 )
 
 
-class Hall(NamedTuple):
-    """Who sits where. A proposed move seats the first `moving` exams of the queue as drafted."""
+class Occupancy(NamedTuple):
+    """Which exams are in which rooms, and the rooms of the proposed move."""
 
-    parts: np.ndarray
+    parts: np.ndarray  # (part, ROOM or STUDENTS)
     cells: np.ndarray  # (period, room), of CELL
-    lengths: np.ndarray  # (period, room, length): exams
-    drafts: np.ndarray  # like parts
+    lengths: np.ndarray  # (period, room, length): how many exams of that length are there
+    # The proposed move gives the first `totals.moving` exams of `queue` their parts in `drafts`.
+    drafts: np.ndarray
     queue: np.ndarray
-    target: np.ndarray  # each exam's period while a move is weighed, or else -1
+    target: np.ndarray  # (exam): its new period while it is in the queue, or else UNPLACED
 
 
 class RoomState(NamedTuple):
+    """`periods.period` and `occupancy.parts` are views of `solution`, so that stays current."""
+
     solution: np.ndarray  # each group's period, and then the parts
     random: np.ndarray
     model: RoomModel
-    periods: State
-    hall: Hall
+    periods: PeriodState
+    occupancy: Occupancy
     loads: np.ndarray  # (window, student): exams
     totals: np.ndarray  # one record of TOTALS
 
 
 def empty_room_state(model: RoomModel, open_minutes: np.ndarray, random: np.ndarray) -> RoomState:
     """`open_minutes` is by period and room, and 0 where the room is closed."""
-    groups, exams, (count, _) = len(model.groups), len(model.exams), open_minutes.shape
+    groups = len(model.groups)
+    exams = len(model.exams)
+    period_count = len(open_minutes)
     solution = np.append(np.full(groups, UNPLACED), np.tile([NO_ROOM, 0], len(model.earlier_parts)))
     periods = empty_state(model.periods, random)._replace(period=solution[:groups])
-    periods.shared_in[:, count] = model.groups["end_exam"] - model.groups["first_exam"]
-    periods.shared_in[:, count + 1] = model.groups["large"]
+    # `group_model` explains these two columns beyond the periods.
+    periods.shared_in[:, period_count] = model.groups["end_exam"] - model.groups["first_exam"]
+    periods.shared_in[:, period_count + 1] = model.groups["large"]
     cells = np.zeros(open_minutes.shape, CELL)
     cells["free"] = np.where(open_minutes > 0, model.rooms["seats"], -1)
     cells["minutes"] = open_minutes
-    hall = Hall(
+    occupancy = Occupancy(
         parts=solution[groups:].reshape(-1, 2),
         cells=cells,
         lengths=np.zeros((*cells.shape, model.exams["length"].max() + 1), np.int16),
@@ -67,5 +74,7 @@ def empty_room_state(model: RoomModel, open_minutes: np.ndarray, random: np.ndar
     )
     students = int(model.limits.students.items.max(initial=0)) + 1
     loads = np.zeros((len(model.limits.windows), students), np.int16)
-    totals = np.array([(0, groups, 0, 0, 0, 1)], TOTALS)
-    return RoomState(solution, random, model, periods, hall, loads, totals)
+    totals = np.zeros(1, TOTALS)
+    totals["unplaced"] = groups
+    totals["cutoff"] = 1
+    return RoomState(solution, random, model, periods, occupancy, loads, totals)

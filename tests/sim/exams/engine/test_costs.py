@@ -86,4 +86,4 @@ def test_the_changes_that_moves_announce_add_up_to_the_checkers_cost(move, probl
     )
     full += search.model.violation_points * (checked.clashes + checked.missing_seats)
     assert searcher.chain.acceptance_memory[0] == searcher.cost == full
-    assert not any(" is " in fault.words for fault in checked.faults)
+    assert not any(" is " in fault.message for fault in checked.faults)

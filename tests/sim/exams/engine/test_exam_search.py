@@ -16,7 +16,7 @@ from sim.exams.generator import University, generate_enrolments
 
 SMALL = generate_enrolments(University(60, 400, 0, 3), 0)
 PROBLEM = ExamProblem(SMALL, made_up_calendar(20))
-OWN_RULE = Path(__file__).parents[3] / "examples/own_acceptance.py"
+OWN_RULE = Path(__file__).parents[4] / "examples/own_acceptance.py"
 
 
 def searched(problem=PROBLEM, method="default", steps=200_000, **options):

@@ -22,7 +22,7 @@ def with_every_rule(seed, exams, periods, rooms):
 
     pairs = rng.integers(0, [2 * exams, exams], (4 * exams, 2)).astype(str)
     enrolments = Enrolments.of(map(tuple, pairs), map(str, range(exams)))
-    rivals = {pair for own in enrolments.by_student for pair in combinations(own, 2)}
+    neighbours = {pair for own in enrolments.by_student for pair in combinations(own, 2)}
     ties = [tuple(pair) for pair in rng.permutation(exams)[:12].reshape(-1, 2).tolist()]
     seats = [12 + 12 * exams // periods, *rng.integers(2, 9, 5).tolist()][:rooms]
     return RoomProblem(
@@ -35,7 +35,7 @@ def with_every_rule(seed, exams, periods, rooms):
             Room(str(room), size, int(rng.integers(3)), some(1, periods), {2: 60, 3: 100})
             for room, size in enumerate(seats)
         ],
-        together=[pair for pair in ties[:2] if tuple(sorted(pair)) not in rivals],
+        together=[pair for pair in ties[:2] if tuple(sorted(pair)) not in neighbours],
         apart=ties[2:4] + [(0, other) for other in range(1, 4)],
         in_order=ties[4:],
         alone=some(2),

@@ -45,7 +45,7 @@ A, B, C, D, E = range(5)
 )
 def test_each_broken_rule_is_named(rules, fault):
     [found] = check(replace(OFFICE, **rules), PERIODS, SEATINGS).faults
-    assert fault in found.words
+    assert fault in found.message
 
 
 def test_rules_that_are_just_kept_are_no_faults():
@@ -55,7 +55,10 @@ def test_rules_that_are_just_kept_are_no_faults():
 
 def test_every_student_needs_a_seat():
     faults = check(OFFICE, PERIODS, [{0: 2}, {}, *SEATINGS[2:]]).faults
-    assert [f.words for f in faults] == ["a has 3 students, and its rooms take 2", "b has no room"]
+    assert [f.message for f in faults] == [
+        "a has 3 students, and its rooms take 2",
+        "b has no room",
+    ]
 
 
 def test_wishes_are_priced_and_students_are_counted():

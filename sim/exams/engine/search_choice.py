@@ -1,4 +1,4 @@
-"""Which model searches a problem, and what its solutions are as timetables."""
+"""Choose the search that a problem needs, and turn its solutions into checked timetables."""
 
 from collections.abc import Collection
 
@@ -16,32 +16,41 @@ from sim.exams.room_problem import RoomProblem
 from sim.exams.timetable import Timetable
 
 
-class OfficeSearch(RoomSearch):
+class ExplainedRoomSearch(RoomSearch):
+    """The search with rooms, which can also say why a problem has no valid timetable."""
+
     def why_infeasible(self, has_valid_start: bool) -> str | None:
         return None if has_valid_start else find_cause(self.problem)
 
 
-AnySearch = ExamSearch | OfficeSearch
+AnySearch = ExamSearch | ExplainedRoomSearch
 
 
 def search_of(problem: ExamProblem, moves: Collection[str] = ()) -> AnySearch:
-    """Moves of the plain model alone get that model, which does not avoid three exams in a day."""
+    """The search for a problem, and for a method that uses these moves.
+
+    The paper's moves exist only in the plain search. A method with those gets that search if the
+    problem has no rule that it would miss. It then does not avoid three exams in a day.
+    """
     if not isinstance(problem, RoomProblem):
         return ExamSearch(problem)
-    if not (foreign := [move for move in moves if move not in RoomSearch.MOVES]):
-        return OfficeSearch(problem)
+    plain_moves = [move for move in moves if move not in RoomSearch.MOVES]
+    if not plain_moves:
+        return ExplainedRoomSearch(problem)
     if needs_room_search(problem):
         raise InputError(
-            f"the move {foreign[0]!r} knows nothing of rooms, links, extra time, large exams or "
-            "limits; choose a method without the paper's moves"
+            f"the move {plain_moves[0]!r} knows nothing of rooms, links, extra time, large exams "
+            "or limits; choose a method without the paper's moves"
         )
     return ExamSearch(problem)
 
 
 def checked(search: AnySearch, solution: np.ndarray) -> Timetable:
+    """The solution as a timetable that the checker has judged. A replan's rooms are improved."""
     if not isinstance(search, RoomSearch):
         return check(search.problem, solution.tolist())
-    problem, (periods, seatings) = search.problem, search.timetable(solution)
+    problem = search.problem
+    periods, seatings = search.timetable(solution)
     timetable = check(problem, periods, seatings)
     if timetable.feasible and problem.room_change_points:
         return check(problem, periods, keep_rooms(problem, periods, seatings))
