@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from ray import cloudpickle
 
 from cluster import Pool, RaySettings, connect
-from pipelines.exams.experiment import ExamExperiment, ReadMethod
+from pipelines.exams.experiment import ExamExperiment, LoadedMethod
 from pipelines.exams.settings import ExamSettings
 from pipelines.exams.solving import Method
 from pipelines.study.evaluation import evaluate
@@ -87,7 +87,7 @@ def _jobs(seed: int) -> dict[str, Job]:
     shifts = TerminalExperiment(problem, ["lookahead"], 16, 0, seed, catalogue)
     [exams] = ExamSettings(instances=("university",)).problems(seed).values()
     episode_s = problem.DECISION_S * len(problem.task_names)
-    searches = {"default": ReadMethod.of(Method())}
+    searches = {"default": LoadedMethod.of(Method())}
     trials = ExamExperiment("university", exams, searches, Budget(steps=5_000_000), 12, seed)
     policies = shifts.methods([])
     return {

@@ -1,4 +1,15 @@
-"""Exam timetables: `solve(load("enrolments.csv", periods=18)).summary()`."""
+"""Exam timetables: `solve(load("enrolments.csv", periods=18)).summary()`.
+
+To make one timetable, `commands` has `solve` and `check`, and `solving` runs the search. `outputs`
+then writes the files, from `timetable_columns`, `change_lists`, `calendars`, the public `notice`
+and the `office_report`.
+
+To study the search, `study_commands` has the other commands:
+
+- `compare` ranks methods. `settings` has its config table, `description` and `experiment` fit it
+  to the study's driver, `ranking` reports it, and `tuning` lets a sweep tune a method.
+- `study` and `train` concern the search's control. See `control` and `control_section`.
+"""
 
 from pipelines.api import public
 from pipelines.exams import outputs, solving

@@ -17,21 +17,26 @@ FIRST_REVISION = datetime(2020, 1, 1, tzinfo=UTC)
 _END = b"END:VCALENDAR\r\n"
 
 
-def write_calendars(whole: Path, each: Path, timetable: Timetable, issued: datetime) -> None:
+def write_calendars(
+    public_file: Path, archive_file: Path, timetable: Timetable, issued: datetime
+) -> None:
     """One file of all exams, and an archive with a file for each student.
 
     An exam that is no longer sat is marked as cancelled, since an import removes no event.
     """
     from icalendar import Calendar, Event
 
-    problem, now = timetable.problem, issued.astimezone(UTC).replace(microsecond=0)
+    problem = timetable.problem
+    now = issued.astimezone(UTC).replace(microsecond=0)
+    # Calendars are joined from bytes, since the library is too slow for thousands of students.
     head = Calendar(version="2.0", prodid="-//heuray//exams//EN").to_ical().removesuffix(_END)
 
     @cache  # most of an exam's students get the same event
     def event(name: str, start: datetime, end: datetime | None = None, rooms: str = "") -> bytes:
-        """It keeps its uid and has a later sequence in a replan, and so replaces the earlier.
+        """An exam's event, or with no end, its cancellation.
 
-        With no end, it is cancelled.
+        A calendar program replaces an event by one with the same UID and a higher sequence
+        number. That number is taken from the clock, so no count of issues need be kept.
         """
         summary = f"{name} {problem.enrolments.titles.get(name, '')}".strip()
         made = Event.new(
@@ -50,13 +55,13 @@ def write_calendars(whole: Path, each: Path, timetable: Timetable, issued: datet
     def calendar(events: Iterable[bytes]) -> bytes:
         return b"".join([head, *events, _END])
 
-    starts = [problem.periods[period].start for period in timetable.periods]
+    starts = timetable.starts
     public = [
         event(name, starts[exam], timetable.end_of(exam), ", ".join(timetable.rooms_of(exam)))
         for exam, name in enumerate(problem.exams)
     ]
     public += [event(exam.name, exam.start) for exam in problem.published.cancelled if exam.start]
-    with atomic_write(whole) as draft:
+    with atomic_write(public_file) as draft:
         draft.write_bytes(calendar(public))
     events = defaultdict(list)
     for seat in timetable.seats:
@@ -66,6 +71,6 @@ def write_calendars(whole: Path, each: Path, timetable: Timetable, issued: datet
     for change in timetable.student_changes:
         if change.was and change.was.start and not change.now:
             events[change.student].append(event(change.exam, change.was.start))
-    with atomic_write(each) as draft, ZipFile(draft, "w", ZIP_DEFLATED) as archive:
+    with atomic_write(archive_file) as draft, ZipFile(draft, "w", ZIP_DEFLATED) as archive:
         for student, own in events.items():
             archive.writestr(f"{quote(student, safe=' @')}.ics", calendar(own))

@@ -2,14 +2,15 @@
 
 from datetime import datetime
 
-from pipelines.exams.columns import Columns, changes, in_turn
-from sim.exams import Timetable
+from pipelines.exams.timetable_columns import Cell, Columns, exam_changes, in_time_order
+from sim.exams import ExamProblem, Timetable
 from sim.exams.files.published_tables import HISTORY_COLUMNS, NO_CHANGE
 from sim.exams.notices.published import Place
 from sim.exams.notices.student_changes import StudentChange
 
-Row = dict[str, str | int | None]
+Row = dict[str, Cell]
 
+NOWHERE = Place("")
 NOTIFY_COLUMNS = (
     "student",
     "exam",
@@ -56,6 +57,7 @@ def notify_columns(timetable: Timetable) -> Columns:
 
 
 def _applies(timetable: Timetable, column: str) -> bool:
+    """Whether the problem has the titles, dates or rooms that would fill this column."""
     if column == "title":
         return bool(timetable.problem.enrolments.titles)
     if column.endswith("_end"):
@@ -66,21 +68,31 @@ def _applies(timetable: Timetable, column: str) -> bool:
 
 
 def _exam_rows(timetable: Timetable) -> list[Row]:
-    problem, change = timetable.problem, changes(timetable)
-    places = {e: Place(problem.period_name(p)) for e, p in problem.earlier.items() if p >= 0}
+    """A row for each exam that has changed, and then for each that is cancelled."""
+    problem = timetable.problem
+    changes = exam_changes(timetable)
     rows = []
-    for exam in in_turn(timetable, change):
-        was = problem.earlier_places.get(exam) or places.get(exam, Place(""))
+    for exam in in_time_order(timetable, changes):
+        was = _earlier_place(problem, exam)
         now = Place(problem.period_name(timetable.periods[exam]), list(timetable.rooms_of(exam)))
         if exam in timetable.end_changed:
             was = was._replace(when=f"{was.when}\u2013{was.end}")
             now = now._replace(when=f"{now.when}\u2013{timetable.end_of(exam):%H:%M}")
-        name, size = problem.exams[exam], int(problem.enrolments.sizes[exam])
+        name = problem.exams[exam]
         title = problem.enrolments.titles.get(name, "")
-        rows.append(_exam_row(name, title, size, change[exam], was, now))
-    for name, title, size, _, was in problem.published.cancelled:
-        rows.append(_exam_row(name, title, size or None, "cancelled", was, Place("")))
+        size = int(problem.enrolments.sizes[exam])
+        rows.append(_exam_row(name, title, size, changes[exam], was, now))
+    for each in problem.published.cancelled:
+        students = each.students or None
+        rows.append(_exam_row(each.name, each.title, students, "cancelled", each.place, NOWHERE))
     return rows
+
+
+def _earlier_place(problem: ExamProblem, exam: int) -> Place:
+    if exam in problem.earlier_places:
+        return problem.earlier_places[exam]
+    period = problem.earlier.get(exam, -1)
+    return Place(problem.period_name(period)) if period >= 0 else NOWHERE
 
 
 def _exam_row(
@@ -99,7 +111,8 @@ def _exam_row(
 
 
 def _student_row(timetable: Timetable, change: StudentChange) -> Row:
-    problem, was, now = timetable.problem, change.was, change.now
+    problem = timetable.problem
+    was, now = change.was, change.now
     row: Row = {
         "student": change.student,
         "exam": change.exam,
@@ -108,7 +121,8 @@ def _student_row(timetable: Timetable, change: StudentChange) -> Row:
     }
     if was:
         row["from"] = was.when
-    if was and problem.published.has_student_list:  # else the room and the seat are only inferred
+    # Without the earlier list of students, their rooms and seats were only inferred.
+    if was and problem.published.has_student_list:
         row |= {"from_end": was.end, "from_room": was.room, "from_seat": was.seat or None}
     if now:
         row["to"] = problem.period_name(timetable.periods[now.exam])

@@ -8,9 +8,9 @@ import typer
 from data import NoResultError, check_table_path
 from pipelines.console import progress
 from pipelines.exams import solving
+from pipelines.exams.office_report import why_invalid
 from pipelines.exams.options import BudgetOptions, RuleOptions
 from pipelines.exams.outputs import Outputs, save, students_left_behind
-from pipelines.exams.page import why_invalid
 from pipelines.options import Common, Reading
 from sim.exams import check_file, load
 from sim.exams.files.itc import is_itc

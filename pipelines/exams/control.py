@@ -8,13 +8,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import Self, cast
+from typing import NamedTuple, Self, cast
 
 import numpy as np
 
 from data import Settings, random_seed, random_stream
 from pipelines.exams.control_section import BASELINE, control_section, saving
-from pipelines.exams.experiment import ReadMethod, Trial, run_trial, search_for
+from pipelines.exams.experiment import LoadedMethod, Trial, run_trial, search_for
 from pipelines.exams.solving import Method
 from pipelines.report import Section
 from pipelines.results import Results
@@ -31,11 +31,18 @@ from rl.search.training import ControlDqn, ControlProblem, Exercise
 from sim.exams.engine.search_choice import search_of
 from sim.exams.universities import draw_university
 
-TRAINING_EXAMS, TEST_EXAMS = (50, 200), (100, 1000)  # the fewest and most in a university
-TRAINING_WORK_S = (0.012, 0.08)  # so that thousands of searches take minutes
+# The fewest and the most exams in a university.
+TRAINING_EXAMS = (50, 200)
+TEST_EXAMS = (100, 1000)
+TRAINING_WORK_S = (0.012, 0.08)  # a search's budget; so short that thousands take only minutes
 TEST_WORK_S = 0.5
 UNIVERSITIES = 24
 LEARNER = "dqn"
+
+
+class DrawnUniversity(NamedTuple):
+    seed: int
+    has_rooms: bool
 
 
 @lru_cache(maxsize=256)  # each is played several times, and those of validation again and again
@@ -80,26 +87,27 @@ class ControlSettings(StudySettings):
 
 
 @dataclass
-class ControlExperiment(Experiment[ReadMethod, tuple[int, bool]]):
-    """An instance is a university's seed, and whether it has rooms. Every second one has."""
+class ControlExperiment(Experiment[LoadedMethod, DrawnUniversity]):
+    """One search by each method on each university. Every second university has rooms."""
 
     settings: ControlSettings
-    compared: Mapping[str, ReadMethod]
+    compared: Mapping[str, LoadedMethod]
     seed: int
 
     name = "generated universities"
 
-    def methods(self, trained: Sequence[Trained]) -> dict[str, list[ReadMethod]]:
+    def methods(self, trained: Sequence[Trained]) -> dict[str, list[LoadedMethod]]:
         return {name: [method] for name, method in self.compared.items()}
 
-    def batches(self, split: Split, parts: int) -> list[Batch[tuple[int, bool]]]:
+    def batches(self, split: Split, parts: int) -> list[Batch[DrawnUniversity]]:
         split = self.settings.tested_on if split == "test" else split
-        return [
-            Batch([number], (random_seed(self.seed, "study", split, number), number % 2 == 1))
-            for number in range(self.settings.universities)
-        ]
+        batches = []
+        for number in range(self.settings.universities):
+            seed = random_seed(self.seed, "study", split, number)
+            batches.append(Batch([number], DrawnUniversity(seed, has_rooms=number % 2 == 1)))
+        return batches
 
-    def play(self, method: ReadMethod, instances: tuple[int, bool]) -> Columns:
+    def play(self, method: LoadedMethod, instances: DrawnUniversity) -> Columns:
         """All methods start from the same timetable."""
         seed, has_rooms = instances
         problem = draw_university(seed, TEST_EXAMS, has_rooms=has_rooms)
@@ -117,7 +125,7 @@ class ControlDescription(Description[ControlSettings]):
     def __init__(self, settings: ControlSettings, seed: int) -> None:
         super().__init__(settings, seed)
         names = (BASELINE, *settings.methods)
-        self._methods = {name: ReadMethod.of(Method.named(name)) for name in names}
+        self._methods = {name: LoadedMethod.of(Method.named(name)) for name in names}
 
     def trainings(self, name: str, learner: Settings) -> list[PolicyTraining]:
         return [PolicyTraining(name, cast(ControlDqn, learner), CONTROL, CONTROL.name, self.seed)]
@@ -125,7 +133,7 @@ class ControlDescription(Description[ControlSettings]):
     def experiments(
         self, trained: Sequence[Trained], workspace: Workspace
     ) -> list[ControlExperiment]:
-        learned = {each.name: ReadMethod.of(Method.named(str(each.path))) for each in trained}
+        learned = {each.name: LoadedMethod.of(Method.named(str(each.path))) for each in trained}
         return [ControlExperiment(self.settings, self._methods | learned, self.seed)]
 
     def report(self, findings: Sequence[Findings], workspace: Workspace) -> Section:

@@ -1,7 +1,6 @@
-"""Ways to control the search, against fixed shares of moves, as a part of a report."""
+"""The report of `exams study` and `exams train`: what each method saves against fixed shares."""
 
-from collections.abc import Mapping
-from typing import Any
+from typing import TypedDict
 
 import numpy as np
 
@@ -11,7 +10,14 @@ from pipelines.statistics import Interval, interval
 from pipelines.study.curves import policy_curves
 from pipelines.study.findings import Findings
 
-BASELINE = "weighted"
+BASELINE = "weighted"  # draws moves by fixed shares
+
+
+class Saving(TypedDict):
+    count: int  # of universities
+    valid: int
+    saved_pct: float | None  # None if no university has a valid timetable from both methods
+    saved_pct_interval: list[float] | None
 
 
 def control_section(findings: Findings, split: str) -> Section:
@@ -19,16 +25,14 @@ def control_section(findings: Findings, split: str) -> Section:
     parts = {"all": test}
     for has_rooms, part in test.by("has_rooms").items():
         parts["with rooms" if has_rooms else "without rooms"] = part
-    results = [
-        {"method": name, "universities": kind, **saving(part, name)}
-        for name in test.methods
-        if name != BASELINE
-        for kind, part in parts.items()
-    ]
-    rows = [
-        [each["method"], each["universities"], f"{each['valid']} of {each['count']}", _saved(each)]
-        for each in results
-    ]
+    results, rows = [], []
+    for name in test.methods:
+        if name == BASELINE:
+            continue
+        for kind, part in parts.items():
+            saved = saving(part, name)
+            results.append({"method": name, "universities": kind, **saved})
+            rows.append([name, kind, f"{saved['valid']} of {saved['count']}", _saved(saved)])
     note = "A mean over the universities where both are valid, with its paired 95% interval."
     titles = ["method", "universities", "valid", "cost saved (%)"]
     blocks: list[Table | Chart] = [Table("Against fixed shares", titles, rows, note)]
@@ -46,20 +50,26 @@ def control_section(findings: Findings, split: str) -> Section:
     return Section("Control of the search", answer, blocks, summary)
 
 
-def saving(results: Results, method: str) -> dict[str, Any]:
-    """Universities differ a hundredfold in cost, so each counts by its own percentage."""
-    own, usual = (results.methods[name]["cost"] for name in (method, BASELINE))
-    saved = 100 * (usual - own) / np.maximum((usual + own) / 2, 1e-9)
-    known = interval(saved[~np.isnan(saved)]) if not np.isnan(saved).all() else None
-    return {
-        "count": len(own),
-        "valid": int((~np.isnan(own)).sum()),
-        "saved_pct": known and known.mean,
-        "saved_pct_interval": known and [known.low, known.high],
-    }
+def saving(results: Results, method: str) -> Saving:
+    """The method's mean saving against the baseline.
+
+    Universities differ a hundredfold in cost, so each gives a percentage. That is taken of the two
+    costs' mean, so that a gain and an equal loss cancel.
+    """
+    own = results.methods[method]["cost"]
+    baseline = results.methods[BASELINE]["cost"]
+    saved = 100 * (baseline - own) / np.maximum((baseline + own) / 2, 1e-9)
+    saved = saved[~np.isnan(saved)]
+    estimate = interval(saved) if len(saved) else None
+    return Saving(
+        count=len(own),
+        valid=int((~np.isnan(own)).sum()),
+        saved_pct=estimate.mean if estimate else None,
+        saved_pct_interval=[estimate.low, estimate.high] if estimate else None,
+    )
 
 
-def _saved(result: Mapping[str, Any]) -> str:
-    if result["saved_pct"] is None:
+def _saved(result: Saving) -> str:
+    if result["saved_pct"] is None or result["saved_pct_interval"] is None:
         return "n/a"
     return f"{Interval(result['saved_pct'], *result['saved_pct_interval']):z.2f}"

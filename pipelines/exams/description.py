@@ -5,7 +5,7 @@ from itertools import product
 from typing import cast
 
 from data import Settings, random_seed
-from pipelines.exams.experiment import ExamExperiment, ReadMethod, trial_columns
+from pipelines.exams.experiment import ExamExperiment, LoadedMethod, trial_columns
 from pipelines.exams.ranking import ranking_section
 from pipelines.exams.settings import ExamSettings
 from pipelines.exams.solving import Method
@@ -26,10 +26,11 @@ class ExamDescription(Description[ExamSettings]):
 
     def __init__(self, settings: ExamSettings, seed: int) -> None:
         super().__init__(settings, seed)
-        self._methods = {name: ReadMethod.of(each) for name, each in settings.methods.items()}
+        self._methods = {name: LoadedMethod.of(each) for name, each in settings.methods.items()}
         for each in self._methods.values():
             compiled_acceptance(each.acceptance.accept)  # so that a user's fault shows now
-        self._budget, self._problems = settings.budget, settings.problems(seed)
+        self._budget = settings.budget
+        self._problems = settings.problems(seed)
 
     def trainings(self, name: str, learner: Settings) -> list[MethodMeasurement]:
         """Only a sweep asks for one, since these methods adapt as they search."""
@@ -55,9 +56,12 @@ class ExamDescription(Description[ExamSettings]):
 
     @classmethod
     def results_of_first_release(cls, settings: ExamSettings, folder: RunFolder) -> Results | None:
-        if not (ended := folder.snapshot("stage_exams").load()):
+        """The first release kept each instance's trials in a snapshot, by method and seed."""
+        ended = folder.snapshot("stage_exams").load()
+        if not ended:
             return None
-        rows, trials = [], list(product(settings.methods, range(settings.trials)))
+        trials = list(product(settings.methods, range(settings.trials)))
+        rows = []
         for number, name in enumerate(settings.labelled):
             records = folder.snapshot(f"exams_{number}").load() or []
             for (method, seed), record in zip(trials, records, strict=False):

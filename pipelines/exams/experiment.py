@@ -18,11 +18,12 @@ from sim.exams.engine.search_choice import AnySearch, checked, search_of
 from sim.exams.objectives import prices_violations
 
 CURVE_POINTS = 25
+# The columns of results that hold the convergence curve, each with its share of the budget.
 CURVE = {f"best_at_{pct}_pct": pct for pct in range(4, 101, 100 // CURVE_POINTS)}
 
 
-class ReadMethod(NamedTuple):
-    """A method with what its files hold, since a worker may lack them."""
+class LoadedMethod(NamedTuple):
+    """A method with the contents of its files, which a worker on another node may not have."""
 
     method: Method
     acceptance: Acceptance
@@ -34,17 +35,22 @@ class ReadMethod(NamedTuple):
 
 
 class Trial(NamedTuple):
-    method: ReadMethod
+    """One search, by one method."""
+
+    method: LoadedMethod
     seed: int
 
 
 @dataclass
 class ExamExperiment(Experiment[Trial, None]):
-    """One instance. Trials of the same number share their seed, and so their first timetable."""
+    """Every method on one instance.
+
+    Trials of the same number share their seed, and so their first timetable. That pairs them.
+    """
 
     name: str
     problem: ExamProblem
-    compared: Mapping[str, ReadMethod]
+    compared: Mapping[str, LoadedMethod]
     budget: Budget
     trials: int  # of each method
     seed: int
@@ -64,15 +70,17 @@ class ExamExperiment(Experiment[Trial, None]):
         self._search = search_for(self.problem, self.compared.values())
 
 
-def search_for(problem: ExamProblem, methods: Iterable[ReadMethod]) -> AnySearch:
+def search_for(problem: ExamProblem, methods: Iterable[LoadedMethod]) -> AnySearch:
     """The problem in a form that has the moves of all these methods."""
     return search_of(problem, [move for each in methods for move in each.method.moves])
 
 
 def run_trial(trial: Trial, search: AnySearch, budget: Budget) -> Columns:
-    """The result is the checker's, and the curve has the best cost at even shares of the budget."""
-    (method, acceptance, controller), problem = trial.method, search.problem
-    started_s, curve = time.perf_counter(), []
+    """Search once. The final cost is the checker's, and the curve has the best cost on the way."""
+    method, acceptance, controller = trial.method
+    problem = search.problem
+    started_s = time.perf_counter()
+    curve = []
     searcher = Searcher(search, method.on(search), acceptance, budget, trial.seed, controller)
     for point in range(1, CURVE_POINTS + 1):
         searcher.run_until(point / CURVE_POINTS)

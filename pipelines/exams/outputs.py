@@ -16,10 +16,10 @@ from data import (
 )
 from pipelines.exams.calendars import write_calendars
 from pipelines.exams.change_lists import change_columns, history_columns, notify_columns
-from pipelines.exams.columns import exam_columns, seat_columns, student_columns
 from pipelines.exams.notice import write_notice
-from pipelines.exams.page import timetable_section
+from pipelines.exams.office_report import timetable_section
 from pipelines.exams.solving import Solution
+from pipelines.exams.timetable_columns import exam_columns, seat_columns, student_columns
 from pipelines.report import write_report
 from sim.exams import ExamProblem
 from sim.exams.files.itc import ITC2007, SOLUTION_SUFFIXES, sln_text
@@ -27,6 +27,8 @@ from sim.exams.room_problem import RoomProblem
 
 
 class Outputs(NamedTuple):
+    """The paths of one timetable's files. None marks a file that this timetable does not have."""
+
     timetable: Path
     students: Path | None = None
     report: Path | None = None
@@ -47,24 +49,21 @@ class Outputs(NamedTuple):
                 raise InputError(f"{out}: the name of an ITC2007 solution ends in .sln or .sol")
             return cls(out.with_stem(stem))
 
-        def named(ending: str, wanted: object) -> Path | None:
-            return out.with_name(f"{stem}-{ending}") if feasible and wanted else None
-
-        return cls(
-            out.with_stem(stem),
-            out.with_stem(f"{stem}-students"),
-            out.with_name(f"{stem}-report.html"),
-            named("print.html", True),
-            named(f"seats{out.suffix}", isinstance(problem, RoomProblem) and problem.rooms),
-            named(f"changes{out.suffix}", problem.earlier),
-            named("exams.ics", problem.has_dates),
-            named("calendars.zip", problem.has_dates),
-            named(f"notify{out.suffix}", problem.earlier),
-            named(f"history{out.suffix}", problem.earlier),
-        )
+        endings = {"students": f"students{out.suffix}", "report": "report.html"}
+        if feasible:
+            endings["printable"] = "print.html"
+            if isinstance(problem, RoomProblem) and problem.rooms:
+                endings["seats"] = f"seats{out.suffix}"
+            if problem.has_dates:
+                endings |= {"calendar": "exams.ics", "student_calendars": "calendars.zip"}
+            if problem.earlier:
+                endings |= {name: name + out.suffix for name in ("changes", "notify", "history")}
+        others = {name: out.with_name(f"{stem}-{ending}") for name, ending in endings.items()}
+        return cls(out.with_stem(stem), **others)
 
     @classmethod
     def check(cls, out: Path, problem: ExamProblem, inputs: Sequence[Path]) -> None:
+        """Before the search, refuse a file that could not be written or would replace an input."""
         for feasible in (True, False):
             for path in cls.beside(out, problem, feasible).written().values():
                 check_output_path(path, *inputs)
@@ -79,18 +78,26 @@ class Outputs(NamedTuple):
 
 
 def students_left_behind(out: Path, earlier: Path) -> Path | None:
-    """The list beside `out`, if `earlier` was copied or renamed from there to make way."""
-    own, left = (path.with_name(f"{path.stem}-students{path.suffix}") for path in (earlier, out))
-    if own.exists() or not (left.is_file() and earlier.is_file()):
+    """The earlier timetable's list of students, if it still lies beside `out`.
+
+    That happens when a user copies or renames `june.xlsx` to `old.xlsx`, so that the replan can
+    be written to `june.xlsx` again.
+    """
+    beside_earlier = earlier.with_name(f"{earlier.stem}-students{earlier.suffix}")
+    beside_out = out.with_name(f"{out.stem}-students{out.suffix}")
+    if beside_earlier.exists() or not (beside_out.is_file() and earlier.is_file()):
         return None
-    return left if not out.exists() or filecmp.cmp(out, earlier, shallow=False) else None
+    if out.exists() and not filecmp.cmp(out, earlier, shallow=False):
+        return None  # the list belongs to another timetable
+    return beside_out
 
 
 def save(path: Path | str, solution: Solution) -> Outputs:
     """The timetable, and beside it the lists, pages and calendars: all of them, or none."""
-    timetable, issued = solution.timetable, datetime.now().astimezone()
+    timetable = solution.timetable
+    issued = datetime.now().astimezone()
     outputs = Outputs.beside(Path(path), timetable.problem, timetable.feasible)
-    if not (outputs.students and outputs.report):
+    if not (outputs.students and outputs.report):  # an ITC2007 solution is a single file
         with atomic_write(outputs.timetable) as draft:
             draft.write_text(sln_text(timetable.periods, timetable.seatings))
         return outputs

@@ -1,4 +1,4 @@
-"""The search's methods under the names that exams give them, and its result as a timetable."""
+"""Search for one timetable, by one of the methods that exams have names for."""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -9,7 +9,7 @@ from pydantic import AfterValidator, Field, NonNegativeFloat
 
 from data.errors import one_of
 from data.tables.export import as_frame
-from pipelines.exams.columns import exam_columns
+from pipelines.exams.timetable_columns import exam_columns
 from rl import search
 from sim.exams import ExamProblem, Timetable
 from sim.exams.engine.moves import MOVES, PAPER_MOVES, STRONG_MOVES
@@ -25,7 +25,7 @@ _PAPER = {"acceptance": "gd", "moves": PAPER_MOVES, "start": "random"}
 
 
 class Method(search.HyperHeuristic):
-    """The defaults are the best combination measured."""
+    """A hyper-heuristic with the exams' moves and starts. The defaults are the best measured."""
 
     WORDS = search.HyperHeuristic.WORDS | {
         **{f"{name}-gd": {"selection": name, **_PAPER} for name in ("rl1", "rl2", "rl3", "sr")},
@@ -41,20 +41,24 @@ class Method(search.HyperHeuristic):
     start: Literal["saturation", "random"] = "saturation"  # type: ignore[assignment]
 
     def on(self, problem: SearchProblem[Any]) -> Self:
-        """The default moves stand for those that the problem's own model does best with."""
-        usual = self.moves == STRONG_MOVES
-        return self.model_copy(update={"moves": dict(problem.shares)}) if usual else self
+        """The method for this search. The default moves become the search's own best mix."""
+        if self.moves == STRONG_MOVES:
+            return self.model_copy(update={"moves": dict(problem.shares)})
+        return self
 
 
 @dataclass(frozen=True)
 class Solution:
+    """The best timetable of a search, which may be invalid, and how the search went."""
+
     timetable: Timetable
     cause: str | None  # why no timetable is valid, if that can be shown
     steps: int
     seconds: float
     interrupted: bool
     moves: dict[str, dict[str, int]]
-    obstacles: Sequence[str] = ()  # with no `cause`: kinds of rule, without any of which one is
+    # If there is no `cause`: the kinds of rule whose removal lets a valid timetable be found.
+    obstacles: Sequence[str] = ()
 
     def summary(self) -> dict[str, Any]:
         return self.timetable.summary() | {k: v for k, v in vars(self).items() if k != "timetable"}
@@ -98,12 +102,15 @@ def solve(
         workers=workers,
         on_progress=lambda share, points: on_progress(share, points and problem.cost(points)),
     )
-    timetable, cause, obstacles = checked(searched, found.solution), found.cause, []
+    timetable = checked(searched, found.solution)
+    cause = found.cause
+    obstacles = []
     if not (timetable.feasible or cause or found.interrupted):
-        steps = min(found.steps // 10, MOST_OBSTACLE_STEPS)
-        with suppress(KeyboardInterrupt):
+        with suppress(KeyboardInterrupt):  # Ctrl-C skips the explanation, and keeps the attempt
             cause = searched.why_infeasible(has_valid_start=False)
-            obstacles = [] if cause else find_obstacles(problem, search_of, steps, seed)
+            if not cause:
+                repair_steps = min(found.steps // 10, MOST_OBSTACLE_STEPS)
+                obstacles = find_obstacles(problem, search_of, repair_steps, seed)
     return Solution(
         timetable, cause, found.steps, found.seconds, found.interrupted, found.moves, obstacles
     )

@@ -9,14 +9,15 @@ from typing import Any, Self, cast
 from cluster import Pool
 from data import random_seed
 from data.snapshots import Snapshot
-from pipelines.exams.experiment import ReadMethod, Trial, run_trial
+from pipelines.exams.experiment import LoadedMethod, Trial, run_trial
 from pipelines.exams.solving import Method
 from pipelines.study.training import Report, Training
 from rl.record import Figures, TrainingRecord
 from rl.search import Budget
 from sim.exams.engine.search_choice import AnySearch
 
-INVALID_COST, LEAST_COST = 1e9, 1e-3
+INVALID_COST = 1e9  # stands in for the cost of an invalid timetable
+LEAST_COST = 1e-3  # keeps the logarithm of a perfect timetable's cost finite
 
 
 @dataclass
@@ -33,7 +34,7 @@ class _Measured(TrainingRecord):
 
 @dataclass
 class MethodMeasurement(Training):
-    """Half a search says little, so a step is one whole search of every instance."""
+    """Each step searches every instance once, in full, since half a search says little."""
 
     name: str
     settings: Method
@@ -43,7 +44,7 @@ class MethodMeasurement(Training):
     seed: int
 
     # What the methods' files hold, read on the driver, since a trial's node may lack them.
-    _read: dict[tuple[object, ...], ReadMethod] = field(default_factory=dict)
+    _read: dict[tuple[object, ...], LoadedMethod] = field(default_factory=dict)
 
     has_policy = False
     cost_meaning = "the geometric mean of the timetables' costs"
@@ -73,12 +74,14 @@ class MethodMeasurement(Training):
     def with_settings(self, settings: Method) -> Self:
         return replace(self, settings=settings)
 
-    def _method(self) -> ReadMethod:
+    def _method(self) -> LoadedMethod:
         method = self.settings
         # A built-in acceptance rule reads no file, and depends on settings that a trial may draw.
         own_rule = method.acceptance if method.acceptance.endswith(".py") else None
         files = own_rule, method.selection, method.network
         if files not in self._read:
-            self._read[files] = ReadMethod.of(method)
+            self._read[files] = LoadedMethod.of(method)
         _, acceptance, controller = self._read[files]
-        return ReadMethod(method, acceptance if own_rule else method.acceptance_rule(), controller)
+        return LoadedMethod(
+            method, acceptance if own_rule else method.acceptance_rule(), controller
+        )

@@ -99,6 +99,11 @@ class Timetable:
             and place.end not in ("", f"{self.end_of(exam):%H:%M}")
         }
 
+    @cached_property
+    def starts(self) -> list[datetime]:
+        """When each exam starts."""
+        return [self.problem.periods[period].start for period in self.periods]
+
     def end_of(self, exam: int, extra_time: float = 0) -> datetime:
         """When the exam ends. One of unknown length lasts for its whole period."""
         period = self.problem.periods[self.periods[exam]]
@@ -146,7 +151,7 @@ class Timetable:
         problem = self.problem
         found: dict[str, int] = {}
         if problem.has_dates:
-            day = [problem.periods[period].start.toordinal() for period in self.periods]
+            day = [start.toordinal() for start in self.starts]
             loads = [Counter(day[e] for e in exams) for exams in problem.enrolments.by_student]
             found["three_in_a_day"] = sum(max(load.values()) > 2 for load in loads)
             found["two_in_a_day"] = sum(2 in load.values() for load in loads)

@@ -11,7 +11,7 @@ from icalendar import Calendar
 
 from data import InputError
 from pipelines import exams
-from pipelines.exams.page import why_invalid
+from pipelines.exams.office_report import why_invalid
 from pipelines.exams.settings import ExamSettings
 from sim.exams import check_file
 from sim.exams.generator import University

@@ -1,10 +1,15 @@
-"""The files of the ITC2007 examination track (McCollum et al., 2007). All is numbered from 0."""
+"""Read and write the files of the ITC2007 examination track (McCollum et al., 2007).
+
+An `.exam` file has six sections of comma-separated rows, each under a heading such as
+`[Exams:607]`. A solution has a row of period and room for each exam. Exams, periods and rooms have
+no names, and are numbered from 0 in the order of their rows.
+"""
 
 import re
 from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,9 +23,14 @@ from sim.exams.room_problem import PairWeights, Room, RoomProblem, Seating
 ITC2007 = "ITC2007"  # the objective's name
 SOLUTION_SUFFIXES = (".sln", ".sol")
 SECTIONS = (
-    *("Exams", "Periods", "Rooms"),
-    *("PeriodHardConstraints", "RoomHardConstraints", "InstitutionalWeightings"),
+    "Exams",
+    "Periods",
+    "Rooms",
+    "PeriodHardConstraints",
+    "RoomHardConstraints",
+    "InstitutionalWeightings",
 )
+# How many numbers follow each weighting's name.
 WEIGHTINGS = {
     "TWOINAROW": 1,
     "TWOINADAY": 1,
@@ -28,12 +38,14 @@ WEIGHTINGS = {
     "NONMIXEDDURATIONS": 1,
     "FRONTLOAD": 3,
 }
-TIES = ("EXAM_COINCIDENCE", "EXCLUSION", "AFTER")
+LINKS = ("EXAM_COINCIDENCE", "EXCLUSION", "AFTER")
 MAX_NUMBER = 1_000_000
 _HEADING = re.compile(r"\[\s*(\w+)\s*(?::\s*([0-9]{1,9})\s*)?\]")
 
 
 class _Line(NamedTuple):
+    """A row of a file, which can say where a fault is."""
+
     path: Path
     row: int
     cells: list[str]
@@ -42,11 +54,13 @@ class _Line(NamedTuple):
         return InputError(f"{self.path}, row {self.row}: {cause}")
 
     def shaped(self, *names: str) -> "_Line":
+        """This line, after checking that it has a cell for each of the names."""
         if len(self.cells) != len(names):
             raise self.error(f"a row here must be: {', '.join(names)}")
         return self
 
     def number(self, place: int, name: str, end: int = MAX_NUMBER + 1) -> int:
+        """The cell at `place`, which must be a whole number below `end`."""
         cell = self.cells[place]
         if not re.fullmatch("[0-9]{1,18}", cell) or int(cell) >= end:
             raise self.error(f"{name} {cell[:40]!r} is not a whole number from 0 to {end - 1:,}")
@@ -58,26 +72,23 @@ def is_itc(path: Path) -> bool:
 
 
 def read_itc(path: Path) -> RoomProblem:
-    exams, periods, rooms, ties, exclusive, weightings = _sections(path)
+    exams, periods, rooms, link_lines, exclusive, weightings = _sections(path)
     for lines, name, most in (periods, "periods", MAX_PERIODS), (rooms, "rooms", MAX_ROOMS):
         if not 1 <= len(lines) <= most:
             raise InputError(f"{path}: there must be from 1 to {most:,} {name}, not {len(lines):,}")
-    enrolments, weights = _enrolments(path, exams), _weightings(path, weightings)
+    enrolments = _enrolments(path, exams)
+    weights = _weightings(path, weightings)
+    links = _links(path, link_lines, enrolments)
     largest, last_periods, late_points = weights["FRONTLOAD"]
     return RoomProblem(
         enrolments,
         [_period(place, line) for place, line in enumerate(periods)],
         objective=ITC2007,
         minutes={exam: line.number(0, "minutes") for exam, line in enumerate(exams)},
-        rooms=[
-            Room(
-                str(room),
-                line.shaped("seats", "penalty").number(0, "seats"),
-                line.number(1, "penalty"),
-            )
-            for room, line in enumerate(rooms)
-        ],
-        **_ties(path, ties, enrolments),
+        rooms=[_room(place, line) for place, line in enumerate(rooms)],
+        together=links["EXAM_COINCIDENCE"],
+        apart=links["EXCLUSION"],
+        in_order=links["AFTER"],
         alone=frozenset(_exclusive(line, len(exams)) for line in exclusive),
         pair_weights=PairWeights(
             *weights["TWOINAROW"], *weights["TWOINADAY"], *weights["PERIODSPREAD"]
@@ -91,16 +102,14 @@ def read_itc(path: Path) -> RoomProblem:
 
 
 def read_sln(problem: RoomProblem, path: Path) -> tuple[list[int], list[Seating]]:
-    lines, sizes = (
-        [line.shaped("period", "room") for line in _lines(path)],
-        problem.enrolments.sizes,
-    )
+    """Each exam's period and seating. The competition never splits an exam."""
+    lines = [line.shaped("period", "room") for line in _lines(path)]
+    sizes = problem.enrolments.sizes
     if len(lines) != len(sizes):
         raise InputError(f"{path}: there are {len(lines):,} rows for {len(sizes):,} exams")
-    return [line.number(0, "period", len(problem.periods)) for line in lines], [
-        {line.number(1, "room", len(problem.rooms)): int(size)}
-        for line, size in zip(lines, sizes, strict=True)
-    ]
+    periods = [line.number(0, "period", len(problem.periods)) for line in lines]
+    rooms = [line.number(1, "room", len(problem.rooms)) for line in lines]
+    return periods, [{room: int(size)} for room, size in zip(rooms, sizes, strict=True)]
 
 
 def sln_text(periods: Sequence[int], seatings: Sequence[Seating]) -> str:
@@ -117,20 +126,23 @@ def _lines(path: Path) -> list[_Line]:
 
 
 def _sections(path: Path) -> list[list[_Line]]:
+    """The lines of each section, in the order of `SECTIONS`."""
     found: dict[str, list[_Line]] = {}
-    counted, names = [], {name.lower(): name for name in SECTIONS}
+    names = {name.lower(): name for name in SECTIONS}
+    announced = []  # the headings that say how many rows follow
     for line in _lines(path):
         if heading := _HEADING.fullmatch(",".join(line.cells)):
             name = names.get(heading[1].lower())
             if name is None or name in found:
                 raise line.error(f"the sections are {', '.join(SECTIONS)}, and each comes once")
             section = found[name] = []
-            counted += [(line, int(heading[2]), section)] if heading[2] else []
+            if heading[2]:
+                announced.append((line, int(heading[2]), section))
         elif not found:
             raise line.error("an ITC2007 file starts with a heading such as [Exams:607]")
         else:
             section.append(line)
-    for line, count, section in counted:
+    for line, count, section in announced:
         if count != len(section):
             raise line.error(f"{line.cells[0]} is followed by {len(section):,} rows")
     if missing := [name for name in SECTIONS if name not in found]:
@@ -159,20 +171,33 @@ def _period(place: int, line: _Line) -> Period:
     return Period(str(place), start, line.number(2, "minutes"))
 
 
-def _ties(path: Path, lines: list[_Line], enrolments: Enrolments) -> dict[str, Any]:
-    """No timetable could have two exams coincide that share a student, so that rule lapses."""
-    pairs: dict[str, list[tuple[int, int]]] = {tie: [] for tie in TIES}
-    exams, (student, exam) = len(enrolments.exams), enrolments.pairs.T
+def _room(place: int, line: _Line) -> Room:
+    line.shaped("seats", "penalty")
+    return Room(str(place), line.number(0, "seats"), line.number(1, "penalty"))
+
+
+def _links(
+    path: Path, lines: list[_Line], enrolments: Enrolments
+) -> dict[str, list[tuple[int, int]]]:
+    """The pairs of exams under each rule. `A, AFTER, B` gives (B, A), with the earlier first.
+
+    No timetable could have two exams coincide that share a student, so such a rule is left out.
+    """
+    pairs: dict[str, list[tuple[int, int]]] = {rule: [] for rule in LINKS}
+    exam_count = len(enrolments.exams)
+    student, exam = enrolments.pairs.T
     for line in lines:
-        if (tie := line.shaped("exam", "rule", "exam").cells[1].upper()) not in TIES:
-            raise line.error(f"the rule must be one of {', '.join(TIES)}")
-        one, other = line.number(2, "exam", exams), line.number(0, "exam", exams)
-        coincide = tie == "EXAM_COINCIDENCE" and one != other
+        rule = line.shaped("exam", "rule", "exam").cells[1].upper()
+        if rule not in LINKS:
+            raise line.error(f"the rule must be one of {', '.join(LINKS)}")
+        one = line.number(2, "exam", exam_count)
+        other = line.number(0, "exam", exam_count)
+        coincide = rule == "EXAM_COINCIDENCE" and one != other
         if coincide and np.isin(student[exam == one], student[exam == other]).any():
             note(path, f"exams {other} and {one} share a student, so they need not coincide")
         else:
-            pairs[tie].append((one, other))
-    return dict(zip(("together", "apart", "in_order"), pairs.values(), strict=True))
+            pairs[rule].append((one, other))
+    return pairs
 
 
 def _exclusive(line: _Line, exams: int) -> int:
@@ -184,7 +209,8 @@ def _exclusive(line: _Line, exams: int) -> int:
 def _weightings(path: Path, lines: list[_Line]) -> dict[str, list[int]]:
     weights: dict[str, list[int]] = {}
     for line in lines:
-        if (name := line.cells[0].upper()) not in WEIGHTINGS or name in weights:
+        name = line.cells[0].upper()
+        if name not in WEIGHTINGS or name in weights:
             raise line.error(f"the weightings are {', '.join(WEIGHTINGS)}, and each comes once")
         line.shaped(name, *["number"] * WEIGHTINGS[name])
         weights[name] = [line.number(place, name) for place in range(1, len(line.cells))]

@@ -1,16 +1,31 @@
-"""A timetable as a page for the exams officer."""
+"""A timetable as a report for the exams office, which unlike the public page may name students."""
 
+import math
 from collections import Counter
+from dataclasses import dataclass, field
 from datetime import datetime
 
 from pipelines.exams.notice import change_tables, day_tables
 from pipelines.exams.solving import Solution
+from pipelines.exams.timetable_columns import in_time_order
 from pipelines.report import COLOURS, Chart, Section, Table, new_figure
 from sim.exams import Timetable
 from sim.exams.room_problem import RoomProblem
 from sim.exams.timetable import AFFECTED
 
-STUDENTS_SHOWN, FAULTS_SHOWN, EXAMS_SHOWN = 20, 100, 15
+STUDENTS_SHOWN = 20
+EXAMS_SHOWN = 15  # of each of those students
+FAULTS_SHOWN = 100
+MOST_DAY_LABELS = 45
+
+
+@dataclass
+class DayLoad:
+    seats: float = 0  # summed over its periods; infinite if one has no limit
+    exams: int = 0
+    sittings: int = 0
+    # How many students have one exam that day, how many two, and how many more.
+    students: list[int] = field(default_factory=lambda: [0, 0, 0])
 
 
 def why_invalid(solution: Solution) -> str:
@@ -23,7 +38,8 @@ def why_invalid(solution: Solution) -> str:
 
 
 def timetable_section(solution: Solution, issued: datetime) -> Section:
-    timetable, days = solution.timetable, _days(solution.timetable)
+    timetable = solution.timetable
+    days = _day_loads(timetable)
     blocks: list[str | Table | Chart] = [
         *_affected(timetable),
         *change_tables(timetable, issued),
@@ -47,81 +63,73 @@ def _affected(timetable: Timetable) -> list[Table]:
     return [Table("Students affected", ["who have", "students", "share"], rows)] if rows else []
 
 
-def _days(timetable: Timetable) -> dict[str, Counter[str]]:
+def _day_loads(timetable: Timetable) -> dict[str, DayLoad]:
     """Without a calendar there are no days, and periods stand in for them."""
     problem = timetable.problem
     day_of = [
         f"{period.start:%a %Y-%m-%d}" if problem.has_dates else f"period {period.name}"
         for period in problem.periods
     ]
-    days: dict[str, Counter[str]] = {}
+    days: dict[str, DayLoad] = {}
     rooms = problem.rooms if isinstance(problem, RoomProblem) else ()
     for number, period in sorted(enumerate(problem.periods), key=lambda each: each[1].start):
         in_rooms = sum(room.seats for room in rooms if number not in room.closed)
-        seats = min(period.seats, in_rooms) if rooms else period.seats
-        days.setdefault(day_of[number], Counter())["seats"] += seats  # type: ignore[assignment]
+        load = days.setdefault(day_of[number], DayLoad())
+        load.seats += min(period.seats, in_rooms) if rooms else period.seats
     for number in timetable.periods:
-        days[day_of[number]]["exams"] += 1
+        days[day_of[number]].exams += 1
     for exams in problem.enrolments.by_student:
         for day, count in Counter(day_of[timetable.periods[exam]] for exam in exams).items():
-            days[day]["sittings"] += count
-            days[day][("one", "two", "more")[min(count, 3) - 1]] += 1
+            days[day].sittings += count
+            days[day].students[min(count, 3) - 1] += 1
     return days
 
 
-def _load_chart(days: dict[str, Counter[str]]) -> Chart:
+def _load_chart(days: dict[str, DayLoad]) -> Chart:
     figure, axes = new_figure()
     below = [0] * len(days)
-    labels = {"one": "one exam", "two": "two exams", "more": "three or more"}
-    for (key, label), colour in zip(labels.items(), (*COLOURS[:2], COLOURS[3]), strict=True):
-        students = [load[key] for load in days.values()]
+    bars = ("one exam", COLOURS[0]), ("two exams", COLOURS[1]), ("three or more", COLOURS[3])
+    for index, (label, colour) in enumerate(bars):
+        students = [load.students[index] for load in days.values()]
         axes.bar(list(days), students, bottom=below, label=label, color=colour)
         below = [a + b for a, b in zip(below, students, strict=True)]
-    axes.set_xticks(range(0, len(days), 1 + len(days) // 45))
-    axes.tick_params("x", labelrotation=90 * (len(days) > 7), labelsize=8)
+    axes.set_xticks(range(0, len(days), 1 + len(days) // MOST_DAY_LABELS))
+    axes.tick_params("x", labelrotation=90 if len(days) > 7 else 0, labelsize=8)
     axes.set(ylabel="Students", ylim=(0, 1.05 * max(1, *below)))
     figure.legend(loc="outside upper center", ncols=3, frameon=False)
     return Chart("Load", figure)
 
 
-def _load_table(days: dict[str, Counter[str]]) -> Table:
-    keys = "exams", "sittings", "seats", "two", "more"
-    rows = [
-        [day, *(f"{load[key]:,.0f}".replace("inf", "no limit") for key in keys)]
-        for day, load in days.items()
-    ]
-    return Table(
-        "Load in figures", ["when", *keys[:3], "students with two", "with three or more"], rows
-    )
+def _load_table(days: dict[str, DayLoad]) -> Table:
+    rows = []
+    for day, load in days.items():
+        seats = "no limit" if load.seats == math.inf else f"{load.seats:,.0f}"
+        _, two, more = load.students
+        rows.append([day, f"{load.exams:,}", f"{load.sittings:,}", seats, f"{two:,}", f"{more:,}"])
+    titles = ["when", "exams", "sittings", "seats", "students with two", "with three or more"]
+    return Table("Load in figures", titles, rows)
 
 
 def _worst_affected(timetable: Timetable) -> Table:
-    problem, points = timetable.problem, timetable.student_points
-    rows = []
-    day = [problem.periods[period].start.date() for period in timetable.periods]
+    """Students with three exams in a day come first, and then those with the most points."""
+    problem = timetable.problem
+    points = timetable.student_points
+    day = [start.date() for start in timetable.starts]
     crowded = [
         problem.has_dates and max(Counter(day[exam] for exam in exams).values()) > 2
         for exams in problem.enrolments.by_student
     ]
     worst_first = sorted(range(len(points)), key=lambda each: (-crowded[each], -points[each]))
+    rows = []
     for student in worst_first[:STUDENTS_SHOWN]:
-        exams = sorted(
-            problem.enrolments.by_student[student],
-            key=lambda exam: problem.periods[timetable.periods[exam]].start,
+        if not points[student]:
+            continue
+        exams = in_time_order(timetable, problem.enrolments.by_student[student])
+        sittings = ", ".join(
+            f"{problem.exams[exam]} ({problem.period_name(timetable.periods[exam])})"
+            for exam in exams[:EXAMS_SHOWN]
         )
-        sittings = [
-            f"{problem.exams[e]} ({problem.period_name(timetable.periods[e])})"
-            for e in exams[:EXAMS_SHOWN]
-        ]
-        if points[student]:
-            rows.append(
-                [
-                    problem.enrolments.students[student],
-                    str(points[student]),
-                    str(len(exams)),
-                    ", ".join(sittings),
-                ]
-            )
-    return Table(
-        "Students worst affected", ["student", "points", "exams", "when"], rows, wraps=True
-    )
+        name = problem.enrolments.students[student]
+        rows.append([name, str(points[student]), str(len(exams)), sittings])
+    titles = ["student", "points", "exams", "when"]
+    return Table("Students worst affected", titles, rows, wraps=True)
