@@ -71,10 +71,10 @@ def test_the_config_is_accepted_with_its_commented_keys():
     values = tomllib.loads(re.sub(r"^# ", "", config, flags=re.MULTILINE))
     default = pipelines.RunConfig()
     assert set(values) <= set(type(default).model_fields)
-    for table in ("ray", "terminal"):
-        assert set(values[table]) <= set(type(getattr(default, table)).model_fields)
+    for key, table in {"ray": default.ray, "terminal": default.table("terminal")}.items():
+        assert set(values[key]) <= set(type(table).model_fields)
     assert values["stages"] == list(default.stages)
-    assert set(values["terminal"]["learners"]) == set(default.terminal.learners)
+    assert set(values["terminal"]["learners"]) == set(default.table("terminal").learners)
 
 
 @pytest.mark.parametrize("page", ["reference.md", "trips.md"])
@@ -82,8 +82,9 @@ def test_a_tables_link_leads_to_its_keys(page):
     links = re.findall(r"\[`\[([\w.]+)\]`\]\((.*?)\)", (DOCS / page).read_text())
     assert links
     for table, file in links:
-        settings = pipelines.RunConfig()
-        for key in table.split("."):
+        stage, *keys = table.split(".")
+        settings = pipelines.RunConfig().table(stage)
+        for key in keys:
             settings = settings[key] if isinstance(settings, dict) else getattr(settings, key)
         homes = {inspect.getmodule(kind).__file__ for kind in type(settings).__mro__[:-1]}
         assert str((DOCS / file).resolve()) in homes, table

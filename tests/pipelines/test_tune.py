@@ -258,6 +258,6 @@ def test_a_snapshot_without_its_best_network_keeps_its_cost(tmp_path):
         [],
     )
     subject.train(subject.base, "cpu", snapshot, lambda *_: None)
-    snapshot.save([-1.0, snapshot.load()[1]])  # as the first release wrote it
+    snapshot.save([-1.0, snapshot.load()["state"]])  # as the first release wrote it
     subject.train(subject.base, "cpu", snapshot, lambda *report: reports.append(report))
     assert reports == [(1, -1.0, None)]

@@ -50,7 +50,9 @@ def old_run(stage, study, path):
 def test_its_results_are_rebuilt(stage, study, tmp_path):
     results = old_run(stage, study, tmp_path)
     costs = compare_runs(tmp_path).to_frame().set_index("method").cost.to_dict()
-    assert costs == pytest.approx({name: results.standing(name)[1] for name in results.methods})
+    assert costs == pytest.approx(
+        {name: results.mean(name) for name in results.methods}, nan_ok=True
+    )
 
 
 def test_its_tours_are_refused(study, tmp_path):
