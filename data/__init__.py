@@ -10,13 +10,15 @@ from data.storage.documents import (
     write_tensors,
 )
 from data.storage.drafts import atomic_write, check_new_folder, check_output_path, written_together
-from data.tables.choices import ColumnChoice, SheetChoice, note, reading
+from data.tables.choices import Choices, ColumnChoice, SheetChoice, reading
 from data.tables.export import check_table_fits, check_table_path, write_table
-from data.tables.frames import Source, as_path
+from data.tables.notes import note
 from data.tables.reader import read_table
+from data.tables.sources import Source, TableSource, table_source
 from data.tables.table import Table
 
 __all__ = [
+    "Choices",
     "ColumnChoice",
     "InputError",
     "NoResultError",
@@ -24,7 +26,7 @@ __all__ = [
     "SheetChoice",
     "Source",
     "Table",
-    "as_path",
+    "TableSource",
     "atomic_write",
     "check_new_folder",
     "check_output_path",
@@ -38,6 +40,7 @@ __all__ = [
     "read_table",
     "read_tensors",
     "reading",
+    "table_source",
     "write_document",
     "write_table",
     "write_tensors",

@@ -5,13 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
-from data import InputError, Source, Table, as_path, read_table
+from data import Choices, InputError, Source, Table, TableSource, note, read_table, table_source
 from data.formats.places import AXIS_SYNONYMS, END_WORDS, Located, check_points, locate
 from data.formats.roads import Roads
 from data.formats.stations import ENERGIES, Stations, note_defaults, read_stations
 from data.matrices.pairs import pairs_in, read_pairs, stored_pairs
 from data.matrices.reader import read_matrix
-from data.tables.choices import choices, column_name, note
+from data.tables.choices import column_name
 from data.tables.header import option
 from matching.coverage import check_on_roads, is_on_roads
 from matching.datasets.generator import range_km
@@ -38,12 +38,12 @@ _NO_STATIONS = Stations(np.empty(0, str), np.empty((0, 2)), np.empty(0, int), np
 
 
 def read_fleet(
-    vehicles: Path,
-    requests: Path,
-    stations: Path | None = None,
+    vehicles: TableSource | Path,
+    requests: TableSource | Path,
+    stations: TableSource | Path | None = None,
     settings: FleetSettings | None = None,
     roads: Roads | None = None,
-    times: Path | None = None,
+    times: TableSource | Path | None = None,
     running_cost: float | None = None,
 ) -> OwnFleet:
     """`settings` gives the range of a full vehicle, for those that have no `range_km`.
@@ -98,9 +98,9 @@ def read_fleet(
     return own
 
 
-def _check_count(path: Path | None, rows: int, limit: int) -> None:
+def _check_count(source: TableSource | Path | None, rows: int, limit: int) -> None:
     if rows > limit:
-        raise InputError(f"{path}: {rows:,} rows are over the limit of {limit:,}")
+        raise InputError(f"{source}: {rows:,} rows are over the limit of {limit:,}")
 
 
 def _energy(fleet: Table) -> Integers:
@@ -128,12 +128,12 @@ def _charge_pct(fleet: Table) -> Floats:
 
 
 def _refuse_unread_charge(fleet: Table) -> None:
-    if "range_km" in fleet or ("charge_pct", "") in choices().columns:
+    if "range_km" in fleet or fleet.source.choices.leaves_out("charge_pct"):
         return
     for title in fleet.others:
         if {"battery", "soc"} & set(column_name(title).split("_")):
             raise InputError(
-                f"{fleet.path}: if {title!r} is the charge from 0 to 100, pass "
+                f"{fleet.source}: if {title!r} is the charge from 0 to 100, pass "
                 f"{option('charge_pct', title)}; to take all as full, --column charge_pct="
             )
 
@@ -150,12 +150,16 @@ def _assumptions(fleet: Table, settings: FleetSettings) -> tuple[str, ...]:
 
 
 def load_matrix(
-    source: Source, pairs: bool, maximize: bool, optional_pairs: bool
+    source: Source,
+    pairs: bool,
+    maximize: bool,
+    optional_pairs: bool,
+    choices: Choices | None = None,
 ) -> MatrixProblem | PairsProblem:
     if hasattr(source, "tocsr"):
         return PairsProblem(stored_pairs(source), None, None, maximize, optional_pairs)
-    path = as_path(source, "matrix")
+    source = table_source(source, "matrix", choices)
     if pairs:
-        return PairsProblem(*read_pairs(path), maximize, optional_pairs)
-    matrix = read_matrix(path)
+        return PairsProblem(*read_pairs(source), maximize, optional_pairs)
+    matrix = read_matrix(source)
     return MatrixProblem(**vars(matrix), maximize=maximize, optional_pairs=optional_pairs)

@@ -16,7 +16,7 @@ from rich.progress import Progress, TextColumn, TimeElapsedColumn
 from rich.text import Text
 
 from data.printable import printable
-from data.tables.choices import kept_notes
+from data.tables.notes import kept_notes
 from pipelines.numbers import json_ready
 from pipelines.report import Table
 

@@ -12,7 +12,7 @@ import typer
 from typer.core import TyperCommand
 
 from cluster import Pool, RaySettings, connect, connect_if_asked
-from data.tables.choices import keeping_notes
+from data.tables.notes import keeping_notes
 from pipelines.console import BareFlags, emit
 from pipelines.report import Section, Table, write_report
 from pipelines.setting_options import SettingOptions

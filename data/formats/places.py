@@ -70,7 +70,7 @@ class Located(NamedTuple):
 def locate(table: Table, latitude: str = "lat", longitude: str = "lon") -> Located:
     # A latitude past 90 is let through, for `check_points` to name the likely cause.
     points = np.stack([table.numbers(axis, -180, 180) for axis in (latitude, longitude)], axis=1)
-    sources = [f"{table.path}, row {row}" for row in table.row_numbers]
+    sources = [f"{table.source}, row {row}" for row in table.row_numbers]
     return Located(points, sources, (latitude, longitude))
 
 

@@ -9,10 +9,12 @@ import numpy as np
 from data.errors import InputError
 from data.formats.places import AXIS_SYNONYMS, table_points
 from data.tables.cells import read_sheet
-from data.tables.choices import note_columns
+from data.tables.choices import Choices
 from data.tables.header import candidates, match_columns
+from data.tables.notes import note_columns
 from data.tables.numerals import readings
 from data.tables.reader import MAX_TITLE_ROWS, has_columns, read_table
+from data.tables.sources import TableFile, TableSource
 from data.tables.table import Table
 
 # Routing keeps the distance between every two junctions: 800 MB at this size.
@@ -42,40 +44,41 @@ class Roads:
     street_s: np.ndarray | None = None  # (street, local hour): the seconds to drive it
 
 
-def read_roads(folder: Path, with_times: bool = False) -> Roads:
+def read_roads(folder: Path, with_times: bool = False, choices: Choices | None = None) -> Roads:
     """With the streets' times, if they are asked for and the folder has them."""
     if not folder.is_dir():
         raise InputError(f"{folder}: a road network is a folder with points.csv and edges.csv")
-    points = _with_ids(
-        _read(folder / POINTS_FILE, ("point", "lat", "lon"), _POINT_SYNONYMS), "point"
+    points_file, edges_file, times_file = (
+        TableFile(folder / name, choices=choices) for name in (POINTS_FILE, EDGES_FILE, TIMES_FILE)
     )
+    points = _with_ids(_read(points_file, ("point", "lat", "lon"), _POINT_SYNONYMS), "point")
     if len(points) > MAX_JUNCTIONS:
-        raise InputError(f"{points.path}: {len(points):,} points; the limit is {MAX_JUNCTIONS:,}")
-    edges = _read(folder / EDGES_FILE, ("edge", "source", "sink"), _EDGE_SYNONYMS)
+        raise InputError(f"{points.source}: {len(points):,} points; the limit is {MAX_JUNCTIONS:,}")
+    edges = _read(edges_file, ("edge", "source", "sink"), _EDGE_SYNONYMS)
     # Points at one place are one junction, so that "the nearest junction" has one answer.
     places, junction = np.unique(table_points(points), axis=0, return_inverse=True)
     known = dict(zip(points.names("point"), junction.tolist(), strict=True))
     streets = np.stack([edges.look_up("source", known), edges.look_up("sink", known)], axis=1)
     streets, street_of_edge = np.unique(streets, axis=0, return_inverse=True)
     street_s = None
-    if with_times and (folder / TIMES_FILE).exists():
+    if with_times and times_file.path.exists():
         street_s = np.full((len(streets), len(_HOURS)), np.inf)
-        edge_s = _read_times(folder / TIMES_FILE, _with_ids(edges, "edge"))
+        edge_s = _read_times(times_file, _with_ids(edges, "edge"))
         np.minimum.at(street_s, street_of_edge, edge_s)
     roads = _largest_connected_part(Roads(places, streets, street_s))
     if 2 * len(roads.junction_point) <= len(places):
         raise InputError(
-            f"{edges.path}: at most {len(roads.junction_point):,} of {len(places):,} points can "
+            f"{edges.source}: at most {len(roads.junction_point):,} of {len(places):,} points can "
             "reach each other; a two-way street needs an edge in each direction"
         )
     return roads
 
 
-def _read(path: Path, columns: tuple[str, ...], synonyms: Mapping[str, str]) -> Table:
+def _read(source: TableSource, columns: tuple[str, ...], synonyms: Mapping[str, str]) -> Table:
     """The first column is an id. If titles name the others, the file may have any more."""
-    if has_columns(path, columns[1:], synonyms):
-        return read_table(path, columns[1:], columns[:1], synonyms)
-    return _read_by_position(path, columns, synonyms)
+    if has_columns(source, columns[1:], synonyms):
+        return read_table(source, columns[1:], columns[:1], synonyms)
+    return _read_by_position(source, columns, synonyms)
 
 
 def _with_ids(table: Table, column: str) -> Table:
@@ -83,15 +86,17 @@ def _with_ids(table: Table, column: str) -> Table:
     if column in table:
         return table
     if not (unread := table.unread()):
-        raise InputError(f"{table.path}: there is no column of ids; add one named {column}")
+        raise InputError(f"{table.source}: there is no column of ids; add one named {column}")
     title, ids = unread[0]
-    note_columns(table.path, {column: title}, [])
+    note_columns(table.source, {column: title}, [])
     return replace(table, columns=table.columns | {column: ids})
 
 
-def _read_by_position(path: Path, columns: tuple[str, ...], synonyms: Mapping[str, str]) -> Table:
+def _read_by_position(
+    source: TableSource, columns: tuple[str, ...], synonyms: Mapping[str, str]
+) -> Table:
     """The published files have no header. Any titles that are known come before order."""
-    sheet = read_sheet(path)
+    sheet = read_sheet(source)
     worded = [
         index
         for index, row in enumerate(sheet.rows[:MAX_TITLE_ROWS])
@@ -99,30 +104,30 @@ def _read_by_position(path: Path, columns: tuple[str, ...], synonyms: Mapping[st
     ]
     rows = sheet.rows[max(worded, default=-1) + 1 :]
     if not rows:
-        raise InputError(f"{path}: there are no rows of numbers")
+        raise InputError(f"{source}: there are no rows of numbers")
     for row in rows:
         if len(row.cells) < len(columns) or any(row.cells[len(columns) :]):
             options = " ".join(f"--column {name}=TITLE" for name in columns[1:])
             raise InputError(
-                f"{path}, row {row.number}: a row must be {', '.join(columns)}, unless a header "
+                f"{source}, row {row.number}: a row must be {', '.join(columns)}, unless a header "
                 f"names these columns. To name your own titles, pass {options}"
             )
     titles = sheet.rows[max(worded)].cells[: len(columns)] if worded else []
-    named = [name for name in columns if candidates(titles, name, synonyms)]
-    places = match_columns(str(path), titles, named, synonyms)
+    named = [name for name in columns if candidates(source.choices, titles, name, synonyms)]
+    places = match_columns(source.choices, str(source), titles, named, synonyms)
     free = (place for place in range(len(columns)) if place not in places.values())
     places = {name: places[name] if name in places else next(free) for name in columns}
-    note_columns(path, {name: f"column {place + 1}" for name, place in places.items()}, [])
+    note_columns(source, {name: f"column {place + 1}" for name, place in places.items()}, [])
     cells = {name: [row.cells[place] for row in rows] for name, place in places.items()}
-    return Table(path, [row.number for row in rows], cells, sheet.point_is_decimal)
+    return Table(source, [row.number for row in rows], cells, sheet.point_is_decimal)
 
 
-def _read_times(path: Path, edges: Table) -> np.ndarray:
+def _read_times(source: TableSource, edges: Table) -> np.ndarray:
     """(edge, hour), in the order of `edges`."""
-    table = read_table(path, ["edge", *_HOURS])
+    table = read_table(source, ["edge", *_HOURS])
     row_of = {name: row for row, name in enumerate(table.names("edge"))}
     if missing := [name for name in edges.names("edge") if name not in row_of]:
-        raise InputError(f"{path}: there is no row for edge {missing[0]}")
+        raise InputError(f"{source}: there is no row for edge {missing[0]}")
     seconds = np.stack([table.numbers(hour, 0, 36_000) for hour in _HOURS], axis=1)
     return seconds[edges.look_up("edge", row_of)]
 

@@ -9,8 +9,10 @@ import numpy as np
 
 from data.errors import InputError
 from data.formats.places import AXIS_SYNONYMS, table_points
-from data.tables.choices import column_name, note
+from data.tables.choices import column_name
+from data.tables.notes import note
 from data.tables.reader import has_columns, read_table
+from data.tables.sources import TableSource, table_source
 from data.tables.table import Table
 
 ENERGIES = {"electric": 0, "fuel": 1}
@@ -52,14 +54,18 @@ class Stations:
         return replace(self, **kept)
 
 
-def read_stations(path: Path, with_power: bool = False) -> Stations:
+def read_stations(
+    source: TableSource | Path,
+    with_power: bool = False,
+) -> Stations:
     """Read `lat,lon` with optional `station,type,slots,power_kw`, or the locator's columns."""
-    if has_columns(path, ["fuel_type_code"]):
-        return _open_chargers(read_table(path, _LOCATOR_COLUMNS, list(_PORT_KW)), with_power)
+    source = table_source(source)
+    if has_columns(source, ["fuel_type_code"]):
+        return _open_chargers(read_table(source, _LOCATOR_COLUMNS, list(_PORT_KW)), with_power)
     optional = ["station", "type", "slots"]
     if with_power:
         optional.append("power_kw")
-    table = read_table(path, ["lat", "lon"], optional, _SYNONYMS)
+    table = read_table(source, ["lat", "lon"], optional, _SYNONYMS)
     energy = np.full(len(table), ENERGIES["electric"])
     if "type" in table:
         energy = table.look_up("type", ENERGIES, any_case=True)
@@ -91,7 +97,7 @@ def note_defaults(table: Table, defaults: Mapping[str, str]) -> tuple[str, ...]:
     """Say the sentence of each column that is missing or has an empty cell, and return them."""
     said = tuple(text for column, text in defaults.items() if "" in table.columns.get(column, [""]))
     for text in said:
-        note(table.path, text)
+        note(table.source, text)
     return said
 
 
@@ -101,8 +107,8 @@ def _open_chargers(listed: Table, with_power: bool) -> Stations:
     is_open = listed.look_up("status_code", _IS_OPEN, any_case=True)
     table = listed.rows(np.flatnonzero(is_charger & is_open).tolist())
     if not len(table):
-        raise InputError(f"{table.path}: none of these stations is an open charger")
-    note(table.path, f"{len(table):,} of {len(listed):,} are open chargers, with a slot a port")
+        raise InputError(f"{table.source}: none of these stations is an open charger")
+    note(table.source, f"{len(table):,} of {len(listed):,} are open chargers, with a slot a port")
     plugs = np.empty((len(table), len(_PORT_KW)), PLUGS)
     ports = plugs["count"]
     ports[:] = np.transpose([table.whole_numbers(column, 0, MAX_SLOTS) for column in _PORT_KW])
@@ -110,7 +116,7 @@ def _open_chargers(listed: Table, with_power: bool) -> Stations:
     plugs["power_kw"] = list(_PORT_KW.values()) if with_power else np.nan
     if with_power:
         powers = ", ".join(f"{power_kw:g}" for power_kw in _PORT_KW.values())
-        note(table.path, f"Level 1, Level 2 and DC fast ports are taken to give {powers} kW")
+        note(table.source, f"Level 1, Level 2 and DC fast ports are taken to give {powers} kW")
     return Stations(
         name=np.array(table.names("id")),
         point=table_points(table, "latitude", "longitude"),

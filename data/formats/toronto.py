@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from data.errors import InputError
+from data.tables.sources import TableFile
 from data.tables.table import Table
 from data.tables.text import read_text
 
@@ -62,7 +63,7 @@ def _pairs(path: Path, second: str) -> Table:
         if len(cells) != 2:
             raise InputError(f"{path}, row {number}: a row must be an exam and its {second}")
     columns = {"exam": [exam_name(c[0]) for _, c in lines], second: [c[1] for _, c in lines]}
-    return Table(path, [number for number, _ in lines], columns)
+    return Table(TableFile(path), [number for number, _ in lines], columns)
 
 
 def _lines(path: Path) -> Iterator[tuple[int, list[str]]]:

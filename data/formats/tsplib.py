@@ -11,7 +11,7 @@ import numpy as np
 from data.errors import InputError, suggestion
 from data.formats.tsplib_metrics import EXACT, METRICS, Places
 from data.storage.drafts import atomic_write
-from data.tables.choices import note
+from data.tables.notes import note
 from data.tables.text import read_text
 from data.words import counted
 

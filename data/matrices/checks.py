@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 
@@ -10,8 +9,9 @@ from data.errors import InputError
 from data.matrices.labels import is_series, is_text
 from data.matrices.pairs import names_a_measure
 from data.tables.cells import TOTALS, Row
-from data.tables.choices import choices, column_name
+from data.tables.choices import column_name
 from data.tables.header import ID_WORDS
+from data.tables.sources import TableSource
 
 SUMMARIES = (*TOTALS, "average", "avg", "mean", "median")
 _SUMMARY_WORDS = {*SUMMARIES, "min", "minimum", "max", "maximum", "best"}
@@ -19,20 +19,20 @@ _AMOUNTS = ("supply", "demand", "capacity")  # the rim of a transportation table
 _WIDEST_LIST = 50
 
 
-def refuse_summaries(path: Path, side: str, labels: list[str], lines: np.ndarray) -> None:
+def refuse_summaries(source: TableSource, side: str, labels: list[str], lines: np.ndarray) -> None:
     """Refuse a row or column that holds no costs. `lines` has the numbers of each label."""
     for place, label in enumerate(labels):
         name = column_name(label).replace("_", " ")
-        delete = f"{path}: delete the {side} of totals or averages, {label!r}"
+        delete = f"{source}: delete the {side} of totals or averages, {label!r}"
         if name in SUMMARIES:
             raise InputError(delete)
-        if choices().labels:
+        if source.choices.labels:
             continue
         if place >= max(2, len(labels) - 3) and _sums_up(labels[: place + 1], lines):
             raise InputError(f"{delete}, or pass --labels if it holds costs")
         if name in _AMOUNTS or name.split(" ")[-1] in ID_WORDS:
             raise InputError(
-                f"{path}: the {side} {label!r} seems to hold "
+                f"{source}: the {side} {label!r} seems to hold "
                 f"{'amounts' if name in _AMOUNTS else 'ids'}; delete it, "
                 "or pass --labels if it holds costs"
             )
@@ -59,16 +59,16 @@ def _sums_up(labels: list[str], lines: np.ndarray) -> bool:
         return any(np.allclose(line, summary, 1e-9, rounding) for summary in summaries)
 
 
-def refuse_pairs(path: Path, rows: Sequence[Row]) -> None:
+def refuse_pairs(source: TableSource, rows: Sequence[Row]) -> None:
     """In such a list, one title names a measure, or else ids recur in three columns."""
     cells = [row.cells for row in rows if any(row.cells[1:_WIDEST_LIST])]
-    if choices().labels or not cells or any(cells[0][_WIDEST_LIST:]):
+    if source.choices.labels or not cells or any(cells[0][_WIDEST_LIST:]):
         return
     titles = [cell for cell in cells[0] if cell]
     has_a_measure = 3 <= len(titles) <= 6 and sum(map(names_a_measure, titles[1:])) == 1
     if has_a_measure or (len(titles) == 3 and _ids_recur(cells)):
         raise InputError(
-            f"{path}: this may be a list of pairs, each with its cost; pass --pairs if it is, "
+            f"{source}: this may be a list of pairs, each with its cost; pass --pairs if it is, "
             "and --labels none, rows, columns or both if it is a matrix"
         )
 

@@ -1,25 +1,29 @@
 """A matrix in JSON, as routing services return it."""
 
 import json
-from pathlib import Path
 
 from data.errors import InputError
 from data.tables.cells import Row
-from data.tables.choices import choices, note
+from data.tables.notes import note
+from data.tables.sources import TableFile, TableSource
 from data.tables.text import read_text
 
 
-def json_rows(path: Path, ours: str) -> list[Row]:
+def json_rows(source: TableFile, ours: str) -> list[Row]:
     """The file is a list of rows, or an object with such lists. `--column ours=KEY` picks one."""
     try:
-        content = json.loads(read_text(path), parse_int=str, parse_float=str, parse_constant=str)
+        content = json.loads(
+            read_text(source.path), parse_int=str, parse_float=str, parse_constant=str
+        )
     except (json.JSONDecodeError, RecursionError) as error:
-        raise InputError(f"{path}: not valid JSON: {error}") from None
+        raise InputError(f"{source}: not valid JSON: {error}") from None
     if isinstance(content, dict):
-        content = content.get(_key(path, [key for key in content if _is_rows(content[key])], ours))
+        content = content.get(
+            _key(source, [key for key in content if _is_rows(content[key])], ours)
+        )
     if not _is_rows(content):
         raise InputError(
-            f"{path}: JSON must hold a matrix as a list of rows, such as [[0, 4], [4, 0]]; "
+            f"{source}: JSON must hold a matrix as a list of rows, such as [[0, 4], [4, 0]]; "
             "save any other table as CSV"
         )
     return [
@@ -34,13 +38,13 @@ def _is_rows(value: object) -> bool:
     return all(isinstance(row, list) and row and len(row) == len(value[0]) for row in value)
 
 
-def _key(path: Path, keys: list[str], ours: str) -> str | None:
-    keys = [key for key in keys if (ours, key) in choices().columns] or keys
+def _key(source: TableSource, keys: list[str], ours: str) -> str | None:
+    keys = [key for key in keys if (ours, key) in source.choices.columns] or keys
     if len(keys) > 1:
         options = " or ".join(f"--column {ours}={key}" for key in keys)
-        raise InputError(f"{path}: there are {len(keys)} matrices; pass {options}")
+        raise InputError(f"{source}: there are {len(keys)} matrices; pass {options}")
     if not keys:
         return None
-    choices().used.add((ours, keys[0]))
-    note(path, f"read the matrix {keys[0]!r}")
+    source.choices.used_columns.add((ours, keys[0]))
+    note(source, f"read the matrix {keys[0]!r}")
     return keys[0]

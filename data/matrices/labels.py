@@ -5,13 +5,12 @@ docs/files.md states these rules for users. Where none applies, they are asked f
 
 import re
 from collections.abc import Sequence
-from pathlib import Path
 
 from data.errors import InputError
 from data.tables.cells import PARQUET_HEADER, SPREADSHEET_ERROR, Row
-from data.tables.choices import choices, note
-from data.tables.frames import InMemory, as_path
+from data.tables.notes import note
 from data.tables.numerals import readings
+from data.tables.sources import TableInMemory, TableSource
 
 FORBIDDING = ("", "inf", "+inf", "infinity", "+infinity", "∞", "null")  # OSRM writes null
 DASHES = ("-", "\u2013", "\u2014", "x", "X")
@@ -31,11 +30,15 @@ _NOTES = {
 }
 
 
-def labelled_sides(path: Path, top: Row, down: Sequence[str], between_places: bool) -> str:
+def labelled_sides(source: TableSource, top: Row, down: Sequence[str], between_places: bool) -> str:
     """One of none, rows, columns and both. `down` is the first column, under the row `top`."""
-    choices().used.add(("labels",))
-    sides = choices().labels or _sides_of_frame(path) or _by_rule(path, top, down, between_places)
-    note(path, _NOTES[sides])
+    source.choices.used_labels = True
+    sides = (
+        source.choices.labels
+        or _sides_of_frame(source)
+        or _by_rule(source, top, down, between_places)
+    )
+    note(source, _NOTES[sides])
     return sides
 
 
@@ -52,30 +55,30 @@ def is_series(labels: Sequence[str]) -> bool:
     return len(patterns) <= 1
 
 
-def without_row_numbers(path: InMemory) -> Path:
+def without_row_numbers(source: TableInMemory) -> TableInMemory:
     """Filtering a DataFrame leaves an index of row numbers, which gives way to a label column."""
-    frame = path.frame
+    frame = source.frame
     if frame.index.nlevels > 1:
         levels = frame.index.nlevels
-        raise InputError(f"{path}: the index has {levels} levels, and a matrix has one")
+        raise InputError(f"{source}: the index has {levels} levels, and a matrix has one")
     if frame.empty or frame.index.name is not None or frame.index.dtype.kind not in "iu":
-        return path
+        return source
     has_names = all(isinstance(cell, str) and is_text(cell) for cell in frame.iloc[:, 0])
     if has_names or _CORNER_TITLE.fullmatch(str(frame.columns[0])):
-        return as_path(frame.reset_index(drop=True), path.name.removeprefix("the "))
-    return path
+        return TableInMemory(frame.reset_index(drop=True), source.role, source.choices)
+    return source
 
 
-def _sides_of_frame(path: Path) -> str | None:
-    if not isinstance(path, InMemory):
+def _sides_of_frame(source: TableSource) -> str | None:
+    if not isinstance(source, TableInMemory):
         return None
-    if path.has_index:
+    if source.has_index:
         return "both"
-    has_text = path.has_header or any(dtype.kind == "O" for dtype in path.frame.dtypes)
+    has_text = source.has_header or any(dtype.kind == "O" for dtype in source.frame.dtypes)
     return None if has_text else "none"
 
 
-def _by_rule(path: Path, top: Row, down: Sequence[str], between_places: bool) -> str:
+def _by_rule(source: TableSource, top: Row, down: Sequence[str], between_places: bool) -> str:
     corner, *across = top.cells
     if between_places and corner in DASHES:  # the distance from the first place to itself
         corner = ""
@@ -92,12 +95,12 @@ def _by_rule(path: Path, top: Row, down: Sequence[str], between_places: bool) ->
         if _counts_up(across) and _counts_up(down):
             return "both"
         if down and all(map(readings, (*across, *down))):
-            raise _doubt(path, top, "the first row and column", "both", "none")
+            raise _doubt(source, top, "the first row and column", "both", "none")
         return "none"
     if not (is_header or is_text(corner)):
         # pandas writes the header 0, 1, 2, ... above a matrix that has no titles.
         if corner == "0" and len(across) > 2 and _counts_up(top.cells) and not between_places:
-            raise _doubt(path, top, "the first row", "columns", "none")
+            raise _doubt(source, top, "the first row", "columns", "none")
         return "none"
 
     # The corner is a name. It may head a side of ids, as in `Truck,9,7`, or be the first label of
@@ -105,12 +108,12 @@ def _by_rule(path: Path, top: Row, down: Sequence[str], between_places: bool) ->
     if names_across:
         if between_places or not down or is_series(top.cells):
             return "columns"
-        raise _doubt(path, top, "the first column", "both", "columns")
+        raise _doubt(source, top, "the first column", "both", "columns")
     if names_down or not down:
         if between_places or is_series([corner, *down]):
             return "rows"
-        raise _doubt(path, top, "the first row", "both", "rows")
-    raise _doubt(path, top, "the first row and column", "both", "none")
+        raise _doubt(source, top, "the first row", "both", "rows")
+    raise _doubt(source, top, "the first row and column", "both", "none")
 
 
 def _are_names(cells: Sequence[str]) -> bool:
@@ -124,9 +127,9 @@ def _counts_up(cells: Sequence[str]) -> bool:
     return all(cell == str(number) for number, cell in enumerate(cells, int(cells[0])))
 
 
-def _doubt(path: Path, top: Row, part: str, if_labels: str, if_costs: str) -> InputError:
+def _doubt(source: TableSource, top: Row, part: str, if_labels: str, if_costs: str) -> InputError:
     start = f", from {top.cells[0]!r} on," if top.cells[0] else ""
     return InputError(
-        f"{path}, row {top.number}: {part}{start} may hold labels or costs; "
+        f"{source}, row {top.number}: {part}{start} may hold labels or costs; "
         f"pass --labels {if_labels} if labels, and --labels {if_costs} if costs"
     )

@@ -4,13 +4,13 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import dropwhile
-from pathlib import Path
 from typing import NamedTuple
 
 from data.errors import InputError
 from data.matrices.labels import DASHES, is_text, labelled_sides
 from data.tables.cells import Row, cell_fault
-from data.tables.choices import choices, note
+from data.tables.notes import note
+from data.tables.sources import TableSource
 from data.words import counted
 
 _STARTS_AS_A_NUMBER = re.compile(r"\W*\d")  # as 5 km and $12 do
@@ -29,20 +29,24 @@ class Label(NamedTuple):
     text: str
 
 
-def find_layout(path: Path, rows: list[Row], between_places: bool) -> Layout:
+def find_layout(source: TableSource, rows: list[Row], between_places: bool) -> Layout:
     """`rows` are the sheet's filled rows."""
     titles, rows = _split_titles(rows)
-    rows = [_whole_header(rows), *rows[1:]]
-    _check_widths(path, rows)
-    first, end, width = _margin(rows, between_places), _filled_width(rows), len(rows[0].cells)
+    rows = [_whole_header(rows, source.choices.labels), *rows[1:]]
+    _check_widths(source, rows)
+    first, end, width = (
+        _margin(rows, source.choices.labels, between_places),
+        _filled_width(rows),
+        len(rows[0].cells),
+    )
     top = Row(rows[0].number, rows[0].cells[first:end])
-    sides = labelled_sides(path, top, [row.cells[first] for row in rows[1:]], between_places)
+    sides = labelled_sides(source, top, [row.cells[first] for row in rows[1:]], between_places)
     if sides == "rows" and first == 0:  # then a lone label is a row with every pair forbidden
         rows = [row for row in titles if len(row.cells) == width] + rows
     header = rows[0] if sides in ("columns", "both") else None
     body = [row for row in rows[1:] if row.cells != header.cells] if header else rows
     if not body:
-        raise InputError(f"{path}: there are no rows of numbers")
+        raise InputError(f"{source}: there are no rows of numbers")
 
     has_row_labels = sides in ("rows", "both")
     start = first + 1 if has_row_labels else first
@@ -50,34 +54,34 @@ def find_layout(path: Path, rows: list[Row], between_places: bool) -> Layout:
         end = max(end, min(start + len(body), width))
     columns = list(range(start, end))
     if header and has_row_labels and columns:
-        columns = _without_remarks(path, header, body, columns, between_places)
+        columns = _without_remarks(source, header, body, columns, between_places)
     if not columns:
-        raise InputError(f"{path}, row {body[0].number}: there are no numbers beside the labels")
+        raise InputError(f"{source}, row {body[0].number}: there are no numbers beside the labels")
     down = [Label(n, first + 1, cells[first]) for n, cells in body] if has_row_labels else []
     across = [Label(header.number, n + 1, header.cells[n]) for n in columns] if header else []
     return Layout(
         body=[Row(number, [cells[n] for n in columns]) for number, cells in body],
         column_numbers=[n + 1 for n in columns],
-        row_labels=checked_labels(path, "row", down, between_places),
-        column_labels=checked_labels(path, "column", across, between_places),
+        row_labels=checked_labels(source, "row", down, between_places),
+        column_labels=checked_labels(source, "column", across, between_places),
     )
 
 
 def checked_labels(
-    path: Path, side: str, labels: Sequence[Label], between_places: bool
+    source: TableSource, side: str, labels: Sequence[Label], between_places: bool
 ) -> list[str] | None:
     """A label may repeat, since a course may have two posts. But a place has one row."""
     seen: set[str] = set()
     for row, column, text in labels:
         if not text:
-            raise InputError(f"{path}, row {row}: a {side} has no label")
+            raise InputError(f"{source}, row {row}: a {side} has no label")
         if fault := cell_fault(text, row, column):
-            raise InputError(f"{path}, row {row}: a label {fault}")
+            raise InputError(f"{source}, row {row}: a label {fault}")
         if text in seen and between_places:
-            raise InputError(f"{path}, row {row}: the {side} label {text!r} is there twice")
+            raise InputError(f"{source}, row {row}: the {side} label {text!r} is there twice")
         seen.add(text)
     if len(seen) < len(labels):
-        note(path, f"{side}s that share a label are separate {side}s")
+        note(source, f"{side}s that share a label are separate {side}s")
     return [label.text for label in labels] or None
 
 
@@ -89,32 +93,32 @@ def _split_titles(rows: list[Row]) -> tuple[list[Row], list[Row]]:
     return rows[: len(rows) - len(rest)], rest
 
 
-def _whole_header(rows: list[Row]) -> Row:
+def _whole_header(rows: list[Row], chosen_labels: str | None) -> Row:
     """It may lack the separator that ends the other rows, or, from R, the corner cell."""
     (number, cells), *others = rows
     if others and len(cells) == len(others[0].cells) - 1:
         if not any(row.cells[-1] for row in others):
             return Row(number, [*cells, ""])
-        if choices().labels == "both" or is_text(others[0].cells[0]):
+        if chosen_labels == "both" or is_text(others[0].cells[0]):
             return Row(number, ["", *cells])
     return rows[0]
 
 
-def _check_widths(path: Path, rows: list[Row]) -> None:
+def _check_widths(source: TableSource, rows: list[Row]) -> None:
     [(width, _)] = Counter(len(row.cells) for row in rows).most_common(1)
     for row in rows:
         if len(row.cells) != width:
             raise InputError(
-                f"{path}, row {row.number}: the row is ragged: it has "
+                f"{source}, row {row.number}: the row is ragged: it has "
                 f"{counted(len(row.cells), 'cell')} where others have {width}"
             )
 
 
-def _margin(rows: list[Row], between_places: bool) -> int:
+def _margin(rows: list[Row], chosen_labels: str | None, between_places: bool) -> int:
     """The number of columns to the left of the matrix and its labels."""
     top, *others = (row.cells for row in rows)
     names = {cell.casefold() for cell in top if is_text(cell)}
-    if not names and choices().labels in (None, "none"):
+    if not names and chosen_labels in (None, "none"):
         return 0  # without labels, an empty column is one whose pairs are all forbidden
     if between_places and len(others) > 1:  # a code may stand before each place's name
         for column in range(len(top) - len(others)):
@@ -132,7 +136,7 @@ def _filled_width(rows: list[Row]) -> int:
 
 
 def _without_remarks(
-    path: Path, header: Row, body: list[Row], columns: list[int], between_places: bool
+    source: TableSource, header: Row, body: list[Row], columns: list[int], between_places: bool
 ) -> list[int]:
     """Leave out the columns that hold only words, such as a second name.
 
@@ -155,5 +159,5 @@ def _without_remarks(
     remarks = set(filter(is_remark, columns))
     for column in sorted(remarks):
         title = header.cells[column] or "(no title)"
-        note(path, f"left out the column {title!r}, which has no numbers")
+        note(source, f"left out the column {title!r}, which has no numbers")
     return [column for column in columns if column not in remarks]

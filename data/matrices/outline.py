@@ -5,14 +5,13 @@ unusual in it is left to the reader that goes cell by cell.
 """
 
 from functools import partial
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from data.errors import InputError
 from data.tables.cells import Row, delimited_rows, frame_rows, large_text
-from data.tables.frames import InMemory
+from data.tables.sources import TableInMemory, TableSource
 from data.tables.workbook import check_cells
 
 SHORTEST_SIDE = 52
@@ -25,12 +24,12 @@ class Outline(NamedTuple):
     inner: np.ndarray  # all the other cells, with NaN where one is empty
 
 
-def read_outline(path: Path) -> Outline | None:
-    if isinstance(path, InMemory):
-        outline = _of_frame(path)
+def read_outline(source: TableSource) -> Outline | None:
+    if isinstance(source, TableInMemory):
+        outline = _of_frame(source)
     else:
-        found = large_text(path)
-        outline = _of_text(path, *found) if found else None
+        found = large_text(source)
+        outline = _of_text(source, *found) if found else None
     return outline if outline and _is_regular(outline) else None
 
 
@@ -43,7 +42,7 @@ def _is_regular(outline: Outline) -> bool:
     return any(top.cells[1:]) and all(row.cells[0] for row in left)
 
 
-def _of_text(path: Path, text: str, delimiter: str) -> Outline | None:
+def _of_text(source: TableSource, text: str, delimiter: str) -> Outline | None:
     if delimiter == ";":  # a point may then group thousands
         return None
     top, *lines = text.rstrip("\n").split("\n")
@@ -56,7 +55,7 @@ def _of_text(path: Path, text: str, delimiter: str) -> Outline | None:
         return None
     edge = [top, *(line[: line.index(delimiter) + 1] for line in lines)]
     try:
-        header, *firsts = delimited_rows(path, "\n".join(edge), delimiter)
+        header, *firsts = delimited_rows(source, "\n".join(edge), delimiter)
     except InputError:
         return None
     if len(firsts) != len(lines) or len(header.cells) != width + 1:  # by quotation marks
@@ -90,15 +89,15 @@ def _parsed(lines: list[str], delimiter: str, width: int) -> np.ndarray | None:
     return inner
 
 
-def _of_frame(path: InMemory) -> Outline | None:
-    frame = path.frame
-    left, top = int(not path.has_index), int(not path.has_header)
+def _of_frame(source: TableInMemory) -> Outline | None:
+    frame = source.frame
+    left, top = int(not source.has_index), int(not source.has_header)
     if min(frame.shape) < SHORTEST_SIDE or frame.index.nlevels > 1:
         return None
     if any(dtype.kind not in "fiu" for dtype in frame.dtypes.iloc[left:]):
         return None
-    check_cells(path, *frame.shape)
+    check_cells(source, *frame.shape)
     inner = frame.iloc[top:, left:].to_numpy(np.float64, na_value=np.nan)
-    header = frame_rows(path, frame.iloc[:1])[0]
-    _, *firsts = frame_rows(path, frame.iloc[:, :1])
+    header = frame_rows(source, frame.iloc[:1])[0]
+    _, *firsts = frame_rows(source, frame.iloc[:, :1])
     return Outline(header, firsts, inner)

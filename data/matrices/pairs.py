@@ -9,11 +9,13 @@ import numpy as np
 from data.errors import InputError
 from data.matrices.labels import FORBIDDING, is_text
 from data.tables.cells import read_sheet
-from data.tables.choices import choices, column_name, note
+from data.tables.choices import column_name
 from data.tables.columns import Body, Column, read_columns
 from data.tables.header import candidates
+from data.tables.notes import note
 from data.tables.numerals import readings
 from data.tables.reader import MAX_TITLE_ROWS, has_columns, read_table
+from data.tables.sources import TableSource, table_source
 from data.tables.table import Table
 
 MAX_SIDE = 2_000_000
@@ -38,13 +40,16 @@ def names_a_measure(title: str) -> bool:
     return not _MEASURES.isdisjoint(column_name(title).split("_"))
 
 
-def read_pairs(path: Path) -> tuple[PairList, list[str], list[str]]:
+def read_pairs(
+    source: TableSource | Path,
+) -> tuple[PairList, list[str], list[str]]:
     """The pairs that are not forbidden, and the labels of both sides."""
-    table = _table(path)
+    source = table_source(source)
+    table = _table(source)
     down, across = (table.distinct_ids(side).distinct for side in COLUMNS[:2])
     pairs = pairs_in(table, COLUMNS, down, across, -MAX_COST, MAX_COST)
     if not len(pairs.costs):
-        raise InputError(f"{path}: no pair has a cost")
+        raise InputError(f"{source}: no pair has a cost")
     return pairs, down, across
 
 
@@ -97,27 +102,33 @@ def _allowed(pairs: PairList) -> PairList:
     return PairList(pairs.rows[kept], pairs.columns[kept], pairs.costs[kept], pairs.shape)
 
 
-def _table(path: Path) -> Table:
+def _table(source: TableSource) -> Table:
     """Three columns need no names of ours: the cost is last, unless its title shows otherwise."""
-    if has_columns(path, COLUMNS):
-        return read_table(path, COLUMNS)
-    top = read_sheet(path, most_rows=MAX_TITLE_ROWS).rows
+    if has_columns(source, COLUMNS):
+        return read_table(source, COLUMNS)
+    top = read_sheet(source, most_rows=MAX_TITLE_ROWS).rows
     rows = [row for row in top if any(row.cells[1:])] or top
     titles = [cell for cell in rows[0].cells if cell]
     if len(titles) != 3:
-        return read_table(path, COLUMNS)  # which says what is missing
+        return read_table(source, COLUMNS)  # which says what is missing
     if not any(map(readings, titles)) and is_text(titles[2]):
-        free = [name for name in COLUMNS if not candidates(titles, name)]
-        taken = {titles[place] for name in COLUMNS for place in candidates(titles, name)}
+        free = [name for name in COLUMNS if not candidates(source.choices, titles, name)]
+        taken = {
+            titles[place] for name in COLUMNS for place in candidates(source.choices, titles, name)
+        }
         left = sorted((title for title in titles if title not in taken), key=names_a_measure)
-        table = read_table(path, COLUMNS, (), dict(zip(map(column_name, left), free, strict=False)))
+        table = read_table(
+            source, COLUMNS, (), dict(zip(map(column_name, left), free, strict=False))
+        )
         if not any(table.titles[side] in table.text(side).distinct for side in COLUMNS[:2]):
             return table  # or else the first row is a pair too, whose cost is at fault
-    sheet, rest = read_columns(path) or (read_sheet(path), Body.of([], 3))
+    sheet, rest = read_columns(source) or (read_sheet(source), Body.of([], 3))
     for row in sheet.rows:
-        if len(row.cells) < 3 or any(row.cells[3:]) or choices().columns:
-            raise InputError(f"{path}, row {row.number}: with no header, a row is row,column,cost")
-    note(path, "no header, so the columns are row, column and cost")
+        if len(row.cells) < 3 or any(row.cells[3:]) or source.choices.columns:
+            raise InputError(
+                f"{source}, row {row.number}: with no header, a row is row,column,cost"
+            )
+    note(source, "no header, so the columns are row, column and cost")
     numbers, cells = Body.of(sheet.rows, 3)
     columns = {name: Column(cells[n] + rest.columns[n]) for n, name in enumerate(COLUMNS)}
-    return Table(path, [*numbers, *rest.row_numbers], {**columns}, sheet.point_is_decimal)
+    return Table(source, [*numbers, *rest.row_numbers], {**columns}, sheet.point_is_decimal)

@@ -15,8 +15,8 @@ from data.matrices.labels import DASHES, FORBIDDING, labelled_sides, without_row
 from data.matrices.layout import Label, checked_labels, find_layout
 from data.matrices.outline import Outline, read_outline
 from data.tables.cells import MAX_CELLS, Row, Sheet, cell_fault, read_sheet
-from data.tables.frames import EXCEL_SUFFIXES, InMemory
 from data.tables.numerals import decimal_marks, has_unit, number, plain_numbers, readings
+from data.tables.sources import EXCEL_SUFFIXES, TableFile, TableInMemory, TableSource, table_source
 from data.tables.text import is_json
 
 ADVICE = "give a number, or inf to forbid the pair"
@@ -30,58 +30,62 @@ class Matrix:
     column_labels: list[str] | None = None
 
 
-def read_matrix(path: Path, between_places: bool = False) -> Matrix:
+def read_matrix(
+    source: TableSource | Path,
+    between_places: bool = False,
+) -> Matrix:
     """Between places, the matrix is square, no label repeats, and the diagonal may be dashes."""
-    if path.suffix.lower() == ".npy":
-        return Matrix(_npy(path))
-    if is_json(path):
-        rows = json_rows(path, "distance" if between_places else "cost")
-        return Matrix(_numbers(path, rows).reshape(len(rows), -1))
-    if isinstance(path, InMemory):
-        path = without_row_numbers(path)
-    outline = read_outline(path)
-    matrix = _of_outline(path, outline, between_places) if outline else None
-    matrix = matrix or _cell_by_cell(path, between_places)
-    refuse_summaries(path, "row", matrix.row_labels or [], matrix.values)
-    refuse_summaries(path, "column", matrix.column_labels or [], matrix.values.T)
+    source = table_source(source)
+    if source.suffix == ".npy":
+        return Matrix(_npy(source))
+    if isinstance(source, TableFile) and is_json(source):
+        rows = json_rows(source, "distance" if between_places else "cost")
+        return Matrix(_numbers(source, rows).reshape(len(rows), -1))
+    if isinstance(source, TableInMemory):
+        source = without_row_numbers(source)
+    outline = read_outline(source)
+    matrix = _of_outline(source, outline, between_places) if outline else None
+    matrix = matrix or _cell_by_cell(source, between_places)
+    refuse_summaries(source, "row", matrix.row_labels or [], matrix.values)
+    refuse_summaries(source, "column", matrix.column_labels or [], matrix.values.T)
     return matrix
 
 
-def _cell_by_cell(path: Path, between_places: bool) -> Matrix:
-    every_row, point_is_decimal, _ = read_sheet(path, keep_empty=True, fitting=_with_numbers)
+def _cell_by_cell(source: TableSource, between_places: bool) -> Matrix:
+    every_row, point_is_decimal, _ = read_sheet(source, keep_empty=True, fitting=_with_numbers)
     rows = [row for row in every_row if any(row.cells)]
-    if all(len(row.cells) == 1 for row in rows) and path.suffix.lower() not in _TYPED:
+    if all(len(row.cells) == 1 for row in rows) and source.suffix not in _TYPED:
         rows = [Row(row.number, row.cells[0].split()) for row in rows]
-        if _is_or_library(path, rows):
-            return Matrix(_or_library(path, rows))
+        if _is_or_library(source, rows):
+            return Matrix(_or_library(source, rows))
     if not between_places:
-        refuse_pairs(path, rows)
-    body, column_numbers, row_labels, column_labels = find_layout(path, rows, between_places)
+        refuse_pairs(source, rows)
+    body, column_numbers, row_labels, column_labels = find_layout(source, rows, between_places)
     # Without row labels, an empty row keeps its place, unless a header of places gives the order.
     keeps_empty_rows = not between_places if column_labels else body[0] == rows[0]
     if keeps_empty_rows and not row_labels:
         above = [row.number for row in rows if row.number < body[0].number]
-        body = _with_forbidden_rows(path, body, every_row, max(above, default=0))
+        body = _with_forbidden_rows(source, body, every_row, max(above, default=0))
     if between_places:
         for place, row in enumerate(body[: len(column_numbers)]):
             if row.cells[place] in DASHES:
                 row.cells[place] = ""
-    values = _numbers(path, body, column_numbers, point_is_decimal)
+    values = _numbers(source, body, column_numbers, point_is_decimal)
     return Matrix(values.reshape(len(body), -1), row_labels, column_labels)
 
 
-def _of_outline(path: Path, outline: Outline, between_places: bool) -> Matrix | None:
+def _of_outline(source: TableSource, outline: Outline, between_places: bool) -> Matrix | None:
     """None if the first row or column needs a closer look."""
     top, left, inner = outline
-    sides = labelled_sides(path, top, [row.cells[0] for row in left], between_places)
+    sides = labelled_sides(source, top, [row.cells[0] for row in left], between_places)
     first_row = 1 if sides in ("columns", "both") else 0
     first_column = 1 if sides in ("rows", "both") else 0
     if first_row and any(row.cells[0] == top.cells[0] for row in left):  # the header again?
         return None
     down = [Label(number, 1, cells[0]) for number, cells in [top, *left][first_row:]]
     across = [Label(top.number, n, cell) for n, cell in enumerate(top.cells, 1)][first_column:]
-    row_labels = checked_labels(path, "row", down, between_places) if first_column else None
-    column_labels = checked_labels(path, "column", across, between_places) if first_row else None
+    row_labels = checked_labels(source, "row", down, between_places) if first_column else None
+    column_labels = checked_labels(source, "column", across, between_places) if first_row else None
 
     values = np.empty((len(down), len(across)))
     values[1 - first_row :, 1 - first_column :] = inner
@@ -100,65 +104,70 @@ def _with_numbers(sheets: list[Sheet]) -> list[Sheet]:
     ]
 
 
-def _npy(path: Path) -> np.ndarray:
+def _npy(source: TableSource) -> np.ndarray:
     try:
         stored = (
-            np.asarray(path.content)
-            if isinstance(path, InMemory)
-            else np.lib.format.open_memmap(path, "r")
+            np.asarray(source.content)
+            if isinstance(source, TableInMemory)
+            else np.lib.format.open_memmap(source.path, "r")
         )
     except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
+        raise InputError(f"{source}: {error.strerror}") from None
     except ValueError as error:
-        raise InputError(f"{path}: not a .npy file of numbers: {error}") from None
+        raise InputError(f"{source}: not a .npy file of numbers: {error}") from None
     if stored.ndim != 2 or stored.dtype.kind not in "fiub":
-        raise InputError(f"{path}: {stored.dtype} of shape {stored.shape} is no matrix of numbers")
+        raise InputError(
+            f"{source}: {stored.dtype} of shape {stored.shape} is no matrix of numbers"
+        )
     if max(stored.size, *stored.shape) > MAX_CELLS:
-        raise InputError(f"{path}: shape {stored.shape} is over the limit of {MAX_CELLS:,} cells")
+        raise InputError(f"{source}: shape {stored.shape} is over the limit of {MAX_CELLS:,} cells")
     values = np.array(stored, np.float64, order="C")
     if (unusable := ~(values > -np.inf)).any():
         row, column = np.unravel_index(unusable.argmax(), values.shape)
         cause = f"{values[row, column]} is not a cost; {ADVICE}"
-        raise InputError(f"{path}, row {row}, column {column} (from 0): {cause}")
+        raise InputError(f"{source}, row {row}, column {column} (from 0): {cause}")
     return values
 
 
-def _is_or_library(path: Path, rows: list[Row]) -> bool:
+def _is_or_library(source: TableSource, rows: list[Row]) -> bool:
     """The size n stands alone in the first line, and n x n costs follow, broken anywhere."""
     size, *others = rows[0].cells
     if others or not size.isdecimal():
         return False
     if any(len(row.cells) > 1 for row in rows):
         return True
-    return path.suffix.lower() == ".txt" and len(rows) - 1 == float(size) ** 2
+    return source.suffix == ".txt" and len(rows) - 1 == float(size) ** 2
 
 
-def _or_library(path: Path, rows: list[Row]) -> np.ndarray:
-    size, values = rows[0].cells[0], _numbers(path, rows[1:])
+def _or_library(source: TableSource, rows: list[Row]) -> np.ndarray:
+    size, values = rows[0].cells[0], _numbers(source, rows[1:])
     if len(values) != float(size) * float(size):
         raise InputError(
-            f"{path}, row {rows[0].number}: the size {size} announces {size} x {size} costs, "
+            f"{source}, row {rows[0].number}: the size {size} announces {size} x {size} costs, "
             f"but {len(values):,} follow"
         )
     return values.reshape(int(size), int(size))
 
 
 def _with_forbidden_rows(
-    path: Path, rows: list[Row], every_row: list[Row], header: int
+    source: TableSource, rows: list[Row], every_row: list[Row], header: int
 ) -> list[Row]:
     """Put back the empty rows under row `header`, since leaving one out would shift those below."""
-    end = math.inf if path.suffix.lower() == ".parquet" else rows[-1].number
+    end = math.inf if source.suffix == ".parquet" else rows[-1].number
     empty = [row for row in every_row if not any(row.cells) and header < row.number < end]
-    if empty and not header and path.suffix.lower() in EXCEL_SUFFIXES:
+    if empty and not header and source.suffix in EXCEL_SUFFIXES:
         raise InputError(
-            f"{path}, row {empty[0].number}: the row is empty; delete it, or fill it with inf"
+            f"{source}, row {empty[0].number}: the row is empty; delete it, or fill it with inf"
         )
-    blank, is_typed = [""] * len(rows[0].cells), path.suffix.lower() in _TYPED
+    blank, is_typed = [""] * len(rows[0].cells), source.suffix in _TYPED
     return sorted([*rows, *(Row(n, blank) for n, cells in empty if is_typed or len(cells) > 1)])
 
 
 def _numbers(
-    path: Path, rows: list[Row], column_numbers: Sequence[int] = (), point_is_decimal: bool = True
+    source: TableSource,
+    rows: list[Row],
+    column_numbers: Sequence[int] = (),
+    point_is_decimal: bool = True,
 ) -> np.ndarray:
     """Row after row. `column_numbers` are for messages, and count from 1 unless they are given."""
     cells = ["inf" if cell in ("", "null") else cell for row in rows for cell in row.cells]
@@ -178,7 +187,7 @@ def _numbers(
                 if values[-1] == -math.inf:
                     raise ValueError(f"{cell!r} is too far below zero")
             except ValueError as error:
-                raise InputError(f"{path}, row {row.number}, column {column}: {error}") from None
+                raise InputError(f"{source}, row {row.number}, column {column}: {error}") from None
     return np.array(values)
 
 

@@ -7,12 +7,12 @@ import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
 from itertools import islice
-from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from data.errors import InputError
-from data.tables.choices import choices, column_name, note
-from data.tables.frames import EXCEL_SUFFIXES, InMemory, Workbook
+from data.tables.choices import column_name
+from data.tables.notes import note
+from data.tables.sources import EXCEL_SUFFIXES, TableFile, TableInMemory, TableSource
 from data.tables.text import check_size, is_json, read_text
 from data.tables.workbook import MAX_CELLS as MAX_CELLS
 from data.tables.workbook import UNSAVED, check_cells, read_workbook
@@ -41,56 +41,58 @@ class Sheet(NamedTuple):
 
 
 def read_sheet(
-    path: Path,
+    source: TableSource,
     keep_empty: bool = False,
     fitting: Callable[[list[Sheet]], list[Sheet]] = list,
     most_rows: int | None = None,
 ) -> Sheet:
     """Of a workbook's sheets, the only one that `fitting` lets through."""
-    sheets = read_sheets(path, keep_empty, most_rows)
+    sheets = read_sheets(source, keep_empty, most_rows)
     sheet, *rivals = fitting(sheets) or sheets[:1] if len(sheets) > 1 else sheets
     if rivals:
         names = ", ".join(repr(each.name) for each in (sheet, *rivals))
-        table = f"{column_name(path.table)}=" if isinstance(path, Workbook) else ""
+        table = f"{column_name(source.role)}=" if source.role else ""
         raise InputError(
-            f"{path}: any of the sheets {names} may be meant; name one with --sheet {table}NAME, "
+            f"{source}: any of the sheets {names} may be meant; name one with --sheet {table}NAME, "
             "or put all their rows on one sheet"
         )
-    if named := choices().names_sheet(path, sheet.name):
-        choices().used.add(named)
+    if named := source.choices.choice_of_sheet(source.role, sheet.name):
+        source.choices.used_sheets.add(named)
     if named or len(sheets) > 1:
         others = ", ".join(repr(other.name) for other in sheets if other is not sheet)
-        note(path, f"read the sheet {sheet.name!r}" + f", and not {others}" * bool(others))
+        note(source, f"read the sheet {sheet.name!r}" + f", and not {others}" * bool(others))
     return sheet
 
 
-def read_sheets(path: Path, keep_empty: bool = False, most_rows: int | None = None) -> list[Sheet]:
+def read_sheets(
+    source: TableSource, keep_empty: bool = False, most_rows: int | None = None
+) -> list[Sheet]:
     """Those that have any cell filled. Other files than workbooks have one.
 
     Text is read no further than its first `most_rows` filled rows.
     """
-    if not isinstance(path, InMemory):
-        check_size(path)
-    if is_json(path):
-        raise InputError(f"{path}: JSON is not read as a table; save it as CSV, Excel or Parquet")
+    if isinstance(source, TableFile):
+        check_size(source.path)
+    if is_json(source):
+        raise InputError(f"{source}: JSON is not read as a table; save it as CSV, Excel or Parquet")
     try:
-        if isinstance(path, InMemory):
-            sheets = [Sheet(frame_rows(path, path.frame), True)]
-        elif path.suffix.lower() == ".parquet":
-            sheets = [_parquet(path)]
-        elif path.suffix.lower() in EXCEL_SUFFIXES:
-            sheets = [Sheet(_rows(values), True, name) for name, values in read_workbook(path)]
+        if isinstance(source, TableInMemory):
+            sheets = [Sheet(frame_rows(source, source.frame), True)]
+        elif source.suffix == ".parquet":
+            sheets = [_parquet(source)]
+        elif source.suffix in EXCEL_SUFFIXES:
+            sheets = [Sheet(_rows(values), True, name) for name, values in read_workbook(source)]
         else:
-            text = _plain(read_text(path))
-            lines = delimited_rows(path, text, delimiter := _delimiter(text))
+            text = _plain(read_text(source.path))
+            lines = delimited_rows(source, text, delimiter := _delimiter(text))
             lines = islice((r for r in lines if any(r.cells)), most_rows) if most_rows else lines
             sheets = [Sheet(list(lines), delimiter != ";")]
     except InputError:
         raise
     except OSError as error:
-        raise InputError(f"{path}: {error.strerror or error}") from None
+        raise InputError(f"{source}: {error.strerror or error}") from None
     except (ValueError, csv.Error) as error:
-        raise InputError(f"{path}: {error}") from None
+        raise InputError(f"{source}: {error}") from None
     filled = [
         sheet if keep_empty else sheet._replace(rows=rows)
         for sheet in sheets
@@ -98,7 +100,7 @@ def read_sheets(path: Path, keep_empty: bool = False, most_rows: int | None = No
     ]
     if not filled:
         raise InputError(
-            f"{path}: the {'table' if isinstance(path, InMemory) else 'file'} is empty"
+            f"{source}: the {'table' if isinstance(source, TableInMemory) else 'file'} is empty"
         )
     return filled
 
@@ -118,14 +120,14 @@ def cell_fault(cell: str, row: int, column: int) -> str | None:
     return f"{cell!r} is an error, in cell {letters}{row}; mend it or clear it"
 
 
-def large_text(path: Path) -> tuple[str, str] | None:
+def large_text(source: TableSource) -> tuple[str, str] | None:
     """The text and the delimiter of a file that is large enough to be worth importing Arrow."""
-    if path.suffix.lower() in (*EXCEL_SUFFIXES, ".parquet") or isinstance(path, InMemory):
+    if source.suffix in (*EXCEL_SUFFIXES, ".parquet") or isinstance(source, TableInMemory):
         return None
-    check_size(path)
-    if path.stat().st_size < LARGE_BYTES:
+    check_size(source.path)
+    if source.path.stat().st_size < LARGE_BYTES:
         return None
-    text = _plain(read_text(path))
+    text = _plain(read_text(source.path))
     return text, _delimiter(text)
 
 
@@ -139,23 +141,23 @@ def _delimiter(text: str) -> str:
     return dialect.delimiter if dialect and dialect.delimiter else ","
 
 
-def delimited_rows(path: Path, text: str, delimiter: str) -> Iterator[Row]:
+def delimited_rows(source: TableSource, text: str, delimiter: str) -> Iterator[Row]:
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
     tidy = tidy_cell if "'" in text else str.strip
     try:
         yield from (Row(reader.line_num, list(map(tidy, cells))) for cells in reader)
     except csv.Error as error:
         raise InputError(
-            f"{path}, row {reader.line_num}: a quotation mark is astray ({error})"
+            f"{source}, row {reader.line_num}: a quotation mark is astray ({error})"
         ) from None
 
 
-def _parquet(path: Path) -> Sheet:
+def _parquet(source: TableFile) -> Sheet:
     import pyarrow.parquet as pq
 
-    about = pq.read_metadata(path)
-    check_cells(path, about.num_rows, about.num_columns)
-    table = pq.read_table(path)
+    about = pq.read_metadata(source.path)
+    check_cells(source, about.num_rows, about.num_columns)
+    table = pq.read_table(source.path)
     # pandas stores its index last, and shows it first.
     index = (table.schema.pandas_metadata or {}).get("index_columns", [])
     names = table.column_names
@@ -165,17 +167,17 @@ def _parquet(path: Path) -> Sheet:
     return Sheet([Row(PARQUET_HEADER, titles), *_rows(records)], True)
 
 
-def frame_rows(path: InMemory, frame: "pd.DataFrame") -> list[Row]:
+def frame_rows(source: TableInMemory, frame: "pd.DataFrame") -> list[Row]:
     """Of the whole table, or of a part that starts in its corner."""
-    check_cells(path, *frame.shape)
+    check_cells(source, *frame.shape)
     if frame.columns.nlevels > 1:
-        raise InputError(f"{path}: the columns have {frame.columns.nlevels} levels; keep one")
+        raise InputError(f"{source}: the columns have {frame.columns.nlevels} levels; keep one")
     titles = list(frame.columns)
-    if path.has_index:
+    if source.has_index:
         titles = [*frame.index.names, *titles]
         frame = frame.reset_index(allow_duplicates=True)
     rows = _rows(frame.astype(object).where(frame.notna(), None).to_numpy().tolist())
-    return [Row(PARQUET_HEADER, list(map(_text, titles)))] * path.has_header + rows
+    return [Row(PARQUET_HEADER, list(map(_text, titles)))] * source.has_header + rows
 
 
 def _rows(values: Iterable[Sequence[object]]) -> list[Row]:

@@ -1,142 +1,111 @@
-"""What a user says of how to read their files, and what the readers say back."""
+"""What a user says about how to read their tables: which columns, sheets and labels to take."""
 
-import logging
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from contextvars import ContextVar
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any
 
 from data.errors import InputError, one_of
-from data.tables.frames import Workbook
-from data.words import first_few
 
-LABELS = ("none", "rows", "columns", "both")
+LABELS = ("none", "rows", "columns", "both")  # the sides of a matrix that may hold labels
 
 ColumnChoice = Mapping[str, str] | Sequence[str] | None  # {ours: theirs}, or ["ours=theirs"]
-SheetChoice = str | Sequence[str] | None
-
-log = logging.getLogger("heuray")
-
-
-@dataclass(frozen=True)
-class Choices:
-    """`--column`, `--sheet` and `--labels`. A reader adds each one that it follows to `used`."""
-
-    columns: Sequence[tuple[str, str]] = ()
-    sheets: Sequence[str] = ()
-    labels: str | None = None
-    used: set[object] = field(default_factory=set)
-
-    def names_column(self, ours: str) -> bool:
-        return any(name == ours for name, _ in self.columns)
-
-    def names_sheet(self, path: Path, name: str) -> str | None:
-        """The user's spelling of that sheet, if they named it: as NAME, or as TABLE=NAME.
-
-        For a table that has a sheet named for it, no other counts.
-        """
-        table = column_name(path.table) if isinstance(path, Workbook) else None
-        parts = ((ours, *ours.partition("=")) for ours in self.sheets)
-        own = {ours: end for ours, start, _, end in parts if end and column_name(start) == table}
-        named = (own or {ours: ours for ours in self.sheets}).items()
-        same = (ours for ours, each in named if each.strip().casefold() == name.strip().casefold())
-        return next(same, None) if name else None
-
-
-_choices: ContextVar[Choices | None] = ContextVar("choices", default=None)
-_notes: ContextVar[dict[str, dict[str, Any]] | None] = ContextVar("notes", default=None)
+SheetChoice = str | Sequence[str] | None  # each is NAME, or TABLE=NAME
 
 
 def column_name(title: str) -> str:
-    """`Start Time`, `startTime` and `start_time` are one name."""
+    """A title in our spelling: `Start Time`, `startTime` and `start_time` are all the last."""
     words = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", "_", title)
     return re.sub(r"[\W_]+", "_", words.casefold()).strip("_")
 
 
-def choices() -> Choices:
-    return _choices.get() or Choices()
+@dataclass(eq=False)
+class Choices:
+    """The choices for all the tables of one problem.
+
+    A reader records each choice that it follows. One that no reader followed is probably a typing
+    error, and `refuse_unused` reports it.
+    """
+
+    # Pairs of our name and the user's title. An empty title leaves that column out.
+    columns: Sequence[tuple[str, str]] = ()
+    sheets: Sequence[str] = ()
+    labels: str | None = None
+
+    used_columns: set[tuple[str, str]] = field(default_factory=set)
+    used_sheets: set[str] = field(default_factory=set)
+    used_labels: bool = False
+
+    def names_column(self, ours: str) -> bool:
+        """Whether the user has said anything about this column, even to leave it out."""
+        return any(name == ours for name, _ in self.columns)
+
+    def leaves_out(self, ours: str) -> bool:
+        return (ours, "") in self.columns
+
+    def choice_of_sheet(self, role: str, sheet: str) -> str | None:
+        """The choice that names this sheet for the table `role`, as the user wrote it.
+
+        If any choice has the form TABLE=NAME for this table, a bare NAME does not count for it.
+        """
+        if not sheet:
+            return None
+        for_this_table = {}
+        for choice in self.sheets:
+            table, _, name = choice.partition("=")
+            if role and name and column_name(table) == column_name(role):
+                for_this_table[choice] = name
+        names = for_this_table or {choice: choice for choice in self.sheets}
+        for choice, name in names.items():
+            if name.strip().casefold() == sheet.strip().casefold():
+                return choice
+        return None
+
+    def refuse_unused(self) -> None:
+        for ours, theirs in self.columns:
+            if (ours, theirs) not in self.used_columns:
+                raise InputError(
+                    f"--column {ours}={theirs}: "
+                    f"no table both needs {ours} and has a column {theirs!r}"
+                )
+        for choice in self.sheets:
+            if choice not in self.used_sheets:
+                raise InputError(f"--sheet {choice}: no workbook that was read has such a sheet")
+        if self.labels and not self.used_labels:
+            raise InputError("--labels is for a matrix in a table, and none was read")
 
 
 @contextmanager
 def reading(
     columns: ColumnChoice = None, sheet: SheetChoice = None, labels: str | None = None
-) -> Iterator[None]:
-    """Apply these choices to every file that is read inside. Each must fit one of the files."""
-    if not (columns or sheet or labels):
-        yield
-        return
-    chosen = Choices(
-        _pairs(columns or ()),
-        [sheet] if isinstance(sheet, str) else sheet or (),
-        labels and one_of("--labels", LABELS)(labels),
-    )
-    token = _choices.set(chosen)
-    try:
-        yield
-    finally:
-        _choices.reset(token)
-    _refuse_unused(chosen)
+) -> Iterator[Choices]:
+    """Check a user's arguments, and yield them as `Choices` to pass to `table_source`.
+
+    When the block ends, a choice that no table has used is refused. For example:
+
+        with reading(columns, sheet) as choices:
+            table = read_table(table_source(tasks, "tasks", choices), ["task"])
+    """
+    if labels:
+        one_of("--labels", LABELS)(labels)
+    choices = Choices(_column_pairs(columns), _as_list(sheet), labels or None)
+    yield choices
+    choices.refuse_unused()
 
 
-def _pairs(columns: Mapping[str, str] | Sequence[str]) -> list[tuple[str, str]]:
+def _as_list(texts: str | Sequence[str] | None) -> list[str]:
+    if not texts:
+        return []
+    return [texts] if isinstance(texts, str) else list(texts)
+
+
+def _column_pairs(columns: ColumnChoice) -> list[tuple[str, str]]:
     if isinstance(columns, Mapping):
         return [(column_name(ours), theirs) for ours, theirs in columns.items()]
-    parts = [text.partition("=") for text in ([columns] if isinstance(columns, str) else columns)]
-    for ours, equals, theirs in parts:
+    pairs = []
+    for text in _as_list(columns):
+        ours, equals, theirs = text.partition("=")
         if not (ours and equals):
-            raise InputError(f"--column takes OURS=THEIRS, not {ours + equals + theirs!r}")
-    return [(column_name(ours), theirs.strip()) for ours, _, theirs in parts]
-
-
-def _refuse_unused(chosen: Choices) -> None:
-    for ours, theirs in chosen.columns:
-        if (ours, theirs) not in chosen.used:
-            raise InputError(
-                f"--column {ours}={theirs}: no table both needs {ours} and has a column {theirs!r}"
-            )
-    for name in chosen.sheets:
-        if name not in chosen.used:
-            raise InputError(f"--sheet {name}: no workbook that was read has such a sheet")
-    if chosen.labels and ("labels",) not in chosen.used:
-        raise InputError("--labels is for a matrix in a table, and none was read")
-
-
-def note_columns(path: Path, taken: Mapping[str, str], unused: Sequence[str]) -> None:
-    """Say which of the file's titles was taken for each of our names, and which for none."""
-    entry = _entry(path)
-    entry["columns"] |= taken
-    titles = dict.fromkeys([*entry["unused"], *unused])
-    entry["unused"] = [title for title in titles if title not in entry["columns"].values()]
-    said = [ours if ours == theirs else f"{theirs!r} as {ours}" for ours, theirs in taken.items()]
-    left = f"; unused: {first_few(list(map(repr, unused)))}" if unused else ""
-    log.info("%s: read %s%s", path, first_few(said), left)
-
-
-def note(path: Path, assumption: str) -> None:
-    """Say what was assumed about a file, such as "no column slots, so each station has one"."""
-    if assumption not in (assumed := _entry(path)["assumed"]):
-        assumed.append(assumption)
-        log.info("%s: %s", path, assumption)
-
-
-@contextmanager
-def keeping_notes() -> Iterator[None]:
-    token = _notes.set({})
-    try:
-        yield
-    finally:
-        _notes.reset(token)
-
-
-def kept_notes() -> dict[str, dict[str, Any]]:
-    """For each file read inside `keeping_notes`: its `columns`, `unused` and `assumed`."""
-    return _notes.get() or {}
-
-
-def _entry(path: Path) -> dict[str, Any]:
-    notes = _notes.get()
-    blank: dict[str, Any] = {"columns": {}, "unused": [], "assumed": []}
-    return blank if notes is None else notes.setdefault(str(path), blank)
+            raise InputError(f"--column takes OURS=THEIRS, not {text!r}")
+        pairs.append((column_name(ours), theirs.strip()))
+    return pairs

@@ -5,12 +5,12 @@ import unicodedata
 from collections.abc import Iterable
 from csv import field_size_limit
 from functools import cached_property
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from data.tables.cells import Row, Sheet, delimited_rows, large_text, tidy_cell
+from data.tables.sources import TableSource
 
 HOW_TO_SETTLE_LOOKALIKES = "Spell them alike if they are the same, and rename one if they are not"
 
@@ -63,10 +63,10 @@ class Body(NamedTuple):
         return cls([row.number for row in rows], columns)
 
 
-def read_columns(path: Path) -> tuple[Sheet, Body] | None:
+def read_columns(source: TableSource) -> tuple[Sheet, Body] | None:
     """The first row, and the rest. None unless each line is one filled row, as wide as the first,
     and each quotation mark opens or closes a cell: there Arrow and `csv` cannot differ."""
-    if not (found := large_text(path)):
+    if not (found := large_text(source)):
         return None
     text, delimiter = found[0].rstrip("\n"), found[1]
     if '"' in text and '"' in re.sub(
@@ -74,7 +74,7 @@ def read_columns(path: Path) -> tuple[Sheet, Body] | None:
     ):
         return None
     top, _, rest = text.partition("\n")
-    header = list(delimited_rows(path, top, delimiter))
+    header = list(delimited_rows(source, top, delimiter))
     if not (header and header[0].cells[-1] and rest):
         return None
     import pyarrow as pa

@@ -67,7 +67,7 @@ def minutes(table: Table, column: str) -> list[float]:
             if hours
             else re.sub(r" ?min\w*$", "", cell)
         )
-    found = Table(table.path, table.row_numbers, {column: cells}, table.point_is_decimal).numbers(
+    found = Table(table.source, table.row_numbers, {column: cells}, table.point_is_decimal).numbers(
         column, 0, MOST_MINUTES
     )
     if (short := found < FEWEST_MINUTES).any():

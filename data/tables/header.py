@@ -5,20 +5,22 @@ from collections.abc import Callable, Mapping, Sequence
 from difflib import get_close_matches
 
 from data.errors import InputError
-from data.tables.choices import choices, column_name
+from data.tables.choices import Choices, column_name
 
 ID_WORDS = ("id", "code", "number", "no")
 UNITS = {"s", "m", "km", "pct"}
 _OUR_ID, _OUR_WORD, _OTHER_ID, _SYNONYM = range(4)
 
 
-def candidates(titles: Sequence[str], ours: str, synonyms: Mapping[str, str] = {}) -> list[int]:
+def candidates(
+    choices: Choices, titles: Sequence[str], ours: str, synonyms: Mapping[str, str] = {}
+) -> list[int]:
     """The places of the titles that may be `ours`: those that the user named, if any are here."""
     names = list(map(column_name, titles))
-    for pair in choices().columns:
+    for pair in choices.columns:
         if pair[0] == ours and (places := _named(titles, pair[1])):
             return places
-    spoken_for = {place for _, theirs in choices().columns for place in _named(titles, theirs)}
+    spoken_for = {place for _, theirs in choices.columns for place in _named(titles, theirs)}
     words = [ours, *(theirs for theirs, meant in synonyms.items() if meant == ours)]
     spellings = {(word + end).replace("_", "") for word in words for end in ("", *ID_WORDS)}
     return [
@@ -29,6 +31,7 @@ def candidates(titles: Sequence[str], ours: str, synonyms: Mapping[str, str] = {
 
 
 def match_columns(
+    choices: Choices,
     place: str,
     titles: Sequence[str],
     wanted: Sequence[str],
@@ -37,15 +40,15 @@ def match_columns(
     required: Sequence[str] = (),
 ) -> dict[str, int]:
     """The position of each wanted column that is there. A header with two readings is refused."""
-    left_out = {ours for ours, theirs in choices().columns if not theirs} - set(required)
+    left_out = {ours for ours, theirs in choices.columns if not theirs} - set(required)
     found = {
         ours: _choose(place, titles, ours, places, cells_of)
         for ours in wanted
-        if ours not in left_out and (places := candidates(titles, ours, synonyms))
+        if ours not in left_out and (places := candidates(choices, titles, ours, synonyms))
     }
-    for ours, theirs in choices().columns:
+    for ours, theirs in choices.columns:
         if ours in wanted and (not theirs or found.get(ours) in _named(titles, theirs)):
-            choices().used.add((ours, theirs))
+            choices.used_columns.add((ours, theirs))
     absent = [ours for ours in wanted if ours not in found and ours not in left_out]
     for index, title in enumerate(titles):
         # Ignoring a misspelt optional column would silently put a default in its place.

@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from pathlib import Path
 from typing import SupportsIndex
 
 import numpy as np
@@ -13,6 +12,7 @@ from data.errors import InputError, suggestion
 from data.tables.cells import TOTALS
 from data.tables.columns import HOW_TO_SETTLE_LOOKALIKES, Column
 from data.tables.numerals import decimal_marks, number, plain_numbers, readings
+from data.tables.sources import TableSource
 from data.words import first_few
 
 _GROUPED = re.compile(r"[1-9]\d{0,2}(,\d{3}|\.(?!000)\d{3})+")
@@ -23,7 +23,7 @@ _ROUNDED_ID = re.compile(r"\d([.,]\d+)?E\+\d\d")
 class Table:
     """Named columns of text. Its methods give them a meaning, or say which cell has none."""
 
-    path: Path
+    source: TableSource
     row_numbers: list[int] | range
     columns: dict[str, list[str]]
     point_is_decimal: bool = True
@@ -39,11 +39,11 @@ class Table:
         return column in self.columns
 
     def error(self, index: SupportsIndex, cause: str) -> InputError:
-        return InputError(f"{self.path}, row {self.row_numbers[index]}: {cause}")
+        return InputError(f"{self.source}, row {self.row_numbers[index]}: {cause}")
 
     def check_size(self, limit: int, what: str) -> None:
         if len(self) > limit:
-            raise InputError(f"{self.path}: {len(self):,} {what} is over the limit of {limit:,}")
+            raise InputError(f"{self.source}: {len(self):,} {what} is over the limit of {limit:,}")
 
     def text(self, column: str) -> Column:
         cells = Column.of(self.columns[column])
@@ -78,7 +78,7 @@ class Table:
                 ]
         if doubts:
             raise InputError(
-                f"{self.path}, {first_few(doubts, '; ', 100)} only in case or spaces, or in a "
+                f"{self.source}, {first_few(doubts, '; ', 100)} only in case or spaces, or in a "
                 f"final . or .0. {HOW_TO_SETTLE_LOOKALIKES}"
             )
 

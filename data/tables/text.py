@@ -5,6 +5,7 @@ import zlib
 from pathlib import Path
 
 from data.errors import InputError
+from data.tables.sources import TableFile, TableSource
 
 MAX_FILE_BYTES = 100_000_000
 
@@ -18,8 +19,10 @@ def check_size(path: Path) -> None:
         raise InputError(f"{path}: {size:,} bytes is over the limit of {MAX_FILE_BYTES:,}")
 
 
-def is_json(path: Path) -> bool:
-    return path.name.lower().removesuffix(".gz").endswith((".json", ".geojson"))
+def is_json(source: TableSource) -> bool:
+    if not isinstance(source, TableFile):
+        return False
+    return source.path.name.lower().removesuffix(".gz").endswith((".json", ".geojson"))
 
 
 def read_text(path: Path) -> str:

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from data.errors import InputError
-from data.tables.choices import choices, note
+from data.tables.notes import note
+from data.tables.sources import TableFile, TableSource
 
 MAX_CELLS = 25_000_000
 UNSAVED = "#UNSAVED!"  # stands for a formula whose value no spreadsheet has saved
@@ -19,7 +20,7 @@ _MAY_BE_PADDED = re.compile(rb'formatCode="[^".]*0(\\?-)?0"')
 Values = list[list[Any]]
 
 
-def check_cells(path: Path, rows: int, columns: int) -> None:
+def check_cells(path: TableSource | Path, rows: int, columns: int) -> None:
     """Workbooks and Parquet files are compressed, so their size says little."""
     if rows * columns > MAX_CELLS:
         raise InputError(
@@ -27,14 +28,19 @@ def check_cells(path: Path, rows: int, columns: int) -> None:
         )
 
 
-def read_workbook(path: Path) -> Iterator[tuple[str, Values]]:
+def read_workbook(source: TableFile) -> Iterator[tuple[str, Values]]:
     """The sheets that `--sheet` names, or else the visible ones."""
     from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
+    path = source.path
     try:
         book = CalamineWorkbook.from_path(path)
         sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
-        names = [sheet.name for sheet in sheets if choices().names_sheet(path, sheet.name)]
+        names = [
+            sheet.name
+            for sheet in sheets
+            if source.choices.choice_of_sheet(source.role, sheet.name)
+        ]
         for sheet in () if names else sheets:
             if sheet.visible == SheetVisibleEnum.Visible:
                 names.append(sheet.name)

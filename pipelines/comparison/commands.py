@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from data import check_output_path, reading
+from data import check_output_path
 from pipelines.comparison.runs import check_suffix, compare_runs
 from pipelines.options import Common, Reading
 
@@ -27,8 +27,9 @@ def compare(
     if out:
         check_suffix(out)
         check_output_path(out, *_protected_paths(sources))
-    with reading(**vars(tables)):
-        comparison = compare_runs(*sources, methods=method, baseline=baseline, measure=measure)
+    comparison = compare_runs(
+        *sources, methods=method, baseline=baseline, measure=measure, **vars(tables)
+    )
     if out:
         comparison.save(out)
     written = [f"Wrote {out}"] if out else []

@@ -9,7 +9,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from data import InputError, atomic_write, write_table
+from data import (
+    Choices,
+    ColumnChoice,
+    InputError,
+    SheetChoice,
+    atomic_write,
+    reading,
+    table_source,
+    write_table,
+)
 from data.errors import one_of
 from data.storage.drafts import is_uri
 from data.tables.export import as_frame
@@ -90,6 +99,8 @@ def compare_runs(
     methods: Sequence[str] | None = None,
     baseline: str | None = None,
     measure: str = "cost",
+    columns: ColumnChoice = None,
+    sheet: SheetChoice = None,
 ) -> Comparison:
     """Test methods against each other, paired wherever they met the same instances.
 
@@ -99,12 +110,16 @@ def compare_runs(
         methods: Only these, by either name.
         baseline: The method that all are tested against. By default, the best of each data set.
         measure: The column to compare. Less is better.
+        columns: Your titles for our columns, as {ours: theirs}.
+        sheet: The sheet to read, of each workbook that has several.
     """
     if not sources or len(set(map(str, sources))) < len(sources):
         raise InputError("give one or more run folders or tables, and each only once")
     if measure in (*LABELS, "feasible"):
         raise InputError(f"{measure} is no measure; take cost, seconds or one of the problem's own")
-    results = _selected(_gathered(sources, measure), methods, baseline)
+    with reading(columns, sheet) as choices:
+        gathered = _gathered(sources, measure, choices)
+    results = _selected(gathered, methods, baseline)
     datasets = results.by("dataset")
     notes = []
     if len(sources) > 1 and all(len(rows.by("source")) == 1 for rows in datasets.values()):
@@ -113,12 +128,14 @@ def compare_runs(
     return Comparison(contrasts, notes)
 
 
-def _gathered(sources: Sequence[Path | str], measure: str) -> Results:
+def _gathered(sources: Sequence[Path | str], measure: str, choices: Choices) -> Results:
     """The results of all sources in one table."""
     parts = []
     for name, source in zip(_short_names(sources), sources, strict=True):
         prefix = f"{name}:" if len(sources) > 1 else ""
-        parts += [_labelled(table, name, measure, prefix) for table in _read(source, measure)]
+        parts += [
+            _labelled(table, name, measure, prefix) for table in _read(source, measure, choices)
+        ]
     results = Results.joined(parts)
     # A user's table need not name its data set. If the others name just one, it is taken as that.
     datasets = set(results["dataset"].tolist()) - {""}
@@ -133,11 +150,11 @@ def _short_names(sources: Sequence[Path | str]) -> list[str]:
     return stems if len(set(stems)) == len(stems) else [str(source) for source in sources]
 
 
-def _read(source: Path | str, measure: str) -> list[Results]:
+def _read(source: Path | str, measure: str, choices: Choices) -> list[Results]:
     """A user's table, or those tables of a run that have the measure."""
     is_run = is_uri(source) or Path(source).is_dir()
     if not is_run:
-        return [read_results(Path(source), measure)]
+        return [read_results(table_source(source, choices=choices), measure)]
     tables = read_run(source)
     check_measure = one_of("measure", [name for table in tables for name in table.columns])
     check_measure(measure)

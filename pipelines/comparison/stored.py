@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from data import InputError, read_document, read_settings, read_table, write_table
+from data import InputError, TableSource, read_document, read_settings, read_table, write_table
 from pipelines.config import RunConfig
 from pipelines.console import log
 from pipelines.registry import description_of
@@ -48,11 +48,11 @@ def read_run(run: str | Path) -> list[Results]:
     return tables
 
 
-def read_results(path: Path, measure: str) -> Results:
+def read_results(source: TableSource, measure: str) -> Results:
     """A user's table. Of its columns, only the method, the instance and the measure are needed."""
     required = ["method", "instance", measure]
     optional = [name for name in (*COLUMNS, "origin") if name not in (*required, "cost")]
-    table = read_table(path, required, optional, SYNONYMS)
+    table = read_table(source, required, optional, SYNONYMS)
     columns: dict[str, Any] = {"cost": np.nan, "feasible": True}
     columns |= {name: table.columns.get(name, "") for name in ("dataset", "seed", "origin")}
     columns |= {name: table.text(name) for name in ("method", "instance")}

@@ -5,12 +5,13 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from data import InputError, Settings, reading
+from data import Choices, InputError, Settings, reading, table_source
 from data.errors import suggestion
 from pipelines.exams.solving import Method
 from pipelines.study.settings import StudySettings
 from rl.search import Budget
-from sim.exams import ExamProblem, Rules, load
+from sim.exams import ExamProblem, Rules
+from sim.exams.files.loading import read_problem
 from sim.exams.files.office import with_office
 from sim.exams.files.office_tables import ExamDetails
 from sim.exams.files.rules import with_periods
@@ -90,20 +91,24 @@ class ExamSettings(Rules, StudySettings):
         return Path(self.labelled[dataset]), self.model_dump(include=keys)
 
     def problems(self, seed: int) -> dict[str, ExamProblem]:
-        with reading(self.columns, self.sheet):
-            return {label: self._problem(name, seed) for label, name in self.labelled.items()}
+        with reading(self.columns, self.sheet) as choices:
+            return {
+                label: self._problem(name, seed, choices) for label, name in self.labelled.items()
+            }
 
-    def _problem(self, name: str, seed: int) -> ExamProblem:
+    def _problem(self, name: str, seed: int, choices: Choices) -> ExamProblem:
         rules = {key: getattr(self, key) for key in Rules.model_fields}
         if name not in UNIVERSITIES:
             if not Path(name).suffix:
                 raise InputError(
                     f"{name!r} is no file, nor generated; {suggestion(name, UNIVERSITIES)}"
                 )
-            return load(name, **rules)
+            return read_problem(table_source(name, "enrolments", choices), Rules.checked(rules))
         if set(Rules(**rules).inputs) - {self.calendar, self.rooms, self.unavailable}:
             raise InputError(f"{name} is generated, so no file can name its exams")
         if not self.calendar:
             rules["periods"] = self.periods or UNIVERSITIES[name].periods
-        plain = with_periods(generate_enrolments(UNIVERSITIES[name], seed), Rules(**rules))
-        return with_office(plain, Rules(**rules), ExamDetails(), numbered=False)
+        checked = Rules(**rules)
+        tables = checked.tables(choices)
+        plain = with_periods(generate_enrolments(UNIVERSITIES[name], seed), checked, tables)
+        return with_office(plain, checked, tables, ExamDetails(), numbered=False)

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from data import read_settings, reading
+from data import read_settings
 from pipelines.exams.control import UNIVERSITIES, ControlDescription, ControlRun, ControlSettings
 from pipelines.exams.description import ExamDescription
 from pipelines.exams.options import BudgetOptions, Sitting
@@ -53,9 +53,10 @@ def compare(
         work_s=work_s,
         **vars(budget),
         **vars(sitting),
+        columns=tables.columns or None,
+        sheet=tables.sheet or None,
     )
-    with reading(**vars(tables)):
-        problem = ExamDescription(settings, common.seed)
+    problem = ExamDescription(settings, common.seed)
     run_evaluation(problem, ray, common, out)
 
 

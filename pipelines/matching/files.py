@@ -9,9 +9,9 @@ from data import (
     InputError,
     SheetChoice,
     Source,
-    as_path,
     read_settings,
     reading,
+    table_source,
     write_table,
 )
 from data.errors import suggestion
@@ -75,8 +75,8 @@ def load(
         for name, value in (files | others | rules).items():
             if value is not None:
                 raise InputError(f"--{name.replace('_', '-')} is for a fleet, not for a MATRIX")
-        with reading(columns, sheet, labels):
-            return load_matrix(matrix, pairs, maximize, optional_pairs)
+        with reading(columns, sheet, labels) as choices:
+            return load_matrix(matrix, pairs, maximize, optional_pairs, choices)
     if pairs or maximize or optional_pairs:
         raise InputError("--pairs, --maximize and --optional-pairs are for a MATRIX")
     if vehicles is None or requests is None:
@@ -91,17 +91,19 @@ def load(
         raise InputError("--running-cost is for kilometres or minutes, not for the cost range-fit")
     if chosen.distance == "roads" and not settings.roads:
         raise InputError(f"{config}: the distance `roads` needs `roads = FOLDER` under [matching]")
-    with reading(columns, sheet, labels):
+    with reading(columns, sheet, labels) as choices:
         network = (
-            read_roads(settings.roads) if chosen.distance == "roads" and settings.roads else None
+            read_roads(settings.roads, choices=choices)
+            if chosen.distance == "roads" and settings.roads
+            else None
         )
         fleet = read_fleet(
-            as_path(vehicles, "vehicles"),
-            as_path(requests, "requests"),
-            as_path(stations, "stations"),
+            table_source(vehicles, "vehicles", choices),
+            table_source(requests, "requests", choices),
+            table_source(stations, "stations", choices),
             settings.fleet,
             network,
-            as_path(times, "times"),
+            table_source(times, "times", choices),
             running_cost,
         )
     return FleetProblem(fleet, chosen, network)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from cluster import Pool
-from data import InputError, random_stream, reading
+from data import Choices, InputError, random_stream, reading, table_source
 from data.formats.roads import Roads, read_roads
 from data.formats.stations import Stations, read_stations
 from data.formats.trips import Trips
@@ -35,10 +35,11 @@ class Sources:
 def read_sources(settings: MatchingSettings, seed: int) -> Sources:
     """Read and check all input. This needs no Ray and writes nothing."""
     # The small files come first, so that a fault in one costs no wait for a month of trips.
-    with reading(settings.columns, settings.sheet):
-        roads = _read_roads(settings)
-        listed = read_stations(settings.stations) if settings.stations else None
-        source, trips = _read_trips(settings, seed)
+    with reading(settings.columns, settings.sheet) as choices:
+        roads = _read_roads(settings, choices)
+        stations_file = table_source(settings.stations, "stations", choices)
+        listed = read_stations(stations_file) if stations_file else None
+        source, trips = _read_trips(settings, choices, seed)
     try:
         trips = trips_on_roads(trips, roads) if roads else trips
         splits = split_trips(trips, settings.fleet, seed)
@@ -56,8 +57,8 @@ def read_sources(settings: MatchingSettings, seed: int) -> Sources:
     return Sources(recipe, splits.pools, stations, roads, origin)
 
 
-def _read_roads(settings: MatchingSettings) -> Roads | None:
-    roads = read_roads(settings.roads) if settings.roads else None
+def _read_roads(settings: MatchingSettings, choices: Choices) -> Roads | None:
+    roads = read_roads(settings.roads, choices=choices) if settings.roads else None
     if settings.rules.distance == "roads":
         return settings.rules.needed_roads(roads)
     if roads:
@@ -65,16 +66,15 @@ def _read_roads(settings: MatchingSettings) -> Roads | None:
     return None
 
 
-def _read_trips(settings: MatchingSettings, seed: int) -> tuple[str, Trips]:
+def _read_trips(settings: MatchingSettings, choices: Choices, seed: int) -> tuple[str, Trips]:
     """The trips, and a name for where they come from."""
     from data.formats.trips.reader import read_trips
 
     if settings.trips:
         zones = read_zones(settings.zones) if settings.zones else None
         log.info("Reading %s", settings.trips)
-        trips = read_trips(
-            settings.trips, zones, seed, settings.day_first, timezone=settings.timezone
-        )
+        file = table_source(settings.trips, "trips", choices)
+        trips = read_trips(file, zones, seed, settings.day_first, timezone=settings.timezone)
         return settings.trips.name, trips
     if settings.zones:
         raise InputError("--zones places the trips of a file; pass --trips too")

@@ -5,12 +5,20 @@ from typing import Annotated
 
 import typer
 
-from data import check_output_path, check_table_fits, check_table_path, reading, written_together
+from data import (
+    check_output_path,
+    check_table_fits,
+    check_table_path,
+    reading,
+    table_source,
+    written_together,
+)
 from pipelines.console import watched_progress
 from pipelines.options import Common, MatrixReading
 from pipelines.run_folder import default_folder
 from pipelines.tours.picture import save_picture
 from sim import tours
+from sim.tours.files.loading import read_problem, with_ends
 from sim.tours.methods import DEFAULT_METHOD
 
 Problem = Annotated[Path, typer.Argument(help="TSPLIB, or a table of points, links or distances.")]
@@ -74,8 +82,9 @@ def check(
     end: End = None,
     is_open: Open = False,
 ) -> None:
-    with reading(**vars(tables)):
-        tour = tours.load_tour(tour_file, tours.load(file, start=start, end=end, open=is_open))
+    with reading(**vars(tables)) as choices:
+        problem = read_problem(table_source(file, "stops", choices))
+        tour = tours.load_tour(tour_file, with_ends(problem, start, end, is_open), choices)
     checked = [f"it visits each of the {len(tour.nodes):,} stops once", "it uses no forbidden link"]
     checked += ["it uses every fixed edge"] * bool(tour.problem.fixed)
     common.emit(

@@ -5,10 +5,9 @@ import re
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from itertools import pairwise
-from pathlib import Path
 
-from data import InputError, Table, note, read_table
-from data.tables.choices import choices, column_name
+from data import InputError, Table, TableSource, note, read_table
+from data.tables.choices import column_name
 from data.tables.days import clocks, days, minutes
 from data.tables.header import option
 from data.tables.numerals import readings
@@ -64,12 +63,12 @@ def made_up_calendar(count: int, seats: float = math.inf) -> list[Period]:
     return [Period(str(index), start, 180, seats) for index, start in enumerate(starts)]
 
 
-def read_calendar(path: Path) -> list[Period]:
+def read_calendar(source: TableSource) -> list[Period]:
     """In the file's order. An empty cell of seats sets no limit."""
     # Where it is there it is required, since `--column minutes=` is meant for the enrolments.
-    lengths_given = ["minutes"] * has_columns(path, ["date", "start", "minutes"], SPAN_SYNONYMS)
+    lengths_given = ["minutes"] * has_columns(source, ["date", "start", "minutes"], SPAN_SYNONYMS)
     table = read_table(
-        path,
+        source,
         ["date", "start", *lengths_given],
         ["minutes", "end", "seats", "period"],
         SPAN_SYNONYMS,
@@ -109,22 +108,22 @@ def split_ranges(table: Table) -> None:
 def _seats(table: Table) -> list[float]:
     if "seats" in table:
         if unlimited := table.columns["seats"].count(""):
-            note(table.path, f"seats is empty, so unlimited, in {counted(unlimited, 'period')}")
+            note(table.source, f"seats is empty, so unlimited, in {counted(unlimited, 'period')}")
         return table.whole_numbers("seats", default=math.inf).tolist()
-    for title, cell in () if choices().names_column("seats") else table.others.items():
+    for title, cell in () if table.source.choices.names_column("seats") else table.others.items():
         if readings(cell) and SEAT_WORDS.intersection(column_name(title).split("_")):
             raise InputError(
-                f"{table.path}: no column is named seats; if {title!r} holds them, pass "
+                f"{table.source}: no column is named seats; if {title!r} holds them, pass "
                 f"{option('seats', title)}, and for no limit, --column seats="
             )
-    note(table.path, "no column seats, so no period has a limit")
+    note(table.source, "no column seats, so no period has a limit")
     return [math.inf] * len(table)
 
 
 def _lengths(table: Table, starts: list[datetime]) -> list[float]:
     if "end" not in table:
         if "minutes" not in table:
-            raise InputError(f"{table.path}: a period needs its length, in minutes or as an end")
+            raise InputError(f"{table.source}: a period needs its length, in minutes or as an end")
         return minutes(table, "minutes")
     ends = map(datetime.combine, starts, clocks(table, "end"))
     spans = [(end - start) / timedelta(minutes=1) for start, end in zip(starts, ends, strict=True)]

@@ -1,6 +1,6 @@
 import pytest
 
-from data import InputError, reading
+from data import InputError, reading, table_source
 from matching.files import read_fleet
 
 VEHICLES = "vehicle,lat,lon\n"
@@ -8,11 +8,13 @@ REQUESTS = "request,pickup_lat,pickup_lon,dropoff_lat,dropoff_lon\n"
 IN_BERLIN = "r1,52.51,13.39,52.48,13.44\nr2,52.5,13.3,52.4,13.5\n"
 
 
-def read(tmp_path, vehicles, requests=IN_BERLIN, stations=None):
+def read(tmp_path, vehicles, requests=IN_BERLIN, stations=None, choices=None):
     texts = {"v.csv": vehicles, "r.csv": REQUESTS + requests, "s.csv": stations}
     for name, text in texts.items():
         (tmp_path / name).write_text(text or "")
-    return read_fleet(*(tmp_path / name for name, text in texts.items() if text))
+    return read_fleet(
+        *(table_source(tmp_path / name, choices=choices) for name, text in texts.items() if text)
+    )
 
 
 def test_range_follows_from_charge_where_it_is_not_given(tmp_path):
@@ -71,5 +73,7 @@ def test_a_column_that_may_be_the_charge_is_not_passed_over(tmp_path):
     with pytest.raises(InputError, match="--column charge_pct=battery_level"):
         read(tmp_path, vehicles)
     for title, charge_pct in (("battery_level", 7), ("", 100)):
-        with reading({"charge_pct": title}):
-            assert read(tmp_path, vehicles).instance.charge_pct.item() == charge_pct
+        with reading({"charge_pct": title}) as choices:
+            assert (
+                read(tmp_path, vehicles, choices=choices).instance.charge_pct.item() == charge_pct
+            )

@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import chain, islice
 from operator import itemgetter
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -18,8 +17,9 @@ from bs4.dammit import EncodingDetector
 from data.errors import InputError
 from data.formats.trips.layout import find_columns, place_columns, why_no_header
 from data.tables.cells import read_sheet
-from data.tables.frames import EXCEL_SUFFIXES, InMemory
+from data.tables.choices import Choices
 from data.tables.reader import MAX_TITLE_ROWS
+from data.tables.sources import EXCEL_SUFFIXES, TableFile, TableInMemory, TableSource
 
 BATCH_ROWS = 100_000
 MAX_LINE_CHARACTERS = 100_000
@@ -34,22 +34,24 @@ class Batch(NamedTuple):
     is_ragged: np.ndarray
 
 
-def read_batches(path: Path, optional: Sequence[str]) -> Iterator[Batch]:
+def read_batches(source: TableSource, optional: Sequence[str]) -> Iterator[Batch]:
     """`optional` are the columns to read, if they are there, beside places and the pickup time."""
-    find = partial(find_columns, path, optional=optional)
-    if isinstance(path, InMemory):
-        return _frame_batches(path.frame, find)
-    if path.suffix.lower() == ".parquet":
-        return _parquet_batches(path, find)
-    is_workbook = path.suffix.lower() in EXCEL_SUFFIXES
-    return _row_batches(iter(read_sheet(path).rows) if is_workbook else _text_rows(path), find)
+    find = partial(find_columns, source, optional=optional)
+    if isinstance(source, TableInMemory):
+        return _frame_batches(source.frame, source.choices, find)
+    if source.suffix == ".parquet":
+        return _parquet_batches(source, find)
+    is_workbook = source.suffix in EXCEL_SUFFIXES
+    return _row_batches(
+        iter(read_sheet(source).rows) if is_workbook else _text_rows(source), source.choices, find
+    )
 
 
-def _frame_batches(frame: pd.DataFrame, find: _Find) -> Iterator[Batch]:
+def _frame_batches(frame: pd.DataFrame, choices: Choices, find: _Find) -> Iterator[Batch]:
     if any(frame.index.names):  # such as the time, after `set_index`
         frame = frame.reset_index(allow_duplicates=True)
     header = list(map(str, frame.columns))
-    if not place_columns(header):
+    if not place_columns(choices, header):
         raise InputError(why_no_header(header))
     found = find("header", header)
     for first in range(0, len(frame), BATCH_ROWS):
@@ -58,10 +60,10 @@ def _frame_batches(frame: pd.DataFrame, find: _Find) -> Iterator[Batch]:
         yield Batch(first + np.arange(len(cells)), cells, np.zeros(len(cells), bool))
 
 
-def _parquet_batches(path: Path, find: _Find) -> Iterator[Batch]:
-    with path.open("rb") as stream, pq.ParquetFile(stream, pre_buffer=False) as file:
+def _parquet_batches(source: TableFile, find: _Find) -> Iterator[Batch]:
+    with source.path.open("rb") as stream, pq.ParquetFile(stream, pre_buffer=False) as file:
         header = file.schema_arrow.names
-        if not place_columns(header):
+        if not place_columns(source.choices, header):
             raise InputError(why_no_header(header))
         names = {header[place]: column for column, place in find("header", header).items()}
         first_row = 1
@@ -71,8 +73,8 @@ def _parquet_batches(path: Path, find: _Find) -> Iterator[Batch]:
             first_row += len(cells)
 
 
-def _text_rows(path: Path) -> _Rows:
-    with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as stream:
+def _text_rows(source: TableFile) -> _Rows:
+    with (gzip.open if source.suffix == ".gz" else open)(source.path, "rb") as stream:
         # The cells that matter are ASCII, so the encoding of the others can do no harm.
         after_mark, encoding = EncodingDetector.strip_byte_order_mark(start := stream.read(4))
         stream.seek(len(start) - len(after_mark))
@@ -82,7 +84,10 @@ def _text_rows(path: Path) -> _Rows:
             raise InputError("not a CSV file; unpack it, or save it as 'CSV UTF-8'")
         if MAX_LINE_CHARACTERS in map(len, head):
             raise InputError(f"not a CSV file: a line has over {MAX_LINE_CHARACTERS:,} characters")
-        delimiter = max(",;\t|", key=lambda mark: sum(place_columns(s.split(mark)) for s in head))
+        delimiter = max(
+            ",;\t|",
+            key=lambda mark: sum(place_columns(source.choices, s.split(mark)) for s in head),
+        )
         reader = csv.reader(chain(head, file), delimiter=delimiter, strict=True)
         try:
             yield from ((reader.line_num, cells) for cells in reader if "".join(cells).strip())
@@ -91,8 +96,8 @@ def _text_rows(path: Path) -> _Rows:
             raise InputError(fault) from None
 
 
-def _row_batches(rows: _Rows, find: _Find) -> Iterator[Batch]:
-    positions, width = _read_header(rows, find)
+def _row_batches(rows: _Rows, choices: Choices, find: _Find) -> Iterator[Batch]:
+    positions, width = _read_header(rows, choices, find)
     pick, blank = itemgetter(*positions.values()), ("",) * len(positions)
     # Some months end each row with empty fields that the header lacks, which is harmless.
     # A short row is not if it ends at a cell that we read, as that may have lost digits.
@@ -109,11 +114,11 @@ def _row_batches(rows: _Rows, find: _Find) -> Iterator[Batch]:
         yield Batch(np.array(numbers), frame, np.array([record is blank for record in records]))
 
 
-def _read_header(rows: _Rows, find: _Find) -> tuple[dict[str, int], int]:
+def _read_header(rows: _Rows, choices: Choices, find: _Find) -> tuple[dict[str, int], int]:
     """Consume the rows up to the header; return its known columns and its width."""
     passed: list[str] = []
     for number, cells in islice(rows, MAX_TITLE_ROWS):
-        if place_columns(cells):
+        if place_columns(choices, cells):
             return find(f"row {number}", cells), len(cells)
         passed.extend(cells)
     raise InputError(why_no_header(passed) if passed else "the file is empty")

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Sequence
-from pathlib import Path
 
 from data.errors import InputError
 from data.formats.places import END_WORDS
-from data.tables.choices import choices, column_name, note, note_columns
+from data.tables.choices import Choices, column_name
 from data.tables.header import candidates, match_columns
+from data.tables.notes import note, note_columns
+from data.tables.sources import TableSource
 
 COORDINATES = ("pickup_latitude", "pickup_longitude", "dropoff_latitude", "dropoff_longitude")
 ZONES = ("pickup_location_id", "dropoff_location_id")
@@ -39,30 +40,30 @@ _OTHER_TITLES = {
 }
 
 
-def place_columns(titles: Sequence[str]) -> int:
+def place_columns(choices: Choices, titles: Sequence[str]) -> int:
     """How many of our coordinates and zones these cells name. A header names some."""
     synonyms = _synonyms(titles)
-    return sum(bool(candidates(titles, ours, synonyms)) for ours in (*COORDINATES, *ZONES))
+    return sum(bool(candidates(choices, titles, ours, synonyms)) for ours in (*COORDINATES, *ZONES))
 
 
 def find_columns(
-    path: Path, place: str, titles: Sequence[str], optional: Sequence[str]
+    source: TableSource, place: str, titles: Sequence[str], optional: Sequence[str]
 ) -> dict[str, int]:
     """The position of each of our columns that is there."""
     synonyms = _synonyms(titles)
     needed = [
         ours
         for group in (COORDINATES, ZONES)
-        if any(candidates(titles, ours, synonyms) for ours in group)
+        if any(candidates(source.choices, titles, ours, synonyms) for ours in group)
         for ours in group
     ]
     # A title that merely resembles an optional column is left unused, and stops no run.
     present = [
         ours
         for ours in (PICKUP_TIME, REQUEST_TIME, *optional)
-        if candidates(titles, ours, synonyms) or choices().names_column(ours)
+        if candidates(source.choices, titles, ours, synonyms) or source.choices.names_column(ours)
     ]
-    found = match_columns(place, titles, [*needed, *present], synonyms)
+    found = match_columns(source.choices, place, titles, [*needed, *present], synonyms)
     if REQUEST_TIME in found and PICKUP_TIME not in found:
         found[PICKUP_TIME] = found.pop(REQUEST_TIME)
         found.pop(DROPOFF_TIME, None)  # the time since the request is not the ride's length
@@ -72,9 +73,9 @@ def find_columns(
         if ours not in found:
             raise InputError(f"{place}: no column is {ours}; pass --column {ours}=TITLE")
     unused = [title for index, title in enumerate(titles) if title and index not in found.values()]
-    note_columns(path, {ours: titles[index].strip() for ours, index in found.items()}, unused)
+    note_columns(source, {ours: titles[index].strip() for ours, index in found.items()}, unused)
     if PICKUP_TIME not in found:
-        note(path, f"the trips have no times, unless you pass --column {PICKUP_TIME}=TITLE")
+        note(source, f"the trips have no times, unless you pass --column {PICKUP_TIME}=TITLE")
     return found
 
 

@@ -24,7 +24,7 @@ from data.formats.trips.strays import without_stray_dates, without_stray_places
 from data.formats.zones import Zones
 from data.seeding import random_stream
 from data.tables.dates import DayComesFirstError, TimeReader
-from data.tables.frames import Source, as_path
+from data.tables.sources import Source, table_source
 
 Dropoffs = Literal["times", "durations"] | None
 
@@ -44,25 +44,25 @@ def read_trips(
     A faulty drop-off time drops its row if `dropoffs` are read as "times", but not as "durations".
     `timezone` is the city's, to which Unix times and times with an offset are converted.
     """
-    path = as_path(source, "trips")
+    source = table_source(source, "trips")
     optional = [FARE, TOTAL]  # which show the refunds, even where no fares are kept
     if dropoffs:
         optional.append(DROPOFF_TIME)
     random = random_stream(seed, "points in zones")
     collector = _Collector(zones, random, TimeReader(day_first, timezone), dropoffs, with_fares)
     try:
-        for batch in read_batches(path, optional):
+        for batch in read_batches(source, optional):
             collector.add(batch)
         return without_stray_dates(collector.trips())
     except DayComesFirstError:
         del collector
         return read_trips(source, zones, seed, True, with_fares, dropoffs, timezone)
     except EOFError:
-        raise InputError(f"{path}: the file is truncated; download it again") from None
+        raise InputError(f"{source}: the file is truncated; download it again") from None
     except OSError as error:
-        raise InputError(f"{path}: {error.strerror or error}") from None
+        raise InputError(f"{source}: {error.strerror or error}") from None
     except (ValueError, csv.Error, zlib.error, pa.ArrowException) as error:
-        raise InputError(f"{path}: {str(error).removeprefix(f'{path}: ')}") from None
+        raise InputError(f"{source}: {str(error).removeprefix(f'{source}: ')}") from None
 
 
 class _Collector:

@@ -3,9 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import date, datetime, time, timedelta
-from pathlib import Path
 
-from data import note, read_table
+from data import TableSource, note, read_table
 from data.tables.choices import column_name
 from data.tables.days import clocks, days
 from data.words import counted
@@ -20,10 +19,10 @@ from sim.exams.problem import ExamProblem
 from sim.exams.room_problem import Room
 
 
-def with_closures(problem: ExamProblem, rooms: Sequence[Room], path: Path) -> list[Room]:
+def with_closures(problem: ExamProblem, rooms: Sequence[Room], source: TableSource) -> list[Room]:
     """A room that closes during a period can still take the exams that end in time."""
     open_for: list[dict[int, int]] = [{} for _ in rooms]
-    for room, period, minutes in _closures(problem, rooms, path):
+    for room, period, minutes in _closures(problem, rooms, source):
         open_for[room][period] = min(minutes, open_for[room].get(period, minutes))
     return [
         replace(
@@ -36,11 +35,11 @@ def with_closures(problem: ExamProblem, rooms: Sequence[Room], path: Path) -> li
 
 
 def _closures(
-    problem: ExamProblem, rooms: Sequence[Room], path: Path
+    problem: ExamProblem, rooms: Sequence[Room], source: TableSource
 ) -> Iterator[tuple[int, int, int]]:
     """Each row's room, with each period that it overlaps and the minutes that it leaves of that."""
     synonyms = SPAN_SYNONYMS | ROOM_SYNONYMS
-    table = read_table(path, ["room"], ["period", "date", "start", "end"], synonyms)
+    table = read_table(source, ["room"], ["period", "date", "start", "end"], synonyms)
     refuse_dates_without_calendar(table, problem.has_dates)
     refuse_unread_times(table, "period, date, start and end")
     gives_spans = "end" in table or column_name(table.titles.get("start", "")) == "from"
@@ -72,7 +71,7 @@ def _closures(
             beginning = {n: each for n, each in periods.items() if each.start.time() == start}
             if 0 < len(beginning) < len(periods):
                 note(
-                    path,
+                    source,
                     "a start at which a period begins closes that period only; to close a room "
                     "for the rest of the day, add a column end, and leave its cell empty",
                 )
@@ -82,7 +81,7 @@ def _closures(
             closing = datetime.combine(day or period.start.date(), start or time.min)
             yield room, number, max(0, (closing - period.start) // timedelta(minutes=1))
     if idle:
-        note(path, f"no period overlaps {counted(idle, 'row')}")
+        note(source, f"no period overlaps {counted(idle, 'row')}")
 
 
 def _overlaps(period: Period, day: date | None, start: time | None, end: time | None) -> bool:

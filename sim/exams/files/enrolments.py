@@ -4,15 +4,15 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import filterfalse
-from pathlib import Path
 
-from data import InputError, Table, note
+from data import InputError, Table, TableSource, note
 from data.formats import toronto
 from data.tables.cells import TOTALS
-from data.tables.choices import choices, column_name
+from data.tables.choices import column_name
 from data.tables.columns import Column, look
 from data.tables.days import minutes
 from data.tables.header import ID_WORDS, option
+from data.tables.sources import TableFile
 from data.words import counted
 from sim.exams.files.tables import EXAM_FALLBACKS, EXAM_WORDS, STUDENT_FALLBACKS, read_exam_table
 from sim.exams.problem import Enrolments
@@ -26,37 +26,39 @@ _WORDS_FOR = {
 }
 
 
-def is_toronto(path: Path) -> bool:
-    return path.suffix.lower() in toronto.SUFFIXES
+def is_toronto(source: TableSource) -> bool:
+    return source.suffix in toronto.SUFFIXES
 
 
 def read_enrolments(
-    path: Path, more_exams: Sequence[str], timed: bool
+    source: TableSource, more_exams: Sequence[str], timed: bool
 ) -> tuple[Enrolments, dict[str, float]]:
     """With the minutes of the exams, if they are `timed` here and the table has any."""
-    if is_toronto(path):
-        exams, pairs = toronto.read_toronto(path)
+    if isinstance(source, TableFile) and is_toronto(source):
+        exams, pairs = toronto.read_toronto(source.path)
         students, sat = (Column(pair[side] for pair in pairs) for side in (0, 1))
-        return _numbered(path, students, sat, [*exams, *more_exams]), {}
+        return _numbered(source, students, sat, [*exams, *more_exams]), {}
     table = read_exam_table(
-        path, ["student", "exam"], ["minutes"] * timed, False, {"title": TITLES}
+        source, ["student", "exam"], ["minutes"] * timed, False, {"title": TITLES}
     )
     table.refuse_lookalikes("student", "exam")
     students, exams = table.ids("student"), table.ids("exam")
     _check_rows(table, students, exams)
-    enrolments = _numbered(path, students, exams, more_exams)
+    enrolments = _numbered(source, students, exams, more_exams)
     repeats = len(table) - len(enrolments.pairs)
     _check_unused(table, timed, bool(repeats))
     if repeats:
-        note(path, f"left out {counted(repeats, 'repeated enrolment')}")
+        note(source, f"left out {counted(repeats, 'repeated enrolment')}")
     return replace(enrolments, titles=_titles(table)), _lengths(table)
 
 
-def _numbered(path: Path, students: Column, exams: Column, more_exams: Sequence[str]) -> Enrolments:
+def _numbered(
+    source: TableSource, students: Column, exams: Column, more_exams: Sequence[str]
+) -> Enrolments:
     try:
         return Enrolments.of_columns(students, exams, sorted({*exams.distinct, *more_exams}))
     except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+        raise InputError(f"{source}: {error}") from None
 
 
 def _check_rows(table: Table, students: Column, exams: Column) -> None:
@@ -90,14 +92,15 @@ def _a_list(cells: Column, has_row_each: bool = False, are_people: bool = False)
 
 
 def refuse_unread_lengths(table: Table) -> None:
-    if "minutes" in table or choices().names_column("minutes"):
+    if "minutes" in table or table.source.choices.names_column("minutes"):
         return
     for title, cell in table.others.items():
         words = column_name(title).split("_")
         names_a_length = words[-1] == "min" or {"duration", "length", "mins"}.intersection(words)
         if names_a_length and any(map(str.isdigit, cell)):
             raise InputError(
-                f"{table.path}: there is a column {title!r}; if it holds the exams' minutes, pass "
+                f"{table.source}: there is a column {title!r}; "
+                f"if it holds the exams' minutes, pass "
                 f"{option('minutes', title)}, and to leave it out, --column minutes="
             )
 
@@ -107,7 +110,7 @@ def _check_unused(table: Table, timed: bool, has_repeats: bool) -> None:
     if timed:
         refuse_unread_lengths(table)
     for title in (title for title, cell in table.others.items() if cell):
-        name, place = column_name(title), f"{table.path}: there is a column {title!r}"
+        name, place = column_name(title), f"{table.source}: there is a column {title!r}"
         if re.fullmatch(rf"({'|'.join([*EXAM_WORDS, *EXAM_FALLBACKS])})_?\d+", name):
             raise InputError(f"{place}; {ONE_EACH}")
         if not _is_id(title):
@@ -119,7 +122,7 @@ def _check_unused(table: Table, timed: bool, has_repeats: bool) -> None:
                 continue  # such as a seat number or a section's id, beside a course's code
             cells = table.columns[ours]
             splits = len(set(cells)) < kinds == len(set(zip(ids, cells, strict=True)))
-            if splits and not choices().names_column(ours):
+            if splits and not table.source.choices.names_column(ours):
                 raise InputError(
                     f"{place}, which tells apart rows with one {ours}; pass {option(ours, title)} "
                     f"if they are different {ours}s, and else {option(ours, table.titles[ours])}"
@@ -136,7 +139,7 @@ def _titles(table: Table) -> dict[str, str]:
     titles = dict(reversed(named))
     if all(look(title) == look(titles[exam]) for exam, title in named):
         return titles
-    note(table.path, f"left out {table.titles['title']!r}, as it varies within an exam")
+    note(table.source, f"left out {table.titles['title']!r}, as it varies within an exam")
     return {}
 
 
@@ -148,5 +151,5 @@ def _lengths(table: Table) -> dict[str, float]:
     given = table.rows(list(rows.values()))
     found = sorted(set(zip(given.columns["exam"], minutes(given, "minutes"), strict=True)))
     if len(longest := dict(found)) < len(found):
-        note(table.path, "an exam whose rows differ in minutes takes the longest")
+        note(table.source, "an exam whose rows differ in minutes takes the longest")
     return longest

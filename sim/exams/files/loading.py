@@ -3,9 +3,19 @@
 from dataclasses import replace
 from pathlib import Path
 
-from data import ColumnChoice, InputError, SheetChoice, Source, as_path, note, reading
+from data import (
+    ColumnChoice,
+    InputError,
+    SheetChoice,
+    Source,
+    TableSource,
+    note,
+    reading,
+    table_source,
+)
 from data.formats import toronto
 from data.tables.days import minutes
+from data.tables.sources import TableFile
 from data.words import counted
 from sim.exams.calendar import MAX_PERIODS
 from sim.exams.checker import check
@@ -32,42 +42,44 @@ def load(
         sheet: The sheet to read, of each workbook that has several.
         options: The fields of `Rules`, such as calendar, rooms, pins and earlier.
     """
-    with reading(columns, sheet):
-        return _load(as_path(path, "enrolments"), Rules.checked(options))
+    with reading(columns, sheet) as choices:
+        return read_problem(table_source(path, "enrolments", choices), Rules.checked(options))
 
 
-def _load(path: Path, rules: Rules) -> ExamProblem:
-    if is_itc(path):
-        return _load_itc(path, rules)
-    numbered, lengths = is_toronto(path), {}
-    if rules.durations:
-        table = read_exam_table(rules.durations, ["exam", "minutes"], (), numbered)
+def read_problem(source: TableSource, rules: Rules) -> ExamProblem:
+    """Read the enrolments, and the tables of the rules under the same choices."""
+    if isinstance(source, TableFile) and is_itc(source.path):
+        return _load_itc(source.path, rules)
+    tables = rules.tables(source.choices)
+    numbered, lengths = is_toronto(source), {}
+    if tables.durations:
+        table = read_exam_table(tables.durations, ["exam", "minutes"], (), numbered)
         lengths = dict(zip(table.names("exam"), minutes(table, "minutes"), strict=True))
-    details = read_exam_details(rules.exams, numbered) if rules.exams else ExamDetails()
+    details = read_exam_details(tables.exams, numbered) if tables.exams else ExamDetails()
     if lengths and details.minutes:
-        raise InputError(f"both {rules.durations} and {rules.exams} give minutes; keep one")
+        raise InputError(f"both {tables.durations} and {tables.exams} give minutes; keep one")
     all_timed = details.table and len(details.minutes) == len(details.table)
-    enrolments, own_lengths = read_enrolments(path, list(lengths), not (lengths or all_timed))
+    enrolments, own_lengths = read_enrolments(source, list(lengths), not (lengths or all_timed))
     if details.table:
         known_rows(details.table, "exam", {name: n for n, name in enumerate(enrolments.exams)})
         enrolments = replace(enrolments, titles={**enrolments.titles, **details.titles})
         own_lengths |= details.minutes
     if not (rules.periods or rules.calendar):
-        rules = rules.override(periods=_known_periods(path))
-    problem = with_periods(enrolments, rules)
-    source = rules.durations or (rules.exams if rules.exams and details.minutes else path)
+        rules = rules.override(periods=_known_periods(source))
+    problem = with_periods(enrolments, rules, tables)
+    timed_in = tables.durations or (tables.exams if tables.exams and details.minutes else source)
     if own_lengths and not rules.calendar:
-        note(source, "without a --calendar, every exam fits every period, whatever its minutes")
+        note(timed_in, "without a --calendar, every exam fits every period, whatever its minutes")
     elif lengths := lengths or own_lengths:
-        problem = replace(problem, minutes=_durations(problem, source, lengths))
+        problem = replace(problem, minutes=_durations(problem, timed_in, lengths))
     pinned: dict[int, frozenset[int]] = {}
-    for exam, periods in read_placements(problem, rules.pins, numbered):
+    for exam, periods in read_placements(problem, tables.pins, numbered):
         pinned[exam] = pinned.get(exam, periods) & periods
     forbidden: dict[int, frozenset[int]] = {}
-    for exam, periods in read_placements(problem, rules.forbidden, numbered, may_be_none=True):
+    for exam, periods in read_placements(problem, tables.forbidden, numbered, may_be_none=True):
         forbidden[exam] = forbidden.get(exam, periods) | periods
     problem = replace(problem, pinned=pinned, forbidden=forbidden)
-    return with_office(problem, rules, details, numbered)
+    return with_office(problem, rules, tables, details, numbered)
 
 
 def check_file(
@@ -79,16 +91,20 @@ def check_file(
     **options: object,
 ) -> Timetable:
     """Like `load`, then `check`. Under `proximity`, the number of periods may be left out."""
-    path, timetable = as_path(path, "enrolments"), as_path(timetable, "timetable")
     rules = Rules.checked(options)
-    if is_itc(path):
-        whole = _load_itc(path, rules)
-        return check(whole, *read_sln(whole, timetable))
-    if not (rules.periods or rules.calendar or rules.objective == "seats" or _known_periods(path)):
-        options["periods"] = MAX_PERIODS
-    with reading(columns, sheet):
-        problem = _load(path, Rules.checked(options))
-        periods, seatings = read_timetable(problem, timetable, is_toronto(path))
+    with reading(columns, sheet) as choices:
+        source = table_source(path, "enrolments", choices)
+        timetable = table_source(timetable, "timetable", choices)
+        if isinstance(source, TableFile) and is_itc(source.path):
+            if not isinstance(timetable, TableFile):
+                raise InputError(f"{source}: give its timetable as a .sln file")
+            whole = _load_itc(source.path, rules)
+            return check(whole, *read_sln(whole, timetable.path))
+        has_periods = rules.periods or rules.calendar or _known_periods(source)
+        if not has_periods and rules.objective != "seats":
+            rules = rules.override(periods=MAX_PERIODS)
+        problem = read_problem(source, rules)
+        periods, seatings = read_timetable(problem, timetable, is_toronto(source))
     return check(problem, periods, seatings)
 
 
@@ -98,13 +114,17 @@ def _load_itc(path: Path, rules: Rules) -> RoomProblem:
     return read_itc(path)
 
 
-def _known_periods(path: Path) -> int | None:
-    return toronto.PERIODS.get(path.stem) if is_toronto(path) else None
+def _known_periods(source: TableSource) -> int | None:
+    if isinstance(source, TableFile) and is_toronto(source):
+        return toronto.PERIODS.get(source.path.stem)
+    return None
 
 
-def _durations(problem: ExamProblem, path: Path, length: dict[str, float]) -> dict[int, float]:
+def _durations(
+    problem: ExamProblem, source: TableSource, length: dict[str, float]
+) -> dict[int, float]:
     if missing := [name for name in problem.exams if name not in length]:
         raise InputError(
-            f"{path}: {counted(len(missing), 'exam')} with no duration, such as {missing[0]!r}"
+            f"{source}: {counted(len(missing), 'exam')} with no duration, such as {missing[0]!r}"
         )
     return {exam: length[name] for exam, name in enumerate(problem.exams)}

@@ -11,7 +11,7 @@ from data import note
 from sim.exams.files.office_tables import ExamDetails, read_extra_time, read_links
 from sim.exams.files.replanning import with_earlier
 from sim.exams.files.room_tables import read_rooms
-from sim.exams.files.rules import Rules
+from sim.exams.files.rules import Rules, RuleTables
 from sim.exams.objectives import prices_violations
 from sim.exams.problem import ExamProblem
 from sim.exams.room_problem import Limit, RoomProblem
@@ -26,22 +26,22 @@ ROOM_CHANGES_FOR_A_MOVE = 8
 
 
 def with_office(
-    plain: ExamProblem, rules: Rules, details: ExamDetails, numbered: bool
+    plain: ExamProblem, rules: Rules, tables: RuleTables, details: ExamDetails, numbered: bool
 ) -> ExamProblem:
     """A `RoomProblem`, unless nothing bears on it that the faster plain model lacks."""
     problem = RoomProblem(**{field.name: getattr(plain, field.name) for field in fields(plain)})
-    if rules.rooms:
-        problem = _with_rooms(problem, rules, details)
+    if tables.rooms:
+        problem = _with_rooms(problem, tables, details)
     elif details.table and (details.alone or details.most_rooms):
-        note(details.table.path, "without --rooms, it does not matter who shares or is split")
-    if rules.links:
-        problem = replace(problem, **read_links(problem, rules.links, numbered))  # type: ignore[arg-type]
-    if rules.extra_time:
-        problem = replace(problem, extra_time=read_extra_time(problem, rules.extra_time))
+        note(details.table.source, "without --rooms, it does not matter who shares or is split")
+    if tables.links:
+        problem = replace(problem, **read_links(problem, tables.links, numbered))  # type: ignore[arg-type]
+    if tables.extra_time:
+        problem = replace(problem, extra_time=read_extra_time(problem, tables.extra_time))
     if rules.large_from:
         problem = _with_large_exams_early(problem, rules.large_from)
-    if rules.earlier:
-        problem = with_earlier(problem, rules, numbered)
+    if tables.earlier:
+        problem = with_earlier(problem, rules, tables, numbered)
     problem = _with_limits_and_changes(problem, rules)
     if needs_room_search(problem) or problem.limits or problem.fixed_rooms:
         return problem
@@ -60,10 +60,10 @@ def _worst_pair(problem: ExamProblem) -> int:
     return max(1, int(problem.spacing.max()))
 
 
-def _with_rooms(problem: RoomProblem, rules: Rules, details: ExamDetails) -> RoomProblem:
+def _with_rooms(problem: RoomProblem, tables: RuleTables, details: ExamDetails) -> RoomProblem:
     """Unless told otherwise, an exam may have three rooms, or one more than it needs."""
-    assert rules.rooms
-    rooms = read_rooms(problem, rules.rooms, rules.unavailable)
+    assert tables.rooms
+    rooms = read_rooms(problem, tables.rooms, tables.unavailable)
     usable = (room.seats for room in rooms if len(room.closed) < len(problem.periods))
     largest_hold = list(accumulate(sorted(usable, reverse=True)))
     needed = np.searchsorted(largest_hold, problem.enrolments.sizes) + 1

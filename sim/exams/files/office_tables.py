@@ -3,11 +3,10 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 
-from data import InputError, Table, note, read_table
+from data import InputError, Table, TableSource, note, read_table
 from data.formats import toronto
-from data.tables.choices import choices, column_name
+from data.tables.choices import column_name
 from data.tables.days import minutes
 from data.tables.header import option
 from sim.exams.files.enrolments import TITLES, refuse_unread_lengths
@@ -40,9 +39,9 @@ class ExamDetails:
     most_rooms: Mapping[str, int] = field(default_factory=dict)
 
 
-def read_exam_details(path: Path, numbered: bool) -> ExamDetails:
+def read_exam_details(source: TableSource, numbered: bool) -> ExamDetails:
     optional = ["minutes", "alone", "share", "split", "max_rooms"]
-    table = read_exam_table(path, ["exam"], optional, numbered, {"title": TITLES}, _EXAM_SYNONYMS)
+    table = read_exam_table(source, ["exam"], optional, numbered, {"title": TITLES}, _EXAM_SYNONYMS)
     refuse_unread_lengths(table)
     names = table.names("exam")
     alone, share, split = (filled(table, name, _yes_or_no) for name in ("alone", "share", "split"))
@@ -70,10 +69,10 @@ def _yes_or_no(table: Table, column: str) -> list[bool]:
 
 
 def read_links(
-    problem: ExamProblem, path: Path, numbered: bool
+    problem: ExamProblem, source: TableSource, numbered: bool
 ) -> dict[str, list[tuple[int, int]]]:
     """The pairs of exams that are `together`, `apart` and `in_order`."""
-    table = read_exam_table(path, ["exam", "rule", "other"], (), numbered, {}, _LINK_SYNONYMS)
+    table = read_exam_table(source, ["exam", "rule", "other"], (), numbered, {}, _LINK_SYNONYMS)
     if numbered:
         table.columns["other"] = list(map(toronto.exam_name, table.columns["other"]))
     kinds = table.look_up("rule", {word: kind for kind, word in enumerate(LINKS)}, any_case=True)
@@ -87,25 +86,27 @@ def read_links(
     return {"together": pairs["together"], "apart": pairs["apart"], "in_order": in_order}
 
 
-def read_extra_time(problem: ExamProblem, path: Path) -> dict[int, float]:
+def read_extra_time(problem: ExamProblem, source: TableSource) -> dict[int, float]:
     """The share of an exam's length that each student has on top of it."""
     if not problem.minutes:
-        raise InputError(f"{path}: extra time needs a --calendar, and the exams' minutes")
-    table = read_table(path, ["student", "extra_pct"], (), _EXTRA_SYNONYMS, {}, STUDENT_FALLBACKS)
+        raise InputError(f"{source}: extra time needs a --calendar, and the exams' minutes")
+    table = read_table(source, ["student", "extra_pct"], (), _EXTRA_SYNONYMS, {}, STUDENT_FALLBACKS)
     for title in table.others:
         if column_name(title).split("_")[0] in EXAM_WORDS[:2]:
-            raise InputError(f"{path}: extra time holds for every exam; delete {title!r}")
+            raise InputError(f"{source}: extra time holds for every exam; delete {title!r}")
     table.names("student")
     number = {name: index for index, name in enumerate(problem.enrolments.students)}
     cells = [cell.removesuffix("%").strip() for cell in table.columns["extra_pct"]]
     pcts = replace(table, columns={"extra_pct": cells}).numbers("extra_pct", 0, MOST_EXTRA_PCT)
     title, is_bare = table.titles["extra_pct"], cells == table.columns["extra_pct"]
     if is_bare and pcts.max() <= 1 and (pcts % 1).any():
-        note(path, "extra_pct holds shares, as a spreadsheet stores them, so 0.25 is 25%")
+        note(source, "extra_pct holds shares, as a spreadsheet stores them, so 0.25 is 25%")
         pcts *= 100
-    elif is_bare and not (re.search("%|pct", title.lower()) or choices().names_column("extra_pct")):
+    elif is_bare and not (
+        re.search("%|pct", title.lower()) or source.choices.names_column("extra_pct")
+    ):
         raise InputError(
-            f"{path}: {title!r} may hold minutes or percentages; "
+            f"{source}: {title!r} may hold minutes or percentages; "
             f"if percentages, pass {option('extra_pct', title)}"
         )
     if (doubtful := (pcts > 0) & (pcts < LEAST_EXTRA_PCT)).any():

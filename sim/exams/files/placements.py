@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
 from functools import partial
-from pathlib import Path
 from typing import NamedTuple
 
-from data import InputError, Table
+from data import InputError, Table, TableSource
 from data.formats import toronto
 from data.tables.days import clocks, days
+from data.tables.sources import TableFile
 from data.words import counted
 from sim.exams.calendar import LONGEST_BREAK
 from sim.exams.files.tables import (
@@ -43,15 +43,15 @@ class Entry(NamedTuple):
 
 
 def read_placements(
-    problem: ExamProblem, path: Path | None, numbered: bool, may_be_none: bool = False
+    problem: ExamProblem, source: TableSource | None, numbered: bool, may_be_none: bool = False
 ) -> Iterator[tuple[int, frozenset[int]]]:
     """Each row's exam, with the periods that all its cells fit: a date alone is a whole day.
 
     With `may_be_none`, a date may also be a day without periods, if it is near one that has some.
     """
-    if path is None:
+    if source is None:
         return
-    table = read_exam_table(path, ["exam"], ["period", "date", "start"], numbered)
+    table = read_exam_table(source, ["exam"], ["period", "date", "start"], numbered)
     refuse_dates_without_calendar(table, problem.has_dates)
     if "period" not in table and not _is_dated(problem, table):
         refuse_unread_times(table, "period, date and start")
@@ -80,10 +80,10 @@ def read_placements(
 
 
 def read_timetable(
-    problem: ExamProblem, path: Path, numbered: bool
+    problem: ExamProblem, source: TableSource, numbered: bool
 ) -> tuple[list[int], list[Seating]]:
     """The period of every exam, and its rooms if the problem has any."""
-    table, rooms = _timetable_table(problem, path, numbered), _room_numbers(problem)
+    table, rooms = _timetable_table(problem, source, numbered), _room_numbers(problem)
     exams, periods = table.look_up("exam", problem.exam_numbers), _periods(problem, table)
     if -1 in periods:
         by_number = not (problem.periods_are_named or _is_dated(problem, table))
@@ -95,12 +95,12 @@ def read_timetable(
         _check_agreement(problem, table, periods)
     if missing := set(range(len(problem.exams))) - set(exams):
         raise InputError(
-            f"{path}: {counted(len(missing), 'exam')} with no period, "
+            f"{source}: {counted(len(missing), 'exam')} with no period, "
             f"such as {problem.exams[min(missing)]!r}"
         )
     if rooms:
         if "room" not in table:
-            raise InputError(f"{path}: there is no column room, to check against --rooms")
+            raise InputError(f"{source}: there is no column room, to check against --rooms")
         table.look_up("room", rooms)
     found = _entries(problem, table, dict(enumerate(exams.tolist())))
     entries = [found[exam] for exam in range(len(problem.exams))]
@@ -126,17 +126,17 @@ def _check_agreement(problem: ExamProblem, table: Table, periods: list[int]) -> 
 
 
 def read_earlier(
-    problem: ExamProblem, path: Path, numbered: bool
+    problem: ExamProblem, source: TableSource, numbered: bool
 ) -> tuple[Table, dict[int, Entry]]:
     """Exams may have come and gone since, and so may rooms, and even all of the dates."""
-    table = _timetable_table(problem, path, numbered, PUBLISHED_COLUMNS)
+    table = _timetable_table(problem, source, numbered, PUBLISHED_COLUMNS)
     entries = _entries(problem, table, known_rows(table, "exam", problem.exam_numbers))
     first = min(period.start for period in problem.periods)
     if not any(
         entry.period >= 0 or (entry.start and abs(entry.start - first) <= LONGEST_BREAK)
         for entry in entries.values()
     ):
-        raise InputError(f"{path}: no row has both an exam and a period of this problem")
+        raise InputError(f"{source}: no row has both an exam and a period of this problem")
     return table, entries
 
 
@@ -187,13 +187,16 @@ def _room_numbers(problem: ExamProblem) -> dict[str, int]:
 
 
 def _timetable_table(
-    problem: ExamProblem, path: Path, numbered: bool, captions: Mapping[str, Sequence[str]] = {}
+    problem: ExamProblem,
+    source: TableSource,
+    numbered: bool,
+    captions: Mapping[str, Sequence[str]] = {},
 ) -> Table:
-    if path.suffix.lower() == ".sol":
-        table = toronto.read_solution(path)
+    if isinstance(source, TableFile) and source.suffix == ".sol":
+        table = toronto.read_solution(source.path)
     else:
         optional = ["period", "date", "start", *["room", "students"] * bool(_room_numbers(problem))]
-        table = read_exam_table(path, ["exam"], optional, numbered, captions, ROOM_SYNONYMS)
+        table = read_exam_table(source, ["exam"], optional, numbered, captions, ROOM_SYNONYMS)
     _require_times(problem, table)
     table.ids("exam")
     return table
@@ -202,7 +205,7 @@ def _timetable_table(
 def _require_times(problem: ExamProblem, table: Table) -> None:
     if "period" not in table and not _is_dated(problem, table):
         raise InputError(
-            f"{table.path}: there is no column period, nor date and start with a --calendar"
+            f"{table.source}: there is no column period, nor date and start with a --calendar"
         )
 
 

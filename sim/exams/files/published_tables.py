@@ -3,12 +3,11 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from datetime import date, timedelta
-from pathlib import Path
 
-from data import InputError, Table, note
+from data import InputError, Table, TableSource, note
 from data.tables.days import clocks
-from data.tables.frames import InMemory
 from data.tables.reader import has_columns
+from data.tables.sources import TableFile
 from data.words import counted
 from sim.exams.files.placements import Entry, row_times
 from sim.exams.files.tables import ROOM_SYNONYMS, filled, read_exam_table, refuse_misspelt
@@ -44,15 +43,16 @@ def read_published(
     problem: RoomProblem,
     timetable: Table,
     entries: Mapping[int, Entry],
-    students: Path | None,
+    students: TableSource | None,
     numbered: bool,
 ) -> Published:
     """The files lie beside the timetable, or beside the list of students if that is given."""
-    home = timetable.path
-    if students and students.stem.endswith("-students"):
-        home = students.with_stem(students.stem.removesuffix("-students"))
+    home = timetable.source
+    if isinstance(students, TableFile) and students.path.stem.endswith("-students"):
+        stem = students.path.stem.removesuffix("-students")
+        home = TableFile(students.path.with_stem(stem), choices=students.choices)
     if not students:
-        students = _beside(home, f"students{home.suffix}")
+        students = _beside(home, "students")
         if students and not has_columns(students, ["student", "exam", "period"]):
             students = None
     if students:
@@ -63,7 +63,7 @@ def read_published(
         if problem.rooms:
             consequence = "every student is listed, since any seat may have changed"
         note(
-            timetable.path,
+            timetable.source,
             f"its list of students is not beside it, so {consequence}; if one was published, "
             "give it as --earlier-students",
         )
@@ -81,23 +81,25 @@ def published_ends(table: Table) -> dict[int, str]:
     try:
         return {row: f"{end:%H:%M}" for row, end in filled(table, "end", clocks).items()}
     except InputError:
-        note(table.path, "column end does not hold times, so changes of length are not listed")
+        note(table.source, "column end does not hold times, so changes of length are not listed")
         return {}
 
 
-def _beside(timetable: Path, ending: str) -> Path | None:
-    if isinstance(timetable, InMemory):
+def _beside(timetable: TableSource, ending: str, suffix: str | None = None) -> TableFile | None:
+    """The file TIMETABLE-ENDING, if there is one. By default it has the timetable's suffix."""
+    if not isinstance(timetable, TableFile):
         return None
-    path = Path(timetable).with_name(f"{timetable.stem}-{ending}")
-    return path if path.is_file() else None
+    file = timetable.path
+    path = file.with_name(f"{file.stem}-{ending}{suffix or file.suffix}")
+    return TableFile(path, choices=timetable.choices) if path.is_file() else None
 
 
 def _read_sittings(
-    problem: RoomProblem, path: Path, entries: Mapping[int, Entry], numbered: bool
+    problem: RoomProblem, source: TableSource, entries: Mapping[int, Entry], numbered: bool
 ) -> Sittings:
     optional = ["period", "date", "start", "room", "seat"]
     table = read_exam_table(
-        path, ["student", "exam"], optional, numbered, {"end": ["end"]}, ROOM_SYNONYMS
+        source, ["student", "exam"], optional, numbered, {"end": ["end"]}, ROOM_SYNONYMS
     )
     students, exams = list(table.ids("student")), list(table.ids("exam"))
     refuse_misspelt(table, "student", problem.enrolments.students)
@@ -115,7 +117,7 @@ def _read_sittings(
     }
     if edited := [problem.exams[e] for e in entries if problem.exams[e] not in agreeing]:
         note(
-            path,
+            source,
             f"it disagrees with the earlier timetable about {counted(len(edited), 'exam')}, "
             f"such as {edited[0]}, so all of their students are listed",
         )
@@ -165,40 +167,42 @@ def _cancelled(problem: RoomProblem, timetable: Table, listed: set[str]) -> list
             cancelled.append(CancelledExam(exam, titles.get(rows[0], ""), size, first.start, place))
     if cancelled:
         note(
-            timetable.path,
+            timetable.source,
             f"nobody is now enrolled in {counted(len(cancelled), 'exam')} to come, such as "
             f"{cancelled[0].name}, which will be published as cancelled",
         )
     return cancelled
 
 
-def _history(timetable: Table, home: Path) -> list[dict[str, str]]:
+def _history(timetable: Table, home: TableSource) -> list[dict[str, str]]:
     """Only a replan has the column `change`. A history beside any other is stale."""
     if "change" not in timetable:
         return []
     marked = zip(timetable.columns["exam"], timetable.columns["change"], strict=True)
     changed = {exam: change for exam, change in marked if change}
-    path = _beside(home, f"history{home.suffix}")
-    if changed and not path:
-        path = _beside(home, f"changes{home.suffix}")
-    if not path:
-        note(timetable.path, "it has no history beside it, so only the changes that it marks stay")
+    source = _beside(home, "history")
+    if changed and not source:
+        source = _beside(home, "changes")
+    if not source:
+        note(
+            timetable.source, "it has no history beside it, so only the changes that it marks stay"
+        )
         return [{"exam": exam, "change": change} for exam, change in changed.items()]
     captions = {name: [name] for name in HISTORY_COLUMNS if name not in ("exam", "change")}
-    table = read_exam_table(path, ["exam", "change"], (), False, captions)
+    table = read_exam_table(source, ["exam", "change"], (), False, captions)
     rows = zip(*table.columns.values(), strict=True)
     return [dict(zip(table.columns, row, strict=True)) for row in rows]
 
 
-def _calendar_id(problem: RoomProblem, timetable: Table, home: Path) -> str:
+def _calendar_id(problem: RoomProblem, timetable: Table, home: TableSource) -> str:
     """A timetable with no such column has the id of the month in which its calendar began."""
     if given := filled(timetable, "calendar_id", Table.text):
         return given[min(given)]
     times = row_times(problem, timetable)
     todays_first = min(period.start for period in problem.periods)
     first_exam = min((time.start for time in times if time.start), default=todays_first)
-    if calendar := _beside(home, "exams.ics"):
-        events, day = calendar.read_bytes(), first_exam.date()
+    if calendar := _beside(home, "exams", ".ics"):
+        events, day = calendar.path.read_bytes(), first_exam.date()
         for _ in range(MONTHS_SEARCHED):
             uids = (event_uid(calendar_id_for(day), exam) for exam in timetable.columns["exam"])
             if any(str(uid).encode() in events for uid in uids):

@@ -3,13 +3,12 @@
 from collections import Counter, defaultdict
 from dataclasses import replace
 from datetime import date, datetime, time, timedelta
-from pathlib import Path
 
-from data import InputError, note
+from data import InputError, TableSource, note
 from data.words import counted
 from sim.exams.files.placements import Entry, read_earlier
 from sim.exams.files.published_tables import published_ends, read_published
-from sim.exams.files.rules import Rules
+from sim.exams.files.rules import Rules, RuleTables
 from sim.exams.notices.published import Place
 from sim.exams.room_checker import closure_met
 from sim.exams.room_problem import RoomProblem
@@ -17,10 +16,12 @@ from sim.exams.room_problem import RoomProblem
 IF_NOT_SAT = "if it is to be sat anew, delete its rows here"
 
 
-def with_earlier(problem: RoomProblem, rules: Rules, numbered: bool) -> RoomProblem:
-    assert rules.earlier
-    path = rules.earlier
-    table, entries = read_earlier(problem, path, numbered)
+def with_earlier(
+    problem: RoomProblem, rules: Rules, tables: RuleTables, numbered: bool
+) -> RoomProblem:
+    assert tables.earlier
+    source = tables.earlier
+    table, entries = read_earlier(problem, source, numbered)
     ends = {table.columns["exam"][row]: end for row, end in published_ends(table).items()}
     number = {room.name: index for index, room in enumerate(problem.rooms)}
     rooms = {
@@ -36,9 +37,9 @@ def with_earlier(problem: RoomProblem, rules: Rules, numbered: bool) -> RoomProb
             for exam, entry in entries.items()
         },
         earlier_rooms={exam: seating for exam, seating in rooms.items() if seating},
-        replan_from=_first_moment(problem, path, rules.replan_from),
+        replan_from=_first_moment(problem, source, rules.replan_from),
     )
-    published = read_published(problem, table, entries, rules.earlier_students, numbered)
+    published = read_published(problem, table, entries, tables.earlier_students, numbered)
     problem = _without_withdrawn_students(replace(problem, published=published))
     if not problem.replan_from:
         return problem
@@ -46,14 +47,14 @@ def with_earlier(problem: RoomProblem, rules: Rules, numbered: bool) -> RoomProb
     for exam in sat:
         if cause := _why_it_cannot_stay(problem, exam, entries[exam]):
             raise InputError(
-                f"{path}: {problem.exams[exam]} was in {entries[exam].when}, before the "
+                f"{source}: {problem.exams[exam]} was in {entries[exam].when}, before the "
                 f"replanning date, {cause}; {IF_NOT_SAT}"
             )
-    _check_closures(problem, path, sat, is_by_default=not rules.replan_from)
+    _check_closures(problem, source, sat, is_by_default=not rules.replan_from)
     sizes = problem.enrolments.sizes
     if grown := [exam for exam in sat if 0 < sum(entries[exam].rooms.values()) < sizes[exam]]:
         note(
-            path,
+            source,
             f"students have since enrolled in {counted(len(grown), 'past exam')}, such as "
             f"{problem.exams[grown[0]]}, and get no sitting",
         )
@@ -78,7 +79,9 @@ def _without_withdrawn_students(problem: RoomProblem) -> RoomProblem:
     return replace(problem, earlier_rooms={**problem.earlier_rooms, **held})
 
 
-def _check_closures(problem: RoomProblem, path: Path, sat: list[int], is_by_default: bool) -> None:
+def _check_closures(
+    problem: RoomProblem, source: TableSource, sat: list[int], is_by_default: bool
+) -> None:
     """An exam later today must not be left in a closed room unless the user says so."""
     now = datetime.now()
     for exam in sat:
@@ -89,17 +92,19 @@ def _check_closures(problem: RoomProblem, path: Path, sat: list[int], is_by_defa
             fault, start = f"{problem.exams[exam]} is {closure}", problem.periods[period].start
             if is_by_default and start > now:
                 raise InputError(
-                    f"{path}: {fault}, and by default nothing changes today; to let it change, "
+                    f"{source}: {fault}, and by default nothing changes today; to let it change, "
                     f"pass --replan-from {now:%Y-%m-%dT%H:%M}"
                 )
             note(
-                path,
+                source,
                 f"{fault}. It is before the replanning date, so it stands; to check the result, "
                 "give the same --earlier and --replan-from",
             )
 
 
-def _first_moment(problem: RoomProblem, path: Path, replan_from: str | None) -> datetime | None:
+def _first_moment(
+    problem: RoomProblem, source: TableSource, replan_from: str | None
+) -> datetime | None:
     """By default tomorrow, since nobody can be told in time of a change today."""
     last = max(period.start for period in problem.periods)
     if replan_from:
@@ -109,11 +114,11 @@ def _first_moment(problem: RoomProblem, path: Path, replan_from: str | None) -> 
     if not problem.has_dates:
         return None
     if last.date() < date.today():
-        note(path, "the whole calendar is past, so any exam may move; or give --replan-from")
+        note(source, "the whole calendar is past, so any exam may move; or give --replan-from")
         return None
     tomorrow = datetime.combine(date.today() + timedelta(days=1), time.min)
     if any(period.start < tomorrow for period in problem.periods):
-        note(path, f"nothing before {tomorrow:%Y-%m-%d} changes; for another day, --replan-from")
+        note(source, f"nothing before {tomorrow:%Y-%m-%d} changes; for another day, --replan-from")
     return tomorrow
 
 

@@ -1,9 +1,7 @@
 """Which columns of an office's list of rooms give the seats, and say that a room is closed."""
 
-from pathlib import Path
-
-from data import InputError, Table, note, read_table
-from data.tables.choices import choices, column_name
+from data import InputError, Table, TableSource, note, read_table
+from data.tables.choices import column_name
 from data.tables.header import option
 from data.tables.numerals import readings
 from data.words import counted
@@ -35,19 +33,19 @@ _CLOSING_WORDS = {"available", "availability", "unavailable", "closed"}
 _TIME_WORDS = ("day", "days", "date", "dates", "time", "times", "periods", "hours", "when")
 
 
-def read_room_table(path: Path, has_closing_times: bool) -> Table:
+def read_room_table(source: TableSource, has_closing_times: bool) -> Table:
     synonyms = HEADER_SYNONYMS | ROOM_SYNONYMS
-    table = read_table(path, ["room", "seats"], (), synonyms, _YES_OR_NO_TITLES, _SEAT_TITLES)
+    table = read_table(source, ["room", "seats"], (), synonyms, _YES_OR_NO_TITLES, _SEAT_TITLES)
     unread = [(title, cells) for title, cells in table.unread() if any(cells)]
     for title, cells in unread:
         _refuse_other_seats(table, title, cells)
     for ours in _YES_OR_NO_TITLES:
         if ours in table and not all(map(_is_yes_or_no, filter(None, table.columns[ours]))):
             unread.append((table.titles[ours], table.columns.pop(ours)))
-            note(path, f"left out {table.titles[ours]!r}, which does not hold just yes and no")
-    if not (has_closing_times or choices().names_column("available")):
+            note(source, f"left out {table.titles[ours]!r}, which does not hold just yes and no")
+    if not (has_closing_times or source.choices.names_column("available")):
         for title, _ in unread:
-            _refuse_closing_times(path, title)
+            _refuse_closing_times(source, title)
     return table
 
 
@@ -61,10 +59,11 @@ def closed_rooms(table: Table) -> list[int]:
         if cell and YES_OR_NO[cell.casefold()]:
             closed.add(row)
     if len(closed) == len(table):
-        raise InputError(f"{table.path}: no room is available")
+        raise InputError(f"{table.source}: no room is available")
     if closed:
         note(
-            table.path, f"closed {counted(len(closed), 'room')} in every period, as the table says"
+            table.source,
+            f"closed {counted(len(closed), 'room')} in every period, as the table says",
         )
     return sorted(closed)
 
@@ -76,16 +75,16 @@ def _is_yes_or_no(cell: str) -> bool:
 
 def _refuse_other_seats(table: Table, title: str, cells: list[str]) -> None:
     """A room holds fewer for an exam than for a lecture, and an export may give both."""
-    if choices().names_column("seats") or cells == table.columns["seats"]:
+    if table.source.choices.names_column("seats") or cells == table.columns["seats"]:
         return
     words = set(column_name(title).split("_"))
     is_for_exams = words & SEAT_WORDS and any(word.startswith("exam") for word in words)
     if (is_for_exams or column_name(title) in _SEAT_TITLES) and any(map(readings, cells)):
         either = " or ".join(option("seats", each) for each in (title, table.titles["seats"]))
-        raise InputError(f"{table.path}: column {title!r} may be the seats too; pass {either}")
+        raise InputError(f"{table.source}: column {title!r} may be the seats too; pass {either}")
 
 
-def _refuse_closing_times(path: Path, title: str) -> None:
+def _refuse_closing_times(source: TableSource, title: str) -> None:
     """`Closed on` and `Days available` are about the room, but `Projector available` is not."""
     *before, last = column_name(title).split("_")
     if not _CLOSING_WORDS.intersection([*before, last]):
@@ -93,6 +92,6 @@ def _refuse_closing_times(path: Path, title: str) -> None:
     if last == "available" and before and not before[-1].endswith((*_TIME_WORDS, "not", "room")):
         return
     raise InputError(
-        f"{path}: column {title!r} is not read; give those times as --unavailable, a table of "
+        f"{source}: column {title!r} is not read; give those times as --unavailable, a table of "
         "room, date, start and end, or leave them out with --column available="
     )

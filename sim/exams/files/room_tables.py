@@ -1,9 +1,8 @@
 """An office's rooms."""
 
 from dataclasses import replace
-from pathlib import Path
 
-from data import InputError
+from data import InputError, TableSource
 from sim.exams.files.closures import with_closures
 from sim.exams.files.room_columns import closed_rooms, read_room_table
 from sim.exams.problem import ExamProblem
@@ -12,13 +11,15 @@ from sim.exams.room_problem import Room
 MAX_ROOMS, MAX_SEATS = 1000, 10**6
 
 
-def read_rooms(problem: ExamProblem, path: Path, unavailable: Path | None) -> list[Room]:
-    table = read_room_table(path, has_closing_times=bool(unavailable))
+def read_rooms(
+    problem: ExamProblem, source: TableSource, unavailable: TableSource | None
+) -> list[Room]:
+    table = read_room_table(source, has_closing_times=bool(unavailable))
     table.check_size(MAX_ROOMS, "rooms")
     table.distinct_ids("room")
     seats = table.whole_numbers("seats", high=MAX_SEATS).astype(int).tolist()
     if not any(seats):
-        raise InputError(f"{path}: no room has a seat")
+        raise InputError(f"{source}: no room has a seat")
     rooms = list(map(Room, table.names("room"), seats))
     if unavailable:
         rooms = with_closures(problem, rooms, unavailable)

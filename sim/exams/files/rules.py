@@ -4,11 +4,12 @@ import math
 import re
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from pydantic import Field, ValidationInfo, field_validator
+from pydantic import Field, InstanceOf, ValidationInfo, field_validator
 
-from data import InputError, Settings, as_path
+from data import Choices, InputError, Settings, TableSource, table_source
+from data.tables.sources import TableFile, TableInMemory
 from sim.exams.calendar import MAX_PERIODS, made_up_calendar, read_calendar
 from sim.exams.problem import Enrolments, ExamProblem
 
@@ -23,31 +24,50 @@ NEEDS = {
 _LIMIT = re.compile(r"[1-9]\d{0,2} ?(/|in) ?[1-9]\d{0,2}")
 
 
+TableSetting = Path | InstanceOf[TableInMemory] | None
+
+
+class RuleTables(NamedTuple):
+    """The tables among the `Rules`, ready for the readers."""
+
+    calendar: TableSource | None
+    durations: TableSource | None
+    pins: TableSource | None
+    forbidden: TableSource | None
+    earlier: TableSource | None
+    earlier_students: TableSource | None
+    rooms: TableSource | None
+    unavailable: TableSource | None
+    exams: TableSource | None
+    links: TableSource | None
+    extra_time: TableSource | None
+
+
 class Rules(Settings):
     periods: int | None = Field(default=None, ge=1, le=MAX_PERIODS)
     seats: int | None = Field(default=None, ge=1, le=10**9)  # in each of those periods
-    calendar: Path | None = None
+    calendar: TableSetting = None
     objective: str | None = None
-    durations: Path | None = None
-    pins: Path | None = None
-    forbidden: Path | None = None
-    earlier: Path | None = None
-    earlier_students: Path | None = None  # by default, the list beside the earlier timetable
+    durations: TableSetting = None
+    pins: TableSetting = None
+    forbidden: TableSetting = None
+    earlier: TableSetting = None
+    earlier_students: TableSetting = None  # by default, the list beside the earlier timetable
     change_points: int | None = Field(default=None, ge=0, le=10**8)
     replan_from: str | None = None  # a date, with or without a time; by default tomorrow
-    rooms: Path | None = None
-    unavailable: Path | None = None
-    exams: Path | None = None
-    links: Path | None = None
-    extra_time: Path | None = None
+    rooms: TableSetting = None
+    unavailable: TableSetting = None
+    exams: TableSetting = None
+    links: TableSetting = None
+    extra_time: TableSetting = None
     large_from: int | None = Field(default=None, ge=1, le=10**6)  # students
     max_exams: tuple[str, ...] | None = None  # such as 3/2, for three in any two days
 
-    @field_validator("*", mode="before")
+    @field_validator(*RuleTables._fields, mode="before")
     @classmethod
     def _a_table(cls, given: Any, about: ValidationInfo) -> Any:
-        name = str(about.field_name)
-        return as_path(given, name) if cls.model_fields[name].annotation == Path | None else given
+        source = table_source(given, str(about.field_name))
+        return source.path if isinstance(source, TableFile) else source
 
     @field_validator("replan_from", mode="before")
     @classmethod
@@ -78,19 +98,24 @@ class Rules(Settings):
     def inputs(self) -> list[Path]:
         return [value for _, value in self if isinstance(value, Path)]
 
+    def tables(self, choices: Choices) -> RuleTables:
+        return RuleTables._make(
+            table_source(getattr(self, role), role, choices) for role in RuleTables._fields
+        )
 
-def with_periods(enrolments: Enrolments, rules: Rules) -> ExamProblem:
+
+def with_periods(enrolments: Enrolments, rules: Rules, tables: RuleTables) -> ExamProblem:
     objective = rules.objective or ("calendar" if rules.calendar else "proximity")
     for rule, needs in NEEDS.items():
         for needed in needs.split() if getattr(rules, rule) is not None else ():
             if not getattr(rules, needed):
                 raise InputError(f"--{rule.replace('_', '-')} needs --{needed}")
-    if rules.calendar:
+    if tables.calendar:
         if rules.periods or rules.seats:
             raise InputError(
                 "a calendar gives the periods and their seats, so give neither beside it"
             )
-        periods = read_calendar(rules.calendar)
+        periods = read_calendar(tables.calendar)
     elif objective == "calendar" or rules.durations:
         raise InputError("durations and the calendar objective need a --calendar")
     elif rules.periods:

@@ -2,10 +2,9 @@
 
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
-from pathlib import Path
 from typing import TypeVar
 
-from data import InputError, Table, note, read_table
+from data import InputError, Table, TableSource, note, read_table
 from data.formats import toronto
 from data.tables.columns import look
 from data.words import counted
@@ -40,7 +39,7 @@ _TELLS_A_TIME = re.compile(
 
 
 def read_exam_table(
-    path: Path,
+    source: TableSource,
     required: Sequence[str],
     optional: Sequence[str],
     numbered: bool,
@@ -50,7 +49,7 @@ def read_exam_table(
     """`numbered` exams are the Toronto benchmark's, where 7 and 0007 are one."""
     synonyms = {**HEADER_SYNONYMS, **dict.fromkeys(EXAM_WORDS[1:], "exam"), **more_synonyms}
     table = read_table(
-        path, required, optional, synonyms, captions, STUDENT_FALLBACKS | EXAM_FALLBACKS
+        source, required, optional, synonyms, captions, STUDENT_FALLBACKS | EXAM_FALLBACKS
     )
     if numbered:
         table.columns["exam"] = list(map(toronto.exam_name, table.columns["exam"]))
@@ -74,7 +73,9 @@ def refuse_misspelt(table: Table, column: str, known: Collection[str]) -> None:
             how = "with other leading zeros, case or spaces"
             raise table.error(ids.index(name), f"{column} {name!r} looks like {meant!r} {how}")
     if len(unknown) == len(ids):
-        raise InputError(f"{table.path}: no {column} here is in the enrolments, such as {ids[0]!r}")
+        raise InputError(
+            f"{table.source}: no {column} here is in the enrolments, such as {ids[0]!r}"
+        )
 
 
 def known_rows(table: Table, column: str, known: Mapping[str, int]) -> dict[int, int]:
@@ -83,13 +84,13 @@ def known_rows(table: Table, column: str, known: Mapping[str, int]) -> dict[int,
     ids = table.text(column)
     if unknown := [name for name in ids if name not in known]:
         count = counted(len(set(unknown)), column)
-        note(table.path, f"left out {count} with no enrolment, such as {unknown[0]!r}")
+        note(table.source, f"left out {count} with no enrolment, such as {unknown[0]!r}")
     return {row: known[name] for row, name in enumerate(ids) if name in known}
 
 
 def refuse_dates_without_calendar(table: Table, has_dates: bool) -> None:
     if not has_dates and any(any(table.columns.get(c, ())) for c in ("date", "start", "end")):
-        raise InputError(f"{table.path}: dates and times need a --calendar")
+        raise InputError(f"{table.source}: dates and times need a --calendar")
 
 
 def refuse_unread_times(table: Table, columns_read: str) -> None:
@@ -97,6 +98,6 @@ def refuse_unread_times(table: Table, columns_read: str) -> None:
     for title, cell in table.others.items():
         if _TELLS_A_TIME.search(cell):
             raise InputError(
-                f"{table.path}: column {title!r} has {cell!r}, but only {columns_read} "
+                f"{table.source}: column {title!r} has {cell!r}, but only {columns_read} "
                 "are read; use those, or delete it"
             )

@@ -12,10 +12,11 @@ from data import (
     InputError,
     SheetChoice,
     Source,
-    as_path,
+    TableSource,
     note,
     random_stream,
     reading,
+    table_source,
 )
 from data.formats.places import in_space_km
 from data.formats.roads import read_roads
@@ -23,7 +24,6 @@ from data.formats.stations import ENERGIES, Stations, read_stations
 from data.formats.trips import Trips
 from data.formats.trips.layout import DROPOFF_TIME, PICKUP_TIME
 from data.formats.zones import read_zones
-from data.tables.choices import choices
 from sim.rides import generator
 from sim.rides.city import SPEED_KMH, ZONE_M, City
 from sim.rides.city.travel import pack
@@ -101,11 +101,12 @@ def load(
     )
     if stations is None and battery != Battery():
         raise InputError("vehicles have no battery unless --stations is given")
-    trips, stations = as_path(trips, "trips"), as_path(stations, "stations")
     source: SpeedSource = "default" if speed_kmh is None else "given"
     speed_kmh = SPEED_KMH if speed_kmh is None else speed_kmh
-    with reading(columns, sheet):
-        network = read_roads(Path(roads), with_times=True) if roads else None
+    with reading(columns, sheet) as choices:
+        trips = table_source(trips, "trips", choices)
+        stations = table_source(stations, "stations", choices)
+        network = read_roads(Path(roads), with_times=True, choices=choices) if roads else None
         city = City.on_roads(network, speed_kmh) if network else None
         needs_speed = source == "default" and (network is None or network.street_s is None)
         sites = None if stations is None else read_stations(stations, charge_km_per_h is None)
@@ -125,7 +126,7 @@ def load(
 
 
 def _read_trips(
-    name: Path,
+    name: TableSource,
     city: City | None,
     zones: Path | str | None,
     day_first: bool | None,
@@ -135,7 +136,7 @@ def _read_trips(
     from data.formats.trips.reader import read_trips
 
     areas = read_zones(Path(zones)) if zones else None
-    is_timed = needs_speed or choices().names_column(DROPOFF_TIME)
+    is_timed = needs_speed or name.choices.names_column(DROPOFF_TIME)
     trips = read_trips(name, areas, 0, day_first, True, "durations" if is_timed else None, timezone)
     if trips.pickup_s is None:
         raise InputError(
@@ -166,7 +167,7 @@ def _read_trips(
 
 
 def _speed_of(
-    trips: Trips, rows: dict[date, np.ndarray], city: City, rules: Rules, name: Path
+    trips: Trips, rows: dict[date, np.ndarray], city: City, rules: Rules, name: TableSource
 ) -> Speed | None:
     assert trips.pickup_s is not None
     speed, used = None, _rows_not_for_test(rows, city)
@@ -193,7 +194,7 @@ def _rows_not_for_test(rows: dict[date, np.ndarray], city: City) -> np.ndarray:
     return np.flatnonzero(is_used)
 
 
-def _chargers(sites: Stations, city: City, battery: Battery, name: Path) -> Chargers:
+def _chargers(sites: Stations, city: City, battery: Battery, name: TableSource) -> Chargers:
     assert sites.plugs is not None
     is_near = _away_m(sites.point, city) <= (OFF_ROAD_M if city.roads else NEAR_ZONE_M)
     is_usable = is_near & (sites.energy == ENERGIES["electric"])

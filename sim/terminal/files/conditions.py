@@ -2,11 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
-from data import InputError, note, read_table
+from data import InputError, TableSource, note, read_table
 from data.errors import one_of
 from sim.terminal.engine.model import JOB, VESSEL
 from sim.terminal.files.clock import DAY_S
@@ -21,14 +20,14 @@ MAX_OUTSIDE_LOAD = 0.9  # of a yard crane's time; nearer to 1, its queue has no 
 Deadlines = Mapping[str, object] | Sequence[str] | None  # {vessel: time}, or ["vessel=time"]
 
 
-def with_pauses(problem: Problem, path: Path) -> Problem:
-    optional, synonyms = moment_columns("start", "end")
+def with_pauses(problem: Problem, source: TableSource) -> Problem:
+    optional, synonyms = moment_columns(source.choices, "start", "end")
     synonyms |= {"from": optional[0], "to": optional[-1], "until": optional[-1]}
-    table = read_table(path, ("node",), optional, synonyms | NODE_SYNONYMS)
+    table = read_table(source, ("node",), optional, synonyms | NODE_SYNONYMS)
     starts, ends = (Moments.of_column(table, stem) for stem in ("start", "end"))
     for stem, moments in (("start", starts), ("end", ends)):
         if not any(moments.cells):
-            raise InputError(f"{path}: pauses need a column {stem}_s, or clock times in {stem}")
+            raise InputError(f"{source}: pauses need a column {stem}_s, or clock times in {stem}")
         if "" in moments.cells:
             raise table.error(moments.cells.index(""), f"{stem} is empty")
     # A time of day names the pause that is under way at the start, or else the next one.
@@ -40,7 +39,7 @@ def with_pauses(problem: Problem, path: Path) -> Problem:
         fault = f"the pause ends at {ends.cells[row]}, before it starts at {starts.cells[row]}"
         raise table.error(row, fault + dateless)
     if over := int((ends_s <= 0).sum()):
-        note(path, f"{over:,} of {len(table):,} pauses are over when the shift starts")
+        note(source, f"{over:,} of {len(table):,} pauses are over when the shift starts")
     terminal = problem.terminal
     quay, yard = range(terminal.cranes), range(terminal.cranes, terminal.depot)
     groups = {"all": range(terminal.depot), "quay": quay, "yard": yard}
@@ -49,7 +48,7 @@ def with_pauses(problem: Problem, path: Path) -> Problem:
     cranes = list(groups.values())
     named = table.look_up("node", {name: n for n, name in enumerate(groups)})
     if (count := sum(len(cranes[group]) for group in named)) > MAX_PAUSES:
-        raise InputError(f"{path}: {count:,} pauses is over the limit of {MAX_PAUSES:,}")
+        raise InputError(f"{source}: {count:,} pauses is over the limit of {MAX_PAUSES:,}")
     pauses = [
         (node, max(0.0, starts_s[row]), ends_s[row])
         for row in np.flatnonzero(ends_s > np.maximum(0, starts_s))
@@ -58,8 +57,8 @@ def with_pauses(problem: Problem, path: Path) -> Problem:
     return replace(problem, terminal=terminal.with_pauses(pauses))
 
 
-def with_outside_trucks(problem: Problem, path: Path) -> Problem:
-    table = read_table(path, ("node", "per_hour"), (), NODE_SYNONYMS | {"block": "node"})
+def with_outside_trucks(problem: Problem, source: TableSource) -> Problem:
+    table = read_table(source, ("node", "per_hour"), (), NODE_SYNONYMS | {"block": "node"})
     terminal, names = problem.terminal, table.names("node")
     node = table.look_up("node", {name: n for n, name in enumerate(problem.node_names)})
     per_hour, nodes = table.numbers("per_hour", 0), terminal.nodes.copy()

@@ -8,8 +8,8 @@ from typing import Self, SupportsIndex
 
 import numpy as np
 
-from data import InputError, Table
-from data.tables.choices import choices, column_name
+from data import Choices, InputError, Table
+from data.tables.choices import column_name
 from data.tables.numerals import readings
 from sim.terminal.files.clock import DAY_S, Clock
 
@@ -46,11 +46,11 @@ def seconds(
     return table.numbers(column, low, high, default)
 
 
-def moment_columns(*stems: str) -> tuple[list[str], dict[str, str]]:
+def moment_columns(choices: Choices, *stems: str) -> tuple[list[str], dict[str, str]]:
     """For `read_table`: the optional columns and the synonyms under which these may stand."""
     optional, synonyms = list[str](), dict[str, str]()
     for stem in stems:
-        names = [name for name in (stem, f"{stem}_s") if choices().names_column(name)]
+        names = [name for name in (stem, f"{stem}_s") if choices.names_column(name)]
         optional += names or [f"{stem}_s"]
         endings = ("", "_s", "_time", "_at", "_timestamp", "_datetime")
         synonyms |= {stem + end: optional[-1] for end in endings if stem + end != optional[-1]}
@@ -76,7 +76,7 @@ class Moments:
         def error(index: SupportsIndex, cause: str) -> InputError:
             return table.error(index, f"{title} {cells[int(index)]!r} {cause}")
 
-        chosen = {(ours, column_name(theirs)) for ours, theirs in choices().columns}
+        chosen = {(ours, column_name(theirs)) for ours, theirs in table.source.choices.columns}
         said_to_be_seconds = (f"{stem}_s", column_name(title)) in chosen
         if not column_name(title).endswith("_s") and not (
             said_to_be_seconds and all(readings(cell) for cell in cells if cell)

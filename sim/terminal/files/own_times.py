@@ -3,11 +3,10 @@
 import re
 from collections.abc import Collection
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
-from data import InputError, Table, note, read_table
+from data import InputError, Table, TableSource, note, read_table
 from data.tables.reader import has_columns, read_grid
 from data.words import counted
 from sim.terminal.engine.model import MEAN_SERVICE_S
@@ -24,31 +23,33 @@ NODE_SYNONYMS = {"crane": "node", "equipment": "node", "che": "node"}
 CLOCK_CHANGE_S = 3600
 
 
-def read_travel_s(path: Path, names: list[str]) -> np.ndarray:
+def read_travel_s(source: TableSource, names: list[str]) -> np.ndarray:
     """A list of pairs, or a square table with a row for each origin.
 
     A pair that is given one way only takes as long the other way.
     """
     nodes = {name: index for index, name in enumerate(names)}
     travel_s = np.full((len(names), len(names)), np.nan)
-    if any(has_columns(path, [name]) for name in TRAVEL_COLUMNS[1:]):
-        table = read_table(path, TRAVEL_COLUMNS)
+    if any(has_columns(source, [name]) for name in TRAVEL_COLUMNS[1:]):
+        table = read_table(source, TRAVEL_COLUMNS)
         pairs = table.look_up("from", nodes), table.look_up("to", nodes)
         _refuse_repeats(table, pairs[0] * len(names) + pairs[1])
         travel_s[pairs] = seconds(table, "travel_s", MAX_TIME_S)
     else:
-        table = read_grid(path, "from", nodes)
+        table = read_grid(source, "from", nodes)
         origins = table.look_up("from", nodes)
         _refuse_repeats(table, origins)
         for name in nodes.keys() & table.columns.keys():
             travel_s[origins, nodes[name]] = seconds(table, name, MAX_TIME_S, np.nan)
-        note(path, "travel times are in seconds, and each row is an origin")
+        note(source, "travel times are in seconds, and each row is an origin")
     if (np.isnan(travel_s) & ~np.isnan(travel_s.T)).any():
-        note(path, "a drive that is given one way only takes as long the other way")
+        note(source, "a drive that is given one way only takes as long the other way")
     travel_s = np.where(np.isnan(travel_s), travel_s.T, travel_s)
     np.fill_diagonal(travel_s, np.nan_to_num(travel_s.diagonal()))
     for origin, target in np.argwhere(np.isnan(travel_s))[:1]:
-        raise InputError(f"{path}: no travel time between {names[origin]!r} and {names[target]!r}")
+        raise InputError(
+            f"{source}: no travel time between {names[origin]!r} and {names[target]!r}"
+        )
     return travel_s
 
 
@@ -59,15 +60,15 @@ def _refuse_repeats(table: Table, keys: np.ndarray) -> None:
         raise table.error(row, f"this travel time is already given in row {earlier}")
 
 
-def with_service_log(problem: Problem, path: Path) -> Problem:
+def with_service_log(problem: Problem, source: TableSource) -> Problem:
     """Fit each logged crane's mean and spread. The others keep a mean that NODES gave them."""
-    optional, synonyms = moment_columns("start", "end")
-    table = read_table(path, ("node",), ("service_s", *optional), synonyms | NODE_SYNONYMS)
+    optional, synonyms = moment_columns(source.choices, "start", "end")
+    table = read_table(source, ("node",), ("service_s", *optional), synonyms | NODE_SYNONYMS)
     table, node, took_s = _logged_moves(table, problem)
     if (breaks := _spans_a_break(node, took_s, problem.terminal.cranes)).any():
         longest = np.argmax(took_s * breaks)
         note(
-            path,
+            source,
             f"left out {breaks.sum():,} of {len(breaks):,} moves as spanning a break; the longest "
             f"took {took_s[longest]:,.0f} s, in row {table.row_numbers[longest]}",
         )
@@ -105,11 +106,11 @@ def _logged_moves(table: Table, problem: Problem) -> tuple[Table, np.ndarray, np
     rows = np.flatnonzero(~np.isnan(took_s))
     if not len(rows):
         raise InputError(
-            f"{table.path}: a log needs the column service_s, or start_s and end_s, or clock "
+            f"{table.source}: a log needs the column service_s, or start_s and end_s, or clock "
             "times in start and end"
         )
     if untimed := len(table) - len(rows):
-        note(table.path, f"left out {untimed:,} of {len(table):,} moves that lack a time")
+        note(table.source, f"left out {untimed:,} of {len(table):,} moves that lack a time")
     return table.rows(rows.tolist()), node[rows], took_s[rows]
 
 
@@ -127,7 +128,7 @@ def _without_other_equipment(table: Table, cranes: Collection[str]) -> Table:
         return table
     some = ", ".join(map(repr, sorted(others)[:10])) + ", ..." * (len(others) > 10)
     moves = counted(len(cells) - len(rows), "move")
-    note(table.path, f"left out {moves} of other equipment: {some}")
+    note(table.source, f"left out {moves} of other equipment: {some}")
     return table.rows(rows)
 
 

@@ -1,11 +1,10 @@
 """A user's terminal: its NODES file, and the order in which its other files are read."""
 
 from datetime import datetime, time
-from pathlib import Path
 
 import numpy as np
 
-from data import InputError, Source, Table, as_path, note, read_table, reading
+from data import InputError, Source, Table, TableSource, note, read_table, reading, table_source
 from data.tables.choices import ColumnChoice, SheetChoice
 from data.words import counted
 from sim.terminal.engine.model import MEAN_SERVICE_S, NODE, SERVICE_SPREAD, Terminal
@@ -62,16 +61,18 @@ def read_problem(
     slowest, fastest = SPEEDS_M_PER_S
     if not slowest <= speed_m_per_s <= fastest:
         raise InputError(f"speed must be from {slowest} to {fastest:g} m/s, not {speed_m_per_s}")
-    nodes = as_path(layout, "layout")
-    with reading(columns, sheet):
-        problem = _read_layout(nodes, trucks, speed_m_per_s, as_path(travel, "travel times"), start)
-        for path, with_file in (
-            (as_path(service_log, "service log"), with_service_log),
-            (as_path(outside_trucks, "outside trucks"), conditions.with_outside_trucks),
-            (as_path(pauses, "pauses"), conditions.with_pauses),
-            (as_path(tasks, "tasks"), with_tasks),
+    with reading(columns, sheet) as choices:
+        nodes = table_source(layout, "layout", choices)
+        travel = table_source(travel, "travel times", choices)
+        problem = _read_layout(nodes, trucks, speed_m_per_s, travel, start)
+        for given, role, with_table in (
+            (service_log, "service log", with_service_log),
+            (outside_trucks, "outside trucks", conditions.with_outside_trucks),
+            (pauses, "pauses", conditions.with_pauses),
+            (tasks, "tasks", with_tasks),
         ):
-            problem = with_file(problem, path) if path else problem
+            if given is not None:
+                problem = with_table(problem, table_source(given, role, choices))
     return conditions.with_deadlines(conditions.with_swap_window(problem, swap_window), deadlines)
 
 
@@ -80,13 +81,16 @@ def start_clock(start: str | datetime | time) -> Clock:
 
 
 def _read_layout(
-    layout: Path,
+    layout: TableSource,
     trucks: int,
     speed_m_per_s: float,
-    travel: Path | None,
+    travel: TableSource | None,
     start: str | datetime | time | None,
 ) -> Problem:
-    axes, (optional, synonyms) = () if travel else ("x_m", "y_m"), moment_columns("ready")
+    axes, (optional, synonyms) = (
+        () if travel else ("x_m", "y_m"),
+        moment_columns(layout.choices, "ready"),
+    )
     required, bays = ("node", "kind", *axes), {"bay_s": ["bay_s"]}
     table = read_table(layout, required, (*optional, "service_s"), synonyms, captions=bays)
     table.check_size(MAX_NODES, "nodes")
@@ -129,7 +133,7 @@ def _default_clock(table: Table, ready: Moments, kinds: np.ndarray) -> Clock | N
     for kind in (DEPOT, QUAY):
         if ready.on_the_clock[kinds == kind].all():
             clock = ready.earliest(kinds == kind)
-            note(table.path, f"no start is given, so the shift starts at {clock.stamp(0)}")
+            note(table.source, f"no start is given, so the shift starts at {clock.stamp(0)}")
             return clock
     return None
 
@@ -137,7 +141,7 @@ def _default_clock(table: Table, ready: Moments, kinds: np.ndarray) -> Clock | N
 def _ready_s(table: Table, ready: Moments, clock: Clock | None) -> np.ndarray:
     ready_s = ready.since_start_s(clock, from_s=1 - DAY_S / 2)
     if early := int((ready_s < 0).sum()):
-        note(table.path, f"the ready time of {counted(early, 'node')} is before the shift starts")
+        note(table.source, f"the ready time of {counted(early, 'node')} is before the shift starts")
     return np.fmax(ready_s, 0)
 
 

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import numpy as np
 
 from data import InputError, Table, note
-from data.tables.choices import choices
 from data.tables.header import option
 
 
@@ -18,9 +17,9 @@ def working_order(
     """
     in_file = np.argsort(cranes, kind="stable")
     if "sequence" not in table:
-        if ("sequence", "") not in choices().columns:
+        if not table.source.choices.leaves_out("sequence"):
             _refuse_other_orders(table, cranes, in_file)
-        note(table.path, "no column sequence, so each crane works its tasks in file order")
+        note(table.source, "no column sequence, so each crane works its tasks in file order")
         return in_file
     places = table.whole_numbers("sequence", default=np.nan)
     for row in np.flatnonzero(np.isnan(places) & at_quay):
@@ -49,7 +48,7 @@ def _refuse_other_orders(table: Table, cranes: np.ndarray, in_file: np.ndarray) 
         )
         if counts_off and (order != in_file).any():
             raise InputError(
-                f"{table.path}: column {title!r} numbers the tasks in another order than the "
+                f"{table.source}: column {title!r} numbers the tasks in another order than the "
                 f"file's; pass {option('sequence', title)} to follow it, or --column sequence= "
                 "for file order"
             )

@@ -2,11 +2,10 @@
 
 from collections import defaultdict
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
-from data import InputError, Table, note, read_table
+from data import InputError, Table, TableSource, note, read_table
 from data.tables.choices import column_name
 from data.tables.reader import has_columns
 from data.words import counted
@@ -24,18 +23,18 @@ MAX_TASKS, MAX_BAY = 200_000, 1_000
 ONLY_VESSEL = "vessel"  # the name of all the work, where it has a deadline and no vessel
 
 
-def with_tasks(layout: Problem, path: Path) -> Problem:
-    table = _read(path)
+def with_tasks(layout: Problem, source: TableSource) -> Problem:
+    table = _read(source)
     names, terminal = table.names("task"), layout.terminal
     nodes = {name: index for index, name in enumerate(layout.node_names)}
     ends = np.stack([table.look_up(end, nodes) for end in ENDS], axis=1)
-    for row, (source, destination) in enumerate(ends.tolist()):
-        if fault := route_fault(terminal, source, destination):
+    for row, (origin, destination) in enumerate(ends.tolist()):
+        if fault := route_fault(terminal, origin, destination):
             raise table.error(row, f"task {names[row]!r} {fault}")
     crane = np.minimum(ends.min(axis=1), terminal.cranes)
     at_quay = crane < terminal.cranes
     if not at_quay.any():
-        raise InputError(f"{path}: no task has a quay crane at either end")
+        raise InputError(f"{source}: no task has a quay crane at either end")
     vessel_names, vessel, vessels = _vessels(table, at_quay, layout)
     twin = _twins(table, ends, at_quay, vessel)
     order, is_second = _paired(working_order(table, crane, at_quay, twin), twin)
@@ -69,12 +68,12 @@ def route_fault(terminal: Terminal, source: int, destination: int) -> str | None
     return None
 
 
-def _read(path: Path) -> Table:
-    deadline, synonyms = moment_columns("deadline")
-    if not has_columns(path, ("task", *ENDS)):  # beside our own titles, these are other things
+def _read(source: TableSource) -> Table:
+    deadline, synonyms = moment_columns(source.choices, "deadline")
+    if not has_columns(source, ("task", *ENDS)):  # beside our own titles, these are other things
         synonyms = synonyms | OTHER_TITLES
     table = read_table(
-        path,
+        source,
         ("task", *ENDS),
         (*ACTUAL_TIMES, "sequence", "vessel", "twin", *deadline),
         synonyms | {"seq": "sequence", "vessel_name": "vessel"},
@@ -155,7 +154,7 @@ def _twins(table: Table, ends: np.ndarray, at_quay: np.ndarray, vessel: np.ndarr
         twin[rows] = second, first
     if alone := [name for name, rows in members.items() if len(rows) == 1]:
         note(
-            table.path,
+            table.source,
             f"one task moves alone in {counted(len(alone), 'twin')}: {alone[0]!r} first",
         )
     return twin
@@ -198,7 +197,7 @@ def _actual_s(table: Table, terminal: Terminal, order: np.ndarray) -> np.ndarray
     actual_s, (job, legs) = np.full(terminal.routes.shape, np.nan), terminal.tasks()
     if not np.isnan(given_s).all():
         note(
-            table.path,
+            table.source,
             "only dispatch and fleet replay its service times; no policy knows them ahead",
         )
         np.fmax.at(actual_s, (job[:, None], legs), given_s[order])

@@ -8,7 +8,17 @@ from pathlib import Path
 
 import numpy as np
 
-from data import InputError, Source, as_path, read_table, reading, write_table
+from data import (
+    Choices,
+    InputError,
+    Source,
+    TableSource,
+    note,
+    read_table,
+    reading,
+    table_source,
+    write_table,
+)
 from data.errors import suggestion
 from data.formats.tsplib import (
     LARGEST_NUMBER,
@@ -22,9 +32,10 @@ from data.matrices.labels import DASHES, is_text
 from data.matrices.outline import read_outline
 from data.matrices.reader import Matrix, read_matrix
 from data.tables.cells import Row, read_sheet
-from data.tables.choices import ColumnChoice, SheetChoice, note
+from data.tables.choices import ColumnChoice, SheetChoice
 from data.tables.numerals import has_unit, readings
 from data.tables.reader import MAX_TITLE_ROWS
+from data.tables.sources import TableFile
 from data.tables.text import is_json
 from sim.tours.checker import Tour, check
 from sim.tours.files.link_list import heads_links, read_links
@@ -58,23 +69,30 @@ def load(
         sheet: The sheet to read, of each workbook that has several.
         labels: Which sides of a matrix are labelled: none, rows, columns or both.
     """
-    with reading(columns, sheet, labels):
-        problem = _read(as_path(path, "stops"))
+    with reading(columns, sheet, labels) as choices:
+        problem = read_problem(table_source(path, "stops", choices))
+    return with_ends(problem, start, end, open)
+
+
+def with_ends(
+    problem: TourProblem, start: str | int | None, end: str | int | None, is_open: bool
+) -> TourProblem:
+    """The problem with its first and last stop, as `load` takes them."""
     first, last = _stop(problem, "--start", start), _stop(problem, "--end", end)
     if last is not None and first == last:
-        if open and len(problem.names) > 1:
+        if is_open and len(problem.names) > 1:
             raise InputError("with --open, --start and --end must differ")
         last = None
-    return replace(problem, start=first, end=last, is_open=open or last is not None)
+    return replace(problem, start=first, end=last, is_open=is_open or last is not None)
 
 
-def load_tour(path: Path | str, problem: TourProblem) -> Tour:
+def load_tour(path: Path | str, problem: TourProblem, choices: Choices | None = None) -> Tour:
     path = Path(path)
     if is_tsplib(path):
         name_of = dict(zip(_tsplib_numbers(problem), problem.names, strict=True))
         names = [name_of.get(number, f"number {number}") for number in read_tour(path)]
     else:
-        table = read_table(path, ["node"], ["order"])
+        table = read_table(table_source(path, choices=choices), ["node"], ["order"])
         names = table.text("node")
         if "order" in table:  # a spreadsheet may have sorted the rows by name
             table.names("order")
@@ -95,26 +113,29 @@ def save_tour(path: Path | str, tour: Tour) -> None:
         write_table(path, tour.table())
 
 
-def _read(path: Path) -> TourProblem:
-    if is_tsplib(path):
-        return TourProblem(*read_tsplib(path))
-    if not _is_surely_a_matrix(path):
-        rows = read_sheet(path).rows
-        if problem := read_stops(path, rows) or read_links(path, rows):
+def read_problem(source: TableSource) -> TourProblem:
+    if isinstance(source, TableFile) and is_tsplib(source.path):
+        return TourProblem(*read_tsplib(source.path))
+    if not _is_surely_a_matrix(source):
+        rows = read_sheet(source).rows
+        if problem := read_stops(source, rows) or read_links(source, rows):
             return problem
-        _refuse_list(path, rows)
+        _refuse_list(source, rows)
         del rows  # a large matrix is about to be read again
-    return _from_matrix(path, read_matrix(path, between_places=True))
+    return _from_matrix(source, read_matrix(source, between_places=True))
 
 
-def _is_surely_a_matrix(path: Path) -> bool:
+def _is_surely_a_matrix(source: TableSource) -> bool:
     """A large square of numbers shows its kind in outline, which is much quicker to read."""
-    if path.suffix.lower() == ".npy" or is_json(path):
+    if source.suffix == ".npy" or is_json(source):
         return True
-    outline = read_outline(path)
+    outline = read_outline(source)
     if not outline or np.ptp(outline.inner.shape) > 1:
         return False
-    return not (named_axes(outline.top.cells) or heads_links(outline.top.cells))
+    return not (
+        named_axes(source.choices, outline.top.cells)
+        or heads_links(source.choices, outline.top.cells)
+    )
 
 
 def _stop(problem: TourProblem, option: str, name: str | int | None) -> int | None:
@@ -131,14 +152,14 @@ def _tsplib_numbers(problem: TourProblem) -> Sequence[str]:
     return problem.names if plain else numbered(len(problem.names))
 
 
-def _refuse_list(path: Path, rows: list[Row]) -> None:
+def _refuse_list(source: TableSource, rows: list[Row]) -> None:
     """A list is no matrix, and the advice for a matrix's cells would mislead."""
     if any(_heads_a_matrix(rows[start:]) for start in range(min(len(rows), MAX_TITLE_ROWS))):
         return
     seconds = [cell for row in rows for cell in islice(filter(None, row.cells), 1, 2)]
     is_name = (is_text(cell) and cell not in DASHES and not has_unit(cell) for cell in seconds[1:])
     if len(seconds) > 2 and all(is_name):
-        raise InputError(f"{path}: the second column has no numbers; {HOW_TO_GIVE_A_LIST}")
+        raise InputError(f"{source}: the second column has no numbers; {HOW_TO_GIVE_A_LIST}")
     rows = [row for row in rows if sum(map(bool, row.cells)) > 2]
     if len(rows) < 2 or any(map(readings, rows[0].cells)):
         return
@@ -146,7 +167,7 @@ def _refuse_list(path: Path, rows: list[Row]) -> None:
     down = {row.cells[0].casefold() for row in rows[1:]}
     if len(rows) - 1 > len(titles) and down.isdisjoint(map(str.casefold, titles[1:])):
         raise InputError(
-            f"{path}, row {rows[0].number}: {', '.join(titles)[:200]!r} heads no points, links "
+            f"{source}, row {rows[0].number}: {', '.join(titles)[:200]!r} heads no points, links "
             f"or square matrix of distances; {HOW_TO_GIVE_A_LIST}"
         )
 
@@ -162,45 +183,46 @@ def _heads_a_matrix(rows: list[Row]) -> bool:
     return any(len(found) > len(others) / 2 for found in shared)
 
 
-def _from_matrix(path: Path, matrix: Matrix) -> TourProblem:
+def _from_matrix(source: TableSource, matrix: Matrix) -> TourProblem:
     values, down, across = matrix.values, matrix.row_labels, matrix.column_labels
     rows, columns = values.shape
     if columns == 2 and rows != 2 and rows and not across and np.isfinite(values).all():
-        check_size(path, rows)
+        check_size(source, rows)
         if np.abs(values).max() > LARGEST_NUMBER:
-            raise InputError(f"{path}: coordinates must be within ±{LARGEST_NUMBER:g}")
-        note(path, "two columns with no header are taken as x and y on a plane")
+            raise InputError(f"{source}: coordinates must be within ±{LARGEST_NUMBER:g}")
+        note(source, "two columns with no header are taken as x and y on a plane")
         return on_a_plane(down or numbered(rows), values)
-    check_size(path, rows, MAX_MATRIX_NODES)
+    check_size(source, rows, MAX_MATRIX_NODES)
     if rows != columns or not rows:
         raise InputError(
-            f"{path}: a matrix of distances is square, not {rows} x {columns}; {HOW_TO_GIVE_A_LIST}"
+            f"{source}: a matrix of distances is square, not {rows} x {columns}; "
+            f"{HOW_TO_GIVE_A_LIST}"
         )
     if down and across:
         if len(any_case := {name.casefold(): name for name in down}) == rows:
             across = [any_case.get(name.casefold(), name) for name in across]
         if stray := sorted(set(down) - set(across)):
             raise InputError(
-                f"{path}: there is a row for {stray[0]!r} but no column; {HOW_TO_GIVE_A_LIST}"
+                f"{source}: there is a row for {stray[0]!r} but no column; {HOW_TO_GIVE_A_LIST}"
             )
         column_of = {name: column for column, name in enumerate(across)}
         values = values[:, [column_of[name] for name in down]]
     elif rows in (2, 3) and not np.isin(values.diagonal(), (0, np.inf)).all():
         raise InputError(
-            f"{path}: these may be points or distances; {HOW_TO_GIVE_A_LIST}, "
+            f"{source}: these may be points or distances; {HOW_TO_GIVE_A_LIST}, "
             "and a matrix needs zeros on its diagonal"
         )
-    return TourProblem(down or across or numbered(rows), _both_halves(path, values))
+    return TourProblem(down or across or numbered(rows), _both_halves(source, values))
 
 
-def _both_halves(path: Path, distance: np.ndarray) -> np.ndarray:
+def _both_halves(source: TableSource, distance: np.ndarray) -> np.ndarray:
     """A road atlas fills one half of its table. Read as one-way links, that has no tour."""
     above = ~np.tri(len(distance), dtype=bool)
     for given in (distance, distance.T) if len(distance) > 2 else ():
         if given.T.min(where=above, initial=np.inf) == np.inf:
-            note(path, "one half is empty, so the other serves both ways")
+            note(source, "one half is empty, so the other serves both ways")
             return np.where(above, given, given.T)
     for given in (distance, distance.T) if len(distance) > 2 else ():
         if given.any(where=above) and not given.T.any(where=above):
-            raise InputError(f"{path}: one half is all zeros; fill it in, or leave it empty")
+            raise InputError(f"{source}: one half is all zeros; fill it in, or leave it empty")
     return distance

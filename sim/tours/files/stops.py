@@ -1,16 +1,15 @@
 """A user's table of stops, on a plane or on the globe."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 
-from data import InputError, read_table
+from data import Choices, InputError, TableSource, note, read_table
 from data.formats.places import AXIS_SYNONYMS, EARTH_RADIUS_KM, table_points
 from data.formats.tsplib import MAX_NODES
 from data.formats.tsplib_metrics import Places
 from data.tables.cells import Row
-from data.tables.choices import choices, column_name, note
+from data.tables.choices import column_name
 from data.tables.header import ID_WORDS, candidates, option
 from data.tables.numerals import readings
 from data.tables.reader import MAX_TITLE_ROWS
@@ -22,15 +21,15 @@ NAME_COLUMNS = ("node", "name", "stop", "city", "id")
 _SYNONYMS = AXIS_SYNONYMS | {"x_m": "x", "y_m": "y", "z_m": "z"}
 
 
-def read_stops(path: Path, rows: list[Row]) -> TourProblem | None:
+def read_stops(source: TableSource, rows: list[Row]) -> TourProblem | None:
     """The problem in the file's `rows`, or None if no header names two coordinates."""
     for start, header in enumerate(rows[:MAX_TITLE_ROWS]):
         body = rows[start + 1 :]
-        if (axes := _axes(path, header, body)) is not None:
-            check_size(path, len(body))
-            places = [candidates(header.cells, axis, _SYNONYMS)[0] for axis in axes]
+        if (axes := _axes(source, header, body)) is not None:
+            check_size(source, len(body))
+            places = [candidates(source.choices, header.cells, axis, _SYNONYMS)[0] for axis in axes]
             body = [row for row in body if any(row.cells[: max(places) + 1])]  # no side notes
-            return _problem(path, axes, _name_title(header.cells, body))
+            return _problem(source, axes, _name_title(source.choices, header.cells, body))
     return None
 
 
@@ -38,29 +37,31 @@ def numbered(count: int) -> list[str]:
     return [str(node + 1) for node in range(count)]
 
 
-def check_size(path: Path, nodes: int, limit: int = MAX_NODES) -> None:
+def check_size(source: TableSource, nodes: int, limit: int = MAX_NODES) -> None:
     if nodes > limit:
-        raise InputError(f"{path}: {nodes:,} nodes is over the limit of {limit:,}")
+        raise InputError(f"{source}: {nodes:,} nodes is over the limit of {limit:,}")
 
 
-def named_axes(titles: Sequence[str]) -> list[tuple[str, str]]:
+def named_axes(choices: Choices, titles: Sequence[str]) -> list[tuple[str, str]]:
     """The pairs of coordinates that a header has."""
     return [
         axes
         for axes in (ON_A_PLANE, ON_THE_GLOBE)
-        if all(candidates(titles, axis, _SYNONYMS) for axis in axes)
+        if all(candidates(choices, titles, axis, _SYNONYMS) for axis in axes)
     ]
 
 
-def _axes(path: Path, header: Row, body: list[Row]) -> tuple[str, str] | None:
-    titles, chosen = header.cells, {ours for ours, theirs in choices().columns if theirs}
-    found = named_axes(titles)
+def _axes(source: TableSource, header: Row, body: list[Row]) -> tuple[str, str] | None:
+    titles, chosen = header.cells, {ours for ours, theirs in source.choices.columns if theirs}
+    found = named_axes(source.choices, titles)
     if not found or labels_a_matrix(titles, body):
         return None
     if len(found := [axes for axes in found if chosen & set(axes)] or found) > 1:
-        settled = (option(a, titles[candidates(titles, a, _SYNONYMS)[0]]) for a, _ in found)
+        settled = (
+            option(a, titles[candidates(source.choices, titles, a, _SYNONYMS)[0]]) for a, _ in found
+        )
         raise InputError(
-            f"{path}, row {header.number}: the stops have both x, y and lat, lon; "
+            f"{source}, row {header.number}: the stops have both x, y and lat, lon; "
             f"pass {' or '.join(settled)}"
         )
     return found[0]
@@ -72,15 +73,17 @@ def labels_a_matrix(titles: Sequence[str], body: list[Row]) -> bool:
     return len(titles) > 2 and {title.casefold() for title in titles[1:] if title} <= down
 
 
-def _name_title(titles: Sequence[str], body: list[Row]) -> str | None:
+def _name_title(choices: Choices, titles: Sequence[str], body: list[Row]) -> str | None:
     """The title of the column that names the stops. Any may, if it is the first and fits."""
-    if ("node", "") in choices().columns:
+    if choices.leaves_out("node"):
         return None
     body = [row for row in body if row.cells != titles]
     taken = {
-        p for axis in ("z", *ON_A_PLANE, *ON_THE_GLOBE) for p in candidates(titles, axis, _SYNONYMS)
+        p
+        for axis in ("z", *ON_A_PLANE, *ON_THE_GLOBE)
+        for p in candidates(choices, titles, axis, _SYNONYMS)
     }
-    known = [place for word in NAME_COLUMNS for place in candidates(titles, word)]
+    known = [place for word in NAME_COLUMNS for place in candidates(choices, titles, word)]
     ids = [p for p, title in enumerate(titles) if column_name(title).split("_")[-1] in ID_WORDS]
     for place in (*known, *ids, 0):
         cells = {row.cells[place] for row in body if place < len(row.cells)} - {""}
@@ -102,20 +105,20 @@ def _has_index(titles: Sequence[str], body: list[Row]) -> bool:
     return not titles[0] and all(titles[1:]) and all_differ and not is_count
 
 
-def _problem(path: Path, axes: tuple[str, str], name_title: str | None) -> TourProblem:
+def _problem(source: TableSource, axes: tuple[str, str], name_title: str | None) -> TourProblem:
     optional = ["z"] if axes == ON_A_PLANE else []
     optional += ["node"] if name_title is not None else []
-    optional += [ours for ours in ("node", "x", "lat") if (ours, "") in choices().columns]
+    optional += [ours for ours in ("node", "x", "lat") if source.choices.leaves_out(ours)]
     named = {column_name(name_title): "node"} if name_title is not None else {}
-    table = read_table(path, axes, optional, _SYNONYMS | named)
+    table = read_table(source, axes, optional, _SYNONYMS | named)
     if "node" not in table:
-        note(path, "the stops are numbered from 1, unless you pass --column node=TITLE")
+        note(source, "the stops are numbered from 1, unless you pass --column node=TITLE")
     names = table.names("node") if "node" in table else numbered(len(table))
     if axes == ON_A_PLANE:
-        note(path, "distances are straight lines, in the coordinates' unit")
+        note(source, "distances are straight lines, in the coordinates' unit")
         point = np.stack([table.numbers(axis) for axis in (*axes, "z") if axis in table], axis=1)
         return on_a_plane(names, point)
-    note(path, "distances are great-circle kilometres")
+    note(source, "distances are great-circle kilometres")
     place = table_points(table)
     places = Places.on_a_sphere(np.radians(place), EARTH_RADIUS_KM)
     return TourProblem(names, places, place[:, ::-1], dict(zip(axes, place.T, strict=True)), "km")

@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from data import InputError, reading
+from data import InputError, reading, table_source
 from data.formats.trips.reader import read_trips
 from data.formats.zones import read_zones
-from data.tables.choices import keeping_notes, kept_notes
+from data.tables.notes import keeping_notes, kept_notes
 
 HEADER = "id,pickup_longitude,pickup_latitude,dropoff_longitude,dropoff_latitude,fare"
 TRIP = "1,-73.98,40.75,-73.95,40.78,9.5"
@@ -16,9 +16,9 @@ TIMED_HEADER = f"tpep_pickup_datetime,tpep_dropoff_datetime,{HEADER}"
 TIMED_TRIP = f"2015-06-02 15:04:00,2015-06-02 15:20:00,{TRIP}"
 
 
-def read(tmp_path, content, name="trips.csv"):
+def read(tmp_path, content, name="trips.csv", choices=None):
     (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-    return read_trips(tmp_path / name)
+    return read_trips(table_source(tmp_path / name, choices=choices))
 
 
 @pytest.mark.parametrize(
@@ -89,8 +89,8 @@ def test_columns_can_be_named_and_the_choice_is_reported(tmp_path):
     text = "a,b,c,d,riders\n40.75,-73.98,40.78,-73.95,2"
     ours = ["pickup_latitude", "pickup_longitude", "dropoff_latitude", "dropoff_longitude"]
     columns = dict(zip(ours, "abcd", strict=True))
-    with keeping_notes(), reading(columns):
-        assert read(tmp_path, text).points.tolist() == POINTS
+    with keeping_notes(), reading(columns) as choices:
+        assert read(tmp_path, text, choices=choices).points.tolist() == POINTS
         [notes] = kept_notes().values()
     assert (notes["columns"], notes["unused"]) == (columns, ["riders"])
     assert "no times" in notes["assumed"][0]

@@ -5,17 +5,17 @@ import pandas as pd
 import pytest
 from openpyxl import Workbook
 
-from data import InputError, reading
+from data import InputError, reading, table_source
 from data.matrices.pairs import read_pairs
 from data.matrices.reader import read_matrix
-from data.tables.choices import keeping_notes, kept_notes
+from data.tables.notes import keeping_notes, kept_notes
 
 VALUES = [[1.5, inf], [-3, 4]]
 
 
-def read(tmp_path, text, name="costs.csv"):
+def read(tmp_path, text, name="costs.csv", choices=None):
     (tmp_path / name).write_text(text, encoding="utf-8")
-    return read_matrix(tmp_path / name)
+    return read_matrix(table_source(tmp_path / name, choices=choices))
 
 
 @pytest.mark.parametrize(
@@ -136,10 +136,10 @@ def test_a_bad_npy_is_refused(tmp_path, array, message):
 def test_numbers_that_may_be_ids_need_the_option(tmp_path, text, plain):
     with pytest.raises(InputError, match=f"--labels both if labels, and --labels {plain} if"):
         read(tmp_path, text)
-    with reading(labels="both"):
-        assert read(tmp_path, text).values[0].tolist() == [14, 5]
-    with reading(labels=plain):
-        assert read(tmp_path, text).values.size > 4
+    with reading(labels="both") as choices:
+        assert read(tmp_path, text, choices=choices).values[0].tolist() == [14, 5]
+    with reading(labels=plain) as choices:
+        assert read(tmp_path, text, choices=choices).values.size > 4
 
 
 @pytest.mark.parametrize(
@@ -161,8 +161,8 @@ def test_numbers_beside_a_name_in_the_corner_need_the_option(tmp_path, costs):
     text = f"Anna,{costs}\nBen,2,12,6\n"
     with pytest.raises(InputError, match="--labels rows if costs"):
         read(tmp_path, text)
-    with reading(labels="rows"):
-        assert read(tmp_path, text).row_labels == ["Anna", "Ben"]
+    with reading(labels="rows") as choices:
+        assert read(tmp_path, text, choices=choices).row_labels == ["Anna", "Ben"]
 
 
 def test_a_column_of_words_is_left_out_and_faults_keep_their_column(tmp_path):
@@ -202,17 +202,19 @@ def test_faults_in_json(tmp_path, text, message):
 
 
 def test_between_places(tmp_path):
-    def places(text):
+    def places(text, choices=None):
         (tmp_path / "d.csv").write_text(text)
-        return read_matrix(tmp_path / "d.csv", between_places=True).values.tolist()
+        return read_matrix(
+            table_source(tmp_path / "d.csv", choices=choices), between_places=True
+        ).values.tolist()
 
     numbered = ",10,20,30\n10,,5,7\n20,5,,null\n30,7,3,\n"
     with pytest.raises(InputError, match="--labels both"):
         places(numbered)
-    with reading(labels="both"):
-        assert places(numbered) == places_without_labels()
-    with reading(labels="none"):
-        assert places("-,5,7\n5,-,null\n7,3,-\n") == places_without_labels()
+    with reading(labels="both") as choices:
+        assert places(numbered, choices=choices) == places_without_labels()
+    with reading(labels="none") as choices:
+        assert places("-,5,7\n5,-,null\n7,3,-\n", choices=choices) == places_without_labels()
     assert places("Ely,0,5,7,\nRye,5,0,1,\nWem,7,3,0,\n")[0] == [0, 5, 7]
     with pytest.raises(InputError, match="'a' is there twice"):
         places(",a,a\na,0,1\nb,1,0\n")

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from data import InputError, as_path, reading
+from data import InputError, reading, table_source
 from data.matrices import outline
 from data.matrices import reader as matrices
 
@@ -25,8 +25,8 @@ EDGES = [
 
 def outcome(path, between_places, labels):
     try:
-        with reading(labels=labels):
-            read = matrices.read_matrix(path, between_places)
+        with reading(labels=labels) as choices:
+            read = matrices.read_matrix(table_source(path, choices=choices), between_places)
     except InputError as error:
         return str(error)
     return read.values.tolist(), read.row_labels, read.column_labels
@@ -57,11 +57,11 @@ def test_both_readers_give_the_same_matrix_or_error(tmp_path, monkeypatch, in_me
         if in_memory:
             header, index = rng.choice([(0, 0), (0, None), (None, None)])
             try:
-                path = as_path(pd.read_csv(path, header=header, index_col=index), "matrix")
+                path = table_source(pd.read_csv(path, header=header, index_col=index), "matrix")
             except pd.errors.ParserError:
                 continue
         how = rng.random() < 0.5, rng.choice([None] * 6 + ["none", "rows", "columns", "both"])
-        quick += outline.read_outline(path) is not None
+        quick += outline.read_outline(table_source(path)) is not None
         found = outcome(path, *how)
         with monkeypatch.context() as patch:
             patch.setattr(matrices, "read_outline", lambda _: None)

@@ -3,7 +3,7 @@
 import random
 from pathlib import Path
 
-from data import InputError, Table, read_table
+from data import InputError, Table, read_table, table_source
 from data.matrices.pairs import read_pairs
 from data.tables import columns, reader
 
@@ -34,7 +34,7 @@ def test_both_readers_give_the_same_table_or_error(tmp_path, monkeypatch):
             rows.insert(rng.randrange(6), rng.choice([rows[0], [""] * width, [], ["Title"]]))
         path.write_text("\n".join(map(rng.choice(",,;\t|").join, rows)) + "\n" * rng.randrange(3))
         found = outcome(path)
-        quick += columns.read_columns(path) is not None
+        quick += columns.read_columns(table_source(path)) is not None
         with monkeypatch.context() as patch:
             patch.setattr(reader, "read_columns", lambda _: None)
             assert found == outcome(path), path.read_text()

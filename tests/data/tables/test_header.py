@@ -1,14 +1,19 @@
 import pytest
 
-from data import InputError, read_table, reading
-from data.tables.choices import keeping_notes, kept_notes
+from data import InputError, read_table, reading, table_source
+from data.tables.notes import keeping_notes, kept_notes
 
 
 @pytest.fixture
 def read(tmp_path):
-    def read_text(text):
+    def read_text(text, choices=None):
         (tmp_path / "t.csv").write_text(text)
-        return read_table(tmp_path / "t.csv", ["node"], ["ready_s"], {"stop": "node"}).columns
+        return read_table(
+            table_source(tmp_path / "t.csv", choices=choices),
+            ["node"],
+            ["ready_s"],
+            {"stop": "node"},
+        ).columns
 
     return read_text
 
@@ -40,13 +45,13 @@ def test_a_header_with_one_reading_is_read(read, text):
 def test_a_header_with_two_is_refused_with_the_option_that_settles_it(read, text, title):
     with pytest.raises(InputError, match=f"2 columns may be node; .*--column node={title}"):
         read(text)
-    with reading({"node": title}):
-        assert read(text)["node"][:2] == ["1", "2"]
+    with reading({"node": title}) as choices:
+        assert read(text, choices=choices)["node"][:2] == ["1", "2"]
 
 
 def test_a_named_column_wins_and_the_rest_are_said_to_be_unused(read, tmp_path):
-    with keeping_notes(), reading(["node=Halte stelle", "ready_s="]):
-        assert read("node,Halte Stelle,ready_min\nA,B,5") == {"node": ["B"]}
+    with keeping_notes(), reading(["node=Halte stelle", "ready_s="]) as choices:
+        assert read("node,Halte Stelle,ready_min\nA,B,5", choices=choices) == {"node": ["B"]}
         assert kept_notes()[str(tmp_path / "t.csv")] == {
             "columns": {"node": "Halte Stelle"},
             "unused": ["node", "ready_min"],
@@ -56,5 +61,5 @@ def test_a_named_column_wins_and_the_rest_are_said_to_be_unused(read, tmp_path):
 
 @pytest.mark.parametrize("choice", ["ready_s=begin", "nod=x", "node"])
 def test_a_choice_that_fits_no_file_is_refused(read, choice):
-    with pytest.raises(InputError, match="--column"), reading([choice]):
-        read("node,x\nA,1")
+    with pytest.raises(InputError, match="--column"), reading([choice]) as choices:
+        read("node,x\nA,1", choices=choices)

@@ -3,9 +3,9 @@ import zipfile
 import pytest
 from openpyxl import Workbook
 
-from data import InputError, read_table, reading
+from data import InputError, read_table, reading, table_source
 from data.matrices.reader import read_matrix
-from data.tables.choices import keeping_notes, kept_notes
+from data.tables.notes import keeping_notes, kept_notes
 from sim.exams import load
 
 HEADER = ["node", "x_m"]
@@ -30,8 +30,8 @@ def saved(tmp_path):
     return save
 
 
-def nodes(path):
-    return read_table(path, ["node"], ["x_m"]).text("node")
+def nodes(path, choices=None):
+    return read_table(table_source(path, choices=choices), ["node"], ["x_m"]).text("node")
 
 
 def rewrite(path, *changes):
@@ -100,8 +100,8 @@ def test_hidden_sheets_and_those_of_another_kind_are_left_out_and_named(saved):
             "read the sheet 'New', and not 'Notes'",
         ]
     assert read_matrix(path).values.tolist() == [[2]]
-    with reading(sheet="old"):
-        assert nodes(path) == ["A"]
+    with reading(sheet="old") as choices:
+        assert nodes(path, choices=choices) == ["A"]
 
 
 @pytest.mark.parametrize("top", [[HEADER], [["Knoten", "Ort"]], []])
@@ -109,13 +109,13 @@ def test_a_further_sheet_of_rows_needs_the_option(saved, top):
     path = saved(One=[HEADER, ["A", 1]], Two=[*top, ["B", 1]])
     with pytest.raises(InputError, match=r"'One', 'Two' .* --sheet"):
         nodes(path)
-    with reading(sheet="One"):
-        assert nodes(path) == ["A"]
+    with reading(sheet="One") as choices:
+        assert nodes(path, choices=choices) == ["A"]
 
 
 def test_a_sheet_that_is_not_there_is_refused(saved):
-    with pytest.raises(InputError, match="--sheet Two"), reading(sheet="Two"):
-        nodes(saved(One=[HEADER, ["A", 1]]))
+    with pytest.raises(InputError, match="--sheet Two"), reading(sheet="Two") as choices:
+        nodes(saved(One=[HEADER, ["A", 1]]), choices=choices)
 
 
 def test_one_workbook_holds_every_table_of_an_office(saved):

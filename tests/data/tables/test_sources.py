@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from data import InputError, as_path, read_table
+from data import InputError, read_table, table_source
 from data.matrices.reader import read_matrix
 from sim import exams
 from sim.terminal import read_problem
@@ -18,7 +18,7 @@ def frame(text, **options):
 
 
 def matrix(source):
-    return read_matrix(as_path(source, "matrix"))
+    return read_matrix(table_source(source, "matrix"))
 
 
 @pytest.mark.parametrize(
@@ -69,7 +69,7 @@ def test_a_fault_is_named(source, cause):
 def test_cells_read_as_a_spreadsheet_shows_them():
     at = pd.to_datetime(["2027-06-25 09:30", None]).as_unit("ns")
     source = pd.DataFrame({"Name": [46.0, 7], "at": at, "took": at - at.normalize()})
-    table = read_table(as_path(source.set_index("Name"), "log"), ["name", "at", "took"])
+    table = read_table(table_source(source.set_index("Name"), "log"), ["name", "at", "took"])
     assert table.columns == {
         "name": ["46", "7"],
         "at": ["2027-06-25 09:30:00", ""],
