@@ -5,19 +5,19 @@ from dataclasses import replace
 from datetime import date
 
 from cluster import Pool
-from pipelines.rides.policies import BASELINE, MOST_TUNING_DAYS, Playable, days_seen, tuned
+from pipelines.rides.policies import BASELINE, MOST_TUNING_DAYS, RidePolicy, days_seen, tuned
 from sim.rides.policies.values import ValuePolicy
 from sim.rides.problem import DayName, Problem
 
 
 def fitted_elsewhere(
     problem: Problem,
-    policies: dict[str, Playable],
+    policies: dict[str, RidePolicy],
     days: Sequence[DayName],
     trials: int,
     pool: Pool,
     seed: int,
-) -> dict[DayName, dict[str, Playable]]:
+) -> dict[DayName, dict[str, RidePolicy]]:
     """For each day, the policies with their baselines tuned on trips that are not that day's.
 
     A file's days fall into two halves, and each is tuned on the other. A single day has no other,
@@ -29,7 +29,7 @@ def fitted_elsewhere(
         unseen = [each.baseline for each in trained if not days_seen(each, problem, days)]
         return dict.fromkeys(days, policies | {BASELINE: [*unseen, policies[BASELINE]][0]})
 
-    def tuned_on(half: list[date]) -> dict[str, Playable]:
+    def tuned_on(half: list[date]) -> dict[str, RidePolicy]:
         demand = replace(problem.demand, days={day: problem.demand.days[day] for day in half})
         typical = sorted(half, key=lambda day: day.weekday() >= 5)[:MOST_TUNING_DAYS]
         played = [replace(problem, demand=demand).real_day(day, seed) for day in typical]

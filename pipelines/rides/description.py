@@ -12,7 +12,7 @@ from pipelines.rides.learners import task_of
 from pipelines.rides.policies import (
     BASELINE,
     BUILT_IN,
-    Playable,
+    RidePolicy,
     days_seen,
     policy_named,
     tuned,
@@ -28,7 +28,7 @@ from pipelines.study.training import Trained
 from pipelines.study.workspace import Workspace
 from rl import LearnerSettings
 from sim.rides.bound import profit_bound
-from sim.rides.policies import Policy, Rebalance
+from sim.rides.policies import BatchPolicy, Rebalance
 from sim.rides.problem import DayName, Problem
 
 
@@ -65,7 +65,7 @@ class RidesDescription(Description[RidesSettings]):
         snapshot = workspace.snapshot("tuned_rides")
         if (saved := snapshot.load()) is None:
             fitted = tuned(self._policies, tuning_days(self.problem, self.seed), pool, trials)
-            saved = {n: cast(Policy, fitted[n]).model_dump() for n in fitted if n in BUILT_IN}
+            saved = {n: cast(BatchPolicy, fitted[n]).model_dump() for n in fitted if n in BUILT_IN}
             snapshot.save(saved)
         self._policies |= {name: BUILT_IN[name].checked(values) for name, values in saved.items()}
         self._methods, self._untuned = dict(self._policies), None if trials else BASELINE
@@ -101,7 +101,7 @@ class RidesDescription(Description[RidesSettings]):
         return replace(section, summary={**section.summary, "tuned": _tuned(self._policies)})
 
 
-def _tuned(policies: dict[str, Playable]) -> dict[str, object]:
+def _tuned(policies: dict[str, RidePolicy]) -> dict[str, object]:
     return {name: p.model_dump() for name, p in policies.items() if isinstance(p, Rebalance)}
 
 

@@ -7,20 +7,20 @@ from dataclasses import dataclass
 import numpy as np
 
 from pipelines.results import Results
-from pipelines.rides.policies import Playable, policy_named
+from pipelines.rides.policies import RidePolicy, policy_named
 from pipelines.rides.simulation import checked_log
 from pipelines.study.experiment import Batch, Columns, Experiment, Split
 from pipelines.study.training import Trained
 from sim.rides.model import NOBODY, Outcome
 from sim.rides.problem import DayName, Problem
-from sim.rides.training.values import OBJECTIVE
+from sim.rides.training.objective import OBJECTIVE
 
 HOURS = 24
 VALIDATION_DAYS = 3
 NEVER_CHOSEN = ("pgn",)  # it is `nearest`, solved slowly and inexactly
 
 # Where baselines are tuned on other days of the same file, each day has a policy of its own.
-Method = Playable | Mapping[DayName, Playable]
+Method = RidePolicy | Mapping[DayName, RidePolicy]
 
 
 @dataclass

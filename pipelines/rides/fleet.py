@@ -10,7 +10,7 @@ from pipelines.console import log
 from pipelines.report import Chart, Palette, Section, Table, new_figure, palette
 from pipelines.rides.charts import label_of
 from pipelines.rides.experiment import RidesExperiment, overall
-from pipelines.rides.policies import Playable
+from pipelines.rides.policies import RidePolicy
 from pipelines.rides.simulation import checked_log
 from pipelines.rides.words import assumptions, days_played
 from pipelines.study.evaluation import evaluate
@@ -27,7 +27,7 @@ PRECISION = 0.005
 def outcome_with(
     vehicles: int,
     problem: Problem,
-    policy: Playable,
+    policy: RidePolicy,
     days: Sequence[DayName],
     pool: Pool,
     seed: int,
@@ -38,13 +38,13 @@ def outcome_with(
 
 
 def first_day_outcomes(
-    problem: Problem, entries: Sequence[tuple[Playable, int]], pool: Pool, seed: int
+    problem: Problem, entries: Sequence[tuple[RidePolicy, int]], pool: Pool, seed: int
 ) -> Iterator[Outcome]:
     """Of each policy with that many vehicles, on the first test day."""
     return pool.stream(_first_day, entries, problem, seed)
 
 
-def _first_day(entry: tuple[Playable, int], problem: Problem, seed: int) -> Outcome:
+def _first_day(entry: tuple[RidePolicy, int], problem: Problem, seed: int) -> Outcome:
     policy, vehicles = entry
     day = problem.with_vehicles(vehicles).day("test", 0, seed)
     return Outcome.of(day, checked_log(policy, day))
@@ -53,7 +53,7 @@ def _first_day(entry: tuple[Playable, int], problem: Problem, seed: int) -> Outc
 def smallest_fleet(
     problem: Problem,
     name: str,
-    policy: Playable,
+    policy: RidePolicy,
     served_pct: float,
     days: Sequence[DayName],
     pool: Pool,

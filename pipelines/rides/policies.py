@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 
@@ -11,8 +11,8 @@ from cluster import Pool
 from data.errors import InputError, suggestion
 from matching.distances import great_circle_km
 from pipelines.console import log
-from sim.rides.model import Day, Log
-from sim.rides.policies import BASELINES, Policy, Priced, Rebalance, tune
+from sim.rides.model import Day
+from sim.rides.policies import BASELINES, BatchPolicy, Priced, Rebalance, RidePolicy, tune
 from sim.rides.policies.formula import FormulaPolicy
 from sim.rides.policies.pgn import Pgn
 from sim.rides.policies.values import ValuePolicy
@@ -20,17 +20,13 @@ from sim.rides.problem import DayName, Problem
 
 BASELINE = "rebalance"
 ALWAYS_COMPARED = ("nearest", BASELINE)
-BUILT_IN: dict[str, type[Policy]] = {**BASELINES, "pgn": Pgn}
+BUILT_IN: dict[str, type[BatchPolicy]] = {**BASELINES, "pgn": Pgn}
 TUNING_REQUESTS, MOST_TUNING_DAYS = 20_000, 3  # small days are noisy, so several are played
 CITY_KM = 50.0
 WHOLE = "whole"  # how much of a day a policy has learnt from
 
 
-class Playable(Protocol):
-    def play(self, day: Day) -> Log: ...
-
-
-def policy_named(name: str, problem: Problem) -> Playable:
+def policy_named(name: str, problem: Problem) -> RidePolicy:
     """A built-in policy with its default settings, or a trained file that fits the city."""
     if name in BUILT_IN:
         return BUILT_IN[name]()
@@ -46,14 +42,14 @@ def policy_named(name: str, problem: Problem) -> Playable:
 
 
 def tuned(
-    policies: dict[str, Playable], days: Sequence[Day], pool: Pool, trials: int
-) -> dict[str, Playable]:
+    policies: dict[str, RidePolicy], days: Sequence[Day], pool: Pool, trials: int
+) -> dict[str, RidePolicy]:
     """With the baseline fitted to these days, and `priced` fitted from where that ends."""
     if not trials:
         return policies
     days = days[: max(1, round(TUNING_REQUESTS / len(days[0].requests)))]
     log.info("Tuning %s in %d trials", BASELINE, trials)
-    fitted: dict[str, Playable] = {
+    fitted: dict[str, RidePolicy] = {
         BASELINE: (baseline := tune(Rebalance(), days, pool.map, trials))
     }
     if "priced" in policies:
@@ -68,7 +64,7 @@ def tuning_days(problem: Problem, seed: int) -> list[Day]:
     return [problem.day("train", index, seed) for index in range(MOST_TUNING_DAYS)]
 
 
-def days_seen(policy: Playable, problem: Problem, days: Sequence[DayName]) -> int:
+def days_seen(policy: RidePolicy, problem: Problem, days: Sequence[DayName]) -> int:
     """How many of these days, real or drawn for a test, have trips that the policy learnt from."""
     demand, seen = problem.demand, getattr(policy, "about", {}).get("days", {})
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from data import InputError, write_table
 from pipelines.console import log
-from pipelines.rides.policies import BASELINE, Playable, days_seen, policy_named
+from pipelines.rides.policies import BASELINE, RidePolicy, days_seen, policy_named
 from pipelines.rides.words import SEEN, assumptions
 from sim.rides.checker import faults
 from sim.rides.model import NOBODY, Day, Log, Outcome
@@ -65,7 +65,7 @@ class PlayedDay:
 
 def solve(
     problem: Problem,
-    method: Playable | str | Path = BASELINE,
+    method: RidePolicy | str | Path = BASELINE,
     seed: int = 0,
     day: date | str | None = None,
 ) -> PlayedDay:
@@ -91,7 +91,7 @@ def save(path: Path | str, played: PlayedDay) -> None:
     write_table(Path(path), {str(k): v.to_numpy(object, na_value=None) for k, v in columns})
 
 
-def checked_log(policy: Playable, day: Day) -> Log:
+def checked_log(policy: RidePolicy, day: Day) -> Log:
     if broken := faults(day, played := policy.play(day)):
         raise RuntimeError(f"the simulator has broken its own rules: {broken[0]}")
     return played

@@ -9,7 +9,7 @@ import numpy as np
 from pipelines.report import Block, Palette, Section, palette
 from pipelines.rides.charts import learned_values
 from pipelines.rides.fleet import Curve, first_day_outcomes, fleet_chart, fleet_rows
-from pipelines.rides.policies import BASELINE, Playable
+from pipelines.rides.policies import BASELINE, RidePolicy
 from pipelines.study.choice import neglected
 from pipelines.study.curves import formulas, policy_curves
 from pipelines.study.findings import Findings
@@ -17,7 +17,7 @@ from pipelines.study.workspace import Workspace
 from sim.rides.model import MAX_VEHICLES, Outcome
 from sim.rides.policies.values import ValuePolicy
 from sim.rides.problem import Problem
-from sim.rides.training.values import OBJECTIVE
+from sim.rides.training.objective import OBJECTIVE
 
 FLEET_FACTORS = (0.6, 0.8, 1.0, 1.25, 1.6)
 
@@ -58,7 +58,7 @@ def _advice(findings: Findings) -> list[str]:
 
 
 def _fleet_curves(
-    problem: Problem, policies: Mapping[str, Playable], workspace: Workspace, seed: int
+    problem: Problem, policies: Mapping[str, RidePolicy], workspace: Workspace, seed: int
 ) -> dict[str, Curve]:
     sizes = np.rint(np.multiply(FLEET_FACTORS, problem.vehicles)).clip(1, MAX_VEHICLES)
     points = list(product(policies, np.unique(sizes).astype(int).tolist()))

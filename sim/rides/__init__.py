@@ -1,1 +1,16 @@
-"""A day of ride-hailing: requests matched to vehicles in batches, for profit."""
+"""Ride-hailing: a fleet serves a day of requests, which are matched to vehicles in batches.
+
+The objective is profit. Read the modules in this order:
+
+| module | holds |
+| --- | --- |
+| `model` | one day's inputs, the log that playing it leaves, and the measures of that log |
+| `problem` | a fleet in its city, from which any number of days can be made |
+| `city` | places, zones, and the time and length of a drive |
+| `days` | how a day's requests and its fleet's start are drawn |
+| `files`, `generator` | a problem from the user's files, or from a synthetic city |
+| `engine` | the compiled simulator |
+| `policies` | the baselines and the trained policies, which steer the simulator |
+| `training` | the problem as the learners see it |
+| `checker`, `bound` | an independent check of a log, and an upper bound on profit |
+"""

@@ -1,4 +1,8 @@
-"""Replay a log against the rules. It shares only the city's drive times with the engine."""
+"""Check a day's log against the rules. Only the city's drive times are shared with the engine.
+
+The log's rides and moves are first merged into each vehicle's sequence of jobs. Each rule is then
+one array expression over all the jobs, so a day of millions of requests is checked quickly.
+"""
 
 from collections.abc import Iterator
 
@@ -9,7 +13,7 @@ from sim.rides.model import DAY_S, NOBODY, Day, Log
 TOLERANCE = 1e-6  # seconds or kilometres
 FLEET_TOLERANCE_KM = 1e-3  # of a sum over a whole day's drives
 
-# A ride or a move, and the state in which the vehicle's job before it left the vehicle.
+# A ride or a move. `start`, `ready_s` and `last_ordered_s` come from the vehicle's previous job.
 _JOB = np.dtype(
     [
         ("vehicle", "i8"),
@@ -26,7 +30,8 @@ _JOB = np.dtype(
     ]
 )
 
-# A rule, and whether each ride or move keeps it. A NaN keeps none.
+# For each rule: the words for its fault, and whether each ride or move keeps the rule. Rules are
+# written as what must be true, so that a NaN in the log breaks them.
 _Verdicts = Iterator[tuple[str, np.ndarray]]
 
 
@@ -34,7 +39,8 @@ def faults(day: Day, log: Log) -> list[str]:
     """Each rule that the log breaks, with the first request or move that breaks it."""
     if len(log.rides) != len(day.requests):
         return [f"the log has {len(log.rides)} rides for {len(day.requests)} requests"]
-    if unknown := _unknown_names(day, log):
+    unknown = _unknown_numbers(day, log)
+    if unknown:
         return unknown
     served = np.flatnonzero(log.rides["vehicle"] != NOBODY)
     requests, rides = day.requests[served], log.rides[served]
@@ -54,23 +60,25 @@ def _broken(kind: str, verdicts: _Verdicts, numbers: np.ndarray) -> list[str]:
     ]
 
 
-def _unknown_names(day: Day, log: Log) -> list[str]:
+def _unknown_numbers(day: Day, log: Log) -> list[str]:
+    """The vehicles, stations and places in the log that do not exist. The rules index by them."""
     stations = 0 if day.chargers is None else len(day.chargers.place)
-    names = [
+    ranges = [
         ("vehicle", log.rides["vehicle"], NOBODY, day.fleet.size),
         ("vehicle", log.moves["vehicle"], 0, day.fleet.size),
         ("station", log.moves["station"], NOBODY, stations),
         ("place", log.moves["destination"], 0, day.city.junctions or np.inf),
     ]
-    return [
-        f"there is no {kind} {number}"
-        for kind, numbers, least, count in names
-        for number in numbers[(numbers < least) | (numbers >= count)][:1]
-    ]
+    found = []
+    for kind, numbers, least, count in ranges:
+        unknown = numbers[(numbers < least) | (numbers >= count)]
+        if len(unknown):
+            found.append(f"there is no {kind} {unknown[0]}")
+    return found
 
 
 def _replay(day: Day, requests: np.ndarray, rides: np.ndarray, moves: np.ndarray) -> np.ndarray:
-    """The rides and then the moves, each with what its vehicle's earlier jobs lead up to."""
+    """A _JOB for each ride and then for each move, with the state that earlier jobs left."""
     jobs = np.zeros(len(rides) + len(moves), _JOB)
     for name, of_rides, of_moves in (
         ("vehicle", rides["vehicle"], moves["vehicle"]),
@@ -82,6 +90,8 @@ def _replay(day: Day, requests: np.ndarray, rides: np.ndarray, moves: np.ndarray
         ("charged_km", np.zeros(len(rides)), moves["charged_km"]),
     ):
         jobs[name] = np.append(of_rides, of_moves)
+
+    # With each vehicle's jobs together and in order, a job follows on from the row before it.
     order = np.lexsort([jobs[name] for name in ("ordered_s", "free_s", "departed_s", "vehicle")])
     jobs = jobs[order]
     vehicle, fleet = jobs["vehicle"], day.fleet
@@ -92,6 +102,8 @@ def _replay(day: Day, requests: np.ndarray, rides: np.ndarray, moves: np.ndarray
         ("last_ordered_s", "ordered_s", fleet.start_s),
     ):
         jobs[name] = np.where(is_first, at_first[vehicle], np.roll(jobs[before], 1))
+
+    # A running sum of charge gained and used, which starts again at each vehicle's first job.
     gain_km = jobs["charged_km"] - jobs["km"]
     earlier_km = gain_km.cumsum() - gain_km
     earlier_km -= earlier_km[np.searchsorted(vehicle, vehicle)]
@@ -101,7 +113,9 @@ def _replay(day: Day, requests: np.ndarray, rides: np.ndarray, moves: np.ndarray
 
 def _ride_rules(day: Day, requests: np.ndarray, rides: np.ndarray, jobs: np.ndarray) -> _Verdicts:
     city, rules, origin = day.city, day.rules, requests["origin"]
-    assigned_s, departed_s, pickup_s = rides["assigned_s"], rides["departed_s"], rides["pickup_s"]
+    assigned_s = rides["assigned_s"]
+    departed_s = rides["departed_s"]
+    pickup_s = rides["pickup_s"]
     batch = np.rint(assigned_s / rules.batch_s)
     yield "assigned between batches", _same(assigned_s, batch * rules.batch_s)
     yield "assigned before it was made", assigned_s >= requests["requested_s"]
@@ -155,14 +169,19 @@ def _move_rules(day: Day, moves: np.ndarray, jobs: np.ndarray) -> _Verdicts:
 def _energy_rules(
     day: Day, requests: np.ndarray, rides: np.ndarray, moves: np.ndarray
 ) -> _Verdicts:
-    """A repositioning counts once it has ended, since the log has none of its waypoints."""
+    """Whether the energy balance of `engine.energy` held when each ride was assigned.
+
+    A repositioning counts only once it has ended, since the log has none of its waypoints.
+    """
     if day.chargers is None:
         return
-    now_s, is_visit = rides["assigned_s"], moves["station"] != NOBODY
+    now_s = rides["assigned_s"]
+    is_visit = moves["station"] != NOBODY
     counted_s = np.where(is_visit, moves["departed_s"] + TOLERANCE, moves["arrived_s"])
     used_km = _sum_until(now_s, now_s, rides["empty_km"] + requests["km"])
     used_km += _sum_until(now_s, counted_s, moves["km"])
 
+    # Each change in the fleet's rate of charging has added that change times the time since.
     visits = moves[is_visit]
     km_per_s = day.chargers.km_per_h[visits["station"]] / 3600
     switched_s = np.append(visits["plugged_s"], visits["free_s"])
@@ -185,12 +204,13 @@ def _sum_until(until_s: np.ndarray, times_s: np.ndarray, amounts: np.ndarray) ->
 
 
 def _plugs_in_use(moves: np.ndarray) -> np.ndarray:
-    """At each visit's station, just after the vehicle is plugged in."""
+    """For each visit, the plugs in use at its station just after its vehicle is plugged in."""
     in_use = np.zeros(len(moves), np.int64)
     for station in np.setdiff1d(moves["station"], NOBODY):
         visits = np.flatnonzero(moves["station"] == station)
         after_s = moves["plugged_s"][visits] + TOLERANCE
-        came, went = (np.sort(moves[name][visits]) for name in ("plugged_s", "free_s"))
+        came = np.sort(moves["plugged_s"][visits])
+        went = np.sort(moves["free_s"][visits])
         in_use[visits] = came.searchsorted(after_s) - went.searchsorted(after_s)
     return in_use
 
@@ -198,6 +218,7 @@ def _plugs_in_use(moves: np.ndarray) -> np.ndarray:
 def _is_drive(
     day: Day, origin: np.ndarray, to: np.ndarray, start_s: np.ndarray, end_s: np.ndarray
 ) -> np.ndarray:
+    """Whether each drive took as long as the city says."""
     known_s = np.nan_to_num(start_s, posinf=0, neginf=0)
     return _same(end_s, start_s + day.city.drive_s(origin, to, known_s))
 

@@ -1,6 +1,6 @@
-"""A day of ride-hailing as records: what is given, and what a played day leaves behind.
+"""One day of ride-hailing: its inputs, the log that playing it leaves, and that log's measures.
 
-Times are seconds since the day's midnight. A place is a whole number that `City.places` gives.
+Times are seconds since the day's midnight. A place is a whole number, which `City.places` gives.
 """
 
 from dataclasses import dataclass, field
@@ -10,20 +10,31 @@ import numpy as np
 from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
 
 from data import InputError
-from data.settings import Settings, Share
+from data.settings import Option, Settings, Share
 from sim.rides.city import City
 
 DAY_S = 86_400
-FORECAST_STEP_S = 900
+FORECAST_STEP_S = 900  # demand is forecast for each quarter of an hour
 MAX_VEHICLES = 100_000
 MAX_REQUESTS = 5_000_000  # in one day
-BASE_FARE, FARE_PER_KM, FARE_PER_MINUTE = 2.02, 1.14, 0.37  # fits New York in 2016
-LONG_SHARE = 0.1
-NOBODY = -1
-CHARGE_BELOW = 0.15  # of the range, over the reserve: by default, a vehicle then goes to charge
+LONG_SHARE = 0.1  # the requests that go farthest count as long trips
+NOBODY = -1  # stands for no vehicle, no station, no zone or no move
+
+# The estimate of a fare that the trips do not give. It fits New York in 2016.
+BASE_FARE = 2.02
+FARE_PER_KM = 1.14
+FARE_PER_MINUTE = 0.37
+
+# By default, a parked vehicle goes to a station once it is within CHARGE_BELOW of its reserve, and
+# stays until it has CHARGE_TO. Both are shares of the range.
+CHARGE_BELOW = 0.15
 CHARGE_TO = 0.8
-CATCH_UP_SHARE = 0.1  # of what its plugs can add by midnight; a fleet that owes more charges early
+
+# A fleet charges early if it owes over this share of what its plugs can still add by midnight.
+# `engine.energy` explains what a fleet owes.
+CATCH_UP_SHARE = 0.1
 ROUNDING_KM = 1e-6  # charges that differ by less count as equal
+UNRATED_PLUG_KM_PER_H = 250.0  # the range that a plug of unknown power adds
 
 REQUEST = np.dtype(
     [
@@ -38,8 +49,9 @@ REQUEST = np.dtype(
     ]
 )
 
-# The vehicle sets off at `departed_s` and reaches the rider at `pickup_s`. After boarding it drives
-# until `dropoff_s`, and is free once the rider has left. A lost request has NOBODY and NaNs.
+# What became of a request. The vehicle sets off at `departed_s` and reaches the rider at
+# `pickup_s`. After boarding it drives until `dropoff_s`, and is free once the rider has left.
+# A lost request has NOBODY for its vehicle, and NaN in the other fields.
 RIDE = np.dtype(
     [
         ("vehicle", "i8"),
@@ -51,8 +63,9 @@ RIDE = np.dtype(
     ]
 )
 
-# A drive with no rider in view. A repositioning has NOBODY for its station, and ends where the
-# vehicle arrived or was called away. At a station, it is plugged in from `plugged_s` to `free_s`.
+# A drive that serves no request: a repositioning, or a visit to a station. A repositioning has
+# NOBODY for its station, and ends where the vehicle arrived or was called away to a rider. At a
+# station, the vehicle is plugged in from `plugged_s` to `free_s`.
 MOVE = np.dtype(
     [
         ("vehicle", "i8"),
@@ -69,21 +82,53 @@ MOVE = np.dtype(
 )
 
 
-class Rules(Settings):
-    batch_s: Annotated[float, Field(ge=1, le=3600)] = 30.0
-    patience_s: Annotated[float, Field(gt=0, le=3600)] = 300.0
+class RuleSettings(Settings):
+    """The rules that a user may set."""
+
+    batch_s: Annotated[
+        float, Field(ge=1, le=3600), Option("The time between two matchings.", panel="Rules")
+    ] = 30.0
+    patience_s: Annotated[
+        float,
+        Field(gt=0, le=3600),
+        Option("A rider who cannot be picked up this soon is lost.", panel="Rules"),
+    ] = 300.0
+    cost_per_km: Annotated[
+        NonNegativeFloat, Option("The cost of all driving, in the fares' currency.", panel="Rules")
+    ] = 0.3
+
+
+class Rules(RuleSettings):
+    """All the rules of a day, with the time that a rider takes to get in and to get out."""
+
     boarding_s: NonNegativeFloat = 30.0
     leaving_s: NonNegativeFloat = 30.0
-    cost_per_km: NonNegativeFloat = 0.3
 
 
 class Battery(Settings):
-    """Charge is counted in kilometres of range."""
+    """Every vehicle's battery. Charge is counted in kilometres of range.
 
-    range_km: PositiveFloat = 200.0
-    reserve: Share = 0.1  # of the range: left on reaching the nearest station, after any job
-    charge_km_per_h: PositiveFloat = 250.0  # at a plug whose power is not known
-    kwh_per_km: PositiveFloat = 0.2  # drawn from a plug, for a kilometre of range
+    After any job, a vehicle must be able to reach the nearest station with its reserve left.
+    """
+
+    range_km: Annotated[
+        PositiveFloat, Option("The range of a full battery.", panel="Batteries")
+    ] = 200.0
+    reserve: Annotated[
+        Share, Option("The share of the range that is never used.", panel="Batteries")
+    ] = 0.1
+    charge_km_per_h: Annotated[
+        PositiveFloat | None,
+        Option(
+            "The range that every plug adds in an hour. By default it follows from the plug's "
+            f"power, and is {UNRATED_PLUG_KM_PER_H:g} where that is not known.",
+            panel="Batteries",
+        ),
+    ] = None
+    kwh_per_km: Annotated[
+        PositiveFloat,
+        Option("What a vehicle draws from a plug for a kilometre of range.", panel="Batteries"),
+    ] = 0.2
 
     @model_validator(mode="after")
     def _leave_some_range(self) -> Self:
@@ -93,19 +138,23 @@ class Battery(Settings):
 
 
 class Chargers(NamedTuple):
-    """By station. A site with plugs of several powers is one station for each power."""
+    """Arrays with an entry for each station.
+
+    A site with plugs of several powers counts as one station for each power.
+    """
 
     place: np.ndarray
     plugs: np.ndarray
     km_per_h: np.ndarray  # the range that one of its plugs adds
 
     def fleet_km_per_h(self, vehicles: int) -> float:
-        """The most that a fleet can take in: each vehicle at one plug, and the fastest in use."""
-        return float(np.sort(np.repeat(self.km_per_h, self.plugs))[::-1][:vehicles].sum())
+        """The most range that a fleet can gain in an hour, with each vehicle at one plug."""
+        fastest_first = np.sort(np.repeat(self.km_per_h, self.plugs))[::-1]
+        return float(fastest_first[:vehicles].sum())
 
 
 class Fleet(NamedTuple):
-    """Where, when and how well charged each vehicle comes on duty. No batch knows of it earlier."""
+    """Where, when and how well charged each vehicle comes on duty. Until then no batch sees it."""
 
     place: np.ndarray
     start_s: np.ndarray
@@ -118,23 +167,27 @@ class Fleet(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Day:
-    """All that a day needs to be played. Policies see the requests only once they are made."""
+    """All the inputs of one day. A policy sees each request only once it has been made."""
 
     city: City
     requests: np.ndarray  # of REQUEST, in order of time
     fleet: Fleet
     rules: Rules = field(default_factory=Rules)
-    expected: np.ndarray | None = None  # requests by (FORECAST_STEP_S, zone), from other days
+    expected: np.ndarray | None = None  # the forecast: requests by (forecast step, zone)
     chargers: Chargers | None = None  # without them, vehicles have no battery
     battery: Battery = field(default_factory=Battery)
 
 
 class Log(NamedTuple):
+    """Everything that the vehicles did on a played day."""
+
     rides: np.ndarray  # of RIDE, one for each request
-    moves: np.ndarray  # of MOVE, in the order that they were ordered
+    moves: np.ndarray  # of MOVE, in the order in which they began
 
 
 class Outcome(NamedTuple):
+    """The measures of a played day."""
+
     requests: int
     served_pct: float
     profit: float
@@ -144,18 +197,21 @@ class Outcome(NamedTuple):
 
     @classmethod
     def of(cls, day: Day, log: Log) -> Self:
-        requests, served = day.requests, log.rides["vehicle"] != NOBODY
-        fare, km = requests["fare"][served].sum(), requests["km"][served].sum()
+        requests = day.requests
+        served = log.rides["vehicle"] != NOBODY
+        fares = requests["fare"][served].sum()
+        loaded_km = requests["km"][served].sum()
         empty_km = log.rides["empty_km"][served].sum() + log.moves["km"].sum()
         wait_s = (log.rides["pickup_s"] - requests["requested_s"])[served]
-        longest = np.argsort(-requests["km"], kind="stable")
+        longest_first = np.argsort(-requests["km"], kind="stable")
+        long_trips = longest_first[: int(np.ceil(LONG_SHARE * len(requests)))]
         return cls(
             requests=len(requests),
             served_pct=100 * _mean(served),
-            profit=float(fare - day.rules.cost_per_km * (km + empty_km)),
+            profit=float(fares - day.rules.cost_per_km * (loaded_km + empty_km)),
             mean_wait_s=_mean(wait_s),
             empty_km=float(empty_km),
-            long_served_pct=100 * _mean(served[longest[: int(np.ceil(LONG_SHARE * len(served)))]]),
+            long_served_pct=100 * _mean(served[long_trips]),
         )
 
 
@@ -171,7 +227,7 @@ def make_requests(
     fare: np.ndarray | None = None,
     row: np.ndarray | None = None,
 ) -> np.ndarray:
-    """REQUEST records in order of time, from places. A fare that is NaN or absent is estimated."""
+    """Build REQUEST records, in order of time. A fare that is NaN or not given is estimated."""
     count = len(requested_s)
     if count > MAX_REQUESTS:
         raise InputError(f"{count:,} requests in one day; the limit is {MAX_REQUESTS:,}")
@@ -180,7 +236,8 @@ def make_requests(
     requests["requested_s"] = requested_s[order]
     requests["row"] = order if row is None else row[order]
     for end, place in (("origin", origin[order]), ("destination", destination[order])):
-        requests[end], requests[f"{end}_zone"] = place, city.zones_of(place)
+        requests[end] = place
+        requests[f"{end}_zone"] = city.zones_of(place)
     ends = requests["origin"], requests["destination"]
     requests["km"] = city.km(*ends)
     minutes = city.drive_s(*ends, requests["requested_s"]) / 60
@@ -191,7 +248,7 @@ def make_requests(
 
 
 def count_requests(city: City, requests: np.ndarray) -> np.ndarray:
-    """By FORECAST_STEP_S and zone of origin. A mean of these over other days is `Day.expected`."""
+    """Count requests by (forecast step, zone of origin), which is the shape of `Day.expected`."""
     steps = DAY_S // FORECAST_STEP_S
     step = (requests["requested_s"] // FORECAST_STEP_S).astype(np.int64) % steps
     counts = np.bincount(step * city.zones + requests["origin_zone"], minlength=steps * city.zones)

@@ -6,16 +6,18 @@ from typing import Literal, Self
 
 from data import random_seed
 from sim.rides.city import City
-from sim.rides.days.demand import Demand, Requests, Split
+from sim.rides.days.demand import DayDemand, Demand, Split
 from sim.rides.days.starts import make_fleet
 from sim.rides.model import Battery, Chargers, Day, Rules
 
-DayName = date | int  # a real day, or the number of a drawn one
+DayName = date | int  # the date of a real day, or the index of a drawn one
 SpeedSource = Literal["given", "fitted", "default"]
 
 
 @dataclass(frozen=True, eq=False)
 class Problem:
+    """The demand, the fleet and the rules, from which each `Day` is made."""
+
     demand: Demand
     vehicles: int
     rules: Rules = field(default_factory=Rules)
@@ -29,28 +31,33 @@ class Problem:
         return self.demand.city
 
     def day(self, split: Split, index: int, seed: int = 0) -> Day:
-        """One of a split's endless days. It depends on the three arguments alone."""
+        """Day number `index` of a split, which has no last day. The arguments alone decide it."""
         return self._day(self.demand.drawn(split, index, seed), random_seed(seed, split, index))
 
     def real_day(self, day: date, seed: int = 0) -> Day:
-        """A day of the file, as it was. The seed places and charges the vehicles."""
+        """A day of the trip file, as it was. The seed decides the vehicles' places and charges."""
         return self._day(self.demand.real(day), random_seed(seed, str(day)))
 
     def evaluated_days(self, count: int) -> list[DayName]:
-        """Every day of the file; or `count` test days, where a volume has been asked for."""
-        return list(range(count) if self.demand.volume else self.demand.days)
+        """Every day of the file; or `count` drawn test days, if the user has set their size."""
+        if self.demand.volume:
+            return list(range(count))
+        return list(self.demand.days)
 
     def is_whole(self, name: DayName) -> bool:
-        """Not the ragged end of an export, which would drag down every figure for "a day"."""
+        """False for a date of which the file has only a part, since it would skew daily means."""
         return not isinstance(name, date) or name in self.demand.whole_days
 
     def named_day(self, name: DayName, seed: int = 0, split: Split = "test") -> Day:
-        return self.real_day(name, seed) if isinstance(name, date) else self.day(split, name, seed)
+        """The real day of that date, or the split's drawn day of that index."""
+        if isinstance(name, date):
+            return self.real_day(name, seed)
+        return self.day(split, name, seed)
 
     def with_vehicles(self, vehicles: int) -> Self:
         return replace(self, vehicles=vehicles)
 
-    def _day(self, requests: Requests, seed: int) -> Day:
-        records, expected, past = requests
-        fleet = make_fleet(self.city, records, self.vehicles, seed, past, self.battery)
-        return Day(self.city, records, fleet, self.rules, expected, self.chargers, self.battery)
+    def _day(self, demand: DayDemand, seed: int) -> Day:
+        requests, expected, past_trips = demand
+        fleet = make_fleet(self.city, requests, self.vehicles, seed, past_trips, self.battery)
+        return Day(self.city, requests, fleet, self.rules, expected, self.chargers, self.battery)

@@ -133,7 +133,7 @@ def test_an_untuned_policy_is_said_to_be_so(command):
 
 
 def test_a_trained_policy_plays_on_one_thread(untrained, monkeypatch):
-    def forecast(self, original=Steering._forecast):
+    def forecast(self, original=Steering._update_values):
         threads.update(each["num_threads"] for each in numpys.info())
         original(self)
 
@@ -141,7 +141,7 @@ def test_a_trained_policy_plays_on_one_thread(untrained, monkeypatch):
     numpys = libraries.select(
         filepath=[e["filepath"] for e in libraries.info() if "numpy" in e["filepath"]]
     )
-    monkeypatch.setattr(Steering, "_forecast", forecast)
+    monkeypatch.setattr(Steering, "_update_values", forecast)
     with numpys.limit(limits=2):
         rides.solve(rides.load(TRIPS, 4, batch_s=300), untrained)
     assert threads <= {1}

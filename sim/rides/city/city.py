@@ -1,18 +1,20 @@
-"""A city: its places, the drives between them, and the zones that policies think in."""
+"""A city: its places, the drives between them, and the zones in which policies count."""
 
 import pickle
+from collections.abc import Callable
 from dataclasses import dataclass, fields
 from functools import cached_property, lru_cache
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.spatial import KDTree
 
 from data import InputError
 from data.formats.places import EARTH_RADIUS_KM
 from data.formats.roads import Roads
 from sim.rides.city.routes import road_travel
-from sim.rides.city.travel import HOUR_S, Travel, drives, pack, unpack
+from sim.rides.city.travel import HOUR_S, Travel, each_drive_km, each_drive_s, pack, unpack
 
 SPEED_KMH = 18.0
 STEADY_PACE = (1.0,) * 24
@@ -22,7 +24,12 @@ MAX_ZONES = 512
 
 @dataclass(frozen=True, eq=False)
 class City:
-    """Points are (latitude, longitude) in degrees. Zones are the squares that hold a point."""
+    """A city with a road network, or one that is open ground, on which vehicles drive straight.
+
+    A *point* is a latitude and a longitude, in degrees. A *place* is a whole number at which a
+    vehicle can stand, as `travel` describes. A *zone* is a square of a grid. Only the squares that
+    hold a known point are zones, and any other place belongs to the nearest of them.
+    """
 
     centre: np.ndarray  # the point that metres are measured from
     zone_m: np.ndarray  # (zone, east or north): the middle of its square
@@ -32,19 +39,24 @@ class City:
 
     @classmethod
     def on_roads(cls, roads: Roads, speed_kmh: float = SPEED_KMH) -> Self:
-        """The speed holds where the roads have no times."""
+        """A city on a road network. The speed is used only if the roads have no times."""
         around = cls.around(roads.junction_point, speed_kmh)
         return cls(around.centre, around.zone_m, speed_kmh, roads)
 
     @classmethod
     def around(cls, points: np.ndarray, speed_kmh: float = SPEED_KMH) -> Self:
-        """A city without roads. The first point fixes its lattice, so later ones move no zone."""
+        """A city without roads, whose zones cover these points.
+
+        The first point alone fixes the grid, so that later trips cannot shift a zone.
+        """
         if not 1 <= speed_kmh <= 200:
             raise InputError(f"the speed must be from 1 to 200 km/h, not {speed_kmh:g}")
-        centre, side_m = np.round(points[0], 1), ZONE_M
+        centre = np.round(points[0], 1)
+        side_m = ZONE_M
         squares = np.unique(pack(_metres(points, centre) // side_m))
         while len(squares) > MAX_ZONES:
-            squares, side_m = np.unique(pack(unpack(squares) // 2)), 2 * side_m
+            squares = np.unique(pack(unpack(squares) // 2))
+            side_m *= 2
         return cls(centre, (unpack(squares) + 0.5) * side_m, speed_kmh)
 
     @property
@@ -52,45 +64,67 @@ class City:
         return len(self.zone_m)
 
     @property
+    def zone_side_m(self) -> float:
+        """The least distance between the middles of two zones."""
+        if self.zones == 1:
+            return ZONE_M
+        distance_m, _ = KDTree(self.zone_m).query(self.zone_m, k=2)  # the first is the zone itself
+        return float(distance_m[:, 1].min())
+
+    @property
     def junctions(self) -> int:
         return 0 if self.roads is None else len(self.roads.junction_point)
 
     @cached_property
     def travel(self) -> Travel:
+        """What kernels need to work out a drive."""
         pace = np.array(self.pace, float)
         if self.roads is not None:
             return road_travel(self.roads, self.speed_kmh, pace)
-        tables, none = np.empty((1, 0, 0), np.uint16), np.empty((1, 0), np.int64)
-        tables.flags.writeable = False  # as those of roads are, so that both share their kernels
-        return Travel(tables, tables[0], none[0], none[0], none, self.speed_kmh / HOUR_S, pace)
+        no_tables = np.empty((1, 0, 0), np.uint16)
+        no_streets = np.empty((1, 0), np.int64)
+        # The tables of roads are read-only. With the same types here, numba compiles only once.
+        no_tables.flags.writeable = False
+        return Travel(
+            seconds=no_tables,
+            distance=no_tables[0],
+            first_street=no_streets[0],
+            street_end=no_streets[0],
+            street_s=no_streets,
+            speed_km_per_s=self.speed_kmh / HOUR_S,
+            pace=pace,
+        )
 
     @cached_property
     def zone_place(self) -> np.ndarray:
-        """Where a vehicle goes when it is sent to each zone."""
+        """For each zone, where a vehicle goes when it is sent there.
+
+        That is the middle of its square or, on roads, the most central of its junctions.
+        """
         if self.roads is None:
             return pack(self.zone_m)
-        zone, place = self._junction_zone, self._junction_tree.query(self.zone_m)[1]
-        for each in np.unique(zone):
-            inside = np.flatnonzero(zone == each)
+        place = self._junction_tree.query(self.zone_m)[1]
+        for zone in np.unique(self._junction_zone):
+            inside = np.flatnonzero(self._junction_zone == zone)
             metres = self.metres(inside)
-            place[each] = inside[np.square(metres - metres.mean(axis=0)).sum(axis=1).argmin()]
+            place[zone] = inside[np.square(metres - metres.mean(axis=0)).sum(axis=1).argmin()]
         return place
 
     @cached_property
     def zone_drive_s(self) -> np.ndarray:
-        """(hour, from zone, to zone), for 24 hours."""
+        """The seconds of a drive, by (hour of the day, from zone, to zone)."""
         hours = len(self.travel.seconds) if self.pace == STEADY_PACE else 24
         start_s = np.arange(hours)[:, None, None] * HOUR_S
         seconds = self.drive_s(self.zone_place[:, None], self.zone_place, start_s)
         return np.broadcast_to(seconds, (24, self.zones, self.zones))
 
     def places(self, points: np.ndarray) -> np.ndarray:
-        """On roads, the nearest junctions."""
+        """The place of each point. On roads, that is the nearest junction."""
         metres = _metres(points, self.centre)
         return pack(metres) if self.roads is None else self._junction_tree.query(metres)[1]
 
     def metres(self, places: np.ndarray) -> np.ndarray:
-        """East and north of the centre."""
+        """How far east and north of the centre each place is."""
         return unpack(places) if self.roads is None else self._junction_tree.data[places]
 
     def points(self, places: np.ndarray) -> np.ndarray:
@@ -98,21 +132,23 @@ class City:
 
     def zones_of(self, places: np.ndarray) -> np.ndarray:
         if self.roads is None:
-            return KDTree(self.zone_m).query(unpack(places) + 0.25)[1]  # off the squares' edges
+            # The shift keeps a place off the edge between two squares, where both are as near.
+            return KDTree(self.zone_m).query(unpack(places) + 0.25)[1]
         return self._junction_zone[places]
 
-    def drive_s(self, origin: Any, destination: Any, start_s: Any) -> np.ndarray:
-        """Whole seconds between places. The arguments broadcast."""
-        origin, destination, start_s = np.broadcast_arrays(origin, destination, start_s)
-        return self._drives(origin, destination, start_s.astype(float).ravel())
+    def drive_s(self, origin: ArrayLike, destination: ArrayLike, start_s: ArrayLike) -> np.ndarray:
+        """The whole seconds of each drive between two places. The arguments broadcast."""
+        origins, destinations, starts_s = np.broadcast_arrays(origin, destination, start_s)
+        seconds = each_drive_s(
+            self.travel, _flat(origins), _flat(destinations), starts_s.astype(float).ravel()
+        )
+        return seconds.reshape(origins.shape)
 
-    def km(self, origin: Any, destination: Any) -> np.ndarray:
-        origin, destination = np.broadcast_arrays(origin, destination)
-        return self._drives(origin, destination, np.empty(0))
-
-    def _drives(self, origin: np.ndarray, to: np.ndarray, start_s: np.ndarray) -> np.ndarray:
-        ends = origin.astype(np.int64).ravel(), to.astype(np.int64).ravel()
-        return drives(self.travel, *ends, start_s).reshape(origin.shape)
+    def km(self, origin: ArrayLike, destination: ArrayLike) -> np.ndarray:
+        """The length of each drive between two places. The arguments broadcast."""
+        origins, destinations = np.broadcast_arrays(origin, destination)
+        km = each_drive_km(self.travel, _flat(origins), _flat(destinations))
+        return km.reshape(origins.shape)
 
     @cached_property
     def _junction_tree(self) -> KDTree:
@@ -123,14 +159,22 @@ class City:
     def _junction_zone(self) -> np.ndarray:
         return KDTree(self.zone_m).query(self._junction_tree.data)[1]
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        """The tables stay behind, and a process that gets the same city again keeps its own."""
-        return _received, (pickle.dumps([getattr(self, each.name) for each in fields(self)]),)
+    def __reduce__(self) -> tuple[Callable[[bytes], "City"], tuple[bytes]]:
+        """Pickle the fields alone, since the cached tables are large.
+
+        A worker that receives the same city again gets the same object, with its tables.
+        """
+        values = [getattr(self, each.name) for each in fields(self)]
+        return _unpickled, (pickle.dumps(values),)
 
 
 @lru_cache(maxsize=2)
-def _received(parts: bytes) -> City:
-    return City(*pickle.loads(parts))
+def _unpickled(values: bytes) -> City:
+    return City(*pickle.loads(values))
+
+
+def _flat(places: np.ndarray) -> np.ndarray:
+    return places.astype(np.int64).ravel()
 
 
 def _metres_per_degree(centre: np.ndarray) -> np.ndarray:
@@ -138,5 +182,6 @@ def _metres_per_degree(centre: np.ndarray) -> np.ndarray:
 
 
 def _metres(points: np.ndarray, centre: np.ndarray) -> np.ndarray:
+    """How far east and north of the centre each point is, also across the date line."""
     degrees = (points - centre + 180) % 360 - 180
     return (degrees * _metres_per_degree(centre))[..., ::-1]

@@ -1,6 +1,8 @@
-"""How long and how far a drive is: on roads or in the open, by the hour in which it starts.
+"""Kernels for the time and the length of a drive. Its time depends on the hour of its start.
 
-On roads a place is a junction. In the open it is metres east and north, packed into one number.
+On roads, a place is the number of a junction, and drives are read from tables. In a city without
+roads, which is called open, a place is its metres east and north of the centre, packed into one
+integer. A drive is then the straight line times DETOUR.
 """
 
 from typing import NamedTuple
@@ -17,26 +19,29 @@ _MIDDLE = 1 << (_HALF_BITS - 1)
 
 
 class Travel(NamedTuple):
-    """The destination comes first, since a search asks for many drives to one rider.
+    """What kernels need to work out a drive. In an open city, the tables and streets are empty.
 
-    In the open, the tables are empty.
+    The tables are indexed by destination first. A search for vehicles asks for many drives to one
+    rider, and these then lie together in memory.
     """
 
     seconds: np.ndarray  # (hour, to, from), by the quickest route; one hour may stand for all
     distance: np.ndarray  # (to, from), by the shortest route
-    first_street: np.ndarray  # junction j has the streets from first_street[j] to [j + 1]
-    street_end: np.ndarray
+    first_street: np.ndarray  # streets first_street[j] up to first_street[j + 1] leave junction j
+    street_end: np.ndarray  # the junction that each street leads to
     street_s: np.ndarray  # (hour, street)
     speed_km_per_s: float
     pace: np.ndarray  # by hour, for all 24: the factor on every drive's time
 
 
 def pack(east_north_m: np.ndarray) -> np.ndarray:
+    """The places of an open city that are so many metres east and north of its centre."""
     east, north = (np.rint(east_north_m).astype(np.int64) + _MIDDLE).T
     return east << _HALF_BITS | north
 
 
 def unpack(place: np.ndarray) -> np.ndarray:
+    """The inverse of `pack`, for arrays. `east_north` does the same for one place in a kernel."""
     return np.stack(east_north.py_func(place), axis=-1)  # type: ignore[attr-defined]
 
 
@@ -52,6 +57,7 @@ def hour_of(time_s: float) -> int:
 
 @inner_kernel
 def table_of(travel: Travel, hour: int) -> int:
+    """The index of an hour's table. Roads whose times never change have only one."""
     return hour if len(travel.seconds) > 1 else 0
 
 
@@ -65,7 +71,7 @@ def drive_km(travel: Travel, origin: int, destination: int) -> float:
 
 @inner_kernel
 def drive_s(travel: Travel, origin: int, destination: int, hour: int) -> float:
-    """In whole seconds."""
+    """The whole seconds of a drive that starts in this hour."""
     if len(travel.distance):
         usual_s = float(travel.seconds[table_of(travel, hour), destination, origin])
     else:
@@ -77,9 +83,10 @@ def drive_s(travel: Travel, origin: int, destination: int, hour: int) -> float:
 def waypoint(
     travel: Travel, origin: int, target: int, hour: int, passed: int, after_s: float
 ) -> int:
-    """Where a drive can first be broken off, `after_s` or more from its start.
+    """The first place where a drive can be broken off, `after_s` or more from its start.
 
-    On roads that is a junction of the quickest route, on which it has already `passed` one.
+    In an open city, that is on the straight line. On roads it is a junction of the quickest route,
+    and the search for it goes on from `passed`, a junction that the vehicle has already reached.
     """
     whole_s = drive_s(travel, origin, target, hour)
     if after_s >= whole_s:
@@ -92,6 +99,7 @@ def waypoint(
     table = table_of(travel, hour)
     left_s = travel.seconds[table, target]
     while drive_s(travel, origin, passed, hour) < after_s:
+        # The tables hold no routes. A street is on the quickest one if it loses no time.
         street = travel.first_street[passed]
         while travel.street_s[table, street] + left_s[travel.street_end[street]] > left_s[passed]:
             street += 1
@@ -100,15 +108,18 @@ def waypoint(
 
 
 @kernel
-def drives(
+def each_drive_s(
     travel: Travel, origin: np.ndarray, destination: np.ndarray, start_s: np.ndarray
 ) -> np.ndarray:
-    """The seconds of each drive; or its kilometres, if no starts are given."""
-    result = np.empty(len(origin))
+    seconds = np.empty(len(origin))
     for each in range(len(origin)):
-        if len(start_s):
-            hour = hour_of(start_s[each])
-            result[each] = drive_s(travel, origin[each], destination[each], hour)
-        else:
-            result[each] = drive_km(travel, origin[each], destination[each])
-    return result
+        seconds[each] = drive_s(travel, origin[each], destination[each], hour_of(start_s[each]))
+    return seconds
+
+
+@kernel
+def each_drive_km(travel: Travel, origin: np.ndarray, destination: np.ndarray) -> np.ndarray:
+    km = np.empty(len(origin))
+    for each in range(len(origin)):
+        km[each] = drive_km(travel, origin[each], destination[each])
+    return km

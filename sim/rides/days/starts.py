@@ -1,4 +1,6 @@
-"""Where, when and how well charged a fleet starts its day. None of it rests on a later request."""
+"""Where, when and how well charged a fleet starts its day. No later request influences this."""
+
+from math import ceil
 
 import numpy as np
 
@@ -16,16 +18,15 @@ def make_fleet(
     requests: np.ndarray,
     vehicles: int,
     seed: int = 0,
-    past: np.ndarray | None = None,
+    past_trips: np.ndarray | None = None,
     battery: Battery | None = None,
 ) -> Fleet:
-    """Vehicles start at midnight, at random junctions, or else at random pickups of `past` trips.
+    """Vehicles start at midnight, at random junctions or else at random pickups of `past_trips`.
 
-    With neither, the city is known only by the day's own requests. The fleet then comes on duty
-    during the first of them, and is spread over the area that they have shown so far.
+    With neither roads nor past trips, they come on duty during the day's first requests.
 
-    Charges are those of a fleet in steady work: between the level at which a vehicle goes to a
-    station and the level at which it leaves.
+    Their charges are those of a fleet in steady work: between the level at which a vehicle goes to
+    a station and the level at which it leaves.
     """
     if not 1 <= vehicles <= MAX_VEHICLES:
         raise InputError(f"a fleet has from 1 to {MAX_VEHICLES:,} vehicles, not {vehicles:,}")
@@ -34,27 +35,42 @@ def make_fleet(
     random = random_stream(seed, "start")
     if city.junctions:
         return Fleet(random.integers(city.junctions, size=vehicles), np.zeros(vehicles), charge)
-    if past is not None:
-        return Fleet(random.choice(past["origin"], vehicles), np.zeros(vehicles), charge)
-
-    place, start_s = np.full(vehicles, city.zone_place[0]), np.full(vehicles, np.inf)
-    ends_m = city.metres(np.stack([requests["origin"], requests["destination"]], 1)[:vehicles])
-    for number, first in enumerate(range(0, vehicles, VEHICLES_PER_REQUEST)[: len(requests)]):
-        group = slice(first, first + VEHICLES_PER_REQUEST)
-        drawn_m = _spread_like(ends_m[: number + 1].reshape(-1, 2), random)
-        place[group] = pack(drawn_m)[: vehicles - first]
-        start_s[group] = requests["requested_s"][number]
-    if len(requests):  # so that a lone vehicle's day does not hang on one draw
-        place[0] = pack(ends_m[0].mean(axis=0))
+    if past_trips is not None:
+        return Fleet(random.choice(past_trips["origin"], vehicles), np.zeros(vehicles), charge)
+    place, start_s = _starts_with_first_requests(city, requests, vehicles, random)
     return Fleet(place, start_s, charge)
 
 
+def _starts_with_first_requests(
+    city: City, requests: np.ndarray, vehicles: int, random: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each vehicle's place and time, where only the day's own requests show where the city is.
+
+    A few vehicles come on duty with each request, spread over the area that the requests have
+    covered so far. If the requests run out first, the other vehicles never start.
+    """
+    place = np.full(vehicles, city.zone_place[0])
+    start_s = np.full(vehicles, np.inf)
+    ends_m = city.metres(np.stack([requests["origin"], requests["destination"]], 1)[:vehicles])
+    for request in range(min(len(requests), ceil(vehicles / VEHICLES_PER_REQUEST))):
+        first = request * VEHICLES_PER_REQUEST
+        group = slice(first, first + VEHICLES_PER_REQUEST)
+        drawn_m = _spread_like(ends_m[: request + 1].reshape(-1, 2), random)
+        place[group] = pack(drawn_m)[: vehicles - first]
+        start_s[group] = requests["requested_s"][request]
+    if len(requests):
+        # Halfway along the first trip, so that a lone vehicle's day does not hang on one draw.
+        place[0] = pack(ends_m[0].mean(axis=0))
+    return place, start_s
+
+
 def _spread_like(points: np.ndarray, random: np.random.Generator) -> np.ndarray:
-    """A smoothed bootstrap, with the points' mean and covariance and with Scott's bandwidth.
+    """Draw one group's positions by a smoothed bootstrap that keeps the mean and the covariance.
 
     The smoothing keeps vehicles off the very spots where riders are waiting.
     """
-    centre, bandwidth = points.mean(axis=0), len(points) ** (-1 / 6)
+    centre = points.mean(axis=0)
+    bandwidth = len(points) ** (-1 / 6)  # Scott's rule, in two dimensions
     picked = random.choice(points, VEHICLES_PER_REQUEST) - centre
     covariance = np.cov(points.T, bias=True) + np.eye(2)  # a square metre keeps it definite
     noise = random.multivariate_normal([0, 0], covariance, len(picked), method="cholesky")

@@ -1,8 +1,12 @@
-"""One batch's matching of greatest weight, exactly, from a few pairs of each request.
+"""Find a batch's matching of greatest weight exactly, while listing few of its pairs.
 
-A request lists its heaviest pairs, and may instead take a stand-in: a vehicle of its own, as good
-as the best pair that it left out. No true matching can beat the best one with stand-ins, so if that
-uses none, it is the optimum. A request that is left with its stand-in lists more, and enters again.
+This is lazy edge generation, on top of a solver that adds one request at a time by a shortest
+augmenting path. Each request lists only its heaviest pairs. It also gets a *stand-in*: an imaginary
+vehicle of its own, whose weight is that of the heaviest pair that it did not list.
+
+A stand-in is at least as good as any unlisted pair, so no true matching can beat the best matching
+with stand-ins. If that one uses no stand-in, it is therefore the true optimum. Whenever a request
+ends up with its stand-in, it lists more pairs and is added again.
 """
 
 import numpy as np
@@ -10,50 +14,64 @@ import numpy as np
 from data.compiled import kernel
 from matching.costs import UNASSIGNED
 from matching.solvers.sparse import Market, add_row, new_market
-from sim.rides.engine.pairs import UNREACHABLE, Supply, heaviest
+from sim.rides.engine.pairs import UNREACHABLE, Supply, heaviest_pairs
 from sim.rides.engine.state import State
 from sim.rides.model import NOBODY
 
-FIRST_PAIRS = 6  # and one more for each hundred requests, who compete for the same vehicles
-GROWTH = 4
-ROOM = 256  # pairs for each request, on average; with more, the batch starts again
-LOST = -2
+# A request first lists this many pairs, and one more for each hundred requests in the batch, since
+# they compete for the same vehicles.
+FIRST_PAIRS = 6
+GROWTH = 4  # the factor by which a list of pairs grows when it was too short
+PAIRS_PER_REQUEST = 256  # the memory set aside at first; a batch that needs more starts again
+LOST = -2  # in a matching: no vehicle can reach this request in time
 
 
 @kernel
 def match_exactly(state: State, supply: Supply) -> np.ndarray:
-    """For each waiting request: its vehicle, NOBODY, or LOST."""
-    rows, offers = state.status[0].waiting, supply.groups[-1, -1].end
-    vehicles, room = np.empty(rows, np.int64), ROOM * rows + offers
-    while rows:
+    """For each waiting request, its vehicle in the best matching, or NOBODY, or LOST."""
+    rows = state.status[0].waiting
+    vehicles = np.empty(rows, np.int64)
+    if rows == 0:
+        return vehicles
+    offers = supply.groups[-1, -1].end
+    room = PAIRS_PER_REQUEST * rows + offers
+    while True:
         market = new_market(rows, offers, np.empty(room, np.int32), np.empty(room))
         if _solve(state, supply, market, vehicles):
             _add_duals(state, supply, market.price)
-            break
+            return vehicles
         room *= GROWTH
-    return vehicles
 
 
 @kernel(allocates=False)
 def _solve(state: State, supply: Supply, market: Market, vehicles: np.ndarray) -> bool:
-    """False if the market has no room for the pairs. Its costs are weights, negated."""
+    """Write the matching into `vehicles`, or return False if the solver has no room for the pairs.
+
+    The solver's rows are the waiting requests, and its columns the offers. It minimises, so its
+    costs are the weights negated. A row's stand-in is its cost of staying unmatched.
+    """
     used = 0
     for newest in range(len(vehicles)):
-        row, most, vehicles[newest] = newest, FIRST_PAIRS + len(vehicles) // 100, NOBODY
+        vehicles[newest] = NOBODY
+        row = newest
+        most = FIRST_PAIRS + len(vehicles) // 100
         while True:
-            end = used + min(most, len(market.price)) + 1
+            end = used + min(most, len(market.price)) + 1  # the extra pair is for the stand-in
             if end > len(market.costs):
                 return False
             found, costs = market.columns[used:end], market.costs[used:end]
-            count = heaviest(state, supply, state.waiting[row], found, costs)
+            count = heaviest_pairs(state, supply, state.waiting[row], found, costs)
             if count == UNREACHABLE:
-                vehicles[row], count = LOST, 0
+                vehicles[row] = LOST
+                count = 0
             for pair in range(count):
                 costs[pair] = -costs[pair]
             has_stand_in = count == len(costs)
             market.unmatched_cost[row] = costs[-1] if has_stand_in else 0.0
-            market.start[row], market.end[row] = used, used + count - has_stand_in
+            market.start[row] = used
+            market.end[row] = used + count - 1 if has_stand_in else used + count
             used += count
+            # Adding a row may leave one row unmatched, which need not be the same one.
             row = add_row(market, row)
             if row == UNASSIGNED or market.unmatched_cost[row] == 0:
                 break
@@ -66,6 +84,7 @@ def _solve(state: State, supply: Supply, market: Market, vehicles: np.ndarray) -
 
 @kernel(allocates=False)
 def _add_duals(state: State, supply: Supply, prices: np.ndarray) -> None:
+    """Add to each zone the dual prices of its vehicles that come free before the next batch."""
     status = state.status[0]
     for index, price in enumerate(prices):
         vehicle = state.vehicles[supply.offers[index].vehicle]
@@ -76,16 +95,18 @@ def _add_duals(state: State, supply: Supply, prices: np.ndarray) -> None:
 
 @kernel
 def match_in_turn(state: State, supply: Supply) -> np.ndarray:
-    """Each request takes its heaviest pair among the vehicles that the earlier ones have left."""
+    """Match greedily: each request in turn takes its heaviest pair among the vehicles left."""
     waiting = state.waiting[: state.status[0].waiting]
-    vehicles, found, weight = np.full(len(waiting), NOBODY), np.empty(1, np.int32), np.empty(1)
+    vehicles = np.full(len(waiting), NOBODY)
+    found, weight = np.empty(1, np.int32), np.empty(1)
     for row, request in enumerate(waiting):
-        count = heaviest(state, supply, request, found, weight)
+        count = heaviest_pairs(state, supply, request, found, weight)
         if count == UNREACHABLE:
             vehicles[row] = LOST
         elif count:
             offer = supply.offers[found[0]]
-            vehicles[row], offer.vehicle = offer.vehicle, NOBODY
+            vehicles[row] = offer.vehicle
+            offer.vehicle = NOBODY  # so that later requests pass it over
     return vehicles
 
 
@@ -93,12 +114,18 @@ def match_in_turn(state: State, supply: Supply) -> np.ndarray:
 def list_pairs(
     state: State, supply: Supply, most: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """How many pairs each waiting request has, or UNREACHABLE; and their offers and weights."""
+    """List up to `most` pairs of each waiting request, for a matcher outside the engine.
+
+    Returns each request's count of pairs or UNREACHABLE, and then all the pairs' offers and their
+    weights.
+    """
     waiting = state.waiting[: state.status[0].waiting]
-    counts, end = np.empty(len(waiting), np.int64), 0
-    found, weight = np.empty(len(waiting) * most, np.int32), np.empty(len(waiting) * most)
+    counts = np.empty(len(waiting), np.int64)
+    found = np.empty(len(waiting) * most, np.int32)
+    weight = np.empty(len(waiting) * most)
+    end = 0
     for row, request in enumerate(waiting):
-        counts[row] = heaviest(
+        counts[row] = heaviest_pairs(
             state, supply, request, found[end : end + most], weight[end : end + most]
         )
         end += max(counts[row], 0)

@@ -1,6 +1,4 @@
-"""What a vehicle can be told to do: take a rider, reposition, or charge."""
-
-from typing import Any
+"""Carry out a vehicle's orders: to take a rider, to reposition, or to charge."""
 
 import numpy as np
 
@@ -8,21 +6,27 @@ from data.compiled import inner_kernel, kernel
 from sim.rides.city.travel import drive_km, drive_s, hour_of, waypoint
 from sim.rides.engine.cells import cell_of
 from sim.rides.engine.energy import held_km, owed_km, repayable_km
-from sim.rides.engine.state import State
+from sim.rides.engine.state import State, StationState
 from sim.rides.model import CATCH_UP_SHARE, DAY_S, NOBODY, ROUNDING_KM
 
 
 @kernel(allocates=False)
-def assign(state: State, request_number: int, vehicle_number: int) -> bool:
-    """False, with nothing changed, if the energy balance has no room for the ride."""
+def try_to_assign(state: State, request_number: int, vehicle_number: int) -> bool:
+    """Give a request to a vehicle, and log the whole ride.
+
+    Returns False, with nothing changed, if the energy balance has no room for the ride.
+    """
     status, travel = state.status[0], state.travel
-    request, ride = state.requests[request_number], state.rides[request_number]
+    request = state.requests[request_number]
     vehicle = state.vehicles[vehicle_number]
     empty_km = drive_km(travel, vehicle.place, request.origin)
     if empty_km + request.km > status.spare_km:
         return False
     status.spare_km -= empty_km + request.km
-    ride.vehicle, ride.assigned_s = vehicle_number, status.now_s
+
+    ride = state.rides[request_number]
+    ride.vehicle = vehicle_number
+    ride.assigned_s = status.now_s
     ride.departed_s = max(status.now_s, vehicle.free_s)
     hour = hour_of(ride.departed_s)
     ride.pickup_s = ride.departed_s + drive_s(travel, vehicle.place, request.origin, hour)
@@ -30,35 +34,40 @@ def assign(state: State, request_number: int, vehicle_number: int) -> bool:
     hour = hour_of(boarded_s)
     ride.dropoff_s = boarded_s + drive_s(travel, request.origin, request.destination, hour)
     ride.empty_km = empty_km
+
     if len(state.stations.place):
         vehicle.charge_km -= ride.empty_km + request.km
-    vehicle.place, vehicle.zone = request.destination, request.destination_zone
-    vehicle.free_s, vehicle.target_zone = ride.dropoff_s + status.leaving_s, NOBODY
+    vehicle.place = request.destination
+    vehicle.zone = request.destination_zone
     vehicle.cell = cell_of(state.cells, vehicle.place)
+    vehicle.free_s = ride.dropoff_s + status.leaving_s
+    vehicle.target_zone = NOBODY
     return True
 
 
 @inner_kernel
-def _is_parked(vehicle: Any, now_s: float) -> bool:
-    return vehicle.free_s <= now_s and vehicle.target_zone == NOBODY
+def _is_parked(vehicle: np.void, now_s: float) -> bool:
+    return vehicle["free_s"] <= now_s and vehicle["target_zone"] == NOBODY
 
 
 @inner_kernel
-def _new_move(state: State, number: int) -> Any:
-    """Logged as a drive of no length, for the caller to extend."""
+def _start_move(state: State, number: int) -> None:
+    """Log a move of no length as the vehicle's latest, for the caller to extend."""
     status, vehicle = state.status[0], state.vehicles[number]
     move = state.moves[status.moves]
-    vehicle.move, vehicle.free_s = status.moves, status.now_s
+    vehicle.move = status.moves
+    vehicle.free_s = status.now_s
     status.moves += 1
-    move.vehicle, move.station = number, NOBODY
+    move.vehicle = number
+    move.station = NOBODY
     move.origin = move.destination = vehicle.place
     move.departed_s = move.arrived_s = move.plugged_s = move.free_s = status.now_s
     move.km = move.charged_km = 0.0
-    return move
 
 
 @kernel(allocates=False)
 def send(state: State, vehicles: np.ndarray, zones: np.ndarray) -> None:
+    """Start each vehicle towards its zone, unless it is busy, is there, or lacks the energy."""
     status = state.status[0]
     for order, number in enumerate(vehicles):
         vehicle, zone = state.vehicles[number], zones[order]
@@ -71,7 +80,7 @@ def send(state: State, vehicles: np.ndarray, zones: np.ndarray) -> None:
             if km > status.spare_km:
                 continue
             status.spare_km -= km
-        _new_move(state, number)
+        _start_move(state, number)
         vehicle.target_zone = zone
 
 
@@ -82,18 +91,19 @@ def advance(state: State) -> None:
     for vehicle in state.vehicles:
         if vehicle.target_zone == NOBODY or vehicle.free_s >= now_s:
             continue
-        move, target = state.moves[vehicle.move], state.zone_place[vehicle.target_zone]
+        move = state.moves[vehicle.move]
+        target = state.zone_place[vehicle.target_zone]
         hour = hour_of(move.departed_s)
         place = waypoint(travel, move.origin, target, hour, vehicle.place, now_s - move.departed_s)
-        driven_s, km = (
-            drive_s(travel, move.origin, place, hour),
-            drive_km(travel, move.origin, place),
-        )
+        driven_s = drive_s(travel, move.origin, place, hour)
+        km = drive_km(travel, move.origin, place)
         if len(state.stations.place):
             vehicle.charge_km -= km - move.km
-        vehicle.place, vehicle.cell = place, cell_of(state.cells, place)
+        vehicle.place = move.destination = place
+        vehicle.cell = cell_of(state.cells, place)
         vehicle.free_s = move.arrived_s = move.plugged_s = move.free_s = move.departed_s + driven_s
-        move.destination, move.km = place, km
+        move.km = km
+        # From halfway on, the vehicle counts as being in the zone that it is going to.
         if 2 * driven_s >= drive_s(travel, move.origin, target, hour):
             vehicle.zone = vehicle.target_zone
         if place == target:
@@ -102,6 +112,7 @@ def advance(state: State) -> None:
 
 @kernel(allocates=False)
 def charge_low_vehicles(state: State) -> None:
+    """Send each parked vehicle to a station if its charge is below the level set for its zone."""
     status = state.status[0]
     for number, vehicle in enumerate(state.vehicles):
         low_km = state.stations.charge_below[vehicle.zone] * status.range_km
@@ -113,13 +124,15 @@ def charge_low_vehicles(state: State) -> None:
 def catch_up(state: State) -> None:
     """While the fleet owes too much, send a parked vehicle to charge for each idle plug.
 
-    Those go that have less than the fleet's mean charge at the start.
+    Only vehicles with less than the fleet's mean starting charge are sent.
     """
-    status, idle_plugs = state.status[0], 0
+    status = state.status[0]
+    idle_plugs = 0
     for free_s in state.stations.plug_free_s:
         idle_plugs += free_s <= status.now_s
     allowed_km = CATCH_UP_SHARE * repayable_km(state)
-    mean_km, owed = status.starting_km / len(state.vehicles), owed_km(state, float(DAY_S))
+    mean_km = status.starting_km / len(state.vehicles)
+    owed = owed_km(state, float(DAY_S))  # at midnight, after the visits that are booked
     for number, vehicle in enumerate(state.vehicles):
         if not idle_plugs or owed <= allowed_km + ROUNDING_KM:
             return
@@ -132,9 +145,12 @@ def catch_up(state: State) -> None:
 
 @kernel(allocates=False)
 def charge(state: State, number: int) -> None:
-    """Book the plug at which a parked vehicle is done soonest, unless it is charged enough."""
+    """Book the plug at which a parked vehicle is done soonest, unless it is charged enough.
+
+    The vehicle may use its reserve only to reach the nearest station.
+    """
     status, travel, stations = state.status[0], state.travel, state.stations
-    vehicle, hour = state.vehicles[number], hour_of(status.now_s)
+    vehicle = state.vehicles[number]
     wanted_km = status.charge_to * status.range_km
     if not _is_parked(vehicle, status.now_s) or vehicle.charge_km >= wanted_km:
         return
@@ -144,8 +160,12 @@ def charge(state: State, number: int) -> None:
     if nearest_km > vehicle.charge_km:
         return
     reach_km = max(nearest_km, vehicle.charge_km - status.reserve_km)
-    move, booked = _new_move(state, number), 0
+
+    _start_move(state, number)
+    move = state.moves[vehicle.move]  # it holds the best visit so far
     move.free_s = np.inf
+    booked_plug = 0
+    hour = hour_of(status.now_s)
     for station, place in enumerate(stations.place):
         arrived_s = status.now_s + drive_s(travel, vehicle.place, place, hour)
         km = drive_km(travel, vehicle.place, place)
@@ -153,15 +173,29 @@ def charge(state: State, number: int) -> None:
         charging_s = charged_km / stations.km_per_s[station]
         if arrived_s + charging_s >= move.free_s or km > reach_km:
             continue
-        plug = stations.first_plug[station]
-        for other in range(plug + 1, stations.first_plug[station + 1]):
-            if stations.plug_free_s[other] < stations.plug_free_s[plug]:
-                plug = other
+        plug = _first_free_plug(stations, station)
         plugged_s = max(arrived_s, stations.plug_free_s[plug])
         if plugged_s + charging_s < move.free_s:
-            move.station, move.destination, booked = station, place, plug
-            move.arrived_s, move.plugged_s = arrived_s, plugged_s
-            move.km, move.charged_km, move.free_s = km, charged_km, plugged_s + charging_s
-    vehicle.free_s = stations.plug_free_s[booked] = move.free_s
-    vehicle.place, vehicle.zone = move.destination, stations.zone[move.station]
-    vehicle.cell, vehicle.charge_km = cell_of(state.cells, vehicle.place), wanted_km
+            booked_plug = plug
+            move.station = station
+            move.destination = place
+            move.km = km
+            move.charged_km = charged_km
+            move.arrived_s = arrived_s
+            move.plugged_s = plugged_s
+            move.free_s = plugged_s + charging_s
+
+    vehicle.free_s = stations.plug_free_s[booked_plug] = move.free_s
+    vehicle.place = move.destination
+    vehicle.zone = stations.zone[move.station]
+    vehicle.cell = cell_of(state.cells, vehicle.place)
+    vehicle.charge_km = wanted_km
+
+
+@inner_kernel
+def _first_free_plug(stations: StationState, station: int) -> int:
+    plug = stations.first_plug[station]
+    for other in range(plug + 1, stations.first_plug[station + 1]):
+        if stations.plug_free_s[other] < stations.plug_free_s[plug]:
+            plug = other
+    return plug

@@ -1,4 +1,4 @@
-"""What the kernels of a day in play read and write."""
+"""The arrays that the kernels read and write while a day is played."""
 
 from typing import NamedTuple
 
@@ -8,10 +8,10 @@ from data.compiled import kernel
 from sim.rides.city.travel import Travel, drive_km
 from sim.rides.engine.cells import Cells, cell_of, cells_of_city
 from sim.rides.engine.weights import Weights
-from sim.rides.model import CHARGE_BELOW, CHARGE_TO, DAY_S, MOVE, NOBODY, RIDE, Chargers, Day
+from sim.rides.model import CHARGE_BELOW, CHARGE_TO, DAY_S, MOVE, NOBODY, RIDE, Chargers, Day, Rules
 
-# However many jobs a vehicle has, it is known by where and when it is next free, and its charge
-# then. One that is repositioning has a `target_zone`, and is free at its next waypoint.
+# A vehicle's record says where and when it is next free, after all the jobs that it has, and its
+# charge then. One that is repositioning has a `target_zone`, and is free at its next waypoint.
 VEHICLE = np.dtype(
     [
         ("place", "i8"),
@@ -25,34 +25,45 @@ VEHICLE = np.dtype(
     ]
 )
 
-_RULES = ("batch_s", "patience_s", "boarding_s", "leaving_s", "cost_per_km")
-_BATTERY = ("range_km", "reserve_km", "charge_to")
-# Of the whole fleet. `spare_km` is how far the energy balance lets it be sent in this batch.
-_ENERGY = ("starting_km", "fleet_charge_km_per_s", "spare_km")
-_TIMES = ("now_s", "values_from_s", "value_step_s")
-_COUNTS = ("batches", "requests", "waiting", "moves")  # so far, or now
-
-# The rules, the clock and the policy's settings. Without stations, a battery has no end.
+# The day's single numbers. They are one record of an array, so that kernels can change them.
 STATUS = np.dtype(
-    [(name, "f8") for name in (*_RULES, *_BATTERY, *_ENERGY, *_TIMES)]
-    + [(name, "i8") for name in (*_COUNTS, "has_values")]
+    [
+        *((name, "f8") for name in Rules.model_fields),
+        ("range_km", "f8"),
+        ("reserve_km", "f8"),  # minus infinity without stations, so that it never binds
+        ("charge_to", "f8"),  # the share of the range at which a vehicle leaves a station
+        ("starting_km", "f8"),  # the charge with which the whole fleet began
+        ("fleet_charge_km_per_s", "f8"),  # the fastest that the whole fleet can charge
+        ("spare_km", "f8"),  # how far the energy balance still lets vehicles be sent in this batch
+        ("now_s", "f8"),  # the time of the latest batch
+        ("values_from_s", "f8"),  # the time of the first step of `State.values`
+        ("value_step_s", "f8"),
+        ("batches", "i8"),  # played so far
+        ("requests", "i8"),  # made so far
+        ("waiting", "i8"),  # the entries of `State.waiting` that are in use
+        ("moves", "i8"),  # the entries of `State.moves` that are in use
+        ("has_values", "i8"),
+    ]
 )
 WEIGHTS = np.dtype([(name, "f8") for name in Weights._fields])
 
-# A vehicle's dual price is the weight that its twin would have added to a batch's matching. These
-# are sums over the vehicles that were about to be free, since the policy last changed them.
+# A vehicle's dual price is the weight that a second vehicle just like it would have added to the
+# batch's matching. A zone's record sums the prices of its vehicles that were about to be free, and
+# counts them. The engine only adds to these sums, and a policy may let them decay.
 DUALS = np.dtype([("price", "f8"), ("vehicles", "f8")])
 
 
-class Stations(NamedTuple):
+class StationState(NamedTuple):
+    """The stations and their plugs. In a day without batteries there are none."""
+
     place: np.ndarray
     zone: np.ndarray
     km_per_s: np.ndarray  # the range that one of its plugs adds
-    first_plug: np.ndarray  # station s has the plugs from first_plug[s] to [s + 1]
-    plug_free_s: np.ndarray
-    after_ride_km: np.ndarray  # to the nearest station, by request
-    from_zone_km: np.ndarray
-    charge_below: np.ndarray  # share of the range, by zone
+    first_plug: np.ndarray  # station s has the plugs from first_plug[s] up to first_plug[s + 1]
+    plug_free_s: np.ndarray  # when each plug's last booking ends
+    after_ride_km: np.ndarray  # from each request's destination to the nearest station
+    from_zone_km: np.ndarray  # from each zone to the nearest station
+    charge_below: np.ndarray  # by zone, the share of the range below which a parked vehicle charges
 
 
 class State(NamedTuple):
@@ -60,58 +71,78 @@ class State(NamedTuple):
     travel: Travel
     cells: Cells
     zone_place: np.ndarray
-    stations: Stations
-    requests: np.ndarray
-    waiting: np.ndarray  # the requests that are neither assigned nor lost come first
-    vehicles: np.ndarray
-    rides: np.ndarray
-    moves: np.ndarray
+    stations: StationState
+    requests: np.ndarray  # of REQUEST
+    waiting: np.ndarray  # the indices of the requests that are neither assigned nor lost
+    vehicles: np.ndarray  # of VEHICLE
+    rides: np.ndarray  # of RIDE
+    moves: np.ndarray  # of MOVE
     weights: np.ndarray  # one WEIGHTS
-    values: np.ndarray  # (zone, time step, charge level)
+    values: np.ndarray  # a vehicle's value to the policy, by (zone, time step, charge level)
     duals: np.ndarray  # of DUALS, by zone
 
 
-def first_state(day: Day) -> State:
-    """With copies of the day's arrays: for Ray's read-only ones, numba would compile again."""
-    city, fleet, battery, cells = day.city, day.fleet, day.battery, cells_of_city(day.city)
-    status = np.zeros(1, STATUS)
-    for name in _RULES:
-        status[name] = getattr(day.rules, name)
-    status["range_km"], status["charge_to"] = battery.range_km, CHARGE_TO
-    status["reserve_km"] = battery.reserve * battery.range_km if day.chargers else -np.inf
-    status["starting_km"], status["spare_km"] = fleet.charge.sum() * battery.range_km, np.inf
-    if day.chargers:
-        status["fleet_charge_km_per_s"] = day.chargers.fleet_km_per_h(fleet.size) / 3600
-        status["spare_km"] = status["fleet_charge_km_per_s"] * DAY_S
+def initial_state(day: Day) -> State:
+    """The state before the first batch.
 
-    vehicles = np.zeros(fleet.size, VEHICLE)
-    vehicles["place"], vehicles["zone"] = fleet.place, city.zones_of(fleet.place)
-    vehicles["start_s"] = vehicles["free_s"] = fleet.start_s
-    vehicles["charge_km"], vehicles["target_zone"] = fleet.charge * battery.range_km, NOBODY
-    vehicles["move"] = NOBODY
-    _find_cells(cells, vehicles)
-    lost = np.array((NOBODY, *[np.nan] * (len(RIDE.names or ()) - 1)), RIDE)
+    It copies the day's arrays. Those from Ray are read-only, which is another type to numba, and
+    would compile every kernel again.
+    """
+    city = day.city
+    cells = cells_of_city(city)
+    lost_ride = np.array((NOBODY, np.nan, np.nan, np.nan, np.nan, np.nan), RIDE)
     return State(
-        status=status,
+        status=_status(day),
         travel=city.travel,
         cells=cells,
         zone_place=city.zone_place,
         stations=_stations(day),
         requests=day.requests.copy(),
         waiting=np.empty(len(day.requests), np.int64),
-        vehicles=vehicles,
-        rides=np.tile(lost, len(day.requests)),
-        moves=np.empty(2 * fleet.size, MOVE),
+        vehicles=_vehicles(day, cells),
+        rides=np.tile(lost_ride, len(day.requests)),
+        moves=np.empty(2 * day.fleet.size, MOVE),
         weights=np.array([Weights()], WEIGHTS),
         values=np.zeros((city.zones, 1, 1)),
         duals=np.zeros(city.zones, DUALS),
     )
 
 
-def _stations(day: Day) -> Stations:
-    city, none = day.city, np.empty(0, np.int64)
-    chargers = day.chargers or Chargers(none, none, none)
-    place, plugs = np.array(chargers.place, np.int64), np.array(chargers.plugs, np.int64)
+def _status(day: Day) -> np.ndarray:
+    status = np.zeros(1, STATUS)
+    for name in Rules.model_fields:
+        status[name] = getattr(day.rules, name)
+    status["range_km"] = day.battery.range_km
+    status["charge_to"] = CHARGE_TO
+    status["starting_km"] = day.fleet.charge.sum() * day.battery.range_km
+    if day.chargers:
+        status["reserve_km"] = day.battery.reserve * day.battery.range_km
+        status["fleet_charge_km_per_s"] = day.chargers.fleet_km_per_h(day.fleet.size) / 3600
+        status["spare_km"] = status["fleet_charge_km_per_s"] * DAY_S
+    else:
+        status["reserve_km"] = -np.inf
+        status["spare_km"] = np.inf
+    return status
+
+
+def _vehicles(day: Day, cells: Cells) -> np.ndarray:
+    fleet = day.fleet
+    vehicles = np.zeros(fleet.size, VEHICLE)
+    vehicles["place"] = fleet.place
+    vehicles["zone"] = day.city.zones_of(fleet.place)
+    vehicles["start_s"] = vehicles["free_s"] = fleet.start_s
+    vehicles["charge_km"] = fleet.charge * day.battery.range_km
+    vehicles["target_zone"] = vehicles["move"] = NOBODY
+    _find_cells(cells, vehicles)
+    return vehicles
+
+
+def _stations(day: Day) -> StationState:
+    city = day.city
+    empty = np.empty(0, np.int64)
+    chargers = day.chargers or Chargers(empty, empty, empty)
+    place = np.array(chargers.place, np.int64)
+    plugs = np.array(chargers.plugs, np.int64)
 
     def nearest_km(origins: np.ndarray) -> np.ndarray:
         if not len(place):
@@ -119,7 +150,7 @@ def _stations(day: Day) -> Stations:
         distinct, which = np.unique(origins, return_inverse=True)
         return _nearest_km(city.travel, distinct, place)[which]
 
-    return Stations(
+    return StationState(
         place=place,
         zone=city.zones_of(place),
         km_per_s=chargers.km_per_h / 3600,

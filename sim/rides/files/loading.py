@@ -33,6 +33,7 @@ from sim.rides.model import (
     DAY_S,
     MAX_REQUESTS,
     MAX_VEHICLES,
+    UNRATED_PLUG_KM_PER_H,
     Battery,
     Chargers,
     Rules,
@@ -206,10 +207,11 @@ def _chargers(sites: Stations, city: City, battery: Battery, name: TableSource) 
     plugs = sites.plugs[works]
     km_per_h = plugs["power_kw"] / battery.kwh_per_km
     if (is_unknown := np.isnan(km_per_h)).any():
-        km_per_h[is_unknown] = battery.charge_km_per_h
+        given_km_per_h = battery.charge_km_per_h or UNRATED_PLUG_KM_PER_H
+        km_per_h[is_unknown] = given_km_per_h
         note(
             name,
-            f"{plugs['count'][is_unknown].sum():,} plugs add {battery.charge_km_per_h:g} km an "
+            f"{plugs['count'][is_unknown].sum():,} plugs add {given_km_per_h:g} km an "
             "hour; a plug's own power is read from power_kw, unless --charge-km-per-h is given",
         )
     return Chargers(city.places(sites.point[works.nonzero()[0]]), plugs["count"], km_per_h)

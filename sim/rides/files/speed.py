@@ -1,13 +1,17 @@
-"""The speeds, by hour, at which simulated rides last as long as the real ones."""
+"""Fit the speeds, by hour, at which simulated rides last as long as the real ones did."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-FEWEST_RIDES = 10
-FEWEST_RIDES_OF_HOUR = 30  # with fewer, the hours on both sides count too
-OUTLIER_FACTOR = 4  # slower or faster than the median, as when a meter is left running
-HOLD_UP_S = 1800  # that even the shortest ride may meet
+FEWEST_RIDES = 10  # with fewer timed rides, no speed is fitted
+FEWEST_RIDES_OF_HOUR = 30  # an hour with fewer is pooled with the hours on both sides
+
+# A ride is an outlier, as when a meter was left running, if it is so many times slower or faster
+# than the median. Even the shortest ride may be held up for HOLD_UP_S on top of that.
+OUTLIER_FACTOR = 4
+HOLD_UP_S = 1800
+
 PLAUSIBLE_KMH = 3, 130
 
 
@@ -19,9 +23,10 @@ class Speed(NamedTuple):
 def fitted_speed(
     km: np.ndarray, duration_s: np.ndarray, hour: np.ndarray, boarding_s: float
 ) -> Speed | None:
-    """None if the durations show no speed. An unknown duration is NaN.
+    """Returns None if the durations show no plausible speed. An unknown duration is NaN.
 
-    Each is a ratio of totals, since the fleet that is needed depends on the total time with riders.
+    A speed is the total distance over the total time, and not a mean of the rides' speeds, since
+    the fleet that is needed depends on the total time with riders.
     """
     is_timed = (duration_s > 0) & (km > 0)
     if is_timed.sum() < FEWEST_RIDES:
@@ -31,11 +36,9 @@ def fitted_speed(
     tick_s = np.gcd.reduce(duration_s[is_timed].astype(np.int64))
     least_s = np.fmax(usual_s / OUTLIER_FACTOR - tick_s, 0)
     is_usual = (least_s <= duration_s) & (duration_s <= usual_s * OUTLIER_FACTOR + HOLD_UP_S)
-    by_hour = [
-        np.bincount(hour[is_usual], weights, 24)
-        for weights in (None, km[is_usual], duration_s[is_usual] - boarding_s)
-    ]
-    rides, driven_km, driving_s = by_hour
+    rides = np.bincount(hour[is_usual], minlength=24)
+    driven_km = np.bincount(hour[is_usual], km[is_usual], minlength=24)
+    driving_s = np.bincount(hour[is_usual], duration_s[is_usual] - boarding_s, minlength=24)
 
     def speed_kmh(hours: np.ndarray) -> float:
         return float(3600 * driven_km[hours].sum() / max(driving_s[hours].sum(), 1))

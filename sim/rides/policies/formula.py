@@ -1,4 +1,4 @@
-"""A formula that scores each pair of a request and a vehicle, as a policy."""
+"""A policy that scores each pair of a request and a vehicle by a formula, such as GP evolves."""
 
 from collections.abc import Iterator
 from functools import cached_property
@@ -18,14 +18,20 @@ from sim.rides.engine import Pairs, Simulation
 from sim.rides.model import Day, Log
 from sim.rides.policies.rebalancing import Rebalance, zone_needs
 
-CANDIDATES = 8  # of a request: the vehicles that can be there soonest
+CANDIDATES = 8  # a request is paired with so many vehicles: those that can be there soonest
 FEATURES = (
-    *("fare", "trip_km", "trip_s", "waited_s"),
-    *("busy_s", "empty_km", "empty_s"),  # until the vehicle is free; and its drive to the rider
-    *("vehicle_need", "destination_need"),  # for one more vehicle in that zone, from 0 to 1
-    "charge",  # share of the range
+    "fare",
+    "trip_km",
+    "trip_s",
+    "waited_s",
+    "busy_s",  # until the vehicle is free
+    "empty_km",  # of its drive to the rider
+    "empty_s",
+    "vehicle_need",  # how short of vehicles the vehicle's zone is, from 0 to 1
+    "destination_need",
+    "charge",  # as a share of the range
 )
-_WORST = 1e9
+_WORST_SCORE = 1e9
 
 
 class FormulaPolicy(Rebalance):
@@ -37,7 +43,7 @@ class FormulaPolicy(Rebalance):
     SUFFIX: ClassVar[str] = ".json"
 
     formula: str
-    about: dict[str, Any] = {}  # noqa: RUF012  # how it was trained
+    about: dict[str, Any] = {}  # noqa: RUF012  # JSON that says how it was trained
 
     @field_validator("formula")
     @classmethod
@@ -52,26 +58,41 @@ class FormulaPolicy(Rebalance):
         return sim.log()
 
     def batches(self, sim: Simulation) -> Iterator[tuple[Pairs, np.ndarray]]:
-        """Each batch's pairs and their FEATURES, in rows. The caller ends the batch."""
-        until_s, step_s = 0.0, max(self.steer_s, sim.rules.batch_s)
+        """Yield each batch's pairs, and their features by (feature, pair).
+
+        The caller must end each batch, as `match` does, before it asks for the next.
+        """
+        steer_every_s = max(self.steer_s, sim.rules.batch_s)
+        next_steer_s = 0.0
+        needs = None
         while not sim.is_over:
-            if not until_s or sim.next_s > until_s:
+            if needs is None or sim.next_s > next_steer_s:
                 self.steer(sim)
-                needs, until_s = zone_needs(sim, self), until_s + step_s
+                needs = zone_needs(sim, self)
+                next_steer_s += steer_every_s
             pairs = sim.next_batch(CANDIDATES)
             assert pairs is not None
             yield pairs, _features(sim, pairs, needs)
 
     def match(self, sim: Simulation, pairs: Pairs, features: np.ndarray) -> None:
-        operations, constants, (result,) = self._program
-        table = np.empty((len(constants), len(pairs.request)))
-        table[: len(FEATURES)], table[len(FEATURES) :] = features, constants[len(FEATURES) :]
-        execute(operations, table, table.shape[1])
-        scores = np.fmax(np.fmin(table[result], _WORST), -_WORST)  # and NaN is the worst
+        """End the batch with the matching of least total score."""
+        # Where each waiting request's pairs begin, and then where the last one's end.
         starts = np.searchsorted(pairs.request, np.append(sim.waiting, len(sim.requests_so_far)))
-        graph = Graph(starts, pairs.vehicle.astype(np.int32), scores, len(sim.vehicles))
-        matched = (vehicles := best_total(graph)) != UNASSIGNED
-        sim.assign(sim.waiting[matched], vehicles[matched])
+        scores = self._scores(features)
+        vehicles = best_total(
+            Graph(starts, pairs.vehicle.astype(np.int32), scores, len(sim.vehicles))
+        )
+        is_matched = vehicles != UNASSIGNED
+        sim.assign(sim.waiting[is_matched], vehicles[is_matched])
+
+    def _scores(self, features: np.ndarray) -> np.ndarray:
+        """The formula's value for each pair. It is kept finite, and NaN counts as the worst."""
+        operations, constants, (result,) = self._program
+        table = np.empty((len(constants), features.shape[1]))
+        table[: len(FEATURES)] = features
+        table[len(FEATURES) :] = constants[len(FEATURES) :]
+        execute(operations, table, table.shape[1])
+        return np.fmax(np.fmin(table[result], _WORST_SCORE), -_WORST_SCORE)
 
     def save(self, path: Path) -> None:
         write_document(path, *FORMAT, {"features": FEATURES, **self.model_dump()})
@@ -79,7 +100,8 @@ class FormulaPolicy(Rebalance):
     @classmethod
     def load(cls, path: Path) -> Self:
         document = read_document(path, *FORMAT)
-        return cls.checked({k: v for k, v in document.items() if k != "features"}, path)
+        settings = {key: value for key, value in document.items() if key != "features"}
+        return cls.checked(settings, path)
 
     @cached_property
     def _program(self) -> Program:
@@ -87,9 +109,11 @@ class FormulaPolicy(Rebalance):
 
 
 def _features(sim: Simulation, pairs: Pairs, needs: np.ndarray) -> np.ndarray:
-    request, vehicle = sim.requests_so_far.take(pairs.request), sim.vehicles.take(pairs.vehicle)
+    """A row for each of FEATURES, in that order."""
+    request = sim.requests_so_far.take(pairs.request)
+    vehicle = sim.vehicles.take(pairs.vehicle)
     departed_s = np.maximum(vehicle["free_s"], sim.now_s)
-    columns = (
+    rows = (
         request["fare"],
         request["km"],
         sim.city.drive_s(request["origin"], request["destination"], sim.now_s),
@@ -101,4 +125,4 @@ def _features(sim: Simulation, pairs: Pairs, needs: np.ndarray) -> np.ndarray:
         needs[request["destination_zone"]],
         vehicle["charge_km"] / sim.battery.range_km if sim.battery else np.ones(len(vehicle)),
     )
-    return np.array(columns)
+    return np.array(rows)

@@ -1,4 +1,4 @@
-"""The pointer generation network as each batch's matcher, to show what an inexact one costs."""
+"""Match each batch with the pointer generation network, to show what an inexact matcher costs."""
 
 import numpy as np
 
@@ -7,18 +7,18 @@ from matching.methods import solver
 from matching.solvers import Solver
 from sim.rides.engine import Pairs
 from sim.rides.model import Day, Log
-from sim.rides.policies.base import Policy
+from sim.rides.policies.base import BatchPolicy
 
 
-class Pgn(Policy):
-    """It has the pairs and the aim of `Nearest`, and the shipped network in place of its solver."""
+class Pgn(BatchPolicy):
+    """`Nearest`, with the shipped matching network in place of the exact solver."""
 
     def play(self, day: Day) -> Log:
         return play_with(solver("pgn"), self, day)
 
 
-def play_with(matcher: Solver, policy: Policy, day: Day) -> Log:
-    """Any solver of cost matrices matches the batches. The policy only weighs the pairs."""
+def play_with(matcher: Solver, policy: BatchPolicy, day: Day) -> Log:
+    """Play a day in which `matcher` solves each batch, and the policy only weighs the pairs."""
     sim = policy.start(day)
     while (pairs := sim.next_batch()) is not None:
         sim.assign(*_match(matcher, pairs))
@@ -26,6 +26,7 @@ def play_with(matcher: Solver, policy: Policy, day: Day) -> Log:
 
 
 def _match(matcher: Solver, pairs: Pairs) -> tuple[np.ndarray, np.ndarray]:
+    """The requests and vehicles of the chosen pairs. The matcher needs a dense matrix of costs."""
     if not len(pairs.request):
         return pairs.request, pairs.vehicle
     requests, column = np.unique(pairs.request, return_inverse=True)

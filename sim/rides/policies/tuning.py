@@ -1,59 +1,69 @@
-"""Fit a policy's settings to some days, by a pattern search over their logarithms."""
+"""Fit a policy's settings to some days, by a coordinate search with multiplicative steps."""
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
 from data import InputError
 from sim.rides.model import Day, Outcome
-from sim.rides.policies.base import Policy
+from sim.rides.policies.base import BatchPolicy
 
-P = TypeVar("P", bound=Policy)
-Map = Callable[[Callable[[Any], float], list[Any]], Iterable[float]]
+P = TypeVar("P", bound=BatchPolicy)
+Map = Callable[[Callable[[P], float], list[P]], Iterable[float]]  # `map`, or a parallel one
 
-FIRST_FACTOR = 1.6
-NOISE = 2e-4  # of the profit: any change moves it by about this much
+FIRST_FACTOR = 1.6  # by which a setting is multiplied or divided, in the first round
+SHRINKING = 0.6  # after each round, the factor is raised to this power
+NOISE = 2e-4  # any change moves the profit by about this share, so a smaller gain does not count
 
 
-def mean_profit(policy: Policy, days: Sequence[Day]) -> float:
+def mean_profit(policy: BatchPolicy, days: Sequence[Day]) -> float:
     return float(np.mean([Outcome.of(day, policy.play(day)).profit for day in days]))
 
 
-def tune(policy: P, days: Sequence[Day], map_: Map = map, trials: int = 60) -> P:
-    """The most profitable of about `trials` settings, starting from the policy's own.
+def tune(policy: P, days: Sequence[Day], map_: Map[P] = map, trials: int = 60) -> P:
+    """The most profitable of about `trials` variants, starting from the policy's own settings.
 
-    Each setting in turn is tried larger and smaller, side by side, and goes on the way that paid.
-    The steps shrink after each round.
+    Each setting in turn is tried larger and smaller. If one of the two pays, the search goes on in
+    that direction until it gains no more. Steps shrink after each round through the settings.
     """
-    profit_of = partial(mean_profit, days=days)
-    names = (("charge_to", "charge_below") if days[0].chargers else ()) + policy.TUNED
+    names = policy.TUNED
+    if days[0].chargers:
+        names = ("charge_to", "charge_below", *names)
     if not names:
         return policy
-    (profit,), factor = map_(profit_of, [policy]), FIRST_FACTOR
+    profit_of = partial(mean_profit, days=days)
+    [profit] = map_(profit_of, [policy])
+    factor = FIRST_FACTOR
     while trials > 0:
         for name in names:
             factors = [factor, 1 / factor]
             while trials > 0:
-                tried = _scaled(policy, name, factors)
-                profits, trials = list(map_(profit_of, list(tried.values()))), trials - len(tried)
+                variants = _variants(policy, name, factors)
+                profits = list(map_(profit_of, list(variants.values())))
+                trials -= len(variants)
                 if max(profits, default=profit) <= profit + NOISE * abs(profit):
                     break
-                profit, best = max(zip(profits, tried, strict=True))
-                policy, step = tried[best], factor if best > 1 else 1 / factor
+                profit, best_factor = max(zip(profits, variants, strict=True))
+                policy = variants[best_factor]
+                step = factor if best_factor > 1 else 1 / factor
                 factors = [step, step**2]
-        factor **= 0.6
+        factor **= SHRINKING
     return policy
 
 
-def _scaled(policy: P, name: str, factors: list[float]) -> dict[float, P]:
-    """Without those that leave the setting's range. A switch has only its other position."""
-    if isinstance(is_on := getattr(policy, name), bool):
-        return {factors[0]: policy.override(**{name: not is_on})}
-    scaled = {}
+def _variants(policy: P, name: str, factors: list[float]) -> dict[float, P]:
+    """The policy with one setting multiplied by each factor that keeps it within its bounds.
+
+    A boolean setting has a single variant, in which it is flipped.
+    """
+    value = getattr(policy, name)
+    if isinstance(value, bool):
+        return {factors[0]: policy.override(**{name: not value})}
+    variants = {}
     for factor in factors:
         with suppress(InputError):
-            scaled[factor] = policy.override(**{name: getattr(policy, name) * factor})
-    return scaled
+            variants[factor] = policy.override(**{name: value * factor})
+    return variants

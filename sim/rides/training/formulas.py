@@ -1,30 +1,38 @@
 """Ride-hailing as a decision problem, so that GP can evolve the formula that scores a pair."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, cast
 
 import numpy as np
 
 from sim.decisions import DecisionProblem, Formula, Instances
 from sim.decisions.expressions import Tokens
-from sim.decisions.policy import Episode
+from sim.decisions.policy import Episode, Policy
 from sim.decisions.view import NONE, Layout, pick, show_rows
+from sim.rides.days.demand import Split
 from sim.rides.engine import Pairs
 from sim.rides.model import Day, Outcome
-from sim.rides.policies import Policy, Priced, Rebalance
+from sim.rides.policies import BatchPolicy, Priced, Rebalance
 from sim.rides.policies.formula import CANDIDATES, FEATURES, FormulaPolicy
 from sim.rides.problem import Problem
-from sim.rides.training.values import OBJECTIVE, OUTCOME
+from sim.rides.training.objective import OBJECTIVE, OUTCOME, RunnableBaseline
 
 LAYOUT = Layout(FEATURES, CANDIDATES)
-ASKED_EVERY = 10  # batches
-MARGIN = 0.5  # kept from each guard in training, so that it holds on other days too
+ASKED_EVERY = 10  # one batch in so many is shown to the learner as a decision
+
+# In training, waits must be this many percent shorter than the objective asks, and the long trips
+# served this many points more. The limits then hold on other days too.
+MARGIN = 0.5
 
 
 class FormulaProblem(DecisionProblem):
-    """Formulas reposition as `rebalance` does, and are measured against it. Tune it first."""
+    """Every formula repositions as `rebalance` does, and is measured against it.
+
+    So pass a tuned `rebalance`. `about` is written into each policy's file.
+    """
 
     name = "rides"
     features = FEATURES
@@ -33,8 +41,12 @@ class FormulaProblem(DecisionProblem):
     def __init__(
         self, problem: Problem, rebalance: Rebalance, about: dict[str, Any] | None = None
     ) -> None:
-        self.problem, self.rebalance, self.about = problem, rebalance, about or {}
-        per_km, priced = problem.rules.cost_per_km, Priced()
+        self.problem = problem
+        self.rebalance = rebalance
+        self.about = about or {}
+        per_km = problem.rules.cost_per_km
+        priced = Priced()
+        # Evolution starts from the formulas that match as `Nearest` and `Priced` do.
         self.rules = {
             "soonest": f"busy_s + empty_s - {10 * problem.rules.patience_s}",
             "priced": f"{per_km} * (empty_km + trip_km) - fare - {priced.bonus}"
@@ -43,14 +55,14 @@ class FormulaProblem(DecisionProblem):
         }
 
     @property
-    def baseline(self) -> "_Played":
-        return _Played(self.rebalance)
+    def baseline(self) -> RunnableBaseline:
+        return RunnableBaseline(self.rebalance)
 
-    def draw(self, split: str, count: int, seed: int = 0, first: int = 0) -> "Days":
-        return Days(self, split, seed, np.arange(first, first + count))
+    def draw(self, split: str, count: int, seed: int = 0, first: int = 0) -> "DrawnDays":
+        return DrawnDays(self, cast(Split, split), seed, np.arange(first, first + count))
 
     def formula(self, tokens: Tokens) -> Formula:
-        return _Scorer(tokens, FEATURES, self)
+        return _PairFormula(tokens, FEATURES, source=self)
 
     def policy(self, formula: Formula) -> FormulaPolicy:
         settings = {name: getattr(self.rebalance, name) for name in Rebalance.model_fields}
@@ -58,24 +70,24 @@ class FormulaProblem(DecisionProblem):
 
 
 @dataclass(frozen=True)
-class _Scorer(Formula):
-    """Its file is that of the whole policy."""
+class _PairFormula(Formula):
+    """A formula that saves the whole policy, with its settings for repositioning."""
 
-    source: Any = field(default=None, compare=False)
+    source: FormulaProblem = field(kw_only=True, compare=False)
 
     def save(self, path: Path) -> None:
         self.source.policy(self).save(path)
 
 
 @dataclass(frozen=True, eq=False)
-class Days(Instances):
-    """They are drawn where they are played."""
+class DrawnDays(Instances):
+    """Some days of a split. Only their numbers travel to a worker, which draws them itself."""
 
     OUTCOME: ClassVar[np.dtype] = OUTCOME
     OBJECTIVE = OBJECTIVE
 
     source: FormulaProblem
-    split: Any
+    split: Split
     seed: int
     numbers: np.ndarray
 
@@ -94,48 +106,51 @@ class Days(Instances):
     def part(self, rows: slice | np.ndarray) -> Self:
         return replace(self, numbers=self.numbers[rows])
 
-    def run(self, policy: Any) -> np.ndarray:
-        played = policy if isinstance(policy, Policy) else self.source.policy(policy)
-        return np.array([Outcome.of(day, played.play(day)) for day in self.days], OUTCOME)
+    def run(self, policy: Policy | BatchPolicy) -> np.ndarray:
+        """Play a learner's formula, or the baseline."""
+        if not isinstance(policy, BatchPolicy):
+            policy = self.source.policy(cast(Formula, policy))
+        return np.array([Outcome.of(day, policy.play(day)) for day in self.days], OUTCOME)
 
     def costs(self, outcomes: np.ndarray) -> np.ndarray:
-        """The loss, and 1% of the baseline's profit for each percent or point past a guard."""
+        """The profit negated, plus a penalty for neglecting riders.
+
+        Each percent of wait, or point of long trips, past its limit costs 1% of the baseline's
+        profit.
+        """
         base, floor = self._baseline, OBJECTIVE.floor
         assert floor
         longer_pct = 100 * (outcomes["mean_wait_s"] / np.maximum(base["mean_wait_s"], 1) - 1)
-        fewer = base["long_served_pct"] - outcomes["long_served_pct"] - floor.slack
-        excess = np.maximum(longer_pct + MARGIN, 0) + np.maximum(fewer + MARGIN, 0)
+        fewer_points = base["long_served_pct"] - outcomes["long_served_pct"] - floor.slack
+        excess = np.maximum(longer_pct + MARGIN, 0) + np.maximum(fewer_points + MARGIN, 0)
         return excess / 100 * np.abs(base["profit"]) - outcomes["profit"]
 
     def start(self, index: int, parameters: Any) -> Episode:
-        rule = self.source.policy(self.source.rule(next(iter(self.source.rules))))
-        return _Sampled(self.days[index], rule, parameters)
+        first_rule = next(iter(self.source.rules))
+        rule = self.source.policy(self.source.rule(first_rule))
+        return _SampledDecisions(self.days[index], rule, parameters)
 
     @cached_property
     def _baseline(self) -> np.ndarray:
         return self.run(self.source.rebalance)
 
 
-@dataclass(frozen=True)
-class _Played:
-    policy: Policy
+class _SampledDecisions(Episode):
+    """A day that shows a learner some typical decisions, from which it takes the features' scale.
 
-    def run(self, days: Days) -> np.ndarray:
-        return days.run(self.policy)
-
-
-class _Sampled(Episode):
-    """A rule plays the day, but now and then a policy picks the vehicle of a batch's last request.
-
-    This shows a learner typical decisions, from which it takes the scale of the features.
+    A fixed rule plays the day. In every ASKED_EVERY-th batch that has pairs, the learner's policy,
+    which has these compiled `parameters`, picks the vehicle of the last request.
     """
 
     def __init__(self, day: Day, rule: FormulaPolicy, parameters: Any) -> None:
-        self._day, self._rule, self._parameters = day, rule, parameters
-        self._sim, self._decisions = rule.start(day), 0
-        self._batches = enumerate(self._with_pairs())
+        self._day = day
+        self._rule = rule
+        self._parameters = parameters
+        self._sim = rule.start(day)
+        self._decisions = 0
+        self._batches = enumerate(self._batches_with_pairs())
 
-    def _with_pairs(self) -> Any:
+    def _batches_with_pairs(self) -> Iterator[tuple[Pairs, np.ndarray]]:
         for pairs, features in self._rule.batches(self._sim):
             if len(pairs.request):
                 yield pairs, features
@@ -148,14 +163,16 @@ class _Sampled(Episode):
                 self._rule.match(self._sim, pairs, features)
                 continue
             self._batch = pairs, features
-            own = features.T[pairs.request == pairs.request[-1]]
-            show_rows(self._parameters.decision, own, np.ones(len(own), np.bool_))
-            if (candidate := pick(self._parameters)) == NONE:
+            rows = features.T[pairs.request == pairs.request[-1]]
+            show_rows(self._parameters.decision, rows, np.ones(len(rows), np.bool_))
+            candidate = pick(self._parameters)
+            if candidate == NONE:
                 return False
             self.take(candidate)
         return True
 
     def take(self, candidate: int) -> None:
+        """Leave the last request only the chosen pair, and let the rule match the batch."""
         pairs, features = self._batch
         kept = pairs.request != pairs.request[-1]
         kept[kept.sum() + candidate] = True

@@ -9,7 +9,7 @@ from sim.rides.city import City
 from sim.rides.days.starts import make_fleet
 from sim.rides.engine.weights import Weights
 from sim.rides.model import Battery, Chargers, Day, Rules, make_requests
-from sim.rides.policies import Policy
+from sim.rides.policies import BatchPolicy
 
 CORNER, SIDE_DEGREES = np.array([40.7, -74.0]), 0.02
 
@@ -60,7 +60,7 @@ def small_day(kind, seed, electric, requests=None, vehicles=None, from_s=0):
     return Day(city, made, fleet, rules, None, chargers, battery)
 
 
-class Erratic(Policy):
+class Erratic(BatchPolicy):
     seed: int = 0
     steer_s: float = 300.0
 

@@ -1,95 +1,132 @@
-"""What the network sees of each zone: the supply and demand around it, the fleet, and the time."""
+"""The network's inputs for each zone.
+
+Eight things are counted in each zone: the vehicles that are free now, within 5 minutes and within
+15; the recent requests, and those of them without a vehicle; the waiting riders; and the requests
+that are expected in the next 15 minutes and in the 30 after. A zone's features are, in this order:
+
+- the means of those counts near it, and over a wider area;
+- their means over the whole city;
+- sines and cosines of the time of day;
+- the fleet's mean charge, and the wait for a plug. Both are 0 for a policy without batteries.
+"""
 
 import numpy as np
 
 from data.compiled import kernel
 from sim.rides.engine import Simulation
 from sim.rides.model import DAY_S, FORECAST_STEP_S, NOBODY
-from sim.rides.policies.values.territory import Territory
+from sim.rides.policies.values.training_city import TrainingCity
 
 FREE_WITHIN_S = (0.0, 300.0, 900.0)  # vehicles are counted by how soon they are free
-DEMAND_WITHIN_S = (0.0, 900.0, 2700.0)
+DEMAND_WITHIN_S = (0.0, 900.0, 2700.0)  # the edges of the two spans of expected demand
 COUNTS = len(FREE_WITHIN_S) + 5
-REACHES = (0.5, 1.5)  # in patiences: the drives over which counts fade, near and wide
-HARMONICS = np.array([1, 2, 3, 5])
+REACHES = (0.5, 1.5)  # a zone this many times a rider's patience away counts for 1/e in a mean
+HARMONICS = np.array([1, 2, 3, 5])  # cycles a day
 FEATURES = COUNTS * (len(REACHES) + 1) + 2 * len(HARMONICS) + 2
-MEMORY = 0.7  # the share of recent counts that lasts one more look
-PRIOR_SHARE = 0.003  # of a day's requests; until about so many are seen, its forecast is trusted
+MEMORY = 0.7  # the share of the recent requests' count that is kept from one step to the next
+PRIOR_SHARE = 0.003  # the forecast's volume is trusted until about this share of the day is seen
 
 
 class Observer:
-    """Follows one day. Counts are relative to the fleet, so that they carry over to other sizes."""
+    """Computes the features as one day goes by.
 
-    def __init__(self, territory: Territory, sim: Simulation, step_s: float) -> None:
-        self._sim, self._zones, self._step_s = sim, territory.zones, step_s
-        self.own, self.city_zones = territory.own_zones(sim.city), territory.city_zones(sim.city)
-        self._running = None  # the requests expected since midnight, for two days
+    It counts in the network's zones, which need not be those of the day's city. Counts are
+    relative to the size of the fleet, so that a network carries over to other sizes.
+    """
+
+    def __init__(self, training_city: TrainingCity, sim: Simulation, step_s: float) -> None:
+        self.network_zones = training_city.network_zones(sim.city)
+        self.city_zones = training_city.city_zones(sim.city)
+        self._sim = sim
+        self._zones = training_city.zones
+        self._step_s = step_s
+        self._requests_seen = 0
+        self._recent = np.zeros((2, self._zones))  # all requests, and those without a vehicle
+
+        # The requests expected since midnight. It spans two days, since late steps look past one.
+        self._cumulative_forecast = None
         if sim.expected is not None:
-            expected = sim.expected @ np.eye(territory.zones)[self.own]
-            self._running = np.cumsum(np.vstack([0 * expected[0], expected, expected]), axis=0)
+            expected = sim.expected @ np.eye(self._zones)[self.network_zones]
+            two_days = np.vstack([np.zeros(self._zones), expected, expected])
+            self._cumulative_forecast = np.cumsum(two_days, axis=0)
+
         reach_s = sim.rules.patience_s * np.array(REACHES)[:, None, None]
-        fading = np.exp(-territory.drive_s / reach_s)  # (reach, from, to)
-        self._means = fading / fading.sum(axis=1, keepdims=True)
-        self._recent, self._seen = np.zeros((2, territory.zones)), 0
+        nearness = np.exp(-training_city.drive_s / reach_s)  # by (reach, from zone, to zone)
+        self._mean_weights = nearness / nearness.sum(axis=1, keepdims=True)
 
-    def _supply(self) -> np.ndarray:
-        """Vehicles by FREE_WITHIN_S and zone."""
-        counts = np.zeros((len(FREE_WITHIN_S), self._zones))
-        _count_vehicles(self._sim.vehicles, self.own, self._sim.now_s, counts)
-        return counts
-
-    def look(self, plug_wait_s: np.ndarray | None) -> np.ndarray:
-        """By zone and feature."""
-        sim, requests = self._sim, self._sim.requests_so_far
-        new = requests["origin_zone"][self._seen :]
-        unserved = new[sim.rides_so_far["vehicle"][self._seen :] == NOBODY]
-        self._seen = len(requests)
-        self._recent = MEMORY * self._recent + [self._count(new), self._count(unserved)]
-        waiting = self._count(requests["origin_zone"][sim.waiting])
-        soon, later = self._demand_ahead()
-        counts = np.vstack([self._supply(), self._recent, waiting, soon, later / 2])
-        counts *= 4 * self._zones / len(sim.vehicles)
-
-        features = np.zeros((FEATURES, self._zones), np.float32)
-        around, city = len(REACHES) * COUNTS, (len(REACHES) + 1) * COUNTS
-        features[:around] = np.log1p(counts @ self._means).reshape(around, -1) - 1
-        features[around:city] = np.log1p(counts.mean(axis=1, keepdims=True)) - 1
+    def observe(self, plug_wait_s: np.ndarray | None) -> np.ndarray:
+        """The present features, by (zone, feature). Call it once at each step."""
+        sim = self._sim
+        counts = self._counts()
+        nearby_end = len(REACHES) * COUNTS
+        citywide_end = nearby_end + COUNTS
         angles = 2 * np.pi * sim.now_s / DAY_S * HARMONICS[:, None]
-        features[city:-2] = np.vstack([np.sin(angles), np.cos(angles)])
+
+        # The constants bring each feature to about 0, give or take 1.
+        features = np.zeros((FEATURES, self._zones), np.float32)
+        features[:nearby_end] = np.log1p(counts @ self._mean_weights).reshape(nearby_end, -1) - 1
+        features[nearby_end:citywide_end] = np.log1p(counts.mean(axis=1, keepdims=True)) - 1
+        features[citywide_end:-2] = np.vstack([np.sin(angles), np.cos(angles)])
         if sim.battery and plug_wait_s is not None:
             features[-2] = 4 * (sim.vehicles["charge_km"].mean() / sim.battery.range_km - 0.6)
             features[-1] = np.log1p(plug_wait_s / 600)
         return features.T
 
+    def _counts(self) -> np.ndarray:
+        """By (count, zone), in units of a quarter of the vehicles that an average zone has."""
+        sim = self._sim
+        supply = np.zeros((len(FREE_WITHIN_S), self._zones))
+        _count_vehicles(sim.vehicles, self.network_zones, sim.now_s, supply)
+
+        origins = sim.requests_so_far["origin_zone"]
+        new = origins[self._requests_seen :]
+        unserved = new[sim.rides_so_far["vehicle"][self._requests_seen :] == NOBODY]
+        self._requests_seen = len(origins)
+        self._recent = MEMORY * self._recent + [self._count(new), self._count(unserved)]
+
+        waiting = self._count(origins[sim.waiting])
+        soon, later = self._demand_ahead()
+        counts = np.vstack([supply, self._recent, waiting, soon, later / 2])
+        return counts * (4 * self._zones / len(sim.vehicles))
+
     def _count(self, city_zones: np.ndarray) -> np.ndarray:
-        return np.bincount(self.own[city_zones], minlength=self._zones)
+        return np.bincount(self.network_zones[city_zones], minlength=self._zones)
 
     def _demand_ahead(self) -> np.ndarray:
-        """By the spans of DEMAND_WITHIN_S: the forecast, scaled to the volume of the day so far.
+        """The requests to expect, by (span of DEMAND_WITHIN_S, zone).
 
-        Without a forecast, the recent rate is expected to go on.
+        The forecast is scaled by how busy the day has been so far. Without a forecast, the recent
+        rate is expected to go on.
         """
-        if self._running is None:
+        cumulative = self._cumulative_forecast
+        if cumulative is None:
             rate = self._recent[0] * (1 - MEMORY) / self._step_s
             return np.diff(DEMAND_WITHIN_S)[:, None] * rate
         days, time_s = divmod(self._sim.now_s, DAY_S)
         position = (time_s + np.array(DEMAND_WITHIN_S)) / FORECAST_STEP_S
         step = position.astype(int)
-        before, after = self._running[step], self._running[step + 1]
-        running = before + (position - step)[:, None] * (after - before)
-        total = self._running[DAY_S // FORECAST_STEP_S].sum()
-        so_far, prior = running[0].sum() + days * total, PRIOR_SHARE * total + 1
-        return np.diff(running, axis=0) * ((self._seen + prior) / (so_far + prior))
+        before, after = cumulative[step], cumulative[step + 1]
+        at_edges = before + (position - step)[:, None] * (after - before)
+
+        whole_day = cumulative[DAY_S // FORECAST_STEP_S].sum()
+        expected_so_far = at_edges[0].sum() + days * whole_day
+        prior = PRIOR_SHARE * whole_day + 1
+        scale = (self._requests_seen + prior) / (expected_so_far + prior)
+        return np.diff(at_edges, axis=0) * scale
 
 
 @kernel(allocates=False)
 def _count_vehicles(
-    vehicles: np.ndarray, own: np.ndarray, now_s: float, counts: np.ndarray
+    vehicles: np.ndarray, network_zones: np.ndarray, now_s: float, counts: np.ndarray
 ) -> None:
+    """Add to `counts`, by (FREE_WITHIN_S, zone).
+
+    A repositioning vehicle counts as one that is soon free at its target.
+    """
     for vehicle in vehicles:
         if vehicle.target_zone != NOBODY:
-            counts[1, own[vehicle.target_zone]] += 1
+            counts[1, network_zones[vehicle.target_zone]] += 1
         elif vehicle.start_s <= now_s and vehicle.free_s - now_s <= FREE_WITHIN_S[2]:
             wait_s = vehicle.free_s - now_s
             span = int(wait_s > FREE_WITHIN_S[0]) + int(wait_s > FREE_WITHIN_S[1])
-            counts[span, own[vehicle.zone]] += 1
+            counts[span, network_zones[vehicle.zone]] += 1

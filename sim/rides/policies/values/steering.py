@@ -1,105 +1,123 @@
-"""One day under a value policy: forecast the values now and then, and act on them."""
+"""Play one day under a value policy.
+
+Every few minutes, the network gives each zone's *worth* and the *price of time* for the next two
+hours. A vehicle's value at a later time is its zone's worth then, less the price of all the time
+until then. These values are used in three ways:
+
+- The engine adds to each pair's weight what the ride changes in its vehicle's value.
+- Repositioning is that of `Rebalance`, with a pull towards the zones of high worth.
+- A parked vehicle goes to a station if that raises its value.
+"""
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from sim.decisions.values import HORIZONS, ValueNetwork
-from sim.rides.engine.weights import Weights
+from sim.decisions.values import HORIZONS, Forecast, ValueNetwork
 from sim.rides.model import Day, Log
 from sim.rides.policies.rebalancing import Rebalance, reposition
 from sim.rides.policies.values import charging
+from sim.rides.policies.values.coefficients import Coefficients
 from sim.rides.policies.values.features import Observer
-from sim.rides.policies.values.territory import Territory
-from sim.rides.policies.values.tuning import Tuning
+from sim.rides.policies.values.training_city import TrainingCity
 
-STEP_S = 240.0  # between the network's forecasts
-KNOTS = np.arange(32)  # the steps ahead that the engine is given values for
-DUALS_MEMORY = 0.67  # the share of the dual prices that lasts one more step
+STEP_S = 240.0  # between two runs of the network
+TABLE_STEPS = np.arange(32)  # the steps ahead for which the engine is given values
+DUALS_MEMORY = 0.67  # the share of the dual prices' sums that is kept from one step to the next
 DUALS_PRIOR = 5.0  # a zone counts as having had this many more vehicles, at the mean price
 
-# From what the network gives by horizon to knots: its worth, and the sum of its prices until then.
-_WORTH = np.array([np.interp(KNOTS, HORIZONS, unit) for unit in np.eye(len(HORIZONS))]).T
-_SPENT = np.clip(KNOTS[:, None] - HORIZONS[:-1], 0, [*np.diff(HORIZONS)[:-1], np.inf])
+# The network gives figures only at its HORIZONS. The first matrix interpolates its worths to every
+# step of the table, and the second sums its prices of time up to every step.
+_INTERPOLATE = np.array(
+    [np.interp(TABLE_STEPS, HORIZONS, unit) for unit in np.eye(len(HORIZONS))]
+).T
+_ACCUMULATE = np.clip(TABLE_STEPS[:, None] - HORIZONS[:-1], 0, [*np.diff(HORIZONS)[:-1], np.inf])
 
 
 class Steering:
-    """It keeps what it saw at each step, for the learner and for maps."""
+    """One day in play. It keeps each step's observations and plugs, for the learner and maps."""
 
     def __init__(
         self,
         day: Day,
-        territory: Territory,
+        training_city: TrainingCity,
         network: ValueNetwork,
-        tuning: Tuning,
+        coefficients: Coefficients,
         baseline: Rebalance,
     ) -> None:
-        self.sim = sim = baseline.start(day)
-        self._rebalance = tuning.applied_to(baseline)
+        self.sim = baseline.start(day)
         self.step_s = max(STEP_S, day.rules.batch_s)
+        self.observer = Observer(training_city, self.sim, self.step_s)
         self.observations: list[np.ndarray] = []
         self.plugs: list[charging.Plugs] = []
-        self.observer = Observer(territory, sim, self.step_s)
         self.zone_km = day.city.km(day.city.zone_place[:, None], day.city.zone_place)
-        self._network, self._tuning, self._fare = network, tuning, territory.fare
-        fare, ride_s, ride_km, long_km = territory.ride.tolist()
-        self._ride_steps = ride_s / self.step_s
-        self._weights = Weights(
-            bonus=tuning.bonus * fare,
-            fare=1.0,
-            cost=1.0,
-            wait_s=max(tuning.wait, 0) * fare / ride_s,
-            drive_s=(max(tuning.drive, 0) - max(tuning.wait, 0)) * fare / ride_s,
-            waited_s=tuning.waited * fare / ride_s,
-            long=tuning.long * fare / ride_km,
-            long_km=long_km,
-            defers=True,
-        )
-        self._values_charge = network.levels > 1 and sim.battery is not None
-        if self._values_charge:
+
+        self._network = network
+        self._coefficients = coefficients
+        self._rebalance = coefficients.applied_to(baseline)
+        self._weights = coefficients.pair_weights(training_city.typical_ride)
+        self._fare = training_city.fare
+        self._ride_steps = training_city.typical_ride.busy_s / self.step_s
+        self._pull: np.ndarray | None = None
+        self._knows_charge = network.levels > 1 and self.sim.battery is not None
+        if self._knows_charge:
             # The baseline's level is tuned to the energy balance, which the values do not foresee.
             low_share = max(baseline.charge_below, charging.LOW_SHARE)
-            sim.charge_below[:] = day.battery.reserve + low_share
+            self.sim.charge_below[:] = day.battery.reserve + low_share
 
     @threadpool_limits.wrap(1, "blas")  # on these small products, threads only wait for each other
     def play(self) -> Log:
-        sim, until_s = self.sim, 0.0
+        sim = self.sim
+        until_s = 0.0
         while not sim.is_over:
             if sim.now_s >= len(self.observations) * self.step_s:
-                self._forecast()
+                self._update_values()
             reposition(sim, self._rebalance, self._pull)
             until_s += max(self._rebalance.steer_s, sim.rules.batch_s)
             sim.play(until_s)
         return sim.log()
 
-    def _forecast(self) -> None:
-        sim, tuning, own = self.sim, self._tuning, self.observer.own
-        drive_s, plug_wait_s = sim.city.zone_drive_s[int(sim.now_s // 3600) % 24], None
-        if self._values_charge:
-            self.plugs.append(plugs := charging.soonest_plugs(sim, drive_s))
-            plug_wait_s = plugs.wait_s[self.observer.city_zones]
-        self.observations.append(self.observer.look(plug_wait_s))
-        worth, prices = self._network(self.observations[-1])
-        worth = self._fare * (worth[own] if self._values_charge else worth[own, :, -1:])
-        worth += tuning.duals * self._misjudged()[:, None, None]
-        prices = self._fare * np.maximum(prices, 0)
-        ahead, spent = _WORTH @ worth, (_SPENT @ prices)[:, None]
-        sim.set_values(tuning.worth * ahead - tuning.time * spent, self.step_s)
+    def _update_values(self) -> None:
+        """Run the network, and pass its values on to matching, charging and repositioning."""
+        sim, coefficients = self.sim, self._coefficients
+        worth, prices = self._predict()
+        worth_by_step = _INTERPOLATE @ worth
+        time_cost = (_ACCUMULATE @ prices)[:, None]
+        table = coefficients.worth * worth_by_step - coefficients.time * time_cost
+        sim.set_values(table, self.step_s)
+
         # A typical ride gets back what `time` adds, so that it only tilts long against short.
-        refund = (tuning.time - 1) * float(prices[0]) * self._ride_steps
+        refund = (coefficients.time - 1) * float(prices[0]) * self._ride_steps
         sim.weights = self._weights._replace(bonus=self._weights.bonus + refund)
-        if self._values_charge:
-            margin = tuning.charge_margin * self._fare
-            charging.steer_charging(sim, ahead - spent, self.step_s, plugs, self.zone_km, margin)
-        self._pull = tuning.pull / self._fare * worth[:, :2].mean(axis=(1, 2))
 
-    def _misjudged(self) -> np.ndarray:
-        """By zone: how much more than elsewhere recent batches would have paid for a vehicle.
+        if self._knows_charge:
+            margin = coefficients.charge_margin * self._fare
+            values = worth_by_step - time_cost
+            charging.steer_charging(sim, values, self.step_s, self.plugs[-1], self.zone_km, margin)
+        self._pull = coefficients.pull / self._fare * worth[:, :2].mean(axis=(1, 2))
 
-        Weights have the values taken off already, so this is what the values missed today.
+    def _predict(self) -> Forecast:
+        """Observe the day, and return the network's forecast for the city's zones, in money."""
+        plug_wait_s = None
+        if self._knows_charge:
+            self.plugs.append(charging.soonest_plugs(self.sim))
+            plug_wait_s = self.plugs[-1].wait_s[self.observer.city_zones]
+        self.observations.append(self.observer.observe(plug_wait_s))
+        worth, prices = self._network(self.observations[-1])
+        if not self._knows_charge:
+            worth = worth[:, :, -1:]  # that of a full battery
+        worth = self._fare * worth[self.observer.network_zones]
+        worth += self._coefficients.duals * self._dual_correction()[:, None, None]
+        return Forecast(worth, self._fare * np.maximum(prices, 0))
+
+    def _dual_correction(self) -> np.ndarray:
+        """By zone, how much more than elsewhere recent batches would have paid for a vehicle.
+
+        The weights already include the values, so these dual prices show what the values have
+        missed on this day. Each call also lets the engine's sums decay by one step.
         """
         price, vehicles = self.sim.duals["price"], self.sim.duals["vehicles"]
         price -= vehicles * price.sum() / max(vehicles.sum(), 1)
-        misjudged = price / (vehicles + DUALS_PRIOR)
+        correction = price / (vehicles + DUALS_PRIOR)
         price *= DUALS_MEMORY
         vehicles *= DUALS_MEMORY
-        return misjudged
+        return correction

@@ -1,4 +1,4 @@
-"""A slow and obvious model of a day, for tests: the engine must give its log.
+"""A slow and obvious model of a day. The engine must give the same log.
 
 It takes the orders that a `Simulation` takes. It finds its own routes, weighs every pair, and
 matches with SciPy. Of the engine's code it shares only the number that breaks ties.

@@ -17,8 +17,8 @@ from sim.rides.files import load
 from sim.rides.model import Outcome
 from sim.rides.policies import Rebalance
 from sim.rides.policies.values import ValuePolicy
+from sim.rides.policies.values.coefficients import Coefficients
 from sim.rides.policies.values.policy import FORMAT
-from sim.rides.policies.values.tuning import Tuning
 from sim.rides.training.values import ValueTask
 
 BASELINE = Rebalance(steer_s=240)
@@ -84,7 +84,7 @@ def test_values_alone_learn_to_earn_more_and_to_shun_the_village(town, trained):
 
 def test_dual_prices_teach_an_untrained_policy_within_the_day(town):
     untrained, day = ValueTask(town, BASELINE).new_policy(8, 0), town.day("test", 0)
-    policies = (replace(untrained, tuning=Tuning(duals=trust)) for trust in (3, 0))
+    policies = (replace(untrained, coefficients=Coefficients(duals=trust)) for trust in (3, 0))
     taught, untaught = (Outcome.of(day, each.play(day)).profit for each in policies)
     assert taught > 1.1 * untaught
 
