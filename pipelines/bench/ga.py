@@ -11,7 +11,7 @@ from sim.terminal import Episode, dataset
 from sim.terminal.engine.model import Terminal
 from sim.terminal.engine.state import State
 from sim.terminal.episodes import choose
-from sim.terminal.planning.plans import PlanJudge
+from sim.terminal.planning.plans import PlanEvaluator
 from sim.terminal.policies.learned import Learned
 
 VISION = 20
@@ -50,4 +50,4 @@ def measure(seed: int) -> dict[str, float]:
 
 
 def _costs_s(plans: np.ndarray, terminal: Terminal, state: State) -> np.ndarray:
-    return PlanJudge(terminal, state, tail=0).costs(plans.copy())  # Ray's are read-only
+    return PlanEvaluator(terminal, state, tail=0).costs(plans.copy())  # Ray's are read-only

@@ -14,7 +14,7 @@ from rl.policy_files import read_policy
 from sim import decisions
 from sim.decisions.agent import Agent, user_act
 from sim.decisions.plans import MAX_VISION, GaSettings
-from sim.terminal import Formula, Lookahead, Network, OwnRule, Policy, Problem, tune_mch
+from sim.terminal import DispatchPolicy, Formula, Lookahead, Network, OwnRule, Problem, tune_mch
 from sim.terminal.planning.clairvoyant import Clairvoyant
 from sim.terminal.policies.heuristics import HEURISTICS, Heuristic
 from sim.terminal.policies.learned import SHIPPED_NETWORK, Learned, layout, needs_mch
@@ -30,7 +30,7 @@ COMPARED = (*HEURISTICS, "least-regret", "lookahead", "network", "network+search
 BUILT_IN = (DEFAULT_POLICY, *COMPARED, *OUTLOOK_RULES, "gafv-10")
 MAX_ROLLOUTS = 1_000_000
 
-Entrant = Policy | Clairvoyant
+Entrant = DispatchPolicy | Clairvoyant
 
 
 class Catalogue:
@@ -52,7 +52,7 @@ class Catalogue:
             return name
         return "lookahead" if trucks_are_scarce(self.problem.terminal) else "network+search"
 
-    def __getitem__(self, name: str) -> Policy:
+    def __getitem__(self, name: str) -> DispatchPolicy:
         """A policy that can dispatch a real shift."""
         policy = self.entrant(name)
         if isinstance(policy, Clairvoyant):
@@ -89,9 +89,9 @@ class Catalogue:
         )
         return lambda: self.fitted(read)
 
-    def fitted(self, policy: Policy | decisions.Policy) -> Policy:
+    def fitted(self, policy: DispatchPolicy | decisions.Policy) -> DispatchPolicy:
         """With tuned mch, if it reads that."""
-        if isinstance(policy, Policy):
+        if isinstance(policy, DispatchPolicy):
             return policy
         return Learned(policy, self.mch if needs_mch(policy) else None)
 

@@ -18,8 +18,8 @@ from sim.decisions.problem import Runnable
 from sim.terminal import Problem
 from sim.terminal.checker import check
 from sim.terminal.engine.metrics import OUTCOME
-from sim.terminal.engine.model import Instances
-from sim.terminal.episodes import Played
+from sim.terminal.engine.model import ShiftBatch
+from sim.terminal.episodes import FinishedShift
 
 CHECKING_SHARE = 0.1  # of the time spent playing
 SAMPLE_SHARE = 0.02  # of a comparison's instances
@@ -28,7 +28,7 @@ TOLERANCE = 1e-6  # relative, since the two sides add up a measure in different 
 TOLERANCE_S = 1e-3
 
 
-def checked_outcome(instances: Instances, index: int, played: Played) -> np.void:
+def checked_outcome(instances: ShiftBatch, index: int, played: FinishedShift) -> np.void:
     """The shift's outcome, if its schedule breaks no rule and the checker measures the same."""
     terminal, future = instances.one(index)
     verdict = check(terminal, played.schedule, future)
@@ -45,7 +45,7 @@ def checked_outcome(instances: Instances, index: int, played: Played) -> np.void
     return played.outcome
 
 
-def run_checked(policy: Entrant, instances: Instances) -> np.ndarray:
+def run_checked(policy: Entrant, instances: ShiftBatch) -> np.ndarray:
     """As `policy.run`. It checks the first schedule, and as many more as cost little time."""
     outcomes, playing_s, checking_s = np.zeros(instances.size, OUTCOME), 0.0, 0.0
     for index in range(instances.size):
@@ -72,7 +72,7 @@ def check_sample(
     pool.map(_check_policy, named, instances)
 
 
-def _check_policy(named: tuple[str, Runnable], instances: Instances) -> None:
+def _check_policy(named: tuple[str, Runnable], instances: ShiftBatch) -> None:
     name, policy = named
     for index in range(instances.size):
         try:

@@ -15,7 +15,7 @@ from pipelines.terminal.checks import checked_outcome
 from pipelines.terminal.shift_page import shift_section
 from pipelines.terminal.vessels import Finish
 from sim import decisions
-from sim.terminal import Episode, Policy, Problem, write_schedule
+from sim.terminal import DispatchPolicy, Episode, Problem, write_schedule
 from sim.terminal.engine.metrics import METRICS
 from sim.terminal.files.writing import schedule_columns
 
@@ -76,7 +76,7 @@ class Shift:
 
 def solve(
     problem: Problem,
-    method: Policy | decisions.Policy | str = DEFAULT_POLICY,
+    method: DispatchPolicy | decisions.Policy | str = DEFAULT_POLICY,
     seed: int = 0,
     draws: int | None = None,
 ) -> Shift:
@@ -109,8 +109,11 @@ def solve(
     return Shift(problem, first, np.array(outcomes), np.array(finishes_s))
 
 
-def _played(policy: Policy, episode: Episode) -> Episode:
-    is_one_kernel = (type(policy).play, type(policy).finish) == (Policy.play, Policy.finish)
+def _played(policy: DispatchPolicy, episode: Episode) -> Episode:
+    is_one_kernel = (type(policy).play, type(policy).finish) == (
+        DispatchPolicy.play,
+        DispatchPolicy.finish,
+    )
     return interruptible(lambda: policy.play(episode)) if is_one_kernel else policy.play(episode)
 
 

@@ -8,7 +8,7 @@ from data import InputError
 from pipelines.report import Chart, Section, Table, new_figure
 from rl.dqn.choices import ChoiceRecord
 from sim.decisions import Formula, Network, QNetworkSpec
-from sim.terminal import Episode, Policy
+from sim.terminal import DispatchPolicy, Episode
 from sim.terminal.engine.model import CONGESTION_STEP_S
 from sim.terminal.policies.learned import Learned
 from sim.terminal.service_times import SCENARIOS
@@ -17,7 +17,7 @@ from sim.terminal.shifts import Shifts
 SPECTRA, BINS = 6, 12
 
 
-def explain_policy(name: str, policy: Policy, instances: Shifts) -> Section:
+def explain_policy(name: str, policy: DispatchPolicy, instances: Shifts) -> Section:
     if not isinstance(policy, Learned) or not isinstance(policy.policy, Formula | Network):
         raise InputError(f"{name} was not trained; explain takes a network or a formula")
     if isinstance(trained := policy.policy, Formula):
@@ -66,7 +66,7 @@ def _spectra(choices: ChoiceRecord, shares: dict[str, float], spec: QNetworkSpec
     return Chart("State spectra of the commonest actions", figure, note)
 
 
-def _congestion(policy: Policy, instances: Shifts) -> np.ndarray:
+def _congestion(policy: DispatchPolicy, instances: Shifts) -> np.ndarray:
     """(instance, decision): the true level, which the policy did not know."""
     rows = []
     for index, levels in enumerate(instances.futures.congestion):

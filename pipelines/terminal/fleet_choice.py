@@ -11,8 +11,8 @@ from pipelines.console import progress
 from pipelines.terminal.catalogue import Catalogue
 from pipelines.terminal.checks import run_checked
 from pipelines.terminal.targets import Fleet, Target
-from sim.terminal import Policy, Problem
-from sim.terminal.engine.model import Instances
+from sim.terminal import DispatchPolicy, Problem
+from sim.terminal.engine.model import ShiftBatch
 
 RISK = 0.05  # that the fleet which is named falls short of the target
 FIRST_ROUND = 12  # draws; each further round doubles their number
@@ -24,7 +24,7 @@ class FleetTrials:
 
     def __init__(self, problem: Problem, policy: str, seed: int, pool: Pool) -> None:
         self.problem, self._name, self._seed, self._pool = problem, policy, seed, pool
-        self._policies: dict[int, Policy] = {}  # since `mch` is tuned for each size
+        self._policies: dict[int, DispatchPolicy] = {}  # since `mch` is tuned for each size
 
     def measure(self, trucks: int, split: str, count: int) -> Fleet:
         return Fleet.of(self.play(trucks, split, 0, count), self.problem.terminal)
@@ -35,7 +35,7 @@ class FleetTrials:
         if trucks not in self._policies:
             self._policies[trucks] = Catalogue(problem, self._seed)[self._name]
 
-        def shifts(start: int, stop: int) -> Instances:
+        def shifts(start: int, stop: int) -> ShiftBatch:
             drawn = self.problem.replay(stop - start, self._seed, split, start)
             return replace(drawn, terminal=problem.terminal)
 
@@ -46,7 +46,7 @@ class FleetTrials:
         return np.concatenate(self._pool.map(_play, jobs, self._policies[trucks]))
 
 
-def _play(instances: Instances, policy: Policy) -> np.ndarray:
+def _play(instances: ShiftBatch, policy: DispatchPolicy) -> np.ndarray:
     return run_checked(policy, instances)
 
 

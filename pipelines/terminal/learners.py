@@ -18,9 +18,9 @@ from sim.terminal.engine.metrics import MAKESPAN_WEIGHT
 from sim.terminal.features import FEATURES, THESIS_FEATURES
 from sim.terminal.outlook import OUTLOOK
 from sim.terminal.policies.heuristics import THESIS_HEURISTICS
-from sim.terminal.policies.learned import SHIPPED_NETWORK, VALUE_UNIT_S, Pricing
+from sim.terminal.policies.learned import SHIPPED_NETWORK, VALUE_UNIT_S, CostSettings
 from sim.terminal.policies.outlook_rules import OUTLOOK_RULES
-from sim.terminal.spread import Spread
+from sim.terminal.spread import RandomTerminals
 
 PAPER_GA = {
     "population": 60,
@@ -155,9 +155,9 @@ class TerminalKeys(Settings):
     def train(
         self, problem: Problem, pool: Pool, seed: int, progress: Progress, snapshot: Snapshot
     ) -> Selection:
-        pricing = Pricing(self.makespan_weight, getattr(self, "reward", "accrued"))
-        problem = replace(problem, pricing=pricing)
-        problem = Spread.around(problem, self.spread) if self.spread else problem
+        cost_settings = CostSettings(self.makespan_weight, getattr(self, "reward", "accrued"))
+        problem = replace(problem, cost_settings=cost_settings)
+        problem = RandomTerminals.around(problem, self.spread) if self.spread else problem
         return super().train(problem, pool, seed, progress, snapshot)  # type: ignore[misc]
 
 

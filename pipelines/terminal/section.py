@@ -13,7 +13,7 @@ from pipelines.terminal.catalogue import BASELINE, SEARCH
 from pipelines.terminal.charts import gantt, idle_minutes
 from pipelines.terminal.figures import comparison_summary, training_summary
 from pipelines.terminal.meanings import meaning
-from sim.terminal import Episode, Policy, Problem
+from sim.terminal import DispatchPolicy, Episode, Problem
 
 
 def terminal_section(findings: Sequence[Findings], seed: int) -> Section:
@@ -76,7 +76,7 @@ def _data_set_section(
 def _first_shift_chart(findings: Findings, seed: int) -> Chart:
     instances = _problem(findings).draw("test", 1, seed)
     shifts = {
-        name: cast(Policy, findings.methods[name][0]).play(Episode(instances))
+        name: cast(DispatchPolicy, findings.methods[name][0]).play(Episode(instances))
         for name in (findings.choice, BASELINE)
     }
     return gantt(_problem(findings), shifts)

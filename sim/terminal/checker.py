@@ -1,4 +1,8 @@
-"""The judge of a schedule. Of the engine it takes the input arrays and the draws of `traffic`."""
+"""Check a schedule against the rules of the model, and work out its measures again.
+
+The checker is independent of the engine. It takes from it only the input arrays, and the functions
+that draw the traffic.
+"""
 
 import math
 from collections import defaultdict
@@ -10,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sim.terminal.engine.model import CONGESTION_STEP_S, DESTINATION, SOURCE, VIA, Future, Terminal
-from sim.terminal.engine.traffic import drive_share, outside_truck
+from sim.terminal.engine.traffic import drive_time_ratio, outside_truck
 
 ROUNDING_S = 1e-6
 
@@ -19,7 +23,10 @@ Pauses = list[tuple[float, float]]
 
 @dataclass(frozen=True)
 class Verdict:
-    """Jobs, trucks and nodes go by their numbers. A schedule with faults has no measures."""
+    """A schedule's faults or, if it has none, its measures.
+
+    A fault names jobs, trucks and nodes by their numbers.
+    """
 
     faults: list[str]
     crane_idle_s: float = math.nan
@@ -41,18 +48,19 @@ class _Service(NamedTuple):
     job: int
     leg: int
     arrived_s: float
-    keeps_turn: bool  # it is the truck's second lift at this block
+    keeps_turn: bool  # a twin's second lift at the same block, for which the truck stays
 
 
 def check(terminal: Terminal, schedule: np.ndarray, future: Future | None = None) -> Verdict:
-    """Of a row for each job, as in `Episode.schedule`.
+    """Check a schedule that has a row for each job, as `Episode.schedule` does.
 
-    A future also fixes the services, the drives and the outside trucks. Without one, each drive
-    takes its expected time.
+    With the shift's `future`, the lengths of services and drives and the outside trucks are checked
+    too. Without it, a service may have any length, and each drive takes its expected time.
     """
-    if faults := list(_unreadable_rows(terminal, schedule)):
+    faults = list(_unreadable_rows(terminal, schedule))
+    if faults:
         return Verdict(faults)
-    origins = np.full(len(schedule), terminal.depot)
+    origins = np.full(len(schedule), terminal.depot)  # where each job's truck sets off
     for before, job in _handovers(schedule):
         origins[job] = terminal.routes[before, DESTINATION]
         if schedule["dispatched_s"][job] < schedule["end_s"][before, DESTINATION] - ROUNDING_S:
@@ -81,7 +89,7 @@ def _unreadable_rows(terminal: Terminal, schedule: np.ndarray) -> Iterator[str]:
 
 
 def _handovers(schedule: np.ndarray) -> Iterator[tuple[int, int]]:
-    """Each two jobs that one truck does in a row."""
+    """Every pair of jobs that one truck does one after the other."""
     order = np.lexsort((schedule["decision"], schedule["dispatched_s"], schedule["truck"]))
     trucks = schedule["truck"]
     return ((a, b) for a, b in pairwise(order.tolist()) if trucks[a] == trucks[b])
@@ -90,16 +98,19 @@ def _handovers(schedule: np.ndarray) -> Iterator[tuple[int, int]]:
 def _services(
     terminal: Terminal, schedule: np.ndarray, origins: np.ndarray, future: Future | None
 ) -> dict[int, list[_Service]]:
-    """By node, in the order of their starts."""
-    services, twins = defaultdict(list), terminal.twins
+    """Each node's services, in the order of their starts."""
+    services = defaultdict(list)
+    twins = terminal.twins
     for job, (move, route) in enumerate(zip(schedule, terminal.routes.tolist(), strict=True)):
         here, left_s = origins[job], move["dispatched_s"]
         for leg in (SOURCE, VIA, DESTINATION) if twins[job] else (SOURCE, DESTINATION):
-            node, stays = route[leg], leg != SOURCE and route[leg] == here
-            share = drive_share(future.traffic[0], job, leg) if future else 1.0
+            node = route[leg]
+            stays = leg != SOURCE and node == here
+            share = drive_time_ratio(future.traffic[0], job, leg) if future else 1.0
             arrived_s = left_s if stays else left_s + share * terminal.travel_s[here, node]
-            start_s, left_s, here = move["start_s"][leg], move["end_s"][leg], node
-            services[node].append(_Service(start_s, left_s, job, leg, arrived_s, stays))
+            start_s, end_s = move["start_s"][leg], move["end_s"][leg]
+            services[node].append(_Service(start_s, end_s, job, leg, arrived_s, stays))
+            here, left_s = node, end_s
     return {node: sorted(own) for node, own in services.items()}
 
 
@@ -109,6 +120,7 @@ def _pauses(terminal: Terminal, node: int) -> Pauses:
 
 
 def _crane_faults(terminal: Terminal, node: int, own: list[_Service]) -> Iterator[str]:
+    """A crane serves one truck at a time, once both are there, and starts none in a pause."""
     if own[0].start_s < terminal.nodes["ready_s"][node] - ROUNDING_S:
         yield f"node {node} serves job {own[0].job} before it is ready"
     pauses = _pauses(terminal, node)
@@ -125,10 +137,10 @@ def _crane_faults(terminal: Terminal, node: int, own: list[_Service]) -> Iterato
 
 
 def _order_faults(terminal: Terminal, crane: int, own: list[_Service]) -> Iterator[str]:
-    """A job may pass none that is more than the window ahead of it, or of another vessel."""
+    """A job may be served at most `swap_window` places early, and never before another vessel's."""
     first, end = terminal.queue_start[crane : crane + 2]
     places = np.append(0, np.cumsum(1 + terminal.twins[first:end]))
-    if len(terminal.vessels):
+    if len(terminal.vessels):  # a change of vessel counts as a gap wider than the window
         changes = np.cumsum(np.diff(terminal.jobs["vessel"][first:end]) != 0)
         places[1:-1] += changes * (terminal.swap_window + 1)
     turn = end  # the first in the queue of the jobs that are served from here on
@@ -141,13 +153,16 @@ def _order_faults(terminal: Terminal, crane: int, own: list[_Service]) -> Iterat
 def _length_faults(
     terminal: Terminal, node: int, own: list[_Service], future: Future
 ) -> Iterator[str]:
-    has_bays, bay = len(terminal.jobs) and node >= terminal.cranes, 0.0
+    """Each service lasts its drawn time, plus congestion and the yard crane's travel."""
+    has_bays = len(terminal.jobs) > 0 and node >= terminal.cranes
+    crane_bay = 0.0  # 0 stands for none
     for start_s, end_s, job, leg, *_ in own:
         step = min(int(start_s // CONGESTION_STEP_S), len(future.congestion) - 1)
         actual_s = future.service_s[job, leg] + future.congestion[step] * future.delay_s[job, leg]
-        if has_bays and (goal := float(terminal.jobs["bays"][job, leg])):
-            actual_s += terminal.nodes["bay_s"][node] * abs(goal - (bay or goal))
-            bay = goal
+        job_bay = float(terminal.jobs["bays"][job, leg]) if has_bays else 0.0
+        if job_bay and crane_bay:
+            actual_s += terminal.nodes["bay_s"][node] * abs(job_bay - crane_bay)
+        crane_bay = job_bay or crane_bay
         if abs(end_s - start_s - actual_s) > ROUNDING_S:
             yield f"job {job} is served in {end_s - start_s:g} s, not {actual_s:g} s"
 
@@ -155,19 +170,26 @@ def _length_faults(
 def _outside_faults(
     terminal: Terminal, node: int, own: list[_Service], future: Future
 ) -> Iterator[str]:
+    """A yard crane serves outside trucks and the fleet's in the order of their arrival."""
     record, pauses = terminal.nodes[node], _pauses(terminal, node)
     draws = (outside_truck(future.traffic[0]["seed"], node, record, n) for n in count())
     gap_s, service_s = next(draws)
     comes_s, free_s = record["ready_s"] + gap_s, 0.0
     for each in own:
         while comes_s < each.arrived_s and not each.keeps_turn:
-            start_s = max(free_s, comes_s)
-            free_s = next((b for a, b in pauses if a <= start_s < b), start_s) + service_s
+            free_s = _after_pause(max(free_s, comes_s), pauses) + service_s
             gap_s, service_s = next(draws)
             comes_s += gap_s
         if each.start_s < free_s - ROUNDING_S:
             yield f"node {node} serves job {each.job} before an outside truck that came first"
         free_s = each.end_s
+
+
+def _after_pause(time_s: float, pauses: Pauses) -> float:
+    for start_s, end_s in pauses:
+        if start_s <= time_s < end_s:
+            return end_s
+    return time_s
 
 
 def _measured(
@@ -180,13 +202,17 @@ def _measured(
         for number, (start_s, end_s, job, *_) in enumerate(services.get(crane, [])):
             paused_s = sum(max(0.0, min(b, start_s) - max(a, free_s)) for a, b in pauses)
             wait_s = start_s - free_s - paused_s
-            idle_s, gap_s = idle_s + wait_s, gap_s + wait_s * (number > 0)
-            lifting_s, free_s = lifting_s + end_s - start_s, end_s
+            idle_s += wait_s
+            if number > 0:
+                gap_s += wait_s
+            lifting_s = lifting_s + end_s - start_s
+            free_s = end_s
             if len(finishes_s):
                 vessel = terminal.jobs["vessel"][job]
                 finishes_s[vessel] = max(finishes_s[vessel], end_s)
     makespan_s = max((own[-1].end_s for own in services.values()), default=0.0)
-    moves, late_s = terminal.quay_jobs + terminal.twins.sum(), 0.0
+    moves = terminal.quay_jobs + terminal.twins.sum()
+    late_s = 0.0
     if len(finishes_s):
         late_s = np.maximum(0.0, finishes_s - terminal.vessels["deadline_s"]).mean()
     crane_s = idle_s + lifting_s

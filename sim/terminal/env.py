@@ -15,7 +15,7 @@ from sim.decisions.view import Layout
 from sim.terminal.features import THESIS_FEATURES
 from sim.terminal.generator import dataset
 from sim.terminal.policies.heuristics import THESIS_HEURISTICS
-from sim.terminal.policies.learned import Pricing
+from sim.terminal.policies.learned import CostSettings
 from sim.terminal.problem import Problem
 
 _THESIS = QNetworkSpec(features=THESIS_FEATURES, heuristics=THESIS_HEURISTICS)
@@ -43,7 +43,7 @@ class TerminalEnv(DecisionEnv):
             TerminalEnv.__init__(self, **problem)
             return
         problem = dataset(problem) if isinstance(problem, str) else problem
-        problem = replace(problem, pricing=Pricing(makespan_weight=0)).tuned(seed=0)
+        problem = replace(problem, cost_settings=CostSettings(makespan_weight=0)).tuned(seed=0)
         super().__init__(problem, ACTIONS[one_of("kind of actions", ACTIONS)(actions)])
 
 

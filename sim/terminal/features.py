@@ -1,4 +1,7 @@
-"""A candidate job and its work queue, as the asking truck sees them. Times are expectations."""
+"""The features of a candidate job and its work queue, as the asking truck sees them.
+
+They are computed from the state alone, so every time is an expectation.
+"""
 
 from typing import NamedTuple
 
@@ -9,28 +12,28 @@ from sim.terminal.engine.candidates import (
     candidate_count,
     crane_and_skips,
     is_open,
-    most_candidates,
+    max_candidates,
     next_job,
 )
-from sim.terminal.engine.expectations import extra_wait_s, loaded_s, through_s, work_s
+from sim.terminal.engine.expectations import extra_wait_s, loaded_s, runs_dry_s, work_s
 from sim.terminal.engine.model import (
     DESTINATION,
     SOURCE,
     VIA,
     Terminal,
     has_pauses,
-    is_real,
+    is_real_shift,
     is_twin,
 )
 from sim.terminal.engine.pauses import paused_s, resumes_s
 from sim.terminal.engine.state import State, expected_s, last_vessel, remaining, unserved, unsigned
 
 SERVICES_PER_YARD_MOVE = 3  # about how long one takes: two lifts, and the drives
-DEMAND_WINDOW_S = 600.0
+DEMAND_WINDOW_S = 600.0  # the span that the feature `demand` covers
 
 
 class Queue(NamedTuple):
-    """The first four are the thesis's state (3.2.1)."""
+    """The features of one candidate. The first four are the state of the thesis (3.2.1)."""
 
     remaining: float  # jobs that have no truck yet
     empty_s: float  # this truck's drive to the job's source
@@ -41,7 +44,7 @@ class Queue(NamedTuple):
     loaded_s: float  # its drive from source to destination
     yard_wait_s: float  # its wait at the yard crane
     reach_s: float  # until this truck would be at the quay crane
-    starves_s: float  # until the crane is through with its assigned trucks
+    starves_s: float  # until the crane has served all its assigned trucks
     truck_wait_s: float  # this truck's wait at the quay crane
     crane_wait_s: float  # the crane's wait for this truck
     work_s: float  # until the crane is done, if it never waits again
@@ -57,7 +60,8 @@ class Queue(NamedTuple):
 
 FEATURES = Queue._fields
 THESIS_FEATURES = FEATURES[:4]
-# A network's inputs are cut off here, so that a long shift or a large port looks like nothing new.
+# A network's inputs are clipped to these, so that a long shift or a large port stays within the
+# range that it was trained on.
 RANGES = Queue(
     remaining=40,
     empty_s=400,
@@ -83,19 +87,19 @@ RANGES = Queue(
 )
 
 
-class Survey(NamedTuple):
-    """What the queues' features share."""
+class ShiftSummary(NamedTuple):
+    """Figures of the whole shift, computed once for all the candidates of a decision."""
 
-    most_work_s: float
-    shift_left_s: float  # at least, for want of cranes or of trucks
+    most_work_s: float  # of any quay crane
+    shift_left_s: float  # a lower bound: that work, or the fleet's work per truck if it is more
 
 
-NO_SURVEY = Survey(1.0, 1.0)  # for those who read none of lead_s, pressure and shortage
+NO_SUMMARY = ShiftSummary(1.0, 1.0)  # for callers that read none of lead_s, pressure and shortage
 
 
 @inner_kernel
-def survey(terminal: Terminal, state: State) -> Survey:
-    """It also notes at each berth the most work of any crane that ends on that vessel."""
+def summarise_shift(terminal: Terminal, state: State) -> ShiftSummary:
+    """Summarise the shift, and note at each berth the most work of a crane that ends there."""
     most_work_s, truck_work_s = 1e-9, 0.0
     if _has_several_vessels(terminal):
         for berth in state.berths:
@@ -107,7 +111,7 @@ def survey(terminal: Terminal, state: State) -> Survey:
             berth = state.berths[last_vessel(terminal, crane)]
             berth.most_work_s = max(berth.most_work_s, own_s)
         truck_work_s += unserved(terminal, state, crane) * round_trip_s(terminal, state, crane)
-    return Survey(most_work_s, max(most_work_s, truck_work_s / terminal.trucks))
+    return ShiftSummary(most_work_s, max(most_work_s, truck_work_s / terminal.trucks))
 
 
 @inner_kernel
@@ -117,22 +121,28 @@ def round_trip_s(terminal: Terminal, state: State, crane: int) -> float:
 
 
 @inner_kernel
-def describe(terminal: Terminal, state: State, overall: Survey, candidate: int) -> Queue:
-    """The features of an open candidate. Compiled callers pay only for those they read."""
+def describe(terminal: Terminal, state: State, summary: ShiftSummary, candidate: int) -> Queue:
+    """The features of an open candidate.
+
+    This is inlined into compiled callers, so the compiler drops the features that they do not read.
+    """
     crane, skips = crane_and_skips(terminal, candidate)
     clock, queue, node = state.clock[0], state.cranes[crane], terminal.nodes[crane]
-    job, now_s = next_job(terminal, state, crane) + skips, clock.now_s
+    job = next_job(terminal, state, crane) + skips
+    now_s = clock.now_s
     source, destination = terminal.routes[job, SOURCE], terminal.routes[job, DESTINATION]
     empty_s = terminal.travel_s[state.trucks[unsigned(clock.truck)].node, source]
-    haul_s, service_s = loaded_s(terminal, job), expected_s(terminal, state, crane)
-    starves_s = through_s(terminal, state, crane) - now_s
-    loading, twin = destination == crane, is_twin(terminal, job)
-    if loading:
+    haul_s = loaded_s(terminal, job)
+    service_s = expected_s(terminal, state, crane)
+    starves_s = runs_dry_s(terminal, state, crane) - now_s
+    loading = destination == crane
+    twin = is_twin(terminal, job)
+    if loading:  # the truck goes to the yard first
         yard_wait_s = max(0.0, state.stations[source].booked_s - now_s - empty_s)
         yard_wait_s += extra_wait_s(terminal, state, job, SOURCE, now_s + empty_s + yard_wait_s)
         reach_s = empty_s + yard_wait_s + expected_s(terminal, state, source) + haul_s
         reach_s += expected_s(terminal, state, terminal.routes[job, VIA]) if twin else 0.0
-    else:
+    else:  # it goes to the quay first
         reach_s = empty_s
         at_yard_s = now_s + max(reach_s, starves_s) + service_s + haul_s
         yard_wait_s = max(0.0, state.stations[destination].booked_s - at_yard_s)
@@ -144,18 +154,19 @@ def describe(terminal: Terminal, state: State, overall: Survey, candidate: int) 
         truck_wait_s = resumes_s(terminal.pauses, node, there_s + truck_wait_s) - there_s
         held_s = paused_s(terminal.pauses, node, there_s, there_s + truck_wait_s)
         crane_wait_s -= paused_s(terminal.pauses, node, there_s - crane_wait_s, there_s)
-    own_work_s, most_work_s = work_s(terminal, state, crane), overall.most_work_s
-    shift_left_s = overall.shift_left_s
+    own_work_s = work_s(terminal, state, crane)
+    most_work_s = summary.most_work_s
+    shift_left_s = summary.shift_left_s
     if _has_several_vessels(terminal):
         most_work_s = state.berths[last_vessel(terminal, crane)].most_work_s
-        shift_left_s *= most_work_s / overall.most_work_s
+        shift_left_s *= most_work_s / summary.most_work_s
     return Queue(
         remaining=float(remaining(terminal, state, crane)),
         empty_s=empty_s,
         assigned=float(queue.dispatched - queue.served),
         demand=min(float(unserved(terminal, state, crane)), np.floor(DEMAND_WINDOW_S / service_s)),
         arrived=_arrived(state, crane),
-        loading=1.0 * loading,
+        loading=1.0 * loading,  # numba has no float(bool)
         loaded_s=haul_s,
         yard_wait_s=yard_wait_s,
         reach_s=reach_s,
@@ -167,7 +178,7 @@ def describe(terminal: Terminal, state: State, overall: Survey, candidate: int) 
         service_s=service_s,
         pace=clock.pace,
         pressure=own_work_s / shift_left_s,
-        shortage=1 - overall.most_work_s / overall.shift_left_s,
+        shortage=1 - summary.most_work_s / summary.shift_left_s,
         skips=float(skips),
         twin=1.0 * twin,
         paused_s=held_s,
@@ -177,20 +188,21 @@ def describe(terminal: Terminal, state: State, overall: Survey, candidate: int) 
 @kernel(allocates=False)
 def describe_all(terminal: Terminal, state: State, table: np.ndarray) -> None:
     """Fill a (feature, candidate) table. Closed candidates get zeros."""
-    overall = survey(terminal, state)
+    summary = summarise_shift(terminal, state)
     for candidate in range(candidate_count(terminal)):
         if is_open(terminal, state, candidate):
-            for feature, value in enumerate(describe(terminal, state, overall, candidate)):
+            for feature, value in enumerate(describe(terminal, state, summary, candidate)):
                 table[feature, candidate] = value
         else:
             table[: len(FEATURES), candidate] = 0.0
 
 
 def describe_open(terminal: Terminal, state: State) -> dict[int, Queue]:
-    """The open candidates."""
-    table = np.zeros((len(FEATURES), most_candidates(terminal)))
+    """The features of each open candidate, by its number."""
+    table = np.zeros((len(FEATURES), max_candidates(terminal)))
     describe_all(terminal, state, table)
-    return {index: Queue(*column) for index, column in enumerate(table.T.tolist()) if column[0]}
+    queues = map(Queue._make, table.T.tolist())
+    return {candidate: queue for candidate, queue in enumerate(queues) if queue.remaining}
 
 
 @kernel(allocates=False)
@@ -198,7 +210,7 @@ def is_spare(terminal: Terminal, state: State) -> bool:
     """Whether the asking truck would wait a yard move's time at every crane that has work."""
     for crane in range(len(state.cranes)):
         if remaining(terminal, state, crane):
-            queue = describe(terminal, state, NO_SURVEY, crane)
+            queue = describe(terminal, state, NO_SUMMARY, crane)
             if queue.truck_wait_s < SERVICES_PER_YARD_MOVE * queue.service_s:
                 return False
     return True
@@ -206,11 +218,12 @@ def is_spare(terminal: Terminal, state: State) -> bool:
 
 @inner_kernel
 def _has_several_vessels(terminal: Terminal) -> bool:
-    return is_real(terminal) and len(terminal.vessels) > 1
+    return is_real_shift(terminal) and len(terminal.vessels) > 1
 
 
 @inner_kernel
 def _arrived(state: State, crane: int) -> float:
+    """How many of the crane's assigned trucks are at the crane."""
     queue = state.cranes[crane]
     count, truck_id = 0, queue.first
     for _ in range(queue.dispatched - queue.served):

@@ -14,7 +14,9 @@ from sim.terminal.real_shift import PARTS, with_parts
 
 SPEED_M_PER_S = 5.5
 CRANE_SPACING_M = 150.0
-BLOCK_ROWS, FIRST_ROW_M, ROW_SPACING_M = 4, 200.0, 150.0
+BLOCK_ROWS = 4
+FIRST_ROW_M = 200.0  # from the quay
+ROW_SPACING_M = 150.0
 
 # name: (cranes, tasks for each, trucks). Sets with fewer cranes keep the trucks per crane.
 _SIZES = {
@@ -31,12 +33,13 @@ _SIZES = {
     "big-3wq": (3, 36, 10),
     "big-2wq": (2, 36, 7),
 }
-MULTI_SCENARIO = "-multi"
+MULTI_SCENARIO = "-multi"  # the suffix of the data sets that have congestion
 PORT = "port"
 DATASETS = (*_SIZES, *(name + MULTI_SCENARIO for name in _SIZES), PORT)
 
 
 def dataset(name: str) -> Problem:
+    """One of `DATASETS`."""
     one_of("data set", DATASETS)(name)
     if name == PORT:
         return port()
@@ -46,7 +49,11 @@ def dataset(name: str) -> Problem:
 
 
 def port(parts: Collection[str] = PARTS) -> Problem:
-    """A real shift: two vessels, 8 cranes, 40 blocks and 900 moves. Each crane turns once."""
+    """A real shift with two vessels, 8 cranes, 40 blocks and 900 moves.
+
+    Part of the way through its queue, each crane changes from loading to discharging or the
+    reverse.
+    """
     problem = generate(PORT, *grid_layout(8, block_columns=10), [105] * 8, trucks=32)
     rng, terminal = random_stream(0, PORT, "parts"), problem.terminal
     for start, end in pairwise(terminal.queue_start):
@@ -56,7 +63,7 @@ def port(parts: Collection[str] = PARTS) -> Problem:
 
 
 def variants(name: str) -> list[str]:
-    """The sets of the scalability experiments for a basic set: other lengths, fewer cranes."""
+    """The data sets that vary a basic set's length or cranes, for the scalability experiments."""
     size = name.removesuffix(MULTI_SCENARIO)
     return [other + name.removeprefix(size) for other in _SIZES if other.startswith(f"{size}-")]
 
@@ -73,7 +80,7 @@ def grid_layout(cranes: int, block_columns: int) -> tuple[np.ndarray, np.ndarray
 
 
 def varied_terminal(seed: int, split: str, number: int, most_cranes: int) -> Problem:
-    """One of an endless spread of layouts, workloads, truck shortages and congestion."""
+    """A random terminal, with its own layout, workload, shortage of trucks and congestion."""
     rng = random_stream(seed, "varied terminal", split, number)
     cranes = int(rng.integers(2, most_cranes + 1))
     quay_m, yard_m = grid_layout(
@@ -100,6 +107,7 @@ def busy_fleet(problem: Problem) -> float:
     terminal = problem.terminal
     haul_s = terminal.travel_s[: terminal.cranes, terminal.cranes : terminal.depot].mean()
     service_s = terminal.nodes["service_s"][: terminal.cranes].mean()
+    # A job takes a truck two services, a loaded drive, and an empty drive of about half that.
     return working_cranes(terminal) * (2 + 1.5 * haul_s / service_s)
 
 
@@ -113,7 +121,7 @@ def generate(
     speed_m_per_s: float = SPEED_M_PER_S,
     loading: np.ndarray | None = None,
 ) -> Problem:
-    """Work on any layout, with the depot behind the middle of the yard.
+    """A problem on the given layout, with the depot behind the middle of the yard.
 
     Each task uses a random block. Every second crane loads, unless `loading` says which do.
     """
@@ -121,10 +129,11 @@ def generate(
     depot_m = (yard_m[:, 0].mean(), yard_m[:, 1].max() + ROW_SPACING_M)
     positions_m = np.vstack([quay_m, yard_m, depot_m])
     crane = np.repeat(np.arange(cranes), queue_lengths)
-    routes = np.stack(
-        [crane, random_stream(0, name).integers(cranes, cranes + blocks, len(crane))], axis=1
-    ).astype(np.uint32)
-    loads = (np.arange(cranes) % 2 == 1 if loading is None else loading)[crane]
+    block = random_stream(0, name).integers(cranes, cranes + blocks, len(crane))
+    routes = np.stack([crane, block], axis=1).astype(np.uint32)
+    if loading is None:
+        loading = np.arange(cranes) % 2 == 1
+    loads = loading[crane]
     routes[loads] = routes[loads, ::-1]
     nodes = np.zeros(len(positions_m), NODE)
     nodes["service_s"], nodes["spread"] = MEAN_SERVICE_S, SERVICE_SPREAD

@@ -12,7 +12,7 @@ from sim.terminal.engine.agenda import MAX_TRUCKS
 from sim.terminal.engine.model import Future, Terminal
 from sim.terminal.features import FEATURES
 from sim.terminal.files.clock import Clock
-from sim.terminal.policies.learned import Pricing
+from sim.terminal.policies.learned import CostSettings
 from sim.terminal.policies.mch import Mch
 from sim.terminal.policies.mch_tuning import tune_mch
 from sim.terminal.policies.outlook_rules import OUTLOOK_RULES
@@ -35,15 +35,16 @@ class Problem(DecisionProblem):
     node_names: list[str]
     task_names: list[str]  # in the order of `terminal.tasks()`
     positions_m: np.ndarray | None = None  # (node, x and y)
-    actual_s: np.ndarray | None = None  # (job, leg) from a TASKS file; NaN where not given
-    congested: bool = False
+    actual_s: np.ndarray | None = None  # a file's service times by job and leg; NaN if not given
+    congested: bool = False  # whether drawn shifts have congestion that comes and goes
     varied_blocks: bool = False  # each instance draws its tasks' yard blocks afresh
-    mch: Mch | None = None  # once it is tuned
-    pricing: Pricing = Pricing()  # noqa: RUF009
+    mch: Mch | None = None  # the baseline, once `tuned` has fitted it
+    cost_settings: CostSettings = CostSettings()  # noqa: RUF009
     vessel_names: tuple[str, ...] = ()
     surprise: Surprise = Surprise()  # noqa: RUF009
     clock: Clock | None = None  # None if every time was given in seconds
-    own_columns: tuple[tuple[str, list[str]], ...] = ()  # the user's: a title, and a cell a task
+    # The other columns of the user's tasks, each as its title and a cell for each task.
+    own_columns: tuple[tuple[str, list[str]], ...] = ()
 
     def __post_init__(self) -> None:
         if not 1 <= self.terminal.trucks <= MAX_TRUCKS:
@@ -53,6 +54,7 @@ class Problem(DecisionProblem):
         return replace(self, terminal=self.terminal._replace(trucks=trucks), mch=None)
 
     def tuned(self, seed: int) -> Self:
+        """The problem with its baseline fitted, which policies that consult `mch` need."""
         return replace(self, mch=tune_mch(self, seed))
 
     @property
@@ -60,12 +62,15 @@ class Problem(DecisionProblem):
         return self.mch or tune_mch(self)
 
     def draw(self, split: str, count: int, seed: int = 0, first: int = 0) -> Shifts:
-        """Instances with drawn service times. Splits of different names share none."""
+        """`count` shifts with drawn service times, numbered from `first`.
+
+        A shift depends only on the seed, the split and its number. Different splits share no shift.
+        """
         streams = (random_stream(seed, self.name, split, first + index) for index in range(count))
         routes, futures, seeds = zip(*map(self._draw_one, streams), strict=True)
         stacked = Future(*map(np.stack, zip(*futures, strict=True)))
         return Shifts(
-            self.terminal, np.stack(routes), stacked, np.array(seeds), self.mch, self.pricing
+            self.terminal, np.stack(routes), stacked, np.array(seeds), self.mch, self.cost_settings
         )
 
     def replay(self, count: int, seed: int = 0, split: str = "test", first: int = 0) -> Shifts:
@@ -78,7 +83,7 @@ class Problem(DecisionProblem):
 
     @property
     def all_times_known(self) -> bool:
-        """Whether nothing is left to draw."""
+        """Whether nothing is drawn: every service time is given, and no outside trucks come."""
         given = self.actual_s is not None and not np.isnan(self.actual_s).any()
         return given and not self.terminal.nodes["outside_per_s"].any()
 
@@ -93,6 +98,7 @@ class Problem(DecisionProblem):
         )
 
     def _draw_one(self, rng: np.random.Generator) -> tuple[np.ndarray, Future, int]:
+        """One shift's routes, its future, and the seed for a policy's own draws."""
         terminal = self.terminal
         if self.varied_blocks:
             routes, first_block = terminal.routes.copy(), terminal.cranes
@@ -105,4 +111,5 @@ class Problem(DecisionProblem):
 
 
 def rectilinear_s(positions_m: np.ndarray, speed_m_per_s: float) -> np.ndarray:
+    """The travel time between every two positions, for trucks that drive along the axes."""
     return np.abs(positions_m[:, None] - positions_m).sum(axis=2) / speed_m_per_s

@@ -9,7 +9,6 @@ from sim.terminal.engine.model import (
     DESTINATION,
     JOB,
     MEAN_SERVICE_S,
-    SOURCE,
     VESSEL,
     VIA,
     Terminal,
@@ -17,16 +16,25 @@ from sim.terminal.engine.model import (
 from sim.terminal.problem import Problem
 
 PARTS = ("vessels", "twins", "pauses", "swaps", "yard-moves", "outside-trucks", "bays")
-CRANES_A_VESSEL, SWAP_WINDOW = 4, 2
-DEADLINE_SHARE = 1.3  # of the work of a vessel's busiest crane, pauses included
-TWIN_SHARE, YARD_MOVE_SHARE = 0.3, 1 / 14  # of the quay cranes' containers
-MEAL_S, HATCH_COVER_S, CRANE_MOVE_S = 1800.0, 420.0, 240.0
-OUTSIDE_PER_HOUR = (0.0, 10.0)
-BAYS, BAY_S = 20, 3.0
+CRANES_PER_VESSEL = 4
+SWAP_WINDOW = 2
+DEADLINE_SHARE = 1.3  # a deadline is this times the work of the vessel's busiest crane
+TWIN_SHARE = 0.3  # of the quay cranes' containers
+YARD_MOVE_SHARE = 1 / 14  # moves from yard to yard, for each container of the quay cranes
+MEAL_S = 1800.0
+HATCH_COVER_S = 420.0
+CRANE_MOVE_S = 240.0
+OUTSIDE_PER_HOUR = (0.0, 10.0)  # the range of each block's rate
+BAYS = 20
+BAY_S = 3.0
 
 
 def with_parts(problem: Problem, parts: Collection[str], rng: np.random.Generator) -> Problem:
-    """The containers stay the same, and each part is drawn alike whichever others are there."""
+    """The problem with some of `PARTS` added.
+
+    Each part has its own random stream, so leaving one out does not change how the others are
+    drawn.
+    """
     twin_rng, pause_rng, yard_rng, outside_rng, bay_rng = rng.spawn(5)
     terminal = problem.terminal._replace(nodes=problem.terminal.nodes.copy())
     yard = slice(terminal.cranes, terminal.depot)
@@ -42,15 +50,17 @@ def with_parts(problem: Problem, parts: Collection[str], rng: np.random.Generato
     names = [f"T{number + 1}" for number in range(len(routes))]
     if "twins" in parts:
         routes = _twinned(terminal, routes, twin_rng)
-    jobs, crane = np.zeros(len(routes), JOB), routes.min(axis=1)
+    jobs = np.zeros(len(routes), JOB)
+    crane = routes.min(axis=1)  # quay cranes are the lowest nodes
     if "bays" in parts:
         jobs["bays"] = bay_rng.integers(1, BAYS + 1, jobs["bays"].shape)
         terminal.nodes["bay_s"][yard] = BAY_S
     if "vessels" in parts:
-        jobs["vessel"] = np.where(crane < terminal.cranes, crane // CRANES_A_VESSEL, 0)
+        jobs["vessel"] = np.where(crane < terminal.cranes, crane // CRANES_PER_VESSEL, 0)
         terminal = terminal._replace(vessels=_vessels(terminal, crane))
     terminal = terminal._replace(swap_window=SWAP_WINDOW if "swaps" in parts else 0)
-    terminal = terminal.with_routes(routes, jobs if {"bays", "vessels"} & set(parts) else None)[0]
+    has_details = "bays" in parts or "vessels" in parts
+    terminal, _ = terminal.with_routes(routes, jobs if has_details else None)
     vessel_names = tuple(f"V{number + 1}" for number in range(len(terminal.vessels)))
     return replace(problem, terminal=terminal, task_names=names, vessel_names=vessel_names)
 
@@ -66,23 +76,26 @@ def _pauses(terminal: Terminal, rng: np.random.Generator) -> list[tuple[int, flo
 
 
 def _twinned(terminal: Terminal, routes: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Join some neighbours in a queue that go the same way."""
+    """The routes with some pairs of neighbouring tasks, which go the same way, joined as twins."""
     crane, loads = routes.min(axis=1), routes[:, 1] < terminal.cranes
     firsts = np.arange(0, terminal.quay_jobs - 1, 2)
     firsts = firsts[(crane[firsts] == crane[firsts + 1]) & (loads[firsts] == loads[firsts + 1])]
     firsts = rng.permutation(firsts)[: round(TWIN_SHARE * terminal.quay_jobs / 2)]
     joined = np.column_stack([routes, np.full(len(routes), terminal.depot)])
     joined[firsts, VIA] = routes[firsts + 1].max(axis=1)
-    discharges = firsts[~loads[firsts]]  # the first container comes off first
-    joined[discharges, DESTINATION:] = joined[discharges, :SOURCE:-1]
+    # A discharge drops its first container at VIA, and then its second at DESTINATION.
+    discharges = firsts[~loads[firsts]]
+    joined[discharges, DESTINATION:] = joined[discharges][:, [VIA, DESTINATION]]
     return np.delete(joined, firsts + 1, axis=0)
 
 
 def _vessels(terminal: Terminal, crane_of_job: np.ndarray) -> np.ndarray:
+    """A vessel for each group of neighbouring cranes, with a deadline that allows for pauses."""
     work_s = np.bincount(crane_of_job)[: terminal.cranes] * MEAN_SERVICE_S
     for node, start_s, end_s in terminal.listed_pauses():
-        work_s[node : node + 1] += end_s - start_s
-    longest_s = np.maximum.reduceat(work_s, np.arange(0, len(work_s), CRANES_A_VESSEL))
+        if node < len(work_s):
+            work_s[node] += end_s - start_s
+    longest_s = np.maximum.reduceat(work_s, np.arange(0, len(work_s), CRANES_PER_VESSEL))
     vessels = np.zeros(len(longest_s), VESSEL)
     vessels["deadline_s"] = DEADLINE_SHARE * longest_s
     return vessels

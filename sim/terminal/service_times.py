@@ -14,24 +14,27 @@ from sim.terminal.engine.model import (
     Terminal,
 )
 
-TRUNCATION = 3.0  # deviations
+TRUNCATION = 3.0  # normal draws are cut off at this many standard deviations
 SHORTEST_SHARE = 0.1  # of the mean, however wide a user's spread is
 
+# The levels of congestion, as shares of the heavy delay that is added to a service.
 SCENARIOS = {"mild": 0.0, "medium": 0.5, "heavy": 1.0}
-HEAVY_DELAY_S, HEAVY_DELAY_DEVIATION_S = 100.0, 33.0  # so means run from 120 s to 220 s
-SCENARIO_LASTS_S = (600.0, 1800.0)
+HEAVY_DELAY_S = 100.0  # so mean service times run from 120 s to 220 s
+HEAVY_DELAY_DEVIATION_S = 33.0
+SCENARIO_LASTS_S = (600.0, 1800.0)  # the shortest and the longest
 
 
 class Surprise(NamedTuple):
-    """By what share actual times exceed those that policies expect, and the deviation of drives."""
+    """How reality differs from what the policies expect, for testing their robustness."""
 
-    service_error: float = 0.0
-    drive_error: float = 0.0
-    drive_spread: float = 0.0
+    service_error: float = 0.0  # at 0.1, services take 10% longer than expected
+    drive_error: float = 0.0  # the same for drives
+    drive_spread: float = 0.0  # the standard deviation of one drive, as a share of it
 
     def future(
         self, service_s: np.ndarray, delay_s: np.ndarray, congestion: np.ndarray, seed: int
     ) -> Future:
+        """The future with the result of `draw_times`, and these errors."""
         traffic = np.array([(seed, self.drive_error, self.drive_spread)], TRAFFIC)
         return Future(service_s * (1 + self.service_error), delay_s, congestion, traffic)
 
@@ -39,7 +42,7 @@ class Surprise(NamedTuple):
 def draw_times(
     terminal: Terminal, congested: bool, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """A future's services, delays and congestion.
+    """Draw the `service_s`, `delay_s` and `congestion` of a `Future`.
 
     Each service follows one of four truncated normals, scaled to its crane's mean and spread.
     """
@@ -50,7 +53,7 @@ def draw_times(
     if not congested:
         return service_s, np.zeros(shape), np.zeros(1)
     delay_s = HEAVY_DELAY_S + HEAVY_DELAY_DEVIATION_S * _truncated_normal(shape, rng)
-    # Longer than any sensible dispatcher needs; after that the last scenario stays.
+    # Draw congestion for longer than any sensible policy needs. After that, the last level stays.
     moves_in_a_row = max(np.diff(terminal.queue_start).max(), 2 * shape[0] / terminal.trucks)
     horizon_s = 4 * moves_in_a_row * (MEAN_SERVICE_S + HEAVY_DELAY_S)
     return service_s, delay_s, _draw_congestion(int(horizon_s / CONGESTION_STEP_S), rng)
@@ -66,7 +69,9 @@ def _truncated_normal(shape: tuple[int, ...], rng: np.random.Generator) -> np.nd
 def _draw_congestion(steps: int, rng: np.random.Generator) -> np.ndarray:
     """Start in any scenario, and move to a neighbouring one each time that it ends."""
     levels = list(SCENARIOS.values())
-    congestion, step, scenario = np.empty(steps), 0, rng.integers(len(levels))
+    congestion = np.empty(steps)
+    scenario = rng.integers(len(levels))
+    step = 0
     while step < steps:
         length = round(rng.uniform(*SCENARIO_LASTS_S) / CONGESTION_STEP_S)
         congestion[step : step + length] = levels[scenario]

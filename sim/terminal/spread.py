@@ -1,4 +1,7 @@
-"""Training on ever new terminals, for a policy that serves any of them."""
+"""Train on a new random terminal at every draw, so that one policy serves any terminal.
+
+This is known as domain randomisation.
+"""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -13,11 +16,15 @@ from sim.terminal.real_shift import PARTS, with_parts
 from sim.terminal.shifts import Shifts
 
 VALIDATION_TERMINALS = 10  # beside the problem itself
-REAL_SHARE, PART_SHARE = 0.4, 0.6  # of the terminals that have parts of a real shift; of the parts
+REAL_SHARE = 0.4  # of the terminals, which get parts of a real shift
+PART_SHARE = 0.6  # the chance that such a terminal gets each part
 
 
 def any_shift(seed: int, split: str, number: int, most_cranes: int) -> Problem:
-    """Small terminals come more often, since a large one has many more decisions."""
+    """A random terminal, which may have parts of a real shift.
+
+    Small terminals come more often, since a large one has many more decisions.
+    """
     rng = random_stream(seed, "any shift", split, number)
     most = round(np.exp(rng.uniform(np.log(min(4, most_cranes)), np.log(most_cranes))))
     problem = varied_terminal(seed, split, number, most)
@@ -27,7 +34,9 @@ def any_shift(seed: int, split: str, number: int, most_cranes: int) -> Problem:
 
 
 @dataclass(frozen=True, eq=False)
-class Spread(Problem):
+class RandomTerminals(Problem):
+    """A problem that trains on random terminals, and validates on both those and itself."""
+
     most_cranes: int = 8
 
     @classmethod
@@ -38,7 +47,9 @@ class Spread(Problem):
         """Each training draw has a terminal of its own, and about as many tasks as were asked."""
         if split != "train":
             return super().draw(split, count, seed, first)
-        other = replace(any_shift(seed, split, first, self.most_cranes), pricing=self.pricing)
+        other = replace(
+            any_shift(seed, split, first, self.most_cranes), cost_settings=self.cost_settings
+        )
         count = max(1, count * len(self.task_names) // len(other.task_names))
         return other.draw(split, count, seed, first)
 

@@ -20,9 +20,9 @@ from sim.decisions.view import NONE
 from sim.terminal import Episode, dataset
 from sim.terminal.episodes import choose
 from sim.terminal.policies.heuristics import THESIS_HEURISTICS
-from sim.terminal.policies.learned import Learned, Pricing
+from sim.terminal.policies.learned import CostSettings, Learned
 from sim.terminal.policies.mch import Mch
-from sim.terminal.spread import Spread
+from sim.terminal.spread import RandomTerminals
 
 SMALL = replace(dataset("small"), mch=Mch((0.0,) * 4, 4, True))
 
@@ -117,7 +117,7 @@ def test_a_ga_action_spans_its_plan_and_its_steps_count_as_queue_actions():
 
 def test_the_paper_preset_books_gaps_on_dispatches_and_punishes_empty_queues():
     settings = learner("drl", preset="paper")
-    instances = replace(SMALL, pricing=Pricing(reward="thesis")).draw("train", 1)
+    instances = replace(SMALL, cost_settings=CostSettings(reward="thesis")).draw("train", 1)
     network = untrained(settings)
     rows = roll_out(RolloutJob(network, instances, np.zeros((1, 1), int), 0, settings))
     assert -rows["rewards"][:72].sum() == pytest.approx(network.run(instances)["crane_gap_s"][0])
@@ -159,7 +159,7 @@ def test_it_learns_to_beat_tuned_mch(pool, options):
 
 def test_a_spread_pads_terminals_of_any_size_into_one_buffer():
     settings = learner("drl", spread=7, jobs_per_round=8, decisions_per_round=8)
-    problem, network = Spread.around(SMALL, 7), untrained(settings)
+    problem, network = RandomTerminals.around(SMALL, 7), untrained(settings)
     collector = Collector(problem, Survey.of(problem, 0), network, settings, Pool(), seed=0)
     batches = collector.start(network.weights, 0.5)()
     widths = [batch["obs"].shape[1] for batch in batches]

@@ -11,7 +11,7 @@ from rl.ga.surrogate import Surrogate
 from sim.decisions.plans import GaSettings
 from sim.terminal import Episode, Network, dataset
 from sim.terminal.episodes import choose
-from sim.terminal.planning.plans import PlanJudge
+from sim.terminal.planning.plans import PlanEvaluator
 from sim.terminal.policies.learned import Learned
 
 
@@ -33,7 +33,7 @@ def test_the_ga_finds_one_of_the_best_plans(moment, surrogate):
     choose(rule, *moment)
     policy.decider(rule, *moment)()
     plan = rule.policy.candidates[:6]
-    judge = PlanJudge(*moment, settings.tail)
+    judge = PlanEvaluator(*moment, settings.tail)
     every_cost_s = judge.costs(np.array(list(product(range(4), repeat=6))))
     assert judge.costs(np.array([plan]))[0] <= np.quantile(every_cost_s, 0.01)
 

@@ -1,4 +1,11 @@
-"""The pending events, one for each truck and crane at most, and the lines at yard cranes."""
+"""The future event list, and the lines of trucks that wait at the yard cranes.
+
+Each truck and each crane has at most one pending event, so each owns a fixed *slot*: trucks by
+their number, and after them the cranes by their node. The earliest event is found with a tournament
+tree. That is a complete binary tree with a leaf for each slot, in which every inner entry is the
+smaller of its two children. The root is then the next event, and changing one event updates only
+the path above its leaf.
+"""
 
 from typing import NamedTuple
 
@@ -8,42 +15,49 @@ from data.compiled import inner_kernel
 from sim.terminal.engine.model import TRAFFIC, Terminal
 from sim.terminal.engine.state import NONE, copy_rows, unsigned
 
-# An event's rank packs its time in microseconds, whether it is a request for work, and its slot:
-# a truck's number, or after those a node's. So simultaneous services are all settled before anyone
-# is dispatched, and ties go by number.
+# Events are ordered by one integer, their rank. From its highest bits down, it packs the time in
+# microseconds, whether the event is a request for work, and the slot. So all services at one moment
+# are settled before any truck is dispatched, and remaining ties go by number.
 MAX_TRUCKS = 2048
-_SLOTS = _REQUEST = 2 * MAX_TRUCKS
-_TICK = 2 * _SLOTS
-_NEVER = np.iinfo(np.int64).max
-# Microseconds would overflow it after 35 years. From here it counts milliseconds, for 4,000 more.
-_COARSE_S, _LAST_TICK = 1e9, float(_NEVER // _TICK - 1)
+_SLOTS = 2 * MAX_TRUCKS
+_REQUEST = _SLOTS  # the bit that marks a request for work
+_TICK = 2 * _SLOTS  # one unit of time
+_NEVER = np.iinfo(np.int64).max  # the rank of a slot that has no event
+# Microseconds would overflow a rank after 35 years. So after this time a tick is a millisecond,
+# which lasts for another 4,000 years.
+_COARSE_S = 1e9
+_LAST_TICK = float(_NEVER // _TICK - 1)
 
+# The outside trucks at one yard crane.
 OUTSIDE = np.dtype(
     [
-        ("came", "i8"),  # outside trucks that this yard crane has taken on
-        ("free_s", "f8"),  # when it is through with those
+        ("came", "i8"),  # how many of them it has taken on
+        ("free_s", "f8"),  # when it will have served those
         ("next_s", "f8"),  # when the next one comes
     ]
 )
 
 
 class Agenda(NamedTuple):
-    """It knows when the services under way will end, so no policy gets it."""
+    """The pending events. They reveal when services will end, so no policy may see them."""
 
-    ranks: np.ndarray  # a tournament tree: each entry is the least of its two children
-    due_s: np.ndarray  # by slot
+    ranks: np.ndarray  # the tournament tree, with its root at index 1
+    due_s: np.ndarray  # by slot: the time of its event
+    # The line at each yard crane is a linked list of trucks.
     next_in_line: np.ndarray  # by truck
     line_front: np.ndarray  # by node
-    line_back: np.ndarray
-    traffic: np.ndarray  # one TRAFFIC
-    outside: np.ndarray  # by node; empty if no outside truck comes
+    line_back: np.ndarray  # by node
+    traffic: np.ndarray  # one TRAFFIC record
+    outside: np.ndarray  # an OUTSIDE record for each node; empty if no outside truck comes
 
 
 def new_agenda(terminal: Terminal) -> Agenda:
     trucks, nodes = terminal.trucks, len(terminal.nodes)
     has_outside = bool(terminal.nodes["outside_per_s"].any())
-    slots = trucks + (nodes if has_outside or len(terminal.pauses) else 0)
-    leaves = 1 << (slots - 1).bit_length()
+    # A crane needs an event of its own only to end a pause or a run of outside trucks.
+    cranes_have_events = has_outside or len(terminal.pauses) > 0
+    slots = trucks + nodes if cranes_have_events else trucks
+    leaves = 1 << (slots - 1).bit_length()  # the next power of two
     return Agenda(
         np.full(2 * leaves, _NEVER),
         np.zeros(slots),
@@ -51,7 +65,7 @@ def new_agenda(terminal: Terminal) -> Agenda:
         np.full(nodes, NONE, np.int32),
         np.full(nodes, NONE, np.int32),
         np.zeros(1, TRAFFIC),
-        np.zeros(nodes * has_outside, OUTSIDE),
+        np.zeros(nodes if has_outside else 0, OUTSIDE),
     )
 
 
@@ -73,7 +87,8 @@ def copy_agenda(source: Agenda, target: Agenda) -> None:
 
 
 @inner_kernel
-def book(agenda: Agenda, slot: int, due_s: float, request: bool) -> None:
+def schedule_event(agenda: Agenda, slot: int, due_s: float, request: bool) -> None:
+    """Schedule the slot's event in place of any earlier one. `request` marks a request for work."""
     agenda.due_s[slot] = due_s
     ticks = due_s * 1e6
     if due_s > _COARSE_S:
@@ -82,13 +97,13 @@ def book(agenda: Agenda, slot: int, due_s: float, request: bool) -> None:
 
 
 @inner_kernel
-def cancel(agenda: Agenda, slot: int) -> None:
+def cancel_event(agenda: Agenda, slot: int) -> None:
     _set_rank(agenda, slot, _NEVER)
 
 
 @inner_kernel
 def next_slot(agenda: Agenda) -> int:
-    """Whose event is first, or NONE."""
+    """The slot of the earliest event, or NONE if no event is pending."""
     rank = agenda.ranks[1]
     return NONE if rank == _NEVER else rank & (_SLOTS - 1)
 
@@ -104,8 +119,8 @@ def join_line(agenda: Agenda, node: int, truck: int) -> None:
 
 
 @inner_kernel
-def head_line(agenda: Agenda, node: int, truck: int) -> None:
-    """Put a truck that was called back at the front."""
+def join_front_of_line(agenda: Agenda, node: int, truck: int) -> None:
+    """Put a truck back at the front of the line, when its service could not start after all."""
     agenda.next_in_line[truck] = agenda.line_front[node]
     if agenda.line_front[node] == NONE:
         agenda.line_back[node] = truck
@@ -114,7 +129,7 @@ def head_line(agenda: Agenda, node: int, truck: int) -> None:
 
 @inner_kernel
 def leave_line(agenda: Agenda, node: int) -> int:
-    """The truck that has waited longest, or NONE."""
+    """Remove and return the truck that has waited longest, or NONE if the line is empty."""
     truck = agenda.line_front[node]
     if truck != NONE:
         agenda.line_front[node] = agenda.next_in_line[truck]
@@ -122,15 +137,20 @@ def leave_line(agenda: Agenda, node: int) -> int:
 
 
 @inner_kernel
-def is_booked(agenda: Agenda, truck: int) -> bool:
+def has_event(agenda: Agenda, truck: int) -> bool:
+    """Whether the truck has a pending event. One that waits at a crane has none."""
     return agenda.ranks[unsigned(len(agenda.ranks) // 2 + truck)] != _NEVER
 
 
 @inner_kernel
 def _set_rank(agenda: Agenda, slot: int, rank: int) -> None:
+    """Change a leaf of the tournament tree, and repair the path from there to the root."""
     one = np.uint64(1)  # unsigned, so that numba adds no test for negative indices
     index = np.uint64(len(agenda.ranks) // 2 + slot)
-    agenda.ranks[index], others = rank, _NEVER  # apart, so that the climb needn't wait for `rank`
+    agenda.ranks[index] = rank
+    # The least rank of the siblings passed so far. It is kept apart from `rank`, so that the
+    # processor can start to climb before `rank` has been computed.
+    others = _NEVER
     while index > one:
         others = min(others, agenda.ranks[index ^ one])
         index >>= one

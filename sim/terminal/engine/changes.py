@@ -1,6 +1,8 @@
-"""The three things that change the state: a job is given, a service starts, a service ends."""
+"""The transitions of the state: a job is assigned, a service starts, and a service ends.
 
-from typing import Any
+The simulator calls these at its events, and live dispatch at reported ones. They also keep the
+state's estimates up to date: the pace of services, and when each truck is expected at the quay.
+"""
 
 from data.compiled import inner_kernel
 from sim.terminal.engine.candidates import crane_and_skips, next_job
@@ -9,19 +11,22 @@ from sim.terminal.engine.model import (
     DESTINATION,
     SOURCE,
     VIA,
+    Record,
     Terminal,
     has_pauses,
     has_swaps,
-    is_real,
+    is_real_shift,
     is_twin,
 )
-from sim.terminal.engine.pauses import paused_s, sat_out_pause
+from sim.terminal.engine.pauses import paused_s, was_interrupted
 from sim.terminal.engine.state import NONE, State, expected_s, unsigned
 
-MEMORY = 1 / 12  # weight of the newest service in `pace`; `scatter` remembers twice as long
-OUTLIER = 10.0  # times the pace; one breakdown says little about the next service
-BREAK_S, BREAK_RATIO = 900.0, 5.0  # a service so long, and so many times the usual, had a break
-DRIVES_KEPT = 32
+PACE_SMOOTHING = 1 / 12  # the weight of the newest service in the moving average `pace`
+MAX_PACE_RATIO = 10.0  # a service counts as at most this many times the pace
+# A service is taken to include a break if it lasts this long, and this many times the usual time.
+BREAK_S = 900.0
+BREAK_RATIO = 5.0
+DRIVES_KEPT = 32  # about how many recent jobs the moving average `driving_s` covers
 
 
 @inner_kernel
@@ -34,9 +39,12 @@ def assign(terminal: Terminal, state: State, truck_id: int, candidate: int) -> N
     _link(terminal, state, truck_id)
     crane.dispatched += 1
     if has_swaps(terminal) and (skips or crane.early):
-        crane.early, crane.early_bits = crane.early + 1, crane.early_bits | 1 << skips
+        # Mark the job as taken, and then move the queue's front past all taken jobs.
+        crane.early += 1
+        crane.early_bits |= 1 << skips
         while crane.early_bits & 1:
-            crane.early, crane.early_bits = crane.early - 1, crane.early_bits >> 1
+            crane.early -= 1
+            crane.early_bits >>= 1
     clock.dispatched += 1
     empty_s = _drive(terminal, state, truck_id, SOURCE)
     driving_s = empty_s + loaded_s(terminal, job)
@@ -55,19 +63,22 @@ def assign_yard_move(terminal: Terminal, state: State, truck_id: int) -> None:
 
 @inner_kernel
 def begin_service(terminal: Terminal, state: State, truck_id: int) -> None:
+    """The crane at the truck's node starts to serve it. At the quay, that ends an idle spell."""
     clock, truck = state.clock[0], state.trucks[truck_id]
     node, station = terminal.nodes[truck.node], state.stations[truck.node]
     if truck.node == truck.crane:
         waited_s = clock.now_s - station.since_s
         if has_pauses(terminal):
             stood_s = paused_s(terminal.pauses, node, station.since_s, clock.now_s)
-            waited_s, clock.paused_s = waited_s - stood_s, clock.paused_s + stood_s
+            waited_s -= stood_s
+            clock.paused_s += stood_s
         clock.idle_s += waited_s
         if state.cranes[truck.crane].served == 0:
             clock.first_wait_s += waited_s
-    elif is_real(terminal) and len(terminal.jobs):
+    elif is_real_shift(terminal) and len(terminal.jobs):
         bay = terminal.jobs[truck.job].bays[truck.leg]
-        station.gantry_s, station.bay = gantry_s(node, station.bay, bay), bay or station.bay
+        station.gantry_s = gantry_s(node, station.bay, bay)
+        station.bay = bay or station.bay  # bay 0 means that the job names none
     # Once it is overdue, a service is expected to end at any moment.
     _expect_at_quay(terminal, state, truck_id, clock.now_s)
     truck.to_quay_s -= expected_s(terminal, state, truck.node)
@@ -83,14 +94,16 @@ def end_service(terminal: Terminal, state: State, truck_id: int) -> None:
     _learn_pace(terminal, clock, terminal.nodes[truck.node], station)
     station.truck, station.since_s = NONE, clock.now_s
     station.inbound -= 1
-    booked_s, now_s = station.booked_s, clock.now_s  # both are read first, so it takes no branch
+    # Reading both values first lets the choice between them compile without a branch.
+    booked_s, now_s = station.booked_s, clock.now_s
     station.booked_s = booked_s if station.inbound else now_s
     if truck.node == truck.crane:
         state.cranes[truck.crane].served += 1
         _unlink(state, truck_id)
-        if is_real(terminal) and len(state.berths):
+        if is_real_shift(terminal) and len(state.berths):
             berth = state.berths[terminal.jobs[truck.job].vessel]
-            berth.finish_s, berth.served = clock.now_s, berth.served + 1
+            berth.finish_s = clock.now_s
+            berth.served += 1
     truck.serving = False
     if truck.leg == DESTINATION:
         truck.job = NONE
@@ -100,22 +113,27 @@ def end_service(terminal: Terminal, state: State, truck_id: int) -> None:
 
 
 @inner_kernel
-def _learn_pace(terminal: Terminal, clock: Any, node: Any, station: Any) -> None:
-    """From the service that ends now, unless it spanned a break."""
-    took_s, usual_s = clock.now_s - station.since_s - station.gantry_s, node.service_s * clock.pace
+def _learn_pace(terminal: Terminal, clock: Record, node: Record, station: Record) -> None:
+    """Update the pace and its variance with the service that ends now.
+
+    Both are exponential moving averages, and the variance remembers twice as long. A service that
+    included a break says nothing about the next one, so it is left out.
+    """
+    took_s = clock.now_s - station.since_s - station.gantry_s
+    usual_s = node.service_s * clock.pace
     if took_s > BREAK_S and took_s > BREAK_RATIO * usual_s:
         return
     span_s = station.since_s, clock.now_s
-    if has_pauses(terminal) and sat_out_pause(terminal.pauses, node, *span_s, took_s - usual_s):
+    if has_pauses(terminal) and was_interrupted(terminal.pauses, node, *span_s, took_s - usual_s):
         return
-    surprise = min(max(took_s / node.service_s, 0.01), OUTLIER * clock.pace) - clock.pace
-    clock.pace += MEMORY * surprise
-    clock.scatter += MEMORY / 2 * ((surprise / node.spread) ** 2 - clock.scatter)
+    error = min(max(took_s / node.service_s, 0.01), MAX_PACE_RATIO * clock.pace) - clock.pace
+    clock.pace += PACE_SMOOTHING * error
+    clock.scatter += PACE_SMOOTHING / 2 * ((error / node.spread) ** 2 - clock.scatter)
 
 
 @inner_kernel
 def _link(terminal: Terminal, state: State, truck_id: int) -> None:
-    """A crane's trucks are listed in the order of their jobs."""
+    """Insert the truck into its crane's linked list, which is sorted by job."""
     trucks, truck = state.trucks, state.trucks[truck_id]
     crane = state.cranes[truck.crane]
     if crane.first == NONE:
@@ -134,6 +152,7 @@ def _link(terminal: Terminal, state: State, truck_id: int) -> None:
 
 @inner_kernel
 def _unlink(state: State, truck_id: int) -> None:
+    """Remove the truck from its crane's linked list."""
     trucks, truck = state.trucks, state.trucks[truck_id]
     crane = state.cranes[truck.crane]
     if crane.first == truck_id:
@@ -149,6 +168,10 @@ def _unlink(state: State, truck_id: int) -> None:
 
 @inner_kernel
 def _drive(terminal: Terminal, state: State, truck_id: int, leg: int) -> float:
+    """Send the truck to the stop `leg` of its job, and return the expected driving time.
+
+    The crane there is booked for one more service, which later trucks will expect to wait for.
+    """
     truck = state.trucks[truck_id]
     job = unsigned(truck.job)
     node = terminal.routes[job, leg]
@@ -159,7 +182,7 @@ def _drive(terminal: Terminal, state: State, truck_id: int, leg: int) -> float:
     turn_s = max(truck.arrive_s, station.booked_s)
     turn_s += extra_wait_s(terminal, state, job, leg, turn_s)
     station.booked_s = turn_s + expected_s(terminal, state, node)
-    if is_real(terminal) and len(terminal.jobs):
+    if is_real_shift(terminal) and len(terminal.jobs):
         station.booked_bay = terminal.jobs[job].bays[leg] or station.booked_bay
     _expect_at_quay(terminal, state, truck_id, truck.arrive_s if node == truck.crane else turn_s)
     return travel_s
@@ -167,7 +190,7 @@ def _drive(terminal: Terminal, state: State, truck_id: int, leg: int) -> float:
 
 @inner_kernel
 def _expect_at_quay(terminal: Terminal, state: State, truck_id: int, turn_s: float) -> None:
-    """`turn_s` is when the truck can be served at its present node."""
+    """Estimate when the truck reaches its quay crane, if its present stop serves it at `turn_s`."""
     truck = state.trucks[truck_id]
     truck.to_quay_s = 0.0
     if truck.node != truck.crane:

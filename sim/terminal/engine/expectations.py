@@ -1,7 +1,5 @@
 """How long things are expected to take, from the state alone."""
 
-from typing import Any
-
 import numpy as np
 
 from data.compiled import inner_kernel
@@ -9,12 +7,13 @@ from sim.terminal.engine.model import (
     DESTINATION,
     SOURCE,
     VIA,
+    Record,
     Terminal,
     has_pauses,
-    is_real,
+    is_real_shift,
     is_twin,
 )
-from sim.terminal.engine.pauses import done_s, resumes_s
+from sim.terminal.engine.pauses import resumes_s, work_ends_s
 from sim.terminal.engine.state import NONE, State, expected_s, unserved, unsigned
 
 
@@ -30,7 +29,7 @@ def loaded_s(terminal: Terminal, job: int) -> float:
 
 @inner_kernel
 def to_quay_s(terminal: Terminal, state: State, job: int, leg: int, crane: int) -> float:
-    """From the start of a service at the yard until the truck is at its crane."""
+    """The time from the start of a service in the yard until the truck reaches its quay crane."""
     node = terminal.routes[job, leg]
     if leg == SOURCE and is_twin(terminal, job):
         lifts_s = expected_s(terminal, state, terminal.routes[job, VIA])
@@ -39,14 +38,19 @@ def to_quay_s(terminal: Terminal, state: State, job: int, leg: int, crane: int) 
 
 
 @inner_kernel
-def gantry_s(node: Any, from_bay: float, to_bay: float) -> float:
+def gantry_s(node: Record, from_bay: float, to_bay: float) -> float:
+    """A yard crane's travel between two bays. It is 0 if either bay is 0, which means unknown."""
     return node.bay_s * abs(to_bay - from_bay) if from_bay and to_bay else 0.0
 
 
 @inner_kernel
 def extra_wait_s(terminal: Terminal, state: State, job: int, leg: int, turn_s: float) -> float:
-    """After our other trucks: the wait for outside trucks, a pause, and the crane's travel."""
-    if not is_real(terminal):
+    """How much longer a truck waits, once the fleet's other trucks have left its stop at `turn_s`.
+
+    This adds up the wait for outside trucks, the rest of a pause, and the crane's travel to the
+    bay.
+    """
+    if not is_real_shift(terminal):
         return 0.0
     node_id = terminal.routes[job, leg]
     node, wait_s = terminal.nodes[node_id], 0.0
@@ -62,20 +66,21 @@ def extra_wait_s(terminal: Terminal, state: State, job: int, leg: int, turn_s: f
 
 @inner_kernel
 def work_s(terminal: Terminal, state: State, crane: int) -> float:
-    """Until the crane is done, if it never waits again."""
+    """The time until a quay crane has finished its queue, if it never waits for a truck again."""
     moves = unserved(terminal, state, crane)
     station, now_s = state.stations[crane], state.clock[0].now_s
     service_s = expected_s(terminal, state, crane)
-    begun_s = min(now_s - station.since_s, service_s * (station.truck != NONE))  # < 0 until ready
+    # How much of the service under way is over. Before the crane is ready, this is negative.
+    begun_s = min(now_s - station.since_s, service_s * (station.truck != NONE))
     left_s = (moves * service_s - begun_s) * (moves > 0)
     if has_pauses(terminal) and moves:
-        return done_s(terminal.pauses, terminal.nodes[crane], now_s, left_s) - now_s
+        return work_ends_s(terminal.pauses, terminal.nodes[crane], now_s, left_s) - now_s
     return left_s
 
 
 @inner_kernel
-def through_s(terminal: Terminal, state: State, crane: int) -> float:
-    """When the crane is expected to have served all its assigned trucks."""
+def runs_dry_s(terminal: Terminal, state: State, crane: int) -> float:
+    """When a quay crane is expected to have served all the trucks that are assigned to it."""
     now_s, service_s = state.clock[0].now_s, expected_s(terminal, state, crane)
     queue, node = state.cranes[crane], terminal.nodes[crane]
     free_s, truck_id = -np.inf, queue.first
@@ -84,6 +89,7 @@ def through_s(terminal: Terminal, state: State, crane: int) -> float:
         free_s = max(free_s, truck.quay_s, now_s + truck.to_quay_s)
         if has_pauses(terminal) and not (truck.serving and truck.node == crane):
             free_s = resumes_s(terminal.pauses, node, free_s)
-        free_s, truck_id = free_s + service_s, truck.behind
+        free_s += service_s
+        truck_id = truck.behind
     free_s = max(free_s, now_s, node.ready_s)
     return resumes_s(terminal.pauses, node, free_s) if has_pauses(terminal) else free_s

@@ -1,4 +1,4 @@
-"""What a shift cost."""
+"""The measures of a shift, and the single cost that learners and searches minimise."""
 
 import numpy as np
 
@@ -14,24 +14,27 @@ METRICS = (
     "moves_per_crane_hour",  # containers, over the hours in which cranes lift or are idle
     "empty_travel_s",
 )
-# Means over the vessels: of their finish, or with none the makespan; and of their lateness.
+# The result of one shift. `finish_s` is the vessels' mean finishing time, or the makespan if the
+# shift has no vessels. `late_s` is their mean lateness.
 OUTCOME = np.dtype([(name, "f8") for name in (*METRICS, "finish_s", "late_s")])
 
 # Idle time alone can be cut by starving one crane, which delays the ship. So every learner and
 # search, the tuning of `mch` included, also pays this much per crane for a second of `finish_s`.
 MAKESPAN_WEIGHT = 0.3
-LATE_WEIGHT = 1.0  # and this much more past a deadline
+LATE_WEIGHT = 1.0  # the further price, per crane, of a second of `late_s`
 
 
 def cost_s(
     outcomes: np.ndarray | np.void, terminal: Terminal, weight: float = MAKESPAN_WEIGHT
 ) -> np.ndarray:
+    """Each outcome's idle time, plus the penalties for a long makespan and for lateness."""
     cranes = working_cranes(terminal)
     late_s = LATE_WEIGHT * cranes * outcomes["late_s"]
     return outcomes["crane_idle_s"] + weight * cranes * outcomes["finish_s"] + late_s
 
 
 def working_cranes(terminal: Terminal) -> int:
+    """The number of quay cranes that have any job."""
     return int(np.count_nonzero(terminal.queue_start[1:] > terminal.queue_start[:-1]))
 
 
@@ -52,17 +55,21 @@ def accrued_idle_s(terminal: Terminal, state: State) -> float:
 
 @inner_kernel
 def accrued_finish_s(terminal: Terminal, state: State) -> tuple[float, float]:
-    """OUTCOME's `finish_s` and `late_s`, were all work to end now."""
-    now_s, finish_s, late_s, count = state.clock[0].now_s, 0.0, 0.0, len(state.berths)
+    """The outcome's `finish_s` and `late_s`, if all work ended now."""
+    now_s = state.clock[0].now_s
+    count = len(state.berths)
+    finish_s = late_s = 0.0
     for index, berth in enumerate(state.berths):
         vessel = terminal.vessels[index]
         own_s = berth.finish_s if berth.served == vessel.jobs else now_s
-        finish_s, late_s = finish_s + own_s, late_s + max(0.0, own_s - vessel.deadline_s)
+        finish_s += own_s
+        late_s += max(0.0, own_s - vessel.deadline_s)
     return (finish_s / count, late_s / count) if count else (now_s, 0.0)
 
 
 @inner_kernel
 def accrued_cost_s(terminal: Terminal, state: State, cranes: int, weight: float) -> float:
+    """The part of `cost_s` that has built up so far. A learner's rewards are its increments."""
     finish_s, late_s = accrued_finish_s(terminal, state)
     idle_s = accrued_idle_s(terminal, state)
     return idle_s + weight * cranes * finish_s + LATE_WEIGHT * cranes * late_s
@@ -70,7 +77,7 @@ def accrued_cost_s(terminal: Terminal, state: State, cranes: int, weight: float)
 
 @inner_kernel
 def write_outcome(terminal: Terminal, state: State, outcomes: np.ndarray, index: int) -> None:
-    """Measure a finished shift."""
+    """Measure a finished shift into `outcomes[index]`."""
     clock, outcome = state.clock[0], outcomes[index]
     crane_time_s, moves = -clock.paused_s, clock.dispatched
     for crane in range(len(state.cranes)):

@@ -1,30 +1,38 @@
-"""The problem as arrays, in two halves: what a dispatcher may know, and what it may not."""
+"""The simulator's input as arrays: the `Terminal` that policies know, and the hidden `Future`.
+
+A *node* is a place that a truck can drive to: a quay crane, a yard block with its crane, or the
+depot. A job's *route* lists the node of each of its stops, and a *leg* is one such stop.
+"""
 
 import copy
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, fields, replace
-from typing import Any, Literal, NamedTuple, Self
+from typing import Literal, NamedTuple, Self, TypeVar
 
 import numpy as np
 
 from data.compiled import ByType, inner_kernel
 
-# The legs of a job, which is what one truck does on one dispatch: a task, or two twins. Twins are
-# lifted one by one at the yard, so their truck stops at VIA between its source and destination.
+T = TypeVar("T")
+Record = np.record  # one row of a structured array, whose fields a kernel reads as attributes
+AnyFuture = tuple[object, ...]  # a `Future`, or another named tuple with a `service_time` kernel
+
+# The legs of a job. Twins are lifted one by one in the yard, so their truck also stops at VIA,
+# between its source and its destination.
 SOURCE, DESTINATION, VIA = 0, 1, 2
 MEAN_SERVICE_S = 120.0
-SERVICE_DEVIATIONS_S = (5.0, 10.0, 15.0, 20.0)
+SERVICE_DEVIATIONS_S = (5.0, 10.0, 15.0, 20.0)  # each drawn service has one of these
 SERVICE_SPREAD = float(np.sqrt(np.mean(np.square(SERVICE_DEVIATIONS_S)))) / MEAN_SERVICE_S
-CONGESTION_STEP_S = 60.0
+CONGESTION_STEP_S = 60.0  # congestion is constant within each step
 
 NODE = np.dtype(
     [
         ("ready_s", "f8"),
-        ("service_s", "f8"),  # expected
+        ("service_s", "f8"),  # the expected time of one service
         ("spread", "f8"),  # the deviation of service times over their mean
-        ("outside_per_s", "f8"),  # other trucks that queue at this yard crane
+        ("outside_per_s", "f8"),  # the arrival rate of outside trucks at this yard crane
         ("bay_s", "f8"),  # this yard crane's travel from one bay to the next
-        ("first_pause", "i4"),  # its rows of `Terminal.pauses`
+        ("first_pause", "i4"),  # its pauses are `Terminal.pauses[first_pause:end_pause]`
         ("end_pause", "i4"),
     ]
 )
@@ -34,7 +42,7 @@ TRAFFIC = np.dtype(
     [
         ("seed", "i8"),  # of the outside trucks and of each drive's error
         ("drive_error", "f8"),  # the share by which drives take longer than expected, on average
-        ("drive_spread", "f8"),  # and the deviation of each
+        ("drive_spread", "f8"),  # the standard deviation of one drive, as a share of it
     ]
 )
 
@@ -47,17 +55,17 @@ class Terminal(NamedTuple):
     """
 
     travel_s: np.ndarray  # (from node, to node)
-    nodes: np.ndarray  # of NODE
-    depot: int
-    trucks: int
-    queue_start: np.ndarray
+    nodes: np.ndarray  # a NODE record for each node
+    depot: int  # its node
+    trucks: int  # the size of the fleet
+    queue_start: np.ndarray  # each quay crane's first job, and then the end of the last queue
     # (job, leg) -> node. There is a VIA column only if there are twins; other jobs have the depot.
     routes: np.ndarray
     jobs: np.ndarray = np.zeros(0, JOB)  # empty if no job has a vessel or a bay
     vessels: np.ndarray = np.zeros(0, VESSEL)  # if there are any, every crane's job has one
-    pauses: np.ndarray = np.zeros((0, 2))  # start and end; see `with_pauses`
+    pauses: np.ndarray = np.zeros((0, 2))  # each pause's start and end, sorted by node
     swap_window: int = 0  # a quay crane may serve a task so many places before its turn
-    plain: Literal[True] | None = None  # set by `Instances.specialised` alone
+    plain: Literal[True] | None = None  # only `ShiftBatch.specialised` sets it; see `is_real_shift`
 
     @property
     def cranes(self) -> int:
@@ -65,12 +73,12 @@ class Terminal(NamedTuple):
 
     @property
     def quay_jobs(self) -> int:
-        """Each of these takes a decision."""
+        """The number of jobs in the work queues, which is the number of decisions in a shift."""
         return int(self.queue_start[-1])
 
     @property
     def twins(self) -> np.ndarray:
-        """By job."""
+        """For each job, whether it is a twin lift."""
         return (self.routes[:, VIA:] != self.depot).any(axis=1)
 
     def tasks(self) -> tuple[np.ndarray, np.ndarray]:
@@ -97,25 +105,26 @@ class Terminal(NamedTuple):
         return self._replace(queue_start=starts, routes=routes, jobs=jobs, vessels=vessels), order
 
     def with_pauses(self, pauses: Iterable[tuple[int, float, float]]) -> "Terminal":
-        """From each one's node, start and end. Those that touch are joined."""
+        """The terminal with these pauses, each a node, a start and an end. Overlaps are merged."""
         joined: list[list[float]] = []
         for node, start_s, end_s in sorted(pauses):
             if joined and joined[-1][0] == node and start_s <= joined[-1][2]:
                 joined[-1][2] = max(joined[-1][2], end_s)
             else:
                 joined.append([node, start_s, end_s])
-        rows, nodes = np.array(joined, float).reshape(-1, 3), self.nodes.copy()
+        rows = np.array(joined, float).reshape(-1, 3)
+        nodes = self.nodes.copy()
         bounds = np.searchsorted(rows[:, 0], np.arange(len(nodes) + 1))
         nodes["first_pause"], nodes["end_pause"] = bounds[:-1], bounds[1:]
         return self._replace(nodes=nodes, pauses=rows[:, 1:].copy())
 
     def listed_pauses(self) -> list[tuple[int, float, float]]:
-        """As `with_pauses` takes them."""
+        """Each pause's node, start and end."""
         counts = self.nodes["end_pause"] - self.nodes["first_pause"]
         nodes = np.repeat(np.arange(len(counts)), counts).tolist()
         return list(zip(nodes, self.pauses[:, 0].tolist(), self.pauses[:, 1].tolist(), strict=True))
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return _writable, (Terminal, *self)
 
 
@@ -129,8 +138,8 @@ class Future(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Instances:
-    """Shifts in one terminal, each with its own tasks and future along the first axis."""
+class ShiftBatch:
+    """Several shifts in one terminal. Their routes and futures are stacked along the first axis."""
 
     terminal: Terminal
     routes: np.ndarray
@@ -142,10 +151,14 @@ class Instances:
         return len(self.seeds)
 
     def one(self, index: int) -> tuple[Terminal, Future]:
+        """The terminal with one shift's routes, and that shift's future."""
         return instance.py_func(self.specialised(), self.routes, self.futures, index)  # type: ignore[attr-defined]
 
     def specialised(self) -> Terminal:
-        """Their terminal, for kernels to play and not to be edited. See `is_real`."""
+        """Their terminal, marked as `plain` if it has no part of a real shift. See `is_real_shift`.
+
+        Do not edit the result: kernels would ignore a pause, say, that was added to a plain one.
+        """
         terminal, traffic = self.terminal, self.futures.traffic
         parts = (
             len(terminal.jobs) or len(terminal.pauses) or terminal.swap_window,
@@ -156,15 +169,19 @@ class Instances:
         return terminal._replace(plain=None if any(parts) else True)
 
     def part(self, rows: slice | np.ndarray) -> Self:
+        """The shifts that `rows` selects."""
         futures = Future(*(array[rows] for array in self.futures))
         return replace(self, routes=self.routes[rows], futures=futures, seeds=self.seeds[rows])
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return _writable, (type(self), *(getattr(self, each.name) for each in fields(self)))
 
 
-def _writable(kind: type, *parts: Any) -> Any:
-    """Ray hands workers read-only arrays, for which numba would compile everything again."""
+def _writable(kind: Callable[..., T], *parts: object) -> T:
+    """Unpickle with copies of the arrays.
+
+    Ray hands its workers read-only arrays, for which numba would compile everything again.
+    """
     return kind(*map(copy.deepcopy, parts))
 
 
@@ -172,6 +189,7 @@ def _writable(kind: type, *parts: Any) -> Any:
 def instance(
     shared: Terminal, routes: np.ndarray, futures: Future, index: int
 ) -> tuple[Terminal, Future]:
+    """`ShiftBatch.one`, for kernels."""
     terminal = Terminal(
         shared.travel_s,
         shared.nodes,
@@ -194,8 +212,13 @@ def instance(
 
 
 @inner_kernel
-def is_real(terminal: Terminal) -> bool:
-    """Whether it may have parts of a real shift. Its type tells, so the compiler can drop them."""
+def is_real_shift(terminal: Terminal) -> bool:
+    """Whether the terminal may have parts of a real shift, such as vessels, twins or pauses.
+
+    To numba, a terminal whose `plain` is None has another type than one whose `plain` is True. So
+    the answer is known while compiling, and a plain terminal runs none of the code behind this
+    test.
+    """
     return terminal.plain is None
 
 
@@ -217,19 +240,19 @@ def is_twin(terminal: Terminal, job: int) -> bool:
 
 @inner_kernel
 def changes_vessel(terminal: Terminal, job: int) -> bool:
-    """Whether the next job is for another one."""
+    """Whether the job after this one is for another vessel."""
     return len(terminal.vessels) > 1 and terminal.jobs[job].vessel != terminal.jobs[job + 1].vessel
 
 
 @ByType
-def service_time(future: Any, node: Any, job: int, leg: int, now_s: float) -> float:
+def service_time(future: AnyFuture, node: Record, job: int, leg: int, now_s: float) -> float:
     """How long a service that starts now at `node`, a NODE record, takes in this future."""
     raise NotImplementedError
 
 
 @service_time.register(Future)
 @inner_kernel
-def _actual_time(future: Future, node: Any, job: int, leg: int, now_s: float) -> float:
+def _actual_time(future: Future, node: Record, job: int, leg: int, now_s: float) -> float:
     last = len(future.congestion) - 1
     step = min(int(now_s * (1 / CONGESTION_STEP_S)), last) if last else 0
     return future.service_s[job, leg] + future.congestion[step] * future.delay_s[job, leg]

@@ -1,22 +1,25 @@
-"""A slow and obvious SimPy model of a plain terminal: an oracle, and the benchmark's baseline.
+"""A slow and obvious SimPy model of a plain terminal.
 
-No product code uses it, and it shares nothing with the engine but the input arrays. A real shift
-has its own, in `shift_oracle`, so that the baseline pays for nothing that the benchmark lacks.
+The tests compare the engine with it, and `heuray bench` measures the engine's speed against it. It
+shares nothing with the engine but the input arrays. The tests have a second model for the parts of
+a real shift, so that this baseline is not slowed by parts that the benchmark lacks.
 """
 
 from collections.abc import Callable, Generator
 from itertools import pairwise
-from typing import Any
 
 import simpy
 
 from sim.terminal.engine.model import Future, Terminal
 from sim.terminal.policies.mch import Mch
 
-Rule = Callable[["SimpyTerminal", int], int]  # given the truck's node, a work queue
+Rule = Callable[["SimpyTerminal", int], int]  # picks a work queue for a truck at the given node
+Process = Generator[simpy.Event, None, None]
 
 
 class SimpyTerminal:
+    """Plays the whole shift as it is constructed, and leaves the schedule in `moves`."""
+
     def __init__(self, terminal: Terminal, future: Future, rule: Rule) -> None:
         self.env = simpy.Environment()
         self.rule, self.depot = rule, terminal.depot
@@ -27,7 +30,7 @@ class SimpyTerminal:
         bounds = terminal.queue_start.tolist()
         self.queues = [list(range(a, b)) for a, b in pairwise(bounds)]
         self.yard_cranes = [simpy.Resource(self.env) for _ in terminal.nodes]
-        self.last_move: list[Any] = [
+        self.last_move: list[simpy.Event] = [
             self.env.timeout(self.ready_s[c]) for c in range(terminal.cranes)
         ]
         self.assigned, self.arrived = [0] * terminal.cranes, [0] * terminal.cranes
@@ -37,7 +40,7 @@ class SimpyTerminal:
             self.env.process(self._work(truck))
         self.env.run()
 
-    def _work(self, truck: int) -> Generator[Any, Any, None]:
+    def _work(self, truck: int) -> Process:
         here = self.depot
         while any(self.queues):
             crane = self.rule(self, here)
@@ -63,7 +66,7 @@ class SimpyTerminal:
                         yield turn
                         yield from self._serve(task, leg, node)
 
-    def _serve(self, task: int, leg: int, node: int) -> Generator[Any, Any, None]:
+    def _serve(self, task: int, leg: int, node: int) -> Process:
         start_s = self.env.now
         congestion = self.congestion[min(int(start_s // 60), len(self.congestion) - 1)]
         yield self.env.timeout(self.service_s[task][leg] + congestion * self.delay_s[task][leg])

@@ -1,7 +1,9 @@
-"""Why quay cranes stood idle.
+"""Why quay cranes stood idle: each wait in a schedule, with its cause.
 
-As much of a wait as the crane's next truck lost in the yard, since it last left the quay, is put
-down to the yard. The rest it would have waited anyway, since the truck was sent too late.
+A crane waits for its next truck. The time that this truck lost in the yard, since it last left the
+quay, is blamed on the yard. The rest of the wait would have happened anyway, because the truck was
+sent too late. So if a crane waits 100 s for a truck that queued 30 s at a block, then 70 s are
+"truck sent late" and 30 s are "yard queue".
 """
 
 from collections import defaultdict
@@ -22,35 +24,42 @@ class Wait(NamedTuple):
     crane: int
     start_s: float
     end_s: float
-    cause: int
-    block: int | None  # where the truck was held
+    cause: int  # an index into CAUSES
+    block: int | None  # where the truck was held up, if the yard is the cause
 
 
 class _Hold(NamedTuple):
+    """Time that a truck lost at a yard block."""
+
     lost_s: float
     cause: int
     block: int
 
 
 def crane_waits(terminal: Terminal, schedule: np.ndarray) -> list[Wait]:
-    """Of a finished shift. Their lengths add up to `crane_idle_s`."""
+    """The waits of a finished shift. Their lengths add up to `crane_idle_s`."""
     pauses: Pauses = defaultdict(list)
-    for node, *times_s in terminal.listed_pauses():
-        pauses[node].append((times_s[0], times_s[1]))
-    journeys, waits = _journeys(terminal, schedule, pauses), []
+    for node, start_s, end_s in terminal.listed_pauses():
+        pauses[node].append((start_s, end_s))
+    journeys = _journeys(terminal, schedule, pauses)
+    waits = []
     for crane in range(terminal.cranes):
-        lifts, free_s = np.argwhere(terminal.routes == crane), terminal.nodes["ready_s"][crane]
+        free_s = terminal.nodes["ready_s"][crane]
+        lifts = np.argwhere(terminal.routes == crane)
         lifts = lifts[np.argsort(schedule["start_s"][*lifts.T], kind="stable")]
         for number, (job, leg) in enumerate(lifts):
-            move, (arrive_s, holds) = schedule[job], journeys[job]
-            # Its holds are laid end to end, up to its arrival.
+            move = schedule[job]
+            arrive_s, holds = journeys[job]
+            # Lay the truck's holds end to end, so that the last one ends at its arrival. What comes
+            # before them is the wait that the yard did not cause.
             ends_s = arrive_s - np.cumsum([0, *(hold.lost_s for hold in holds[::-1])])[::-1]
             ends_s[-1] = move["start_s"][leg]
-            late = SENT_LATE if number else FIRST_TRUCK, None
-            reasons = [late, *((hold.cause, hold.block) for hold in holds)]
-            for until_s, reason in zip(ends_s.tolist(), reasons, strict=True):
-                parts = _split(free_s, until_s, pauses[crane])
-                waits += [Wait(crane, a, b, *reason) for a, b, paused in parts if not paused]
+            reasons: list[tuple[int, int | None]] = [(SENT_LATE if number else FIRST_TRUCK, None)]
+            reasons += [(hold.cause, hold.block) for hold in holds]
+            for until_s, (cause, block) in zip(ends_s.tolist(), reasons, strict=True):
+                for start_s, end_s, paused in _split(free_s, until_s, pauses[crane]):
+                    if not paused:
+                        waits.append(Wait(crane, start_s, end_s, cause, block))
                 free_s = max(free_s, until_s)
             free_s = move["end_s"][leg]
     return waits
@@ -59,15 +68,17 @@ def crane_waits(terminal: Terminal, schedule: np.ndarray) -> list[Wait]:
 def _journeys(
     terminal: Terminal, schedule: np.ndarray, pauses: Pauses
 ) -> dict[int, tuple[float, list[_Hold]]]:
-    """By job: when its truck came to the quay, and what had held it since it was last there."""
-    journeys, places = {}, [terminal.depot] * terminal.trucks
+    """For each job: when its truck reached the quay, and its holds since it was last there."""
+    journeys = {}
+    places = [terminal.depot] * terminal.trucks
     holds: dict[int, list[_Hold]] = defaultdict(list)
     for job in np.argsort(schedule["decision"]).tolist():
         route, move = terminal.routes[job], schedule[job]
         truck, left_s = int(move["truck"]), move["dispatched_s"]
         for leg in (SOURCE, VIA, DESTINATION):
-            if leg >= len(route) or (node := int(route[leg])) == terminal.depot:
+            if leg >= len(route) or route[leg] == terminal.depot:  # only twins stop at VIA
                 continue
+            node = int(route[leg])
             start_s = move["start_s"][leg]
             arrive_s = min(start_s, left_s + terminal.travel_s[places[truck], node])
             if node < terminal.cranes:
@@ -84,7 +95,7 @@ def _journeys(
 def _split(
     from_s: float, to_s: float, pauses: list[tuple[float, float]]
 ) -> Iterator[tuple[float, float, bool]]:
-    """That span in parts, and whether each is a pause."""
+    """Cut a span of time at the pauses. Yields each part's start and end, and if it is a pause."""
     for start_s, end_s in (*pauses, (to_s, to_s)):
         for until_s, paused in ((min(start_s, to_s), False), (min(end_s, to_s), True)):
             if from_s < until_s:

@@ -15,7 +15,7 @@ LATEST_S = 1e9
 _NAME_SCHEMA = {"type": ["string", "integer"], "minLength": 1, "maxLength": 200}
 
 
-def _not_unix_time(time_s: Any) -> Any:
+def _not_unix_time(time_s: object) -> object:
     if isinstance(time_s, int | float) and LATEST_S < time_s < math.inf:
         raise ValueError(
             "this looks like Unix time; give seconds since the shift began, or drop the _s from "
@@ -25,7 +25,7 @@ def _not_unix_time(time_s: Any) -> Any:
 
 
 Name = Annotated[str, Field(min_length=1, max_length=200), WithJsonSchema(_NAME_SCHEMA)]
-# Since the shift began.
+# A time in seconds since the shift began.
 Seconds = Annotated[float, Field(ge=0, le=LATEST_S, strict=True), BeforeValidator(_not_unix_time)]
 ClockTime = Annotated[str, Field(max_length=40, strict=True, examples=["2027-03-01T06:30:15"])]
 Bay = Annotated[int, Field(ge=0, le=MAX_BAY)]
@@ -38,7 +38,7 @@ class Message(Settings):
 class Event(Message):
     time_s: Seconds | None = None
     time: ClockTime | None = None
-    id: Name | None = None  # with one, a retry may have a new time
+    id: Name | None = None  # with an id, a retry is recognised even if it has a new time
 
     @model_validator(mode="after")
     def _has_one_time(self) -> Self:
@@ -47,11 +47,12 @@ class Event(Message):
         return self
 
     def message(self) -> dict[str, Any]:
-        """What `read_event` makes this event from."""
+        """The event as the JSON object that `read_event` reads."""
         kind = next(name for name, each in EVENTS.items() if each is type(self))
         return {"event": kind, **self.model_dump(exclude_none=True)}
 
     def fingerprint(self) -> str:
+        """A short hash that is the same for an event and its retries."""
         timeless = self.model_copy(update={"time_s": None, "time": None}) if self.id else self
         return blake2b(json.dumps(timeless.message()).encode(), digest_size=8).hexdigest()
 
@@ -68,7 +69,7 @@ class TruckIdle(TruckEvent):
 
 
 class ServiceEvent(TruckEvent):
-    task: Name | None = None  # these two are checked if given
+    task: Name | None = None  # the task and the node are checked, if they are given
     node: Name | None = None
 
 
@@ -77,7 +78,7 @@ class ServiceStarted(ServiceEvent):
 
 
 class ServiceEnded(ServiceEvent):
-    """A crane is through with a truck."""
+    """A crane has finished serving a truck."""
 
 
 class TruckIn(TruckEvent):
@@ -178,8 +179,9 @@ EVENTS: dict[str, type[Event]] = {
 }
 
 
-def read_event(message: Any) -> Event:
-    if not isinstance(message, dict) or not isinstance(kind := message.get("event"), str):
+def read_event(message: object) -> Event:
+    if not isinstance(message, dict) or not isinstance(message.get("event"), str):
         raise InputError('an event is a JSON object with a name under "event"')
+    kind = one_of("event", EVENTS)(message["event"])
     fields = {key: value for key, value in message.items() if key != "event"}
-    return EVENTS[one_of("event", EVENTS)(kind)].checked(fields, kind)
+    return EVENTS[kind].checked(fields, kind)

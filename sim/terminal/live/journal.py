@@ -1,6 +1,7 @@
-"""The file that a live shift outlives its process in: a snapshot, then a line for each event.
+"""The file in which a live shift survives a restart: a snapshot, and then a write-ahead log.
 
-A line is a CRC-32 and the event with its decision and reason, so reading it needs no policy.
+The log has a line for each event since the snapshot. A line is a CRC-32, and then the event with
+its decision and reason as JSON. Since the decisions are stored, replaying the log needs no policy.
 """
 
 import fcntl
@@ -17,7 +18,7 @@ from data import InputError, atomic_write, check_output_path
 from data.storage.drafts import discard_drafts, flush_to_disk, make_folder
 from sim.terminal.engine.candidates import open_candidates
 from sim.terminal.live.events import read_event
-from sim.terminal.live.shift import LiveShift
+from sim.terminal.live.shift import LiveShift, Reason
 from sim.terminal.live.snapshot import damaged, pack_shift, unpack_shift
 from sim.terminal.live.trucks import YARD_MOVE
 from sim.terminal.live.updates import answer, apply
@@ -26,13 +27,19 @@ EVENTS_PER_SNAPSHOT = 1000  # bounds the file, and the time that a restart takes
 
 
 class Entry(NamedTuple):
+    """One line of the log."""
+
     event: dict[str, Any]
-    candidate: int | None
-    reason: Any = None  # version 1 kept none
+    candidate: int | None  # the decision, if the event needed one
+    reason: Reason | None = None  # version 1 of the format kept none
 
 
 class Journal:
-    """Holds the file's lock until it is closed, or its process ends in any way."""
+    """A shift's file, open for writing.
+
+    It holds the file's lock until it is closed or its process ends, so that no second dispatcher
+    can write to it.
+    """
 
     def __init__(self, path: Path) -> None:
         check_output_path(path)
@@ -40,7 +47,9 @@ class Journal:
         self.path = path.absolute()
         self._file = _locked(path, os.O_RDWR | os.O_CREAT)
         self._size = os.fstat(self._file.fileno()).st_size
-        self._events: int | None = None  # since the snapshot; None while the file's end is in doubt
+        # The number of lines since the snapshot. It is None while the file's end may be damaged,
+        # and the next event then starts with a new snapshot.
+        self._events: int | None = None
         discard_drafts(path)
 
     @property
@@ -68,7 +77,11 @@ class Journal:
         self._size, self._events = len(content), 0
 
     def append(self, before: LiveShift, policy: Mapping[str, Any], entry: Entry) -> None:
-        """Return once the event is on the disk. After an error, the file still gives `before`."""
+        """Log an event, and return once it is on the disk.
+
+        `before` is the shift without this event. After an error, the file still reads as that
+        shift.
+        """
         if self._events is None or not self.is_at(self.path):
             self.write_snapshot(before, policy)
         elif self._events >= EVENTS_PER_SNAPSHOT:
@@ -77,7 +90,8 @@ class Journal:
             self._events = 0
         record = json.dumps(entry).encode()
         line = b"%08x %s\n" % (crc32(record), record)
-        events, self._events = self._events or 0, None
+        events = self._events or 0
+        self._events = None  # until the line is known to be whole
         try:
             self._file.seek(self._size)
             if self._file.write(line) < len(line):
@@ -87,15 +101,20 @@ class Journal:
             with suppress(OSError):
                 self._file.truncate(self._size)
             raise
-        self._size, self._events = self._size + len(line), events + 1
+        self._size += len(line)
+        self._events = events + 1
 
     def close(self) -> None:
+        """Release the lock. A file that was never written to is removed."""
         if self.is_empty and self.is_at(self.path):
             self.path.resolve().unlink()
         self._file.close()
 
     def _hold(self, file: FileIO) -> None:
-        old, self._file, self._events = self._file, file, None
+        """Go on in another locked file."""
+        old = self._file
+        self._file = file
+        self._events = None
         old.close()
 
 
@@ -109,6 +128,7 @@ def read_shift(path: Path) -> tuple[LiveShift, dict[str, Any]]:
 
 
 def _replay(path: Path, content: bytes) -> tuple[LiveShift, dict[str, Any]]:
+    """The shift and its policy: the snapshot, with every logged event applied again."""
     shift, policy, version, rest = unpack_shift(path, content)
     # A crash can leave the last line cut short, or with a hole. Its event was never answered.
     *lines, _ = rest.split(b"\n")
@@ -120,7 +140,7 @@ def _replay(path: Path, content: bytes) -> tuple[LiveShift, dict[str, Any]]:
             raise damaged(path)
         message, candidate, reason = Entry(*json.loads(record))
         event = read_event(message)
-        if version == 1:  # which believed every time
+        if version == 1:  # that version trusted every event's time, however far ahead
             shift.now_s = message["time_s"]
             shift.leap = 0.0, shift.now_s, float(shift.state.clock[0]["idle_s"])
         reply = apply(shift, event)
@@ -137,8 +157,9 @@ def _is_open(shift: LiveShift, candidate: int) -> bool:
 
 
 def _locked(path: Path, flags: int) -> FileIO:
+    """Open the file with a lock, which is shared for reading and exclusive for writing."""
+    reading = flags == os.O_RDONLY
     while True:
-        reading = flags == os.O_RDONLY
         file = FileIO(path, "r" if reading else "r+", opener=lambda p, _: os.open(p, flags, 0o666))
         try:
             fcntl.flock(file, (fcntl.LOCK_SH if reading else fcntl.LOCK_EX) | fcntl.LOCK_NB)
@@ -147,12 +168,14 @@ def _locked(path: Path, flags: int) -> FileIO:
             raise InputError(
                 f"{path} is in use by another dispatcher; two would give out the same containers"
             ) from None
-        if _is_at(file, path):  # else its holder replaced it between the opening and the lock
+        # Its last holder may have replaced the file between the opening and the lock.
+        if _is_at(file, path):
             return file
         file.close()
 
 
 def _is_at(file: FileIO, path: Path) -> bool:
+    """Whether the open file is the one that has this name now."""
     try:
         return os.path.samestat(os.fstat(file.fileno()), path.stat())
     except FileNotFoundError:

@@ -1,12 +1,13 @@
 """Edit the work queues under a running shift.
 
-The kernels need each queue's dispatched jobs to come first, but for those of a swap, and each
-crane's trucks to be linked in the order of their jobs. `QueueEdit.commit` restores both.
+The kernels rely on two invariants. Each queue's dispatched jobs come first, except for those that a
+swap sent out early, and each crane's trucks are linked in the order of their jobs.
+`QueueEdit.commit` restores both.
 """
 
 import numpy as np
 
-from sim.terminal.engine.candidates import MOST_SKIPS
+from sim.terminal.engine.candidates import MAX_SKIPS
 from sim.terminal.engine.model import DESTINATION, JOB, SOURCE, VIA
 from sim.terminal.engine.state import NONE
 from sim.terminal.live.shift import LiveShift, Task, task_legs
@@ -17,28 +18,38 @@ def dispatched_jobs(shift: LiveShift) -> np.ndarray:
     starts, state = shift.terminal.queue_start, shift.state
     given = np.zeros(len(shift.job_names), bool)
     for start, crane in zip(starts, state.cranes, strict=False):
-        head = start + crane["dispatched"] - crane["early"]
-        given[start:head] = True
-        given[[head + n for n in range(MOST_SKIPS + 1) if crane["early_bits"] >> n & 1]] = True
+        front = start + crane["dispatched"] - crane["early"]  # the first job without a truck
+        given[start:front] = True
+        for skips in range(MAX_SKIPS + 1):
+            if crane["early_bits"] >> skips & 1:
+                given[front + skips] = True
     given[starts[-1] : starts[-1] + state.clock[0]["yard_moves"]] = True
     return given
 
 
 class QueueEdit:
-    """Jobs keep their numbers until `commit`."""
+    """A set of changes to the queues, which take effect together.
+
+    Jobs keep their numbers until `commit`, which sorts each queue by `ranks` and numbers them anew.
+    """
 
     def __init__(self, shift: LiveShift, new_jobs: int = 0) -> None:
-        """There is room at the end for so many, each of which must then be `put`."""
-        terminal, old = shift.terminal, len(shift.job_names)
-        self._shift, count = shift, old + new_jobs
+        """`new_jobs` more jobs are numbered after the present ones. Each must then be `put`."""
+        self._shift = shift
+        terminal = shift.terminal
+        old = len(shift.job_names)
+        count = old + new_jobs
         self._names = [*shift.job_names, *[()] * new_jobs]
         self._routes = np.full((count, 3), terminal.depot)
         self._routes[:old, : terminal.routes.shape[1]] = terminal.routes
         self.details = np.zeros(count, JOB)
         self.details[: len(terminal.jobs)] = terminal.jobs
         self.given = np.append(dispatched_jobs(shift), np.zeros(new_jobs, bool))
-        self.ranks, self._kept = np.arange(count, dtype=float), np.ones(count, bool)
-        self._reordered = {terminal.cranes}  # queues whose dispatched jobs all move to the front
+        self.ranks = np.arange(count, dtype=float)
+        self._kept = np.ones(count, bool)
+        # The queues in which all dispatched jobs will move to the front. The yard moves count as
+        # the last queue, and are always among them.
+        self._reordered = {terminal.cranes}
 
     def put(self, job: int, tasks: list[Task]) -> None:
         """Make these the job's tasks. With none, the job is gone."""
@@ -55,11 +66,15 @@ class QueueEdit:
             bays[on], bays[off] = task.source_bay, task.destination_bay
 
     def place(self, job: int, rank: float, given: bool) -> None:
-        """Among its queue's dispatched jobs, or among the others. Ranks begin as job numbers."""
+        """Move a job to `rank` among its queue's dispatched jobs if `given`, else among the rest.
+
+        Ranks begin as the jobs' numbers, so -1 puts a job first and infinity puts it last.
+        """
         self.ranks[job], self.given[job] = rank, given
         self._reordered.add(self.queue(job))
 
     def queue(self, job: int) -> int:
+        """The job's quay crane or, for a move from yard to yard, the number of quay cranes."""
         return min(int(self._routes[job].min()), self._shift.terminal.cranes)
 
     def commit(self) -> None:
@@ -76,30 +91,36 @@ class QueueEdit:
         )[0]
         shift.job_names = tuple(self._names[job] for job in order.tolist())
 
+        # Bring the state into line with the jobs' new numbers.
         numbers = np.full(len(queues), NONE)
         numbers[order] = np.arange(len(order))
-        clock, trucks, cranes = shift.state[:3]
+        clock, trucks, cranes = shift.state.clock, shift.state.trucks, shift.state.cranes
         busy = trucks["job"] != NONE
         trucks["job"][busy] = numbers[trucks["job"][busy]]
         counts = np.bincount(queues[self.given & self._kept], minlength=terminal.cranes + 1)
         cranes["dispatched"], clock["yard_moves"] = counts[:-1], counts[-1]
         clock["dispatched"] = counts[:-1].sum()
-        in_order = sorted(self._reordered)[:-1]
+        in_order = sorted(self._reordered - {terminal.cranes})
         cranes["early"][in_order] = cranes["early_bits"][in_order] = 0
         _relink(shift)
 
 
 def _relink(shift: LiveShift) -> None:
-    """A crane waits for no job that is without a truck, so those count as served."""
-    _, trucks, cranes, _, _ = shift.state
-    cranes["first"], cranes["last"], cranes["served"] = NONE, NONE, cranes["dispatched"]
+    """Rebuild each crane's list of trucks, and its count of served jobs.
+
+    A dispatched job counts as served unless a truck has yet to bring it to the quay.
+    """
+    trucks, cranes = shift.state.trucks, shift.state.cranes
+    cranes["first"] = cranes["last"] = NONE
+    cranes["served"] = cranes["dispatched"]
     for truck_id in np.argsort(trucks["job"]):
         truck = trucks[truck_id]
         if truck["job"] == NONE or truck["crane"] >= len(cranes):
             continue
         loads = shift.terminal.routes[truck["job"], DESTINATION] == truck["crane"]
         if loads or truck["leg"] == SOURCE:
-            crane, truck["behind"] = cranes[truck["crane"]], NONE
+            crane = cranes[truck["crane"]]
+            truck["behind"] = NONE
             if crane["first"] == NONE:
                 crane["first"] = truck_id
             else:

@@ -1,6 +1,9 @@
 """Follow a truck through its job, though its reports come late, twice or never.
 
-A job is a row of steps: the start and the end of the service at each of its stops.
+A job is a sequence of *steps*: the start and the end of the service at each of its stops. Step 2k
+starts the service at stop k and step 2k + 1 ends it, so a job without twins has the steps 0 to 3.
+If a report names a later step than the next, the steps between are taken to have happened at their
+expected times.
 """
 
 from data import InputError
@@ -13,71 +16,101 @@ from sim.terminal.live.stops import is_stopped, resume
 # Steps are taken to have gone unreported only after this share of the time that they need.
 # An event that comes sooner is more likely a repeat with a new time.
 PLAUSIBLE_SHARE = 1 / 3
+# The reply to an event that comes too late to change anything.
 OVERTAKEN: Reply = {"reconciled": "later events had already accounted for this one"}
 
 
 def report(shift: LiveShift, event: ServiceEvent, time_s: float) -> Reply:
-    truck_id, ends = shift.truck(event.truck), isinstance(event, ServiceEnded)
-    reports, done = shift.reports[truck_id], steps_done(shift, truck_id)
+    """Handle the start or the end of a service."""
+    truck_id = shift.truck(event.truck)
+    reports = shift.reports[truck_id]
+    ends = isinstance(event, ServiceEnded)
+    done = steps_done(shift, truck_id)
     fitting = _fitting_steps(shift, truck_id, event)
-    step = next((each for each in fitting if each >= done), None)
-    if time_s < reports["heard_s"] or (ends and time_s <= reports["settled_s"]):
-        if not (event.task and fitting and step == fitting[0]):
+    step = min((each for each in fitting if each >= done), default=None)
+
+    is_stale = time_s < reports["heard_s"] or (ends and time_s <= reports["settled_s"])
+    if is_stale:
+        is_news = bool(event.task and fitting) and step == fitting[0]
+        if not is_news:
             return OVERTAKEN
-        time_s, reports["timed"] = shift.now_s, False  # it is news, so some time was wrong
+        # It names a step that has not happened yet, so its time or an earlier one was wrong.
+        time_s = shift.now_s
+        reports["timed"] = False
     if step is None or (step > done and not is_plausible(shift, truck_id, step, time_s)):
-        raise InputError(_misfit(shift, truck_id, ends, bool(fitting)))
-    catch_up(shift, truck_id, step - ends, time_s)
+        raise InputError(_mismatch_message(shift, truck_id, ends, bool(fitting)))
+
+    catch_up(shift, truck_id, step, time_s)
     notes = [f"{step - done} of its reports had not come"] if step > done else []
     if not ends:
         notes += _start(shift, truck_id, time_s)
-    elif shift.state.trucks[truck_id]["serving"]:
-        _end(shift, truck_id, time_s)
     else:
-        _serve_unseen(shift, truck_id, time_s)
-    reports["heard_s"], reports["begun"] = time_s, True
+        _complete(shift, truck_id, time_s)
+    reports["heard_s"] = time_s
+    reports["begun"] = True
     return {"reconciled": "; ".join(notes)} if notes else {}
 
 
 def steps_done(shift: LiveShift, truck_id: int) -> int:
+    """How many steps of its job the truck has behind it, which is the number of its next step."""
     job, leg, serving = shift.state.trucks[truck_id][["job", "leg", "serving"]].item()
     return 0 if job == NONE else 2 * shift.legs(job).index(leg) + serving
 
 
 def is_plausible(shift: LiveShift, truck_id: int, step: int, time_s: float) -> bool:
-    """Whether the truck can have got as far as this step."""
-    truck, done = shift.state.trucks[truck_id], steps_done(shift, truck_id)
+    """Whether the truck has had the time to get as far as `step`. See `PLAUSIBLE_SHARE`."""
+    truck = shift.state.trucks[truck_id]
+    done = steps_done(shift, truck_id)
     nodes = shift.terminal.routes[truck["job"], shift.legs(truck["job"])]
+    # Count from the start of the service at its present stop, whether past or expected.
     due_s = shift.state.stations[truck["node"]]["since_s"] if done % 2 else truck["arrive_s"]
-    for each in range(done + 1 - done % 2, step + 1):
-        here, before = nodes[each // 2], nodes[each // 2 - 1]
-        due_s += shift.expected_s(here) if each % 2 else shift.terminal.travel_s[before, here]
+    for each in range(2 * (done // 2) + 1, step + 1):
+        stop, is_end = divmod(each, 2)
+        if is_end:
+            due_s += shift.expected_s(nodes[stop])
+        else:
+            due_s += shift.terminal.travel_s[nodes[stop - 1], nodes[stop]]
     known_s = max(shift.reports[truck_id][["heard_s", "settled_s"]].item())
     return time_s - known_s > PLAUSIBLE_SHARE * max(0.0, due_s - known_s)
 
 
 def catch_up(shift: LiveShift, truck_id: int, step: int, time_s: float) -> None:
-    """End the services that come before this step, at their expected times."""
+    """End the services at the stops before that of `step`, at their expected times.
+
+    None of them ends later than `time_s`.
+    """
     truck, stations = shift.state.trucks[truck_id], shift.state.stations
     while truck["job"] != NONE and steps_done(shift, truck_id) // 2 < step // 2:
         start_s = stations[truck["node"]]["since_s"] if truck["serving"] else truck["arrive_s"]
         end_s = min(time_s, start_s + shift.expected_s(truck["node"]))
-        shift.reports[truck_id]["timed"], shift.reports[truck_id]["settled_s"] = False, time_s
-        (_end if truck["serving"] else _serve_unseen)(shift, truck_id, end_s)
+        shift.reports[truck_id]["timed"] = False
+        shift.reports[truck_id]["settled_s"] = time_s
+        _complete(shift, truck_id, end_s)
+
+
+def _complete(shift: LiveShift, truck_id: int, end_s: float) -> None:
+    """End the service at the truck's present stop, whether or not its start was reported."""
+    if shift.state.trucks[truck_id]["serving"]:
+        _end(shift, truck_id, end_s)
+    else:
+        _serve_unseen(shift, truck_id, end_s)
 
 
 def _fitting_steps(shift: LiveShift, truck_id: int, event: ServiceEvent) -> list[int]:
+    """The steps of the truck's job that the event could mean, given any task and node in it."""
     job = shift.state.trucks[truck_id]["job"]
     if job == NONE or event.task not in (None, *shift.job_names[job]):
         return []
+    ends = isinstance(event, ServiceEnded)
     return [
-        2 * stop + isinstance(event, ServiceEnded)
+        2 * stop + 1 if ends else 2 * stop
         for stop, node in enumerate(shift.terminal.routes[job, shift.legs(job)])
         if event.node in (None, shift.node_names[node])
     ]
 
 
-def _misfit(shift: LiveShift, truck_id: int, ends: bool, is_its_job: bool) -> str:
+def _mismatch_message(shift: LiveShift, truck_id: int, ends: bool, is_its_job: bool) -> str:
+    """The message for an event that fits no step which the truck can have reached."""
     truck, name = shift.state.trucks[truck_id], shift.truck_names[truck_id]
     if truck["job"] == NONE:
         return f"truck {name} has no task"
@@ -90,12 +123,19 @@ def _misfit(shift: LiveShift, truck_id: int, ends: bool, is_its_job: bool) -> st
 
 
 def _start(shift: LiveShift, truck_id: int, time_s: float) -> list[str]:
-    """A crane is believed even if it serves a truck out of turn."""
+    """Handle a reported start, and return notes on what had to be assumed.
+
+    The report is believed even if the crane serves the truck out of turn.
+    """
     node = shift.state.trucks[truck_id]["node"]
-    station, name, notes = shift.state.stations[node], shift.node_names[node], []
-    if time_s < (ready_s := shift.terminal.nodes[node]["ready_s"]):
+    station = shift.state.stations[node]
+    name = shift.node_names[node]
+    ready_s = shift.terminal.nodes[node]["ready_s"]
+    if time_s < ready_s:
         raise InputError(f"{name} is not ready until {ready_s:g} s")
-    if (other := station["truck"]) != NONE:
+    notes = []
+    other = station["truck"]
+    if other != NONE:
         if time_s < station["since_s"]:
             shift.reports[truck_id]["settled_s"] = station["since_s"]
             _serve_unseen(shift, truck_id, min(station["since_s"], time_s + shift.expected_s(node)))
@@ -113,28 +153,37 @@ def _start(shift: LiveShift, truck_id: int, time_s: float) -> list[str]:
 
 
 def _begin(shift: LiveShift, truck_id: int, time_s: float) -> None:
-    truck, now_s = shift.state.trucks[truck_id], shift.now_s
-    truck["arrive_s"], shift.now_s = min(truck["arrive_s"], time_s), time_s
-    begin_service(shift.terminal, shift.state, truck_id)
-    shift.now_s = now_s
+    """Start a service at `time_s`, which may be in the past."""
+    truck = shift.state.trucks[truck_id]
+    truck["arrive_s"] = min(truck["arrive_s"], time_s)
+    with shift.at_time(time_s):
+        begin_service(shift.terminal, shift.state, truck_id)
 
 
 def _end(shift: LiveShift, truck_id: int, time_s: float) -> None:
-    """Only a service that was timed, at a crane that is not stopped, tells the pace."""
-    clock, trucks, _, stations, berths = shift.state
-    node, now_s, finish_s = trucks[truck_id]["node"], shift.now_s, berths["finish_s"].copy()
-    start_s, beliefs = stations[node]["since_s"], clock[["pace", "scatter"]].item()
-    is_telling = shift.reports[truck_id]["timed"] and not is_stopped(shift, node, time_s)
-    shift.now_s = max(time_s, start_s)
-    end_service(shift.terminal, shift.state, truck_id)
-    shift.now_s, berths["finish_s"] = now_s, berths["finish_s"].clip(min=finish_s)
-    if not is_telling:
-        clock["pace"], clock["scatter"] = beliefs
+    """End a service at `time_s`, which may be in the past.
+
+    It updates the pace only if its start was timed and its crane was not stopped.
+    """
+    state = shift.state
+    node = state.trucks[truck_id]["node"]
+    tells_pace = shift.reports[truck_id]["timed"] and not is_stopped(shift, node, time_s)
+    pace, scatter = state.clock[["pace", "scatter"]].item()
+    finishes_s = state.berths["finish_s"].copy()
+    with shift.at_time(max(time_s, state.stations[node]["since_s"])):
+        end_service(shift.terminal, state, truck_id)
+    # A late report must not move a vessel's latest lift back in time.
+    state.berths["finish_s"] = state.berths["finish_s"].clip(min=finishes_s)
+    if not tells_pace:
+        state.clock["pace"], state.clock["scatter"] = pace, scatter
 
 
 def _serve_unseen(shift: LiveShift, truck_id: int, end_s: float) -> None:
-    """A whole service, at a crane that may have gone on to other trucks."""
-    clock, trucks, _, stations, _ = shift.state
+    """Book a whole service whose start was never reported.
+
+    If the crane has since gone on to other trucks, its own state is put back afterwards.
+    """
+    clock, trucks, stations = shift.state.clock, shift.state.trucks, shift.state.stations
     node, crane = trucks[truck_id][["node", "crane"]].item()
     station, before = stations[node], stations[node].copy()
     start_s = max(0.0, end_s - shift.expected_s(node))

@@ -1,5 +1,7 @@
 """The simulator's state, with what a real shift adds: names, and what has been heard so far."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from copy import copy
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, NamedTuple, Self
@@ -13,9 +15,11 @@ from sim.terminal.engine.state import NONE, State, new_state
 from sim.terminal.files.clock import Clock
 from sim.terminal.problem import Problem
 
-Reply = dict[str, Any]
+Reply = dict[str, Any]  # a JSON object
+Reason = str | dict[str, Any]  # why a truck got its job: a sentence, or the policy's figures
 Pause = tuple[int, float, float]  # node, start and end
 
+# What is known from one truck's reports.
 REPORTS = np.dtype(
     [
         ("heard_s", "f8"),  # the time of the truck's latest event
@@ -35,21 +39,25 @@ class Task(NamedTuple):
 
 
 class Load(NamedTuple):
-    """What is on a truck that has broken down."""
+    """A container that is stranded on a truck which has broken down."""
 
     truck: str
-    leg: int
-    to_quay_s: float
-    kept: bool  # it waits for that truck, or for a task_reassigned
+    leg: int  # the stop that it must go to next
+    to_quay_s: float  # the expected time from there to its quay crane
+    kept: bool  # no other truck fetches it, unless a `task_reassigned` event says so
 
 
 class Stop(NamedTuple):
+    """A crane's unplanned stop."""
+
     start_s: float
-    until_s: float | None
+    until_s: float | None  # None if no end was announced
 
 
 @dataclass
 class LiveShift:
+    """All that is known about a running shift."""
+
     terminal: Terminal  # an event may replace it, and never changes it in place
     state: State
     reports: np.ndarray  # of REPORTS, by truck
@@ -58,22 +66,26 @@ class LiveShift:
     truck_names: list[str]
     vessel_names: list[str] = field(default_factory=list)
     clock: Clock | None = None
-    leaving: list[str] = field(default_factory=list)  # go out of service when their jobs end
-    waiting: list[str] = field(default_factory=list)  # asked, and got no job
-    broken: dict[str, float] = field(default_factory=dict)  # since when
+    # Trucks that go out of service when their jobs end, and those that asked and got no job.
+    leaving: list[str] = field(default_factory=list)
+    waiting: list[str] = field(default_factory=list)
+    broken: dict[str, float] = field(default_factory=dict)  # by truck: when it broke down
     stranded: dict[str, Load] = field(default_factory=dict)  # by the job's first task
-    takes_over: dict[str, str] = field(default_factory=dict)  # from whom each truck has its load
-    cancelled: list[str] = field(default_factory=list)
+    takes_over: dict[str, str] = field(default_factory=dict)  # by truck: whose load it fetches
+    cancelled: list[str] = field(default_factory=list)  # tasks
     pauses: list[Pause] = field(default_factory=list)  # the planned ones, and past stops
     stopped: dict[str, Stop] = field(default_factory=dict)  # by crane
-    resumed: dict[str, float] = field(default_factory=dict)  # when each last did
-    doubts: list[tuple[str, float]] = field(default_factory=list)  # see `timekeeping`
+    resumed: dict[str, float] = field(default_factory=dict)  # by crane: when it last resumed
+    # The sender and the time of each recent event whose time was doubted. See `timekeeping`.
+    doubts: list[tuple[str, float]] = field(default_factory=list)
+    # The latest jump of the clock: its start, its end, and the cranes' idle time before it.
     leap: tuple[float, float, float] | None = None
-    answered: dict[str, str] = field(default_factory=dict)  # JSON by fingerprint, oldest first
+    # The recent replies as JSON, by the fingerprints of their events and oldest first.
+    answered: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def start(cls, problem: Problem, seed: int) -> Self:
-        """Trucks are named from 1, as in a schedule."""
+        """The shift before its first event. Trucks are named from 1, as in a schedule."""
         terminal = problem.terminal
         return cls(
             terminal,
@@ -88,7 +100,7 @@ class LiveShift:
         )
 
     def rehearsal(self) -> tuple[Terminal, State]:
-        """A made-up moment in this terminal, with one truck and a task for each crane."""
+        """A made-up moment with one truck and a task for each crane, on which to load kernels."""
         cranes = self.terminal.cranes
         routes = np.array([(crane, cranes) for crane in range(cranes)])
         terminal = self.terminal._replace(trucks=1, vessels=self.terminal.vessels[:0])
@@ -98,7 +110,7 @@ class LiveShift:
         return terminal, state
 
     def copy(self) -> Self:
-        """To try an event on."""
+        """A copy on which an event can be tried without changing this shift."""
         parts = {each.name: copy(getattr(self, each.name)) for each in fields(self)}
         parts["state"] = State(*(rows.copy() for rows in self.state))
         return replace(self, **parts)
@@ -111,6 +123,16 @@ class LiveShift:
     def now_s(self, time_s: float) -> None:
         self.state.clock["now_s"] = time_s
 
+    @contextmanager
+    def at_time(self, time_s: float) -> Iterator[None]:
+        """Set the clock to another time for a moment, to book something that happened then."""
+        now_s = self.now_s
+        self.now_s = time_s
+        try:
+            yield
+        finally:
+            self.now_s = now_s
+
     @property
     def task_names(self) -> list[str]:
         return [name for names in self.job_names for name in names]
@@ -120,6 +142,7 @@ class LiveShift:
         return len(self.job_names) - self.terminal.quay_jobs - self.state.clock[0]["yard_moves"]
 
     def truck(self, name: str) -> int:
+        """The number of a truck that is in service."""
         if name in self.broken:
             raise InputError(f"truck {name} is not in service, since it has broken down")
         if name not in self.truck_names:
@@ -130,6 +153,7 @@ class LiveShift:
         return self.node_names.index(one_of("node", self.node_names)(name))
 
     def job(self, task: str) -> int:
+        """The number of the job that holds this task."""
         for job, names in enumerate(self.job_names):
             if task in names:
                 return job
@@ -138,13 +162,14 @@ class LiveShift:
 
     def holder(self, job: int) -> int:
         """The truck that has this job, or NONE."""
-        return int(next(iter(np.flatnonzero(self.state.trucks["job"] == job)), NONE))
+        holders = np.flatnonzero(self.state.trucks["job"] == job)
+        return int(holders[0]) if len(holders) else NONE
 
     def expected_s(self, node: int) -> float:
         return float(self.terminal.nodes[node]["service_s"] * self.state.clock[0]["pace"])
 
     def legs(self, job: int) -> list[int]:
-        """In the order in which a truck drives them."""
+        """The job's legs, in the order in which a truck drives them."""
         twins = len(self.job_names[job]) > 1
         return [SOURCE, VIA, DESTINATION] if twins else [SOURCE, DESTINATION]
 
@@ -162,30 +187,36 @@ class LiveShift:
         """What a truck that has a job is to do."""
         job, leg = self.state.trucks[truck_id][["job", "leg"]].item()
         names, legs = self.node_names, self.legs(job)
-        first, *twin = (
+        tasks = [
             {
                 "task": each.name,
                 "source": names[each.source],
                 "destination": names[each.destination],
             }
             for each in self.tasks(job)
-        )
-        stops = [names[node] for node in self.terminal.routes[job, legs[legs.index(leg) :]]]
-        orders = {**first, **({"twin": twin[0]} if twin else {}), "stops": stops}
+        ]
+        orders: Reply = dict(tasks[0])
+        if len(tasks) > 1:
+            orders["twin"] = tasks[1]
+        legs_left = legs[legs.index(leg) :]
+        orders["stops"] = [names[node] for node in self.terminal.routes[job, legs_left]]
         giver = self.takes_over.get(self.truck_names[truck_id])
-        return orders | ({"from_truck": giver} if giver else {})
+        if giver:
+            orders["from_truck"] = giver
+        return orders
 
     def set_trucks(self, trucks: np.ndarray, reports: np.ndarray) -> None:
-        self.state, self.reports = self.state._replace(trucks=trucks), reports
+        self.state = self.state._replace(trucks=trucks)
+        self.reports = reports
         self.terminal = self.terminal._replace(trucks=len(trucks))
 
     def remove_truck(self, truck_id: int) -> None:
-        """One that has no job."""
+        """Remove a truck that has no job. The trucks after it move up by one number."""
         name = self.truck_names.pop(truck_id)
         self.leaving = [each for each in self.leaving if each != name]
         self.waiting = [each for each in self.waiting if each != name]
         self.set_trucks(np.delete(self.state.trucks, truck_id), np.delete(self.reports, truck_id))
-        _, trucks, cranes, stations, _ = self.state
+        trucks, cranes, stations = self.state.trucks, self.state.cranes, self.state.stations
         for links in (trucks["behind"], cranes["first"], cranes["last"], stations["truck"]):
             links[links > truck_id] -= 1
 
@@ -200,6 +231,7 @@ def task_legs(tasks: int, loads: bool) -> list[tuple[int, int]]:
 
 
 def by_job(terminal: Terminal, task_names: list[str]) -> tuple[tuple[str, ...], ...]:
+    """Group the names of the tasks by their jobs: two for a twin lift, and otherwise one."""
     names = iter(task_names)
     return tuple(
         (next(names), next(names)) if twins else (next(names),) for twins in terminal.twins

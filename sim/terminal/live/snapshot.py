@@ -18,6 +18,8 @@ from sim.terminal.live.shift import REPORTS, LiveShift, Load, Stop, by_job, new_
 from sim.terminal.live.stops import update_pauses
 
 FORMAT, FORMAT_VERSION = "heuray live state", 2
+# The parts of a shift, by how they are stored. A structured array becomes one tensor a field, named
+# like "trucks.job". All these names are part of the format.
 _TERMINAL = {"nodes": NODE, "jobs": JOB, "vessels": VESSEL}
 _STATE = {"clock": CLOCK, "trucks": TRUCK, "cranes": CRANE, "stations": STATION, "berths": BERTH}
 _ARRAYS = ("travel_s", "queue_start", "routes")
@@ -30,12 +32,12 @@ _AS_JSON = (
 class Snapshot(NamedTuple):
     shift: LiveShift
     policy: dict[str, Any]
-    version: int  # that the file has
+    version: int  # of the format in which the file was written
     rest: bytes  # whatever follows in the file
 
 
 def pack_shift(shift: LiveShift, policy: Mapping[str, Any]) -> bytes:
-    """`policy` is whatever the caller needs to go on deciding as before."""
+    """The snapshot's bytes. `policy` is whatever the caller needs to go on deciding as before."""
     terminal = shift.terminal
     records = {name: getattr(terminal, name) for name in _TERMINAL} | shift.state._asdict()
     tensors = {name: getattr(terminal, name) for name in _ARRAYS}
@@ -44,7 +46,7 @@ def pack_shift(shift: LiveShift, policy: Mapping[str, Any]) -> bytes:
     del tensors["berths.most_work_s"]  # working memory
     about = {name: getattr(shift, name) for name in (*_AS_JSON, "task_names", "pauses")}
     about |= {"stranded": shift.stranded, "stopped": shift.stopped}
-    about["clock"] = shift.clock and astuple(shift.clock)
+    about["clock"] = astuple(shift.clock) if shift.clock else None
     about |= {"swap_window": terminal.swap_window, "policy": policy}
     about["sha256"] = _digest(tensors, about)
     return pack_tensors(FORMAT, FORMAT_VERSION, tensors, about)
@@ -71,7 +73,7 @@ def unpack_shift(path: Path, content: bytes) -> Snapshot:
         State(*(_records(tensors, name, kind) for name, kind in _STATE.items())),
         _records(tensors, "reports", REPORTS),
         job_names=by_job(terminal, about["task_names"]),
-        clock=about["clock"] and Clock(*about["clock"]),
+        clock=Clock(*about["clock"]) if about["clock"] else None,
         pauses=[tuple(pause) for pause in about["pauses"]],
         stranded={task: Load(*load) for task, load in about["stranded"].items()},
         stopped={crane: Stop(*stop) for crane, stop in about["stopped"].items()},
@@ -84,11 +86,17 @@ def unpack_shift(path: Path, content: bytes) -> Snapshot:
 def _from_version_1(
     tensors: dict[str, np.ndarray], about: dict[str, Any]
 ) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
-    """It had none of a real shift's parts, and believed every time: so its clock may have leapt."""
+    """Migrate a snapshot of version 1, which had none of a real shift's parts.
+
+    That version trusted every event's time. So all its time so far is recorded as one jump of the
+    clock, which later events can still undo.
+    """
     tensors = {key.replace("trucks.task", "trucks.job"): rows for key, rows in tensors.items()}
-    now_s, serving = float(tensors["clock.now_s"][0]), tensors["trucks.serving"] > 0
+    now_s = float(tensors["clock.now_s"][0])
+    serving = tensors["trucks.serving"] > 0
     reports = new_reports(len(serving))
-    reports["heard_s"], reports["timed"] = tensors["trucks.arrive_s"].clip(max=now_s), serving
+    reports["heard_s"] = tensors["trucks.arrive_s"].clip(max=now_s)
+    reports["timed"] = serving
     reports["begun"] = (tensors["trucks.job"] != NONE) & (serving | (tensors["trucks.leg"] > 0))
     return tensors | _columns("reports", reports), about | {
         "waiting": list(about["waiting"]),
@@ -107,7 +115,7 @@ def _columns(name: str, rows: np.ndarray) -> dict[str, np.ndarray]:
 
 
 def _records(tensors: Mapping[str, np.ndarray], name: str, kind: np.dtype) -> np.ndarray:
-    """Fields that the file lacks are zero."""
+    """A structured array from its stored columns. Fields that the file lacks are zero."""
     stored = {field: tensors.get(f"{name}.{field}") for field in kind.names or ()}
     columns = {field: values for field, values in stored.items() if values is not None}
     rows = np.zeros(max(map(len, columns.values()), default=0), kind)

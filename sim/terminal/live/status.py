@@ -11,15 +11,19 @@ from sim.terminal.live.queues import dispatched_jobs
 from sim.terminal.live.shift import LiveShift, Reply
 from sim.terminal.live.updates import has_jobs
 
-NEXT_SHOWN = 5
+NEXT_SHOWN = 5  # jobs of each queue
 
 
 def status(shift: LiveShift) -> Reply:
-    terminal, given, end = shift.terminal, dispatched_jobs(shift), played_out(shift)
+    """The answer to `GET /status`."""
+    terminal = shift.terminal
+    end = played_out(shift)
+    given = dispatched_jobs(shift)
     under_way = np.zeros(len(given), bool)
     held = shift.state.trucks["job"]
     under_way[[*held[held != NONE], *map(shift.job, shift.stranded)]] = True
     stages = {"waiting": ~given, "under_way": under_way, "done": given & ~under_way}
+    # For each stage, how many tasks of each job are in it.
     counts = {stage: jobs * (1 + terminal.twins) for stage, jobs in stages.items()}
     queues = {
         shift.node_names[crane]: _queue(shift, end, crane, counts)
@@ -44,7 +48,7 @@ def status(shift: LiveShift) -> Reply:
         "queues": queues,
         "trucks": {name: _truck(shift, truck_id) for truck_id, name in enumerate(shift.truck_names)}
         | {name: {"state": "broken down", "tasks": [], "node": None} for name in shift.broken},
-        "stopped": [name for node, name in enumerate(shift.node_names) if _rests(shift, node)],
+        "stopped": [name for node, name in enumerate(shift.node_names) if _is_paused(shift, node)],
         "stranded": {task: load.truck for task, load in shift.stranded.items()},
     }
 
@@ -63,9 +67,11 @@ def _queue(shift: LiveShift, end: LiveShift, crane: int, counts: dict[str, np.nd
     start, stop = shift.terminal.queue_start[crane : crane + 2]
     next_jobs = start + np.flatnonzero(counts["waiting"][start:stop])[:NEXT_SHOWN]
     serving = shift.state.stations[crane]["truck"]
-    finishes = 0 < stop - start == end.state.cranes[crane]["served"] and not any(
+    serves_all = stop > start and end.state.cranes[crane]["served"] == stop - start
+    misses_a_load = any(
         end.terminal.routes[end.job(task), DESTINATION] == crane for task in end.stranded
     )
+    finishes = serves_all and not misses_a_load
     return {
         **{stage: int(tasks[start:stop].sum()) for stage, tasks in counts.items()},
         "serving": None if serving == NONE else shift.truck_names[serving],
@@ -76,16 +82,23 @@ def _queue(shift: LiveShift, end: LiveShift, crane: int, counts: dict[str, np.nd
 
 def _truck(shift: LiveShift, truck_id: int) -> Reply:
     truck = shift.state.trucks[truck_id]
-    doing = "driving" if truck["arrive_s"] > shift.now_s else "queueing"
+    if truck["job"] == NONE:
+        activity = "idle"
+    elif truck["serving"]:
+        activity = "served"
+    elif truck["arrive_s"] > shift.now_s:
+        activity = "driving"
+    else:
+        activity = "queueing"
     return {
-        "state": "idle" if truck["job"] == NONE else "served" if truck["serving"] else doing,
+        "state": activity,
         "tasks": [] if truck["job"] == NONE else list(shift.job_names[truck["job"]]),
         "node": shift.node_names[truck["node"]],
         "silent_s": round(shift.now_s - float(shift.reports[truck_id]["heard_s"])),
     }
 
 
-def _rests(shift: LiveShift, node: int) -> bool:
+def _is_paused(shift: LiveShift, node: int) -> bool:
     first, end = shift.terminal.nodes[node][["first_pause", "end_pause"]].item()
     return any(
         start_s <= shift.now_s < end_s for start_s, end_s in shift.terminal.pauses[first:end]
@@ -93,7 +106,12 @@ def _rests(shift: LiveShift, node: int) -> bool:
 
 
 def _time(shift: LiveShift, name: str, time_s: float) -> Reply:
-    """In seconds, and by the shift's clock if it has one. What never comes is None."""
+    """A time under `name_s` in seconds and, if the shift has a clock, under `name` as text.
+
+    A time that never comes is None.
+    """
     known = math.isfinite(time_s)
-    times = {f"{name}_s": round(float(time_s), 1) if known else None}
-    return times | ({name: shift.clock.stamp(time_s) if known else None} if shift.clock else {})
+    times: Reply = {f"{name}_s": round(float(time_s), 1) if known else None}
+    if shift.clock:
+        times[name] = shift.clock.stamp(time_s) if known else None
+    return times

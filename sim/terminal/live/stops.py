@@ -5,14 +5,16 @@ from sim.terminal.live.events import CraneResumed, CraneStopped
 from sim.terminal.live.shift import LiveShift, Reply, Stop
 from sim.terminal.live.timekeeping import seconds
 
-SHORTEST_GUESS_S = 600.0
+SHORTEST_GUESS_S = 600.0  # see `guessed_end_s`
 
 
 def stop_crane(shift: LiveShift, event: CraneStopped, time_s: float) -> Reply:
-    node, end_s = _crane(shift, event.node), seconds(shift, event.until_s, event.until)
+    node = _crane(shift, event.node)
+    end_s = seconds(shift, event.until_s, event.until)
     if end_s is not None and end_s <= time_s:
         raise InputError(f"the stop ends at {end_s:g} s, before it starts at {time_s:g} s")
-    if time_s < (resumed_s := shift.resumed.get(event.node, -1.0)):
+    resumed_s = shift.resumed.get(event.node, -1.0)
+    if time_s < resumed_s:  # the report of its end came first
         shift.pauses.append((node, time_s, min(resumed_s, end_s or resumed_s)))
         return {"reconciled": f"{event.node} has since resumed"}
     start_s = shift.stopped[event.node].start_s if is_stopped(shift, node, time_s) else time_s
@@ -21,7 +23,7 @@ def stop_crane(shift: LiveShift, event: CraneStopped, time_s: float) -> Reply:
 
 
 def resume_crane(shift: LiveShift, event: CraneResumed, time_s: float) -> Reply:
-    """It also ends a planned pause."""
+    """End the crane's stop, and any planned pause that it is in."""
     crane = _crane(shift, event.node)
     resume(shift, crane, time_s)
     shift.pauses = [
@@ -32,6 +34,7 @@ def resume_crane(shift: LiveShift, event: CraneResumed, time_s: float) -> Reply:
 
 
 def resume(shift: LiveShift, crane: int, time_s: float) -> None:
+    """End the crane's stop, which from now on is a past pause."""
     name = shift.node_names[crane]
     shift.resumed[name] = max(time_s, shift.resumed.get(name, 0.0))
     if name in shift.stopped and shift.stopped[name].start_s <= time_s:
@@ -44,6 +47,7 @@ def is_stopped(shift: LiveShift, crane: int, time_s: float) -> bool:
 
 
 def end_due_stops(shift: LiveShift) -> None:
+    """End the stops whose announced time is up."""
     for name, (_, until_s) in list(shift.stopped.items()):
         if until_s and until_s <= shift.now_s:
             resume(shift, shift.node(name), until_s)
@@ -55,6 +59,7 @@ def guessed_end_s(start_s: float, now_s: float) -> float:
 
 
 def update_pauses(shift: LiveShift) -> None:
+    """Give the terminal, and so the policies, the shift's pauses and its present stops."""
     now_s = shift.now_s
     stops = [
         (shift.node(name), start_s, until_s or guessed_end_s(start_s, now_s))
@@ -64,6 +69,7 @@ def update_pauses(shift: LiveShift) -> None:
 
 
 def _crane(shift: LiveShift, name: str) -> int:
-    if (node := shift.node(name)) == shift.terminal.depot:
+    node = shift.node(name)
+    if node == shift.terminal.depot:
         raise InputError(f"{name} is the depot, which has no crane")
     return node

@@ -24,7 +24,7 @@ def add_tasks(shift: LiveShift, event: TasksAdded, time_s: float) -> Reply:
     known = set(shift.task_names)
     if len(known) + len(event.tasks) > MAX_TASKS:
         raise InputError(f"a shift holds at most {MAX_TASKS:,} tasks")
-    jobs: dict[str | int, list[NewTask]] = {}
+    jobs: dict[str | int, list[NewTask]] = {}  # by the twin's name, or else by the task's row
     for row, new in enumerate(event.tasks):
         if new.task in known:
             raise InputError(f"task {new.task!r} is already known")
@@ -42,10 +42,10 @@ def add_tasks(shift: LiveShift, event: TasksAdded, time_s: float) -> Reply:
 
 
 def cancel_task(shift: LiveShift, event: TaskCancelled, time_s: float) -> Reply:
-    """A twin's partner stays, as a job of its own."""
+    """Drop a task. Its twin, if it has one, stays as a job of its own."""
     job = shift.job(event.task)
     edit = QueueEdit(shift)
-    reply = _call_back(shift, edit, job)
+    reply = _recall(shift, edit, job)
     edit.put(job, [task for task in shift.tasks(job) if task.name != event.task])
     edit.commit()
     shift.cancelled.append(event.task)
@@ -53,12 +53,14 @@ def cancel_task(shift: LiveShift, event: TaskCancelled, time_s: float) -> Reply:
 
 
 def resequence_tasks(shift: LiveShift, event: TasksResequenced, time_s: float) -> Reply:
-    """Those that have trucks still come before those that have none."""
+    """Put the tasks first in their queues. Jobs that have trucks still precede those without."""
     jobs = {name: job for job, names in enumerate(shift.job_names) for name in names}
-    edit, held = QueueEdit(shift), set(shift.state.trucks["job"].tolist())
-    edit.ranks[edit.given & ~np.isin(np.arange(len(edit.given)), list(held))] = -np.inf  # done
+    edit = QueueEdit(shift)
+    held = set(shift.state.trucks["job"].tolist())
+    is_done = edit.given & ~np.isin(np.arange(len(edit.given)), list(held))
+    edit.ranks[is_done] = -np.inf
     for rank, name in enumerate(reversed(event.tasks), 1):
-        job = jobs[name] if name in jobs else shift.job(name)  # which says why it is not there
+        job = jobs[name] if name in jobs else shift.job(name)  # that call raises the right error
         if job in held or not edit.given[job]:
             edit.place(job, -rank, edit.given[job])
     edit.commit()
@@ -66,21 +68,23 @@ def resequence_tasks(shift: LiveShift, event: TasksResequenced, time_s: float) -
 
 
 def reassign_task(shift: LiveShift, event: TaskReassigned, time_s: float) -> Reply:
+    """Change a task's ends, or give it to an idle truck, or both."""
     reply = _reroute(shift, event) if event.source or event.destination else {}
     if not event.truck:
         return reply
     truck_id, job = shift.truck(event.truck), shift.job(event.task)
-    if (own := shift.state.trucks[truck_id]["job"]) != NONE:
+    own = shift.state.trucks[truck_id]["job"]
+    if own != NONE:
         raise InputError(f"truck {event.truck} is on task {shift.job_names[own][0]}")
     first, holder = shift.job_names[job][0], shift.holder(job)
     if first in shift.stranded:
         orders = take_over(shift, truck_id, first, shift.stranded[first])
-    elif holder != NONE and steps_done(shift, holder):
+    elif holder != NONE and steps_done(shift, holder):  # the container is on another truck
         reply = {"freed_truck": shift.truck_names[holder]}
         orders = take_over(shift, truck_id, first, release(shift, holder))
     else:
         edit = QueueEdit(shift)
-        reply |= _call_back(shift, edit, job)
+        reply |= _recall(shift, edit, job)
         edit.place(job, -1, given=False)
         queue = edit.queue(job)
         edit.commit()
@@ -90,17 +94,18 @@ def reassign_task(shift: LiveShift, event: TaskReassigned, time_s: float) -> Rep
 
 
 def _reroute(shift: LiveShift, event: TaskReassigned) -> Reply:
-    """A task that changes cranes joins the end of its new queue."""
+    """Change a task's ends. If that changes its crane, it joins the end of the new queue."""
     job = shift.job(event.task)
     edit, tasks = QueueEdit(shift), shift.tasks(job)
-    reply, queue = _call_back(shift, edit, job), edit.queue(job)
+    reply = _recall(shift, edit, job)
+    queue = edit.queue(job)
     moved = shift.job_names[job].index(event.task)
     if event.source:
         tasks[moved] = tasks[moved]._replace(source=shift.node(event.source), source_bay=0)
     if event.destination:
         destination = shift.node(event.destination)
         tasks[moved] = tasks[moved]._replace(destination=destination, destination_bay=0)
-    edit.place(job, -1 if reply else job, given=False)
+    edit.place(job, -1 if "freed_truck" in reply else job, given=False)
     edit.put(job, _checked(shift, tasks))
     if edit.queue(job) != queue:
         if queue == shift.terminal.cranes:
@@ -110,7 +115,7 @@ def _reroute(shift: LiveShift, event: TaskReassigned) -> Reply:
     return reply
 
 
-def _call_back(shift: LiveShift, edit: QueueEdit, job: int) -> Reply:
+def _recall(shift: LiveShift, edit: QueueEdit, job: int) -> Reply:
     """Put a job back at the head of its queue, if a truck is on its way to fetch it."""
     name, holder = shift.job_names[job][0], shift.holder(job)
     if holder == NONE and not dispatched_jobs(shift)[job]:
@@ -125,20 +130,22 @@ def _call_back(shift: LiveShift, edit: QueueEdit, job: int) -> Reply:
 
 
 def _task(shift: LiveShift, new: NewTask) -> Task:
-    ends = shift.node(new.source), shift.node(new.destination)
-    source_bay, destination_bay = (
-        (bay or 0) * (node >= shift.terminal.cranes)  # a ship's bays play no part
-        for node, bay in zip(ends, (new.source_bay, new.destination_bay), strict=True)
-    )
-    return Task(new.task, *ends, source_bay, destination_bay)
+    def yard_bay(node: int, bay: int | None) -> int:
+        """A ship's bays play no part in the model."""
+        return bay if bay and node >= shift.terminal.cranes else 0
+
+    source, destination = shift.node(new.source), shift.node(new.destination)
+    bays = yard_bay(source, new.source_bay), yard_bay(destination, new.destination_bay)
+    return Task(new.task, source, destination, *bays)
 
 
 def _checked(shift: LiveShift, tasks: list[Task]) -> list[Task]:
-    """The tasks of one job."""
+    """Return the tasks if they can form one job, and raise an error otherwise."""
     for task in tasks:
         if fault := route_fault(shift.terminal, task.source, task.destination):
             raise InputError(f"task {task.name!r} {fault}")
-    names, cranes = ", ".join(repr(task.name) for task in tasks), shift.terminal.cranes
+    names = ", ".join(repr(task.name) for task in tasks)
+    cranes = shift.terminal.cranes  # this number stands for any block below
     quay_ends = {(min(task.source, cranes), min(task.destination, cranes)) for task in tasks}
     if len(tasks) > 2:
         raise InputError(f"a twin is two tasks, but {names} are {len(tasks)}")
@@ -148,6 +155,7 @@ def _checked(shift: LiveShift, tasks: list[Task]) -> list[Task]:
 
 
 def _vessel(shift: LiveShift, queue: int, new: NewTask) -> int:
+    """The number of a new task's vessel. A vessel that is not yet known is added to the shift."""
     if queue == shift.terminal.cranes:
         return 0
     if new.vessel is None:
@@ -166,7 +174,7 @@ def _vessel(shift: LiveShift, queue: int, new: NewTask) -> int:
 
 
 def _cranes_vessel(shift: LiveShift, crane: int, task: str) -> int:
-    """That of its last job."""
+    """The vessel of the crane's last job, which a task gets if it names none."""
     start, end = shift.terminal.queue_start[crane : crane + 2]
     if len(shift.vessel_names) < 2:
         return 0

@@ -1,7 +1,9 @@
-"""The shift's time, which no single event can move far.
+"""Decide when an event happened, so that one wrong clock cannot move the whole shift.
 
-An event that leaps ahead is doubted: it is taken, but at the present time. The leap is believed
-once others bear it out, and undone if others then come from the time that it skipped.
+An event that lies more than 15 minutes ahead is *doubted*: it is accepted, but at the present time.
+The shift's clock makes that *leap* only once a second sender, or six events in a row, confirm it.
+If events then come from the time that the leap skipped, and are confirmed in the same way, the leap
+is undone.
 """
 
 from datetime import date, datetime, time
@@ -14,16 +16,20 @@ from sim.terminal.files.clock import DAY_S
 from sim.terminal.live.events import LATEST_S, Event
 from sim.terminal.live.shift import LiveShift
 
-LEAP_S = 900.0
-LONE_WITNESS = 6  # so many events in a row bear a leap out, even if one truck sends them all
+LEAP_S = 900.0  # a time further ahead than this is doubted
+CONFIRMING_EVENTS = 6  # this many events in a row confirm a leap, even if one truck sends them all
 _EPOCH = date(1970, 1, 1)
 
 
 def seconds(shift: LiveShift, time_s: float | None, text: str | None) -> float | None:
-    """A time given in either way. One with no date is the nearest such time of day."""
+    """A time as seconds since the shift's start, from either seconds or a clock time as `text`.
+
+    A clock time with no date is the occurrence of that time of day which is nearest to now.
+    """
     if text is None:
         return time_s
-    if not (clock := shift.clock):
+    clock = shift.clock
+    if not clock:
         raise InputError("this shift has no clock: give seconds, or begin it with --start")
     try:
         stamp = datetime.fromisoformat(text) if "-" in text[:5] else None
@@ -46,34 +52,49 @@ def seconds(shift: LiveShift, time_s: float | None, text: str | None) -> float |
 
 
 def keep_time(shift: LiveShift, event: Event) -> tuple[float, bool]:
-    """Move the clock. The result is when the event is taken to have happened, and if it says so."""
+    """Move the shift's clock for this event.
+
+    Returns when the event is taken to have happened, and whether that is the time which it gave.
+    """
     time_s = seconds(shift, event.time_s, event.time) or 0.0
-    if shift.leap and shift.leap[0] <= time_s < shift.leap[1] - LEAP_S:
-        if _is_borne_out(shift, event, time_s):
-            _undo_leap(shift, time_s, idle_s=shift.leap[2])
-        return time_s, True
+    if shift.leap:
+        from_s, to_s, idle_s = shift.leap
+        if from_s <= time_s < to_s - LEAP_S:
+            if _is_confirmed(shift, event, time_s):
+                _undo_leap(shift, time_s, idle_s)
+            return time_s, True
     if time_s > shift.now_s + LEAP_S and time_s > _next_expected_s(shift) + LEAP_S:
         shift.reports["timed"] = False
-        if _is_borne_out(shift, event, time_s):
+        if _is_confirmed(shift, event, time_s):
             earliest_s = min(claimed_s for _, claimed_s in shift.doubts)
             shift.leap = shift.now_s, earliest_s, float(shift.state.clock[0]["idle_s"])
-            shift.now_s, shift.doubts = earliest_s, shift.doubts[-1:]
+            shift.now_s = earliest_s
+            shift.doubts = shift.doubts[-1:]
         if time_s > shift.now_s + LEAP_S:
             return shift.now_s, False
-    shift.now_s, shift.doubts = max(shift.now_s, time_s), []
+    shift.now_s = max(shift.now_s, time_s)
+    shift.doubts = []
     return time_s, True
 
 
-def _is_borne_out(shift: LiveShift, event: Event, time_s: float) -> bool:
-    """Note a doubt about the clock, beside those just before it that point the same way."""
-    now_s, sender = shift.now_s, getattr(event, "truck", None) or ""
-    alike = [doubt for doubt in shift.doubts if (doubt[1] > now_s) == (time_s > now_s)]
-    shift.doubts = [*alike, (sender, time_s)]
-    return len(dict(shift.doubts)) > 1 or len(shift.doubts) >= LONE_WITNESS
+def _is_confirmed(shift: LiveShift, event: Event, time_s: float) -> bool:
+    """Record a doubted time, and tell whether enough events in a row now agree with it.
+
+    Two times agree if both lie ahead of the shift's clock, or both behind it.
+    """
+    now_s = shift.now_s
+    is_ahead = time_s > now_s
+    agreeing = [(who, at_s) for who, at_s in shift.doubts if (at_s > now_s) == is_ahead]
+    shift.doubts = [*agreeing, (getattr(event, "truck", None) or "", time_s)]
+    senders = {who for who, _ in shift.doubts}
+    return len(senders) > 1 or len(shift.doubts) >= CONFIRMING_EVENTS
 
 
 def _next_expected_s(shift: LiveShift) -> float:
-    """The terminal may be silent until then: every truck is on a long drive, or its crane rests."""
+    """When the next service is expected to end.
+
+    A silence until then is no surprise: every truck is on a long drive, or its crane is paused.
+    """
     trucks, nodes = shift.state.trucks, shift.terminal.nodes
     free_s = np.maximum(nodes["ready_s"], shift.now_s)
     for node, start_s, end_s in shift.terminal.listed_pauses():
@@ -85,8 +106,10 @@ def _next_expected_s(shift: LiveShift) -> float:
 
 
 def _undo_leap(shift: LiveShift, time_s: float, idle_s: float) -> None:
-    clock, trucks, _, stations, berths = shift.state
-    reports, soonest_s = shift.reports, np.maximum(shift.terminal.nodes["ready_s"], time_s)
+    """Set the clock back to `time_s`, with every time that was recorded during the leap."""
+    trucks, stations, berths = shift.state.trucks, shift.state.stations, shift.state.berths
+    reports = shift.reports
+    soonest_s = np.maximum(shift.terminal.nodes["ready_s"], time_s)
     for times_s in (stations["since_s"], stations["booked_s"]):
         times_s[:] = np.minimum(times_s, soonest_s)
     times = trucks["arrive_s"], trucks["quay_s"], berths["finish_s"]
@@ -96,5 +119,8 @@ def _undo_leap(shift: LiveShift, time_s: float, idle_s: float) -> None:
         since.update({name: min(since_s, time_s) for name, since_s in since.items()})
     for name, stop in shift.stopped.items():
         shift.stopped[name] = stop._replace(start_s=min(stop.start_s, time_s))
-    shift.now_s, shift.leap, shift.doubts = time_s, None, []
-    clock["idle_s"], reports["timed"] = idle_s, False
+    shift.now_s = time_s
+    shift.leap = None
+    shift.doubts = []
+    shift.state.clock["idle_s"] = idle_s
+    reports["timed"] = False

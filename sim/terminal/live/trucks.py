@@ -12,11 +12,11 @@ from sim.terminal.live.queues import QueueEdit
 from sim.terminal.live.services import OVERTAKEN, catch_up, is_plausible, steps_done
 from sim.terminal.live.shift import LiveShift, Load, Reply, new_reports
 
-YARD_MOVE = -2  # in place of a candidate
+YARD_MOVE = -2  # in place of a candidate: the next job from yard to yard
 
 
 class StillBusyError(InputError):
-    """A truck asks for work that has some. Perhaps it never got the reply."""
+    """A truck asks for work although it has a job. Perhaps it never got the reply."""
 
     def __init__(self, truck: str, orders: Reply) -> None:
         super().__init__(f"truck {truck} is on task {orders['task']}")
@@ -24,7 +24,10 @@ class StillBusyError(InputError):
 
 
 def ask(shift: LiveShift, event: TruckIdle, time_s: float) -> Reply:
-    """A truck that asks while it has a job has either finished that, or never heard of it."""
+    """Handle a request for work, up to the point at which the truck is idle and can be given some.
+
+    A truck that asks while it has a job has either finished that job, or never heard of it.
+    """
     reply = {}
     if is_back(shift, event.truck, time_s):
         _join(shift, event.truck, None, time_s)
@@ -48,6 +51,7 @@ def ask(shift: LiveShift, event: TruckIdle, time_s: float) -> Reply:
 
 
 def give(shift: LiveShift, truck_id: int, candidate: int) -> Reply:
+    """Give an idle truck a candidate or `YARD_MOVE`, and return its orders."""
     if candidate == YARD_MOVE:
         assign_yard_move(shift.terminal, shift.state, truck_id)
     else:
@@ -56,20 +60,32 @@ def give(shift: LiveShift, truck_id: int, candidate: int) -> Reply:
 
 
 def load_to_fetch(shift: LiveShift, truck: str) -> str | None:
-    """Its own, or else the one that has been stranded longest."""
-    free = (task for task, load in shift.stranded.items() if not load.kept)
-    return _own_load(shift, truck) or next(free, None)
+    """The task of a stranded load that this truck should take: its own, or else the oldest."""
+    own = _own_load(shift, truck)
+    if own:
+        return own
+    for task, load in shift.stranded.items():
+        if not load.kept:
+            return task
+    return None
 
 
 def take_over(shift: LiveShift, truck_id: int, task: str, load: Load) -> Reply:
-    """Carry on another truck's job. At a quay crane it comes after those who are on their way."""
-    terminal, truck, job = shift.terminal, shift.state.trucks[truck_id], shift.job(task)
-    edit, node = QueueEdit(shift), terminal.routes[job, load.leg]
+    """Let a truck carry on a job that is under way, and return its orders.
+
+    At the quay crane, it comes after the trucks that are already on their way.
+    """
+    terminal = shift.terminal
+    truck = shift.state.trucks[truck_id]
+    job = shift.job(task)
+    node = terminal.routes[job, load.leg]
+    edit = QueueEdit(shift)
     queue = edit.queue(job)
     truck["arrive_s"] = shift.now_s + terminal.travel_s[truck["node"], node]
     truck["job"], truck["leg"], truck["node"] = job, load.leg, node
     truck["crane"] = queue if queue < terminal.cranes else terminal.depot
-    truck["to_quay_s"], truck["quay_s"] = load.to_quay_s, truck["arrive_s"] + load.to_quay_s
+    truck["to_quay_s"] = load.to_quay_s
+    truck["quay_s"] = truck["arrive_s"] + load.to_quay_s
     station = shift.state.stations[node]
     station["inbound"] += 1
     station["booked_s"] = max(station["booked_s"], truck["arrive_s"]) + shift.expected_s(node)
@@ -82,14 +98,16 @@ def take_over(shift: LiveShift, truck_id: int, task: str, load: Load) -> Reply:
 def release(shift: LiveShift, truck_id: int) -> Load:
     """Take its job from a truck. A `QueueEdit` must follow, which unlinks the truck."""
     truck = shift.state.trucks[truck_id]
-    station, service_s = shift.state.stations[truck["node"]], shift.expected_s(truck["node"])
+    station = shift.state.stations[truck["node"]]
+    service_s = shift.expected_s(truck["node"])
+    to_quay_s = float(truck["to_quay_s"])
     station["inbound"] -= 1
-    if truck["serving"]:
+    if truck["serving"]:  # the service must start again
         station["truck"], station["since_s"] = NONE, shift.now_s
+        to_quay_s += service_s
     station["booked_s"] = max(station["since_s"], station["booked_s"] - service_s)
-    to_quay_s = max(0.0, float(truck["to_quay_s"] + service_s * truck["serving"]))
     truck["job"], truck["serving"] = NONE, False
-    return Load(shift.truck_names[truck_id], int(truck["leg"]), to_quay_s, kept=False)
+    return Load(shift.truck_names[truck_id], int(truck["leg"]), max(0.0, to_quay_s), kept=False)
 
 
 def add_truck(shift: LiveShift, event: TruckIn, time_s: float) -> Reply:
@@ -109,7 +127,7 @@ def is_back(shift: LiveShift, name: str, time_s: float) -> bool:
 
 
 def come_back(shift: LiveShift, name: str, node: str | None, time_s: float) -> Reply:
-    """A truck that still has its load carries on with it."""
+    """Put a truck into service. One that still has its load carries on with it."""
     _join(shift, name, node, time_s)
     if task := _own_load(shift, name):
         return take_over(shift, shift.truck(name), task, shift.stranded[task])
@@ -117,38 +135,47 @@ def come_back(shift: LiveShift, name: str, node: str | None, time_s: float) -> R
 
 
 def retire_truck(shift: LiveShift, event: TruckOut, time_s: float) -> Reply:
-    if shift.broken.pop(event.truck, None) is None:
-        shift.truck(event.truck)
-        if event.truck in shift.leaving:
-            raise InputError(f"truck {event.truck} is already going out of service")
-        shift.leaving.append(event.truck)
+    if event.truck in shift.broken:
+        del shift.broken[event.truck]
+        return {}
+    shift.truck(event.truck)  # this refuses a truck that is not in service
+    if event.truck in shift.leaving:
+        raise InputError(f"truck {event.truck} is already going out of service")
+    shift.leaving.append(event.truck)
     return {}
 
 
 def break_down(shift: LiveShift, event: TruckBrokeDown, time_s: float) -> Reply:
     """An empty truck's job goes back to the head of its queue. A load waits to be taken over."""
-    truck_id, reply = shift.truck(event.truck), {}
+    truck_id = shift.truck(event.truck)
     truck = shift.state.trucks[truck_id]
     if time_s < shift.reports[truck_id]["heard_s"] and shift.reports[truck_id]["begun"]:
         return OVERTAKEN
     if truck["job"] != NONE and event.task in shift.job_names[truck["job"]]:
         catch_up(shift, truck_id, 2 * (event.services_done or 0), time_s)
-    if (job := int(truck["job"])) != NONE:
-        load, edit, names = release(shift, truck_id), QueueEdit(shift), shift.job_names[job]
+    reply = {}
+    job = int(truck["job"])
+    if job != NONE:
+        names = list(shift.job_names[job])
+        load = release(shift, truck_id)
+        edit = QueueEdit(shift)
         if load.leg == SOURCE:
             edit.place(job, -1, given=False)
+            reply["requeued"] = names
         else:
             shift.stranded[names[0]] = load._replace(kept=event.keeps_load)
+            reply["stranded"] = names
         edit.commit()
-        reply = {"requeued" if load.leg == SOURCE else "stranded": list(names)}
     shift.remove_truck(truck_id)
     shift.broken[event.truck] = time_s
     return reply
 
 
 def let_leavers_go(shift: LiveShift) -> None:
+    """Remove the trucks that are going out of service and have finished their jobs."""
     for name in shift.leaving:
-        if shift.state.trucks[truck_id := shift.truck(name)]["job"] == NONE:
+        truck_id = shift.truck(name)
+        if shift.state.trucks[truck_id]["job"] == NONE:
             shift.remove_truck(truck_id)
 
 
@@ -164,11 +191,16 @@ def _join(shift: LiveShift, name: str, node: str | None, time_s: float) -> None:
 
 
 def _own_load(shift: LiveShift, truck: str) -> str | None:
-    return next((task for task, load in shift.stranded.items() if load.truck == truck), None)
+    for task, load in shift.stranded.items():
+        if load.truck == truck:
+            return task
+    return None
 
 
 def _set_off(shift: LiveShift, truck_id: int, giver: str | None = None) -> Reply:
-    name, shift.reports[truck_id]["begun"] = shift.truck_names[truck_id], False
+    """Note that a truck starts a job, perhaps with the load of `giver`, and return its orders."""
+    name = shift.truck_names[truck_id]
+    shift.reports[truck_id]["begun"] = False
     shift.waiting = [each for each in shift.waiting if each != name]
     shift.takes_over.pop(name, None)
     if giver and giver != name:

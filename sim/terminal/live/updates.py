@@ -9,7 +9,7 @@ from typing import Any
 
 from sim.terminal.live import events, services, stops, tasks, trucks
 from sim.terminal.live.events import Event, TruckIdle
-from sim.terminal.live.shift import LiveShift, Reply
+from sim.terminal.live.shift import LiveShift, Reason, Reply
 from sim.terminal.live.timekeeping import keep_time
 
 REPLIES_KEPT = 1000  # for a client that sends an event again
@@ -44,8 +44,13 @@ _MAY_BRING_WORK = (
 
 
 def first_reply(shift: LiveShift, event: Event) -> Reply | None:
-    """If the event is a repeat. A truck that got no job may ask again, once there is one."""
-    if not (text := shift.answered.get(event.fingerprint())):
+    """The reply that this event got before, or None if it is not a repeat.
+
+    A truck that got no job may send the same request again. Once there is a job, that counts as
+    new.
+    """
+    text = shift.answered.get(event.fingerprint())
+    if not text:
         return None
     reply = json.loads(text)
     if isinstance(event, TruckIdle) and not reply["task"] and event.truck in shift.waiting:
@@ -54,9 +59,10 @@ def first_reply(shift: LiveShift, event: Event) -> Reply | None:
 
 
 def apply(shift: LiveShift, event: Event) -> Reply:
-    """The result is the reply so far."""
+    """Change the shift by the event, short of any decision. Returns the reply so far."""
     time_s, is_believed = keep_time(shift, event)
-    pauses, was_stopped = shift.pauses.copy(), bool(shift.stopped)
+    pauses = shift.pauses.copy()
+    was_stopped = bool(shift.stopped)
     stops.end_due_stops(shift)
     if was_stopped:
         stops.update_pauses(shift)
@@ -74,11 +80,12 @@ def apply(shift: LiveShift, event: Event) -> Reply:
 
 
 def has_jobs(shift: LiveShift) -> bool:
+    """Whether any job has no truck yet."""
     return sum(shift.state.clock[["dispatched", "yard_moves"]].item()) < len(shift.job_names)
 
 
 def needs_decision(shift: LiveShift, event: Event) -> bool:
-    """A stranded load comes before any job of the queues."""
+    """Whether the policy must pick a job now. It need not if a stranded load comes first."""
     return (
         isinstance(event, TruckIdle)
         and event.truck in shift.truck_names
@@ -88,19 +95,21 @@ def needs_decision(shift: LiveShift, event: Event) -> bool:
 
 
 def answer(
-    shift: LiveShift, event: Event, reply: Reply, candidate: int | None, reason: Any
+    shift: LiveShift, event: Event, reply: Reply, candidate: int | None, reason: Reason | None
 ) -> Reply:
+    """Carry out any decision, complete the reply, and remember it in case the event is repeated."""
     if isinstance(event, TruckIdle):
         reply |= {"truck": event.truck, **_orders(shift, event.truck, candidate, reason)}
     elif isinstance(event, _MAY_BRING_WORK):
         reply["waiting_trucks"] = shift.waiting.copy()
     shift.answered[event.fingerprint()] = json.dumps(reply)
     if len(shift.answered) > REPLIES_KEPT:
-        del shift.answered[next(iter(shift.answered))]
+        oldest = next(iter(shift.answered))
+        del shift.answered[oldest]
     return reply
 
 
-def _orders(shift: LiveShift, truck: str, candidate: int | None, reason: Any) -> Reply:
+def _orders(shift: LiveShift, truck: str, candidate: int | None, reason: Reason | None) -> Reply:
     if truck not in shift.truck_names:
         return {"task": None, "reason": "it has gone out of service"}
     if candidate is not None:

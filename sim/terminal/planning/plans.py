@@ -1,4 +1,7 @@
-"""What a plan is expected to cost. A plan is the next few trucks' candidates (thesis 5.3.1)."""
+"""The expected cost of a plan, which is the fitness in the genetic algorithms (thesis 5.3.1).
+
+A plan has one gene for each of the next few trucks that ask for work: the candidate that it gets.
+"""
 
 import numpy as np
 
@@ -8,13 +11,13 @@ from sim.terminal.engine.metrics import MAKESPAN_WEIGHT
 from sim.terminal.engine.model import Terminal
 from sim.terminal.engine.simulator import World, advance, dispatch, new_world
 from sim.terminal.engine.state import NONE, State
-from sim.terminal.planning.foresight import (
-    Judge,
+from sim.terminal.planning.rollouts import (
+    RolloutSettings,
     copy_world,
     cost_ahead_s,
-    guess,
-    imagine,
-    new_judge,
+    new_rollout_settings,
+    sample_future,
+    start_rollout,
 )
 from sim.terminal.policies.weighted import LEAST_WAIT, choose_weighted
 
@@ -27,12 +30,17 @@ def _next_open(terminal: Terminal, state: State, candidate: int) -> int:
     return candidate
 
 
-class PlanJudge:
-    """Costs plans from one state, on expected service times."""
+class PlanEvaluator:
+    """Plays plans from one state on expected times, each followed by `tail` more dispatches."""
 
     def __init__(self, terminal: Terminal, state: State, tail: int) -> None:
         worlds = new_world(terminal), new_world(terminal)
-        self._arguments = new_judge(state, tail, MAKESPAN_WEIGHT), terminal, state, *worlds
+        self._arguments = (
+            new_rollout_settings(state, tail, MAKESPAN_WEIGHT),
+            terminal,
+            state,
+            *worlds,
+        )
         self._tasks_left = terminal.quay_jobs - state.clock[0]["dispatched"]
 
     def costs(self, plans: np.ndarray) -> np.ndarray:
@@ -42,7 +50,7 @@ class PlanJudge:
         return costs_s
 
     def base_plan(self, vision: int) -> list[int]:
-        """What least-wait is expected to do."""
+        """The plan that least-wait is expected to follow in the next `vision` decisions."""
         plans = np.full((1, min(vision, self._tasks_left)), NONE)
         self.costs(plans)
         return plans[0].tolist()
@@ -50,7 +58,7 @@ class PlanJudge:
 
 @kernel(allocates=False)
 def _play_plans(
-    judge: Judge,
+    settings: RolloutSettings,
     terminal: Terminal,
     state: State,
     start: World,
@@ -58,9 +66,9 @@ def _play_plans(
     plans: np.ndarray,
     costs_s: np.ndarray,
 ) -> None:
-    """Genes of NONE are filled in by least-wait."""
-    future = guess(state, 0, 0.0)
-    imagine(terminal, state, future, start)
+    """Write each plan's cost into `costs_s`. A gene of NONE is replaced by least-wait's choice."""
+    future = sample_future(state, 0, 0.0)
+    start_rollout(terminal, state, future, start)
     for index, plan in enumerate(plans):
         copy_world(start, world)
         for gene in range(len(plan)):
@@ -69,4 +77,4 @@ def _play_plans(
             if plan[gene] == NONE:
                 plan[gene] = choose_weighted(LEAST_WAIT, terminal, world.state)
             dispatch(terminal, world, _next_open(terminal, world.state, plan[gene]))
-        costs_s[index] = cost_ahead_s(judge, terminal, future, world)
+        costs_s[index] = cost_ahead_s(settings, terminal, future, world)

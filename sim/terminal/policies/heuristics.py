@@ -1,6 +1,8 @@
-"""The heuristics that a hyper-heuristic chooses from, each also a policy of its own.
+"""The low-level heuristics that a hyper-heuristic chooses from. Each is also a policy.
 
-The thesis's nine pick among the queues, and so never take a job out of turn.
+The thesis has nine besides mch. Each rates the queues by one factor, scales the ratings from 0 to
+1, and draws at random among the queues that pass a threshold. They only consider the front of each
+queue, and so never take a job out of turn.
 """
 
 from dataclasses import dataclass
@@ -13,8 +15,8 @@ from sim.chance import mix, uniform
 from sim.terminal.engine.model import Terminal
 from sim.terminal.engine.state import NONE, State, remaining
 from sim.terminal.episodes import rule
-from sim.terminal.features import NO_SURVEY, describe
-from sim.terminal.policies.base import Policy
+from sim.terminal.features import NO_SUMMARY, describe
+from sim.terminal.policies.base import DispatchPolicy
 from sim.terminal.policies.mch import Mch, MchRule, choose_mch
 from sim.terminal.policies.weighted import WEIGHTED_RULES, WeightedRule, choose_weighted
 
@@ -28,82 +30,90 @@ _DISTANCE, _URGENCY = FACTORS.index("distance"), FACTORS.index("urgency")
 _FIRST_WEIGHTED = len(THESIS_HEURISTICS)
 
 
-class Menu(NamedTuple):
+class HeuristicPool(NamedTuple):
+    """The parameters of all the heuristics, so that a kernel can ask any of them."""
+
     mch: MchRule
     weighted: tuple[WeightedRule, ...]
-    degrees: np.ndarray  # working memory, by crane
+    ratings: np.ndarray  # working memory, by crane
 
 
-def new_menu(mch: Mch | None, terminal: Terminal) -> Menu:
-    """Without a tuned mch, only the other heuristics may be asked for."""
+def new_pool(mch: Mch | None, terminal: Terminal) -> HeuristicPool:
+    """The heuristics for this terminal. If `mch` is None, only the others may be asked."""
     mch = mch or Mch((0.0,) * terminal.cranes, 0, False)
-    return Menu(mch.compiled(terminal), tuple(WEIGHTED_RULES.values()), np.zeros(terminal.cranes))
+    return HeuristicPool(
+        mch.compiled(terminal), tuple(WEIGHTED_RULES.values()), np.zeros(terminal.cranes)
+    )
 
 
 @kernel(allocates=False)
-def propose(menu: Menu, heuristic: int, terminal: Terminal, state: State) -> int:
+def propose(pool: HeuristicPool, heuristic: int, terminal: Terminal, state: State) -> int:
     """The candidate that `HEURISTICS[heuristic]` picks."""
     if heuristic == 0:
-        return choose_mch(menu.mch, terminal, state)
+        return choose_mch(pool.mch, terminal, state)
     if heuristic >= _FIRST_WEIGHTED:
-        return choose_weighted(menu.weighted[heuristic - _FIRST_WEIGHTED], terminal, state)
+        return choose_weighted(pool.weighted[heuristic - _FIRST_WEIGHTED], terminal, state)
     factor, level = divmod(heuristic - 1, len(THRESHOLDS))
-    _measure(factor, terminal, state, menu.degrees)
+    _rate_queues(factor, terminal, state, pool.ratings)
     # Distance must be under its threshold; urgency and unbalance must be over theirs.
     share = 1 - THRESHOLDS[level] if factor == _DISTANCE else THRESHOLDS[level]
     clock = state.clock[0]
-    return _draw_above(menu.degrees, share, uniform(mix(clock.seed, heuristic), clock.dispatched))
+    return _draw_above(pool.ratings, share, uniform(mix(clock.seed, heuristic), clock.dispatched))
 
 
 @inner_kernel
-def _measure(factor: int, terminal: Terminal, state: State, degrees: np.ndarray) -> None:
-    """How attractive each queue is by one factor; NaN for closed queues."""
-    for crane in range(len(degrees)):
-        degrees[crane] = np.nan
+def _rate_queues(factor: int, terminal: Terminal, state: State, ratings: np.ndarray) -> None:
+    """Rate each queue by one factor, where higher is more attractive. A closed queue gets NaN."""
+    for crane in range(len(ratings)):
+        ratings[crane] = np.nan
         if remaining(terminal, state, crane):
-            queue = describe(terminal, state, NO_SURVEY, crane)
+            queue = describe(terminal, state, NO_SUMMARY, crane)
             if factor == _DISTANCE:
-                degrees[crane] = -queue.empty_s
+                ratings[crane] = -queue.empty_s
             elif factor == _URGENCY:
-                degrees[crane] = queue.demand - queue.assigned
+                ratings[crane] = queue.demand - queue.assigned
             else:
-                degrees[crane] = queue.remaining
+                ratings[crane] = queue.remaining
 
 
 @inner_kernel
-def _draw_above(degrees: np.ndarray, share: float, chance: float) -> int:
-    """Any queue that is at least `share` of the way from the lowest degree to the highest."""
+def _draw_above(ratings: np.ndarray, share: float, chance: float) -> int:
+    """Draw among the queues at least `share` of the way from the lowest rating to the highest.
+
+    `chance` is a uniform random number from 0 to 1.
+    """
     lowest, highest = np.inf, -np.inf
-    for degree in degrees:
-        if not np.isnan(degree):
-            lowest, highest = min(lowest, degree), max(highest, degree)
-    bar, count = min(highest, lowest + share * (highest - lowest)), 0
-    for degree in degrees:
-        count += degree >= bar
+    for rating in ratings:
+        if not np.isnan(rating):
+            lowest, highest = min(lowest, rating), max(highest, rating)
+    bar = min(highest, lowest + share * (highest - lowest))
+    count = 0
+    for rating in ratings:
+        count += rating >= bar
     skip = int(chance * count)
-    for crane, degree in enumerate(degrees):
-        skip -= degree >= bar
+    for crane, rating in enumerate(ratings):
+        skip -= rating >= bar
         if skip < 0:
             return crane
     return NONE
 
 
 class HeuristicRule(NamedTuple):
-    menu: Menu
+    pool: HeuristicPool
     heuristic: int
 
 
 @rule.register(HeuristicRule)
 @inner_kernel
 def _choose(one: HeuristicRule, terminal: Terminal, state: State) -> int:
-    return propose(one.menu, one.heuristic, terminal, state)
+    return propose(one.pool, one.heuristic, terminal, state)
 
 
 @dataclass(frozen=True)
-class Heuristic(Policy):
+class Heuristic(DispatchPolicy):
     """Any of `HEURISTICS` but mch."""
 
     name: str
 
     def compiled(self, terminal: Terminal) -> HeuristicRule:
-        return HeuristicRule(new_menu(None, terminal), HEURISTICS.index(self.name, 1))
+        return HeuristicRule(new_pool(None, terminal), HEURISTICS.index(self.name, 1))

@@ -9,26 +9,27 @@ import numpy as np
 from data.compiled import inner_kernel, kernel
 from sim import decisions
 from sim.decisions.view import Layout, pick
-from sim.terminal.engine.candidates import candidate_count, is_open, most_candidates
+from sim.terminal.engine.candidates import candidate_count, is_open, max_candidates
 from sim.terminal.engine.metrics import MAKESPAN_WEIGHT, accrued_cost_s, working_cranes
 from sim.terminal.engine.model import Terminal
 from sim.terminal.engine.state import State
 from sim.terminal.episodes import rule
 from sim.terminal.features import FEATURES, RANGES, describe_all
-from sim.terminal.outlook import NO_GRAPH, OUTLOOK, Graph, look_out, new_graph
-from sim.terminal.planning.plans import PlanJudge
+from sim.terminal.outlook import NO_GRAPH, OUTLOOK, Graph, describe_outlook, new_graph
+from sim.terminal.planning.plans import PlanEvaluator
 from sim.terminal.policies.base import Decider, PythonPolicy
-from sim.terminal.policies.heuristics import HEURISTICS, Menu, new_menu, propose
+from sim.terminal.policies.heuristics import HEURISTICS, HeuristicPool, new_pool, propose
 from sim.terminal.policies.mch import Mch
 
 SHIPPED_NETWORK = Path(__file__).with_name("shipped") / "network.safetensors"
-VALUE_UNIT_S = 200.0  # of Q-values and rewards
+VALUE_UNIT_S = 200.0  # a network's Q-values and rewards are in units of this many seconds
+# The table that a policy reads has the rows of FEATURES, then these, and then those of OUTLOOK.
 MCH_VARIABLES = ("priority", "limit")
 _FIRST_OUTLOOK = len(FEATURES) + len(MCH_VARIABLES)
 
 
-class Pricing(NamedTuple):
-    """What a learner is charged."""
+class CostSettings(NamedTuple):
+    """How a shift's cost is defined for a learner, and shared out among its decisions."""
 
     makespan_weight: float = MAKESPAN_WEIGHT
     # `accrued` is idle time as it happens; `thesis` books a wait on the dispatch that ends it.
@@ -36,21 +37,25 @@ class Pricing(NamedTuple):
 
 
 def layout(terminal: Terminal) -> Layout:
+    """What a policy of `sim.decisions` can read in this terminal."""
     extras = *MCH_VARIABLES, *OUTLOOK
-    return Layout(FEATURES, most_candidates(terminal), extras, HEURISTICS, RANGES._asdict())
+    return Layout(FEATURES, max_candidates(terminal), extras, HEURISTICS, RANGES._asdict())
 
 
 def needs_mch(policy: decisions.Policy) -> bool:
+    """Whether the policy reads the tuned baseline's proposal or parameters."""
     return any(map(policy.reads, ("mch", *MCH_VARIABLES)))
 
 
 class LearnedRule(NamedTuple):
-    policy: Any  # compiled
-    menu: Menu
+    """A compiled policy of `sim.decisions`, with what it takes to fill in its view."""
+
+    policy: Any  # each kind of policy has its own named tuple, all with a `decision`
+    pool: HeuristicPool
     graph: Graph
-    looks_out: bool  # which costs many times what the other features do
-    cranes: int  # that work
-    makespan_weight: float  # NaN where nobody reads the accrued cost
+    reads_outlook: bool  # whether it reads the outlook, which costs many times the other features
+    cranes: int  # the number that have work
+    makespan_weight: float  # NaN if nobody reads the accrued cost
 
 
 def learned_rule(
@@ -58,17 +63,20 @@ def learned_rule(
 ) -> LearnedRule:
     if mch:
         variables = parameters.decision.table[len(FEATURES) : _FIRST_OUTLOOK]
-        variables[0], variables[1] = np.resize(mch.priorities, variables.shape[1]), mch.limit
-    looks_out = bool(parameters.decision.wanted[_FIRST_OUTLOOK:].any())
-    menu, graph = new_menu(mch, terminal), new_graph(terminal) if looks_out else NO_GRAPH
+        variables[0] = np.resize(mch.priorities, variables.shape[1])
+        variables[1] = mch.limit
+    reads_outlook = bool(parameters.decision.wanted[_FIRST_OUTLOOK:].any())
+    pool = new_pool(mch, terminal)
+    graph = new_graph(terminal) if reads_outlook else NO_GRAPH
     return LearnedRule(
-        parameters, menu, graph, looks_out, working_cranes(terminal), float(makespan_weight)
+        parameters, pool, graph, reads_outlook, working_cranes(terminal), float(makespan_weight)
     )
 
 
 @rule.register(LearnedRule)
 @inner_kernel
 def _choose(learned: LearnedRule, terminal: Terminal, state: State) -> int:
+    """Describe the decision in the policy's view, and let the policy pick."""
     view, clock = learned.policy.decision, state.clock[0]
     moment = view.moment[0]
     moment.step, moment.seed = clock.dispatched, clock.seed
@@ -76,25 +84,28 @@ def _choose(learned: LearnedRule, terminal: Terminal, state: State) -> int:
     if not np.isnan(learned.makespan_weight):
         moment.cost = accrued_cost_s(terminal, state, learned.cranes, learned.makespan_weight)
     describe_all(terminal, state, view.table)
-    if learned.looks_out:
-        look_out(terminal, state, learned.graph, view.table, _FIRST_OUTLOOK)
+    if learned.reads_outlook:
+        describe_outlook(terminal, state, learned.graph, view.table, _FIRST_OUTLOOK)
     for candidate in range(moment.candidates):
         view.mask[candidate] = is_open(terminal, state, candidate)
     if len(view.asked):
-        _hear(learned.menu, terminal, state, view.asked, view.proposals)
+        _collect_proposals(learned.pool, terminal, state, view.asked, view.proposals)
     return pick(learned.policy)
 
 
 @kernel(allocates=False, forceinline=False)
-def _hear(
-    menu: Menu, terminal: Terminal, state: State, asked: np.ndarray, proposals: np.ndarray
+def _collect_proposals(
+    pool: HeuristicPool, terminal: Terminal, state: State, asked: np.ndarray, proposals: np.ndarray
 ) -> None:
+    """Note the candidate that each of the `asked` heuristics would pick."""
     for heuristic in asked:
-        proposals[heuristic] = propose(menu, heuristic, terminal, state)
+        proposals[heuristic] = propose(pool, heuristic, terminal, state)
 
 
 @dataclass(frozen=True, eq=False)
 class Learned(PythonPolicy):
+    """A policy of `sim.decisions`, as a dispatch policy."""
+
     policy: decisions.Policy
     mch: Mch | None = None  # tuned for the terminal at hand, where the policy reads it
 
@@ -108,7 +119,7 @@ class Learned(PythonPolicy):
 
     @property
     def unit_s(self) -> float:
-        """Of the policy's scores."""
+        """The seconds that one unit of the policy's scores stands for."""
         return VALUE_UNIT_S if isinstance(self.policy, decisions.Network) else 1.0
 
     def compiled(self, terminal: Terminal) -> LearnedRule:
@@ -119,7 +130,9 @@ class Learned(PythonPolicy):
     def decider(self, parameters: LearnedRule, terminal: Terminal, state: State) -> Decider:
         if not self.policy.HANDS_OVER:
             return super().decider(parameters, terminal, state)  # type: ignore[safe-super]
-        return self.policy.decider(parameters.policy, lambda tail: PlanJudge(terminal, state, tail))
+        return self.policy.decider(
+            parameters.policy, lambda tail: PlanEvaluator(terminal, state, tail)
+        )
 
     def scores(self, parameters: LearnedRule) -> np.ndarray | None:
         scores = self.policy.scores(parameters.policy)

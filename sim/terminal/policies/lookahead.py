@@ -1,4 +1,4 @@
-"""Try the candidates on copies of the simulator, under futures that all of them share."""
+"""A rollout policy: try the candidates on copies of the simulator, and take the cheapest."""
 
 import math
 import time
@@ -12,25 +12,32 @@ from sim.terminal.engine.metrics import MAKESPAN_WEIGHT, working_cranes
 from sim.terminal.engine.model import Terminal
 from sim.terminal.engine.simulator import World, new_world
 from sim.terminal.engine.state import State
-from sim.terminal.features import describe, survey
-from sim.terminal.planning.foresight import add_rollouts, new_judge
+from sim.terminal.features import describe, summarise_shift
+from sim.terminal.planning.rollouts import add_rollouts, new_rollout_settings
 from sim.terminal.policies.base import Decider, HandOver, PythonPolicy
 from sim.terminal.policies.mch import Mch, choose_mch
 from sim.terminal.policies.weighted import LEAST_WAIT, WeightedRule, weighted_score
 
-TRUCKS_PER_CRANE, MOST_JOBS_AHEAD = 2, 500
-# Work is counted in imagined dispatches times cranes, of which a core does about 30 million a
-# second. These bound it for the default rollouts, and grow with those.
-DECISION_WORK, SHIFT_WORK = 3e6, 4e9
-SHORTLIST, ROLLOUTS_EACH = 8, 6
-TIE_S = 1e-6
+TRUCKS_PER_CRANE = 2  # with fewer, trucks are scarce
+MAX_JOBS_AHEAD = 500  # rollouts are played to the end of the shift only from this close to it
+# Limits on the work for one decision and for a whole shift, in simulated dispatches times cranes. A
+# core does about 30 million of those a second. The limits apply to the default number of rollouts,
+# and grow in proportion if more are asked for.
+DECISION_WORK = 3e6
+SHIFT_WORK = 4e9
+SHORTLIST = 8  # with the full budget, at least this many candidates are tried
+ROLLOUTS_EACH = 6  # with a cut budget, one candidate is tried for each so many rollouts
+TIE_S = 1e-6  # the head start with which mch's own choice wins a tie
 
 
 @dataclass(frozen=True)
 class Lookahead(PythonPolicy):
-    """Spends its rollouts in stages, and drops the worse half of the candidates after each."""
+    """Shares its rollouts out by successive halving.
 
-    SCORE = "expected_cost_s"  # over that of the best candidate
+    The budget is spent in equal stages, and the worse half of the candidates is dropped after each.
+    """
+
+    SCORE = "expected_cost_s"  # relative to the best candidate
 
     rollouts: int = 192  # for one decision; each candidate that is tried gets at least one
     deadline_s: float = math.inf  # no new future is drawn after this long
@@ -48,20 +55,24 @@ class Lookahead(PythonPolicy):
     def _decide(
         self, terminal: Terminal, state: State, worlds: tuple[World, World], costs_s: np.ndarray
     ) -> int:
+        """Pick a candidate, and leave each open one's estimated cost in `costs_s`."""
         stop_s = time.perf_counter() + self.deadline_s
-        alive, futures = np.array(open_candidates(terminal, state)), 0
+        alive = np.array(open_candidates(terminal, state))  # the candidates still being tried
+        futures = 0  # how many each of them has met
         jobs_left = terminal.quay_jobs - int(state.clock[0]["dispatched"])
         totals_s = np.zeros(len(costs_s))
-        if self.mch and jobs_left <= MOST_JOBS_AHEAD:
-            mch, prior = self.mch.compiled(terminal), 0.0
-            judge = new_judge(state, jobs_left, MAKESPAN_WEIGHT, mch)
+        if self.mch and jobs_left <= MAX_JOBS_AHEAD:
+            mch = self.mch.compiled(terminal)
+            prior = 0.0
+            settings = new_rollout_settings(state, jobs_left, MAKESPAN_WEIGHT, mch)
             totals_s[choose_mch(mch, terminal, state)] -= TIE_S
         else:
-            steps, prior = math.ceil(self.horizon * terminal.trucks), self.trust * terminal.trucks
-            judge = new_judge(state, steps, self.makespan_weight)
+            steps = math.ceil(self.horizon * terminal.trucks)
+            prior = self.trust * terminal.trucks
+            settings = new_rollout_settings(state, steps, self.makespan_weight)
             _add_base_scores(_base_weights(terminal), terminal, state, alive, prior, totals_s)
         costs_s[alive] = 0.0
-        rollouts, width = self._budget(terminal, max(1, min(judge.horizon, jobs_left)))
+        rollouts, width = self._budget(terminal, max(1, min(settings.horizon, jobs_left)))
         if width < len(alive):
             alive = np.sort(_ranked(alive, totals_s, prior, costs_s)[:width])
         stages = math.ceil(math.log2(len(alive)))
@@ -70,7 +81,7 @@ class Lookahead(PythonPolicy):
             while futures < goal and time.perf_counter() < stop_s:
                 batch = goal - futures if math.isinf(stop_s) else 1
                 span = futures, futures + batch
-                add_rollouts(judge, terminal, state, worlds, alive, span, totals_s)
+                add_rollouts(settings, terminal, state, worlds, alive, span, totals_s)
                 futures += batch
             alive = _ranked(alive, totals_s, futures + prior, costs_s)[: (len(alive) + 1) // 2]
         return int(alive[0])
@@ -88,7 +99,7 @@ class Lookahead(PythonPolicy):
 def _ranked(
     candidates: np.ndarray, totals_s: np.ndarray, futures: float, costs_s: np.ndarray
 ) -> np.ndarray:
-    """Best first. It notes their mean costs over the best one's."""
+    """The candidates, best first. Their mean costs, less the best one's, go into `costs_s`."""
     own_s = totals_s[candidates]
     order = own_s.argsort(kind="stable")
     costs_s[candidates] = (own_s - own_s[order[0]]) / max(1, futures)
@@ -104,7 +115,10 @@ def trucks_are_scarce(terminal: Terminal) -> bool:
 
 
 def _base_weights(terminal: Terminal) -> WeightedRule:
-    """While the end is too far to play to, the base score has to carry that gain."""
+    """Least-wait's weights, with more on finishing cranes in turn where trucks are scarce.
+
+    Until the end is near enough for rollouts to reach it, only this score can see that gain.
+    """
     scarcity = max(1.0, TRUCKS_PER_CRANE * working_cranes(terminal) / terminal.trucks)
     return LEAST_WAIT._replace(backlog=LEAST_WAIT.backlog * scarcity)
 
@@ -118,7 +132,8 @@ def _add_base_scores(
     weight: float,
     totals_s: np.ndarray,
 ) -> None:
-    overall = survey(terminal, state)
+    """Add `weight` times each candidate's weighted score to its total, as a prior."""
+    summary = summarise_shift(terminal, state)
     for candidate in candidates:
-        queue = describe(terminal, state, overall, candidate)
+        queue = describe(terminal, state, summary, candidate)
         totals_s[candidate] += weight * weighted_score(weights, queue)

@@ -1,4 +1,9 @@
-"""The manually crafted heuristic (thesis algorithm 7). A crane that pauses counts as full."""
+"""The baseline: the thesis's manually crafted heuristic, or mch (algorithm 7).
+
+A queue's score is the truck's empty drive, times a factor that grows with the trucks that the crane
+already has. The lowest score wins. A crane that has reached its limit of trucks comes last, and so
+does one at which the truck would wait through a pause.
+"""
 
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -6,21 +11,21 @@ from typing import NamedTuple
 import numpy as np
 
 from data.compiled import inner_kernel
-from sim.terminal.engine.candidates import crane_and_skips, is_open, most_candidates
+from sim.terminal.engine.candidates import crane_and_skips, is_open, max_candidates
 from sim.terminal.engine.model import Terminal
 from sim.terminal.engine.state import NONE, State
 from sim.terminal.episodes import rule
-from sim.terminal.features import NO_SURVEY, Queue, describe
-from sim.terminal.policies.base import Policy
+from sim.terminal.features import NO_SUMMARY, Queue, describe
+from sim.terminal.policies.base import DispatchPolicy
 
-OVER_LIMIT = 200_000.0
+OVER_LIMIT = 200_000.0  # the penalty that puts a full crane last
 
 
 class MchRule(NamedTuple):
     priorities: np.ndarray
     limit: int
     counts_assigned: bool
-    candidates: int  # that it looks at
+    candidates: int  # it considers the candidates below this number
 
 
 @inner_kernel
@@ -38,21 +43,25 @@ def choose_mch(mch: MchRule, terminal: Terminal, state: State) -> int:
     for candidate in range(mch.candidates):
         if is_open(terminal, state, candidate):
             crane = crane_and_skips(terminal, candidate)[0]
-            score = mch_score(mch, describe(terminal, state, NO_SURVEY, candidate), crane)
-            best, best_score = candidate if score < best_score else best, min(best_score, score)
+            score = mch_score(mch, describe(terminal, state, NO_SUMMARY, candidate), crane)
+            best = candidate if score < best_score else best
+            best_score = min(best_score, score)
     return best
 
 
 @dataclass(frozen=True)
-class Mch(Policy):
-    priorities: tuple[float, ...]  # by crane
+class Mch(DispatchPolicy):
+    """The heuristic with its free parameters, which `tune_mch` fits to a terminal."""
+
+    priorities: tuple[float, ...]  # by crane; a higher one draws more trucks
     limit: int  # of trucks assigned to one crane
     counts_assigned: bool  # rather than only the trucks that have arrived
     swaps: bool = False  # whether it takes jobs out of turn, within the swap window
 
     def compiled(self, terminal: Terminal) -> MchRule:
-        candidates = most_candidates(terminal) if self.swaps else terminal.cranes
+        candidates = max_candidates(terminal) if self.swaps else terminal.cranes
         return MchRule(np.array(self.priorities), self.limit, self.counts_assigned, candidates)
 
     def shifted(self, change: np.ndarray) -> "Mch":
+        """The same heuristic, with `change` added to the cranes' priorities."""
         return replace(self, priorities=tuple((self.priorities + change).tolist()))

@@ -10,31 +10,32 @@ import numpy as np
 
 from data import InputError
 from sim.terminal.engine.metrics import cost_s
-from sim.terminal.engine.model import DESTINATION, Instances, Terminal
+from sim.terminal.engine.model import DESTINATION, ShiftBatch, Terminal
 from sim.terminal.policies.mch import Mch
 
 PRIORITIES = (-16.0, -6.0, -4.0, -2.0, -1.0, 0.0, 1.0, 2.0, 3.0)
 LOADING_EXTRAS = (0.0, 1.5, 3.0)  # a loading crane's trucks are longer on their way
-PRIORITY_STEPS = (1.0, 0.5)
-FINALISTS = 24
-TUNING_TASKS = 15_000  # simulated for each candidate
-MOST_WORK_BY_CRANE = 1e8  # jobs times cranes squared; past it, cranes are not adjusted one by one
+PRIORITY_STEPS = (1.0, 0.5)  # of the coordinate search
+FINALISTS = 24  # the points of the grid that meet every instance
+TUNING_TASKS = 15_000  # about how many tasks the instances have in all
+MAX_WORK_BY_CRANE = 1e8  # jobs times cranes squared; past it, cranes are not adjusted one by one
 
 
-class Work(Protocol):
+class TunableProblem(Protocol):
     """What tuning needs of a `Problem`."""
 
     @property
     def terminal(self) -> Terminal: ...
 
-    def draw(self, split: str, count: int, seed: int = 0) -> Instances: ...
+    def draw(self, split: str, count: int, seed: int = 0) -> ShiftBatch: ...
 
 
-def tune_mch(problem: Work, seed: int = 0) -> Mch:
-    """Fit what the thesis leaves open to this layout and fleet, on drawn service times.
+def tune_mch(problem: TunableProblem, seed: int = 0) -> Mch:
+    """Fit the parameters that the thesis leaves open to this layout and fleet, on drawn shifts.
 
-    A grid is screened on a few instances, and its best points meet them all. Then the priorities
-    of the two best are adjusted: together, for the loading cranes, and crane by crane.
+    A grid of settings is screened on a few shifts, and its best points then play them all. A
+    coordinate search improves the priorities of the two best: all together, those of the loading
+    cranes, and then crane by crane.
     """
     terminal = problem.terminal
     if not terminal.quay_jobs:
@@ -46,21 +47,23 @@ def tune_mch(problem: Work, seed: int = 0) -> Mch:
     loading = np.zeros(terminal.cranes)
     loading[working] = terminal.routes[terminal.queue_start[working], DESTINATION] == working
     directions = [np.ones(terminal.cranes), loading]
-    if len(terminal.routes) * len(working) ** 2 <= MOST_WORK_BY_CRANE:
+    if len(terminal.routes) * len(working) ** 2 <= MAX_WORK_BY_CRANE:
         directions += list(np.eye(terminal.cranes)[working])
 
-    def cost(mch: Mch, on: Instances = instances) -> float:
+    def cost(mch: Mch, on: ShiftBatch = instances) -> float:
         return cost_s(mch.run(on), terminal).mean()
 
     full_cost = cache(cost)
 
     def adjusted(mch: Mch) -> Mch:
         for step, direction in product(PRIORITY_STEPS, directions):
-            mch = min(mch, *(mch.shifted(s * direction) for s in (step, -step)), key=full_cost)
+            raised, lowered = mch.shifted(step * direction), mch.shifted(-step * direction)
+            mch = min(mch, raised, lowered, key=full_cost)
         return mch
 
     grid = list(_grid(terminal.trucks, len(working), loading))
-    grid += [replace(mch, swaps=True) for mch in grid if terminal.swap_window]
+    if terminal.swap_window:
+        grid += [replace(mch, swaps=True) for mch in grid]
     finalists = sorted(grid, key=lambda mch: cost(mch, few))[:FINALISTS]
     return min(map(adjusted, sorted(finalists, key=full_cost)[:2]), key=full_cost)
 

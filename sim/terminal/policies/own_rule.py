@@ -29,7 +29,8 @@ class OwnRule(PythonPolicy):
 
     def _checked(self, queue: Queue) -> float:
         try:
-            if math.isnan(value := self.score(queue)):
+            value = self.score(queue)
+            if math.isnan(value):
                 raise ValueError("score returned NaN")
         except Exception as error:
             if self.path is None:

@@ -1,4 +1,9 @@
-"""A policy tries its close calls on copies of the simulator, and plays those on by itself."""
+"""`+search`: a learned policy, the *guide*, settles its close calls by rollouts of itself.
+
+The guide's best few candidates enter a race. Each round gives them one more antithetic pair of
+futures, and drops those that have fallen too far behind. A candidate's estimate is a weighted mean
+of its rollouts and of the guide's own score, which serves as a prior.
+"""
 
 import math
 from dataclasses import dataclass
@@ -9,26 +14,30 @@ import numpy as np
 
 from data.compiled import inner_kernel, kernel
 from sim.decisions.view import score
-from sim.terminal.engine.candidates import most_candidates
+from sim.terminal.engine.candidates import max_candidates
 from sim.terminal.engine.model import Terminal
 from sim.terminal.engine.simulator import World, new_world
 from sim.terminal.engine.state import State
 from sim.terminal.episodes import choose
-from sim.terminal.planning.foresight import Judge, Reckoning, add_rollouts
+from sim.terminal.planning.rollouts import CostToGo, RolloutSettings, add_rollouts
 from sim.terminal.policies.base import Decider, HandOver, PythonPolicy
 from sim.terminal.policies.learned import Learned, LearnedRule
 
-WIDTH, MARGIN_S = 3, 45.0  # so many candidates are tried, if the guide puts them this near its best
-HORIZON, MOST_HORIZON = 0.8, 40  # dispatches in a rollout: for each truck, and in all
-TRUST = 0.5  # the guide's own score counts as so many futures for each truck
-JUDGED_MAKESPAN_WEIGHT = 0.15  # low, since the guide already guards the makespan
-# Work is counted in imagined dispatches times candidates, of which a core does about half a million
-# a second. These bound it for the default rollouts, and grow with those.
-DECISION_WORK, SHIFT_WORK = 12_000, 5e7
+WIDTH = 3  # at most this many candidates are tried
+MARGIN_S = 45.0  # and only those that the guide puts this near to its best
+HORIZON = 0.8  # the dispatches in a rollout, for each truck of the fleet
+MAX_HORIZON = 40
+PRIOR_WEIGHT = 0.5  # the guide's own score counts as this many futures for each truck
+ROLLOUT_MAKESPAN_WEIGHT = 0.15  # low, since the guide already guards the makespan
+# Limits on the work for one decision and for a whole shift, in simulated dispatches times
+# candidates. A core does about half a million of those a second. The limits apply to the default
+# number of rollouts, and grow in proportion if more are asked for.
+DECISION_WORK = 12_000
+SHIFT_WORK = 5e7
 
 
 class Rollouts(NamedTuple):
-    """What it takes to try candidates."""
+    """The settings and the working memory for rollouts of a guide."""
 
     rule: LearnedRule  # the guide again, with working memory of its own
     horizon: int
@@ -38,35 +47,35 @@ class Rollouts(NamedTuple):
 
 
 def new_rollouts(guide: Learned, terminal: Terminal, makespan_weight: float) -> Rollouts:
-    horizon = min(MOST_HORIZON, math.ceil(HORIZON * terminal.trucks))
-    worlds, totals_s = (
-        (new_world(terminal), new_world(terminal)),
-        np.zeros(most_candidates(terminal)),
-    )
+    horizon = min(MAX_HORIZON, math.ceil(HORIZON * terminal.trucks))
+    worlds = new_world(terminal), new_world(terminal)
+    totals_s = np.zeros(max_candidates(terminal))
     return Rollouts(guide.compiled(terminal), horizon, makespan_weight, worlds, totals_s)
 
 
 @kernel(allocates=False, inline="always")
-def try_twice(
+def add_antithetic_pair(
     rollouts: Rollouts, terminal: Terminal, state: State, candidates: np.ndarray, futures: int
 ) -> None:
-    """Add a mirrored pair of futures to the so many that the candidates have met."""
+    """Add an antithetic pair of futures to the totals, which already hold `futures` of them."""
     if not futures:
         rollouts.totals_s.fill(0.0)
     clock, span = state.clock[0], (futures, futures + 2)
-    reckoning = Reckoning(rollouts.makespan_weight, clock.pace, clock.driving_s)
-    judge = Judge(rollouts.rule, rollouts.horizon, reckoning)
-    add_rollouts(judge, terminal, state, rollouts.worlds, candidates, span, rollouts.totals_s)
+    cost_to_go = CostToGo(rollouts.makespan_weight, clock.pace, clock.driving_s)
+    settings = RolloutSettings(rollouts.rule, rollouts.horizon, cost_to_go)
+    add_rollouts(settings, terminal, state, rollouts.worlds, candidates, span, rollouts.totals_s)
 
 
-class Searcher(NamedTuple):
+class SearchMemory(NamedTuple):
+    """The settings and the working memory of `_search`."""
+
     guide: LearnedRule
-    unit_s: float  # of the guide's scores
+    unit_s: float  # the seconds that one unit of the guide's scores stands for
     rollouts: Rollouts
-    budget: int
-    alive: np.ndarray  # the candidates that are still tried, best first
-    priors_s: np.ndarray  # by candidate, over the best: the guide's scores
-    costs_s: np.ndarray  # and the estimates with rollouts
+    budget: int  # the most rollouts for one decision
+    alive: np.ndarray  # the candidates that are still in the race, best first
+    priors_s: np.ndarray  # by candidate: the guide's score, less that of the best
+    costs_s: np.ndarray  # by candidate: the estimate with rollouts, less that of the best
 
 
 @dataclass(frozen=True)
@@ -77,13 +86,14 @@ class Search(PythonPolicy):
     rollouts: int = 24  # for one decision, at most
 
     def decider(self, parameters: HandOver, terminal: Terminal, state: State) -> Decider:
-        return partial(_search, self.prepared(terminal, parameters.scores), terminal, state)
+        return partial(_search, self.working_memory(terminal, parameters.scores), terminal, state)
 
-    def prepared(self, terminal: Terminal, costs_s: np.ndarray) -> Searcher:
-        rollouts = new_rollouts(self.guide, terminal, JUDGED_MAKESPAN_WEIGHT)
-        count, work = most_candidates(terminal), SHIFT_WORK / max(1, terminal.quay_jobs)
+    def working_memory(self, terminal: Terminal, costs_s: np.ndarray) -> SearchMemory:
+        rollouts = new_rollouts(self.guide, terminal, ROLLOUT_MAKESPAN_WEIGHT)
+        count = max_candidates(terminal)
+        work = SHIFT_WORK / max(1, terminal.quay_jobs)
         share = min(DECISION_WORK, work) / (Search.rollouts * rollouts.horizon * count)
-        return Searcher(
+        return SearchMemory(
             self.guide.compiled(terminal),
             self.guide.unit_s,
             rollouts,
@@ -95,18 +105,27 @@ class Search(PythonPolicy):
 
 
 @kernel(allocates=False)
-def _search(search: Searcher, terminal: Terminal, state: State) -> int:
-    """Drop each candidate once more futures could hardly bring it to the front."""
-    alive, priors_s, costs_s, guide = search.alive, search.priors_s, search.costs_s, search.guide
-    best, count = choose(guide, terminal, state), 1
-    alive[0], priors_s[best], costs_s[best] = best, 0.0, 0.0
+def _search(search: SearchMemory, terminal: Terminal, state: State) -> int:
+    """Race the guide's best candidates, and return the winner.
+
+    The margin for staying in shrinks like a standard error, as one over the root of the futures.
+    """
+    guide, alive = search.guide, search.alive
+    priors_s, costs_s = search.priors_s, search.costs_s
+    best = choose(guide, terminal, state)
+    alive[0] = best
+    priors_s[best] = costs_s[best] = 0.0
+    count = 1  # of the candidates in `alive`
     for candidate in range(len(alive)):
         if guide.policy.decision.mask[candidate] and candidate != best:
             behind = score(guide.policy, candidate) - score(guide.policy, best)
             costs_s[candidate] = priors_s[candidate] = max(0.0, search.unit_s * behind)
-            alive[count], count = candidate, count + 1
+            alive[count] = candidate
+            count += 1
     _sort(alive[:count], costs_s)
-    futures, spent, count, trust = 0, 0, min(count, WIDTH), TRUST * terminal.trucks
+    count = min(count, WIDTH)
+    trust = PRIOR_WEIGHT * terminal.trucks
+    futures = spent = 0
     while True:
         margin_s = MARGIN_S * math.sqrt(trust / (trust + futures))
         while count > 1 and not costs_s[alive[count - 1]] <= margin_s:
@@ -114,7 +133,7 @@ def _search(search: Searcher, terminal: Terminal, state: State) -> int:
         spent += 2 * count
         if count == 1 or spent > search.budget:
             return alive[0]
-        try_twice(search.rollouts, terminal, state, alive[:count], futures)
+        add_antithetic_pair(search.rollouts, terminal, state, alive[:count], futures)
         futures += 2
         for candidate in alive[:count]:
             total_s = trust * priors_s[candidate] + search.rollouts.totals_s[candidate]
@@ -127,8 +146,10 @@ def _search(search: Searcher, terminal: Terminal, state: State) -> int:
 
 @inner_kernel
 def _sort(candidates: np.ndarray, costs_s: np.ndarray) -> None:
+    """Sort the candidates by their costs. Insertion sort is stable, and allocates nothing."""
     for end in range(1, len(candidates)):
         moved, place = candidates[end], end
         while place and costs_s[moved] < costs_s[candidates[place - 1]]:
-            candidates[place], place = candidates[place - 1], place - 1
+            candidates[place] = candidates[place - 1]
+            place -= 1
         candidates[place] = moved

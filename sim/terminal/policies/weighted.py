@@ -9,13 +9,13 @@ from sim.terminal.engine.candidates import candidate_count, is_open
 from sim.terminal.engine.model import Terminal
 from sim.terminal.engine.state import NONE, State
 from sim.terminal.episodes import rule
-from sim.terminal.features import Queue, describe, survey
+from sim.terminal.features import Queue, describe, summarise_shift
 
-LONGEST_LEAD_S = 600.0
+LONGEST_LEAD_S = 600.0  # a crane's lead counts only up to this
 
 
 class WeightedRule(NamedTuple):
-    """Weights beside that of `empty_s`, which is 1."""
+    """The weight of each feature of `Queue` in the score. That of `empty_s` is 1."""
 
     truck_wait_s: float = 0.0
     yard_wait_s: float = 0.0
@@ -24,7 +24,8 @@ class WeightedRule(NamedTuple):
     loading: float = 0.0
     lead_s: float = 0.0
     pressure: float = 0.0
-    # When trucks, not cranes, set the ship's departure, finishing some cranes early is free.
+    # The weight of `shortage` times the crane's share of the most work. When a lack of trucks sets
+    # the ship's departure, finishing some cranes early costs nothing and ends their idle time.
     backlog: float = 0.0
     assigned: float = 0.0
     skips: float = 0.0
@@ -36,8 +37,11 @@ class WeightedRule(NamedTuple):
             "lead_s": f"min(lead_s, {LONGEST_LEAD_S:g})",
             "backlog": "shortage * work_s / (work_s + lead_s)",
         }
-        weights = self._asdict().items()
-        return " + ".join(["empty_s", *(f"{w:g} * {terms.get(k, k)}" for k, w in weights if w)])
+        summands = ["empty_s"]
+        for name, weight in self._asdict().items():
+            if weight:
+                summands.append(f"{weight:g} * {terms.get(name, name)}")
+        return " + ".join(summands)
 
 
 # Rounded from a fit like that of examples/fit_least_wait.py. The optimum is flat, so fits differ.
@@ -78,12 +82,14 @@ def weighted_score(weights: WeightedRule, queue: Queue) -> float:
 
 @inner_kernel
 def best_weighted(weights: WeightedRule, terminal: Terminal, state: State, count: int) -> int:
-    """Among the first so many candidates."""
-    overall, best, best_score = survey(terminal, state), NONE, np.inf
+    """The open candidate with the lowest score, among the first `count` candidates."""
+    summary = summarise_shift(terminal, state)
+    best, best_score = NONE, np.inf
     for candidate in range(count):
         if is_open(terminal, state, candidate):
-            score = weighted_score(weights, describe(terminal, state, overall, candidate))
-            best, best_score = candidate if score < best_score else best, min(best_score, score)
+            score = weighted_score(weights, describe(terminal, state, summary, candidate))
+            best = candidate if score < best_score else best
+            best_score = min(best_score, score)
     return best
 
 
@@ -94,7 +100,7 @@ def choose_weighted(weights: WeightedRule, terminal: Terminal, state: State) -> 
 
 
 class InTurn(NamedTuple):
-    """Least-wait, with no job out of turn. That is quicker, and so it drives imagined shifts."""
+    """Least-wait with no job out of turn. That is quicker, so it is the rollouts' base rule."""
 
 
 IN_TURN = InTurn()

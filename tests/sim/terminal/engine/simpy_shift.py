@@ -12,7 +12,7 @@ from typing import Any
 import simpy
 
 from sim.terminal.engine.model import DESTINATION, SOURCE, VIA, Future, Terminal
-from sim.terminal.engine.traffic import drive_share, outside_truck
+from sim.terminal.engine.traffic import drive_time_ratio, outside_truck
 
 Process = Generator[Any, Any, None]
 
@@ -53,7 +53,7 @@ class SimpyShift:
             stops = [SOURCE, VIA, DESTINATION] if self._lifts(job) == 2 else [SOURCE, DESTINATION]
             for node, lifts in groupby(stops, route.__getitem__):
                 visit = _Visit(env.event(), job, list(lifts))
-                share = drive_share(self.future.traffic[0], job, visit.legs[0])
+                share = drive_time_ratio(self.future.traffic[0], job, visit.legs[0])
                 yield env.timeout(share * self.terminal.travel_s[here, node])
                 here = node
                 self._join(node, visit)

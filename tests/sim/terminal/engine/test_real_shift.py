@@ -16,9 +16,9 @@ from sim.terminal.engine.model import DESTINATION, JOB, SOURCE, VESSEL, VIA
 from sim.terminal.engine.simulator import advance, dispatch, new_world
 from sim.terminal.features import describe_open
 from sim.terminal.generator import generate, grid_layout, port
-from sim.terminal.planning.foresight import guess, imagine
+from sim.terminal.planning.rollouts import sample_future, start_rollout
 from sim.terminal.policies.heuristics import Heuristic
-from sim.terminal.policies.learned import Pricing
+from sim.terminal.policies.learned import CostSettings
 from sim.terminal.real_shift import PARTS
 
 from .simpy_shift import SimpyShift
@@ -210,7 +210,7 @@ def test_a_late_crane_keeps_its_order_among_the_trucks_that_wait_for_it():
 @pytest.mark.parametrize("reward", ["accrued", "thesis"])
 def test_step_costs_sum_to_the_cost(random_shift, parts, reward):
     for seed in range(12):
-        problem = replace(random_shift(seed, parts), pricing=Pricing(reward=reward))
+        problem = replace(random_shift(seed, parts), cost_settings=CostSettings(reward=reward))
         problem = problem.with_trucks(1) if seed % 2 else problem
         instances, rng, accrued = problem.draw("test", 1, seed), np.random.default_rng(seed), []
         actions = RowActions(instances.layout)
@@ -237,8 +237,8 @@ def test_where_times_are_certain_an_imagined_shift_is_the_real_one(random_shift,
         episode.advance()
         episode.dispatch(open_candidates(terminal, state)[-1])
     episode.advance()
-    world, future = new_world(terminal), guess(state, 0, 0.0)
-    imagine(terminal, state, future, world)
+    world, future = new_world(terminal), sample_future(state, 0, 0.0)
+    start_rollout(terminal, state, future, world)
     while episode.advance():
         assert advance(terminal, future, world)
         candidate = open_candidates(terminal, state)[0]

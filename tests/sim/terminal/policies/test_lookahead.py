@@ -7,7 +7,7 @@ from sim.terminal.engine.candidates import open_candidates
 from sim.terminal.engine.simulator import advance, dispatch, new_world
 from sim.terminal.generator import generate, grid_layout, varied_terminal
 from sim.terminal.planning.clairvoyant import Clairvoyant
-from sim.terminal.planning.foresight import guess, imagine
+from sim.terminal.planning.rollouts import sample_future, start_rollout
 from sim.terminal.policies import lookahead
 from sim.terminal.policies.heuristics import Heuristic
 from sim.terminal.policies.learned import SHIPPED_NETWORK
@@ -54,8 +54,8 @@ def test_where_times_are_certain_an_imagined_shift_is_the_real_one(random_proble
         episode.advance()
         episode.dispatch(open_candidates(terminal, state)[-1])
     episode.advance()
-    world, future = new_world(terminal), guess(state, 0, 0.0)
-    imagine(terminal, state, future, world)
+    world, future = new_world(terminal), sample_future(state, 0, 0.0)
+    start_rollout(terminal, state, future, world)
     while episode.advance():
         assert advance(terminal, future, world)
         crane = open_candidates(terminal, state)[0]

@@ -56,7 +56,7 @@ def test_a_search_with_no_rollouts_to_spend_is_its_guide(catalogue):
 @pytest.mark.parametrize(("cranes", "jobs", "trucks"), [(30, 240, 150), (200, 1000, 2048)])
 def test_its_work_is_bounded_at_any_size(cranes, jobs, trucks):
     problem = generate("large", *grid_layout(cranes, 50), [jobs] * cranes, trucks)
-    search = Catalogue(problem)["network+search"].prepared(problem.terminal, np.zeros(cranes))
+    search = Catalogue(problem)["network+search"].working_memory(problem.terminal, np.zeros(cranes))
     work = search.budget * search.rollouts.horizon * cranes
     assert work <= min(DECISION_WORK, SHIFT_WORK / (cranes * jobs))
 
