@@ -15,6 +15,7 @@ from sim.terminal.planning.plans import PlanEvaluator
 from sim.terminal.policies.learned import Learned
 
 VISION = 20
+# For each size of GA: its settings, and the hidden layers of its surrogate.
 SIZES = {
     "default": (GaSettings(), (32,)),
     "paper": (GaSettings().override(**PAPER_GA), (200, 300, 200)),
@@ -32,7 +33,7 @@ def measure(seed: int) -> dict[str, float]:
     def call_ms(settings: GaSettings) -> float:
         policy = Learned(FixedVision(VISION, settings))
         rule = policy.compiled(episode.terminal)
-        choose(rule, *moment)  # which shows it the decision
+        choose(rule, *moment)  # this fills in the policy's view of the decision
         return 1000 * median_s(policy.decider(rule, *moment))
 
     figures = {}
@@ -50,4 +51,5 @@ def measure(seed: int) -> dict[str, float]:
 
 
 def _costs_s(plans: np.ndarray, terminal: Terminal, state: State) -> np.ndarray:
-    return PlanEvaluator(terminal, state, tail=0).costs(plans.copy())  # Ray's are read-only
+    # Arrays from Ray are read-only.
+    return PlanEvaluator(terminal, state, tail=0).costs(plans.copy())

@@ -1,4 +1,9 @@
-"""A shift over HTTP, with faulty events and a server that is killed, beside one with neither."""
+"""Benchmark live dispatch under faults.
+
+One large shift is played twice. The first run is clean and in this process. The second goes over
+HTTP, with events that are late, repeated or lost, and with a server that is killed and restarted.
+Every container must still move exactly once.
+"""
 
 import json
 import re
@@ -25,9 +30,14 @@ from sim.terminal.generator import BLOCK_ROWS, generate, grid_layout
 from sim.terminal.live.shift import Reply
 from sim.terminal.real_shift import with_parts
 
-CLIENTS, FAULTY_SHARE, ATTEMPTS = 8, 0.05, 5
-TRUCKS_A_CRANE, TASKS_A_CRANE_HOUR, NEAR_COLUMNS = 5, 28, 4
-CRANE_HOURS_A_BREAKDOWN, CRANE_HOURS_A_CANCELLATION = 8, 3
+CLIENTS = 8
+FAULTY_SHARE = 0.05  # of the events
+ATTEMPTS = 5  # at sending one request
+TRUCKS_PER_CRANE = 5
+TASKS_PER_CRANE_HOUR = 28
+NEAR_COLUMNS = 4  # of blocks, among which a crane's containers are stacked
+CRANE_HOURS_PER_BREAKDOWN = 8
+CRANE_HOURS_PER_CANCELLATION = 3
 
 
 def measure(
@@ -38,7 +48,8 @@ def measure(
     clean.run()
     kill_at = random_stream(seed, "kills").choice(clean.events * 9 // 10, kills, replace=False)
     with tempfile.TemporaryDirectory() as folder:
-        Dispatcher(problem, policy, seed, state := Path(folder, "shift.state")).close()
+        state = Path(folder, "shift.state")
+        Dispatcher(problem, policy, seed, state).close()
         with closing(Server(state, set(kill_at.tolist()))) as server:
             faulty = Port(problem, replace(trouble, faulty_share=FAULTY_SHARE), server.post, seed)
             faulty.run()
@@ -67,8 +78,9 @@ def measure(
 
 
 def shift(seed: int, cranes: int, hours: float) -> tuple[Problem, Trouble]:
-    queues = [round(TASKS_A_CRANE_HOUR * hours)] * cranes
-    problem = generate("large", *grid_layout(cranes, cranes), queues, TRUCKS_A_CRANE * cranes)
+    """A large real shift, and the breakdowns and cancellations that befall it."""
+    queues = [round(TASKS_PER_CRANE_HOUR * hours)] * cranes
+    problem = generate("large", *grid_layout(cranes, cranes), queues, TRUCKS_PER_CRANE * cranes)
     # A ship's containers are stacked near it, not anywhere along kilometres of quay.
     routes, rng = problem.terminal.routes, random_stream(seed, "blocks")
     nearest = np.clip(routes.min(axis=1).astype(int) - NEAR_COLUMNS // 2, 0, cranes - NEAR_COLUMNS)
@@ -76,7 +88,7 @@ def shift(seed: int, cranes: int, hours: float) -> tuple[Problem, Trouble]:
     routes[routes >= cranes] = cranes * (1 + row) + nearest + column
     parts = "vessels", "twins", "pauses", "yard-moves"
     problem = with_parts(replace(problem, varied_blocks=False), parts, rng)
-    mishaps = CRANE_HOURS_A_BREAKDOWN, CRANE_HOURS_A_CANCELLATION
+    mishaps = CRANE_HOURS_PER_BREAKDOWN, CRANE_HOURS_PER_CANCELLATION
     breakdowns, cancellations = (max(3, round(cranes * hours / each)) for each in mishaps)
     return problem, Trouble(3600 * hours, breakdowns, cancellations)
 
@@ -91,12 +103,18 @@ def in_process(dispatcher: Dispatcher) -> Post:
 
 
 class Server:
-    """`heuray terminal live --port`, and its clients. Some requests kill it while it answers."""
+    """Runs `heuray terminal live --port` and its clients.
+
+    The requests whose numbers are in `kill_at` kill the server while it answers, and restart it.
+    """
 
     def __init__(self, state: Path, kill_at: set[int]) -> None:
         self.timings: list[tuple[float, float, bool]] = []  # wall, CPU, and whether a truck asked
-        self.kills, self._requests = 0, 0
-        self._state, self._kill_at, self._lock = state, kill_at, threading.Lock()
+        self.kills = 0
+        self._requests = 0
+        self._state = state
+        self._kill_at = kill_at
+        self._lock = threading.Lock()  # a restart holds it, so that clients wait for the new server
         self._clients = [ThreadPoolExecutor(1) for _ in range(CLIENTS)]
         self._start()
 
@@ -111,9 +129,10 @@ class Server:
 
     def _until_answered(self, client: int, message: Reply) -> Reply:
         for _ in range(ATTEMPTS):
-            with self._lock:  # which a restart holds
+            with self._lock:
                 connection, kills = self._connections[client], self.kills
-                kills_it, self._requests = self._requests in self._kill_at, self._requests + 1
+                kills_it = self._requests in self._kill_at
+                self._requests += 1
             try:
                 started_s = time.perf_counter()
                 try:
@@ -142,7 +161,8 @@ class Server:
 
     def _start(self) -> None:
         command = [*HEURAY, "terminal", "live", "--restore", str(self._state), "--port", "0"]
-        self.process, said = subprocess.Popen(command, stderr=subprocess.PIPE, text=True), ""
+        self.process = subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
+        said = ""
         for line in self.process.stderr or ():
             if address := re.search(r"http://([\d.:]+)/", line):
                 self._connections = [HTTPConnection(address[1]) for _ in range(CLIENTS)]

@@ -1,6 +1,7 @@
-"""A terminal of its own for a live dispatcher to run: it obeys the replies, and reports badly.
+"""A SimPy terminal that stands in for the real one, to test a live dispatcher.
 
-It shares no logic with the dispatcher, and counts for itself how often each container moves.
+Its trucks obey the dispatcher's replies, and send events that may be late, repeated or lost. It
+shares no logic with the dispatcher, and counts for itself how often each container moves.
 """
 
 from collections import Counter, defaultdict
@@ -15,10 +16,14 @@ from data import random_stream
 from sim.terminal import Problem
 from sim.terminal.live.shift import Reply
 
-Post = Callable[[str, Reply], Future[Reply]]  # from a sender, whose events stay in order
+# Sends a named sender's event; one sender's events stay in order.
+Post = Callable[[str, Reply], Future[Reply]]
 Steps = Generator[simpy.Event, Any, Any]
 
-LATENESS_S, RETRY_S, ASK_AGAIN_S, REPAIR_S = (1.0, 60.0), 10.0, 60.0, 1800.0
+LATENESS_S = (1.0, 60.0)  # the range of a late event's delay
+RETRY_S = 10.0  # until a lost request is sent again
+ASK_AGAIN_S = 60.0  # until a truck that got no job asks again
+REPAIR_S = 1800.0
 SERVICE_DEVIATION = 0.12
 LONGEST_SHIFT = 3.0  # times the planned one; a shift that needs longer is stuck
 
@@ -45,12 +50,13 @@ class Port:
         self._pauses = defaultdict(list)
         for node, start_s, end_s in problem.terminal.listed_pauses():
             self._pauses[node].append((start_s, end_s))
-        self._env, self._chance = simpy.Environment(), random_stream(seed, "faults")
+        self._env = simpy.Environment()
+        self._chance = random_stream(seed, "faults")
         self._lines: dict[int, list[str]] = defaultdict(list)
         self._line_moved: dict[int, simpy.Event] = defaultdict(self._env.event)
         self._free_s: dict[int, float] = defaultdict(float)
         self._untouched = dict.fromkeys(problem.task_names)  # no crane has begun on these
-        self._withdrawn: set[str] = set()  # nor will it
+        self._withdrawn: set[str] = set()  # tasks being cancelled, which no crane may begin
         self._between_lifts: dict[str, list[str]] = {}  # the tasks of trucks that drive or wait
         self._pending: list[Future[Reply]] = []
         names = [str(number + 1) for number in range(problem.terminal.trucks)]
@@ -58,7 +64,7 @@ class Port:
         self._trucks = {name: self._env.process(self._drive(name)) for name in names}
 
     def run(self) -> None:
-        """The events of one second are sent at once, and race each other."""
+        """Play the shift. The events of one second are sent together, and race each other."""
         rng, trouble = random_stream(self._seed, "trouble"), self._trouble
         for mishap in [self._break] * trouble.breakdowns + [self._cancel] * trouble.cancellations:
             self._env.process(mishap(rng.uniform(0, trouble.span_s), rng.random()))
@@ -74,7 +80,10 @@ class Port:
         return sum(self.moves[task] != (task not in self.cancelled) for task in tasks)
 
     def _drive(self, truck: str) -> Steps:
-        finished, orders, has_news = None, dict[str, Any](), False
+        """A truck's process: ask for work and do it, until the shift is over."""
+        finished = None  # its last delivered task
+        orders: Reply = {}
+        has_news = False  # whether it has yet to tell the dispatcher of that delivery
         while has_news or orders.get("task") or self._has_work:
             if not orders.get("task"):
                 node = self._problem.node_names[self._places[truck]]
@@ -82,7 +91,8 @@ class Port:
                     "truck_idle", truck=truck, node=node, finished=finished
                 )
                 has_news = False
-                if not (orders := reply.get("holds", reply)).get("task"):
+                orders = reply.get("holds", reply)
+                if not orders.get("task"):
                     yield self._env.timeout(ASK_AGAIN_S)
                     continue
             stops = list(orders["stops"])
@@ -91,10 +101,8 @@ class Port:
                 finished, orders, has_news = orders["task"], {}, True
             except simpy.Interrupt as interrupt:
                 self._leave_lines(truck)
-                done = {
-                    "task": orders["task"],
-                    "services_done": 2 + ("twin" in orders) - len(stops),
-                }
+                all_stops = 3 if "twin" in orders else 2
+                done = {"task": orders["task"], "services_done": all_stops - len(stops)}
                 orders = {}
                 if interrupt.cause == "breakdown":
                     yield from self._ask("truck_broke_down", truck=truck, **done)
@@ -107,13 +115,17 @@ class Port:
         return len(self.moves) + len(self.cancelled) < len(self._problem.task_names)
 
     def _work(self, truck: str, orders: Reply, stops: list[str]) -> Steps:
-        """`stops` loses each one as it is done."""
+        """Drive to each stop and be served there. Each is removed from `stops` once it is done."""
         env, terminal = self._env, self._problem.terminal
-        tasks = [orders["task"], *([orders["twin"]["task"]] if "twin" in orders else [])]
-        if (crane := min(self._nodes[stop] for stop in stops)) < terminal.cranes:
+        tasks = [orders["task"]]
+        if "twin" in orders:
+            tasks.append(orders["twin"]["task"])
+        crane = min(self._nodes[stop] for stop in stops)
+        if crane < terminal.cranes:
             self._lines[crane].append(truck)
         while stops:
-            node, self._between_lifts[truck] = self._nodes[stops[0]], tasks
+            node = self._nodes[stops[0]]
+            self._between_lifts[truck] = tasks
             yield env.timeout(terminal.travel_s[self._places[truck], node])
             self._places[truck] = node
             if node >= terminal.cranes:
@@ -138,8 +150,9 @@ class Port:
         if node < terminal.cranes:
             paused = (min(end, env.now) - max(start, since_s) for start, end in self._pauses[node])
             self.idle_s += env.now - since_s - sum(max(0.0, each_s) for each_s in paused)
-        about = {"task": tasks[0], "node": self._problem.node_names[node]}
-        about = {"truck": truck} | ({} if self._trouble.terse else about)
+        about = {"truck": truck}
+        if not self._trouble.terse:
+            about |= {"task": tasks[0], "node": self._problem.node_names[node]}
         share = random_stream(self._seed, tasks[0], stops_left).lognormal(0, SERVICE_DEVIATION)
         self._report("service_started", **about)
         yield env.timeout(share * terminal.nodes[node]["service_s"])
@@ -159,11 +172,12 @@ class Port:
             self._stop(trucks[int(draw * len(trucks))], "breakdown")
 
     def _cancel(self, time_s: float, draw: float) -> Steps:
-        """One in two is a task that a truck is on its way to."""
+        """Cancel a task. Half of the time, it is one that a truck is already on its way to."""
         yield self._env.timeout(time_s)
         fetched = [tasks[-1] for tasks in self._between_lifts.values()]
         pool = [task for task in fetched if task in self._untouched] if draw < 0.5 else []
-        if pool := pool or list(self._untouched):
+        pool = pool or list(self._untouched)
+        if pool:
             task = pool[int(2 * draw % 1 * len(pool))]
             del self._untouched[task]
             self._withdrawn.add(task)
@@ -176,16 +190,16 @@ class Port:
         del self._between_lifts[truck]
         self._trucks[truck].interrupt(cause)
 
-    def _report(self, event: str, **fields: Any) -> None:
-        """Nobody waits for the reply, so a lost one stays lost."""
+    def _report(self, event: str, **fields: object) -> None:
+        """Send an event without waiting for its reply, so that a lost one stays lost."""
         message, fault = self._new(event, fields)
         if fault in (None, "repeated"):
             self._pending.append(self._send(message))
         if fault in ("late", "repeated"):
             self._send_later(message)
 
-    def _ask(self, event: str, **fields: Any) -> Steps:
-        """The sender needs the reply, and tries again if either the event or the reply is lost."""
+    def _ask(self, event: str, **fields: object) -> Steps:
+        """Send an event and return its reply, trying again if either of them is lost."""
         message, fault = self._new(event, fields)
         if fault == "repeated":
             self._send_later(message)
@@ -201,8 +215,10 @@ class Port:
         return reply.get("first_reply", reply)
 
     def _new(self, event: str, fields: Reply) -> tuple[Reply, str | None]:
+        """An event, and the fault that is drawn for it, if any."""
         is_faulty = self._chance.random() < self._trouble.faulty_share
-        self.events, self.faults = self.events + 1, self.faults + is_faulty
+        self.events += 1
+        self.faults += is_faulty
         fault = str(self._chance.choice(["late", "repeated", "lost"])) if is_faulty else None
         return {"event": event, "time_s": float(self._env.now), **fields}, fault
 

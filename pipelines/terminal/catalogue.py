@@ -23,23 +23,31 @@ from sim.terminal.policies.mch import Mch
 from sim.terminal.policies.outlook_rules import OUTLOOK_RULES
 from sim.terminal.policies.search import Search
 
-BASELINE, DEFAULT_POLICY, REFERENCE = "mch", "auto", "clairvoyant"
+BASELINE = "mch"
+DEFAULT_POLICY = "auto"
+REFERENCE = "clairvoyant"  # it knows the future, so it is compared but never recommended
 SEARCH = "+search"  # after the name of a policy, for a search that it guides
-# Unless a user names others:
+# The policies that `evaluate` compares, unless a user names others.
 COMPARED = (*HEURISTICS, "least-regret", "lookahead", "network", "network+search")
 BUILT_IN = (DEFAULT_POLICY, *COMPARED, *OUTLOOK_RULES, "gafv-10")
 MAX_ROLLOUTS = 1_000_000
 
-Entrant = DispatchPolicy | Clairvoyant
+Entrant = DispatchPolicy | Clairvoyant  # anything that can take part in a comparison
 
 
 class Catalogue:
+    """The policies for one problem, as in `Catalogue(problem)["least-wait"]`.
+
+    It tunes mch the first time that a policy needs it. For a restored live shift, pass the `mch`
+    that was saved and `starts_shift=False`, so that lookahead goes on as it began.
+    """
+
     def __init__(
         self, problem: Problem, seed: int = 0, mch: Mch | None = None, starts_shift: bool = True
     ) -> None:
         self.problem, self.seed = problem, seed
-        self.tuned = mch  # once something has needed it
-        self._starts_shift = starts_shift  # else lookahead must go on as it began
+        self.tuned = mch  # None until a policy has needed it
+        self._starts_shift = starts_shift
 
     @property
     def mch(self) -> Mch:
@@ -47,7 +55,7 @@ class Catalogue:
         return self.tuned
 
     def resolved(self, name: str) -> str:
-        """The default stands for the policy that measures best with such a fleet."""
+        """The name itself or, for `auto`, the policy that does best with this size of fleet."""
         if name != DEFAULT_POLICY:
             return name
         return "lookahead" if trucks_are_scarce(self.problem.terminal) else "network+search"
@@ -64,8 +72,12 @@ class Catalogue:
         return self.check(name)()
 
     def check(self, name: str) -> Callable[[], Entrant]:
-        """Refuse a bad name or file at once. What takes time waits for the call that comes back."""
-        if (name := self.resolved(name)) == BASELINE:
+        """Refuse a bad name or file at once, and return a function that builds the policy.
+
+        Slow work, such as tuning mch, waits until that function is called.
+        """
+        name = self.resolved(name)
+        if name == BASELINE:
             return lambda: self.mch
         if name == REFERENCE:
             return Clairvoyant
@@ -84,34 +96,40 @@ class Catalogue:
         if not path.is_file():
             known = (*BUILT_IN, REFERENCE)
             raise InputError(f"{name!r} is no policy and no file; {suggestion(name, known)}")
-        read = (
-            _own(path) if path.suffix == ".py" else read_policy(path, layout(self.problem.terminal))
-        )
-        return lambda: self.fitted(read)
+        if path.suffix == ".py":
+            own = _own(path)
+            return lambda: self.fitted(own)
+        trained = read_policy(path, layout(self.problem.terminal))
+        return lambda: self.fitted(trained)
 
     def fitted(self, policy: DispatchPolicy | decisions.Policy) -> DispatchPolicy:
-        """With tuned mch, if it reads that."""
+        """The policy as a dispatch policy for this terminal, with tuned mch if it reads that."""
         if isinstance(policy, DispatchPolicy):
             return policy
         return Learned(policy, self.mch if needs_mch(policy) else None)
 
     def _guide(self, name: str) -> Learned:
-        match guide := self.entrant(name):
-            case Learned(policy=Formula()):
-                return guide
-            case Learned(policy=Network(spec=spec)) if (
-                spec.shape == "set" and spec.queues and not spec.first_candidate
-            ):
-                return guide
+        """The policy before `+search`, which must give each candidate a score."""
+        guide = self.entrant(name)
+        if isinstance(guide, Learned) and _scores_candidates(guide.policy):
+            return guide
         raise InputError(
             f"{name} cannot guide a search: that takes a formula, or a set network whose only "
             "actions are queues"
         )
 
     def _with_base(self, lookahead: Lookahead) -> Lookahead:
+        """Where trucks are scarce, lookahead's rollouts follow tuned mch."""
         if trucks_are_scarce(self.problem.terminal) and (self.tuned or self._starts_shift):
             return replace(lookahead, mch=self.mch)
         return lookahead
+
+
+def _scores_candidates(policy: decisions.Policy) -> bool:
+    if isinstance(policy, Network):
+        spec = policy.spec
+        return spec.shape == "set" and spec.queues and not spec.first_candidate
+    return isinstance(policy, Formula)
 
 
 def _own(path: Path) -> OwnRule | Agent:
@@ -129,21 +147,26 @@ def _own(path: Path) -> OwnRule | Agent:
 
 def _lookahead(name: str) -> Lookahead | None:
     """`lookahead`, with a budget (`lookahead-500`), a deadline (`lookahead-20ms`), or both."""
-    if not (parts := re.fullmatch(r"lookahead(?:-(\d{1,9}))?(?:-(\d{1,9})ms)?", name)):
+    parts = re.fullmatch(r"lookahead(?:-(\d{1,9}))?(?:-(\d{1,9})ms)?", name)
+    if not parts:
         return None
     rollouts = _rollouts(parts[1], Lookahead.rollouts)
     return Lookahead(rollouts, deadline_s=int(parts[2]) / 1000 if parts[2] else math.inf)
 
 
 def _rollouts(digits: str | None, default: int) -> int:
-    if not 1 <= (rollouts := int(digits or default)) <= MAX_ROLLOUTS:
+    rollouts = int(digits or default)
+    if not 1 <= rollouts <= MAX_ROLLOUTS:
         raise InputError(f"a search takes from 1 to {MAX_ROLLOUTS:,} rollouts, not {rollouts:,}")
     return rollouts
 
 
 def _fixed_vision(name: str) -> FixedVision | None:
-    if not (parts := re.fullmatch(r"gafv-(paper-)?(\d{1,9})", name)):
+    """`gafv-10` is a GA that plans ten dispatches. `gafv-paper-10` has the thesis's settings."""
+    parts = re.fullmatch(r"gafv-(paper-)?(\d{1,9})", name)
+    if not parts:
         return None
-    if not 1 <= (vision := int(parts[2])) <= MAX_VISION:
+    vision = int(parts[2])
+    if not 1 <= vision <= MAX_VISION:
         raise InputError(f"a GA's vision must be from 1 to {MAX_VISION}, not {vision}")
     return FixedVision(vision, GaSettings.checked(PAPER_GA if parts[1] else {}))

@@ -1,7 +1,7 @@
 """Dispatch results as pictures."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -10,6 +10,9 @@ from pipelines.results import Results
 from sim.terminal.engine.model import DESTINATION
 from sim.terminal.episodes import Episode
 from sim.terminal.problem import Problem
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 GANTT_TASKS = 600  # more bars than this blur into one
 
@@ -54,15 +57,16 @@ def gantt(problem: Problem, episodes: Mapping[str, Episode]) -> Chart:
     return Chart(f"The first test shift of {problem.name}", figure, note)
 
 
-def _draw_shift(episode: Episode, crane_axes: Any, truck_axes: Any) -> None:
+def _draw_shift(episode: Episode, crane_axes: "Axes", truck_axes: "Axes") -> None:
     shown = episode.schedule["decision"] < GANTT_TASKS
     moves, routes = episode.schedule[shown], episode.terminal.routes[shown]
-    crane, quay_leg = routes.min(axis=1), (np.arange(len(moves)), routes.argmin(axis=1))
+    crane = routes.min(axis=1)  # quay cranes are the lowest nodes
+    quay_leg = np.arange(len(moves)), routes.argmin(axis=1)
     at_quay = crane < episode.terminal.cranes
     colours = np.where(at_quay, np.array(COLOURS)[crane % len(COLOURS)], "#000000")
 
     def bars(
-        axes: Any,
+        axes: "Axes",
         drawn: np.ndarray,
         rows: np.ndarray,
         start_s: np.ndarray,

@@ -21,7 +21,7 @@ from sim.terminal.engine.metrics import OUTCOME
 from sim.terminal.engine.model import ShiftBatch
 from sim.terminal.episodes import FinishedShift
 
-CHECKING_SHARE = 0.1  # of the time spent playing
+CHECKING_SHARE = 0.1  # checking may add this share to the time spent playing
 SAMPLE_SHARE = 0.02  # of a comparison's instances
 LARGEST_SAMPLE = 10
 TOLERANCE = 1e-6  # relative, since the two sides add up a measure in different orders
@@ -47,7 +47,8 @@ def checked_outcome(instances: ShiftBatch, index: int, played: FinishedShift) ->
 
 def run_checked(policy: Entrant, instances: ShiftBatch) -> np.ndarray:
     """As `policy.run`. It checks the first schedule, and as many more as cost little time."""
-    outcomes, playing_s, checking_s = np.zeros(instances.size, OUTCOME), 0.0, 0.0
+    outcomes = np.zeros(instances.size, OUTCOME)
+    playing_s = checking_s = 0.0
     for index in range(instances.size):
         started_s = time.perf_counter()
         played = policy.played(instances, index)

@@ -28,6 +28,7 @@ from sim.terminal.engine.metrics import METRICS
 from sim.terminal.generator import dataset, variants
 
 VALIDATION_INSTANCES = 50
+# The title in a run folder's metrics of each column of `Results` that identifies a row.
 METRICS_TITLES = {"policy": "method", "training_seed": "seed", "instance": "instance"}
 
 
@@ -81,17 +82,21 @@ class TerminalDescription(Description[TerminalSettings]):
         for catalogue in self._catalogues:
             home = catalogue.problem.name
             experiments.append(self._experiment(catalogue, self.settings.policies, home))
-            for name in variants(home) if self.settings.scalability else ():
+            if not self.settings.scalability:
+                continue
+            for name in variants(home):
                 variant = self._experiment(Catalogue(dataset(name), self.seed), (), home)
-                variant.name, variant.is_chosen_on = f"{name}_from_{home}".replace(" ", "-"), False
+                variant.name = f"{name}_from_{home}".replace(" ", "-")
+                variant.is_chosen_on = False
                 experiments.append(variant)
         return experiments
 
     def report(self, findings: Sequence[Findings], workspace: Workspace) -> Section:
-        for each in findings if workspace.run_folder else ():
-            columns = {title: each.test[name] for title, name in METRICS_TITLES.items()}
-            metrics = columns | {name: each.test[name] for name in METRICS}
-            workspace.folder.write_metrics(f"test_{each.experiment.name}", metrics)
+        if workspace.run_folder:
+            for each in findings:
+                columns = {title: each.test[name] for title, name in METRICS_TITLES.items()}
+                metrics = columns | {name: each.test[name] for name in METRICS}
+                workspace.folder.write_metrics(f"test_{each.experiment.name}", metrics)
         return terminal_section(findings, self.seed)
 
     @classmethod

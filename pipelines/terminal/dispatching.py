@@ -22,16 +22,19 @@ from sim.terminal.files.writing import schedule_columns
 if TYPE_CHECKING:
     import pandas as pd
 
-DRAWN_TASKS = 1000  # simulated by default for the intervals
-PAGE_TASKS = 10_000  # and for a page, whose ranges need more draws
+# By default, about this many tasks are simulated over all draws. A page's ranges need more.
+DRAWN_TASKS = 1000
+PAGE_TASKS = 10_000
 
 
 @dataclass(frozen=True)
 class Shift:
+    """What `solve` returns: one schedule, and the outcomes of every draw of the unknown times."""
+
     problem: Problem
     episode: Episode
-    draws: np.ndarray  # OUTCOME for each draw of the unknown times; the first is the episode's
-    finishes_s: np.ndarray  # (draw, vessel); where no vessel is named, all the work is one
+    draws: np.ndarray  # an OUTCOME for each draw; the first is that of `episode`
+    finishes_s: np.ndarray  # (draw, vessel); with no vessels, all the quay's work counts as one
 
     def finishes(self) -> list[Finish]:
         problem = self.problem
@@ -42,16 +45,20 @@ class Shift:
         return [Finish(problem, *vessel) for vessel in vessels]
 
     def intervals(self) -> dict[str, Interval]:
-        drawn = len(self.draws) > 1
-        return {metric: interval(self.draws[metric]) for metric in METRICS if drawn}
+        """Each metric's mean over the draws. A single draw gives no interval."""
+        if len(self.draws) == 1:
+            return {}
+        return {metric: interval(self.draws[metric]) for metric in METRICS}
 
     def summary(self) -> dict[str, Any]:
+        vessels = self.finishes() if self.problem.vessel_names else []
+        clock = self.problem.clock
         return {
             **{metric: float(self.draws[0][metric]) for metric in METRICS},
             "draws": 0 if self.problem.all_times_known else len(self.draws),
             "over_draws": {metric: asdict(each) for metric, each in self.intervals().items()},
-            "vessels": {f.name: f.summary() for f in self.finishes() if self.problem.vessel_names},
-            "start": self.problem.clock and self.problem.clock.stamp(0),
+            "vessels": {finish.name: finish.summary() for finish in vessels},
+            "start": clock.stamp(0) if clock else None,
             "assumption": self.problem.assumption(),
         }
 
@@ -59,16 +66,17 @@ class Shift:
         return as_frame(schedule_columns(self.problem, self.episode))
 
     def verdict(self) -> str:
-        intervals, lines = self.intervals(), []
+        intervals = self.intervals()
+        lines = []
         if self.problem.vessel_names or self.problem.clock:
             lines += [finish.sentence() for finish in self.finishes()]
         if intervals:
             lines.append(f"{'this schedule':>34}   mean of {len(self.draws)} draws [95% interval]")
-        lines += [
-            f"{metric:<22}{self.draws[0][metric]:>12,.1f}"
-            + (f"   {intervals[metric]:,.1f}" if intervals else "")
-            for metric in METRICS
-        ]
+        for metric in METRICS:
+            line = f"{metric:<22}{self.draws[0][metric]:>12,.1f}"
+            if intervals:
+                line += f"   {intervals[metric]:,.1f}"
+            lines.append(line)
         if not self.problem.all_times_known:
             lines.append("Service times that you did not give were drawn.")
         return "\n".join([*lines, self.problem.assumption()])
@@ -87,14 +95,16 @@ def solve(
     Args:
         problem: From `load`.
         method: A built-in policy's name, a policy's file, or a policy.
-        seed: Of every random draw.
-        draws: Of the service times that the tasks lack. By default, from 3 to 20.
+        seed: The seed of every random draw.
+        draws: How often to draw the service times that the tasks lack. By default, 3 to 20 times.
     """
     catalogue = Catalogue(problem, seed)
     policy = catalogue[method] if isinstance(method, str) else catalogue.fitted(method)
     draws = draws or default_draws(problem)
     instances = problem.replay(1 if problem.all_times_known else draws, seed)
-    jobs, outcomes, finishes_s = problem.terminal.quay_jobs, list[np.void](), []
+    jobs = problem.terminal.quay_jobs
+    outcomes: list[np.void] = []
+    finishes_s = []
     episode = first = Episode(instances)
 
     def dispatched() -> int:
@@ -103,18 +113,18 @@ def solve(
     with watched_progress("Dispatching", instances.size * jobs, dispatched):
         for index in range(instances.size):
             episode = Episode(instances, index) if index else first
-            played = _played(policy, episode).played()
+            played = _play_to_end(policy, episode).played()
             outcomes.append(checked_outcome(instances, index, played))
             finishes_s.append(_finishes_s(episode))
     return Shift(problem, first, np.array(outcomes), np.array(finishes_s))
 
 
-def _played(policy: DispatchPolicy, episode: Episode) -> Episode:
-    is_one_kernel = (type(policy).play, type(policy).finish) == (
-        DispatchPolicy.play,
-        DispatchPolicy.finish,
-    )
-    return interruptible(lambda: policy.play(episode)) if is_one_kernel else policy.play(episode)
+def _play_to_end(policy: DispatchPolicy, episode: Episode) -> Episode:
+    """A policy that never returns to Python would not notice Ctrl-C, so it needs help with that."""
+    kind = type(policy)
+    if kind.play is DispatchPolicy.play and kind.finish is DispatchPolicy.finish:
+        return interruptible(lambda: policy.play(episode))
+    return policy.play(episode)
 
 
 def default_draws(problem: Problem, tasks: int = DRAWN_TASKS) -> int:
@@ -134,7 +144,8 @@ def is_page(path: Path) -> bool:
 
 def save(path: Path | str, shift: Shift) -> None:
     """Write the schedule to a .csv, .xlsx or .parquet file, or the planner's page to .html."""
-    if is_page(path := Path(path)):
+    path = Path(path)
+    if is_page(path):
         write_report(path, [shift_section(shift.problem, shift.episode, shift.finishes())])
     else:
         write_schedule(path, shift.problem, shift.episode)

@@ -14,17 +14,18 @@ from sim.terminal.live.shift import LiveShift
 from sim.terminal.live.snapshot import unpack_shift
 from sim.terminal.live.updates import has_jobs
 
-NEWEST_STATES = 50  # that are looked into, so that a start stays quick after years of shifts
+NEWEST_STATES = 50  # only this many are read, so that a start stays quick after years of shifts
 
 
 def check_not_begun(problem: Problem, state: Path, is_deliberate: bool) -> None:
     """Refuse to start a shift that an unfinished state already holds.
 
-    It only warns if the user named a file for the new start, or if the shift has no tasks yet, so
-    that only the layout tells of a likeness.
+    It only warns if the user named a file for the new start. It also only warns if the shift has no
+    tasks yet, since the same layout alone is weak evidence that it is the same shift.
     """
     new = LiveShift.start(problem, seed=0)
-    if not (found := _unfinished(new, state)):
+    found = _unfinished(new, state)
+    if not found:
         return
     if is_deliberate or not new.job_names:
         log.warning("Starting afresh, though %s.", found)
@@ -36,7 +37,7 @@ def check_not_begun(problem: Problem, state: Path, is_deliberate: bool) -> None:
 
 
 def _unfinished(new: LiveShift, state: Path) -> str | None:
-    """In words, the latest state of this shift that gave out a task, unless it was finished."""
+    """Describe the latest state of this shift that gave out a task. None if that one finished."""
     for path in _saved_states(state):
         if not _is_same_shift(new, path):
             continue
@@ -44,7 +45,8 @@ def _unfinished(new: LiveShift, state: Path) -> str | None:
             earlier, _ = read_shift(path)
         except InputError as error:  # it is running, or is damaged
             return f"this shift was begun before: {error}"
-        if not (given := dispatched_jobs(earlier)).any():
+        given = dispatched_jobs(earlier)
+        if not given.any():
             continue
         is_busy = (earlier.state.trucks["job"] != NONE).any()
         if not (has_jobs(earlier) or earlier.stranded or is_busy):
@@ -72,7 +74,8 @@ def _is_same_shift(new: LiveShift, path: Path) -> bool:
         earlier = unpack_shift(path, path.read_bytes()).shift
     except (InputError, OSError):  # some other program's file
         return False
-    if not (moves := _moves(new)):
+    moves = _moves(new)
+    if not moves:
         return new.node_names == earlier.node_names
     return 2 * len(moves & _moves(earlier)) > len(moves)
 

@@ -1,4 +1,8 @@
-"""What a trained policy does: its actions, their state spectra (thesis 4.3.6), its GA calls."""
+"""Explain a trained policy: which actions it takes, in which states, and when it calls a GA.
+
+An action's *state spectrum* (thesis 4.3.6) is a histogram of each feature over the states in which
+that action was chosen.
+"""
 
 from dataclasses import replace
 
@@ -14,16 +18,19 @@ from sim.terminal.policies.learned import Learned
 from sim.terminal.service_times import SCENARIOS
 from sim.terminal.shifts import Shifts
 
-SPECTRA, BINS = 6, 12
+SPECTRA = 6  # this many of the commonest actions get one
+BINS = 12
 
 
 def explain_policy(name: str, policy: DispatchPolicy, instances: Shifts) -> Section:
     if not isinstance(policy, Learned) or not isinstance(policy.policy, Formula | Network):
         raise InputError(f"{name} was not trained; explain takes a network or a formula")
-    if isinstance(trained := policy.policy, Formula):
+    trained = policy.policy
+    if isinstance(trained, Formula):
         answer = f"A truck goes to the open queue with the lowest {trained}"
         return Section(name, answer, summary={"formula": str(trained)})
-    choices, spec = ChoiceRecord.record(trained, replace(instances, mch=policy.mch)), trained.spec
+    spec = trained.spec
+    choices = ChoiceRecord.record(trained, replace(instances, mch=policy.mch))
     shares = dict(sorted(choices.shares().items(), key=lambda pair: -pair[1]))
     summary: dict[str, object] = {"decisions": len(choices.credit), "action_share": shares}
     blocks: list[Table | Chart] = [_share_table(shares, spec), _spectra(choices, shares, spec)]
@@ -67,7 +74,7 @@ def _spectra(choices: ChoiceRecord, shares: dict[str, float], spec: QNetworkSpec
 
 
 def _congestion(policy: DispatchPolicy, instances: Shifts) -> np.ndarray:
-    """(instance, decision): the true level, which the policy did not know."""
+    """The true level of congestion by instance and decision, which the policy did not know."""
     rows = []
     for index, levels in enumerate(instances.futures.congestion):
         moves = policy.play(Episode(instances, index)).schedule[: instances.terminal.quay_jobs]
@@ -77,6 +84,7 @@ def _congestion(policy: DispatchPolicy, instances: Shifts) -> np.ndarray:
 
 
 def _ga_shares(choices: ChoiceRecord, congestion: np.ndarray) -> dict[str, dict[str, float]]:
+    """For each level of congestion that occurred, each GA action's share of the decisions."""
     during = {name: congestion == level for name, level in SCENARIOS.items()}
     return {
         name: {a: share for a, share in choices.shares(where).items() if a.startswith("ga-")}

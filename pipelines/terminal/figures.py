@@ -1,4 +1,4 @@
-"""Dispatch results as figures, against tuned mch."""
+"""The JSON summary of a study: each policy's figures against tuned mch."""
 
 import math
 from dataclasses import asdict
@@ -24,11 +24,15 @@ def training_summary(trained: Trained) -> dict[str, Any]:
 
 
 def episodes_to_milestone(trained: Trained) -> float | None:
-    history = trained.record.history
-    return next((r["episodes"] for r in history if r["idle_saved_pct"] >= MILESTONE_PCT), None)
+    """How many episodes the training took to save `MILESTONE_PCT`, or None if it never did."""
+    for row in trained.record.history:
+        if row["idle_saved_pct"] >= MILESTONE_PCT:
+            return row["episodes"]
+    return None
 
 
 def saved_by_seed_pct(test: Results, name: str) -> list[float]:
+    """The idle time that each training seed's policy saves, as a percentage of mch's."""
     _, idle_s = test.methods[name].means("cost", "seed")
     if not is_scale_for(test.values(BASELINE)):
         return [math.nan] * len(idle_s)

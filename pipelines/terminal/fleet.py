@@ -1,7 +1,5 @@
 """How a terminal performs with each size of fleet, and the smallest that is enough."""
 
-from dataclasses import asdict
-
 import numpy as np
 
 from cluster import Pool
@@ -18,7 +16,7 @@ SIZES_TRIED = 12
 
 
 def fleet_sizes(problem: Problem, fewest: int | None, most: int | None) -> tuple[int, int]:
-    """By default, from far too few trucks to more than the cranes can use."""
+    """The range of fleets to try. By default, from far too few to more than the cranes can use."""
     enough = busy_fleet(problem)
     if fewest is None:
         fewest = max(1, min(round(0.4 * enough), most or MAX_TRUCKS))
@@ -48,7 +46,8 @@ def study_fleet(
     count = target.draws(problem, count)
     spread = np.unique(np.linspace(*sizes, SIZES_TRIED).round().astype(int)).tolist()
     choice = choose_fleet(trials, spread, target, count) if target else Choice()
-    reported, curve = sorted({*spread, *choice.tried}), {}
+    reported = sorted({*spread, *choice.tried})
+    curve = {}
     with progress("Fleet sizes", len(reported)) as update:
         for trucks in reported:
             curve[trucks] = trials.measure(trucks, "test", count)
@@ -71,6 +70,7 @@ def study_fleet(
 
 
 def _promise(trucks: int, choice_draws: int, curve: Curve, target: Target) -> str:
+    """The answer where a fleet was chosen."""
     evidence = target.evidence(curve[trucks])
     if choice_draws:
         answer = (
@@ -87,7 +87,10 @@ def _promise(trucks: int, choice_draws: int, curve: Curve, target: Target) -> st
 
 
 def _best_effort(trials: FleetTrials, curve: Curve, target: Target) -> str:
-    """Where no fleet is named. The best row owes part to luck, so it is measured afresh."""
+    """The answer where no fleet is named.
+
+    The best row owes part of its lead to luck (the winner's curse), so it is measured afresh.
+    """
     by_deadlines = target.confidence is not None and target.rate is None
 
     def merit(trucks: int) -> tuple[int, float]:
@@ -143,9 +146,10 @@ def _table(curve: Curve, note: str) -> Table:
 def _chart(curve: Curve, target: Target, enough: int | None) -> Chart:
     figure, axes = new_figure(2, 2, height=5.5, sharex=True)
     for panel, (measure, label) in zip(axes.flat, MEASURES.items(), strict=True):
-        mean, low, high = zip(
-            *(asdict(fleet.shown(measure)).values() for fleet in curve.values()), strict=True
-        )
+        intervals = [fleet.shown(measure) for fleet in curve.values()]
+        mean = [each.mean for each in intervals]
+        low = [each.low for each in intervals]
+        high = [each.high for each in intervals]
         panel.plot(list(curve), mean, "o-", markersize=3)
         panel.fill_between(list(curve), low, high, color=COLOURS[0], alpha=0.2, linewidth=0)
         panel.set_ylabel(label)

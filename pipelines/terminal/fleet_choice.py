@@ -1,5 +1,6 @@
 """Choose the smallest fleet that is proved to reach a target, on draws that are never reported."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -14,7 +15,7 @@ from pipelines.terminal.targets import Fleet, Target
 from sim.terminal import DispatchPolicy, Problem
 from sim.terminal.engine.model import ShiftBatch
 
-RISK = 0.05  # that the fleet which is named falls short of the target
+RISK = 0.05  # the chance of naming a fleet that falls short of the target
 FIRST_ROUND = 12  # draws; each further round doubles their number
 LARGEST_PART = 100  # draws that a worker gets at a time
 
@@ -40,7 +41,7 @@ class FleetTrials:
             return replace(drawn, terminal=problem.terminal)
 
         count = end - first
-        parts = max(min(count, self._pool.workers), -(-count // LARGEST_PART))
+        parts = max(min(count, self._pool.workers), math.ceil(count / LARGEST_PART))
         spans = pairwise(np.linspace(first, end, parts + 1).astype(int).tolist())
         jobs = (shifts(*span) for span in spans)
         return np.concatenate(self._pool.map(_play, jobs, self._policies[trucks]))
@@ -53,7 +54,7 @@ def _play(instances: ShiftBatch, policy: DispatchPolicy) -> np.ndarray:
 @dataclass(frozen=True)
 class Choice:
     trucks: int | None = None  # None if no fleet was proved to be enough
-    draws: int = 0  # that a proof takes; 0 where nothing is drawn
+    draws: int = 0  # how many a proof takes, or 0 where nothing is drawn
     tried: Sequence[int] = ()
 
 
@@ -64,7 +65,8 @@ def choose_fleet(trials: FleetTrials, sizes: Sequence[int], target: Target, coun
     the sizes in the range (Bonferroni's correction), which holds whichever of them are tried.
     """
     draws = 0 if trials.problem.all_times_known else target.proof_draws(count)
-    risk, tried = RISK / (sizes[-1] - sizes[0] + 1), list[int]()
+    risk = RISK / (sizes[-1] - sizes[0] + 1)
+    tried: list[int] = []
 
     def first_enough(title: str, candidates: Sequence[int]) -> int | None:
         with progress(title, len(candidates)) as update:
@@ -75,7 +77,8 @@ def choose_fleet(trials: FleetTrials, sizes: Sequence[int], target: Target, coun
                     return trucks
         return None
 
-    if (enough := first_enough("Choosing a fleet", sizes)) is None:
+    enough = first_enough("Choosing a fleet", sizes)
+    if enough is None:
         return Choice(None, draws, tried)
     too_few = max((size for size in sizes if size < enough), default=enough)
     smaller = first_enough("Trying smaller fleets", range(too_few + 1, enough))
@@ -83,13 +86,15 @@ def choose_fleet(trials: FleetTrials, sizes: Sequence[int], target: Target, coun
 
 
 def _is_enough(trials: FleetTrials, trucks: int, target: Target, draws: int, risk: float) -> bool:
+    """Play the draws in rounds, and stop early once the fleet cannot pass (futility stopping)."""
     if not draws:
         return target.is_met_in(trials.measure(trucks, "test", 1))
     terminal = trials.problem.terminal
     outcomes = trials.play(trucks, "validation", 0, FIRST_ROUND)
-    while (done := len(outcomes)) < draws:
+    while len(outcomes) < draws:
         if target.is_hopeless(outcomes, terminal, draws, risk):
             return False
+        done = len(outcomes)
         more = trials.play(trucks, "validation", done, min(2 * done, draws))
         outcomes = np.concatenate([outcomes, more])
     return target.is_proved(outcomes, terminal, risk)

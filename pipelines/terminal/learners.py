@@ -22,6 +22,8 @@ from sim.terminal.policies.learned import SHIPPED_NETWORK, VALUE_UNIT_S, CostSet
 from sim.terminal.policies.outlook_rules import OUTLOOK_RULES
 from sim.terminal.spread import RandomTerminals
 
+# The tables below hold only the keys that differ from a learner's general defaults. `merged` lays
+# later tables over earlier ones. Chapters, sections and tables are those of the thesis.
 PAPER_GA = {
     "population": 60,
     "generations": 100,
@@ -48,6 +50,7 @@ _DQN: dict[str, Any] = {
     "replay_size": 200_000,
     "validate_every": 4,
 }
+# What the DQN's actions are: the queues, the evolved heuristics, or queues, heuristics and GAs.
 _PLAIN = {"network": {"heuristics": (), "queues": True}}
 _EVOLVED = {"network": {"features": (*FEATURES, *OUTLOOK), "heuristics": tuple(OUTLOOK_RULES)}}
 _HYBRID = {
@@ -128,10 +131,12 @@ _ITERATION = {
 
 
 def _dqn(default: dict[str, Any], paper: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    """The two presets of a DQN learner."""
     return {"default": merged(_DQN, default), "paper": merged(_DQN, paper)}
 
 
 def _surrogate(*hidden: int) -> dict[str, Any]:
+    """The GA's fitness is estimated by a network with these hidden layers."""
     return {"network": {"ga": {"surrogate": hidden}}}
 
 
@@ -157,11 +162,14 @@ class TerminalKeys(Settings):
     ) -> Selection:
         cost_settings = CostSettings(self.makespan_weight, getattr(self, "reward", "accrued"))
         problem = replace(problem, cost_settings=cost_settings)
-        problem = RandomTerminals.around(problem, self.spread) if self.spread else problem
+        if self.spread:
+            problem = RandomTerminals.around(problem, self.spread)
         return super().train(problem, pool, seed, progress, snapshot)  # type: ignore[misc]
 
 
 class _RewardKey(Settings):
+    """How a DQN's rewards are shared out among decisions. See `CostSettings`."""
+
     reward: Literal["accrued", "thesis"] = "accrued"
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing, suppress
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
 from data import InputError
 from pipelines.terminal.catalogue import DEFAULT_POLICY, Catalogue
@@ -18,15 +18,16 @@ from sim.terminal.features import describe_open, is_spare
 from sim.terminal.live.events import Event, read_event
 from sim.terminal.live.forecast import load_kernels
 from sim.terminal.live.journal import Entry, Journal, read_shift
-from sim.terminal.live.shift import LiveShift, Reply
+from sim.terminal.live.shift import LiveShift, Reason, Reply
 from sim.terminal.live.status import status
 from sim.terminal.live.trucks import YARD_MOVE, StillBusyError
 from sim.terminal.live.updates import answer, apply, first_reply, needs_decision
 from sim.terminal.policies.mch import Mch
 
+# The features of each candidate that a reply's `reason` shows.
 SHOWN_FEATURES = ("remaining", "assigned", "empty_s", "yard_wait_s", "truck_wait_s", "crane_wait_s")
 
-Verdict = Literal["taken", "repeated", "malformed", "impossible", "unsaved"]
+ReplyKind = Literal["taken", "repeated", "malformed", "impossible", "unsaved"]
 
 
 class Dispatcher:
@@ -77,18 +78,18 @@ class Dispatcher:
                 )
             terminal = shift.terminal._replace(trucks=max(1, shift.terminal.trucks))
             problem = Problem("live", terminal, shift.node_names, shift.task_names)
-            mch = saved["mch"] and Mch(**saved["mch"])
+            mch = Mch(**saved["mch"]) if saved["mch"] else None
             catalogue = Catalogue(problem, mch=mch, starts_shift=False)
             dispatcher = cls.__new__(cls)
             dispatcher._open(shift, policy or saved["name"], catalogue, journal)
             on_failure.pop_all()
         return dispatcher
 
-    def handle(self, message: Any) -> Reply:
+    def handle(self, message: object) -> Reply:
         """The reply to one event. With `"ok": False`, nothing has changed."""
         return self.respond(message)[1]
 
-    def respond(self, message: Any) -> tuple[Verdict, Reply]:
+    def respond(self, message: object) -> tuple[ReplyKind, Reply]:
         """As `handle`, and what kind of reply it is."""
         try:
             event = read_event(message)
@@ -129,7 +130,9 @@ class Dispatcher:
     def close(self) -> None:
         """Take no more events, and let another dispatcher have the file."""
         with self._lock:
-            journal, self._journal, self._closed = self._journal, None, True
+            journal = self._journal
+            self._journal = None
+            self._closed = True
             if journal:
                 with closing(journal), suppress(OSError, InputError):  # it has every event already
                     journal.write_snapshot(self._shift, self._about_policy)
@@ -144,9 +147,14 @@ class Dispatcher:
         self, shift: LiveShift, name: str, catalogue: Catalogue, journal: Journal | None
     ) -> None:
         name = catalogue.resolved(name)
-        self._shift, self._name, self._policy = shift, name, catalogue[name]
-        self._about_policy = {"name": name, "mch": catalogue.tuned and asdict(catalogue.tuned)}
-        self._journal, self._lock, self._closed = journal, threading.Lock(), False
+        self._shift = shift
+        self._name = name
+        self._policy = catalogue[name]
+        mch = asdict(catalogue.tuned) if catalogue.tuned else None
+        self._about_policy = {"name": name, "mch": mch}  # this is saved with the shift
+        self._journal = journal
+        self._lock = threading.Lock()
+        self._closed = False
         if isinstance(getattr(self._policy, "policy", None), FixedVision | PlanningNetwork):
             raise InputError(f"{name} follows fixed plans, which a live event could make void")
         self._rehearse()
@@ -154,7 +162,7 @@ class Dispatcher:
             journal.write_snapshot(shift, self._about_policy)
 
     def _rehearse(self) -> None:
-        """So that no real truck waits for kernels to load."""
+        """Call each kernel once on a made-up state, so that no real truck waits for one to load."""
         terminal, state = self._shift.rehearsal()
         self._policy.choice(terminal, state)
         describe_open(terminal, state)
@@ -162,11 +170,15 @@ class Dispatcher:
         assign(terminal, state, 0, 0)
         begin_service(terminal, state, 0)
         end_service(terminal, state, 0)
-        state.clock["yard_moves"] = -1  # so the last job will do for one
+        state.clock["yard_moves"] = -1  # there is no yard move, so let the last job stand for one
         assign_yard_move(terminal, state, 0)
 
     def _accept(self, event: Event) -> Reply:
-        """On a copy, since the event, a user's rule or the disk may fail, or Ctrl-C come."""
+        """Take an event, save it, and return the reply.
+
+        The work is done on a copy of the shift, which replaces it only at the end. So nothing
+        changes if the event is refused, a user's rule or the disk fails, or Ctrl-C comes.
+        """
         shift = self._shift.copy()
         reply = apply(shift, event)
         decision = self._choose(shift) if needs_decision(shift, event) else (None, None)
@@ -176,18 +188,19 @@ class Dispatcher:
         self._shift = shift
         return reply
 
-    def _choose(self, shift: LiveShift) -> tuple[int, Reply]:
+    def _choose(self, shift: LiveShift) -> tuple[int, Reason]:
+        """The asking truck's candidate, and the figures behind that choice."""
         terminal, state, names = shift.terminal, shift.state, shift.node_names
         if shift.yard_moves_left and is_spare(terminal, state):
             return YARD_MOVE, {"policy": self._name, "chosen": "yard move", "queues": {}}
         chosen, scores = self._policy.choice(terminal, state)
-        shown = SHOWN_FEATURES + ("skips",) * bool(terminal.swap_window)
+        shown = (*SHOWN_FEATURES, "skips") if terminal.swap_window else SHOWN_FEATURES
         reasons = {}
         for candidate, queue in describe_open(terminal, state).items():
             if candidate < terminal.cranes or candidate == chosen:
                 figures = {name: round(getattr(queue, name), 2) for name in shown}
-                if scores is not None and math.isfinite(score := float(scores[candidate])):
-                    figures = {self._policy.SCORE: round(score, 2), **figures}
+                if scores is not None and math.isfinite(scores[candidate]):
+                    figures = {self._policy.SCORE: round(float(scores[candidate]), 2), **figures}
                 reasons[names[candidate % terminal.cranes]] = figures
         crane = names[chosen % terminal.cranes]
         return int(chosen), {"policy": self._name, "chosen": crane, "queues": reasons}
@@ -206,8 +219,8 @@ def serve(dispatcher: Dispatcher, lines: Iterable[bytes], save_to: Path) -> Iter
     return (respond_to_json(dispatcher, line, save_to)[1] for line in lines if line.strip())
 
 
-def respond_to_json(dispatcher: Dispatcher, text: bytes, save_to: Path) -> tuple[Verdict, Reply]:
-    """`{"event": "save"}` writes a snapshot to `save_to`."""
+def respond_to_json(dispatcher: Dispatcher, text: bytes, save_to: Path) -> tuple[ReplyKind, Reply]:
+    """Respond to an event as JSON text. `{"event": "save"}` writes a snapshot to `save_to`."""
     try:
         message = json.loads(text)
     except (ValueError, RecursionError) as error:

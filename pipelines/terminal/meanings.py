@@ -21,9 +21,12 @@ MEANINGS = {  # by the pattern of a name
 
 
 def meaning(policy: str, trained: Mapping[str, str]) -> str:
+    """The policy's entry in a report's glossary. `trained` has those of this run's learners."""
     if policy in trained:
         return trained[policy]
     if searched := re.fullmatch(r"(.+)\+search(-\d+)?", policy):
         return f"{searched[1]}, which first tries its close calls on copies of the simulator"
-    found = (words for name, words in MEANINGS.items() if re.fullmatch(name, policy))
-    return next(found, "the policy in this file")
+    for pattern, words in MEANINGS.items():
+        if re.fullmatch(pattern, policy):
+            return words
+    return "the policy in this file"

@@ -3,7 +3,7 @@
 from typing import Any, Literal
 
 from pydantic import BaseModel
-from pydantic.json_schema import models_json_schema
+from pydantic.json_schema import JsonSchemaMode, models_json_schema
 
 from sim.terminal.live.events import EVENTS
 
@@ -112,8 +112,13 @@ EVENT_BODY = {
 
 
 def event_schemas() -> dict[str, Any]:
-    """The dispatcher reads the body itself, so that errors are the same as on standard input."""
-    models: Any = [(kind, "validation") for kind in EVENTS.values()]
+    """The schemas of the events, which FastAPI cannot work out from the route.
+
+    The dispatcher parses the body itself, so that its errors are the same as on standard input.
+    """
+    models: list[tuple[type[BaseModel], JsonSchemaMode]] = [
+        (kind, "validation") for kind in EVENTS.values()
+    ]
     schemas = models_json_schema(models, ref_template=_REFERENCE)[1]["$defs"]
     for name, kind in EVENTS.items():
         schemas[kind.__name__]["properties"]["event"] = {"type": "string", "const": name}

@@ -18,10 +18,12 @@ from sim.terminal import DispatchPolicy, Episode, Problem
 
 def terminal_section(findings: Sequence[Findings], seed: int) -> Section:
     """The summary has the figures of each data set under its name."""
+    # A home is a data set that policies were trained and chosen on. Its variants only test them.
     homes = [each for each in findings if each.experiment.is_chosen_on]
     learners = [name for each in homes for name in each.learners]
     methods = [name for each in homes for name in each.methods]
-    colours = palette([BASELINE, *learners, *methods])  # the most distinct for those with curves
+    # Learners have curves, so they get the most distinct colours.
+    colours = palette([BASELINE, *learners, *methods])
     parts = []
     for home in homes:
         same_training = (f for f in findings if f.experiment.trained_on == _problem(home).name)
@@ -66,7 +68,8 @@ def _data_set_section(
         "recommended": _file_of(advised, findings) or advised,
         "trained": list(map(training_summary, trained)),
     }
-    if tests := {_problem(each).name: each.test for each in variants}:
+    if variants:
+        tests = {_problem(each).name: each.test for each in variants}
         blocks.append(tables.scalability(problem, tests))
         summary["scalability"] = [comparison_summary(*each) for each in tests.items()]
     summary |= comparison_summary(problem.name, test)
@@ -85,7 +88,7 @@ def _first_shift_chart(findings: Findings, seed: int) -> Chart:
 def _answer(problem: Problem, findings: Findings) -> str:
     test, choice, validation = findings.test, findings.choice, findings.validation
     sentences = [tables.answer(problem, test, choice, _file_of(choice, findings))]
-    best_learner = validation and min(findings.learners, key=validation.mean)
+    best_learner = min(findings.learners, key=validation.mean) if validation else None
     for name in findings.learners:
         if name in findings.unimproved:
             sentences.append(findings.unimproved[name])

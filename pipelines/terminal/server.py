@@ -21,7 +21,7 @@ from starlette.requests import ClientDisconnect
 
 from data import InputError
 from pipelines.console import log
-from pipelines.terminal.live import Dispatcher, Verdict, refusal, respond_to_json
+from pipelines.terminal.live import Dispatcher, ReplyKind, refusal, respond_to_json
 from pipelines.terminal.openapi import EVENT_BODY, REFUSALS, Answer, Status, event_schemas
 
 LOOPBACK = "127.0.0.1"
@@ -33,7 +33,7 @@ BOARD = Path(__file__).with_name("board.html")
 _BOARD_POLICY = (
     "default-src 'none'; connect-src 'self'; script-src 'unsafe-inline'; style-src 'unsafe-inline'"
 )
-_CODES: dict[Verdict, int] = {
+_CODES: dict[ReplyKind, int] = {
     "taken": 200,
     "repeated": 200,
     "malformed": 400,
@@ -52,7 +52,7 @@ def listen(host: str, port: int, token: str | None) -> socket.socket:
         listener = socket.create_server((host, port), family=family)
     except OSError as error:
         raise InputError(f"cannot listen on {host}, port {port}: {error.strerror}") from None
-    # Else a reply's body waits 40 ms for its header to be acknowledged.
+    # With Nagle's algorithm on, a reply's body would wait 40 ms for its header's acknowledgement.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
 
@@ -103,7 +103,7 @@ def new_app(dispatcher: Dispatcher, save_to: Path, token: str | None = None) -> 
         return HTMLResponse(BOARD.read_bytes(), headers={"Content-Security-Policy": _BOARD_POLICY})
 
     @app.get("/openapi.json", include_in_schema=False)
-    def get_schema() -> Any:
+    def get_schema() -> dict[str, Any]:
         schema = app.openapi()
         schema["components"]["schemas"] |= event_schemas()
         return schema
@@ -113,14 +113,16 @@ def new_app(dispatcher: Dispatcher, save_to: Path, token: str | None = None) -> 
 
 def _respond(dispatcher: Dispatcher, body: bytes, save_to: Path) -> JSONResponse:
     started_s = time.thread_time()
-    verdict, reply = respond_to_json(dispatcher, body, save_to)
+    kind, reply = respond_to_json(dispatcher, body, save_to)
     headers = {"Server-Timing": f"cpu;dur={1000 * (time.thread_time() - started_s):.2f}"}
-    if verdict == "repeated":
-        reply, headers["Idempotent-Replayed"] = reply["first_reply"], "true"
-    return JSONResponse(reply, _CODES[verdict], headers)
+    if kind == "repeated":
+        reply = reply["first_reply"]
+        headers["Idempotent-Replayed"] = "true"
+    return JSONResponse(reply, _CODES[kind], headers)
 
 
 async def _body(request: Request) -> bytes:
+    """Read a request's body, within the limits on its size and time."""
     too_large = HTTPException(413, f"a request holds at most {MAX_BODY_BYTES:,} bytes")
     if int(request.headers.get("content-length", 0)) > MAX_BODY_BYTES:
         raise too_large
@@ -144,7 +146,12 @@ async def _body(request: Request) -> bytes:
 
 
 def _check_caller(request: Request, token: str | None) -> None:
-    """Any web page can make a browser send requests here, even under a name of its own."""
+    """Refuse a request from a foreign web page, or one that lacks the token.
+
+    Any page can make a browser send requests here, which the check of Origin stops (cross-site
+    request forgery). A page can also point its own host name at loopback (DNS rebinding). The token
+    stops that, or without one the check of Host.
+    """
     host, origin = request.headers.get("host", ""), request.headers.get("origin")
     if origin not in (None, f"http://{host}", f"https://{host}"):
         raise HTTPException(403, "requests from other web pages are refused")

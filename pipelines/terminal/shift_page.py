@@ -1,8 +1,8 @@
 """The planner's page: when vessels finish, the cranes' Gantt chart, and what they waited for."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -12,12 +12,17 @@ from sim.terminal import Episode, Problem
 from sim.terminal.engine.waits import CAUSES, Wait, crane_waits
 from sim.terminal.files.clock import DAY_S
 
-# Work is cool and waiting is warm.
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+# Lifts have cool colours, and waits warm ones.
 VESSEL_COLOURS = ("#0072b2", "#009e73", "#56b4e9", "#332288", "#44aa99")
 CAUSE_COLOURS = ("#f4a6c6", "#f0c020", "#d7301f", "#5c2e00")
 PAUSE_COLOUR = "#d0d0d0"
 TICK_STEPS_MIN = (1, 2, 5, 10, 15, 30, 60, 120, 180, 360, 720)
-MOST_TICKS, MOST_VECTOR_JOBS, MOST_LABELS = 11, 5_000, 100
+MAX_TICKS = 11
+MAX_LABELS = 100  # of cranes
+MAX_VECTOR_JOBS = 5_000  # more bars than this are drawn as a bitmap, to keep the page small
 
 
 def shift_section(problem: Problem, episode: Episode, finishes: list[Finish]) -> Section:
@@ -43,7 +48,8 @@ def _by_cause_s(waits: Iterable[Wait]) -> np.ndarray:
 
 
 def _idle_sentence(waits: list[Wait]) -> str:
-    if not (totals_s := _by_cause_s(waits)).any():
+    totals_s = _by_cause_s(waits)
+    if not totals_s.any():
         return "No quay crane waits."
     return (
         f"The quay cranes wait {totals_s.sum() / 60:,.0f} min in all, and the chief cause is "
@@ -59,13 +65,17 @@ def _wait_table(problem: Problem, episode: Episode, waits: list[Wait]) -> Table:
     moves = np.bincount(terminal.routes.min(axis=1), 1 + terminal.twins, terminal.cranes)
 
     def row(name: str, count: float, own: list[Wait]) -> list[str]:
-        totals_s, held_s = _by_cause_s(own), Counter[int]()
+        totals_s = _by_cause_s(own)
+        held_s: Counter[int] = Counter()  # by block
         for wait in own:
             if wait.block is not None:
                 held_s[wait.block] += round(wait.end_s - wait.start_s)
-        worst = [f"{problem.node_names[n]} ({s / 60:,.1f})" for n, s in held_s.most_common(1)]
+        worst = ""
+        if held_s:
+            [(block, lost_s)] = held_s.most_common(1)
+            worst = f"{problem.node_names[block]} ({lost_s / 60:,.1f})"
         minutes = (f"{each / 60:,.1f}" for each in (totals_s.sum(), *totals_s))
-        return [name, f"{count:,.0f}", *minutes, "".join(worst)]
+        return [name, f"{count:,.0f}", *minutes, worst]
 
     cranes = np.flatnonzero(moves[: terminal.cranes]).tolist()
     rows = [row(problem.node_names[crane], moves[crane], by_crane[crane]) for crane in cranes]
@@ -93,13 +103,15 @@ def _gantt(problem: Problem, episode: Episode, finishes: list[Finish], waits: li
     figure, axes = new_figure(height=min(24, 2.1 + 0.36 * len(cranes)))
     legend = []
 
-    def bars(spans: Any, colour: str, label: str, **style: Any) -> None:
+    def bars(
+        spans: np.ndarray | Sequence[tuple[float, ...]], colour: str, label: str, **style: Any
+    ) -> None:
         """Each span is a row, a start and an end."""
         if len(spans):
             y, left, right = np.array(spans).T
             corners = [(left, y - 0.35), (left, y + 0.35), (right, y + 0.35), (right, y - 0.35)]
             shapes = PolyCollection([*np.transpose(corners, (2, 0, 1))], facecolor=colour, **style)
-            shapes.set_rasterized(len(job) > MOST_VECTOR_JOBS)
+            shapes.set_rasterized(len(job) > MAX_VECTOR_JOBS)
             axes.add_collection(shapes)
             legend.append((Patch(color=colour), label))
 
@@ -117,7 +129,7 @@ def _gantt(problem: Problem, episode: Episode, finishes: list[Finish], waits: li
     for cause, (name, colour) in enumerate(zip(CAUSES, CAUSE_COLOURS, strict=True)):
         spans = [(row_of[w.crane], w.start_s, w.end_s) for w in waits if w.cause == cause]
         bars(spans, colour, name)
-    step = 1 + len(cranes) // MOST_LABELS
+    step = 1 + len(cranes) // MAX_LABELS
     names = [problem.node_names[crane] for crane in cranes[::step]]
     axes.set_yticks(range(0, len(cranes), step), names, parse_math=False)
     axes.set(ylim=(len(cranes) - 0.5, -0.5), xlim=(0, 1.01 * max(end_s, 60)))
@@ -134,11 +146,13 @@ def _gantt(problem: Problem, episode: Episode, finishes: list[Finish], waits: li
     return Chart("The quay cranes' shift", figure, note)
 
 
-def _clock_axis(problem: Problem, axes: Any) -> None:
+def _clock_axis(problem: Problem, axes: "Axes") -> None:
     """Ticks on round times of the clock."""
-    span_s, start_s = axes.get_xlim()[1], problem.clock.start_s if problem.clock else 0.0
-    fitting = (60 * step for step in TICK_STEPS_MIN if span_s <= MOST_TICKS * 60 * step)
-    step_s = next(fitting, DAY_S * np.ceil(span_s / MOST_TICKS / DAY_S))
+    span_s = axes.get_xlim()[1]
+    start_s = problem.clock.start_s if problem.clock else 0.0
+    fitting_s = [60 * step for step in TICK_STEPS_MIN if span_s <= MAX_TICKS * 60 * step]
+    whole_days_s = DAY_S * np.ceil(span_s / MAX_TICKS / DAY_S)
+    step_s = min(fitting_s, default=whole_days_s)
     ticks_s = np.arange(-start_s % step_s, span_s, step_s)
     labels = [shown(problem, tick_s) for tick_s in ticks_s]
     if not problem.clock:

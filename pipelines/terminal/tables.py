@@ -16,6 +16,7 @@ BASELINE_WORDS = "mch, a hand-made rule tuned for this terminal"
 
 
 def recommended(test: Results, choice: str) -> str:
+    """The policy that validation chose, if the test shows it to beat mch. Otherwise mch."""
     return choice if test.against(choice, BASELINE).gain.low > 0 else BASELINE
 
 
@@ -29,11 +30,12 @@ def answer(problem: Problem, test: Results, choice: str, file: str | None = None
             f"Keep {BASELINE_WORDS}: nothing idled less without ending later. {where}, a ship "
             f"takes {minutes:,.1f} minutes and a quay crane makes {moves:.1f} moves an hour."
         )
-    verdict = (
-        f"Use {file}, which {choice.removesuffix('+search')} trained" if file else f"Use {choice}"
-    )
     if recommended(test, choice) != choice:
         verdict = f"Keep mch, since {choice} is not clearly better"
+    elif file:
+        verdict = f"Use {file}, which {choice.removesuffix('+search')} trained"
+    else:
+        verdict = f"Use {choice}"
     return (
         f"{verdict}. {where}, it finishes a ship in {minutes:,.1f} minutes, against "
         f"{usual_minutes:,.1f} under {BASELINE_WORDS}. A quay crane makes {moves:.1f} moves an "
@@ -50,6 +52,7 @@ def learner_verdict(problem: Problem, test: Results, name: str) -> str:
 
 
 def _ship_minutes(problem: Problem, test: Results, name: str) -> float:
+    """The vessels' mean finishing time or, where the shift has none, its makespan."""
     return test.mean(name, "finish_s" if len(problem.terminal.vessels) else "makespan_s") / 60
 
 
@@ -74,9 +77,16 @@ def comparison(problem: Problem, test: Results) -> Table:
         f"Policies on {problem.name}: {terminal.cranes} quay cranes, "
         f"{terminal.trucks} trucks, {len(problem.task_names):,} tasks",
         [
-            *("policy", "minutes a ship", "moves per crane hour", "crane idle (s)"),
-            *("change in idle (%)", "change in makespan (%)"),
-            *("crane gap (s)", "empty travel (s)", "ms each", "p"),
+            "policy",
+            "minutes a ship",
+            "moves per crane hour",
+            "crane idle (s)",
+            "change in idle (%)",
+            "change in makespan (%)",
+            "crane gap (s)",
+            "empty travel (s)",
+            "ms each",
+            "p",
         ],
         [row(name) for name in test.ranking()],
         f"Means over {len(test.values(BASELINE))} test shifts. Changes are from tuned mch, with "

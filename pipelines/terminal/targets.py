@@ -17,12 +17,15 @@ MEASURES = {
     "moves_per_hour": "moves per hour",
     "moves_per_crane_hour": "moves per crane hour",
 }
-DRAWS, CONFIDENCE, CONFIDENCES = 12, 0.9, (0.5, 0.999)
+DEFAULT_DRAWS = 12
+DEFAULT_CONFIDENCE = 0.9
+CONFIDENCE_RANGE = (0.5, 0.999)
 
 # To prove that a fleet is enough takes more draws than to show how it does.
 RATE_PROOF_DRAWS = 48
 DEADLINE_PROOF_DRAWS = 100
-LATE_PROOF_DRAWS = 20  # and so many would be late, for a fleet that only just had the confidence
+# A proof also takes enough draws that a fleet at exactly the confidence would be late in this many.
+LATE_PROOF_DRAWS = 20
 
 
 @dataclass(frozen=True)
@@ -45,8 +48,10 @@ class Fleet:
         return Interval(*(end / unit for end in astuple(self.measures[measure])))
 
     def summary(self) -> dict[str, Any]:
-        due = {} if self.on_time is None else {"on_time_pct": 100 * self.on_time / self.draws}
-        return {name: asdict(each) for name, each in self.measures.items()} | due
+        summary: dict[str, Any] = {name: asdict(each) for name, each in self.measures.items()}
+        if self.on_time is not None:
+            summary["on_time_pct"] = 100 * self.on_time / self.draws
+        return summary
 
 
 Curve = dict[int, Fleet]  # by number of trucks
@@ -68,41 +73,51 @@ def _late(outcomes: np.ndarray) -> int:
 
 @dataclass(frozen=True)
 class Target:
+    """What a fleet must reach. A target with neither a rate nor a confidence is false."""
+
     measure: str = "moves_per_hour"
     rate: float | None = None
-    confidence: float | None = None  # that a shift meets every deadline
+    confidence: float | None = None  # the least chance that a shift meets every deadline
 
     @classmethod
     def asked(
         cls, problem: Problem, measure: str, rate: float | None, confidence: float | None, due: bool
     ) -> Self:
-        """Beside a rate, deadlines count only if an option gave one (`due`) or a confidence."""
+        """The target that a command's options describe. `due` tells if one of them was a deadline.
+
+        Beside a rate, deadlines count only if an option gave one, or gave a confidence.
+        """
         if confidence is None:
             counts = has_deadlines(problem.terminal) and (due or rate is None)
-            return cls(measure, rate, CONFIDENCE if counts else None)
+            return cls(measure, rate, DEFAULT_CONFIDENCE if counts else None)
         if not has_deadlines(problem.terminal):
             raise InputError("--confidence needs a --deadline, or a column deadline in TASKS")
-        share, (low, high) = round(confidence / (100 if confidence > 1 else 1), 9), CONFIDENCES
+        is_percentage = confidence > 1
+        share = round(confidence / 100 if is_percentage else confidence, 9)
+        low, high = CONFIDENCE_RANGE
         if not low <= share <= high:
             raise InputError(f"--confidence must be from {low} to {high}, not {confidence:g}")
         return cls(measure, rate, share)
 
     def draws(self, problem: Problem, count: int | None) -> int:
-        """Those that are reported. By default, enough for the confidence to allow a late one."""
+        """How many draws to report. By default, enough that the confidence allows a late one."""
         if problem.all_times_known:
             return 1
         if self.confidence is None:
-            return count or DRAWS
-        return count or max(DRAWS, _draws_with_late(2, self.confidence) - 1)
+            return count or DEFAULT_DRAWS
+        return count or max(DEFAULT_DRAWS, _draws_with_late(2, self.confidence) - 1)
 
     def proof_draws(self, count: int) -> int:
-        """Those that a fleet is chosen on, where `count` are reported."""
+        """How many draws to choose a fleet on, if `count` are reported."""
         if self.confidence is None:
             return max(count, RATE_PROOF_DRAWS)
         return max(count, DEADLINE_PROOF_DRAWS, _draws_with_late(LATE_PROOF_DRAWS, self.confidence))
 
     def is_proved(self, outcomes: np.ndarray, terminal: Terminal, risk: float) -> bool:
-        """By one-sided tests, which a fleet that falls short passes with a chance of `risk`."""
+        """Whether the outcomes pass a one-sided t-test of the rate and a binomial test of lateness.
+
+        A fleet that falls short passes with a chance of at most `risk`.
+        """
         from scipy.special import stdtrit
 
         draws = len(outcomes)
@@ -121,7 +136,7 @@ class Target:
         return not self._allows_late(_late(so_far), draws, risk)
 
     def is_met_in(self, fleet: Fleet) -> bool:
-        """For the one replay of a shift in which nothing is left to chance."""
+        """Whether the target is met in the one replay of a shift that leaves nothing to chance."""
         if self.rate is not None and fleet.measures[self.measure].mean < self.rate:
             return False
         return self.confidence is None or fleet.on_time == fleet.draws
@@ -133,7 +148,7 @@ class Target:
         return self.confidence is None or bool(bdtr(late, draws, 1 - self.confidence) <= risk)
 
     def evidence(self, fleet: Fleet) -> str:
-        """To follow "they"."""
+        """How the fleet did, as words that complete a sentence beginning with "they"."""
         parts = [] if self.rate is None else [f"make {fleet.measures[self.measure]:.1f}"]
         if self.confidence:
             parts.append(f"are on time in {fleet.on_time} of {fleet.draws} draws")

@@ -11,7 +11,7 @@ from sim.terminal import Problem
 
 
 def shown(problem: Problem, time_s: float) -> str:
-    """On the clock, or as hours and minutes into the shift."""
+    """A time for a person to read: on the clock, or as hours and minutes into the shift."""
     if problem.clock:
         return problem.clock.shown(time_s)
     hours, minutes = divmod(round(time_s / 60), 60)
@@ -20,6 +20,8 @@ def shown(problem: Problem, time_s: float) -> str:
 
 @dataclass(frozen=True)
 class Finish:
+    """One vessel's finishing time in each draw."""
+
     problem: Problem
     name: str
     draws_s: np.ndarray  # the first is the schedule's
@@ -27,7 +29,7 @@ class Finish:
 
     @property
     def range_s(self) -> Interval | None:
-        """Where 95% of shifts finish, which is wider than where their mean lies."""
+        """The prediction interval, in which 95% of shifts finish. None for a single draw."""
         if len(self.draws_s) == 1:
             return None
         found = prediction_interval(self.draws_s)
@@ -72,8 +74,10 @@ class Finish:
 
     @property
     def _range(self) -> str:
-        ends_s = (self.range_s.low, self.range_s.high) if self.range_s else ()
-        return " to ".join(shown(self.problem, end_s) for end_s in ends_s)
+        found = self.range_s
+        if not found:
+            return ""
+        return f"{shown(self.problem, found.low)} to {shown(self.problem, found.high)}"
 
     @property
     def _margin(self) -> str:
@@ -82,6 +86,7 @@ class Finish:
 
 
 def finish_table(finishes: list[Finish]) -> Table:
+    """A row for each vessel, without the columns that would be empty."""
     titles = (
         "vessel",
         "expected finish",
