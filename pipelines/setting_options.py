@@ -22,9 +22,10 @@ class SettingOptions:
     """A command's parameter that is `Annotated[Given, options_of(...)]` stands for all of these."""
 
     fields: Mapping[str, tuple[FieldInfo, Option]]
+    required: Collection[str] = ()
 
     def parameters(self) -> list[inspect.Parameter]:
-        return [_parameter(key, *each) for key, each in self.fields.items()]
+        return [_parameter(key, *each, key in self.required) for key, each in self.fields.items()]
 
     def given(self, values: Mapping[str, Any]) -> Given:
         """From what Typer passes for the parameters, which is None or empty where not given."""
@@ -36,9 +37,15 @@ class SettingOptions:
 
 
 def options_of(
-    kind: type[Settings], only: Collection[str] | None = None, without: Collection[str] = ()
+    kind: type[Settings],
+    only: Collection[str] | None = None,
+    without: Collection[str] = (),
+    required: Collection[str] = (),
 ) -> SettingOptions:
-    """The fields that are marked with an `Option`: all of them, or only those named."""
+    """The fields that are marked with an `Option`: all of them, or only those named.
+
+    The command refuses to run without those in `required`.
+    """
     fields = {
         key: (field, mark)
         for key, field in kind.model_fields.items()
@@ -46,10 +53,10 @@ def options_of(
         if isinstance(mark, Option) and key not in without and (only is None or key in only)
     }
     assert only is None or fields.keys() == set(only), "a named field is not marked as an Option"
-    return SettingOptions(fields)
+    return SettingOptions(fields, required)
 
 
-def _parameter(key: str, field: FieldInfo, mark: Option) -> inspect.Parameter:
+def _parameter(key: str, field: FieldInfo, mark: Option, is_required: bool) -> inspect.Parameter:
     """It defaults to None, so that an option which is not given leaves a config's value alone."""
     kind = str if mark.comma_separated else _option_type(field.annotation)
     shown: dict[str, Any] = {"help": _help(field, mark), "rich_help_panel": mark.panel}
@@ -59,8 +66,9 @@ def _parameter(key: str, field: FieldInfo, mark: Option) -> inspect.Parameter:
         names = [mark.name or "--" + key.replace("_", "-")]
         info = typer.Option(*names, metavar=mark.metavar, **shown)
     annotation = Annotated[kind | None, info]  # type: ignore[valid-type]
+    default = inspect.Parameter.empty if is_required else None
     return inspect.Parameter(
-        key, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation
+        key, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation
     )
 
 

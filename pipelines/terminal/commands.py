@@ -26,7 +26,14 @@ from pipelines.terminal.dispatching import PAGE_TASKS, default_draws, is_page, s
 from pipelines.terminal.earlier_shifts import check_not_begun
 from pipelines.terminal.fleet import fleet_sizes, study_fleet
 from pipelines.terminal.live import Dispatcher, serve
-from pipelines.terminal.options import AnyTerminal, Layout, OwnTimes, PolicyName, Tasks, Trucks
+from pipelines.terminal.options import (
+    DispatchOptions,
+    FleetOptions,
+    LiveOptions,
+    PolicyName,
+    TasksArgument,
+    settings_from,
+)
 from pipelines.terminal.targets import Target
 from sim.terminal.live.shift import Reply
 
@@ -34,11 +41,9 @@ STANDARD_OUTPUT = 1  # its file descriptor
 
 
 def dispatch(
-    times: OwnTimes,
+    options: DispatchOptions,
     common: Common,
     tasks: Annotated[Path, typer.Argument(help="A table of task, source, destination.")],
-    layout: Layout,
-    trucks: Trucks,
     out: Annotated[
         list[Path],
         typer.Option(help="The schedule (.csv, .xlsx, .parquet) or a page (.html). Repeatable."),
@@ -48,11 +53,12 @@ def dispatch(
         int | None, typer.Option(min=1, max=10_000, help="Draws of the times that TASKS lacks.")
     ] = None,
 ) -> None:
-    settings = times.settings(tasks=tasks, layout=layout, trucks=trucks)
+    settings = settings_from(options, tasks)
     for path in out:
         check_table_path(path, *settings.inputs, also=".html")
     problem = settings.only_problem()
-    pages, tables = [*filter(is_page, out)], [path for path in out if not is_page(path)]
+    pages = [path for path in out if is_page(path)]
+    tables = [path for path in out if not is_page(path)]
     texts = [*problem.task_names, *problem.node_names]
     texts += [cell for _, cells in problem.own_columns for cell in cells]
     for path in tables:
@@ -71,10 +77,10 @@ def dispatch(
 
 
 def fleet(
-    terminal: AnyTerminal,
+    options: FleetOptions,
     ray: MaybeOnRay,
     common: Common,
-    tasks_file: Tasks = None,
+    tasks_file: TasksArgument = None,
     rate: Annotated[float | None, typer.Option(min=0, help="Moves per hour to reach.")] = None,
     per_crane: Annotated[
         bool, typer.Option("--per-crane", help="--rate is for each crane, not for all together.")
@@ -94,13 +100,14 @@ def fleet(
     ] = None,
     out: Page = None,
 ) -> None:
-    settings, name = terminal.with_tasks(tasks_file).settings(trucks=1), policy or DEFAULT_POLICY
+    settings = settings_from(options | {"trucks": 1}, tasks_file)  # each size replaces this one
+    name = policy or DEFAULT_POLICY
     check_page_path(out, *settings.inputs)
     problem = settings.only_problem()
     sizes = fleet_sizes(problem, min_trucks, max_trucks)
     Catalogue(problem).check(name)
     measure = "moves_per_crane_hour" if per_crane else "moves_per_hour"
-    target = Target.asked(problem, measure, rate, confidence, bool(terminal.deadlines))
+    target = Target.asked(problem, measure, rate, confidence, due="deadlines" in options)
     with ray.connect() as pool:
         section = study_fleet(problem, name, sizes, target, count, common.seed, pool)
     common.emit_section(section, out)
@@ -109,11 +116,9 @@ def fleet(
 
 
 def live(
-    times: OwnTimes,
+    options: LiveOptions,
     common: Common,
     tasks: Annotated[Path | None, typer.Argument(help="The tasks known at the start.")] = None,
-    layout: Layout = None,
-    trucks: Trucks = None,
     policy: PolicyName = None,
     save: Annotated[
         Path | None,
@@ -138,11 +143,11 @@ def live(
     elif host:
         raise InputError("--host needs --port")
     if restore:
-        if any(value is not None for value in (tasks, layout, trucks, *vars(times).values())):
+        if tasks or options:
             raise InputError(f"{restore} holds the terminal and its tasks; do not give them again")
         dispatcher = Dispatcher.restore(restore, policy, state)
-    elif layout:
-        problem = times.settings(tasks=tasks, layout=layout, trucks=trucks).own_problem()
+    elif "layout" in options:
+        problem = settings_from(options, tasks).own_problem()
         check_not_begun(problem, state, is_deliberate=save is not None)
         dispatcher = Dispatcher(problem, policy or DEFAULT_POLICY, common.seed, state)
         log.info(problem.assumption())
@@ -159,14 +164,20 @@ def live(
 
 
 def _send(reply: Reply) -> None:
-    """Past Python's buffer, whose flush at exit would wait for ever if the client stops reading."""
+    """Write a reply straight to the file descriptor.
+
+    Python's buffer is flushed at exit, which would wait for ever if the client has stopped reading.
+    """
     line = json.dumps(reply, allow_nan=False).encode() + b"\n"
     while line:
         line = line[os.write(STANDARD_OUTPUT, line) :]
 
 
 def _default_state(restore: Path | None) -> Path:
-    """A restored shift goes on in its file, or a second restart would repeat its containers."""
+    """Where the shift is kept without --save.
+
+    A restored shift goes on in its own file, or else a second restart would repeat its containers.
+    """
     if restore:
         with suppress(InputError):
             check_output_path(restore)

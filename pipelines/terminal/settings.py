@@ -4,55 +4,43 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, SerializeAsAny, model_validator
+from pydantic import AfterValidator, Field, SerializeAsAny, model_validator
 
 from data import InputError
 from data.errors import one_of
-from data.settings import Label
+from data.settings import Label, Option
 from pipelines.study.decisions.settings import DecisionSettings
 from pipelines.terminal.catalogue import COMPARED
 from pipelines.terminal.learners import TerminalLearners
 from sim.terminal.files.conditions import with_deadlines, with_swap_window
 from sim.terminal.files.reading import read_problem, start_clock
+from sim.terminal.files.settings import TerminalInput
 from sim.terminal.generator import DATASETS, SPEED_M_PER_S, dataset
 from sim.terminal.problem import Problem
 
-Moment = Annotated[str, BeforeValidator(str)]  # TOML has types of its own for times
-
+# The keys that decide a run's instances. Those of the second set count only if they are given, so
+# that a run folder which was written without them keeps its origin.
 _ORIGIN = {"tasks", "layout", "trucks", "speed", "travel", "service_log", "columns", "sheet"}
 _ORIGIN_IF_GIVEN = {"pauses", "outside_trucks", "swap_window", "deadlines", "start"}
 
 
-class TerminalSettings(DecisionSettings):
+class TerminalSettings(TerminalInput, DecisionSettings):
+    """A user's own files, if any are given, take the place of the data sets."""
+
     LEARNERS = TerminalLearners
     DEFAULT_METHOD = "drl-hh"
 
     datasets: Annotated[
         tuple[Annotated[str, AfterValidator(one_of("data set", DATASETS))], ...],
         Field(min_length=1),
+        Option("A generated data set: small (the default), big, port, ...", "--dataset", "NAME"),
     ] = ("small",)
-
-    # A user's own files take the place of the data sets.
-    tasks: Path | None = None
-    layout: Path | None = None
-    trucks: int | None = None
-    speed: float = SPEED_M_PER_S
-    travel: Path | None = None
-    service_log: Path | None = None
-    pauses: Path | None = None
-    outside_trucks: Path | None = None
-    columns: dict[str, str] | tuple[str, ...] | None = None  # {ours = "theirs"}, or "ours=theirs"
-    sheet: str | tuple[str, ...] | None = None
-
-    # These apply to a data set too.
-    swap_window: int | None = None
-    deadlines: dict[str, Moment] | tuple[Moment, ...] | None = None  # or ["vessel=time"]
-    start: Moment | None = None
-
     learners: dict[Label, SerializeAsAny[Any]] = Field(
         default={"drl-hh": {}, "policy-iteration": {}}, validate_default=True
     )
-    policies: tuple[str, ...] = COMPARED  # built-in names, or files
+    policies: Annotated[
+        tuple[str, ...], Option("A built-in name or a file; give it once for each.", "--policy")
+    ] = COMPARED
     scalability: bool = False  # also test the learners on each data set's variants
 
     @model_validator(mode="after")
@@ -66,8 +54,9 @@ class TerminalSettings(DecisionSettings):
         if "mch" in self.learners:
             raise ValueError("'mch' names both a learner and a policy")
         for name, each in self.learners.items():
-            for unknown in set(each.train_on) - set(self.datasets):
-                raise ValueError(f"{name} is to train on {unknown!r}, which is not in datasets")
+            for wanted in each.train_on:
+                if wanted not in self.datasets:
+                    raise ValueError(f"{name} is to train on {wanted!r}, which is not in datasets")
         return self
 
     @property
@@ -84,6 +73,7 @@ class TerminalSettings(DecisionSettings):
         return [path for path in (self.tasks, self.layout, *times) if path]
 
     def own_problem(self) -> Problem:
+        """The user's terminal, which for a live shift may have no tasks yet."""
         assert self.layout and self.trucks is not None
         return read_problem(
             self.tasks,
@@ -109,6 +99,7 @@ class TerminalSettings(DecisionSettings):
         return [self._adjusted(dataset(name)) for name in dict.fromkeys(self.datasets)]
 
     def _adjusted(self, problem: Problem) -> Problem:
+        """A generated data set, under the settings that apply to one."""
         if self.trucks is not None:
             problem = problem.with_trucks(self.trucks)
         if self.swap_window is not None:

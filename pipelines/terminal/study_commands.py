@@ -8,7 +8,7 @@ import typer
 
 from data import InputError, check_new_folder, written_together
 from data.words import counted
-from pipelines.options import Common, Count, MaybeOnRay, Page
+from pipelines.options import Common, MaybeOnRay, Page
 from pipelines.report import check_page_path
 from pipelines.study.driver import run_study
 from pipelines.study.workspace import Workspace
@@ -18,7 +18,14 @@ from pipelines.terminal.checks import checked_outcome
 from pipelines.terminal.description import TerminalDescription
 from pipelines.terminal.explanation import explain_policy
 from pipelines.terminal.learners import METHODS, learner
-from pipelines.terminal.options import AnyFleet, Dataset, OwnTimes, Tasks
+from pipelines.terminal.options import (
+    EvaluateOptions,
+    ExplainOptions,
+    GenerateOptions,
+    TasksArgument,
+    TrainOptions,
+    settings_from,
+)
 from pipelines.terminal.settings import TerminalSettings
 from sim.terminal.episodes import Episode
 from sim.terminal.files.writing import write_conditions, write_layout, write_tasks
@@ -27,16 +34,18 @@ from sim.terminal.files.writing import write_conditions, write_layout, write_tas
 def generate(
     common: Common,
     out: Annotated[Path, typer.Option(help="A new folder for the files.")],
-    dataset: Dataset = None,
+    options: GenerateOptions,
     count: Annotated[int, typer.Option(min=1, max=10_000, help="TASKS files to write.")] = 1,
 ) -> None:
-    [problem] = OwnTimes().settings(dataset=dataset).problems()
+    [problem] = settings_from(options).problems()
     check_new_folder(out)
-    mch, instances = Catalogue(problem, common.seed).mch, problem.draw("test", count, common.seed)
-    layout, tasks = out / "nodes.csv", [out / f"tasks-{n + 1}.csv" for n in range(count)]
+    mch = Catalogue(problem, common.seed).mch
+    instances = problem.draw("test", count, common.seed)
+    layout = out / "nodes.csv"
+    tasks = [out / f"tasks-{n + 1}.csv" for n in range(count)]
     with written_together():
         write_layout(layout, problem)
-        more = write_conditions(out, problem)
+        conditions = write_conditions(out, problem)
         for index, path in enumerate(tasks):
             episode = mch.play(Episode(instances, index))
             checked_outcome(instances, index, episode.played())
@@ -44,18 +53,18 @@ def generate(
     trucks = problem.terminal.trucks
     files = counted(count, "TASKS file")
     text = f"Wrote {layout} and {files} beside it. {problem.name} has {trucks} trucks."
-    if more:
-        options = (f"--{name.replace('_', '-')} {value}" for name, value in more.items())
-        text += f" Dispatch them with {' '.join(options)}"
-    common.emit({"layout": layout, "tasks": tasks, "trucks": trucks, **more}, text)
+    if conditions:
+        flags = (f"--{name.replace('_', '-')} {value}" for name, value in conditions.items())
+        text += f" Dispatch them with {' '.join(flags)}"
+    common.emit({"layout": layout, "tasks": tasks, "trucks": trucks, **conditions}, text)
 
 
 def train(
     budget: LearnerOptions,
-    terminal: AnyFleet,
+    options: TrainOptions,
     training: Training,
     common: Common,
-    tasks_file: Tasks = None,
+    tasks_file: TasksArgument = None,
     method: Annotated[
         str,
         typer.Option(
@@ -64,10 +73,8 @@ def train(
         ),
     ] = TerminalSettings.DEFAULT_METHOD,
     preset: Annotated[str | None, typer.Option(help="default, or paper for the thesis's.")] = None,
-    count: Count = None,
 ) -> None:
-    settings = terminal.with_tasks(tasks_file).settings(training.table("terminal"))
-    settings = settings.override(policies=(), test_instances=count)
+    settings = settings_from(options | {"policies": ()}, tasks_file, training.table("terminal"))
     chosen = settings.learner_of(method)
     if preset not in (None, chosen.preset):
         if training.config and method in settings.learners:
@@ -83,18 +90,13 @@ def train(
 
 
 def evaluate(
-    terminal: AnyFleet,
+    options: EvaluateOptions,
     ray: MaybeOnRay,
     common: Common,
-    tasks_file: Tasks = None,
-    policy: Annotated[
-        list[str] | None, typer.Option(help="A built-in name or a file; give it once for each.")
-    ] = None,
-    count: Count = None,
+    tasks_file: TasksArgument = None,
     out: Page = None,
 ) -> None:
-    terminal = terminal.with_tasks(tasks_file)
-    settings = terminal.settings(policies=policy or None, test_instances=count, learners={})
+    settings = settings_from(options, tasks_file).override(learners={})
     check_page_path(out, *settings.inputs)
     problem = TerminalDescription(settings, common.seed)
     with ray.connect() as pool:
@@ -104,13 +106,13 @@ def evaluate(
 
 
 def explain(
-    terminal: AnyFleet,
+    options: ExplainOptions,
     common: Common,
     policy: Annotated[str, typer.Argument(help="A trained network or formula.")],
     count: Annotated[int, typer.Option(min=1, max=1000, help="Test instances to play.")] = 50,
     out: Page = None,
 ) -> None:
-    settings = terminal.settings()
+    settings = settings_from(options)
     check_page_path(out)
     problem = settings.only_problem()
     section = explain_policy(
