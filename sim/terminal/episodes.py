@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from data.compiled import ByType, kernel
-from sim.terminal.engine.candidates import is_open, max_candidates
+from sim.terminal.engine.candidates import is_open, most_candidates
 from sim.terminal.engine.metrics import OUTCOME, accrued_idle_s, write_outcome
 from sim.terminal.engine.model import Future, ShiftBatch, Terminal, instance
 from sim.terminal.engine.simulator import MOVE, World, advance, dispatch, new_world, restart
@@ -113,7 +113,7 @@ class Episode:
 
     def dispatch(self, candidate: int) -> None:
         """Give the asking truck an open candidate."""
-        in_range = 0 <= candidate < max_candidates(self.terminal)
+        in_range = 0 <= candidate < most_candidates(self.terminal)
         if not in_range or not is_open(self.terminal, self.state, candidate):
             raise ValueError(f"candidate {candidate} has no task to dispatch")
         dispatch(self.terminal, self._world, candidate)

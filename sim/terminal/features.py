@@ -12,7 +12,7 @@ from sim.terminal.engine.candidates import (
     candidate_count,
     crane_and_skips,
     is_open,
-    max_candidates,
+    most_candidates,
     next_job,
 )
 from sim.terminal.engine.expectations import extra_wait_s, loaded_s, runs_dry_s, work_s
@@ -199,7 +199,7 @@ def describe_all(terminal: Terminal, state: State, table: np.ndarray) -> None:
 
 def describe_open(terminal: Terminal, state: State) -> dict[int, Queue]:
     """The features of each open candidate, by its number."""
-    table = np.zeros((len(FEATURES), max_candidates(terminal)))
+    table = np.zeros((len(FEATURES), most_candidates(terminal)))
     describe_all(terminal, state, table)
     queues = map(Queue._make, table.T.tolist())
     return {candidate: queue for candidate, queue in enumerate(queues) if queue.remaining}

@@ -21,7 +21,7 @@ def candidate_count(terminal: Terminal) -> int:
     return (len(terminal.queue_start) - 1) * (1 + min(terminal.swap_window, MAX_SKIPS))
 
 
-def max_candidates(terminal: Terminal) -> int:
+def most_candidates(terminal: Terminal) -> int:
     """`candidate_count` for Python callers, for which entering a kernel would be slower."""
     return candidate_count.py_func(terminal)  # type: ignore[attr-defined]
 
@@ -73,7 +73,7 @@ def within_window(terminal: Terminal, turn: int, job: int) -> bool:
 
 
 def open_candidates(terminal: Terminal, state: State) -> list[int]:
-    is_listed = np.zeros(max_candidates(terminal), np.bool_)
+    is_listed = np.zeros(most_candidates(terminal), np.bool_)
     mark_open(terminal, state, is_listed)
     return np.flatnonzero(is_listed).tolist()
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from data.compiled import kernel
-from sim.terminal.engine.candidates import is_open, max_candidates
+from sim.terminal.engine.candidates import is_open, most_candidates
 from sim.terminal.engine.metrics import MAKESPAN_WEIGHT, OUTCOME
 from sim.terminal.engine.model import Future, ShiftBatch, Terminal
 from sim.terminal.engine.simulator import World, advance, dispatch, new_world, restart
@@ -53,7 +53,7 @@ class Clairvoyant:
         restart(terminal, future, beam[0], 0)
         advance(terminal, future, beam[0])
         size = 1
-        candidates = max_candidates(terminal)
+        candidates = most_candidates(terminal)
         steps = []  # for each decision, the parent and the candidate of each schedule in the beam
         for _ in range(terminal.quay_jobs):
             settings = new_rollout_settings(beam[0].state, HORIZON, MAKESPAN_WEIGHT)

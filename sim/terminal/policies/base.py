@@ -7,7 +7,7 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from data.compiled import inner_kernel
-from sim.terminal.engine.candidates import max_candidates
+from sim.terminal.engine.candidates import most_candidates
 from sim.terminal.engine.metrics import OUTCOME
 from sim.terminal.engine.model import ShiftBatch, Terminal
 from sim.terminal.engine.state import NONE, State
@@ -99,7 +99,7 @@ class PythonPolicy(DispatchPolicy):
         """The function that picks a candidate in this shift when the compiled rule hands over."""
 
     def compiled(self, terminal: Terminal) -> CompiledRule:
-        return HandOver(np.zeros(max_candidates(terminal)))
+        return HandOver(np.zeros(most_candidates(terminal)))
 
     def finish(self, episode: Episode, parameters: CompiledRule) -> None:
         decide = self.decider(parameters, episode.terminal, episode.state)

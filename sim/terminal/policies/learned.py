@@ -9,7 +9,7 @@ import numpy as np
 from data.compiled import inner_kernel, kernel
 from sim import decisions
 from sim.decisions.view import Layout, pick
-from sim.terminal.engine.candidates import candidate_count, is_open, max_candidates
+from sim.terminal.engine.candidates import candidate_count, is_open, most_candidates
 from sim.terminal.engine.metrics import MAKESPAN_WEIGHT, accrued_cost_s, working_cranes
 from sim.terminal.engine.model import Terminal
 from sim.terminal.engine.state import State
@@ -39,7 +39,7 @@ class CostSettings(NamedTuple):
 def layout(terminal: Terminal) -> Layout:
     """What a policy of `sim.decisions` can read in this terminal."""
     extras = *MCH_VARIABLES, *OUTLOOK
-    return Layout(FEATURES, max_candidates(terminal), extras, HEURISTICS, RANGES._asdict())
+    return Layout(FEATURES, most_candidates(terminal), extras, HEURISTICS, RANGES._asdict())
 
 
 def needs_mch(policy: decisions.Policy) -> bool:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from data.compiled import inner_kernel
-from sim.terminal.engine.candidates import crane_and_skips, is_open, max_candidates
+from sim.terminal.engine.candidates import crane_and_skips, is_open, most_candidates
 from sim.terminal.engine.model import Terminal
 from sim.terminal.engine.state import NONE, State
 from sim.terminal.episodes import rule
@@ -59,7 +59,7 @@ class Mch(DispatchPolicy):
     swaps: bool = False  # whether it takes jobs out of turn, within the swap window
 
     def compiled(self, terminal: Terminal) -> MchRule:
-        candidates = max_candidates(terminal) if self.swaps else terminal.cranes
+        candidates = most_candidates(terminal) if self.swaps else terminal.cranes
         return MchRule(np.array(self.priorities), self.limit, self.counts_assigned, candidates)
 
     def shifted(self, change: np.ndarray) -> "Mch":

@@ -14,7 +14,7 @@ import numpy as np
 
 from data.compiled import inner_kernel, kernel
 from sim.decisions.view import score
-from sim.terminal.engine.candidates import max_candidates
+from sim.terminal.engine.candidates import most_candidates
 from sim.terminal.engine.model import Terminal
 from sim.terminal.engine.simulator import World, new_world
 from sim.terminal.engine.state import State
@@ -49,7 +49,7 @@ class Rollouts(NamedTuple):
 def new_rollouts(guide: Learned, terminal: Terminal, makespan_weight: float) -> Rollouts:
     horizon = min(MAX_HORIZON, math.ceil(HORIZON * terminal.trucks))
     worlds = new_world(terminal), new_world(terminal)
-    totals_s = np.zeros(max_candidates(terminal))
+    totals_s = np.zeros(most_candidates(terminal))
     return Rollouts(guide.compiled(terminal), horizon, makespan_weight, worlds, totals_s)
 
 
@@ -90,7 +90,7 @@ class Search(PythonPolicy):
 
     def working_memory(self, terminal: Terminal, costs_s: np.ndarray) -> SearchMemory:
         rollouts = new_rollouts(self.guide, terminal, ROLLOUT_MAKESPAN_WEIGHT)
-        count = max_candidates(terminal)
+        count = most_candidates(terminal)
         work = SHIFT_WORK / max(1, terminal.quay_jobs)
         share = min(DECISION_WORK, work) / (Search.rollouts * rollouts.horizon * count)
         return SearchMemory(
