@@ -88,7 +88,7 @@ def _choices_agree(given: object, stored: Any, preset_value: object = None) -> b
     """Whether all that the user chose in `given`, a table or one value, is the same in `stored`."""
     if isinstance(given, Settings):
         table = stored or {}
-        preset = _preset_of(given)
+        preset = _preset_of(given) or preset_value  # a preset also fills in nested tables
         return all(
             _choices_agree(getattr(given, key), table.get(key), getattr(preset, key, None))
             for key in given.model_fields_set

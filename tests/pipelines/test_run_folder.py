@@ -1,10 +1,15 @@
+import tomllib
+
 import pytest
+import tomli_w
 
 from data import InputError
 from pipelines import RunConfig
+from pipelines.config import RunConfig
 from pipelines.report import Section
 from pipelines.run import stored_config
 from pipelines.run_folder import RunFolder
+from pipelines.run_record import is_restated, write_config
 
 
 def config(**changes):
@@ -65,3 +70,19 @@ def test_someone_elses_folder_is_not_resumed_into(out, tmp_path):
 def test_two_runs_cannot_share_a_folder(tmp_path):
     with RunFolder.open(tmp_path, config()), pytest.raises(InputError, match="another run"):
         opened(tmp_path, config())
+
+
+def test_an_earlier_releases_config_may_differ_only_where_the_user_chose_nothing(tmp_path):
+    def config(rounds):
+        table = {"learners": {"drl-hh": {"rounds": rounds}}}
+        return RunConfig.checked({"stages": ["terminal"], "terminal": table})
+
+    path = tmp_path / "config.toml"
+    write_config(path, config(12))
+    stored = tomllib.loads(path.read_text())
+    learner = stored["terminal"]["learners"]["drl-hh"]
+    learner["network"]["features"].pop()  # its preset was another
+    del learner["validation_instances"]  # and it lacked a setting
+    path.write_text(tomli_w.dumps(stored))
+    assert is_restated(path, config(12))
+    assert not is_restated(path, config(13))
