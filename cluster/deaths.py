@@ -50,6 +50,6 @@ def reason_to_give_up(deaths: Sequence[Death]) -> str | None:
     if len({worker.node_id for worker in workers} - alive) >= MAX_DEATHS:
         return (
             f"{MAX_DEATHS} nodes were lost, one after another, while they ran the same task. "
-            "See why the cluster loses its nodes; --resume then goes on from the last snapshot"
+            "See why the cluster loses its nodes; `resume` then goes on from the last snapshot"
         )
     return None

@@ -67,7 +67,7 @@ def train_together(
         try:
             trainer.fit()
         except ray.train.TrainingFailedError as error:
-            raise NoResultError(f"a training worker failed; --resume goes on: {error}") from None
+            raise NoResultError(f"a training worker failed; `resume` goes on: {error}") from None
         except SystemExit as stop:
             if stop.code == 0:  # how Ray Train answers Ctrl-C, once it has ended its workers
                 raise KeyboardInterrupt from None

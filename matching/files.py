@@ -11,8 +11,8 @@ from data.formats.roads import Roads
 from data.formats.stations import ENERGIES, Stations, note_defaults, read_stations
 from data.matrices.pairs import pairs_in, read_pairs, stored_pairs
 from data.matrices.reader import read_matrix
+from data.mentions import column_setting
 from data.tables.choices import column_name
-from data.tables.header import option
 from matching.coverage import check_on_roads, is_on_roads
 from matching.datasets.generator import range_km
 from matching.fleet_settings import FleetSettings
@@ -134,7 +134,8 @@ def _refuse_unread_charge(fleet: Table) -> None:
         if {"battery", "soc"} & set(column_name(title).split("_")):
             raise InputError(
                 f"{fleet.source}: if {title!r} is the charge from 0 to 100, pass "
-                f"{option('charge_pct', title)}; to take all as full, --column charge_pct="
+                f"{column_setting('charge_pct', title)}; "
+                f"to take all as full, {column_setting('charge_pct', '')}"
             )
 
 

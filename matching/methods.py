@@ -25,7 +25,7 @@ def solver(name: str, model: Path | None = None) -> Solver:
         return SOLVERS[name]
     network_name, decoding = NETWORK_METHODS[name]
     if model is None and network_name != "pgn":
-        raise InputError(f"{name} has no shipped weights: `matching train` it, and pass --model")
+        raise InputError(f"{name} has no shipped weights: `matching train` it, and pass `model`")
     from matching.networks import SHIPPED_NETWORK, load_network
 
     return load_network(model or SHIPPED_NETWORK, network_name).solver(decoding)

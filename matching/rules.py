@@ -56,7 +56,7 @@ class Rules(Settings):
         rules = self.checked(defaults | self.model_dump(exclude_unset=True))
         if has_times and rules.cost != "empty":
             raise InputError(
-                f"with --times the cost is the minutes to the pickup, not {rules.cost}"
+                f"with `times` the cost is the minutes to the pickup, not {rules.cost}"
             )
         return rules
 
@@ -64,5 +64,5 @@ class Rules(Settings):
     def needed_roads(roads: Roads | None) -> Roads:
         """Return the road network, or raise an error that asks for one if there is none."""
         if roads is None:
-            raise InputError("the distance `roads` needs a road network; pass --roads")
+            raise InputError("the distance 'roads' needs a road network; pass `roads`")
         return roads

@@ -16,6 +16,7 @@ from typer.core import TyperCommand, TyperGroup
 
 from data import InputError, NoResultError
 from pipelines.console import BareFlags, LogToStderr, log, signs_of_life, stderr
+from pipelines.flags import use_flags_of, with_flags
 from pipelines.registry import GENERAL_COMMANDS, PROBLEMS, Command
 
 
@@ -44,6 +45,7 @@ def _lazy_group(commands: Mapping[str, tuple[Command, str | None]], **options: A
         def resolve_command(self, ctx: Any, args: list[str]) -> Any:
             if (name := args[0]) in commands:
                 self.commands[name] = _loaded(name, *commands[name])
+                use_flags_of(self.commands[name].params)
             return super().resolve_command(ctx, args)
 
     group = typer.Typer(cls=Group, no_args_is_help=True, **options)
@@ -96,8 +98,8 @@ def main() -> None:
         with signs_of_life():
             app()
     except (InputError, OSError) as error:
-        stderr.print(f"error: {error}")
+        stderr.print(f"error: {with_flags(str(error))}")
         sys.exit(2)
     except NoResultError as error:
-        stderr.print(f"no result: {error}")
+        stderr.print(f"no result: {with_flags(str(error))}")
         sys.exit(1)

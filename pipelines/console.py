@@ -17,6 +17,7 @@ from rich.text import Text
 
 from data.printable import printable
 from data.tables.notes import kept_notes
+from pipelines.flags import with_flags
 from pipelines.numbers import json_ready
 from pipelines.report import Table
 
@@ -60,14 +61,21 @@ def emit(result: Mapping[str, Any], as_json: bool, *parts: str | Table) -> None:
     """Print `result` as JSON, or else `parts`: sentences and tables for a person."""
     if as_json:
         if notes := kept_notes():  # on how the input files were read
-            result = {**result, "inputs": notes}
+            inputs = {
+                name: {**each, "assumed": list(map(with_flags, each["assumed"]))}
+                for name, each in notes.items()
+            }
+            result = {**result, "inputs": inputs}
         print_json(result)
         return
     stdout = LiteralConsole()
     if not stdout.is_terminal:
         stdout.width = 1000  # so that no cell is folded
     for part in parts:
-        stdout.print(part, soft_wrap=isinstance(part, str))
+        if isinstance(part, str):
+            stdout.print(with_flags(part), soft_wrap=True)
+        else:
+            stdout.print(part)
 
 
 class ProgressUpdate(Protocol):
@@ -202,4 +210,4 @@ class LogToStderr(logging.Handler):
     """Logs through the console that draws the progress bars, so that lines appear above them."""
 
     def emit(self, record: logging.LogRecord) -> None:
-        stderr.print(record.getMessage())
+        stderr.print(with_flags(record.getMessage()))

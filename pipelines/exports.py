@@ -1,7 +1,7 @@
 """The names of the package `pipelines`."""
 
 from pipelines import run
-from pipelines.api import Result, public
+from pipelines.api import Result
 from pipelines.comparison import runs
 from pipelines.config import RunConfig
 from pipelines.results import Results
@@ -20,6 +20,6 @@ __all__ = [
     "trainable",
 ]
 
-compare_runs = public(runs.compare_runs)
-run_pipeline = public(run.run_pipeline)
-run_sweep = public(sweep_run.run_sweep)
+compare_runs = runs.compare_runs
+run_pipeline = run.run_pipeline
+run_sweep = sweep_run.run_sweep

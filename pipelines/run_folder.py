@@ -54,7 +54,7 @@ def chosen_folder(out: str | None, resume: bool) -> str:
         return str(default_folder())
     records = list(RUNS.glob(f"*/{RECORD}"))
     if not records:
-        raise InputError(f"there is no run in {RUNS}/ to resume; name one with --out")
+        raise InputError(f"there is no run in {RUNS}/ to resume; name one with `out`")
     latest = max(records, key=lambda path: path.stat().st_mtime_ns)
     return str(latest.parent)
 
@@ -225,9 +225,9 @@ def check_folder(out: str | Path, resume: bool) -> None:
         files = [Path(path.name) for path in Path(out).glob("*") if not path.match(DRAFTS)]
     if Path(RECORD) in files:
         if not resume:
-            raise InputError(f"{name} already exists; go on with --resume, or choose another --out")
+            raise InputError(f"{name} already exists; go on with `resume`, or choose another `out`")
     elif files:
-        raise InputError(f"{name} already exists and holds no run; choose another --out")
+        raise InputError(f"{name} already exists and holds no run; choose another `out`")
     elif not is_uri(out) and Path(out).is_file():
         check_new_folder(Path(out))
 
@@ -254,7 +254,7 @@ def _last_upload(local: LocalCopy, pauses_s: Sequence[float]) -> str | None:
         return None
     advice = (
         f"The run is kept in {local.path}: copy it to {local.mirror.name}, "
-        "or give it as --out with --resume"
+        "or give it as `out` with `resume`"
     )
     try:
         _upload_with_retries(local.mirror, pauses_s)

@@ -8,6 +8,7 @@ import numpy as np
 
 from data.errors import InputError
 from data.formats.places import AXIS_SYNONYMS, table_points
+from data.mentions import columns_setting
 from data.tables.cells import read_sheet
 from data.tables.choices import Choices
 from data.tables.header import candidates, match_columns
@@ -107,7 +108,7 @@ def _read_by_position(
         raise InputError(f"{source}: there are no rows of numbers")
     for row in rows:
         if len(row.cells) < len(columns) or any(row.cells[len(columns) :]):
-            options = " ".join(f"--column {name}=TITLE" for name in columns[1:])
+            options = columns_setting(columns[1:])
             raise InputError(
                 f"{source}, row {row.number}: a row must be {', '.join(columns)}, unless a header "
                 f"names these columns. To name your own titles, pass {options}"

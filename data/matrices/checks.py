@@ -8,6 +8,7 @@ import numpy as np
 from data.errors import InputError
 from data.matrices.labels import is_series, is_text
 from data.matrices.pairs import names_a_measure
+from data.mentions import setting
 from data.tables.cells import TOTALS, Row
 from data.tables.choices import column_name
 from data.tables.header import ID_WORDS
@@ -29,12 +30,12 @@ def refuse_summaries(source: TableSource, side: str, labels: list[str], lines: n
         if source.choices.labels:
             continue
         if place >= max(2, len(labels) - 3) and _sums_up(labels[: place + 1], lines):
-            raise InputError(f"{delete}, or pass --labels if it holds costs")
+            raise InputError(f"{delete}, or pass `labels` if it holds costs")
         if name in _AMOUNTS or name.split(" ")[-1] in ID_WORDS:
             raise InputError(
                 f"{source}: the {side} {label!r} seems to hold "
                 f"{'amounts' if name in _AMOUNTS else 'ids'}; delete it, "
-                "or pass --labels if it holds costs"
+                "or pass `labels` if it holds costs"
             )
 
 
@@ -68,8 +69,9 @@ def refuse_pairs(source: TableSource, rows: Sequence[Row]) -> None:
     has_a_measure = 3 <= len(titles) <= 6 and sum(map(names_a_measure, titles[1:])) == 1
     if has_a_measure or (len(titles) == 3 and _ids_recur(cells)):
         raise InputError(
-            f"{source}: this may be a list of pairs, each with its cost; pass --pairs if it is, "
-            "and --labels none, rows, columns or both if it is a matrix"
+            f"{source}: this may be a list of pairs, each with its cost; "
+            f"pass {setting('pairs', True)} if it is, "
+            "and `labels` none, rows, columns or both if it is a matrix"
         )
 
 

@@ -3,6 +3,7 @@
 import json
 
 from data.errors import InputError
+from data.mentions import column_setting
 from data.tables.cells import Row
 from data.tables.notes import note
 from data.tables.sources import TableFile, TableSource
@@ -10,7 +11,7 @@ from data.tables.text import read_text
 
 
 def json_rows(source: TableFile, ours: str) -> list[Row]:
-    """The file is a list of rows, or an object with such lists. `--column ours=KEY` picks one."""
+    """The file is a list of rows, or an object with such lists. Choosing a column picks one."""
     try:
         content = json.loads(
             read_text(source.path), parse_int=str, parse_float=str, parse_constant=str
@@ -41,7 +42,7 @@ def _is_rows(value: object) -> bool:
 def _key(source: TableSource, keys: list[str], ours: str) -> str | None:
     keys = [key for key in keys if (ours, key) in source.choices.columns] or keys
     if len(keys) > 1:
-        options = " or ".join(f"--column {ours}={key}" for key in keys)
+        options = " or ".join(column_setting(ours, key) for key in keys)
         raise InputError(f"{source}: there are {len(keys)} matrices; pass {options}")
     if not keys:
         return None

@@ -1,12 +1,13 @@
 """Which sides of a matrix hold labels. Its first row and first column alone decide.
 
-docs/files.md states these rules for users. Where none applies, they are asked for `--labels`.
+docs/files.md states these rules for users. Where none applies, they are asked for `labels`.
 """
 
 import re
 from collections.abc import Sequence
 
 from data.errors import InputError
+from data.mentions import setting
 from data.tables.cells import PARQUET_HEADER, SPREADSHEET_ERROR, Row
 from data.tables.notes import note
 from data.tables.numerals import readings
@@ -131,5 +132,6 @@ def _doubt(source: TableSource, top: Row, part: str, if_labels: str, if_costs: s
     start = f", from {top.cells[0]!r} on," if top.cells[0] else ""
     return InputError(
         f"{source}, row {top.number}: {part}{start} may hold labels or costs; "
-        f"pass --labels {if_labels} if labels, and --labels {if_costs} if costs"
+        f"pass {setting('labels', if_labels)} if labels, "
+        f"and {setting('labels', if_costs)} if costs"
     )

@@ -198,4 +198,4 @@ def _why_no_number(cell: str, row: int, column: int) -> str:
         cause = f"{cell!r} has a unit; write every cell as a bare number, all in one unit"
     else:
         cause = f"{cell!r} is not a number; {ADVICE}"
-    return f"{cause}. If it is a label, pass --labels" if 1 in (row, column) else cause
+    return f"{cause}. If it is a label, pass `labels`" if 1 in (row, column) else cause

@@ -45,7 +45,7 @@ def check_output_path(path: Path, *inputs: Path | None) -> None:
     try:
         target = _target(path)
         if target.exists() and any(i and i.exists() and target.samefile(i) for i in inputs):
-            raise InputError(f"{path} is an input file; choose another --out")
+            raise InputError(f"{path} is an input file; choose another `out`")
         _try_writing(target.with_name(draft_name(path)))
     except OSError as error:
         raise InputError(f"{path} cannot be written: {error.strerror or error}") from None
@@ -56,7 +56,7 @@ def check_new_folder(path: Path) -> None:
     try:
         if path.exists() and (not path.is_dir() or any(path.iterdir())):
             raise InputError(
-                f"{path} already exists and is not an empty folder; choose another --out"
+                f"{path} already exists and is not an empty folder; choose another `out`"
             )
         _try_writing(path.absolute() / draft_name(path))
     except OSError as error:

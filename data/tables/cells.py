@@ -10,6 +10,7 @@ from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
 from data.errors import InputError
+from data.mentions import setting
 from data.tables.choices import column_name
 from data.tables.notes import note
 from data.tables.sources import EXCEL_SUFFIXES, TableFile, TableInMemory, TableSource
@@ -53,7 +54,8 @@ def read_sheet(
         names = ", ".join(repr(each.name) for each in (sheet, *rivals))
         table = f"{column_name(source.role)}=" if source.role else ""
         raise InputError(
-            f"{source}: any of the sheets {names} may be meant; name one with --sheet {table}NAME, "
+            f"{source}: any of the sheets {names} may be meant; "
+            f"name one with {setting('sheet', table + 'NAME')}, "
             "or put all their rows on one sheet"
         )
     if named := source.choices.choice_of_sheet(source.role, sheet.name):

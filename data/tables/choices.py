@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from data.errors import InputError, one_of
+from data.mentions import column_setting, setting
 
 LABELS = ("none", "rows", "columns", "both")  # the sides of a matrix that may hold labels
 
@@ -65,14 +66,16 @@ class Choices:
         for ours, theirs in self.columns:
             if (ours, theirs) not in self.used_columns:
                 raise InputError(
-                    f"--column {ours}={theirs}: "
+                    f"{column_setting(ours, theirs)}: "
                     f"no table both needs {ours} and has a column {theirs!r}"
                 )
         for choice in self.sheets:
             if choice not in self.used_sheets:
-                raise InputError(f"--sheet {choice}: no workbook that was read has such a sheet")
+                raise InputError(
+                    f"{setting('sheet', choice)}: no workbook that was read has such a sheet"
+                )
         if self.labels and not self.used_labels:
-            raise InputError("--labels is for a matrix in a table, and none was read")
+            raise InputError("`labels` is for a matrix in a table, and none was read")
 
 
 @contextmanager
@@ -87,7 +90,7 @@ def reading(
             table = read_table(table_source(tasks, "tasks", choices), ["task"])
     """
     if labels:
-        one_of("--labels", LABELS)(labels)
+        one_of("`labels`", LABELS)(labels)
     choices = Choices(_column_pairs(columns), _as_list(sheet), labels or None)
     yield choices
     choices.refuse_unused()
@@ -106,6 +109,6 @@ def _column_pairs(columns: ColumnChoice) -> list[tuple[str, str]]:
     for text in _as_list(columns):
         ours, equals, theirs = text.partition("=")
         if not (ours and equals):
-            raise InputError(f"--column takes OURS=THEIRS, not {text!r}")
+            raise InputError(f"`columns` takes OURS=THEIRS, not {text!r}")
         pairs.append((column_name(ours), theirs.strip()))
     return pairs

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from data.errors import InputError
+from data.mentions import setting
 
 _CLOCKS = ("%I:%M:%S %p", "%H:%M:%S", "%I:%M %p", "%H:%M")
 _PLAIN_DAYS = ("%Y %b %d", "%d.%m.%Y", "%d.%m.%y", "%Y-%m-%d", "%d-%b-%Y", "%d %b %Y", "%b %d, %Y")
@@ -41,8 +42,8 @@ class TimeReader:
         """Once the whole file is read: refuse it if nothing has shown which number is the day."""
         if self._ambiguous:
             raise InputError(
-                f"{self._ambiguous!r} may have its day or its month first; pass --day-first or "
-                "--month-first, or set day_first in the config"
+                f"{self._ambiguous!r} may have its day or its month first; "
+                f"pass {setting('day_first', True)} or {setting('day_first', False)}"
             )
 
     def seconds(self, cells: pd.Series) -> np.ndarray:
@@ -60,8 +61,8 @@ class TimeReader:
             if is_unix.sum() > np.isfinite(seconds).sum():
                 raise InputError(
                     f"{written[is_unix].iloc[0]!r} is a Unix time, which does not show the local "
-                    "hour; pass the city's time zone, as in --timezone Europe/London or "
-                    "--timezone UTC, or set timezone in the config"
+                    "hour; pass the city's time zone, "
+                    f"as in {setting('timezone', 'Europe/London')} or {setting('timezone', 'UTC')}"
                 )
             return seconds
         has_offset = (texts != written).to_numpy(bool)
@@ -110,7 +111,7 @@ def _zone_named(name: str) -> ZoneInfo:
         return ZoneInfo(name)
     except (ZoneInfoNotFoundError, ValueError, OSError):
         raise InputError(
-            f"--timezone {name} is no time zone; name one as America/New_York or UTC"
+            f"{setting('timezone', name)} is no time zone; name one as America/New_York or UTC"
         ) from None
 
 

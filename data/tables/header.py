@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from difflib import get_close_matches
 
 from data.errors import InputError
+from data.mentions import column_setting
 from data.tables.choices import Choices, column_name
 
 ID_WORDS = ("id", "code", "number", "no")
@@ -57,13 +58,10 @@ def match_columns(
         if meant := _near_misses(column_name(title), absent, cells_of(index) if cells_of else None):
             raise InputError(
                 f"{place}: unknown column {title!r}; did you mean {meant[0]!r}? If it holds just "
-                f"that, pass {option(meant[0], title)}, and to leave it out, --column {meant[0]}="
+                f"that, pass {column_setting(meant[0], title)}, "
+                f"and to leave it out, {column_setting(meant[0], '')}"
             )
     return found
-
-
-def option(ours: str, title: str) -> str:
-    return f"--column {ours}={title}" if title.isidentifier() else f'--column "{ours}={title}"'
 
 
 def _named(titles: Sequence[str], theirs: str) -> list[int]:
@@ -107,7 +105,7 @@ def _choose(
         for other in rivals
     ):
         return next((i for i in rivals if rank(i) == _OUR_WORD and settles(i, best)), best)
-    settled = " or ".join(option(ours, titles[index]) for index in (best, *rivals))
+    settled = " or ".join(column_setting(ours, titles[index]) for index in (best, *rivals))
     raise InputError(f"{place}: {len(rivals) + 1} columns may be {ours}; pass {settled}")
 
 

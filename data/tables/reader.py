@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from data.errors import InputError, suggestion
+from data.mentions import columns_setting
 from data.tables.cells import Row, Sheet, cell_fault, read_sheet, read_sheets
 from data.tables.choices import Choices, column_name
 from data.tables.columns import Body, Column, read_columns
@@ -160,7 +161,7 @@ def _why_no_header(
 ) -> str:
     shown = repr(", ".join(row.cells)[:200])
     add_one = f"add a row of titles above it, with {', '.join(required)}"
-    options = " ".join(f"--column {name}=TITLE" for name in missing)
+    options = columns_setting(missing)
     has_our_titles = any(candidates(choices, row.cells, name) for name in required)
     if not has_our_titles and any(map(readings, row.cells)):
         return (

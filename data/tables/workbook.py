@@ -29,7 +29,7 @@ def check_cells(path: TableSource | Path, rows: int, columns: int) -> None:
 
 
 def read_workbook(source: TableFile) -> Iterator[tuple[str, Values]]:
-    """The sheets that `--sheet` names, or else the visible ones."""
+    """The sheets that the user names, or else the visible ones."""
     from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     path = source.path

@@ -65,7 +65,7 @@ def faults(problem: Problem, solution: Solution) -> list[str]:
 
 def _named_solver(name: str, model: Path | None, seed: int) -> NamedSolver:
     if model and name in (*EXACT_SOLVERS, *HEURISTICS):
-        raise InputError(f"{name} takes no --model; name a network, as in --method pgn")
+        raise InputError(f"{name} takes no `model`; name a network, as in `method='pgn'`")
     chosen = partial(tabu, seed=seed) if name == "tabu" else solver(name, model)
     if name in EXACT_SOLVERS:
         return NamedSolver(name, chosen)

@@ -79,7 +79,7 @@ def _assign(fleet: OwnFleet, rules: Rules, method: NamedSolver, roads: Roads | N
     vehicles, requests = len(fleet.vehicles), len(fleet.requests)
     has_own_costs = fleet.times is not None or fleet.fares is not None
     if has_own_costs and not method.has_sparse_form:
-        raise InputError(f"{method.name} takes no --times or --running-cost; leave --method out")
+        raise InputError(f"{method.name} takes no `times` or `running_cost`; leave `method` out")
     cells = vehicles * (requests + np.clip(fleet.instance.slots, 1, vehicles).sum())
     onward_cells = requests * len(fleet.stations)
     if method.has_sparse_form and (has_own_costs or cells + onward_cells > MAX_MATRIX_CELLS):
@@ -111,8 +111,8 @@ def _assign_by_matrix(
 def _describe_rules(rules: Rules) -> str:
     limit = f"up to {rules.pickup_limit_km:g} km" if rules.pickup_limit_km else "any distance"
     return (
-        f"A pickup may be {limit} away (--pickup-limit-km), and a ride must leave "
-        f"{rules.reserve_pct:g}% of charge (--reserve-pct). The distance is `{rules.distance}`, "
+        f"A pickup may be {limit} away (`pickup_limit_km`), and a ride must leave "
+        f"{rules.reserve_pct:g}% of charge (`reserve_pct`). The distance is {rules.distance}, "
         f"driven at {rules.speed_kmh:g} km/h."
     )
 

@@ -11,12 +11,11 @@ To study the search, `study_commands` has the other commands:
 - `study` and `train` concern the search's control. See `control` and `control_section`.
 """
 
-from pipelines.api import public
 from pipelines.exams import outputs, solving
 from sim import exams
 
 __all__ = ["load", "save", "solve"]
 
-load = public(exams.load)
-solve = public(solving.solve)
-save = public(outputs.save)
+load = exams.load
+solve = solving.solve
+save = outputs.save

@@ -1,11 +1,10 @@
 """Ride matching: `solve(load("costs.csv")).summary()`."""
 
 from matching import solving
-from pipelines.api import public
 from pipelines.matching import files
 
 __all__ = ["load", "save", "solve"]
 
-load = public(files.load)
-solve = public(solving.solve)
-save = public(files.save)
+load = files.load
+solve = solving.solve
+save = files.save

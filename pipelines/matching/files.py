@@ -74,23 +74,23 @@ def load(
         others = {"times": times, "running_cost": running_cost, "config": config}
         for name, value in (files | others | rules).items():
             if value is not None:
-                raise InputError(f"--{name.replace('_', '-')} is for a fleet, not for a MATRIX")
+                raise InputError(f"`{name}` is for a fleet, not for a MATRIX")
         with reading(columns, sheet, labels) as choices:
             return load_matrix(matrix, pairs, maximize, optional_pairs, choices)
     if pairs or maximize or optional_pairs:
-        raise InputError("--pairs, --maximize and --optional-pairs are for a MATRIX")
+        raise InputError("`pairs`, `maximize` and `optional_pairs` are for a MATRIX")
     if vehicles is None or requests is None:
-        raise InputError("give a MATRIX, or both --vehicles and --requests")
+        raise InputError("give a MATRIX, or both `vehicles` and `requests`")
     if running_cost is not None and not LEAST_RUNNING_COST <= running_cost < math.inf:
-        raise InputError(f"--running-cost must be a number of at least {LEAST_RUNNING_COST:g}")
+        raise InputError(f"`running_cost` must be a number of at least {LEAST_RUNNING_COST:g}")
     settings = read_settings(_path(config), MatchingSettings, "matching")
     if roads:
         settings = settings.override(roads=roads, rules=settings.rules.override(distance="roads"))
     chosen = settings.rules.override(**rules).for_own_fleet(has_times=times is not None)
     if running_cost is not None and chosen.cost == "range-fit":
-        raise InputError("--running-cost is for kilometres or minutes, not for the cost range-fit")
+        raise InputError("`running_cost` is for kilometres or minutes, not for the cost range-fit")
     if chosen.distance == "roads" and not settings.roads:
-        raise InputError(f"{config}: the distance `roads` needs `roads = FOLDER` under [matching]")
+        raise InputError(f"{config}: the distance 'roads' needs `roads = FOLDER` under [matching]")
     with reading(columns, sheet, labels) as choices:
         network = (
             read_roads(settings.roads, choices=choices)

@@ -62,7 +62,7 @@ def _read_roads(settings: MatchingSettings, choices: Choices) -> Roads | None:
     if settings.rules.distance == "roads":
         return settings.rules.needed_roads(roads)
     if roads:
-        raise InputError(f"the distance {settings.rules.distance} makes no use of --roads")
+        raise InputError(f"the distance {settings.rules.distance} makes no use of `roads`")
     return None
 
 
@@ -77,7 +77,7 @@ def _read_trips(settings: MatchingSettings, choices: Choices, seed: int) -> tupl
         trips = read_trips(file, zones, seed, settings.day_first, timezone=settings.timezone)
         return settings.trips.name, trips
     if settings.zones:
-        raise InputError("--zones places the trips of a file; pass --trips too")
+        raise InputError("`zones` places the trips of a file; pass `trips` too")
     points = CITIES[settings.city](SYNTHETIC_TRIPS, random_stream(seed, "city"))
     return f"the synthetic {'square' if settings.city == 'square' else 'city'}", Trips(points)
 
@@ -90,7 +90,7 @@ def _usable_stations(
         raise InputError(
             f"{settings.stations}: {len(near)} of {len(listed):,} stations are within "
             f"{STATION_REACH_KM:g} km of where the trips go, and an instance has up to {most}; "
-            "lower `stations` in [matching.fleet], or list more"
+            "lower the key stations in [matching.fleet], or list more"
         )
     return near
 

@@ -52,7 +52,7 @@ class Scenario(Settings):
 
     def problem(self) -> Problem:
         if self.vehicles is None and (self.trips or self.requests):
-            raise InputError("give the size of the fleet: --vehicles, or vehicles under [rides]")
+            raise InputError("give the size of the fleet: `vehicles`, or that key under [rides]")
         given = self.scenario()
         given["vehicles"] = SYNTHETIC_FLEET if self.vehicles is None else self.vehicles
         return load(**given)

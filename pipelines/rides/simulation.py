@@ -101,7 +101,7 @@ def chosen_day(problem: Problem, wanted: date | str | None) -> DayName:
     demand = problem.demand
     if demand.volume:
         if wanted:
-            raise InputError("--day names a day of the trips, and these days are drawn")
+            raise InputError("`day` names a day of the trips, and these days are drawn")
         return 0
     if wanted is None:
         if len(demand.days) > 1:
@@ -110,9 +110,9 @@ def chosen_day(problem: Problem, wanted: date | str | None) -> DayName:
     try:
         day = date.fromisoformat(str(wanted).removesuffix(" 00:00:00"))
     except ValueError:
-        raise InputError(f"--day {wanted} is no date; write it as 2016-01-25") from None
+        raise InputError(f"`day` {wanted} is no date; write it as 2016-01-25") from None
     if day not in demand.days:
         first, last, count = min(demand.days), max(demand.days), len(demand.days)
         held = f"{count} days from {first} to {last}" if count > 1 else f"only {first}"
-        raise InputError(f"--day {day} is not in the trips, which have {held}")
+        raise InputError(f"`day` {day} is not in the trips, which have {held}")
     return day

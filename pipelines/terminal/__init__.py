@@ -30,12 +30,11 @@ Studies:
     `explanation`      what a trained policy does
 """
 
-from pipelines.api import public
 from pipelines.terminal import dispatching
 from sim.terminal import read_problem
 
 __all__ = ["load", "save", "solve"]
 
-load = public(read_problem)
-solve = public(dispatching.solve)
-save = public(dispatching.save)
+load = read_problem
+solve = dispatching.solve
+save = dispatching.save

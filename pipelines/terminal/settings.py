@@ -110,7 +110,7 @@ class TerminalSettings(TerminalInput, DecisionSettings):
 
     def require_one_data_set(self) -> None:
         if not self.own_files and len(set(self.datasets)) > 1:
-            raise InputError("the config names several data sets; pick one with --dataset")
+            raise InputError("the config names several data sets; pick one with `dataset`")
 
     def only_problem(self) -> Problem:
         self.require_one_data_set()

@@ -91,12 +91,12 @@ class Target:
             counts = has_deadlines(problem.terminal) and (due or rate is None)
             return cls(measure, rate, DEFAULT_CONFIDENCE if counts else None)
         if not has_deadlines(problem.terminal):
-            raise InputError("--confidence needs a --deadline, or a column deadline in TASKS")
+            raise InputError("`confidence` needs `deadlines`, or a column deadline in TASKS")
         is_percentage = confidence > 1
         share = round(confidence / 100 if is_percentage else confidence, 9)
         low, high = CONFIDENCE_RANGE
         if not low <= share <= high:
-            raise InputError(f"--confidence must be from {low} to {high}, not {confidence:g}")
+            raise InputError(f"`confidence` must be from {low} to {high}, not {confidence:g}")
         return cls(measure, rate, share)
 
     def draws(self, problem: Problem, count: int | None) -> int:

@@ -7,9 +7,9 @@ from datetime import date, datetime, time, timedelta
 from itertools import pairwise
 
 from data import InputError, Table, TableSource, note, read_table
+from data.mentions import column_setting
 from data.tables.choices import column_name
 from data.tables.days import clocks, days, minutes
-from data.tables.header import option
 from data.tables.numerals import readings
 from data.tables.reader import has_columns
 from data.words import counted
@@ -65,7 +65,7 @@ def made_up_calendar(count: int, seats: float = math.inf) -> list[Period]:
 
 def read_calendar(source: TableSource) -> list[Period]:
     """In the file's order. An empty cell of seats sets no limit."""
-    # Where it is there it is required, since `--column minutes=` is meant for the enrolments.
+    # Where it is there it is required, since leaving out `minutes` is meant for the enrolments.
     lengths_given = ["minutes"] * has_columns(source, ["date", "start", "minutes"], SPAN_SYNONYMS)
     table = read_table(
         source,
@@ -114,7 +114,7 @@ def _seats(table: Table) -> list[float]:
         if readings(cell) and SEAT_WORDS.intersection(column_name(title).split("_")):
             raise InputError(
                 f"{table.source}: no column is named seats; if {title!r} holds them, pass "
-                f"{option('seats', title)}, and for no limit, --column seats="
+                f"{column_setting('seats', title)}, and for no limit, {column_setting('seats', '')}"
             )
     note(table.source, "no column seats, so no period has a limit")
     return [math.inf] * len(table)

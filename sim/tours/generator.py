@@ -74,7 +74,7 @@ def _one_way_grid(point: Floats, rng: np.random.Generator) -> Graphs:
 def _road_stops(count: int, nodes: int, rng: np.random.Generator, roads: Roads | None) -> Graphs:
     """Distinct junctions, and the kilometres of the shortest drives between them."""
     if roads is None:
-        raise InputError("stops on roads need a road network: give --roads")
+        raise InputError("stops on roads need a road network: give `roads`")
     if nodes > len(roads.junction_point):
         raise InputError(f"the road network has fewer than {nodes:,} junctions")
     stops = np.stack([rng.choice(roads.junction_point, nodes, replace=False) for _ in range(count)])

@@ -69,7 +69,7 @@ def tour_solver(method: str, models: Mapping[str, Path] = {}, seed: int = 0) -> 
         raise InputError("or-tools is not installed: pip install '.[or-tools]'")
     name = method.removesuffix(THEN_SEARCH)
     if name in POINTER_NETWORKS and name not in models:
-        raise InputError(f"{name} has no shipped weights: `tsp train` it, and pass --model")
+        raise InputError(f"{name} has no shipped weights: `tsp train` it, and pass `model`")
     one_of("method", known)(method)
     if method in baselines:
         return baselines[method]
@@ -114,9 +114,9 @@ def solve(
     if model and name not in NETWORKS:
         raise InputError(f"{method} takes no model; choose from {', '.join(NETWORKS)}")
     if seconds is not None and not 0 < seconds <= MAX_SECONDS:
-        raise InputError(f"--seconds must be above 0, and at most {MAX_SECONDS:,.0f}")
+        raise InputError(f"`seconds` must be above 0, and at most {MAX_SECONDS:,.0f}")
     if workers is not None and workers < 1:
-        raise InputError("--workers must be at least 1")
+        raise InputError("`workers` must be at least 1")
     if method == DEFAULT_METHOD:
         sites = sites_of(problem)
         order = shortest_tour(sites.problem, seed, seconds, workers or usable_cores(), on_progress)
@@ -124,7 +124,7 @@ def solve(
     if name not in NETWORKS and method != "or-tools":
         one_of("method", [DEFAULT_METHOD, *method_names([]), "exact"])(method)
     if seconds or problem.is_open or problem.fixed:
-        raise InputError(f"only {DEFAULT_METHOD} takes --seconds, --end, --open and fixed edges")
+        raise InputError(f"only {DEFAULT_METHOD} takes `seconds`, `end`, `open` and fixed edges")
     graphs = problem.graphs()
     models = {name: Path(model)} if model else {}
     tours = tour_solver(method, models, seed)(graphs)

@@ -49,29 +49,29 @@ def worked_at_q1(_):
 
 # A command, and the words of its refusal, or some of its result by key or by function.
 CASES = {
-    MATRIX + "costs-van.csv": "--labels both",
+    MATRIX + "costs-van.csv": "`labels='both'`",
     MATRIX + "costs-van.csv --labels both": {"cost": 14},
-    MATRIX + "costs-truck.csv": "--labels both",
+    MATRIX + "costs-truck.csv": "`labels='both'`",
     MATRIX + "costs-truck.csv --labels both": {"cost": 7},
     MATRIX + "costs-avg.csv": "totals or averages, 'Average'",
-    MATRIX + "pairs.csv": "--pairs",
+    MATRIX + "pairs.csv": "`pairs=True`",
     MATRIX + "pairs.csv --pairs": {"cost": 12.5, "pairs": [[0, 0], [1, 1], [2, 2]]},
     MATRIX + "costs-err.xlsx": "cell B2",
     MATRIX + "costs-formula.xlsx": "cell B2",
     MATRIX + "costs-hidden-sheet.xlsx": {"cost": 11},
     MATRIX + "costs-hidden-sheet.xlsx --sheet S2": {"cost": 11},
-    MATRIX + "costs-hidden-sheet.xlsx --sheet S9": "--sheet S9",
+    MATRIX + "costs-hidden-sheet.xlsx --sheet S9": "`sheet='S9'`",
     MATRIX + "repeated-label.csv": {"cost": 67},
     MATRIX + "huge-for-forbidden.csv": {"pairs": [[0, 0], [1, 1], [3, 2]]},
     MATRIX + "profit.csv --maximize --optional-pairs": {"cost": 10, "pairs": [[0, 0]]},
-    TOUR + "dist-num.csv": "--labels both",
+    TOUR + "dist-num.csv": "`labels='both'`",
     TOUR + "dist-num.csv --labels both": {"length": 14, lambda r: len(r["tour"]): 4},
     TOUR + "stops-00.csv": "row 4: lat 0, lon 0",
     TOUR + "stops-ids.csv": {lambda r: set(r["names"]): {"507", "311", "2", "1"}},
     TOUR + "half-zero.csv": {"length": 9},
     TOUR + "small.tsp": {"length": pytest.approx(1.2325, abs=1e-4)},
     TOUR + "fixed.tsp": {"length": 160},
-    TOUR + "sites.csv": "--column lat=",
+    TOUR + "sites.csv": "`columns={'lat': ",
     TOUR + "sites.csv --column lat=Breite --column lon=Laenge": {lambda r: len(r["tour"]): 5},
     TOUR + "times.csv": {"length": 16},
     TOUR + "table.json": {"length": 12},
@@ -90,7 +90,7 @@ CASES = {
     CALENDAR + "cal-no-seats.csv": {"feasible": True, "checked": ["clashes"]},
     CALENDAR + "cal-time-range.csv": {"feasible": True, "checked": ["clashes"]},
     EXAMS + "enrol-err-row.xlsx": "cell A3",
-    EXAMS + "enrol-2sheets.xlsx": "--sheet",
+    EXAMS + "enrol-2sheets.xlsx": "`sheet=",
     EXAMS + "enrol-2sheets.xlsx --sheet S1": {"feasible": True},
     EXAMS + "enrol-0007.xlsx": {students: 1},
     EXAMS + "enrol-zw.csv": {students: 1},
@@ -156,7 +156,7 @@ def test_a_tour_takes_a_sheet_and_labels(capfd):
     with pd.ExcelWriter("tours/book.xlsx") as book:
         for name, scale in (("km", 1), ("minutes", 2)):
             (pd.read_csv("tours/dist-num.csv", index_col=0) * scale).to_excel(book, sheet_name=name)
-    with pytest.raises(InputError, match="--sheet"):
+    with pytest.raises(InputError, match="`sheet"):
         run(TOUR + "book.xlsx")
     run(TOUR + "book.xlsx --sheet minutes --labels both")
     assert json.loads(capfd.readouterr().out)["length"] == 28

@@ -75,5 +75,5 @@ def test_costs_built_in_parts_are_the_same(tight_instances, monkeypatch):
 
 
 def test_road_distances_need_a_network(tight_instances):
-    with pytest.raises(InputError, match="pass --roads"):
+    with pytest.raises(InputError, match="pass `roads`"):
         cost_matrices(tight_instances, Rules(distance="roads"))

@@ -70,7 +70,7 @@ def test_charges_that_may_be_fractions_are_refused(tmp_path):
 
 def test_a_column_that_may_be_the_charge_is_not_passed_over(tmp_path):
     vehicles = "Vehicle ID,Latitude,Longitude,battery_level\na,52.5,13.4,7\n"
-    with pytest.raises(InputError, match="--column charge_pct=battery_level"):
+    with pytest.raises(InputError, match="'charge_pct': 'battery_level'"):
         read(tmp_path, vehicles)
     for title, charge_pct in (("battery_level", 7), ("", 100)):
         with reading({"charge_pct": title}) as choices:

@@ -56,8 +56,8 @@ def test_given_settings_win_over_a_preset():
     ("table", "cause"),
     [
         ({"preset": "batch50"}, "did you mean 'batch-50'"),
-        ({"rules": {"distance": "roads"}}, "pass --roads"),
-        ({"zones": "taxi_zones.shp"}, "pass --trips"),
+        ({"rules": {"distance": "roads"}}, "pass `roads`"),
+        ({"zones": "taxi_zones.shp"}, "pass `trips`"),
         ({"fleet": {"vehicles": [3, 50_000]}}, "2000"),
     ],
 )

@@ -34,7 +34,7 @@ def test_a_run_is_found_again_where_it_was_sent(out, tmp_path):
         summary = folder.finish({"a": Section("A", "", summary={"file": str(folder.path / "x")})})
     assert summary == {"report": f"{out}/report.html", "a": {"file": f"{out}/x"}}
     assert opened(out, stored_config(out).override(ray={"workers": 9})) == [1]
-    with pytest.raises(InputError, match="already exists; go on with --resume"):
+    with pytest.raises(InputError, match="already exists; go on with `resume`"):
         opened(out, config(), resume=False)
 
 

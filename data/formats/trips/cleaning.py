@@ -24,7 +24,7 @@ MAX_FARE = 1e9
 LONGEST_WAIT_S = 3600  # a request that is made earlier is a booking for the pickup's time
 TIMED_TRIPS = 10_000  # of a batch, since a column that holds no times is slow to read
 STRAY_DATE = "stray date"
-NEEDS_ZONES = "pass --zones with the TLC's taxi_zones.shp or its GeoJSON"
+NEEDS_ZONES = "pass `zones` with the TLC's taxi_zones.shp or its GeoJSON"
 
 _NUMBER = r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?"
 _THOUSANDS = r",(\d{3})\b"

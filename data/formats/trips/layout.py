@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from data.errors import InputError
 from data.formats.places import END_WORDS
+from data.mentions import column_setting
 from data.tables.choices import Choices, column_name
 from data.tables.header import candidates, match_columns
 from data.tables.notes import note, note_columns
@@ -71,11 +72,11 @@ def find_columns(
         needed.append(PICKUP_TIME)
     for ours in needed:
         if ours not in found:
-            raise InputError(f"{place}: no column is {ours}; pass --column {ours}=TITLE")
+            raise InputError(f"{place}: no column is {ours}; pass {column_setting(ours)}")
     unused = [title for index, title in enumerate(titles) if title and index not in found.values()]
     note_columns(source, {ours: titles[index].strip() for ours, index in found.items()}, unused)
     if PICKUP_TIME not in found:
-        note(source, f"the trips have no times, unless you pass --column {PICKUP_TIME}=TITLE")
+        note(source, f"the trips have no times, unless you pass {column_setting(PICKUP_TIME)}")
     return found
 
 
@@ -84,7 +85,7 @@ def why_no_header(first_cells: Sequence[str]) -> str:
         return "for-hire records before 2017 have no drop-offs; use a later month"
     return (
         f"not a trip file: there is no header with {', '.join(COORDINATES)}, or with PULocationID "
-        f"and DOLocationID. Name other titles as in --column {COORDINATES[0]}=TITLE"
+        f"and DOLocationID. Name other titles as in {column_setting(COORDINATES[0])}"
     )
 
 

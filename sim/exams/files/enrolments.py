@@ -7,11 +7,12 @@ from itertools import filterfalse
 
 from data import InputError, Table, TableSource, note
 from data.formats import toronto
+from data.mentions import column_setting
 from data.tables.cells import TOTALS
 from data.tables.choices import column_name
 from data.tables.columns import Column, look
 from data.tables.days import minutes
-from data.tables.header import ID_WORDS, option
+from data.tables.header import ID_WORDS
 from data.tables.sources import TableFile
 from data.words import counted
 from sim.exams.files.tables import EXAM_FALLBACKS, EXAM_WORDS, STUDENT_FALLBACKS, read_exam_table
@@ -101,7 +102,8 @@ def refuse_unread_lengths(table: Table) -> None:
             raise InputError(
                 f"{table.source}: there is a column {title!r}; "
                 f"if it holds the exams' minutes, pass "
-                f"{option('minutes', title)}, and to leave it out, --column minutes="
+                f"{column_setting('minutes', title)}, "
+                f"and to leave it out, {column_setting('minutes', '')}"
             )
 
 
@@ -124,8 +126,10 @@ def _check_unused(table: Table, timed: bool, has_repeats: bool) -> None:
             splits = len(set(cells)) < kinds == len(set(zip(ids, cells, strict=True)))
             if splits and not table.source.choices.names_column(ours):
                 raise InputError(
-                    f"{place}, which tells apart rows with one {ours}; pass {option(ours, title)} "
-                    f"if they are different {ours}s, and else {option(ours, table.titles[ours])}"
+                    f"{place}, which tells apart rows with one {ours}; "
+                    f"pass {column_setting(ours, title)} "
+                    f"if they are different {ours}s, "
+                    f"and else {column_setting(ours, table.titles[ours])}"
                 )
 
 

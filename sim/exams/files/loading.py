@@ -69,7 +69,7 @@ def read_problem(source: TableSource, rules: Rules) -> ExamProblem:
     problem = with_periods(enrolments, rules, tables)
     timed_in = tables.durations or (tables.exams if tables.exams and details.minutes else source)
     if own_lengths and not rules.calendar:
-        note(timed_in, "without a --calendar, every exam fits every period, whatever its minutes")
+        note(timed_in, "without a `calendar`, every exam fits every period, whatever its minutes")
     elif lengths := lengths or own_lengths:
         problem = replace(problem, minutes=_durations(problem, timed_in, lengths))
     pinned: dict[int, frozenset[int]] = {}
@@ -109,8 +109,8 @@ def check_file(
 
 
 def _load_itc(path: Path, rules: Rules) -> RoomProblem:
-    if given := [name.replace("_", "-") for name, value in rules if value not in (None, (), [])]:
-        raise InputError(f"{path} holds all of its rules, so --{given[0]} does not go with it")
+    if given := [name for name, value in rules if value not in (None, (), [])]:
+        raise InputError(f"{path} holds all of its rules, so `{given[0]}` does not go with it")
     return read_itc(path)
 
 

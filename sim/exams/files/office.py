@@ -33,7 +33,7 @@ def with_office(
     if tables.rooms:
         problem = _with_rooms(problem, tables, details)
     elif details.table and (details.alone or details.most_rooms):
-        note(details.table.source, "without --rooms, it does not matter who shares or is split")
+        note(details.table.source, "without `rooms`, it does not matter who shares or is split")
     if tables.links:
         problem = replace(problem, **read_links(problem, tables.links, numbered))  # type: ignore[arg-type]
     if tables.extra_time:

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 
 from data import InputError, Table, TableSource, note, read_table
 from data.formats import toronto
+from data.mentions import column_setting
 from data.tables.choices import column_name
 from data.tables.days import minutes
-from data.tables.header import option
 from sim.exams.files.enrolments import TITLES, refuse_unread_lengths
 from sim.exams.files.room_tables import MAX_ROOMS
 from sim.exams.files.tables import (
@@ -89,7 +89,7 @@ def read_links(
 def read_extra_time(problem: ExamProblem, source: TableSource) -> dict[int, float]:
     """The share of an exam's length that each student has on top of it."""
     if not problem.minutes:
-        raise InputError(f"{source}: extra time needs a --calendar, and the exams' minutes")
+        raise InputError(f"{source}: extra time needs a `calendar`, and the exams' minutes")
     table = read_table(source, ["student", "extra_pct"], (), _EXTRA_SYNONYMS, {}, STUDENT_FALLBACKS)
     for title in table.others:
         if column_name(title).split("_")[0] in EXAM_WORDS[:2]:
@@ -107,7 +107,7 @@ def read_extra_time(problem: ExamProblem, source: TableSource) -> dict[int, floa
     ):
         raise InputError(
             f"{source}: {title!r} may hold minutes or percentages; "
-            f"if percentages, pass {option('extra_pct', title)}"
+            f"if percentages, pass {column_setting('extra_pct', title)}"
         )
     if (doubtful := (pcts > 0) & (pcts < LEAST_EXTRA_PCT)).any():
         row = doubtful.argmax()

@@ -100,7 +100,7 @@ def read_timetable(
         )
     if rooms:
         if "room" not in table:
-            raise InputError(f"{source}: there is no column room, to check against --rooms")
+            raise InputError(f"{source}: there is no column room, to check against `rooms`")
         table.look_up("room", rooms)
     found = _entries(problem, table, dict(enumerate(exams.tolist())))
     entries = [found[exam] for exam in range(len(problem.exams))]
@@ -205,7 +205,7 @@ def _timetable_table(
 def _require_times(problem: ExamProblem, table: Table) -> None:
     if "period" not in table and not _is_dated(problem, table):
         raise InputError(
-            f"{table.source}: there is no column period, nor date and start with a --calendar"
+            f"{table.source}: there is no column period, nor date and start with a `calendar`"
         )
 
 

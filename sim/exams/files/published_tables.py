@@ -65,7 +65,7 @@ def read_published(
         note(
             timetable.source,
             f"its list of students is not beside it, so {consequence}; if one was published, "
-            "give it as --earlier-students",
+            "give it as `earlier_students`",
         )
     return Published(
         _calendar_id(problem, timetable, home) if problem.has_dates else "",

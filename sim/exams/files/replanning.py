@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import date, datetime, time, timedelta
 
 from data import InputError, TableSource, note
+from data.mentions import setting
 from data.words import counted
 from sim.exams.files.placements import Entry, read_earlier
 from sim.exams.files.published_tables import published_ends, read_published
@@ -93,12 +94,12 @@ def _check_closures(
             if is_by_default and start > now:
                 raise InputError(
                     f"{source}: {fault}, and by default nothing changes today; to let it change, "
-                    f"pass --replan-from {now:%Y-%m-%dT%H:%M}"
+                    f"pass {setting('replan_from', f'{now:%Y-%m-%dT%H:%M}')}"
                 )
             note(
                 source,
                 f"{fault}. It is before the replanning date, so it stands; to check the result, "
-                "give the same --earlier and --replan-from",
+                "give the same `earlier` and `replan_from`",
             )
 
 
@@ -109,16 +110,16 @@ def _first_moment(
     last = max(period.start for period in problem.periods)
     if replan_from:
         if (moment := datetime.fromisoformat(replan_from)) > last:
-            raise InputError(f"--replan-from {replan_from} is after the last period")
+            raise InputError(f"`replan_from` {replan_from} is after the last period")
         return moment
     if not problem.has_dates:
         return None
     if last.date() < date.today():
-        note(source, "the whole calendar is past, so any exam may move; or give --replan-from")
+        note(source, "the whole calendar is past, so any exam may move; or give `replan_from`")
         return None
     tomorrow = datetime.combine(date.today() + timedelta(days=1), time.min)
     if any(period.start < tomorrow for period in problem.periods):
-        note(source, f"nothing before {tomorrow:%Y-%m-%d} changes; for another day, --replan-from")
+        note(source, f"nothing before {tomorrow:%Y-%m-%d} changes; for another day, `replan_from`")
     return tomorrow
 
 
@@ -126,7 +127,7 @@ def _why_it_cannot_stay(problem: RoomProblem, exam: int, entry: Entry) -> str | 
     if entry.period < 0:
         return "and that period is gone. If it was sat, put the period back in the calendar"
     if len(problem.earlier_rooms.get(exam, ())) < len(entry.rooms):
-        return "and a room of it is gone. If it was sat, keep the room, and make it --unavailable"
+        return "and a room of it is gone. If it was sat, keep the room, and make it `unavailable`"
     pinned = problem.pinned.get(exam, [entry.period])
     if entry.period not in pinned or entry.period in problem.forbidden.get(exam, ()):
         return "and a pin or a forbidden period would move it. If it was sat, delete that rule"

@@ -1,8 +1,8 @@
 """Which columns of an office's list of rooms give the seats, and say that a room is closed."""
 
 from data import InputError, Table, TableSource, note, read_table
+from data.mentions import column_setting
 from data.tables.choices import column_name
-from data.tables.header import option
 from data.tables.numerals import readings
 from data.words import counted
 from sim.exams.calendar import HEADER_SYNONYMS, SEAT_WORDS
@@ -80,7 +80,9 @@ def _refuse_other_seats(table: Table, title: str, cells: list[str]) -> None:
     words = set(column_name(title).split("_"))
     is_for_exams = words & SEAT_WORDS and any(word.startswith("exam") for word in words)
     if (is_for_exams or column_name(title) in _SEAT_TITLES) and any(map(readings, cells)):
-        either = " or ".join(option("seats", each) for each in (title, table.titles["seats"]))
+        either = " or ".join(
+            column_setting("seats", each) for each in (title, table.titles["seats"])
+        )
         raise InputError(f"{table.source}: column {title!r} may be the seats too; pass {either}")
 
 
@@ -92,6 +94,6 @@ def _refuse_closing_times(source: TableSource, title: str) -> None:
     if last == "available" and before and not before[-1].endswith((*_TIME_WORDS, "not", "room")):
         return
     raise InputError(
-        f"{source}: column {title!r} is not read; give those times as --unavailable, a table of "
-        "room, date, start and end, or leave them out with --column available="
+        f"{source}: column {title!r} is not read; give those times as `unavailable`, a table of "
+        f"room, date, start and end, or leave them out with {column_setting('available', '')}"
     )

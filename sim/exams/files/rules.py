@@ -109,7 +109,7 @@ def with_periods(enrolments: Enrolments, rules: Rules, tables: RuleTables) -> Ex
     for rule, needs in NEEDS.items():
         for needed in needs.split() if getattr(rules, rule) is not None else ():
             if not getattr(rules, needed):
-                raise InputError(f"--{rule.replace('_', '-')} needs --{needed}")
+                raise InputError(f"`{rule}` needs `{needed}`")
     if tables.calendar:
         if rules.periods or rules.seats:
             raise InputError(
@@ -117,7 +117,7 @@ def with_periods(enrolments: Enrolments, rules: Rules, tables: RuleTables) -> Ex
             )
         periods = read_calendar(tables.calendar)
     elif objective == "calendar" or rules.durations:
-        raise InputError("durations and the calendar objective need a --calendar")
+        raise InputError("durations and the calendar objective need a `calendar`")
     elif rules.periods:
         fair_share = math.ceil(
             SEATS_TO_SPARE * max(enrolments.sizes.max(), len(enrolments.pairs) / rules.periods)
@@ -126,7 +126,7 @@ def with_periods(enrolments: Enrolments, rules: Rules, tables: RuleTables) -> Ex
             rules.periods, rules.seats or (fair_share if objective == "seats" else math.inf)
         )
     else:
-        raise InputError("give the number of --periods, or a --calendar")
+        raise InputError("give the number of `periods`, or a `calendar`")
     return ExamProblem(
         enrolments, periods, objective, bool(rules.calendar), change_points=rules.change_points
     )

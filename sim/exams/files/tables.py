@@ -90,7 +90,7 @@ def known_rows(table: Table, column: str, known: Mapping[str, int]) -> dict[int,
 
 def refuse_dates_without_calendar(table: Table, has_dates: bool) -> None:
     if not has_dates and any(any(table.columns.get(c, ())) for c in ("date", "start", "end")):
-        raise InputError(f"{table.source}: dates and times need a --calendar")
+        raise InputError(f"{table.source}: dates and times need a `calendar`")
 
 
 def refuse_unread_times(table: Table, columns_read: str) -> None:

@@ -24,6 +24,7 @@ from data.formats.stations import ENERGIES, Stations, read_stations
 from data.formats.trips import Trips
 from data.formats.trips.layout import DROPOFF_TIME, PICKUP_TIME
 from data.formats.zones import read_zones
+from data.mentions import column_setting
 from sim.rides import generator
 from sim.rides.city import SPEED_KMH, ZONE_M, City
 from sim.rides.city.travel import pack
@@ -93,15 +94,15 @@ def load(
         sheet: The sheet to read, of a workbook with several.
     """
     if not 1 <= vehicles <= MAX_VEHICLES:
-        raise InputError(f"--vehicles must be from 1 to {MAX_VEHICLES:,}, not {vehicles:,}")
+        raise InputError(f"`vehicles` must be from 1 to {MAX_VEHICLES:,}, not {vehicles:,}")
     if requests is not None and not 1 <= requests <= MAX_REQUESTS:
-        raise InputError(f"--requests must be from 1 to {MAX_REQUESTS:,} a day, not {requests:,}")
+        raise InputError(f"`requests` must be from 1 to {MAX_REQUESTS:,} a day, not {requests:,}")
     rules = Rules().override(batch_s=batch_s, patience_s=patience_s, cost_per_km=cost_per_km)
     battery = Battery().override(
         range_km=range_km, reserve=reserve, charge_km_per_h=charge_km_per_h, kwh_per_km=kwh_per_km
     )
     if stations is None and battery != Battery():
-        raise InputError("vehicles have no battery unless --stations is given")
+        raise InputError("vehicles have no battery unless `stations` is given")
     source: SpeedSource = "default" if speed_kmh is None else "given"
     speed_kmh = SPEED_KMH if speed_kmh is None else speed_kmh
     with reading(columns, sheet) as choices:
@@ -142,7 +143,7 @@ def _read_trips(
     if trips.pickup_s is None:
         raise InputError(
             f"{name}: the trips have no times, and a day needs the time of each request; "
-            f"if a column has them, pass --column {PICKUP_TIME}=TITLE"
+            f"if a column has them, pass {column_setting(PICKUP_TIME)}"
         )
     dates, counts = np.unique(trips.pickup_s // DAY_S, return_counts=True)
     if len(dates) > MAX_DAYS:
@@ -156,7 +157,7 @@ def _read_trips(
         if is_off.mean() > 0.5:
             raise InputError(
                 f"{name}: {is_off.sum():,} of {len(trips):,} trips start or end over "
-                f"{OFF_ROAD_M:g} m from the roads; is --roads of another city?"
+                f"{OFF_ROAD_M:g} m from the roads; is `roads` of another city?"
             )
         trips = trips.without(is_off, "off the roads")
     if trips.dropped:
@@ -177,7 +178,7 @@ def _speed_of(
         hour = trips.pickup_s[used] % DAY_S // 3600
         speed = fitted_speed(km, trips.duration_s[used], hour, rules.boarding_s)
     if speed is None:
-        note(name, f"no drop-off times show a speed, so it is {SPEED_KMH:g} km/h; see --speed-kmh")
+        note(name, f"no drop-off times show a speed, so it is {SPEED_KMH:g} km/h; see `speed_kmh`")
     return speed
 
 
@@ -212,7 +213,7 @@ def _chargers(sites: Stations, city: City, battery: Battery, name: TableSource) 
         note(
             name,
             f"{plugs['count'][is_unknown].sum():,} plugs add {given_km_per_h:g} km an "
-            "hour; a plug's own power is read from power_kw, unless --charge-km-per-h is given",
+            "hour; a plug's own power is read from power_kw, unless `charge_km_per_h` is given",
         )
     return Chargers(city.places(sites.point[works.nonzero()[0]]), plugs["count"], km_per_h)
 

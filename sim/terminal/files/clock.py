@@ -19,7 +19,7 @@ class Clock:
         """How far ahead a time with that offset is. UTC alone is not taken for local time."""
         if offset_s == 0 and self.offset_s is None:
             raise ValueError(
-                "is in UTC, and the shift has no zone; give --start as in 2027-06-25T06:00+02:00"
+                "is in UTC, and the shift has no zone; give `start` as in 2027-06-25T06:00+02:00"
             )
         return 0.0 if offset_s is None or self.offset_s is None else offset_s - self.offset_s
 

@@ -77,7 +77,7 @@ def with_outside_trucks(problem: Problem, source: TableSource) -> Problem:
 
 def with_swap_window(problem: Problem, places: int) -> Problem:
     if not 0 <= places <= MAX_SWAP_WINDOW:
-        raise InputError(f"--swap-window must be from 0 to {MAX_SWAP_WINDOW:,}, not {places}")
+        raise InputError(f"`swap_window` must be from 0 to {MAX_SWAP_WINDOW:,}, not {places}")
     return replace(problem, terminal=problem.terminal._replace(swap_window=int(places)))
 
 
@@ -95,7 +95,7 @@ def with_deadlines(problem: Problem, deadlines: Deadlines) -> Problem:
     problem = problem if problem.vessel_names else _as_one_vessel(problem)
     names, vessels = problem.vessel_names, problem.terminal.vessels.copy()
     for name, text in sorted(pairs, key=lambda pair: bool(pair[0])):
-        moment = Moments.of_option("--deadline", text, may_be_seconds=True)
+        moment = Moments.of_option("`deadlines`", text, may_be_seconds=True)
         if not text:
             raise moment.error(0, "has no time")
         if problem.clock and not moment.on_the_clock[0] and not np.isnan(time_of_day_s(text)):

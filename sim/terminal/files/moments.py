@@ -143,7 +143,7 @@ class Moments:
         if len(spans_s) > 1 and spans_s[0] == spans_s[1]:
             raise self.error(
                 int(np.flatnonzero(among)[np.nanargmin(stamps_s[0])]),
-                "may have its day or its month first; give --start as in 2027-06-25T06:00",
+                "may have its day or its month first; give `start` as in 2027-06-25T06:00",
             )
         return Clock(float(np.nanmin(stamps_s[spans_s.argmin()])), True, offset_s)
 
@@ -154,11 +154,11 @@ class Moments:
         if clock is None:
             raise self.error(
                 int(self.on_the_clock.argmax()),
-                "is on the clock, and nothing says when the shift starts; give --start as in 06:00",
+                "is on the clock, and nothing says when the shift starts; give `start` as in 06:00",
             )
         if not clock.dated:
             for index in np.flatnonzero(~np.isnan(self.stamps_s[0])):
-                cause = "has a date, and the shift has none; give --start as in 2027-06-25T06:00"
+                cause = "has a date, and the shift has none; give `start` as in 2027-06-25T06:00"
                 raise self.error(index, cause)
         readings_s = self.stamps_s - clock.start_s
         for index in np.flatnonzero(~np.isnan(self.offsets_s)):

@@ -77,7 +77,7 @@ def read_problem(
 
 
 def start_clock(start: str | datetime | time) -> Clock:
-    return Moments.of_option("--start", str(start).strip() or "?").earliest(np.array([True]))
+    return Moments.of_option("`start`", str(start).strip() or "?").earliest(np.array([True]))
 
 
 def _read_layout(

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from data import InputError, Table, note
-from data.tables.header import option
+from data.mentions import column_setting
 
 
 def working_order(
@@ -31,7 +31,8 @@ def working_order(
         raise table.error(
             later,
             f"this crane already has sequence {places[later]:.0f}, in row "
-            f"{table.row_numbers[earlier]}; renumber them, or pass --column sequence= for "
+            f"{table.row_numbers[earlier]}; renumber them, "
+            f"or pass {column_setting('sequence', '')} for "
             "file order",
         )
     return order
@@ -49,7 +50,8 @@ def _refuse_other_orders(table: Table, cranes: np.ndarray, in_file: np.ndarray) 
         if counts_off and (order != in_file).any():
             raise InputError(
                 f"{table.source}: column {title!r} numbers the tasks in another order than the "
-                f"file's; pass {option('sequence', title)} to follow it, or --column sequence= "
+                f"file's; pass {column_setting('sequence', title)} to follow it, "
+                f"or {column_setting('sequence', '')} "
                 "for file order"
             )
 

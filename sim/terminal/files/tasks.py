@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from data import InputError, Table, TableSource, note, read_table
+from data.mentions import column_setting
 from data.tables.choices import column_name
 from data.tables.reader import has_columns
 from data.words import counted
@@ -108,7 +109,7 @@ def _vessels(
             raise deadlines.error(
                 index,
                 f"is not that of row {quay.row_numbers[first]}, and a vessel has one deadline; "
-                "to leave the column out, pass --column deadline=",
+                f"to leave the column out, pass {column_setting('deadline', '')}",
             )
         vessels["deadline_s"][own] = deadlines_s[index]
     return names, vessel, vessels

@@ -30,7 +30,7 @@ def seconds(shift: LiveShift, time_s: float | None, text: str | None) -> float |
         return time_s
     clock = shift.clock
     if not clock:
-        raise InputError("this shift has no clock: give seconds, or begin it with --start")
+        raise InputError("this shift has no clock: give seconds, or begin it with `start`")
     try:
         stamp = datetime.fromisoformat(text) if "-" in text[:5] else None
         moment = stamp.timetz() if stamp else time.fromisoformat(text)

@@ -31,6 +31,7 @@ from data.formats.tsplib import (
 from data.matrices.labels import DASHES, is_text
 from data.matrices.outline import read_outline
 from data.matrices.reader import Matrix, read_matrix
+from data.mentions import columns_setting
 from data.tables.cells import Row, read_sheet
 from data.tables.choices import ColumnChoice, SheetChoice
 from data.tables.numerals import has_unit, readings
@@ -44,7 +45,7 @@ from sim.tours.problem import TourProblem
 
 HOW_TO_GIVE_A_LIST = (
     "points need a header with x and y, or lat and lon, and links one with from, to and distance; "
-    "name other titles as in --column lat=TITLE --column lon=TITLE"
+    f"name other titles as in {columns_setting(['lat', 'lon'])}"
 )
 
 
@@ -78,10 +79,10 @@ def with_ends(
     problem: TourProblem, start: str | int | None, end: str | int | None, is_open: bool
 ) -> TourProblem:
     """The problem with its first and last stop, as `load` takes them."""
-    first, last = _stop(problem, "--start", start), _stop(problem, "--end", end)
+    first, last = _stop(problem, "`start`", start), _stop(problem, "`end`", end)
     if last is not None and first == last:
         if is_open and len(problem.names) > 1:
-            raise InputError("with --open, --start and --end must differ")
+            raise InputError("with `open`, `start` and `end` must differ")
         last = None
     return replace(problem, start=first, end=last, is_open=is_open or last is not None)
 

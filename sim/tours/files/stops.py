@@ -8,9 +8,10 @@ from data import Choices, InputError, TableSource, note, read_table
 from data.formats.places import AXIS_SYNONYMS, EARTH_RADIUS_KM, table_points
 from data.formats.tsplib import MAX_NODES
 from data.formats.tsplib_metrics import Places
+from data.mentions import column_setting
 from data.tables.cells import Row
 from data.tables.choices import column_name
-from data.tables.header import ID_WORDS, candidates, option
+from data.tables.header import ID_WORDS, candidates
 from data.tables.numerals import readings
 from data.tables.reader import MAX_TITLE_ROWS
 from sim.tours.problem import TourProblem
@@ -58,7 +59,8 @@ def _axes(source: TableSource, header: Row, body: list[Row]) -> tuple[str, str] 
         return None
     if len(found := [axes for axes in found if chosen & set(axes)] or found) > 1:
         settled = (
-            option(a, titles[candidates(source.choices, titles, a, _SYNONYMS)[0]]) for a, _ in found
+            column_setting(a, titles[candidates(source.choices, titles, a, _SYNONYMS)[0]])
+            for a, _ in found
         )
         raise InputError(
             f"{source}, row {header.number}: the stops have both x, y and lat, lon; "
@@ -112,7 +114,7 @@ def _problem(source: TableSource, axes: tuple[str, str], name_title: str | None)
     named = {column_name(name_title): "node"} if name_title is not None else {}
     table = read_table(source, axes, optional, _SYNONYMS | named)
     if "node" not in table:
-        note(source, "the stops are numbered from 1, unless you pass --column node=TITLE")
+        note(source, f"the stops are numbered from 1, unless you pass {column_setting('node')}")
     names = table.names("node") if "node" in table else numbered(len(table))
     if axes == ON_A_PLANE:
         note(source, "distances are straight lines, in the coordinates' unit")

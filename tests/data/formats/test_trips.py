@@ -173,9 +173,9 @@ def test_a_time_zone_gives_the_citys_clock(time):
 
 
 def test_unix_times_need_a_time_zone_that_exists(tmp_path):
-    with pytest.raises(InputError, match=r"'1772438400' is a Unix time.* --timezone UTC"):
+    with pytest.raises(InputError, match=r"'1772438400' is a Unix time.* `timezone='UTC'`"):
         read(tmp_path, f"start_time,{HEADER}\n1772438400,{TRIP}")
-    with pytest.raises(InputError, match="Sheffield is no time zone"):
+    with pytest.raises(InputError, match="Sheffield'` is no time zone"):
         read_trips(tmp_path / "trips.csv", timezone="Sheffield")
 
 
@@ -186,9 +186,9 @@ def test_unix_times_need_a_time_zone_that_exists(tmp_path):
         (HEADER, "no rows under the header"),
         ("Dispatching_base_num,Pickup_date,locationID\nB1,2015-01-01,7", "have no drop-offs"),
         (f"dropoff_datetime,{HEADER}\n2015-06-02 15:04,{TRIP}", "no column is pickup_datetime"),
-        (f"start_time,pickup_time,{HEADER}\n,,{TRIP}", "--column pickup_datetime=start_time or"),
+        (f"start_time,pickup_time,{HEADER}\n,,{TRIP}", "'pickup_datetime': 'start_time'}` or"),
         (f"{TIMED_HEADER}\n42157.6,42157.7,{TRIP}", "row 2, which has '42157.6'"),
-        ("PULocationID,DOLocationID,startLat,startLon,endLat,endLon\n1,2,,,,", "pass --zones"),
+        ("PULocationID,DOLocationID,startLat,startLon,endLat,endLon\n1,2,,,,", "pass `zones`"),
         ("a,b\n1,2", "not a trip file"),
         ("PULocationID,DOLocationID\n1,2", "taxi zones and no coordinates"),
         (HEADER.replace("dropoff_latitude", "x"), "row 1: no column is dropoff_latitude"),
@@ -236,7 +236,7 @@ def test_date_spellings_give_the_same_times(tmp_path, spelling):
 
 
 def test_an_ambiguous_date_is_refused_until_its_order_is_given(tmp_path):
-    with pytest.raises(InputError, match=r"'06/02/2015 15:20' may .* --month-first"):
+    with pytest.raises(InputError, match=r"'06/02/2015 15:20' may .* `day_first=False`"):
         read(tmp_path, f"{TIMED_HEADER}\n06/02/2015 15:04,06/02/2015 15:20,{TRIP}")
     for day_first, day in ((True, "2015-02-06"), (False, "2015-06-02")):
         trips = read_trips(tmp_path / "trips.csv", day_first=day_first)
@@ -308,8 +308,8 @@ def test_the_densest_public_file_loses_only_its_zeros_and_refunds(public_data):
 @pytest.mark.parametrize(
     ("pattern", "cause"),
     [
-        ("zone_id/*", "pass --zones"),
-        ("layouts/*2016-07.csv", "pass --zones"),
+        ("zone_id/*", "pass `zones`"),
+        ("layouts/*2016-07.csv", "pass `zones`"),
         ("lonlat/*.gz", "the file is truncated"),
         ("manhattan_graph/*", "not a trip file"),
         ("stations/*", "not a trip file"),

@@ -134,7 +134,7 @@ def test_a_bad_npy_is_refused(tmp_path, array, message):
     ],
 )
 def test_numbers_that_may_be_ids_need_the_option(tmp_path, text, plain):
-    with pytest.raises(InputError, match=f"--labels both if labels, and --labels {plain} if"):
+    with pytest.raises(InputError, match=f"`labels='both'` if labels, and `labels='{plain}'` if"):
         read(tmp_path, text)
     with reading(labels="both") as choices:
         assert read(tmp_path, text, choices=choices).values[0].tolist() == [14, 5]
@@ -159,7 +159,7 @@ def test_costs_that_are_unlike_ids_are_costs_and_the_reading_is_said(tmp_path, t
 @pytest.mark.parametrize("costs", ["5,8,5", "14.5,5,8", "14,,8"])
 def test_numbers_beside_a_name_in_the_corner_need_the_option(tmp_path, costs):
     text = f"Anna,{costs}\nBen,2,12,6\n"
-    with pytest.raises(InputError, match="--labels rows if costs"):
+    with pytest.raises(InputError, match="`labels='rows'` if costs"):
         read(tmp_path, text)
     with reading(labels="rows") as choices:
         assert read(tmp_path, text, choices=choices).row_labels == ["Anna", "Ben"]
@@ -209,7 +209,7 @@ def test_between_places(tmp_path):
         ).values.tolist()
 
     numbered = ",10,20,30\n10,,5,7\n20,5,,null\n30,7,3,\n"
-    with pytest.raises(InputError, match="--labels both"):
+    with pytest.raises(InputError, match="`labels='both'`"):
         places(numbered)
     with reading(labels="both") as choices:
         assert places(numbered, choices=choices) == places_without_labels()
@@ -236,16 +236,16 @@ def test_a_repeated_label_is_another_row(tmp_path):
         ("vehicle,a,b,Row min\nv1,10,30,10\nv2,42,40,40\n", "column of totals .* 'Row min'"),
         (",a,b\nv1,10,31\nv2,12,40\nMoyenne,11,35.5\n", "row of totals .* 'Moyenne'"),
         ("name,Staff No,a,b\nAnn,7,1,2\nBo,9,3,4\n", "'Staff No' seems to hold ids"),
-        ("vehicle,request,cost\n101,501,4.0\n102,502,6.5\n", "--pairs"),
-        ("Fahrer,Tour,Kosten\nA,1,4\nA,2,6\nB,1,2\nB,2,9\n", "--pairs"),
-        ("Fahrer,Tour,Kosten\nA,501,4\nA,507,6\nB,503,2\n", "--pairs"),
-        ("Nurse,Shift,Minutes\nA,501,10\nB,502,20\n", "--pairs"),
+        ("vehicle,request,cost\n101,501,4.0\n102,502,6.5\n", "`pairs=True`"),
+        ("Fahrer,Tour,Kosten\nA,1,4\nA,2,6\nB,1,2\nB,2,9\n", "`pairs=True`"),
+        ("Fahrer,Tour,Kosten\nA,501,4\nA,507,6\nB,503,2\n", "`pairs=True`"),
+        ("Nurse,Shift,Minutes\nA,501,10\nB,502,20\n", "`pairs=True`"),
         ("Plant,a,b,Supply\nP1,1,2,30\nP2,3,4,50\n", "'Supply' seems to hold amounts"),
-        ("Course,Ann,Bo\n2,14,5\n1,12,6\n2,9,9\n", "--pairs .* --labels"),
-        ("Course,Ann,Bo\n8,14,5\n6,12.5,6.1\n8,9.2,9.9\n", "--pairs .* --labels"),
-        ("A,501,4\nA,507,6\nB,503,2\n", "--pairs"),
-        ("0,0,4\n0,1,6\n1,0,2\n1,1,9\n", "--pairs"),
-        ("0,1,2,3\n9,5,6,7\n4,8,2,1\n", "--labels columns"),
+        ("Course,Ann,Bo\n2,14,5\n1,12,6\n2,9,9\n", "`pairs=True` .* `labels`"),
+        ("Course,Ann,Bo\n8,14,5\n6,12.5,6.1\n8,9.2,9.9\n", "`pairs=True` .* `labels`"),
+        ("A,501,4\nA,507,6\nB,503,2\n", "`pairs=True`"),
+        ("0,0,4\n0,1,6\n1,0,2\n1,1,9\n", "`pairs=True`"),
+        ("0,1,2,3\n9,5,6,7\n4,8,2,1\n", "`labels='columns'`"),
     ],
 )
 def test_numbers_that_are_no_costs_are_refused(tmp_path, text, message):

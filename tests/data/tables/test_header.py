@@ -43,7 +43,7 @@ def test_a_header_with_one_reading_is_read(read, text):
     ],
 )
 def test_a_header_with_two_is_refused_with_the_option_that_settles_it(read, text, title):
-    with pytest.raises(InputError, match=f"2 columns may be node; .*--column node={title}"):
+    with pytest.raises(InputError, match=f"2 columns may be node; .*'node': '{title}'"):
         read(text)
     with reading({"node": title}) as choices:
         assert read(text, choices=choices)["node"][:2] == ["1", "2"]
@@ -61,5 +61,5 @@ def test_a_named_column_wins_and_the_rest_are_said_to_be_unused(read, tmp_path):
 
 @pytest.mark.parametrize("choice", ["ready_s=begin", "nod=x", "node"])
 def test_a_choice_that_fits_no_file_is_refused(read, choice):
-    with pytest.raises(InputError, match="--column"), reading([choice]) as choices:
+    with pytest.raises(InputError, match="`columns"), reading([choice]) as choices:
         read("node,x\nA,1", choices=choices)

@@ -107,14 +107,14 @@ def test_hidden_sheets_and_those_of_another_kind_are_left_out_and_named(saved):
 @pytest.mark.parametrize("top", [[HEADER], [["Knoten", "Ort"]], []])
 def test_a_further_sheet_of_rows_needs_the_option(saved, top):
     path = saved(One=[HEADER, ["A", 1]], Two=[*top, ["B", 1]])
-    with pytest.raises(InputError, match=r"'One', 'Two' .* --sheet"):
+    with pytest.raises(InputError, match=r"'One', 'Two' .* `sheet"):
         nodes(path)
     with reading(sheet="One") as choices:
         assert nodes(path, choices=choices) == ["A"]
 
 
 def test_a_sheet_that_is_not_there_is_refused(saved):
-    with pytest.raises(InputError, match="--sheet Two"), reading(sheet="Two") as choices:
+    with pytest.raises(InputError, match="`sheet='Two'`"), reading(sheet="Two") as choices:
         nodes(saved(One=[HEADER, ["A", 1]]), choices=choices)
 
 
@@ -126,9 +126,9 @@ def test_one_workbook_holds_every_table_of_an_office(saved):
         Never=[["exam", "date", "start"], ["B", "2027-06-02", "09:00"]],
     )
     tables = dict.fromkeys(["calendar", "pins", "forbidden"], path)
-    with pytest.raises(InputError, match="--sheet pins=NAME"):
+    with pytest.raises(InputError, match="`sheet='pins=NAME'`"):
         load(path, **tables, sheet=["calendar=Dates"])
     problem = load(path, **tables, sheet=["calendar=Dates", "pins=fixed", "forbidden=Never"])
     assert (problem.pinned, problem.forbidden) == ({0: {1}}, {1: {1}})
-    with pytest.raises(InputError, match="--sheet rooms=Dates"):
+    with pytest.raises(InputError, match="`sheet='rooms=Dates'`"):
         load(path, periods=2, sheet=["rooms=Dates"])

@@ -151,7 +151,7 @@ def test_tables_of_points_and_of_distances(loaded, text, names):
     [(",9,4,7\n9,0,3,5\n4,3,0,4\n7,5,4,0\n", "both", "947"), (",3,5\n3,,4\n5,4,\n", "none", "123")],
 )
 def test_numbers_beside_an_empty_corner_need_the_option(loaded, tmp_path, text, labels, names):
-    with pytest.raises(InputError, match=f"--labels {labels}"):
+    with pytest.raises(InputError, match=f"`labels='{labels}'`"):
         loaded(text, "a.csv")
     problem = load(tmp_path / "a.csv", labels=labels)
     assert problem.graphs().distance[0].tolist() == [[0, 3, 5], [3, 0, 4], [5, 4, 0]]
@@ -170,7 +170,7 @@ def test_bare_coordinates_are_read_once_they_have_the_lines_that_are_asked_for(l
 
 def test_a_routers_answer_with_two_matrices_needs_the_option(loaded, tmp_path):
     text = '{"code": "Ok", "durations": [[0, 4], [5, 0]], "distances": [[0, 40], [50, 0]]}'
-    with pytest.raises(InputError, match="--column distance=durations or"):
+    with pytest.raises(InputError, match=r"'distance': 'durations'.*or"):
         loaded(text, "table.json")
     assert load(tmp_path / "table.json", columns={"distance": "distances"}).distance[1, 0] == 50
 
@@ -227,7 +227,7 @@ def test_distances_that_rounding_would_wipe_out_are_not_rounded(loaded, metric, 
 
 def test_coordinates_of_unknown_title_are_read_once_they_are_named(loaded, tmp_path):
     rows = "".join(f"{n},Dorf {n},50.{n},8.{n * n}\n" for n in range(1, 6))
-    with pytest.raises(InputError, match="--column lat=TITLE"):
+    with pytest.raises(InputError, match="'lat': 'TITLE'"):
         loaded(f"Nr,Ort,Breite,Laenge\n{rows}", "sites.csv")
     columns = {"lat": "Breite", "lon": "Laenge", "node": "Ort"}
     problem = load(tmp_path / "sites.csv", columns=columns)
@@ -246,7 +246,7 @@ def test_the_case_of_a_matrixs_header_does_not_matter(loaded):
         ("0,0,0\n3,0,0\n5,4,0\n", "one half is all zeros"),
         ("0,0,0\n0,0,0\n5,4,0\n", "one half is all zeros"),
         ("stop,lat,lon\na,51.5,-0.12\nb,0,0\n", "row 3: .*unknown place"),
-        ("x,y,lat,lng\n1,2,50,8\n", "pass --column x=x or --column lat=lat"),
+        ("x,y,lat,lng\n1,2,50,8\n", "pass `columns={'x': 'x'}` or `columns={'lat': 'lat'}`"),
         ("place,town,a,b,c\na,Ely,0,,\nb,Rye,3,0,\nd,Wem,5,4,0\n", "row for 'd' but no column"),
         (",101,102\n101,,3\n102,3,\n", "may hold labels or costs"),
         (",a,b,c\na,0,-,5\nb,3,0,4\nc,5,4,0\n", "row 2, column 3"),
@@ -282,7 +282,7 @@ def test_a_list_of_links_forbids_the_others(loaded, text, length, unit):
         ("from,to\na,b\nb,c\n", "no column named distance"),
         ("from,km\n1,1\n2,2\n3,3\n", "no column named to"),
         ("to,km\na,1\nb,2\n", "no column named from"),
-        ("from,dest,km\na,b,1\nb,c,2\nc,a,3\n", "pass --column to=TITLE"),
+        ("from,dest,km\na,b,1\nb,c,2\nc,a,3\n", "pass `columns={'to': 'TITLE'}`"),
         ("from,to,km\na,b\nb,c\n", "no link has a distance under 'km'"),
         ("start,end,km\na,b,1\nb,c,2\nc,a,3\n", "links one with from, to and distance"),
         ("a,b,1\nb,c,2\nc,a,3\n", "links one with from, to and distance"),

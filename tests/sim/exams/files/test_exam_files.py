@@ -186,14 +186,14 @@ def test_ids_tell_students_and_exams_apart(loaded, text):
         *((f'student,exam\n1,A\n1,B\n2,"A{mark}C"\n3,C', "a list of exams") for mark in ";,/ \n"),
         ('student,exam\n"s1, s2",A\ns3,B\ns3,A', "a list of students"),
         ("Matric No,student,exam\n1,Li,A\n2,Li,A", '--column "student=Matric No"'),
-        ("student,code,exam\n1,B1,Paper\n1,C1,Paper\n2,B1,Paper", "--column exam=code"),
+        ("student,code,exam\n1,B1,Paper\n1,C1,Paper\n2,B1,Paper", "'exam': 'code'"),
         ("student,Course Code,Module Code\n1,BSc,A\n2,BA,A", "2 columns may be exam"),
-        ("student,course_code,paper_code\n1,A,A1\n1,A,A2\n2,A,A1", "--column exam=paper_code"),
+        ("student,course_code,paper_code\n1,A,A1\n1,A,A2\n2,A,A1", "'exam': 'paper_code'"),
         ("student,exam,\n1,A,B\n2,A,", "row 2: more cells"),
         ("student,exam\ns1,E5\nS1,E5.\ns3,E6\ns4,E6.", "'S1' .* 'E5.' .* row 5: exam 'E6.'"),
         ("student,exam,Exam length\n1,A,90", '--column "minutes=Exam length"'),
         ("student,exam,minutes\n1,A,90\n1,B,", "no duration, such as 'B'"),
-        ("who,what\n1,A", "--column student=TITLE"),
+        ("who,what\n1,A", "'student': 'TITLE'"),
     ],
 )
 def test_enrolments_with_two_readings_are_refused(loaded, text, message):
@@ -243,7 +243,7 @@ def test_a_calendar_may_have_no_seats_and_a_range_of_times(loaded, text):
 
 
 def test_a_calendars_numbers_under_another_title_may_be_its_seats(loaded):
-    with pytest.raises(InputError, match="--column seats=desks"):
+    with pytest.raises(InputError, match="'seats': 'desks'"):
         loaded(calendar="date,start,minutes,desks\n2027-06-01,9,60,40")
 
 
@@ -283,9 +283,9 @@ def test_a_room_that_is_not_available_is_closed_in_every_period(loaded, cells):
     ("text", "message", "columns"),
     [
         ("room,capacity,Exam capacity\nA,90,50", "seats too", {"seats": "Exam capacity"}),
-        ("room,seats,available\nA,50,mornings", "--column available=", {"available": ""}),
-        ("room,seats,Closed on\nA,50,4 June", "--column available=", {"available": ""}),
-        ("room,seats,Monday available\nA,50,no", "--column available=", {"available": ""}),
+        ("room,seats,available\nA,50,mornings", "'available': ''", {"available": ""}),
+        ("room,seats,Closed on\nA,50,4 June", "'available': ''", {"available": ""}),
+        ("room,seats,Monday available\nA,50,no", "'available': ''", {"available": ""}),
         ("room,seats,available\nA,50,\nB,9,yes", "available is empty", {"available": ""}),
     ],
 )

@@ -87,7 +87,7 @@ def test_a_faulty_file_is_refused_with_its_row(written, old, new, cause):
 def test_a_short_solution_and_further_rules_are_refused(written):
     with pytest.raises(InputError, match="1 rows for 4 exams"):
         check_file(written(), written("0, 0\n", "small.sln"))
-    with pytest.raises(InputError, match="--periods does not go with it"):
+    with pytest.raises(InputError, match="`periods` does not go with it"):
         load(written(), periods=3)
 
 

@@ -104,13 +104,13 @@ def test_the_synthetic_city_rides_to_work_and_home_again():
 @pytest.mark.parametrize(
     ("change", "words"),
     [
-        ({"vehicles": 0}, "--vehicles must be from 1"),
+        ({"vehicles": 0}, "`vehicles` must be from 1"),
         ({"vehicles": 100_001}, "to 100,000"),
         ({"requests": 5_000_001}, "to 5,000,000"),
         ({"trips": trips(1).drop(columns="pickup_datetime")}, "have no times"),
         ({"trips": trips(1).assign(pickup_datetime="2024-03-04")}, "dates with no times"),
         ({"trips": trips(401, 2)}, "401 days; the limit is 400"),
-        ({"range_km": 100}, "no battery unless --stations"),
+        ({"range_km": 100}, "no battery unless `stations`"),
         ({"stations": pd.DataFrame({"station": ["a"], "lat": [48.1], "lon": [11.6]})}, "city"),
     ],
 )

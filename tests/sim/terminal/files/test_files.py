@@ -93,7 +93,7 @@ def test_actual_times_follow_their_tasks_into_sequence(read):
 @pytest.mark.parametrize("places", [(3, 1, 2, 1), (30, 10, 20, 10), (4, 1, 3, 2), (2, 0, 1, 0)])
 def test_an_order_under_another_title_must_be_settled(read, places):
     tasks = numbered("Reihenfolge", *places)
-    with pytest.raises(InputError, match="--column sequence=Reihenfolge"):
+    with pytest.raises(InputError, match="'sequence': 'Reihenfolge'"):
         read(tasks)
     assert read(tasks, columns={"sequence": "Reihenfolge"}).task_names == ["B", "C", "A", "D"]
     assert read(tasks, columns=["sequence="]).task_names == ["A", "B", "C", "D"]

@@ -163,7 +163,7 @@ def test_a_crane_that_is_ready_before_the_start_is_not_a_day_late(read):
         ({"layout": ready("07:30")}, "nothing says when the shift starts"),
         ({"layout": ready(*["01/03/2027 06:00"] * 2)}, "its day or its month first"),
         ({"layout": ready("2027-03-01 06:00"), "start": "06:00"}, "has a date, and the shift has"),
-        ({"start": "25:00"}, "--start '25:00' is no clock time"),
+        ({"start": "25:00"}, "`start` '25:00' is no clock time"),
         ({"outside_trucks": "node,per_hour\nQ1,5\n"}, "'Q1' is no yard block"),
         ({"outside_trucks": "node,per_hour\nA,27\n"}, "must be under 27"),
         ({"outside_trucks": "node,per_hour\nA,2\nA,3\n"}, "already in row 2"),
