@@ -11,6 +11,7 @@ from pipelines.console import emit
 from pipelines.options import Json, OnRay, OptionalSeed, Out, Reading, Resume
 from pipelines.run import run_pipeline, stored_config
 from pipelines.run_folder import chosen_folder
+from pipelines.study_commands import exit_unless_met
 from pipelines.tune.sweep_run import run_sweep
 
 
@@ -52,6 +53,7 @@ def run(
     summary, sections = run_pipeline(settings, out, options.resume)
     answers = (f"{section.title}: {section.answer}\n" for section in sections)
     emit(summary, options.as_json, *answers, f"Report: {summary['report']}")
+    exit_unless_met(*sections)
 
 
 def tune(

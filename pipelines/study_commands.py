@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from cluster import connect_if_asked
-from data import Settings, read_settings
+from data import Settings, check_table_path, read_settings, write_table
 from data.training_settings import TrainingSettings
 from pipelines.config import RunConfig
 from pipelines.options import (
@@ -16,11 +16,11 @@ from pipelines.options import (
     MaybeOnRay,
     OnRay,
     Out,
-    Page,
     Resume,
 )
 from pipelines.registry import description_of
 from pipelines.report import Section, check_page_path
+from pipelines.results import SAME_AS, Results
 from pipelines.run import run_pipeline, run_studies
 from pipelines.run_folder import check_folder, chosen_folder
 from pipelines.setting_options import Given, options_of
@@ -90,15 +90,34 @@ def emit_training(
         *section.printed,
         "\n".join(filter(None, [verdict, *files, f"Report: {report}"])),
     )
+    exit_unless_met(section)
 
 
 def run_evaluation(
-    problem: Description[Any], ray: OnRay | MaybeOnRay, common: Common, page: Path | None
+    problem: Description[Any], ray: OnRay | MaybeOnRay, common: Common, out: Path | None
 ) -> None:
-    """The study of a problem whose settings have nothing to train."""
+    """The study of a problem whose settings have nothing to train. `out` is a page or a table."""
     with ray.connect() as pool:
         section = run_study(problem, Workspace(pool))
-    common.emit_section(section, page)
+    if out and out.suffix.lower() != ".html":
+        assert section.results
+        write_table(out, _by_instance(section.results))
+        common.emit(section.summary, section.answer, *section.printed, f"Results: {out}")
+    else:
+        common.emit_section(section, out)
+    exit_unless_met(section)
+
+
+def exit_unless_met(*sections: Section) -> None:
+    """With 1, once all has been written and printed."""
+    if not all(section.meets_request for section in sections):
+        raise typer.Exit(1)
+
+
+def _by_instance(results: Results) -> dict[str, Any]:
+    """As `heuray compare` reads them, and then the problem's own measures."""
+    left_out = ("dataset", "seed", "feasible", "seconds", SAME_AS)
+    return {name: cells for name, cells in results.table.items() if name not in left_out}
 
 
 def standard_commands(stage: str) -> dict[str, Callable[..., None]]:
@@ -124,11 +143,17 @@ def standard_commands(stage: str) -> dict[str, Callable[..., None]]:
         settings: Annotated[Given, options_of(kind)],
         ray: MaybeOnRay,
         common: Common,
-        out: Page = None,
+        out: Annotated[
+            Path | None,
+            typer.Option(help="An .html page, or a table such as a .csv of each instance's cost."),
+        ] = None,
         config: Config = None,
     ) -> None:
         table = read_settings(config, RunConfig).table(stage).override(**settings, learners={})
-        check_page_path(out, *table.inputs)
+        if out and out.suffix.lower() != ".html":
+            check_table_path(out, *table.inputs)
+        else:
+            check_page_path(out, *table.inputs)
         run_evaluation(description(table, common.seed), ray, common, out)
 
     return {"train": train, "evaluate": evaluate}

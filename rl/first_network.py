@@ -108,7 +108,9 @@ def _context(spec: QNetworkSpec, problem: DecisionProblem, survey: Survey) -> Co
         for name in spec.hints
         if name not in layout.coded_rules
     }
-    return Context(columns=problem.features, rules=rules, leads=leads, scales=scales)
+    return Context(
+        columns=problem.features, encoding=problem.encoding, rules=rules, leads=leads, scales=scales
+    )
 
 
 def _random_network(spec: QNetworkSpec, context: Context, layout: Layout, seed: int) -> Network:

@@ -1,6 +1,6 @@
 """The one table of learners, and the part of it that a problem is offered."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
@@ -90,8 +90,7 @@ class Learners:
         return kind
 
 
-@cache
-def _adapted(kind: Any, learners: Any) -> type[LearnerSettings]:
+def _adapt(kind: type[LearnerSettings], learners: type[Learners]) -> type[LearnerSettings]:
     """The learner's class, with the presets and extra keys of a subclass of `Learners`."""
     extras = [keys for base, keys in learners.EXTRA_KEYS.items() if issubclass(kind, base)]
     presets = {method: learners.PRESETS.get(method, own) for method, own in kind.PRESETS.items()}
@@ -103,6 +102,9 @@ def _adapted(kind: Any, learners: Any) -> type[LearnerSettings]:
     # No module holds this class, so a worker makes it again from its parts.
     adapted.__reduce__ = lambda self: (_empty, (kind, learners), self.__getstate__())
     return adapted
+
+
+_adapted: Callable[..., type[LearnerSettings]] = cache(_adapt)  # one class for each pair
 
 
 def _empty(kind: type[LearnerSettings], learners: type[Learners]) -> LearnerSettings:

@@ -1,16 +1,16 @@
 """Trained policies, read from their files. Nothing here needs Ray or torch."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from data import InputError
 from rl.ga.policies import with_planner
 from sim.decisions import Formula, Network
-from sim.decisions.rows import pick_row
+from sim.decisions.encoding import MASK, Encoder, without_mask
+from sim.decisions.rows import RowPicker
 from sim.decisions.view import Layout
 
 
@@ -27,28 +27,41 @@ def read_policy(path: Path, layout: Layout | None = None) -> Formula | Network:
     return policy
 
 
-def load_policy(path: Path | str) -> Callable[[ArrayLike, ArrayLike], int]:
-    """A trained network or formula, as a function from `(observation, mask)` to a row.
-
-    Args:
-        path: The `.safetensors` or `.json` file that training wrote.
-
-    Returns:
-        A function for one thread. Its observation has a row for each candidate, and the problem's
-        features as columns. The mask marks the rows that may be picked.
-    """
-    policy = read_policy(Path(path))
+def read_portable_policy(path: Path) -> Formula | Network:
+    """One that can run with nothing but its file."""
+    policy = read_policy(path)
     if not policy.columns or policy.HANDS_OVER:
         cause = "calls a GA" if policy.HANDS_OVER else "does not list its problem's features"
         raise InputError(f"{path} {cause}, so only its problem's own commands can run it")
-    read_policy(Path(path), Layout(policy.columns, 1))
-    compiled: dict[int, tuple[Any, Layout]] = {}
+    return read_policy(path, Layout(policy.columns, 1))
 
-    def act(observation: ArrayLike, mask: ArrayLike) -> int:
-        rows = np.size(mask)
-        if rows not in compiled:
-            layout = Layout(policy.columns, rows)
-            compiled[rows] = policy.compiled(layout), layout
-        return pick_row(*compiled[rows], observation, mask)
+
+def load_policy(path: Path | str) -> Callable[..., int]:
+    """A trained network or formula, as a function `act(observation, mask=None)` for one thread.
+
+    The observation has a row for each candidate, with the problem's features as columns. The mask
+    marks the rows that may be picked, and the result is a row. A policy for an ordinary Gymnasium
+    environment takes that environment's own observation and mask, and gives its own action.
+
+    Args:
+        path: The `.safetensors` or `.json` file that training wrote.
+    """
+    policy = read_portable_policy(Path(path))
+    encoder = policy.encoding and Encoder(policy.encoding)
+    first_action = policy.encoding.first_action if policy.encoding else 0
+    picker, room = None, 0
+
+    def act(observation: Any, mask: ArrayLike | None = None) -> int:
+        nonlocal picker, room
+        rows = observation
+        if isinstance(observation, Mapping):
+            mask = observation.get(MASK) if mask is None else mask
+            rows = without_mask(observation)
+        if encoder:
+            rows = encoder.rows(observation)
+        if picker is None or len(rows) > room:
+            room = max(1, len(rows))
+            picker = RowPicker(policy.compiled(Layout(policy.columns, room)), policy.columns)
+        return first_action + picker.pick(rows, mask)
 
     return act

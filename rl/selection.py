@@ -14,7 +14,7 @@ from cluster import Pool
 from data.percentages import is_scale_for
 from rl.record import Figures, PolicyFile, TrainingRecord
 from sim.decisions import DecisionProblem, Formula, Instances
-from sim.decisions.problem import Measure, Objective, Runnable
+from sim.decisions.problem import Bound, Measure, Objective, Runnable
 
 P = TypeVar("P", bound=Runnable)
 Progress = Callable[[int, "Selection"], None]  # called with the step after each offer
@@ -81,7 +81,7 @@ class Selected(TrainingRecord, Generic[P]):
         return {"policy": str(path), **formula, "accepted": self.accepted, "validation": validation}
 
     def verdict(self) -> str:
-        cost, guard, baseline, floor = self.objective
+        cost, guard, baseline, floor, _ = self.objective
         text = f"On validation instances, against {baseline}: {cost.words} "
         text += f"{(1 if cost.is_gain else -1) * self.best[self.saved_key]:+z,.1f}"
         text += "%" if self.in_percent else ""
@@ -92,7 +92,9 @@ class Selected(TrainingRecord, Generic[P]):
                 f", {floor.measure.words} {self.best[f'{floor.measure.key}_change']:+.1f} points"
             )
         overshot = overshoots(self.objective, self.best)
-        if worse := [measure.words for measure, excess in overshot.items() if excess > 0]:
+        if broken := [bound for bound in self.objective.bounds if self.best[bound.key] > 0]:
+            text += f". It does not surely keep a {broken[0]}"
+        elif worse := [measure.words for measure, excess in overshot.items() if excess > 0]:
             text += f". Its {worse[0]} is worse, so do not use this policy"
         if not self.improved:
             text += f". Training found nothing surely better than {self.began_as}, and kept that"
@@ -121,6 +123,7 @@ class Selection(Selected[P]):
         self.objective, self.best, self.history = validation.OBJECTIVE, {}, []
         self.baseline = self._play(baseline, validation)
         self._sets = [(validation, self.baseline)]
+        self._tell: Callable[[list[Figures]], None] = lambda history: None
         self._first_costs: np.ndarray | None = None
 
     @classmethod
@@ -128,7 +131,7 @@ class Selection(Selected[P]):
         """Over several validation sets, savings are a mean and the guard is the worst."""
         first, *others = problem.validation_sets(count, seed)
         selection = cls(*first, pool)
-        selection.objective = problem.objective
+        selection.objective, selection._tell = problem.objective, problem.follow
         for instances, baseline in others:
             selection._sets.append((instances, selection._play(baseline, instances)))
         return selection
@@ -148,6 +151,7 @@ class Selection(Selected[P]):
     def restore(self, state: Mapping[str, Any], policy: P) -> None:
         self.policy, self.best, self.history = policy, state["best"], state["history"]
         self._started_s -= self.history[-1]["seconds"]
+        self._tell(self.history)
 
     def offer(self, policy: P, step: int, episodes: int, **facts: float) -> None:
         """Score a candidate that took so many training episodes, and keep it if it is the best."""
@@ -155,6 +159,7 @@ class Selection(Selected[P]):
         effort = {"step": step, "episodes": episodes, "seconds": self.seconds}
         figures = effort | facts | self._scores(outcomes)
         self.history.append(figures)
+        self._tell(self.history)
         if not self.best or (
             self._rank(figures) < self._rank(self.best) and self._is_sure(outcomes)
         ):
@@ -214,7 +219,7 @@ def saved_key(objective: Objective, in_percent: bool = True) -> str:
 
 def scores(objective: Objective, runs: Sequence[tuple[Outcomes, Outcomes]]) -> Figures:
     """From a policy's outcomes and the baseline's, for each set of instances."""
-    cost, guard, _, floor = objective
+    cost, guard, _, floor, bounds = objective
     figures = {saved_key(objective): -fmean(_change_pct(*run, cost) for run in runs)}
     if not all(is_scale_for(cost.as_cost(baseline)) for _, baseline in runs):
         saved = (cost.as_cost(baseline).mean() - cost.as_cost(own).mean() for own, baseline in runs)
@@ -225,15 +230,26 @@ def scores(objective: Objective, runs: Sequence[tuple[Outcomes, Outcomes]]) -> F
         field = floor.measure.field
         changes = (float(own[field].mean() - baseline[field].mean()) for own, baseline in runs)
         figures[f"{floor.measure.key}_change"] = min(changes)
+    for bound in bounds:
+        figures[f"{bound.measure}_mean"] = fmean(own[bound.measure].mean() for own, _ in runs)
+        figures[bound.key] = max(_doubted_shortfall(own[bound.measure], bound) for own, _ in runs)
     return figures
+
+
+def _doubted_shortfall(values: np.ndarray, bound: Bound) -> float:
+    """With a margin, since a policy that keeps a bound only just would fail half of all tests."""
+    margin = SURE * values.std() / np.sqrt(len(values))
+    return float(bound.shortfall(values.mean()) + margin) / (abs(bound.limit) or 1.0)
 
 
 def overshoots(objective: Objective, figures: Mapping[str, float]) -> dict[Measure, float]:
     """How far past its limit each guard is; negative where it has room."""
-    _, guard, _, floor = objective
+    _, guard, _, floor, bounds = objective
     excess = {guard: figures[f"{guard.key}_change_pct"]} if guard else {}
     if floor:
         excess[floor.measure] = -figures[f"{floor.measure.key}_change"] - floor.slack
+    for bound in bounds:
+        excess[Measure(bound.measure, bound.key, bound.measure)] = figures[bound.key]
     return excess
 
 

@@ -16,7 +16,7 @@ from sim.decisions.agent import RowActions, hand_over
 from sim.decisions.expressions import Tokens
 from sim.decisions.network_spec import FeatureScale
 from sim.decisions.program import assemble, execute
-from sim.decisions.view import Layout
+from sim.decisions.view import Layout, replayed_if_crowded
 
 # A survey plays until it has seen this many decisions, within these limits on its episodes.
 WANTED_DECISIONS = 4000
@@ -36,6 +36,7 @@ class Survey:
     starts: np.ndarray  # each decision's first column in `table`
 
     @classmethod
+    @replayed_if_crowded
     def of(cls, problem: DecisionProblem, seed: int, most_episodes: int = MOST_EPISODES) -> Self:
         rng = random_stream(seed, "survey")
         rules = [problem.rule(name).tokens for name in problem.rules]

@@ -1,23 +1,25 @@
 """Python files that a user names on the command line or in a config."""
 
+import linecache
 import re
 import sys
 import traceback
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from hashlib import sha256
 from importlib.abc import SourceLoader
 from importlib.util import module_from_spec, spec_from_loader
 from pathlib import Path
-from types import ModuleType
-from typing import Any
+from typing import Any, Protocol
 
 from data.errors import InputError
 from data.user_code.file_watch import Dependencies, watching
+from data.user_code.ownership import is_users_file
 
 _PREFIX = "heuray_user_"
 
 _dependencies: dict[Path, Dependencies] = {}  # of each file that has run, by its resolved path
+_added_to_path: list[str] = []
 _generation = 0  # rises whenever something that those files read is found to have changed
 
 
@@ -43,17 +45,26 @@ def dependencies_of(path: Path) -> Dependencies:
     return _dependencies.setdefault(path.resolve(), Dependencies())
 
 
+class Files(Protocol):
+    """A user's files, which a worker may have at other paths than the driver."""
+
+    def local(self, path: Path) -> Path: ...
+
+
 class UserSource(SourceLoader):
     """A file's text. It becomes the same module wherever it is unpickled, with or without the file.
 
     Pickle it before anything that the module defines. Kernels need such a module to be cached.
     """
 
-    def __init__(self, path: Path, source: bytes, generation: int) -> None:
+    def __init__(
+        self, path: Path, source: bytes, generation: int, parcel: Files | None = None
+    ) -> None:
         self.path, self._source, self._generation = path, source, generation
+        self.parcel = parcel  # the modules and data files that it reads
         name = _PREFIX + sha256(bytes(path) + source + b"%d" % generation).hexdigest()[:16]
         if name not in sys.modules:
-            self._run_as(name)
+            self._run_as(name, parcel.local(path) if parcel else path)
         self.module = sys.modules[name]
 
     def get_filename(self, fullname: str | None = None) -> str:
@@ -64,41 +75,58 @@ class UserSource(SourceLoader):
 
     def __reduce__(self) -> tuple[Any, ...]:
         read = dependencies_of(self.path).digests
-        return _arrived, (self.path, self._source, self._generation, read)
+        return _arrived, (self.path, self._source, self._generation, self.parcel, read)
 
-    def _run_as(self, name: str) -> None:
+    def _run_as(self, name: str, local_path: Path) -> None:
         _forget_changed_helpers(self.path)
         _forget_helpers_hidden_by(self.path.parent)
+        _put_on_import_path(local_path.parent)
         spec: Any = spec_from_loader(name, self)
-        sys.modules[name] = module_from_spec(spec)
-        sys.path.append(str(self.path.parent))  # last, so that nothing there hides a library
+        sys.modules[name] = module = module_from_spec(spec)
+        module.__file__ = str(local_path)
         try:
             with watching(dependencies_of(self.path)):
-                self.exec_module(sys.modules[name])
+                self.exec_module(module)
         except BaseException:
             del sys.modules[name]
             raise
-        finally:
-            sys.path.remove(str(self.path.parent))
 
 
 def _arrived(
-    path: Path, source: bytes, generation: int, drivers_files: dict[Path, str | None]
+    path: Path,
+    source: bytes,
+    generation: int,
+    parcel: Files | None,
+    drivers_files: dict[Path, str | None],
 ) -> UserSource:
     """On a worker, which must not play another problem than the driver does."""
-    arrived = UserSource(path, source, generation)
+    with user_errors(path):
+        arrived = UserSource(path, source, generation, parcel)
     for file, digest in dependencies_of(path).digests.items():
         if drivers_files.get(file, digest) != digest:
             raise InputError(f"{file}, which {path} reads, is not as it was when the run began")
     return arrived
 
 
-def load_user_module(path: Path) -> ModuleType:
+def load_user_source(path: Path) -> UserSource:
     """Run the file, unless it has run before and neither it nor anything it read has changed."""
     global _generation
     _generation += _forget_changed_helpers(path)
     with user_errors(path):
-        return UserSource(path.resolve(), path.read_bytes(), _generation).module
+        source = UserSource(path.resolve(), path.read_bytes(), _generation)
+    _put_on_import_path(source.path.parent)
+    source.module.__loader__ = source  # so that `source_of` finds this one, with its parcel
+    return source
+
+
+def _put_on_import_path(folder: Path) -> None:
+    """Last, so that nothing there hides a library, and in place of an earlier problem's folder."""
+    while _added_to_path:
+        with suppress(ValueError):
+            sys.path.remove(_added_to_path.pop())
+    if str(folder) not in sys.path:
+        _added_to_path.append(str(folder))
+        sys.path.append(str(folder))
 
 
 def _forget_changed_helpers(path: Path) -> bool:
@@ -123,7 +151,7 @@ def _forget_helpers_hidden_by(folder: Path) -> None:
 
 
 def source_of(kind: type) -> UserSource | None:
-    """That of a class from `load_user_module`."""
+    """That of a class from `load_user_source`."""
     loader = getattr(sys.modules.get(kind.__module__), "__loader__", None)
     return loader if isinstance(loader, UserSource) else None
 
@@ -145,6 +173,10 @@ def user_code_error(path: Path, error: BaseException) -> InputError:
     frames, names = traceback.extract_tb(error.__traceback__), {str(path), str(path.resolve())}
     lines = [frame.lineno for frame in frames if frame.filename in names]
     place = f"{path}, line {lines[-1]}" if lines else path
+    files = (frame for frame in reversed(frames) if frame.filename.endswith(".py"))
+    deepest = next((frame for frame in files if is_users_file(Path(frame.filename))), None)
+    if lines and deepest and deepest.filename not in names:
+        place = f"{place}, and in {Path(deepest.filename).name}, line {deepest.lineno}"
     if isinstance(error, OSError) and not lines:  # the file itself could not be read
         return InputError(f"{path}: {error.strerror or error}")
     if isinstance(error, SystemExit):
@@ -156,14 +188,20 @@ def user_code_error(path: Path, error: BaseException) -> InputError:
 
 
 @contextmanager
-def errors_of(kind: type) -> Iterator[None]:
-    """Like `user_errors`, for code of a class that may have come from a user's file."""
-    source = source_of(kind)
+def at_definition(path: Path, part: str | int | None) -> Iterator[None]:
+    """Give a line to an `InputError` that has none: `part`, or where the file defines that name."""
     try:
         yield
-    except InputError:
-        raise
-    except (Exception, SystemExit) as error:
-        if source is None:
+    except InputError as error:
+        line = part if isinstance(part, int) else _line_of(part, path)
+        if line is None or re.match(r".*?, line \d+", str(error)):
             raise
-        raise user_code_error(source.path, error) from None
+        raise InputError(f"{path}, line {line}: {str(error).removeprefix(f'{path}: ')}") from None
+
+
+def _line_of(name: str | None, path: Path) -> int | None:
+    """The last line that defines a function of this name, or assigns to it."""
+    definition = re.compile(rf"\bdef {name}\(|(?:^|[\s.;]){name}\s*(?::[^=]+)?=(?!=)")
+    linecache.checkcache(str(path))
+    lines = linecache.getlines(str(path)) if name else []
+    return next((n for n in range(len(lines), 0, -1) if definition.search(lines[n - 1])), None)

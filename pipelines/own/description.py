@@ -1,5 +1,8 @@
 """A user's own problem, as the study sees it."""
 
+from collections.abc import Sequence
+from typing import cast
+
 import numpy as np
 
 from data import InputError
@@ -8,38 +11,52 @@ from pipelines.own.settings import OwnSettings
 from pipelines.results import SAME_AS, Results
 from pipelines.study.decisions.description import DecisionDescription
 from pipelines.study.decisions.experiment import DecisionExperiment
-from pipelines.study.experiment import Split
+from pipelines.study.experiment import Batch, Split
+from pipelines.study.training import Trained
 from pipelines.study.workspace import Workspace
-from sim.decisions import DecisionProblem, Policy
-from sim.decisions.own_instances import OwnInstances, check_repeats
-from sim.decisions.problem_file import read_problem
+from sim.decisions import Instances, Policy
+from sim.decisions.own.problem import OwnInstances, OwnProblem
+from sim.decisions.own.reading import read_problem
+from sim.decisions.own.repeatability import check_repeats
+
+OUR_ENVIRONMENTS = {"heuray/Terminal-v0": "sim.terminal.env"}  # and the modules that register them
 
 
 class OwnExperiment(DecisionExperiment):
+    def batches(self, split: Split, parts: int) -> list[Batch[Instances]]:
+        """A test instance that comes from a file has that file's name."""
+        batches = super().batches(split, parts)
+        if split != "test" or not cast(OwnProblem, self.problem).setup.files:
+            return batches
+        return [Batch(_names(cast(OwnInstances, each)), each) for _, each in batches]
+
     def completed(self, results: Results, split: Split, workspace: Workspace) -> Results:
         """A user's simulator has no checker, so its test is checked by playing it again.
 
         The first rule must repeat its costs, or the methods did not meet the same instances. The
-        replay also shows which seeds gave one and the same instance.
+        replay also shows which seeds or files gave one and the same instance.
         """
         if split != "test":
             return results
-        assert self.problem.pace
-        rule, instances = next(iter(self.problem.rules)), self.instances(split)
-        count = workspace.pool.parts(instances.size, instances.size * self.problem.pace.episode_s)
-        parts = workspace.pool.map(_replayed, instances.parts(count), self.problem.rule(rule))
+        problem, instances = cast(OwnProblem, self.problem), self.instances(split)
+        assert problem.pace
+        rule = next(iter(problem.rules))
+        count = workspace.pool.parts(instances.size, instances.size * problem.pace.episode_s)
+        parts = workspace.pool.map(_replayed, instances.parts(count), problem.rule(rule))
         replays = np.concatenate(parts)
-        try:
-            check_repeats(results.values(rule), replays["cost"])
-        except InputError as error:
-            raise InputError(f"{self.problem.name}: {error}") from None
-        costs = np.column_stack([results.values(method) for method in results.methods])
+        with problem.blamed("reset"):
+            check_repeats(results.methods[rule]["cost"], replays["cost"])
+        costs = results["cost"].reshape(-1, instances.size)  # a row for each method and seed
         first_with: dict[tuple[bytes, bytes], int] = {}
         same_as = [
-            first_with.setdefault((replays["fingerprint"][instance], row.tobytes()), instance)
-            for instance, row in enumerate(costs)
+            first_with.setdefault((fingerprint, costs[:, number].tobytes()), number)
+            for number, fingerprint in enumerate(replays["fingerprint"])
         ]
-        return Results({**results.columns, SAME_AS: np.array(same_as)[results["instance"]]})
+        return Results({**results.columns, SAME_AS: np.tile(same_as, len(costs))})
+
+
+def _names(instances: OwnInstances) -> list[str]:
+    return [draw.file.rpartition("/")[2] for draw in instances.draws]
 
 
 def _replayed(instances: OwnInstances, rule: Policy) -> np.ndarray:
@@ -50,8 +67,17 @@ class OwnDescription(DecisionDescription[OwnSettings]):
     SETTINGS = OwnSettings
     EXPERIMENT = OwnExperiment
 
-    def decision_problem(self) -> DecisionProblem:
+    def decision_problem(self) -> OwnProblem:
         if not self.settings.file:
-            raise InputError('name the problem\'s file: FILE.py, or `file = "FILE.py"` under [own]')
-        log.info("Trying out %s", self.settings.file)
-        return read_problem(self.settings.file)
+            raise InputError('name the problem: PROBLEM, or `file = "FILE.py"` under [own]')
+        name = str(self.settings.file)
+        log.info("Trying out %s", name)
+        location = f"{OUR_ENVIRONMENTS[name]}:{name}" if name in OUR_ENVIRONMENTS else name
+        return read_problem(location, self.settings.setup())
+
+    def test_size(self, policies: int, trained: Sequence[Trained], workers: int) -> int:
+        """All of a folder's test files are played, unless the user has set a count."""
+        files = cast(OwnProblem, self.problem).setup.files
+        if files and "test_instances" not in self.settings.model_fields_set:
+            return len(files.of("test"))
+        return super().test_size(policies, trained, workers)

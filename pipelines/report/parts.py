@@ -100,6 +100,7 @@ class Section:
     summary: Mapping[str, Any] = field(default_factory=dict)  # for summary.json
     results: Results | None = None  # what the answer and the blocks were read from
     best_trained: Mapping[str, Any] | None = None  # the figures of the best policy on validation
+    meets_request: bool = True  # False if no method keeps the bounds; a command then exits with 1
 
     @property
     def printed(self) -> list[str | Table]:
@@ -114,7 +115,13 @@ class Section:
         """The section in plain values, for a snapshot. It leaves out `results`."""
         figures = json_ready({"summary": self.summary, "best_trained": self.best_trained})
         blocks = [_block_state(block) for block in self.drawn().blocks]
-        return {"title": self.title, "answer": self.answer, "blocks": blocks, **figures}
+        return {
+            "title": self.title,
+            "answer": self.answer,
+            "blocks": blocks,
+            "meets_request": self.meets_request,
+            **figures,
+        }
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> Self:
@@ -124,6 +131,7 @@ class Section:
             blocks=[_block_from_state(block) for block in state["blocks"]],
             summary=state["summary"],
             best_trained=state.get("best_trained"),
+            meets_request=state.get("meets_request", True),
         )
 
 

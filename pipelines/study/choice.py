@@ -5,19 +5,27 @@ from typing import Any
 from pipelines.results import Results
 from pipelines.study.experiment import Experiment
 from rl.selection import overshoots, scores
-from sim.decisions.problem import Objective
+from sim.decisions.problem import Measure, Objective
 
 
 def choose(experiment: Experiment[Any, Any], results: Results) -> str:
-    ranking = experiment.ranking(results)
-    return next(name for name in ranking if not neglected(name, results, experiment.objective))
+    """If every method breaks a bound, it is the one that comes nearest."""
+
+    def excess(method: str) -> float:
+        return sum(_excesses(method, results, experiment.objective).values())
+
+    return min(experiment.ranking(results), key=excess)
 
 
 def neglected(method: str, results: Results, objective: Objective) -> list[str]:
-    """The guards on which a method does worse than the baseline allows, which is the first."""
-    if not (objective.guard or objective.floor):
-        return []
+    """The measures on which a method breaks a bound, or does worse than the baseline allows."""
+    return [measure.words for measure in _excesses(method, results, objective)]
+
+
+def _excesses(method: str, results: Results, objective: Objective) -> dict[Measure, float]:
+    if not (objective.guard or objective.floor or objective.bounds):
+        return {}
     baseline = next(iter(results.methods.values()))
     figures = scores(objective, [(results.methods[method].columns, baseline.columns)])
-    excess = overshoots(objective, figures)
-    return [measure.words for measure, amount in excess.items() if amount > 0]
+    excesses = overshoots(objective, figures)
+    return {measure: amount for measure, amount in excesses.items() if amount > 0}

@@ -34,8 +34,7 @@ def evaluate(
     """The results, and for each method that could not run, why."""
     snapshot = snapshot or Snapshot()
     # A resumed run may have other workers, and must still cut the instances as before.
-    records: list[Record]
-    parts, records = snapshot.load() or (PARTS_PER_WORKER * max(1, pool.workers), [])
+    parts, records = snapshot.load() or (PARTS_PER_WORKER * max(1, pool.workers), list[Record]())
     batches = experiment.batches(split, parts)
     jobs = [
         _Job(name, seed, batch)

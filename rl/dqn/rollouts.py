@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sim.decisions import Instances, Network
+from sim.decisions.view import replayed_if_crowded
 
 FIRST_CAPACITY = 256  # decisions that can be recorded, until an episode turns out to be longer
 
@@ -22,6 +23,7 @@ class Recording(NamedTuple):
         return np.nonzero(np.arange(self.costs.shape[1]) < self.lengths[:, None])
 
 
+@replayed_if_crowded
 def record(
     network: Network,
     instances: Instances,

@@ -6,10 +6,10 @@ scores the candidates, or picks one of the problem's rules. Learners see nothing
 
 from data.compiled import kernel
 from sim.decisions.agent import Agent
-from sim.decisions.compiled_problem import CompiledProblem
 from sim.decisions.formula import Formula
 from sim.decisions.network import Network
 from sim.decisions.network_spec import QNetworkSpec
+from sim.decisions.own.compiled_problem import CompiledProblem
 from sim.decisions.policy import Policy
 from sim.decisions.problem import DecisionProblem, Instances
 

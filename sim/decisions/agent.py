@@ -122,8 +122,11 @@ class Agent(Policy):
 def user_act(act: Callable[..., Any], path: Path) -> Callable[..., Any]:
     """`act`, with its errors blamed on the user's file."""
 
-    def checked(observation: np.ndarray, mask: np.ndarray) -> Any:
-        with user_errors(path):
-            return act(observation, mask)
+    def checked(*arguments: Any) -> Any:
+        try:
+            return act(*arguments)
+        except (Exception, SystemExit):
+            with user_errors(path):
+                raise
 
     return checked

@@ -33,8 +33,12 @@ class DecisionEnv(gym.Env[np.ndarray, Any]):
         instances = self._problem.draw("train", 1, int(self.np_random.integers(2**62)))
         self.episode = instances.start(0, hand_over(self._actions))
         self.episode.play()
-        observation, mask = self._actions.observed()
-        return observation, {"action_mask": mask}
+        observation, self._mask = self._actions.observed()
+        return observation, {"action_mask": self._mask}
+
+    def action_masks(self) -> np.ndarray:
+        """The mask again, where sb3-contrib's MaskablePPO looks for it."""
+        return self._mask.astype(bool)
 
     def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
         before = self.episode.cost
@@ -44,4 +48,5 @@ class DecisionEnv(gym.Env[np.ndarray, Any]):
             mask = np.zeros(self._actions.count, np.int8)
         else:
             observation, mask = self._actions.observed()
+        self._mask = mask
         return observation, before - self.episode.cost, is_over, False, {"action_mask": mask}

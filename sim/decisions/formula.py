@@ -8,6 +8,7 @@ import numpy as np
 
 from data import InputError, read_document, write_document
 from data.compiled import inner_kernel
+from sim.decisions.encoding import Encoding
 from sim.decisions.expressions import Tokens, parse, show
 from sim.decisions.policy import Policy
 from sim.decisions.program import assemble, execute
@@ -44,6 +45,7 @@ class Formula(Policy):
 
     tokens: Tokens
     columns: tuple[str, ...] = ()  # the features of the problem that it was made for
+    encoding: Encoding | None = None  # of an ordinary Gymnasium environment
 
     def __str__(self) -> str:
         return show(self.tokens)
@@ -65,14 +67,16 @@ class Formula(Policy):
         return parameters.decision.table[parameters.result]
 
     def save(self, path: Path) -> None:
-        write_document(path, *FORMAT, {"formula": str(self), "features": self.columns})
+        encoding = {"encoding": self.encoding.model_dump()} if self.encoding else {}
+        write_document(path, *FORMAT, {"formula": str(self), "features": self.columns, **encoding})
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        match {"features": []} | read_document(path, *FORMAT):
-            case {"formula": str(text), "features": list(columns)}:
+        match {"features": [], "encoding": None} | read_document(path, *FORMAT):
+            case {"formula": str(text), "features": list(columns), "encoding": stored}:
                 try:
-                    return cls.parse(text, tuple(map(str, columns)))
+                    encoding = Encoding.checked(stored, "encoding") if stored else None
+                    return cls(parse(text), tuple(map(str, columns)), encoding)
                 except InputError as error:
                     raise InputError(f"{path}: {error}") from None
         raise InputError(f'{path}: it needs a "formula" text, and any "features" as a list')

@@ -75,4 +75,6 @@ def by_deviation(
         picked = steps["picked"][step]
         rival = deviating.steps["picked"][step]
         labels[index] = picked, rival if rival != picked else NONE, rise
-    return labels_of(usual.observations[decisions] * is_open[decisions, :, None], labels, seed)
+    observations = usual.observations[decisions] * is_open[decisions, :, None]
+    used = steps["candidates"].max()  # so that the room for more candidates changes no draw
+    return labels_of(observations[:, :used], labels, seed)

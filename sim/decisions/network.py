@@ -13,6 +13,7 @@ import numpy as np
 from data import InputError, read_tensors, write_tensors
 from data.compiled import inner_kernel, kernel
 from sim.chance import mix, uniform
+from sim.decisions.encoding import Encoding
 from sim.decisions.network_spec import Context, QNetworkSpec
 from sim.decisions.observation import Observer, new_observer, observe
 from sim.decisions.plans import PlanRule, follow_plan, new_plan
@@ -155,6 +156,10 @@ class Network(Policy):
     def columns(self) -> tuple[str, ...]:
         return self.context.columns
 
+    @property
+    def encoding(self) -> Encoding | None:
+        return self.context.encoding
+
     def compiled(self, layout: Layout, kept_steps: int = 1) -> NetworkRule:
         """The rule keeps a record of its latest `kept_steps` decisions."""
         spec = self.spec
@@ -202,7 +207,7 @@ class Network(Policy):
     def save(self, path: Path) -> None:
         about = {
             "design": self.spec.model_dump(),
-            "context": self.context.model_dump(),
+            "context": self.context.model_dump(exclude_none=True),
             "cranes": self.candidates,  # the format's name for them, whatever the problem
         }
         write_tensors(path, *FORMAT, self.weights, about)

@@ -6,6 +6,7 @@ from typing import Annotated, Literal, NamedTuple, Self
 from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
 from data import Settings
+from sim.decisions.encoding import Encoding
 from sim.decisions.plans import MAX_VISION, GaSettings
 
 
@@ -117,3 +118,4 @@ class Context(Settings):
     rules: Mapping[str, str] = {}  # the formulas behind the names of heuristics
     leads: Mapping[str, PositiveFloat] = {}  # by hint: how far its best score is usually ahead
     scales: Mapping[str, FeatureScale] = {}  # by feature; if missing, the problem's range is used
+    encoding: Encoding | None = None  # of an ordinary Gymnasium environment

@@ -1,7 +1,7 @@
 """The interface between a decision problem and its learners."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 from itertools import pairwise
 from typing import Any, ClassVar, NamedTuple, Protocol, Self
@@ -9,6 +9,7 @@ from typing import Any, ClassVar, NamedTuple, Protocol, Self
 import numpy as np
 
 from data.user_code.loading import source_of
+from sim.decisions.encoding import Encoding
 from sim.decisions.expressions import Tokens
 from sim.decisions.formula import Formula
 from sim.decisions.labels import Labels, by_deviation
@@ -34,6 +35,26 @@ class Floor(NamedTuple):
     slack: float
 
 
+class Bound(NamedTuple):
+    """A limit on the mean of a measure, such as a fill rate of at least 0.95."""
+
+    measure: str
+    limit: float
+    is_upper: bool
+
+    def __str__(self) -> str:
+        return f"{self.measure} of at {'most' if self.is_upper else 'least'} {self.limit:g}"
+
+    @property
+    def key(self) -> str:
+        """Names a figure of validation, which is above 0 unless the bound is surely kept."""
+        return f"{self.measure}_{'excess' if self.is_upper else 'shortfall'}"
+
+    def shortfall(self, value: Any) -> Any:
+        """How far a value, or each in an array, is on the wrong side; negative if it has room."""
+        return value - self.limit if self.is_upper else self.limit - value
+
+
 class Objective(NamedTuple):
     """How policies are ranked."""
 
@@ -41,6 +62,7 @@ class Objective(NamedTuple):
     guard: Measure | None = None  # its mean may be no higher than the baseline's
     baseline: str = "the baseline"
     floor: Floor | None = None
+    bounds: tuple[Bound, ...] = ()
 
 
 class Pace(NamedTuple):
@@ -112,6 +134,9 @@ class DecisionProblem(ABC):
     DECISION_S: ClassVar[float] = 2e-6
     """About how long a decision takes. Learners size their work by it, and not by a clock."""
 
+    encoding: Encoding | None = None
+    """How its rows are made, if it is an ordinary Gymnasium environment."""
+
     pace: Pace | None = None
     """As measured, for a user's problem. It sizes the work under a budget of time."""
 
@@ -140,11 +165,14 @@ class DecisionProblem(ABC):
 
     def formula(self, tokens: Tokens) -> Formula:
         """With all that its file must hold to play this problem."""
-        return Formula(tokens, self.features)
+        return Formula(tokens, self.features, self.encoding)
 
     def tuned(self, seed: int) -> Self:
         """With its baseline fitted, where that has settings."""
         return self
+
+    def follow(self, history: Sequence[Mapping[str, float]]) -> None:  # noqa: B027
+        """Hears the figures of each validation so far, by which it may reprice its `costs`."""
 
     def validation_sets(self, count: int, seed: int) -> list[tuple[Instances, Runnable]]:
         """What a learner's candidates are measured on, each set with its baseline."""

@@ -1,41 +1,74 @@
 """Let a compiled policy pick among rows that come from Python."""
 
+from collections.abc import Callable
 from typing import Any
 
+import numba
 import numpy as np
+from numba._dispatcher import compute_fingerprint
 from numpy.typing import ArrayLike
 
 from data import InputError
 from data.compiled import kernel
-from sim.decisions.view import NONE, Layout, nan_error, pick, show_rows, shows_nan
+from sim.decisions.view import NONE, CrowdedError, nan_error, pick, show_rows, shows_nan
 
 _NO_CANDIDATE, _NAN = -2, -3
 
+_entry_points: dict[bytes, Callable[..., int]] = {}  # by the types of a policy's parameters
 
-def pick_row(
-    parameters: Any,
-    layout: Layout,
-    observation: ArrayLike,
-    mask: ArrayLike,
-    step: int = 0,
-    cost: float = 0.0,
-) -> int:
-    """The row that the policy picks, or NONE. Our kernels check no bounds, so this does."""
-    rows, is_open = np.asarray(observation, np.float64, "C"), np.asarray(mask, np.bool_, "C")
-    shape = layout.most_candidates, len(layout.features)
-    if rows.shape != shape or is_open.shape != shape[:1]:
-        raise InputError(
-            f"an observation must have the shape {shape}, for (most candidates, features), and its "
-            f"action_mask {shape[:1]}; these have {rows.shape} and {is_open.shape}"
-        )
-    if is_open is not mask and np.count_nonzero(is_open != mask):  # such as row numbers, or -inf
-        raise InputError("the action_mask must hold only 1 for a row that counts, and 0")
-    row = _pick_row(parameters, rows, is_open, step, cost)
-    if row == _NO_CANDIDATE:
+
+class RowPicker:
+    """Our kernels check no bounds, so this does. It has working memory, as the parameters have."""
+
+    def __init__(self, parameters: Any, features: tuple[str, ...]) -> None:
+        self.parameters, self._features = parameters, features
+        self._every_row = np.ones(len(parameters.decision.mask), np.bool_)
+        # Finding the types of the parameters would take most of a decision, so it is done once.
+        if (types := compute_fingerprint(parameters)) not in _entry_points:
+            examples = parameters, np.zeros((1, 1)), self._every_row, 0, 0.0
+            _entry_points[types] = _pick_row.compile(tuple(map(numba.typeof, examples)))
+        self._entry_point = _entry_points[types]
+
+    def pick(
+        self, observation: ArrayLike, mask: ArrayLike | None, step: int = 0, cost: float = 0.0
+    ) -> int:
+        """The row that the policy picks, or NONE. With no mask, any row may be picked."""
+        try:
+            rows = np.asarray(observation, np.float64, "C")
+        except (TypeError, ValueError):
+            rows = np.zeros(1)
+        if rows.ndim != 2 or rows.shape[1] != len(self._features):
+            raise self._shape_error(observation, rows)
+        if len(rows) > len(self._every_row):
+            raise CrowdedError
+        is_open = self._every_row[: len(rows)] if mask is None else _as_flags(mask, len(rows))
+        row = self._entry_point(self.parameters, rows, is_open, step, cost)
+        if row >= NONE:
+            return row
+        if row == _NAN:
+            raise nan_error(self.parameters.decision, self._features)
         raise InputError("the action_mask allows no row, yet the episode is not over")
-    if row == _NAN:
-        raise nan_error(parameters.decision, layout.features)
-    return row
+
+    def _shape_error(self, observation: ArrayLike, rows: np.ndarray) -> InputError:
+        if not rows.size:
+            return InputError("a decision must have at least one row to choose from")
+        found = f"the shape {rows.shape}" if rows.ndim > 1 else f"{observation!r:.80}"
+        return InputError(
+            f"a decision must have a row for each candidate, with a number for each of the "
+            f"{len(self._features)} features; this one has {found}"
+        )
+
+
+def _as_flags(mask: ArrayLike, rows: int) -> np.ndarray:
+    flags = np.asarray(mask, np.bool_, "C")
+    if flags.shape != (rows,):
+        raise InputError(
+            f"the action_mask must have the shape ({rows},), with an entry for each row; this one "
+            f"has {flags.shape}"
+        )
+    if flags is not mask and np.count_nonzero(flags != mask):  # such as row numbers, or -inf
+        raise InputError("the action_mask must hold only 1 for a row that counts, and 0")
+    return flags
 
 
 @kernel(allocates=False)

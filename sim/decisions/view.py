@@ -1,13 +1,18 @@
 """One decision as a policy sees it. A problem fills the view, and the policy's kernel reads it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from functools import wraps
+from typing import Any, NamedTuple, ParamSpec, TypeVar
 
 import numpy as np
 
 from data.compiled import ByType, inner_kernel
 from data.errors import InputError
+
+P = ParamSpec("P")
+R = TypeVar("R")
 
 NONE = -1
 MOMENT = np.dtype(
@@ -33,6 +38,26 @@ class Layout:
     @property
     def variables(self) -> tuple[str, ...]:
         return *self.features, *self.extras
+
+
+class CrowdedError(BaseException):
+    """A decision has more candidates than the policy was compiled for.
+
+    A problem whose number of candidates varies has enlarged its layout by the time that it lets
+    this pass. It is no `Exception`, so that it is not taken for a fault of the user's.
+    """
+
+
+def replayed_if_crowded(play: Callable[P, R]) -> Callable[P, R]:
+    """For a function that compiles a policy for some instances' layout, and plays them."""
+
+    @wraps(play)
+    def replayed(*arguments: P.args, **options: P.kwargs) -> R:
+        while True:
+            with suppress(CrowdedError):
+                return play(*arguments, **options)
+
+    return replayed
 
 
 class View(NamedTuple):

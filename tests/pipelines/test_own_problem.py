@@ -18,9 +18,9 @@ from pipelines.study.driver import run_study
 from pipelines.study.findings import Findings
 from pipelines.study.workspace import Workspace
 from rl import learner, load_policy
-from sim.decisions.gym_problem import GymInstances
+from sim.decisions.own.reading import read_problem
+from sim.decisions.own.stepped import SteppedInstances
 from sim.decisions.problem import Pace
-from sim.decisions.problem_file import read_problem
 
 BINS = Path(__file__).parents[2] / "examples" / "bin_packing.py"
 OFFERS = Path(__file__).parents[1] / "sim" / "decisions" / "problems" / "offers.py"
@@ -94,8 +94,10 @@ def test_only_default_work_on_a_slow_problem_gets_a_budget():
 @pytest.mark.parametrize("method", ["gp", "es", "policy-iteration", "drl"])
 def test_a_budget_of_time_bounds_the_episodes_of_every_step(method, monkeypatch):
     """Ten seconds hold 200 episodes of this pace, and under half precede the first report."""
-    problem, started, start = paced(0.05), [], GymInstances.start
-    monkeypatch.setattr(GymInstances, "start", lambda *given: started.append(1) or start(*given))
+    problem, started, start = paced(0.05), [], SteppedInstances.start
+    monkeypatch.setattr(
+        SteppedInstances, "start", lambda *given: started.append(1) or start(*given)
+    )
     settings = learner(method, seconds=10)
     settings = settings.override(**pace.learner_changes(settings, problem, 1))
     with pytest.raises(StopIteration):
@@ -135,7 +137,7 @@ def test_state_that_leaks_only_after_many_episodes_is_refused(tmp_path):
     leak = (
         "self.n = getattr(self, 'n', 0) + 1\n        return self.offers[0] * (-1) ** (self.n > 90),"
     )
-    with pytest.raises(InputError, match=r"mine: .* leaves something behind"):
+    with pytest.raises(InputError, match=r"mine.py, line 15: .* leaves something behind"):
         evaluated(file=edited(tmp_path, "return self.offers[0],", leak))
 
 

@@ -25,7 +25,7 @@ from pipelines.tune.trainable import checkpointed_trial
 from rl import load_policy
 from rl.policy_files import read_policy
 from sim.decisions import Formula
-from sim.decisions.problem_file import read_problem
+from sim.decisions.own.reading import read_problem
 
 BIN_PACKING = Path(__file__).parents[2] / "examples/bin_packing.py"
 

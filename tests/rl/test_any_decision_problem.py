@@ -13,7 +13,7 @@ from data.snapshots import Snapshot
 from rl import learner, load_policy
 from rl.survey import Survey
 from sim.decisions import Agent, Formula
-from sim.decisions.problem_file import read_problem
+from sim.decisions.own.reading import read_problem
 
 PROBLEMS = Path(__file__).parents[1] / "sim/decisions/problems"
 DQN = {"rounds": 12, "decisions_per_round": 2000, "updates_per_round": 20, "validate_every": 4}

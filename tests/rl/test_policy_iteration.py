@@ -9,7 +9,7 @@ from pipelines.terminal.learners import learner as terminal_learner
 from rl import learner
 from rl.iteration.fitting import LabelFitter
 from sim.decisions import Formula
-from sim.decisions.problem_file import read_problem
+from sim.decisions.own.reading import read_problem
 from sim.terminal import Network, dataset
 from sim.terminal.policies.learned import SHIPPED_NETWORK
 

@@ -64,15 +64,15 @@ class DecisionDescription(Description[S]):
         policies = list(dict.fromkeys([*self.problem.rules, *self.settings.policies]))
         snapshot = workspace.snapshot("test_size")
         if (tests := snapshot.load()) is None:
-            snapshot.save(tests := self._test_size(len(policies), trained, workspace.pool.workers))
+            snapshot.save(tests := self.test_size(len(policies), trained, workspace.pool.workers))
         learners = (cast(LearnerSettings, each.training.settings) for each in trained)
-        validations = min([tests, *(each.validation_instances for each in learners)])
+        validations = min((each.validation_instances for each in learners), default=0)
         return [self.EXPERIMENT(self.problem, policies, tests, validations, self.seed)]
 
     def report(self, findings: Sequence[Findings], workspace: Workspace) -> Section:
         return DecisionReport(self.problem, findings[0], self.settings.policies).section()
 
-    def _test_size(self, policies: int, trained: Sequence[Trained], workers: int) -> int:
+    def test_size(self, policies: int, trained: Sequence[Trained], workers: int) -> int:
         """Unless the user has set it, it is what a budget of time allows at the problem's pace."""
         wanted = self.settings.test_instances
         budgets_s = [each.training.seconds or 0.0 for each in trained]

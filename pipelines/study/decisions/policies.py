@@ -8,6 +8,8 @@ from data.user_code.loading import load_user_code
 from rl.policy_files import read_policy
 from sim.decisions import Agent, DecisionProblem, Formula, Policy
 from sim.decisions.agent import user_act
+from sim.decisions.own.agent import OwnAgent
+from sim.decisions.own.problem import OwnProblem
 
 FILE_ENDINGS = (".py", ".json", ".safetensors")
 
@@ -18,11 +20,12 @@ def policy_named(problem: DecisionProblem, name: str) -> Policy:
         return problem.rule(name)
     layout = problem.draw("train", 1).layout
     if name.endswith(".py"):
-        return Agent(user_act(load_user_code(Path(name), "act"), Path(name)))
+        kind = OwnAgent if isinstance(problem, OwnProblem) else Agent
+        return kind(user_act(load_user_code(Path(name), "act"), Path(name)))
     if name.endswith(FILE_ENDINGS) or isfile(name):  # noqa: PTH113, as a formula may be too long
         return read_policy(Path(name), layout)
     try:
-        formula = Formula.parse(name, problem.features)
+        formula = problem.formula(Formula.parse(name).tokens)
         formula.compiled(layout)
     except InputError as error:
         raise InputError(

@@ -5,13 +5,16 @@ from dataclasses import asdict, dataclass, replace
 from functools import cached_property, partial
 from typing import Any
 
-from pipelines.numbers import cost_format, microseconds, probability
+import numpy as np
+
+from pipelines.numbers import cost_format, listed, microseconds, probability
 from pipelines.report import Block, Chart, Palette, Section, Table, glossary, palette, ranking_chart
-from pipelines.results import Results
-from pipelines.statistics import Interval
+from pipelines.results import COLUMNS, SAME_AS, Results
+from pipelines.statistics import Interval, interval
 from pipelines.study.curves import formulas, policy_curves
 from pipelines.study.findings import Findings
 from sim.decisions import DecisionProblem
+from sim.decisions.problem import Bound
 
 
 @dataclass(frozen=True)
@@ -25,14 +28,33 @@ class DecisionReport:
         return self.findings.test
 
     @cached_property
-    def best_rule(self) -> str:
-        return min(self.problem.rules, key=self.test.mean)
+    def bounds(self) -> tuple[Bound, ...]:
+        return self.problem.objective.bounds
+
+    def broken(self, method: str) -> list[Bound]:
+        """The bounds that the method's means on the test do not keep."""
+        return [b for b in self.bounds if b.shortfall(self.test.mean(method, b.measure)) > 0]
 
     @cached_property
-    def recommended(self) -> str:
-        """The best rule, unless the choice is clearly better."""
-        choice = self.findings.choice
-        return choice if self.test.against(choice, self.best_rule).gain.low > 0 else self.best_rule
+    def best_rule(self) -> str:
+        """The cheapest of those that keep the bounds, if any does."""
+        return min(self.problem.rules, key=lambda n: (bool(self.broken(n)), self.test.mean(n)))
+
+    @cached_property
+    def recommended(self) -> str | None:
+        """The best rule, unless the choice is clearly better. None if both break a bound."""
+        choice, rule = self.findings.choice, self.best_rule
+        if not self.findings.validation:  # nothing was chosen, so the test ranks them
+            choice = min(self.test.ranking(), key=lambda name: bool(self.broken(name)))
+        if self.broken(choice):
+            return None if self.broken(rule) else rule
+        is_clearly_better = self.test.against(choice, rule).gain.low > 0
+        return choice if is_clearly_better or self.broken(rule) else rule
+
+    @cached_property
+    def measures(self) -> list[str]:
+        """Those of the problem's own."""
+        return [name for name in self.test.table if name not in (*COLUMNS, SAME_AS)]
 
     @cached_property
     def is_reward(self) -> bool:
@@ -53,22 +75,30 @@ class DecisionReport:
             "instances": len(self.test.values(self.best_rule)),
             "distinct_instances": self.test.distinct,
             "best_rule": self.best_rule,
-            "recommended": self.findings.files.get(self.recommended, self.recommended),
+            "recommended": self.findings.files.get(self.recommended or "", self.recommended),
             "results": [self._result(method) for method in self.test.ranking()],
         }
         colours, trained = palette(self.test.methods), self.findings.trained
         blocks: list[Block] = [partial(self._ranking_chart, colours), self._table()]
+        if self.measures:
+            blocks.append(self._table_of_measures())
         if trained:
             summaries = [each.summary() for each in trained]
             summary = {"choice": self.findings.choice, "trained": summaries, **summary}
             blocks += [self._glossary(), self._curves(colours)]
             blocks += [f"{stem}: the lowest {text}" for stem, text in formulas(trained).items()]
-        return Section(self.problem.name, self._answer(), blocks, summary)
+        return Section(
+            self.problem.name,
+            self._answer(),
+            blocks,
+            summary,
+            meets_request=self.recommended is not None,
+        )
 
     def _ranking_chart(self, colours: Palette) -> Chart:
         means = {name: self.shown(name).mean for name in self.test.ranking()}
         note = "More is better." if self.is_reward else "Less is better."
-        spec = cost_format(means[self.recommended])
+        spec = cost_format(means[self.best_rule])
         return ranking_chart(f"Mean {self.measure}", means, colours, self.recommended, spec, note)
 
     def _glossary(self) -> Table:
@@ -87,27 +117,49 @@ class DecisionReport:
 
     def _answer(self) -> str:
         test, rule, advised = self.test, self.best_rule, self.recommended
-        advice = f"Use {advised}."
-        if advised in self.findings.files:
-            advice = f"Use {self.findings.files[advised]}, which {advised} trained."
+        findings = self.findings
+        is_listed = getattr(self.problem, "lists_rules", True)
+        kind = "the best rule" if is_listed else "the best of some simple rules that heuray made up"
         sentences = [
-            advice,
-            f"{self._instances()}, the best rule is {rule}, with a mean {self.measure} of "
+            self._advice(),
+            f"{self._instances()}, {kind} is {rule}, with a mean {self.measure} of "
             f"{self._mean(rule)}.",
+            *self._about_bounds(rule),
         ]
-        for name in sorted(
-            {*self.findings.learners, *self.policies}, key=lambda n: (n != advised, test.mean(n), n)
-        ):
-            if name in self.findings.unimproved:
-                sentences.append(self.findings.unimproved[name])
+        judged = {*findings.learners, *self.policies}
+        for name in sorted(judged, key=lambda name: (name != advised, test.mean(name), name)):
+            if name in findings.unimproved:
+                sentences.append(findings.unimproved[name])
             elif name not in self.problem.rules:
                 result = "earns" if self.is_reward else "costs"
                 standing = test.against(name, rule).words(rule, self.is_reward)
                 sentences.append(f"{name} {result} {self._mean(name)}, and is {standing}.")
-        choice = self.findings.choice
-        if self.findings.validation and test.mean(choice) != test.mean(advised):
-            sentences.append(f"{choice} led on validation, but has no clear lead here.")
+                sentences += self._about_bounds(name)
+        if advised and findings.validation and test.mean(findings.choice) != test.mean(advised):
+            fault = "breaks a bound" if self.broken(findings.choice) else "has no clear lead"
+            sentences.append(f"{findings.choice} led on validation, but {fault} here.")
         return " ".join(sentences)
+
+    def _advice(self) -> str:
+        if (advised := self.recommended) is None:
+            keepers = [name for name in self.test.ranking() if not self.broken(name)]
+            bounds = listed([f"a mean {bound}" for bound in self.bounds])
+            if keepers:
+                return (
+                    f"No policy surely keeps {bounds}: {listed(keepers)} did on the test, but was "
+                    "not chosen on validation."
+                )
+            return f"No policy keeps {bounds}. Loosen that, or train for longer."
+        if advised in self.findings.files:
+            return f"Use {self.findings.files[advised]}, which {advised} trained."
+        return f"Use {advised}."
+
+    def _about_bounds(self, method: str) -> list[str]:
+        return [
+            f"Its mean {bound.measure} is {self.test.interval(method, bound.measure):.4g}, which "
+            f"{'breaks' if bound in self.broken(method) else 'keeps'} the bound of {bound.limit:g}."
+            for bound in self.bounds
+        ]
 
     def _instances(self) -> str:
         seeds, distinct = len(self.test.values(self.best_rule)), self.test.distinct
@@ -146,8 +198,29 @@ class DecisionReport:
             "saved_against_baseline_pct": figures(
                 test.against(method, next(iter(self.problem.rules))).gain_pct
             ),
+            "measures": {name: self._mean_of(method, name).mean for name in self.measures},
+            "keeps_bounds": not self.broken(method),
             "ms_per_instance": 1000 * test.seconds(method),
         }
+
+    def _mean_of(self, method: str, measure: str) -> Interval:
+        """Over the instances that have this measure."""
+        values, groups = self.test.values(method, measure), self.test.groups(method)
+        if not (known := np.isfinite(values)).any():
+            return Interval(np.nan, np.nan, np.nan)
+        return interval(values[known], None if groups is None else groups[known])
+
+    def _table_of_measures(self) -> Table:
+        """A row for each measure, since a simulator may give many."""
+        methods, rows = self.test.ranking(), []
+        for name in self.measures:
+            means = (self._mean_of(method, name) for method in methods)
+            rows.append([name, *(f"{each:z{cost_format(each.mean, digits=4)}}" for each in means)])
+        for bound in self.bounds:
+            rows.append(
+                [str(bound), *("no" if bound in self.broken(m) else "yes" for m in methods)]
+            )
+        return Table("Measures", ["measure", *methods], rows, "Means with 95% intervals.")
 
     def _table(self) -> Table:
         test, rule = self.test, self.best_rule

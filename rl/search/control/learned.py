@@ -11,7 +11,7 @@ from rl.search.control.candidates import ALL_OPEN, LAYOUT, SEGMENTS, candidates
 from rl.search.control.controller import Adjustment, ChooseAdjustment
 from rl.search.control.statistics import MoveStatistics
 from sim.decisions import Policy
-from sim.decisions.rows import pick_row
+from sim.decisions.rows import RowPicker
 
 
 @dataclass(frozen=True)
@@ -37,4 +37,4 @@ class LearnedControl:
 
 def choose(parameters: Any, rows: np.ndarray, segment: int = 0) -> int:
     """The row of `candidates` that a compiled policy picks."""
-    return pick_row(parameters, LAYOUT, rows, ALL_OPEN, segment)
+    return RowPicker(parameters, LAYOUT.features).pick(rows, ALL_OPEN, segment)

@@ -10,12 +10,14 @@ import pytest
 
 from data import InputError
 from pipelines import cli, run
-from sim.decisions import Agent, Formula, gym_problem
+from sim.decisions import Agent, Formula
 from sim.decisions.env import DecisionEnv
-from sim.decisions.gym_problem import GymInstances
-from sim.decisions.problem_file import read_problem
+from sim.decisions.own import problem as own_problem
+from sim.decisions.own.agent import OwnAgent
+from sim.decisions.own.problem import Draw
+from sim.decisions.own.reading import read_problem
 
-PROBLEMS = Path(__file__).with_name("problems")
+PROBLEMS = Path(__file__).parents[1] / "problems"
 PLAIN, COMPILED = PROBLEMS / "offers.py", PROBLEMS / "compiled_offers.py"
 RULES = '{"cheapest": "price", "lowest-fee": "fee"}'
 MASK = "np.arange(OFFERS) != self.round"
@@ -34,7 +36,7 @@ def refusal(monkeypatch, capsys, tmp_path):
     """What `heuray train` says, having checked that it exits with 2 and starts nothing."""
 
     def train(path):
-        monkeypatch.setattr(gym_problem, "MAX_DECISIONS", 1000)
+        monkeypatch.setattr(own_problem, "MAX_DECISIONS", 1000)
         monkeypatch.setattr(run, "connect", lambda *_: pytest.fail("Ray was started"))
         for name in ("signal", "logging", "log"):  # which main sets up for the whole process
             monkeypatch.setattr(cli, name, Mock())
@@ -58,24 +60,32 @@ MALFORMED = {
     "missing import": ("import numpy as np", "import numpie", "line 6: ModuleNotFoundError"),
     "exit on import": ("ROUNDS, OFFERS = 5, 6", "raise SystemExit(0)", "line 8: SystemExit"),
     "arguments needed": ("    def info", "    def __init__(self, n): ...\n    def info", "'n'"),
-    "no features": ("features =", "columns =", "needs the class attribute `features`"),
-    "features as text": ('("price", "fee")', '"price"', "needs the class attribute `features`"),
+    "no features": ("features =", "columns =", "either a Discrete `action_space`, or `features`"),
+    "features as text": ('("price", "fee")', '"price"', "line 12: it needs `features`"),
     "feature with a space": ('"fee")', '"the fee")', "'the fee' cannot be a name"),
     "feature that is no text": ('"fee")', '"fee", None)', "None cannot be a name"),
     "feature named as an operator": ('"fee")', '"max")', "'max' cannot be a name"),
     "feature twice": ('"fee")', '"price")', "'price' is there twice"),
-    "no rules": (RULES, "{}", "needs the class attribute `rules`"),
+    "rules as a list": (RULES, '["price"]', "line 13: `rules` must be a dict"),
     "rule as a function": (RULES, '{"first": lambda row: 0}', "rule 'first': its name and"),
     "unknown name in a rule": (': "fee"', ': "fees"', "did you mean 'fee'"),
     "code in a rule": (': "fee"', ': "print(fee)"', "cannot hold 'print(fee)'"),
     "old reset": ("[0], self.info()", "[0]", "reset must return (observation, info)"),
-    "flat observation": ("self.offers[0],", "self.offers[0].ravel(),", "(most candidates,"),
-    "too few columns": ('"fee")', '"fee", "tax")', "shape (6, 3)"),
-    "shape changes": ("% ROUNDS]", "% ROUNDS, :3]", "these have (3, 2)"),
+    "flat observation": ("self.offers[0],", "self.offers[0].ravel(),", "(candidates, features)"),
+    "too few columns": (
+        '"fee")',
+        '"fee", "tax")',
+        "each of the 3 features; this one has the shape (6, 2)",
+    ),
+    "shape changes": (
+        "% ROUNDS]",
+        "% ROUNDS, :3]",
+        "line 20: the action_mask must have the shape (3,)",
+    ),
     "mask from reset alone": ("False, self.info()", "False, {}", "must both give"),
     "misnamed mask": ('return {"action_mask"', 'return {"mask"', 'info["action_mask"]'),
     "no info from step": ("False, self.info()", "False, None", 'info["action_mask"]'),
-    "short mask": (MASK, "np.ones(2)", "action_mask (6,)"),
+    "short mask": (MASK, "np.ones(2)", "action_mask must have the shape (6,)"),
     "empty mask": (MASK, "np.zeros(OFFERS)", "allows no row"),
     "mask of row numbers": (MASK, "np.arange(OFFERS)", "action_mask must hold only"),
     "old step": ("False, self.info()", "self.info()", "step must return (observation,"),
@@ -119,7 +129,12 @@ MALFORMED_KERNELS = {
     "no cost": ("return price + fee", "return", "step must return the cost"),
 }
 MALFORMED_ONCE_COMPILED = {
-    "not compilable": ("return price + fee", "return float(repr(object) > '')", "do not compile"),
+    "not compilable": (
+        "return price + fee",
+        "return float(repr(object) > '')",
+        "line 27: `return float(repr(object) > '')` does not compile",
+    ),
+    "a call of plain Python": ("price + fee", "float(open.__name__ > '')", "cannot use `open`"),
     "NaN cost": ("return price + fee", "return np.nan", "cost of nan"),
     "NaN feature": (
         "mask[row] = row !=",
@@ -269,14 +284,15 @@ def test_splits_share_nothing_and_instances_survive_the_trip_to_a_worker(name):
     [
         Formula.parse("price + fee"),
         Agent(lambda observation, mask: np.where(mask, observation.sum(axis=1), 9).argmin()),
+        OwnAgent(lambda observation, mask: np.where(mask, observation.sum(axis=1), 9).argmin()),
     ],
-    ids=["formula", "agent"],
+    ids=["formula", "agent", "agent that sees the simulator's own arrays"],
 )
 def test_both_forms_of_a_problem_cost_what_plain_numpy_says(policy):
     plain, compiled, seeds = read_problem(PLAIN), read_problem(COMPILED), np.arange(10)
     states = [compiled.reset(np.random.default_rng(seed)) for seed in seeds]
     least = [(each.offers.sum(axis=2) + 9 * np.eye(5, 6)).min(axis=1).sum() for each in states]
-    for instances in (GymInstances(plain, seeds), compiled.given(states)):
+    for instances in (plain.instances([Draw(int(seed)) for seed in seeds]), compiled.given(states)):
         assert policy.run(instances)["cost"] == pytest.approx(least)
 
 
@@ -319,8 +335,8 @@ def test_kernels_are_kept_on_disk_until_a_module_beside_the_file_is_edited(tmp_p
     path = edited(COMPILED, tmp_path, "price + fee", "tariff.RATE * (price + fee)")
     path.write_text(path.read_text().replace("import numpy", "import tariff\nimport numpy"))
     code = (
-        "from sim.decisions import compiled_problem, problem_file\n"
-        f"problem = problem_file.read_problem({str(path)!r})\n"
+        "from sim.decisions.own import compiled_problem, reading\n"
+        f"problem = reading.read_problem({str(path)!r})\n"
         "cost = problem.baseline.run(problem.draw('test', 1))['cost'][0]\n"
         "print(cost, len(compiled_problem._play.stats.cache_hits))"
     )
@@ -333,3 +349,19 @@ def test_kernels_are_kept_on_disk_until_a_module_beside_the_file_is_edited(tmp_p
     cost, _ = cost_and_hits(1)
     assert cost_and_hits(1) == [cost, 1]
     assert cost_and_hits(2) == [2 * cost, 0]
+
+
+@slow
+def test_a_kernel_may_write_a_row_of_mixed_types(tmp_path):
+    row = "observation[row, 0], observation[row, 1] = self.offers[self.round[0], row]"
+    mixed = "observation[row] = self.offers[self.round[0], row, 0], row > 2, row"
+    path = edited(edited(COMPILED, tmp_path, row, mixed), tmp_path, '"fee")', '"fee", "row")')
+    problem = read_problem(path)
+    assert costs(problem, "price") == costs(read_problem(COMPILED), "price")
+    assert costs(problem, "-fee") == costs(problem, "row <= 2") != costs(problem, "row")
+
+
+def test_a_problem_with_no_rules_gets_the_best_simple_ones(tmp_path):
+    problem = read_problem(edited(PLAIN, tmp_path, RULES, "{}"))
+    assert not problem.lists_rules
+    assert set(list(problem.rules)[:2]) == {"lowest-price", "lowest-fee"}

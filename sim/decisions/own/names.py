@@ -11,12 +11,10 @@ from sim.decisions.view import Layout
 MAX_FEATURES = 1000
 
 
-def check_names(owner: str, features: object, rules: object) -> None:
-    """`owner` is the class that should have these attributes."""
+def check_features(features: object) -> tuple[str, ...]:
     if not isinstance(features, list | tuple) or not 0 < len(features) <= MAX_FEATURES:
         raise InputError(
-            f"{owner} needs the class attribute `features`: a list of the names of the "
-            f"observation's columns, at most {MAX_FEATURES:,}"
+            f"it needs `features`: a list of the names of a row's columns, at most {MAX_FEATURES:,}"
         )
     for name in features:
         is_name = isinstance(name, str) and name.isidentifier()
@@ -24,15 +22,20 @@ def check_names(owner: str, features: object, rules: object) -> None:
             raise InputError(f"features: {name!r} cannot be a name in a formula")
         if features.count(name) > 1:
             raise InputError(f"features: {name!r} is there twice")
-    if not isinstance(rules, Mapping) or not rules:
+    return tuple(features)
+
+
+def check_rules(rules: object, features: tuple[str, ...]) -> dict[str, str]:
+    """A problem need not have any."""
+    if not isinstance(rules := rules or {}, Mapping):
         raise InputError(
-            f"{owner} needs the class attribute `rules`: a dict of name to formula, such "
-            f'as {{"first": "{features[0]}"}}'
+            f'`rules` must be a dict of name to formula, such as {{"first": "{features[0]}"}}'
         )
     for name, text in rules.items():
         try:
             if not isinstance(name, str) or not isinstance(text, str):
                 raise InputError("its name and its formula must be text")
-            Formula.parse(text).compiled(Layout(tuple(features), 1))
+            Formula.parse(text).compiled(Layout(features, 1))
         except InputError as error:
             raise InputError(f"rule {name!r}: {error}") from None
+    return dict(rules)

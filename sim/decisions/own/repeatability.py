@@ -1,4 +1,4 @@
-"""What the instances of a user's simulator share: they must be shown to repeat.
+"""Make a seed decide an episode of a user's simulator, and check that it does.
 
 Methods are compared in pairs, on the same instances. That holds only if a seed decides an episode,
 whatever was played before it. heuray seeds the global random generators itself, and replays
@@ -6,37 +6,12 @@ episodes to find any other source of difference.
 """
 
 import random
-from abc import abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import numpy as np
 
 from data import InputError
-from sim.decisions.policy import Policy
-from sim.decisions.problem import Instances
-
-MAX_DECISIONS = 200_000  # in one episode
-ENDLESS = f"an episode did not end within {MAX_DECISIONS:,} decisions"
-
-# Seeds with the same fingerprint gave the same instance.
-REPLAY = np.dtype([("cost", "f8"), ("fingerprint", "S16")])
-
-
-class OwnInstances(Instances):
-    def run(self, policy: Policy) -> np.ndarray:
-        with global_generators_restored():
-            return super().run(policy)
-
-    def replayed(self, policy: Policy) -> np.ndarray:
-        """A REPLAY for each instance. They are played last to first, so each follows another."""
-        with global_generators_restored():
-            replays = [self._replay(index, policy) for index in reversed(range(self.size))]
-        return np.array(replays[::-1], REPLAY)
-
-    @abstractmethod
-    def _replay(self, index: int, policy: Policy) -> tuple[float, bytes]:
-        """The cost and the fingerprint of one instance."""
 
 
 def check_repeats(costs: np.ndarray, replayed_costs: np.ndarray) -> None:

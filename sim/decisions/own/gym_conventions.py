@@ -7,8 +7,7 @@ import gymnasium as gym
 from numpy.typing import ArrayLike
 
 from data import InputError
-
-MASK = "action_mask"
+from sim.decisions.encoding import MASK
 
 # From an observation and its info to the mask. None means that every action is allowed.
 MaskReader = Callable[[Any, Any], ArrayLike | None]
@@ -25,7 +24,7 @@ def mask_reader(env: gym.Env, observation: Any, info: Mapping[str, Any]) -> Mask
         return _from_info
     if isinstance(observation, Mapping) and MASK in observation:  # as RLlib has it
         return lambda observation, _: observation[MASK]
-    if method := attribute_of(env, "action_masks"):  # as sb3-contrib has it
+    if callable(method := attribute_of(env, "action_masks")):  # as sb3-contrib has it
         return lambda *_: method()
     # A mask under another name must not pass for none, which would allow every action.
     for key in (*info, *(observation if isinstance(observation, Mapping) else ())):
@@ -52,27 +51,13 @@ def _inconsistent_mask() -> InputError:
     )
 
 
-def without_mask(observation: Any) -> Any:
-    """A Dict that holds a mask and one more entry stands for that entry."""
-    if isinstance(observation, dict) and len(observation) == 2 and MASK in observation:
-        [observation] = [value for key, value in observation.items() if key != MASK]
-    return observation
-
-
-def first_action(env: gym.Env, rows: int) -> int:
-    """The action that picks row 0. An environment need not declare its actions."""
+def discrete_actions(env: gym.Env) -> gym.spaces.Discrete | None:
+    """None if the environment declares no actions."""
     space = getattr(env, "action_space", None)
-    if space is None:
-        return 0
-    if not isinstance(space, gym.spaces.Discrete):
-        raise InputError(
-            f"its action_space is {space}, and heuray chooses among Discrete actions only. Offer "
-            "a row of the observation for each value that is worth trying, and make the "
-            "action_space Discrete"
-        )
-    if space.n != rows:
-        raise InputError(
-            f"its action_space has {space.n} actions, but its observation has {rows} rows. Each "
-            "action needs a row of its own, such as one with a feature `is_wait` for waiting"
-        )
-    return int(space.start)
+    if space is None or isinstance(space, gym.spaces.Discrete):
+        return space
+    raise InputError(
+        f"its action_space is {space}, and heuray chooses among Discrete actions only. List the "
+        "values that are worth trying, and let a gymnasium.ActionWrapper turn a Discrete action "
+        "into one of them"
+    )

@@ -1,0 +1,85 @@
+"""A simulator that runs by itself and calls for its decisions, as a SimPy model does.
+
+Learners need to stop an episode at a decision and go on later. So the function runs in a greenlet,
+a coroutine with a stack of its own, which `decide` leaves until the answer is there.
+"""
+
+import math
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from greenlet import getcurrent, greenlet
+
+from data import InputError
+from sim.decisions.own.stepped import Simulator, SteppedProblem
+
+FIRST_ROOM = 16  # candidates
+
+
+class CallingProblem(SteppedProblem):
+    def __init__(
+        self,
+        simulate: Callable[..., object],
+        features: Any,  # as yet unchecked
+        parameters: Mapping[str, object],
+    ) -> None:
+        super().__init__()
+        self._simulate, self.features, self._parameters = simulate, features, parameters
+
+    def new_simulator(self) -> Simulator:
+        return _Caller(self._simulate, self._parameters, bool(self.setup.long_run))
+
+
+class _Caller(Simulator):
+    most_candidates = FIRST_ROOM
+
+    def __init__(
+        self, simulate: Callable[..., object], parameters: Mapping[str, object], needs_costs: bool
+    ) -> None:
+        self._simulate, self._parameters, self._needs_costs = simulate, parameters, needs_costs
+
+    def begin(self, seed: int, file: Path | None) -> None:
+        instance = {"instance": file} if file else {}
+        self.accrued, self.has_ended, self.info = 0.0, False, None
+        self._run = greenlet(self._simulate)
+        rng = np.random.default_rng(seed)
+        self._stopped(self._run.switch(self._decide, rng, **self._parameters, **instance))
+
+    def take(self, row: int) -> None:
+        self._run.parent = getcurrent()
+        self._stopped(self._run.switch(row))
+
+    def shown(self) -> tuple[Any, ...]:
+        return (self.rows,)
+
+    def culprit(self, decisions: int) -> str | int:
+        """The line that called `decide`."""
+        waiting = getattr(self, "_run", None) and self._run.gr_frame
+        return waiting.f_back.f_lineno if waiting and waiting.f_back else "simulate"
+
+    def _decide(self, rows: Any, cost: float | None = None, **measures: float) -> int:
+        """What the simulator is given. It may tell the cost and the measures so far."""
+        self.rows, self._told, self.info = rows, cost, measures
+        return getcurrent().parent.switch()
+
+    def _stopped(self, result: object) -> None:
+        """The function has either called for a decision or returned."""
+        if self._run.dead:
+            self.has_ended, cost = True, result
+            if isinstance(result, Mapping):
+                cost = result.get("cost")
+                self.info = {name: value for name, value in result.items() if name != "cost"}
+            advice = 'simulate must return its cost, or a dict of "cost" and measures'
+        elif self._told is None and not self._needs_costs:
+            return
+        else:
+            cost = self._told
+            advice = "a long-run average needs the cost so far, as in decide(rows, cost=so_far)"
+        try:
+            self.accrued = float(cost)  # type: ignore[arg-type]
+        except (TypeError, ValueError):
+            raise InputError(f"{advice}, but it gave {cost!r:.60}") from None
+        if not math.isfinite(self.accrued):
+            raise InputError(f"the simulator gave a cost of {self.accrued}")
