@@ -36,6 +36,10 @@ GENERAL_COMMANDS = {
     "tune": Command(
         "Search a learner's settings on Ray Tune, and write the best config.", "pipelines.commands"
     ),
+    "export": Command(
+        "Write a policy as plain Python or as ONNX, to run without heuray.",
+        "pipelines.export_command",
+    ),
     "compare": Command(
         "Test the methods of runs or tables against each other.", "pipelines.comparison.commands"
     ),
@@ -180,6 +184,10 @@ PROBLEMS = {
         {
             "train": Command("Train a policy for a problem of your own, and test it."),
             "evaluate": Command("Compare policies with the rules of a problem of your own."),
+            "explain": Command(
+                "Show what a policy looks at, where it leaves the rule, and a formula like it.",
+                "pipelines.own.commands",
+            ),
         },
     ),
 }

@@ -67,13 +67,18 @@ class OwnDescription(DecisionDescription[OwnSettings]):
     SETTINGS = OwnSettings
     EXPERIMENT = OwnExperiment
 
+    def __init__(self, settings: OwnSettings, seed: int, needs_splits: bool = False) -> None:
+        """`needs_splits` is for work that chooses on validation although it trains nothing."""
+        self._needs_splits = needs_splits or bool(settings.learners)
+        super().__init__(settings, seed)
+
     def decision_problem(self) -> OwnProblem:
         if not self.settings.file:
             raise InputError('name the problem: PROBLEM, or `file = "FILE.py"` under [own]')
         name = str(self.settings.file)
         log.info("Trying out %s", name)
         location = f"{OUR_ENVIRONMENTS[name]}:{name}" if name in OUR_ENVIRONMENTS else name
-        return read_problem(location, self.settings.setup())
+        return read_problem(location, self.settings.setup(self._needs_splits))
 
     def test_size(self, policies: int, trained: Sequence[Trained], workers: int) -> int:
         """All of a folder's test files are played, unless the user has set a count."""

@@ -115,13 +115,14 @@ class OwnSettings(DecisionSettings):
         problem = self.file if self.file and self.file.suffix == ".py" else str(self.file)
         return (problem, more) if more else problem
 
-    def setup(self) -> Setup:
+    def setup(self, needs_splits: bool) -> Setup:
+        """Without `needs_splits`, all of a folder's loose files are test instances."""
         lower = (Bound(name, limit, is_upper=False) for name, limit in self.at_least.items())
         upper = (Bound(name, limit, is_upper=True) for name, limit in self.at_most.items())
         return Setup(
             self.set,
             {str(split): parameters for split, parameters in self.set_in.items()},
-            InstanceFiles.read(self.instances, bool(self.learners)) if self.instances else None,
+            InstanceFiles.read(self.instances, needs_splits) if self.instances else None,
             (*lower, *upper),
             LongRun(self.horizon, self.warm_up) if self.horizon else None,
         )

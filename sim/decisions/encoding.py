@@ -59,8 +59,23 @@ class Encoding(Settings):
         return *self._action_features, *(column.name for column in self.columns)
 
     @property
-    def action_table(self) -> np.ndarray:
-        """The features that depend on the action alone. They come first in its row."""
+    def fixed_values(self) -> np.ndarray:
+        """They follow the observation's values: a 0, and then each action's own features."""
+        return np.append(0.0, self._action_table)
+
+    @property
+    def places(self) -> np.ndarray:
+        """For each action and feature, where its value is among the observed and the fixed ones."""
+        zero, table = sum(part.length for part in self.parts), self._action_table
+        rows = np.arange(self.actions)
+        places = [zero + 1 + np.arange(table.size).reshape(table.shape)]
+        for column in self.columns:
+            own = np.where(rows < column.rows, column.start + column.stride * rows, zero)
+            places.append(own[:, None])
+        return np.hstack(places)
+
+    @property
+    def _action_table(self) -> np.ndarray:
         numbers = self.first_action + np.arange(self.actions, dtype=float)[:, None]
         return np.hstack([numbers, np.eye(self.actions)]) if self.flags_actions else numbers
 
@@ -75,17 +90,9 @@ class Encoder:
     """Applies an encoding. It has working memory, so each thread needs its own."""
 
     def __init__(self, encoding: Encoding) -> None:
-        self._encoding, table = encoding, encoding.action_table
-        length = sum(part.length for part in encoding.parts)
-        self._values = np.concatenate(
-            [np.zeros(length + 1), table.ravel()]
-        )  # then 0, and the table
-        rows = np.arange(encoding.actions)
-        places = [length + 1 + np.arange(table.size).reshape(table.shape)]
-        for column in encoding.columns:
-            own = np.where(rows < column.rows, column.start + column.stride * rows, length)
-            places.append(own[:, None])
-        self._places = np.hstack(places)
+        self._encoding, self._places = encoding, encoding.places
+        observed = np.zeros(sum(part.length for part in encoding.parts))
+        self._values = np.concatenate([observed, encoding.fixed_values])
 
     def rows(self, observation: Any) -> np.ndarray:
         for part, own, flags in self._slices:
