@@ -72,8 +72,10 @@ class Formula(Policy):
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        match {"features": [], "encoding": None} | read_document(path, *FORMAT):
-            case {"formula": str(text), "features": list(columns), "encoding": stored}:
+        document = read_document(path, *FORMAT)
+        stored = document.get("encoding")
+        match {"features": []} | document:
+            case {"formula": str(text), "features": list(columns)}:
                 try:
                     encoding = Encoding.checked(stored, "encoding") if stored else None
                     return cls(parse(text), tuple(map(str, columns)), encoding)
