@@ -1,4 +1,8 @@
-"""Moments in a user's files: seconds under a title such as `start_s`, clock times under `start`."""
+"""Read the moments in a user's files, such as when a pause starts.
+
+A column whose title ends in `_s`, such as `start_s`, holds seconds since the shift began. Without
+that ending, as in `start`, it holds times of day or timestamps.
+"""
 
 import re
 from collections.abc import Callable, Sequence
@@ -15,10 +19,13 @@ from sim.terminal.files.clock import DAY_S, Clock
 
 MAX_MOMENT_S = 1e7  # from the start of the shift
 
-CellError = Callable[[SupportsIndex, str], InputError]  # of a cell's index, and its fault
+# Makes the error for a cell's index and its fault.
+CellError = Callable[[SupportsIndex, str], InputError]
 
 _UNIX_TIME = re.compile(r"[12]\d{9}(\d{3})?([.,]\d+)?")  # in seconds or milliseconds
+# Such as 0600, 7.30 or 143015, any of which could also be a number of seconds.
 _BARE_CLOCK_TIME = re.compile(r"([01]?\d|2[0-3])[.,]?[0-5]\d([0-5]\d)?")
+# The end of a timestamp that has a zone, such as :15Z or :15+02:00.
 _OFFSET = re.compile(r":\d\d[\d.]*(?: [AP]M)? ?(?:Z|UTC|([+-])([01]\d):?([0-5]\d)?)$")
 _TIME_OF_DAY = re.compile(
     r"(?:1(?:899|900)-\S+ )?"  # a spreadsheet's date for a time that has none
@@ -32,12 +39,20 @@ _TIME_OF_DAY = re.compile(
 def seconds(
     table: Table, column: str, high: float, default: float | None = None, low: float = 0
 ) -> np.ndarray:
-    """A column of seconds, unless it may as well hold clock times such as 0600 and 07.30."""
+    """Read a column of seconds, and refuse it if it seems to hold clock times.
+
+    A cell with a colon is refused. So is a column such as 0600, 1430, in which every number could
+    be a clock time and one has a leading zero.
+    """
     cells = table.columns.get(column, [])
     times = [cell for cell in cells if re.search("[1-9]", cell)]
     padded = [cell for cell in times if re.match(r"0\d[\d.,]{2}", cell)]
-    suspects = padded if padded and all(map(_BARE_CLOCK_TIME.fullmatch, times)) else []
-    for cell in suspects or [cell for cell in times if ":" in cell]:
+    if padded and all(map(_BARE_CLOCK_TIME.fullmatch, times)):
+        suspects = padded
+    else:
+        suspects = [cell for cell in times if ":" in cell]
+    if suspects:
+        cell = suspects[0]
         raise table.error(
             cells.index(cell),
             f"{column} {cell} may be a time on the clock; write seconds with no zeros in front, "
@@ -48,7 +63,8 @@ def seconds(
 
 def moment_columns(choices: Choices, *stems: str) -> tuple[list[str], dict[str, str]]:
     """For `read_table`: the optional columns and the synonyms under which these may stand."""
-    optional, synonyms = list[str](), dict[str, str]()
+    optional: list[str] = []
+    synonyms: dict[str, str] = {}
     for stem in stems:
         names = [name for name in (stem, f"{stem}_s") if choices.names_column(name)]
         optional += names or [f"{stem}_s"]
@@ -59,17 +75,21 @@ def moment_columns(choices: Choices, *stems: str) -> tuple[list[str], dict[str, 
 
 @dataclass(frozen=True)
 class Moments:
-    """Each cell has a value in one of the three arrays, or in none if it is empty."""
+    """A column of moments. Each cell has a value in one of the three arrays, or none if empty.
+
+    A date such as 03/04/2027 has two *readings*, with the month first and with the day first. Both
+    are kept until the shift's start shows which is meant.
+    """
 
     cells: Sequence[str]
     error: CellError
     elapsed_s: np.ndarray  # since the shift began
     of_day_s: np.ndarray  # since midnight
-    stamps_s: np.ndarray  # (reading, cell) since 1970: two readings if day or month may be first
+    stamps_s: np.ndarray  # since 1970, by reading and cell
 
     @classmethod
     def of_column(cls, table: Table, stem: str, high_s: float = MAX_MOMENT_S) -> Self:
-        """Of a table that was read with `moment_columns`."""
+        """The column `stem` or `stem_s`, of a table that was read with `moment_columns`."""
         column = stem if stem in table else f"{stem}_s"
         cells, title = table.columns.get(column, [""] * len(table)), table.titles.get(column, stem)
 
@@ -82,9 +102,10 @@ class Moments:
             said_to_be_seconds and all(readings(cell) for cell in cells if cell)
         ):
             return cls._on_the_clock(cells, error)
-        for cell in filter(_UNIX_TIME.fullmatch, cells if high_s == MAX_MOMENT_S else ()):
+        unix_times = [cell for cell in cells if _UNIX_TIME.fullmatch(cell)]
+        if unix_times and high_s == MAX_MOMENT_S:  # a caller that allows them sets a higher limit
             raise error(
-                cells.index(cell),
+                cells.index(unix_times[0]),
                 "looks like Unix time; give seconds since the shift began, or drop the _s from "
                 "the column's title and write it as 2027-06-25 14:30",
             )
@@ -113,9 +134,10 @@ class Moments:
             for cell, left in zip(cells, unread, strict=True)
         ]
         stamps_s = _stamps_s(dated)
-        for index in np.flatnonzero(unread & np.isnan(stamps_s[0])):
+        unreadable = unread & np.isnan(stamps_s[0])
+        if unreadable.any():
             raise error(
-                index,
+                unreadable.argmax(),
                 "is no clock time; write it as 14:30 or 2027-06-25 14:30. Seconds go in a column "
                 "whose title ends in _s",
             )
@@ -127,17 +149,22 @@ class Moments:
 
     @cached_property
     def offsets_s(self) -> np.ndarray:
-        """From UTC. NaN where a cell gives none."""
+        """Each cell's offset from UTC, or NaN if it gives none."""
         return np.array([*map(_offset_s, self.cells)])
 
     def earliest(self, among: np.ndarray) -> Clock:
-        """Of some that are on the clock. Times of day begin after their longest gap."""
+        """A clock that starts at the earliest of the clock times which `among` selects.
+
+        Times of day are taken to begin after their longest gap, so 23:00 is earlier than 01:00. Of
+        two readings of the dates, the one that keeps them closer together counts.
+        """
         stamps_s = self.stamps_s[:, among]
         if np.isnan(stamps_s).all():
             times_s = np.unique(self.of_day_s[among])
             return Clock(float(times_s[np.diff(times_s, prepend=times_s[-1] - DAY_S).argmax()]))
         offsets_s = self.offsets_s[among]
-        offset_s = next(iter(offsets_s[~np.isnan(offsets_s)].tolist()), None)
+        given_s = offsets_s[~np.isnan(offsets_s)]
+        offset_s = float(given_s[0]) if len(given_s) else None
         stamps_s = stamps_s - np.nan_to_num(offsets_s - (offset_s or 0))
         spans_s = np.nanmax(stamps_s, axis=1) - np.nanmin(stamps_s, axis=1)
         if len(spans_s) > 1 and spans_s[0] == spans_s[1]:
@@ -148,7 +175,11 @@ class Moments:
         return Clock(float(np.nanmin(stamps_s[spans_s.argmin()])), True, offset_s)
 
     def since_start_s(self, clock: Clock | None, from_s: float | np.ndarray = 0.0) -> np.ndarray:
-        """A time of day is the first from `from_s` on, and a date is read as near the shift."""
+        """Each moment in seconds since the shift began, or NaN for an empty cell.
+
+        A time of day is its first occurrence from `from_s` on. Of two readings of the dates, the
+        one nearer to the shift counts.
+        """
         if not self.on_the_clock.any():
             return self.elapsed_s
         if clock is None:
@@ -156,10 +187,10 @@ class Moments:
                 int(self.on_the_clock.argmax()),
                 "is on the clock, and nothing says when the shift starts; give `start` as in 06:00",
             )
-        if not clock.dated:
-            for index in np.flatnonzero(~np.isnan(self.stamps_s[0])):
-                cause = "has a date, and the shift has none; give `start` as in 2027-06-25T06:00"
-                raise self.error(index, cause)
+        has_date = ~np.isnan(self.stamps_s[0])
+        if has_date.any() and not clock.dated:
+            cause = "has a date, and the shift has none; give `start` as in 2027-06-25T06:00"
+            raise self.error(has_date.argmax(), cause)
         readings_s = self.stamps_s - clock.start_s
         for index in np.flatnonzero(~np.isnan(self.offsets_s)):
             try:
@@ -167,12 +198,17 @@ class Moments:
             except ValueError as error:
                 raise self.error(index, str(error)) from None
         stamped_s = min(readings_s, key=lambda each: np.nansum(abs(each)))
-        for index in np.flatnonzero(abs(stamped_s) > MAX_MOMENT_S):
+        too_far = abs(stamped_s) > MAX_MOMENT_S
+        if too_far.any():
+            index = too_far.argmax()
             raise self.error(index, f"is months from the start of the shift, {clock.stamp(0)}")
         return np.fmax(stamped_s, from_s + (self.of_day_s - clock.start_s - from_s) % DAY_S)
 
     def until_s(self, ends: "Moments") -> np.ndarray:
-        """How long after each its end comes, with no need of a start. NaN if either is empty."""
+        """The time from each moment to the same row of `ends`, or NaN if either is empty.
+
+        It needs no clock. Two times of day are taken to lie within 12 hours of each other.
+        """
         spans_s = [last - first for first in self.stamps_s for last in ends.stamps_s]
         stamped_s = min(spans_s, key=lambda each: np.nansum(abs(each)))
         stamped_s = stamped_s - np.nan_to_num(ends.offsets_s - self.offsets_s)
@@ -183,25 +219,32 @@ class Moments:
 
 
 def time_of_day_s(cell: str) -> float:
-    """Of 14:30, 14.30, 1430, 14h30 or 2:30 pm; NaN for anything else."""
-    if not (parts := _TIME_OF_DAY.fullmatch(cell)):
+    """The seconds since midnight of 14:30, 14.30, 1430, 14h30 or 2:30 pm; otherwise NaN."""
+    parts = _TIME_OF_DAY.fullmatch(cell)
+    if not parts:
         return np.nan
     hour = int(parts["hour"])
     if parts["half"] and hour <= 12:
-        hour = hour % 12 + 12 * (parts["half"] in "pP")
+        hour %= 12
+        if parts["half"] in "pP":
+            hour += 12
     time_s = 3600 * hour + 60 * int(parts["minute"] or 0) + float(parts["second"] or 0)
     return time_s % DAY_S if time_s <= DAY_S else np.nan
 
 
 def _offset_s(cell: str) -> float:
-    if not (found := _OFFSET.search(cell)):
+    found = _OFFSET.search(cell)
+    if not found:
         return np.nan
     sign, hours, minutes = found.groups("0")
     return (3600.0 * int(hours) + 60 * int(minutes)) * (-1 if sign == "-" else 1)
 
 
 def _stamps_s(cells: list[str]) -> np.ndarray:
-    """With the month first and with the day first, unless one reads more cells or both agree."""
+    """Timestamps by reading and cell.
+
+    There are two readings, month first and day first, unless they agree or one reads more cells.
+    """
     if not any(cells):
         return np.full((1, len(cells)), np.nan)
     import pandas as pd
@@ -209,9 +252,7 @@ def _stamps_s(cells: list[str]) -> np.ndarray:
     from data.tables.dates import TimeReader
 
     both = np.array([TimeReader(first).seconds(pd.Series(cells)) for first in (False, True)])
+    if np.array_equal(both[0], both[1], equal_nan=True):
+        return both[:1]
     unread = np.isnan(both).sum(axis=1)
-    return (
-        both[:1]
-        if np.array_equal(both[0], both[1], equal_nan=True)
-        else both[unread == unread.min()]
-    )
+    return both[unread == unread.min()]

@@ -15,16 +15,17 @@ from sim.terminal.problem import Problem
 
 MAX_TIME_S = 86_400.0
 TRAVEL_COLUMNS = ("from", "to", "travel_s")
-PRIOR_MOVES = 5  # a crane with few logged moves is taken to be like the others of its kind
+# A crane's figures are shrunk towards its kind's, as if it had this many more moves.
+PRIOR_MOVES = 5
 LEAST_SPREAD = 0.02
-BREAK_MEDIANS = 4.0  # a logged move that is shorter than this many medians spans no break
-LEAST_MOVES = 3  # for a crane's own median to outvote a break
+BREAK_MEDIANS = 4.0  # only a move that is longer than this many medians can span a break
+LEAST_MOVES = 3  # with fewer, one break could distort the crane's own median
 NODE_SYNONYMS = {"crane": "node", "equipment": "node", "che": "node"}
 CLOCK_CHANGE_S = 3600
 
 
 def read_travel_s(source: TableSource, names: list[str]) -> np.ndarray:
-    """A list of pairs, or a square table with a row for each origin.
+    """Read travel times from a list of pairs, or from a square table with a row for each origin.
 
     A pair that is given one way only takes as long the other way.
     """
@@ -46,7 +47,9 @@ def read_travel_s(source: TableSource, names: list[str]) -> np.ndarray:
         note(source, "a drive that is given one way only takes as long the other way")
     travel_s = np.where(np.isnan(travel_s), travel_s.T, travel_s)
     np.fill_diagonal(travel_s, np.nan_to_num(travel_s.diagonal()))
-    for origin, target in np.argwhere(np.isnan(travel_s))[:1]:
+    missing = np.argwhere(np.isnan(travel_s))
+    if len(missing):
+        origin, target = missing[0]
         raise InputError(
             f"{source}: no travel time between {names[origin]!r} and {names[target]!r}"
         )
@@ -55,29 +58,37 @@ def read_travel_s(source: TableSource, names: list[str]) -> np.ndarray:
 
 def _refuse_repeats(table: Table, keys: np.ndarray) -> None:
     firsts = np.unique(keys, return_index=True)[1]
-    for row in np.setdiff1d(np.arange(len(keys)), firsts)[:1]:
+    repeats = np.setdiff1d(np.arange(len(keys)), firsts)
+    if len(repeats):
+        row = repeats[0]
         earlier = table.row_numbers[np.argmax(keys == keys[row])]
         raise table.error(row, f"this travel time is already given in row {earlier}")
 
 
 def with_service_log(problem: Problem, source: TableSource) -> Problem:
-    """Fit each logged crane's mean and spread. The others keep a mean that NODES gave them."""
+    """Fit the cranes' mean service times and spreads to a log of past moves.
+
+    A crane that is not in the log gets its kind's mean, unless the layout gave it one.
+    """
     optional, synonyms = moment_columns(source.choices, "start", "end")
     table = read_table(source, ("node",), ("service_s", *optional), synonyms | NODE_SYNONYMS)
     table, node, took_s = _logged_moves(table, problem)
-    if (breaks := _spans_a_break(node, took_s, problem.terminal.cranes)).any():
-        longest = np.argmax(took_s * breaks)
+    breaks = _spans_a_break(node, took_s, problem.terminal.cranes)
+    if breaks.any():
+        longest = np.where(breaks, took_s, 0).argmax()
         note(
             source,
             f"left out {breaks.sum():,} of {len(breaks):,} moves as spanning a break; the longest "
             f"took {took_s[longest]:,.0f} s, in row {table.row_numbers[longest]}",
         )
-    for row in np.flatnonzero(~breaks & (took_s > MAX_TIME_S)):
-        raise table.error(row, "this move took over a day")
+    too_long = ~breaks & (took_s > MAX_TIME_S)
+    if too_long.any():
+        raise table.error(too_long.argmax(), "this move took over a day")
     node, took_s = node[~breaks], took_s[~breaks]
     terminal, nodes = problem.terminal, problem.terminal.nodes.copy()
     for kind in (np.arange(terminal.cranes), np.arange(terminal.cranes, terminal.depot)):
-        if not (logged := np.isin(node, kind)).any():
+        logged = np.isin(node, kind)
+        if not logged.any():
             continue
         own, times_s = node[logged], took_s[logged]
         means_s = np.maximum(1.0, _shrunk_means(own, times_s, len(nodes)))
@@ -101,8 +112,9 @@ def _logged_moves(table: Table, problem: Problem) -> tuple[Table, np.ndarray, np
         # When summer time ends, a move seems to end most of an hour before it starts.
         put_back = (took_s > -CLOCK_CHANGE_S) & (took_s < -0.75 * CLOCK_CHANGE_S)
         took_s[put_back & starts.on_the_clock] += CLOCK_CHANGE_S
-        for row in np.flatnonzero(took_s < 0):
-            raise table.error(row, "end_s must be after start_s")
+        backwards = took_s < 0
+        if backwards.any():
+            raise table.error(backwards.argmax(), "end_s must be after start_s")
     rows = np.flatnonzero(~np.isnan(took_s))
     if not len(rows):
         raise InputError(
@@ -115,7 +127,11 @@ def _logged_moves(table: Table, problem: Problem) -> tuple[Table, np.ndarray, np
 
 
 def _without_other_equipment(table: Table, cranes: Collection[str]) -> Table:
-    """A name that is only spelt otherwise than a crane's stays, to be refused as unknown."""
+    """Drop the rows of equipment that is not in the layout.
+
+    A name that looks like another spelling of a crane's, such as QC-01 for QC1, is kept. It is then
+    refused as unknown, so that a crane's moves are not lost unnoticed.
+    """
 
     def plain(name: str) -> str:
         return re.sub(r"[\W_]|(?<!\d)0+", "", name.casefold())
@@ -126,25 +142,29 @@ def _without_other_equipment(table: Table, cranes: Collection[str]) -> Table:
     rows = [row for row, name in enumerate(cells) if name not in others]
     if not (others and rows):
         return table
-    some = ", ".join(map(repr, sorted(others)[:10])) + ", ..." * (len(others) > 10)
+    some = ", ".join(map(repr, sorted(others)[:10]))
+    if len(others) > 10:
+        some += ", ..."
     moves = counted(len(cells) - len(rows), "move")
     note(table.source, f"left out {moves} of other equipment: {some}")
     return table.rows(rows)
 
 
 def _spans_a_break(node: np.ndarray, took_s: np.ndarray, cranes: int) -> np.ndarray:
-    """Moves far longer than their crane's others, or than their kind's if it has too few."""
+    """Which moves are far longer than their crane's others, or than their kind's if it has few."""
     breaks, timed = np.zeros(len(node), bool), took_s > 0
     for each in np.unique(node[timed]):
         own = peers = timed & (node == each)
         if own.sum() < LEAST_MOVES:
             peers = timed & ((node < cranes) == (each < cranes))
         low, median, high = np.quantile(took_s[peers], [0.25, 0.5, 0.75], method="lower")
-        fence_s = high * (high / low) ** 1.5  # Tukey's, on logarithms, keeps a long tail of work
+        # Tukey's upper fence, on a logarithmic scale so that a long tail of real work is kept.
+        fence_s = high * (high / low) ** 1.5
         breaks |= own & (took_s > max(BREAK_MEDIANS * median, fence_s))
     return breaks
 
 
 def _shrunk_means(groups: np.ndarray, values: np.ndarray, size: int) -> np.ndarray:
+    """Each group's mean, pulled towards the overall mean by `PRIOR_MOVES` imagined values."""
     totals, counts = np.bincount(groups, values, size), np.bincount(groups, minlength=size)
     return (totals + PRIOR_MOVES * values.mean()) / (counts + PRIOR_MOVES)

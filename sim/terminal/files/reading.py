@@ -1,4 +1,4 @@
-"""A user's terminal: its NODES file, and the order in which its other files are read."""
+"""Read a user's terminal: first its layout, and then the files that refer to its nodes."""
 
 from datetime import datetime, time
 
@@ -12,8 +12,7 @@ from sim.terminal.files import conditions
 from sim.terminal.files.clock import DAY_S, Clock
 from sim.terminal.files.moments import Moments, moment_columns, seconds
 from sim.terminal.files.own_times import MAX_TIME_S, read_travel_s, with_service_log
-from sim.terminal.files.tasks import MAX_TASKS as MAX_TASKS
-from sim.terminal.files.tasks import route_fault as route_fault
+from sim.terminal.files.settings import TerminalInput
 from sim.terminal.files.tasks import with_tasks
 from sim.terminal.generator import SPEED_M_PER_S
 from sim.terminal.problem import Problem, rectilinear_s
@@ -21,8 +20,8 @@ from sim.terminal.real_shift import BAY_S
 
 KINDS = ("quay", "yard", "depot")  # nodes are stored in this order
 QUAY, YARD, DEPOT = range(len(KINDS))
-MAX_NODES, MAX_DISTANCE_M = 2_000, 1e8
-SPEEDS_M_PER_S = (0.1, 100.0)
+MAX_NODES = 2_000
+MAX_DISTANCE_M = 1e8
 
 
 def read_problem(
@@ -47,7 +46,7 @@ def read_problem(
         tasks: A table of task, source and destination. A live shift may start with None.
         layout: A table of node, kind, x_m and y_m.
         trucks: The size of the fleet.
-        speed_m_per_s: Of a truck, where travel times come from positions.
+        speed_m_per_s: A truck's speed, where travel times come from positions.
         travel: Travel times, in place of positions and speed.
         service_log: Past moves to fit service times to: node and service_s.
         columns: Your titles for our columns, as {ours: theirs}.
@@ -56,11 +55,11 @@ def read_problem(
         outside_trucks: A table of node and per_hour: other trucks that queue at a yard crane.
         swap_window: A quay crane may serve a task up to so many places before its turn.
         deadlines: As {vessel: time}, in seconds or on the clock.
-        start: Of the shift, as in "06:00". By default, the first ready time in the layout.
+        start: When the shift starts, as in "06:00". By default, the layout's first ready time.
     """
-    slowest, fastest = SPEEDS_M_PER_S
-    if not slowest <= speed_m_per_s <= fastest:
-        raise InputError(f"speed must be from {slowest} to {fastest:g} m/s, not {speed_m_per_s}")
+    numbers = {"trucks": trucks, "speed": speed_m_per_s, "swap_window": swap_window}
+    checked = TerminalInput.checked(numbers, source="")
+    trucks, speed_m_per_s = checked.trucks or 0, checked.speed
     with reading(columns, sheet) as choices:
         nodes = table_source(layout, "layout", choices)
         travel = table_source(travel, "travel times", choices)
@@ -73,7 +72,8 @@ def read_problem(
         ):
             if given is not None:
                 problem = with_table(problem, table_source(given, role, choices))
-    return conditions.with_deadlines(conditions.with_swap_window(problem, swap_window), deadlines)
+    problem = conditions.with_swap_window(problem, checked.swap_window or 0)
+    return conditions.with_deadlines(problem, deadlines)
 
 
 def start_clock(start: str | datetime | time) -> Clock:
@@ -87,11 +87,10 @@ def _read_layout(
     travel: TableSource | None,
     start: str | datetime | time | None,
 ) -> Problem:
-    axes, (optional, synonyms) = (
-        () if travel else ("x_m", "y_m"),
-        moment_columns(layout.choices, "ready"),
-    )
-    required, bays = ("node", "kind", *axes), {"bay_s": ["bay_s"]}
+    axes = () if travel else ("x_m", "y_m")
+    required = "node", "kind", *axes
+    optional, synonyms = moment_columns(layout.choices, "ready")
+    bays = {"bay_s": ["bay_s"]}
     table = read_table(layout, required, (*optional, "service_s"), synonyms, captions=bays)
     table.check_size(MAX_NODES, "nodes")
     names = table.names("node")
@@ -103,7 +102,8 @@ def _read_layout(
             f"there are {cranes}, {blocks} and {depots}"
         )
     order = np.argsort(kinds, kind="stable")
-    names, positions_m = [names[row] for row in order], None
+    names = [names[row] for row in order]
+    positions_m = None
     if travel:
         travel_s = read_travel_s(travel, names)
     else:
@@ -111,9 +111,11 @@ def _read_layout(
         positions_m = np.stack(columns, axis=1)[order]
         travel_s = rectilinear_s(positions_m, speed_m_per_s)
         note(layout, f"no travel times, so trucks drive along the axes at {speed_m_per_s:g} m/s")
-        for far in np.argwhere(travel_s > MAX_TIME_S)[:1]:
+        too_far = np.argwhere(travel_s > MAX_TIME_S)
+        if len(too_far):
+            one, other = too_far[0]
             raise InputError(
-                f"{layout}: {' and '.join(names[n] for n in far)} are over a day's drive apart"
+                f"{layout}: {names[one]} and {names[other]} are over a day's drive apart"
             )
     ready = Moments.of_column(table, "ready")
     clock = _default_clock(table, ready, kinds) if start is None else start_clock(start)
@@ -129,7 +131,7 @@ def _read_layout(
 
 
 def _default_clock(table: Table, ready: Moments, kinds: np.ndarray) -> Clock | None:
-    """The depot's ready time, or the first of the quay cranes' if none is left empty."""
+    """Start at the depot's clock time, or else at the quay cranes' first if they all have one."""
     for kind in (DEPOT, QUAY):
         if ready.on_the_clock[kinds == kind].all():
             clock = ready.earliest(kinds == kind)
@@ -149,9 +151,12 @@ def _read_cranes(table: Table, kinds: np.ndarray, ready_s: np.ndarray) -> np.nda
     nodes = np.zeros(len(table), NODE)
     nodes["ready_s"], nodes["spread"] = ready_s, SERVICE_SPREAD
     nodes["service_s"] = seconds(table, "service_s", MAX_TIME_S, default=MEAN_SERVICE_S)
-    nodes["bay_s"] = seconds(table, "bay_s", MAX_TIME_S, default=BAY_S) * (kinds == YARD)
-    for row in np.flatnonzero((nodes["service_s"] < 1) & (kinds != DEPOT)):
+    nodes["bay_s"] = np.where(kinds == YARD, seconds(table, "bay_s", MAX_TIME_S, default=BAY_S), 0)
+    too_quick = (nodes["service_s"] < 1) & (kinds != DEPOT)
+    if too_quick.any():
+        row = too_quick.argmax()
         raise table.error(row, "service_s must be at least 1; leave it empty for the default")
-    for row in np.flatnonzero((ready_s > 0) & (kinds == DEPOT)):
-        raise table.error(row, "the depot cannot have a ready_s: trucks start at time 0")
+    [depot] = np.flatnonzero(kinds == DEPOT)
+    if ready_s[depot] > 0:
+        raise table.error(depot, "the depot cannot have a ready_s: trucks start at time 0")
     return nodes

@@ -11,9 +11,9 @@ from data.mentions import column_setting
 def working_order(
     table: Table, cranes: np.ndarray, at_quay: np.ndarray, twin: np.ndarray
 ) -> np.ndarray:
-    """The rows, crane by crane: by `sequence` if there is that column, else as in the file.
+    """The table's rows, crane by crane: by the column `sequence` if there is one, else as they are.
 
-    Twins may share a place. Moves from yard to yard come last, and need none.
+    Twins may share a place. Moves from yard to yard come last, and need no place.
     """
     in_file = np.argsort(cranes, kind="stable")
     if "sequence" not in table:
@@ -22,11 +22,14 @@ def working_order(
         note(table.source, "no column sequence, so each crane works its tasks in file order")
         return in_file
     places = table.whole_numbers("sequence", default=np.nan)
-    for row in np.flatnonzero(np.isnan(places) & at_quay):
-        raise table.error(row, "sequence is empty")
+    unplaced = np.isnan(places) & at_quay
+    if unplaced.any():
+        raise table.error(unplaced.argmax(), "sequence is empty")
     order = np.lexsort((places, cranes))
     ties = (np.diff(cranes[order]) == 0) & (np.diff(places[order]) == 0)
-    for tie in np.flatnonzero(ties & at_quay[order[1:]] & (twin[order[1:]] != order[:-1])):
+    ties &= at_quay[order[1:]] & (twin[order[1:]] != order[:-1])
+    if ties.any():
+        tie = ties.argmax()
         earlier, later = order[tie : tie + 2]
         raise table.error(
             later,
@@ -39,15 +42,18 @@ def working_order(
 
 
 def _refuse_other_orders(table: Table, cranes: np.ndarray, in_file: np.ndarray) -> None:
-    """Whatever its title, a column that counts the tasks off in another order may be the plan."""
+    """Refuse a table in which some other column seems to hold the planned order.
+
+    Whatever its title, such a column numbers the tasks in even steps, over the whole table or
+    within each crane, and in another order than the file's.
+    """
     for title, places in _unread_counts(table):
         order = np.lexsort((places, cranes))
         in_queues = np.diff(places[order])[np.diff(cranes[order]) == 0]
         firsts = places[order][np.diff(cranes[order], prepend=-1) != 0]
-        counts_off = _is_even(np.diff(np.sort(places)), places.min()) or _is_even(
-            in_queues, firsts.max()
-        )
-        if counts_off and (order != in_file).any():
+        numbers_all = _is_even(np.diff(np.sort(places)), places.min())
+        numbers_each_queue = _is_even(in_queues, firsts.max())
+        if (numbers_all or numbers_each_queue) and (order != in_file).any():
             raise InputError(
                 f"{table.source}: column {title!r} numbers the tasks in another order than the "
                 f"file's; pass {column_setting('sequence', title)} to follow it, "
@@ -57,11 +63,12 @@ def _refuse_other_orders(table: Table, cranes: np.ndarray, in_file: np.ndarray) 
 
 
 def _is_even(steps: np.ndarray, first: int) -> bool:
-    """As 1, 2, 3 and 10, 20, 30 are."""
+    """Whether numbers with these steps count from the start, as 1, 2, 3 and 10, 20, 30 do."""
     return len(set(steps)) == 1 and steps[0] >= max(first, 1)
 
 
 def _unread_counts(table: Table) -> Iterator[tuple[str, np.ndarray]]:
+    """The titles and values of the user's other columns that hold only whole numbers."""
     for title, cells in table.unread():
         if table.others.get(title) and all(c.isdecimal() and len(c) < 10 for c in cells):
             yield title, np.array(list(map(int, cells)))

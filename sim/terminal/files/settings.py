@@ -77,6 +77,6 @@ class TerminalInput(Settings):
             raise ValueError(f"speed must be from {slowest} to {fastest:g} m/s, not {self.speed}")
         if self.swap_window is not None and not 0 <= self.swap_window <= MAX_SWAP_WINDOW:
             raise ValueError(
-                f"the swap window must be from 0 to {MAX_SWAP_WINDOW:,}, not {self.swap_window}"
+                f"`swap_window` must be from 0 to {MAX_SWAP_WINDOW:,}, not {self.swap_window}"
             )
         return self

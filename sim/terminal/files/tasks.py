@@ -20,11 +20,13 @@ ENDS = ("source", "destination")
 OTHER_TITLES = {"container": "task", "from": "source", "origin": "source", "to": "destination"}
 ACTUAL_TIMES = ("source_service_s", "destination_service_s")
 BAYS = ("source_bay", "destination_bay")
-MAX_TASKS, MAX_BAY = 200_000, 1_000
+MAX_TASKS = 200_000
+MAX_BAY = 1_000
 ONLY_VESSEL = "vessel"  # the name of all the work, where it has a deadline and no vessel
 
 
 def with_tasks(layout: Problem, source: TableSource) -> Problem:
+    """The problem with the tasks of a table, each in the work queue of its quay crane."""
     table = _read(source)
     names, terminal = table.names("task"), layout.terminal
     nodes = {name: index for index, name in enumerate(layout.node_names)}
@@ -61,7 +63,7 @@ def with_tasks(layout: Problem, source: TableSource) -> Problem:
 
 
 def route_fault(terminal: Terminal, source: int, destination: int) -> str | None:
-    """Why these two nodes make no task, if they do not."""
+    """Why no task can go between these two nodes, or None if one can."""
     if max(source, destination) < terminal.cranes:
         return "has a quay crane at both ends; one end must be a yard block"
     if terminal.depot in (source, destination):
@@ -91,7 +93,7 @@ def _read(source: TableSource) -> Table:
 def _vessels(
     table: Table, at_quay: np.ndarray, layout: Problem
 ) -> tuple[tuple[str, ...], np.ndarray, np.ndarray]:
-    """Their names, each row's vessel, and their VESSEL records."""
+    """The vessels' names, each row's vessel, and the VESSEL records with their deadlines."""
     rows, vessel = np.flatnonzero(at_quay), np.zeros(len(table), int)
     quay = table.rows(rows.tolist())
     deadlines = Moments.of_column(quay, "deadline")
@@ -101,10 +103,13 @@ def _vessels(
         vessel[rows] = quay.look_up("vessel", {name: n for n, name in enumerate(names)})
     else:
         names = (ONLY_VESSEL,) if any(deadlines.cells) else ()
-    vessels, given_in = np.zeros(len(names), VESSEL), dict[int, int]()
-    vessels["deadline_s"], deadlines_s = np.inf, deadlines_since_start_s(deadlines, layout)
+    vessels = np.zeros(len(names), VESSEL)
+    vessels["deadline_s"] = np.inf
+    deadlines_s = deadlines_since_start_s(deadlines, layout)
+    given_in: dict[int, int] = {}  # by vessel, the first row that gives its deadline
     for index in np.flatnonzero(~np.isnan(deadlines_s)).tolist():
-        first = given_in.setdefault(own := vessel[rows[index]], index)
+        own = vessel[rows[index]]
+        first = given_in.setdefault(own, index)
         if deadlines_s[index] != deadlines_s[first]:
             raise deadlines.error(
                 index,
@@ -118,21 +123,24 @@ def _vessels(
 def _refuse_two_spellings(table: Table, vessel_names: tuple[str, ...]) -> None:
     spelt: dict[str, str] = {}
     for name in vessel_names:
-        if (first := spelt.setdefault(column_name(name), name)) != name:
+        first = spelt.setdefault(column_name(name), name)
+        if first != name:
             row = table.columns["vessel"].index(name)
             raise table.error(row, f"vessel {name!r} may be {first!r}; spell it in one way")
 
 
 def deadlines_since_start_s(deadlines: Moments, problem: Problem) -> np.ndarray:
     deadlines_s = deadlines.since_start_s(problem.clock, from_s=1.0)
-    for index in np.flatnonzero(deadlines_s <= 0):
-        raise deadlines.error(index, "is not after the start of the shift")
+    too_early = deadlines_s <= 0
+    if too_early.any():
+        raise deadlines.error(too_early.argmax(), "is not after the start of the shift")
     return deadlines_s
 
 
 def _twins(table: Table, ends: np.ndarray, at_quay: np.ndarray, vessel: np.ndarray) -> np.ndarray:
-    """Each row's twin, or the row itself."""
-    twin, members = np.arange(len(table)), defaultdict(list)
+    """For each row, the row of its twin, or the row itself if it has none."""
+    twin = np.arange(len(table))
+    members = defaultdict(list)
     for row, name in enumerate(table.columns.get("twin", ())):
         if name:
             members[name].append(row)
@@ -140,18 +148,11 @@ def _twins(table: Table, ends: np.ndarray, at_quay: np.ndarray, vessel: np.ndarr
         if len(rows) == 1:
             continue
         first, second = rows[:2]
-        faults = {
-            f"has {len(rows)} tasks; give each pair a value of its own, and leave it empty for "
-            "the other tasks": len(rows) > 2,
-            "has a move from yard to yard, which no quay crane lifts": not at_quay[rows].all(),
-            "has two quay cranes, and twins share one lift": ends[first].min()
-            != ends[second].min(),
-            "has a load and a discharge": ends[first].argmin() != ends[second].argmin(),
-            "has two vessels": vessel[first] != vessel[second],
-        }
-        for fault in filter(faults.get, faults):
+        fault = _twin_fault(rows, ends, at_quay, vessel)
+        if fault:
             earlier = table.row_numbers[first]
-            raise table.error(rows[:3][-1], f"twin {name!r}, first in row {earlier}, {fault}")
+            culprit = rows[2] if len(rows) > 2 else second
+            raise table.error(culprit, f"twin {name!r}, first in row {earlier}, {fault}")
         twin[rows] = second, first
     if alone := [name for name, rows in members.items() if len(rows) == 1]:
         note(
@@ -159,6 +160,27 @@ def _twins(table: Table, ends: np.ndarray, at_quay: np.ndarray, vessel: np.ndarr
             f"one task moves alone in {counted(len(alone), 'twin')}: {alone[0]!r} first",
         )
     return twin
+
+
+def _twin_fault(
+    rows: list[int], ends: np.ndarray, at_quay: np.ndarray, vessel: np.ndarray
+) -> str | None:
+    """Why these rows cannot be lifted together, or None if they can."""
+    if len(rows) > 2:
+        return (
+            f"has {len(rows)} tasks; give each pair a value of its own, and leave it empty for "
+            "the other tasks"
+        )
+    first, second = rows
+    if not at_quay[rows].all():
+        return "has a move from yard to yard, which no quay crane lifts"
+    if ends[first].min() != ends[second].min():
+        return "has two quay cranes, and twins share one lift"
+    if ends[first].argmin() != ends[second].argmin():
+        return "has a load and a discharge"
+    if vessel[first] != vessel[second]:
+        return "has two vessels"
+    return None
 
 
 def _paired(order: np.ndarray, twin: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -170,7 +192,7 @@ def _paired(order: np.ndarray, twin: np.ndarray) -> tuple[np.ndarray, np.ndarray
 
 
 def _routes(terminal: Terminal, ends: np.ndarray, is_second: np.ndarray) -> np.ndarray:
-    """A truck calls at its twins' blocks in their order."""
+    """One route for each job. The truck of two twins calls at their blocks in their order."""
     if not is_second.any():
         return ends
     routes = np.column_stack([ends, np.full(len(ends), terminal.depot)])
@@ -184,18 +206,24 @@ def _routes(terminal: Terminal, ends: np.ndarray, is_second: np.ndarray) -> np.n
 
 
 def _bays(table: Table, in_yard: np.ndarray) -> np.ndarray:
-    """(row, end), from 1. A cell at the quay end is the ship's bay, and is not read."""
+    """The yard bay at each row's two ends, counted from 1, or 0 for none.
+
+    A cell at the quay end is the ship's bay, and is not read.
+    """
     bays = np.full(in_yard.shape, np.nan)
     for end in (SOURCE, DESTINATION):
         rows = np.flatnonzero(in_yard[:, end])
         bays[rows, end] = table.rows(rows.tolist()).whole_numbers(BAYS[end], np.nan, MAX_BAY)
-    return np.nan_to_num(bays + (bays == 0).any())
+    if (bays == 0).any():  # the user counts from 0
+        bays += 1
+    return np.nan_to_num(bays)
 
 
 def _actual_s(table: Table, terminal: Terminal, order: np.ndarray) -> np.ndarray:
-    """(job, leg). Twins' one quay lift takes the longer of their times."""
+    """The given service times by job and leg. Twins' one quay lift takes the longer of theirs."""
     given_s = np.stack([seconds(table, c, MAX_TIME_S, np.nan) for c in ACTUAL_TIMES], axis=1)
-    actual_s, (job, legs) = np.full(terminal.routes.shape, np.nan), terminal.tasks()
+    actual_s = np.full(terminal.routes.shape, np.nan)
+    job, legs = terminal.tasks()
     if not np.isnan(given_s).all():
         note(
             table.source,

@@ -19,18 +19,18 @@ def write_schedule(path: Path, problem: Problem, episode: Episode) -> None:
 def schedule_columns(problem: Problem, episode: Episode) -> Columns:
     """One row for each task, in the order of dispatch. Trucks are numbered from 1."""
     job, legs = episode.terminal.tasks()
-    moves, tasks = episode.schedule[job], _task_columns(problem, episode)
-    times_s = {"dispatched": moves["dispatched_s"]} | {
-        f"{end}_{event}": moves[f"{event}_s"][np.arange(len(job)), leg]
-        for end, leg in zip(ENDS, legs.T, strict=True)
-        for event in ("start", "end")
-    }
+    moves = episode.schedule[job]
+    times_s = {"dispatched": moves["dispatched_s"]}
+    for end, leg in zip(ENDS, legs.T, strict=True):
+        times_s[f"{end}_start"] = moves["start_s"][np.arange(len(job)), leg]
+        times_s[f"{end}_end"] = moves["end_s"][np.arange(len(job)), leg]
+    tasks = _task_columns(problem, episode)
     columns = {"task": tasks.pop("task"), "truck": moves["truck"] + 1}
-    columns |= {f"{name}_s": column for name, column in times_s.items()} | tasks
-    if clock := problem.clock:
-        columns |= {
-            n: np.array([*map(clock.stamp, times.tolist())]) for n, times in times_s.items()
-        }
+    columns |= {f"{name}_s": column for name, column in times_s.items()}
+    columns |= tasks
+    if problem.clock:
+        for name, column in times_s.items():
+            columns[name] = np.array([problem.clock.stamp(time_s) for time_s in column.tolist()])
     if not problem.own_columns:
         columns |= _shift_columns(problem, episode)
     for title, cells in problem.own_columns:
@@ -52,7 +52,7 @@ def write_layout(path: Path, problem: Problem) -> None:
 
 
 def write_conditions(folder: Path, problem: Problem) -> dict[str, Path | int]:
-    """The pauses and outside trucks, if there are any. The result is `read_problem`'s arguments."""
+    """Write any pauses and outside trucks. Returns the arguments for `read_problem` to use them."""
     terminal, names = problem.terminal, np.array(problem.node_names, object)
     arguments: dict[str, Path | int] = {}
     if pauses := terminal.listed_pauses():
@@ -61,7 +61,8 @@ def write_conditions(folder: Path, problem: Problem) -> dict[str, Path | int]:
         write_table(
             path, {"node": names[node], "start_s": start_s.round(3), "end_s": end_s.round(3)}
         )
-    if (per_hour := (3600 * terminal.nodes["outside_per_s"]).round(3)).any():
+    per_hour = (3600 * terminal.nodes["outside_per_s"]).round(3)
+    if per_hour.any():
         arguments["outside_trucks"] = path = folder / "outside-trucks.csv"
         write_table(path, {"node": names[per_hour > 0], "per_hour": per_hour[per_hour > 0]})
     if terminal.swap_window:
@@ -71,7 +72,8 @@ def write_conditions(folder: Path, problem: Problem) -> dict[str, Path | int]:
 
 def write_tasks(path: Path, problem: Problem, episode: Episode) -> None:
     """The tasks of a finished shift, with the times that their services took."""
-    terminal, (job, legs) = episode.terminal, episode.terminal.tasks()
+    terminal = episode.terminal
+    job, legs = terminal.tasks()
     took_s = _lifts_s(episode)[job[:, None], legs].round(3)
     columns = _task_columns(problem, episode) | dict(zip(ACTUAL_TIMES, took_s.T, strict=True))
     columns |= _shift_columns(problem, episode)
@@ -83,7 +85,7 @@ def write_tasks(path: Path, problem: Problem, episode: Episode) -> None:
 
 
 def _lifts_s(episode: Episode) -> np.ndarray:
-    """(job, leg): each service, less the yard crane's travel to its bay."""
+    """The time of each service by job and leg, less the yard crane's travel to its bay."""
     terminal, moves = episode.terminal, episode.schedule
     took_s = moves["end_s"] - moves["start_s"]
     if len(terminal.jobs):
@@ -102,13 +104,15 @@ def _task_columns(problem: Problem, episode: Episode) -> dict[str, np.ndarray]:
 
 
 def _shift_columns(problem: Problem, episode: Episode) -> dict[str, np.ndarray]:
-    """Those of vessel, twin and the bays that a generated shift has."""
-    terminal, (job, legs) = episode.terminal, episode.terminal.tasks()
+    """The columns vessel, twin and the two bays, as far as a generated shift has them."""
+    terminal = episode.terminal
+    job, legs = terminal.tasks()
     columns = {}
     if problem.vessel_names:
         vessel = np.array(problem.vessel_names, object)[terminal.jobs["vessel"][job]]
         columns["vessel"] = np.where(job < terminal.quay_jobs, vessel, "")
-    if (twins := terminal.twins).any():
+    twins = terminal.twins
+    if twins.any():
         columns["twin"] = np.where(twins, np.char.mod("W%d", twins.cumsum()), "")[job]
     if terminal.jobs["bays"].any():
         in_yard = terminal.routes[job[:, None], legs] >= terminal.cranes

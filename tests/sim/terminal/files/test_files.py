@@ -66,6 +66,7 @@ def test_actual_times_are_replayed_but_never_expected(read):
         ({"nodes": NODES + "X,ship,0,0\n"}, "nodes.csv, row 6: unknown kind 'ship'"),
         ({"nodes": NODES + "E,depot,0,0\n"}, "exactly one depot"),
         ({"trucks": 0}, "trucks must be from 1"),
+        ({"trucks": 2.5}, "trucks: .* integer"),
         ({"speed_m_per_s": float("nan")}, "speed must be"),
     ],
 )
