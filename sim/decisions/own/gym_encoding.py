@@ -20,9 +20,9 @@ MOST_FLAGGED_ACTIONS, MOST_FLAGGED_CATEGORIES = 8, 64
 # numbers: the match of its length may be chance, and a small array costs little.
 MOST_REPEATED = 16
 
-# With so many actions or more, an axis that is one shorter also counts as theirs. The last action
-# is then most likely to wait or to refuse.
-FEWEST_FOR_A_SPARE_ACTION = 5
+# With so many actions or more, an axis that nearly matches their number counts as theirs too.
+FEWEST_FOR_A_NEAR_MATCH = 5
+MOST_BLOCKS, MOST_SPARE = 8, 2  # see `_slices`
 
 Keys = tuple[str | int, ...]
 
@@ -88,23 +88,49 @@ def _leaves(
 
 
 def _columns(name: str, shape: tuple[int, ...], start: int, actions: int) -> list[Column]:
-    size = math.prod(shape)
-    places = start + np.arange(size).reshape(shape)
-    lengths = [actions, actions - 1] if actions >= FEWEST_FOR_A_SPARE_ACTION else [actions]
-    axis = next((shape.index(length) for length in lengths if length in shape), None)
-    columns = []
-    if axis is not None:
-        stride, first = math.prod(shape[axis + 1 :]), np.asarray(places.take(0, axis))
-        for index, place in np.ndenumerate(first):
-            own_name = "_".join(map(str, (name, *index, "of_action")))
-            columns.append(Column(own_name, int(place), stride, shape[axis]))
-    if axis is None or size <= MOST_REPEATED:
-        for index, place in np.ndenumerate(places):
-            own_name = name if size == 1 else "_".join(map(str, (name, *index)))
-            columns.append(Column(own_name, int(place), 0, actions))
-            if len(columns) > MAX_FEATURES:
-                break
+    """Each action's own slices of an array, and the numbers that all actions share."""
+    places = start + np.arange(math.prod(shape)).reshape(shape)
+    is_shared, columns = np.ones(shape, bool), []
+    if axes := [axis for axis, length in enumerate(shape) if _slices(length, actions)]:
+        axis = min(axes, key=lambda axis: abs(shape[axis] - actions))
+        length, slices = shape[axis], _slices(shape[axis], actions)
+        for first, step in slices:
+            label = f"from_{first}" if step == 1 else f"from_{first}_by_{step}"
+            suffix = (label, "of_action") if len(slices) > 1 else ("of_action",)
+            stride = step * math.prod(shape[axis + 1 :])
+            for index, place in np.ndenumerate(places.take(first, axis)):
+                own_name = "_".join(map(str, (name, *index, *suffix)))
+                columns.append(Column(own_name, int(place), stride, min(length, actions)))
+        if places.size > MOST_REPEATED:  # only the spare entries, at either end, are shared
+            spare = length % actions if length > actions else 0
+            np.moveaxis(is_shared, axis, 0)[spare : length - spare] = False
+    for index in np.argwhere(is_shared)[: MAX_FEATURES + 1].tolist():
+        own_name = name if places.size == 1 else "_".join(map(str, (name, *index)))
+        columns.append(Column(own_name, int(places[tuple(index)]), 0, actions))
     return columns
+
+
+def _slices(length: int, actions: int) -> list[tuple[int, int]]:
+    """The ways in which an axis may have an entry for each action, each as a start and a step.
+
+    An axis that is one short leaves out the last action, which is most likely to wait. A longer one
+    may hold several entries for each action, in blocks or in turns, and a few spare ones at either
+    end. Nothing says which, so every reading is offered, and the learner finds those that help.
+    """
+    if length == actions:
+        return [(0, 1)]
+    if actions < FEWEST_FOR_A_NEAR_MATCH:
+        return []
+    if length == actions - 1:
+        return [(0, 1)]
+    blocks, spare = divmod(length, actions)
+    if not 1 <= blocks <= MOST_BLOCKS or spare > MOST_SPARE:
+        return []
+    slices = []
+    for offset in dict.fromkeys((0, spare)):
+        slices += [(offset + block * actions, 1) for block in range(blocks)]
+        slices += [(offset + block, blocks) for block in range(blocks)]
+    return list(dict.fromkeys(slices))
 
 
 def _usable(name: str, taken: set[str]) -> str:

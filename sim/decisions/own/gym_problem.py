@@ -5,12 +5,14 @@ candidate. Any other is an ordinary one, and an `Encoding` makes a row for each 
 """
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
+from gymnasium.utils import seeding
 
 from data import InputError
 from sim.decisions.encoding import Encoder, Encoding, without_mask
@@ -57,7 +59,7 @@ class GymProblem(SteppedProblem):
         first_file = self.path_of(Draw(0, files.of("train")[0])) if files else None
         with global_generators_restored():
             seed_global_generators(0)
-            with self.blamed("__init__"):
+            with self.blamed("__init__"), _np_random_seeded():
                 env = self._make(**self._parameters)
                 if not isinstance(env, gym.Env):
                     raise InputError(f"it must make a gymnasium.Env, not {env!r:.60}")
@@ -144,6 +146,20 @@ class _Environment(Simulator):
                 raise _unlike_rows(int(self.actions.n), len(rows))
             self.row_counts.add(len(rows))
         return rows
+
+
+@contextmanager
+def _np_random_seeded() -> Iterator[None]:
+    """Some environments draw their instance from `self.np_random` in their constructor.
+
+    No seed has reached it by then, so each process would make another instance.
+    """
+    usual = seeding.np_random
+    seeding.np_random = lambda seed=None: usual(0 if seed is None else seed)
+    try:
+        yield
+    finally:
+        seeding.np_random = usual
 
 
 def _unlike_rows(actions: int, rows: int) -> InputError:

@@ -223,6 +223,8 @@ def _try_out(problem: OwnProblem) -> None:
         raise InputError("its episodes have no decision")
     if isinstance(problem, GymProblem):
         problem.check_actions()
+    if isinstance(problem, SteppedProblem):
+        problem.renew_simulator()
     replays = instances.part(slice(len(costs))).replayed(rule)
     with problem.blamed("reset"):
         check_repeats(costs, replays["cost"])

@@ -21,7 +21,8 @@ def check_repeats(costs: np.ndarray, replayed_costs: np.ndarray) -> None:
         raise InputError(
             f"one rule on one seed cost {first:g}, and then {again:g}, so methods could not meet "
             "the same instances. Either an episode leaves something behind for the next, or it "
-            "draws from a generator that the seed does not reach. Set all that changes anew in "
+            "draws from a generator that the seed does not reach, perhaps "
+            "in its constructor. Set all that changes anew in "
             "reset, and draw from self.np_random after super().reset(seed=seed), or from the rng "
             "that you are given"
         )

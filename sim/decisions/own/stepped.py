@@ -91,6 +91,10 @@ class SteppedProblem(OwnProblem):
     def layout(self) -> Layout:
         return Layout(self.features, self.simulator.most_candidates)
 
+    def renew_simulator(self) -> None:
+        """The next episode is played on a new one, as it would be on another worker."""
+        _simulators.pop(self._key, None)
+
     def make_room_for(self, candidates: int) -> None:
         """With some to spare, since each growth costs a replay."""
         if candidates > MAX_CANDIDATES:

@@ -172,3 +172,17 @@ def test_every_learner_learns_a_calling_simulator(method, sizes, tmp_path):
     settings = learner(method, validation_instances=60, survey_episodes=20, **sizes)
     selection = settings.train(problem, Pool(), 0, lambda *_: None, Snapshot())
     assert selection.best["cost_saved_pct"] > 20
+
+
+def test_a_vector_with_a_block_for_each_measure_of_the_actions_is_sliced():
+    weights, values, load = np.arange(10), 100 + np.arange(10), [7]
+    observation = np.concatenate([weights, values, load])
+    encoding = encoding_of(observation, None, gym.spaces.Discrete(10), None)
+    columns = Encoder(encoding).rows(observation).T.tolist()
+    assert all(each in columns for each in (weights.tolist(), values.tolist(), 10 * load))
+
+
+def test_an_instance_that_the_constructor_draws_is_the_same_in_every_process(tmp_path):
+    text = GROWING_ROWS.replace("self.most = most", "self.most = self.np_random.integers(2, 999)")
+    first, second = (read_problem(written(tmp_path, text)) for _ in range(2))
+    assert first.simulator.env.most == second.simulator.env.most

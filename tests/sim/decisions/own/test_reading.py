@@ -104,6 +104,12 @@ MALFORMED = {
         "        self.offers += self.wear\n        return self.offers[0],",
         "leaves something behind",
     ),
+    "unseeded draws in the constructor": (
+        "    def step(self, row):\n",
+        "    def __init__(self):\n        self.tax = np.random.default_rng().random()\n"
+        "    def step(self, row):\n        self.offers += self.tax\n",
+        "the seed does not reach",
+    ),
     "NaN feature": (
         "self.round += 1",
         "self.round += 1; self.offers[2, 4, 1] = np.nan",
