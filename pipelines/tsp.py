@@ -1,9 +1,6 @@
 """The Python API for tours, as in `solve(load("stops.csv")).summary()`."""
 
-from sim import tours
+from sim.tours import load, solve
+from sim.tours import save_tour as save
 
 __all__ = ["load", "save", "solve"]
-
-load = tours.load
-solve = tours.solve
-save = tours.save_tour

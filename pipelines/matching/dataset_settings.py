@@ -1,36 +1,44 @@
 """The part of the `[matching]` table that decides a data set."""
 
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Literal
 
 from pydantic import model_validator
 
 from data import Settings
 from data.errors import one_of
 from data.formats.roads import ROAD_FILES
+from data.settings import Option
 from matching import PRESETS, FleetSettings, Rules, SplitSizes
 
 
 class DatasetSettings(Settings):
-    preset: str | None = None
-    """A name in `matching.PRESETS`. It fills in the settings that are not given."""
-
-    trips: Path | None = None
-    """A trip file. Without one, trips come from the synthetic `city`."""
-
+    trips: Annotated[
+        Path | None, Option("A trip file of any city. By default, a synthetic city.")
+    ] = None
     city: Literal["districts", "square"] = "districts"
-    zones: Path | None = None
-    """The map of taxi zones, for trips that have no coordinates."""
+    """The synthetic city that the trips come from, if there is no trip file."""
 
-    day_first: bool | None = None
-    """Whether 01/06/2015 is in June, in a trip file that does not show it."""
-
-    timezone: str | None = None
-    """The city's, such as Europe/London, for trips with Unix times or times in UTC."""
-
-    stations: Path | None = None
-    roads: Path | None = None
-    """A folder with a road network. It makes `roads` the default distance."""
+    zones: Annotated[
+        Path | None, Option("The taxi zones' shapefile or GeoJSON, for trips with no coordinates.")
+    ] = None
+    day_first: Annotated[
+        bool | None,
+        Option("How to read 01/06/2015, if the trips do not show it.", "--day-first/--month-first"),
+    ] = None
+    timezone: Annotated[
+        str | None, Option("The city's, such as Europe/London, for Unix times or times in UTC.")
+    ] = None
+    stations: Annotated[
+        Path | None, Option("A table of real stations. By default they are drawn.")
+    ] = None
+    roads: Annotated[
+        Path | None,
+        Option("A folder with a road network's points.csv and edges.csv, to measure distances on."),
+    ] = None
+    preset: Annotated[
+        str | None, Option(f"Fills in the settings that are not given: {', '.join(PRESETS)}.")
+    ] = None
 
     columns: dict[str, str] | tuple[str, ...] | None = None
     """The titles that the files have for our columns: {ours = "theirs"}, or ["ours=theirs"]."""
@@ -50,23 +58,25 @@ class DatasetSettings(Settings):
 
     @model_validator(mode="before")
     @classmethod
-    def _fill_in(cls, values: Any) -> Any:
+    def _fill_in_defaults(cls, values: object) -> object:
+        """A road network makes `roads` the default distance, and a preset gives other defaults."""
         if not isinstance(values, dict):
             return values
+        preset = values.get("preset")
         if values.get("roads"):
-            values = _under(values, {"rules": {"distance": "roads"}})
-        if isinstance(name := values.get("preset"), str):
-            values = _under(values, PRESETS[one_of("preset", PRESETS)(name)])
+            values = _with_defaults(values, {"rules": {"distance": "roads"}})
+        if isinstance(preset, str):
+            values = _with_defaults(values, PRESETS[one_of("preset", PRESETS)(preset)])
         return values
 
 
-def _under(given: Any, defaults: Any) -> Any:
-    """`given`, with `defaults` wherever it says nothing."""
+def _with_defaults(given: object, defaults: object) -> object:
+    """Merge two nested tables of settings. Where both have a value, the given one wins."""
     if isinstance(given, Settings):
         given = given.model_dump(exclude_unset=True)
     if not (isinstance(given, dict) and isinstance(defaults, dict)):
         return given
-    return defaults | {
-        key: _under(value, defaults[key]) if key in defaults else value
-        for key, value in given.items()
-    }
+    merged = dict(defaults)
+    for key, value in given.items():
+        merged[key] = _with_defaults(value, defaults[key]) if key in defaults else value
+    return merged

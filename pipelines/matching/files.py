@@ -22,7 +22,7 @@ from matching.rules import Rules
 from matching.solving.solution import Solution
 from pipelines.matching.settings import MatchingSettings
 
-File = Path | str | None
+OptionalPath = Path | str | None
 
 LEAST_RUNNING_COST = 1e-6
 
@@ -35,8 +35,8 @@ def load(
     stations: Source | None = None,
     times: Source | None = None,
     running_cost: float | None = None,
-    roads: File = None,
-    config: File = None,
+    roads: OptionalPath = None,
+    config: OptionalPath = None,
     columns: ColumnChoice = None,
     sheet: SheetChoice = None,
     labels: str | None = None,
@@ -45,7 +45,7 @@ def load(
     optional_pairs: bool = False,
     **rules: object,
 ) -> Problem:
-    """A matrix, or else a fleet. A table is a file or a DataFrame.
+    """Read a cost matrix, or else a fleet. Each table may be a file or a DataFrame.
 
     Args:
         matrix: Costs as CSV, Excel, .npy or OR-Library text, or as a DataFrame, an array or a
@@ -66,37 +66,40 @@ def load(
         optional_pairs: Make only the pairs that improve the total.
         rules: Fields of `matching.Rules`, which win over `config`.
     """
-    for name in rules.keys() - Rules.model_fields:
+    unknown = [name for name in rules if name not in Rules.model_fields]
+    if unknown:
         known = [*signature(load).parameters, *Rules.model_fields]
-        raise InputError(f"there is no argument {name!r}; {suggestion(name, known)}")
+        raise InputError(f"there is no argument {unknown[0]!r}; {suggestion(unknown[0], known)}")
     if matrix is not None:
-        files = {"vehicles": vehicles, "requests": requests, "stations": stations, "roads": roads}
-        others = {"times": times, "running_cost": running_cost, "config": config}
-        for name, value in (files | others | rules).items():
-            if value is not None:
-                raise InputError(f"`{name}` is for a fleet, not for a MATRIX")
+        _refuse_fleet_arguments(
+            vehicles=vehicles,
+            requests=requests,
+            stations=stations,
+            roads=roads,
+            times=times,
+            running_cost=running_cost,
+            config=config,
+            **rules,
+        )
         with reading(columns, sheet, labels) as choices:
             return load_matrix(matrix, pairs, maximize, optional_pairs, choices)
+
     if pairs or maximize or optional_pairs:
         raise InputError("`pairs`, `maximize` and `optional_pairs` are for a MATRIX")
     if vehicles is None or requests is None:
         raise InputError("give a MATRIX, or both `vehicles` and `requests`")
-    if running_cost is not None and not LEAST_RUNNING_COST <= running_cost < math.inf:
-        raise InputError(f"`running_cost` must be a number of at least {LEAST_RUNNING_COST:g}")
-    settings = read_settings(_path(config), MatchingSettings, "matching")
-    if roads:
-        settings = settings.override(roads=roads, rules=settings.rules.override(distance="roads"))
-    chosen = settings.rules.override(**rules).for_own_fleet(has_times=times is not None)
-    if running_cost is not None and chosen.cost == "range-fit":
-        raise InputError("`running_cost` is for kilometres or minutes, not for the cost range-fit")
-    if chosen.distance == "roads" and not settings.roads:
-        raise InputError(f"{config}: the distance 'roads' needs `roads = FOLDER` under [matching]")
+    settings = fleet_settings(config, roads)
+    fleet_rules = settings.rules.override(**rules).for_own_fleet(has_times=times is not None)
+    if running_cost is not None:
+        _check_running_cost(running_cost, fleet_rules)
     with reading(columns, sheet, labels) as choices:
-        network = (
-            read_roads(settings.roads, choices=choices)
-            if chosen.distance == "roads" and settings.roads
-            else None
-        )
+        network = None
+        if fleet_rules.distance == "roads":
+            if not settings.roads:
+                raise InputError(
+                    f"{config}: the distance 'roads' needs `roads = FOLDER` under [matching]"
+                )
+            network = read_roads(settings.roads, choices=choices)
         fleet = read_fleet(
             table_source(vehicles, "vehicles", choices),
             table_source(requests, "requests", choices),
@@ -106,13 +109,30 @@ def load(
             table_source(times, "times", choices),
             running_cost,
         )
-    return FleetProblem(fleet, chosen, network)
+    return FleetProblem(fleet, fleet_rules, network)
+
+
+def fleet_settings(config: OptionalPath, roads: OptionalPath) -> MatchingSettings:
+    """The config's `[matching]` table. With `roads`, distances are measured on that network."""
+    settings = read_settings(Path(config) if config else None, MatchingSettings, "matching")
+    if not roads:
+        return settings
+    return settings.override(roads=roads, rules=settings.rules.override(distance="roads"))
+
+
+def _refuse_fleet_arguments(**arguments: object) -> None:
+    for name, value in arguments.items():
+        if value is not None:
+            raise InputError(f"`{name}` is for a fleet, not for a MATRIX")
+
+
+def _check_running_cost(running_cost: float, rules: Rules) -> None:
+    if not LEAST_RUNNING_COST <= running_cost < math.inf:
+        raise InputError(f"`running_cost` must be a number of at least {LEAST_RUNNING_COST:g}")
+    if rules.cost == "range-fit":
+        raise InputError("`running_cost` is for kilometres or minutes, not for the cost range-fit")
 
 
 def save(path: Path | str, solution: Solution) -> None:
     """Write the plan to a .csv, .xlsx or .parquet file."""
     write_table(Path(path), solution.table())
-
-
-def _path(file: File) -> Path | None:
-    return Path(file) if file else None

@@ -1,4 +1,4 @@
-"""From trips to a data set, one shard per Ray task."""
+"""Generate a matching data set from trips. Each of its files, or shards, is one task on Ray."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -29,7 +29,7 @@ class Sources:
     trips: Mapping[str, TripPool]  # by split
     stations: Stations | None
     roads: Roads | None
-    origin: dict[str, Any]
+    origin: dict[str, Any]  # facts about the input, for the data set's manifest
 
 
 def read_sources(settings: MatchingSettings, seed: int) -> Sources:
@@ -68,7 +68,7 @@ def _read_roads(settings: MatchingSettings, choices: Choices) -> Roads | None:
 
 def _read_trips(settings: MatchingSettings, choices: Choices, seed: int) -> tuple[str, Trips]:
     """The trips, and a name for where they come from."""
-    from data.formats.trips.reader import read_trips
+    from data.formats.trips.reader import read_trips  # imported late, as it is slow to import
 
     if settings.trips:
         zones = read_zones(settings.zones) if settings.zones else None
@@ -79,13 +79,16 @@ def _read_trips(settings: MatchingSettings, choices: Choices, seed: int) -> tupl
     if settings.zones:
         raise InputError("`zones` places the trips of a file; pass `trips` too")
     points = CITIES[settings.city](SYNTHETIC_TRIPS, random_stream(seed, "city"))
-    return f"the synthetic {'square' if settings.city == 'square' else 'city'}", Trips(points)
+    source = "the synthetic square" if settings.city == "square" else "the synthetic city"
+    return source, Trips(points)
 
 
 def _usable_stations(
     listed: Stations, trips: Trips, roads: Roads | None, settings: MatchingSettings
 ) -> Stations:
-    near, most = stations_near(listed, trips, roads), settings.fleet.stations[1]
+    """The listed stations that are near the trips. There must be enough for any instance."""
+    near = stations_near(listed, trips, roads)
+    _, most = settings.fleet.stations
     if len(near) < most:
         raise InputError(
             f"{settings.stations}: {len(near)} of {len(listed):,} stations are within "
@@ -96,7 +99,7 @@ def _usable_stations(
 
 
 def generate_dataset(sources: Sources, pool: Pool, folder: Path) -> Dataset:
-    """Shards that are there already are whole, and are kept."""
+    """Write the shards that the folder lacks. One that exists is whole, so a run can resume."""
     dataset = Dataset(folder.absolute(), sources.recipe, sources.origin, sources.roads)
     shards = [shard for shard in dataset.shards() if not dataset.path_of(shard).exists()]
     made = pool.stream(generate_shard, shards, sources.recipe, sources.trips, sources.stations)
@@ -108,12 +111,14 @@ def generate_dataset(sources: Sources, pool: Pool, folder: Path) -> Dataset:
     return dataset
 
 
-def dataset_summary(dataset: Dataset) -> dict[str, Any]:
+def dataset_summary(dataset: Dataset) -> dict[str, object]:
+    """The data set's sizes and origin, for JSON."""
     splits = dataset.recipe.sizes.by_split()
     return {"instances": sum(splits.values()), "splits": splits, **dataset.origin}
 
 
 def describe_dataset(dataset: Dataset) -> str:
+    """The same, in a few sentences."""
     origin, sizes = dataset.origin, dataset.recipe.sizes
     made = (
         f"{sizes.train:,} training, {sizes.validation:,} validation and {sizes.test:,} test "
@@ -124,5 +129,5 @@ def describe_dataset(dataset: Dataset) -> str:
     else:
         dropped = ", ".join(f"{reason}: {rows:,}" for reason, rows in origin["dropped"].items())
         kept = f"{origin['trips_kept']:,} of {origin['trips_read']:,} trips were kept"
-        trips = f"{kept}{f' ({dropped})' if dropped else ''}."
+        trips = f"{kept} ({dropped})." if dropped else f"{kept}."
     return " ".join([made, trips, *origin.get("notes", [])])

@@ -1,11 +1,12 @@
 """The `[matching]` table of a config."""
 
-from typing import Self
+from typing import Annotated, Self
 
 from pydantic import field_validator
 
 from data import Settings
 from data.errors import one_of
+from data.settings import Option
 from matching import HEURISTICS, MatrixTraining, PaperTraining, Recipe
 from matching.methods import METHODS, NETWORK_METHODS, network_of
 from matching.solvers.programmes import OPTIONAL_MODULES, is_installed
@@ -18,14 +19,17 @@ COMPARED = (*NETWORK_METHODS, *HEURISTICS, "hungarian", "jvc", "cbc")
 
 
 class MatchingSettings(DatasetSettings, StudySettings):
-    methods: tuple[str, ...] = COMPARED
-    training: MatrixTraining = MatrixTraining()
-    paper_training: PaperTraining = PaperTraining()
+    methods: Annotated[
+        tuple[str, ...],
+        Option("Such as pgn,greedy,jvc,cbc. By default, all built-in ones.", comma_separated=True),
+    ] = COMPARED
+    training: MatrixTraining = MatrixTraining()  # of the network pgn
+    paper_training: PaperTraining = PaperTraining()  # of pgn-paper
 
     @field_validator("methods")
     @classmethod
     def _known_methods(cls, methods: tuple[str, ...]) -> tuple[str, ...]:
-        for method in methods or ("",):
+        for method in methods or ("",):  # an empty list is refused too, with the choices
             one_of("method", METHODS)(method)
             if method in OPTIONAL_MODULES and not is_installed(method):
                 raise ValueError(f"{method} is not installed: pip install '.[{method}]'")
@@ -40,9 +44,8 @@ class MatchingSettings(DatasetSettings, StudySettings):
 
     def training_only(self, name: str, learner: Settings) -> Self:
         """The methods of any other network are left out."""
-        key = "training" if isinstance(learner, MatrixTraining) else "paper_training"
         methods = [each for each in (name, *self.methods) if network_of(each) in (None, name)]
-        return self.override(**{key: learner}, methods=methods)
+        return self.override(**{_key_of(learner): learner}, methods=methods)
 
     def origin(self, dataset: str) -> object:
         return self.model_dump(include=set(DatasetSettings.model_fields))
@@ -51,5 +54,9 @@ class MatchingSettings(DatasetSettings, StudySettings):
     def of_training(cls, recipe: Recipe, training: MatrixTraining | PaperTraining) -> Self:
         """The table that repeats a training run on a data set."""
         made_with = {"instances": recipe.sizes, "fleet": recipe.fleet, "rules": recipe.rules}
-        table = "training" if isinstance(training, MatrixTraining) else "paper_training"
-        return cls.checked(made_with | {table: training})
+        return cls.checked(made_with | {_key_of(training): training})
+
+
+def _key_of(training: Settings) -> str:
+    """The key under which a network's training settings stand in the table."""
+    return "training" if isinstance(training, MatrixTraining) else "paper_training"

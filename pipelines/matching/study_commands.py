@@ -1,4 +1,4 @@
-"""The matching commands that make data sets, train and compare."""
+"""`heuray matching generate`, `train` and `evaluate`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -9,6 +9,7 @@ from data import InputError, read_settings
 from matching import Dataset
 from pipelines.config import RunConfig
 from pipelines.matching import generation
+from pipelines.matching.dataset_settings import DatasetSettings
 from pipelines.matching.description import MatchingDescription
 from pipelines.matching.methods import find_models, runnable
 from pipelines.matching.settings import MatchingSettings
@@ -21,63 +22,37 @@ from pipelines.options import (
     Page,
     Reading,
     Resume,
-    Roads,
-    listed,
 )
 from pipelines.report import check_page_path
 from pipelines.run_folder import RunFolder, check_folder
+from pipelines.setting_options import Given, options_of
 from pipelines.study_commands import NetworkOptions, run_evaluation, train_network
 
-TRAINING_FOLDER = "training"
-TESTED_AGAINST = ("greedy", "jvc")  # by `train`
+TRAINING_FOLDER = "training"  # in a data set's folder
+
+# `train` ends with a short test against these methods. `evaluate` makes the full comparison.
+TESTED_AGAINST = ("greedy", "jvc")
 
 
 def generate(
+    dataset_options: Annotated[Given, options_of(DatasetSettings)],
     tables: Reading,
     ray: OnRay,
     common: Common,
     out: Annotated[str, typer.Option(help="A new folder for the data set.")],
-    trips: Annotated[
-        Path | None, typer.Option(help="A trip file of any city. By default, a synthetic city.")
-    ] = None,
-    zones: Annotated[
-        Path | None, typer.Option(help="The taxi zones' shapefile or GeoJSON, for later trips.")
-    ] = None,
-    day_first: Annotated[
-        bool | None,
-        typer.Option("--day-first/--month-first", help="How to read 01/06/2015, if in doubt."),
-    ] = None,
-    timezone: Annotated[
-        str | None, typer.Option(help="Such as Europe/London, for Unix times or times in UTC.")
-    ] = None,
-    stations: Annotated[
-        Path | None, typer.Option(help="A table of real stations. By default they are drawn.")
-    ] = None,
-    roads: Roads = None,
     distance: Annotated[
         str | None, typer.Option(help="great-circle (the default), grid, or roads (with --roads).")
-    ] = None,
-    preset: Annotated[
-        str | None, typer.Option(help="thesis-2, thesis-3, low-charge, batch-50 or batch-500.")
     ] = None,
     count: Annotated[int | None, typer.Option(min=3, help="Instances in all splits.")] = None,
     config: Config = None,
     resume: Resume = False,
 ) -> None:
     settings = read_settings(config, MatchingSettings, "matching")
+    preset = dataset_options.get("preset")
     if preset and settings.preset not in (None, preset):
         raise InputError(f"{config} has the preset {settings.preset}, and --preset is {preset}")
-    settings = settings.override(
-        trips=trips,
-        zones=zones,
-        day_first=day_first,
-        timezone=timezone,
-        stations=stations,
-        roads=roads,
-        **vars(tables),
-        preset=preset,
-        rules=settings.rules.override(distance=distance),
-    )
+    rules = settings.rules.override(distance=distance)
+    settings = settings.override(**dataset_options, **vars(tables), rules=rules)
     if count is not None:
         settings = settings.override(instances=settings.instances.with_total(count))
     check_folder(out, resume)
@@ -110,12 +85,12 @@ def train(
     learner = read_settings(config, MatchingSettings, "matching").learner_of(method)
     learner = learner.override(**training)
     datasets = [Dataset.open(folder.absolute()) for folder in folders]
-    table = MatchingSettings.of_training(datasets[0].recipe, learner)
-    tested = table.override(methods=(method, *TESTED_AGAINST))
+    recorded = MatchingSettings.of_training(datasets[0].recipe, learner)
+    tested = recorded.override(methods=(method, *TESTED_AGAINST))
     train_network(
         "matching",
         MatchingDescription(tested, common.seed, datasets),
-        RunConfig.of("matching", table, common.seed),
+        RunConfig.of("matching", recorded, common.seed),
         out or folders[0] / TRAINING_FOLDER / method,
         resume,
         address,
@@ -125,24 +100,22 @@ def train(
 
 
 def evaluate(
+    given: Annotated[Given, options_of(MatchingSettings, only=["methods"])],
     ray: MaybeOnRay,
     common: Common,
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A folder made by `generate`.")],
-    methods: Annotated[
-        str | None,
-        typer.Option(help="Such as pgn,greedy,jvc,cbc. By default, all the built-in ones."),
-    ] = None,
     model: Annotated[
         Path | None,
         typer.Option(help="A trained network. By default the one trained in DIR, or the shipped."),
     ] = None,
     out: Page = None,
 ) -> None:
-    named = listed(methods and methods.lower())
-    chosen = MatchingSettings().override(methods=named).methods
+    settings = MatchingSettings()
+    if "methods" in given:
+        settings = settings.override(methods=[method.lower() for method in given["methods"]])
     dataset = Dataset.open(folder)
     check_page_path(out)
     models = find_models(folder / TRAINING_FOLDER, model)
-    chosen = chosen if named else tuple(runnable(chosen, models))
-    problem = MatchingDescription(MatchingSettings(methods=chosen), common.seed, [dataset], models)
-    run_evaluation(problem, ray, common, out)
+    if "methods" not in given:
+        settings = settings.override(methods=runnable(settings.methods, models))
+    run_evaluation(MatchingDescription(settings, common.seed, [dataset], models), ray, common, out)

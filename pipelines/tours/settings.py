@@ -32,7 +32,9 @@ class TourSettings(StudySettings):
             comma_separated=True,
         ),
     ] = ("uniform", "biased")
-    roads: Annotated[Path | None, Option("A road network, to test on stops on it too.")] = None
+    roads: Annotated[
+        Path | None, Option("A road network, whose junctions are tested as stops too.")
+    ] = None
     nodes: Annotated[int, Field(ge=4, le=1000), Option("The stops of a test instance.")] = 20
     test_instances: Annotated[
         int, Field(ge=1, le=100_000), Option("Test instances of each kind.", "--count")

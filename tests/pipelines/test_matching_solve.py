@@ -66,6 +66,20 @@ def test_bad_input_writes_nothing(heuray, tmp_path, options, message):
     assert not (tmp_path / "plan.csv").exists()
 
 
+def test_the_plan_does_not_overwrite_a_file_that_the_config_names(heuray, tmp_path):
+    files = [f"--{path.stem}={path}" for path in write(tmp_path, FILES)]
+    (tmp_path / "city").mkdir()
+    roads = {
+        "points": "id,lat,lon\n0,52.50,13.40\n1,52.53,13.40\n",
+        "edges": "from,to\n0,1\n1,0\n",
+    }
+    points, _ = write(tmp_path / "city", roads)
+    (tmp_path / "run.toml").write_text('[matching]\nroads = "city"\n')
+    done = heuray("matching", "solve", *files, "--config", "run.toml", "--out", points, expect=2)
+    assert "is an input" in done.stderr
+    assert points.read_text() == roads["points"]
+
+
 def test_a_matrix_plan_carries_its_labels():
     matrix = Matrix(np.array([[inf, inf], [3, 7]]), ["a", "b"], ["x", "y"])
     assert solve_matrix(matrix, JVC).table() == {
