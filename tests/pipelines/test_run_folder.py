@@ -5,7 +5,6 @@ import tomli_w
 
 from data import InputError
 from pipelines import RunConfig
-from pipelines.config import RunConfig
 from pipelines.report import Section
 from pipelines.run import stored_config
 from pipelines.run_folder import RunFolder
