@@ -123,8 +123,7 @@ PROBLEMS = {
                 "pipelines.rides.commands",
             ),
             "train": Command(
-                "Train a policy for a fleet, and test it on days that it has not seen.",
-                "pipelines.rides.study_commands",
+                "Train a policy for a fleet, and test it on days that it has not seen."
             ),
         },
         "Simulate a day of ride-hailing, and learn to run its fleet.",

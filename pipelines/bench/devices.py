@@ -62,7 +62,7 @@ def _learners(pool: Pool, folder: Path, seed: int) -> dict[str, _Learner]:
     sizes = SplitSizes(train=20_000, validation=10, test=10)
     fleets = generate_dataset(read_sources(MatchingSettings(instances=sizes), seed), pool, folder)
     terminal = dataset("small").tuned(seed)
-    city = rides.Values(load(vehicles=300), Rebalance())
+    city = rides.RecordedValueTask(load(vehicles=300), Rebalance())
 
     def train_network(task: TrainingTask, on_step: OnStep) -> None:
         for checkpoint in checkpoints(task, seed, device=task.settings.device):

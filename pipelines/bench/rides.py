@@ -10,11 +10,11 @@ REQUESTS, VEHICLES = 300_000, 3000
 
 
 def measure(seed: int) -> dict[str, float]:
-    """In CPU time, once the kernels are loaded."""
+    """The CPU time of each day and policy. A tiny day is played first, to load the kernels."""
     Rebalance().play(load(vehicles=10, requests=1000).day("test", 0, seed))
     figures: dict[str, float] = {}
-    for size, times in (("day", 1), ("tenfold", 10)):
-        day = load(vehicles=times * VEHICLES, requests=times * REQUESTS).day("test", 0, seed)
+    for size, factor in (("day", 1), ("tenfold", 10)):
+        day = load(vehicles=factor * VEHICLES, requests=factor * REQUESTS).day("test", 0, seed)
         for name, policy in (("nearest", Nearest()), ("rebalance", Rebalance())):
             started_s = time.process_time()
             policy.play(day)

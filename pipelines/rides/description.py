@@ -4,23 +4,17 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import cast
 
+from cluster import Pool
 from data import Settings
 from pipelines.report import Section
-from pipelines.rides.cross_tuning import fitted_elsewhere
-from pipelines.rides.experiment import Method, RidesExperiment
+from pipelines.rides.experiment import PolicyForDays, RidesExperiment
 from pipelines.rides.learners import task_of
-from pipelines.rides.policies import (
-    BASELINE,
-    BUILT_IN,
-    RidePolicy,
-    days_seen,
-    policy_named,
-    tuned,
-    tuning_days,
-)
+from pipelines.rides.policies import BASELINE, BUILT_IN, policy_named
 from pipelines.rides.section import rides_section
+from pipelines.rides.seen_days import days_seen
 from pipelines.rides.settings import RidesSettings
 from pipelines.rides.training_section import with_training
+from pipelines.rides.tuning import cross_tuned, tuned, tuning_days
 from pipelines.study.description import Description
 from pipelines.study.findings import Findings
 from pipelines.study.policy_training import PolicyTraining
@@ -42,33 +36,48 @@ class RidesDescription(Description[RidesSettings]):
 
     def __init__(self, settings: RidesSettings, seed: int, on_every_day: bool = False) -> None:
         super().__init__(settings, seed)
-        self.problem, count = settings.problem(), settings.test_instances
-        self._days = self.problem.evaluated_days(count) if on_every_day else list(range(count))
+        self.problem = settings.problem()
+        self._days: list[DayName] = list(range(settings.test_instances))
+        if on_every_day:
+            self._days = self.problem.evaluated_days(settings.test_instances)
         self._on_real_days = not isinstance(self._days[0], int)
         if not self._on_real_days:
-            self.problem.demand.drawn("train", 0, seed)  # which refuses too small a sample
+            # Drawing a day refuses too small a sample now, before a run has written anything.
+            self.problem.demand.drawn("train", 0, seed)
         self._policies = {name: policy_named(name, self.problem) for name in settings.compared}
-        self._methods: dict[str, Method] = dict(self._policies)
-        self._untuned: str | None = None
+        self._methods: dict[str, PolicyForDays] = dict(self._policies)
+        self._is_baseline_tuned = False
 
     def prepare(self, workspace: Workspace) -> None:
-        """Tunes the baselines, on trips that the test does not play."""
-        pool, trials = workspace.pool, self.settings.tuning_trials
+        """Tune the baselines, on trips that the test does not play."""
         if self._on_real_days:
-            by_day = fitted_elsewhere(
-                self.problem, self._policies, self._days, trials, pool, self.seed
-            )
-            self._methods = {n: {day: by_day[day][n] for day in by_day} for n in self._policies}
-            baseline = by_day[self._days[0]][BASELINE]
-            self._untuned = BASELINE if baseline is self._policies[BASELINE] else None
-            return
+            self._cross_tune(workspace.pool)
+        else:
+            self._tune_on_training_days(workspace)
+
+    def _cross_tune(self, pool: Pool) -> None:
+        trials = self.settings.tuning_trials
+        by_day = cross_tuned(self.problem, self._policies, self._days, trials, pool, self.seed)
+        for name in self._policies:
+            self._methods[name] = {day: policies[name] for day, policies in by_day.items()}
+        self._is_baseline_tuned = by_day[self._days[0]][BASELINE] is not self._policies[BASELINE]
+
+    def _tune_on_training_days(self, workspace: Workspace) -> None:
+        """The tuned settings are kept in a snapshot, so that a resumed run need not tune again."""
+        trials = self.settings.tuning_trials
         snapshot = workspace.snapshot("tuned_rides")
-        if (saved := snapshot.load()) is None:
-            fitted = tuned(self._policies, tuning_days(self.problem, self.seed), pool, trials)
-            saved = {n: cast(BatchPolicy, fitted[n]).model_dump() for n in fitted if n in BUILT_IN}
+        saved = snapshot.load()
+        if saved is None:
+            days = tuning_days(self.problem, self.seed)
+            saved = {
+                name: cast(BatchPolicy, policy).model_dump()
+                for name, policy in tuned(self._policies, days, workspace.pool, trials).items()
+                if name in BUILT_IN
+            }
             snapshot.save(saved)
-        self._policies |= {name: BUILT_IN[name].checked(values) for name, values in saved.items()}
-        self._methods, self._untuned = dict(self._policies), None if trials else BASELINE
+        for name, values in saved.items():
+            self._policies[name] = self._methods[name] = BUILT_IN[name].checked(values)
+        self._is_baseline_tuned = trials > 0
 
     def trainings(self, name: str, learner: Settings) -> list[PolicyTraining]:
         settings = cast(LearnerSettings, learner)
@@ -85,24 +94,31 @@ class RidesDescription(Description[RidesSettings]):
         return [RidesExperiment(self.problem, baseline_first, self._days, self.seed)]
 
     def report(self, findings: Sequence[Findings], workspace: Workspace) -> Section:
-        [found], problem, days = findings, self.problem, self._days
+        [found] = findings
+        problem, days = self.problem, self._days
         is_run = workspace.run_folder is not None
-        judged = (
-            [found.choice, *found.learners] if is_run else self.settings.policies or ["nearest"]
-        )
-        seen = {name: days_seen(each, problem, days) for name, each in self._policies.items()}
-        bound = sum(workspace.pool.map(_bound, days, problem, self.seed))
+        if is_run:
+            featured = [found.choice, *found.learners]
+        else:
+            featured = list(self.settings.policies) or ["nearest"]
         section = rides_section(
-            problem, days, found.test, list(dict.fromkeys(judged)), seen, bound, self._untuned
+            problem,
+            days,
+            found.test,
+            featured=list(dict.fromkeys(featured)),
+            seen={name: days_seen(each, problem, days) for name, each in self._policies.items()},
+            bound=sum(workspace.pool.map(_bound, days, problem, self.seed)),
+            untuned=None if self._is_baseline_tuned else BASELINE,
         )
         if not is_run:
             return section
         section = with_training(section, problem, found, workspace, self.seed)
-        return replace(section, summary={**section.summary, "tuned": _tuned(self._policies)})
-
-
-def _tuned(policies: dict[str, RidePolicy]) -> dict[str, object]:
-    return {name: p.model_dump() for name, p in policies.items() if isinstance(p, Rebalance)}
+        tuned_settings = {
+            name: policy.model_dump()
+            for name, policy in self._policies.items()
+            if isinstance(policy, Rebalance)
+        }
+        return replace(section, summary={**section.summary, "tuned": tuned_settings})
 
 
 def _bound(day: DayName, problem: Problem, seed: int) -> float:

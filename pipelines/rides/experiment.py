@@ -1,4 +1,4 @@
-"""Policies on the same days."""
+"""Play policies on the same days, check each log, and measure it."""
 
 import time
 from collections.abc import Mapping, Sequence
@@ -7,11 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from pipelines.results import Results
-from pipelines.rides.policies import RidePolicy, policy_named
+from pipelines.rides.policies import policy_named
 from pipelines.rides.simulation import checked_log
 from pipelines.study.experiment import Batch, Columns, Experiment, Split
 from pipelines.study.training import Trained
 from sim.rides.model import NOBODY, Outcome
+from sim.rides.policies import RidePolicy
 from sim.rides.problem import DayName, Problem
 from sim.rides.training.objective import OBJECTIVE
 
@@ -19,15 +20,15 @@ HOURS = 24
 VALIDATION_DAYS = 3
 NEVER_CHOSEN = ("pgn",)  # it is `nearest`, solved slowly and inexactly
 
-# Where baselines are tuned on other days of the same file, each day has a policy of its own.
-Method = RidePolicy | Mapping[DayName, RidePolicy]
+# One policy for all days; or, where baselines are cross-tuned, a policy for each day.
+PolicyForDays = RidePolicy | Mapping[DayName, RidePolicy]
 
 
 @dataclass
-class RidesExperiment(Experiment[Method, tuple[Split, DayName]]):
+class RidesExperiment(Experiment[PolicyForDays, tuple[Split, DayName]]):
     problem: Problem
-    policies: Mapping[str, Method]  # those that do not train, the baseline first
-    days: Sequence[DayName]  # of the test
+    policies: Mapping[str, PolicyForDays]  # those that do not train; the baseline is first
+    days: Sequence[DayName]  # the test's days
     seed: int
 
     objective = OBJECTIVE
@@ -35,7 +36,7 @@ class RidesExperiment(Experiment[Method, tuple[Split, DayName]]):
     def __post_init__(self) -> None:
         self.name = f"rides with {self.problem.vehicles} vehicles"
 
-    def methods(self, trained: Sequence[Trained]) -> dict[str, list[Method]]:
+    def methods(self, trained: Sequence[Trained]) -> dict[str, list[PolicyForDays]]:
         """Trained policies are read back from their files, so what is tested is what is shipped."""
         methods = {name: [policy] for name, policy in self.policies.items()}
         for each in trained:
@@ -43,17 +44,20 @@ class RidesExperiment(Experiment[Method, tuple[Split, DayName]]):
         return methods
 
     def batches(self, split: Split, parts: int) -> list[Batch[tuple[Split, DayName]]]:
+        """Each day is a batch of its own, however many parts are asked for."""
         days = self.days if split == "test" else range(VALIDATION_DAYS)
         return [Batch([day] if isinstance(day, int) else [str(day)], (split, day)) for day in days]
 
-    def play(self, method: Method, instances: tuple[Split, DayName]) -> Columns:
+    def play(self, method: PolicyForDays, instances: tuple[Split, DayName]) -> Columns:
         """Besides the day's outcome, it gives counts by hour and by zone, for the charts."""
         split, name = instances
         day = self.problem.named_day(name, self.seed, split)
+        policy = method[name] if isinstance(method, Mapping) else method
         started_s = time.perf_counter()
-        log = checked_log(method[name] if isinstance(method, Mapping) else method, day)
+        log = checked_log(policy, day)
         seconds = time.perf_counter() - started_s
-        requests, served = day.requests, log.rides["vehicle"] != NOBODY
+        requests = day.requests
+        served = log.rides["vehicle"] != NOBODY
         hour = (requests["requested_s"] // 3600).astype(int)
         wait_s = log.rides["pickup_s"] - requests["requested_s"]
         lost_in = requests["origin_zone"][~served]
@@ -74,8 +78,12 @@ class RidesExperiment(Experiment[Method, tuple[Split, DayName]]):
 
 
 def overall(days: Results) -> Outcome:
-    """Of one method: sums over its days, and shares and waits over all their riders."""
-    requests, seeds = days["requests"], len(set(days["seed"].tolist()))
+    """One method's outcome over all its days, as a mean over its training seeds.
+
+    Amounts are summed over the days. Shares and waits are over all the days' riders together.
+    """
+    requests = days["requests"]
+    seeds = len(set(days["seed"].tolist()))
     served = requests * days["served_pct"]
     return Outcome(
         requests=int(requests.sum()) // seeds,

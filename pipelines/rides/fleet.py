@@ -1,4 +1,4 @@
-"""Service against the size of the fleet, and the smallest fleet that is enough."""
+"""Measure service against the size of the fleet, and find the smallest fleet that is enough."""
 
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -10,21 +10,21 @@ from pipelines.console import log
 from pipelines.report import Chart, Palette, Section, Table, new_figure, palette
 from pipelines.rides.charts import label_of
 from pipelines.rides.experiment import RidesExperiment, overall
-from pipelines.rides.policies import RidePolicy
 from pipelines.rides.simulation import checked_log
 from pipelines.rides.words import assumptions, days_played
 from pipelines.study.evaluation import evaluate
-from sim.rides.model import MAX_VEHICLES, Outcome
+from sim.rides.model import MAX_VEHICLES, Day, Outcome
+from sim.rides.policies import RidePolicy
 from sim.rides.problem import DayName, Problem
 
-Curve = dict[int, Outcome]  # by the number of vehicles, over all the days
+Curve = dict[int, Outcome]  # the outcome over all the days, by the number of vehicles
 
-RIDES_PER_HOUR = 4  # of a busy vehicle, for a first guess
-LEAST_GAIN_PCT = 0.05  # of riders, that doubling the fleet must win for the search to go on
-PRECISION = 0.005
+RIDES_PER_HOUR = 4  # that a busy vehicle makes; this gives the search its first guess
+LEAST_GAIN_PCT = 0.05  # the search gives up if doubling the fleet serves fewer more riders
+PRECISION = 0.005  # the bisection ends within this share of the fleet
 
 
-def outcome_with(
+def _outcome_with(
     vehicles: int,
     problem: Problem,
     policy: RidePolicy,
@@ -40,7 +40,7 @@ def outcome_with(
 def first_day_outcomes(
     problem: Problem, entries: Sequence[tuple[RidePolicy, int]], pool: Pool, seed: int
 ) -> Iterator[Outcome]:
-    """Of each policy with that many vehicles, on the first test day."""
+    """For each entry, the outcome of its policy with that many vehicles on the first test day."""
     return pool.stream(_first_day, entries, problem, seed)
 
 
@@ -64,43 +64,58 @@ def smallest_fleet(
     days = list(filter(problem.is_whole, days))
 
     def is_enough(vehicles: int) -> bool:
-        curve[vehicles] = outcome = outcome_with(vehicles, problem, policy, days, pool, seed)
-        log.info("%s vehicles serve %.1f%%", f"{vehicles:,}", outcome.served_pct)
-        return outcome.served_pct >= served_pct
+        curve[vehicles] = _outcome_with(vehicles, problem, policy, days, pool, seed)
+        log.info("%s vehicles serve %.1f%%", f"{vehicles:,}", curve[vehicles].served_pct)
+        return curve[vehicles].served_pct >= served_pct
 
-    hours = problem.named_day(days[0], seed).requests["requested_s"] // 3600
-    guess = np.bincount(hours.astype(int)).max() / RIDES_PER_HOUR
-    too_few, enough = 0, int(np.clip(guess, 1, MAX_VEHICLES))
+    too_few = 0
+    enough = _first_guess(problem.named_day(days[0], seed))
     while not is_enough(enough):
         reached = curve[enough].served_pct
-        stalled = too_few and 0 < reached < curve[too_few].served_pct + LEAST_GAIN_PCT
-        if stalled or enough == MAX_VEHICLES:
-            cause = "more do not help" if stalled else "that is the limit"
+        has_stalled = too_few > 0 and 0 < reached < curve[too_few].served_pct + LEAST_GAIN_PCT
+        if has_stalled or enough == MAX_VEHICLES:
+            cause = "more do not help" if has_stalled else "that is the limit"
             if problem.chargers:
                 cause += "; the stations may have too few plugs, or too little power"
             raise NoResultError(
                 f"no fleet serves {served_pct:g}% under {name}: {enough:,} vehicles serve "
                 f"{reached:.2f}%, and {cause}"
             )
-        too_few, enough = enough, min(2 * enough, MAX_VEHICLES)
+        too_few = enough
+        enough = min(2 * enough, MAX_VEHICLES)
     while enough - too_few > max(1, PRECISION * enough):
         middle = (too_few + enough) // 2
-        too_few, enough = (too_few, middle) if is_enough(middle) else (middle, enough)
+        if is_enough(middle):
+            enough = middle
+        else:
+            too_few = middle
     return _section(problem, name, dict(sorted(curve.items())), enough, served_pct, days)
+
+
+def _first_guess(day: Day) -> int:
+    """The vehicles that the busiest hour would keep busy."""
+    requests_by_hour = np.bincount((day.requests["requested_s"] // 3600).astype(int))
+    return int(np.clip(requests_by_hour.max() / RIDES_PER_HOUR, 1, MAX_VEHICLES))
 
 
 def _section(
     problem: Problem, name: str, curve: Curve, enough: int, target: float, days: Sequence[DayName]
 ) -> Section:
-    found, basis = curve[enough], assumptions(problem, days, name)
+    found = curve[enough]
+    basis = assumptions(problem, days, name)
     answer = (
         f"On {days_played(problem, days)}, serving {target:g}% of riders under {name} takes "
         f"{enough:,} vehicles. They serve {found.served_pct:.1f}% after a mean wait of "
         f"{found.mean_wait_s:.0f} s, and earn {found.profit / len(days):,.0f} a day."
     )
     rows = [
-        [f"{n:,}", f"{o.served_pct:.1f}", f"{o.mean_wait_s:.0f}", f"{o.profit / len(days):,.0f}"]
-        for n, o in curve.items()
+        [
+            f"{vehicles:,}",
+            f"{outcome.served_pct:.1f}",
+            f"{outcome.mean_wait_s:.0f}",
+            f"{outcome.profit / len(days):,.0f}",
+        ]
+        for vehicles, outcome in curve.items()
     ]
     summary = {
         "policy": name,
@@ -126,12 +141,15 @@ def fleet_rows(curve: Curve) -> list[dict[str, float]]:
 def fleet_chart(curves: Mapping[str, Curve], days: int, colours: Palette) -> Chart:
     figure, panels = new_figure(1, 3, height=3.2)
     for name, curve in curves.items():
-        figures = [(o.served_pct, o.mean_wait_s, o.profit / days) for o in curve.values()]
+        figures = [
+            (each.served_pct, each.mean_wait_s, each.profit / days) for each in curve.values()
+        ]
         for panel, values in zip(panels, np.transpose(figures), strict=True):
             panel.plot(list(curve), values, "o-", markersize=3, color=colours[name])
     for panel, title in zip(panels, ("served (%)", "mean wait (s)", "profit a day"), strict=True):
         panel.set(title=title, xlabel="vehicles")
     labels = map(label_of, curves)
     figure.legend(panels[0].lines, labels, loc="outside lower center", ncols=6, frameon=False)
-    note = f"On {days} day{'s' * (days > 1)}. Profit is before the cost of vehicles and staff."
+    played = f"{days} days" if days > 1 else "1 day"
+    note = f"On {played}. Profit is before the cost of vehicles and staff."
     return Chart("Service against the size of the fleet", figure, note)

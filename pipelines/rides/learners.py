@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import ClassVar
 
-from pipelines.rides.policies import with_days_learnt
+from pipelines.rides.seen_days import with_days_learnt
 from rl import Interface, Learners, LearnerSettings
 from sim.rides.policies import Rebalance
 from sim.rides.policies.formula import FormulaPolicy
@@ -15,7 +15,7 @@ from sim.rides.training.values import ValueTask
 
 
 class RidesLearners(Learners):
-    """Only a formula can score the pairs of a batch in time, so networks learn values instead."""
+    """The learners of formulas and of values. A network is too slow to score each pair."""
 
     INTERFACES = (Interface.FORMULAS, Interface.VALUES)
     PRESETS: ClassVar = {
@@ -34,21 +34,22 @@ class RidesLearners(Learners):
 def task_of(
     settings: LearnerSettings, problem: Problem, baseline: Rebalance
 ) -> FormulaProblem | ValueTask:
+    """The problem in the form that this learner needs."""
     if settings.NEEDS is Interface.FORMULAS:
         earlier = FormulaPolicy.load(settings.start_from).about if settings.start_from else {}
         return FormulaProblem(problem, baseline, with_days_learnt(earlier, problem))
-    return Values(problem, baseline)
+    return RecordedValueTask(problem, baseline)
 
 
 @dataclass(frozen=True, eq=False)
-class Values(ValueTask):
-    """Its policies remember the days behind them, so that a later test on those can say so."""
+class RecordedValueTask(ValueTask):
+    """A task whose policies record the days that they have learnt from."""
 
     def new_policy(self, hidden: int, seed: int) -> ValuePolicy:
-        return self._stamped(super().new_policy(hidden, seed))
+        return self._with_record(super().new_policy(hidden, seed))
 
     def read_policy(self, path: Path) -> ValuePolicy:
-        return self._stamped(super().read_policy(path))
+        return self._with_record(super().read_policy(path))
 
-    def _stamped(self, policy: ValuePolicy) -> ValuePolicy:
+    def _with_record(self, policy: ValuePolicy) -> ValuePolicy:
         return replace(policy, about=with_days_learnt(policy.about, self.problem))

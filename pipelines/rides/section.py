@@ -1,10 +1,9 @@
-"""Results on days of rides, opening with what a policy changes for riders and for profit."""
+"""The report's section on rides. It opens with what each policy changes for riders and profit."""
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
 from functools import partial
-from typing import Any
+from typing import Any, TypedDict
 
 from pipelines.numbers import listed
 from pipelines.report import Block, Section, Table, glossary, palette
@@ -12,24 +11,38 @@ from pipelines.results import Results
 from pipelines.rides.charts import by_hour, lost_riders
 from pipelines.rides.experiment import overall
 from pipelines.rides.policies import BASELINE
-from pipelines.rides.words import SEEN, assumptions, days_played, meaning
+from pipelines.rides.words import SEEN_IN_TRAINING, assumptions, days_played, meaning
 from pipelines.statistics import Interval, interval
 from sim.rides.problem import DayName, Problem
 
 TITLE = "A day of rides"
-CHANGES = ("served_pct", "mean_wait_s", "long_served_pct")
+CHANGES = ("served_pct", "mean_wait_s", "long_served_pct")  # reported against the baseline's
+
+MethodRow = dict[str, Any]  # one entry of `results` in the JSON
+
+
+class Estimate(TypedDict):
+    """A mean and its 95% interval. A single day gives no interval."""
+
+    mean: float
+    low: float | None
+    high: float | None
 
 
 def rides_section(
     problem: Problem,
     played: Sequence[DayName],
     test: Results,
-    judged: Sequence[str],
+    featured: Sequence[str],
     seen: Mapping[str, int],
     bound: float,
     untuned: str | None = None,
 ) -> Section:
-    """`judged` are the methods that the answer speaks of, and `bound` is on the whole profit."""
+    """The results of the days that were `played`.
+
+    `featured` are the methods that the opening answer speaks of. `seen` counts the days that each
+    policy has learnt from. `bound` is the upper bound on the profit of all the days together.
+    """
     days = list(filter(problem.is_whole, played))
     partial_days = [str(day) for day in played if day not in days]
     daily = Results.joined(
@@ -41,7 +54,8 @@ def rides_section(
         basis += (
             f" Daily figures and intervals leave out {listed(partial_days)}, with few requests."
         )
-    base, others = results[BASELINE], [name for name in judged if name != BASELINE]
+    base = results[BASELINE]
+    others = [name for name in featured if name != BASELINE]
     sentences = [
         f"On {days_played(problem, days)}, with {problem.vehicles:,} vehicles for "
         f"{daily.mean(BASELINE, 'requests'):,.0f} requests a day, {BASELINE} serves "
@@ -71,61 +85,86 @@ def rides_section(
     return Section(TITLE, " ".join(sentences), [*blocks, basis], summary)
 
 
-def _result(test: Results, daily: Results, method: str, days_seen: int) -> dict[str, Any]:
-    """Totals are of all days, and the rest of the whole ones, which `daily` has."""
-    against, days = daily.against(method, BASELINE), len(set(daily["instance"].tolist()))
-    changes = {m: interval(daily.values(method, m) - daily.values(BASELINE, m)) for m in CHANGES}
+def _result(test: Results, daily: Results, method: str, days_seen: int) -> MethodRow:
+    """Totals are over all days. Means and intervals are over the whole days, which `daily` has."""
+    against = daily.against(method, BASELINE)
+    has_interval = len(set(daily["instance"].tolist())) > 1
 
-    def shown(each: Interval) -> dict[str, float | None]:
-        return asdict(each) if days > 1 else {"mean": each.mean, "low": None, "high": None}
+    def estimate(found: Interval) -> Estimate:
+        if has_interval:
+            return Estimate(mean=found.mean, low=found.low, high=found.high)
+        return Estimate(mean=found.mean, low=None, high=None)
+
+    def change(measure: str) -> Estimate:
+        return estimate(interval(daily.values(method, measure) - daily.values(BASELINE, measure)))
 
     return {
         "method": method,
         **overall(test.methods[method])._asdict(),
         "profit_per_day": daily.mean(method, "profit"),
-        "profit_gain_pct": shown(against.gain_pct),
-        **{f"{measure}_change": shown(change) for measure, change in changes.items()},
-        "p_value": against.p_value if days > 1 else None,
+        "profit_gain_pct": estimate(against.gain_pct),
+        **{f"{measure}_change": change(measure) for measure in CHANGES},
+        "p_value": against.p_value if has_interval else None,
         "days_seen_in_training": days_seen,
         "seconds_per_day": daily.seconds(method),
     }
 
 
-def _against_baseline(own: dict[str, Any], base: dict[str, Any]) -> str:
-    gain = own["profit_gain_pct"]
-    sure = "one day gives no interval"
-    if gain["low"] is not None:
-        sure = f"95% interval {gain['low']:+z.1f}% to {gain['high']:+z.1f}%"
-        sure += ", so not clearly different" * (gain["low"] <= 0 <= gain["high"])
-    share = "" if math.isnan(gain["mean"]) else f": {gain['mean']:+z.1f}% ({sure})"
-    more = own["profit_per_day"] - base["profit_per_day"]
-    return (
-        f"{own['method']} serves {own['served_pct']:.1f}% after {own['mean_wait_s']:.0f} s, and "
-        f"earns {abs(more):,.0f} a day {'less' if more < 0 else 'more'}{share}. Of the longest "
-        f"trips it serves {own['long_served_pct']:.0f}%, against {base['long_served_pct']:.0f}%."
-        + f" It {SEEN}"
-        * bool(own["days_seen_in_training"])
+def _against_baseline(row: MethodRow, base: MethodRow) -> str:
+    difference = row["profit_per_day"] - base["profit_per_day"]
+    direction = "less" if difference < 0 else "more"
+    profit = f"{abs(difference):,.0f} a day {direction}"
+    gain = row["profit_gain_pct"]
+    if not math.isnan(gain["mean"]):
+        profit += f": {gain['mean']:+z.1f}% ({_certainty(gain)})"
+    text = (
+        f"{row['method']} serves {row['served_pct']:.1f}% after {row['mean_wait_s']:.0f} s, and "
+        f"earns {profit}. Of the longest trips it serves {row['long_served_pct']:.0f}%, against "
+        f"{base['long_served_pct']:.0f}%."
     )
+    if row["days_seen_in_training"]:
+        text += f" It {SEEN_IN_TRAINING}"
+    return text
 
 
-def _table(results: Sequence[dict[str, Any]], daily: Results, days: int) -> Table:
-    def cells(row: dict[str, Any]) -> list[str]:
+def _certainty(gain_pct: Estimate) -> str:
+    low, high = gain_pct["low"], gain_pct["high"]
+    if low is None or high is None:
+        return "one day gives no interval"
+    text = f"95% interval {low:+z.1f}% to {high:+z.1f}%"
+    if low <= 0 <= high:
+        text += ", so not clearly different"
+    return text
+
+
+def _table(results: Sequence[MethodRow], daily: Results, days: int) -> Table:
+    def gain_cell(row: MethodRow) -> str:
+        if row["method"] == BASELINE:
+            return ""
         gain = row["profit_gain_pct"]
-        return [
+        return f"{Interval(**gain):+z.1f}" if days > 1 else f"{gain['mean']:+z.1f}"
+
+    rows = [
+        [
             row["method"],
             f"{row['profit_per_day']:,.0f}",
-            f"{Interval(**gain) if days > 1 else gain['mean']:+z.1f}" * (row["method"] != BASELINE),
+            gain_cell(row),
             f"{row['served_pct']:.1f}",
             f"{row['long_served_pct']:.1f}",
             f"{row['mean_wait_s']:.0f}",
             f"{daily.mean(row['method'], 'empty_km'):,.0f}",
         ]
-
-    columns = ["profit a day", "gain (%)", "served (%)", "long trips served (%)", "wait (s)"]
-    return Table(
-        "Policies, most profitable first",
-        ["method", *columns, "empty km a day"],
-        list(map(cells, results)),
-        f"Gains are over {BASELINE}{', with paired 95% intervals' * (days > 1)}. Long trips are "
-        "the tenth that go farthest.",
-    )
+        for row in results
+    ]
+    columns = [
+        "method",
+        "profit a day",
+        "gain (%)",
+        "served (%)",
+        "long trips served (%)",
+        "wait (s)",
+        "empty km a day",
+    ]
+    intervals = ", with paired 95% intervals" if days > 1 else ""
+    note = f"Gains are over {BASELINE}{intervals}. Long trips are the tenth that go farthest."
+    return Table("Policies, most profitable first", columns, rows, note)

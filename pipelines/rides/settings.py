@@ -1,4 +1,4 @@
-"""The `[rides]` table of a config."""
+"""The `[rides]` table of a config, from which the commands also take their options."""
 
 from pathlib import Path
 from typing import Annotated, Any, Self
@@ -7,58 +7,65 @@ from pydantic import Field, SerializeAsAny, model_validator
 
 from data import InputError
 from data.formats.roads import ROAD_FILES, TIMES_FILE
-from data.settings import Label, Settings
+from data.settings import Label, Option
 from pipelines.rides.learners import RidesLearners
 from pipelines.rides.policies import ALWAYS_COMPARED, BUILT_IN
 from pipelines.study.decisions.settings import DecisionSettings
-from sim.rides.files import load
+from sim.rides.files import LoadSettings, load
 from sim.rides.problem import Problem
 
-SYNTHETIC_FLEET = 300
+SYNTHETIC_FLEET = 300  # the vehicles of the synthetic city, if no number is given
 MAX_TEST_DAYS = 1000
 SHORT_TRAINING = {"rounds": 6, "pairs": 1, "validation_instances": 1}
 
 
-class Scenario(Settings):
-    """The arguments of `load`, which says what each means and checks it."""
+class Scenario(LoadSettings):
+    """All the arguments of `load`, with its tables as files."""
 
-    trips: Path | None = None
-    vehicles: int | None = None
-    roads: Path | None = None
-    stations: Path | None = None
-    requests: int | None = None
-    speed_kmh: float | None = None
-    batch_s: float | None = None
-    patience_s: float | None = None
-    cost_per_km: float | None = None
-    range_km: float | None = None
-    reserve: float | None = None
-    charge_km_per_h: float | None = None
-    kwh_per_km: float | None = None
-    zones: Path | None = None
-    day_first: bool | None = None
-    timezone: str | None = None
-    columns: dict[str, str] | tuple[str, ...] | None = None
-    sheet: str | tuple[str, ...] | None = None
+    trips: Annotated[
+        Path | None,
+        Option("A trip file of any city. By default, a synthetic city.", argument="TRIPS"),
+    ] = None
+    stations: Annotated[
+        Path | None,
+        Option(
+            "Chargers: lat, lon, slots, power_kw. Without them, vehicles have no battery.",
+            panel="Batteries",
+        ),
+    ] = None
+    columns: Annotated[
+        dict[str, str] | tuple[str, ...] | None,
+        Option("Take your column THEIRS for OURS. Repeatable.", "--column", "OURS=THEIRS"),
+    ] = None
+    sheet: Annotated[
+        str | tuple[str, ...] | None,
+        Option("A sheet to read, as NAME or TABLE=NAME. Repeatable.", metavar="NAME"),
+    ] = None
 
     @property
     def files(self) -> list[Path]:
-        roads = [self.roads / name for name in (*ROAD_FILES, TIMES_FILE)] if self.roads else []
-        given = self.trips, self.stations, self.zones
-        return [*filter(None, given), *(path for path in roads if path.exists())]
+        """The user's files that `load` reads."""
+        files = [path for path in (self.trips, self.stations, self.zones) if path]
+        if self.roads:
+            road_files = (self.roads / name for name in (*ROAD_FILES, TIMES_FILE))
+            files += [path for path in road_files if path.exists()]
+        return files
 
-    def scenario(self) -> dict[str, Any]:
+    def load_arguments(self) -> dict[str, Any]:
         return {key: getattr(self, key) for key in Scenario.model_fields}
 
     def problem(self) -> Problem:
-        if self.vehicles is None and (self.trips or self.requests):
-            raise InputError("give the size of the fleet: `vehicles`, or that key under [rides]")
-        given = self.scenario()
-        given["vehicles"] = SYNTHETIC_FLEET if self.vehicles is None else self.vehicles
-        return load(**given)
+        arguments = self.load_arguments()
+        if self.vehicles is None:
+            if self.trips or self.requests:
+                raise InputError(
+                    "give the size of the fleet: `vehicles`, or that key under [rides]"
+                )
+            arguments["vehicles"] = SYNTHETIC_FLEET
+        return load(**arguments)
 
 
-def _default_learners(scenario: dict[str, Any]) -> dict[str, Any]:
+def _default_learners(scenario: dict[str, Any]) -> dict[str, dict[str, int]]:
     """With no fleet given, this is the default run's demonstration, which is kept short."""
     return {"td": SHORT_TRAINING if scenario.get("vehicles") is None else {}}
 
@@ -70,22 +77,34 @@ class RidesSettings(DecisionSettings, Scenario):
     learners: dict[Label, SerializeAsAny[Any]] = Field(
         default_factory=_default_learners, validate_default=True
     )
-    policies: tuple[str, ...] = ("greedy", "priced")  # beside nearest and rebalance
-    test_instances: Annotated[int, Field(ge=2, le=MAX_TEST_DAYS)] = 6  # days
-    tuning_trials: Annotated[int, Field(ge=0, le=10_000)] = 24  # of each baseline's settings
+    policies: Annotated[
+        tuple[str, ...],
+        Option(
+            "A policy to compare with nearest and rebalance: greedy, priced, pgn, or a trained "
+            "file. Repeatable.",
+            "--policy",
+        ),
+    ] = ("greedy", "priced")
+    test_instances: Annotated[
+        int, Field(ge=2, le=MAX_TEST_DAYS), Option("Test days, where days are drawn.", "--count")
+    ] = 6
+    tuning_trials: Annotated[
+        int, Field(ge=0, le=10_000), Option("Settings to try for each baseline.")
+    ] = 24
 
     @model_validator(mode="after")
-    def _check(self) -> Self:
-        for name in self.learners.keys() & BUILT_IN.keys():
-            raise ValueError(f"{name!r} names both a learner and a policy")
+    def _keep_built_in_names_free(self) -> Self:
+        for name in self.learners:
+            if name in BUILT_IN:
+                raise ValueError(f"{name!r} names both a learner and a policy")
         return self
 
     def origin(self, dataset: str) -> object:
-        return self.scenario()
+        return self.load_arguments()
 
     @property
     def compared(self) -> list[str]:
-        """The methods that do not train."""
+        """The names of the policies that are tested without training."""
         return list(dict.fromkeys([*ALWAYS_COMPARED, *self.policies]))
 
     @property

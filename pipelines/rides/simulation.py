@@ -9,10 +9,12 @@ import numpy as np
 
 from data import InputError, write_table
 from pipelines.console import log
-from pipelines.rides.policies import BASELINE, RidePolicy, days_seen, policy_named
-from pipelines.rides.words import SEEN, assumptions
+from pipelines.rides.policies import BASELINE, policy_named
+from pipelines.rides.seen_days import days_seen
+from pipelines.rides.words import SEEN_IN_TRAINING, assumptions
 from sim.rides.checker import faults
 from sim.rides.model import NOBODY, Day, Log, Outcome
+from sim.rides.policies import RidePolicy
 from sim.rides.problem import DayName, Problem
 
 if TYPE_CHECKING:
@@ -21,11 +23,13 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class PlayedDay:
+    """What `solve` returns."""
+
     problem: Problem
     name: DayName
     day: Day
     log: Log
-    policy: str
+    policy: str  # its name, for the verdict
     seen_in_training: bool = False
 
     def summary(self) -> dict[str, Any]:
@@ -52,15 +56,17 @@ class PlayedDay:
 
     def verdict(self) -> str:
         outcome = Outcome.of(self.day, self.log)
-        return (
+        lines = [
             f"Under {self.policy}, {self.problem.vehicles:,} vehicles serve "
             f"{outcome.served_pct:.1f}% of {outcome.requests:,} requests, and "
             f"{outcome.long_served_pct:.1f}% of the longest tenth. "
             f"Riders wait {outcome.mean_wait_s:.0f} s on average. The profit is "
-            f"{outcome.profit:,.0f}, with {outcome.empty_km:,.0f} km driven empty.\n"
-            + f"The policy {SEEN}\n" * self.seen_in_training
-            + assumptions(self.problem, [self.name], self.policy)
-        )
+            f"{outcome.profit:,.0f}, with {outcome.empty_km:,.0f} km driven empty."
+        ]
+        if self.seen_in_training:
+            lines.append(f"The policy {SEEN_IN_TRAINING}")
+        lines.append(assumptions(self.problem, [self.name], self.policy))
+        return "\n".join(lines)
 
 
 def solve(
@@ -77,9 +83,13 @@ def solve(
         seed: Places and charges the vehicles, and draws the day if it is a drawn one.
         day: A date of the trips, as 2016-01-25; by default their first whole day.
     """
-    policy = policy_named(str(method), problem) if isinstance(method, str | Path) else method
-    label = "your policy" if policy is method else str(method)
-    name = chosen_day(problem, day)
+    if isinstance(method, str | Path):
+        label = str(method)
+        policy = policy_named(label, problem)
+    else:
+        label = "your policy"
+        policy = method
+    name = _chosen_day(problem, day)
     played = problem.named_day(name, seed)
     seen = bool(days_seen(policy, problem, [name]))
     return PlayedDay(problem, name, played, checked_log(policy, played), label, seen)
@@ -87,17 +97,23 @@ def solve(
 
 def save(path: Path | str, played: PlayedDay) -> None:
     """Write a row for each request to a .csv, .xlsx or .parquet file."""
-    columns = played.to_frame().convert_dtypes().items()
-    write_table(Path(path), {str(k): v.to_numpy(object, na_value=None) for k, v in columns})
+    frame = played.to_frame().convert_dtypes()  # whole seconds then have no decimal point
+    columns = {
+        str(title): column.to_numpy(object, na_value=None) for title, column in frame.items()
+    }
+    write_table(Path(path), columns)
 
 
 def checked_log(policy: RidePolicy, day: Day) -> Log:
-    if broken := faults(day, played := policy.play(day)):
+    """Play the day. A log that the checker refuses is a fault of heuray's, and ends the command."""
+    played = policy.play(day)
+    broken = faults(day, played)
+    if broken:
         raise RuntimeError(f"the simulator has broken its own rules: {broken[0]}")
     return played
 
 
-def chosen_day(problem: Problem, wanted: date | str | None) -> DayName:
+def _chosen_day(problem: Problem, wanted: date | str | None) -> DayName:
     demand = problem.demand
     if demand.volume:
         if wanted:

@@ -9,25 +9,28 @@ import numpy as np
 from pipelines.report import Block, Palette, Section, palette
 from pipelines.rides.charts import learned_values
 from pipelines.rides.fleet import Curve, first_day_outcomes, fleet_chart, fleet_rows
-from pipelines.rides.policies import BASELINE, RidePolicy
+from pipelines.rides.policies import BASELINE
 from pipelines.study.choice import neglected
 from pipelines.study.curves import formulas, policy_curves
 from pipelines.study.findings import Findings
 from pipelines.study.workspace import Workspace
 from sim.rides.model import MAX_VEHICLES, Outcome
+from sim.rides.policies import RidePolicy
 from sim.rides.policies.values import ValuePolicy
 from sim.rides.problem import Problem
 from sim.rides.training.objective import OBJECTIVE
 
-FLEET_FACTORS = (0.6, 0.8, 1.0, 1.25, 1.6)
+FLEET_FACTORS = (0.6, 0.8, 1.0, 1.25, 1.6)  # the sizes in the chart, as multiples of the fleet
 
 
 def with_training(
     section: Section, problem: Problem, findings: Findings, workspace: Workspace, seed: int
 ) -> Section:
+    """The section of a test, extended for a run. Its assumptions stay the last block."""
     wanted = (findings.choice, *findings.learners, BASELINE)
     shown = {name: findings.methods[name][0] for name in findings.test.ranking() if name in wanted}
-    curves, colours = _fleet_curves(problem, shown, workspace, seed), palette(findings.test.methods)
+    curves = _fleet_curves(problem, shown, workspace, seed)
+    colours = palette(findings.test.methods)
     *blocks, assumptions = section.blocks
     blocks += _learning_blocks(problem, findings, colours, seed)
     blocks += [fleet_chart(curves, 1, colours), assumptions]
@@ -43,8 +46,9 @@ def with_training(
 
 
 def _advice(findings: Findings) -> list[str]:
-    """With the reason against each method that earned more where the choice was made."""
-    choice, chosen_on = findings.choice, findings.validation or findings.test
+    """Which method to use, and why each method that earned more was passed over."""
+    choice = findings.choice
+    chosen_on = findings.validation or findings.test
     file = findings.files.get(choice)
     sentences = [f"Use {file}, which {choice} trained." if file else f"Use {choice}."]
     ranking = findings.experiment.ranking(chosen_on)
@@ -60,6 +64,7 @@ def _advice(findings: Findings) -> list[str]:
 def _fleet_curves(
     problem: Problem, policies: Mapping[str, RidePolicy], workspace: Workspace, seed: int
 ) -> dict[str, Curve]:
+    """Each policy's outcome with fleets of several sizes, on the first test day."""
     sizes = np.rint(np.multiply(FLEET_FACTORS, problem.vehicles)).clip(1, MAX_VEHICLES)
     points = list(product(policies, np.unique(sizes).astype(int).tolist()))
     entries = [(policies[name], vehicles) for name, vehicles in points]
@@ -79,7 +84,8 @@ def _learning_blocks(
         return []
     blocks: list[Block] = []
     policies = [findings.methods[name][0] for name in findings.learners]
-    if networks := [each for each in policies if isinstance(each, ValuePolicy)]:
+    networks = [each for each in policies if isinstance(each, ValuePolicy)]
+    if networks:
         worth = networks[0].worth_by_hour(problem.day("test", 0, seed))
         blocks.append(learned_values(problem, worth))
     blocks.append(policy_curves(findings.trained, "rides", colours, BASELINE))

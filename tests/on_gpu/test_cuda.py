@@ -55,7 +55,7 @@ def task_of(kind, folder):
 def history(method, pool, device, store=None, **changes):
     values = ROUNDS | changes | {"device": device}
     if method == "td":
-        problem = rides.Values(load(vehicles=30, requests=3000), Rebalance())
+        problem = rides.RecordedValueTask(load(vehicles=30, requests=3000), Rebalance())
         settings = rides.RidesLearners.learner(method, **values)
     else:
         problem, settings = dataset("small"), learner(method, **values)

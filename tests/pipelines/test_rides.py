@@ -15,9 +15,9 @@ from cluster import Pool
 from data import InputError, NoResultError
 from pipelines import RunConfig, console, rides, run, run_pipeline
 from pipelines.cli import app
-from pipelines.rides import cross_tuning
-from pipelines.rides.learners import Values
-from pipelines.rides.policies import with_days_learnt
+from pipelines.rides import tuning
+from pipelines.rides.learners import RecordedValueTask
+from pipelines.rides.seen_days import with_days_learnt
 from sim.rides.policies import Rebalance
 from sim.rides.policies.formula import FormulaPolicy
 from sim.rides.policies.values.steering import Steering
@@ -45,7 +45,7 @@ def command(monkeypatch, tmp_path):
 @pytest.fixture(scope="module")
 def untrained(tmp_path_factory):
     path = tmp_path_factory.mktemp("policy") / "policy.safetensors"
-    Values(rides.load(TRIPS, 4), Rebalance()).new_policy(8, 0).save(path)
+    RecordedValueTask(rides.load(TRIPS, 4), Rebalance()).new_policy(8, 0).save(path)
     return path
 
 
@@ -172,9 +172,9 @@ def test_the_baseline_is_never_tuned_on_the_day_that_it_plays(monkeypatch):
     def rows_met(policies, days, pool, trials):
         return {row for day in days for row in day.requests["row"]}
 
-    monkeypatch.setattr(cross_tuning, "tuned", rows_met)
+    monkeypatch.setattr(tuning, "tuned", rows_met)
     problem = rides.load(TRIPS, 4)
-    met = cross_tuning.fitted_elsewhere(problem, {}, list(problem.demand.days), 1, Pool(), 0)
+    met = tuning.cross_tuned(problem, {}, list(problem.demand.days), 1, Pool(), 0)
     for day, requests in problem.demand.days.items():
         assert met[day]
         assert met[day].isdisjoint(requests["row"])
@@ -194,8 +194,8 @@ def test_fleet_finds_a_size_that_is_enough_where_one_less_is_not(command):
     ("arguments", "words"),
     [
         (["simulate", TRIPS], "give the size of the fleet"),
-        (["simulate", TRIPS, "--vehicles", 0], "--vehicles must be from 1"),
-        (["train", TRIPS, "--vehicles", 0], "--vehicles must be from 1"),
+        (["simulate", TRIPS, "--vehicles", 0], "`vehicles` must be from 1"),
+        (["train", TRIPS, "--vehicles", 0], "`vehicles` must be from 1"),
         (["simulate", TRIPS, "--vehicles", 4, "--day", "2026-03-09"], "3 days from 2026-03-02"),
         (["simulate", TRIPS, "--vehicles", 4, "--day", "3/3"], "is no date"),
         (["simulate", TRIPS, "--vehicles", 4, "--out", TRIPS], "trips.csv"),

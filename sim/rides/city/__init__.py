@@ -7,6 +7,6 @@
 | `routes` | the tables of shortest paths on a road network, and their cache on disk |
 """
 
-from sim.rides.city.city import SPEED_KMH, STEADY_PACE, ZONE_M, City
+from sim.rides.city.city import OFF_ROAD_M, SPEED_KMH, STEADY_PACE, ZONE_M, City
 
-__all__ = ["SPEED_KMH", "STEADY_PACE", "ZONE_M", "City"]
+__all__ = ["OFF_ROAD_M", "SPEED_KMH", "STEADY_PACE", "ZONE_M", "City"]

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from scipy.spatial import KDTree
 
 from data import InputError
-from data.formats.places import EARTH_RADIUS_KM
+from data.formats.places import EARTH_RADIUS_KM, in_space_km
 from data.formats.roads import Roads
 from sim.rides.city.routes import road_travel
 from sim.rides.city.travel import HOUR_S, Travel, each_drive_km, each_drive_s, pack, unpack
@@ -20,6 +20,7 @@ SPEED_KMH = 18.0
 STEADY_PACE = (1.0,) * 24
 ZONE_M = 750.0  # the side of a zone, doubled until there are at most MAX_ZONES
 MAX_ZONES = 512
+OFF_ROAD_M = 500.0  # a point that is farther from every junction is off the roads
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,6 +130,13 @@ class City:
 
     def points(self, places: np.ndarray) -> np.ndarray:
         return self.centre + self.metres(places)[..., ::-1] / _metres_per_degree(self.centre)
+
+    def is_within(self, points: np.ndarray, distance_m: float) -> np.ndarray:
+        """Whether each point is that near a junction or, without roads, the middle of a zone."""
+        known = self.roads.junction_point if self.roads else self.points(self.zone_place)
+        tree = KDTree(in_space_km(known))
+        found_km, _ = tree.query(in_space_km(points), distance_upper_bound=distance_m / 1000)
+        return np.isfinite(found_km)
 
     def zones_of(self, places: np.ndarray) -> np.ndarray:
         if self.roads is None:

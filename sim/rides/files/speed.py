@@ -1,8 +1,14 @@
 """Fit the speeds, by hour, at which simulated rides last as long as the real ones did."""
 
+from datetime import date
 from typing import NamedTuple
 
 import numpy as np
+
+from data.formats.trips import Trips
+from sim.rides.city import City
+from sim.rides.days.demand import FEWEST_TRIPS, Demand
+from sim.rides.model import DAY_S
 
 FEWEST_RIDES = 10  # with fewer timed rides, no speed is fitted
 FEWEST_RIDES_OF_HOUR = 30  # an hour with fewer is pooled with the hours on both sides
@@ -20,10 +26,37 @@ class Speed(NamedTuple):
     pace: tuple[float, ...]  # as in `City`
 
 
-def fitted_speed(
+def speed_of_trips(
+    trips: Trips, rows_by_date: dict[date, np.ndarray], city: City, boarding_s: float
+) -> Speed | None:
+    """Fit the speed to the timed trips that are not held out for test. None if they show none."""
+    assert trips.pickup_s is not None
+    if trips.duration_s is None:
+        return None
+    rows = _rows_not_for_test(rows_by_date, city)
+    rows = rows[~np.isnan(trips.duration_s[rows])]
+    if not len(rows):
+        return None
+    km = city.km(city.places(trips.points[rows, 0]), city.places(trips.points[rows, 1]))
+    hour = trips.pickup_s[rows] % DAY_S // 3600
+    return _fitted_speed(km, trips.duration_s[rows], hour, boarding_s)
+
+
+def _rows_not_for_test(rows_by_date: dict[date, np.ndarray], city: City) -> np.ndarray:
+    # `Demand` splits by the days' sizes alone, so it splits the rows as it will the requests.
+    demand = Demand(city, rows_by_date)
+    is_used = np.ones(sum(len(rows) for rows in rows_by_date.values()), bool)
+    for day in demand.dates["test"]:
+        # No test day can be drawn from a smaller sample, so none of it is held out.
+        if demand.is_split_by_date or len(rows_by_date[day]) >= FEWEST_TRIPS:
+            is_used[demand.trips("test", day)] = False
+    return np.flatnonzero(is_used)
+
+
+def _fitted_speed(
     km: np.ndarray, duration_s: np.ndarray, hour: np.ndarray, boarding_s: float
 ) -> Speed | None:
-    """Returns None if the durations show no plausible speed. An unknown duration is NaN.
+    """Returns None if the durations show no plausible speed.
 
     A speed is the total distance over the total time, and not a mean of the rides' speeds, since
     the fleet that is needed depends on the total time with riders.
