@@ -1,4 +1,15 @@
-"""Files in and out, with the bad-input error and seeding that every other package shares."""
+"""Files in and out, and the few basics that every other package shares.
+
+- `tables`: reading users' tables, and writing ours.
+- `matrices`: matrices of costs or distances, and lists of pairs.
+- `formats`: named formats, such as taxi trips, road networks and TSPLIB.
+- `storage` and `snapshots`: atomic writes, and our own versioned files.
+- `compiled`: the numba decorators, and their cache on disk.
+- `user_code`: Python files that a user brings.
+- `settings` and `training_settings`: checked settings.
+- `errors`, `mentions`, `words`, `percentages` and `printable`: messages and their wording.
+- `seeding`: independent random streams.
+"""
 
 from data.errors import InputError, NoResultError
 from data.seeding import random_seed, random_stream

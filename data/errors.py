@@ -26,7 +26,7 @@ def suggestion(typed: str, known: Iterable[str]) -> str:
 
 
 def one_of(what: str, known: Collection[str]) -> Callable[[str], str]:
-    """A check that passes a known name through, and refuses any other."""
+    """Make a check that returns a known name and refuses any other. `what` is its kind."""
 
     def check(name: str) -> str:
         if name not in known:

@@ -1,4 +1,7 @@
-"""What a long job needs to go on after it was killed: plain values and arrays, never a pickle."""
+"""Snapshots, from which a long job resumes after it was killed.
+
+They hold plain values and arrays, and never a pickle.
+"""
 
 import io
 import json
@@ -32,25 +35,31 @@ class Snapshot:
     def __init__(
         self, store: SnapshotStore | None = None, name: str = "", every_s: float = 0
     ) -> None:
-        self._store, self._name, self._every_s = store, name, every_s
+        self._store = store
+        self._name = name
+        self._every_s = every_s
         self._saved_s = time.monotonic()
 
     def load(self) -> Any:
-        """The state, with lists for its tuples; or None."""
+        """The saved state, in which tuples have become lists; None if there is none."""
         content = self._store.read(self._name) if self._store else None
         return None if content is None else _unpack(self._name, content)
 
-    def save(self, state: Any) -> None:
+    def save(self, state: object) -> None:
         if self._store:
             self._store.write(self._name, _pack(state))
         self._saved_s = time.monotonic()
 
-    def save_if_due(self, state: Callable[[], Any]) -> None:
+    def save_if_due(self, state: Callable[[], object]) -> None:
+        """Save `state()` if `every_s` seconds have passed since the last save."""
         if self._store and time.monotonic() - self._saved_s >= self._every_s:
             self.save(state())
 
     def results(self, produce: Callable[[list[Any]], Iterable[Any]]) -> Iterator[Any]:
-        """The results that were saved, and then those of `produce(saved)`, which are saved too."""
+        """Yield the results that were saved, and then the rest, saving them as they come.
+
+        `produce` is given the saved results, and yields those that follow.
+        """
         results = self.load() or []
         yield from results
         for result in produce(results.copy()):
@@ -60,20 +69,22 @@ class Snapshot:
         self.save(results)
 
 
-def _pack(state: Any) -> bytes:
-    """As NumPy's zip of arrays, in which each has a checksum."""
+def _pack(state: object) -> bytes:
+    """An .npz archive, in which each array has a checksum. One entry has the rest as JSON."""
     arrays: dict[str, Any] = {}
 
-    def plain(value: Any) -> Any:
+    def plain(value: object) -> object:
         if isinstance(value, np.generic):
             return value.item()
         if isinstance(value, np.ndarray):
-            arrays[name := str(len(arrays))] = value
+            name = str(len(arrays))
+            arrays[name] = value
             return {"$array": name}
         raise TypeError(f"a snapshot cannot hold a {type(value).__name__}")
 
     text = json.dumps({"format": FORMAT[0], "version": FORMAT[1], "state": state}, default=plain)
-    arrays["json"], packed = np.frombuffer(text.encode(), np.uint8), io.BytesIO()
+    arrays["json"] = np.frombuffer(text.encode(), np.uint8)
+    packed = io.BytesIO()
     np.savez(packed, allow_pickle=False, **arrays)
     return packed.getvalue()
 

@@ -1,4 +1,4 @@
-"""A user's own matrix, or vehicles, requests and stations as one instance."""
+"""Reads a user's own matrix, or their vehicles, requests and stations as one instance."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -46,9 +46,11 @@ def read_fleet(
     times: TableSource | Path | None = None,
     running_cost: float | None = None,
 ) -> OwnFleet:
-    """`settings` gives the range of a full vehicle, for those that have no `range_km`.
+    """Read and check a fleet's tables.
 
-    With a `running_cost`, the requests need fares.
+    `settings` gives the range of a full vehicle, for those with no `range_km`. With `roads`, every
+    point must lie on them. `times` lists the allowed pairs, with the minutes to each pickup. With a
+    `running_cost`, the requests need fares.
     """
     settings = settings or FleetSettings()
     fleet = read_table(
@@ -63,16 +65,20 @@ def read_fleet(
     _check_count(vehicles, len(fleet), MAX_ROWS)
     _check_count(requests, len(rides), MAX_ROWS)
     _check_count(stations, len(sites), MAX_ROWS)
-    names = fleet.names("vehicle"), rides.names("request"), sites.name.tolist()
+    vehicle_names = fleet.names("vehicle")
+    request_names = rides.names("request")
+    station_names = sites.name.tolist()
     starts = locate(fleet)
-    pickups, dropoffs = (locate(rides, f"{end}_lat", f"{end}_lon") for end in END_WORDS)
-    sources = [f"{stations}, station {name!r}" for name in names[2]]
-    groups = starts, pickups, dropoffs, Located(sites.point, sources)
+    pickups = locate(rides, "pickup_lat", "pickup_lon")
+    dropoffs = locate(rides, "dropoff_lat", "dropoff_lon")
+    station_places = [f"{stations}, station {name!r}" for name in station_names]
+    groups = starts, pickups, dropoffs, Located(sites.point, station_places)
     check_points(*groups)
     if roads:
         for group in groups:
             check_on_roads(group, roads)
-    energy, charge_pct = _energy(fleet), _charge_pct(fleet)
+    energy = _energy(fleet)
+    charge_pct = _charge_pct(fleet)
     given_km = fleet.numbers("range_km", 0, MAX_RANGE_KM, default=np.nan)
     arrays = {
         "vehicle_count": len(fleet),
@@ -89,10 +95,12 @@ def read_fleet(
         "slots": sites.slots,
     }
     instance = Instances(**{name: np.array([array]) for name, array in arrays.items()})
-    own = OwnFleet(instance, *names, [*_assumptions(fleet, settings), *sites.assumptions])
+    assumptions = [*_assumptions(fleet, settings), *sites.assumptions]
+    own = OwnFleet(instance, vehicle_names, request_names, station_names, assumptions)
     if times:
         table = read_table(times, _TIME_COLUMNS, synonyms=_TIME_SYNONYMS)
-        own = replace(own, times=pairs_in(table, _TIME_COLUMNS, *names[:2], 0, MAX_MINUTES))
+        minutes = pairs_in(table, _TIME_COLUMNS, vehicle_names, request_names, 0, MAX_MINUTES)
+        own = replace(own, times=minutes)
     if running_cost is not None:
         own = replace(own, fares=rides.numbers("fare", 0, MAX_FARE), running_cost=running_cost)
     return own
@@ -110,7 +118,7 @@ def _energy(fleet: Table) -> Integers:
 
 
 def _charge_pct(fleet: Table) -> Floats:
-    """An empty cell is refused: taking an unknown charge for full could strand a passenger."""
+    """Each vehicle's charge. An empty cell is refused: taking it as full could strand a rider."""
     if "charge_pct" not in fleet:
         _refuse_unread_charge(fleet)
         return np.full(len(fleet), 100.0)
@@ -128,6 +136,7 @@ def _charge_pct(fleet: Table) -> Floats:
 
 
 def _refuse_unread_charge(fleet: Table) -> None:
+    """Refuse to take all vehicles as full while an unread column seems to hold their charge."""
     if "range_km" in fleet or fleet.source.choices.leaves_out("charge_pct"):
         return
     for title in fleet.others:
@@ -140,6 +149,7 @@ def _refuse_unread_charge(fleet: Table) -> None:
 
 
 def _assumptions(fleet: Table, settings: FleetSettings) -> tuple[str, ...]:
+    """Tell the user which defaults stand in for missing columns, and return those sentences."""
     notes = {
         "type": "With no type given, vehicles are taken to be electric.",
         "charge_pct": "With no charge_pct given, vehicles are taken to be full.",
@@ -157,6 +167,7 @@ def load_matrix(
     optional_pairs: bool,
     choices: Choices | None = None,
 ) -> MatrixProblem | PairsProblem:
+    """Read a matrix, a SciPy sparse array, or with `pairs` a list of row, column and cost."""
     if hasattr(source, "tocsr"):
         return PairsProblem(stored_pairs(source), None, None, maximize, optional_pairs)
     source = table_source(source, "matrix", choices)

@@ -26,10 +26,10 @@ def in_space_km(points: np.ndarray) -> np.ndarray:
 
 
 class Region(NamedTuple):
-    """Where most of some points are."""
+    """Where most of a set of points lie. It is robust to a minority of faulty points."""
 
     hub: np.ndarray  # the most central of them
-    spread_km: float  # half of them are this near to it, one way round or the other
+    spread_km: float  # half of them are this near to it, as given or swapped
 
     @classmethod
     def of(cls, points: np.ndarray) -> Self:
@@ -42,12 +42,17 @@ class Region(NamedTuple):
         return cls(hub, float(np.quantile(nearer_km, 0.5, method="lower")))
 
     def chord_km(self, points: np.ndarray) -> np.ndarray:
-        """From the hub, in a straight line."""
+        """The straight-line distance of each point from the hub."""
         return np.linalg.norm(in_space_km(points) - in_space_km(self.hub), axis=-1)
 
     def is_swapped(self, points: np.ndarray) -> np.ndarray:
-        """Past a pole, in Antarctica, or far from the rest and among them the other way round."""
-        given_km, region_km = self.chord_km(points), 3 * self.spread_km
+        """Whether each point seems to have its latitude and longitude swapped.
+
+        It does if it lies past a pole or in Antarctica, or if it is far from the region and would
+        be near it with its coordinates swapped.
+        """
+        given_km = self.chord_km(points)
+        region_km = 3 * self.spread_km
         swapped = given_km > max(FAR_KM, 3 * region_km)
         near_km = np.maximum(region_km, given_km[swapped] / 10)
         swapped[swapped.copy()] = self.chord_km(points[swapped][:, ::-1]) < near_km
@@ -56,6 +61,8 @@ class Region(NamedTuple):
 
 
 class Located(NamedTuple):
+    """Points from a user's table, each with its place in the file for messages."""
+
     points: np.ndarray
     sources: list[str]  # the file and row of each point
     columns: tuple[str, str] = ("lat", "lon")
@@ -68,6 +75,7 @@ class Located(NamedTuple):
 
 
 def locate(table: Table, latitude: str = "lat", longitude: str = "lon") -> Located:
+    """The points in two columns of a table, not yet checked by `check_points`."""
     # A latitude past 90 is let through, for `check_points` to name the likely cause.
     points = np.stack([table.numbers(axis, -180, 180) for axis in (latitude, longitude)], axis=1)
     sources = [f"{table.source}, row {row}" for row in table.row_numbers]
@@ -75,7 +83,7 @@ def locate(table: Table, latitude: str = "lat", longitude: str = "lon") -> Locat
 
 
 def check_points(*groups: Located) -> None:
-    """Refuse 0, 0, and swapped points. The groups are judged together, as one region."""
+    """Refuse the point 0, 0 and swapped coordinates. All groups are judged as one region."""
     for group in groups:
         if (unknown := ~group.points.any(axis=1)).any():
             cause = "is in the open sea, and usually stands for an unknown place"

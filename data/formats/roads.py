@@ -46,7 +46,7 @@ class Roads:
 
 
 def read_roads(folder: Path, with_times: bool = False, choices: Choices | None = None) -> Roads:
-    """With the streets' times, if they are asked for and the folder has them."""
+    """Read a road network, with its streets' times if they are asked for and it has them."""
     if not folder.is_dir():
         raise InputError(f"{folder}: a road network is a folder with points.csv and edges.csv")
     points_file, edges_file, times_file = (
@@ -76,7 +76,7 @@ def read_roads(folder: Path, with_times: bool = False, choices: Choices | None =
 
 
 def _read(source: TableSource, columns: tuple[str, ...], synonyms: Mapping[str, str]) -> Table:
-    """The first column is an id. If titles name the others, the file may have any more."""
+    """Read by title if a header names all columns but the first, an id. Otherwise read by order."""
     if has_columns(source, columns[1:], synonyms):
         return read_table(source, columns[1:], columns[:1], synonyms)
     return _read_by_position(source, columns, synonyms)
@@ -96,7 +96,11 @@ def _with_ids(table: Table, column: str) -> Table:
 def _read_by_position(
     source: TableSource, columns: tuple[str, ...], synonyms: Mapping[str, str]
 ) -> Table:
-    """The published files have no header. Any titles that are known come before order."""
+    """Read a file like the published ones, which have no header.
+
+    If it has a header with some known titles, those are followed, and the other columns go by
+    order.
+    """
     sheet = read_sheet(source)
     worded = [
         index
@@ -124,7 +128,7 @@ def _read_by_position(
 
 
 def _read_times(source: TableSource, edges: Table) -> np.ndarray:
-    """(edge, hour), in the order of `edges`."""
+    """The seconds to drive each of `edges` in each hour, as an array (edge, hour)."""
     table = read_table(source, ["edge", *_HOURS])
     row_of = {name: row for row, name in enumerate(table.names("edge"))}
     if missing := [name for name in edges.names("edge") if name not in row_of]:
@@ -134,7 +138,10 @@ def _read_times(source: TableSource, edges: Table) -> np.ndarray:
 
 
 def _largest_connected_part(roads: Roads) -> Roads:
-    """A map cut from a larger one has one-way stubs at its rim, which would trap a vehicle."""
+    """Keep the largest strongly connected component.
+
+    A map cut from a larger one has one-way stubs at its rim, which would trap a vehicle.
+    """
     from scipy.sparse import csr_array
     from scipy.sparse.csgraph import connected_components
 

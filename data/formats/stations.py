@@ -38,6 +38,8 @@ _IS_OPEN = {"e": 1, "p": 0, "t": 0}  # existing, planned, temporarily closed
 
 @dataclass(frozen=True)
 class Stations:
+    """Stations as arrays, with an entry for each. Index it with a mask to keep some of them."""
+
     name: np.ndarray
     point: np.ndarray
     energy: np.ndarray  # a value of ENERGIES
@@ -69,15 +71,18 @@ def read_stations(
     energy = np.full(len(table), ENERGIES["electric"])
     if "type" in table:
         energy = table.look_up("type", ENERGIES, any_case=True)
-    names, slots = np.array(_names(table)), table.whole_numbers("slots", 1, MAX_SLOTS)
+    names = np.array(_names(table))
+    slots = table.whole_numbers("slots", default=1, high=MAX_SLOTS)
     plugs = np.empty((len(table), 1), PLUGS)
-    plugs["count"][:, 0], plugs["power_kw"][:, 0] = slots, _powers_kw(table)
-    points, assumptions = table_points(table), note_defaults(table, _DEFAULTS)
+    plugs["count"][:, 0] = slots
+    plugs["power_kw"][:, 0] = _powers_kw(table)
+    points = table_points(table)
+    assumptions = note_defaults(table, _DEFAULTS)
     return Stations(names, points, energy, slots.astype(np.int64), assumptions, plugs=plugs)
 
 
 def _names(table: Table) -> list[str]:
-    """Without ids, stations go by their rows. A name that a chain's sites share is no id."""
+    """The stations' ids. Row numbers stand in for missing ids, and tell a chain's sites apart."""
     if "station" not in table:
         return [f"row {number}" for number in table.row_numbers]
     names = table.columns["station"]
@@ -94,7 +99,7 @@ def _powers_kw(table: Table) -> np.ndarray:
 
 
 def note_defaults(table: Table, defaults: Mapping[str, str]) -> tuple[str, ...]:
-    """Say the sentence of each column that is missing or has an empty cell, and return them."""
+    """Note, and return, the sentence in `defaults` of each column that is missing or has gaps."""
     said = tuple(text for column, text in defaults.items() if "" in table.columns.get(column, [""]))
     for text in said:
         note(table.source, text)
@@ -102,7 +107,7 @@ def note_defaults(table: Table, defaults: Mapping[str, str]) -> tuple[str, ...]:
 
 
 def _open_chargers(listed: Table, with_power: bool) -> Stations:
-    """The locator also lists planned sites, and fuels such as hydrogen that no taxi here uses."""
+    """The open chargers in the locator's export, which also lists planned sites and other fuels."""
     is_charger = listed.look_up("fuel_type_code", _IS_CHARGER, any_case=True)
     is_open = listed.look_up("status_code", _IS_OPEN, any_case=True)
     table = listed.rows(np.flatnonzero(is_charger & is_open).tolist())

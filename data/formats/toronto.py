@@ -11,6 +11,7 @@ from data.tables.table import Table
 from data.tables.text import read_text
 
 SUFFIXES = (".stu", ".crs")
+# The number of periods that the benchmark gives each instance.
 PERIODS = {
     "car-f-92": 32,
     "car-s-91": 35,
@@ -31,25 +32,23 @@ class Toronto(NamedTuple):
 
 
 def exam_name(cell: str) -> str:
-    """Solutions in the wild write both 7 and 0007."""
+    """An exam's number in four digits, since published solutions write both 7 and 0007."""
     return cell.lstrip("0").zfill(4) if cell.isdecimal() else cell
 
 
 def read_toronto(path: Path) -> Toronto:
-    """From the `.stu` file. The `.crs` file, if it is there, adds the exams that nobody sits."""
+    """Read the `.stu` file. The `.crs` file, if it is there, adds the exams that nobody sits."""
     students, courses = (path.with_suffix(suffix) for suffix in SUFFIXES)
     lines = _lines(students if path.suffix.lower() == ".crs" else path)
     enrolments = [(str(number), exam_name(cell)) for number, cells in lines for cell in cells]
-    sizes, listed = (
-        Counter(exam for _, exam in enrolments),
-        _pairs(courses, "students") if courses.exists() else None,
-    )
-    for index, exam in enumerate(listed.columns["exam"] if listed else ()):
-        if listed and sizes.setdefault(exam, 0) < float(listed.columns["students"][index]):
-            raise listed.error(
-                index,
-                f"{students.name} has only {sizes[exam]} of exam {exam}'s students; is it cut off?",
-            )
+    sizes = Counter(exam for _, exam in enrolments)
+    if courses.exists():
+        listed = _pairs(courses, "students")
+        for index, exam in enumerate(listed.columns["exam"]):
+            size = sizes.setdefault(exam, 0)
+            if size < float(listed.columns["students"][index]):
+                cause = f"{students.name} has only {size} of exam {exam}'s students; is it cut off?"
+                raise listed.error(index, cause)
     return Toronto(sorted(sizes), enrolments)
 
 

@@ -47,10 +47,11 @@ class Tsplib(NamedTuple):
     point: np.ndarray | None  # (node, x or y), for a picture
     coordinates: dict[str, np.ndarray]
     unit: str
-    fixed: list[tuple[int, int]]
+    fixed: list[tuple[int, int]]  # the edges that every tour must use
 
 
 def is_tsplib(path: Path) -> bool:
+    """Judged by the suffix, or by the text where the suffix says nothing."""
     suffix = (Path(path.stem) if path.suffix.lower() == ".gz" else path).suffix.lower()
     if suffix in (".txt", ".dat", ""):
         return bool(re.search(r"^\s*(\w+_SECTION|EOF)\b", read_text(path), re.MULTILINE))
@@ -64,13 +65,15 @@ def read_tsplib(path: Path) -> Tsplib:
     weights = file.choice("EDGE_WEIGHT_TYPE", ("EXPLICIT", *METRICS))
     nodes = file.dimension(MAX_MATRIX_NODES if weights == "EXPLICIT" else MAX_NODES)
     if weights == "EXPLICIT":
-        names, distance = [str(node + 1) for node in range(nodes)], _explicit(file, nodes)
+        names = [str(node + 1) for node in range(nodes)]
+        distance = _explicit(file, nodes)
         if "DISPLAY_DATA_SECTION" not in file.entries:
             return Tsplib(names, distance, None, {}, "", _fixed(file, names))
         shown = _nodes(file, "DISPLAY_DATA_SECTION", nodes, 2)[1]
         return Tsplib(names, distance, shown, _by_axis("xy", shown), "", _fixed(file, names))
     names, point = _nodes(file, "NODE_COORD_SECTION", nodes, 3 if "3D" in weights else 2)
-    places, fixed = METRICS[weights](point), _fixed(file, names)
+    places = METRICS[weights](point)
+    fixed = _fixed(file, names)
     if places.is_too_coarse():
         places = replace(places, rounding=EXACT)
         note(path, f"most nodes are under 1 from the next, so {weights} is not rounded")
@@ -93,6 +96,8 @@ def write_tour(path: Path, numbers: Sequence[object]) -> None:
 
 @dataclass(frozen=True)
 class _File:
+    """A TSPLIB file, split at its keywords."""
+
     path: Path
     entries: dict[str, tuple[int, str]]  # keyword: its line, and the text up to the next keyword
 
@@ -108,6 +113,7 @@ class _File:
         return self.entries[keyword][1]
 
     def choice(self, keyword: str, known: Sequence[str], default: str = "") -> str:
+        """The keyword's value, which must be one of those `known`."""
         if default and keyword not in self.entries:
             return default
         word = [*self.text(keyword).upper().split(), ""][0]
@@ -137,39 +143,43 @@ class _File:
 
 
 def _parse(path: Path) -> _File:
-    text, file = read_text(path), _File(path, {})
-    # A word alone that is no keyword stays in its section, where it is named as the fault.
-    found = [
-        match
-        for match in _KEYWORD_LINE.finditer(text)
-        if match[2]
-        or match[1].upper() == "EOF"
-        or "_" in match[1]
-        or match[1].upper() in ("TYPE", "DIMENSION", "COMMENT")
-    ]
-    line, counted = 1, 0
-    for match, end in zip(found, [*(m.start() for m in found[1:]), len(text)], strict=False):
-        keyword, line, counted = (
-            match[1].upper(),
-            line + text.count("\n", counted, match.start()),
-            match.start(),
-        )
+    """Split the text at its keywords, and refuse the sections that we cannot honour."""
+    text = read_text(path)
+    file = _File(path, {})
+    matches = list(filter(_is_keyword, _KEYWORD_LINE.finditer(text)))
+    ends = [*(match.start() for match in matches[1:]), len(text)]
+    line = 1
+    position = 0
+    for match, end in zip(matches, ends, strict=False):
+        line += text.count("\n", position, match.start())
+        position = match.start()
+        keyword = match[1].upper()
         if keyword == "EOF":
             break
-        keyword += "_SECTION" * (keyword == "FIXED_EDGES")  # as some published files have it
+        if keyword == "FIXED_EDGES":  # as some published files have it
+            keyword = "FIXED_EDGES_SECTION"
         if keyword in file.entries and keyword != "COMMENT":
             raise InputError(f"{path}, line {line}: {keyword} is there twice")
         file.entries[keyword] = line, text[match.start(3) : end]
-        is_constraint = keyword.startswith(_CONSTRAINTS)
-        if is_constraint or (keyword.endswith("_SECTION") and keyword not in _SECTIONS):
-            file.choice("TYPE", ("TSP", "ATSP"), default="TSP")
-            advice = (
-                "it is valid TSPLIB, but no tour can be held to it; delete it to solve without it"
-                if is_constraint
-                else suggestion(keyword, _SECTIONS)
-            )
-            raise file.error(keyword, f"{keyword} is not supported; {advice}")
+        _refuse_unsupported(file, keyword)
     return file
+
+
+def _is_keyword(match: re.Match[str]) -> bool:
+    """Any other word stays in its section, where it is later named as the fault."""
+    word, colon = match[1].upper(), match[2]
+    return bool(colon) or "_" in word or word in ("EOF", "TYPE", "DIMENSION", "COMMENT")
+
+
+def _refuse_unsupported(file: _File, keyword: str) -> None:
+    if keyword.startswith(_CONSTRAINTS):
+        advice = "it is valid TSPLIB, but no tour can be held to it; delete it to solve without it"
+    elif keyword.endswith("_SECTION") and keyword not in _SECTIONS:
+        advice = suggestion(keyword, _SECTIONS)
+    else:
+        return
+    file.choice("TYPE", ("TSP", "ATSP"), default="TSP")  # another type is the plainer cause
+    raise file.error(keyword, f"{keyword} is not supported; {advice}")
 
 
 def _check_header(file: _File) -> None:
@@ -190,6 +200,7 @@ def _check_header(file: _File) -> None:
 
 
 def _nodes(file: _File, section: str, nodes: int, coordinates: int) -> tuple[list[str], np.ndarray]:
+    """The names and coordinates of the nodes in a section, in the order of their numbers."""
     widths = [len(line.split()) for line in file.text(section).split("\n")]
     for offset, width in enumerate(widths):
         if width not in (0, 1 + coordinates):
@@ -210,7 +221,8 @@ def _by_axis(axes: Sequence[str], point: np.ndarray) -> dict[str, np.ndarray]:
 
 
 def _fixed(file: _File, names: list[str]) -> list[tuple[int, int]]:
-    if (section := "FIXED_EDGES_SECTION") not in file.entries:
+    section = "FIXED_EDGES_SECTION"
+    if section not in file.entries:
         return []
     ends = [f"{number:.15g}" for number in file.numbers(section)]
     ends = ends[:-1] if ends[-1:] == ["-1"] else ends
@@ -223,22 +235,28 @@ def _fixed(file: _File, names: list[str]) -> list[tuple[int, int]]:
 
 
 def _explicit(file: _File, nodes: int) -> np.ndarray:
+    """The full matrix of distances, from a section that lists it whole or as a triangle."""
     layout = file.choice("EDGE_WEIGHT_FORMAT", ("FULL_MATRIX", *_TRIANGLES))
     values = file.numbers("EDGE_WEIGHT_SECTION")
-    wanted = (
-        nodes**2
-        if layout == "FULL_MATRIX"
-        else nodes * (nodes + (1 if "DIAG" in layout else -1)) // 2
-    )
+    if layout == "FULL_MATRIX":
+        wanted = nodes**2
+    elif "DIAG" in layout:
+        wanted = nodes * (nodes + 1) // 2
+    else:
+        wanted = nodes * (nodes - 1) // 2
     if len(values) != wanted:
+        cause = "the DIMENSION is wrong"
+        if len(values) < wanted:
+            cause = f"the matrix is cut off, or {cause}"
         raise file.error(
             "EDGE_WEIGHT_SECTION",
             f"{layout} with DIMENSION {nodes} has {wanted:,} weights, but {len(values):,} follow; "
-            f"{'the matrix is cut off, or ' * (len(values) < wanted)}the DIMENSION is wrong",
+            f"{cause}",
         )
     if layout == "FULL_MATRIX":
         return values.reshape(nodes, nodes)
-    distance, (triangle, diagonal) = np.zeros((nodes, nodes)), _TRIANGLES[layout]
+    distance = np.zeros((nodes, nodes))
+    triangle, diagonal = _TRIANGLES[layout]
     rows, columns = triangle(nodes, diagonal)
     distance[rows, columns] = distance[columns, rows] = values
     return distance

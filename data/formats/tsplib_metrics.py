@@ -1,13 +1,15 @@
 """Distances from coordinates, with the roundings that TSPLIB's published optima depend on."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
+# How a distance is rounded. ABOVE takes the next whole number, even from a whole number.
 EXACT, NEAREST, UP, ABOVE = range(4)
 
-_ROUNDINGS: tuple[Any, ...] = (
+_ROUNDINGS: tuple[Callable[[np.ndarray], np.ndarray], ...] = (
     lambda length: length,
     lambda length: np.floor(length + 0.5),
     np.ceil,
@@ -19,7 +21,7 @@ _CELLS_AT_ONCE = 1 << 18
 
 @dataclass(frozen=True, eq=False)
 class Places:
-    """Nodes whose distances are worked out when they are asked for."""
+    """Nodes whose distances are computed on demand, so that no matrix need be stored."""
 
     position: np.ndarray  # (node, axis)
     norm: float = 2  # or 1, or inf
@@ -48,7 +50,7 @@ class Places:
         return np.where(ends[0] == ends[1], 0, _ROUNDINGS[self.rounding](length))
 
     def matrix(self) -> np.ndarray:
-        """In blocks of rows, so that it is the only large array."""
+        """All distances. Computing them in blocks keeps the result the only large array."""
         distance, nodes = np.empty((len(self), len(self))), np.arange(len(self))
         for rows in np.array_split(nodes, 1 + distance.size // _CELLS_AT_ONCE):
             distance[rows] = self[rows[:, None], nodes]
@@ -62,13 +64,13 @@ class Places:
 
 
 def _geographical(point: np.ndarray) -> Places:
-    """The decimals of a coordinate are minutes."""
+    """TSPLIB's GEO, in which a coordinate's decimals are minutes: 12.30 is 12.5 degrees."""
     degrees = np.trunc(point)
     radians = _PI * (degrees + 5 * (point - degrees) / 3) / 180
     return Places.on_a_sphere(radians, _EARTH_RADIUS_KM, ABOVE)
 
 
-METRICS: dict[str, Any] = {
+METRICS: dict[str, Callable[[np.ndarray], Places]] = {
     **dict.fromkeys(("EUC_2D", "EUC_3D"), lambda point: Places(point, 2, NEAREST)),
     **dict.fromkeys(("MAN_2D", "MAN_3D"), lambda point: Places(point, 1, NEAREST)),
     **dict.fromkeys(("MAX_2D", "MAX_3D"), lambda point: Places(point, np.inf, NEAREST)),

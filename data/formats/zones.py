@@ -24,7 +24,11 @@ class Zones:
     corners: np.ndarray  # (triangle, corner, latitude or longitude)
 
     def draw(self, zones: np.ndarray, random: np.random.Generator) -> np.ndarray:
-        """A uniform point inside each zone, or NaN for a zone that is not on the map."""
+        """A uniform point inside each zone, or NaN for a zone that is not on the map.
+
+        One of the zone's triangles is drawn by area. A point is then drawn in the parallelogram on
+        two of its sides, and folded back if it falls in the other half.
+        """
         for number, neighbour in FILED_UNDER.items():
             if number not in self.zone:
                 zones = np.where(zones == number, neighbour, zones)

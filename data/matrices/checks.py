@@ -1,4 +1,4 @@
-"""Refuses tables of numbers that are not all costs: summaries, ids, and lists of pairs."""
+"""Refuses numbers that are probably not costs: totals, ids, amounts, and lists of pairs."""
 
 import warnings
 from collections.abc import Sequence
@@ -17,11 +17,15 @@ from data.tables.sources import TableSource
 SUMMARIES = (*TOTALS, "average", "avg", "mean", "median")
 _SUMMARY_WORDS = {*SUMMARIES, "min", "minimum", "max", "maximum", "best"}
 _AMOUNTS = ("supply", "demand", "capacity")  # the rim of a transportation table
-_WIDEST_LIST = 50
+_WIDEST_LIST = 50  # columns; a wider table is no list of pairs
 
 
 def refuse_summaries(source: TableSource, side: str, labels: list[str], lines: np.ndarray) -> None:
-    """Refuse a row or column that holds no costs. `lines` has the numbers of each label."""
+    """Refuse a line of totals, averages, ids or amounts.
+
+    `side` is "row" or "column", and `lines` has the numbers under each of its labels. Once the user
+    has set `labels`, only a line that is plainly called a total or an average is refused.
+    """
     for place, label in enumerate(labels):
         name = column_name(label).replace("_", " ")
         delete = f"{source}: delete the {side} of totals or averages, {label!r}"
@@ -40,13 +44,15 @@ def refuse_summaries(source: TableSource, side: str, labels: list[str], lines: n
 
 
 def _sums_up(labels: list[str], lines: np.ndarray) -> bool:
-    """Whether the last label's line is the sum or mean of those before it, in any language.
+    """Whether the last label's numbers are the sum or the mean of the lines before it.
 
-    With a word such as `min` in its label, it may also be their least or greatest, or rounded.
+    This finds a total under a label in any language. If the label has a word such as `min`, the
+    least, the greatest and a rounded value count too.
     """
     if is_series(labels):
         return False
-    line, before = lines[len(labels) - 1], lines[: len(labels) - 1]
+    line = lines[len(labels) - 1]
+    before = lines[: len(labels) - 1]
     before = np.where(np.isfinite(before), before, np.nan)
     with warnings.catch_warnings(action="ignore"):  # a line may have every pair forbidden
         summaries = [np.nansum(before, axis=0), np.nanmean(before, axis=0)]
@@ -57,11 +63,14 @@ def _sums_up(labels: list[str], lines: np.ndarray) -> bool:
             return False
         else:
             rounding = 0.05 if (line % 1).any() else 0
-        return any(np.allclose(line, summary, 1e-9, rounding) for summary in summaries)
+        return any(np.allclose(line, summary, rtol=1e-9, atol=rounding) for summary in summaries)
 
 
 def refuse_pairs(source: TableSource, rows: Sequence[Row]) -> None:
-    """In such a list, one title names a measure, or else ids recur in three columns."""
+    """Refuse a table that looks like a list of row, column and cost.
+
+    It does if just one of a few titles names a measure, or if it has three columns and ids recur.
+    """
     cells = [row.cells for row in rows if any(row.cells[1:_WIDEST_LIST])]
     if source.choices.labels or not cells or any(cells[0][_WIDEST_LIST:]):
         return

@@ -11,7 +11,10 @@ from data.tables.text import read_text
 
 
 def json_rows(source: TableFile, ours: str) -> list[Row]:
-    """The file is a list of rows, or an object with such lists. Choosing a column picks one."""
+    """The rows of a file that holds a list of rows, or an object with such lists.
+
+    Among several, the user picks one by naming its key as the column `ours`.
+    """
     try:
         content = json.loads(
             read_text(source.path), parse_int=str, parse_float=str, parse_constant=str

@@ -1,6 +1,6 @@
-"""Which sides of a matrix hold labels. Its first row and first column alone decide.
+"""Decides which sides of a matrix hold labels, from its first row and first column alone.
 
-docs/files.md states these rules for users. Where none applies, they are asked for `labels`.
+docs/files.md states the rules for users. Where none applies, they are asked to set `labels`.
 """
 
 import re
@@ -13,6 +13,7 @@ from data.tables.notes import note
 from data.tables.numerals import readings
 from data.tables.sources import TableInMemory, TableSource
 
+# Cells that forbid their pair.
 FORBIDDING = ("", "inf", "+inf", "infinity", "+infinity", "∞", "null")  # OSRM writes null
 DASHES = ("-", "\u2013", "\u2014", "x", "X")
 
@@ -32,7 +33,10 @@ _NOTES = {
 
 
 def labelled_sides(source: TableSource, top: Row, down: Sequence[str], between_places: bool) -> str:
-    """One of none, rows, columns and both. `down` is the first column, under the row `top`."""
+    """Which sides are labels: "none", "rows", "columns" or "both".
+
+    `top` is the first row, and `down` is the first column below it.
+    """
     source.choices.used_labels = True
     sides = (
         source.choices.labels
@@ -51,13 +55,13 @@ def is_text(cell: str) -> bool:
 
 
 def is_series(labels: Sequence[str]) -> bool:
-    """Whether they differ only in a number or a lone last letter, as T1, T2 or Bay A, Bay B do."""
+    """Whether labels differ only in a number or a lone last letter: T1, T2, or Bay A, Bay B."""
     patterns = {re.sub(r"\d+", "0", re.sub(r"\b[^\W\d]$", "a", label)) for label in labels}
     return len(patterns) <= 1
 
 
 def without_row_numbers(source: TableInMemory) -> TableInMemory:
-    """Filtering a DataFrame leaves an index of row numbers, which gives way to a label column."""
+    """Drop a DataFrame's index of row numbers, as filtering leaves, if a column has the labels."""
     frame = source.frame
     if frame.index.nlevels > 1:
         levels = frame.index.nlevels
@@ -71,6 +75,7 @@ def without_row_numbers(source: TableInMemory) -> TableInMemory:
 
 
 def _sides_of_frame(source: TableSource) -> str | None:
+    """The sides that a DataFrame's own index and types show; None if the rules must decide."""
     if not isinstance(source, TableInMemory):
         return None
     if source.has_index:
@@ -80,41 +85,43 @@ def _sides_of_frame(source: TableSource) -> str | None:
 
 
 def _by_rule(source: TableSource, top: Row, down: Sequence[str], between_places: bool) -> str:
+    """Apply the rules of docs/files.md, in their order. They turn on the top left cell."""
     corner, *across = top.cells
     if between_places and corner in DASHES:  # the distance from the first place to itself
         corner = ""
-    is_header = top.number == PARQUET_HEADER  # such a file's titles are never costs
+    is_header = top.number == PARQUET_HEADER  # typed column titles are never costs
+    corner_is_name = is_header or is_text(corner)
     if not across:
-        return "columns" if is_header or is_text(corner) else "none"
-    names_across, names_down = is_header or _are_names(across), _are_names(down)
-
+        return "columns" if corner_is_name else "none"
+    names_across = is_header or _are_names(across)
+    names_down = _are_names(down)
     if (names_across and names_down) or _CORNER_TITLE.fullmatch(corner):
         return "both"
-    if not corner and (names_across or names_down):
-        return "both"
+
     if not corner:
-        if _counts_up(across) and _counts_up(down):
+        if names_across or names_down or (_counts_up(across) and _counts_up(down)):
             return "both"
-        if down and all(map(readings, (*across, *down))):
-            raise _doubt(source, top, "the first row and column", "both", "none")
-        return "none"
-    if not (is_header or is_text(corner)):
-        # pandas writes the header 0, 1, 2, ... above a matrix that has no titles.
-        if corner == "0" and len(across) > 2 and _counts_up(top.cells) and not between_places:
-            raise _doubt(source, top, "the first row", "columns", "none")
+        if down and all(map(readings, (*across, *down))):  # ids, or one forbidden pair?
+            raise _ambiguous(source, top, "the first row and column", "both", "none")
         return "none"
 
-    # The corner is a name. It may head a side of ids, as in `Truck,9,7`, or be the first label of
-    # the other side, as in `Anna,9,7`. Between places, only the right reading is square.
+    if not corner_is_name:
+        # pandas writes the header 0, 1, 2, ... above a matrix that has no titles.
+        if corner == "0" and len(across) > 2 and _counts_up(top.cells) and not between_places:
+            raise _ambiguous(source, top, "the first row", "columns", "none")
+        return "none"
+
+    # A name in the corner may head a side of ids, as in `Truck,9,7`, or be the first label of the
+    # other side, as in `Anna,9,7`. Between places, only the right reading is square.
     if names_across:
         if between_places or not down or is_series(top.cells):
             return "columns"
-        raise _doubt(source, top, "the first column", "both", "columns")
+        raise _ambiguous(source, top, "the first column", "both", "columns")
     if names_down or not down:
         if between_places or is_series([corner, *down]):
             return "rows"
-        raise _doubt(source, top, "the first row", "both", "rows")
-    raise _doubt(source, top, "the first row and column", "both", "none")
+        raise _ambiguous(source, top, "the first row", "both", "rows")
+    raise _ambiguous(source, top, "the first row and column", "both", "none")
 
 
 def _are_names(cells: Sequence[str]) -> bool:
@@ -128,7 +135,9 @@ def _counts_up(cells: Sequence[str]) -> bool:
     return all(cell == str(number) for number, cell in enumerate(cells, int(cells[0])))
 
 
-def _doubt(source: TableSource, top: Row, part: str, if_labels: str, if_costs: str) -> InputError:
+def _ambiguous(
+    source: TableSource, top: Row, part: str, if_labels: str, if_costs: str
+) -> InputError:
     start = f", from {top.cells[0]!r} on," if top.cells[0] else ""
     return InputError(
         f"{source}, row {top.number}: {part}{start} may hold labels or costs; "

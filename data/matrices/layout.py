@@ -1,4 +1,4 @@
-"""Finds a matrix in a sheet: under any title, beside any margin, and apart from its labels."""
+"""Finds a matrix in a sheet, below any title and beside any margin, and splits off its labels."""
 
 import re
 from collections import Counter
@@ -24,21 +24,21 @@ class Layout(NamedTuple):
 
 
 class Label(NamedTuple):
+    """A label, with its row and column in the sheet for messages."""
+
     row: int
     column: int
     text: str
 
 
 def find_layout(source: TableSource, rows: list[Row], between_places: bool) -> Layout:
-    """`rows` are the sheet's filled rows."""
+    """Split a sheet's filled rows into the cells of the matrix and its labels."""
     titles, rows = _split_titles(rows)
     rows = [_whole_header(rows, source.choices.labels), *rows[1:]]
     _check_widths(source, rows)
-    first, end, width = (
-        _margin(rows, source.choices.labels, between_places),
-        _filled_width(rows),
-        len(rows[0].cells),
-    )
+    width = len(rows[0].cells)
+    first = _margin(rows, source.choices.labels, between_places)
+    end = _filled_width(rows)
     top = Row(rows[0].number, rows[0].cells[first:end])
     sides = labelled_sides(source, top, [row.cells[first] for row in rows[1:]], between_places)
     if sides == "rows" and first == 0:  # then a lone label is a row with every pair forbidden
@@ -70,7 +70,10 @@ def find_layout(source: TableSource, rows: list[Row], between_places: bool) -> L
 def checked_labels(
     source: TableSource, side: str, labels: Sequence[Label], between_places: bool
 ) -> list[str] | None:
-    """A label may repeat, since a course may have two posts. But a place has one row."""
+    """The texts of the labels on one `side`, "row" or "column"; None if there are none.
+
+    A label may repeat, as when a course has two posts to fill. A place's label may not.
+    """
     seen: set[str] = set()
     for row, column, text in labels:
         if not text:
@@ -86,7 +89,7 @@ def checked_labels(
 
 
 def _split_titles(rows: list[Row]) -> tuple[list[Row], list[Row]]:
-    """A title is text alone in its row."""
+    """The leading rows that hold only a title in their first cell, and the other rows."""
     rest = list(dropwhile(lambda row: is_text(row.cells[0]) and not any(row.cells[1:]), rows))
     if not rest or len(rest[0].cells) == 1:
         return [], rows
@@ -94,7 +97,10 @@ def _split_titles(rows: list[Row]) -> tuple[list[Row], list[Row]]:
 
 
 def _whole_header(rows: list[Row], chosen_labels: str | None) -> Row:
-    """It may lack the separator that ends the other rows, or, from R, the corner cell."""
+    """The first row, padded if it is one cell short.
+
+    It may lack the separator that ends the other rows, or the corner cell, which R leaves out.
+    """
     (number, cells), *others = rows
     if others and len(cells) == len(others[0].cells) - 1:
         if not any(row.cells[-1] for row in others):
@@ -124,7 +130,11 @@ def _margin(rows: list[Row], chosen_labels: str | None, between_places: bool) ->
         for column in range(len(top) - len(others)):
             if {cells[column].casefold() for cells in others} <= names - set(DASHES):
                 return column
-    return min(next(n for n, cell in enumerate(row.cells) if cell) for row in rows)
+    return min(_first_filled(row) for row in rows)
+
+
+def _first_filled(row: Row) -> int:
+    return next(index for index, cell in enumerate(row.cells) if cell)
 
 
 def _filled_width(rows: list[Row]) -> int:
@@ -143,7 +153,6 @@ def _without_remarks(
     Words in only some rows may be mistyped costs among forbidden pairs. Between places that is
     safe too, since a matrix that has lost a true column is no longer square.
     """
-
     row_labels = {cells[columns[0] - 1].casefold() for _, cells in body}
 
     def is_word(cell: str) -> bool:

@@ -1,7 +1,7 @@
-"""A large matrix of plain numbers, read without making text of each cell.
+"""A fast path for a large matrix of plain numbers, which makes no text of its inner cells.
 
-Only its first row and column can hold labels, so only they are kept as text. A file with anything
-unusual in it is left to the reader that goes cell by cell.
+Only the first row and column can hold labels, so only they are kept as text. A file with anything
+unusual in it is left to the general reader.
 """
 
 from functools import partial
@@ -25,6 +25,7 @@ class Outline(NamedTuple):
 
 
 def read_outline(source: TableSource) -> Outline | None:
+    """The outline of a large, regular matrix; None for anything else."""
     if isinstance(source, TableInMemory):
         outline = _of_frame(source)
     else:
@@ -64,7 +65,11 @@ def _of_text(source: TableSource, text: str, delimiter: str) -> Outline | None:
 
 
 def _parsed(lines: list[str], delimiter: str, width: int) -> np.ndarray | None:
-    """Arrow is much faster on one long column than on thousands of short ones."""
+    """The numbers after each line's first cell; None if any is not a plain number.
+
+    They are given to Arrow as one long column, which it reads much faster than thousands of short
+    ones.
+    """
     import pyarrow as pa
     from pyarrow import csv
 
@@ -91,7 +96,9 @@ def _parsed(lines: list[str], delimiter: str, width: int) -> np.ndarray | None:
 
 def _of_frame(source: TableInMemory) -> Outline | None:
     frame = source.frame
-    left, top = int(not source.has_index), int(not source.has_header)
+    # Without an index or a header, the frame's own first column or row is the outline's edge.
+    left = 0 if source.has_index else 1
+    top = 0 if source.has_header else 1
     if min(frame.shape) < SHORTEST_SIDE or frame.index.nlevels > 1:
         return None
     if any(dtype.kind not in "fiu" for dtype in frame.dtypes.iloc[left:]):

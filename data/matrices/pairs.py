@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -18,6 +18,9 @@ from data.tables.reader import MAX_TITLE_ROWS, has_columns, read_table
 from data.tables.sources import TableSource, table_source
 from data.tables.table import Table
 
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
 MAX_SIDE = 2_000_000
 MAX_COST = 1e300
 COLUMNS = ("row", "column", "cost")
@@ -28,7 +31,7 @@ _MEASURES = {
 
 
 class PairList(NamedTuple):
-    """No pair is there twice, and every cost is finite."""
+    """The allowed pairs of a sparse matrix. No pair is there twice, and every cost is finite."""
 
     rows: np.ndarray
     columns: np.ndarray
@@ -56,14 +59,19 @@ def read_pairs(
 def pairs_in(
     table: Table, titles: Sequence[str], down: list[str], across: list[str], low: float, high: float
 ) -> PairList:
-    """From the columns `titles`: a label of `down`, one of `across`, and a number or none."""
+    """The allowed pairs in a table.
+
+    `titles` names three columns: a label among `down`, a label among `across`, and a cost between
+    `low` and `high`.
+    """
     rows, columns = (
         table.look_up(side, {label: place for place, label in enumerate(labels)})
         for side, labels in zip(titles, (down, across), strict=False)
     )
     is_repeat = np.ones(len(table), bool)
     is_repeat[np.unique(rows * len(across) + columns, return_index=True)[1]] = False
-    for again in np.flatnonzero(is_repeat)[:1]:
+    if is_repeat.any():
+        again = is_repeat.argmax()
         pair = f"{down[rows[again]]!r} and {across[columns[again]]!r}"
         raise table.error(again, f"the pair of {pair} is listed twice")
     costs = costs_in(table, titles[2], low, high)
@@ -71,15 +79,15 @@ def pairs_in(
 
 
 def costs_in(table: Table, column: str, low: float = -1e15, high: float = 1e15) -> np.ndarray:
-    """With inf where a cell forbids its pair."""
+    """A column of costs, with inf where a cell forbids its pair."""
     cells = Column.of(table.columns[column])
     if any(word in cells.joined.casefold() for word in FORBIDDING if word):
         table.columns[column] = ["" if cell.casefold() in FORBIDDING else cell for cell in cells]
     return table.numbers(column, low, high, default=np.inf)
 
 
-def stored_pairs(sparse: Any) -> PairList:
-    """Every entry that a SciPy sparse array stores is a pair, even a zero."""
+def stored_pairs(sparse: "csr_array") -> PairList:
+    """The pairs of a SciPy sparse array in any format. Every stored entry is one, even a zero."""
     if sparse.ndim != 2 or sparse.dtype.kind not in "fiub":
         raise InputError(f"{sparse.dtype} of shape {sparse.shape} is no matrix of numbers")
     if max(sparse.shape) > MAX_SIDE:
@@ -88,7 +96,9 @@ def stored_pairs(sparse: Any) -> PairList:
     stored.sum_duplicates()
     rows = np.repeat(np.arange(stored.shape[0], dtype=np.int32), np.diff(stored.indptr))
     costs = stored.data.astype(np.float64, copy=False)
-    for bad in np.flatnonzero(~(np.abs(costs) <= MAX_COST) & (costs != np.inf))[:1]:
+    unusable = ~(np.abs(costs) <= MAX_COST) & (costs != np.inf)
+    if unusable.any():
+        bad = unusable.argmax()
         raise InputError(
             f"row {rows[bad]}, column {stored.indices[bad]} (from 0): {costs[bad]} is not a cost; "
             f"give a number within {MAX_COST:g} of zero, or inf to forbid the pair"
@@ -103,7 +113,11 @@ def _allowed(pairs: PairList) -> PairList:
 
 
 def _table(source: TableSource) -> Table:
-    """Three columns need no names of ours: the cost is last, unless its title shows otherwise."""
+    """The list under our column names.
+
+    A table of three columns may have any titles, or none. The cost is then last, unless another
+    title names a measure.
+    """
     if has_columns(source, COLUMNS):
         return read_table(source, COLUMNS)
     top = read_sheet(source, most_rows=MAX_TITLE_ROWS).rows
@@ -122,6 +136,10 @@ def _table(source: TableSource) -> Table:
         )
         if not any(table.titles[side] in table.text(side).distinct for side in COLUMNS[:2]):
             return table  # or else the first row is a pair too, whose cost is at fault
+    return _table_without_header(source)
+
+
+def _table_without_header(source: TableSource) -> Table:
     sheet, rest = read_columns(source) or (read_sheet(source), Body.of([], 3))
     for row in sheet.rows:
         if len(row.cells) < 3 or any(row.cells[3:]) or source.choices.columns:

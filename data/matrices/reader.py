@@ -1,4 +1,4 @@
-"""A matrix of numbers from CSV, Excel or Parquet, from `.npy` or JSON, or from OR-Library text."""
+"""Reads a matrix from a table, from `.npy` or JSON, or from OR-Library text."""
 
 import math
 from collections.abc import Sequence
@@ -20,11 +20,13 @@ from data.tables.sources import EXCEL_SUFFIXES, TableFile, TableInMemory, TableS
 from data.tables.text import is_json
 
 ADVICE = "give a number, or inf to forbid the pair"
-_TYPED = (*EXCEL_SUFFIXES, ".parquet")
+_TYPED = (*EXCEL_SUFFIXES, ".parquet")  # formats whose cells are not cut out of lines of text
 
 
 @dataclass(frozen=True)
 class Matrix:
+    """Costs or distances. A value of inf forbids its pair."""
+
     values: np.ndarray  # inf where a cell is empty
     row_labels: list[str] | None = None
     column_labels: list[str] | None = None
@@ -34,7 +36,7 @@ def read_matrix(
     source: TableSource | Path,
     between_places: bool = False,
 ) -> Matrix:
-    """Between places, the matrix is square, no label repeats, and the diagonal may be dashes."""
+    """Read a matrix and any labels. With `between_places`, the diagonal may hold dashes."""
     source = table_source(source)
     if source.suffix == ".npy":
         return Matrix(_npy(source))
@@ -52,6 +54,7 @@ def read_matrix(
 
 
 def _cell_by_cell(source: TableSource, between_places: bool) -> Matrix:
+    """The general reader, for a matrix in any layout."""
     every_row, point_is_decimal, _ = read_sheet(source, keep_empty=True, fitting=_with_numbers)
     rows = [row for row in every_row if any(row.cells)]
     if all(len(row.cells) == 1 for row in rows) and source.suffix not in _TYPED:
@@ -75,7 +78,7 @@ def _cell_by_cell(source: TableSource, between_places: bool) -> Matrix:
 
 
 def _of_outline(source: TableSource, outline: Outline, between_places: bool) -> Matrix | None:
-    """None if the first row or column needs a closer look."""
+    """The fast reader. It returns None if the first row or column needs the general one."""
     top, left, inner = outline
     sides = labelled_sides(source, top, [row.cells[0] for row in left], between_places)
     first_row = 1 if sides in ("columns", "both") else 0
@@ -130,7 +133,7 @@ def _npy(source: TableSource) -> np.ndarray:
 
 
 def _is_or_library(source: TableSource, rows: list[Row]) -> bool:
-    """The size n stands alone in the first line, and n x n costs follow, broken anywhere."""
+    """Whether the size n stands alone in the first line, with costs on the lines after it."""
     size, *others = rows[0].cells
     if others or not size.isdecimal():
         return False
@@ -159,7 +162,8 @@ def _with_forbidden_rows(
         raise InputError(
             f"{source}, row {empty[0].number}: the row is empty; delete it, or fill it with inf"
         )
-    blank, is_typed = [""] * len(rows[0].cells), source.suffix in _TYPED
+    blank = [""] * len(rows[0].cells)
+    is_typed = source.suffix in _TYPED  # in text, an empty row has separators and a blank line none
     return sorted([*rows, *(Row(n, blank) for n, cells in empty if is_typed or len(cells) > 1)])
 
 
@@ -169,12 +173,13 @@ def _numbers(
     column_numbers: Sequence[int] = (),
     point_is_decimal: bool = True,
 ) -> np.ndarray:
-    """Row after row. `column_numbers` are for messages, and count from 1 unless they are given."""
+    """The cells as one flat array. `column_numbers` are for messages, and default to 1, 2, ..."""
     cells = ["inf" if cell in ("", "null") else cell for row in rows for cell in row.cells]
     if point_is_decimal and (plain := plain_numbers(cells)) is not None:
         return plain
     found = {cell: readings(cell) for cell in set(cells)}
-    marks, values = decimal_marks(found.values()), []
+    marks = decimal_marks(found.values())
+    values = []
     for row in rows:
         for column, cell in zip(column_numbers or count(1), row.cells, strict=False):
             if cell.casefold() in FORBIDDING:

@@ -1,4 +1,4 @@
-"""The two versioned formats that hold results: JSON and safetensors."""
+"""Versioned JSON and safetensors files. Each names its `kind` and format version inside it."""
 
 import json
 from collections.abc import Mapping
@@ -20,6 +20,7 @@ def write_document(path: Path, kind: str, version: int, content: Mapping[str, An
 
 
 def read_document(path: Path, kind: str, version: int) -> dict[str, Any]:
+    """The content of a JSON file, which must be of this kind and version."""
     try:
         document = json.loads(path.read_bytes())
     except (OSError, ValueError, RecursionError) as error:
@@ -38,6 +39,7 @@ def write_tensors(
 def pack_tensors(
     kind: str, version: int, tensors: Mapping[str, np.ndarray], about: Mapping[str, Any]
 ) -> bytes:
+    """The bytes that `write_tensors` would store."""
     header = json.dumps({"format": kind, "version": version, **about})
     packed = {name: np.ascontiguousarray(tensor) for name, tensor in tensors.items()}
     return save(packed, {"heuray": header})
@@ -46,9 +48,10 @@ def pack_tensors(
 def unpack_tensors(
     path: Path, content: bytes, kind: str, version: int
 ) -> tuple[dict[str, np.ndarray], dict[str, Any], bytes]:
-    """As `read_tensors`, for a file that may go on after its arrays: that rest comes last.
+    """The arrays, their description, and any bytes that follow them in `content`.
 
-    It may be of an earlier version, which the description then has under `version`.
+    Unlike `read_tensors`, this accepts earlier versions. The description says which it is, under
+    `version`.
     """
     try:
         arrays_start = 8 + int.from_bytes(content[:8], "little")
@@ -76,7 +79,8 @@ def read_tensors(
     return tensors, check_format(path, about, kind, version)
 
 
-def check_format(path: Path, document: Any, kind: str, version: int) -> dict[str, Any]:
+def check_format(path: Path, document: object, kind: str, version: int) -> dict[str, Any]:
+    """Refuse a document of another kind or version, and return the rest of its keys."""
     if not isinstance(document, dict) or document.get("format") != kind:
         raise InputError(f"{path}: not a {kind} file")
     if document.get("version") != version:

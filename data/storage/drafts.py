@@ -1,4 +1,7 @@
-"""Files appear whole and together, or not at all: each is a draft until it is renamed."""
+"""Atomic writes, by which files appear whole and together, or not at all.
+
+Each file is written as a hidden draft beside its place, flushed to the disk, and then renamed.
+"""
 
 import errno
 import fcntl
@@ -28,12 +31,12 @@ def is_uri(place: object) -> bool:
 
 
 def draft_name(path: Path) -> str:
-    """Short enough for any file system, however long the name is."""
+    """A new, hidden name for a draft of this file, short enough for any file system."""
     return f".{path.stem[:40]}.{secrets.token_hex(4)}.heuray-part{path.suffix[:16]}"
 
 
 def discard_drafts(path: Path) -> None:
-    """Those that a killed process left. Only for a caller that knows itself the one writer."""
+    """Delete the drafts of this file that a killed process left. No other writer may be active."""
     target = Path(os.path.realpath(path))
     stem, suffix = glob.escape(path.stem), glob.escape(path.suffix)
     for draft in target.parent.glob(f".{stem}.{'?' * 8}.heuray-part{suffix}"):
@@ -79,7 +82,7 @@ def flush_to_disk(descriptor: int) -> None:
 
 
 def make_folder(folder: Path) -> None:
-    """Make it and its parents. A new folder is flushed too, or its files could vanish with it."""
+    """Make a folder and its parents, and flush them, or a power cut could lose their files too."""
     missing = [each for each in (folder, *folder.parents) if not each.exists()]
     folder.mkdir(parents=True, exist_ok=True)
     for each in missing:
@@ -126,7 +129,9 @@ def _publish(finished: dict[Path, Path]) -> None:
     """Rename each draft. If one fails, put back the files that were already replaced."""
     with ExitStack() as cleanup, ExitStack() as undo:
         copies = {}
-        for target in filter(Path.exists, finished if len(finished) > 1 else ()):
+        needs_undo = len(finished) > 1  # a single rename either happens or does not
+        replaced = [target for target in finished if needs_undo and target.exists()]
+        for target in replaced:
             with _naming(target):
                 copies[target] = _new_draft(target, target)
                 cleanup.callback(_discard, copies[target])
@@ -136,7 +141,7 @@ def _publish(finished: dict[Path, Path]) -> None:
                 draft.replace(target)
             if target in copies:
                 undo.callback(copies[target].replace, target)
-            elif len(finished) > 1:
+            elif needs_undo:
                 undo.callback(target.unlink)
         undo.pop_all()
     for folder in {target.parent for target in finished}:
@@ -159,7 +164,10 @@ def _target(path: Path) -> Path:
 
 
 def _new_draft(target: Path, named_like: Path) -> Path:
-    """An empty file beside `target`, which at no moment lets in more readers than it does."""
+    """Create an empty draft with the owner and mode of `target`.
+
+    It starts private, so at no moment can more users read it than can read `target`.
+    """
     draft = target.with_name(draft_name(named_like))
     if not target.exists():
         draft.touch(exist_ok=False)
@@ -178,7 +186,7 @@ def _new_draft(target: Path, named_like: Path) -> Path:
 
 
 def _try_writing(draft: Path) -> None:
-    """In the nearest folder that exists, since the rest would be made there."""
+    """Create and delete a file in the nearest folder that exists, where the rest would be made."""
     probe = next(filter(Path.exists, draft.parents)) / draft.name
     probe.touch(exist_ok=False)
     _discard(probe)
@@ -204,6 +212,7 @@ def _discard(draft: Path) -> None:
 
 @contextmanager
 def _naming(path: Path) -> Iterator[None]:
+    """Report an `OSError` under the name of the user's file, and not that of its draft."""
     try:
         yield
     except OSError as error:

@@ -1,21 +1,34 @@
 """A local folder that is copied to a storage URI, through pyarrow's file systems."""
 
 import re
+import shutil
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from pyarrow import ArrowException, fs
 
 from data.errors import InputError
-from data.storage.drafts import DRAFTS, draft_name
+from data.storage.drafts import DRAFTS, atomic_write, draft_name
 
 OBJECT_STORES = ("abfs", "gcs", "s3")
 
 
+class _Version(NamedTuple):
+    """Changes whenever a file is written. Versions sort from oldest to newest."""
+
+    modified_ns: int
+    inode: int
+    size: int
+
+
 class Mirror:
+    """Keeps the files at `uri` the same as those in the local `folder`."""
+
     def __init__(self, uri: str, folder: Path) -> None:
         self.name = re.sub(r"(?<=//)[^/]*@|\?.*", "", uri).rstrip("/")  # with no credentials
-        self._folder, self._sent = folder, dict[Path, tuple[int, int, int]]()
+        self._folder = folder
+        self._sent: dict[Path, _Version] = {}
         try:
             self._system, self._root = fs.FileSystem.from_uri(uri)
         except (ArrowException, OSError) as error:
@@ -23,12 +36,13 @@ class Mirror:
         self._root = self._root.rstrip("/")
 
     def files(self) -> list[Path]:
-        """Those that are stored, relative to the URI."""
+        """The files that are stored, relative to the URI."""
         found = self._system.get_file_info(fs.FileSelector(self._root, True, recursive=True))
         paths = (Path(each.path).relative_to(self._root) for each in found if each.is_file)
         return [path for path in paths if not path.match(DRAFTS) and ".." not in path.parts]
 
     def download(self, only: Path | None = None) -> None:
+        """Copy the stored files, or `only` one of them, into the local folder."""
         for path in (each for each in self.files() if only in (None, each)):
             (self._folder / path).parent.mkdir(parents=True, exist_ok=True)
             fs.copy_files(
@@ -37,8 +51,9 @@ class Mirror:
         self._sent = self._versions()
 
     def upload(self) -> None:
-        """What has changed, oldest first, so that a snapshot never arrives before its files.
+        """Copy the files that have changed, and delete those that are gone.
 
+        The oldest go first, so that a snapshot never arrives before the files that it refers to.
         After an `OSError`, the next call goes on where this one stopped.
         """
         versions = self._versions()
@@ -55,23 +70,27 @@ class Mirror:
             raise OSError(f"{self.name} could not be written: {error}") from None
 
     def _send(self, path: Path) -> None:
-        source, target = str(self._folder / path), f"{self._root}/{path}"
-        if self._system.type_name in OBJECT_STORES:
+        """Copy one file, so that it appears whole or not at all."""
+        source = self._folder / path
+        target = f"{self._root}/{path}"
+        if isinstance(self._system, fs.LocalFileSystem):
+            # pyarrow flushes nothing to the disk, so a power cut could leave an empty file.
+            with atomic_write(Path(target)) as local_draft:
+                shutil.copyfile(source, local_draft)
+        elif self._system.type_name in OBJECT_STORES:
             # Their writes are atomic, and making folders would write above the run's prefix.
-            fs.copy_files(source, target, fs.LocalFileSystem(), self._system)
-            return
-        draft = f"{self._root}/{path.with_name(draft_name(path))}"
-        self._system.create_dir(draft.rpartition("/")[0])
-        fs.copy_files(source, draft, fs.LocalFileSystem(), self._system)
-        self._system.move(draft, target)
+            fs.copy_files(str(source), target, fs.LocalFileSystem(), self._system)
+        else:
+            draft = f"{self._root}/{path.with_name(draft_name(path))}"
+            self._system.create_dir(draft.rpartition("/")[0])
+            fs.copy_files(str(source), draft, fs.LocalFileSystem(), self._system)
+            self._system.move(draft, target)
 
-    def _versions(self) -> dict[Path, tuple[int, int, int]]:
-        files = {
-            path: path.stat()
-            for path in self._folder.rglob("*")
-            if not path.match(DRAFTS) and path.is_file()
-        }
-        return {
-            path.relative_to(self._folder): (s.st_mtime_ns, s.st_ino, s.st_size)
-            for path, s in files.items()
-        }
+    def _versions(self) -> dict[Path, _Version]:
+        versions = {}
+        for path in self._folder.rglob("*"):
+            if not path.match(DRAFTS) and path.is_file():
+                status = path.stat()
+                version = _Version(status.st_mtime_ns, status.st_ino, status.st_size)
+                versions[path.relative_to(self._folder)] = version
+        return versions

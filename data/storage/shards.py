@@ -18,6 +18,7 @@ _HEADER_KEY = b"heuray"
 
 
 def shard_bytes(kind: str, version: int, arrays: Mapping[str, np.ndarray]) -> bytes:
+    """A Parquet file with a column for each array. The arrays' shapes go in its metadata."""
     import pyarrow as pa
     import pyarrow.parquet as pq
 
@@ -34,7 +35,7 @@ def shard_bytes(kind: str, version: int, arrays: Mapping[str, np.ndarray]) -> by
 def read_shard(
     path: Path, kind: str, version: int, content: bytes | None = None
 ) -> dict[str, np.ndarray]:
-    """From the file, unless its `content` has been brought along."""
+    """The arrays of a shard. If its `content` is given, `path` only names it in messages."""
     import pyarrow as pa
     import pyarrow.parquet as pq
 

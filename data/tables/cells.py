@@ -1,4 +1,4 @@
-"""A CSV, Excel or Parquet file as rows of text."""
+"""Turns a CSV, Excel or Parquet file, or a DataFrame, into rows of text."""
 
 import csv
 import io
@@ -31,11 +31,15 @@ _INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]")
 
 
 class Row(NamedTuple):
+    """One row of a sheet, with each cell as text."""
+
     number: int  # as the user's editor or spreadsheet shows it
     cells: list[str]
 
 
 class Sheet(NamedTuple):
+    """The rows of a file, or of one sheet in a workbook."""
+
     rows: list[Row]
     point_is_decimal: bool  # False where the file may come from a country that writes 1.234,5
     name: str = ""  # in a workbook
@@ -47,68 +51,85 @@ def read_sheet(
     fitting: Callable[[list[Sheet]], list[Sheet]] = list,
     most_rows: int | None = None,
 ) -> Sheet:
-    """Of a workbook's sheets, the only one that `fitting` lets through."""
+    """The one sheet that holds the table.
+
+    Of a workbook's several sheets, `fitting` picks those that might. More than one is an error.
+    If none fits, the first is returned, so that the caller can say what it lacks.
+    """
     sheets = read_sheets(source, keep_empty, most_rows)
-    sheet, *rivals = fitting(sheets) or sheets[:1] if len(sheets) > 1 else sheets
-    if rivals:
-        names = ", ".join(repr(each.name) for each in (sheet, *rivals))
-        table = f"{column_name(source.role)}=" if source.role else ""
+    possible = sheets
+    if len(sheets) > 1:
+        possible = fitting(sheets) or sheets[:1]
+    if len(possible) > 1:
+        names = ", ".join(repr(each.name) for each in possible)
+        example = f"{column_name(source.role)}=NAME" if source.role else "NAME"
         raise InputError(
             f"{source}: any of the sheets {names} may be meant; "
-            f"name one with {setting('sheet', table + 'NAME')}, "
-            "or put all their rows on one sheet"
+            f"name one with {setting('sheet', example)}, or put all their rows on one sheet"
         )
-    if named := source.choices.choice_of_sheet(source.role, sheet.name):
-        source.choices.used_sheets.add(named)
-    if named or len(sheets) > 1:
-        others = ", ".join(repr(other.name) for other in sheets if other is not sheet)
-        note(source, f"read the sheet {sheet.name!r}" + f", and not {others}" * bool(others))
+    [sheet] = possible
+    choice = source.choices.choice_of_sheet(source.role, sheet.name)
+    if choice:
+        source.choices.used_sheets.add(choice)
+    others = ", ".join(repr(other.name) for other in sheets if other is not sheet)
+    if others:
+        note(source, f"read the sheet {sheet.name!r}, and not {others}")
+    elif choice:
+        note(source, f"read the sheet {sheet.name!r}")
     return sheet
 
 
 def read_sheets(
     source: TableSource, keep_empty: bool = False, most_rows: int | None = None
 ) -> list[Sheet]:
-    """Those that have any cell filled. Other files than workbooks have one.
+    """Every sheet that has a filled cell. A source that is not a workbook has one sheet.
 
-    Text is read no further than its first `most_rows` filled rows.
+    Empty rows are dropped unless `keep_empty` is set. A text file is read no further than its
+    first `most_rows` filled rows.
     """
     if isinstance(source, TableFile):
         check_size(source.path)
     if is_json(source):
         raise InputError(f"{source}: JSON is not read as a table; save it as CSV, Excel or Parquet")
     try:
-        if isinstance(source, TableInMemory):
-            sheets = [Sheet(frame_rows(source, source.frame), True)]
-        elif source.suffix == ".parquet":
-            sheets = [_parquet(source)]
-        elif source.suffix in EXCEL_SUFFIXES:
-            sheets = [Sheet(_rows(values), True, name) for name, values in read_workbook(source)]
-        else:
-            text = _plain(read_text(source.path))
-            lines = delimited_rows(source, text, delimiter := _delimiter(text))
-            lines = islice((r for r in lines if any(r.cells)), most_rows) if most_rows else lines
-            sheets = [Sheet(list(lines), delimiter != ";")]
+        sheets = _all_sheets(source, most_rows)
     except InputError:
         raise
     except OSError as error:
         raise InputError(f"{source}: {error.strerror or error}") from None
     except (ValueError, csv.Error) as error:
         raise InputError(f"{source}: {error}") from None
-    filled = [
-        sheet if keep_empty else sheet._replace(rows=rows)
-        for sheet in sheets
-        if (rows := [row for row in sheet.rows if any(row.cells)])
-    ]
+    filled = []
+    for sheet in sheets:
+        rows = [row for row in sheet.rows if any(row.cells)]
+        if rows:
+            filled.append(sheet if keep_empty else sheet._replace(rows=rows))
     if not filled:
-        raise InputError(
-            f"{source}: the {'table' if isinstance(source, TableInMemory) else 'file'} is empty"
-        )
+        kind = "file" if isinstance(source, TableFile) else "table"
+        raise InputError(f"{source}: the {kind} is empty")
     return filled
 
 
+def _all_sheets(source: TableSource, most_rows: int | None) -> list[Sheet]:
+    if isinstance(source, TableInMemory):
+        return [Sheet(frame_rows(source, source.frame), point_is_decimal=True)]
+    if source.suffix == ".parquet":
+        return [_parquet(source)]
+    if source.suffix in EXCEL_SUFFIXES:
+        return [Sheet(_rows(values), True, name) for name, values in read_workbook(source)]
+    text = _plain(read_text(source.path))
+    delimiter = _delimiter(text)
+    rows = delimited_rows(source, text, delimiter)
+    if most_rows:
+        rows = islice((row for row in rows if any(row.cells)), most_rows)
+    return [Sheet(list(rows), point_is_decimal=delimiter != ";")]
+
+
 def cell_fault(cell: str, row: int, column: int) -> str | None:
-    """What is wrong, if a spreadsheet has left no value here. Both count from 1."""
+    """The fault in words, if the cell holds an error such as #REF! and not a value.
+
+    `row` and `column` count from 1.
+    """
     if not SPREADSHEET_ERROR.fullmatch(cell):
         return None
     from openpyxl.utils import get_column_letter
@@ -123,7 +144,7 @@ def cell_fault(cell: str, row: int, column: int) -> str | None:
 
 
 def large_text(source: TableSource) -> tuple[str, str] | None:
-    """The text and the delimiter of a file that is large enough to be worth importing Arrow."""
+    """The text and delimiter of a text file so large that importing Arrow pays; else None."""
     if source.suffix in (*EXCEL_SUFFIXES, ".parquet") or isinstance(source, TableInMemory):
         return None
     check_size(source.path)
@@ -144,6 +165,7 @@ def _delimiter(text: str) -> str:
 
 
 def delimited_rows(source: TableSource, text: str, delimiter: str) -> Iterator[Row]:
+    """Parse CSV text. A stray quotation mark is refused, since it would swallow later rows."""
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
     tidy = tidy_cell if "'" in text else str.strip
     try:
@@ -170,7 +192,7 @@ def _parquet(source: TableFile) -> Sheet:
 
 
 def frame_rows(source: TableInMemory, frame: "pd.DataFrame") -> list[Row]:
-    """Of the whole table, or of a part that starts in its corner."""
+    """The rows of a DataFrame, or of a top left part of it. An index becomes the first column."""
     check_cells(source, *frame.shape)
     if frame.columns.nlevels > 1:
         raise InputError(f"{source}: the columns have {frame.columns.nlevels} levels; keep one")
@@ -179,7 +201,9 @@ def frame_rows(source: TableInMemory, frame: "pd.DataFrame") -> list[Row]:
         titles = [*frame.index.names, *titles]
         frame = frame.reset_index(allow_duplicates=True)
     rows = _rows(frame.astype(object).where(frame.notna(), None).to_numpy().tolist())
-    return [Row(PARQUET_HEADER, list(map(_text, titles)))] * source.has_header + rows
+    if not source.has_header:
+        return rows
+    return [Row(PARQUET_HEADER, list(map(_text, titles))), *rows]
 
 
 def _rows(values: Iterable[Sequence[object]]) -> list[Row]:
@@ -187,6 +211,7 @@ def _rows(values: Iterable[Sequence[object]]) -> list[Row]:
 
 
 def _text(value: object) -> str:
+    """A typed cell as the text that a CSV file would hold for it."""
     if isinstance(value, str):
         return tidy_cell(_plain(value))
     if isinstance(value, float):  # a spreadsheet holds the name 46 as the number 46.0
@@ -199,13 +224,14 @@ def _text(value: object) -> str:
 
 
 def _plain(text: str) -> str:
-    """Text that looks the same is the same."""
+    """Drop invisible characters and normalise the rest, so that what looks equal is equal."""
     if text.isascii():
         return text
     return unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).replace("\u00a0", " ")
 
 
 def tidy_cell(cell: str) -> str:
+    """Strip spaces, and the apostrophe that `write_table` puts before text such as =1+1."""
     cell = cell.strip()
     guarded = cell.startswith("'") and cell[1:].startswith(FORMULA_STARTS)  # see `write_table`
     return cell[1:] if guarded else cell

@@ -1,4 +1,4 @@
-"""The rows under a header, by column. Arrow reads those of a large and regular text file."""
+"""A table's cells by column, and a fast reader for large CSV files."""
 
 import re
 import unicodedata
@@ -16,14 +16,17 @@ HOW_TO_SETTLE_LOOKALIKES = "Spell them alike if they are the same, and rename on
 
 
 def look(text: str) -> str:
-    """What is left of an id once the slips of typing and of spreadsheets are taken out."""
+    """A key that is equal for ids which differ only in case, spaces, or a final . or .0."""
     if text.isascii() and text.isalnum():
         return text.lower()
     return re.sub(r"[\s\u200c\u200d]|\.0?$", "", unicodedata.normalize("NFKC", text).casefold())
 
 
 class Column(list[str]):
-    """Cells that stay as they are, so that one that repeats need be judged only once."""
+    """A column's cells, with its distinct values cached so that each is checked only once.
+
+    It must not be changed once it is made.
+    """
 
     @classmethod
     def of(cls, cells: Iterable[str]) -> "Column":
@@ -41,10 +44,11 @@ class Column(list[str]):
 
     @cached_property
     def joined(self) -> str:
+        """All distinct cells as one string, in which a rare character can be ruled out quickly."""
         return "".join(self.distinct)
 
     def lookalikes(self) -> list[tuple[str, str]]:
-        """Every two that may be one id, spelt in two ways. The earlier spelling comes first."""
+        """Each pair of spellings that may be one id. The earlier spelling comes first."""
         text = self.joined
         if text.isascii() and text.isalnum() and text in (text.lower(), text.upper()):
             return []
@@ -54,6 +58,8 @@ class Column(list[str]):
 
 
 class Body(NamedTuple):
+    """The rows under a header."""
+
     row_numbers: list[int] | range
     columns: list[Column]  # one for each title
 
@@ -64,14 +70,17 @@ class Body(NamedTuple):
 
 
 def read_columns(source: TableSource) -> tuple[Sheet, Body] | None:
-    """The first row, and the rest. None unless each line is one filled row, as wide as the first,
-    and each quotation mark opens or closes a cell: there Arrow and `csv` cannot differ."""
+    """Read a large, regular CSV file with Arrow: its first row as a sheet, and then the rest.
+
+    In a regular file, each line is one filled row as wide as the first, and quotation marks only
+    enclose whole cells. Arrow and Python's `csv` then agree. For any other source, this returns
+    None.
+    """
     if not (found := large_text(source)):
         return None
-    text, delimiter = found[0].rstrip("\n"), found[1]
-    if '"' in text and '"' in re.sub(
-        rf'"(?<![^{delimiter}\n]")[^"\n]*"(?![^{delimiter}\n])', "", text
-    ):
+    text, delimiter = found
+    text = text.rstrip("\n")
+    if _has_irregular_quotes(text, delimiter):
         return None
     top, _, rest = text.partition("\n")
     header = list(delimited_rows(source, top, delimiter))
@@ -91,18 +100,27 @@ def read_columns(source: TableSource) -> tuple[Sheet, Body] | None:
         )
     except pa.ArrowInvalid:
         return None
-    columns, tidy = [], tidy_cell if "'" in rest else str.strip
+    tidy = tidy_cell if "'" in rest else str.strip
+    columns = []
     for column in table.columns:
         coded = column.combine_chunks().dictionary_encode()  # cells that repeat share their text
         codes: np.ndarray = np.from_dlpack(coded.indices)
-        texts = list(map(tidy, written := coded.dictionary.to_pylist()))
+        written = coded.dictionary.to_pylist()
+        texts = list(map(tidy, written))
         if max(map(len, texts)) >= field_size_limit():
             return None
         columns.append(Column(np.array(texts, object)[codes].tolist()))
         if texts == written:
             columns[-1].distinct, columns[-1].codes = texts, codes
+    # A repeated header or an empty row needs the general reader.
     for row in (titles, [""] * len(titles)):
         may_recur = all(cell in c.distinct for cell, c in zip(row, columns, strict=True))
         if may_recur and tuple(row) in zip(*columns, strict=True):
             return None
     return Sheet(header, delimiter != ";"), Body(range(2, len(table) + 2), columns)
+
+
+def _has_irregular_quotes(text: str, delimiter: str) -> bool:
+    """Whether some quotation mark does not open or close a whole cell within one line."""
+    quoted_cell = rf'"(?<![^{delimiter}\n]")[^"\n]*"(?![^{delimiter}\n])'
+    return '"' in text and '"' in re.sub(quoted_cell, "", text)

@@ -74,6 +74,7 @@ class TimeReader:
         return seconds
 
     def _spelt_seconds(self, texts: pd.Series) -> np.ndarray:
+        """Try each known format in turn on the cells that are still unread."""
         unread = texts[texts != ""]
         self._watch_order(unread)
         seconds = np.full(len(texts), np.nan)
@@ -83,11 +84,14 @@ class TimeReader:
             found = _seconds(pd.to_datetime(unread, format=spelling, errors="coerce", utc=True))
             seconds[unread.index] = found
             unread = unread[np.isnan(found)]
-            if len(unread) < len(found) / 2:  # so the next batch will be spelt this way too
-                self._spellings.sort(key=spelling.__ne__)
+            if len(unread) < len(found) / 2:
+                # The next batch is probably spelt this way too, so try it first.
+                self._spellings.remove(spelling)
+                self._spellings.insert(0, spelling)
         return seconds
 
     def _watch_order(self, texts: pd.Series) -> None:
+        """Look for evidence of whether the day or the month comes first, such as a 25."""
         if self._order_is_known:
             return
         dates = texts[texts.str.match(_LEADING_NUMBERS)]
@@ -116,7 +120,7 @@ def _zone_named(name: str) -> ZoneInfo:
 
 
 def _offsets_s(texts: pd.Series) -> np.ndarray:
-    """Ahead of UTC, of times that end in an offset, Z or UTC."""
+    """The seconds by which each time is ahead of UTC. Each ends in an offset, Z or UTC."""
     parts = texts.str.extract(_OFFSET_PARTS)
     hours, minutes = (parts[name].astype(float).fillna(0) for name in ("hours", "minutes"))
     return np.where(parts["sign"] == "-", -1, 1) * (3600 * hours + 60 * minutes).to_numpy()

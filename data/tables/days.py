@@ -16,33 +16,37 @@ _HOURS = re.compile(r"(\d\d?) ?(?::|h|hrs?|hours?) ?(\d\d)?(?::00)?", re.IGNOREC
 WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 _WEEKDAY = re.compile(rf"\b({'|'.join(WEEKDAYS)})", re.IGNORECASE)
 _UNLIKE_DEFAULTS = datetime(2000, 1, 1), datetime(2004, 3, 2)
-EARLIEST_HOUR, FEWEST_MINUTES, MOST_MINUTES = 6, 10, 24 * 60
+EARLIEST_HOUR = 6  # an earlier time of day needs its am or pm
+FEWEST_MINUTES = 10  # a shorter length is probably in hours
+MOST_MINUTES = 24 * 60
 
 
 def days(table: Table, column: str, among: Collection[date] = ()) -> list[date]:
-    """01/06/2027 is read in the order that other cells prove, or that keeps it `among` these."""
+    """A column of dates.
+
+    01/06/2027 may have its day or its month first. The order is the one in which every cell is a
+    date, or failing that, in which every date is `among` these. If both remain, it is refused.
+    """
     cells = table.text(column)
-    readings = [[_day(cell, day_first) for cell in cells] for day_first in (True, False)]
-    best = min(readings, key=lambda found: found.count(None))
+    both_orders = [[_day(cell, day_first) for cell in cells] for day_first in (True, False)]
+    best = min(both_orders, key=lambda found: found.count(None))
     if None in best:
         index = best.index(None)
         raise table.error(index, f"{column} {cells[index]!r} is no date; write it as 2027-06-25")
-    whole = [[day for day in found if day] for found in readings if None not in found]
-    one, other = [*([found for found in whole if set(found) <= set(among)] or whole) * 2][:2]
-    for index, (day, other_day) in enumerate(zip(one, other, strict=True)):
+    complete = [[day for day in found if day] for found in both_orders if None not in found]
+    possible = [found for found in complete if set(found) <= set(among)] or complete
+    for index, (day, other_day) in enumerate(zip(possible[0], possible[-1], strict=True)):
+        cell = f"{column} {cells[index]!r}"
         if day != other_day:
-            raise table.error(
-                index,
-                f"{column} {cells[index]!r} may be {day} or {other_day}; write the one you mean",
-            )
-        if (weekday := _WEEKDAY.search(cells[index])) and (
-            WEEKDAYS.index(weekday[1].casefold()) != day.weekday()
-        ):
-            raise table.error(index, f"{column} {cells[index]!r} is a {day:%A}")
-    return one
+            raise table.error(index, f"{cell} may be {day} or {other_day}; write the one you mean")
+        weekday = _WEEKDAY.search(cells[index])
+        if weekday and WEEKDAYS.index(weekday[1].casefold()) != day.weekday():
+            raise table.error(index, f"{cell} is a {day:%A}")
+    return possible[0]
 
 
 def clocks(table: Table, column: str) -> list[time]:
+    """A column of times of day, such as 14:30, 1430, 14h30 or 2:30 pm."""
     found = []
     for index, cell in enumerate(table.text(column)):
         match = _CLOCK.fullmatch(cell.replace("\u202f", " "))
@@ -58,7 +62,7 @@ def clocks(table: Table, column: str) -> list[time]:
 
 
 def minutes(table: Table, column: str) -> list[float]:
-    """150, 150 min, 2:30 and 2h30 are the same."""
+    """A column of lengths of time, in minutes. 150, 150 min, 2:30 and 2h30 are all the same."""
     cells = []
     for cell in table.text(column):
         hours = _HOURS.fullmatch(cell)
@@ -78,17 +82,20 @@ def minutes(table: Table, column: str) -> list[float]:
 
 
 def _day(cell: str, day_first: bool) -> date | None:
+    """The date in this order, or None. A date with points, as in 1.6.2027, has its day first."""
     numeric = _DAY_OR_MONTH_FIRST.search(cell)
     day_first = bool(numeric and (day_first or numeric[1] == "."))
     try:
-        one, other = (
-            parser.parse(cell, dayfirst=day_first, default=d, ignoretz=True).date()
-            for d in _UNLIKE_DEFAULTS
+        day, with_other_defaults = (
+            parser.parse(cell, dayfirst=day_first, default=default, ignoretz=True).date()
+            for default in _UNLIKE_DEFAULTS
         )
     except (ValueError, ArithmeticError):
         return None
-    # dateutil fills in what is missing, and swaps day and month where it must.
-    swapped = numeric and int(re.split(r"\D", numeric[0])[0]) != (
-        one.day if day_first else one.month
-    )
-    return one if one == other and not swapped else None
+    if day != with_other_defaults:  # dateutil has filled in a missing part
+        return None
+    if numeric:
+        leading_number = int(re.split(r"\D", numeric[0])[0])
+        if leading_number != (day.day if day_first else day.month):  # dateutil has swapped them
+            return None
+    return day

@@ -1,4 +1,4 @@
-"""Tables out, as CSV, Excel or Parquet, in which users' text stays text."""
+"""Writes tables as CSV, Excel or Parquet, so that a user's text never acts as a formula."""
 
 import csv
 import re
@@ -18,13 +18,17 @@ if TYPE_CHECKING:
 
 Columns = Mapping[str, Sequence[Any] | np.ndarray]
 
-MAX_SHEET_ROWS, MAX_CELL_CHARACTERS = 1_048_576, 32_767
+MAX_SHEET_ROWS = 1_048_576
+MAX_CELL_CHARACTERS = 32_767
 # XML cannot hold these, so a workbook spells them _x001B_. Text that looks so spelled is guarded.
 _NOT_XML = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 
 
 def check_table_path(path: Path, *inputs: Path | None, also: str | None = None) -> None:
-    """Refuse, before any work is done, a file that cannot be written or is one of the inputs."""
+    """Refuse, before any work is done, a file that cannot be written or is one of the inputs.
+
+    `also` is a further suffix that the caller can write.
+    """
     _check_suffix(path, [*_WRITERS, also] if also else _WRITERS)
     check_output_path(path, *inputs)
 
@@ -70,7 +74,7 @@ def _spelled_out(text: str) -> str:
     return _NOT_XML.sub(lambda found: f"_x{ord(found[0]):04X}_", text)
 
 
-def _rows(columns: Columns) -> list[Sequence[Any]]:
+def _rows(columns: Columns) -> list[Sequence[object]]:
     return [list(columns), *zip(*columns.values(), strict=True)]
 
 

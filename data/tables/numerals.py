@@ -1,4 +1,8 @@
-"""Numbers as people spell them: 1234.5, 1234,5, 1,234.5, 1.234,5 or 1 234,5."""
+"""Parses numbers as people spell them: 1234.5, 1234,5, 1,234.5, 1.234,5 or 1 234,5.
+
+A "reading" of a cell is its value when the point, or the comma, is taken as the decimal mark. 1,234
+has two readings, so the cells around it must show which is meant.
+"""
 
 import re
 from collections.abc import Iterable
@@ -17,7 +21,7 @@ _LOOKALIKES = str.maketrans({"\u2212": "-", "\u00a0": " ", "\u202f": " ", "\u201
 
 
 def readings(cell: str) -> dict[str, float]:
-    """The cell's value under each decimal mark that makes it a number."""
+    """The cell's value under each decimal mark that makes it a number. Empty for other text."""
     cell = cell.translate(_LOOKALIKES)
     return {
         mark: float(re.sub(rf"[^\d{mark}eE+-]", "", cell).replace(mark, "."))
@@ -37,7 +41,10 @@ def decimal_marks(cells: Iterable[dict[str, float]]) -> set[str]:
 
 
 def number(cell: str, found: dict[str, float], marks: set[str], point_is_decimal: bool) -> float:
-    """The one value of a cell, given its readings and the marks that its neighbours prove."""
+    """The value of a cell with the readings `found`, or a `ValueError` if it is in doubt.
+
+    `marks` are the decimal marks that the cells around it prove.
+    """
     if not found and has_unit(cell):
         raise ValueError(f"{cell!r} is not a number: it has a unit; write bare numbers in one unit")
     if not found:
@@ -55,7 +62,10 @@ def number(cell: str, found: dict[str, float], marks: set[str], point_is_decimal
 
 
 def plain_numbers(cells: list[str]) -> np.ndarray | None:
-    """NumPy reads millions of cells as programs write them, many times faster than `readings`."""
+    """The values, if all cells are numbers as programs write them; otherwise None.
+
+    This is many times faster than `readings`.
+    """
     try:
         values = np.array(cells, np.float64)
     except ValueError:

@@ -15,7 +15,7 @@ from data.tables.numerals import readings
 from data.tables.sources import TableSource, table_source
 from data.tables.table import Table
 
-MAX_TITLE_ROWS = 30
+MAX_TITLE_ROWS = 30  # the header is looked for in so many filled rows
 
 
 def read_table(
@@ -26,20 +26,24 @@ def read_table(
     captions: Mapping[str, Sequence[str]] = {},
     fallbacks: Mapping[str, str] = {},
 ) -> Table:
-    """Read the named columns of a CSV, Excel or Parquet file, and say which were left unused.
+    """Read the named columns of a table, and tell the user which were left unused.
 
-    The header is the first row that has every required name, in any case and spacing.
-    `synonyms` maps other titles to our names. Any name may be followed by id, code or number.
-    `captions` are columns that bear on no result, each with its titles, of which the first wins.
-    `fallbacks` are synonyms that count only where the header has no other title for that name.
+    The header is the first row that has every required name, in any case and spacing. Any name may
+    be followed by id, code or number. A bare path is read with no `Choices`.
+
+    - `synonyms` maps other titles to our names.
+    - `fallbacks` are synonyms that count only if the header has no other title for that name.
+    - `captions` are optional columns that bear on no result, each with its possible titles. The
+      first title that is there wins, and a similar title is no error.
     """
     source = table_source(source)
-    first_choices, synonyms = synonyms, {**fallbacks, **synonyms}
-    quick = read_columns(source)
-    if quick and _find_header(source.choices, quick[0], required, synonyms)[1]:
-        quick = None
+    preferred = synonyms
+    synonyms = {**fallbacks, **preferred}
+    by_arrow = read_columns(source)
+    if by_arrow and _find_header(source.choices, by_arrow[0], required, synonyms)[1]:
+        by_arrow = None  # the first row is not the header
     fitting = partial(_sheets_with, source, required, synonyms)
-    sheet = quick[0] if quick else read_sheet(source, fitting=fitting)
+    sheet = by_arrow[0] if by_arrow else read_sheet(source, fitting=fitting)
     start, missing = _find_header(source.choices, sheet, required, synonyms)
     header = sheet.rows[start]
     place = f"{source}, row {header.number}"
@@ -48,10 +52,9 @@ def read_table(
     synonyms = {
         title: ours
         for title, ours in synonyms.items()
-        if title in first_choices
-        or not candidates(source.choices, header.cells, ours, first_choices)
+        if title in preferred or not candidates(source.choices, header.cells, ours, preferred)
     }
-    body = quick[1] if quick else _body(source, sheet, start)
+    body = by_arrow[1] if by_arrow else _body(source, sheet, start)
     wanted = match_columns(
         source.choices,
         place,
@@ -75,12 +78,17 @@ def read_table(
 def has_columns(
     source: TableSource, names: Sequence[str], synonyms: Mapping[str, str] = {}
 ) -> bool:
+    """Whether some sheet has a header with all these columns. Only the top rows are parsed."""
     sheets = read_sheets(source, most_rows=MAX_TITLE_ROWS)
     return any(not _find_header(source.choices, sheet, names, synonyms)[1] for sheet in sheets)
 
 
 def read_grid(source: TableSource, corner: str, labels: Collection[str]) -> Table:
-    """A table with `labels` across its top. The column `corner` is the first, unless named."""
+    """Read a table whose titles are `labels`, such as the nodes of a table of travel times.
+
+    The rows' own labels become the column `corner`. They are in the column of that title, if there
+    is one, and otherwise in the first.
+    """
     any_case = {column_name(label): label for label in labels}
     if len(any_case) < len(labels):  # two labels differ only in case or punctuation
         any_case = {}
@@ -88,17 +96,18 @@ def read_grid(source: TableSource, corner: str, labels: Collection[str]) -> Tabl
     def label_of(cell: str) -> str | None:
         return cell if cell in labels else any_case.get(column_name(cell))
 
+    def labels_in(row: Row) -> int:
+        return len(set(map(label_of, row.cells)) - {None})
+
     def labelled(sheets: list[Sheet]) -> list[Sheet]:
         def is_header(row: Row) -> bool:
-            return len(set(map(label_of, row.cells)) - {None}) > len(labels) / 2
+            return labels_in(row) > len(labels) / 2
 
         return [sheet for sheet in sheets if any(map(is_header, sheet.rows[:MAX_TITLE_ROWS]))]
 
     sheet = read_sheet(source, fitting=labelled)
-    start, header = max(
-        enumerate(sheet.rows[:MAX_TITLE_ROWS]),
-        key=lambda row: len(set(map(label_of, row[1].cells)) - {None}),
-    )
+    header = max(sheet.rows[:MAX_TITLE_ROWS], key=labels_in)
+    start = sheet.rows.index(header)
     place = f"{source}, row {header.number}"
     wanted = {corner: 0}
     if candidates(source.choices, header.cells, corner):
@@ -119,7 +128,11 @@ def read_grid(source: TableSource, corner: str, labels: Collection[str]) -> Tabl
 def _sheets_with(
     source: TableSource, required: Sequence[str], synonyms: Mapping[str, str], sheets: list[Sheet]
 ) -> list[Sheet]:
-    """Those with the header, and any that seems to go on with their rows under another or none."""
+    """The sheets that may hold the table.
+
+    These have its header, or seem to continue its rows under another header or none. Ignoring such
+    a continuation would silently lose rows.
+    """
     headed = [
         sheet for sheet in sheets if not _find_header(source.choices, sheet, required, synonyms)[1]
     ]
@@ -141,9 +154,10 @@ def _sheets_with(
 def _find_header(
     choices: Choices, sheet: Sheet, required: Sequence[str], synonyms: Mapping[str, str]
 ) -> tuple[int, list[str]]:
-    """The first row that lacks the fewest required columns, and those that it lacks.
+    """The index of the likeliest header row, and the required columns that it lacks.
 
-    Among rows that lack as many, one with a single cell is a title, and comes last.
+    It is the first row that lacks the fewest. A row with one filled cell is probably a title, and
+    loses a tie.
     """
     missing = []
     for row in sheet.rows[:MAX_TITLE_ROWS]:
@@ -176,11 +190,12 @@ def _why_no_header(
 
 
 def _body(source: TableSource, sheet: Sheet, start: int) -> Body:
+    """The rows under the header, which is at index `start`."""
     titles = sheet.rows[start].cells
-    body = [row for row in sheet.rows[start + 1 :] if row.cells != titles]  # joined exports
+    body = [row for row in sheet.rows[start + 1 :] if row.cells != titles]  # a repeated header
     if not body:
         raise InputError(f"{source}: there are no rows under the header")
-    width = max(index for index, cell in enumerate(titles) if cell) + 1
+    width = _titled_width(titles)
     for row in body:
         if len(row.cells) > len(titles) and any(row.cells[width:]):
             raise InputError(
@@ -191,9 +206,9 @@ def _body(source: TableSource, sheet: Sheet, start: int) -> Body:
 
 
 def _refuse_overflow(source: TableSource, header: Row, body: Body, last_read: int) -> None:
-    """Untitled cells just after the last title may go on with its column, as a second exam would.
+    """Refuse untitled cells that may continue the last column, as a student's second exam would.
 
-    Words after a column of numbers cannot, so they are remarks.
+    Words after a column of numbers cannot continue it, so they pass as remarks.
     """
     later_titles = header.cells[last_read + 1 :]
     if not later_titles or any(later_titles):
@@ -209,7 +224,7 @@ def _refuse_overflow(source: TableSource, header: Row, body: Body, last_read: in
 
 
 def _without_side_notes(header: Row, body: Body, last_read: int) -> Body:
-    """An empty column ends the table. Notes beyond it may run on below the table's last row."""
+    """Drop the rows that hold only notes beside the table, set apart by an empty column."""
     beyond = range(last_read + 1, len(header.cells))
     gap = next((i for i in beyond if not header.cells[i] and not any(body.columns[i])), None)
     if gap is None:
@@ -222,33 +237,48 @@ def _without_side_notes(header: Row, body: Body, last_read: int) -> Body:
 def _table(
     source: TableSource, header: Row, body: Body, wanted: Mapping[str, int], point_is_decimal: bool
 ) -> Table:
+    """Check the `wanted` columns, given by name and index, and report those left unused."""
     last_read = max(wanted.values())
     _refuse_overflow(source, header, body, last_read)
     body = _without_side_notes(header, body, last_read)
-    columns: dict[str, list[str]] = {name: body.columns[index] for name, index in wanted.items()}
-    for index, title in enumerate(header.cells):
-        if fault := cell_fault(title, header.number, index + 1):
-            raise InputError(f"{source}, row {header.number}: a title {fault}")
-    for name, index in wanted.items():
-        cells = body.columns[index]
-        for row, cell in zip(body.row_numbers, cells, strict=True) if "#" in cells.joined else ():
-            if fault := cell_fault(cell, row, index + 1):
-                raise InputError(f"{source}, row {row}: {name} {fault}")
-    width = max(index for index, title in enumerate(header.cells) if title) + 1
-    others = {
-        title: next(filter(None, body.columns[index]), "")
-        for index, title in enumerate(header.cells[:width])
-        if index not in wanted.values()
-    }
-    numbers, titles = body.row_numbers, {n: header.cells[i] for n, i in wanted.items()}
+    _refuse_error_cells(source, header, body, wanted)
+
+    width = _titled_width(header.cells)
+    left_out = [index for index in range(width) if index not in wanted.values()]
+    others = {header.cells[i]: next(filter(None, body.columns[i]), "") for i in left_out}
+    titles = {name: header.cells[index] for name, index in wanted.items()}
     unused = [title or "(no title)" for title, cell in others.items() if title or cell]
     if any(map(any, body.columns[width:])):
         unused.append("(no title)")
     note_columns(source, titles, unused)
 
     def unread() -> list[tuple[str, list[str]]]:
-        left = [(i, t) for i, t in enumerate(header.cells[:width]) if i not in wanted.values()]
-        found = [(title, i, body.columns[i]) for i, title in left]
-        return [(t or f"column_{i + 1}", cells) for t, i, cells in found if t or any(cells)]
+        return [
+            (header.cells[index] or f"column_{index + 1}", body.columns[index])
+            for index in left_out
+            if header.cells[index] or any(body.columns[index])
+        ]
 
-    return Table(source, numbers, columns, point_is_decimal, others, titles, unread)
+    columns: dict[str, list[str]] = {name: body.columns[index] for name, index in wanted.items()}
+    return Table(source, body.row_numbers, columns, point_is_decimal, others, titles, unread)
+
+
+def _titled_width(titles: Sequence[str]) -> int:
+    """The number of columns up to the last one that has a title."""
+    return max(index for index, title in enumerate(titles) if title) + 1
+
+
+def _refuse_error_cells(
+    source: TableSource, header: Row, body: Body, wanted: Mapping[str, int]
+) -> None:
+    """Refuse a spreadsheet error, such as #REF!, in the header or in a column that is read."""
+    for index, title in enumerate(header.cells):
+        if fault := cell_fault(title, header.number, index + 1):
+            raise InputError(f"{source}, row {header.number}: a title {fault}")
+    for name, index in wanted.items():
+        cells = body.columns[index]
+        if "#" not in cells.joined:
+            continue
+        for row, cell in zip(body.row_numbers, cells, strict=True):
+            if fault := cell_fault(cell, row, index + 1):
+                raise InputError(f"{source}, row {row}: {name} {fault}")

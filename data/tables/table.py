@@ -19,17 +19,25 @@ _GROUPED = re.compile(r"[1-9]\d{0,2}(,\d{3}|\.(?!000)\d{3})+")
 _ROUNDED_ID = re.compile(r"\d([.,]\d+)?E\+\d\d")
 
 
+def _as_decimal(cell: str, values: dict[str, float]) -> dict[str, float]:
+    """Of a cell's readings, those in which its point or comma is the decimal mark, if any."""
+    return {mark: value for mark, value in values.items() if mark in cell} or values
+
+
 @dataclass(frozen=True)
 class Table:
-    """Named columns of text. Its methods give them a meaning, or say which cell has none."""
+    """Named columns of text, which its methods turn into ids, references and numbers.
+
+    A cell that does not fit raises an `InputError` that names its row.
+    """
 
     source: TableSource
     row_numbers: list[int] | range
     columns: dict[str, list[str]]
     point_is_decimal: bool = True
-    others: dict[str, str] = field(default_factory=dict)  # a cell of each column that is not read
+    others: dict[str, str] = field(default_factory=dict)  # by title, a cell of each unread column
     titles: dict[str, str] = field(default_factory=dict)  # the file's own, for each of `columns`
-    # Each column that is not read, with its title, in the file's every row.
+    # Gives the title and all the cells of each unread column. `rows` does not narrow them.
     unread: Callable[[], list[tuple[str, list[str]]]] = list
 
     def __len__(self) -> int:
@@ -39,6 +47,7 @@ class Table:
         return column in self.columns
 
     def error(self, index: SupportsIndex, cause: str) -> InputError:
+        """An error about the row at this index, under the number that the user's file gives it."""
         return InputError(f"{self.source}, row {self.row_numbers[index]}: {cause}")
 
     def check_size(self, limit: int, what: str) -> None:
@@ -46,27 +55,30 @@ class Table:
             raise InputError(f"{self.source}: {len(self):,} {what} is over the limit of {limit:,}")
 
     def text(self, column: str) -> Column:
+        """A column in which no cell may be empty."""
         cells = Column.of(self.columns[column])
         if "" in cells.distinct:
             raise self.error(cells.index(""), f"{column} is empty")
         return cells
 
     def ids(self, column: str) -> Column:
-        """Text that tells things apart, unless a spreadsheet has spoilt it."""
+        """A column of ids. One that a spreadsheet has rounded, as in 2.03E+11, is refused."""
         cells = self.text(column)
-        for cell in cells.distinct if "E+" in cells.joined else ():
+        if "E+" not in cells.joined:
+            return cells
+        for cell in cells.distinct:
             if _ROUNDED_ID.fullmatch(cell):
                 fault = "a rounded number; store ids as text"
                 raise self.error(cells.index(cell), f"{column} {cell!r} is {fault}")
         return cells
 
     def distinct_ids(self, column: str) -> Column:
-        """Ids that recur, where a slip in one would make two things of it."""
+        """Like `ids`, but two spellings that may be one id, such as A1 and a1, are refused."""
         self.refuse_lookalikes(column)
         return self.ids(column)
 
     def refuse_lookalikes(self, *columns: str) -> None:
-        """Name all the doubtful ids at once, so that one round of editing mends the file."""
+        """Refuse ids that differ only by a likely slip. All are named in the one message."""
         doubts = []
         for column in columns:
             ids = self.ids(column)
@@ -92,10 +104,12 @@ class Table:
         return list(first_row)
 
     def look_up(self, column: str, known: Mapping[str, int], any_case: bool = False) -> np.ndarray:
-        """A column of references to `known` names."""
-        cells, found = self.text(column), []
+        """The number that `known` has for each cell. With `any_case`, its keys are lower case."""
+        cells = self.text(column)
+        found = []
         for name in cells.distinct:
-            if (key := name.casefold() if any_case else name) not in known:
+            key = name.casefold() if any_case else name
+            if key not in known:
                 cause = f"unknown {column} {name!r}; {suggestion(key, known)}"
                 raise self.error(cells.index(name), cause)
             found.append(known[key])
@@ -111,7 +125,9 @@ class Table:
         is_filled = np.fromiter(map(bool, cells.distinct), bool)
         distinct[is_filled] = self._values(column, cells, is_small=max(-low, high) < 1000)
         values = distinct[cells.codes]
-        for row in np.flatnonzero(is_filled[cells.codes] & ((values < low) | (values > high)))[:1]:
+        out_of_range = is_filled[cells.codes] & ((values < low) | (values > high))
+        if out_of_range.any():
+            row = out_of_range.argmax()
             below = "negative" if low == 0 else f"below {low:g}"
             fault = below if values[row] < low else f"above {high:g}"
             raise self.error(row, f"{column} {cells[row]} is {fault}")
@@ -121,7 +137,7 @@ class Table:
     def whole_numbers(
         self, column: str, default: float | None = None, high: float = 1e15
     ) -> np.ndarray:
-        """Counts, in which 1,200 and 1.200 can only mean one thing."""
+        """A column of counts. Here 1,200 and 1.200 both mean twelve hundred."""
         written = self.columns.get(column, [""] * len(self))
         cells = [re.sub("[.,]", "", c) if _GROUPED.fullmatch(c) else c for c in written]
         values = replace(self, columns=self.columns | {column: cells}).numbers(
@@ -134,11 +150,16 @@ class Table:
         return values
 
     def rows(self, indices: Sequence[int]) -> "Table":
+        """The table with only the rows at these indices."""
         columns = {name: [cells[i] for i in indices] for name, cells in self.columns.items()}
         return replace(self, row_numbers=[self.row_numbers[i] for i in indices], columns=columns)
 
     def _values(self, column: str, cells: Column, is_small: bool) -> np.ndarray:
-        """Of the distinct, filled cells. In small numbers, such as degrees, no mark groups."""
+        """The value of each distinct filled cell.
+
+        The cells of a column show together which mark is the decimal one. `is_small` says that all
+        values are under 1,000, so that no mark can separate thousands.
+        """
         filled = list(filter(None, cells.distinct))
         plain = plain_numbers(filled)
         if plain is not None and np.isfinite(plain).all():
@@ -147,8 +168,9 @@ class Table:
                 return plain
         found = {cell: readings(cell) for cell in filled}
         if is_small:
-            found = {c: {m: v for m, v in f.items() if m in c} or f for c, f in found.items()}
-        marks, values = decimal_marks(found.values()), []
+            found = {cell: _as_decimal(cell, values) for cell, values in found.items()}
+        marks = decimal_marks(found.values())
+        values = []
         for cell in filled:
             if not marks and len(set(found[cell].values())) > 1:
                 marks = self._marks_elsewhere
@@ -159,7 +181,7 @@ class Table:
         return np.array(values)
 
     def _refuse_totals(self, values: np.ndarray) -> None:
-        """The name alone proves nothing: a fuel station may be called Total."""
+        """Refuse a last row called Total, but only if it sums the others: it may be a name."""
         named = len(self) > 2 and any(c[-1].casefold() in TOTALS for c in self.columns.values())
         if named and values[-1] and np.isclose(values[-1], values[:-1].sum(), rtol=0.005):
             raise self.error(-1, "delete the row of totals")

@@ -1,4 +1,4 @@
-"""A user's file as text."""
+"""Reads a user's file as text, within a limit of size."""
 
 import gzip
 import zlib
@@ -26,7 +26,7 @@ def is_json(source: TableSource) -> bool:
 
 
 def read_text(path: Path) -> str:
-    """With every line ending as a newline."""
+    """The decoded text, unpacked if it is a .gz file, with every line ending as a newline."""
     check_size(path)
     try:
         with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as stream:

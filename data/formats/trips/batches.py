@@ -35,7 +35,7 @@ class Batch(NamedTuple):
 
 
 def read_batches(source: TableSource, optional: Sequence[str]) -> Iterator[Batch]:
-    """`optional` are the columns to read, if they are there, beside places and the pickup time."""
+    """Stream the trips. `optional` names the columns to read beyond places and the pickup time."""
     find = partial(find_columns, source, optional=optional)
     if isinstance(source, TableInMemory):
         return _frame_batches(source.frame, source.choices, find)
@@ -74,9 +74,11 @@ def _parquet_batches(source: TableFile, find: _Find) -> Iterator[Batch]:
 
 
 def _text_rows(source: TableFile) -> _Rows:
+    """Stream a CSV file. Its delimiter is the one under which the header names the most places."""
     with (gzip.open if source.suffix == ".gz" else open)(source.path, "rb") as stream:
         # The cells that matter are ASCII, so the encoding of the others can do no harm.
-        after_mark, encoding = EncodingDetector.strip_byte_order_mark(start := stream.read(4))
+        start = stream.read(4)
+        after_mark, encoding = EncodingDetector.strip_byte_order_mark(start)
         stream.seek(len(start) - len(after_mark))
         file = io.TextIOWrapper(stream, encoding or "utf-8", errors="replace")
         head = [file.readline(MAX_LINE_CHARACTERS) for _ in range(MAX_TITLE_ROWS)]
@@ -98,7 +100,8 @@ def _text_rows(source: TableFile) -> _Rows:
 
 def _row_batches(rows: _Rows, choices: Choices, find: _Find) -> Iterator[Batch]:
     positions, width = _read_header(rows, choices, find)
-    pick, blank = itemgetter(*positions.values()), ("",) * len(positions)
+    pick = itemgetter(*positions.values())
+    blank = ("",) * len(positions)
     # Some months end each row with empty fields that the header lacks, which is harmless.
     # A short row is not if it ends at a cell that we read, as that may have lost digits.
     least = min(width, max(positions.values()) + 2)

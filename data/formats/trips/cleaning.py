@@ -1,4 +1,4 @@
-"""From a batch of cells to points and times, with each faulty row's reason."""
+"""Turns a batch of cells into points, times and fares, and says why each faulty row is faulty."""
 
 from typing import Any, NamedTuple
 
@@ -44,7 +44,7 @@ def trip_points(cells: pd.DataFrame, zones: Zones | None, random: np.random.Gene
         )
     degrees, is_empty = _numbers(cells.reindex(columns=list(COORDINATES)))
     points = degrees.reshape(-1, 2, 2)
-    faults: dict[str, Any] = {}
+    faults: dict[str, Any] = {}  # NumPy types `any(axis=1)` as an array or a single bool
     if set(ZONES) <= set(cells):
         numbers, no_zone = _numbers(cells[list(ZONES)])
         by_zone = is_empty.all(axis=1)
@@ -85,14 +85,19 @@ def trip_times(cells: pd.DataFrame, reader: TimeReader) -> Checked:
 
 
 def trip_durations(cells: pd.DataFrame, pickup_s: np.ndarray, reader: TimeReader) -> np.ndarray:
-    """Of an even sample of the rows. The others are NaN, as are those with no drop-off time."""
-    duration_s, step = np.full(len(cells), np.nan), 1 + len(cells) // TIMED_TRIPS
+    """The durations of an evenly spaced sample of the rows; NaN for all others."""
+    duration_s = np.full(len(cells), np.nan)
+    step = 1 + len(cells) // TIMED_TRIPS
     duration_s[::step] = reader.seconds(cells[DROPOFF_TIME][::step].reset_index(drop=True))
     return duration_s - pickup_s
 
 
 def request_times(cells: pd.DataFrame, pickup_s: np.ndarray, reader: TimeReader) -> np.ndarray:
-    """The pickup's time stands in for a request's that is missing, later or a booking's."""
+    """When each ride was requested.
+
+    The pickup time stands in where the request's is missing, is later, or is so early that the ride
+    was booked ahead.
+    """
     requested_s = reader.seconds(cells[REQUEST_TIME])
     wait_s = pickup_s - requested_s
     is_known = (requested_s >= 0) & (wait_s >= 0) & (wait_s <= LONGEST_WAIT_S)
@@ -100,9 +105,10 @@ def request_times(cells: pd.DataFrame, pickup_s: np.ndarray, reader: TimeReader)
 
 
 def trip_fares(cells: pd.DataFrame) -> Checked:
-    """A fare that is blank or negative is NaN. A negative one is a refund of another row's trip.
+    """The fares, with NaN for one that is blank or negative.
 
-    The exception has a total that is not negative: the TLC records some real rides in that way.
+    A negative fare refunds another row's trip, so its row is dropped. It is kept if its total is
+    not negative, since the TLC records some real rides in that way.
     """
     fares = _money(cells[FARE])
     is_refund = fares < 0

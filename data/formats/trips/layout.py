@@ -1,4 +1,4 @@
-"""Which of a trip file's columns is which."""
+"""Matches the titles in a trip file's header to our column names."""
 
 import re
 from collections.abc import Sequence
@@ -42,7 +42,7 @@ _OTHER_TITLES = {
 
 
 def place_columns(choices: Choices, titles: Sequence[str]) -> int:
-    """How many of our coordinates and zones these cells name. A header names some."""
+    """How many of our coordinate and zone columns these cells name. It is 0 for a row of data."""
     synonyms = _synonyms(titles)
     return sum(bool(candidates(choices, titles, ours, synonyms)) for ours in (*COORDINATES, *ZONES))
 

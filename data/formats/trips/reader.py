@@ -55,7 +55,7 @@ def read_trips(
             collector.add(batch)
         return without_stray_dates(collector.trips())
     except DayComesFirstError:
-        del collector
+        del collector  # frees its arrays before the file is read again, day first
         return read_trips(source, zones, seed, True, with_fares, dropoffs, timezone)
     except EOFError:
         raise InputError(f"{source}: the file is truncated; download it again") from None
@@ -66,6 +66,8 @@ def read_trips(
 
 
 class _Collector:
+    """Gathers the sound rows of one batch after another, and counts the faulty ones."""
+
     def __init__(
         self,
         zones: Zones | None,
@@ -74,7 +76,10 @@ class _Collector:
         dropoffs: Dropoffs,
         with_fares: bool,
     ) -> None:
-        self.zones, self.random, self.clock, self.dropoffs = zones, random, clock, dropoffs
+        self.zones = zones
+        self.random = random
+        self.clock = clock
+        self.dropoffs = dropoffs
         self.with_fares = with_fares
         # These grow in place, where joining batches would hold a month twice. Single precision
         # keeps a point to half a metre, which is finer than a taxi's receiver.
@@ -86,7 +91,7 @@ class _Collector:
     def add(self, batch: Batch) -> None:
         points = trip_points(batch.cells, self.zones, self.random)
         has_durations = self.dropoffs == "durations" and DROPOFF_TIME in batch.cells
-        needed = batch.cells.drop(columns=[DROPOFF_TIME] * has_durations)
+        needed = batch.cells.drop(columns=DROPOFF_TIME) if has_durations else batch.cells
         times = trip_times(needed, self.clock) if PICKUP_TIME in needed else None
         faults = {"wrong number of fields": batch.is_ragged} | points.faults
         fares = trip_fares(batch.cells) if FARE in batch.cells else None
@@ -146,6 +151,7 @@ class _Collector:
 
 
 def _case(batch: Batch, row: int, reason: str) -> str:
+    """The end of a message, which points to the first row that was dropped for this reason."""
     case = f", first in row {batch.row_numbers[row]}"
     if reason != "unreadable time":
         return case

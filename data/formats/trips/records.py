@@ -44,6 +44,7 @@ class Trips:
         return times_s
 
     def without(self, unwanted: np.ndarray, reason: str) -> "Trips":
+        """The trips without the `unwanted` ones, which are counted as dropped for this reason."""
         if not unwanted.any():
             return self
         kept = {name: a[~unwanted] for name, a in vars(self).items() if isinstance(a, np.ndarray)}

@@ -1,4 +1,4 @@
-"""Faults that show only beside the other trips of a file."""
+"""Drops outliers: trips whose place or date is far from the others in their file."""
 
 import numpy as np
 

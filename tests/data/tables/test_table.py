@@ -50,7 +50,7 @@ def test_files_as_people_save_them_give_the_clean_result(tmp_path, content):
         ("node,y_m\nA,1\n", "no column named x_m"),
         (
             "Yard plan,\nPlace,East\nA,1\n",
-            "row 2: .* 'Place, East'.* --column node=TITLE --column x_m=TITLE",
+            "row 2: .* 'Place, East'.* `columns={'node': 'TITLE', 'x_m': 'TITLE'}`",
         ),
         ("node,x_m,x_m\nA,1,2\n", "2 columns are named x_m"),
         ("node,x_m,redy_s\nA,1,2\n", "did you mean 'ready_s'"),
