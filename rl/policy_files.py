@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from data import InputError
 from rl.ga.policies import with_planner
 from sim.decisions import Formula, Network
-from sim.decisions.encoding import MASK, Encoder, without_mask
+from sim.decisions.encoding import MASK, Encoder, mask_or_none, without_mask
 from sim.decisions.rows import RowPicker
 from sim.decisions.view import Layout
 
@@ -46,7 +46,10 @@ def load_policy(path: Path | str) -> Callable[..., int]:
     Args:
         path: The `.safetensors` or `.json` file that training wrote.
     """
-    policy = read_portable_policy(Path(path))
+    return as_function(read_portable_policy(Path(path)))
+
+
+def as_function(policy: Formula | Network) -> Callable[..., int]:
     encoder = policy.encoding and Encoder(policy.encoding)
     first_action = policy.encoding.first_action if policy.encoding else 0
     picker, room = None, 0
@@ -58,7 +61,7 @@ def load_policy(path: Path | str) -> Callable[..., int]:
             mask = observation.get(MASK) if mask is None else mask
             rows = without_mask(observation)
         if encoder:
-            rows = encoder.rows(observation)
+            rows, mask = encoder.rows(observation), mask_or_none(mask)
         if picker is None or len(rows) > room:
             room = max(1, len(rows))
             picker = RowPicker(policy.compiled(Layout(policy.columns, room)), policy.columns)

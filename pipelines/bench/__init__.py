@@ -14,6 +14,7 @@ from pipelines.report import Table
 QUICK = ("simulator", "dqn", "ga")  # these run if none is named
 BENCHMARKS = (
     *QUICK,
+    "stepping",
     "assignment",
     "sparse",
     "rides",

@@ -66,7 +66,8 @@ class _Graph:
 def onnx_model(policy: Formula | Network) -> onnx.ModelProto:
     graph, encoding = _Graph(), policy.encoding
     rows = _encoded_rows(graph, encoding) if encoding else "observation"
-    allowed = graph.op("Reshape", graph.op("NonZero", "mask"), graph.integers([-1]))
+    mask = _all_if_none(graph, "mask") if encoding else "mask"
+    allowed = graph.op("Reshape", graph.op("NonZero", mask), graph.integers([-1]))
     candidates = _Candidates(graph, graph.op("Gather", rows, allowed), policy.columns)
     if isinstance(policy, Formula):
         place = candidates.lowest(candidates.values(policy.tokens))
@@ -95,6 +96,12 @@ def onnx_model(policy: Formula | Network) -> onnx.ModelProto:
         producer_name="heuray",
         doc_string=json.dumps(about),
     )
+
+
+def _all_if_none(graph: _Graph, mask: Value) -> Value:
+    """As `mask_or_none` has it."""
+    is_empty = graph.op("Equal", graph.op("ReduceSum", graph.flag(mask)), graph.constant(0))
+    return graph.op("Or", mask, is_empty)
 
 
 def _encoded_rows(graph: _Graph, encoding: Encoding) -> Value:

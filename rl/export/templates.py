@@ -25,8 +25,7 @@ def act(observation, mask=None):
     if mask is not None and len(mask) != len(rows):
         raise ValueError(f"the mask has {len(mask)} entries, for {len(rows)} candidates")
     allowed = [number for number in range(len(rows)) if mask is None or mask[number]]
-    if not allowed:
-        raise ValueError("no candidate is allowed")
+    allowed = allowed or when_none_is_allowed(rows)
     candidates = [[float(value) for value in rows[number]] for number in allowed]
     for row in candidates:
         if len(row) != len(FEATURES) or any(map(math.isnan, row)):
@@ -39,6 +38,10 @@ def rows_of(observation):
     if isinstance(observation, dict):  # of the rows and their mask
         [observation] = [value for key, value in observation.items() if key != "action_mask"]
     return observation
+
+
+def when_none_is_allowed(rows):
+    raise ValueError("no candidate is allowed")
 """
 
 ENCODED_ROWS = '''
@@ -65,6 +68,11 @@ def rows_of(observation):
             row.append(values[start + stride * action] if action < count else 0)
         rows.append(row)
     return rows
+
+
+def when_none_is_allowed(rows):
+    """The environment still needs an action, so any will do."""
+    return list(range(len(rows)))
 
 
 def flattened(value):

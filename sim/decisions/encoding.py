@@ -118,6 +118,14 @@ class Encoder:
         return slices
 
 
+def mask_or_none(mask: Any) -> Any:
+    """None, which allows every action, in place of a mask that allows none.
+
+    Many environments give such a mask when nothing fits any more, and end at the next action.
+    """
+    return mask if mask is not None and np.count_nonzero(mask) else None
+
+
 def without_mask(observation: Any) -> Any:
     """A Dict that holds a mask and one more entry stands for that entry."""
     if isinstance(observation, dict) and len(observation) == 2 and MASK in observation:

@@ -86,3 +86,14 @@ def test_a_steps_time_leaves_out_loading_and_the_training_is_stopped(monkeypatch
         pytest.fail("it was not stopped")
 
     assert devices._step_s(train) == pytest.approx(0.05)
+
+
+@pytest.mark.slow
+def test_stepping_is_timed_beside_a_bare_loop(monkeypatch):
+    monkeypatch.setattr("pipelines.bench.stepping.DECISIONS", 100)
+    monkeypatch.setattr("pipelines.bench.stepping.ENVIRONMENTS", {"taxi": "Taxi-v3"})
+    assert set(run_benchmarks("stepping", seed=0)["stepping"]) == {
+        "taxi_bare_loop_us",
+        "taxi_added_with_formula_us",
+        "taxi_added_with_network_us",
+    }

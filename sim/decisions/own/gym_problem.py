@@ -15,7 +15,7 @@ import numpy as np
 from gymnasium.utils import seeding
 
 from data import InputError
-from sim.decisions.encoding import Encoder, Encoding, without_mask
+from sim.decisions.encoding import Encoder, Encoding, mask_or_none, without_mask
 from sim.decisions.own.gym_conventions import (
     attribute_of,
     discrete_actions,
@@ -136,6 +136,8 @@ class _Environment(Simulator):
 
     def _look(self) -> None:
         self.mask = self.read_mask(self._observation, self.info)
+        if self.encoding and self.mask is not None:
+            self.mask = mask_or_none(self.mask)
         self.rows = self._rows_of(self._observation)
 
     def _own_rows(self, observation: Any) -> Any:

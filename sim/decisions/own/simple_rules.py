@@ -5,7 +5,7 @@ import numpy as np
 from sim.decisions.encoding import ACTION
 from sim.decisions.own.problem import OwnProblem
 
-MOST_FEATURES, MOST_FIXED_ACTIONS = 12, 8  # that are tried
+MOST_FEATURES, MOST_FIXED_ACTIONS = 12, 16  # that are tried
 TRIED_ON, KEPT = 2, 3  # training instances, and rules
 
 
@@ -15,7 +15,7 @@ def simple_rules(problem: OwnProblem) -> dict[str, str]:
     if encoding := problem.encoding:
         spread = np.linspace(0, encoding.actions - 1, MOST_FIXED_ACTIONS).round().astype(int)
         for action in encoding.first_action + np.unique(spread):
-            rules[f"always-{action}"] = f"abs({ACTION} - {action})"
+            rules[f"always-{action}"] = f"({ACTION} - {action}) ** 2"
         features = tuple(column.name for column in encoding.columns if column.stride)
     for feature in features[:MOST_FEATURES]:
         rules |= {f"lowest-{feature}": feature, f"highest-{feature}": f"-{feature}"}

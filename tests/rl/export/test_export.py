@@ -137,6 +137,14 @@ def test_real_episodes_of_other_forms(name, folder):
     assert (picks == picks[:, :1]).all()
 
 
+@pytest.mark.slow
+def test_an_ordinary_environments_empty_mask_allows_every_action(folder):
+    formula = read_problem("MountainCar-v0").formula(("-", 0.0, "action"))
+    acts = three_forms(formula, folder)
+    picks = [[act([0, 0], mask) for mask in ([0, 0, 0], [1, 1, 0])] for act in acts]
+    assert picks == [[2, 1]] * 3
+
+
 def test_the_file_runs_with_the_standard_library_alone(tmp_path):
     problem = read_problem("CartPole-v1")
     formula = problem.formula(Formula.parse("-action * (observation_2 + observation_3)").tokens)
