@@ -1,7 +1,7 @@
-"""`heuray exams`."""
+"""`heuray exams solve` and `check`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -9,10 +9,10 @@ from data import NoResultError, check_table_path
 from pipelines.console import progress
 from pipelines.exams import solving
 from pipelines.exams.office_report import why_invalid
-from pipelines.exams.options import BudgetOptions, RuleOptions
 from pipelines.exams.outputs import Outputs, save, students_left_behind
 from pipelines.options import Common, Reading
-from sim.exams import check_file, load
+from pipelines.setting_options import Given, options_of
+from sim.exams import Rules, check_file, load
 from sim.exams.files.itc import is_itc
 
 File = Annotated[
@@ -24,17 +24,14 @@ File = Annotated[
 
 
 def solve(
-    rules: RuleOptions,
+    rules: Annotated[Given, options_of(Rules)],
     tables: Reading,
     common: Common,
-    budget: BudgetOptions,
+    budget: Annotated[Given, options_of(solving.SearchLimits, without=["work_s"])],
     file: File,
     out: Annotated[
         Path, typer.Option(help="The timetable. Lists and pages are written beside it.")
     ],
-    change_points: Annotated[
-        int | None, typer.Option(help="Move an exam from --earlier if that saves this many points.")
-    ] = None,
     method: Annotated[
         str, typer.Option(help="Such as rl1-gd, or parts joined by +, as in rl1+late.")
     ] = "default",
@@ -42,14 +39,13 @@ def solve(
         int | None, typer.Option(min=1, max=1024, help="Chains of search. By default, one per CPU.")
     ] = None,
 ) -> None:
-    given: dict[str, Any] = vars(rules) | {"change_points": change_points}
-    inputs = [file, *(each for each in given.values() if isinstance(each, Path))]
+    inputs = [file, *Rules.checked(rules).inputs]
     if not is_itc(file):
         check_table_path(out, *inputs)
-    if rules.earlier and not rules.earlier_students:
-        given["earlier_students"] = students_left_behind(out, rules.earlier)
+    if "earlier" in rules and "earlier_students" not in rules:
+        rules["earlier_students"] = students_left_behind(out, rules["earlier"])
     chosen = solving.Method.named(method)
-    problem = load(file, **given, **vars(tables))
+    problem = load(file, **rules, **vars(tables))
     Outputs.check(out, problem, inputs)
     with progress("Searching", 100) as update:
 
@@ -58,7 +54,7 @@ def solve(
             update(round(100 * share), note)
 
         solution = solving.solve(
-            problem, chosen, common.seed, **vars(budget), workers=workers, on_progress=show
+            problem, chosen, common.seed, **budget, workers=workers, on_progress=show
         )
     outputs = save(out, solution)
     written = outputs.written()
@@ -69,7 +65,7 @@ def solve(
 
 
 def check(
-    rules: RuleOptions,
+    rules: Annotated[Given, options_of(Rules, without=["change_points"])],
     tables: Reading,
     common: Common,
     file: File,
@@ -77,7 +73,7 @@ def check(
         Path, typer.Argument(help="A table of exam and period, or a .sol or .sln file.")
     ],
 ) -> None:
-    checked = check_file(file, timetable, **vars(rules), **vars(tables))
+    checked = check_file(file, timetable, **rules, **vars(tables))
     summary = checked.summary()
     common.emit(summary, checked.verdict(), *summary["faults"][1:])
     if not checked.feasible:

@@ -8,11 +8,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple, Self, cast
+from typing import Annotated, NamedTuple, Self, cast
 
 import numpy as np
+from pydantic import Field
 
 from data import Settings, random_seed, random_stream
+from data.settings import Option
 from pipelines.exams.control_section import BASELINE, control_section, saving
 from pipelines.exams.experiment import LoadedMethod, Trial, run_trial, search_for
 from pipelines.exams.solving import Method
@@ -36,7 +38,7 @@ TRAINING_EXAMS = (50, 200)
 TEST_EXAMS = (100, 1000)
 TRAINING_WORK_S = (0.012, 0.08)  # a search's budget; so short that thousands take only minutes
 TEST_WORK_S = 0.5
-UNIVERSITIES = 24
+STUDIED = ("gain", "dqn", "fitted-gd", "gd", "late")
 LEARNER = "dqn"
 
 
@@ -68,10 +70,20 @@ class ControlRun(RunSettings):
 
 class ControlSettings(StudySettings):
     dqn: ControlDqn | None = None  # None trains nothing
-    methods: tuple[str, ...] = ()  # beside fixed shares
+    methods: Annotated[
+        tuple[str, ...],
+        Option(
+            f"Each is compared with fixed shares. The default is {','.join(STUDIED)}.",
+            comma_separated=True,
+        ),
+    ] = STUDIED
     budget: Budget = Budget(work_s=TEST_WORK_S)  # of each search
-    universities: int = UNIVERSITIES
-    tested_on: Split = "test"  # or validation, for a user who is choosing among methods
+    universities: Annotated[int, Option("Universities to test on.", name="--count")] = Field(
+        default=24, ge=2, le=10_000
+    )
+    tested_on: Annotated[
+        Split, Option("test, or validation to choose among methods.", name="--split")
+    ] = "test"
 
     def to_train(self) -> dict[str, Settings]:
         return {LEARNER: self.dqn} if self.dqn else {}
@@ -80,7 +92,7 @@ class ControlSettings(StudySettings):
         return self.dqn or ControlDqn()
 
     def training_only(self, name: str, learner: Settings) -> Self:
-        return self.override(dqn=learner)
+        return self.override(dqn=learner, methods=())
 
     def origin(self, dataset: str) -> object:
         return self.tested_on

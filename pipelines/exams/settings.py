@@ -7,7 +7,8 @@ from pydantic import Field, field_validator, model_validator
 
 from data import Choices, InputError, Settings, reading, table_source
 from data.errors import suggestion
-from pipelines.exams.solving import Method
+from data.settings import Option
+from pipelines.exams.solving import Method, SearchLimits
 from pipelines.study.settings import StudySettings
 from rl.search import Budget
 from sim.exams import ExamProblem, Rules
@@ -18,34 +19,38 @@ from sim.exams.files.rules import with_periods
 from sim.exams.generator import UNIVERSITIES, generate_enrolments
 
 COMPARED = ("default", "rl1-gd", "rl2-gd", "rl3-gd", "sr-gd")
-COMPARED_FOR_AN_OFFICE = ("default", "rl1", "sr", "late")  # the paper's moves lack these rules:
+# The paper's moves cannot keep an office's rules, so other methods are compared under those.
 OFFICE_RULES = ("rooms", "links", "extra_time", "large_from", "max_exams")
+COMPARED_FOR_AN_OFFICE = ("default", "rl1", "sr", "late")
 DEFAULT_STEPS = 1_000_000
 
 
-class ExamSettings(Rules, StudySettings):
-    instances: Annotated[tuple[str, ...], Field(min_length=1)] = ("school", "college", "university")
-    """Files of enrolments, or generated universities."""
+class ExamSettings(Rules, SearchLimits, StudySettings):
+    instances: Annotated[
+        tuple[str, ...],
+        Option("Files of enrolments. By default, generated ones.", argument="INSTANCES"),
+    ] = Field(default=("school", "college", "university"), min_length=1)
+    """Files of enrolments, or the names of generated universities."""
 
-    methods: Annotated[dict[str, Method], Field(min_length=1)] = Field(
-        default={name: Method.named(name) for name in COMPARED}
-    )
+    methods: Annotated[
+        dict[str, Method], Option("By default, ours and the paper's four.", comma_separated=True)
+    ] = Field(default={name: Method.named(name) for name in COMPARED}, min_length=1)
     """A list of names, or a table of parts for each name."""
 
     columns: dict[str, str] | tuple[str, ...] | None = None
     sheet: str | tuple[str, ...] | None = None
     """As `--column` and `--sheet`."""
 
-    trials: int = Field(default=10, ge=1, le=10_000)
-    steps: int | None = None
-    seconds: float | None = None
-    work_s: float | None = None
+    trials: Annotated[int, Option("Of each method on each instance.")] = Field(
+        default=10, ge=1, le=10_000
+    )
 
     @model_validator(mode="before")
     @classmethod
     def _methods_that_keep_the_rules(cls, given: Any) -> Any:
-        is_office = isinstance(given, dict) and any(map(given.get, OFFICE_RULES))
-        return {"methods": COMPARED_FOR_AN_OFFICE} | given if is_office else given
+        if isinstance(given, dict) and any(given.get(rule) for rule in OFFICE_RULES):
+            return {"methods": COMPARED_FOR_AN_OFFICE} | given
+        return given
 
     @field_validator("methods", mode="before")
     @classmethod
@@ -56,8 +61,7 @@ class ExamSettings(Rules, StudySettings):
 
     @property
     def budget(self) -> Budget:
-        given = self.model_dump(include=set(Budget.model_fields), exclude_none=True)
-        return Budget.checked(given or {"steps": DEFAULT_STEPS})
+        return self.given_budget or Budget(steps=DEFAULT_STEPS)
 
     @property
     def inputs(self) -> list[Path]:

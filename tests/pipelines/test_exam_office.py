@@ -96,6 +96,36 @@ def test_exams_links_and_extra_time_are_read_as_people_type_them(options):
 
 
 @pytest.mark.parametrize(
+    ("table", "plain", "extra"),
+    [
+        ("pins", "exam,date\nA,2071-06-01", "requested\n2071-03-04 10:32"),
+        ("pins", "exam,date\nA,2071-06-01", "marks due\n2071-06-20"),
+        ("pins", "exam,start\nA,09:00", "requested\n14 March 2071"),
+        ("forbidden", "exam,date\nA,01/06/2071", "requested\n12/04/2071"),
+        ("forbidden", "exam,date\nA,2071-06-01", "note\nsee the email of 12/05 at 10:30"),
+        ("unavailable", "room,date\nHall,2071-06-01", "booking\n2071-0042"),
+        ("unavailable", "room,period\nHall,1", "updated\n2071-05-30"),
+        ("unavailable", "room,date,start,end\nHall,2071-06-01,9:00,12:00", "keys at\n08:30"),
+        ("extra_time", "student,extra_pct\n01,25", "Exam arrangements\nlaptop"),
+        ("extra_time", "student,extra_pct\n01,25", "Exams\nAll"),
+        ("extra_time", "student,extra_pct\n01,25", "Module code\nA; B; C"),
+    ],
+)
+def test_an_extra_column_that_is_no_part_of_a_rule_is_ignored(options, table, plain, extra):
+    def rules(text):
+        problem = exams.load(**options(**{table: text}))
+        return problem.pinned, problem.forbidden, problem.rooms, problem.extra_time
+
+    widened = "\n".join(map(",".join, zip(plain.split("\n"), extra.split("\n"), strict=True)))
+    assert rules(widened) == rules(plain) != rules(None)
+
+
+def test_extra_time_may_have_a_row_for_each_exam(options):
+    rows = "student,module,extra_pct\n01,A,25\n01,B,25\n01,C,25\n04,D,50"
+    assert exams.load(**options(extra_time=rows)).extra_time == {0: 0.25, 3: 0.5}
+
+
+@pytest.mark.parametrize(
     ("given", "message"),
     [
         ({"rooms": "room,seats\nHall,2\nhall,3"}, "row 3: .* only in case"),
@@ -106,6 +136,14 @@ def test_exams_links_and_extra_time_are_read_as_people_type_them(options):
         ({"unavailable": "room,date\nHall,2017-06-01"}, "a wrong year"),
         ({"unavailable": "room,date,until\nHall,2071-06-01,2071-06-02"}, "no time of day"),
         ({"unavailable": "room,date,back\nHall,2071-06-01,2071-06-02"}, "column 'back'"),
+        ({"unavailable": "room,date,session\nHall,2071-06-01,PM"}, "column 'session'"),
+        ({"unavailable": "room,date,start,ends at\nHall,2071-06-01,9:30,11:00"}, "'ends at'"),
+        ({"unavailable": "room,start,end,Datum\nHall,9:00,11:00,02.06.2071"}, "column 'Datum'"),
+        ({"unavailable": "room,date,back\nHall,2071-06-01,03/06"}, "column 'back'"),
+        ({"forbidden": "exam,date,last day\nA,1/6/2071,3/6/2071"}, "column 'last day'"),
+        ({"pins": "exam,date,slot\nA,2071-06-01,\nB,2071-06-02,9:00"}, "row 3: column 'slot'"),
+        ({"extra_time": "student,module,extra_pct\n01,A,25\n01,B,25"}, "'01' also sits C"),
+        ({"extra_time": "student,exam,extra_pct\n01,A;B,25\n01,C,50"}, "two different"),
         ({"unavailable": "room,period,start\nHall,0,12:30"}, "does not fit the rest"),
         ({"unavailable": "room,date\nHall,2071-06-01", "rooms": None}, "needs `rooms`"),
         ({"exams": "exam,minutes,alone\nA,60,maybe"}, "row 2: unknown alone 'maybe'"),

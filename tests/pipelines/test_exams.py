@@ -106,7 +106,10 @@ def test_a_trained_controller_is_a_method_of_the_stage(tmp_path):
         rounds=1, plays=2, decisions_per_round=40, validation_instances=2, updates_per_round=1
     )
     table = ControlSettings(
-        dqn=short.override(survey_episodes=2), universities=2, budget=Budget(work_s=0.01)
+        dqn=short.override(survey_episodes=2),
+        methods=(),
+        universities=2,
+        budget=Budget(work_s=0.01),
     )
     summary = run_study(
         ControlDescription(table, 0), Workspace(Pool(), RunFolder(tmp_path, 0))

@@ -1,4 +1,4 @@
-"""An exams officer's files, and the Toronto benchmark's."""
+"""Load a whole problem from its files, and check a timetable's file against it."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -23,7 +23,7 @@ from sim.exams.files.enrolments import is_toronto, read_enrolments
 from sim.exams.files.itc import is_itc, read_itc, read_sln
 from sim.exams.files.office import with_office
 from sim.exams.files.office_tables import ExamDetails, read_exam_details
-from sim.exams.files.placements import read_placements, read_timetable
+from sim.exams.files.placements import read_forbidden, read_pins, read_timetable
 from sim.exams.files.rules import Rules, with_periods
 from sim.exams.files.tables import known_rows, read_exam_table
 from sim.exams.problem import ExamProblem
@@ -51,34 +51,39 @@ def read_problem(source: TableSource, rules: Rules) -> ExamProblem:
     if isinstance(source, TableFile) and is_itc(source.path):
         return _load_itc(source.path, rules)
     tables = rules.tables(source.choices)
-    numbered, lengths = is_toronto(source), {}
+    numbered = is_toronto(source)
+
+    # Exams' minutes come from the durations, or else from the details and the enrolments.
+    durations = {}
     if tables.durations:
         table = read_exam_table(tables.durations, ["exam", "minutes"], (), numbered)
-        lengths = dict(zip(table.names("exam"), minutes(table, "minutes"), strict=True))
+        durations = dict(zip(table.names("exam"), minutes(table, "minutes"), strict=True))
     details = read_exam_details(tables.exams, numbered) if tables.exams else ExamDetails()
-    if lengths and details.minutes:
+    if durations and details.minutes:
         raise InputError(f"both {tables.durations} and {tables.exams} give minutes; keep one")
     all_timed = details.table and len(details.minutes) == len(details.table)
-    enrolments, own_lengths = read_enrolments(source, list(lengths), not (lengths or all_timed))
+    enrolments, other_minutes = read_enrolments(
+        source, list(durations), not (durations or all_timed)
+    )
     if details.table:
         known_rows(details.table, "exam", {name: n for n, name in enumerate(enrolments.exams)})
         enrolments = replace(enrolments, titles={**enrolments.titles, **details.titles})
-        own_lengths |= details.minutes
+        other_minutes |= details.minutes
+
     if not (rules.periods or rules.calendar):
         rules = rules.override(periods=_known_periods(source))
     problem = with_periods(enrolments, rules, tables)
     timed_in = tables.durations or (tables.exams if tables.exams and details.minutes else source)
-    if own_lengths and not rules.calendar:
+    if other_minutes and not rules.calendar:
         note(timed_in, "without a `calendar`, every exam fits every period, whatever its minutes")
-    elif lengths := lengths or own_lengths:
-        problem = replace(problem, minutes=_durations(problem, timed_in, lengths))
-    pinned: dict[int, frozenset[int]] = {}
-    for exam, periods in read_placements(problem, tables.pins, numbered):
-        pinned[exam] = pinned.get(exam, periods) & periods
-    forbidden: dict[int, frozenset[int]] = {}
-    for exam, periods in read_placements(problem, tables.forbidden, numbered, may_be_none=True):
-        forbidden[exam] = forbidden.get(exam, periods) | periods
-    problem = replace(problem, pinned=pinned, forbidden=forbidden)
+    elif durations or other_minutes:
+        by_exam = _durations(problem, timed_in, durations or other_minutes)
+        problem = replace(problem, minutes=by_exam)
+
+    if tables.pins:
+        problem = replace(problem, pinned=read_pins(problem, tables.pins, numbered))
+    if tables.forbidden:
+        problem = replace(problem, forbidden=read_forbidden(problem, tables.forbidden, numbered))
     return with_office(problem, rules, tables, details, numbered)
 
 
@@ -115,6 +120,7 @@ def _load_itc(path: Path, rules: Rules) -> RoomProblem:
 
 
 def _known_periods(source: TableSource) -> int | None:
+    """The usual number of periods for one of the Toronto benchmark's instances."""
     if isinstance(source, TableFile) and is_toronto(source):
         return toronto.PERIODS.get(source.path.stem)
     return None

@@ -1,6 +1,6 @@
 """Tables that put exams in periods: pins, forbidden periods, and whole timetables."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
 from functools import partial
 from typing import NamedTuple
@@ -17,20 +17,22 @@ from sim.exams.files.tables import (
     known_rows,
     read_exam_table,
     refuse_dates_without_calendar,
-    refuse_unread_times,
 )
+from sim.exams.files.unread_times import refuse_unread_times
 from sim.exams.problem import ExamProblem
 from sim.exams.room_problem import RoomProblem, Seating
 
 NEAR_THE_CALENDAR = [timedelta(days) for days in range(-7, 8)]
-# Of a timetable that `solve` wrote. They bear on what a replan publishes, and on no rule.
+# Columns of a timetable that `solve` wrote, which bear on what a replan publishes and on no rule.
 PUBLISHED_COLUMNS = {name: [name] for name in ("title", "end", "change", "calendar_id")}
 
 
 class RowTime(NamedTuple):
+    """The time that one row of a timetable gives."""
+
     period: int  # -1 if the problem has no such period
     start: datetime | None  # if the problem has dates
-    when: str
+    when: str  # as it is shown to people
 
 
 class Entry(NamedTuple):
@@ -39,36 +41,62 @@ class Entry(NamedTuple):
     period: int
     start: datetime | None
     when: str
-    rooms: dict[str, int]  # its students in each
+    rooms: dict[str, int]  # key students in each
 
 
-def read_placements(
-    problem: ExamProblem, source: TableSource | None, numbered: bool, may_be_none: bool = False
+def read_pins(
+    problem: ExamProblem, source: TableSource, numbered: bool
+) -> dict[int, frozenset[int]]:
+    """The periods that each pinned exam may have. They must fit all of key rows."""
+    pinned: dict[int, frozenset[int]] = {}
+    for exam, periods in _placements(problem, source, numbered, are_forbidden=False):
+        pinned[exam] = pinned.get(exam, periods) & periods
+    return pinned
+
+
+def read_forbidden(
+    problem: ExamProblem, source: TableSource, numbered: bool
+) -> dict[int, frozenset[int]]:
+    """The periods that each exam may not have. They are those that fit any of key rows."""
+    forbidden: dict[int, frozenset[int]] = {}
+    for exam, periods in _placements(problem, source, numbered, are_forbidden=True):
+        forbidden[exam] = forbidden.get(exam, periods) | periods
+    return forbidden
+
+
+def _placements(
+    problem: ExamProblem, source: TableSource, numbered: bool, are_forbidden: bool
 ) -> Iterator[tuple[int, frozenset[int]]]:
-    """Each row's exam, with the periods that all its cells fit: a date alone is a whole day.
-
-    With `may_be_none`, a date may also be a day without periods, if it is near one that has some.
-    """
-    if source is None:
-        return
+    """Each row's exam, with the periods that all key cells fit. A date alone is a whole day."""
     table = read_exam_table(source, ["exam"], ["period", "date", "start"], numbered)
     refuse_dates_without_calendar(table, problem.has_dates)
+    possible_days = {period.start.date() for period in problem.periods}
+    if are_forbidden:  # such a day need have no periods, like a Saturday
+        possible_days = {day + shift for day in possible_days for shift in NEAR_THE_CALENDAR}
+    dates = filled(table, "date", partial(days, among=possible_days))
+    starts = filled(table, "start", clocks)
     if "period" not in table and not _is_dated(problem, table):
-        refuse_unread_times(table, "period, date and start")
-    dates = {period.start.date() for period in problem.periods}
-    if may_be_none:
-        dates = {date + shift for date in dates for shift in NEAR_THE_CALENDAR}
-    readers: dict[str, tuple[Callable[[Table, str], Sequence[object]], list[object]]] = {
-        "period": (Table.text, [period.name for period in problem.periods]),
-        "date": (partial(days, among=dates), [period.start.date() for period in problem.periods]),
-        "start": (clocks, [period.start.time() for period in problem.periods]),
+        refuse_unread_times(
+            problem,
+            table,
+            dates,
+            timed_rows=starts,
+            may_span_days=are_forbidden,  # a pin to a range's first day still keeps to the range
+            columns_read="period, date and start",
+        )
+    # For each column, key values by row, and the value that each period has.
+    columns: dict[str, tuple[Mapping[int, object], list[object]]] = {
+        "period": (filled(table, "period", Table.text), [p.name for p in problem.periods]),
+        "date": (dates, [p.start.date() for p in problem.periods]),
+        "start": (starts, [p.start.time() for p in problem.periods]),
     }
     fitting: dict[int, frozenset[int]] = {}
-    for column, (read, of_periods) in readers.items():
-        for row, value in filled(table, column, read).items():
-            fits = frozenset(period for period, its in enumerate(of_periods) if its == value)
-            so_far, cell = fitting.get(row, fits), f"the {column} {table.columns[column][row]!r}"
-            if not fits and value not in dates:
+    for column, (values, of_periods) in columns.items():
+        for row, value in values.items():
+            fits = frozenset(period for period, own in enumerate(of_periods) if own == value)
+            so_far = fitting.get(row, fits)
+            cell = f"the {column} {table.columns[column][row]!r}"
+            if not fits and value not in possible_days:
                 raise table.error(row, f"no period fits {cell}")
             if so_far and not so_far & fits:
                 raise table.error(row, f"no period fits both {cell} and the rest of the row")
@@ -82,15 +110,16 @@ def read_placements(
 def read_timetable(
     problem: ExamProblem, source: TableSource, numbered: bool
 ) -> tuple[list[int], list[Seating]]:
-    """The period of every exam, and its rooms if the problem has any."""
-    table, rooms = _timetable_table(problem, source, numbered), _room_numbers(problem)
-    exams, periods = table.look_up("exam", problem.exam_numbers), _periods(problem, table)
+    """The period of every exam, and key rooms if the problem has any."""
+    table = _timetable_table(problem, source, numbered)
+    rooms = _room_numbers(problem)
+    exams = table.look_up("exam", problem.exam_numbers)
+    periods = _periods(problem, table)
     if -1 in periods:
-        by_number = not (problem.periods_are_named or _is_dated(problem, table))
-        raise table.error(
-            periods.index(-1),
-            f"none of the {len(problem.periods)} periods" + by_number * ", counted from 0",
-        )
+        cause = f"none of the {len(problem.periods)} periods"
+        if not (problem.periods_are_named or _is_dated(problem, table)):
+            cause += ", counted from 0"
+        raise table.error(periods.index(-1), cause)
     if {"period", "date", "start"} <= set(table.columns):
         _check_agreement(problem, table, periods)
     if missing := set(range(len(problem.exams))) - set(exams):
@@ -109,7 +138,7 @@ def read_timetable(
 
 
 def _check_agreement(problem: ExamProblem, table: Table, periods: list[int]) -> None:
-    """Whoever edits a timetable by hand may change a period and not its date, or the reverse."""
+    """Refuse a row whose period and date differ, as happens when only one is edited by hand."""
     rows = zip(*(table.columns[column] for column in ("period", "date", "start")), strict=True)
     period_at: dict[tuple[str, str], str] = {}
     for row, (name, date, start) in enumerate(rows):
@@ -128,7 +157,7 @@ def _check_agreement(problem: ExamProblem, table: Table, periods: list[int]) -> 
 def read_earlier(
     problem: ExamProblem, source: TableSource, numbered: bool
 ) -> tuple[Table, dict[int, Entry]]:
-    """Exams may have come and gone since, and so may rooms, and even all of the dates."""
+    """A replan's earlier timetable. Its exams, rooms and dates may be gone from the problem."""
     table = _timetable_table(problem, source, numbered, PUBLISHED_COLUMNS)
     entries = _entries(problem, table, known_rows(table, "exam", problem.exam_numbers))
     first = min(period.start for period in problem.periods)
@@ -141,35 +170,37 @@ def read_earlier(
 
 
 def row_times(problem: ExamProblem, table: Table) -> list[RowTime]:
-    """Of a timetable, or of its list of students, in which each time recurs many times."""
+    """The time of each row. A list of students has few different times, so each is read once."""
     _require_times(problem, table)
     columns = [table.columns[name] for name in ("period", "date", "start") if name in table]
     cells = list(zip(*columns, strict=True))
     first_rows: dict[tuple[str, ...], int] = {}
-    for row, its in enumerate(cells):
-        first_rows.setdefault(its, row)
+    for row, key in enumerate(cells):
+        first_rows.setdefault(key, row)
     distinct = table.rows(list(first_rows.values()))
-    starts, times = _starts(problem, distinct), {}
-    for row, (its, period) in enumerate(zip(first_rows, _periods(problem, distinct), strict=True)):
+    starts = _starts(problem, distinct)
+    times = {}
+    for row, (key, period) in enumerate(zip(first_rows, _periods(problem, distinct), strict=True)):
         if starts:
-            times[its] = RowTime(period, starts[row], f"{starts[row]:%Y-%m-%d %H:%M}")
+            times[key] = RowTime(period, starts[row], f"{starts[row]:%Y-%m-%d %H:%M}")
         elif period < 0:
-            times[its] = RowTime(period, None, f"period {distinct.columns['period'][row]}")
+            times[key] = RowTime(period, None, f"period {distinct.columns['period'][row]}")
         else:
             start = problem.periods[period].start if problem.has_dates else None
-            times[its] = RowTime(period, start, problem.period_name(period))
-    return [times[its] for its in cells]
+            times[key] = RowTime(period, start, problem.period_name(period))
+    return [times[key] for key in cells]
 
 
 def _entries(problem: ExamProblem, table: Table, exam_of_row: dict[int, int]) -> dict[int, Entry]:
-    """An exam has a row for each of its rooms, and all give one time."""
+    """Gather each exam's rows. It has one for each of its rooms, and all must give one time."""
     times = row_times(problem, table)
     rooms = filled(table, "room", Table.text)
     students = filled(table, "students", lambda t, c: t.whole_numbers(c).astype(int).tolist())
     entries: dict[int, Entry] = {}
     first_row: dict[int, int] = {}
     for row, exam in exam_of_row.items():
-        name, first = problem.exams[exam], first_row.setdefault(exam, row)
+        name = problem.exams[exam]
+        first = first_row.setdefault(exam, row)
         entry = Entry(*times[row], {})
         known = entries.setdefault(exam, entry)
         if known.when != entry.when or rooms.get(row) in known.rooms:
@@ -195,7 +226,9 @@ def _timetable_table(
     if isinstance(source, TableFile) and source.suffix == ".sol":
         table = toronto.read_solution(source.path)
     else:
-        optional = ["period", "date", "start", *["room", "students"] * bool(_room_numbers(problem))]
+        optional = ["period", "date", "start"]
+        if _room_numbers(problem):
+            optional += ["room", "students"]
         table = read_exam_table(source, ["exam"], optional, numbered, captions, ROOM_SYNONYMS)
     _require_times(problem, table)
     table.ids("exam")
@@ -221,7 +254,7 @@ def _starts(problem: ExamProblem, table: Table) -> list[datetime]:
 
 
 def _periods(problem: ExamProblem, table: Table) -> list[int]:
-    """-1 where there is no such period. Dates win over numbers, which shift as calendars change."""
+    """Each row's period, or -1. Dates come before numbers, which shift when a calendar changes."""
     if starts := _starts(problem, table):
         period_at = {period.start: index for index, period in enumerate(problem.periods)}
         return [period_at.get(start, -1) for start in starts]

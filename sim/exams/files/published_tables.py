@@ -46,7 +46,7 @@ def read_published(
     students: TableSource | None,
     numbered: bool,
 ) -> Published:
-    """The files lie beside the timetable, or beside the list of students if that is given."""
+    """Read the files beside the timetable, or beside the list of `students` if that is given."""
     home = timetable.source
     if isinstance(students, TableFile) and students.path.stem.endswith("-students"):
         stem = students.path.stem.removesuffix("-students")
@@ -77,7 +77,7 @@ def read_published(
 
 
 def published_ends(table: Table) -> dict[int, str]:
-    """By row. An end is only compared with today's, so one that is no time is not an error."""
+    """The end times by row. They are only compared with the new ones, so a fault is no error."""
     try:
         return {row: f"{end:%H:%M}" for row, end in filled(table, "end", clocks).items()}
     except InputError:
@@ -97,6 +97,7 @@ def _beside(timetable: TableSource, ending: str, suffix: str | None = None) -> T
 def _read_sittings(
     problem: RoomProblem, source: TableSource, entries: Mapping[int, Entry], numbered: bool
 ) -> Sittings:
+    """Read the list of students. A sitting is uncertain if the timetable now says otherwise."""
     optional = ["period", "date", "start", "room", "seat"]
     table = read_exam_table(
         source, ["student", "exam"], optional, numbered, {"end": ["end"]}, ROOM_SYNONYMS
@@ -125,22 +126,26 @@ def _read_sittings(
     for row, (student, exam) in enumerate(zip(students, exams, strict=True)):
         if (student, exam) in sittings:
             raise table.error(row, f"student {student!r} already has a row for {exam}")
-        when, start, room = times[row].when, times[row].start, rooms.get(row, "")
         sittings[student, exam] = Sitting(
-            when, start, ends.get(row, ""), room, seats[row], exam in agreeing
+            when=times[row].when,
+            start=times[row].start,
+            end=ends.get(row, ""),
+            room=rooms.get(row, ""),
+            seat=seats[row],
+            is_certain=exam in agreeing,
         )
     return sittings
 
 
 def _agrees(entry: Entry, students_at: Mapping[tuple[str, str], int]) -> bool:
-    """It does not if someone has edited the timetable since the list was written."""
+    """Whether the list has an exam where the timetable does. An edit by hand makes them differ."""
     if not entry.rooms:
         return all(when == entry.when for when, _ in students_at)
     return students_at == {(entry.when, room): n for room, n in entry.rooms.items() if n}
 
 
 def _inferred_sittings(problem: RoomProblem, entries: Mapping[int, Entry]) -> Sittings:
-    """The seats of a first issue. They are right if it was one, and the enrolments are the same."""
+    """Guess the seats, as a first issue with the present enrolments would have given them."""
     layouts = {exam: Layout(entry.when, entry.rooms) for exam, entry in sorted(entries.items())}
     return {
         (problem.enrolments.students[student], problem.exams[exam]): Sitting(
@@ -151,14 +156,16 @@ def _inferred_sittings(problem: RoomProblem, entries: Mapping[int, Entry]) -> Si
 
 
 def _cancelled(problem: RoomProblem, timetable: Table, listed: set[str]) -> list[CancelledExam]:
-    """Only an exam that is known to have had students, from its rows or from their list."""
+    """The exams to come that have no students now, and are known to have had some."""
     rows_of = defaultdict(list)
     for row, exam in enumerate(timetable.columns["exam"]):
         if exam not in problem.exam_numbers:
             rows_of[exam].append(row)
-    times, cancelled = row_times(problem, timetable), []
-    rooms, titles = filled(timetable, "room", Table.text), filled(timetable, "title", Table.text)
+    times = row_times(problem, timetable)
+    rooms = filled(timetable, "room", Table.text)
+    titles = filled(timetable, "title", Table.text)
     students = filled(timetable, "students", Table.text)
+    cancelled = []
     for exam, rows in rows_of.items():
         first = times[rows[0]]
         size = sum(int(students[row]) for row in rows if students.get(row, "").isdecimal())
@@ -175,7 +182,11 @@ def _cancelled(problem: RoomProblem, timetable: Table, listed: set[str]) -> list
 
 
 def _history(timetable: Table, home: TableSource) -> list[dict[str, str]]:
-    """Only a replan has the column `change`. A history beside any other is stale."""
+    """The changes of all earlier issues.
+
+    Only a replanned timetable has the column `change`. A history beside any other is left over
+    from something else.
+    """
     if "change" not in timetable:
         return []
     marked = zip(timetable.columns["exam"], timetable.columns["change"], strict=True)
@@ -195,14 +206,19 @@ def _history(timetable: Table, home: TableSource) -> list[dict[str, str]]:
 
 
 def _calendar_id(problem: RoomProblem, timetable: Table, home: TableSource) -> str:
-    """A timetable with no such column has the id of the month in which its calendar began."""
+    """The id from which the earlier events' UIDs were made.
+
+    A timetable without that column had the id of the month in which its calendar began. If its
+    `.ics` file is at hand, months are tried until one gives a UID that is in there.
+    """
     if given := filled(timetable, "calendar_id", Table.text):
         return given[min(given)]
     times = row_times(problem, timetable)
     todays_first = min(period.start for period in problem.periods)
     first_exam = min((time.start for time in times if time.start), default=todays_first)
     if calendar := _beside(home, "exams", ".ics"):
-        events, day = calendar.path.read_bytes(), first_exam.date()
+        events = calendar.path.read_bytes()
+        day = first_exam.date()
         for _ in range(MONTHS_SEARCHED):
             uids = (event_uid(calendar_id_for(day), exam) for exam in timetable.columns["exam"])
             if any(str(uid).encode() in events for uid in uids):

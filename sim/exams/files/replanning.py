@@ -1,4 +1,4 @@
-"""A published timetable to keep close to, and the date before which it stays as it is."""
+"""Make a problem a replan, which keeps close to an earlier timetable and leaves its past alone."""
 
 from collections import Counter, defaultdict
 from dataclasses import replace
@@ -44,6 +44,14 @@ def with_earlier(
     problem = _without_withdrawn_students(replace(problem, published=published))
     if not problem.replan_from:
         return problem
+    sat = _exams_that_stand(problem, source, entries, is_by_default=not rules.replan_from)
+    return _with_the_past_fixed(problem, sat)
+
+
+def _exams_that_stand(
+    problem: RoomProblem, source: TableSource, entries: dict[int, Entry], is_by_default: bool
+) -> set[int]:
+    """The exams before the replanning date, after checking that each can stay as it was."""
     sat = [e for e, each in entries.items() if problem.is_past(each.start)]
     for exam in sat:
         if cause := _why_it_cannot_stay(problem, exam, entries[exam]):
@@ -51,7 +59,7 @@ def with_earlier(
                 f"{source}: {problem.exams[exam]} was in {entries[exam].when}, before the "
                 f"replanning date, {cause}; {IF_NOT_SAT}"
             )
-    _check_closures(problem, source, sat, is_by_default=not rules.replan_from)
+    _check_closures(problem, source, sat, is_by_default)
     sizes = problem.enrolments.sizes
     if grown := [exam for exam in sat if 0 < sum(entries[exam].rooms.values()) < sizes[exam]]:
         note(
@@ -59,11 +67,11 @@ def with_earlier(
             f"students have since enrolled in {counted(len(grown), 'past exam')}, such as "
             f"{problem.exams[grown[0]]}, and get no sitting",
         )
-    return _with_the_past_fixed(problem, set(sat))
+    return set(sat)
 
 
 def _without_withdrawn_students(problem: RoomProblem) -> RoomProblem:
-    """The places that they leave in each room are free for others."""
+    """Count only the students who still sit each exam, so that others may take the rest."""
     if not (problem.published.has_student_list and problem.earlier_rooms):
         return problem
     holders: dict[int, Counter[str]] = defaultdict(Counter)
@@ -88,10 +96,11 @@ def _check_closures(
     for exam in sat:
         period = problem.earlier[exam]
         for room in problem.earlier_rooms.get(exam, ()):
-            if not (closure := closure_met(problem, exam, period, room)):
+            closure = closure_met(problem, exam, period, room)
+            if not closure:
                 continue
-            fault, start = f"{problem.exams[exam]} is {closure}", problem.periods[period].start
-            if is_by_default and start > now:
+            fault = f"{problem.exams[exam]} is {closure}"
+            if is_by_default and problem.periods[period].start > now:
                 raise InputError(
                     f"{source}: {fault}, and by default nothing changes today; to let it change, "
                     f"pass {setting('replan_from', f'{now:%Y-%m-%dT%H:%M}')}"
@@ -106,10 +115,11 @@ def _check_closures(
 def _first_moment(
     problem: RoomProblem, source: TableSource, replan_from: str | None
 ) -> datetime | None:
-    """By default tomorrow, since nobody can be told in time of a change today."""
+    """The replanning date. By default it is tomorrow, as nobody can be told in time today."""
     last = max(period.start for period in problem.periods)
     if replan_from:
-        if (moment := datetime.fromisoformat(replan_from)) > last:
+        moment = datetime.fromisoformat(replan_from)
+        if moment > last:
             raise InputError(f"`replan_from` {replan_from} is after the last period")
         return moment
     if not problem.has_dates:
@@ -135,6 +145,7 @@ def _why_it_cannot_stay(problem: RoomProblem, exam: int, entry: Entry) -> str | 
 
 
 def _with_the_past_fixed(problem: RoomProblem, sat: set[int]) -> RoomProblem:
+    """Pin the exams that were sat, and forbid the past periods to all the others."""
     to_come = set(range(len(problem.exams))) - sat if problem.past else ()
     closed = {exam: problem.past | problem.forbidden.get(exam, set()) for exam in to_come}
     return replace(

@@ -1,11 +1,11 @@
-"""Which columns of an office's list of rooms give the seats, and say that a room is closed."""
+"""Find the columns of a list of rooms that give the seats, and that say a room is closed."""
 
 from data import InputError, Table, TableSource, note, read_table
 from data.mentions import column_setting
 from data.tables.choices import column_name
 from data.tables.numerals import readings
 from data.words import counted
-from sim.exams.calendar import HEADER_SYNONYMS, SEAT_WORDS
+from sim.exams.files.calendar_table import HEADER_SYNONYMS, SEAT_WORDS
 from sim.exams.files.tables import ROOM_SYNONYMS, YES_OR_NO
 
 _SEAT_QUALIFIERS = (
@@ -34,6 +34,7 @@ _TIME_WORDS = ("day", "days", "date", "dates", "time", "times", "periods", "hour
 
 
 def read_room_table(source: TableSource, has_closing_times: bool) -> Table:
+    """Read the table, but refuse to ignore a column of other seats, or of closing times."""
     synonyms = HEADER_SYNONYMS | ROOM_SYNONYMS
     table = read_table(source, ["room", "seats"], (), synonyms, _YES_OR_NO_TITLES, _SEAT_TITLES)
     unread = [(title, cells) for title, cells in table.unread() if any(cells)]
@@ -52,7 +53,8 @@ def read_room_table(source: TableSource, has_closing_times: bool) -> Table:
 def closed_rooms(table: Table) -> list[int]:
     """The rows of the rooms that cannot be had at any time."""
     closed: set[int] = set()
-    if any(table.columns.get("available", ())):  # an empty cell among others may mean either
+    # An empty cell among filled ones may mean either answer, so `look_up` refuses it.
+    if any(table.columns.get("available", ())):
         answers = table.look_up("available", YES_OR_NO, any_case=True)
         closed.update(row for row, is_available in enumerate(answers) if not is_available)
     for row, cell in enumerate(table.columns.get("closed", ())):
@@ -69,7 +71,7 @@ def closed_rooms(table: Table) -> list[int]:
 
 
 def _is_yes_or_no(cell: str) -> bool:
-    """A cross may mark a room or strike it out."""
+    """An x is neither, since it may mark a room or strike it out."""
     return cell.casefold() in YES_OR_NO and cell.casefold() != "x"
 
 

@@ -1,4 +1,4 @@
-"""An office's rooms."""
+"""Read an office's rooms, with their seats and their closures."""
 
 from dataclasses import replace
 
@@ -8,7 +8,8 @@ from sim.exams.files.room_columns import closed_rooms, read_room_table
 from sim.exams.problem import ExamProblem
 from sim.exams.room_problem import Room
 
-MAX_ROOMS, MAX_SEATS = 1000, 10**6
+MAX_ROOMS = 1000
+MAX_SEATS = 10**6  # in one room
 
 
 def read_rooms(

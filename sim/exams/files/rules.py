@@ -1,25 +1,29 @@
-"""All that a user says of a problem beside its enrolments."""
+"""The settings of an exam problem, which are all that a user gives beside the enrolments."""
 
 import math
 import re
 from datetime import datetime
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 from pydantic import Field, InstanceOf, ValidationInfo, field_validator
 
 from data import Choices, InputError, Settings, TableSource, table_source
+from data.settings import Option
 from data.tables.sources import TableFile, TableInMemory
-from sim.exams.calendar import MAX_PERIODS, made_up_calendar, read_calendar
+from sim.exams.calendar import MAX_PERIODS, made_up_calendar
+from sim.exams.files.calendar_table import read_calendar
 from sim.exams.problem import Enrolments, ExamProblem
 
-SEATS_TO_SPARE = 1.25  # under `seats`, where nobody says how many there are
+# Under the objective `seats`, periods by default have this many times the seats that they need.
+SEATS_TO_SPARE = 1.25
+# The settings that mean nothing without certain others.
 NEEDS = {
-    "change_points": "earlier",
-    "earlier_students": "earlier",
-    "replan_from": "earlier calendar",
-    "unavailable": "rooms",
-    "max_exams": "calendar",
+    "change_points": ["earlier"],
+    "earlier_students": ["earlier"],
+    "replan_from": ["earlier", "calendar"],
+    "unavailable": ["rooms"],
+    "max_exams": ["calendar"],
 }
 _LIMIT = re.compile(r"[1-9]\d{0,2} ?(/|in) ?[1-9]\d{0,2}")
 
@@ -44,34 +48,62 @@ class RuleTables(NamedTuple):
 
 
 class Rules(Settings):
-    periods: int | None = Field(default=None, ge=1, le=MAX_PERIODS)
-    seats: int | None = Field(default=None, ge=1, le=10**9)  # in each of those periods
-    calendar: TableSetting = None
-    objective: str | None = None
-    durations: TableSetting = None
-    pins: TableSetting = None
-    forbidden: TableSetting = None
-    earlier: TableSetting = None
-    earlier_students: TableSetting = None  # by default, the list beside the earlier timetable
-    change_points: int | None = Field(default=None, ge=0, le=10**8)
-    replan_from: str | None = None  # a date, with or without a time; by default tomorrow
-    rooms: TableSetting = None
-    unavailable: TableSetting = None
-    exams: TableSetting = None
-    links: TableSetting = None
-    extra_time: TableSetting = None
-    large_from: int | None = Field(default=None, ge=1, le=10**6)  # students
-    max_exams: tuple[str, ...] | None = None  # such as 3/2, for three in any two days
+    """Each field is an option of the commands, a key of `[exams]`, and an argument of `load`."""
+
+    periods: Annotated[int | None, Option("How many, if there is no calendar.")] = Field(
+        default=None, ge=1, le=MAX_PERIODS
+    )
+    seats: Annotated[int | None, Option("In each period, if there is no calendar.")] = Field(
+        default=None, ge=1, le=10**9
+    )
+    calendar: Annotated[TableSetting, Option("A table of date, start, minutes, and any seats.")] = (
+        None
+    )
+    objective: Annotated[
+        str | None, Option("proximity, seats, or calendar (the default with a calendar).")
+    ] = None
+    durations: Annotated[TableSetting, Option("A table of exam and minutes.")] = None
+    pins: Annotated[TableSetting, Option("A table of exam and period, or date and start.")] = None
+    forbidden: Annotated[TableSetting, Option("Like --pins, but times to keep away from.")] = None
+    earlier: Annotated[TableSetting, Option("A timetable to keep close to.")] = None
+    earlier_students: Annotated[
+        TableSetting, Option("The list of students published with --earlier, if not beside it.")
+    ] = None
+    change_points: Annotated[
+        int | None, Option("Move an exam from --earlier if that saves this many points.")
+    ] = Field(default=None, ge=0, le=10**8)
+    replan_from: Annotated[
+        str | None, Option("Nothing before this changes. By default, tomorrow.", metavar="DATE")
+    ] = None
+    rooms: Annotated[TableSetting, Option("A table of room and seats.")] = None
+    unavailable: Annotated[
+        TableSetting, Option("A table of room, and a date, start and end, or period.")
+    ] = None
+    exams: Annotated[
+        TableSetting, Option("A table of exam, and minutes, title, alone or max_rooms.")
+    ] = None
+    links: Annotated[
+        TableSetting, Option("A table of exam, rule (together, apart, before or after) and other.")
+    ] = None
+    extra_time: Annotated[TableSetting, Option("A table of student and extra_pct.")] = None
+    large_from: Annotated[
+        int | None,
+        Option("Exams of this size avoid the last third of the days.", metavar="STUDENTS"),
+    ] = Field(default=None, ge=1, le=10**6)
+    max_exams: Annotated[
+        tuple[str, ...] | None,
+        Option("No student sits over K exams in N days. Repeatable.", metavar="K/N"),
+    ] = None
 
     @field_validator(*RuleTables._fields, mode="before")
     @classmethod
-    def _a_table(cls, given: Any, about: ValidationInfo) -> Any:
+    def _path_or_table(cls, given: Any, about: ValidationInfo) -> Any:
         source = table_source(given, str(about.field_name))
         return source.path if isinstance(source, TableFile) else source
 
     @field_validator("replan_from", mode="before")
     @classmethod
-    def _a_moment(cls, given: Any) -> str | None:
+    def _date_and_time(cls, given: Any) -> str | None:
         if given is None:
             return None
         try:
@@ -91,6 +123,7 @@ class Rules(Settings):
 
     @property
     def limits(self) -> list[tuple[int, int]]:
+        """Each of `max_exams`, as a number of exams and a number of days."""
         spelt = (re.findall(r"\d+", limit) for limit in self.max_exams or ())
         return [(int(exams), int(days)) for exams, days in spelt]
 
@@ -105,10 +138,11 @@ class Rules(Settings):
 
 
 def with_periods(enrolments: Enrolments, rules: Rules, tables: RuleTables) -> ExamProblem:
+    """The plain problem, with the calendar's periods or with so many made-up ones."""
     objective = rules.objective or ("calendar" if rules.calendar else "proximity")
     for rule, needs in NEEDS.items():
-        for needed in needs.split() if getattr(rules, rule) is not None else ():
-            if not getattr(rules, needed):
+        for needed in needs:
+            if getattr(rules, rule) is not None and not getattr(rules, needed):
                 raise InputError(f"`{rule}` needs `{needed}`")
     if tables.calendar:
         if rules.periods or rules.seats:
@@ -119,12 +153,11 @@ def with_periods(enrolments: Enrolments, rules: Rules, tables: RuleTables) -> Ex
     elif objective == "calendar" or rules.durations:
         raise InputError("durations and the calendar objective need a `calendar`")
     elif rules.periods:
-        fair_share = math.ceil(
-            SEATS_TO_SPARE * max(enrolments.sizes.max(), len(enrolments.pairs) / rules.periods)
-        )
-        periods = made_up_calendar(
-            rules.periods, rules.seats or (fair_share if objective == "seats" else math.inf)
-        )
+        seats = rules.seats or math.inf
+        if objective == "seats" and not rules.seats:
+            least_seats = max(enrolments.sizes.max(), len(enrolments.pairs) / rules.periods)
+            seats = math.ceil(SEATS_TO_SPARE * least_seats)
+        periods = made_up_calendar(rules.periods, seats)
     else:
         raise InputError("give the number of `periods`, or a `calendar`")
     return ExamProblem(

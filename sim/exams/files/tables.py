@@ -1,6 +1,5 @@
 """What the readers of an office's tables share."""
 
-import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import TypeVar
 
@@ -8,7 +7,7 @@ from data import InputError, Table, TableSource, note, read_table
 from data.formats import toronto
 from data.tables.columns import look
 from data.words import counted
-from sim.exams.calendar import HEADER_SYNONYMS
+from sim.exams.files.calendar_table import HEADER_SYNONYMS
 
 T = TypeVar("T")
 
@@ -33,9 +32,6 @@ YES_OR_NO = {
     **dict.fromkeys(["no", "n", "false", "0"], 0),
 }
 ROOM_SYNONYMS = dict.fromkeys(["room_name", "venue", "hall"], "room")
-_TELLS_A_TIME = re.compile(
-    r"\d[:./-]\d\d|^(\d+ ?)?([ap]m|morning|afternoon|evening)$", re.IGNORECASE
-)
 
 
 def read_exam_table(
@@ -46,7 +42,7 @@ def read_exam_table(
     captions: Mapping[str, Sequence[str]] = {},
     more_synonyms: Mapping[str, str] = {},
 ) -> Table:
-    """`numbered` exams are the Toronto benchmark's, where 7 and 0007 are one."""
+    """`read_table`, with the titles that offices use for students, exams and times."""
     synonyms = {**HEADER_SYNONYMS, **dict.fromkeys(EXAM_WORDS[1:], "exam"), **more_synonyms}
     table = read_table(
         source, required, optional, synonyms, captions, STUDENT_FALLBACKS | EXAM_FALLBACKS
@@ -57,13 +53,18 @@ def read_exam_table(
 
 
 def filled(table: Table, column: str, read: Callable[[Table, str], Sequence[T]]) -> dict[int, T]:
-    """The value in each row whose cell is not empty, if there is such a column."""
+    """Read only the cells of a column that are not empty. Returns their values by row."""
     rows = [row for row, cell in enumerate(table.columns.get(column, ())) if cell]
-    return dict(zip(rows, read(table.rows(rows), column), strict=True)) if rows else {}
+    if not rows:
+        return {}
+    return dict(zip(rows, read(table.rows(rows), column), strict=True))
 
 
 def refuse_misspelt(table: Table, column: str, known: Collection[str]) -> None:
-    """An id with no enrolment must not seem to misspell one that has some."""
+    """Refuse an unknown id that looks like a known one which the table lacks, as 7 does 007.
+
+    A table with no known id at all is refused too, since it must belong to another problem.
+    """
     ids = table.text(column)
     known = set(known)
     unlisted = {look(name).lstrip("0"): name for name in known - set(ids)}
@@ -79,7 +80,7 @@ def refuse_misspelt(table: Table, column: str, known: Collection[str]) -> None:
 
 
 def known_rows(table: Table, column: str, known: Mapping[str, int]) -> dict[int, int]:
-    """Rows with no enrolment are left out, unless one seems to misspell an id that has some."""
+    """For each row whose id is `known`, that id's number. The other rows are left out."""
     refuse_misspelt(table, column, known)
     ids = table.text(column)
     if unknown := [name for name in ids if name not in known]:
@@ -91,13 +92,3 @@ def known_rows(table: Table, column: str, known: Mapping[str, int]) -> dict[int,
 def refuse_dates_without_calendar(table: Table, has_dates: bool) -> None:
     if not has_dates and any(any(table.columns.get(c, ())) for c in ("date", "start", "end")):
         raise InputError(f"{table.source}: dates and times need a `calendar`")
-
-
-def refuse_unread_times(table: Table, columns_read: str) -> None:
-    """To pass over a date or a time would change the rule that the user meant."""
-    for title, cell in table.others.items():
-        if _TELLS_A_TIME.search(cell):
-            raise InputError(
-                f"{table.source}: column {title!r} has {cell!r}, but only {columns_read} "
-                "are read; use those, or delete it"
-            )
