@@ -297,7 +297,7 @@ def test_an_exam_later_today_is_not_left_in_a_room_that_has_closed(office, monke
 
     monkeypatch.setattr(replanning, "datetime", Morning)
     office.issue(calendar=calendar(date.today(), starts=("14:00",)), rooms="room,seats\nA,4")
-    with pytest.raises(InputError, match=rf"X is in room A, .* {date.today()}T11:00"):
+    with pytest.raises(InputError, match=rf"X is in room A, .*='{date.today()}T11:00"):
         office.issue(rooms="room,seats\nA,4\nB,4", unavailable="room,from\nA,12:00")
     assert set(told(office.issue(replan_from=f"{date.today()}T11:00")).values()) == {"room"}
 
