@@ -48,7 +48,9 @@ class MatchingSettings(DatasetSettings, StudySettings):
         return self.override(**{_key_of(learner): learner}, methods=methods)
 
     def origin(self, dataset: str) -> object:
-        return self.model_dump(include=set(DatasetSettings.model_fields))
+        """A key that is newer than the released versions counts only where it is given."""
+        newer = {"timezone"} if self.timezone is None else set()
+        return self.model_dump(include=set(DatasetSettings.model_fields) - newer)
 
     @classmethod
     def of_training(cls, recipe: Recipe, training: MatrixTraining | PaperTraining) -> Self:

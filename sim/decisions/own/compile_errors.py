@@ -15,20 +15,20 @@ _PLACES = re.compile(r'File "([^"]+)", line (\d+)|During: [^\n]* at ([^\n]+?) \(
 # What numba says, and what it means. The first that matches is taken.
 _REMEDIES = {
     r"Untyped global name '(\w+)'": (
-        "a kernel cannot use `{0}`. It can call other functions marked @kernel, NumPy and math, "
+        "a kernel cannot use '{0}'. It can call other functions marked @kernel, NumPy and math, "
         "and read global numbers, tuples and arrays. Move anything else into reset"
     ),
-    r"NameError: name '(\w+)' is not defined": "`{0}` is not defined",
+    r"NameError: name '(\w+)' is not defined": "'{0}' is not defined",
     r"function setattr>|Cannot resolve setattr": (
         "a kernel cannot assign to a field. Keep it in an array, and write `self.name[0] = ...`"
     ),
     r"Unknown attribute '(\w+)' of type": (
-        "a kernel cannot use `.{0}` here. Of its own state it can read only the fields, so make a "
+        "a kernel cannot use '.{0}' here. Of its own state it can read only the fields, so make a "
         "method a plain @kernel function that takes the state"
     ),
-    r"Use of unsupported NumPy function '([\w.]+)'": "numba lacks `{0}`, so write it as a loop",
+    r"Use of unsupported NumPy function '([\w.]+)'": "numba lacks '{0}', so write it as a loop",
     r"Cannot unify (.+?) and (.+?) for '(\w+)": (
-        "`{2}` is {0} in one place and {1} in another. Give each a variable of its own"
+        "'{2}' is {0} in one place and {1} in another. Give each a variable of its own"
     ),
     r"Can't unify return type": "its return statements must all give the same type",
     r"non-precise type|Cannot determine Numba type": (

@@ -174,7 +174,7 @@ class OwnEpisode(Episode):
 
     ENDLESS: ClassVar[str] = (
         f"an episode did not end within {MAX_DECISIONS:,} decisions. If it is meant to go on for "
-        "ever, set --horizon"
+        "ever, set `horizon`"
     )
 
     def __init__(self, instances: OwnInstances) -> None:
@@ -258,7 +258,7 @@ class OwnEpisode(Episode):
             with self._instances.problem.blamed():
                 raise InputError(
                     f"an episode ended after {self.decisions:,} decisions, within the warm-up; "
-                    "let it go on, or lower --warm-up"
+                    "let it go on, or lower `warm_up`"
                 )
         return self.decisions - self._long_run.warm_up
 

@@ -140,7 +140,7 @@ MALFORMED_ONCE_COMPILED = {
         "return float(repr(object) > '')",
         "line 27: `return float(repr(object) > '')` does not compile",
     ),
-    "a call of plain Python": ("price + fee", "float(open.__name__ > '')", "cannot use `open`"),
+    "a call of plain Python": ("price + fee", "float(open.__name__ > '')", "cannot use 'open'"),
     "NaN cost": ("return price + fee", "return np.nan", "cost of nan"),
     "NaN feature": (
         "mask[row] = row !=",
