@@ -7,19 +7,20 @@ Ray sends to a node, and crashes on a damaged file.
 import pickle
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache
 from hashlib import sha256
 from pathlib import Path
 from types import FunctionType, ModuleType
-from typing import Any
+from typing import Any, cast
 
 import numba
 import numba.cpython.hashing  # it defines symbols that compiled code refers to
 import numba.experimental.function_type  # it gives a callback its type
 import numpy as np
 from numba.core.caching import NullCache
+from numba.core.codegen import CPUCodegen
 from numba.core.compiler import CompileResult
 from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
@@ -37,14 +38,15 @@ _NUMBA_SETTINGS = "BOUNDSCHECK", "OPT", "LOOP_VECTORIZE"  # from the environment
 
 
 class KernelCache(NullCache):
-    """One checksummed file for each signature. One that cannot be read is compiled again."""
+    """Keeps a checksummed file for each signature. One that cannot be read is compiled again."""
 
-    def __init__(self, function: Any, options: Any = ()) -> None:
-        self._function, self._options = function, options
+    def __init__(self, function: Callable[..., object], options: object = ()) -> None:
+        self._function = cast(FunctionType, function)
+        self._options = options
         # Read now, since the files may be edited before the first call.
         self._sources = _sources(function.__module__) if not function.__closure__ else {}
 
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
+    def load_overload(self, sig: object, target_context: Any) -> CompileResult | None:
         # numba's own cache readies the whole compiler here, which is a fifth of a small command.
         rtsys.initialize(target_context)
         with suppress(OSError):
@@ -55,16 +57,21 @@ class KernelCache(NullCache):
                     return CompileResult._rebuild(target_context, *pickle.loads(content))
         return None
 
-    def save_overload(self, sig: Any, cres: Any) -> None:
+    def save_overload(self, sig: object, cres: Any) -> None:
         path = self._path(sig, cres.codegen)
         if path and not cres.library.has_dynamic_globals and not cres.lifted:
             content = dumps(cres._reduce())
             with suppress(OSError), atomic_write(path) as draft:
                 draft.write_bytes(sha256(content).digest() + content)
 
-    def _path(self, signature: Any, codegen: Any) -> Path | None:
-        """None for a kernel that cannot be told from another, such as a notebook's."""
-        function, classes = self._function, list(_classes(getattr(signature, "args", signature)))
+    def _path(self, signature: object, codegen: CPUCodegen) -> Path | None:
+        """The file for this signature, whose name hashes all that the machine code depends on.
+
+        It is None for a kernel that cannot be told from another, such as one in a notebook.
+        """
+        function = self._function
+        argument_types = getattr(signature, "args", signature)
+        classes = list(_classes(argument_types))
         sources = [self._sources, *(_sources(each.__module__) for each in classes)]
         if not all(sources) or not all(map(_is_importable, classes)):
             return None
@@ -89,25 +96,29 @@ def _classes(types: Any) -> Iterator[type]:
 
 
 def _kernels_of(kind: type) -> Iterator[FunctionType]:
-    """Those that a kernel may reach through an argument of a user's class."""
+    """The kernels that may be reached through an argument of this class, if it is a user's."""
     if not is_our_module(kind.__module__):
         for namespace in (*kind.__mro__, sys.modules[kind.__module__]):
             yield from kernels_among(vars(namespace).values())
 
 
 def _is_importable(kind: type) -> bool:
-    """Any other class is pickled by value, and would come back as another type."""
+    """Whether pickle can find the class by name. Any other would come back as a new type."""
     module = None if kind.__module__ == "__main__" else sys.modules.get(kind.__module__)
     return getattr(module, kind.__qualname__, None) is kind
 
 
 @cache
 def _sources(name: str) -> dict[str, str]:
-    """A hash for the module and for each that its kernels could reach; empty if one has no file."""
+    """The hash of this module's source, and of each module that its kernels could reach.
+
+    The result is empty if any of them has no source file.
+    """
     found: dict[str, str] = {}
     waiting = [name]
     while waiting:
-        if (each := waiting.pop()) not in found:
+        each = waiting.pop()
+        if each not in found:
             found[each], imported = _read(each)
             waiting += imported
     return dict(sorted(found.items())) if all(found.values()) else {}

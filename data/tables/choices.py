@@ -15,7 +15,7 @@ SheetChoice = str | Sequence[str] | None  # each is NAME, or TABLE=NAME
 
 
 def column_name(title: str) -> str:
-    """A title in our spelling: `Start Time`, `startTime` and `start_time` are all the last."""
+    """A title in our spelling: `Start Time` and `startTime` both become `start_time`."""
     words = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", "_", title)
     return re.sub(r"[\W_]+", "_", words.casefold()).strip("_")
 

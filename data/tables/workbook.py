@@ -23,11 +23,12 @@ _MAY_BE_PADDED = re.compile(rb'formatCode="[^".]*0(\\?-)?0"')
 Values = list[list[object]]  # by row and column
 
 
-def check_cells(path: TableSource | Path, rows: int, columns: int) -> None:
+def check_cells(source: TableSource | Path, rows: int, columns: int) -> None:
     """Refuse too many cells. The size of a compressed file says little about their number."""
     if rows * columns > MAX_CELLS:
         raise InputError(
-            f"{path}: {rows:,} rows of {columns:,} cells are over the limit of {MAX_CELLS:,} cells"
+            f"{source}: {rows:,} rows of {columns:,} cells "
+            f"are over the limit of {MAX_CELLS:,} cells"
         )
 
 
