@@ -106,7 +106,10 @@ def test_every_parameter_has_a_type_and_is_documented(api):
         (lambda: matching.load(), "`vehicles` and `requests`"),
         (lambda: matching.load(FILES / "costs.csv", reserve_pct=5), "`reserve_pct` is for a fleet"),
         (lambda: exams.load(FILES / "enrolments.csv"), "`periods`, or a `calendar`"),
-        (lambda: exams.load(FILES / "stops.csv", periods=3), "columns={'student': 'TITLE'}"),
+        (
+            lambda: exams.load(FILES / "stops.csv", periods=3),
+            "columns={'student': 'TITLE', 'exam': 'TITLE'}",
+        ),
         (lambda: tsp.load(FILES / "stops.csv", labels="top"), "`labels`"),
     ],
 )
