@@ -23,7 +23,7 @@ G = TypeVar("G", bound=Callable[..., Any])
 
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy"}
 _CALLBACK: dict[str, Any] = {"error_model": "numpy", "_nrt": False}
-_INNER: dict[str, Any] = {"_nrt": False, "forceinline": True, "no_cfunc_wrapper": True}
+_INNER: Any = {"_nrt": False, "forceinline": True, "no_cfunc_wrapper": True}
 
 
 def kernel(function: F | None = None, /, *, allocates: bool = True, **options: Any) -> Any:
