@@ -17,6 +17,11 @@ from pipelines.study.settings import StudySettings
 # The optional solvers are left out, so that a config means the same on every machine.
 COMPARED = (*NETWORK_METHODS, *HEURISTICS, "hungarian", "jvc", "cbc")
 
+_RELEASED_DATASET_KEYS = [
+    *("preset", "trips", "city", "zones", "day_first", "stations", "roads", "columns", "sheet"),
+    *("instances", "fleet", "rules"),
+]
+
 
 class MatchingSettings(DatasetSettings, StudySettings):
     methods: Annotated[
@@ -48,9 +53,13 @@ class MatchingSettings(DatasetSettings, StudySettings):
         return self.override(**{_key_of(learner): learner}, methods=methods)
 
     def origin(self, dataset: str) -> object:
-        """A key that is newer than the released versions counts only where it is given."""
-        newer = {"timezone"} if self.timezone is None else set()
-        return self.model_dump(include=set(DatasetSettings.model_fields) - newer)
+        """For a synthetic city it is what released versions had, so that their runs still pair.
+
+        Those read a trip file otherwise, so for a file it must differ from theirs.
+        """
+        keys = [*_RELEASED_DATASET_KEYS, "timezone"] if self.trips else _RELEASED_DATASET_KEYS
+        values = self.model_dump()
+        return {key: values[key] for key in keys}
 
     @classmethod
     def of_training(cls, recipe: Recipe, training: MatrixTraining | PaperTraining) -> Self:
