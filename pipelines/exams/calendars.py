@@ -11,7 +11,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 from data import atomic_write
 from data.printable import printable
 from sim.exams import Timetable
-from sim.exams.notices.published import event_uid
+from sim.exams.published import event_uid
 
 FIRST_REVISION = datetime(2020, 1, 1, tzinfo=UTC)
 _END = b"END:VCALENDAR\r\n"

@@ -5,8 +5,8 @@ from datetime import datetime
 from pipelines.exams.timetable_columns import Cell, Columns, exam_changes, in_time_order
 from sim.exams import ExamProblem, Timetable
 from sim.exams.files.published_tables import HISTORY_COLUMNS, NO_CHANGE
-from sim.exams.notices.published import Place
 from sim.exams.notices.student_changes import StudentChange
+from sim.exams.published import Place
 
 Row = dict[str, Cell]
 

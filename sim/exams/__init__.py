@@ -2,6 +2,8 @@
 
 - `problem` has the plain problem, and `room_problem` adds rooms and an office's other rules.
   `calendar` has their periods, and `objectives` what a student pays for two exams close together.
+  `published` holds what was said of the earlier timetable, which a replan starts from.
+- `constraints` gives the conflict graph and each exam's allowed periods as matrices.
 - `checker` and `room_checker` judge a timetable without any of the search's code. Their result is
   the `Timetable` of `timetable`.
 - `generator` makes up enrolments, `office_generator` a whole office's files, and `universities`

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from data import random_stream, write_table
-from sim.exams.engine.model import shared_students
+from sim.exams.constraints import shared_students
 from sim.exams.generator import University, generate_enrolments
 from sim.exams.problem import Enrolments, ExamProblem
 

@@ -15,8 +15,8 @@ from data import InputError
 from data.errors import one_of
 from data.tables.columns import Column
 from sim.exams.calendar import Period
-from sim.exams.notices.published import Place, Published, calendar_id_for
 from sim.exams.objectives import OBJECTIVES, VIOLATION_WEIGHT, spacing_points
+from sim.exams.published import Place, Published, calendar_id_for
 
 MAX_EXAMS = 20_000
 MAX_PAIRS = 30_000_000  # of exams that one student sits, over all students

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
+from sim.exams.constraints import allowed_periods, shared_students
 from sim.exams.engine.vectors import LANES
 from sim.exams.objectives import VIOLATION_WEIGHT
 from sim.exams.problem import ExamProblem
@@ -113,18 +114,6 @@ def freeze(arrays: tuple[object, ...]) -> None:
             freeze(field)
 
 
-def shared_students(problem: ExamProblem) -> csr_array:
-    """The conflict graph: for every two exams, the number of students who sit both."""
-    pairs = problem.enrolments.pairs
-    shape = len(problem.enrolments.students), len(problem.exams)
-    sits = csr_array((np.ones(len(pairs), np.int32), tuple(pairs.T)), shape)
-    shared = csr_array(sits.T @ sits)
-    shared.setdiag(0)
-    shared.eliminate_zeros()
-    shared.sort_indices()
-    return shared
-
-
 def exam_weights(shared: np.ndarray, spacing: np.ndarray) -> np.ndarray:
     """Each exam's weight, which is its expected points in a timetable drawn at random.
 
@@ -142,17 +131,6 @@ def heavy_move(model: PeriodModel) -> float:
     shared = np.diff(np.append(0, model.shared.cumsum())[model.first_neighbour])
     points = np.sort(exam_weights(shared, model.spacing))[-HEAVIEST:].mean()
     return max(float(points), model.change_points * 0.8)
-
-
-def allowed_periods(problem: ExamProblem) -> np.ndarray:
-    """For each exam and period, whether the exam's length, pins and forbidden periods allow it."""
-    lengths = np.array([problem.minutes.get(exam, 0) for exam in range(len(problem.exams))])
-    allowed = lengths[:, None] <= [period.minutes for period in problem.periods]
-    for exam, periods in problem.pinned.items():
-        allowed[exam] &= np.isin(range(len(problem.periods)), list(periods))
-    for exam, periods in problem.forbidden.items():
-        allowed[exam, list(periods)] = False
-    return allowed
 
 
 def _bits(shared: csr_array) -> np.ndarray:

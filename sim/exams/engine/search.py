@@ -7,8 +7,9 @@ import numpy as np
 
 from data.compiled import inner_kernel
 from sim import search
+from sim.exams.constraints import allowed_periods
 from sim.exams.engine.construction import place_at_random, place_by_saturation, repair
-from sim.exams.engine.model import PeriodModel, allowed_periods, build_model, heavy_move
+from sim.exams.engine.model import PeriodModel, build_model, heavy_move
 from sim.exams.engine.moves import EFFORTS, MOVES, STRONG_MOVES, propose_move
 from sim.exams.engine.moves.proposals import update_cutoff, update_improvement
 from sim.exams.engine.state import UNPLACED, PeriodState, empty_state, place, set_periods

@@ -11,7 +11,8 @@ from data.tables.sources import TableFile
 from data.words import counted
 from sim.exams.files.placements import Entry, row_times
 from sim.exams.files.tables import ROOM_SYNONYMS, filled, read_exam_table, refuse_misspelt
-from sim.exams.notices.published import (
+from sim.exams.notices.seats import Layout, allocate_seats
+from sim.exams.published import (
     CancelledExam,
     Place,
     Published,
@@ -19,7 +20,6 @@ from sim.exams.notices.published import (
     calendar_id_for,
     event_uid,
 )
-from sim.exams.notices.seats import Layout, allocate_seats
 from sim.exams.room_problem import RoomProblem
 
 HISTORY_COLUMNS = (

@@ -10,7 +10,7 @@ from data.words import counted
 from sim.exams.files.placements import Entry, read_earlier
 from sim.exams.files.published_tables import published_ends, read_published
 from sim.exams.files.rules import Rules, RuleTables
-from sim.exams.notices.published import Place
+from sim.exams.published import Place
 from sim.exams.room_checker import closure_met
 from sim.exams.room_problem import RoomProblem
 

@@ -13,7 +13,7 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import maximum_bipartite_matching
 
 from data.words import counted
-from sim.exams.engine.model import allowed_periods, shared_students
+from sim.exams.constraints import allowed_periods, shared_students
 from sim.exams.infeasibility.conflicts import conflicting_rules
 from sim.exams.problem import ExamProblem
 from sim.exams.room_problem import RoomProblem

@@ -16,7 +16,7 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import breadth_first_order, connected_components
 
 from data.words import counted
-from sim.exams.engine.model import shared_students
+from sim.exams.constraints import shared_students
 from sim.exams.room_problem import RoomProblem
 
 Narrowing = Callable[[int], int]

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from sim.exams.notices.published import Sitting
 from sim.exams.problem import ExamProblem
+from sim.exams.published import Sitting
 from sim.exams.room_problem import RoomProblem
 
 

@@ -3,9 +3,9 @@
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
-from sim.exams.notices.published import Sitting
 from sim.exams.notices.seats import Seat
 from sim.exams.problem import ExamProblem
+from sim.exams.published import Sitting
 
 
 class StudentChange(NamedTuple):

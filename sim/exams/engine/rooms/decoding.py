@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sim.exams.engine.model import shared_students
+from sim.exams.constraints import shared_students
 from sim.exams.engine.rooms.groups import exam_periods
 from sim.exams.engine.rooms.model import NO_ROOM, Numbering, RoomModel
 from sim.exams.engine.state import UNPLACED

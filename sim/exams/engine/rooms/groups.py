@@ -7,7 +7,8 @@ from scipy.sparse import coo_array, csr_array
 from scipy.sparse.csgraph import connected_components
 
 from data import InputError
-from sim.exams.engine.model import PeriodModel, allowed_periods, model_of, shared_students
+from sim.exams.constraints import allowed_periods, shared_students
+from sim.exams.engine.model import PeriodModel, model_of
 from sim.exams.room_problem import RoomProblem
 
 VIOLATION_POINTS = 2**44  # for a group with no period; far above any timetable's points
