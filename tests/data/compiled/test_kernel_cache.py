@@ -103,7 +103,9 @@ def test_no_problems_kernels_depend_on_anothers_source():
     import sim.terminal  # noqa: F401
     from data.compiled.kernel_cache import _sources
 
-    assert not [name for name in _sources("sim.exams.chain") if "terminal" in name]
+    reached = _sources("sim.exams.engine.moves")
+    assert "sim.exams.engine.state" in reached
+    assert not [name for name in reached if "terminal" in name]
     reached = _sources("sim.terminal.policies.lookahead")
     assert "sim.terminal.engine.agenda" in reached
     assert not [name for name in reached if "exams" in name or name.startswith("matching")]
