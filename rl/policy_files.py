@@ -16,6 +16,8 @@ from sim.decisions.view import Layout
 
 def read_policy(path: Path, layout: Layout | None = None) -> Formula | Network:
     """With a layout, a policy that cannot serve it is refused."""
+    if path.suffix.lower() == ".onnx":
+        raise InputError(f"{path} is an exported model; give the file that it was exported from")
     policy = (
         Formula.load(path) if path.suffix == Formula.SUFFIX else with_planner(Network.load(path))
     )

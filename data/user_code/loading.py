@@ -184,7 +184,19 @@ def user_code_error(path: Path, error: BaseException) -> InputError:
             f"{place}: SystemExit: the file calls exit({error.code!r}), which would end heuray "
             'too. Remove the call, or put a script\'s own code under `if __name__ == "__main__":`'
         )
-    return InputError(f"{place}: {type(error).__name__}: {error}".removesuffix(": "))
+    remedies = [*getattr(error, "__notes__", ()), *_hidden_packages(path.parent, error)]
+    text = f"{place}: {type(error).__name__}: {error}".removesuffix(": ")
+    return InputError(". ".join([text, *remedies]))
+
+
+def _hidden_packages(folder: Path, error: BaseException) -> Iterator[str]:
+    """A user's module loses to one of heuray's, or of a library, that has the same name."""
+    named = re.search(r"(?:module|module named|from) '(\w+)", str(error))
+    if named and isinstance(error, ImportError | AttributeError):
+        name, imported = named[1], getattr(sys.modules.get(named[1]), "__file__", None)
+        has_own = (folder / f"{name}.py").exists() or any((folder / name).glob("*.py"))
+        if has_own and imported and not Path(imported).is_relative_to(folder.resolve()):
+            yield f"Your own {name!r} is hidden by an installed package of that name; rename yours"
 
 
 @contextmanager

@@ -17,7 +17,7 @@ from pipelines.study.workspace import Workspace
 from sim.decisions import Instances, Policy
 from sim.decisions.own.problem import OwnInstances, OwnProblem
 from sim.decisions.own.reading import read_problem
-from sim.decisions.own.repeatability import check_repeats
+from sim.decisions.own.repeatability import check_repeats, first_of_same
 
 OUR_ENVIRONMENTS = {"heuray/Terminal-v0": "sim.terminal.env"}  # and the modules that register them
 
@@ -45,13 +45,9 @@ class OwnExperiment(DecisionExperiment):
         parts = workspace.pool.map(_replayed, instances.parts(count), problem.rule(rule))
         replays = np.concatenate(parts)
         with problem.blamed("reset"):
-            check_repeats(results.methods[rule]["cost"], replays["cost"])
+            check_repeats(results.methods[rule]["cost"], replays["outcome"]["cost"])
         costs = results["cost"].reshape(-1, instances.size)  # a row for each method and seed
-        first_with: dict[tuple[bytes, bytes], int] = {}
-        same_as = [
-            first_with.setdefault((fingerprint, costs[:, number].tobytes()), number)
-            for number, fingerprint in enumerate(replays["fingerprint"])
-        ]
+        same_as = first_of_same(replays["trace"], costs)
         return Results({**results.columns, SAME_AS: np.tile(same_as, len(costs))})
 
 

@@ -23,7 +23,7 @@ from sim.decisions import Formula, Network
 from sim.decisions.expressions import Tokens, show
 
 FEWEST_EPISODES, MOST_EPISODES = 3, 100  # that are watched
-VALIDATION_INSTANCES = 50  # on which the rule and the formula are chosen
+VALIDATION_INSTANCES = 50  # on which the formula is chosen
 MOST_FORMULAS = 5
 SHOWN_FEATURES, BANDS = 12, 5
 MATTERS_FROM = 0.02  # of the picks
@@ -67,16 +67,19 @@ def explanation(description: OwnDescription, name: str, pool: Pool) -> Section:
         return own.completed(results, split, Workspace(pool))
 
     validation = played("validation", *problem.rules, name, *formulas)
-    rule = min(problem.rules, key=validation.mean)
-    test = played("test", next(iter(problem.rules)), rule, name, *formulas)
+    test = played("test", *problem.rules, name, *formulas)
+    rule = min(problem.rules, key=test.mean)
+    text = policy if name.endswith(Formula.SUFFIX) else problem.rules.get(name, name)
     parts = [
         _importance(decisions, seed),
         _departures(decisions, rule, problem.rule(rule).tokens),
         _imitation(name, rule, formulas, validation, test)
         if formulas
-        else _Part(f"It is the formula {policy}.", [], {"formula": str(policy)}),
+        else _Part(f"It is the formula {text}.", [], {"formula": str(policy)}),
     ]
-    standing = test.against(name, rule).words(f"the best rule, {rule}", test.mean(name) < 0)
+    is_listed = getattr(problem, "lists_rules", True)
+    kind = "the best rule" if is_listed else "the best of some simple rules that heuray made up"
+    standing = test.against(name, rule).words(f"{kind}, {rule}", test.mean(name) < 0)
     opening = f"On {test.distinct:,} test instances of {problem.name}, {name} is {standing}."
     summary = {"policy": name, "best_rule": rule, "cost": test.mean(name)}
     return Section(

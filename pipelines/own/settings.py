@@ -90,6 +90,10 @@ class OwnSettings(DecisionSettings):
             raise ValueError(
                 f"the warm-up and horizon may have {MOST_DECISIONS:,} decisions in all"
             )
+        if "cost" in self.at_least | self.at_most:
+            raise ValueError(
+                "the cost is minimised and takes no bound; put bounds on other measures"
+            )
         for measure, least in self.at_least.items():
             if least > self.at_most.get(measure, least):
                 raise ValueError(f"{measure} cannot be at least {least:g} and at most less")

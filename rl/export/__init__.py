@@ -20,6 +20,11 @@ def export_policy(policy_path: Path, out: Path) -> None:
     policy = read_portable_policy(policy_path)
     if suffix == ".py":
         content = python_source(policy).encode()
+        if out.is_file() and out.read_bytes().splitlines()[:1] not in (
+            [],
+            content.splitlines()[:1],
+        ):
+            raise InputError(f"{out} exists and is not an exported policy; choose another `out`")
     else:
         try:
             from rl.export.onnx_file import onnx_model

@@ -37,7 +37,17 @@ OWN_ROWS = """
 def rows_of(observation):
     if isinstance(observation, dict):  # of the rows and their mask
         [observation] = [value for key, value in observation.items() if key != "action_mask"]
-    return observation
+    if hasattr(observation, "columns"):  # a DataFrame
+        observation = observation.to_dict("records")
+    return [in_order(row) for row in observation]
+
+
+def in_order(row):
+    row = row._asdict() if hasattr(row, "_asdict") else row
+    if not isinstance(row, dict):
+        return row
+    has_all = all(name in row for name in FEATURES)
+    return [row[name] for name in FEATURES] if has_all else list(row.values())
 
 
 def when_none_is_allowed(rows):

@@ -125,7 +125,11 @@ def user_act(act: Callable[..., Any], path: Path) -> Callable[..., Any]:
     def checked(*arguments: Any) -> Any:
         try:
             return act(*arguments)
-        except (Exception, SystemExit):
+        except (Exception, SystemExit) as error:
+            if isinstance(error, TypeError) and str(error).startswith("act() "):
+                error.add_note(
+                    f"Write `def act({'observation, mask' if arguments[1:] else 'rows'})`"
+                )
             with user_errors(path):
                 raise
 

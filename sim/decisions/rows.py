@@ -1,7 +1,7 @@
 """Let a compiled policy pick among rows that come from Python."""
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, cast
 
 import numba
 import numpy as np
@@ -33,6 +33,8 @@ class RowPicker:
         self, observation: ArrayLike, mask: ArrayLike | None, step: int = 0, cost: float = 0.0
     ) -> int:
         """The row that the policy picks, or NONE. With no mask, any row may be picked."""
+        if type(observation) is not np.ndarray:
+            observation = _in_order_of(self._features, observation)
         try:
             rows = np.asarray(observation, np.float64, "C")
         except (TypeError, ValueError):
@@ -59,12 +61,35 @@ class RowPicker:
         )
 
 
+def _in_order_of(features: tuple[str, ...], rows: Any) -> Any:
+    """A DataFrame, or a list of dicts or named tuples, is read by name."""
+    if hasattr(rows, "columns"):
+        return rows[list(features)] if _has_names(list(rows.columns), features) else rows
+    first = rows[0] if isinstance(rows, list | tuple) and rows else None
+    if isinstance(first, tuple):
+        fields = getattr(first, "_fields", features)
+        if fields != features and _has_names(fields, features):
+            return [[getattr(row, name) for name in features] for row in rows]
+    elif hasattr(first, "keys") and _has_names(list(cast(Any, first).keys()), features):
+        return [[row[name] for name in features] for row in rows]
+    return rows
+
+
+def _has_names(names: Sequence[object], features: tuple[str, ...]) -> bool:
+    """False if the names say nothing against reading by position."""
+    if not (missing := [name for name in features if name not in names]):
+        return True
+    if any(name in features and features.index(name) != at for at, name in enumerate(names)):
+        raise InputError(f"the rows have no {missing[0]!r}; their names are {names!s:.200}")
+    return False
+
+
 def _as_flags(mask: ArrayLike, rows: int) -> np.ndarray:
     flags = np.asarray(mask, np.bool_, "C")
     if flags.shape != (rows,):
         raise InputError(
             f"the action_mask must have the shape ({rows},), with an entry for each row; this one "
-            f"has {flags.shape}"
+            f"has {flags.shape}. A wrapper that changes the actions must change the mask too"
         )
     if flags is not mask and np.count_nonzero(flags != mask):  # such as row numbers, or -inf
         raise InputError("the action_mask must hold only 1 for a row that counts, and 0")

@@ -114,7 +114,8 @@ def test_loose_files_are_divided_with_none_in_two_splits(tmp_path):
     [
         ({"_": [1, 2]}, "no instances for train"),
         ({"train": [1, 2, 3]}, "no instances for test"),
-        ({"train": [1], "val": [2]}, "val is no split"),
+        ({"train": [1], "old": [2]}, "old is no split"),
+        ({"train": [1], "val": [2], "validation": [3]}, "both for validation"),
         ({"train": [1], "_": [2]}, "2.txt is in no split"),
     ],
 )

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from data.percentages import LARGEST_PCT
 from pipelines.numbers import cost_format, listed, microseconds, probability
 from pipelines.report import Block, Chart, Palette, Section, Table, glossary, palette, ranking_chart
 from pipelines.results import COLUMNS, SAME_AS, Results
@@ -126,6 +127,10 @@ class DecisionReport:
             f"{self._mean(rule)}.",
             *self._about_bounds(rule),
         ]
+        if long_run := getattr(getattr(self.problem, "setup", None), "long_run", None):
+            sentences.append(
+                f"Each {self.measure} is the mean for one decision, over {long_run.decisions:,}."
+            )
         judged = {*findings.learners, *self.policies}
         for name in sorted(judged, key=lambda name: (name != advised, test.mean(name), name)):
             if name in findings.unimproved:
@@ -149,21 +154,29 @@ class DecisionReport:
                     f"No policy surely keeps {bounds}: {listed(keepers)} did on the test, but was "
                     "not chosen on validation."
                 )
-            return f"No policy keeps {bounds}. Loosen that, or train for longer."
+            way_out = "train for longer" if self.findings.trained else "train one under it"
+            return f"No policy keeps {bounds}. Loosen that, or {way_out}."
         if advised in self.findings.files:
             return f"Use {self.findings.files[advised]}, which {advised} trained."
         return f"Use {advised}."
 
     def _about_bounds(self, method: str) -> list[str]:
-        return [
-            f"Its mean {bound.measure} is {self.test.interval(method, bound.measure):.4g}, which "
-            f"{'breaks' if bound in self.broken(method) else 'keeps'} the bound of {bound.limit:g}."
-            for bound in self.bounds
-        ]
+        sentences = []
+        for bound in self.bounds:
+            mean = self.test.interval(method, bound.measure)
+            verb = "breaks" if bound in self.broken(method) else "keeps"
+            doubt = ", though its interval spans it" if mean.low < bound.limit < mean.high else ""
+            sentences.append(
+                f"Its mean {bound.measure} is {mean:.4g}, which {verb} the bound of "
+                f"{bound.limit:g}{doubt}."
+            )
+        return sentences
 
     def _instances(self) -> str:
         seeds, distinct = len(self.test.values(self.best_rule)), self.test.distinct
         name = self.problem.name
+        if seeds == 1:
+            return f"On one test instance of {name}, which says little about others"
         if distinct == seeds:
             return f"On {seeds:,} test instances of {name}"
         if distinct == 1:
@@ -199,6 +212,7 @@ class DecisionReport:
                 test.against(method, next(iter(self.problem.rules))).gain_pct
             ),
             "measures": {name: self._mean_of(method, name).mean for name in self.measures},
+            "instances_with_measure": {name: self._given(method, name) for name in self.measures},
             "keeps_bounds": not self.broken(method),
             "ms_per_instance": 1000 * test.seconds(method),
         }
@@ -210,12 +224,20 @@ class DecisionReport:
             return Interval(np.nan, np.nan, np.nan)
         return interval(values[known], None if groups is None else groups[known])
 
+    def _given(self, method: str, measure: str) -> int:
+        """The number of instances that have this measure."""
+        return int(np.isfinite(self.test.values(method, measure)).sum())
+
+    def _measure_cell(self, method: str, measure: str) -> str:
+        mean, given = self._mean_of(method, measure), self._given(method, measure)
+        text, count = f"{mean:z{cost_format(mean.mean, digits=4)}}", len(self.test.values(method))
+        return text if given == count else f"{text}, on the {given:,} of {count:,} that give it"
+
     def _table_of_measures(self) -> Table:
         """A row for each measure, since a simulator may give many."""
         methods, rows = self.test.ranking(), []
         for name in self.measures:
-            means = (self._mean_of(method, name) for method in methods)
-            rows.append([name, *(f"{each:z{cost_format(each.mean, digits=4)}}" for each in means)])
+            rows.append([name, *(self._measure_cell(method, name) for method in methods)])
         for bound in self.bounds:
             rows.append(
                 [str(bound), *("no" if bound in self.broken(m) else "yes" for m in methods)]
@@ -246,5 +268,6 @@ class DecisionReport:
             ["method", self.measure, "change", "change (%)", "p", "time an instance"],
             list(map(cells, test.ranking())),
             f"Changes are from {rule}, the best rule, with paired 95% intervals and Wilcoxon's p. "
-            f"There is no percentage where that rule's {self.measure} is too near zero.",
+            f"There is no percentage where that rule's {self.measure} is too near zero, or "
+            f"where it would be over {LARGEST_PCT:,.0f}%.",
         )

@@ -2,7 +2,8 @@
 
 | module | holds |
 | --- | --- |
-| `reading` | `read_problem`, which finds the form of a file, and tries it out |
+| `reading` | `read_problem`, which finds the form of a file |
+| `trial` | the first episodes, which find its pace, its measures and its faults |
 | `setup`, `instance_files` | what the user asks for beside the file |
 | `problem` | what all forms share: instances, measures, bounds and the long-run average |
 | `compiled_problem`, `compile_errors` | the form that is written as kernels |

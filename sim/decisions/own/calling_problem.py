@@ -4,6 +4,7 @@ Learners need to stop an episode at a decision and go on later. So the function 
 a coroutine with a stack of its own, which `decide` leaves until the answer is there.
 """
 
+import inspect
 import math
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -29,6 +30,10 @@ class CallingProblem(SteppedProblem):
         self._simulate, self.features, self._parameters = simulate, features, parameters
 
     def new_simulator(self) -> Simulator:
+        instance = inspect.signature(self._simulate).parameters.get("instance")
+        is_given = self.setup.files or "instance" in self._parameters
+        if instance and instance.default is instance.empty and not is_given:
+            raise InputError("simulate takes an instance, so give a folder of them as `instances`")
         return _Caller(self._simulate, self._parameters, bool(self.setup.long_run))
 
 
@@ -59,9 +64,13 @@ class _Caller(Simulator):
         waiting = getattr(self, "_run", None) and self._run.gr_frame
         return waiting.f_back.f_lineno if waiting and waiting.f_back else "simulate"
 
-    def _decide(self, rows: Any, cost: float | None = None, **measures: float) -> int:
+    def _decide(self, rows: Any, *, cost_so_far: float | None = None, **measures: float) -> int:
         """What the simulator is given. It may tell the cost and the measures so far."""
-        self.rows, self._told, self.info = rows, cost, measures
+        if "cost" in measures:  # which might as well be that of one step
+            raise InputError(
+                "give the total since the start, as in decide(rows, cost_so_far=total)"
+            )
+        self.rows, self._told, self.info = rows, cost_so_far, measures
         return getcurrent().parent.switch()
 
     def _stopped(self, result: object) -> None:
@@ -76,7 +85,9 @@ class _Caller(Simulator):
             return
         else:
             cost = self._told
-            advice = "a long-run average needs the cost so far, as in decide(rows, cost=so_far)"
+            advice = (
+                "a long-run average needs the cost so far, as in decide(rows, cost_so_far=total)"
+            )
         try:
             self.accrued = float(cost)  # type: ignore[arg-type]
         except (TypeError, ValueError):

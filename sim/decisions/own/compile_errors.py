@@ -40,6 +40,9 @@ _REMEDIES = {
     r"getitem>\) found for signature:\s+>>> getitem\(.*float\d+\)": (
         "an index must be a whole number. Write int(...) around it, or keep it in an array of ints"
     ),
+    r"got an unexpected keyword argument '(\w+)'": (
+        "numba's form of this function lacks the argument '{0}', so write it as a loop"
+    ),
     r"No implementation of function .*? found for signature:\s+>>> ([^\n]+)": (
         "numba cannot do {0}. Write it with plain loops over numbers"
     ),

@@ -6,7 +6,6 @@ import random
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from hashlib import blake2b
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +18,7 @@ from numpy.random import default_rng
 from data import InputError, random_seed
 from data.compiled import kernel, set_apart
 from sim.decisions.own.problem import MAX_DECISIONS, Draw, OwnEpisode, OwnInstances, OwnProblem
-from sim.decisions.own.repeatability import seed_global_generators
+from sim.decisions.own.repeatability import Trace, seed_global_generators
 from sim.decisions.policy import Policy
 from sim.decisions.view import NONE, Layout, nan_error, pick, show_rows, shows_nan
 
@@ -92,12 +91,12 @@ class CompiledInstances(OwnInstances):
         with self.problem.blamed("read" if path else "reset", draw.file):
             return self.problem.read(path) if path else self.problem.reset(default_rng(draw.seed))
 
-    def _replay(self, index: int, policy: Policy) -> tuple[float, bytes]:
+    def _replay(self, index: int, policy: Policy) -> tuple[tuple[float, ...], Trace]:
         again = self.part(np.array([index]))  # which makes the instance anew
-        fingerprint = blake2b(digest_size=16)
+        trace = Trace()
         for part in _parts(again.state(0)):
-            fingerprint.update(np.asarray(part).tobytes())
-        return float(again.run(policy)["cost"][0]), fingerprint.digest()
+            trace.add(part)
+        return again.run(policy)[0].item(), trace
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.problem, self.draws, self.prices)

@@ -129,7 +129,13 @@ class _Environment(Simulator):
 
     def _reset(self, seed: int, file: Path | None) -> tuple[Any, Mapping[str, Any]]:
         options: dict[str, Any] = {"options": {"instance": file}} if file else {}
-        match self.env.reset(seed=seed, **options):
+        try:
+            result = self.env.reset(seed=seed, **options)
+        except TypeError as error:
+            if "reset() got an unexpected keyword" in str(error):
+                error.add_note("Gymnasium has `def reset(self, *, seed=None, options=None)`")
+            raise
+        match result:
             case tuple((observation, Mapping() as info)):
                 return observation, info
         raise InputError("reset must return (observation, info), where info is a dict")

@@ -10,7 +10,9 @@ from data import InputError, random_seed
 
 SPLITS = ("train", "validation", "test")
 HELD_OUT_SHARE = 0.2  # of the files, for each of validation and test
-_NO_INSTANCES = ("readme", "license", "licence", "thumbs", "desktop", "__pycache__", "__macosx")
+_OTHER_NAMES = {"training": "train", "val": "validation", "valid": "validation", "testing": "test"}
+_NOTES = ("readme", "notes", "license", "licence")
+_NO_INSTANCES = (*_NOTES, "thumbs", "desktop", "__pycache__", "__macosx")
 
 
 @dataclass(frozen=True)
@@ -58,8 +60,12 @@ def instance_paths(folder: Path) -> list[Path]:
 
 
 def _listed_splits(folder: Path) -> dict[str, list[str]]:
-    inner = {each.name.lower(): each for each in folder.glob("*") if each.is_dir()}
-    inner = {name: each for name, each in inner.items() if _may_be_instance(each)}
+    inner = dict[str, Path]()
+    for each in sorted(folder.glob("*")):
+        if each.is_dir() and _may_be_instance(each):
+            split = _OTHER_NAMES.get(each.name.lower(), each.name.lower())
+            if inner.setdefault(split, each) != each:
+                raise InputError(f"{inner[split]} and {each} are both for {split}; keep one")
     if unknown := sorted(inner.keys() - set(SPLITS)):
         raise InputError(
             f"{inner[unknown[0]]} is no split; the folders in {folder} must be called train, "

@@ -1,6 +1,7 @@
 """Check the features and rules that a user's problem declares."""
 
 import keyword
+import re
 from collections.abc import Mapping
 
 from data import InputError
@@ -19,7 +20,9 @@ def check_features(features: object) -> tuple[str, ...]:
     for name in features:
         is_name = isinstance(name, str) and name.isidentifier()
         if not is_name or keyword.iskeyword(name) or name in OPERATORS:
-            raise InputError(f"features: {name!r} cannot be a name in a formula")
+            like = re.sub(r"\W+", "_", str(name))
+            like = like if like != name and like.isidentifier() else f"my_{like}"
+            raise InputError(f"features: {name!r} cannot be a name in a formula; try {like!r}")
         if features.count(name) > 1:
             raise InputError(f"features: {name!r} is there twice")
     return tuple(features)

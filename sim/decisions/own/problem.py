@@ -18,7 +18,7 @@ from sim.decisions.labels import Labels
 from sim.decisions.network import Network
 from sim.decisions.own.instance_files import SPLITS
 from sim.decisions.own.prices import adjusted_prices
-from sim.decisions.own.repeatability import global_generators_restored
+from sim.decisions.own.repeatability import Trace, global_generators_restored
 from sim.decisions.own.setup import Setup
 from sim.decisions.policy import Episode, Policy
 from sim.decisions.problem import DecisionProblem, Instances, Objective
@@ -26,9 +26,6 @@ from sim.decisions.view import Layout, replayed_if_crowded
 
 MAX_DECISIONS = 200_000  # in one episode
 MAX_CANDIDATES = 10_000  # in one decision
-
-# Seeds with the same fingerprint gave the same instance.
-REPLAY = np.dtype([("cost", "f8"), ("fingerprint", "S16")])
 
 # A table of results has columns of these names already, so a measure gets a prefix.
 TAKEN_NAMES = {"cost", "dataset", "feasible", "instance", "method", "origin", "same_as"}
@@ -159,14 +156,18 @@ class OwnInstances(Instances):
 
     @replayed_if_crowded
     def replayed(self, policy: Policy) -> np.ndarray:
-        """A REPLAY for each instance. They are played last to first, so each follows another."""
+        """The `outcome` and the `trace` of each instance.
+
+        They are played last to first, so that each follows another instance than it did in `run`.
+        """
         with global_generators_restored():
             replays = [self._replay(index, policy) for index in reversed(range(self.size))]
-        return np.array(replays[::-1], REPLAY)
+        rows = [(outcome, trace.record()) for outcome, trace in reversed(replays)]
+        return np.array(rows, [("outcome", self.OUTCOME), ("trace", Trace.RECORD)])
 
     @abstractmethod
-    def _replay(self, index: int, policy: Policy) -> tuple[float, bytes]:
-        """The cost and the fingerprint of one instance."""
+    def _replay(self, index: int, policy: Policy) -> tuple[tuple[float, ...], Trace]:
+        """The outcome and the trace of one instance."""
 
 
 class OwnEpisode(Episode):
@@ -254,13 +255,14 @@ class OwnEpisode(Episode):
         """What the cost is divided by."""
         if not self._long_run:
             return 1
-        if self.decisions <= self._long_run.warm_up:
+        if self.decisions < sum(self._long_run):
             with self._instances.problem.blamed():
                 raise InputError(
-                    f"an episode ended after {self.decisions:,} decisions, within the warm-up; "
-                    "let it go on, or lower `warm_up`"
+                    f"an episode ended after {self.decisions:,} decisions, and the long-run "
+                    f"average needs {sum(self._long_run):,}. Let it go on, or lower `horizon`. If "
+                    "a policy can end an episode, leave out `horizon`, so that totals are compared"
                 )
-        return self.decisions - self._long_run.warm_up
+        return self._long_run.decisions
 
 
 def seeds_of_32_bits(split: str, seed: int, numbers: range) -> list[int]:

@@ -2,7 +2,6 @@
 
 import inspect
 import re
-import time
 from collections import Counter
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -10,9 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import gymnasium as gym
-import numpy as np
 from numba.core.errors import NumbaError
-from numba.extending import is_jitted
 
 from cluster.parcel import Parcel
 from data import InputError, note
@@ -21,22 +18,14 @@ from data.user_code.file_watch import Dependencies, watching
 from data.user_code.loading import dependencies_of, load_user_source, user_errors
 from sim.decisions.own.calling_problem import CallingProblem
 from sim.decisions.own.compile_errors import compile_error
-from sim.decisions.own.compiled_problem import CompiledInstances, CompiledProblem, copied
+from sim.decisions.own.compiled_problem import CompiledProblem
 from sim.decisions.own.gym_problem import GymProblem
 from sim.decisions.own.names import check_features, check_rules
-from sim.decisions.own.prices import first_prices
-from sim.decisions.own.problem import MAX_CANDIDATES, Draw, OwnInstances, OwnProblem
-from sim.decisions.own.repeatability import check_repeats, global_generators_restored
+from sim.decisions.own.problem import OwnProblem
+from sim.decisions.own.repeatability import global_generators_restored
 from sim.decisions.own.setup import Setup
-from sim.decisions.own.simple_rules import simple_rules
 from sim.decisions.own.stepped import SteppedProblem
-from sim.decisions.policy import Policy
-from sim.decisions.problem import Pace
-from sim.decisions.view import replayed_if_crowded
-
-INTERPRETED_STEPS = 300
-TRIAL_EPISODES, TRIAL_S = 16, 0.3  # the first look at a problem ends with whichever comes first
-PRICING_EPISODES = 4  # of each rule, from which the bounds get their first prices
+from sim.decisions.own.trial import check_kernels, try_out
 
 Parameters = Mapping[str, object]
 Maker = Callable[[Parameters], OwnProblem]  # it makes the problem, as yet untried
@@ -68,7 +57,7 @@ def read_problem(location: Path | str, setup: Setup | None = None) -> OwnProblem
 
         try:
             problem = made(setup.parameters)
-            _try_out(problem)
+            try_out(problem, read)
             problem.by_split = {
                 split: _like(made({**setup.parameters, **parameters}), problem, split)
                 for split, parameters in setup.parameters_by_split.items()
@@ -96,7 +85,7 @@ def _maker_in(names: Mapping[str, Any]) -> Maker:
 
         def calling(parameters: Parameters) -> OwnProblem:
             problem = CallingProblem(
-                simulate, names.get("features"), _accepted(parameters, simulate)
+                simulate, names.get("features"), _accepted(parameters, simulate, given=2)
             )
             problem.rules = names.get("rules", {})
             return problem
@@ -147,9 +136,17 @@ def _signature(function: Any) -> inspect.Signature:
     return inspect.signature(function.__init__ if inspect.isclass(function) else function)
 
 
-def _accepted(parameters: Parameters, function: Any) -> Parameters:
-    """Refuses a parameter that the class or function lacks."""
+def _accepted(parameters: Parameters, function: Any, given: int = 0) -> Parameters:
+    """Refuses a parameter that is unknown or missing. heuray itself passes the first `given`."""
     known = dict(_signature(function).parameters)
+    for each in list(known.values())[given:]:
+        is_needed = each.default is each.empty and each.kind < each.VAR_KEYWORD
+        is_needed &= each.kind is not each.VAR_POSITIONAL
+        if is_needed and each.name not in (*parameters, "self", "instance"):
+            raise InputError(
+                f"{function.__name__} needs a value for its parameter {each.name!r}. Give it with "
+                "`set`, or give it a default"
+            )
     takes_any = any(each.kind is each.VAR_KEYWORD for each in known.values())
     if takes_any and getattr(function, "__init__", None) is not object.__init__:
         return parameters
@@ -171,7 +168,7 @@ def _inspect(problem: OwnProblem) -> None:
     with problem.blamed("rules"):
         problem.rules = check_rules(rules, problem.features)
     if isinstance(problem, CompiledProblem):
-        _check_kernels(problem)
+        check_kernels(problem)
 
 
 def _like(other: OwnProblem, problem: OwnProblem, split: str) -> OwnProblem:
@@ -183,79 +180,6 @@ def _like(other: OwnProblem, problem: OwnProblem, split: str) -> OwnProblem:
         )
     other.rules, other.measures = problem.rules, problem.measures
     return other
-
-
-def _check_kernels(problem: CompiledProblem) -> None:
-    """The first steps are interpreted, since Python's errors are clearer than numba's."""
-    size = getattr(problem, "most_candidates", None)
-    with problem.blamed("most_candidates"):
-        if not isinstance(size, int | np.integer) or not 0 < size <= MAX_CANDIDATES:
-            raise InputError(
-                f"`most_candidates` must be a whole number from 1 to {MAX_CANDIDATES:,}"
-            )
-    instances = problem.draw("train", 1)
-    assert isinstance(instances, CompiledInstances)
-    state = copied(instances.state(0))
-    methods: list[Any] = [getattr(type(state), name, None) for name in ("observe", "step")]
-    with problem.blamed("reset"):
-        if not hasattr(state, "_fields") or not all(is_jitted(each) for each in methods):
-            raise InputError(
-                "reset must return a NamedTuple whose `observe` and `step` are kernels"
-            )
-    observe, step = (each.py_func for each in methods)
-    observation = np.zeros((size or 0, len(problem.features)))
-    for _ in range(INTERPRETED_STEPS):
-        observe(state, observation, mask := np.zeros(len(observation), bool))
-        if not mask.any():
-            return
-        if not isinstance(step(state, mask.argmax()), int | float | np.number):
-            with problem.blamed("step"):
-                raise InputError("step must return the cost of its decision, as a number")
-
-
-def _try_out(problem: OwnProblem) -> None:
-    """Play a few instances twice. That finds its pace and measures, and checks that it repeats."""
-    if not problem.rules:
-        problem.rules, problem.lists_rules = simple_rules(problem), False
-    rule, instances = problem.rule(next(iter(problem.rules))), problem.draw("train", TRIAL_EPISODES)
-    costs, problem.pace, problem.measures = _first_episodes(instances, rule)
-    if not problem.pace.decisions:
-        raise InputError("its episodes have no decision")
-    if isinstance(problem, GymProblem):
-        problem.check_actions()
-    if isinstance(problem, SteppedProblem):
-        problem.renew_simulator()
-    replays = instances.part(slice(len(costs))).replayed(rule)
-    with problem.blamed("reset"):
-        check_repeats(costs, replays["cost"])
-    if problem.setup.files:
-        seed, file = instances.draws[0]
-        [other] = problem.instances([Draw(seed + 4, file)]).replayed(rule)
-        problem.seed_matters = bool(other != replays[0])
-    if bounds := problem.setup.bounds:
-        instances = problem.draw("train", PRICING_EPISODES)
-        outcomes = np.concatenate([problem.rule(name).run(instances) for name in problem.rules])
-        problem.first_prices = first_prices(bounds, outcomes)
-
-
-@replayed_if_crowded
-def _first_episodes(
-    instances: OwnInstances, rule: Policy
-) -> tuple[np.ndarray, Pace, tuple[str, ...]]:
-    """Their costs, their pace, and the names of their measures."""
-    parameters, measures = rule.compiled(instances.layout), dict[str, float]()
-    costs, decisions, seconds = list[float](), list[int](), list[float]()
-    # The first episode may have had to compile kernels, so its time does not count.
-    while len(costs) < 2 or (len(costs) < instances.size and sum(seconds[1:]) < TRIAL_S):
-        started_s = time.perf_counter()
-        episode = instances.start(len(costs) % instances.size, parameters)
-        rule.finish(episode, parameters)
-        seconds.append(time.perf_counter() - started_s)
-        costs.append(episode.outcome()[0])
-        decisions.append(episode.decisions)
-        measures |= episode.measures()
-    pace = Pace(float(np.median(seconds[1:])), float(np.mean(decisions)))
-    return np.array(costs[: instances.size]), pace, tuple(measures)
 
 
 def _with_likely_others(files: list[Path]) -> list[Path]:

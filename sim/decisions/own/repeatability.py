@@ -6,25 +6,77 @@ episodes to find any other source of difference.
 """
 
 import random
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
+from hashlib import blake2b
 
 import numpy as np
+from numpy.lib.recfunctions import structured_to_unstructured
+from numpy.typing import ArrayLike
 
 from data import InputError
 
+KEPT_NUMBERS = 64  # of a trace
+FEWEST_OWN_NUMBERS = 8  # see `first_of_same`
 
-def check_repeats(costs: np.ndarray, replayed_costs: np.ndarray) -> None:
-    differing = np.flatnonzero(~np.isclose(costs, replayed_costs, rtol=1e-7, atol=1e-9))
-    if len(differing):
-        first, again = costs[differing[0]], replayed_costs[differing[0]]
+
+class Trace:
+    """What an instance showed of itself: a hash of it all, and its first different numbers."""
+
+    RECORD = np.dtype([("hash", "S16"), ("numbers", "f8", KEPT_NUMBERS)])
+
+    def __init__(self) -> None:
+        self._hash, self._numbers = blake2b(digest_size=16), dict[float, None]()
+
+    def add(self, values: ArrayLike) -> None:
+        array = np.asarray(values)
+        self._hash.update(array.tobytes())
+        if len(self._numbers) < KEPT_NUMBERS:
+            numbers = structured_to_unstructured(array) if array.dtype.names else array
+            if numbers.dtype.kind in "biuf":
+                self._numbers |= dict.fromkeys(numbers[np.isfinite(numbers)].tolist())
+
+    def record(self) -> tuple[bytes, list[float]]:
+        return self._hash.digest(), [*self._numbers, *[np.nan] * KEPT_NUMBERS][:KEPT_NUMBERS]
+
+
+def first_of_same(traces: np.ndarray, costs: np.ndarray) -> list[int]:
+    """For each episode, the first one that was of the same instance. `costs` has a column for each.
+
+    Equal episodes may be repeats, as when a simulator picks among a few files. They may also be
+    independent draws that came out alike, such as two days on which nothing broke down. They count
+    as repeats only if chance cannot explain the match: all episodes are equal, or these agree on
+    several numbers that are not common to all.
+    """
+    keys = [
+        (trace["hash"], column.tobytes()) for trace, column in zip(traces, costs.T, strict=True)
+    ]
+    if len(set(keys)) == 1:
+        return [0] * len(keys)
+    numbers = [row[~np.isnan(row)].tolist() for row in traces["numbers"]]
+    episodes_with = Counter(number for each in numbers for number in each)
+    first_with, firsts = dict[tuple[bytes, bytes], int](), []
+    for episode, (key, shown) in enumerate(zip(keys, numbers, strict=True)):
+        own = sum(episodes_with[number] < len(keys) for number in shown)
+        firsts.append(first_with.setdefault(key, episode) if own >= FEWEST_OWN_NUMBERS else episode)
+    return firsts
+
+
+def differences(values: ArrayLike, replayed: ArrayLike) -> np.ndarray:
+    """The places at which they differ by more than rounding."""
+    return np.flatnonzero(~np.isclose(values, replayed, rtol=1e-7, atol=1e-9, equal_nan=True))
+
+
+def check_repeats(values: np.ndarray, replayed: np.ndarray, verb: str = "cost") -> None:
+    if len(differing := differences(values, replayed)):
+        first, again = values[differing[0]], replayed[differing[0]]
         raise InputError(
-            f"one rule on one seed cost {first:g}, and then {again:g}, so methods could not meet "
-            "the same instances. Either an episode leaves something behind for the next, or it "
-            "draws from a generator that the seed does not reach, perhaps "
-            "in its constructor. Set all that changes anew in "
-            "reset, and draw from self.np_random after super().reset(seed=seed), or from the rng "
-            "that you are given"
+            f"one rule on one seed {verb} {first:g}, and then {again:g}, so methods could not meet "
+            "the same instances. Either an episode leaves something behind for the next, as a "
+            "wrapper that normalises does, or it draws from a generator that the seed does not "
+            "reach, perhaps in its constructor. Set all that changes anew in reset, and draw from "
+            "self.np_random after super().reset(seed=seed), or from the rng that you are given"
         )
 
 

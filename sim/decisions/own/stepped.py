@@ -5,10 +5,7 @@ from abc import ABC, abstractmethod
 from collections import OrderedDict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from hashlib import blake2b
 from typing import Any
-
-import numpy as np
 
 from data import InputError
 from data.user_code.loading import UserSource
@@ -20,7 +17,7 @@ from sim.decisions.own.problem import (
     OwnProblem,
     seeds_of_32_bits,
 )
-from sim.decisions.own.repeatability import seed_global_generators
+from sim.decisions.own.repeatability import Trace, seed_global_generators
 from sim.decisions.policy import Policy
 from sim.decisions.rows import RowPicker
 from sim.decisions.view import NONE, CrowdedError, Layout
@@ -125,11 +122,11 @@ class SteppedInstances(OwnInstances):
     def start(self, index: int, parameters: Any) -> "SteppedEpisode":
         return SteppedEpisode(self, self.draws[index], parameters)
 
-    def _replay(self, index: int, policy: Policy) -> tuple[float, bytes]:
+    def _replay(self, index: int, policy: Policy) -> tuple[tuple[float, ...], Trace]:
         parameters = policy.compiled(self.layout)
         episode = _TracedEpisode(self, self.draws[index], parameters)
         policy.finish(episode, parameters)
-        return episode.outcome()[0], episode.trace.digest()
+        return episode.outcome(), episode.trace
 
 
 class SteppedEpisode(OwnEpisode):
@@ -204,14 +201,14 @@ class SteppedEpisode(OwnEpisode):
 
 
 class _TracedEpisode(SteppedEpisode):
-    """Hashes all that the policy is shown, and all costs."""
+    """Notes all that the policy is shown, and all costs."""
 
     def __init__(self, instances: SteppedInstances, draw: Draw, parameters: Any) -> None:
         super().__init__(instances, draw, parameters)
-        self.trace = blake2b(digest_size=16)
+        self.trace = Trace()
 
     def _take_row(self, row: int) -> None:
         view = self._picker.parameters.decision
-        shown = view.table[: len(self._problem.features), : view.moment[0]["candidates"]]
+        self.trace.add(view.table[: len(self._problem.features), : view.moment[0]["candidates"]])
         super()._take_row(row)
-        self.trace.update(shown.tobytes() + np.float64(self.accrued).tobytes())
+        self.trace.add(self.accrued)
