@@ -26,6 +26,8 @@ IMITATED_VALUE = 0.1
 class NetworkSettings(LearnerSettings):
     """The settings that all learners which train a network share."""
 
+    READS_START_FROM = True  # in `first_network`
+
     network: QNetworkSpec = QNetworkSpec()
     from_rules: bool = True
     """Whether the network sees what the problem's rules pick, and begins as the best of them."""

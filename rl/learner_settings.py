@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import Iterator
 from enum import Enum
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import PositiveFloat, PositiveInt, model_validator
 
@@ -40,6 +40,10 @@ class LearnerSettings(Settings):
     NEEDS: ClassVar[Interface] = Interface.DECISIONS
     PRESETS: ClassVar[Presets] = {}
 
+    READS_START_FROM: ClassVar[bool] = False
+    """Set it in a learner whose `train` begins with the policy in `start_from`. Any other learner
+    refuses that setting, so that it is never silently ignored."""
+
     FIXED_KEYS: ClassVar[tuple[str, ...]] = (
         *("network", "from_rules", "start_from", "optimiser", "replay_size", "cost_unit", "hidden"),
         *("variables", "operators", "instances", "fresh_instances", "reward", "makespan_weight"),
@@ -72,6 +76,14 @@ class LearnerSettings(Settings):
         if presets and (preset := str(values.get("preset", preset))) not in presets:
             raise ValueError(f"{method} has no preset {preset!r} for this problem")
         return merged(presets.get(preset, {}), values)
+
+    @model_validator(mode="after")
+    def _refuse_unread_start(self) -> Self:
+        if self.start_from and not self.READS_START_FROM:
+            raise ValueError(
+                f"{self.method} cannot begin with an earlier policy, so leave out `start_from`"
+            )
+        return self
 
     @property
     @abstractmethod
@@ -130,7 +142,12 @@ class LearnerSettings(Settings):
         return min(1.0, share)
 
     def steps_left(self, done: int, selection: Selection) -> Iterator[int]:
-        """The numbers of the steps to come. There is at least one in all."""
+        """The numbers of the steps to come, counted from 1. A training has at least one step.
+
+        Args:
+            done: The steps already taken, which is 0 unless training is resumed from a snapshot.
+            selection: Its clock ends the steps under a budget of time.
+        """
         while not done or self.share_done(done, selection) < 1:
             yield (done := done + 1)
 

@@ -27,7 +27,11 @@ SHARED_FROM_S = 0.5  # validation that takes longer is shared among the workers
 
 @dataclass
 class Selected(TrainingRecord, Generic[P]):
-    """The best policy, its figures on validation, and the learning curve of all candidates."""
+    """The best policy, its figures on validation, and the learning curve of all candidates.
+
+    This is the result alone, which a snapshot can restore. The subclass `Selection` also holds the
+    validation instances, and so can measure further candidates while training goes on.
+    """
 
     policy: P
     objective: Objective
@@ -37,7 +41,7 @@ class Selected(TrainingRecord, Generic[P]):
 
     @property
     def saved_key(self) -> str:
-        """Names the figure that counts: by how much the baseline is bettered."""
+        """The key of the main figure: the cost that a policy saves, compared with the baseline."""
         return saved_key(self.objective, self.in_percent)
 
     @property

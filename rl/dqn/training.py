@@ -61,7 +61,7 @@ class Dqn(DqnSettings):
 
 
 class PlanningDqn(Dqn):
-    """Some of its actions call a genetic algorithm, which plans on the problem's own forecast."""
+    """Some of its actions call a genetic algorithm, which plans with the problem's foresight."""
 
     NEEDS = Interface.FORESIGHT
     PRESETS: ClassVar[Presets] = {

@@ -22,6 +22,7 @@ DEFAULT_OPERATORS = ("+", "-", "*", "/", "min", "max")
 
 class GpSettings(LearnerSettings):
     NEEDS = Interface.FORMULAS
+    READS_START_FROM = True
     PRESETS: ClassVar[Presets] = {"gp": {"default": {}}}
 
     method: str = "gp"

@@ -43,6 +43,7 @@ class Td(LearnerSettings):
     """
 
     NEEDS = Interface.VALUES
+    READS_START_FROM = True
     PRESETS: ClassVar[Presets] = {"td": {"default": {}}}
 
     method: str = "td"

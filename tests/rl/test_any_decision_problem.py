@@ -1,5 +1,6 @@
 """The learners on a problem that is not the terminal. Its best policy is `price + fee`."""
 
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -10,7 +11,7 @@ import pytest
 from cluster import Pool
 from data import InputError
 from data.snapshots import Snapshot
-from rl import learner, load_policy
+from rl import METHODS, learner, load_policy
 from rl.survey import Survey
 from sim.decisions import Agent, Formula
 from sim.decisions.own.reading import read_problem
@@ -140,6 +141,37 @@ def test_an_earlier_policy_of_another_kind_is_refused(problem, files, method, ea
 def test_an_earlier_policy_of_another_problem_is_refused(files, method):
     with pytest.raises(InputError, match="does not fit this problem"):
         learner(method, start_from=files[method][1]).check(read_problem(PROBLEMS / "prizes.py"))
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_every_learner_reads_the_earlier_policy_before_it_trains(problem, method):
+    settings = learner(method, start_from="no_such_file.json")
+    with pytest.raises(InputError, match="no_such_file"):
+        settings.check(problem)
+
+
+@pytest.fixture
+def example_learner(tmp_path):
+    """The file of the learner that the page on architecture shows."""
+    page = (Path(__file__).parents[2] / "docs/architecture.md").read_text()
+    [code] = [each for each in re.findall(r"```py\n(.*?)```", page, re.S) if "def train" in each]
+    path = tmp_path / "random_search.py"
+    path.write_text(f"{code}\nMethod = RandomSearch\n")
+    return str(path)
+
+
+def test_the_example_learner_begins_with_the_best_rule_and_beats_it(problem, example_learner):
+    settings = learner(example_learner, rounds=3)
+    selection = settings.train(problem, Pool(), 0, lambda *_: None, Snapshot())
+    assert selection.began_as in problem.rules
+    assert share_of_possible_saving(problem, selection.policy) > 0.7
+
+
+def test_a_learner_that_would_ignore_an_earlier_policy_refuses_it(example_learner):
+    with pytest.raises(InputError, match="cannot begin with an earlier policy"):
+        learner(example_learner, start_from="earlier.json")
+    with pytest.raises(InputError, match="leave out `start_from`"):
+        learner(example_learner).override(start_from="earlier.json")  # as a command's option does
 
 
 @pytest.mark.parametrize("method", ["gp", "es", pytest.param("drl", marks=pytest.mark.slow)])
