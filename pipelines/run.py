@@ -17,7 +17,7 @@ from pipelines.report import Section
 from pipelines.run_folder import RunFolder, check_folder, local_copy
 from pipelines.run_record import CONFIG, RunSettings, is_restated
 from pipelines.study.description import Description
-from pipelines.study.driver import check_learners, run_study
+from pipelines.study.procedure import check_learners, run_study
 from pipelines.study.workspace import Workspace
 
 

@@ -25,7 +25,7 @@ from pipelines.run import run_pipeline, run_studies
 from pipelines.run_folder import check_folder, chosen_folder
 from pipelines.setting_options import Given, options_of
 from pipelines.study.description import Description
-from pipelines.study.driver import run_study
+from pipelines.study.procedure import run_study
 from pipelines.study.settings import StudySettings
 from pipelines.study.workspace import Workspace
 from rl import LearnerSettings

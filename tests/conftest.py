@@ -14,7 +14,7 @@ from hypothesis import settings
 from cluster import Pool, RaySettings, connect
 from pipelines.registry import description_of
 from pipelines.run_folder import RunFolder
-from pipelines.study.driver import run_study
+from pipelines.study.procedure import run_study
 from pipelines.study.workspace import Workspace
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)

@@ -11,7 +11,7 @@ from data import random_seed
 from data.snapshots import Snapshot
 from pipelines.exams.experiment import LoadedMethod, Trial, run_trial
 from pipelines.exams.solving import Method
-from pipelines.study.training import Report, Training
+from pipelines.study.training import OnCheckpoint, Training
 from rl.record import Figures, TrainingRecord
 from rl.search import Budget
 from sim.exams.engine.search_choice import AnySearch
@@ -52,7 +52,7 @@ class MethodMeasurement(Training):
     def check(self) -> None:
         self._method()
 
-    def run(self, pool: Pool, report: Report, snapshot: Snapshot) -> TrainingRecord:
+    def run(self, pool: Pool, report: OnCheckpoint, snapshot: Snapshot) -> TrainingRecord:
         def log_cost(search: AnySearch, number: int) -> float:
             trial = Trial(self._method(), random_seed(self.seed, "validation", number))
             cost = cast(float, run_trial(trial, search, self.budget)["cost"])

@@ -30,7 +30,7 @@ class OwnExperiment(DecisionExperiment):
             return batches
         return [Batch(_names(cast(OwnInstances, each)), each) for _, each in batches]
 
-    def completed(self, results: Results, split: Split, workspace: Workspace) -> Results:
+    def complete_results(self, results: Results, split: Split, workspace: Workspace) -> Results:
         """A user's simulator has no checker, so its test is checked by playing it again.
 
         The first rule must repeat its costs, or the methods did not meet the same instances. The

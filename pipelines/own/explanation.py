@@ -64,7 +64,7 @@ def explanation(description: OwnDescription, name: str, pool: Pool) -> Section:
     def played(split: Split, *names: str) -> Results:
         own: DecisionExperiment = replace(experiment, policies=list(dict.fromkeys(names)))
         results, _ = evaluate(own, own.methods([]), split, pool)
-        return own.completed(results, split, Workspace(pool))
+        return own.complete_results(results, split, Workspace(pool))
 
     validation = played("validation", *problem.rules, name, *formulas)
     test = played("test", *problem.rules, name, *formulas)

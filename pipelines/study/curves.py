@@ -14,20 +14,27 @@ NETWORK_SCORES = {"gap_pct": "Gap (%)", "short_pct": "Instances short (%)"}
 def policy_curves(
     trained: Sequence[Trained], problem_name: str, colours: Palette | None = None, against: str = ""
 ) -> Chart:
-    """For learners of `rl`. `against` is the baseline's name among the `colours`."""
+    """For learners of `rl`: how much cost each checkpoint saves, compared with the baseline.
+
+    `against` is the baseline's name among the `colours`.
+    """
     from matplotlib.ticker import LogFormatter
 
     figure, axes = new_figure()
     colours = palette([*(colours or ()), *(each.name for each in trained)])
     records = [cast(Selected, each.record) for each in trained]
-    lines, key, baseline = {}, records[0].saved_key, records[0].objective.baseline
+    saving_key = records[0].saved_key  # such as idle_saved_pct
+    baseline = records[0].objective.baseline
+    lines = {}
     for each, record in zip(trained, records, strict=True):
         colour = colours[each.name]
-        episodes, saved = ([row[name] for row in record.history] for name in ("episodes", key))
+        episodes = [row["episodes"] for row in record.history]
+        savings = [row[saving_key] for row in record.history]
         [lines[each.name]] = axes.plot(
-            episodes, saved, ".-", color=colour, markersize=3, linewidth=1.2
+            episodes, savings, ".-", color=colour, markersize=3, linewidth=1.2
         )
-        axes.plot(max(record.best["episodes"], episodes[0]), record.best[key], "o", color=colour)
+        kept_at = max(record.best["episodes"], episodes[0])
+        axes.plot(kept_at, record.best[saving_key], "o", color=colour)
     lines[baseline] = axes.axhline(
         0, color=colours.get(against, "black"), linewidth=1, linestyle="--"
     )
@@ -37,7 +44,7 @@ def policy_curves(
     axes.xaxis.set_major_formatter("{x:,.0f}")
     axes.xaxis.set_minor_formatter(LogFormatter(minor_thresholds=(1.5, 0.5)))
     # The first rounds may be far worse than the baseline, and would flatten the rest.
-    worst_kept = min(0, *(record.best[key] for record in records))
+    worst_kept = min(0, *(record.best[saving_key] for record in records))
     axes.set_ylim(bottom=max(axes.get_ylim()[0], 1.5 * worst_kept - 30))
     axes.legend(lines.values(), lines, frameon=False, loc="center left", bbox_to_anchor=(1, 0.5))
     note = "Measured on validation instances. A large dot marks the checkpoint that was kept."

@@ -18,10 +18,14 @@ S = TypeVar("S", bound=StudySettings)
 
 
 class Description(ABC, Generic[S]):
-    """One problem with its settings. The study calls the methods in the order given here."""
+    """One problem with its settings.
+
+    Before Ray starts, the study calls `trainings` once, only to check the learners' settings. It
+    then calls `prepare`, `trainings` again, `experiments` and `report`, in that order.
+    """
 
     SETTINGS: type[S]
-    """Its table in a config."""
+    """The class of the problem's settings, which are one table of a config, such as `[rides]`."""
 
     def __init__(self, settings: S, seed: int) -> None:
         """Reads and checks all input. It needs no Ray and writes nothing, so faults show early."""
@@ -48,7 +52,7 @@ class Description(ABC, Generic[S]):
         """The answer, tables and charts, from the findings of each experiment."""
 
     def portable(self) -> Self:
-        """A copy that needs no file of the driver's, for a sweep's trial on another node."""
+        """A copy that needs none of this machine's files, for a sweep's trial on another node."""
         return self
 
     @classmethod

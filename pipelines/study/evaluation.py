@@ -15,12 +15,16 @@ from pipelines.results import Results
 from pipelines.study.experiment import Batch, Experiment, MethodUnavailableError, Split
 
 Methods = Mapping[str, Sequence[Any]]  # as `Experiment.methods` gives them
-Record = dict[str, np.ndarray] | str  # of one job: its columns, or why its method cannot run
+
+# The columns that one job gave, or else a message that says why its method cannot run.
+_JobResult = dict[str, np.ndarray] | str
 
 
 class _Job(NamedTuple):
+    """One method playing one batch of instances."""
+
     method: str
-    seed: int
+    seed_index: int  # its place in that method's list, which has a policy for each training seed
     batch: Batch[Any]
 
 
@@ -34,31 +38,32 @@ def evaluate(
     """The results, and for each method that could not run, why."""
     snapshot = snapshot or Snapshot()
     # A resumed run may have other workers, and must still cut the instances as before.
-    parts, records = snapshot.load() or (PARTS_PER_WORKER * max(1, pool.workers), list[Record]())
+    usual_parts = PARTS_PER_WORKER * max(1, pool.workers)
+    parts, finished = snapshot.load() or (usual_parts, list[_JobResult]())
     batches = experiment.batches(split, parts)
     jobs = [
-        _Job(name, seed, batch)
-        for name, seeds in methods.items()
-        for seed in range(len(seeds))
+        _Job(name, seed_index, batch)
+        for name, per_seed in methods.items()
+        for seed_index in range(len(per_seed))
         for batch in batches
     ]
 
-    def all_records() -> Iterator[Record]:
-        yield from records.copy()
-        for record in pool.stream(_play, jobs[len(records) :], experiment, methods):
-            records.append(record)
-            snapshot.save_if_due(lambda: (parts, records))
-            yield record
-        snapshot.save((parts, records))
+    def all_job_results() -> Iterator[_JobResult]:
+        yield from finished.copy()
+        for result in pool.stream(_play, jobs[len(finished) :], experiment, methods):
+            finished.append(result)
+            snapshot.save_if_due(lambda: (parts, finished))
+            yield result
+        snapshot.save((parts, finished))
 
     played, left_out, done = list[tuple[_Job, Mapping[str, np.ndarray]]](), dict[str, str](), 0
     title = f"{'Testing' if split == 'test' else 'Validating'} on {experiment.name}"
     with progress(title, sum(len(job.batch.labels) for job in jobs)) as update:
-        for job, record in zip(jobs, all_records(), strict=True):
-            if isinstance(record, str):
-                left_out[job.method] = record
+        for job, result in zip(jobs, all_job_results(), strict=True):
+            if isinstance(result, str):
+                left_out[job.method] = result
             else:
-                played.append((job, record))
+                played.append((job, result))
             update(done := done + len(job.batch.labels))
     if len(left_out) == len(methods):
         raise InputError(next(iter(left_out.values())))
@@ -68,7 +73,7 @@ def evaluate(
         Results.of(
             dataset=experiment.name,
             method=job.method,
-            seed=job.seed,
+            seed=job.seed_index,
             instance=np.array(job.batch.labels),
             **columns,
         )
@@ -78,10 +83,10 @@ def evaluate(
     return Results.joined(rows), left_out
 
 
-def _play(job: _Job, experiment: Experiment[Any, Any], methods: Methods) -> Record:
+def _play(job: _Job, experiment: Experiment[Any, Any], methods: Methods) -> _JobResult:
     started_s = time.perf_counter()
     try:
-        columns = experiment.play(methods[job.method][job.seed], job.batch.instances)
+        columns = experiment.play(methods[job.method][job.seed_index], job.batch.instances)
     except MethodUnavailableError as error:
         return str(error)
     seconds = (time.perf_counter() - started_s) / len(job.batch.labels)

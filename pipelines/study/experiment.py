@@ -30,23 +30,37 @@ class MethodUnavailableError(Exception):
 
 
 class Experiment(ABC, Generic[Method, Instances]):
-    """It is sent to the workers, which call `play`. All else is called on the driver."""
+    """A comparison of methods on one data set.
+
+    It is sent to the workers, which call `play`. Everything else is called in the main process.
+    """
 
     name: str
-    """Of the data set."""
+    """The name of the data set, as the results and the report show it."""
 
     objective: Objective = Objective()
-    """Its guards say what a chosen method may not neglect, compared with the baseline."""
+    """The cost by which methods are ranked, and any guards, which are limits on other measures.
+
+    For example, the terminal's cost is the cranes' idle time, and its guard is that the makespan
+    is no longer than the baseline's. A method that breaks a guard is chosen only if all do.
+    """
 
     trained_on: str | None = None
     """The data set whose trained policies take part. None takes them all."""
 
-    is_chosen_on: bool = True
-    """False for a data set that only shows how policies carry over, and so has no validation."""
+    has_validation: bool = True
+    """Whether the methods play validation instances, so that one is chosen before the test.
+
+    It is False for a data set that only shows how policies trained on another one carry over.
+    """
 
     @abstractmethod
     def methods(self, trained: Sequence[Trained]) -> Mapping[str, Sequence[Method]]:
-        """By name, the baseline first. A name has one method for each seed."""
+        """The methods to compare, by name, with the baseline first.
+
+        Each name has a list, because a learner that was trained with several seeds has one policy
+        for each seed. The list of a fixed rule or solver holds just that one method.
+        """
 
     @abstractmethod
     def batches(self, split: Split, parts: int) -> Sequence[Batch[Instances]]:
@@ -63,8 +77,11 @@ class Experiment(ABC, Generic[Method, Instances]):
     def check(self, methods: Mapping[str, Sequence[Method]], workspace: Workspace) -> None:
         """For a checker that is too slow to see every result in `play`, and takes a sample here."""
 
-    def completed(self, results: Results, split: Split, workspace: Workspace) -> Results:
-        """With any columns and checks that need the results of all methods."""
+    def complete_results(self, results: Results, split: Split, workspace: Workspace) -> Results:
+        """The split's results, after any work that needs those of all methods together.
+
+        For example, tours add a column with each tour's gap to the shortest that is known.
+        """
         return results
 
     def ranking(self, results: Results) -> list[str]:

@@ -22,10 +22,14 @@ class Findings:
     left_out: Mapping[str, str]  # the methods that could not run, and why
 
     validation: Results | None
-    """None if nothing was trained. No choice is then to be tested, and the test only ranks."""
+    """The results on validation instances, from which `choice` was made before the test.
+
+    It is None if nothing was trained, or if the experiment has no validation. `choice` is then
+    just the method that did best on the test, and no fresh instances have confirmed it.
+    """
 
     choice: str
-    """The best method on validation, or else on the test."""
+    """The best method on validation or, where there was no validation, on the test."""
 
     @property
     def learners(self) -> list[str]:

@@ -14,7 +14,7 @@ from data.snapshots import Snapshot
 from data.training_settings import TrainingSettings
 from pipelines.numbers import percent
 from pipelines.study.network_devices import place_network
-from pipelines.study.training import Places, Report, Training
+from pipelines.study.training import OnCheckpoint, Training, TrainingFiles
 from rl.record import Figures, PolicyFile, TrainingRecord
 
 if TYPE_CHECKING:
@@ -26,7 +26,12 @@ FIXED_KEYS = ("method", "width", "depth", "activation", "loss", "steps", "valida
 
 @dataclass
 class NetworkRecord(TrainingRecord):
-    """Its figures are `gap_pct` from the optimum, and `short_pct` where a plan can fall short."""
+    """The checkpoints of a network, as measured on validation instances.
+
+    Each has `gap_pct`, its gap to the optimum. A matching network also has `short_pct`: the share
+    of instances on which its plan falls short, which means that it breaks a constraint, or serves
+    or charges fewer than the optimum does.
+    """
 
     greedy: Figures  # the greedy rule's, on the same validation instances
     history: list[Figures] = field(default_factory=list)
@@ -72,14 +77,14 @@ class NetworkTraining(Training):
         self.method, self.steps = self.settings.NETWORK, self.settings.steps
 
     @property
-    def places(self) -> Places:
-        return Places(Path(self.name), Path(self.name), f"network_{self.name}")
+    def files(self) -> TrainingFiles:
+        return TrainingFiles(Path(self.name), Path(self.name), f"network_{self.name}")
 
     @property
     def hardware(self) -> tuple[Device, int]:
         return self.settings.device, self.settings.workers
 
-    def run(self, pool: Pool, report: Report, snapshot: Snapshot) -> NetworkRecord:
+    def run(self, pool: Pool, report: OnCheckpoint, snapshot: Snapshot) -> NetworkRecord:
         from rl.trainer import checkpoints
 
         task = self.task_for(self.settings)
@@ -139,10 +144,10 @@ def _resumed(record: NetworkRecord, saved: Any) -> tuple[NetworkRecord, Any]:
     match saved:
         case {"history": history, "file": file, "state": state}:
             return replace(record, history=history, file=file and PolicyFile(*file)), state
-        case [list(curve), state]:  # as released versions stored a run
+        case [list(curve), state]:  # how released versions stored a run's training
             history = [{"step": step, **figures} for step, figures in curve]
             return replace(record, history=history), state
-        case [least_cost, state, *file]:  # and a sweep's trial
+        case [least_cost, state, *file]:  # how they stored a sweep's trial, with no curve
             history = [dict.fromkeys(record.greedy, 0.0) | {"step": 0, "gap_pct": least_cost}]
             return replace(record, history=history, file=PolicyFile(*file) if file else None), state
     return record, None

@@ -15,7 +15,10 @@ FEWEST_TESTED = 8
 def learner_changes(
     settings: LearnerSettings, problem: DecisionProblem, workers: int
 ) -> dict[str, Any]:
-    """The settings to change, so that training keeps to its time. The user's own stay."""
+    """The settings to change, so that training keeps to its budget of time.
+
+    A size that the user has changed from the learner's default is left as it is.
+    """
     assert problem.pace
     default, seconds = learner(settings.method), settings.seconds
     if seconds is None:

@@ -10,7 +10,7 @@ from cluster.devices import Device
 from data import random_seed
 from data.snapshots import Snapshot
 from pipelines.study.pace import learner_changes
-from pipelines.study.training import Report, Training
+from pipelines.study.training import OnCheckpoint, Training
 from rl import LearnerSettings, Selection
 from rl.record import PolicyFile
 from rl.selection import Selected
@@ -28,7 +28,12 @@ class PolicyTraining(Training):
     training_seed: int = 0  # counts the repeats of one learner on one data set
 
     rule_in_place_of_imitation: bool = False
-    """If a network that began as one of the problem's rules finds nothing, save that rule."""
+    """Whether to save a rule itself when training fails to improve on it.
+
+    A new network usually starts with weights that imitate one of the problem's rules, so that it
+    picks what that rule picks (see `rl.first_network`). If training then finds nothing better, the
+    rule's formula is a simpler file for the same policy.
+    """
 
     start_file: PolicyFile | None = None
     """What `start_from` holds, for a node that lacks the file."""
@@ -52,14 +57,14 @@ class PolicyTraining(Training):
     def check(self) -> None:
         self.settings.check(self.task)
 
-    def sized(self, workers: int, snapshot: Snapshot) -> Self:
+    def sized_to_budget(self, workers: int, snapshot: Snapshot) -> Self:
         if not (isinstance(self.task, DecisionProblem) and self.task.pace):
             return self
         if (changes := snapshot.load()) is None:
             snapshot.save(changes := learner_changes(self.settings, self.task, workers))
         return replace(self, settings=self.settings.override(**changes))
 
-    def run(self, pool: Pool, report: Report, snapshot: Snapshot) -> Selection:
+    def run(self, pool: Pool, report: OnCheckpoint, snapshot: Snapshot) -> Selection:
         def progress(step: int, selection: Selection) -> None:
             report(step / self.steps, selection)
 
@@ -73,6 +78,10 @@ class PolicyTraining(Training):
         return selection
 
     def restored(self, state: dict[str, Any]) -> Selected[Any]:
+        """A `Selected` is the result of a `Selection`, without its validation instances.
+
+        It has no policy here, since that is already saved in the run folder.
+        """
         return Selected(None, self.task.objective, **state)
 
     @property
@@ -84,7 +93,9 @@ class PolicyTraining(Training):
         return self.settings.may_change(key)
 
     def as_trial(self, device: Device) -> Self:
-        hardware, keys = {"device": device, "learners": 1}, type(self.settings).model_fields
+        # The key `learners` is RLlib's: the number of processes that take gradient steps.
+        hardware = {"device": device, "learners": 1}
+        keys = type(self.settings).model_fields
         changes = {key: value for key, value in hardware.items() if key in keys}
         return replace(self, settings=self.settings.override(**changes))
 

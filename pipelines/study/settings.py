@@ -29,8 +29,10 @@ class StudySettings(Settings):
         """The table that trains and tests this learner, and no other."""
 
     def origin(self, dataset: str) -> object:
-        """The settings that decide a data set's instances. A path stands for its content.
+        """The settings that decide which instances a data set has.
 
-        Two runs are compared in pairs only where this, and their seed, are the same.
+        `pipelines.comparison.stored` hashes them with the run's seed, to make the column `origin`
+        of the stored results. `heuray compare` pairs the instances of two runs only where that is
+        equal. Give a file as a `Path`: the hash then covers its content, and not its name.
         """
         return self.model_dump()

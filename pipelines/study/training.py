@@ -16,16 +16,17 @@ from pipelines.console import progress
 from pipelines.study.workspace import Workspace
 from rl.record import TrainingRecord
 
-# Called at each checkpoint, with the share of the work that is done.
-Report = Callable[[float, TrainingRecord], None]
+# A progress callback. A training calls it at each checkpoint, with the share of its work that is
+# done and its record so far.
+OnCheckpoint = Callable[[float, TrainingRecord], None]
 
 
-class Places(NamedTuple):
+class TrainingFiles(NamedTuple):
     """Where a training keeps its files. The paths are within the run folder, and have no suffix."""
 
-    policy: Path
+    policy: Path  # the final policy
     checkpoint: Path  # the best policy so far
-    snapshot: str
+    snapshot: str  # the name of the snapshot from which training can be resumed
 
 
 class Training(ABC):
@@ -46,9 +47,12 @@ class Training(ABC):
         return self.name
 
     @property
-    def places(self) -> Places:
-        files = Path("policies", self.label), Path("checkpoints", self.label)
-        return Places(*files, f"training_{self.label}")
+    def files(self) -> TrainingFiles:
+        return TrainingFiles(
+            policy=Path("policies", self.label),
+            checkpoint=Path("checkpoints", self.label),
+            snapshot=f"training_{self.label}",
+        )
 
     @property
     def hardware(self) -> tuple[Device, int]:
@@ -58,13 +62,20 @@ class Training(ABC):
     def check(self) -> None:  # noqa: B027
         """Refuses settings that do not fit the problem. It needs no Ray."""
 
-    def sized(self, workers: int, snapshot: Snapshot) -> Self:
-        """With its work sized to this machine. The snapshot keeps the sizes for a resumed run."""
+    def sized_to_budget(self, workers: int, snapshot: Snapshot) -> Self:
+        """The same training, with its work reduced if this machine would overrun its time budget.
+
+        The sizes are saved in the snapshot, so that a resumed run uses the same ones.
+        """
         return self
 
     @abstractmethod
-    def run(self, pool: Pool, report: Report, snapshot: Snapshot) -> TrainingRecord:
-        """Trains, or goes on from the snapshot. It offers its state there before each report."""
+    def run(self, pool: Pool, report: OnCheckpoint, snapshot: Snapshot) -> TrainingRecord:
+        """Trains, starting from the state in the snapshot if there is one.
+
+        At each checkpoint it calls `snapshot.save_if_due` with its state, and then `report`. In
+        that order, the state is already saved if `report` stops the training.
+        """
 
     @abstractmethod
     def restored(self, state: dict[str, Any]) -> TrainingRecord:
@@ -112,11 +123,12 @@ class Trained:
 def train(training: Training, workspace: Workspace) -> Trained:
     """The best policy so far is always on disk. A training that has ended is not run again."""
     folder, pool = workspace.folder, workspace.pool
-    training = training.sized(pool.workers, folder.snapshot(f"pace_{training.name}"))
-    places, finished = training.places, folder.snapshot(f"trained_{training.label}")
+    training = training.sized_to_budget(pool.workers, folder.snapshot(f"pace_{training.name}"))
+    files, finished = training.files, folder.snapshot(f"trained_{training.label}")
     if saved := finished.load():
-        path = (folder.path / places.policy).with_name(saved["file"])
-        return Trained(training, training.restored(saved["selected"]), path, saved["seconds"])
+        path = (folder.path / files.policy).with_name(saved["file"])
+        record = training.restored(saved["selected"])  # this key holds the record's `state()`
+        return Trained(training, record, path, saved["seconds"])
 
     started_s, recorded = time.perf_counter(), 0
     total = math.ceil(training.seconds) if training.seconds else training.steps
@@ -135,15 +147,15 @@ def train(training: Training, workspace: Workspace) -> Trained:
             if new:
                 show(round(share * total), record.latest())
                 if (record.best in new or not record.improved) and (best := record.policy_file()):
-                    best.write(folder.path / places.checkpoint)
+                    best.write(folder.path / files.checkpoint)
 
-        record = training.run(pool, report, folder.snapshot(places.snapshot))
+        record = training.run(pool, report, folder.snapshot(files.snapshot))
         report(1, record)
     if best := record.policy_file():
-        path = best.write(folder.path / places.policy)
+        path = best.write(folder.path / files.policy)
     else:  # it was resumed from a release whose snapshots left the policy in its own file
-        [path] = folder.path.glob(f"{places.policy}.*")
+        [path] = folder.path.glob(f"{files.policy}.*")
     seconds = max(time.perf_counter() - started_s, record.history[-1].get("seconds", 0))
     finished.save({"file": path.name, "selected": record.state(), "seconds": seconds})
-    folder.discard(places.snapshot)
+    folder.discard(files.snapshot)
     return Trained(training, record, path, seconds)

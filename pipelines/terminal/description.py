@@ -43,7 +43,7 @@ class TerminalExperiment(DecisionExperiment):
         """A network of policy iteration also takes part as the guide of a search."""
         methods = super().methods(trained)
         for each in trained:
-            if self.is_chosen_on and isinstance(each.training.settings, PolicyIteration):
+            if self.has_validation and isinstance(each.training.settings, PolicyIteration):
                 guided = self.policy(f"{each.path}{SEARCH}")
                 methods.setdefault(each.name + SEARCH, []).append(guided)
         return methods
@@ -87,7 +87,7 @@ class TerminalDescription(Description[TerminalSettings]):
             for name in variants(home):
                 variant = self._experiment(Catalogue(dataset(name), self.seed), (), home)
                 variant.name = f"{name}_from_{home}".replace(" ", "-")
-                variant.is_chosen_on = False
+                variant.has_validation = False
                 experiments.append(variant)
         return experiments
 

@@ -19,7 +19,7 @@ from sim.terminal import DispatchPolicy, Episode, Problem
 def terminal_section(findings: Sequence[Findings], seed: int) -> Section:
     """The summary has the figures of each data set under its name."""
     # A home is a data set that policies were trained and chosen on. Its variants only test them.
-    homes = [each for each in findings if each.experiment.is_chosen_on]
+    homes = [each for each in findings if each.experiment.has_validation]
     learners = [name for each in homes for name in each.learners]
     methods = [name for each in homes for name in each.methods]
     # Learners have curves, so they get the most distinct colours.

@@ -10,7 +10,7 @@ from data import InputError, check_new_folder, written_together
 from data.words import counted
 from pipelines.options import Common, MaybeOnRay, Page
 from pipelines.report import check_page_path
-from pipelines.study.driver import run_study
+from pipelines.study.procedure import run_study
 from pipelines.study.workspace import Workspace
 from pipelines.study_commands import LearnerOptions, Training, emit_training
 from pipelines.terminal.catalogue import Catalogue

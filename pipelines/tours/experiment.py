@@ -97,7 +97,7 @@ class TourExperiment(Experiment[TourMethod, Graphs]):
             "asymmetry_pct": instances.asymmetry_pct(),
         }
 
-    def completed(self, results: Results, split: Split, workspace: Workspace) -> Results:
+    def complete_results(self, results: Results, split: Split, workspace: Workspace) -> Results:
         """Adds each tour's gap to the shortest that is known for its instance.
 
         On validation that is the best of the methods' own tours, which is enough to rank them.

@@ -38,7 +38,7 @@ class Subject:
         """Make what all trials share, such as a data set, a tuned baseline or a budget."""
         self._problem.prepare(workspace)
         self._problem = self._problem.portable()
-        self._training = self._training_of(self.base).sized(1, workspace.snapshot("pace"))
+        self._training = self._training_of(self.base).sized_to_budget(1, workspace.snapshot("pace"))
 
     @property
     def base(self) -> Settings:

@@ -11,7 +11,7 @@ from pipelines.exams.control import ControlDescription, ControlSettings
 from pipelines.exams.description import ExamDescription
 from pipelines.exams.settings import ExamSettings
 from pipelines.run_folder import RunFolder
-from pipelines.study.driver import run_study
+from pipelines.study.procedure import run_study
 from pipelines.study.workspace import Workspace
 from rl.search import Budget
 from rl.search.training import ControlDqn

@@ -14,7 +14,7 @@ from pipelines import run
 from pipelines.cli import app
 from pipelines.own.description import OwnDescription
 from pipelines.own.settings import OwnSettings
-from pipelines.study.driver import run_study
+from pipelines.study.procedure import run_study
 from pipelines.study.workspace import Workspace
 from sim.decisions.own.instance_files import InstanceFiles
 

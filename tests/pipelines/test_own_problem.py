@@ -14,8 +14,8 @@ from pipelines.own.settings import OwnSettings
 from pipelines.run_folder import RunFolder
 from pipelines.study import pace
 from pipelines.study.decisions.report import DecisionReport
-from pipelines.study.driver import run_study
 from pipelines.study.findings import Findings
+from pipelines.study.procedure import run_study
 from pipelines.study.workspace import Workspace
 from rl import learner, load_policy
 from sim.decisions.own.reading import read_problem

@@ -15,24 +15,26 @@ from pipelines.study.training import Trained, train
 from pipelines.study.workspace import Workspace
 
 
-def check_learners(problem: Description[Any]) -> None:
+def check_learners(description: Description[Any]) -> None:
     """Refuse, before Ray starts, a learner that does not fit the problem."""
-    for training in problem.all_trainings():
+    for training in description.all_trainings():
         training.check()
 
 
-def run_study(problem: Description[Any], workspace: Workspace, stage: str = "study") -> Section:
-    """With no learner in the problem's settings, this is an evaluation.
+def run_study(description: Description[Any], workspace: Workspace, stage: str = "study") -> Section:
+    """Trains the description's learners, compares all methods, and returns the report's section.
+
+    If its settings have no learner, nothing is trained, and the methods are only tested.
 
     `stage` keeps apart the snapshots of several studies in one run folder.
     """
-    problem.prepare(workspace)
-    trained = [train(training, workspace) for training in problem.all_trainings()]
+    description.prepare(workspace)
+    trained = [train(training, workspace) for training in description.all_trainings()]
     findings = [
         _compare(experiment, trained, workspace, f"{stage}_{number}")
-        for number, experiment in enumerate(problem.experiments(trained, workspace))
+        for number, experiment in enumerate(description.experiments(trained, workspace))
     ]
-    section = problem.report(findings, workspace)
+    section = description.report(findings, workspace)
     best = min(trained, key=lambda each: each.record.cost, default=None)
     return replace(
         section,
@@ -47,11 +49,11 @@ def _compare(
     def played(methods: Methods, split: Split) -> tuple[Results, dict[str, str]]:
         snapshot = workspace.snapshot(f"results_{label}_{split}")
         results, left_out = evaluate(experiment, methods, split, workspace.pool, snapshot)
-        return experiment.completed(results, split, workspace), left_out
+        return experiment.complete_results(results, split, workspace), left_out
 
     trained = [each for each in trained if experiment.trained_on in (None, each.training.dataset)]
     methods, validation = experiment.methods(trained), None
-    if trained and experiment.is_chosen_on:
+    if trained and experiment.has_validation:
         rivals = {name: each for name, each in methods.items() if experiment.may_be_chosen(name)}
         validation, _ = played(rivals, "validation")
     test, left_out = played(methods, "test")
