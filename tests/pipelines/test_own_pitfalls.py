@@ -8,7 +8,7 @@ import pytest
 from data import InputError
 from pipelines.own.description import OwnDescription
 from pipelines.own.settings import OwnSettings
-from pipelines.study.driver import run_study
+from pipelines.study.procedure import run_study
 from pipelines.study.workspace import Workspace
 from rl.export import export_policy
 from sim.decisions import Formula
