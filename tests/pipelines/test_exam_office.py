@@ -78,6 +78,49 @@ def test_a_closure_with_no_end_lasts_all_day_unless_it_names_a_period(
     assert exams.load(**given).rooms[0].closed == closed
 
 
+@pytest.mark.parametrize(
+    ("columns", "cells", "periods"),
+    [
+        ("date,start,end", "2071-06-01,09:00,17:00", {0, 1}),
+        ("date,from,until", "2071-06-02,11:00,17:30", {3, 4, 5}),
+        ("date,time", "2071-06-01,9:00-17:00", {0, 1}),
+        ("date,start,end", "2071-06-01,13:00,", {1, 2}),
+        ("date,from", "2071-06-01,13:00", {1, 2}),
+        ("date,start", "2071-06-01,13:00", {1}),
+        ("end", "12:00", {0, 3, 6}),
+        ("period,until", "4,18:00", {4, 5}),
+        ("period,date,start,end", "3,2071-06-02,09:00,11:00", {3}),
+    ],
+)
+def test_a_span_forbids_the_periods_in_which_it_would_close_a_room(
+    options, columns, cells, periods
+):
+    given = options(
+        forbidden=f"exam,{columns}\nA,{cells}", unavailable=f"room,{columns}\nHall,{cells}"
+    )
+    problem = exams.load(**given)
+    assert problem.forbidden == {0: periods}
+    assert {*problem.rooms[0].closed, *problem.rooms[0].closes_after} == periods
+
+
+@pytest.mark.parametrize(
+    ("columns", "cells", "periods"),
+    [
+        ("date,start,end", "2071-06-01,09:00,15:00", {0, 1}),
+        ("date,start,end", "2071-06-01,09:00,14:59", {0}),
+        ("date,start,end", "2071-06-01,09:00,10:00", {0}),
+        ("date,start,end", "2071-06-01,10:00,20:00", {1, 2}),
+        ("date,start,end", "2071-06-01,13:00,", {1}),
+        ("date,from", "2071-06-01,13:00", {1, 2}),
+        ("period,until", "3,17:00", {3, 4}),
+        ("date,start,end", "2071-06-01,17:00,12 am", {2}),
+        ("period,date,start,end,calendar_id", "1,2071-06-01,13:00,15:00,heuray 2071-06", {1}),
+    ],
+)
+def test_a_span_pins_a_two_hour_exam_within_it(options, columns, cells, periods):
+    assert exams.load(**options(pins=f"exam,{columns}\nA,{cells}")).pinned == {0: periods}
+
+
 def test_exams_links_and_extra_time_are_read_as_people_type_them(options):
     problem = exams.load(
         **options(
@@ -141,6 +184,13 @@ def test_extra_time_may_have_a_row_for_each_exam(options):
         ({"unavailable": "room,start,end,Datum\nHall,9:00,11:00,02.06.2071"}, "column 'Datum'"),
         ({"unavailable": "room,date,back\nHall,2071-06-01,03/06"}, "column 'back'"),
         ({"forbidden": "exam,date,last day\nA,1/6/2071,3/6/2071"}, "column 'last day'"),
+        ({"forbidden": "exam,date,start,last day\nA,1/6/2071,9:00,3/6/2071"}, "'last day'"),
+        ({"forbidden": "exam,date,start,ends at\nA,2071-06-01,9:00,17:00"}, "'ends at'"),
+        ({"forbidden": "exam,date,start,end\nA,2071-06-01,13:00,9:00"}, "does not end after"),
+        ({"forbidden": "exam,date,start,end\nA,2072-06-01,9:00,17:00"}, "no period fits the date"),
+        ({"forbidden": "exam,period,until\nA,0,8"}, "may be a period or an hour"),
+        ({"pins": "exam,date,start,end\nA,2071-06-01,10:00,14:00"}, "no period puts A within"),
+        ({"pins": "exam,date,start,session\nA,2071-06-01,,PM"}, "column 'session'"),
         ({"pins": "exam,date,slot\nA,2071-06-01,\nB,2071-06-02,9:00"}, "row 3: column 'slot'"),
         ({"extra_time": "student,module,extra_pct\n01,A,25\n01,B,25"}, "'01' also sits C"),
         ({"extra_time": "student,exam,extra_pct\n01,A;B,25\n01,C,50"}, "two different"),

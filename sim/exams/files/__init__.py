@@ -8,7 +8,9 @@ Start at `loading`, which has `load` and `check_file`. `rules` declares their se
 | `calendar_table` | the periods |
 | `room_tables`, `room_columns`, `closures` | the rooms, and when they are closed |
 | `office_tables`, `extra_time` | details of exams, links between them, and students' extra time |
-| `placements` | pins, forbidden periods and whole timetables |
+| `pins` | the times that exams must have, or may not have |
+| `spans` | the times in a table of pins, forbidden times or closures |
+| `placements` | whole timetables |
 | `replanning`, `published_tables` | an earlier timetable, and the files published with it |
 | `itc` | the competition's instances and solutions |
 

@@ -23,7 +23,8 @@ from sim.exams.files.enrolments import is_toronto, read_enrolments
 from sim.exams.files.itc import is_itc, read_itc, read_sln
 from sim.exams.files.office import with_office
 from sim.exams.files.office_tables import ExamDetails, read_exam_details
-from sim.exams.files.placements import read_forbidden, read_pins, read_timetable
+from sim.exams.files.pins import read_forbidden, read_pins
+from sim.exams.files.placements import read_timetable
 from sim.exams.files.rules import Rules, with_periods
 from sim.exams.files.tables import known_rows, read_exam_table
 from sim.exams.problem import ExamProblem

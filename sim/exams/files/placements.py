@@ -1,8 +1,7 @@
-"""Tables that put exams in periods: pins, forbidden periods, and whole timetables."""
+"""Read whole timetables: one to check, or the earlier one of a replan."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from datetime import datetime, timedelta
-from functools import partial
+from collections.abc import Mapping, Sequence
+from datetime import datetime
 from typing import NamedTuple
 
 from data import InputError, Table, TableSource
@@ -16,13 +15,10 @@ from sim.exams.files.tables import (
     filled,
     known_rows,
     read_exam_table,
-    refuse_dates_without_calendar,
 )
-from sim.exams.files.unread_times import refuse_unread_times
 from sim.exams.problem import ExamProblem
 from sim.exams.room_problem import RoomProblem, Seating
 
-NEAR_THE_CALENDAR = [timedelta(days) for days in range(-7, 8)]
 # Columns of a timetable that `solve` wrote, which bear on what a replan publishes and on no rule.
 PUBLISHED_COLUMNS = {name: [name] for name in ("title", "end", "change", "calendar_id")}
 
@@ -41,76 +37,13 @@ class Entry(NamedTuple):
     period: int
     start: datetime | None
     when: str
-    rooms: dict[str, int]  # key students in each
-
-
-def read_pins(
-    problem: ExamProblem, source: TableSource, numbered: bool
-) -> dict[int, frozenset[int]]:
-    """The periods that each pinned exam may have. They must fit all of key rows."""
-    pinned: dict[int, frozenset[int]] = {}
-    for exam, periods in _placements(problem, source, numbered, are_forbidden=False):
-        pinned[exam] = pinned.get(exam, periods) & periods
-    return pinned
-
-
-def read_forbidden(
-    problem: ExamProblem, source: TableSource, numbered: bool
-) -> dict[int, frozenset[int]]:
-    """The periods that each exam may not have. They are those that fit any of key rows."""
-    forbidden: dict[int, frozenset[int]] = {}
-    for exam, periods in _placements(problem, source, numbered, are_forbidden=True):
-        forbidden[exam] = forbidden.get(exam, periods) | periods
-    return forbidden
-
-
-def _placements(
-    problem: ExamProblem, source: TableSource, numbered: bool, are_forbidden: bool
-) -> Iterator[tuple[int, frozenset[int]]]:
-    """Each row's exam, with the periods that all key cells fit. A date alone is a whole day."""
-    table = read_exam_table(source, ["exam"], ["period", "date", "start"], numbered)
-    refuse_dates_without_calendar(table, problem.has_dates)
-    possible_days = {period.start.date() for period in problem.periods}
-    if are_forbidden:  # such a day need have no periods, like a Saturday
-        possible_days = {day + shift for day in possible_days for shift in NEAR_THE_CALENDAR}
-    dates = filled(table, "date", partial(days, among=possible_days))
-    starts = filled(table, "start", clocks)
-    if "period" not in table and not _is_dated(problem, table):
-        refuse_unread_times(
-            problem,
-            table,
-            dates,
-            timed_rows=starts,
-            may_span_days=are_forbidden,  # a pin to a range's first day still keeps to the range
-            columns_read="period, date and start",
-        )
-    # For each column, key values by row, and the value that each period has.
-    columns: dict[str, tuple[Mapping[int, object], list[object]]] = {
-        "period": (filled(table, "period", Table.text), [p.name for p in problem.periods]),
-        "date": (dates, [p.start.date() for p in problem.periods]),
-        "start": (starts, [p.start.time() for p in problem.periods]),
-    }
-    fitting: dict[int, frozenset[int]] = {}
-    for column, (values, of_periods) in columns.items():
-        for row, value in values.items():
-            fits = frozenset(period for period, own in enumerate(of_periods) if own == value)
-            so_far = fitting.get(row, fits)
-            cell = f"the {column} {table.columns[column][row]!r}"
-            if not fits and value not in possible_days:
-                raise table.error(row, f"no period fits {cell}")
-            if so_far and not so_far & fits:
-                raise table.error(row, f"no period fits both {cell} and the rest of the row")
-            fitting[row] = so_far & fits
-    for row, exam in enumerate(table.look_up("exam", problem.exam_numbers).tolist()):
-        if row not in fitting:
-            raise table.error(row, "give a period, or a date with or without a start")
-        yield exam, fitting[row]
+    rooms: dict[str, int]  # its students in each
 
 
 def read_timetable(
     problem: ExamProblem, source: TableSource, numbered: bool
 ) -> tuple[list[int], list[Seating]]:
-    """The period of every exam, and key rooms if the problem has any."""
+    """The period of every exam, and its rooms if the problem has any."""
     table = _timetable_table(problem, source, numbered)
     rooms = _room_numbers(problem)
     exams = table.look_up("exam", problem.exam_numbers)

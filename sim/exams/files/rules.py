@@ -63,7 +63,9 @@ class Rules(Settings):
         str | None, Option("proximity, seats, or calendar (the default with a calendar).")
     ] = None
     durations: Annotated[TableSetting, Option("A table of exam and minutes.")] = None
-    pins: Annotated[TableSetting, Option("A table of exam and period, or date and start.")] = None
+    pins: Annotated[TableSetting, Option("A table of exam, and a period, date, start or end.")] = (
+        None
+    )
     forbidden: Annotated[TableSetting, Option("Like --pins, but times to keep away from.")] = None
     earlier: Annotated[TableSetting, Option("A timetable to keep close to.")] = None
     earlier_students: Annotated[

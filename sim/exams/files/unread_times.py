@@ -31,7 +31,6 @@ def refuse_unread_times(
     *,
     timed_rows: Collection[int],
     may_span_days: bool,
-    columns_read: str,
 ) -> None:
     """Stop at the first unread cell that may be a part of its row's rule.
 
@@ -41,7 +40,6 @@ def refuse_unread_times(
         rule_days: The day of each row that names one, by a date or by a period.
         timed_rows: Those whose time of day is given in full by the columns that are read.
         may_span_days: Whether it would do harm to take a range of days for its first day.
-        columns_read: Their names, for the message.
     """
     first_day = min(period.start for period in problem.periods).date()
 
@@ -72,7 +70,8 @@ def refuse_unread_times(
                 raise table.error(
                     row,
                     f"column {title!r} has {cell!r}, which may be a part of the rule, but only "
-                    f"{columns_read} are read; use those, with a row for each day, or delete it",
+                    "period, date, start and end are read; use those, with a row for each day, "
+                    "or delete it",
                 )
 
 

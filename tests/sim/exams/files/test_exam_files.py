@@ -88,7 +88,7 @@ def test_calendars_as_people_type_them(loaded, rows):
         ({"forbidden": "exam,date\n7,2072-06-04"}, "no period fits the date"),
         ({"durations": "exam,minutes\n7,60"}, "no duration, such as '007'"),
         ({"pins": "exam,period\n07,1"}, "row 2: unknown exam '07'"),
-        ({"pins": "exam,period\n7,3"}, "no period fits the period '3'"),
+        ({"pins": "exam,period\n7,3"}, "unknown period '3'"),
         ({"forbidden": "exam,date\n7,"}, "row 2: give a period"),
         ({"earlier": "exam,period\n07,1\n7,0"}, "'07' looks like '007'"),
     ],
