@@ -26,7 +26,7 @@ def measure(seed: int) -> dict[str, float]:
     for label, name in ENVIRONMENTS.items():
         problem = read_problem(name)
         assert problem.pace
-        survey, selection = Survey.of(problem, seed, 4), Selection.of(problem, 2, seed)
+        survey, selection = Survey.of(problem, seed, 4), Selection[Network].of(problem, 2, seed)
         policies = {
             "formula": problem.baseline,
             "network": learner("es").first_network(problem, survey, selection, seed),
