@@ -13,6 +13,7 @@ from typer.core import TyperCommand
 
 from cluster import Pool, RaySettings, connect, connect_if_asked
 from data.tables.notes import keeping_notes
+from data.tables.settings import COLUMNS_OPTION, SHEET_OPTION
 from pipelines.console import BareFlags, emit
 from pipelines.report import Section, Table, write_report
 from pipelines.setting_options import SettingOptions
@@ -73,13 +74,10 @@ class Common(Options):
 class Reading(Options):
     columns: Annotated[
         list[str] | None,
-        typer.Option(
-            "--column", metavar="OURS=THEIRS", help="Take your column THEIRS for OURS. Repeatable."
-        ),
+        typer.Option(COLUMNS_OPTION.name, metavar=COLUMNS_OPTION.metavar, help=COLUMNS_OPTION.help),
     ] = None
     sheet: Annotated[
-        list[str] | None,
-        typer.Option(metavar="NAME", help="A sheet to read, as NAME or TABLE=NAME. Repeatable."),
+        list[str] | None, typer.Option(metavar=SHEET_OPTION.metavar, help=SHEET_OPTION.help)
     ] = None
 
 

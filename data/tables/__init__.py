@@ -8,4 +8,5 @@ A table is read in these stages, which `reader.read_table` drives:
 - `table` gives the cells their meaning, with the help of `numerals`, `days` and `dates`.
 
 Along the way, `notes` tells the user what was assumed. `export` writes tables.
+`settings` declares the choices of columns and sheets as keys of a config.
 """

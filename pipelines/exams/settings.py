@@ -8,6 +8,7 @@ from pydantic import Field, field_validator, model_validator
 from data import Choices, InputError, Settings, reading, table_source
 from data.errors import suggestion
 from data.settings import Option
+from data.tables.settings import ColumnsSetting, SheetSetting
 from pipelines.exams.solving import Method, SearchLimits
 from pipelines.study.settings import StudySettings
 from rl.search import Budget
@@ -37,9 +38,8 @@ class ExamSettings(Rules, SearchLimits, StudySettings):
     ] = Field(default={name: Method.named(name) for name in COMPARED}, min_length=1)
     """A list of names, or a table of parts for each name."""
 
-    columns: dict[str, str] | tuple[str, ...] | None = None
-    sheet: str | tuple[str, ...] | None = None
-    """As `--column` and `--sheet`."""
+    columns: ColumnsSetting = None
+    sheet: SheetSetting = None
 
     trials: Annotated[int, Option("Of each method on each instance.")] = Field(
         default=10, ge=1, le=10_000

@@ -9,6 +9,7 @@ from data import Settings
 from data.errors import one_of
 from data.formats.roads import ROAD_FILES
 from data.settings import Option
+from data.tables.settings import ColumnsSetting, SheetSetting
 from matching import PRESETS, FleetSettings, Rules, SplitSizes
 
 
@@ -40,11 +41,8 @@ class DatasetSettings(Settings):
         str | None, Option(f"Fills in the settings that are not given: {', '.join(PRESETS)}.")
     ] = None
 
-    columns: dict[str, str] | tuple[str, ...] | None = None
-    """The titles that the files have for our columns: {ours = "theirs"}, or ["ours=theirs"]."""
-
-    sheet: str | tuple[str, ...] | None = None
-    """The sheet to read, of each workbook that has several."""
+    columns: ColumnsSetting = None
+    sheet: SheetSetting = None
 
     instances: SplitSizes = SplitSizes()
     fleet: FleetSettings = FleetSettings()

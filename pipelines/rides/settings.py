@@ -8,6 +8,7 @@ from pydantic import Field, SerializeAsAny, model_validator
 from data import InputError
 from data.formats.roads import ROAD_FILES, TIMES_FILE
 from data.settings import Label, Option
+from data.tables.settings import ColumnsOption, SheetOption
 from pipelines.rides.learners import RidesLearners
 from pipelines.rides.policies import ALWAYS_COMPARED, BUILT_IN
 from pipelines.study.decisions.settings import DecisionSettings
@@ -33,14 +34,8 @@ class Scenario(LoadSettings):
             panel="Batteries",
         ),
     ] = None
-    columns: Annotated[
-        dict[str, str] | tuple[str, ...] | None,
-        Option("Take your column THEIRS for OURS. Repeatable.", "--column", "OURS=THEIRS"),
-    ] = None
-    sheet: Annotated[
-        str | tuple[str, ...] | None,
-        Option("A sheet to read, as NAME or TABLE=NAME. Repeatable.", metavar="NAME"),
-    ] = None
+    columns: ColumnsOption = None
+    sheet: SheetOption = None
 
     @property
     def files(self) -> list[Path]:

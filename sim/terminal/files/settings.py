@@ -11,6 +11,7 @@ from typing import Annotated, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from data.settings import Option, Settings
+from data.tables.settings import ColumnsOption, SheetOption
 from sim.terminal.generator import SPEED_M_PER_S
 
 SPEED_RANGE_M_PER_S = (0.1, 100.0)
@@ -41,15 +42,8 @@ class TerminalInput(Settings):
     outside_trucks: Annotated[
         Path | None, _shift_option("Other trucks at the yard cranes: node, per_hour.")
     ] = None
-    # A config may also give these as {ours = "theirs"}.
-    columns: Annotated[
-        dict[str, str] | tuple[str, ...] | None,
-        Option("Take your column THEIRS for OURS. Repeatable.", "--column", "OURS=THEIRS"),
-    ] = None
-    sheet: Annotated[
-        str | tuple[str, ...] | None,
-        Option("A sheet to read, as NAME or TABLE=NAME. Repeatable.", metavar="NAME"),
-    ] = None
+    columns: ColumnsOption = None
+    sheet: SheetOption = None
 
     # The rest, like `trucks`, apply to a generated data set too. With None, it keeps its own.
     swap_window: Annotated[
