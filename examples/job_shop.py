@@ -179,6 +179,7 @@ class JobShop(CompiledProblem):
         "spt": "1e6 * delay + time",
     }
     most_candidates = 100
+    known_in_advance = True  # so POLICY+search may try out whole schedules
 
     def reset(self, rng):
         jobs, machines = SIZES[rng.integers(len(SIZES))]

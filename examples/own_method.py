@@ -32,10 +32,10 @@ class Method(LearnerSettings):
         instances = problem.draw("train", 100, seed)
         rng = np.random.default_rng(seed)
         weights = np.zeros(3)
-        for step in range(1, self.rounds + 1):
+        for step in self.steps_left(0, selection):  # so many rounds, or for --seconds
             nearby = [weights, *(weights + rng.normal(0, 0.15, (7, 3)))]
             costs_s = pool.map(mean_cost_s, nearby, instances)  # on the workers, in parallel
             weights = nearby[np.argmin(costs_s)]
             selection.offer(formula(weights), step, episodes=step * len(nearby) * instances.size)
-            progress(step, selection)
+            progress(self.shown_step(step, selection), selection)
         return selection

@@ -21,7 +21,9 @@ from pipelines.study.policy_training import PolicyTraining
 from pipelines.study.training import Trained
 from pipelines.study.workspace import Workspace
 from rl import LearnerSettings
+from rl.selection import timed_run
 from sim.decisions import DecisionProblem
+from sim.decisions.own.search import Search
 
 S = TypeVar("S", bound=DecisionSettings)
 
@@ -38,8 +40,11 @@ class DecisionDescription(Description[S]):
     def __init__(self, settings: S, seed: int) -> None:
         super().__init__(settings, seed)
         self.problem = problem = self.decision_problem()
+        self._search_s = 0.0  # for one instance, of all the policies that search
         for name in settings.policies:
-            policy_named(problem, name).run(problem.draw("train", 1, seed))
+            policy = policy_named(problem, name)
+            _, seconds = timed_run(problem.draw("train", 1, seed), policy)
+            self._search_s += seconds if isinstance(policy, Search) else 0.0
         for name in settings.learners:
             if name in problem.rules:
                 raise InputError(f"{name!r} names both a learner and a rule of {problem.name}")
@@ -79,6 +84,7 @@ class DecisionDescription(Description[S]):
         is_set = "test_instances" in self.settings.model_fields_set
         if is_set or not self.problem.pace or not all(budgets_s):
             return wanted
+        policies += round(self._search_s / self.problem.pace.episode_s)  # a search counts as many
         if not trained:
             return affordable_tests(self.problem, wanted, policies + 1, DEFAULT_BUDGET_S, workers)
         plays = 2 * (policies + len(trained)) + 1  # to choose, to test, and a check of the test

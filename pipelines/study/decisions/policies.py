@@ -8,6 +8,7 @@ from data.user_code.loading import load_user_code
 from rl.policy_files import read_policy
 from sim.decisions import Agent, DecisionProblem, Formula, Policy
 from sim.decisions.agent import user_act
+from sim.decisions.own import search
 from sim.decisions.own.agent import OwnAgent
 from sim.decisions.own.problem import OwnProblem
 
@@ -15,9 +16,15 @@ FILE_ENDINGS = (".py", ".json", ".safetensors")
 
 
 def policy_named(problem: DecisionProblem, name: str) -> Policy:
-    """A rule's name, a trained file, a Python file with `act(observation, mask)`, or a formula."""
+    """A rule's name, a trained file, a Python file with `act(observation, mask)`, or a formula.
+
+    On a user's problem, `+search` may follow.
+    """
     if name in problem.rules:
         return problem.rule(name)
+    suffix = search.SUFFIX.search(name)
+    if suffix and isinstance(problem, OwnProblem) and "search" not in problem.features:
+        return search.Search.named(suffix, policy_named(problem, name[: suffix.start()]), problem)
     layout = problem.draw("train", 1).layout
     if name.endswith(".py"):
         kind = OwnAgent if isinstance(problem, OwnProblem) else Agent

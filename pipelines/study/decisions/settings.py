@@ -10,6 +10,7 @@ from data import Settings
 from data.settings import Label, Option
 from pipelines.study.settings import StudySettings
 from rl import Learners, LearnerSettings
+from sim.decisions.own.search import SUFFIX as SEARCH_SUFFIX
 
 MAX_INSTANCES = 100_000
 
@@ -25,7 +26,9 @@ class DecisionSettings(StudySettings):
     policies: Annotated[
         tuple[str, ...],
         Option(
-            "A trained file, a rule, a formula, or a .py file with act. Repeatable.", "--policy"
+            "A trained file, a rule, a formula, or a .py file with act. All but the last may have "
+            "+search after them. Repeatable.",
+            "--policy",
         ),
     ] = ()
     test_instances: Annotated[
@@ -57,8 +60,9 @@ class DecisionSettings(StudySettings):
     @property
     def inputs(self) -> list[Path]:
         learners = (path for each in self.learners.values() for path in each.inputs)
+        names = (SEARCH_SUFFIX.sub("", name) for name in self.policies)
         # A policy may be a formula, and too long for a file's name, which isfile allows.
-        return [*(Path(name) for name in self.policies if isfile(name)), *learners]  # noqa: PTH113
+        return [*(Path(name) for name in names if isfile(name)), *learners]  # noqa: PTH113
 
     def to_train(self) -> dict[str, LearnerSettings]:
         return self.learners

@@ -11,5 +11,6 @@
 | `gym_problem`, `gym_conventions`, `gym_encoding` | a Gymnasium environment |
 | `calling_problem` | a function that calls for its decisions |
 | `names`, `simple_rules` | features and rules, and rules for a problem that lists none |
+| `agent`, `search` | an agent from elsewhere, and rollouts around a policy |
 | `repeatability`, `prices` | how a seed is made to decide an episode, and how bounds are kept |
 """

@@ -4,6 +4,7 @@ Learners need to stop an episode at a decision and go on later. So the function 
 a coroutine with a stack of its own, which `decide` leaves until the answer is there.
 """
 
+import copy
 import inspect
 import math
 from collections.abc import Callable, Mapping
@@ -14,6 +15,11 @@ import numpy as np
 from greenlet import getcurrent, greenlet
 
 from data import InputError
+from sim.decisions.own.repeatability import (
+    global_generators_restored,
+    reseed,
+    seed_global_generators,
+)
 from sim.decisions.own.stepped import Simulator, SteppedProblem
 
 FIRST_ROOM = 16  # candidates
@@ -49,12 +55,24 @@ class _Caller(Simulator):
         instance = {"instance": file} if file else {}
         self.accrued, self.has_ended, self.info = 0.0, False, None
         self._run = greenlet(self._simulate)
-        rng = np.random.default_rng(seed)
-        self._stopped(self._run.switch(self._decide, rng, **self._parameters, **instance))
+        self._rng, self._draw, self._taken = np.random.default_rng(seed), (seed, file), list[int]()
+        self._stopped(self._run.switch(self._decide, self._rng, **self._parameters, **instance))
 
     def take(self, row: int) -> None:
+        self._taken.append(row)
         self._run.parent = getcurrent()
         self._stopped(self._run.switch(row))
+
+    def branch(self, rng: np.random.Generator) -> "_Caller":
+        """A running function cannot be copied, so it is played again up to this decision."""
+        other = copy.copy(self)
+        with global_generators_restored():
+            seed_global_generators(self._draw[0])
+            other.begin(*self._draw)
+            for row in self._taken:
+                other.take(row)
+        reseed([other._rng], rng)
+        return other
 
     def shown(self) -> tuple[Any, ...]:
         return (self.rows,)

@@ -1,5 +1,6 @@
 """A problem written as kernels, whose episodes are played without Python."""
 
+import copy
 import math
 import operator
 import random
@@ -17,9 +18,17 @@ from numpy.random import default_rng
 
 from data import InputError, random_seed
 from data.compiled import kernel, set_apart
-from sim.decisions.own.problem import MAX_DECISIONS, Draw, OwnEpisode, OwnInstances, OwnProblem
+from sim.decisions.own.problem import (
+    LONG_RUN_DEPTH,
+    MAX_DECISIONS,
+    Draw,
+    OwnEpisode,
+    OwnInstances,
+    OwnProblem,
+)
 from sim.decisions.own.repeatability import Trace, seed_global_generators
 from sim.decisions.policy import Policy
+from sim.decisions.rows import RowPicker
 from sim.decisions.view import NONE, Layout, nan_error, pick, show_rows, shows_nan
 
 _STOPPED, _HANDED_OVER, _NAN = range(3)  # why the kernel returned
@@ -46,6 +55,10 @@ class CompiledProblem(OwnProblem):
     def measure(self, state: Any) -> Mapping[str, float]:
         """The measures of an episode, from its last state."""
         return {}
+
+    def redraw(self, state: Any, rng: np.random.Generator) -> object:
+        """For `+search`: draw anew, in the arrays of this copy, all that no policy can know yet."""
+        return None
 
     def given(self, states: Sequence[Any]) -> "CompiledInstances":
         """Instances from elsewhere, such as a benchmark, in the form that `reset` returns."""
@@ -124,7 +137,7 @@ class _CompiledEpisode(OwnEpisode):
         self._observation = np.zeros((problem.most_candidates, len(problem.features)))
         self._mask = np.zeros(problem.most_candidates, np.bool_)
         longest = sum(self._long_run) if self._long_run else MAX_DECISIONS
-        self._taken = np.empty(longest + 1, np.int32)  # the row of each decision
+        self._taken = np.empty(longest + LONG_RUN_DEPTH + 1, np.int32)  # the row of each decision
         self._moment, self._chosen = parameters.decision.moment, NONE
         self._moment.fill(0)
 
@@ -149,6 +162,23 @@ class _CompiledEpisode(OwnEpisode):
 
     def take(self, candidate: int) -> None:
         self._chosen = candidate
+
+    def branch(self, row: int, picker: RowPicker, seed: int) -> "_CompiledEpisode":
+        """It shares the working arrays, which this episode writes again before it reads them."""
+        other, view = copy.copy(self), picker.parameters.decision
+        other._state, other._parameters = copied(self._state), picker.parameters
+        other._moment, other._chosen = view.moment, 0
+        view.moment[:], view.rows[0] = self._moment, row
+        _seed_generators_of_kernels(seed % 2**32)
+        if self._problem.has_redraw:
+            seed_global_generators(seed)
+            try:
+                if self._problem.redraw(other._state, default_rng(seed)) is not None:
+                    raise InputError("redraw must change the state's arrays, and return nothing")
+            except Exception:
+                with self._problem.blamed("redraw", self._file):
+                    raise
+        return other
 
     def shown(self) -> tuple[np.ndarray, np.ndarray]:
         return np.where(self._mask[:, None], self._observation, 0), self._mask.copy()

@@ -4,6 +4,7 @@ An environment that names its `features` and gives a two-dimensional observation
 candidate. Any other is an ordinary one, and an `Encoding` makes a row for each of its actions.
 """
 
+import copy
 import math
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -12,7 +13,7 @@ from typing import Any
 
 import gymnasium as gym
 import numpy as np
-from gymnasium.utils import seeding
+from gymnasium.utils import EzPickle, seeding
 
 from data import InputError
 from sim.decisions.encoding import Encoder, Encoding, mask_or_none, without_mask
@@ -25,7 +26,11 @@ from sim.decisions.own.gym_conventions import (
 from sim.decisions.own.gym_encoding import encoding_of
 from sim.decisions.own.names import check_features
 from sim.decisions.own.problem import Draw
-from sim.decisions.own.repeatability import global_generators_restored, seed_global_generators
+from sim.decisions.own.repeatability import (
+    global_generators_restored,
+    reseed,
+    seed_global_generators,
+)
 from sim.decisions.own.stepped import Simulator, SteppedProblem
 
 FIRST_SEED = 3  # of no split
@@ -43,6 +48,8 @@ class GymProblem(SteppedProblem):
         self.encoding = simulator.encoding
         self.features = self.encoding.features if self.encoding else simulator.features
         self.has_mask = simulator.read_mask is not no_mask
+        self.known_in_advance = attribute_of(simulator.env, "known_in_advance") is True
+        self.has_redraw = callable(attribute_of(simulator.env, "redraw"))
         return attribute_of(simulator.env, "rules")
 
     def check_actions(self) -> None:
@@ -67,6 +74,8 @@ class GymProblem(SteppedProblem):
 
 
 class _Environment(Simulator):
+    info: Mapping[str, Any]
+
     def __init__(self, env: gym.Env, first_file: Path | None, blamed: Callable[[str], Any]) -> None:
         self.env, names = env, attribute_of(env, "features")
         with blamed("action_space"):
@@ -120,6 +129,19 @@ class _Environment(Simulator):
     def shown(self) -> tuple[Any, ...]:
         mask = np.ones(len(self.rows), bool) if self.mask is None else np.asarray(self.mask)
         return self._observation if self.encoding else np.asarray(self.rows), mask
+
+    def branch(self, rng: np.random.Generator) -> "_Environment":
+        if isinstance(self.env.unwrapped, EzPickle):
+            raise InputError("a copy of an EzPickle environment starts afresh, so it cannot search")
+        other, copies = copy.copy(self), dict[int, object]()
+        other.env = copy.deepcopy(self.env, copies)
+        reseed(copies.values(), rng)
+        if callable(redraw := attribute_of(other.env, "redraw")):
+            redraw(rng)
+        other.read_mask = mask_reader(other.env, self._observation, self.info)
+        if not self.encoding:
+            other._rows_of = other._own_rows
+        return other
 
     def row_of(self, action: int) -> int:
         return action - self._first_action if self.encoding else action

@@ -22,10 +22,12 @@ from sim.decisions.own.repeatability import Trace, global_generators_restored
 from sim.decisions.own.setup import Setup
 from sim.decisions.policy import Episode, Policy
 from sim.decisions.problem import DecisionProblem, Instances, Objective
+from sim.decisions.rows import RowPicker
 from sim.decisions.view import Layout, replayed_if_crowded
 
 MAX_DECISIONS = 200_000  # in one episode
 MAX_CANDIDATES = 10_000  # in one decision
+LONG_RUN_DEPTH = 40  # decisions of a rollout, in a system that never ends
 
 # A table of results has columns of these names already, so a measure gets a prefix.
 TAKEN_NAMES = {"cost", "dataset", "feasible", "instance", "method", "origin", "same_as"}
@@ -48,6 +50,9 @@ class OwnProblem(DecisionProblem):
     lists_rules: bool = True  # False if its rules are simple ones that heuray made up
     seed_matters: bool = True  # False if an instance file alone decides an episode
     by_split: Mapping[str, "OwnProblem"] = {}  # noqa: RUF012; those made with other parameters
+
+    known_in_advance: bool = False  # the user's word that a policy may see a whole instance
+    has_redraw: bool = False  # whether it can draw anew what is still unknown
 
     first_prices: tuple[float, ...] = ()  # of the bounds; see `prices`
     prices: tuple[float, ...] = ()
@@ -191,6 +196,17 @@ class OwnEpisode(Episode):
     @abstractmethod
     def accrued(self) -> float:
         """The simulator's own cost so far."""
+
+    @abstractmethod
+    def branch(self, row: int, picker: RowPicker, seed: int) -> "OwnEpisode":
+        """At a hand-over: a copy that takes this row, and that the picker's policy plays on.
+
+        The seed decides the copy's future. This seeds the global generators too.
+        """
+
+    @property
+    def problem(self) -> OwnProblem:
+        return self._instances.problem
 
     @abstractmethod
     def last_info(self) -> object:

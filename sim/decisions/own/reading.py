@@ -88,6 +88,7 @@ def _maker_in(names: Mapping[str, Any]) -> Maker:
                 simulate, names.get("features"), _accepted(parameters, simulate, given=2)
             )
             problem.rules = names.get("rules", {})
+            problem.known_in_advance = names.get("known_in_advance") is True
             return problem
 
         return calling
@@ -168,6 +169,7 @@ def _inspect(problem: OwnProblem) -> None:
     with problem.blamed("rules"):
         problem.rules = check_rules(rules, problem.features)
     if isinstance(problem, CompiledProblem):
+        problem.has_redraw = type(problem).redraw is not CompiledProblem.redraw
         check_kernels(problem)
 
 

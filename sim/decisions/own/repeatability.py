@@ -7,11 +7,13 @@ episodes to find any other source of difference.
 
 import random
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from hashlib import blake2b
+from typing import Any
 
 import numpy as np
+from numba import _helperlib
 from numpy.lib.recfunctions import structured_to_unstructured
 from numpy.typing import ArrayLike
 
@@ -95,3 +97,26 @@ def global_generators_restored() -> Iterator[None]:
     finally:
         random.setstate(python_state)
         np.random.set_state(numpy_state)
+
+
+@contextmanager
+def all_generators_restored() -> Iterator[None]:
+    """Also those that `random` and `np.random` stand for in a kernel, which are numba's own."""
+    helpers: Any = _helperlib
+    places = helpers.rnd_get_py_state_ptr(), helpers.rnd_get_np_state_ptr()
+    states = [helpers.rnd_get_state(place) for place in places]
+    try:
+        with global_generators_restored():
+            yield
+    finally:
+        for place, state in zip(places, states, strict=True):
+            helpers.rnd_set_state(place, state)
+
+
+def reseed(objects: Iterable[object], rng: np.random.Generator) -> None:
+    """Give a new state to each of these objects that is a random generator."""
+    for each in objects:
+        if isinstance(each, np.random.Generator):
+            each.bit_generator.state = type(each.bit_generator)(rng.integers(2**63)).state
+        elif isinstance(each, np.random.RandomState | random.Random):
+            each.seed(int(rng.integers(2**32)))

@@ -1,11 +1,14 @@
 """What the simulators in plain Python share: heuray is called for each decision."""
 
+import copy
 import uuid
 from abc import ABC, abstractmethod
 from collections import OrderedDict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
+
+import numpy as np
 
 from data import InputError
 from data.user_code.loading import UserSource
@@ -51,6 +54,10 @@ class Simulator(ABC):
     @abstractmethod
     def shown(self) -> tuple[Any, ...]:
         """The arguments of an agent's `act`."""
+
+    @abstractmethod
+    def branch(self, rng: np.random.Generator) -> "Simulator":
+        """A copy at the present decision, whose future is drawn from `rng`."""
 
     def row_of(self, action: int) -> int:
         """The row that an agent's action stands for."""
@@ -167,6 +174,15 @@ class SteppedEpisode(OwnEpisode):
         except (Exception, SystemExit):
             with self._blamed():
                 raise
+
+    def branch(self, row: int, picker: RowPicker, seed: int) -> "SteppedEpisode":
+        other = copy.copy(self)
+        with self._problem.blamed("redraw", self._file):
+            seed_global_generators(seed)
+            other._simulator = self._simulator.branch(np.random.default_rng(seed))
+            other._picker = picker
+            other._take_row(row)
+        return other
 
     def shown(self) -> tuple[Any, ...]:
         return self._simulator.shown()

@@ -153,7 +153,10 @@ def _check_replay(
     for name in problem.measures:
         if len(differences(outcomes[name], replays["outcome"][name])):
             cause = "one rule on one seed gave it two different values"
-            note(problem.location or Path(problem.name), f"the measure {name} is left out, as {cause}")
+            note(
+                problem.location or Path(problem.name),
+                f"the measure {name} is left out, as {cause}",
+            )
             problem.measures = tuple(each for each in problem.measures if each != name)
     return replays["trace"][0]
 
