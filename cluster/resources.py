@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 
 REPORT_LAG_S = 1.5  # Ray's counts may take this long to show that an actor has ended
 
+PLACING_S = 10  # in which Ray places a group once there is room for it
+
 
 def usable_cores() -> int:
     """How many of this machine's CPUs the process may run on."""
@@ -90,6 +92,9 @@ def require(resource: str, count: float, who: str) -> None:
             partial(describe_need, resource, count, who),
             quiet_s=0,
         )
+        # The new nodes may be taking the group's bundles just now. If it were removed in the middle
+        # of that, their resources could stay reserved for good.
+        group.wait(PLACING_S)
 
 
 def require_free(resource: str, count: float, who: str) -> None:
