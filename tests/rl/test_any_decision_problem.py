@@ -99,8 +99,8 @@ def test_a_loaded_policy_needs_neither_ray_nor_torch_and_takes_any_number_of_row
 @pytest.mark.parametrize(
     ("observation", "mask", "cause"),
     [
-        (np.ones((3, 5)), [1, 1, 1], r"shape \(3, 2\)"),
-        (np.ones((3, 2)), [1, 1], "these have"),
+        (np.ones((3, 5)), [1, 1, 1], r"each of the 2 features; this one has the shape \(3, 5\)"),
+        (np.ones((3, 2)), [1, 1], r"must have the shape \(3,\)"),
         (np.ones((3, 2)), [0, 0, 0], "allows no row"),
         (np.ones((0, 2)), [], "allows no row"),
         (np.ones((3, 2)), [0, 1, 2], "must hold only"),

@@ -43,7 +43,11 @@ _REMEDIES = {
     r"got an unexpected keyword argument '(\w+)'": (
         "numba's form of this function lacks the argument '{0}', so write it as a loop"
     ),
-    r"No implementation of function .*? found for signature:\s+>>> ([^\n]+)": (
+    r"Type of variable '[^']+' cannot be determined": (
+        "numba cannot tell the type of a variable. Assign each one on a line of its own, without "
+        "`:=`, and before any branch that reads it"
+    ),
+    r"found for signature:\s+>>> (?!_observe\(|_step\()([^\n]+)": (
         "numba cannot do {0}. Write it with plain loops over numbers"
     ),
 }
