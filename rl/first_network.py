@@ -43,12 +43,18 @@ class NetworkSettings(LearnerSettings):
         _random_network(spec, context, layout, seed=0).compiled(layout)
 
     def first_network(
-        self, problem: DecisionProblem, survey: Survey, selection: Selection, seed: int
+        self,
+        problem: DecisionProblem,
+        survey: Survey,
+        selection: Selection,
+        seed: int,
+        imitates: bool = True,
     ) -> Network:
         """The network to train.
 
         If it is already a useful policy, because it comes from `start_from` or imitates a rule,
-        `selection` starts with it too. Training then has to beat it.
+        `selection` starts with it too. Training then has to beat it. Without `imitates`, training
+        gets random weights, and only `selection` gets the imitation.
         """
         layout = survey.layout
         if self.start_from:
@@ -68,7 +74,7 @@ class NetworkSettings(LearnerSettings):
         if not imitators:
             return network
         selection.start_with(imitators)
-        return selection.policy
+        return selection.policy if imitates else network
 
     def _spec(self, problem: DecisionProblem, layout: Layout) -> QNetworkSpec:
         """`network`, with what the user left empty filled in from the problem."""

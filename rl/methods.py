@@ -10,6 +10,7 @@ from pydantic import create_model
 from data import Settings
 from data.errors import InputError, one_of
 from data.user_code.loading import load_user_code
+from rl.auto.training import Auto
 from rl.dqn.training import Dqn, PlanningDqn
 from rl.es.training import Es
 from rl.gp.training import Gp
@@ -24,6 +25,7 @@ class Learner(NamedTuple):
 
 
 LEARNERS = {
+    "auto": Learner(Auto, "the better of a formula and a small network, which shared one budget"),
     "drl": Learner(Dqn, "a Q-network that picks a candidate"),
     "drl-hh": Learner(Dqn, "a Q-network that picks one of several rules at each decision"),
     "drl-ga-hh": Learner(

@@ -38,6 +38,7 @@ class Selected(TrainingRecord, Generic[P]):
     best: Figures
     history: list[Figures]
     began_as: str | None = None  # the rule or file that training began with
+    best_formula: str | None = None  # of a learner that may also end with a network
 
     @property
     def saved_key(self) -> str:
@@ -56,8 +57,11 @@ class Selected(TrainingRecord, Generic[P]):
     @property
     def cost(self) -> float:
         """The change from the baseline in percent, and far more for a policy that is rejected."""
-        change_pct = -self.best[saved_key(self.objective)]
-        return change_pct if self.accepted else change_pct + REJECTED_COST
+        return self.cost_of(self.best)
+
+    def cost_of(self, figures: Mapping[str, float]) -> float:
+        change_pct = -figures[saved_key(self.objective)]
+        return change_pct + REJECTED_COST if self._excess(figures) else change_pct
 
     @property
     def accepted(self) -> bool:
@@ -106,7 +110,8 @@ class Selected(TrainingRecord, Generic[P]):
 
     def state(self) -> dict[str, Any]:
         """For a snapshot. The policy is the learner's to add."""
-        return {"best": self.best, "history": self.history, "began_as": self.began_as}
+        state = {"best": self.best, "history": self.history, "began_as": self.began_as}
+        return state | ({"best_formula": self.best_formula} if self.best_formula else {})
 
     def _excess(self, figures: Mapping[str, float]) -> float:
         return sum(max(0.0, each) for each in overshoots(self.objective, figures).values())

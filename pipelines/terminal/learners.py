@@ -10,6 +10,7 @@ from data import Settings
 from data.snapshots import Snapshot
 from rl import Interface, Learners, LearnerSettings, Selection
 from rl.dqn.training import Dqn
+from rl.es.training import Es
 from rl.iteration.training import PolicyIteration
 from rl.learner_settings import merged
 from rl.selection import Progress
@@ -198,6 +199,7 @@ class TerminalLearners(Learners):
         "drl-gasn-hh": _dqn(
             merged(_HYBRID, _surrogate(32)), merged(_CHAPTER_5, _surrogate(200, 300, 200))
         ),
+        "es": {"default": merged(Es.PRESETS["es"]["default"], {"imitates": True})},
         "gp": {"default": _GP, "paper": merged(_GP, _TABLE_4_1)},
         "policy-iteration": {"default": _ITERATION},
     }

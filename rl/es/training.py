@@ -54,6 +54,13 @@ class Es(NetworkSettings):
     instances: PositiveInt | None = None
     """The number of instances for each pair. By default it is sized to the problem."""
 
+    imitates: bool = False
+    """Whether the weights begin as an imitation of the best rule, and not at random.
+
+    Near a strong rule nearly every random change is for the worse. The steps then make the network
+    follow the rule ever more firmly, until no change alters a pick and the gradient is zero.
+    """
+
     noise: PositiveFloat = 0.05
     """The standard deviation of each weight's random change."""
 
@@ -93,7 +100,7 @@ class Es(NetworkSettings):
         problem = problem.tuned(seed)
         selection = Selection[Network].of(problem, self.validation_instances, seed, pool)
         survey = Survey.of(problem, seed, self.survey_episodes)
-        first = self.first_network(problem, survey, selection, seed)
+        first = self.first_network(problem, survey, selection, seed, self.imitates)
         decisions_per_member = GENERATION_S / problem.DECISION_S / (2 * self.pairs)
         per_pair = self.instances or survey.episodes(decisions_per_member, least=1)
         episodes_per_generation = 2 * per_pair * self.pairs

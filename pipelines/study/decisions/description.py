@@ -22,7 +22,7 @@ from pipelines.study.training import Trained
 from pipelines.study.workspace import Workspace
 from rl import LearnerSettings
 from rl.selection import timed_run
-from sim.decisions import DecisionProblem
+from sim.decisions import DecisionProblem, Formula
 from sim.decisions.own.search import Search
 
 S = TypeVar("S", bound=DecisionSettings)
@@ -40,6 +40,7 @@ class DecisionDescription(Description[S]):
     def __init__(self, settings: S, seed: int) -> None:
         super().__init__(settings, seed)
         self.problem = problem = self.decision_problem()
+        self._formulas: dict[str, str] = {}
         self._search_s = 0.0  # for one instance, of all the policies that search
         for name in settings.policies:
             policy = policy_named(problem, name)
@@ -66,7 +67,9 @@ class DecisionDescription(Description[S]):
     def experiments(
         self, trained: Sequence[Trained], workspace: Workspace
     ) -> list[DecisionExperiment]:
-        policies = list(dict.fromkeys([*self.problem.rules, *self.settings.policies]))
+        self._formulas = self._write_formulas(trained)
+        policies = [*self.problem.rules, *self.settings.policies, *self._formulas.values()]
+        policies = list(dict.fromkeys(policies))
         snapshot = workspace.snapshot("test_size")
         if (tests := snapshot.load()) is None:
             snapshot.save(tests := self.test_size(len(policies), trained, workspace.pool.workers))
@@ -75,7 +78,9 @@ class DecisionDescription(Description[S]):
         return [self.EXPERIMENT(self.problem, policies, tests, validations, self.seed)]
 
     def report(self, findings: Sequence[Findings], workspace: Workspace) -> Section:
-        return DecisionReport(self.problem, findings[0], self.settings.policies).section()
+        return DecisionReport(
+            self.problem, findings[0], self.settings.policies, self._formulas
+        ).section()
 
     def test_size(self, policies: int, trained: Sequence[Trained], workers: int) -> int:
         """Unless the user has set it, it is what a budget of time allows at the problem's pace."""
@@ -90,3 +95,19 @@ class DecisionDescription(Description[S]):
         plays = 2 * (policies + len(trained)) + 1  # to choose, to test, and a check of the test
         seconds = time_for_tests_s(sum(budgets_s))
         return affordable_tests(self.problem, wanted, plays, seconds, workers)
+
+    def _write_formulas(self, trained: Sequence[Trained]) -> dict[str, str]:
+        """A learner that keeps its best formula too gets that saved, under the name that `gp` uses.
+
+        Gives the file for each learner whose best policy is a network, so that both are tested.
+        """
+        files = {}
+        for each in sorted(trained, key=lambda each: -each.record.cost):  # the best seed last
+            if text := getattr(each.record, "best_formula", None):
+                is_free = "gp" not in self.settings.learners and len(self.settings.learners) == 1
+                prefix = "gp" if is_free else f"{each.name}-formula"
+                stem = prefix + each.training.label.removeprefix(each.name)
+                path = each.path.with_name(stem + Formula.SUFFIX)
+                self.problem.formula(Formula.parse(text).tokens).save(path)
+                files[each.name] = "" if each.path.suffix == Formula.SUFFIX else str(path)
+        return {name: file for name, file in files.items() if file}

@@ -1,7 +1,7 @@
 """The report on a decision problem. A policy is measured against the best rule."""
 
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any
 
@@ -23,6 +23,7 @@ class DecisionReport:
     problem: DecisionProblem
     findings: Findings
     policies: Sequence[str]  # those that the user named
+    formula_files: Mapping[str, str] = field(default_factory=dict)  # beside a learner's network
 
     @property
     def test(self) -> Results:
@@ -104,6 +105,7 @@ class DecisionReport:
 
     def _glossary(self) -> Table:
         meanings = dict.fromkeys(self.test.ranking(), "your own formula or file")
+        meanings |= {file: f"{name}'s best formula" for name, file in self.formula_files.items()}
         rules = {name: f"a rule: the lowest {text}" for name, text in self.problem.rules.items()}
         return glossary(meanings | self.findings.learner_meanings() | rules)
 
@@ -140,6 +142,9 @@ class DecisionReport:
                 standing = test.against(name, rule).words(rule, self.is_reward)
                 sentences.append(f"{name} {result} {self._mean(name)}, and is {standing}.")
                 sentences += self._about_bounds(name)
+        for name, file in self.formula_files.items():
+            standing = test.against(file, name).words("the network", self.is_reward)
+            sentences.append(f"The best formula that {name} found, in {file}, is {standing}.")
         if advised and findings.validation and test.mean(findings.choice) != test.mean(advised):
             fault = "breaks a bound" if self.broken(findings.choice) else "has no clear lead"
             sentences.append(f"{findings.choice} led on validation, but {fault} here.")

@@ -1,0 +1,73 @@
+"""Online bin packing, on the distributions of FunSearch's two test sets.
+
+heuray train examples/suite/online_bins.py --set items=weibull --set sees_all=true
+
+Each item must be packed before the next is seen. The cost is the room that is wasted, in bins.
+"""
+
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+
+from sim.decisions import CompiledProblem, kernel
+
+CAPACITIES = {"weibull": 100, "or3": 150}
+
+
+class Packing(NamedTuple):
+    items: np.ndarray
+    bins: np.ndarray  # by room: the number of bins that have so much left
+    packed: np.ndarray  # the number of items
+
+    @kernel
+    def observe(self, observation, mask):
+        """Bins with the same room are one candidate. The last row is a new bin."""
+        if self.packed[0] == len(self.items):
+            return
+        item, capacity = self.items[self.packed[0]], len(self.bins) - 1
+        for room in range(item, capacity + 1):
+            if self.bins[room] or room == capacity:
+                mask[room], row, left = True, observation[room], room - item
+                row[0], row[1], row[2], row[3] = item, room, left, self.bins[room]
+                row[4], row[5] = room == capacity, left == 0
+                if len(row) > 6:
+                    row[6] = self.bins[left] if left else 0
+                    row[7] = len(self.items) - self.packed[0]
+
+    @kernel
+    def step(self, room):
+        item, capacity = self.items[self.packed[0]], len(self.bins) - 1
+        self.packed[0] += 1
+        self.bins[room] -= room < capacity
+        self.bins[room - item] += 1
+        return (room == capacity) - item / capacity
+
+
+def packing(items, capacity):
+    return Packing(items.astype(np.int64), np.zeros(capacity + 1, np.int64), np.zeros(1, np.int64))
+
+
+class OnlineBins(CompiledProblem):
+    rules: ClassVar = {"best-fit": "left"}
+
+    def __init__(self, items="weibull", sees_all=False):
+        """Without `sees_all`, a policy sees only the item and the bins that it fits."""
+        self.items, self.capacity = items, CAPACITIES[items]
+        self.most_candidates = self.capacity + 1
+        self.features = ("item", "room", "left", "bins_with_room", "is_new", "is_exact")
+        if sees_all:
+            self.features += ("bins_with_left", "items_to_come")
+
+    def reset(self, rng):
+        if self.items == "or3":
+            return packing(rng.integers(20, 101, 500), self.capacity)
+        return packing(np.clip(np.round(45 * rng.weibull(3, 5000)), 1, 100), self.capacity)
+
+    def read(self, path):
+        """The capacity, and then the items in their order."""
+        capacity, *items = map(int, path.read_text().split())
+        return packing(np.array(items), capacity)
+
+    def measure(self, state):
+        fewest = np.ceil(state.items.sum() / self.capacity)
+        return {"bins": state.bins.sum(), "fewest_bins": fewest}

@@ -1,0 +1,1 @@
+"""`auto`, which shares one budget of time between two learners, in `training`."""
