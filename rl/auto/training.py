@@ -8,7 +8,8 @@ place in the learner's own loop while the other has its turn.
 
 import math
 from collections.abc import Mapping
-from typing import Annotated, Any
+from pathlib import Path
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 from greenlet import getcurrent, greenlet
@@ -19,9 +20,9 @@ from data.snapshots import Snapshot
 from rl.es.training import Es
 from rl.first_network import MAX_HINTS
 from rl.gp.training import Gp
-from rl.learner_settings import LearnerSettings
+from rl.learner_settings import LearnerSettings, Presets
 from rl.selection import Progress, Selection
-from sim.decisions import DecisionProblem
+from sim.decisions import DecisionProblem, Formula
 
 OPENING_SHARES = {"gp": 0.15, "es": 0.25}  # of the budget; a network starts more slowly
 ES_TURN = 6  # generations, at most
@@ -33,6 +34,9 @@ OPTIMISM = 0.5  # the share of its latest gain that a learner is expected to rep
 class Auto(LearnerSettings):
     """It always trains for a time, as the two learners have no common unit of work."""
 
+    READS_START_FROM = True
+    PRESETS: ClassVar[Presets] = {"auto": {"default": {}}}
+
     method: str = "auto"
     seconds: Annotated[PositiveFloat, *LearnerSettings.model_fields["seconds"].metadata] = 60.0
 
@@ -41,8 +45,13 @@ class Auto(LearnerSettings):
         return 100  # percent of the budget
 
     def check(self, problem: DecisionProblem) -> None:
-        Gp().check(problem)
-        Es().check(problem)
+        Gp(start_from=self.start_of("gp")).check(problem)
+        Es(start_from=self.start_of("es")).check(problem)
+
+    def start_of(self, method: str) -> Path | None:
+        """An earlier formula goes to `gp`, and an earlier network to `es`."""
+        is_formula = self.start_from and self.start_from.suffix == Formula.SUFFIX
+        return self.start_from if method == ("gp" if is_formula else "es") else None
 
     def sized_for(self, problem: DecisionProblem, seconds: float, workers: int) -> dict[str, int]:
         return super().sized_for(problem, SIZING_SHARE * seconds, workers)
@@ -143,7 +152,8 @@ class _Race:
         if resumed := [each for each in running if each.selection is None]:
             return resumed[0]
         for method, share in OPENING_SHARES.items():
-            if method not in self.entrants and (self.left_s or not self.entrants):
+            is_wanted = self.left_s or method == "gp" or self._settings.start_of(method)
+            if is_wanted and method not in self.entrants:
                 self.entrants[method] = _Entrant(self._learner(method))
                 return self.entrants[method]
             entrant = self.entrants.get(method)
@@ -167,14 +177,15 @@ class _Race:
         }
         if len(own.history) != offers:
             history.append(own.history[-1] | effort | {"step": len(history) + 1})
-        # A network that has not improved only imitates the formula.
+        # A network that has not improved only imitates the formula, unless it is the user's.
         formula, *networks = selections
-        leader = min([formula, *(n for n in networks if n.improved)], key=lambda each: each.cost)
+        networks = [each for each in networks if each.improved or self._settings.start_of("es")]
+        leader = min([formula, *networks], key=lambda each: each.cost)
         if leader.best is not self._leading:
             self._leading, step = leader.best, len(history) if leader.improved else 0
             self.selection.policy = leader.policy
             self.selection.best = leader.best | effort | {"step": step}
-        self.selection.began_as = formula.began_as
+        self.selection.began_as = leader.began_as
         self.selection.best_formula = str(formula.policy)
 
     def state(self) -> dict[str, Any]:
@@ -206,6 +217,7 @@ class _Race:
                 **learner.sized_for(self._problem, seconds, self._pool.workers)
             )
         return learner.override(
+            start_from=self._settings.start_of(method),
             seconds=max(self.left_s, 1e-3),
             validation_instances=self._settings.validation_instances,
             survey_episodes=self._settings.survey_episodes,
