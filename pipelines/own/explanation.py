@@ -14,6 +14,7 @@ from pipelines.own.description import OwnDescription
 from pipelines.report import COLOURS, Block, Chart, Section, Table, new_figure, ranking_chart
 from pipelines.results import Results
 from pipelines.study.decisions.experiment import DecisionExperiment
+from pipelines.study.decisions.report import best_rule_words
 from pipelines.study.evaluation import evaluate
 from pipelines.study.experiment import Split
 from pipelines.study.workspace import Workspace
@@ -77,8 +78,7 @@ def explanation(description: OwnDescription, name: str, pool: Pool) -> Section:
         if formulas
         else _Part(f"It is the formula {text}.", [], {"formula": str(policy)}),
     ]
-    is_listed = getattr(problem, "lists_rules", True)
-    kind = "the best rule" if is_listed else "the best of some simple rules that heuray made up"
+    kind = best_rule_words(problem)
     standing = test.against(name, rule).words(f"{kind}, {rule}", test.mean(name) < 0)
     opening = f"On {test.distinct:,} test instances of {problem.name}, {name} is {standing}."
     summary = {"policy": name, "best_rule": rule, "cost": test.mean(name)}

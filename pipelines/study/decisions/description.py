@@ -102,10 +102,10 @@ class DecisionDescription(Description[S]):
         Gives the file for each learner whose best policy is a network, so that both are tested.
         """
         files = {}
+        is_gp_free = "gp" not in self.settings.learners and len(self.settings.learners) == 1
         for each in sorted(trained, key=lambda each: -each.record.cost):  # the best seed last
             if text := getattr(each.record, "best_formula", None):
-                is_free = "gp" not in self.settings.learners and len(self.settings.learners) == 1
-                prefix = "gp" if is_free else f"{each.name}-formula"
+                prefix = "gp" if is_gp_free else f"{each.name}-formula"
                 stem = prefix + each.training.label.removeprefix(each.name)
                 path = each.path.with_name(stem + Formula.SUFFIX)
                 self.problem.formula(Formula.parse(text).tokens).save(path)

@@ -18,6 +18,12 @@ from sim.decisions import DecisionProblem
 from sim.decisions.problem import Bound
 
 
+def best_rule_words(problem: DecisionProblem) -> str:
+    """What to call the best rule, so that beating a made-up one does not flatter."""
+    is_listed = getattr(problem, "lists_rules", True)
+    return "the best rule" if is_listed else "the best of some simple rules that heuray made up"
+
+
 @dataclass(frozen=True)
 class DecisionReport:
     problem: DecisionProblem
@@ -121,8 +127,7 @@ class DecisionReport:
     def _answer(self) -> str:
         test, rule, advised = self.test, self.best_rule, self.recommended
         findings = self.findings
-        is_listed = getattr(self.problem, "lists_rules", True)
-        kind = "the best rule" if is_listed else "the best of some simple rules that heuray made up"
+        kind = best_rule_words(self.problem)
         sentences = [
             self._advice(),
             f"{self._instances()}, {kind} is {rule}, with a mean {self.measure} of "

@@ -10,7 +10,6 @@ import re
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import count
 from typing import Any, ClassVar, Self, cast
 
 import numpy as np
@@ -142,8 +141,8 @@ class _Searcher:
         return int(sure_gains.argmax())
 
     def _futures(self, most: int) -> Iterator[int]:
-        for number in count():
-            if number == most or (number >= FEWEST_FUTURES and self._is_out_of_time()):
+        for number in range(most):
+            if number >= FEWEST_FUTURES and self._is_out_of_time():
                 return
             yield self._new_seed()
 
