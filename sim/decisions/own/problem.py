@@ -49,7 +49,7 @@ class OwnProblem(DecisionProblem):
     measures: tuple[str, ...] = ()
     lists_rules: bool = True  # False if its rules are simple ones that heuray made up
     seed_matters: bool = True  # False if an instance file alone decides an episode
-    by_split: Mapping[str, "OwnProblem"] = {}  # noqa: RUF012; those made with other parameters
+    by_split: Mapping[str, "OwnProblem"] = {}  # those made with other parameters
 
     known_in_advance: bool = False  # the user's word that a policy may see a whole instance
     has_redraw: bool = False  # whether it can draw anew what is still unknown
