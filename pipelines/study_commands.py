@@ -21,7 +21,7 @@ from pipelines.options import (
 from pipelines.registry import description_of
 from pipelines.report import Section, check_page_path
 from pipelines.results import SAME_AS, Results
-from pipelines.run import run_pipeline, run_studies
+from pipelines.run import run_pipeline, run_studies, stored_config
 from pipelines.run_folder import check_folder, chosen_folder
 from pipelines.setting_options import Given, options_of
 from pipelines.study.description import Description
@@ -44,6 +44,14 @@ class Training(OnRay):
     def table(self, stage: str) -> Any:
         """The problem's table in the config."""
         return read_settings(self.config, RunConfig).table(stage)
+
+    def resumed_method(self, stage: str) -> str | None:
+        """The one learner of the run that is to be resumed, whatever the default is today."""
+        if not (self.resume and self.out):
+            return None
+        stored = stored_config(self.out)
+        names = list(stored.table(stage).to_train()) if stage in stored.stages else []
+        return names[0] if len(names) == 1 else None
 
     def run(
         self, stage: str, table: StudySettings, method: str, learner: Settings, common: Common
@@ -132,8 +140,11 @@ def standard_commands(stage: str) -> dict[str, Callable[..., None]]:
         learner: LearnerOptions,
         training: Training,
         common: Common,
-        method: Annotated[str, typer.Option(help=method_help)] = kind.DEFAULT_METHOD,
+        method: Annotated[
+            str | None, typer.Option(help=method_help, show_default=kind.DEFAULT_METHOD)
+        ] = None,
     ) -> None:
+        method = method or training.resumed_method(stage) or kind.DEFAULT_METHOD
         table = training.table(stage).override(**settings)
         chosen = table.learner_of(method).override(**learner)
         summary, section = training.run(stage, table, method, chosen, common)

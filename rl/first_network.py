@@ -48,13 +48,11 @@ class NetworkSettings(LearnerSettings):
         survey: Survey,
         selection: Selection,
         seed: int,
-        imitates: bool = True,
     ) -> Network:
         """The network to train.
 
         If it is already a useful policy, because it comes from `start_from` or imitates a rule,
-        `selection` starts with it too. Training then has to beat it. Without `imitates`, training
-        gets random weights, and only `selection` gets the imitation.
+        `selection` starts with it too. Training then has to beat it.
         """
         layout = survey.layout
         if self.start_from:
@@ -74,7 +72,7 @@ class NetworkSettings(LearnerSettings):
         if not imitators:
             return network
         selection.start_with(imitators)
-        return selection.policy if imitates else network
+        return selection.policy
 
     def _spec(self, problem: DecisionProblem, layout: Layout) -> QNetworkSpec:
         """`network`, with what the user left empty filled in from the problem."""

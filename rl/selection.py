@@ -174,6 +174,20 @@ class Selection(Selected[P]):
         ):
             self.policy, self.best = policy, figures
 
+    def prefer_latest(self, policy: P) -> None:
+        """Keep the policy that was offered last, unless the best one is surely better.
+
+        This is for a learner whose last policy is likely its best. The best score among many
+        offers is partly luck, so going by the scores alone would often keep an earlier one.
+        """
+        figures = self.history[-1]
+        if not self.improved or self.best is figures or self._excess(figures):
+            return
+        outcomes = self.outcomes(policy)
+        lead = self._costs(outcomes) - self._costs(self.outcomes(self.policy))
+        if self._is_sure(outcomes) and not _is_surely_positive(lead):
+            self.policy, self.best = policy, figures
+
     def simplify(self, policy: P, most_lost_pct: float = np.inf, **facts: float) -> None:
         """Take a simpler form of the best policy in its place, unless that loses too much."""
         figures = self.best | facts | self._scores(self.outcomes(policy))
@@ -211,8 +225,11 @@ class Selection(Selected[P]):
     def _is_sure(self, outcomes: list[np.ndarray]) -> bool:
         if self._first_costs is None:
             return True
-        gains = self._first_costs - self._costs(outcomes)
-        return bool(gains.mean() > SURE * gains.std() / np.sqrt(len(gains)))
+        return _is_surely_positive(self._first_costs - self._costs(outcomes))
+
+
+def _is_surely_positive(gains: np.ndarray) -> bool:
+    return bool(gains.mean() > SURE * gains.std() / np.sqrt(len(gains)))
 
 
 def timed_run(instances: Instances, policy: Runnable) -> tuple[np.ndarray, float]:

@@ -22,7 +22,7 @@ class Store(NamedTuple):
     penalty: float
     day: np.ndarray
 
-    @kernel
+    @kernel(allocates=False)
     def observe(self, observation, mask):
         """A candidate is the size of today's order."""
         position, left = self.pipeline.sum(), 0.0
@@ -36,7 +36,7 @@ class Store(NamedTuple):
                 observation[order, 3 + day] = self.pipeline[day]
         mask[:] = self.day[0] < len(self.demand)
 
-    @kernel
+    @kernel(allocates=False)
     def step(self, order):
         surplus = self.pipeline[0] - self.demand[self.day[0]]
         self.day[0] += 1

@@ -124,7 +124,9 @@ _ITERATION = {
         "hidden": (32, 16),
     },
     "cost_unit": VALUE_UNIT_S,
+    "huber_delta": 0.2,  # a rollout's error has long tails on both sides
     "rounds": 12,
+    "validate_every": 3,
     "decisions_per_round": 10_000,
     "learning_rate": (1e-3, 2e-4),
     "updates_per_round": 30,
@@ -199,7 +201,7 @@ class TerminalLearners(Learners):
         "drl-gasn-hh": _dqn(
             merged(_HYBRID, _surrogate(32)), merged(_CHAPTER_5, _surrogate(200, 300, 200))
         ),
-        "es": {"default": merged(Es.PRESETS["es"]["default"], {"imitates": True})},
+        "es": {"default": merged(Es.PRESETS["es"]["default"], {"from_rules": True})},
         "gp": {"default": _GP, "paper": merged(_GP, _TABLE_4_1)},
         "policy-iteration": {"default": _ITERATION},
     }

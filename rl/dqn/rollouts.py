@@ -39,7 +39,7 @@ def record(
     episodes = []
     for (index, _), seed in np.ndenumerate(seeds):
         while True:
-            rule.exploration[0] = exploration, reach, seed, 0
+            rule.exploration[0] = exploration, reach, seed, 0, 0
             episode = network.finish(instances.start(index, rule), rule)
             length = episode.decisions
             if length <= len(rule.steps):

@@ -45,6 +45,9 @@ class GpSettings(LearnerSettings):
     from_rules: bool = True
     """Whether part of the first generation grows from the problem's rules."""
 
+    founders: tuple[str, ...] = ()
+    """Further formulas from which it grows."""
+
     unlike: tuple[str, ...] = ()
     """Rules or formulas from which the result must differ. Use it to grow a diverse set of
     heuristics, among which a hyper-heuristic has a real choice."""

@@ -83,6 +83,7 @@ class Gp(GpSettings):
     def _founders(self, problem: DecisionProblem) -> dict[str, Formula]:
         """The formulas that the first generation grows from, by name."""
         rules = {name: problem.rule(name) for name in problem.rules} if self.from_rules else {}
+        rules |= {text: problem.formula(Formula.parse(text).tokens) for text in self.founders}
         if not self.start_from:
             return rules
         earlier = read_policy(self.start_from, problem.draw("train", 1).layout)

@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 import torch
+from torch.nn.functional import huber_loss
 
 from rl.dqn.module import QNetwork, export_weights
 from sim.decisions import Network
 from sim.decisions.labels import KEPT_CANDIDATES, Labels
 
-HUBER_DELTA = 0.2  # in Q-values; it is small because a rollout's error has long tails
 AVERAGING_RATE = 0.02  # the weight of each update in the moving average
 
 
@@ -25,7 +25,8 @@ class LabelFitter:
     averaging), which is less noisy than the latest ones.
     """
 
-    def __init__(self, network: Network, capacity: int, device: str) -> None:
+    def __init__(self, network: Network, capacity: int, device: str, huber_delta: float) -> None:
+        self._huber_delta = huber_delta
         self._first = network
         self._device = device
         self._online = QNetwork(network.spec, network.weights).to(device)
@@ -56,7 +57,7 @@ class LabelFitter:
         for rows in torch.tensor(batches, device=self._device):
             values = self._online(self._observations[rows])
             margins = values[:, 0] - values[:, 1]  # of the pick over its rival
-            loss = torch.nn.functional.huber_loss(margins, self._rises[rows], delta=HUBER_DELTA)
+            loss = huber_loss(margins, self._rises[rows], delta=self._huber_delta)
             self._optimiser.zero_grad()
             loss.backward()
             self._optimiser.step()

@@ -16,9 +16,10 @@ from rl.learner_settings import Presets
 from rl.selection import Progress, Selection
 from rl.survey import Survey
 from sim.decisions import DecisionProblem, Instances, Network
-from sim.decisions.labels import DEVIATIONS, Labels
+from sim.decisions.deviations import REPLAYS
+from sim.decisions.labels import Labels
 
-ROUND_S = 4.0  # by default, a round is sized to take about this long on one core
+ROUND_S = 3.0  # by default, a round is sized to take about this long on one core
 
 
 class PolicyIteration(NetworkSettings):
@@ -29,25 +30,31 @@ class PolicyIteration(NetworkSettings):
     }
 
     method: str = "policy-iteration"
-    rounds: PositiveInt = 30
+    rounds: PositiveInt = 40
     decisions_per_round: PositiveInt | None = None
     """How many decisions are played, apart from rollouts. By default it is sized to the problem."""
 
     jobs_per_round: PositiveInt = 8
     """A round's episodes are split into this many jobs, so at most this many actors play."""
 
-    updates_per_round: PositiveInt = 100
+    updates_per_round: PositiveInt = 50
     batch_size: PositiveInt = 1024
     replay_size: PositiveInt = 200_000
     """How many of the latest labels are kept."""
 
-    learning_rate: tuple[PositiveFloat, PositiveFloat] = (4e-3, 5e-4)
+    learning_rate: tuple[PositiveFloat, PositiveFloat] = (2e-3, 2e-4)
     """At the start and at the end of training. It changes in a straight line."""
 
     cost_unit: PositiveFloat | None = None
     """Labels are divided by this. By default, it is twice the first ones' root mean square."""
 
-    validate_every: PositiveInt = 3
+    huber_delta: PositiveFloat = 10.0
+    """An error beyond this, in units of `cost_unit`, counts in proportion and not squared.
+
+    A low value learns the median rise in place of the mean. That is steadier, but it is wrong where
+    a choice mostly saves a little and sometimes costs a lot, as ordering less stock does."""
+
+    validate_every: PositiveInt = 1
     """The number of rounds between validations."""
 
     device: Device = "auto"
@@ -68,7 +75,7 @@ class PolicyIteration(NetworkSettings):
 
     def step_sizes(self, problem: DecisionProblem, decisions: float, most: float) -> dict[str, int]:
         """It first validates after fewer rounds, and then makes the rounds smaller."""
-        plays_per_instance = DEVIATIONS + 2  # `by_deviation` plays it twice without a deviation
+        plays_per_instance = REPLAYS + 2  # `by_deviation` plays it twice without a deviation
         usual_instances = max(self.jobs_per_round, _default_decisions(problem) / decisions)
         usual_episodes = plays_per_instance * usual_instances
         if usual_episodes <= most:
@@ -99,7 +106,9 @@ class PolicyIteration(NetworkSettings):
         per_job = survey.episodes(decisions / self.jobs_per_round, least=1)
         # The fitter runs in this process, so it cannot use another machine's GPU.
         device, is_remote = place_learners(*self.hardware)
-        fitter = LabelFitter(first, self.replay_size, "cpu" if is_remote else device)
+        fitter = LabelFitter(
+            first, self.replay_size, "cpu" if is_remote else device, self.huber_delta
+        )
         cost_unit = self.cost_unit
         done = 0
 
@@ -144,8 +153,8 @@ class PolicyIteration(NetworkSettings):
 
 
 def _default_decisions(problem: DecisionProblem) -> float:
-    """The decisions that fit in a round, when each is played again for every deviation."""
-    return ROUND_S / problem.DECISION_S / DEVIATIONS
+    """The decisions that fit in a round, when each is played again in every replay."""
+    return ROUND_S / problem.DECISION_S / REPLAYS
 
 
 def _labelled(job: tuple[Instances, int], network: Network) -> Labels:

@@ -41,6 +41,7 @@ EXPLORATION = np.dtype(
         ("reach", "f8"),  # the chance of passing over each next best too; at 1, it takes any action
         ("seed", "i8"),
         ("decision", "i8"),  # one at which it explores whatever the chance, counted from 1
+        ("spacing", "i8"),  # unless this is 0, it also explores every so many decisions after that
     ]
 )
 
@@ -70,6 +71,9 @@ def _pick(network: NetworkRule) -> int:
     """
     view = network.decision
     moment = view.moment[0]
+    is_recorded = len(network.steps) > 1
+    if moment.candidates == 1 and not network.first_candidate and not is_recorded:
+        return 0
     slot = moment.step % len(network.steps)
     step = network.steps[slot]
     is_set = len(network.layers.context) > 0
@@ -116,7 +120,11 @@ def _choose_action(
     first = network.first_candidate
     number = network.decision.moment[0].step
     seed = mix(exploration.seed, number)
-    explores = uniform(seed, 0) < exploration.chance or exploration.decision == number + 1
+    since = number + 1 - exploration.decision
+    is_due = since == 0 or (
+        since > 0 and exploration.spacing > 0 and not since % exploration.spacing
+    )
+    explores = uniform(seed, 0) < exploration.chance or is_due
     if explores and exploration.reach == 1:
         for action in range(len(values)):
             values[action] = uniform(seed, 1 + action)

@@ -91,16 +91,19 @@ def observe(observer: Observer, view: View, out: np.ndarray) -> None:
     count = view.moment[0].candidates
     features = len(observer.features)
     execute(observer.operations, view.table, count)
+    for index, source in enumerate(observer.features):
+        centre, steepness, clips = observer.scales[index]
+        values = view.table[source]
+        for candidate in range(count):
+            shifted = (values[candidate] - centre) * steepness
+            out[candidate, index] = observer.input_range * _bounded(shifted, clips != 0)
     for candidate, row in enumerate(out):
         is_open = candidate < count and view.mask[candidate]
-        for index, source in enumerate(observer.features):
-            value = -1.0
-            if is_open:
-                value = _scaled(view.table[source, candidate], observer.scales[index])
-            row[index] = observer.input_range * value
+        if not is_open:
+            row[:features] = -observer.input_range
         for index in range(features, len(row) - 1):
             row[index] = 0
-        row[-1] = is_open
+        row[len(row) - 1] = is_open
     for index, source in enumerate(observer.rules):
         picked = view.proposals[~source] if source < 0 else lowest(view, view.table[source])
         if index < len(observer.steepness) and source >= 0:  # a hint that is a formula
@@ -114,16 +117,15 @@ def observe(observer: Observer, view: View, out: np.ndarray) -> None:
 
 
 @inner_kernel
-def _scaled(value: float, scale: np.ndarray) -> float:
-    """Normalise a value by a row of `Observer.scales`. NaN becomes 0.
+def _bounded(shifted: float, clips: bool) -> float:
+    """A normalised value, clipped or else squashed. NaN becomes 0.
 
     Squashing (by the softsign function) keeps the order of extreme values, which clipping loses.
     That matters because a rule usually picks the candidate with an extreme value.
     """
-    shifted = (value - scale[0]) * scale[1]
     if np.isnan(shifted):
         return 0.0
-    if scale[2]:
+    if clips:
         return max(-1.0, min(1.0, shifted))
     shifted = max(-1e6, min(1e6, shifted))
     return 2 * shifted / (2 + abs(shifted))

@@ -9,10 +9,11 @@ from typing import Any, ClassVar, NamedTuple, Protocol, Self
 import numpy as np
 
 from data.user_code.loading import source_of
+from sim.decisions.deviations import by_deviation
 from sim.decisions.encoding import Encoding
 from sim.decisions.expressions import Tokens
 from sim.decisions.formula import Formula
-from sim.decisions.labels import Labels, by_deviation
+from sim.decisions.labels import Labels
 from sim.decisions.network import Network
 from sim.decisions.policy import Episode, Policy
 from sim.decisions.view import Layout
@@ -112,11 +113,8 @@ class Instances(ABC):
 
     def labelled(self, network: Network, seed: int) -> Labels:
         """For policy iteration. A problem that can imagine its future has a cheaper way."""
-        parts = [
-            by_deviation(network, self.layout, partial(self.start, index), seed + index)
-            for index in range(self.size)
-        ]
-        return Labels.joined(parts)
+        starts = [partial(self.start, index) for index in range(self.size)]
+        return by_deviation(network, self.layout, starts, seed)
 
     def costs(self, outcomes: np.ndarray) -> np.ndarray:
         """What learners minimise. It may add a price for the guard to the objective."""

@@ -15,23 +15,28 @@ from typing import NamedTuple
 
 import numpy as np
 
-from data.compiled import inner_kernel, kernel
+from data.compiled import kernel
+from sim.decisions.dense import dense, padded
 
 Weights = Mapping[str, np.ndarray]  # each layer is (inputs + 1, outputs), with its bias last
 
+RELU, LINEAR = 0.0, -np.inf  # the floor of a layer's outputs
+
 
 class Layers(NamedTuple):
-    """A network's weights, and the working memory of its forward pass."""
+    """A network's weights, `padded`, and the working memory of its forward pass."""
 
     first: np.ndarray
     second: np.ndarray
     head: np.ndarray
     context: np.ndarray  # empty in a flat network
+    plans: int  # in a set network, the number of actions that make a plan
 
-    encoded: np.ndarray  # (candidate, unit): the first layer's outputs, before the ReLU
-    pooled: np.ndarray  # their mean after the ReLU; in a flat network, all inputs in one row
-    shared: np.ndarray  # the context layer's outputs
-    mixed: np.ndarray  # the second layer's outputs for one candidate, plus `shared`
+    encoded: np.ndarray  # (candidate, unit): the first layer's outputs, and a last row of zeros
+    shares: np.ndarray  # by candidate: its weight in their mean
+    pooled: np.ndarray  # their mean; in a flat network, all inputs in one row
+    shared: np.ndarray  # the context layer's outputs, which act as the second layer's bias
+    mixed: np.ndarray  # (candidate, unit): the second layer's outputs
     scores: np.ndarray  # (candidate, output): the head's outputs
 
 
@@ -39,36 +44,41 @@ def new_layers(weights: Weights, candidates: int) -> Layers:
     def zeros(*shape: int) -> np.ndarray:
         return np.zeros(shape, np.float32)
 
-    first, second, head = (np.array(weights[name]) for name in ("first", "second", "head"))
+    first, second, head = (padded(weights[name]) for name in ("first", "second", "head"))
     is_set = "context" in weights
+    context = padded(weights["context"]) if is_set else zeros(0, 0)
+    if is_set:
+        context[-1] += second[-1]
     return Layers(
         first=first,
         second=second,
         head=head,
-        context=np.array(weights["context"]) if is_set else zeros(0, 0),
-        encoded=zeros(candidates, first.shape[1]),
+        context=context,
+        plans=weights["head"].shape[1] - 2,
+        encoded=zeros(candidates + 1, first.shape[1]),
+        shares=zeros(candidates),
         pooled=zeros(first.shape[1] if is_set else len(first) - 1),
         shared=zeros(second.shape[1]),
-        mixed=zeros(second.shape[1]),
+        mixed=zeros(candidates, second.shape[1]),
         scores=zeros(candidates, head.shape[1]),
     )
 
 
-@kernel(allocates=False, fastmath=True)
+@kernel(allocates=False)
 def flat_values(layers: Layers, observation: np.ndarray, values: np.ndarray) -> None:
     """Write a flat network's value of each action into `values`."""
     inputs = len(layers.pooled) // len(observation)
     for candidate, row in enumerate(observation):
         for index in range(inputs):
             layers.pooled[candidate * inputs + index] = row[index]
-    _dense(layers.pooled, layers.first, layers.encoded[0], False)
-    _dense(layers.encoded[0], layers.second, layers.mixed, True)
-    _dense(layers.mixed, layers.head, layers.scores[0], True)
+    dense(layers.pooled, layers.first, layers.first[-1], RELU, layers.encoded[0])
+    dense(layers.encoded[0], layers.second, layers.second[-1], RELU, layers.mixed[0])
+    dense(layers.mixed[0], layers.head, layers.head[-1], LINEAR, layers.scores[0])
     for action in range(len(values)):
         values[action] = layers.scores[0, action]
 
 
-@kernel(allocates=False, fastmath=True)
+@kernel(allocates=False)
 def set_values(
     layers: Layers, observation: np.ndarray, picks: np.ndarray, values: np.ndarray
 ) -> None:
@@ -76,55 +86,33 @@ def set_values(
 
     A candidate's action gets its score, and a heuristic the score of its candidate in `picks`. An
     action that makes a plan gets the open candidates' mean score, plus its own mean bonus.
+
+    Each layer has a loop of its own, so that the processor can work on several candidates at once.
     """
-    inputs = len(layers.first) - 1
-    plans = layers.head.shape[1] - 2
+    encoded, pooled, mixed, scores = layers.encoded, layers.pooled, layers.mixed, layers.scores
+    candidates, flag = len(observation), observation.shape[1] - 1
     open_count = 0
-    layers.pooled[:] = 0
-    for candidate, row in enumerate(observation):
-        if row[-1]:
-            encoded = layers.encoded[candidate]
-            _dense(row[:inputs], layers.first, encoded, False)
+    for candidate in range(candidates):
+        if observation[candidate, flag]:
             open_count += 1
-            for unit in range(len(encoded)):
-                layers.pooled[unit] += max(encoded[unit], np.float32(0))
-    for unit in range(len(layers.pooled)):
-        layers.pooled[unit] /= open_count
-    _dense(layers.pooled, layers.context, layers.shared, False)
-    first_candidate = len(picks) + plans
+            dense(observation[candidate], layers.first, layers.first[-1], RELU, encoded[candidate])
+    for candidate in range(candidates):
+        layers.shares[candidate] = observation[candidate, flag] / np.float32(open_count)
+    # The mean is a layer too, with the shares for inputs and the encodings for weights.
+    dense(layers.shares, encoded[: candidates + 1], encoded[-1], LINEAR, pooled)
+    dense(pooled, layers.context, layers.context[-1], LINEAR, layers.shared)
+    for candidate in range(candidates):
+        if observation[candidate, flag]:
+            dense(encoded[candidate], layers.second, layers.shared, RELU, mixed[candidate])
+    first_candidate = len(picks) + layers.plans
     values[len(picks) : first_candidate] = 0
-    for candidate, row in enumerate(observation):
-        if row[-1]:
-            scores = layers.scores[candidate]
-            _dense(layers.encoded[candidate], layers.second, layers.mixed, True)
-            for unit in range(len(layers.mixed)):
-                layers.mixed[unit] += layers.shared[unit]
-            _dense(layers.mixed, layers.head, scores, True)
-            for plan in range(plans):
-                values[len(picks) + plan] += (scores[0] + scores[1 + plan]) / open_count
+    for candidate in range(candidates):
+        if observation[candidate, flag]:
+            dense(mixed[candidate], layers.head, layers.head[-1], LINEAR, scores[candidate])
+            score = scores[candidate, 0]
+            for plan in range(layers.plans):
+                values[len(picks) + plan] += (score + scores[candidate, 1 + plan]) / open_count
             if first_candidate < len(values):
-                values[first_candidate + candidate] = scores[0]
+                values[first_candidate + candidate] = score
     for action, picked in enumerate(picks):
-        values[action] = layers.scores[picked, 0]
-
-
-@inner_kernel
-def _dense(inputs: np.ndarray, layer: np.ndarray, out: np.ndarray, relu_inputs: bool) -> None:
-    """Write `inputs @ weights + bias` into `out`, after a ReLU on the inputs if `relu_inputs`.
-
-    The loop is unrolled to take four inputs at a time, which spares most of the writes to `out`.
-    """
-    count = len(inputs)
-    floor = np.float32(0 if relu_inputs else -1e30)
-    for unit in range(len(out)):
-        out[unit] = layer[count, unit]
-    for index in range(0, count - 3, 4):
-        x0, x1 = max(inputs[index], floor), max(inputs[index + 1], floor)
-        x2, x3 = max(inputs[index + 2], floor), max(inputs[index + 3], floor)
-        w0, w1, w2, w3 = layer[index], layer[index + 1], layer[index + 2], layer[index + 3]
-        for unit in range(len(out)):
-            out[unit] += x0 * w0[unit] + x1 * w1[unit] + x2 * w2[unit] + x3 * w3[unit]
-    for index in range(count - count % 4, count):
-        x0, w0 = max(inputs[index], floor), layer[index]
-        for unit in range(len(out)):
-            out[unit] += x0 * w0[unit]
+        values[action] = scores[picked, 0]

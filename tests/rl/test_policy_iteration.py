@@ -66,7 +66,7 @@ def test_updates_stay_on_the_device_and_read_nothing_back():
     """Torch's meta device holds no numbers, so it refuses a read, or a tensor from elsewhere."""
     network = Network.load(SHIPPED_NETWORK)
     labels = dataset("small").draw("train", 1).labelled(network, seed=0)
-    fitter = LabelFitter(network, 1000, "meta")
+    fitter = LabelFitter(network, 1000, "meta", huber_delta=1)
     fitter.add(labels)
     fitter.fit(2, 16, 1e-3, np.random.default_rng(0))
     assert fitter.size == len(labels.rises) > 10

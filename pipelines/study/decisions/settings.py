@@ -17,9 +17,9 @@ MAX_INSTANCES = 100_000
 
 class DecisionSettings(StudySettings):
     LEARNERS: ClassVar[type[Learners]] = Learners
-    DEFAULT_METHOD: ClassVar[str] = "gp"  # of `train`
+    DEFAULT_METHOD: ClassVar[str] = "auto"  # of `train`
 
-    learners: dict[Label, SerializeAsAny[Any]] = Field(default={"gp": {}}, validate_default=True)
+    learners: dict[Label, SerializeAsAny[Any]] = Field(default={"auto": {}}, validate_default=True)
     """The settings of each learner to train, under a name of the user's choice."""
 
     training_seeds: PositiveInt = 1

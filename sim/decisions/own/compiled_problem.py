@@ -149,9 +149,12 @@ class _CompiledEpisode(OwnEpisode):
         except NumbaError:
             raise
         except Exception as error:
+            self._moment = self._parameters.decision.moment
             with self._problem.blamed("step", self._file):
                 self._interpret()
                 raise error
+        # A search plays many episodes with one policy, each of which overwrites its moment.
+        self._moment = self._parameters.decision.moment.copy()
         if cause == _NAN:
             with self._problem.blamed("observe", self._file):
                 raise nan_error(self._parameters.decision, tuple(self._problem.features))
