@@ -144,8 +144,8 @@ def standard_commands(stage: str) -> dict[str, Callable[..., None]]:
             str | None, typer.Option(help=method_help, show_default=kind.DEFAULT_METHOD)
         ] = None,
     ) -> None:
-        method = method or training.resumed_method(stage) or kind.DEFAULT_METHOD
         table = training.table(stage).override(**settings)
+        method = method or training.resumed_method(stage) or table.default_method
         chosen = table.learner_of(method).override(**learner)
         summary, section = training.run(stage, table, method, chosen, common)
         emit_training(common, summary["report"], summary[stage], section)

@@ -23,6 +23,7 @@ from scoring import benchmarks, peers
 from threadpoolctl import threadpool_limits
 
 from cluster import Pool
+from cluster.resources import usable_cores
 from data.snapshots import Snapshot
 from pipelines.study.decisions.policies import policy_named
 from pipelines.study.pace import learner_changes
@@ -124,7 +125,7 @@ def main(
 ):
     out.mkdir(parents=True, exist_ok=True)
     names = [name for name in benchmarks.BENCHMARKS if only in name]
-    with ProcessPoolExecutor() as pool:
+    with ProcessPoolExecutor(usable_cores()) as pool:
         for part in parts.split(","):
             groups = [each for name in names for each in groups_of(part, name, seconds, seeds)]
             jobs = [job for group in groups for job in group]

@@ -149,7 +149,7 @@ class Es(NetworkSettings):
         return selection
 
     def _validates(self, generation: int, episodes: int, selection: Selection) -> bool:
-        """Generations that are sized by time may be small, and validation must not outweigh them."""
+        """Generations that are sized by time may be small, and validation must not swamp them."""
         if self.share_done(generation, selection) == 1:
             return True
         if self.seconds and not self.pairs and selection.history:

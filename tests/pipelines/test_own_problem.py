@@ -46,8 +46,10 @@ def test_train_gives_a_policy_that_evaluate_scores_the_same(heuray, tmp_path):
     ]
 
 
-def test_the_stage_evolves_a_formula_by_default():
-    assert OwnSettings(file=BINS).learners == {"gp": learner("gp")}
+def test_the_default_is_auto_unless_a_config_lists_other_learners():
+    assert OwnSettings(file=BINS).learners == {"auto": learner("auto")}
+    assert OwnSettings(file=BINS).default_method == "auto"
+    assert OwnSettings(file=BINS, learners={"gp": {"population": 9}}).default_method == "gp"
 
 
 def test_a_malformed_file_is_refused_before_ray_starts(heuray, tmp_path):

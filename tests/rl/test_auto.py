@@ -1,4 +1,4 @@
-"""`auto`, and `es` from a strong rule, on lost-sales inventory, whose optimum is known."""
+"""`auto`, and the learners beside a strong rule, on lost-sales inventory, whose optimum is known."""
 
 from pathlib import Path
 
@@ -12,7 +12,7 @@ from pipelines.run_folder import RunFolder
 from pipelines.study.procedure import run_study
 from pipelines.study.workspace import Workspace
 from rl import learner, load_policy
-from rl.auto.training import _Entrant
+from rl.auto.entrant import Entrant
 from sim.decisions.own.reading import read_problem
 from sim.decisions.own.setup import LongRun, Setup
 
@@ -22,9 +22,16 @@ OPTIMUM = 6.53  # Zipkin's, for a lead time of 3 and a penalty of 9
 
 
 @pytest.mark.slow
-def test_es_leaves_a_strong_rule_behind():
+@pytest.mark.parametrize(
+    ("method", "work"),
+    [
+        ("es", {"generations": 80, "pairs": 24}),
+        ("policy-iteration", {"rounds": 8, "network": {"hints": ["base-stock-23"]}}),
+    ],
+)
+def test_a_learner_leaves_a_strong_rule_behind(method, work):
     problem = read_problem(STORE, Setup(long_run=LongRun(1000, 50)))
-    selection = learner("es", generations=45).train(problem, Pool(), 0, lambda *_: None, Snapshot())
+    selection = learner(method, **work).train(problem, Pool(), 0, lambda *_: None, Snapshot())
     test = problem.draw("test", 200)
     assert (
         min(problem.rule(name).run(test)["cost"].mean() for name in problem.rules) > 1.03 * OPTIMUM
@@ -33,10 +40,25 @@ def test_es_leaves_a_strong_rule_behind():
 
 
 def test_a_learner_that_still_gains_promises_more_only_while_time_is_left():
-    settled, gaining = _Entrant(learner("gp")), _Entrant(learner("es"))
+    settled, gaining = Entrant(learner("gp")), Entrant(learner("es"))
     settled.curve, gaining.curve = [[1, -3], [2, -3], [4, -3]], [[1, 5], [2, 0], [4, -2]]
     assert gaining.promise(left_s=30) < settled.promise(left_s=30)
     assert gaining.promise(left_s=1) > settled.promise(left_s=1)
+
+
+@pytest.mark.parametrize(("episode_s", "has_networks"), [(1e-3, True), (0.1, False)])
+def test_a_slow_simulator_gets_gp_alone(episode_s, has_networks):
+    problem = read_problem(OFFERS)
+    problem.pace = problem.pace._replace(episode_s=episode_s)
+    sizes = learner("auto").sized_for(problem, 60, workers=2)
+    assert learner("auto", **sizes).networks is has_networks
+
+
+def test_more_time_and_more_workers_give_es_more_pairs():
+    def pairs(seconds, workers):
+        return learner("es", seconds=seconds)._pairs(pair_s=0.005, pool=Pool(workers))
+
+    assert pairs(60, 2) == 2 * pairs(60, 1) == pairs(600, 2) / 10
 
 
 class Memory(dict):
@@ -44,11 +66,11 @@ class Memory(dict):
 
 
 @pytest.mark.slow
-def test_it_goes_on_from_a_snapshot_with_both_learners():
+def test_it_goes_on_from_a_snapshot_with_all_its_learners():
     problem, store = read_problem(OFFERS), Memory(other=b"")
 
     def interrupt(_, selection):
-        if "es" in Snapshot(store).load()["entrants"]:
+        if "seeded network" in Snapshot(store).load()["entrants"]:
             raise KeyboardInterrupt(selection.history)
 
     with pytest.raises(KeyboardInterrupt) as stopped:

@@ -41,6 +41,15 @@ def test_the_policy_that_training_began_with_gives_way_only_to_a_surely_better_o
     assert selection.policy == steady
 
 
+def test_the_latest_policy_is_preferred_to_one_that_may_only_have_been_lucky():
+    for latest, is_kept in (Costs([6, 8, 6.5, 8]), True), (Costs([8, 8.1, 8, 8.1]), False):
+        selection = Selection(Instances, Costs([10] * 4))
+        selection.offer(Costs([7] * 4), 1, 1)
+        selection.offer(latest, 2, 2)
+        selection.prefer_latest(latest)
+        assert (selection.policy is latest) is is_kept
+
+
 def test_savings_against_a_baseline_of_zero_are_in_the_costs_own_unit():
     selection = Selection(Instances, Costs([0, 0]))
     selection.offer(Costs([-3, -5]), 1, 1)

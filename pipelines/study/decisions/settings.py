@@ -64,6 +64,12 @@ class DecisionSettings(StudySettings):
         # A policy may be a formula, and too long for a file's name, which isfile allows.
         return [*(Path(name) for name in names if isfile(name)), *learners]  # noqa: PTH113
 
+    @property
+    def default_method(self) -> str:
+        """For `train` without `--method`. A config's learners are not passed over for another."""
+        is_listed = self.DEFAULT_METHOD in self.learners or not self.learners
+        return self.DEFAULT_METHOD if is_listed else next(iter(self.learners))
+
     def to_train(self) -> dict[str, LearnerSettings]:
         return self.learners
 

@@ -105,6 +105,35 @@ def test_a_wrong_claim_to_be_known_does_not_show_later_draws(text, tmp_path):
     assert searched.mean() == pytest.approx(RULE, abs=1.2)
 
 
+LOCK = """
+features, rules, known_in_advance = ("price", "turn"), {"cheapest": "price"}, True
+
+def simulate(decide, rng):
+    keys = [decide([[0, turn], [1, turn]]) for turn in range(6)]
+    return sum(keys) - 10 * (keys[1] and keys[4])
+"""
+
+
+def test_the_beam_finds_a_gain_that_needs_two_departures_from_the_policy(tmp_path):
+    """Either departure alone costs more, so rollouts from the best line alone never see it."""
+    assert costs(tmp_path, LOCK, "cheapest+search-8", count=2).tolist() == [-8, -8]
+
+
+def test_a_plan_is_given_up_once_the_episode_goes_otherwise(tmp_path):
+    """The rows' order is drawn as it goes, which no rollout of the policy shows in its cost."""
+    text = """
+features, rules, known_in_advance = ("price",), {"cheapest": "price"}, True
+
+def simulate(decide, rng):
+    cost = 0
+    for _ in range(6):
+        prices = rng.permutation(2)
+        cost += prices[decide(prices[:, None])]
+    return cost
+"""
+    assert not costs(tmp_path, text, count=10).any()
+
+
 def test_in_a_long_run_it_looks_past_the_horizon(tmp_path):
     endless = COMPILED.replace("(0, 4, 6)", "(0, 4, 100)")
     searched = costs(tmp_path, endless, setup=Setup(long_run=LongRun(10, 2)))
