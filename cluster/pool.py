@@ -1,92 +1,48 @@
 """A pool of Ray actors that runs plain functions, and survives the loss of any actor.
 
-Tasks wait in a queue, and each idle actor takes one. If an actor dies, its task goes back to the
-front of the queue and a new actor is started, until `deaths` says to give the task up. An actor
-gets work only after it has answered a *ping*, because a new one may be waiting for a node that
-never comes.
+A task may run more than once, even at the same time, so it should do nothing but give its result.
+`dispatcher` has the rules by which actors are started, replaced and ended.
 """
 
-import os
 import time
+import weakref
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
-from functools import cache, partial
+from concurrent.futures import wait
+from functools import partial
 from itertools import islice
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, TypeVar
+from typing import Any, Generic, TypeVar
 
-from cluster.deaths import MAX_DEATHS, Death, WorkerLocation, reason_to_give_up
-from cluster.resources import capacity, describe_need, free, is_connected
-from cluster.shipping import shipped_class
+from cluster.dispatcher import Batch, Dispatcher, Task
+from cluster.resources import capacity, describe_need, free
+from cluster.usage import Usage
 from cluster.waiting import wait_for
-from data import NoResultError
-
-if TYPE_CHECKING:
-    from ray import ObjectRef
-    from ray.actor import ActorHandle
 
 R = TypeVar("R")
 
 LOOK_FOR_NODES_EVERY_S = 1.0
-PARTS_PER_WORKER = 4  # with several parts each, the workers finish at about the same time
-LEAST_TASK_S = 0.1  # well above the millisecond or so that the driver spends on each task
-TASKS_AHEAD_PER_WORKER = 8  # bounds the results that `stream` holds while an earlier one is late
+PARTS_PER_WORKER = 8  # with several parts each, the workers finish at about the same time
+LEAST_TASK_S = 0.05
+DRIVER_S_PER_TASK = 0.001  # about twice the true cost, so that the driver has time to spare
+TASKS_AHEAD_PER_WORKER = 16  # bounds the results that `stream` holds while an earlier one is late
 
 
-class Worker:
-    """The actor. Its only state is a cache of the last call's function and shared arguments."""
+class Started(Generic[R]):
+    """Work that runs while the caller does something else. Call it to wait for the results.
 
-    def __init__(self) -> None:
-        self._references: list[ObjectRef] = []
-        self._shared: list[Any] = []
-
-    def location(self) -> WorkerLocation:
-        import ray
-
-        context = ray.get_runtime_context()
-        logs = Path(context.get_temp_dir(), context.get_session_name(), "logs")
-        error_log = str(logs / f"worker-*-{os.getpid()}.err")
-        return WorkerLocation(context.get_node_id(), ray.util.get_node_ip_address(), error_log)
-
-    def run(self, item: object, references: list["ObjectRef"]) -> object:
-        import ray
-
-        if references != self._references:
-            self._shared = ray.get(references)
-            self._references = references
-        function, *shared = self._shared
-        return function(item, *shared)
-
-
-@dataclass
-class _Task:
-    item: object
-    references: list["ObjectRef"]  # to the function and its shared arguments
-    deaths: list[Death] = field(default_factory=list)
-    outcome: Callable[[], Any] | None = None  # once it is done: returns its result, or raises
-    is_abandoned: bool = False  # no one waits for its result any more
-
-
-@dataclass
-class _Actor:
-    handle: "ActorHandle"
-    location: WorkerLocation | None = None  # unknown until it has started
-
-
-class _Call(NamedTuple):
-    """A call that an actor has yet to answer: a task, or a ping to see that it is alive.
-
-    If a ping has a task, the actor runs that task once it has answered.
+    The work is abandoned once nothing refers to it.
     """
 
-    actor: _Actor
-    task: _Task | None
-    is_ping: bool
+    def __init__(self, results: Callable[[], list[R]], tasks: Iterable[Task] = ()) -> None:
+        self._results = results
+        weakref.finalize(self, _abandon, tasks)
+
+    def __call__(self) -> list[R]:
+        return self._results()
 
 
 class Pool:
-    """Runs functions on up to `workers` actors of one CPU each, which start when first needed.
+    """Runs functions on up to `workers` actors of one CPU each, which start when they are needed.
 
     `Pool(0)` runs everything in the calling process and needs no Ray. If `cpus_of_others` is given,
     the pool grows with the cluster, to all of its CPUs but that many.
@@ -96,10 +52,9 @@ class Pool:
         self._workers = workers
         self._cpus_of_others = cpus_of_others
         self._next_growth_s = 0.0
-        self._waiting: deque[_Task] = deque()
-        self._idle: list[_Actor] = []
-        self._busy: dict[ObjectRef, _Call] = {}  # by the reference to the call's result
-        self._failed_starts = 0
+        self._dispatcher: Dispatcher | None = None
+        self._released_task_s = 0.0  # of earlier dispatchers
+        self._widest = 0
 
     @property
     def workers(self) -> int:
@@ -111,62 +66,78 @@ class Pool:
 
     def map(self, function: Callable[..., R], items: Iterable[Any], *shared: Any) -> list[R]:
         """`function(item, *shared)` for each item, in order."""
-        return list(self.stream(function, items, *shared))
+        if not self.workers:
+            return [function(item, *shared) for item in items]
+        return self._results(self._submit(items, _batch(function, *shared), is_urgent=True))
+
+    def start(self, function: Callable[..., R], items: Iterable[Any], *shared: Any) -> Started[R]:
+        """Like `map`, but it returns at once, and lets the tasks of any later `map` go first.
+
+        Without workers, nothing runs until it is awaited.
+        """
+        if not self.workers:
+            return Started(partial(self.map, function, items, *shared))
+        tasks = self._submit(items, _batch(function, *shared))
+        return Started(partial(self._results, tasks), tasks)
 
     def stream(self, function: Callable[..., R], items: Iterable[Any], *shared: Any) -> Iterator[R]:
         """Like `map`, but yields each result as soon as those before it are there."""
         if not self.workers:
             yield from (function(item, *shared) for item in items)
             return
-        items = iter(items)
-        references = _put(function, *shared)
-        tasks: deque[_Task] = deque()
+        items, batch = iter(items), _batch(function, *shared)
+        tasks: deque[Task] = deque()
         try:
             while True:
                 room = TASKS_AHEAD_PER_WORKER * self.workers - len(tasks)
-                tasks += self._submit(islice(items, room), references)
+                tasks += self._submit(islice(items, room), batch)
                 if not tasks:
                     return
-                yield self._wait_for_result(tasks[0])
+                yield self._result(tasks[0])
                 tasks.popleft()
         finally:  # the caller has stopped reading, or a task has failed
-            for task in tasks:
-                task.is_abandoned = True
-            self._waiting = deque(task for task in self._waiting if not task.is_abandoned)
-
-    def start(self, function: Callable[..., R], items: Iterable[Any]) -> Callable[[], list[R]]:
-        """Start `function(item)` for each item, and return a function that awaits the results."""
-        if not self.workers:
-            return lambda: self.map(function, items)
-        tasks = self._submit(items, _put(function))
-        return lambda: [self._wait_for_result(task) for task in tasks]
+            _abandon(tasks)
 
     def parts(self, items: int, seconds: float) -> int:
         """Into how many tasks to cut `items` items that take about `seconds` in all.
 
-        Short work gets few tasks, since the driver could not keep up with many tiny ones. Longer
-        work gets the same number of tasks for each worker.
+        Short work gets few tasks, since the driver could not keep up with many tiny ones, and the
+        more workers it serves, the longer their tasks must be. Longer work gets the same number of
+        tasks for each worker.
         """
-        workers = max(1, self.workers)
-        worthwhile = int(seconds / LEAST_TASK_S)
+        self._widest = max(self._widest, min(items, int(seconds / LEAST_TASK_S)))
+        workers = self.workers
+        if workers < 2:
+            return min(items, 1)
+        # With n tasks for n workers, the step takes seconds / n + n * DRIVER_S_PER_TASK.
+        worthwhile = int(min(seconds / LEAST_TASK_S, (seconds / DRIVER_S_PER_TASK) ** 0.5))
         if worthwhile < workers:
-            return min(items, max(worthwhile, min(workers, 2)))
-        return min(items, workers * min(PARTS_PER_WORKER, worthwhile // workers))
+            return min(items, max(worthwhile, 2))
+        least_task_s = max(LEAST_TASK_S, workers * DRIVER_S_PER_TASK)
+        return min(items, workers * min(PARTS_PER_WORKER, int(seconds / least_task_s / workers)))
+
+    def watch(self) -> Callable[[], Usage | None]:
+        """Gives a function for the workers' use from now on, which is None if they had no task."""
+        started_s, task_s, self._widest = time.monotonic(), self._task_s, 0
+
+        def usage() -> Usage | None:
+            if self._task_s == task_s:
+                return None
+            seconds = time.monotonic() - started_s
+            return Usage(self.workers, seconds, self._task_s - task_s, self._widest)
+
+        return usage
 
     def release(self) -> None:
         """Give the CPUs back for other work. The next call starts new actors."""
-        actors = self._actors()
-        self._idle = []
-        self._busy = {}
-        self._waiting = deque()
-        if actors and is_connected():
-            import ray
+        if dispatcher := self._dispatcher:
+            dispatcher.stop()
+            dispatcher.join()
+            self._released_task_s, self._dispatcher = self._task_s, None
 
-            for actor in actors:
-                ray.kill(actor.handle)
-
-    def _actors(self) -> list[_Actor]:
-        return [*self._idle, *(call.actor for call in self._busy.values())]
+    @property
+    def _task_s(self) -> float:
+        return self._released_task_s + (self._dispatcher.task_s if self._dispatcher else 0)
 
     def _grow(self, cpus_of_others: int) -> None:
         """Allow more workers if nodes have joined the cluster.
@@ -176,129 +147,48 @@ class Pool:
         """
         most = int(capacity("CPU")) - cpus_of_others
         if most > self._workers:
-            held = sum(actor.location is not None for actor in self._actors())
+            held = self._dispatcher.started_actors if self._dispatcher else 0
             self._workers = max(self._workers, min(most, held + int(free("CPU"))))
 
-    def _submit(self, items: Iterable[object], references: list["ObjectRef"]) -> list[_Task]:
-        tasks = [_Task(item, references) for item in items]
-        self._waiting += tasks
-        self._dispatch()
+    def _submit(self, items: Iterable[object], batch: Batch, is_urgent: bool = False) -> list[Task]:
+        if not self._dispatcher:
+            # The thread must not keep the pool alive, or a forgotten pool would keep its actors.
+            pool = weakref.ref(self)
+            self._dispatcher = Dispatcher(lambda: getattr(pool(), "workers", 0))
+            weakref.finalize(self, self._dispatcher.stop)
+        tasks = [Task(item, batch) for item in items]
+        self._widest = max(self._widest, len(tasks))
+        self._dispatcher.submit(tasks, is_urgent)
         return tasks
 
-    def _wait_for_result(self, task: _Task) -> Any:
-        while task.outcome is None:
-            self._collect()
-            self._dispatch()
-        return task.outcome()
+    def _results(self, tasks: list[Task]) -> list[Any]:
+        try:
+            return [self._result(task) for task in tasks]
+        finally:
+            _abandon(tasks)
 
-    def _dispatch(self) -> None:
-        """Start any actors that are missing, and give the waiting tasks to the idle ones."""
-        if not self._waiting:
-            return
-        for _ in range(self.workers - len(self._idle) - len(self._busy)):
-            self._ping(_Actor(_actor_class().remote()))
-        while self._idle and self._waiting:
-            actor, task = self._idle.pop(), self._waiting.popleft()
-            if task.deaths:
-                # This actor may have died at the same time as the task's last one. Without the
-                # ping, that would count against the task a second time.
-                self._ping(actor, task)
-            else:
-                self._run(actor, task)
+    def _result(self, task: Task) -> Any:
+        dispatcher = self._dispatcher
+        assert dispatcher, "the pool was released while this work ran"
 
-    def _ping(self, actor: _Actor, next_task: _Task | None = None) -> None:
-        self._busy[actor.handle.location.remote()] = _Call(actor, next_task, is_ping=True)
+        def is_done() -> bool:
+            dispatcher.check()
+            return bool(wait([task.result], timeout=1).done)
 
-    def _run(self, actor: _Actor, task: _Task) -> None:
-        reference: ObjectRef = actor.handle.run.remote(task.item, task.references)
-        self._busy[reference] = _Call(actor, task, is_ping=False)
-
-    def _collect(self) -> None:
-        """Deal with one answer, or return after a moment so that new nodes can be put to work."""
-        import ray
-        from ray.exceptions import (
-            NodeDiedError,
-            ObjectLostError,
-            OutOfMemoryError,
-            RayActorError,
-            RayTaskError,
-        )
-
-        if not any(call.task for call in self._busy.values()):  # no actor has started yet
+        while not task.result.done():
             wait_for(
-                lambda: ray.wait(list(self._busy), timeout=1)[0],
+                lambda: is_done() or dispatcher.started_actors,
                 partial(describe_need, "CPU", 1, "a worker to start"),
             )
-        ready, _ = ray.wait(list(self._busy), timeout=LOOK_FOR_NODES_EVERY_S)
-        if not ready:
-            return
-        call = self._busy.pop(ready[0])
-        try:
-            result = ray.get(ready[0])
-        except RayTaskError as error:
-            # The task raised an error. The caller gets that error itself, not Ray's wrapper.
-            self._on_answer(call, _raising(error.cause, error))
-        except (RayActorError, NodeDiedError, ObjectLostError, OutOfMemoryError) as error:
-            self._on_death(call, error)
-        else:
-            self._on_answer(call, lambda: result)
-
-    def _on_answer(self, call: _Call, outcome: Callable[[], Any]) -> None:
-        actor, task, is_ping = call
-        self._failed_starts = 0
-        if is_ping:
-            actor.location = outcome()
-            if task and not task.is_abandoned:
-                self._run(actor, task)
-                return
-        elif task:
-            task.outcome = outcome
-        self._idle.append(actor)
-
-    def _on_death(self, call: _Call, error: Exception) -> None:
-        """Forget a dead actor, and queue its task again unless the task is to be given up."""
-        import ray
-        from ray.exceptions import OutOfMemoryError
-
-        actor, task, is_ping = call
-        ray.kill(actor.handle)
-        if actor.location is None:
-            self._failed_starts += 1
-            if self._failed_starts >= MAX_DEATHS * self._workers:
-                self._failed_starts = 0
-                raise NoResultError(f"workers died as they started, {MAX_DEATHS} times: {error}")
-            return
-        # Ray reports an idle actor's death only when it is called, and others may have gone too.
-        while self._idle:
-            self._ping(self._idle.pop())
-        if task is None or task.is_abandoned:
-            return
-        if not is_ping:
-            task.deaths.append(Death(actor.location, isinstance(error, OutOfMemoryError)))
-            reason = reason_to_give_up(task.deaths)
-            if reason:
-                task.outcome = _raising(NoResultError(reason), error)
-                return
-        self._waiting.appendleft(task)
+        return task.result.result()
 
 
-@cache
-def _actor_class() -> Any:
+def _batch(*shared: object) -> Batch:
     import ray
 
-    return ray.remote(num_cpus=1)(shipped_class(Worker))
+    return Batch(ray.put(shared))
 
 
-def _put(*values: object) -> list["ObjectRef"]:
-    import ray
-
-    return [ray.put(value) for value in values]
-
-
-def _raising(cause: BaseException, wrapped: Exception) -> Callable[[], NoReturn]:
-    """The outcome of a task that has failed."""
-
-    def outcome() -> NoReturn:
-        raise cause from wrapped
-
-    return outcome
+def _abandon(tasks: Iterable[Task]) -> None:
+    for task in tasks:
+        task.result.cancel()

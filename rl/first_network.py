@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from pydantic import PositiveInt
 
 from data import InputError, random_stream
 from rl.ga.policies import with_planner
@@ -21,6 +22,7 @@ MAX_HINTS = 16
 # A network that imitates a rule gives that rule's pick this Q-value. It is small, so that a few
 # updates can overrule it.
 IMITATED_VALUE = 0.1
+TRAINED_PER_VALIDATED = 4  # episodes, at least, under a budget of time
 
 
 class NetworkSettings(LearnerSettings):
@@ -31,6 +33,22 @@ class NetworkSettings(LearnerSettings):
     network: QNetworkSpec = QNetworkSpec()
     from_rules: bool = True
     """Whether the network sees what the problem's rules pick, and begins as the best of them."""
+
+    keeps_best_rule: bool = True
+    """Whether a network that begins at random has to beat the problem's best rule to be kept."""
+
+    validate_every: PositiveInt = 1
+    """The number of rounds or generations between validations."""
+
+    def validates(self, step: int, episodes: int, selection: Selection) -> bool:
+        """Whether to validate now. Steps may be small, and validation must not use up a budget."""
+        if self.share_done(step, selection) == 1:
+            return True
+        if self.seconds and selection.history:
+            since = episodes - selection.history[-1]["episodes"]
+            if since < TRAINED_PER_VALIDATED * self.validation_instances:
+                return False
+        return step % self.validate_every == 0
 
     def check(self, problem: DecisionProblem) -> None:
         layout = problem.draw("train", 1).layout
@@ -52,7 +70,7 @@ class NetworkSettings(LearnerSettings):
         """The network to train.
 
         If it is already a useful policy, because it comes from `start_from` or imitates a rule,
-        `selection` starts with it too. Training then has to beat it.
+        `selection` starts with it too, and otherwise with the rules. Training has to beat that.
         """
         layout = survey.layout
         if self.start_from:
@@ -61,15 +79,15 @@ class NetworkSettings(LearnerSettings):
             return selection.policy
         spec = self._spec(problem, layout)
         network = _random_network(spec, _context(spec, problem, survey), layout, seed)
-        if spec.shape == "flat":
-            return network
         # It can imitate a rule only if one of its actions can pick that rule's candidate.
         imitators = {
             name: _imitating(network, hint)
             for hint, name in enumerate(spec.hints)
-            if spec.queues or name in spec.heuristics
+            if spec.shape == "set" and (spec.queues or name in spec.heuristics)
         }
         if not imitators:
+            if self.keeps_best_rule:
+                selection.start_with({name: problem.rule(name) for name in problem.rules})
             return network
         selection.start_with(imitators)
         return selection.policy

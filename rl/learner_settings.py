@@ -47,6 +47,7 @@ class LearnerSettings(Settings):
     FIXED_KEYS: ClassVar[tuple[str, ...]] = (
         *("network", "from_rules", "start_from", "optimiser", "replay_size", "cost_unit", "hidden"),
         *("variables", "operators", "instances", "fresh_instances", "reward", "makespan_weight"),
+        *("keeps_best_rule", "evolved_rules"),
         *("method", "validation_instances", "survey_episodes", "rounds", "generations", "seconds"),
     )
     """A snapshot's arrays, formulas and remembered costs depend on these, or the work's length."""

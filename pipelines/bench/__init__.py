@@ -2,7 +2,8 @@
 
 Each name in `BENCHMARKS` is a module here. Its function `measure(seed)` returns figures by name,
 and docs/benchmarks.md has the results. Of the other modules, `commands` has the command, `timing`
-has the shared ways to measure, and `live_port` simulates the port that `live` dispatches.
+has the shared ways to measure, `live_port` simulates the port that `live` dispatches, and `sleeper`
+is the problem of `scaling`.
 """
 
 from importlib import import_module

@@ -1,97 +1,75 @@
-"""Time two workers against one, and estimate the number beyond which more workers gain nothing.
+"""Time real trainings on up to 64 workers, on several nodes, with a simulator that sleeps.
 
-The driver's own work is not shared. So scaling ends once each worker's share of the tasks takes no
-longer than that work, or than sending the tasks and results over the driver's network link.
+It also measures what a worker costs to start, and what the driver spends on each task.
 """
 
 import time
-from collections.abc import Callable, Iterable, Iterator
-from typing import Any, TypeVar
+from pathlib import Path
 
-from ray import cloudpickle
+import psutil
 
-from cluster import Pool, RaySettings, connect
-from pipelines.exams.experiment import ExamExperiment, LoadedMethod
-from pipelines.exams.settings import ExamSettings
-from pipelines.exams.solving import Method
-from pipelines.study.evaluation import evaluate
-from pipelines.terminal.catalogue import Catalogue
-from pipelines.terminal.description import TerminalExperiment
-from pipelines.terminal.learners import learner
-from rl.evolution import seeded_deap
-from rl.gp.fitness import Fitness
-from rl.gp.trees import Breeder
-from rl.search import Budget
-from rl.survey import Survey
-from sim.terminal import dataset
+from cluster import Pool
+from cluster.local_nodes import local_nodes
+from data.snapshots import Snapshot
+from pipelines.study.pace import learner_changes
+from rl import learner
+from sim.decisions import DecisionProblem
+from sim.decisions.own.reading import read_problem
 
-LINK_BYTES_PER_S = 125e6  # a gigabit a second
-
-R = TypeVar("R")
-Job = Callable[[Pool], object]
-
-
-class _CountingPool(Pool):
-    """Runs tasks in this process, and counts them and the bytes that a real pool would send."""
-
-    tasks = 0
-    sent_bytes = 0
-
-    def stream(self, function: Callable[..., R], items: Iterable[Any], *shared: Any) -> Iterator[R]:
-        for item in items:
-            result = function(item, *shared)
-            self.tasks += 1
-            self.sent_bytes += len(cloudpickle.dumps((item, result)))
-            yield result
+NODES, CPUS = 4, 16
+SECONDS = 40.0  # of each training
+METHODS = ("auto", "gp", "es", "policy-iteration", "drl", "drl-hh")
+METHODS_BY_WORKERS = {4: ("es",), 8: ("es",), 16: METHODS, 32: METHODS, 64: ("es", "gp")}
+EMPTY_TASKS = 5000
 
 
 def measure(seed: int) -> dict[str, float]:
-    figures: dict[str, float] = {}
-    with connect(RaySettings(workers=2)):
-        for name, job in _jobs(seed).items():
-            counted = _CountingPool(2)
-            job(counted)
-            one_worker_s, _ = _seconds(job, Pool(1))
-            two_workers_s, driver_s = _seconds(job, Pool(2))
-            work_s = one_worker_s - driver_s
-            serial_s = max(driver_s, counted.sent_bytes / LINK_BYTES_PER_S)
-            figures |= {
-                f"{name}_speedup": one_worker_s / two_workers_s,
-                f"{name}_task_ms": 1000 * work_s / counted.tasks,
-                f"{name}_driver_share_pct": 100 * driver_s / one_worker_s,
-                f"{name}_bytes_per_task": counted.sent_bytes / counted.tasks,
-                f"{name}_estimated_end_workers": work_s / serial_s,
-            }
+    problem = read_problem(Path(__file__).with_name("sleeper.py"))
+    with local_nodes(NODES, CPUS):
+        figures = _of_one_worker(problem)
+        for workers, methods in METHODS_BY_WORKERS.items():
+            figures |= _of_pool(workers, methods, problem, seed)
     return figures
 
 
-def _seconds(job: Job, pool: Pool) -> tuple[float, float]:
-    """The wall time and the driver's CPU time, after a first run that loads the kernels."""
-    job(pool)
-    wall_s, cpu_s = time.perf_counter(), time.process_time()
-    job(pool)
-    seconds = time.perf_counter() - wall_s, time.process_time() - cpu_s
+def _of_one_worker(problem: DecisionProblem) -> dict[str, float]:
+    """After it has played an episode. The memory is what it shares with no other process."""
+    pool = Pool(1)
+    [(cpu_s, megabytes)] = pool.map(_play_once, [0], problem)
     pool.release()
-    return seconds
+    return {"worker_start_cpu_s": cpu_s, "worker_mb": megabytes}
 
 
-def _jobs(seed: int) -> dict[str, Job]:
-    problem = dataset("big")
-    catalogue = Catalogue(problem, seed)
-    instances = problem.draw("bench", 100, seed)
-    with seeded_deap(seed):
-        formulas = [
-            tree.tokens()
-            for tree in Breeder(learner("gp"), Survey.of(problem, seed)).first_generation()
-        ]
-    shifts = TerminalExperiment(problem, ["lookahead"], 16, 0, seed, catalogue)
-    [exams] = ExamSettings(instances=("university",)).problems(seed).values()
-    episode_s = problem.DECISION_S * len(problem.task_names)
-    searches = {"default": LoadedMethod.of(Method())}
-    trials = ExamExperiment("university", exams, searches, Budget(steps=5_000_000), 12, seed)
-    policies = shifts.methods([])
-    return {
-        "gp_fitness": lambda pool: Fitness(instances, episode_s, pool)(formulas),
-        "evaluation": lambda pool: evaluate(shifts, policies, "test", pool),
-        "exam_trials": lambda pool: evaluate(trials, trials.methods([]), "test", pool),
-    }
+def _of_pool(
+    workers: int, methods: tuple[str, ...], problem: DecisionProblem, seed: int
+) -> dict[str, float]:
+    import rl.dqn.algorithm  # noqa: F401 (so that no training's budget pays for loading RLlib)
+
+    pool, figures = Pool(workers), {}
+    while len(set(pool.map(_warmed_process, range(2 * workers), problem))) < workers:
+        pass
+    for method in methods:
+        settings = learner(method, seconds=SECONDS)
+        settings = settings.override(**learner_changes(settings, problem, workers))
+        watched = pool.watch()
+        settings.train(problem, pool, seed, lambda *_: None, Snapshot())
+        usage = watched()
+        assert usage
+        figures[f"{method}_{workers}_busy_pct"] = 100 * usage.busy_share
+    started_s = time.process_time()
+    pool.map(abs, range(EMPTY_TASKS))
+    figures[f"driver_{workers}_ms_per_task"] = (
+        1000 * (time.process_time() - started_s) / EMPTY_TASKS
+    )
+    pool.release()
+    return figures
+
+
+def _play_once(_: int, problem: DecisionProblem) -> tuple[float, float]:
+    problem.baseline.run(problem.draw("train", 1))
+    return time.process_time(), psutil.Process().memory_full_info().uss / 1e6
+
+
+def _warmed_process(_: int, problem: DecisionProblem) -> int:
+    problem.baseline.run(problem.draw("train", 4))
+    return psutil.Process().pid

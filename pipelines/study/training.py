@@ -10,9 +10,10 @@ from typing import Any, NamedTuple, Self
 
 from cluster import Pool
 from cluster.devices import Device
+from cluster.usage import Usage
 from data import Settings
 from data.snapshots import Snapshot
-from pipelines.console import progress
+from pipelines.console import log, progress
 from pipelines.study.workspace import Workspace
 from rl.record import TrainingRecord
 
@@ -109,6 +110,7 @@ class Trained:
     record: TrainingRecord
     path: Path  # of the policy
     seconds: float
+    usage: Usage | None = None  # of the workers, if they had any tasks
 
     @property
     def name(self) -> str:
@@ -117,6 +119,7 @@ class Trained:
     def summary(self) -> dict[str, Any]:
         figures = self.record.summary(self.path)
         effort = {"training_s": self.seconds, "budget_s": self.training.seconds}
+        effort |= self.usage.summary() if self.usage else {}
         return {"learner": self.name, "improved": self.record.improved, **figures, **effort}
 
 
@@ -128,9 +131,10 @@ def train(training: Training, workspace: Workspace) -> Trained:
     if saved := finished.load():
         path = (folder.path / files.policy).with_name(saved["file"])
         record = training.restored(saved["selected"])  # this key holds the record's `state()`
-        return Trained(training, record, path, saved["seconds"])
+        usage = Usage(*saved["usage"]) if saved.get("usage") else None
+        return Trained(training, record, path, saved["seconds"], usage)
 
-    started_s, recorded = time.perf_counter(), 0
+    started_s, recorded, watched = time.perf_counter(), 0, pool.watch()
     total = math.ceil(training.seconds) if training.seconds else training.steps
     unit = " s" if training.seconds else f" {training.step_word}"
     with (
@@ -151,11 +155,15 @@ def train(training: Training, workspace: Workspace) -> Trained:
 
         record = training.run(pool, report, folder.snapshot(files.snapshot))
         report(1, record)
+    if (usage := watched()) and usage.workers > 1:
+        log.info("Trained %s. %s", training.label, usage.sentence())
     if best := record.policy_file():
         path = best.write(folder.path / files.policy)
     else:  # it was resumed from a release whose snapshots left the policy in its own file
         [path] = folder.path.glob(f"{files.policy}.*")
     seconds = max(time.perf_counter() - started_s, record.history[-1].get("seconds", 0))
-    finished.save({"file": path.name, "selected": record.state(), "seconds": seconds})
+    finished.save(
+        {"file": path.name, "selected": record.state(), "seconds": seconds, "usage": usage}
+    )
     folder.discard(files.snapshot)
-    return Trained(training, record, path, seconds)
+    return Trained(training, record, path, seconds, usage)

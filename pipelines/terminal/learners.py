@@ -35,7 +35,12 @@ PAPER_GA = {
 }
 _DQN: dict[str, Any] = {
     "network": {"features": FEATURES, "heuristics": THESIS_HEURISTICS},
+    "discount": 0.99,
+    "huber_delta": 1,
+    "batch_size": 256,
+    "averaged": False,
     "from_rules": False,
+    "keeps_best_rule": False,
     "priority_exponent": 0.6,
     "cost_unit": VALUE_UNIT_S,
     "plays": 1,

@@ -17,8 +17,8 @@ from ray import tune
 
 from cluster import Pool, process_state
 from cluster.devices import Device, cuda_fault
-from cluster.pool import Worker
 from cluster.shipping import shipped
+from cluster.worker import Worker
 from data import InputError
 from data.snapshots import Snapshot, SnapshotStore
 from pipelines.config import RunConfig

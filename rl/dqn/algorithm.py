@@ -1,33 +1,31 @@
 """One round of training: RLlib's DQN, with our own way of collecting and replaying experience.
 
-The loss, the target network and the optimiser step are still RLlib's. In the stock algorithm they
-take a twentieth of the time, and the rest goes on episode objects that we do not need. So here
-actors play whole episodes in compiled code, and the replay buffer holds plain arrays.
+The stock algorithm spends a twentieth of its time on gradient steps, and the rest on episode
+objects that we do not need. So here actors play whole episodes in compiled code, and the learner is
+called once a round, with plain arrays.
 """
 
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from operator import methodcaller
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
-import torch
 from ray.rllib.algorithms.dqn import DQN, DQNConfig
 from ray.rllib.core import DEFAULT_MODULE_ID
 from ray.rllib.core.rl_module import RLModuleSpec
-from ray.rllib.policy.sample_batch import MultiAgentBatch, SampleBatch
-from ray.rllib.utils.metrics import NUM_ENV_STEPS_SAMPLED_LIFETIME
 
 from cluster.workarounds import WithoutResultsFolder
-from data import random_stream
+from data import random_seed
 from rl.dqn.collector import Collector
 from rl.dqn.learner import QLearner
 from rl.dqn.migration import unflatten_observations
 from rl.dqn.module import QModule, export_weights
-from rl.dqn.replay import Batch, PrioritisedBuffer, ReplayBuffer
 from rl.dqn.settings import DqnSettings
-from rl.rllib import LEARNING_RATE, build_on_hardware, learner_state, restore_learner
+from rl.dqn.transitions import Batch
+from rl.rllib import build_on_hardware, learner_state, restore_learner
 from rl.trainer import one_thread
 from sim.decisions.q_values import Weights
 
@@ -43,11 +41,10 @@ class BatchedDqn(StockDqn):
 
     settings: DqnSettings
     collector: Collector
-    replay: ReplayBuffer
+    seed: int
     learner_group: Any
     cost_unit: float | None  # rewards are divided by this, so that Q-values are of the order of 1
     rounds_done = 0
-    updates = 0
     loss = 0.0  # of the latest update
     share_done = 0.0  # of the whole training, which sets the learning rate and the exploration
     _wait_for_rollouts: Callable[[], list[Batch]] | None = None
@@ -58,37 +55,26 @@ class BatchedDqn(StockDqn):
         )
 
     def training_step(self) -> None:
-        if self._wait_for_rollouts is None:
-            self._wait_for_rollouts = self._start_rollouts(self.weights(), self._exploration)
-        batches = self._wait_for_rollouts()
-        # The next round's episodes start now, so that the actors play while the learner learns.
+        settings = self.settings
+        wait = self._wait_for_rollouts or self._start_rollouts(self.weights(), self._exploration)
+        # The next round's episodes start now. So the actors play on while the last of this round's
+        # end, and while the learner learns.
         self._wait_for_rollouts = self._start_rollouts(self.weights(), self._exploration)
-        if not self.cost_unit:
-            rewards = np.concatenate([batch["rewards"] for batch in batches])
+        batches = wait()
+        rewards = np.concatenate([batch["rewards"] for batch in batches])
+        if not self.cost_unit and rewards.any():
             self.cost_unit = float(np.sqrt(np.mean(np.square(rewards, dtype=float))))
         for batch in batches:
-            self.replay.add(batch | {"rewards": batch["rewards"] / np.float32(self.cost_unit or 1)})
-        for _ in range(self.settings.updates_per_round):
-            self.update()
-        self.rounds_done += 1
-
-    def update(self) -> None:
-        """Take one gradient step on a sample from the replay buffer."""
-        size = self.settings.batch_size
-        self.updates += 1
-        rate = float(np.interp(self.share_done, (0, 1), self.settings.learning_rate))
-        results = self.learner_group.update(
-            batch=MultiAgentBatch({DEFAULT_MODULE_ID: SampleBatch(self.replay.sample(size))}, size),
-            # RLlib renews the target network by environment steps. We give it updates instead.
-            timesteps={NUM_ENV_STEPS_SAMPLED_LIFETIME: self.updates, LEARNING_RATE: rate},
+            batch["rewards"] /= np.float32(self.cost_unit or 1)
+        losses = self._on_each_learner(
+            "learn",
+            batches,
+            done=self.rounds_done * settings.updates_per_round,
+            rate=float(np.interp(self.share_done, (0, 1), settings.learning_rate)),
+            seed=random_seed(self.seed, "replay", self.rounds_done),
         )
-
-        def from_each_learner(metric: str) -> list[np.ndarray]:
-            values = (torch.as_tensor(each[DEFAULT_MODULE_ID][metric].peek()) for each in results)
-            return [value.detach().cpu().numpy().ravel() for value in values]
-
-        self.loss = float(np.mean(from_each_learner("qf_loss")))
-        self.replay.update_priorities(np.concatenate(from_each_learner("td_error")))
+        self.loss = float(np.mean(losses))
+        self.rounds_done += 1
 
     def state(self) -> dict[str, Any]:
         """For a snapshot.
@@ -98,8 +84,8 @@ class BatchedDqn(StockDqn):
         """
         return {
             "learner": learner_state(self.learner_group),
-            "replay": self.replay.state(),
-            "counts": (self.rounds_done, self.updates),
+            "replay": self._on_each_learner("replay_state")[0],
+            "counts": (self.rounds_done,),
             "rollouts": self._started_from,
             "exploration": self._exploration,
             "cost_unit": self.cost_unit,
@@ -110,13 +96,20 @@ class BatchedDqn(StockDqn):
         restore_learner(self.learner_group, state["learner"])
         spec = self.collector.first_network.spec
         columns = unflatten_observations(state["replay"]["columns"], spec)
-        self.replay.restore(state["replay"] | {"columns": columns})
+        self._on_each_learner("restore_replay", state["replay"] | {"columns": columns})
         self.cost_unit = state.get("cost_unit", self.cost_unit)
-        self.rounds_done, self.updates = state["counts"]
+        self.rounds_done = state["counts"][0]
         collector_state, weights = state["rollouts"]
         self.collector.restore(collector_state)
         exploration = state.get("exploration", self._exploration)
         self._wait_for_rollouts = self._start_rollouts(weights, exploration)
+
+    def _on_each_learner(self, method: str, *arguments: Any, **options: Any) -> list[Any]:
+        answers = self.learner_group.foreach_learner(methodcaller(method, *arguments, **options))
+        for answer in answers:
+            if not answer.ok:
+                raise answer.get()
+        return [answer.get() for answer in answers]
 
     @property
     def _exploration(self) -> float:
@@ -159,31 +152,13 @@ def _build(settings: DqnSettings, collector: Collector, seed: int) -> BatchedDqn
         .rl_module(
             rl_module_spec=RLModuleSpec(QModule, model_config={"network": collector.first_network})
         )
-        .learners(
-            learner_config_dict={
-                "optimiser": settings.optimiser,
-                "persistence": settings.persistence,
-            },
-        )
-        .training(
-            gamma=settings.discount,
-            double_q=settings.double,
-            lr=settings.learning_rate[0],
-            grad_clip=None,
-            target_network_update_freq=settings.target_every,
-            train_batch_size_per_learner=settings.batch_size // settings.learners,
-        )
+        .learners(learner_config_dict={"settings": settings})
+        .training(lr=settings.learning_rate[0])
         .reporting(min_time_s_per_iteration=0, min_sample_timesteps_per_iteration=0)
     )
     algorithm = build_on_hardware(BatchedDqn, config, QLearner, settings.hardware, seed)
     algorithm.settings = settings
     algorithm.collector = collector
     algorithm.cost_unit = settings.cost_unit
-    rng = random_stream(seed, "replay")
-    if settings.priority_exponent:
-        algorithm.replay = PrioritisedBuffer(
-            settings.replay_size, rng, settings.priority_exponent, settings.plays
-        )
-    else:
-        algorithm.replay = ReplayBuffer(settings.replay_size, rng, settings.plays)
+    algorithm.seed = seed
     return algorithm

@@ -24,7 +24,7 @@ class ChoiceRecord:
     def record(cls, network: Network, instances: Instances) -> Self:
         """Play each instance once, without exploring."""
         spec = network.spec
-        recording = record(network, instances, np.zeros((instances.size, 1), int))
+        recording = record(network, instances, np.zeros(instances.size, int))
         chose = recording.steps["action"] != NONE
         observations = recording.observations[chose]
         steps = recording.steps[chose]

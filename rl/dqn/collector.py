@@ -1,39 +1,26 @@
 """Hand out each round's episodes to the actors, and collect their transitions."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, NamedTuple
+from itertools import chain, islice
+from typing import Any
 
 import numpy as np
 
 from cluster import Pool
 from data import random_stream
-from rl.dqn.replay import Batch
-from rl.dqn.rollouts import record
+from rl.dqn.horizon import measured_horizon
+from rl.dqn.rollouts import Episodes, Recording, timed_record
 from rl.dqn.settings import DqnSettings
-from rl.dqn.transitions import transitions
+from rl.dqn.transitions import Batch, transitions
 from rl.survey import Survey
 from sim.decisions import DecisionProblem, Instances, Network
 from sim.decisions.q_values import Weights
 
 
-class RolloutJob(NamedTuple):
-    """What one actor plays in one go."""
-
-    network: Network
-    instances: Instances
-    seeds: np.ndarray  # (instance, play): each decides the random actions of one episode
-    exploration: float
-    settings: DqnSettings
-
-
-def roll_out(job: RolloutJob) -> Batch:
-    recording = record(job.network, job.instances, job.seeds, job.exploration, job.settings.reach)
-    return transitions(recording, job.network.spec, job.settings)
-
-
 class Collector:
-    """A round has the same jobs for any number of workers, so a seed always gives one result."""
+    """A round has the same episodes on any number of workers, so a seed gives one result."""
 
     def __init__(
         self,
@@ -55,6 +42,11 @@ class Collector:
         self._instances_per_job = survey.episodes(decisions, least=1 if settings.plays > 1 else 2)
         self.episodes = 0  # that have been played and collected
         self._drawn = 0  # training instances
+        self._length = int(survey.decisions_per_episode)
+        self._episode_s = problem.DECISION_S * self._length  # until it is measured
+        if problem.pace:
+            self._episode_s = problem.pace.episode_s
+        self.horizon = settings.n_step or measured_horizon(problem, network, settings, pool, seed)
 
     def state(self) -> list[Any]:
         return [self.episodes, self._drawn, self._rng.bit_generator.state]
@@ -67,19 +59,35 @@ class Collector:
 
     def start(self, weights: Weights, exploration: float) -> Callable[[], list[Batch]]:
         """Begin one round of rollouts. The callable that comes back waits for their transitions."""
-        network = self.network(weights)
-        jobs = []
-        for _ in range(self._settings.jobs_per_round):
-            instances = self._draw()
-            seeds = self._rng.integers(2**62, size=(instances.size, self._settings.plays))
-            jobs.append(RolloutJob(network, instances, seeds, exploration, self._settings))
-        batches = self._pool.start(roll_out, jobs)
+        settings, spec = self._settings, self.first_network.spec
+        jobs = [self._draw() for _ in range(settings.jobs_per_round)]
+        total = settings.plays * sum(job.size for job in jobs)
+        parts_per_job = math.ceil(self._pool.parts(total, total * self._episode_s) / len(jobs))
+        tasks = [self._split(job, parts_per_job) for job in jobs]
+        started = self._pool.start(
+            timed_record,
+            chain(*tasks),
+            self.network(weights),
+            exploration,
+            settings.reach,
+            self._length,
+        )
 
         def wait() -> list[Batch]:
-            self.episodes += sum(job.seeds.size for job in jobs)
-            return batches()
+            recordings, seconds = zip(*started(), strict=True)
+            self.episodes += total
+            self._episode_s = min(seconds)
+            in_order = iter(recordings)
+            by_job = (Recording.joined(list(islice(in_order, len(own)))) for own in tasks)
+            return [transitions(each, spec, settings, self.horizon) for each in by_job]
 
         return wait
+
+    def _split(self, instances: Instances, parts: int) -> list[Episodes]:
+        plays = self._settings.plays
+        seeds = self._rng.integers(2**62, size=instances.size * plays)
+        numbers = np.array_split(np.arange(len(seeds)), min(parts, len(seeds)))
+        return [Episodes(instances.part(own // plays), seeds[own]) for own in numbers]
 
     def _draw(self) -> Instances:
         """One job's instances: a sample of the fixed training set if there is one, or new ones."""

@@ -2,15 +2,14 @@
 
 import numpy as np
 
-from rl.dqn.replay import OBSERVATIONS, Batch
+from rl.dqn.transitions import Batch
 from sim.decisions import QNetworkSpec
 
 
 def unflatten_observations(columns: Batch, spec: QNetworkSpec) -> Batch:
     """The same buffer with a row for each candidate. A buffer that has rows is left as it is."""
-    return columns | {
-        name: _rows(columns[name], spec) for name in OBSERVATIONS if columns[name].ndim == 2
-    }
+    flat = (name for name in ("obs", "new_obs") if name in columns and columns[name].ndim == 2)
+    return columns | {name: _rows(columns[name], spec) for name in flat}
 
 
 def _rows(flat: np.ndarray, spec: QNetworkSpec) -> np.ndarray:

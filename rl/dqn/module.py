@@ -13,6 +13,7 @@ from ray.rllib.core.rl_module.apis import QNetAPI, TargetNetworkAPI
 from ray.rllib.core.rl_module.torch import TorchRLModule
 from torch import Tensor, nn
 
+from rl.dqn.transitions import CHANCES
 from sim.decisions import Network, QNetworkSpec
 from sim.decisions.q_values import Weights
 
@@ -29,15 +30,16 @@ class QNetwork(nn.Module):
             layer.bias = nn.Parameter(torch.from_numpy(weights[name][-1].copy()))
             self.layers[name] = layer
 
-    def forward(self, observations: Tensor) -> Tensor:
+    def forward(self, observations: Tensor, chances: Tensor | None = None) -> Tensor:
         """From observations of the shape (batch, candidate, width) to Q-values (batch, action).
 
-        If the network is masked, the action of a closed candidate is worth minus infinity.
+        If the network is masked, the action of a closed candidate is worth minus infinity. With
+        each candidate's `chances` of being picked, a set network's mean advantage is weighted.
         """
         spec = self.spec
         inputs = observations[:, :, : spec.inputs]
         if spec.shape == "set":
-            values = self._set_values(inputs, flags=observations[:, :, spec.inputs :])
+            values = self._set_values(inputs, observations[:, :, spec.inputs :], chances)
         else:
             values = self._flat_values(inputs)
         if not (spec.queues and spec.masked):
@@ -56,7 +58,7 @@ class QNetwork(nn.Module):
         state_value = head[:, -1:]
         return scores + (state_value - scores.mean(1, keepdim=True))
 
-    def _set_values(self, inputs: Tensor, flags: Tensor) -> Tensor:
+    def _set_values(self, inputs: Tensor, flags: Tensor, chances: Tensor | None) -> Tensor:
         """A Deep Sets network. Each candidate is scored from its own encoding and the mean one."""
         layers, spec = self.layers, self.spec
         is_open = flags[:, None, :, -1]
@@ -77,7 +79,8 @@ class QNetwork(nn.Module):
         values = torch.cat(parts, 1) if len(parts) > 1 else parts[0]
         if not spec.dueling:
             return values
-        return values + (means[:, -1:] - means[:, :1])
+        mean_score = means[:, :1] if chances is None else (chances * scores).sum(1, keepdim=True)
+        return values + (means[:, -1:] - mean_score)
 
 
 def export_weights(state: dict[str, np.ndarray], prefix: str = "online.") -> Weights:
@@ -104,8 +107,11 @@ class QModule(TorchRLModule, QNetAPI, TargetNetworkAPI):
     def get_target_network_pairs(self) -> list[tuple[Any, Any]]:
         return [(self.online, self.target)]
 
+    def renew_target(self) -> None:
+        self.target.load_state_dict(self.online.state_dict())
+
     def compute_q_values(self, batch: dict[str, Any]) -> dict[str, Any]:
-        return {"qf_preds": self.online(batch["obs"])}
+        return {"qf_preds": self.online(batch["obs"], batch.get(CHANCES))}
 
     def forward_target(self, batch: dict[str, Any]) -> dict[str, Any]:
         return {"qf_preds": self.target(batch["obs"])}
@@ -114,9 +120,4 @@ class QModule(TorchRLModule, QNetAPI, TargetNetworkAPI):
         return {"actions": self.online(batch["obs"]).argmax(1)}
 
     def _forward_train(self, batch: dict[str, Any], **_: Any) -> dict[str, Any]:
-        with torch.no_grad():
-            ahead = {
-                "qf_next_preds": self.online(batch["new_obs"]),
-                "qf_target_next_preds": self.target(batch["new_obs"]),
-            }
-        return self.compute_q_values(batch) | ahead
+        return self.compute_q_values(batch)

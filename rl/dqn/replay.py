@@ -1,4 +1,6 @@
-"""Replay buffers of plain arrays. RLlib's own holds episodes, and samples 50 times as slowly.
+"""Replay buffers of tensors, on the learner's device. Sampling them reads nothing back from it.
+
+RLlib's own buffer holds episodes on the host, and samples 50 times as slowly.
 
 When each instance is played several times, the transitions of one instance at one step form a
 group. They are stored side by side and sampled together, because `rl.dqn.learner` compares them.
@@ -8,75 +10,71 @@ import math
 from typing import Any
 
 import numpy as np
+import torch
+from torch import Tensor
 
-from rl.dqn.rollouts import pad_candidates
+from rl.dqn.transitions import PLACE_IN_GROUP, Batch
 
-Batch = dict[str, np.ndarray]
-"""Transitions, one to a row, in columns that have RLlib's names."""
-
-OBSERVATIONS = ("obs", "new_obs")  # the columns of the shape (row, candidate, width)
-PLACE_IN_GROUP = "place"  # a stored column: the row's index within its group
 GROUP = "group"  # a sampled column: a number that the rows of one group share
+ROW = "row"  # a sampled column: the row's place in the buffer
+
+Sample = dict[str, Tensor]
 
 
 class ReplayBuffer:
     """A ring of the latest transitions, which are sampled uniformly."""
 
-    def __init__(self, capacity: int, rng: np.random.Generator, group_size: int = 1) -> None:
+    def __init__(self, capacity: int, group_size: int = 1, device: Any = "cpu") -> None:
         self.capacity = capacity
         self.added = 0
-        self._group_size = group_size
-        self._rng = rng
-        self._columns: Batch = {}
+        self._device = device
+        self._places = torch.arange(group_size, device=device)
+        self._columns: Sample = {}
 
     def __len__(self) -> int:
         return min(self.added, self.capacity)
 
-    def add(self, batch: Batch) -> np.ndarray:
+    def add(self, batch: Batch) -> Tensor:
         """Store the rows in place of the oldest, and return where they went."""
         count = min(len(batch["actions"]), self.capacity)
-        rows = (self.added + np.arange(count)) % self.capacity
-        for name, column in batch.items():
+        rows = (self.added + torch.arange(count, device=self._device)) % self.capacity
+        for name, array in batch.items():
+            new = torch.as_tensor(np.require(array[len(array) - count :], requirements="W"))
+            new = new.to(self._device)
             if name not in self._columns:
-                self._columns[name] = np.zeros((self.capacity, *column.shape[1:]), column.dtype)
-            if name in OBSERVATIONS:  # whichever has fewer candidates is padded to fit the other
-                self._columns[name] = pad_candidates(self._columns[name], column.shape[1])
-                column = pad_candidates(column, self._columns[name].shape[1])
-            self._columns[name][rows] = column[-count:]
+                self._columns[name] = new.new_zeros((self.capacity, *new.shape[1:]))
+            if new.dim() > 1:  # whichever has fewer candidates is padded to fit the other
+                self._columns[name] = _padded(self._columns[name], new.shape[1])
+                new = _padded(new, self._columns[name].shape[1])
+            self._columns[name].index_copy_(0, rows, new)
         self.added += count
         return rows
 
-    def sample(self, size: int) -> Batch:
-        rows = self._rng.integers(len(self), size=math.ceil(size / self._group_size))
-        return self._take(self._with_their_groups(rows)[:size], np.ones(size, np.float32))
-
-    def update_priorities(self, errors: np.ndarray) -> None:
-        """Take in the last sample's temporal-difference errors. A uniform buffer ignores them."""
+    def sample(self, draws: Tensor) -> Sample:
+        """A group for each of the `draws`, which are random numbers from 0 to 1."""
+        return self._with_their_groups((draws * len(self)).long())
 
     def state(self) -> dict[str, Any]:
-        columns = {name: column[: len(self)] for name, column in self._columns.items()}
-        return {"columns": columns, "added": self.added, "random": self._rng.bit_generator.state}
+        columns = {name: _array(column[: len(self)]) for name, column in self._columns.items()}
+        return {"columns": columns, "added": self.added}
 
     def restore(self, state: dict[str, Any]) -> None:
-        self.add(state["columns"])
+        if state["added"]:
+            self.add(state["columns"])
         self.added = state["added"]
-        self._rng.bit_generator.state = state["random"]
 
-    def _with_their_groups(self, rows: np.ndarray) -> np.ndarray:
+    def _with_their_groups(self, rows: Tensor) -> Sample:
         """For each row, `group_size` rows from the start of its group.
 
         A group is smaller if some of its plays ended early. Rows of the next then fill the gap.
         """
-        starts = rows
         if PLACE_IN_GROUP in self._columns:
             starts = rows - self._columns[PLACE_IN_GROUP][rows]
-        return (starts[:, None] + np.arange(self._group_size)).ravel() % len(self)
-
-    def _take(self, rows: np.ndarray, weights: np.ndarray) -> Batch:
-        batch = {name: column[rows] for name, column in self._columns.items()}
-        if PLACE_IN_GROUP in batch:
-            batch[GROUP] = rows - batch.pop(PLACE_IN_GROUP)
-        return batch | {"weights": weights}
+            rows = (starts[:, None] + self._places).ravel() % len(self)
+        sample = {name: column.index_select(0, rows) for name, column in self._columns.items()}
+        if PLACE_IN_GROUP in sample:
+            sample[GROUP] = rows - sample.pop(PLACE_IN_GROUP)
+        return sample | {ROW: rows}
 
 
 class PrioritisedBuffer(ReplayBuffer):
@@ -86,51 +84,70 @@ class PrioritisedBuffer(ReplayBuffer):
     Importance weights undo part of the bias that this causes. A new row gets the highest priority.
 
     In place of the usual sum tree, priorities are kept in blocks with a total for each. A draw
-    finds its block and then its row, which NumPy can do for a whole sample at once.
+    finds its block and then its row, which takes a few operations for a whole sample.
     """
 
     IMPORTANCE_EXPONENT = 0.5  # often called beta; at 1, the weights would undo all of the bias
     MIN_ERROR = 1e-3  # is added to each error, so that every row can still be drawn
     BLOCK_ROWS = 64
 
-    def __init__(
-        self, capacity: int, rng: np.random.Generator, exponent: float, group_size: int = 1
-    ) -> None:
-        super().__init__(capacity, rng, group_size)
-        self._exponent = exponent
-        blocks = math.ceil(capacity / self.BLOCK_ROWS)
-        self._priorities = np.zeros((blocks, self.BLOCK_ROWS))
-        self._block_totals = np.zeros(blocks)
+    # Priorities are whole multiples of this. A GPU adds in any order, and only sums of integers
+    # then come out the same each time.
+    UNIT = 2.0**-20
 
-    def add(self, batch: Batch) -> np.ndarray:
-        highest = self._priorities.max() or 1.0
+    def __init__(
+        self, capacity: int, exponent: float, group_size: int = 1, device: Any = "cpu"
+    ) -> None:
+        super().__init__(capacity, group_size, device)
+        self._exponent = exponent
+        shape = math.ceil(capacity / self.BLOCK_ROWS), self.BLOCK_ROWS
+        self._priorities = torch.zeros(shape, dtype=torch.int64, device=device)
+        self._block_totals = self._priorities.sum(1)
+
+    def add(self, batch: Batch) -> Tensor:
+        highest = self._priorities.max() if self.added else int(1 / self.UNIT)
         rows = super().add(batch)
-        self._set_priorities(rows, highest)
+        self._priorities.view(-1)[rows] = highest
+        self._block_totals = self._priorities.sum(1)
         return rows
 
-    def sample(self, size: int) -> Batch:
-        draws = math.ceil(size / self._group_size)
-        over_blocks = self._block_totals.cumsum()
-        block = over_blocks.searchsorted(self._rng.uniform(0, over_blocks[-1], draws), "right")
-        within = self._priorities[block].cumsum(axis=1)
-        offset = (within > within[:, -1:] * self._rng.random((draws, 1))).argmax(axis=1)
-        self._last_sample = self._with_their_groups(block * self.BLOCK_ROWS + offset)[:size]
+    def sample(self, draws: Tensor) -> Sample:
+        over_blocks = self._block_totals.cumsum(0)
+        points = (draws * (over_blocks[-1] - 1)).long()
+        blocks = torch.searchsorted(over_blocks, points, right=True)
+        within = self._priorities.index_select(0, blocks).cumsum(1)
+        points = points - over_blocks[blocks] + within[:, -1]
+        offsets = torch.searchsorted(within, points[:, None], right=True)[:, 0]
+        rows = blocks * self.BLOCK_ROWS + offsets
+        weights = self._priorities.take(rows) ** -self.IMPORTANCE_EXPONENT
+        weights = (weights / weights.max())[:, None].expand(-1, len(self._places))
+        return self._with_their_groups(rows) | {"weights": weights.ravel()}
 
-        weights = self._priorities[block, offset] ** -self.IMPORTANCE_EXPONENT
-        weights = weights.repeat(self._group_size)[:size]
-        return self._take(self._last_sample, (weights / weights.max()).astype(np.float32))
-
-    def update_priorities(self, errors: np.ndarray) -> None:
-        self._set_priorities(self._last_sample, (np.abs(errors) + self.MIN_ERROR) ** self._exponent)
+    def update_priorities(self, rows: Tensor, errors: Tensor) -> None:
+        """A row that was sampled twice keeps the larger error, whichever is written last."""
+        priorities = (errors.abs().nan_to_num(posinf=0) + self.MIN_ERROR) ** self._exponent
+        units = (priorities / self.UNIT).long()
+        self._priorities.view(-1).scatter_reduce_(0, rows, units, "amax", include_self=False)
+        blocks = rows // self.BLOCK_ROWS
+        self._block_totals[blocks] = self._priorities.index_select(0, blocks).sum(1)
 
     def state(self) -> dict[str, Any]:
-        return super().state() | {"priorities": self._priorities.ravel()[: len(self)]}
+        priorities = _array(self._priorities.view(-1)[: len(self)]) * self.UNIT
+        return super().state() | {"priorities": priorities}
 
     def restore(self, state: dict[str, Any]) -> None:
         super().restore(state)
-        self._set_priorities(np.arange(len(self)), state.get("priorities", 1.0))
+        if "priorities" in state:
+            self._priorities.view(-1)[: len(self)] = torch.tensor(state["priorities"] / self.UNIT)
+            self._block_totals = self._priorities.sum(1)
 
-    def _set_priorities(self, rows: np.ndarray, priorities: np.ndarray | float) -> None:
-        self._priorities.put(rows, priorities)
-        changed = np.unique(rows // self.BLOCK_ROWS)
-        self._block_totals[changed] = self._priorities[changed].sum(axis=1)
+
+def _padded(column: Tensor, candidates: int) -> Tensor:
+    missing = candidates - column.shape[1]
+    if missing <= 0:
+        return column
+    return torch.nn.functional.pad(column, (0, 0) * (column.dim() - 2) + (0, missing))
+
+
+def _array(tensor: Tensor) -> np.ndarray:
+    return tensor.cpu().numpy()

@@ -1,26 +1,54 @@
 """Play episodes with an exploring network, and record them. This is what the actors run."""
 
-from typing import NamedTuple
+import time
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from rl.dqn.shortlist import shortlisted
 from sim.decisions import Instances, Network
 from sim.decisions.view import replayed_if_crowded
 
-FIRST_CAPACITY = 256  # decisions that can be recorded, until an episode turns out to be longer
-
 
 class Recording(NamedTuple):
-    """Several episodes. In `observations` and `steps`, they follow one another."""
+    """Several episodes, whose decisions follow one another."""
 
     observations: np.ndarray  # (decision, candidate, width)
     steps: np.ndarray  # a `sim.decisions.network.STEP` record for each decision
-    costs: np.ndarray  # (episode, decision), with zeros after an episode's end
+    costs: np.ndarray  # what accrued from each decision until the next
     lengths: np.ndarray  # each episode's number of decisions
+    chances: np.ndarray | None = None  # (decision, candidate): of being picked, if shortlisted
+
+    @classmethod
+    def joined(cls, parts: Sequence["Recording"]) -> Self:
+        widest = max(part.observations.shape[1] for part in parts)
+        chances = [part.chances for part in parts if part.chances is not None]
+        return cls(
+            np.concatenate([pad_candidates(part.observations, widest) for part in parts]),
+            np.concatenate([part.steps for part in parts]),
+            np.concatenate([part.costs for part in parts]),
+            np.concatenate([part.lengths for part in parts]),
+            np.concatenate([pad_candidates(each, widest) for each in chances]) if chances else None,
+        )
 
     def positions(self) -> tuple[np.ndarray, ...]:
         """Two arrays: each decision's episode, and its index within that episode."""
-        return np.nonzero(np.arange(self.costs.shape[1]) < self.lengths[:, None])
+        return np.nonzero(np.arange(self.lengths.max()) < self.lengths[:, None])
+
+
+class Episodes(NamedTuple):
+    """What one actor plays in one go."""
+
+    instances: Instances
+    seeds: np.ndarray  # each decides the random actions of one episode
+
+
+def timed_record(episodes: Episodes, network: Network, *options: Any) -> tuple[Recording, float]:
+    """The recording, and the seconds that an episode took."""
+    started_s = time.perf_counter()
+    recording = record(network, *episodes, *options)
+    return recording, (time.perf_counter() - started_s) / len(episodes.seeds)
 
 
 @replayed_if_crowded
@@ -30,14 +58,18 @@ def record(
     seeds: np.ndarray,
     exploration: float = 0.0,
     reach: float = 1.0,
+    usual_length: int = 128,
 ) -> Recording:
-    """Play instance `i` once for each of `seeds[i]`, which decide the random actions.
+    """Play each instance with its seed, which decides the random actions.
 
-    `exploration` and `reach` are as in `DqnSettings`.
+    `exploration` and `reach` are as in `DqnSettings`. Where exploration keeps to a set network's
+    best candidates, the observations are shortlisted.
     """
-    rule = network.compiled(instances.layout, kept_steps=FIRST_CAPACITY)
+    spec = network.spec
+    is_shortlisted = reach < 1 and spec.shape == "set" and not spec.visions
+    rule = network.compiled(instances.layout, kept_steps=2 * usual_length + 2)
     episodes = []
-    for (index, _), seed in np.ndenumerate(seeds):
+    for index, seed in enumerate(seeds):
         while True:
             rule.exploration[0] = exploration, reach, seed, 0, 0
             episode = network.finish(instances.start(index, rule), rule)
@@ -46,28 +78,25 @@ def record(
                 break
             # The episode overwrote the start of its own record. Play it again with more room.
             rule = network.compiled(instances.layout, kept_steps=length * 3 // 2)
-        steps = rule.steps[:length].copy()
-        observations = rule.observations[:length, : steps["candidates"].max()].copy()
-        episodes.append((observations, steps, episode.step_costs(steps["cost"])))
-    return _joined(episodes)
+        steps, chances = rule.steps[:length].copy(), None
+        if is_shortlisted:
+            observations, chances = shortlisted(
+                rule.observations, steps, spec, exploration, reach, seed
+            )
+        else:
+            widest = steps["candidates"].max()
+            observations = rule.observations[:length, :widest].copy()
+            # The rows beyond a decision's candidates still hold what earlier episodes left there.
+            observations[np.arange(widest) >= steps["candidates"][:, None]] = 0
+        costs = episode.step_costs(steps["cost"])
+        episodes.append(Recording(observations, steps, costs, np.array([length]), chances))
+    return Recording.joined(episodes)
 
 
-def _joined(episodes: list[tuple[np.ndarray, np.ndarray, np.ndarray]]) -> Recording:
-    """One recording from each episode's observations, steps and costs."""
-    episode_observations, episode_steps, episode_costs = zip(*episodes, strict=True)
-    lengths = np.array([len(each) for each in episode_steps])
-    steps = np.concatenate(episode_steps)
-    widest = steps["candidates"].max()
-    observations = np.concatenate([pad_candidates(each, widest) for each in episode_observations])
-    # The rows beyond a decision's candidates still hold what earlier episodes left there.
-    is_unused = np.arange(widest) >= steps["candidates"][:, None]
-    observations[is_unused] = 0
-    costs = np.zeros((len(lengths), lengths.max()))
-    costs[np.arange(lengths.max()) < lengths[:, None]] = np.concatenate(episode_costs)
-    return Recording(observations, steps, costs, lengths)
-
-
-def pad_candidates(observations: np.ndarray, candidates: int) -> np.ndarray:
-    """The observations with closed candidates added, if they have fewer than `candidates`."""
-    missing = candidates - observations.shape[1]
-    return np.pad(observations, ((0, 0), (0, missing), (0, 0))) if missing > 0 else observations
+def pad_candidates(column: np.ndarray, candidates: int) -> np.ndarray:
+    """An array (decision, candidate, ...), with closed candidates added if it has too few."""
+    if column.shape[1] >= candidates:
+        return column
+    padded = np.zeros((len(column), candidates, *column.shape[2:]), column.dtype)
+    padded[:, : column.shape[1]] = column
+    return padded

@@ -9,6 +9,11 @@ them, so that a cost reaches the decisions that caused it in few updates:
 There is no off-policy correction for exploring actions among those n. R is computed from the
 discounted return G to the episode's end, as R(t) = G(t) - discount ** n * G(t + n).
 
+**Returns to a horizon** (without `n_step`). Here n is measured, as the number of decisions after
+which a choice makes no more difference (see `horizon`). The value of the state after them would
+then add nothing but its own errors, so it is left out, as if the episode had ended. The mean R of
+the instance's plays is taken off, and decisions with a single candidate are not stored.
+
 **A baseline for each step** (the setting `centred`). This is a control variate. The mean cost of
 step t, over all episodes of the recording, is taken off each episode's cost at that step:
 
@@ -21,15 +26,20 @@ episode that ends early counts as costing zero from then on, and is credited wit
 import numpy as np
 from scipy.signal import lfilter
 
-from rl.dqn.replay import PLACE_IN_GROUP, Batch
 from rl.dqn.rollouts import Recording
 from rl.dqn.settings import DqnSettings
 from sim.decisions import QNetworkSpec
 from sim.decisions.view import NONE
 
+Batch = dict[str, np.ndarray]
+"""Transitions, one to a row, in columns that have RLlib's names."""
 
-def transitions(recording: Recording, spec: QNetworkSpec, settings: DqnSettings) -> Batch:
-    """The transitions of a recording, with rewards in the problem's unit of cost.
+PLACE_IN_GROUP = "place"  # a column: the row's index within its group
+CHANCES = "chances"  # a column of shortlisted transitions, as in `Recording`
+
+
+def transitions(recording: Recording, spec: QNetworkSpec, settings: DqnSettings, n: int) -> Batch:
+    """The n-step transitions of a recording, with rewards in the problem's unit of cost.
 
     There are three kinds, in this order:
 
@@ -41,19 +51,28 @@ def transitions(recording: Recording, spec: QNetworkSpec, settings: DqnSettings)
     steps = recording.steps
     actions = steps["action"]
     plan_lengths = _plan_lengths(actions, spec)
-    n_step = np.full(actions.shape, settings.n_step)
+    n_step = np.full(actions.shape, n)
     builder = _TransitionBuilder(recording, settings)
 
-    taken = builder.build(actions != NONE, actions, np.maximum(n_step, plan_lengths))
+    is_taken = actions != NONE
+    if not settings.n_step:
+        is_taken &= steps["candidates"] > 1
+    kinds = [builder.build(is_taken, actions, np.maximum(n_step, plan_lengths))]
 
-    is_planned = (actions == NONE) | (plan_lengths > 0)
-    planned = builder.build(is_planned, spec.first_candidate + steps["picked"], n_step)
+    if spec.visions:
+        is_planned = (actions == NONE) | (plan_lengths > 0)
+        kinds.append(builder.build(is_planned, spec.first_candidate + steps["picked"], n_step))
 
-    refused = builder.build(steps["refused"] != NONE, steps["refused"], np.zeros_like(n_step))
-    refused["rewards"] -= np.float32(settings.penalty_s)
-    refused["n_step"] += 1  # no time passes, but the state's value is discounted once
+    if not spec.masked:
+        spans = 0 * n_step if settings.n_step else n_step
+        kinds.append(refused := builder.build(steps["refused"] != NONE, steps["refused"], spans))
+        refused["rewards"] -= np.float32(settings.penalty_s)
+        if settings.n_step:
+            refused["n_step"] += 1  # no time passes, but the state's value is discounted once
 
-    return {name: np.concatenate([taken[name], planned[name], refused[name]]) for name in taken}
+    if len(kinds) == 1:
+        return kinds[0]
+    return {name: np.concatenate([kind[name] for kind in kinds]) for name in kinds[0]}
 
 
 def _plan_lengths(actions: np.ndarray, spec: QNetworkSpec) -> np.ndarray:
@@ -72,9 +91,11 @@ class _TransitionBuilder:
         self._episode, self._step = recording.positions()
         # The plays of an instance follow one another. Their decisions at one step are a group.
         instance = self._episode // settings.plays
-        self._group = instance * recording.costs.shape[1] + self._step
+        self._group = instance * recording.lengths.max() + self._step
         self._by_group = np.argsort(self._group, kind="stable")
-        self._returns = _returns(recording.costs, settings)
+        costs = np.zeros((len(recording.lengths), recording.lengths.max()))
+        costs[self._episode, self._step] = recording.costs
+        self._returns = _returns(costs, settings)
 
     def build(self, wanted: np.ndarray, actions: np.ndarray, spans: np.ndarray) -> Batch:
         """A transition from each wanted decision, with the members of a group side by side.
@@ -98,10 +119,16 @@ class _TransitionBuilder:
         if settings.plays > 1:
             group = self._group[decisions]
             batch[PLACE_IN_GROUP] = np.arange(len(decisions)) - np.searchsorted(group, group)
-        return batch | {
+        if recording.chances is not None:
+            batch[CHANCES] = recording.chances[decisions]
+        batch |= {
             "obs": recording.observations[decisions],
             "actions": actions[decisions],
             "rewards": rewards.astype(np.float32),
+        }
+        if not settings.n_step:
+            return batch
+        return batch | {
             "new_obs": recording.observations[decisions + to_next],
             "terminateds": ends_episode,
             "n_step": span.astype(np.float32),
@@ -112,4 +139,7 @@ def _returns(costs: np.ndarray, settings: DqnSettings) -> np.ndarray:
     """G(t) = -cost(t) + discount * G(t + 1), for each episode and step."""
     if settings.centred:
         costs = costs - costs.mean(axis=0)
+    if not settings.n_step and settings.plays > 1:
+        by_instance = costs.reshape(-1, settings.plays, costs.shape[1])
+        costs = (by_instance - by_instance.mean(axis=1, keepdims=True)).reshape(costs.shape)
     return lfilter([-1], [1, -settings.discount], costs[:, ::-1])[:, ::-1]

@@ -13,18 +13,21 @@ instance's difficulty cancels out of d.
 After each step of gradient descent, the weights are scaled back to their first length. Left alone
 they would grow, since a firmer policy suffers less from the noise, until the noise changed no pick
 and learning stopped. What is validated is a moving average of the weights (Polyak averaging).
+
+Each generation starts before the last one's results are in, so that no worker waits for the slowest
+episode. Its gradient is therefore one step old when it is used, on any number of workers.
 """
 
 import math
 import time
 from dataclasses import replace
-from itertools import chain
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from pydantic import PositiveFloat, PositiveInt
 
 from cluster import Pool
+from cluster.pool import Started
 from data import random_seed
 from data.settings import Share
 from data.snapshots import Snapshot
@@ -37,18 +40,28 @@ from sim.decisions import DecisionProblem, Network
 AVERAGED_SHARE = 0.1  # of the generations so far, which the moving average mostly spans
 USUAL_PAIRS, FEWEST_PAIRS, MOST_PAIRS = 48, 12, 4096
 MEMBER_S = 0.001  # by default, each member of a pair plays for about this long
-TRAINED_PER_VALIDATED = 4  # episodes, at least
 PAIRS_PER_WORKER = 4  # at least, under a budget of time, so that all finish at about the same time
 
 
 class _Generation(NamedTuple):
-    """All that a worker needs to play any pair, given its number."""
+    weights: np.ndarray
+    noise: float
+    first_pair: int  # pairs are numbered through the whole training
+    pairs: int
+
+
+class _Arena(NamedTuple):
+    """What is the same in every generation."""
 
     problem: DecisionProblem
-    network: Network
-    noise: float
+    network: Network  # whose weights are replaced
     instances: int  # for each pair
     seed: int
+
+
+class _Played(NamedTuple):
+    differences: list[float]  # for each pair, how much more its step costs than the opposite one
+    seconds: float
 
 
 class Es(NetworkSettings):
@@ -81,7 +94,6 @@ class Es(NetworkSettings):
     """At the start and at the end of training. It changes in a straight line."""
 
     validate_every: PositiveInt = 20
-    """The number of generations between validations."""
 
     @property
     def steps(self) -> int:
@@ -107,16 +119,16 @@ class Es(NetworkSettings):
         selection = Selection[Any].of(problem, self.validation_instances, seed, pool)
         survey = Survey.of(problem, seed, self.survey_episodes)
         first = self.first_network(problem, survey, selection, seed)
-        if not selection.best:  # the network begins at random, and has to beat the rules
-            selection.start_with({name: problem.rule(name) for name in problem.rules})
         instances = self.instances or survey.episodes(MEMBER_S / problem.DECISION_S, least=1)
         weights = average = _flat(first)
         length = np.linalg.norm(weights)
-        done = played = 0  # generations, and pairs
+        arena = _Arena(problem, first, instances, seed)
+        done = 0
         pair_s = 2 * instances * selection.episode_s  # until it has been measured
+        ahead = _Generation(weights, self.noise, 0, self._pairs(math.inf, pool))
 
         def state() -> dict[str, Any]:
-            search = {"search": [weights, generation], "average": average, "pairs": played}
+            search = {"search": [weights, generation], "average": average, "ahead": list(ahead)}
             best = _flat(selection.policy if selection.improved else first)
             return selection.state() | {"weights": best} | search
 
@@ -127,19 +139,22 @@ class Es(NetworkSettings):
             weights, *_, done = saved["search"]  # the snapshot of release 1309e9e has more
             average = saved.get("average", weights)
             offered = _with_weights(first, average)
-            played = saved.get("pairs", done * (self.pairs or USUAL_PAIRS))
+            ahead = ahead._replace(weights=weights, first_pair=done * ahead.pairs)
+            ahead = _Generation(*saved.get("ahead", ahead))
+        playing = _start(ahead, arena, pool, pair_s)
         for generation in self.steps_left(done, selection):
             share = self.share_done(generation - 1, selection)
-            noise = self.noise * self.last_noise**share
-            shared = _Generation(problem, _with_weights(first, weights), noise, instances, seed)
-            pairs = range(played, played + self._pairs(pair_s if played else math.inf, pool))
-            gradient, pair_s = _gradient(shared, pairs, pool, pair_s)
-            played = pairs.stop
+            current, results = ahead, playing
+            played = current.first_pair + current.pairs
+            pairs = self._pairs(pair_s if generation > done + 1 else math.inf, pool)
+            ahead = _Generation(weights, self.noise * self.last_noise**share, played, pairs)
+            playing = _start(ahead, arena, pool, pair_s)
+            gradient, pair_s = _gradient(current, results(), seed)
             weights = weights - np.float32(np.interp(share, (0, 1), self.learning_rate)) * gradient
             weights *= length / np.linalg.norm(weights)
             average = average + (weights - average) / max(1.0, AVERAGED_SHARE * generation)
             episodes = 2 * instances * played
-            if self._validates(generation, episodes, selection):
+            if self.validates(generation, episodes, selection):
                 offered = _with_weights(first, average)
                 selection.offer(offered, generation, episodes)
                 snapshot.save_if_due(state)
@@ -147,16 +162,6 @@ class Es(NetworkSettings):
         if offered:
             selection.prefer_latest(offered)
         return selection
-
-    def _validates(self, generation: int, episodes: int, selection: Selection) -> bool:
-        """Generations that are sized by time may be small, and validation must not swamp them."""
-        if self.share_done(generation, selection) == 1:
-            return True
-        if self.seconds and not self.pairs and selection.history:
-            since = episodes - selection.history[-1]["episodes"]
-            if since < TRAINED_PER_VALIDATED * self.validation_instances:
-                return False
-        return generation % self.validate_every == 0
 
     def _pairs(self, pair_s: float, pool: Pool) -> int:
         """More time, or more workers, make the gradient more exact, and not the steps more."""
@@ -167,34 +172,37 @@ class Es(NetworkSettings):
         return int(min(MOST_PAIRS, max(affordable, FEWEST_PAIRS, PAIRS_PER_WORKER * workers)))
 
 
-def _gradient(
-    generation: _Generation, pairs: range, pool: Pool, pair_s: float
-) -> tuple[np.ndarray, float]:
-    """The estimate, in which each weight's part is of the order of 1, and a pair's seconds.
+def _start(generation: _Generation, arena: _Arena, pool: Pool, pair_s: float) -> Started[_Played]:
+    """`pair_s` is about how long a pair takes, which decides how finely the pairs are split."""
+    count = generation.pairs
+    pairs = generation.first_pair + np.arange(count)
+    parts = np.array_split(pairs, pool.parts(count, count * pair_s))
+    return pool.start(_play, parts, generation, arena)
 
-    `pair_s` is the last such figure, which decides how finely the pairs are split.
-    """
-    parts = np.array_split(pairs, pool.parts(len(pairs), len(pairs) * pair_s))
-    results, seconds = zip(*pool.map(_cost_differences, parts, generation), strict=True)
-    differences = np.array(list(chain(*results)))
+
+def _gradient(
+    generation: _Generation, played: list[_Played], seed: int
+) -> tuple[np.ndarray, float]:
+    """The estimate, in which each weight's part is of the order of 1, and a pair's seconds."""
+    differences = np.concatenate([each.differences for each in played])
     sizes = np.abs(differences)
     ranks = (np.sign(differences) * np.sort(sizes).searchsorted(sizes, "right")).astype(np.float32)
-    size = len(_flat(generation.network))
-    directions = np.array([_direction(generation.seed, pair, size) for pair in pairs])
-    return ranks @ directions / (np.linalg.norm(ranks) or 1), sum(seconds) / len(pairs)
+    pairs = range(generation.first_pair, generation.first_pair + generation.pairs)
+    directions = np.array([_direction(seed, pair, len(generation.weights)) for pair in pairs])
+    pair_s = sum(each.seconds for each in played) / len(pairs)
+    return ranks @ directions / (np.linalg.norm(ranks) or 1), pair_s
 
 
-def _cost_differences(pairs: np.ndarray, generation: _Generation) -> tuple[list[float], float]:
-    """For each pair, how much more its step costs than the opposite one. Also the seconds taken."""
-    problem, network, noise, count, seed = generation
-    started_s, weights, differences = time.perf_counter(), _flat(network), []
+def _play(pairs: np.ndarray, generation: _Generation, arena: _Arena) -> _Played:
+    problem, network, count, seed = arena
+    started_s, weights, differences = time.perf_counter(), generation.weights, []
     for pair in pairs.tolist():
         instances = problem.draw("train", count, seed, pair * count)
-        change = np.float32(noise) * _direction(seed, pair, len(weights))
+        change = np.float32(generation.noise) * _direction(seed, pair, len(weights))
         forwards = instances.costs(_with_weights(network, weights + change).run(instances))
         backwards = instances.costs(_with_weights(network, weights - change).run(instances))
         differences.append(float(forwards.mean() - backwards.mean()))
-    return differences, time.perf_counter() - started_s
+    return _Played(differences, time.perf_counter() - started_s)
 
 
 def _direction(seed: int, pair: int, size: int) -> np.ndarray:

@@ -1,11 +1,16 @@
 """The cost of formulas, measured on the pool's actors."""
 
+import math
 from collections.abc import Iterable
-from itertools import chain
+from itertools import pairwise
+
+import numpy as np
 
 from cluster import Pool
 from sim.decisions import Formula, Instances
 from sim.decisions.expressions import Tokens
+
+_Share = tuple[Tokens, slice]  # a formula, and which instances it plays
 
 
 class Fitness:
@@ -17,18 +22,29 @@ class Fitness:
     def __init__(self, instances: Instances, episode_s: float, pool: Pool) -> None:
         self._instances = instances
         self._pool = pool
-        self._seconds_per_formula = episode_s * instances.size
+        self._episode_s = episode_s
         self.known: dict[Tokens, float] = {}
 
     def __call__(self, formulas: Iterable[Tokens]) -> list[float]:
-        formulas = list(formulas)
-        new = [tokens for tokens in dict.fromkeys(formulas) if tokens not in self.known]
-        count = self._pool.parts(len(new), len(new) * self._seconds_per_formula)
-        parts = [new[start::count] for start in range(count)]
-        costs = self._pool.map(_costs, parts, self._instances)
-        self.known.update(zip(chain(*parts), chain(*costs), strict=True))
+        formulas, size = list(formulas), self._instances.size
+        if new := [tokens for tokens in dict.fromkeys(formulas) if tokens not in self.known]:
+            episodes = len(new) * size
+            count = self._pool.parts(episodes, episodes * self._episode_s)
+            ends = np.linspace(0, episodes, count + 1).astype(int).tolist()
+            parts = [_shares(new, size, start, end) for start, end in pairwise(ends)]
+            costs = np.concatenate(self._pool.map(_costs, parts, self._instances))
+            self.known.update(zip(new, costs.reshape(-1, size).mean(axis=1).tolist(), strict=True))
         return [self.known[tokens] for tokens in formulas]
 
 
-def _costs(formulas: list[Tokens], instances: Instances) -> list[float]:
-    return [float(instances.costs(Formula(each).run(instances)).mean()) for each in formulas]
+def _shares(formulas: list[Tokens], size: int, start: int, end: int) -> list[_Share]:
+    """The episodes from `start` up to `end`, where each formula has `size` of them in turn."""
+    return [
+        (formulas[index], slice(max(0, start - index * size), end - index * size))
+        for index in range(start // size, math.ceil(end / size))
+    ]
+
+
+def _costs(shares: list[_Share], instances: Instances) -> np.ndarray:
+    outcomes = [Formula(tokens).run(instances.part(rows)) for tokens, rows in shares]
+    return instances.costs(np.concatenate(outcomes))

@@ -9,6 +9,7 @@ from pydantic import PositiveFloat, PositiveInt, model_validator
 
 from cluster import Pool
 from cluster.devices import Device, place_learners
+from cluster.pool import Started
 from data import random_seed, random_stream
 from data.snapshots import Snapshot
 from rl.first_network import NetworkSettings
@@ -20,6 +21,8 @@ from sim.decisions.deviations import REPLAYS
 from sim.decisions.labels import Labels
 
 ROUND_S = 3.0  # by default, a round is sized to take about this long on one core
+FEWEST_INSTANCES = 8  # in a round of the default size
+JOBS_PER_WORKER = 2
 
 
 class PolicyIteration(NetworkSettings):
@@ -34,8 +37,9 @@ class PolicyIteration(NetworkSettings):
     decisions_per_round: PositiveInt | None = None
     """How many decisions are played, apart from rollouts. By default it is sized to the problem."""
 
-    jobs_per_round: PositiveInt = 8
-    """A round's episodes are split into this many jobs, so at most this many actors play."""
+    jobs_per_round: PositiveInt = 32
+    """A round's episodes are split into at most this many jobs, and two rounds are played at once.
+    Under a budget of time, it is raised to give every worker some."""
 
     updates_per_round: PositiveInt = 50
     batch_size: PositiveInt = 1024
@@ -53,9 +57,6 @@ class PolicyIteration(NetworkSettings):
 
     A low value learns the median rise in place of the mean. That is steadier, but it is wrong where
     a choice mostly saves a little and sometimes costs a lot, as ordering less stock does."""
-
-    validate_every: PositiveInt = 1
-    """The number of rounds between validations."""
 
     device: Device = "auto"
 
@@ -76,16 +77,12 @@ class PolicyIteration(NetworkSettings):
     def step_sizes(self, problem: DecisionProblem, decisions: float, most: float) -> dict[str, int]:
         """It first validates after fewer rounds, and then makes the rounds smaller."""
         plays_per_instance = REPLAYS + 2  # `by_deviation` plays it twice without a deviation
-        usual_instances = max(self.jobs_per_round, _default_decisions(problem) / decisions)
+        usual_instances = max(FEWEST_INSTANCES, _default_decisions(problem) / decisions)
         usual_episodes = plays_per_instance * usual_instances
         if usual_episodes <= most:
             return {"validate_every": min(self.validate_every, int(most / usual_episodes))}
         instances = max(2, int(most / plays_per_instance))
-        return {
-            "jobs_per_round": min(self.jobs_per_round, instances),
-            "decisions_per_round": int(instances * decisions),
-            "validate_every": 1,
-        }
+        return {"decisions_per_round": int(instances * decisions), "validate_every": 1}
 
     def train(
         self,
@@ -102,8 +99,10 @@ class PolicyIteration(NetworkSettings):
         selection = Selection[Network].of(problem, self.validation_instances, seed, pool)
         survey = Survey.of(problem, seed, self.survey_episodes)
         first = self.first_network(problem, survey, selection, seed)
-        decisions = self.decisions_per_round or _default_decisions(problem)
-        per_job = survey.episodes(decisions / self.jobs_per_round, least=1)
+        if self.decisions_per_round:
+            instances = survey.episodes(self.decisions_per_round)
+        else:
+            instances = survey.episodes(_default_decisions(problem), FEWEST_INSTANCES)
         # The fitter runs in this process, so it cannot use another machine's GPU.
         device, is_remote = place_learners(*self.hardware)
         fitter = LabelFitter(
@@ -114,20 +113,31 @@ class PolicyIteration(NetworkSettings):
 
         def state() -> dict[str, Any]:
             return selection.state() | {
-                "weights": dict(selection.policy.weights),
+                "weights": dict((selection.policy if selection.improved else first).weights),
                 "fitter": fitter.state(),
                 "round": round_,
                 "unit": cost_unit,
+                "guide": dict(guide.weights),
             }
 
+        def start(round_: int, network: Network) -> Started[Labels]:
+            jobs = self._jobs(problem, round_, instances, pool.workers, seed)
+            return pool.start(_labelled, jobs, network)
+
+        guide = fitter.network()  # of the round that is being played
         if saved := snapshot.load():
-            selection.restore(saved, replace(first, weights=saved["weights"]))
+            best = replace(first, weights=saved["weights"])
+            selection.restore(saved, best if saved["best"]["step"] else selection.policy)
             fitter.restore(saved["fitter"])
             done = saved["round"]
             cost_unit = saved["unit"]
+            guide = replace(first, weights=saved["guide"]) if "guide" in saved else fitter.network()
+        playing = start(done + 1, guide)
         for round_ in self.steps_left(done, selection):
-            jobs = self._jobs(problem, round_, per_job, seed)
-            labels = Labels.joined(pool.map(_labelled, jobs, fitter.network()))
+            # The next round starts now, so that the workers play on while the network is fitted.
+            results, guide = playing, fitter.network()
+            playing = start(round_ + 1, guide)
+            labels = Labels.joined(results())
             if labels.rises.any():
                 if not cost_unit:
                     cost_unit = 2 * float(np.sqrt(np.mean(np.square(labels.rises))))
@@ -137,19 +147,20 @@ class PolicyIteration(NetworkSettings):
                 with one_thread():
                     fitter.fit(self.updates_per_round, self.batch_size, float(rate), rng)
             if round_ % self.validate_every == 0 or self.share_done(round_, selection) == 1:
-                episodes = round_ * self.jobs_per_round * per_job
-                selection.offer(fitter.network(), round_, episodes, labels=fitter.size)
+                selection.offer(fitter.network(), round_, round_ * instances, labels=fitter.size)
                 snapshot.save_if_due(state)
                 progress(self.shown_step(round_, selection), selection)
         return selection
 
     def _jobs(
-        self, problem: DecisionProblem, round_: int, per_job: int, seed: int
+        self, problem: DecisionProblem, round_: int, instances: int, workers: int, seed: int
     ) -> Iterator[tuple[Instances, int]]:
         """For each job of a round, new training instances and a seed for their labels."""
-        for number in range((round_ - 1) * self.jobs_per_round, round_ * self.jobs_per_round):
-            instances = problem.draw("train", per_job, seed, number * per_job)
-            yield instances, random_seed(seed, "labels", number)
+        jobs = max(self.jobs_per_round, JOBS_PER_WORKER * workers if self.seconds else 0)
+        numbers = (round_ - 1) * instances + np.arange(instances)
+        for own in np.array_split(numbers, min(jobs, instances)):
+            first = int(own[0])
+            yield problem.draw("train", len(own), seed, first), random_seed(seed, "labels", first)
 
 
 def _default_decisions(problem: DecisionProblem) -> float:

@@ -145,7 +145,11 @@ class ControlDqn(Dqn):
             "default": {
                 "network": {"hidden": (16, 16), "queues": True, "features": FEATURES},
                 "from_rules": False,
-                "discount": 1.0,
+                "keeps_best_rule": False,
+                "replay_size": 60_000,
+                "n_step": 50,
+                "huber_delta": 1,
+                "averaged": False,
                 "plays": 8,
                 "rounds": 40,
                 "decisions_per_round": 960,

@@ -37,17 +37,31 @@ class _Play(NamedTuple):
         return cls(rule, np.append(rule.steps["cost"][: episode.decisions], episode.cost))
 
 
+class Effect(NamedTuple):
+    """When a deviation changed the costs, in decisions from it."""
+
+    delay: int  # until the first change
+    duration: int  # until the last; one that does not fade has the length of the whole episode
+
+
 def by_deviation(network: Network, layout: Layout, starts: Sequence[Start], seed: int) -> Labels:
     labeller = _Labeller(network, layout, seed)
     return Labels.joined([labeller.labels(start) for start in starts])
 
 
+def effects(network: Network, layout: Layout, start: Start, count: int, seed: int) -> list[Effect]:
+    """Of so many single deviations in one instance, but for those that change no cost."""
+    labeller = _Labeller(network, layout, seed)
+    labeller.labels(start, count)
+    return labeller.effects
+
+
 class _Labeller:
     def __init__(self, network: Network, layout: Layout, seed: int) -> None:
         self._network, self._layout, self._rng = network, layout, np.random.default_rng(seed)
-        self._durations: list[float] = []  # of single deviations' effects, in decisions
+        self.effects: list[Effect] = []  # of single deviations
 
-    def labels(self, start: Start) -> Labels:
+    def labels(self, start: Start, replays: int = REPLAYS) -> Labels:
         network, layout = self._network, self._layout
         # A first play finds how much room the record needs. A deviation may lengthen the episode.
         probe = network.compiled(layout)
@@ -62,13 +76,13 @@ class _Labeller:
         is_open = observations[:, :, -1] * in_use
         choices = np.flatnonzero(is_open.sum(axis=1) > 1)
         decisions, labels = [np.zeros(0, int)], [np.zeros(0, LABEL)]
-        for first in self._rng.permutation(choices)[:REPLAYS]:
+        for first in self._rng.permutation(choices)[:replays]:
             if spacing := self._spacing(length):
                 first %= spacing
             deviating.exploration[0] = 0, RIVAL_REACH, self._rng.integers(2**62), first + 1, spacing
             replay = _Play.of(network, deviating, start)
             if not spacing:
-                self._note_duration(usual, replay, first)
+                self._note_effect(usual, replay, first)
             deviations = np.arange(first, min(length, len(replay.costs) - 1), spacing or length)
             decisions.append(deviations)
             labels.append(_compared(usual, replay, deviations, is_open))
@@ -78,22 +92,24 @@ class _Labeller:
 
     def _spacing(self, length: int) -> int:
         """0 for a single deviation."""
-        if len(self._durations) < MEASURED_EFFECTS:
+        if len(self.effects) < MEASURED_EFFECTS:
             return 0
-        duration = np.quantile(self._durations, FADED_SHARE, method="higher")
-        return int(duration) if duration < length / 4 else 0
+        duration = long_effect(self.effects).duration
+        return duration if duration < length / 4 else 0
 
-    def _note_duration(self, usual: _Play, replay: _Play, deviation: int) -> None:
-        """The effect lasts until the last decision at which the two plays' costs differ."""
-        if len(usual.costs) != len(replay.costs):
-            self._durations.append(len(usual.costs))
-            return
-        differing = np.flatnonzero(~np.isclose(np.diff(usual.costs), np.diff(replay.costs)))
-        if len(differing):
-            reaches_the_end = differing[-1] == len(usual.costs) - 2
-            self._durations.append(
-                len(usual.costs) if reaches_the_end else differing[-1] + 1 - deviation
-            )
+    def _note_effect(self, usual: _Play, replay: _Play, deviation: int) -> None:
+        own, other = np.diff(usual.costs), np.diff(replay.costs)
+        shared = min(len(own), len(other))
+        differs = ~np.isclose(own[:shared], other[:shared])
+        differs[-1] |= len(own) != len(other)
+        if len(changes := np.flatnonzero(differs) + 1 - deviation):
+            duration = len(usual.costs) if differs[-1] else changes[-1]
+            self.effects.append(Effect(int(changes[0]), int(duration)))
+
+
+def long_effect(effects: Sequence[Effect]) -> Effect:
+    """A delay and a duration that few of these effects exceed."""
+    return Effect(*np.quantile(effects, FADED_SHARE, axis=0, method="higher").tolist())
 
 
 def _compared(

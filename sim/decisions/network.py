@@ -23,6 +23,7 @@ from sim.decisions.view import NONE, Layout, View, picker, scorer
 
 FORMAT = ("heuray dispatch network", 1)
 MAX_CANDIDATES = 10_000  # that a file may name
+RANKED = 4  # actions, in the record of a decision
 
 # The record of one decision, from which learners make their examples.
 STEP = np.dtype(
@@ -32,6 +33,7 @@ STEP = np.dtype(
         ("picked", "i8"),  # the candidate
         ("candidates", "i8"),  # how many rows of its observation are in use
         ("cost", "f8"),  # accrued before the decision
+        ("ranking", "i4", RANKED),  # the candidates of the best actions that differ, and then NONE
     ]
 )
 # How a network explores. With all zeros, it always takes its best action.
@@ -93,11 +95,16 @@ def _pick(network: NetworkRule) -> int:
         else:
             flat_values(network.layers, observation, values)
         _choose_action(network, observation, values, step)
-        if step.action < len(picks):
-            step.picked = picks[step.action]
-        elif step.action >= first:
-            step.picked = step.action - first
+        step.picked = _candidate_of(network, step.action)
     return step.picked
+
+
+@inner_kernel
+def _candidate_of(network: NetworkRule, action: int) -> int:
+    """NONE for an action that calls a GA."""
+    if network.hints + action < len(network.observer.picks):
+        return network.observer.picks[network.hints + action]
+    return max(NONE, action - network.first_candidate)
 
 
 @scorer.register(NetworkRule)
@@ -135,18 +142,24 @@ def _choose_action(
     best = values.argmax()
     if not network.masked and tried != best:
         step["refused"] = tried
-    passed = 0
-    while explores and exploration.reach < 1:
-        value = values[best]
-        for action in range(len(values)):  # heuristics that agree are passed over together
-            if values[action] == value:
-                values[action] = -np.inf
-        if values[values.argmax()] == -np.inf:
+    explores &= exploration.reach < 1
+    is_ranked = len(network.steps) > 1 and exploration.chance > 0
+    step["ranking"][:] = NONE
+    step["ranking"][0] = _candidate_of(network, best)
+    step["action"], place = best, 1
+    while explores or (is_ranked and place < RANKED):
+        value, best, next_value = values[best], NONE, -np.inf
+        for action in range(len(values)):  # actions that tie are passed over together
+            if next_value < values[action] < value:
+                best, next_value = action, values[action]
+        if best == NONE:
             break
-        best = values.argmax()
-        passed += 1
-        explores = uniform(seed, passed) < exploration.reach
-    step["action"] = best
+        if place < RANKED:
+            step["ranking"][place] = _candidate_of(network, best)
+        if explores:
+            step["action"] = best
+            explores = uniform(seed, place) < exploration.reach
+        place += 1
 
 
 @dataclass(frozen=True, eq=False)

@@ -96,4 +96,4 @@ def test_more_than_the_cluster_can_supply_is_refused(pool, device, learners):
 
 
 def test_small_jobs_are_cut_into_few_tasks_however_many_workers_there_are():
-    assert [Pool(100).parts(10**6, seconds) for seconds in (0.01, 1, 1000)] == [2, 10, 400]
+    assert [Pool(100).parts(10**6, seconds) for seconds in (0.01, 1, 1000)] == [2, 20, 800]

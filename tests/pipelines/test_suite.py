@@ -27,7 +27,11 @@ def test_best_fit_wastes_what_was_published(items, folder, excess_pct):
 @pytest.mark.skipif("HEURAY_DATA" not in os.environ, reason="needs the public data")
 @pytest.mark.parametrize(
     ("trace", "rule", "published"),
-    [("default", "best-fit", 93.08), ("gpushare100", "best-fit", 85.01), ("gpushare100", "fgd", 86.9)],
+    [
+        ("default", "best-fit", 93.08),
+        ("gpushare100", "best-fit", 85.01),
+        ("gpushare100", "fgd", 86.9),
+    ],
 )
 def test_the_rules_allocate_the_gpus_that_were_published(trace, rule, published):
     folder = Path(os.environ["HEURAY_DATA"], "gpu_cluster")

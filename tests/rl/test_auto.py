@@ -1,4 +1,4 @@
-"""`auto`, and the learners beside a strong rule, on lost-sales inventory, whose optimum is known."""
+"""`auto`, and the learners beside a strong rule, on an inventory whose optimum is known."""
 
 from pathlib import Path
 

@@ -8,11 +8,11 @@ from cluster import Pool
 from data.snapshots import Snapshot
 from pipelines.terminal.learners import learner
 from rl import Selection
-from rl.dqn.collector import Collector, RolloutJob, roll_out
-from rl.dqn.learner import action_gaps, group_mean_errors
+from rl.dqn.collector import Collector
+from rl.dqn.learner import GROUP_ERROR_WEIGHT, action_gaps, corrected_targets
 from rl.dqn.module import QNetwork
 from rl.dqn.replay import PrioritisedBuffer, ReplayBuffer
-from rl.dqn.rollouts import Recording
+from rl.dqn.rollouts import Recording, record
 from rl.dqn.transitions import transitions
 from rl.survey import Survey
 from sim.decisions.network import STEP
@@ -52,8 +52,13 @@ def rows_of(actions, settings, costs=((-1.0, -2, -4, -8),), lengths=(4,)):
     steps["action"] = actions
     steps["refused"] = NONE
     steps["picked"] = np.arange(len(actions))[::-1]
-    recording = Recording(np.arange(len(actions)), steps, np.array(costs), np.array(lengths))
-    return transitions(recording, settings.network, settings)
+    costs = np.concatenate([own[:length] for own, length in zip(costs, lengths, strict=True)])
+    recording = Recording(np.arange(len(actions)), steps, costs, np.array(lengths))
+    return transitions(recording, settings.network, settings, settings.n_step)
+
+
+def draws(count):
+    return torch.tensor(np.random.default_rng(0).random(count))
 
 
 def test_centring_keeps_the_difference_between_episodes_of_any_length():
@@ -64,9 +69,9 @@ def test_centring_keeps_the_difference_between_episodes_of_any_length():
 def test_the_plays_of_one_instance_and_step_are_sampled_together():
     settings = learner("drl-hh", plays=2)
     rows = rows_of([0] * 8, settings, np.ones((4, 3)), lengths=[2, 2, 3, 1])
-    buffer = ReplayBuffer(100, np.random.default_rng(0), group_size=2)
+    buffer = ReplayBuffer(100, group_size=2)
     buffer.add(rows | {"obs": rows["obs"][:, None, None], "new_obs": rows["obs"][:, None, None]})
-    batch = buffer.sample(200)
+    batch = {name: column.numpy() for name, column in buffer.sample(draws(100)).items()}
     groups = {frozenset(batch["obs"][batch["group"] == each].flat) for each in batch["group"]}
     assert groups == set(map(frozenset, [{0, 2}, {1, 3}, {4, 7}, {5}, {6}]))
 
@@ -76,21 +81,26 @@ def test_advantage_learning_charges_nothing_to_the_best_action():
     assert action_gaps(values, torch.tensor([0, 1])).tolist() == [0, 3]
 
 
-def test_the_plays_of_a_group_share_their_mean_error():
+@pytest.mark.parametrize(("double", "errors"), [(True, [4, 4, 5, 7]), (False, [38.5, 38.5, 5, 7])])
+def test_the_plays_of_a_group_share_their_mean_error(double, errors):
     batch = {
-        "actions": torch.tensor([0, 1, 0]),
-        "n_step": torch.tensor([1.0, 2.0, 1.0]),
-        "terminateds": torch.tensor([False, False, True]),
-        "group": torch.tensor([7, 7, 9]),
+        "new_obs": None,
+        "rewards": torch.tensor([3.0, 2.0, 6.0, 8.0]),
+        "n_step": torch.tensor([1.0, 2.0, 1.0, 1.0]),
+        "terminateds": torch.tensor([False, False, True, True]),
+        "group": torch.tensor([7, 7, 9, 10]),
     }
-    predictions = {
-        "qf_preds": torch.tensor([[1.0, 2.0]] * 3),
-        "qf_next_preds": torch.tensor([[0.0, 1.0]] * 3),  # so the next action is the second,
-        "qf_target_next_preds": torch.tensor([[100.0, 8.0]] * 3),  # which is worth 8
-    }
-    rewards = torch.tensor([3.0, 2.0, 6.0])
-    # The errors are 3 + 8/2 - 1 = 6, 2 + 8/4 - 2 = 2, and 6 - 1 = 5 at the episode's end.
-    assert group_mean_errors(rewards, batch, predictions, discount=0.5).tolist() == [4, 4, 5]
+    values = torch.tensor([1.0, 2.0, 1.0, 1.0])
+    targets = corrected_targets(
+        batch,
+        values,
+        online=lambda _: torch.tensor([[0.0, 1.0]] * 4),  # so the next action is the second,
+        target=lambda _: torch.tensor([[100.0, 8.0]] * 4),  # which is worth 8
+        settings=learner("drl", discount=0.5, plays=2, double=double),
+    )
+    # With double Q-learning, the first two errors are 3 + 8/2 - 1 = 6 and 2 + 8/4 - 2 = 2.
+    plain = np.array([7, 4, 6, 8] if double else [53, 27, 6, 8])
+    np.testing.assert_allclose(targets, plain - GROUP_ERROR_WEIGHT * np.array(errors), atol=1e-5)
 
 
 def test_transitions_hold_discounted_n_step_returns():
@@ -119,26 +129,28 @@ def test_the_paper_preset_books_gaps_on_dispatches_and_punishes_empty_queues():
     settings = learner("drl", preset="paper")
     instances = replace(SMALL, cost_settings=CostSettings(reward="thesis")).draw("train", 1)
     network = untrained(settings)
-    rows = roll_out(RolloutJob(network, instances, np.zeros((1, 1), int), 0, settings))
+    rows = transitions(record(network, instances, np.zeros(1, int)), network.spec, settings, 1)
     assert -rows["rewards"][:72].sum() == pytest.approx(network.run(instances)["crane_gap_s"][0])
     assert set(rows["rewards"][72:]) == {-10_000}
     np.testing.assert_array_equal(rows["obs"][72:], rows["new_obs"][72:])
 
 
 def test_prioritised_replay_favours_large_errors_and_weights_them_down():
-    buffer = PrioritisedBuffer(4, np.random.default_rng(0), exponent=1)
-    buffer.add({"actions": np.arange(4)})
-    buffer.update_priorities(np.where(buffer.sample(100)["actions"] == 2, 9.0, 1.0))
-    batch = buffer.sample(4000)
+    buffer = PrioritisedBuffer(200, exponent=1)
+    buffer.add({"actions": np.arange(160) % 4})
+    rows = torch.arange(160)
+    buffer.update_priorities(rows, torch.where(rows % 4 == 2, 9.0, 1.0))
+    batch = {name: column.numpy() for name, column in buffer.sample(draws(4000)).items()}
+    assert set(batch["row"]) == set(range(160))
     assert (batch["actions"] == 2).mean() == pytest.approx(0.75, abs=0.03)
     assert batch["weights"][batch["actions"] == 2][0] == pytest.approx(1 / 3, abs=0.01)
 
 
 def test_the_buffer_forgets_its_oldest_rows():
-    buffer = ReplayBuffer(5, np.random.default_rng(0))
+    buffer = ReplayBuffer(5)
     for start in (0, 4):
         buffer.add({"actions": np.arange(start, start + 4)})
-    assert set(buffer.sample(200)["actions"]) == {3, 4, 5, 6, 7}
+    assert set(buffer.sample(draws(200))["actions"].tolist()) == {3, 4, 5, 6, 7}
 
 
 @pytest.mark.parametrize(
@@ -163,10 +175,10 @@ def test_a_spread_pads_terminals_of_any_size_into_one_buffer():
     collector = Collector(problem, Survey.of(problem, 0), network, settings, Pool(), seed=0)
     batches = collector.start(network.weights, 0.5)()
     widths = [batch["obs"].shape[1] for batch in batches]
-    buffer = ReplayBuffer(10_000, np.random.default_rng(0))
+    buffer = ReplayBuffer(10_000)
     for batch in batches:
         buffer.add(batch)
-    sample = buffer.sample(2000)
+    sample = buffer.sample(draws(2000))
     assert len(set(widths)) > 2
     assert sample["obs"].shape[1] == max(widths)
     assert sample["obs"][np.arange(2000), sample["actions"], -1].all()

@@ -28,7 +28,9 @@ def test_each_label_has_the_whole_rise(delay, is_many, tmp_path):
     (tmp_path / "fee.py").write_text(LATE_FEE.replace("DELAY", str(delay)))
     problem = read_problem(tmp_path / "fee.py")
     selection = Selection.of(problem, 2, 0)
-    network = learner("policy-iteration").first_network(problem, Survey.of(problem, 0), selection, 0)
+    network = learner("policy-iteration").first_network(
+        problem, Survey.of(problem, 0), selection, 0
+    )
     rises = problem.draw("train", INSTANCES).labelled(network, seed=0).rises
     np.testing.assert_allclose(rises, 3, atol=1e-4)
     assert len(rises) > 500 if is_many else len(rises) == INSTANCES * REPLAYS

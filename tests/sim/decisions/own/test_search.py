@@ -110,13 +110,13 @@ features, rules, known_in_advance = ("price", "turn"), {"cheapest": "price"}, Tr
 
 def simulate(decide, rng):
     keys = [decide([[0, turn], [1, turn]]) for turn in range(6)]
-    return sum(keys) - 10 * (keys[1] and keys[4])
+    return sum(key * 2**turn for turn, key in enumerate(keys)) - 100 * (keys[1] and keys[4])
 """
 
 
 def test_the_beam_finds_a_gain_that_needs_two_departures_from_the_policy(tmp_path):
     """Either departure alone costs more, so rollouts from the best line alone never see it."""
-    assert costs(tmp_path, LOCK, "cheapest+search-8", count=2).tolist() == [-8, -8]
+    assert costs(tmp_path, LOCK, "cheapest+search-16", count=2).tolist() == [-82, -82]
 
 
 def test_a_plan_is_given_up_once_the_episode_goes_otherwise(tmp_path):
