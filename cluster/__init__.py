@@ -6,6 +6,7 @@ Connecting:
 
 - `connection` starts a Ray, or joins one.
 - `process_state` undoes what Ray changes in the calling process.
+- `local_nodes` starts a cluster of several nodes on one machine, for benchmarks.
 - `job` and the files in `launch/` run a command on a remote cluster.
 
 Resources:
@@ -15,7 +16,8 @@ Resources:
 
 Running work:
 
-- `pool` runs functions on actors, and `deaths` decides when a task is not tried again.
+- `pool` runs functions on the actors of `worker`, and `usage` says how busy those were.
+- `dispatcher` hands out a pool's tasks, and `deaths` decides when one is not tried again.
 - `training` runs data-parallel torch training, whose workers meet through `process_group`.
 - `shipping` sends heuray's own code to the workers.
 - `snapshot_store` lets workers keep their snapshots with the driver.

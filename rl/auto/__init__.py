@@ -1,1 +1,4 @@
-"""`auto`, which shares one budget of time between two learners, in `training`."""
+"""`auto`, which shares one budget of time among several learners.
+
+`training` runs their race, and `entrant` pauses a learner between its turns.
+"""

@@ -200,7 +200,7 @@ class _Race:
             is_new = leader.improved or leader is selections.get(IMITATION)
             self._leading, step = leader.best, len(self.selection.history) if is_new else 0
             self.selection.policy = leader.policy
-            self.selection.best = leader.best | effort | {"step": step}
+            self.selection.best = {**leader.best, **effort} | {"step": step}
         self.selection.began_as = (first if self.selection.improved else leader).began_as
         self.selection.best_formula = str(formula.policy)
 

@@ -5,10 +5,12 @@ gradient steps on a replay buffer of their transitions.
 
 - `settings` has the config keys, and `training` the loop over rounds with its validation.
 - `collector` hands out episodes to the actors, which play and record them with `rollouts`.
+- `shortlist` cuts each recorded decision down to the few candidates that matter.
+- `horizon` measures for how many decisions a choice affects the costs.
 - `transitions` turns a recording into n-step transitions, and `replay` stores and samples those.
 - `module` is the network in torch, `learner` its targets and loss, and `algorithm` one round.
 - `migration` reads the replay buffers of old snapshots.
 - `choices` records what a trained network chooses, for `explain`.
 
-Only `algorithm`, `learner` and `module` import torch and RLlib.
+Only `algorithm`, `learner`, `module` and `replay` import torch or RLlib.
 """

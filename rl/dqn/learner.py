@@ -84,7 +84,8 @@ class QLearner(DQNTorchLearner):
 
     def learn(self, batches: Sequence[Batch], done: int, rate: float, seed: int) -> float:
         """Store the transitions, and take a round's updates after the `done` ones. Gives a loss."""
-        settings, module = self.settings, self.module[DEFAULT_MODULE_ID].unwrapped()
+        settings = self.settings
+        module: Any = self.module[DEFAULT_MODULE_ID].unwrapped()
         for batch in batches:
             self.replay.add(batch)
         if not self.replay.added:

@@ -8,7 +8,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from itertools import islice
-from statistics import fmean
 from typing import Any, Protocol
 
 import numpy as np
@@ -30,8 +29,8 @@ class TrainableModel(Protocol):
     def modules(self) -> Sequence[torch.nn.Module]:
         """All that is trained: the network, and its critic if it has one."""
 
-    def loss(self, batch: Any, step: int, /) -> tuple[torch.Tensor, dict[str, float]]:
-        """The loss on a batch, and metrics to log.
+    def loss(self, batch: Any, step: int, /) -> tuple[torch.Tensor, dict[str, torch.Tensor]]:
+        """The loss on a batch, and metrics to log, which stay on the device until a checkpoint.
 
         Seed any random draws from `step`, since a checkpoint holds no generator's state.
         """
@@ -102,13 +101,13 @@ def checkpoints(
     batches = task.batches(settings.batch_size / settings.workers, random_seed(seed, worker))
     batches = islice(batches, done, None)  # a resumed training skips those that it has had
     first_step = done + 1 if state else 0
-    losses: list[dict[str, float]] = []
+    losses: list[dict[str, torch.Tensor]] = []
     with one_thread(), _deterministic_on_gpu() if device == "cuda" else nullcontext():
         for step in range(first_step, settings.steps + 1):
             if step > 0:
                 loss, parts = learner.loss(next(batches), step)
                 optimiser.step(loss)
-                losses.append(parts)
+                losses.append({name: part.detach() for name, part in parts.items()})
             if worker == 0 and (step % settings.validate_every == 0 or step == settings.steps):
                 network = copy.deepcopy(learner.network).cpu()
                 metrics = task.score(network) | _means(losses)
@@ -147,7 +146,7 @@ def _deterministic_on_gpu() -> Iterator[None]:
         torch.use_deterministic_algorithms(was_on, warn_only=only_warned)
 
 
-def _means(rows: Sequence[dict[str, float]]) -> dict[str, float]:
+def _means(rows: Sequence[dict[str, torch.Tensor]]) -> dict[str, float]:
     if not rows:
         return {}
-    return {key: fmean(row[key] for row in rows) for key in rows[0]}
+    return {key: torch.stack([row[key] for row in rows]).mean().item() for key in rows[0]}

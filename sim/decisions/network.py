@@ -139,7 +139,7 @@ def _choose_action(
     for action in range(first, len(values)):
         if not observation[action - first, -1]:
             values[action] = -np.inf
-    best = values.argmax()
+    best = int(values.argmax())
     if not network.masked and tried != best:
         step["refused"] = tried
     explores &= exploration.reach < 1

@@ -29,7 +29,7 @@ class MatrixLearner:
         self.modules = [self.network]
         self._settings, self._seed, self._worker = settings, seed, worker
 
-    def loss(self, matrices: CostMatrices, step: int) -> tuple[Tensor, dict[str, float]]:
+    def loss(self, matrices: CostMatrices, step: int) -> tuple[Tensor, dict[str, Tensor]]:
         imitates = step <= self._settings.imitation_share * self._settings.steps
         rng = random_stream(self._seed, "samples", self._worker, step)
         losses = []
@@ -46,7 +46,7 @@ class MatrixLearner:
                 losses.append(logits @ gradient)  # a surrogate loss that has this gradient
             matrices = remaining(matrices, take_best_links(links, scores, SHARE_PER_PASS))
         loss = torch.stack(losses).sum() / (matrices.cost.shape[0] * matrices.cost.shape[1])
-        return loss, {"loss": loss.item()}
+        return loss, {"loss": loss}
 
 
 def _imitation_loss(logits: Tensor, links: Links, best_columns: np.ndarray) -> Tensor:

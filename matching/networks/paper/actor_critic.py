@@ -24,13 +24,12 @@ class ActorCritic:
         self._seed = random_seed(seed, worker)
         self.modules = [self.network, self.critic]
 
-    def loss(self, matrices: CostMatrices, step: int) -> tuple[Tensor, dict[str, float]]:
+    def loss(self, matrices: CostMatrices, step: int) -> tuple[Tensor, dict[str, Tensor]]:
         """The actor's and the critic's loss together, from one sampled plan for each instance."""
         self.sampler.manual_seed(self._seed + step)
         with self.sampler.device:  # new tensors are made on the network's device
             actor_loss, critic_loss = self._losses(matrices)
-        parts = {"actor_loss": actor_loss.item(), "critic_loss": critic_loss.item()}
-        return actor_loss + critic_loss, parts
+        return actor_loss + critic_loss, {"actor_loss": actor_loss, "critic_loss": critic_loss}
 
     def _losses(self, matrices: CostMatrices) -> tuple[Tensor, Tensor]:
         sampled, likeliest = PartialAssignment(matrices), PartialAssignment(matrices)

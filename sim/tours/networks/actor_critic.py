@@ -24,7 +24,7 @@ class TourActorCritic:
         self._seed = random_seed(seed, worker)
         self._sampler = torch.Generator(device)
 
-    def loss(self, graphs: Graphs, step: int) -> tuple[torch.Tensor, dict[str, float]]:
+    def loss(self, graphs: Graphs, step: int) -> tuple[torch.Tensor, dict[str, torch.Tensor]]:
         """The plain loss weighs all of a tour's moves by one advantage (equation 5.16).
 
         The loss `aacel` adds up the moves' cross-entropies, and weighs each by the advantage of
@@ -39,8 +39,7 @@ class TourActorCritic:
         advantage = torch.tensor(left).to(expected) - expected
         actor_loss = (advantage.detach() * log_probability).sum(1).mean()
         critic_loss = advantage.square().mean()  # Equation 5.17.
-        parts = {"actor_loss": actor_loss.item(), "critic_loss": critic_loss.item()}
-        return actor_loss + critic_loss, parts
+        return actor_loss + critic_loss, {"actor_loss": actor_loss, "critic_loss": critic_loss}
 
     def _estimate(self, features: torch.Tensor, nodes: int) -> torch.Tensor:
         """The critic's estimate of the length that is left, from the unvisited nodes' features."""

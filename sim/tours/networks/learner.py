@@ -33,7 +33,7 @@ class TourLearner:
         self._seed = seed
         self._worker = worker
 
-    def loss(self, graphs: Graphs, step: int) -> tuple[torch.Tensor, dict[str, float]]:
+    def loss(self, graphs: Graphs, step: int) -> tuple[torch.Tensor, dict[str, torch.Tensor]]:
         links = list_links(graphs.distance)
         logits = self.network.logits(links)
         targets = torch.as_tensor(_imitation_targets(graphs, links)).to(logits)
@@ -45,7 +45,8 @@ class TourLearner:
             gradient = policy_gradient(graphs.distance, links, scores, gumbel_noise)
             # This product's gradient by the logits is `gradient`, which torch carries onwards.
             loss = IMITATION_WEIGHT * loss + logits @ torch.as_tensor(gradient).to(logits)
-        return loss / len(graphs), {"loss": loss.item() / len(graphs)}
+        loss = loss / len(graphs)
+        return loss, {"loss": loss}
 
 
 def _imitation_targets(graphs: Graphs, links: TourLinks) -> Floats:

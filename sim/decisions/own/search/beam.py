@@ -74,7 +74,7 @@ class _Beam:
 
     def _round(self, lines: list[_Line]) -> Iterator[_Line]:
         """Of lines that reach one state by taking the same steps in another order, one goes on."""
-        self._spent, reached = 0, set()
+        self._spent, reached = 0, set[object]()
         # Lines that cost the same are often one solution, and must not crowd out all others.
         ties, most_ties = Counter[float](), max(1, math.sqrt(len(lines)) / 3)
         for cost, last, before in lines:
