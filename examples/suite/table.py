@@ -9,6 +9,7 @@ train   `auto`, with each seed
 search  the first seed's job shop policies with `+search`
 cp-sat  CP-SAT on the job shops, with as long as the search has
 race    other libraries with the same time, and `auto` with half of it, on generated test instances
+dqn     `drl` and `drl-hh`, and by how much the latter beats the best rule that it chooses among
 """
 
 import json
@@ -22,15 +23,17 @@ import typer
 from scoring import benchmarks, peers
 from threadpoolctl import threadpool_limits
 
-from cluster import Pool
+from cluster import Pool, RaySettings, connect
 from cluster.resources import usable_cores
 from data.snapshots import Snapshot
+from pipelines.statistics import paired
 from pipelines.study.decisions.policies import policy_named
 from pipelines.study.pace import learner_changes
 from rl import learner
 
 SEARCH_S = {"flexible job shop": 2, "job shop": 10}  # for each instance
 RACED_STORES = ("lost sales poisson 9 3", "lost sales geometric 39 4")
+DQNS = ("drl", "drl-hh")
 RACE_DECISIONS = 300_000  # that each racer plays in its test, and a tenth of that in Python
 
 
@@ -61,6 +64,15 @@ def saved_pct(problem, policy):
     return {"saved": 100 * (1 - policy.run(test)["cost"].mean() / rule)}
 
 
+def gain_over_heuristics(problem, policy):
+    """In percent of the cost of its best heuristic, with the ends of the 95% interval."""
+    test = problem.draw("test", int(10 * RACE_DECISIONS / problem.pace.decisions))
+    rules = (policy_named(problem, each) for each in policy.spec.heuristics)
+    best = min((rule.run(test)["cost"] for rule in rules), key=np.mean)
+    gain = paired(policy.run(test)["cost"], best).gain_pct
+    return {"over its best rule": gain.mean, "from": gain.low, "to": gain.high}
+
+
 def figures_of(job, data, out, every):
     name, problem = job.benchmark, benchmarks.problem_of(job.benchmark, data)
     if job.method == "dynaplex":
@@ -74,6 +86,11 @@ def figures_of(job, data, out, every):
     learner("es", generations=1, pairs=1, validation_instances=2, survey_episodes=1).train(
         problem, Pool(), 0, lambda *_: None, Snapshot()
     )
+    if job.method in DQNS:
+        with connect(RaySettings(workers=1)):  # which RLlib needs, though no worker starts
+            policy = trained(problem, job, out)
+        gain = gain_over_heuristics(problem, policy) if job.method == "drl-hh" else {}
+        return saved_pct(problem, policy) | gain
     if job.method == "cma":
         policy = peers.cma_network(problem, job.seconds, job.seed)
     else:
@@ -106,10 +123,12 @@ def groups_of(part, name, seconds, seeds):
     is_store = name.startswith("lost sales")
     if part == "train":
         return [[Job(name, "auto", seconds, seed) for seed in range(seeds)]]
-    if part != "race":
+    if part in ("search", "cp-sat"):
         return [[Job(name, part, seconds)]] if name in SEARCH_S else []
     if is_store and name not in RACED_STORES:
         return []
+    if part == "dqn":
+        return [[Job(name, each, seconds)] for each in DQNS]
     others = ("cma", "ppo", "dynaplex") if is_store else ("cma", "ppo")
     return [[Job(name, "auto", seconds / 2)], *([Job(name, each, seconds)] for each in others)]
 

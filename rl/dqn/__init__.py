@@ -9,8 +9,9 @@ gradient steps on a replay buffer of their transitions.
 - `horizon` measures for how many decisions a choice affects the costs.
 - `transitions` turns a recording into n-step transitions, and `replay` stores and samples those.
 - `module` is the network in torch, `learner` its targets and loss, and `algorithm` one round.
+- `device_trial` times an update on the CPU and on a GPU, to choose between them.
 - `migration` reads the replay buffers of old snapshots.
 - `choices` records what a trained network chooses, for `explain`.
 
-Only `algorithm`, `learner`, `module` and `replay` import torch or RLlib.
+Only `algorithm`, `device_trial`, `learner`, `module` and `replay` import torch or RLlib.
 """

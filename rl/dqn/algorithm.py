@@ -20,6 +20,7 @@ from ray.rllib.core.rl_module import RLModuleSpec
 from cluster.workarounds import WithoutResultsFolder
 from data import random_seed
 from rl.dqn.collector import Collector
+from rl.dqn.device_trial import chosen_device
 from rl.dqn.learner import QLearner
 from rl.dqn.migration import unflatten_observations
 from rl.dqn.module import QModule, export_weights
@@ -156,7 +157,8 @@ def _build(settings: DqnSettings, collector: Collector, seed: int) -> BatchedDqn
         .training(lr=settings.learning_rate[0])
         .reporting(min_time_s_per_iteration=0, min_sample_timesteps_per_iteration=0)
     )
-    algorithm = build_on_hardware(BatchedDqn, config, QLearner, settings.hardware, seed)
+    device = chosen_device(settings, collector.first_network, collector.candidates)
+    algorithm = build_on_hardware(BatchedDqn, config, QLearner, (device, settings.learners), seed)
     algorithm.settings = settings
     algorithm.collector = collector
     algorithm.cost_unit = settings.cost_unit

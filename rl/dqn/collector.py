@@ -42,6 +42,7 @@ class Collector:
         self._instances_per_job = survey.episodes(decisions, least=1 if settings.plays > 1 else 2)
         self.episodes = 0  # that have been played and collected
         self._drawn = 0  # training instances
+        self.candidates = int(survey.sizes.max())  # about the most in a decision
         self._length = int(survey.decisions_per_episode)
         self._episode_s = problem.DECISION_S * self._length  # until it is measured
         if problem.pace:

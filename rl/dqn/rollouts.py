@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from rl.dqn.shortlist import shortlisted
+from rl.dqn.shortlist import shortlist_size, shortlisted
 from sim.decisions import Instances, Network
 from sim.decisions.view import replayed_if_crowded
 
@@ -66,7 +66,6 @@ def record(
     best candidates, the observations are shortlisted.
     """
     spec = network.spec
-    is_shortlisted = reach < 1 and spec.shape == "set" and not spec.visions
     rule = network.compiled(instances.layout, kept_steps=2 * usual_length + 2)
     episodes = []
     for index, seed in enumerate(seeds):
@@ -79,7 +78,7 @@ def record(
             # The episode overwrote the start of its own record. Play it again with more room.
             rule = network.compiled(instances.layout, kept_steps=length * 3 // 2)
         steps, chances = rule.steps[:length].copy(), None
-        if is_shortlisted:
+        if shortlist_size(spec, reach):
             observations, chances = shortlisted(
                 rule.observations, steps, spec, exploration, reach, seed
             )

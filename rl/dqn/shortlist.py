@@ -17,6 +17,13 @@ from sim.decisions.view import NONE
 STAND_INS = 3
 
 
+def shortlist_size(spec: QNetworkSpec, reach: float) -> int | None:
+    """None if all candidates are kept, as the network or its exploration needs them."""
+    if reach == 1 or spec.shape != "set" or spec.visions:
+        return None
+    return len(spec.heuristics) + (RANKED + 1 if spec.queues else 0) + STAND_INS
+
+
 def shortlisted(
     observations: np.ndarray,
     steps: np.ndarray,
@@ -26,8 +33,7 @@ def shortlisted(
     seed: int,
 ) -> tuple[np.ndarray, np.ndarray]:
     """The shorter observations, and each row's chance. This renumbers the picks in `steps`."""
-    needed = len(spec.heuristics) + (RANKED + 1 if spec.queues else 0)
-    most = min(needed + STAND_INS, steps["candidates"].max())
+    most = min(shortlist_size(spec, reach), steps["candidates"].max())
     kept = np.zeros((len(steps), most, spec.width), np.float32)
     chances = np.zeros((len(steps), most), np.float32)
     reached = np.array([1, *(exploration * reach ** np.arange(RANKED))])

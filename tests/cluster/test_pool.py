@@ -6,11 +6,20 @@ import sys
 import time
 from pathlib import Path
 
+import psutil
 import pytest
 
 from cluster import Pool
 from cluster.devices import check_request
+from cluster.usage import Usage
 from data import InputError, NoResultError
+
+
+def wait_until(condition):
+    deadline_s = time.monotonic() + 60
+    while not condition() and time.monotonic() < deadline_s:
+        time.sleep(0.05)
+    return condition()
 
 
 def test_results_keep_their_order_with_and_without_ray(pool):
@@ -23,9 +32,7 @@ def test_work_runs_on_every_actor(pool, tmp_path):
     def meet(_):
         """Or else one actor could do all the work while the other is still starting."""
         (tmp_path / str(os.getpid())).touch()
-        deadline_s = time.monotonic() + 60
-        while len(list(tmp_path.iterdir())) < 2 and time.monotonic() < deadline_s:
-            time.sleep(0.05)
+        wait_until(lambda: len(list(tmp_path.iterdir())) >= 2)
         return os.getpid()
 
     processes = set(pool.map(meet, range(2)))
@@ -75,6 +82,48 @@ def test_a_segmentation_fault_can_be_traced_from_the_message(pool):
 @pytest.mark.parametrize("change", ["losing_idle_workers", "losing_busy_workers", "joining_late"])
 def test_work_goes_on_while_nodes_come_and_go(users_program, change):
     users_program("changing_cluster.py", change)
+
+
+@pytest.mark.slow
+def test_killing_workers_and_nodes_at_random_does_not_change_the_policy(users_program):
+    users_program("changing_cluster.py", "failing_at_random")
+
+
+def test_a_straggler_does_not_hold_up_its_batch(pool, tmp_path):
+    def stall_once(item):
+        if item == 5 and not (tmp_path / "stalled").exists():
+            (tmp_path / "stalled").touch()
+            wait_until((tmp_path / "answered").exists)
+            return "too late"
+        return item
+
+    assert pool.map(stall_once, range(8)) == list(range(8))
+    (tmp_path / "answered").touch()
+
+
+def test_an_idle_worker_ends_and_a_new_one_starts_when_needed(pool, monkeypatch):
+    [process] = pool.map(lambda _: os.getpid(), [0])
+    with monkeypatch.context() as patch:
+        patch.setattr("cluster.dispatcher.IDLE_S", 0.2)
+        assert wait_until(lambda: not psutil.pid_exists(process))
+    assert pool.map(abs, [-1, -2]) == [1, 2]
+
+
+def test_usage_counts_the_tasks_since_it_was_first_watched(pool):
+    pool.map(abs, range(50))
+    watched = pool.watch()
+    assert watched() is None
+    pool.map(time.sleep, [0.1] * 3)
+    usage = watched()
+    assert (usage.workers, usage.widest) == (2, 3)
+    assert 0.3 <= usage.task_s <= 2 * usage.seconds
+
+
+@pytest.mark.parametrize(("widest", "usable"), [(1000, 36), (20, 20)])
+def test_usable_workers_follow_amdahls_law_up_to_the_widest_step(widest, usable):
+    """One serial second and 144 of tasks take 5 s on 36 workers, who are then 80% busy."""
+    usage = Usage(workers=16, seconds=10, task_s=144, widest=widest)
+    assert (usage.busy_share, usage.usable_workers) == (0.9, usable)
 
 
 def test_a_pool_grows_only_into_new_cpus_that_no_one_else_has_taken(monkeypatch):

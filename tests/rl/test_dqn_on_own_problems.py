@@ -10,6 +10,7 @@ from torch.overrides import TorchFunctionMode
 from cluster import Pool
 from data.snapshots import Snapshot
 from rl import Selection, learner
+from rl.dqn import device_trial
 from rl.dqn.algorithm import running_algorithm
 from rl.dqn.collector import Collector
 from rl.dqn.horizon import measured_horizon
@@ -131,6 +132,27 @@ def test_a_rounds_updates_read_back_only_the_last_loss(keys, pool, tmp_path):
         algorithm.learner_group.foreach_learner(lambda each: each.learn(batches, 0, 1e-3, 0))
     assert +reads.counts == {"item": 1}
     assert "backward" in reads.counts
+
+
+@pytest.mark.parametrize(
+    ("cpu_s", "gpu_s", "keys", "device"),
+    [
+        (0.05, 0.01, {}, "cuda"),
+        (0.05, 0.045, {}, "cpu"),
+        (0.002, 0.0001, {}, "cpu"),
+        (0.05, 0.01, {"device": "cpu"}, "cpu"),
+        (0.05, 0.01, {"learners": 2}, "auto"),
+    ],
+)
+def test_auto_takes_a_gpu_that_wins_a_trial(cpu_s, gpu_s, keys, device, monkeypatch, tmp_path):
+    settings = learner("drl", **keys)
+    network = first_network(settings, problem_of(OFFERS, tmp_path))
+    assert device_trial.update_s(network, 8, 3, "cpu") > 0
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(device_trial, "cuda_fault", lambda: None)
+    times_s = {"cpu": cpu_s, "cuda": gpu_s}
+    monkeypatch.setattr(device_trial, "update_s", lambda *arguments: times_s[arguments[-1]])
+    assert device_trial.chosen_device(settings, network, 30) == device
 
 
 def test_it_learns_what_no_rule_knows_and_the_same_on_any_workers(pool, tmp_path):

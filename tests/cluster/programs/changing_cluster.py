@@ -1,18 +1,25 @@
 """A cluster without an autoscaler, whose nodes come and go. The head has no CPU."""
 
 import os
+import random
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numpy as np
+import psutil
 import pytest
 import ray
 from ray.cluster_utils import Cluster
 
-from cluster import RaySettings, connect
+from cluster import Pool, RaySettings, connect
 from cluster.deaths import MAX_DEATHS
 from data import InputError
+from data.snapshots import Snapshot
+from pipelines.bench import sleeper
+from rl import learner
+from sim.decisions.own.reading import read_problem
 
 
 def add_node(cpus):
@@ -95,6 +102,43 @@ def joining_late():
         wait_until(lambda: meeting.done() or is_waiting())
         third = add_node(1)
         assert set(meeting.result()) == {first.node_id, second.node_id, third.node_id}
+
+
+def failing_at_random():
+    """At each of a training's first validations, the next episodes are already being played."""
+    problem, rng = read_problem(sleeper.__file__), random.Random(0)
+    nodes = [add_node(2), add_node(2)]
+
+    def kill_a_worker():
+        [node] = rng.choice(nodes).all_processes["raylet"]
+        children = psutil.Process(node.process.pid).children(recursive=True)
+        workers = [each for each in children if "ray::Worker" in "".join(each.cmdline())]
+        if workers:
+            rng.choice(workers).kill()
+        return bool(workers)
+
+    def replace_a_node():
+        cluster.remove_node(nodes.pop(rng.randrange(2)), allow_graceful=False)
+        nodes.append(add_node(2))
+        return True
+
+    def disturb(*_):
+        time.sleep(rng.uniform(0, 0.2))
+        if failures and failures[-1]():
+            failures.pop()
+
+    sizes = {"validate_every": 1, "validation_instances": 4, "survey_episodes": 2}
+    for settings in (
+        learner("es", generations=8, pairs=2, instances=1, from_rules=False, **sizes),
+        learner("drl", rounds=8, decisions_per_round=40, plays=2, n_step=1, **sizes),
+    ):
+        failures = rng.sample([kill_a_worker] * 3 + [replace_a_node], 4)
+        with connect(RaySettings(workers=4)) as pool:
+            disturbed = settings.train(problem, pool, 0, disturb, Snapshot())
+            calm = settings.train(problem, Pool(), 0, lambda *_: None, Snapshot())
+        assert not failures
+        assert disturbed.improved
+        np.testing.assert_equal(dict(disturbed.policy.weights), dict(calm.policy.weights))
 
 
 head = {"num_cpus": 0, "include_dashboard": False, "object_store_memory": 100_000_000}
