@@ -17,10 +17,10 @@ from sim.decisions.view import NONE
 STAND_INS = 3
 
 
-def shortlist_size(spec: QNetworkSpec, reach: float) -> int | None:
-    """None if all candidates are kept, as the network or its exploration needs them."""
+def shortlist_size(spec: QNetworkSpec, reach: float) -> int:
+    """It is 0 if all candidates are kept, as the network or its exploration needs them."""
     if reach == 1 or spec.shape != "set" or spec.visions:
-        return None
+        return 0
     return len(spec.heuristics) + (RANKED + 1 if spec.queues else 0) + STAND_INS
 
 

@@ -181,8 +181,15 @@ def test_seconds_take_the_place_of_steps(
 ):
     """On a clock that gains a second with each candidate."""
     monkeypatch.setattr("rl.Selection.seconds", property(lambda self: len(self.history)))
+    monkeypatch.setattr("rl.first_network.TRAINED_PER_VALIDATED", 0)
     work = {"rounds" if method == "drl" else "generations": steps}
     work |= {} if method == "gp" else {"validate_every": 1}
     pool = request.getfixturevalue("pool") if method == "drl" else None
     selection = trained(problem, method, pool, seconds=seconds, **work)
     assert selection.history[-1]["step"] == last_step
+
+
+def test_under_a_budget_of_time_training_plays_more_episodes_than_validation(problem, monkeypatch):
+    monkeypatch.setattr("rl.Selection.seconds", property(lambda self: len(self.history)))
+    history = trained(problem, "es", seconds=3, validate_every=1, validation_instances=500).history
+    assert history[1]["episodes"] - history[0]["episodes"] >= 500
