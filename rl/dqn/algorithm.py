@@ -87,7 +87,7 @@ class BatchedDqn(StockDqn):
             "learner": learner_state(self.learner_group),
             "replay": self._on_each_learner("replay_state")[0],
             "counts": (self.rounds_done,),
-            "rollouts": self._started_from,
+            "rollouts": (self.collector.state(), self._playing_weights),
             "exploration": self._exploration,
             "cost_unit": self.cost_unit,
         }
@@ -118,7 +118,7 @@ class BatchedDqn(StockDqn):
         return float(np.interp(self.share_done, (0, EXPLORATION_DECAY_SHARE), first_and_last))
 
     def _start_rollouts(self, weights: Weights, exploration: float) -> Callable[[], list[Batch]]:
-        self._started_from = self.collector.state(), weights
+        self._playing_weights = weights
         return self.collector.start(weights, exploration)
 
 

@@ -50,7 +50,8 @@ class Collector:
         self.horizon = settings.n_step or measured_horizon(problem, network, settings, pool, seed)
 
     def state(self) -> list[Any]:
-        return [self.episodes, self._drawn, self._rng.bit_generator.state]
+        """After `restore`, the next `start` begins the same episodes as the latest did."""
+        return [self.episodes, *self._latest_draws]
 
     def restore(self, state: list[Any]) -> None:
         self.episodes, self._drawn, self._rng.bit_generator.state = state
@@ -61,6 +62,7 @@ class Collector:
     def start(self, weights: Weights, exploration: float) -> Callable[[], list[Batch]]:
         """Begin one round of rollouts. The callable that comes back waits for their transitions."""
         settings, spec = self._settings, self.first_network.spec
+        self._latest_draws = self._drawn, self._rng.bit_generator.state
         jobs = [self._draw() for _ in range(settings.jobs_per_round)]
         total = settings.plays * sum(job.size for job in jobs)
         parts_per_job = math.ceil(self._pool.parts(total, total * self._episode_s) / len(jobs))

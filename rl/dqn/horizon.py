@@ -5,6 +5,7 @@ noise. No one length suits all problems: an order of stock is forgotten within a
 the place of a cluster's first job shows only when the cluster is full.
 """
 
+import math
 from functools import partial
 from itertools import chain
 
@@ -26,7 +27,7 @@ LONGEST_HORIZON = 1000
 def measured_horizon(
     problem: DecisionProblem, network: Network, settings: LearnerSettings, pool: Pool, seed: int
 ) -> int:
-    count = min(INSTANCES, settings.survey_episodes)
+    count = min(INSTANCES, math.ceil(settings.survey_episodes / (1 + DEVIATIONS)))
     jobs = [
         (problem.draw("train", 1, seed, index), random_seed(seed, "horizon", index))
         for index in range(count)

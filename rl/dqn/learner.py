@@ -93,7 +93,8 @@ class QLearner(DQNTorchLearner):
         self._optimiser.param_groups[0]["lr"] = rate
         groups = math.ceil(settings.batch_size / settings.learners / settings.plays)
         rank = distributed.get_rank() if settings.learners > 1 else 0
-        draws = np.random.default_rng([seed, rank]).random((settings.updates_per_round, groups))
+        shape = settings.updates_per_round, settings.learners, groups
+        draws = np.random.default_rng(seed).random(shape)[:, rank]
         for update, own in enumerate(torch.tensor(draws, device=self._device), done + 1):
             samples = {DEFAULT_MODULE_ID: self.replay.sample(own)}
             losses = self.compute_losses(fwd_out=self.module.forward_train(samples), batch=samples)

@@ -128,8 +128,9 @@ def failing_at_random():
             failures.pop()
 
     sizes = {"validate_every": 1, "validation_instances": 4, "survey_episodes": 2}
+    sizes |= {"from_rules": False, "keeps_best_rule": False}
     for settings in (
-        learner("es", generations=8, pairs=2, instances=1, from_rules=False, **sizes),
+        learner("es", generations=8, pairs=2, instances=1, **sizes),
         learner("drl", rounds=8, decisions_per_round=40, plays=2, n_step=1, **sizes),
     ):
         failures = rng.sample([kill_a_worker] * 3 + [replace_a_node], 4)
@@ -137,7 +138,9 @@ def failing_at_random():
             disturbed = settings.train(problem, pool, 0, disturb, Snapshot())
             calm = settings.train(problem, Pool(), 0, lambda *_: None, Snapshot())
         assert not failures
-        assert disturbed.improved
+        curves = [[row | {"seconds": 0} for row in each.history] for each in (disturbed, calm)]
+        np.testing.assert_equal(*curves)
+        assert len({row["cost_saved_pct"] for row in calm.history}) > 1
         np.testing.assert_equal(dict(disturbed.policy.weights), dict(calm.policy.weights))
 
 
