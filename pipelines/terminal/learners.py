@@ -46,6 +46,7 @@ _DQN: dict[str, Any] = {
     "plays": 1,
     "centred": True,
     "learning_rate": (4e-3, 1e-4),
+    "weight_decay": 0,
     "updates_per_round": 40,
     "reach": 1,
     "persistence": 0,

@@ -31,6 +31,7 @@ from rl.trainer import one_thread
 from sim.decisions.q_values import Weights
 
 EXPLORATION_DECAY_SHARE = 0.5  # exploration reaches its last value after this share of training
+SCALE_RATE = 0.1  # the weight of each round in the cost unit
 
 
 class StockDqn(WithoutResultsFolder, DQN):
@@ -62,9 +63,8 @@ class BatchedDqn(StockDqn):
         # end, and while the learner learns.
         self._wait_for_rollouts = self._start_rollouts(self.weights(), self._exploration)
         batches = wait()
-        rewards = np.concatenate([batch["rewards"] for batch in batches])
-        if not self.cost_unit and rewards.any():
-            self.cost_unit = float(np.sqrt(np.mean(np.square(rewards, dtype=float))))
+        if not settings.cost_unit:
+            self._follow_scale(np.concatenate([batch["rewards"] for batch in batches]))
         for batch in batches:
             batch["rewards"] /= np.float32(self.cost_unit or 1)
         losses = self._on_each_learner(
@@ -104,6 +104,16 @@ class BatchedDqn(StockDqn):
         self.collector.restore(collector_state)
         exploration = state.get("exploration", self._exploration)
         self._wait_for_rollouts = self._start_rollouts(weights, exploration)
+
+    def _follow_scale(self, rewards: np.ndarray) -> None:
+        """Move the cost unit towards the rewards' root mean square, by a geometric moving average.
+
+        A random network's rewards may be a hundred times a good one's. In their unit, what is left
+        to learn later would be smaller than the optimiser's own noise.
+        """
+        if scale := float(np.sqrt(np.mean(np.square(rewards, dtype=float)))):
+            unit = self.cost_unit or scale
+            self.cost_unit = unit * (scale / unit) ** SCALE_RATE
 
     def _on_each_learner(self, method: str, *arguments: Any, **options: Any) -> list[Any]:
         answers = self.learner_group.foreach_learner(methodcaller(method, *arguments, **options))

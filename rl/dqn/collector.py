@@ -47,7 +47,7 @@ class Collector:
         self._episode_s = problem.DECISION_S * self._length  # until it is measured
         if problem.pace:
             self._episode_s = problem.pace.episode_s
-        self.horizon = settings.n_step or measured_horizon(problem, network, settings, pool, seed)
+        self.horizon = settings.n_step or measured_horizon(problem, survey, settings, pool, seed)
 
     def state(self) -> list[Any]:
         """After `restore`, the next `start` begins the same episodes as the latest did."""

@@ -11,8 +11,10 @@ from itertools import chain
 
 from cluster import Pool
 from data import random_seed
-from rl.learner_settings import LearnerSettings
-from sim.decisions import DecisionProblem, Instances, Network
+from rl.dqn.settings import DqnSettings
+from rl.selection import Selection
+from rl.survey import Survey
+from sim.decisions import DecisionProblem, Instances, Network, QNetworkSpec
 from sim.decisions.deviations import Effect, effects, long_effect
 from sim.decisions.view import replayed_if_crowded
 
@@ -25,8 +27,12 @@ LONGEST_HORIZON = 1000
 
 
 def measured_horizon(
-    problem: DecisionProblem, network: Network, settings: LearnerSettings, pool: Pool, seed: int
+    problem: DecisionProblem, survey: Survey, settings: DqnSettings, pool: Pool, seed: int
 ) -> int:
+    """Under one of the rules. A random network may play so badly that no effect ever fades."""
+    changes = {"network": QNetworkSpec(queues=True), "from_rules": True, "start_from": None}
+    imitating = settings.model_copy(update=changes)
+    network = imitating.first_network(problem, survey, Selection.of(problem, 1, seed), seed)
     count = min(INSTANCES, math.ceil(settings.survey_episodes / (1 + DEVIATIONS)))
     jobs = [
         (problem.draw("train", 1, seed, index), random_seed(seed, "horizon", index))

@@ -77,7 +77,9 @@ class QLearner(DQNTorchLearner):
         if self.settings.optimiser == "rmsprop":
             optimiser = torch.optim.RMSprop(parameters, foreach=True)
         else:
-            optimiser = torch.optim.Adam(parameters, fused=True)
+            optimiser = torch.optim.AdamW(
+                parameters, weight_decay=self.settings.weight_decay, fused=True
+            )
         self.register_optimizer(
             module_id=module_id, optimizer=optimiser, params=parameters, lr_or_lr_schedule=config.lr
         )

@@ -49,7 +49,7 @@ class DqnSettings(NetworkSettings):
     """The discount factor for each decision."""
 
     cost_unit: PositiveFloat | None = None
-    """Rewards are divided by this. By default, it is their root mean square in the first round."""
+    """Rewards are divided by this. By default, it follows their recent root mean square."""
 
     huber_delta: PositiveFloat = 10.0
     """An error beyond this, in units of `cost_unit`, counts in proportion and not squared."""
@@ -88,8 +88,11 @@ class DqnSettings(NetworkSettings):
     # Optimisation and exploration.
 
     optimiser: Literal["adam", "rmsprop"] = "adam"
-    learning_rate: tuple[PositiveFloat, PositiveFloat] = (5e-3, 2e-4)
+    learning_rate: tuple[PositiveFloat, PositiveFloat] = (2.5e-3, 1e-4)
     """At the start and at the end of training. It changes in a straight line."""
+
+    weight_decay: NonNegativeFloat = 0.1
+    """Adam's, as in AdamW. Without it, a long training gets worse as its weights grow."""
 
     exploration: tuple[Share, Share] = (0.5, 0.2)
     """Epsilon, the chance of exploring at a decision: at the start, and from half-way on."""

@@ -1,6 +1,7 @@
 """The parts of the DQN that a problem gets by default, which the terminal leaves off."""
 
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -19,6 +20,7 @@ from rl.dqn.rollouts import record
 from rl.survey import Survey
 from sim.decisions import Formula
 from sim.decisions.own.reading import read_problem
+from sim.decisions.own.setup import Setup
 
 OFFERS = """
 features, rules = ("price", "risk"), {"cheapest": "price", "safest": "risk"}
@@ -103,8 +105,29 @@ def test_the_values_of_the_recorded_play_average_to_the_value_of_the_state(tmp_p
 @pytest.mark.parametrize(("delay", "least", "most"), [(7, 8, 30), (3000, 3000, 9003)])
 def test_the_horizon_reaches_a_choices_last_effect(delay, least, most, tmp_path):
     problem, settings = problem_of(DELAYED.replace("DELAY", str(delay)), tmp_path), learner("drl")
-    horizon = measured_horizon(problem, first_network(settings, problem), settings, Pool(), 0)
+    horizon = measured_horizon(problem, Survey.of(problem, 0), settings, Pool(), 0)
     assert least <= horizon <= most
+
+
+def test_the_horizon_of_an_inventory_is_short_whatever_the_first_weights():
+    file = Path(__file__).parents[2] / "examples/suite/lost_sales.py"
+    problem = read_problem(file, Setup({"demand": "geometric", "penalty": 39, "lead_time": 4}))
+    survey = Survey.of(problem, 0)
+    for seed in range(6):
+        assert 10 < measured_horizon(problem, survey, learner("drl"), Pool(), seed) < 100
+
+
+def test_the_cost_unit_follows_the_rewards(pool, tmp_path):
+    problem, settings = problem_of(OFFERS, tmp_path), learner("drl", decisions_per_round=400)
+    network = first_network(settings, problem)
+    collector = Collector(problem, Survey.of(problem, 0), network, settings, Pool(), 0)
+    with running_algorithm(settings.override(updates_per_round=1), collector, 0) as algorithm:
+        algorithm.train()
+        first_unit = algorithm.cost_unit
+        algorithm.cost_unit *= 1000
+        for _ in range(40):
+            algorithm.train()
+        assert algorithm.cost_unit < 2 * first_unit
 
 
 class HostReads(TorchFunctionMode):
