@@ -176,11 +176,14 @@ class Pool:
             return bool(wait([task.result], timeout=1).done)
 
         while not task.result.done():
-            wait_for(
-                lambda: is_done() or dispatcher.started_actors,
-                partial(describe_need, "CPU", 1, "a worker to start"),
-            )
+            wait_for(lambda: is_done() or dispatcher.started_actors, _awaited)
         return task.result.result()
+
+
+def _awaited() -> str:
+    if free("CPU") >= 1:
+        return "the first worker to start"
+    return describe_need("CPU", 1, "a worker to start")
 
 
 def _batch(*shared: object) -> Batch:

@@ -6,7 +6,9 @@ from typing import Self
 
 import numpy as np
 
+from cluster import Pool
 from data import random_stream
+from rl.selection import SHARED_FROM_S
 from rl.survey import Survey
 from sim.decisions import DecisionProblem, Instances, Policy
 from sim.decisions.agent import RowActions, hand_over
@@ -28,11 +30,14 @@ class Decisions:
     picks: np.ndarray  # the column of the survey's table that the policy picked in each
 
     @classmethod
-    def of(cls, policy: Policy, problem: DecisionProblem, episodes: int, seed: int) -> Self | None:
+    def of(
+        cls, policy: Policy, problem: DecisionProblem, episodes: int, seed: int, pool: Pool
+    ) -> Self | None:
         """On training instances. None if the policy never had a choice."""
         instances, tables, progress = problem.draw("train", episodes, seed), [], []
-        for index in range(instances.size):
-            seen = _played(policy, instances, index)
+        if not problem.pace or episodes * problem.pace.episode_s < SHARED_FROM_S:
+            pool = Pool()
+        for seen in pool.map(_played, range(instances.size), policy, instances):
             tables += seen
             progress += (np.arange(len(seen)) / max(1, len(seen))).tolist()
         choices = [number for number, table in enumerate(tables) if table.shape[1] > 1]
@@ -69,7 +74,7 @@ class Decisions:
 
 
 @replayed_if_crowded
-def _played(policy: Policy, instances: Instances, index: int) -> list[np.ndarray]:
+def _played(index: int, policy: Policy, instances: Instances) -> list[np.ndarray]:
     """A table of (feature, open candidate) for each decision of one episode."""
     layout = instances.layout
     watcher, picker = hand_over(RowActions(layout)), _picker(policy, layout)

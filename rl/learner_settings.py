@@ -128,12 +128,12 @@ class LearnerSettings(Settings):
                 self.validation_instances, max(FEWEST_VALIDATED, int(validated))
             ),
         }
-        return sizes | self.step_sizes(problem, problem.pace.decisions, per_step)
+        return sizes | self.step_sizes(problem, per_step, workers)
 
-    def step_sizes(self, problem: DecisionProblem, decisions: float, most: float) -> dict[str, int]:
+    def step_sizes(self, problem: DecisionProblem, most: float, workers: int) -> dict[str, int]:
         """The settings with which it plays at most so many episodes between two validations.
 
-        An episode has about so many `decisions`. A learner that gives nothing here may overrun a
+        `problem.pace` says how long an episode is. A learner that gives nothing here may overrun a
         budget of time by one of its steps.
         """
         return {}

@@ -4,6 +4,7 @@ import tempfile
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 from statistics import fmean
 from typing import Any, Generic, Self, TypeVar
@@ -130,7 +131,7 @@ class Selection(Selected[P]):
         self._started_s, self._pool = time.perf_counter(), pool or Pool()
         self.episode_s = 0.0  # as last measured
         self.objective, self.best, self.history = validation.OBJECTIVE, {}, []
-        self.baseline = self._play(baseline, validation)
+        [self.baseline] = self._play([baseline], validation)
         self._sets = [(validation, self.baseline)]
         self._tell: Callable[[list[Figures]], None] = lambda history: None
         self._first_costs: np.ndarray | None = None
@@ -142,7 +143,7 @@ class Selection(Selected[P]):
         selection = cls(*first, pool)
         selection.objective, selection._tell = problem.objective, problem.follow
         for instances, baseline in others:
-            selection._sets.append((instances, selection._play(baseline, instances)))
+            selection._sets.append((instances, selection._play([baseline], instances)[0]))
         return selection
 
     @property
@@ -151,7 +152,8 @@ class Selection(Selected[P]):
 
     def start_with(self, named_policies: Mapping[str, P]) -> None:
         """Keep the best of these unless a later one is surely better, and not just lucky."""
-        tried = {name: self.outcomes(policy) for name, policy in named_policies.items()}
+        by_set = [self._play([*named_policies.values()], each) for each, _ in self._sets]
+        tried = {name: [each[i] for each in by_set] for i, name in enumerate(named_policies)}
         self.began_as = min(tried, key=lambda name: self._rank(self._scores(tried[name])))
         self.policy, outcomes = named_policies[self.began_as], tried[self.began_as]
         self.best = {"step": 0, "episodes": 0, "seconds": 0.0} | self._scores(outcomes)
@@ -188,6 +190,11 @@ class Selection(Selected[P]):
         if self._is_sure(outcomes) and not _is_surely_positive(lead):
             self.policy, self.best = policy, figures
 
+    def keep_latest(self, policy: P) -> None:
+        """Keep the policy that was offered last whatever it costs, unless it fails a guard."""
+        if self._excess(self.history[-1]) <= self._excess(self.best):
+            self.policy, self.best = policy, self.history[-1]
+
     def simplify(self, policy: P, most_lost_pct: float = np.inf, **facts: float) -> None:
         """Take a simpler form of the best policy in its place, unless that loses too much."""
         figures = self.best | facts | self._scores(self.outcomes(policy))
@@ -196,21 +203,20 @@ class Selection(Selected[P]):
             self.policy, self.best = policy, figures
 
     def outcomes(self, policy: P) -> list[np.ndarray]:
-        return [self._play(policy, validation) for validation, _ in self._sets]
+        return [self._play([policy], validation)[0] for validation, _ in self._sets]
 
-    def _play(self, policy: Runnable, instances: Instances) -> np.ndarray:
-        """Where the instances are played changes nothing but the time."""
+    def _play(self, policies: Sequence[Runnable], instances: Instances) -> list[np.ndarray]:
+        """Each policy's outcomes. Where the instances are played changes nothing but the time."""
         if self._pool.workers < 2:
-            return policy.run(instances)
+            return [policy.run(instances) for policy in policies]
         if not self.episode_s:
-            self.episode_s = timed_run(instances.part(slice(1)), policy)[1]
-        if (seconds := self.episode_s * instances.size) < SHARED_FROM_S:
-            played = [timed_run(instances, policy)]
-        else:
-            parts = instances.parts(self._pool.parts(instances.size, seconds))
-            played = self._pool.map(timed_run, parts, policy)
+            self.episode_s = timed_run(instances.part(slice(1)), policies[0])[1]
+        seconds = self.episode_s * instances.size
+        pool = self._pool if seconds >= SHARED_FROM_S else Pool()
+        parts = instances.parts(pool.parts(instances.size, seconds))
+        played = pool.map(_run_job, product(range(len(policies)), parts), policies)
         self.episode_s = min(episode_s for _, episode_s in played)
-        return np.concatenate([outcomes for outcomes, _ in played])
+        return np.split(np.concatenate([outcomes for outcomes, _ in played]), len(policies))
 
     def _scores(self, outcomes: list[np.ndarray]) -> Figures:
         runs = [(own, baseline) for own, (_, baseline) in zip(outcomes, self._sets, strict=True)]
@@ -236,6 +242,11 @@ def timed_run(instances: Instances, policy: Runnable) -> tuple[np.ndarray, float
     """The outcomes, and the seconds that an instance took."""
     started_s = time.perf_counter()
     return policy.run(instances), (time.perf_counter() - started_s) / instances.size
+
+
+def _run_job(job: tuple[int, Instances], policies: Sequence[Runnable]) -> tuple[np.ndarray, float]:
+    number, instances = job
+    return timed_run(instances, policies[number])
 
 
 def saved_key(objective: Objective, in_percent: bool = True) -> str:

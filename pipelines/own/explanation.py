@@ -50,7 +50,8 @@ def explanation(description: OwnDescription, name: str, pool: Pool) -> Section:
         raise InputError(f"{name}: explain takes a trained file, a rule or a formula, not an agent")
     assert problem.pace
     episodes = np.clip(2 * MOST_DECISIONS / problem.pace.decisions, FEWEST_EPISODES, MOST_EPISODES)
-    decisions = Decisions.of(policy, problem, min(int(episodes), experiment.test_instances), seed)
+    episodes = min(int(episodes), experiment.test_instances)
+    decisions = Decisions.of(policy, problem, episodes, seed, pool)
     if decisions is None:
         raise InputError(
             f"{name} never has more than one candidate, so there is nothing to explain"

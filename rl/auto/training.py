@@ -208,13 +208,13 @@ class _Race:
         """A learner's clock runs on while it waits, so it ends when its part of the budget does."""
         settings = self._settings
         learner = self._learner(name)
-        if pace := self._problem.pace:
+        if self._problem.pace:
             workers = self._pool.workers
             if settings.networks:
                 episodes = _episodes_in(settings.seconds, self._problem, workers)
                 share = TURN_SHARE if isinstance(learner, Es) else TURN_SHARE / 4
                 most = max(FEWEST_IN_TURN, share * episodes)
-                sizes = learner.step_sizes(self._problem, pace.decisions, most)
+                sizes = learner.step_sizes(self._problem, most, workers)
             else:
                 sizes = learner.sized_for(self._problem, settings.seconds, workers)
             learner = learner.override(**sizes | {"from_rules": learner.from_rules})
@@ -245,7 +245,9 @@ class _Race:
         """Formulas of several lengths that pick much as the leading network does."""
         problem, seed = self._problem, self._seed
         episodes = math.ceil(WATCHED_DECISIONS / problem.pace.decisions) if problem.pace else 4
-        watched = Decisions.of(self.selection.policy, problem, episodes, seed)
+        affordable = _episodes_in(self.left_s / 4, problem, self._pool.workers)
+        episodes = max(1, int(min(episodes, affordable)))
+        watched = Decisions.of(self.selection.policy, problem, episodes, seed, self._pool)
         if not watched:
             return []
         founders = [Formula.parse(formula).tokens]

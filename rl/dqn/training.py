@@ -23,11 +23,13 @@ _PLANNING: dict[str, Any] = {"hidden": (32, 32), "queues": True, "visions": (5, 
 class Dqn(DqnSettings):
     """A deep Q-network. RLlib's learner takes the gradient steps while actors play."""
 
-    def step_sizes(self, problem: DecisionProblem, decisions: float, most: float) -> dict[str, int]:
+    def step_sizes(self, problem: DecisionProblem, most: float, workers: int) -> dict[str, int]:
         """It first validates after fewer rounds, and then makes the rounds smaller.
 
         In so few rounds, a network that began at random would not catch up with the rules.
         """
+        assert problem.pace
+        decisions = problem.pace.decisions
         usual_episodes = max(self.jobs_per_round * self.plays, self.decisions_per_round / decisions)
         if usual_episodes <= most:
             return {"validate_every": min(self.validate_every, int(most / usual_episodes))}
@@ -36,6 +38,8 @@ class Dqn(DqnSettings):
 
     def sized_for(self, problem: DecisionProblem, seconds: float, workers: int) -> dict[str, int]:
         assert problem.pace
+        if self._evolves:
+            seconds *= 1 - EVOLVING_SHARE
         sizes, least = super().sized_for(problem, seconds, workers), 0
         if problem.pace.episode_s >= SLOW_EPISODE_S:
             least = int(2 * workers * problem.pace.decisions)
@@ -95,9 +99,14 @@ class Dqn(DqnSettings):
             selection.prefer_latest(collector.network(average))
         return selection
 
+    @property
+    def _evolves(self) -> bool:
+        """Whether the network's only actions would be the problem's own rules, so it needs more."""
+        has_actions = self.network.queues or self.network.heuristics or self.start_from
+        return bool(self.evolved_rules) and not has_actions
+
     def _evolve(self, problem: DecisionProblem, survey: Survey, pool: Pool, seed: int) -> list[str]:
-        """Further rules for a network whose only actions would be the problem's own."""
-        if self.network.queues or self.network.heuristics or self.start_from:
+        if not self._evolves:
             return []
         gp = Gp(
             population=50,

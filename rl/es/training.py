@@ -99,9 +99,9 @@ class Es(NetworkSettings):
     def steps(self) -> int:
         return self.generations
 
-    def step_sizes(self, problem: DecisionProblem, decisions: float, most: float) -> dict[str, int]:
+    def step_sizes(self, problem: DecisionProblem, most: float, workers: int) -> dict[str, int]:
         """It first validates after fewer generations, and then makes the generations smaller."""
-        generations = int(most / (2 * FEWEST_PAIRS))
+        generations = int(most / (2 * _fewest_pairs(workers)))
         if generations >= self.validate_every:
             return {}
         sizes = {"instances": 1, "validate_every": max(1, generations), "from_rules": True}
@@ -169,7 +169,11 @@ class Es(NetworkSettings):
             return self.pairs or USUAL_PAIRS
         workers = max(1, pool.workers)
         affordable = workers * self.seconds / self.generations / max(pair_s, 1e-6)
-        return int(min(MOST_PAIRS, max(affordable, FEWEST_PAIRS, PAIRS_PER_WORKER * workers)))
+        return int(min(MOST_PAIRS, max(affordable, _fewest_pairs(workers))))
+
+
+def _fewest_pairs(workers: int) -> int:
+    return max(FEWEST_PAIRS, PAIRS_PER_WORKER * workers)
 
 
 def _start(generation: _Generation, arena: _Arena, pool: Pool, pair_s: float) -> Started[_Played]:

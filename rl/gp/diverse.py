@@ -9,6 +9,7 @@ from sim.decisions import DecisionProblem
 UNLIKE_SHARE = 0.15  # of the decisions, in which each must differ from all those before it
 FIRST_TIME_SHARE = 0.5  # the others grow from the first formula, and so need less
 GENERATIONS_IN_TIME = 12  # about so many fit into each formula's seconds
+EPISODES_PER_WORKER = 4  # in a generation, at least, so that few workers wait for the slowest
 
 
 def diverse_formulas(
@@ -30,7 +31,8 @@ def _fitted(settings: Gp, seconds: float, problem: DecisionProblem, workers: int
     if not problem.pace:
         return settings.override(seconds=seconds)
     episodes = seconds * max(1, workers) / problem.pace.episode_s / GENERATIONS_IN_TIME
-    sizes = settings.step_sizes(problem, problem.pace.decisions, episodes)
+    episodes = max(episodes, EPISODES_PER_WORKER * workers)
+    sizes = settings.step_sizes(problem, episodes, workers)
     validated = min(settings.validation_instances, max(2, int(episodes / 4)))
     return settings.override(**sizes, seconds=seconds, validation_instances=validated)
 

@@ -1,7 +1,7 @@
 """The cost of formulas, measured on the pool's actors."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import pairwise
 
 import numpy as np
@@ -26,15 +26,25 @@ class Fitness:
         self.known: dict[Tokens, float] = {}
 
     def __call__(self, formulas: Iterable[Tokens]) -> list[float]:
+        return self.start(formulas)()
+
+    def start(self, formulas: Iterable[Tokens]) -> Callable[[], list[float]]:
+        """Sets the workers to play. The function that it gives waits for the costs."""
         formulas, size = list(formulas), self._instances.size
-        if new := [tokens for tokens in dict.fromkeys(formulas) if tokens not in self.known]:
-            episodes = len(new) * size
-            count = self._pool.parts(episodes, episodes * self._episode_s)
-            ends = np.linspace(0, episodes, count + 1).astype(int).tolist()
-            parts = [_shares(new, size, start, end) for start, end in pairwise(ends)]
-            costs = np.concatenate(self._pool.map(_costs, parts, self._instances))
-            self.known.update(zip(new, costs.reshape(-1, size).mean(axis=1).tolist(), strict=True))
-        return [self.known[tokens] for tokens in formulas]
+        new = [tokens for tokens in dict.fromkeys(formulas) if tokens not in self.known]
+        episodes = len(new) * size
+        count = self._pool.parts(episodes, episodes * self._episode_s)
+        ends = np.linspace(0, episodes, count + 1).astype(int).tolist()
+        parts = [_shares(new, size, start, end) for start, end in pairwise(ends)]
+        playing = self._pool.start(_costs, parts, self._instances)
+
+        def costs() -> list[float]:
+            if new:
+                means = np.concatenate(playing()).reshape(-1, size).mean(axis=1)
+                self.known.update(zip(new, means.tolist(), strict=True))
+            return [self.known[tokens] for tokens in formulas]
+
+        return costs
 
 
 def _shares(formulas: list[Tokens], size: int, start: int, end: int) -> list[_Share]:

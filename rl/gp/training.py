@@ -1,6 +1,7 @@
 """Evolve a formula, and prune the winner."""
 
 import random
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -40,8 +41,9 @@ class Gp(GpSettings):
         for formula in (*founders, *variables, *self.unlike_formulas(problem)):
             formula.compiled(layout)  # which refuses a variable that the problem lacks
 
-    def step_sizes(self, problem: DecisionProblem, decisions: float, most: float) -> dict[str, int]:
-        usual_instances = max(2, self.decisions_per_formula(problem) / decisions)
+    def step_sizes(self, problem: DecisionProblem, most: float, workers: int) -> dict[str, int]:
+        assert problem.pace
+        usual_instances = max(2, self.decisions_per_formula(problem) / problem.pace.decisions)
         if self.population * usual_instances <= most:
             return {}
         population = min(self.population, max(MIN_POPULATION, int(most / 2)))
@@ -67,7 +69,7 @@ class Gp(GpSettings):
             if saved := snapshot.load():
                 evolution.restore(saved)
             for generation in self.steps_left(len(selection.history), selection):
-                evolution.run_generation(generation)
+                evolution.run_generation(generation, self.share_done(generation, selection) == 1)
                 snapshot.save_if_due(evolution.state)
                 progress(self.shown_step(generation, selection), selection)
         evolution.prune_winner()
@@ -123,34 +125,39 @@ class _Evolution:
         self._breeder = Breeder(settings, survey)
         self._fitness = self._fitness_on(self._instances, first=0)
         self._trees: list[Tree] = []
+        self._playing: Callable[[], list[float]] | None = None  # gives the costs of `_trees`
         self._episodes = 0
 
     def begin(self, founders: list[Tokens]) -> None:
         self._trees = self._breeder.first_generation(founders)
 
-    def run_generation(self, generation: int) -> None:
-        """Score the population, offer its best formula to the selection, and breed the next."""
-        if self._settings.fresh_instances:
-            self._fitness = self._fitness_on(self._instances, (generation - 1) * self._instances)
+    def run_generation(self, generation: int, is_last: bool) -> None:
+        """Score the population, breed the next, and offer the best formula to the selection.
+
+        The next generation plays during that validation, so the workers have no pause.
+        """
+        costs = self._playing or self._start(generation)
         known_before = len(self._fitness.known)
         formulas = [self._breeder.tokens(tree) for tree in self._trees]
-        for tree, tokens, cost in zip(self._trees, formulas, self._fitness(formulas), strict=True):
+        for tree, tokens, cost in zip(self._trees, formulas, costs(), strict=True):
             total = cost + self._node_cost * len(tree) + self._likeness_penalty(tokens)
             tree.fitness.values = (total,)
         self._episodes += (len(self._fitness.known) - known_before) * self._instances
 
         # DEAP orders fitnesses by merit, so the greatest has the least cost.
         best = self._breeder.tokens(max(self._trees, key=lambda tree: tree.fitness))
+        self._trees = self._breeder.next_generation(self._trees)
+        self._playing = None if is_last else self._start(generation + 1)
         formula = self._problem.formula(best)
         self._selection.offer(formula, generation, self._episodes, nodes=len(best))
         if self._unlike:
             # Validation ignores likeness, and so may prefer an earlier formula that is too alike.
-            self._selection.simplify(formula, nodes=len(best))
-        self._trees = self._breeder.next_generation(self._trees)
+            self._selection.keep_latest(formula)
 
     def prune_winner(self) -> None:
         """Shorten the selected formula, judging each cut by its picks or by its cost."""
         settings, selection = self._settings, self._selection
+        self._playing = None  # which abandons a generation that there is no time for
         winner = selection.policy.tokens
         if settings.unlike or not settings.pruning_instances:
             disagreement = partial(self._survey.disagreement, reference=winner)
@@ -181,6 +188,11 @@ class _Evolution:
         self._fitness.known = {tuple(tokens): cost for tokens, cost in state["known"]}
         version = random.getstate()[0]
         random.setstate((version, tuple(state["random"]), None))
+
+    def _start(self, generation: int) -> Callable[[], list[float]]:
+        if self._settings.fresh_instances:
+            self._fitness = self._fitness_on(self._instances, (generation - 1) * self._instances)
+        return self._fitness.start(map(self._breeder.tokens, self._trees))
 
     def _fitness_on(self, count: int, first: int) -> Fitness:
         instances = self._problem.draw("train", count, self._seed, first)

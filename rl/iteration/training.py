@@ -74,8 +74,10 @@ class PolicyIteration(NetworkSettings):
     def hardware(self) -> tuple[Device, int]:
         return self.device, 1
 
-    def step_sizes(self, problem: DecisionProblem, decisions: float, most: float) -> dict[str, int]:
+    def step_sizes(self, problem: DecisionProblem, most: float, workers: int) -> dict[str, int]:
         """It first validates after fewer rounds, and then makes the rounds smaller."""
+        assert problem.pace
+        decisions = problem.pace.decisions
         plays_per_instance = REPLAYS + 2  # `by_deviation` plays it twice without a deviation
         usual_instances = max(FEWEST_INSTANCES, _default_decisions(problem) / decisions)
         usual_episodes = plays_per_instance * usual_instances

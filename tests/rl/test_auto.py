@@ -1,5 +1,6 @@
 """`auto`, and the learners beside a strong rule, on an inventory whose optimum is known."""
 
+import math
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,8 @@ from pipelines.study.procedure import run_study
 from pipelines.study.workspace import Workspace
 from rl import learner, load_policy
 from rl.auto.entrant import Entrant
+from rl.auto.training import _Race
+from rl.explanation import Decisions
 from sim.decisions.own.reading import read_problem
 from sim.decisions.own.setup import LongRun, Setup
 
@@ -59,6 +62,25 @@ def test_more_time_and_more_workers_give_es_more_pairs():
         return learner("es", seconds=seconds)._pairs(pair_s=0.005, pool=Pool(workers))
 
     assert pairs(60, 2) == 2 * pairs(60, 1) == pairs(600, 2) / 10
+
+
+def test_a_turn_of_es_has_as_many_episodes_on_many_workers_as_on_few():
+    def episodes(workers):
+        settings = learner("es", seconds=60)
+        settings = settings.override(**settings.step_sizes(read_problem(OFFERS), 400, workers))
+        return 2 * settings._pairs(math.inf, Pool(workers)) * settings.validate_every
+
+    assert all(200 < episodes(workers) <= 400 for workers in (2, 16, 32, 1000))
+
+
+def test_a_slow_simulator_is_watched_for_no_longer_than_the_budget_allows(monkeypatch):
+    problem, watched = read_problem(OFFERS), []
+    problem.pace = problem.pace._replace(episode_s=0.5)
+    monkeypatch.setattr(Decisions, "of", lambda _, __, episodes, *___: watched.append(episodes))
+    race = _Race(learner("auto", seconds=60), problem, Pool(), 0)
+    race.selection.policy = problem.baseline
+    race._imitations("1")
+    assert 0 < watched[0] * problem.pace.episode_s <= 60 / 4
 
 
 class Memory(dict):
