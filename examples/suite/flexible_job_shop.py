@@ -230,7 +230,7 @@ class FlexibleJobShop(CompiledProblem):
 
     def read(self, path):
         """The usual .fjs format, in which machines count from 1."""
-        head, *lines = (line.split() for line in path.read_text().splitlines() if line.strip())
+        head, *lines = filter(None, map(str.split, path.read_text("utf-8-sig").splitlines()))
         time = np.zeros((len(lines), max(int(line[0]) for line in lines), int(head[1])))
         for job, line in enumerate(lines):
             numbers = map(int, line)

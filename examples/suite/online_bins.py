@@ -72,7 +72,7 @@ class OnlineBins(CompiledProblem):
 
     def read(self, path):
         """The capacity, and then the items in their order."""
-        capacity, *items = map(int, path.read_text().split())
+        capacity, *items = map(int, path.read_text("utf-8-sig").split())
         return packing(np.array(items), capacity)
 
     def measure(self, state):
