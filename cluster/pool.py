@@ -23,6 +23,7 @@ R = TypeVar("R")
 LOOK_FOR_NODES_EVERY_S = 1.0
 PARTS_PER_WORKER = 8  # with several parts each, the workers finish at about the same time
 LEAST_TASK_S = 0.05
+SHARED_FROM_S = 0.5
 DRIVER_S_PER_TASK = 0.001  # about twice the true cost, so that the driver has time to spare
 TASKS_AHEAD_PER_WORKER = 16  # bounds the results that `stream` holds while an earlier one is late
 
@@ -97,6 +98,10 @@ class Pool:
                 tasks.popleft()
         finally:  # the caller has stopped reading, or a task has failed
             _abandon(tasks)
+
+    def for_work_of(self, seconds: float) -> "Pool":
+        """This pool, or the calling process if the work is too short to be worth sending away."""
+        return self if seconds >= SHARED_FROM_S else Pool()
 
     def parts(self, items: int, seconds: float) -> int:
         """Into how many tasks to cut `items` items that take about `seconds` in all.

@@ -8,7 +8,6 @@ import numpy as np
 
 from cluster import Pool
 from data import random_stream
-from rl.selection import SHARED_FROM_S
 from rl.survey import Survey
 from sim.decisions import DecisionProblem, Instances, Policy
 from sim.decisions.agent import RowActions, hand_over
@@ -35,8 +34,7 @@ class Decisions:
     ) -> Self | None:
         """On training instances. None if the policy never had a choice."""
         instances, tables, progress = problem.draw("train", episodes, seed), [], []
-        if not problem.pace or episodes * problem.pace.episode_s < SHARED_FROM_S:
-            pool = Pool()
+        pool = pool.for_work_of(episodes * problem.pace.episode_s if problem.pace else 0)
         for seen in pool.map(_played, range(instances.size), policy, instances):
             tables += seen
             progress += (np.arange(len(seen)) / max(1, len(seen))).tolist()

@@ -23,7 +23,6 @@ Outcomes = np.ndarray | Mapping[str, np.ndarray]  # for each measure, a value fo
 
 REJECTED_COST = 1000.0  # for a policy that does worse than the baseline on a guard
 SURE = 2.0  # standard errors, by which a candidate must beat the policy that training began with
-SHARED_FROM_S = 0.5  # validation that takes longer is shared among the workers
 
 
 @dataclass
@@ -212,7 +211,7 @@ class Selection(Selected[P]):
         if not self.episode_s:
             self.episode_s = timed_run(instances.part(slice(1)), policies[0])[1]
         seconds = self.episode_s * instances.size
-        pool = self._pool if seconds >= SHARED_FROM_S else Pool()
+        pool = self._pool.for_work_of(seconds)
         parts = instances.parts(pool.parts(instances.size, seconds))
         played = pool.map(_run_job, product(range(len(policies)), parts), policies)
         self.episode_s = min(episode_s for _, episode_s in played)

@@ -230,7 +230,8 @@ class FlexibleJobShop(CompiledProblem):
 
     def read(self, path):
         """The usual .fjs format, in which machines count from 1."""
-        head, *lines = filter(None, map(str.split, path.read_text("utf-8-sig").splitlines()))
+        text = path.read_text("utf-8-sig")
+        head, *lines = (line.split() for line in text.splitlines() if line.strip())
         time = np.zeros((len(lines), max(int(line[0]) for line in lines), int(head[1])))
         for job, line in enumerate(lines):
             numbers = map(int, line)

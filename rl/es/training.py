@@ -75,7 +75,7 @@ class Es(NetworkSettings):
     generations: PositiveInt = 400
     from_rules: bool = False
     """Whether the network sees what the rules pick, and begins as the best of them. That holds it
-    back in the end, so by default it does so only if a budget of time allows few episodes."""
+    back in the end, so by default it does so only if a budget of time allows few generations."""
 
     pairs: PositiveInt | None = None
     """The number of directions in a generation, each played forwards and backwards. By default it

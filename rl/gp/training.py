@@ -69,7 +69,7 @@ class Gp(GpSettings):
             if saved := snapshot.load():
                 evolution.restore(saved)
             for generation in self.steps_left(len(selection.history), selection):
-                evolution.run_generation(generation, self.share_done(generation, selection) == 1)
+                evolution.run_generation(generation)
                 snapshot.save_if_due(evolution.state)
                 progress(self.shown_step(generation, selection), selection)
         evolution.prune_winner()
@@ -131,7 +131,7 @@ class _Evolution:
     def begin(self, founders: list[Tokens]) -> None:
         self._trees = self._breeder.first_generation(founders)
 
-    def run_generation(self, generation: int, is_last: bool) -> None:
+    def run_generation(self, generation: int) -> None:
         """Score the population, breed the next, and offer the best formula to the selection.
 
         The next generation plays during that validation, so the workers have no pause.
@@ -147,6 +147,7 @@ class _Evolution:
         # DEAP orders fitnesses by merit, so the greatest has the least cost.
         best = self._breeder.tokens(max(self._trees, key=lambda tree: tree.fitness))
         self._trees = self._breeder.next_generation(self._trees)
+        is_last = self._settings.share_done(generation, self._selection) == 1
         self._playing = None if is_last else self._start(generation + 1)
         formula = self._problem.formula(best)
         self._selection.offer(formula, generation, self._episodes, nodes=len(best))
