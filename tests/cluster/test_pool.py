@@ -33,9 +33,9 @@ def test_work_runs_on_every_actor(pool, tmp_path):
         """Or else one actor could do all the work while the other is still starting."""
         (tmp_path / str(os.getpid())).touch()
         wait_until(lambda: len(list(tmp_path.iterdir())) >= 2)
-        return os.getpid()
 
-    processes = set(pool.map(meet, range(2)))
+    pool.map(meet, range(2))
+    processes = {int(each.name) for each in tmp_path.iterdir()}  # one may have given both answers
     assert len(processes) == 2
     assert os.getpid() not in processes
 

@@ -34,16 +34,17 @@ def wait_until(condition):
 
 
 def meet(_, folder, count):
-    """A barrier: it returns its node's id once `count` workers run it at the same time."""
-    (folder / str(os.getpid())).touch()
+    """A barrier: it returns once `count` workers run it at the same time."""
+    (folder / f"{ray.get_runtime_context().get_node_id()}.{os.getpid()}").touch()
     wait_until(lambda: len(list(folder.iterdir())) >= count)
-    return ray.get_runtime_context().get_node_id()
 
 
 def nodes_of_meeting(pool, name, count):
+    """The tasks' answers would not show these: a backup copy may answer for one that waited."""
     folder = Path(name).absolute()
     folder.mkdir()
-    return pool.map(meet, range(count), folder, count)
+    pool.map(meet, range(count), folder, count)
+    return [each.stem for each in folder.iterdir()]
 
 
 def losing_idle_workers():
