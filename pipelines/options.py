@@ -44,6 +44,10 @@ Out = Annotated[
 Page = Annotated[Path | None, typer.Option(help="An .html page with the charts.")]
 Config = Annotated[Path | None, typer.Option(help="A TOML config; this problem's table is used.")]
 Count = Annotated[int | None, typer.Option(min=2, help="Test instances; 200 by default.")]
+Host = Annotated[str | None, typer.Option(help="Listen here, not on loopback. It needs a token.")]
+Token = Annotated[
+    str | None, typer.Option(envvar="HEURAY_TOKEN", help="What every request must carry.")
+]
 Roads = Annotated[
     Path | None, typer.Option(help="A folder with a road network's points.csv and edges.csv.")
 ]

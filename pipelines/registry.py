@@ -119,7 +119,11 @@ PROBLEMS = {
                 "pipelines.rides.commands",
             ),
             "fleet": Command(
-                "Find the smallest fleet that serves a share of the riders.",
+                "Find the fewest vehicles, or plugs, that serve a share of the riders.",
+                "pipelines.rides.commands",
+            ),
+            "live": Command(
+                "Dispatch a real fleet over HTTP: vehicles and requests in, orders out.",
                 "pipelines.rides.commands",
             ),
             "train": Command(

@@ -89,16 +89,15 @@ class Selected(TrainingRecord, Generic[P]):
         return {"policy": str(path), **formula, "accepted": self.accepted, "validation": validation}
 
     def verdict(self) -> str:
-        cost, guard, baseline, floor, _ = self.objective
+        cost, guard, baseline, floors, _ = self.objective
         text = f"On validation instances, against {baseline}: {cost.words} "
         text += f"{(1 if cost.is_gain else -1) * self.best[self.saved_key]:+z,.1f}"
         text += "%" if self.in_percent else ""
         if guard:
             text += f", {guard.words} {self.best[f'{guard.key}_change_pct']:+.1f}%"
-        if floor:
-            text += (
-                f", {floor.measure.words} {self.best[f'{floor.measure.key}_change']:+.1f} points"
-            )
+        for floor in floors:
+            if floor.key in self.best:
+                text += f", {floor.measure.words} {self.best[floor.key]:+.1f} points"
         overshot = overshoots(self.objective, self.best)
         if broken := [bound for bound in self.objective.bounds if self.best[bound.key] > 0]:
             text += f". It does not surely keep a {broken[0]}"
@@ -255,17 +254,17 @@ def saved_key(objective: Objective, in_percent: bool = True) -> str:
 
 def scores(objective: Objective, runs: Sequence[tuple[Outcomes, Outcomes]]) -> Figures:
     """From a policy's outcomes and the baseline's, for each set of instances."""
-    cost, guard, _, floor, bounds = objective
+    cost, guard, _, floors, bounds = objective
     figures = {saved_key(objective): -fmean(_change_pct(*run, cost) for run in runs)}
     if not all(is_scale_for(cost.as_cost(baseline)) for _, baseline in runs):
         saved = (cost.as_cost(baseline).mean() - cost.as_cost(own).mean() for own, baseline in runs)
         figures[saved_key(objective, in_percent=False)] = fmean(saved)
     if guard:
         figures[f"{guard.key}_change_pct"] = max(_change_pct(*run, guard) for run in runs)
-    if floor:
+    for floor in floors:
         field = floor.measure.field
         changes = (float(own[field].mean() - baseline[field].mean()) for own, baseline in runs)
-        figures[f"{floor.measure.key}_change"] = min(changes)
+        figures[floor.key] = min(changes)
     for bound in bounds:
         figures[f"{bound.measure}_mean"] = fmean(own[bound.measure].mean() for own, _ in runs)
         figures[bound.key] = max(_doubted_shortfall(own[bound.measure], bound) for own, _ in runs)
@@ -280,10 +279,11 @@ def _doubted_shortfall(values: np.ndarray, bound: Bound) -> float:
 
 def overshoots(objective: Objective, figures: Mapping[str, float]) -> dict[Measure, float]:
     """How far past its limit each guard is; negative where it has room."""
-    _, guard, _, floor, bounds = objective
+    _, guard, _, floors, bounds = objective
     excess = {guard: figures[f"{guard.key}_change_pct"]} if guard else {}
-    if floor:
-        excess[floor.measure] = -figures[f"{floor.measure.key}_change"] - floor.slack
+    for floor in floors:
+        # A run that an earlier release began may not have measured every floor.
+        excess[floor.measure] = -figures.get(floor.key, 0.0) - floor.slack
     for bound in bounds:
         excess[Measure(bound.measure, bound.key, bound.measure)] = figures[bound.key]
     return excess

@@ -45,7 +45,7 @@ def days(table: Table, column: str, among: Collection[date] = ()) -> list[date]:
     return possible[0]
 
 
-def clocks(table: Table, column: str) -> list[time]:
+def clocks(table: Table, column: str, earliest_hour: int = EARLIEST_HOUR) -> list[time]:
     """A column of times of day, such as 14:30, 1430, 14h30 or 2:30 pm."""
     found = []
     for index, cell in enumerate(table.text(column)):
@@ -53,7 +53,7 @@ def clocks(table: Table, column: str) -> list[time]:
         hour, minute = (int(match[1]), int(match[2] or 0)) if match else (24, 0)
         if match and match[3] and hour <= 12:
             hour = hour % 12 + 12 * (match[3][0] in "pP")
-        elif hour < EARLIEST_HOUR:  # a spreadsheet turns a typed 2:30 into 02:30
+        elif hour < earliest_hour:  # a spreadsheet turns a typed 2:30 into 02:30
             raise table.error(index, f"{column} {cell!r} may be am or pm; add the one you mean")
         if hour > 23 or minute > 59:
             raise table.error(index, f"{column} {cell!r} is no time of day; write it as 14:30")

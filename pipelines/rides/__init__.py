@@ -3,16 +3,19 @@
 | module | holds |
 | --- | --- |
 | `settings` | the `[rides]` table, from which the commands take their options |
-| `commands` | `simulate`, `evaluate` and `fleet`; `train` is the study's standard command |
+| `commands` | `simulate`, `evaluate`, `fleet` and `live`; `train` is the study's standard command |
 | `simulation` | `solve` and `save`, for one day |
-| `fleet` | the search for the smallest fleet |
+| `live`, `server` | the `Dispatcher` of a real fleet, and its HTTP API |
+| `sizing`, `fleet` | the search for the smallest fleet, and its report |
+| `tallies`, `service`, `areas` | service by hour and area, and the use of vehicles and plugs |
 | `description`, `experiment`, `learners` | the problem as the study sees it |
 | `policies`, `tuning` | policies by name, and the tuning of the baselines |
 | `seen_days` | which days a trained policy has learnt from |
 | `section`, `training_section`, `charts`, `words` | the report |
 """
 
+from pipelines.rides.live import Dispatcher
 from pipelines.rides.simulation import save, solve
 from sim.rides.files import load
 
-__all__ = ["load", "save", "solve"]
+__all__ = ["Dispatcher", "load", "save", "solve"]

@@ -14,7 +14,7 @@ from pipelines.rides.section import rides_section
 from pipelines.rides.seen_days import days_seen
 from pipelines.rides.settings import RidesSettings
 from pipelines.rides.training_section import with_training
-from pipelines.rides.tuning import cross_tuned, tuned, tuning_days
+from pipelines.rides.tuning import cross_tuned, tuned, tuning_days, with_tuned_rebalancing
 from pipelines.study.description import Description
 from pipelines.study.findings import Findings
 from pipelines.study.policy_training import PolicyTraining
@@ -23,6 +23,7 @@ from pipelines.study.workspace import Workspace
 from rl import LearnerSettings
 from sim.rides.bound import profit_bound
 from sim.rides.policies import BatchPolicy, Rebalance
+from sim.rides.policies.own import OwnPolicy
 from sim.rides.problem import DayName, Problem
 
 
@@ -58,8 +59,9 @@ class RidesDescription(Description[RidesSettings]):
     def _cross_tune(self, pool: Pool) -> None:
         trials = self.settings.tuning_trials
         by_day = cross_tuned(self.problem, self._policies, self._days, trials, pool, self.seed)
+        adapted = {day: with_tuned_rebalancing(policies) for day, policies in by_day.items()}
         for name in self._policies:
-            self._methods[name] = {day: policies[name] for day, policies in by_day.items()}
+            self._methods[name] = {day: policies[name] for day, policies in adapted.items()}
         self._is_baseline_tuned = by_day[self._days[0]][BASELINE] is not self._policies[BASELINE]
 
     def _tune_on_training_days(self, workspace: Workspace) -> None:
@@ -77,6 +79,7 @@ class RidesDescription(Description[RidesSettings]):
             snapshot.save(saved)
         for name, values in saved.items():
             self._policies[name] = self._methods[name] = BUILT_IN[name].checked(values)
+        self._methods.update(with_tuned_rebalancing(self._policies))
         self._is_baseline_tuned = trials > 0
 
     def trainings(self, name: str, learner: Settings) -> list[PolicyTraining]:
@@ -109,6 +112,7 @@ class RidesDescription(Description[RidesSettings]):
             seen={name: days_seen(each, problem, days) for name, each in self._policies.items()},
             bound=sum(workspace.pool.map(_bound, days, problem, self.seed)),
             untuned=None if self._is_baseline_tuned else BASELINE,
+            recommended=found.choice if is_run else None,
         )
         if not is_run:
             return section
@@ -116,7 +120,7 @@ class RidesDescription(Description[RidesSettings]):
         tuned_settings = {
             name: policy.model_dump()
             for name, policy in self._policies.items()
-            if isinstance(policy, Rebalance)
+            if isinstance(policy, Rebalance) and not isinstance(policy, OwnPolicy)
         }
         return replace(section, summary={**section.summary, "tuned": tuned_settings})
 

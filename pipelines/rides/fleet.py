@@ -1,40 +1,25 @@
-"""Measure service against the size of the fleet, and find the smallest fleet that is enough."""
+"""Report the smallest fleet that is enough, and service against the size of the fleet."""
 
 from collections.abc import Iterator, Mapping, Sequence
-
-import numpy as np
+from functools import partial
 
 from cluster import Pool
 from data import NoResultError
-from pipelines.console import log
-from pipelines.report import Chart, Palette, Section, Table, new_figure, palette
-from pipelines.rides.charts import label_of
-from pipelines.rides.experiment import RidesExperiment, overall
-from pipelines.rides.simulation import checked_log
+from pipelines.console import progress
+from pipelines.numbers import listed
+from pipelines.report import Block, Section, Table, palette
+from pipelines.rides.charts import Curve, by_hour, fleet_chart
+from pipelines.rides.service import IDLE_FLEET_PCT, Service
+from pipelines.rides.sizing import OutOfReachError, Search, Sought
+from pipelines.rides.tallies import checked_log, overall
 from pipelines.rides.words import assumptions, days_played
-from pipelines.study.evaluation import evaluate
-from sim.rides.model import MAX_VEHICLES, Day, Outcome
+from sim.rides.model import MAX_PATIENCE_S
+from sim.rides.outcome import Outcome
 from sim.rides.policies import RidePolicy
 from sim.rides.problem import DayName, Problem
 
-Curve = dict[int, Outcome]  # the outcome over all the days, by the number of vehicles
-
-RIDES_PER_HOUR = 4  # that a busy vehicle makes; this gives the search its first guess
-LEAST_GAIN_PCT = 0.05  # the search gives up if doubling the fleet serves fewer more riders
-PRECISION = 0.005  # the bisection ends within this share of the fleet
-
-
-def _outcome_with(
-    vehicles: int,
-    problem: Problem,
-    policy: RidePolicy,
-    days: Sequence[DayName],
-    pool: Pool,
-    seed: int,
-) -> Outcome:
-    experiment = RidesExperiment(problem.with_vehicles(vehicles), {"policy": policy}, days, seed)
-    results, _ = evaluate(experiment, experiment.methods([]), "test", pool)
-    return overall(results)
+# Patience decides the answer if twice as much of it would need at most this share of the fleet.
+DECISIVE_SHARE = 0.7
 
 
 def first_day_outcomes(
@@ -55,101 +40,134 @@ def smallest_fleet(
     name: str,
     policy: RidePolicy,
     served_pct: float,
+    sought: Sought,
     days: Sequence[DayName],
     pool: Pool,
     seed: int,
 ) -> Section:
-    """Double the fleet until it is enough, and then bisect. All sizes meet the same days."""
-    curve: Curve = {}
     days = list(filter(problem.is_whole, days))
-
-    def is_enough(vehicles: int) -> bool:
-        curve[vehicles] = _outcome_with(vehicles, problem, policy, days, pool, seed)
-        log.info("%s vehicles serve %.1f%%", f"{vehicles:,}", curve[vehicles].served_pct)
-        return curve[vehicles].served_pct >= served_pct
-
-    too_few = 0
-    enough = _first_guess(problem.named_day(days[0], seed))
-    while not is_enough(enough):
-        reached = curve[enough].served_pct
-        has_stalled = too_few > 0 and 0 < reached < curve[too_few].served_pct + LEAST_GAIN_PCT
-        if has_stalled or enough == MAX_VEHICLES:
-            cause = "more do not help" if has_stalled else "that is the limit"
-            if problem.chargers:
-                cause += "; the stations may have too few plugs, or too little power"
-            raise NoResultError(
-                f"no fleet serves {served_pct:g}% under {name}: {enough:,} vehicles serve "
-                f"{reached:.2f}%, and {cause}"
-            )
-        too_few = enough
-        enough = min(2 * enough, MAX_VEHICLES)
-    while enough - too_few > max(1, PRECISION * enough):
-        middle = (too_few + enough) // 2
-        if is_enough(middle):
-            enough = middle
-        else:
-            too_few = middle
-    return _section(problem, name, dict(sorted(curve.items())), enough, served_pct, days)
+    with progress(f"Searching for the fewest {sought}", 100) as show:
+        search = Search(policy, served_pct, sought, days, pool, seed, show)
+        try:
+            found = search.smallest_problem(problem)
+        except OutOfReachError as error:
+            raise NoResultError(_why_out_of_reach(problem, name, search, error)) from None
+        with_patience = _with_more_patience(search, found)
+        show(100)
+    return _section(search, found, name, with_patience)
 
 
-def _first_guess(day: Day) -> int:
-    """The vehicles that the busiest hour would keep busy."""
-    requests_by_hour = np.bincount((day.requests["requested_s"] // 3600).astype(int))
-    return int(np.clip(requests_by_hour.max() / RIDES_PER_HOUR, 1, MAX_VEHICLES))
+def _why_out_of_reach(problem: Problem, name: str, search: Search, error: OutOfReachError) -> str:
+    cause = "more do not help" if error.has_stalled else "that is the limit"
+    if search.sought == "plugs":
+        subject, hint = "no number of plugs", "the fleet may be too small"
+    else:
+        subject = "no fleet"
+        hint = (
+            f"a `patience_s` of {problem.rules.patience_s:g} may be too short to reach the others"
+        )
+        if problem.chargers:
+            hint += ", or the stations may have too few plugs, or too little power"
+    where = " in the worst shift" if problem.has_shifts and search.sought == "vehicles" else ""
+    return (
+        f"{subject} serves {search.target_pct:g}% under {name}: {error.size:,} {search.sought} "
+        f"serve {error.served_pct:.2f}%{where}, and {cause}; {hint}"
+    )
+
+
+def _with_more_patience(search: Search, found: Problem) -> dict[str, float] | None:
+    """If the fleet is large only so that a vehicle is always near, the size with more patience."""
+    patience_s = min(2 * found.rules.patience_s, MAX_PATIENCE_S)
+    is_idle = overall(search.played(found, search.days)).utilisation_pct < IDLE_FLEET_PCT
+    if search.sought == "plugs" or not is_idle or patience_s == found.rules.patience_s:
+        return None
+    try:
+        vehicles = search.vehicles_with_patience(found, patience_s)
+    except OutOfReachError:
+        return None
+    if vehicles > DECISIVE_SHARE * found.vehicles:
+        return None
+    return {"patience_s": patience_s, "vehicles": vehicles}
 
 
 def _section(
-    problem: Problem, name: str, curve: Curve, enough: int, target: float, days: Sequence[DayName]
+    search: Search, found: Problem, name: str, with_patience: Mapping[str, float] | None
 ) -> Section:
-    found = curve[enough]
-    basis = assumptions(problem, days, name)
-    answer = (
-        f"On {days_played(problem, days)}, serving {target:g}% of riders under {name} takes "
-        f"{enough:,} vehicles. They serve {found.served_pct:.1f}% after a mean wait of "
-        f"{found.mean_wait_s:.0f} s, and earn {found.profit / len(days):,.0f} a day."
-    )
-    rows = [
-        [
-            f"{vehicles:,}",
-            f"{outcome.served_pct:.1f}",
-            f"{outcome.mean_wait_s:.0f}",
-            f"{outcome.profit / len(days):,.0f}",
-        ]
-        for vehicles, outcome in curve.items()
+    days, sought = search.days, search.sought
+    results = search.played(found, days)
+    outcome, service = overall(results), Service(found, results)
+    basis = assumptions(found, days, name)
+    sentences = [
+        f"On {days_played(found, days)}, serving {search.target_pct:g}% of riders "
+        f"{_what_it_takes(search, found, name)}. The fleet then serves {outcome.served_pct:.1f}% "
+        f"after a mean wait of {outcome.mean_wait_s:.0f} s, and earns "
+        f"{outcome.profit / len(days):,.0f} a day.",
+        *service.warnings(),
     ]
+    if with_patience:
+        sentences.append(
+            "The riders' patience decides this answer: if they waited "
+            f"{with_patience['patience_s']:g} s and not {found.rules.patience_s:g} s, about "
+            f"{with_patience['vehicles']:,} vehicles would do. Set it with `patience_s`."
+        )
+    curve, rough_curve = (_curve(search, found, each) for each in (days, search.sample))
     summary = {
         "policy": name,
-        "vehicles": enough,
+        "vehicles": found.vehicles,
+        **({"plugs": search.size_of(found)} if sought == "plugs" else {}),
         "days": len(days),
-        **found._asdict(),
-        "fleets": fleet_rows(curve),
+        **outcome._asdict(),
+        "fleets": fleet_rows(curve, sought),
+        "with_more_patience": with_patience,
+        **service.summary(),
         "assumption": basis,
     }
-    table = Table("Fleets tried", ["vehicles", "served (%)", "wait (s)", "profit a day"], rows)
-    return Section(
-        "Fleet size",
-        answer,
-        [table, fleet_chart({name: curve}, len(days), palette([name])), basis],
-        summary,
-    )
+    colours = palette([name])
+    blocks: list[Block] = [
+        _sizes_table(curve, sought, len(days)),
+        partial(fleet_chart, {name: rough_curve}, len(search.sample), colours, sought),
+        partial(by_hour, {name: results}, colours),
+        *service.blocks(name),
+    ]
+    return Section("Fleet size", " ".join(sentences), [*blocks, basis], summary)
 
 
-def fleet_rows(curve: Curve) -> list[dict[str, float]]:
-    return [{"vehicles": vehicles, **outcome._asdict()} for vehicles, outcome in curve.items()]
+def _what_it_takes(search: Search, found: Problem, name: str) -> str:
+    if search.sought == "plugs":
+        return (
+            f"with {found.vehicles:,} vehicles under {name} takes {search.size_of(found):,} plugs"
+        )
+    if not found.has_shifts:
+        return f"under {name} takes {found.vehicles:,} vehicles"
+    sizes = [f"{shift.vehicles:,} vehicles from {shift}" for shift in found.shifts]
+    return f"in each shift under {name} takes {listed(sizes)}"
 
 
-def fleet_chart(curves: Mapping[str, Curve], days: int, colours: Palette) -> Chart:
-    figure, panels = new_figure(1, 3, height=3.2)
-    for name, curve in curves.items():
-        figures = [
-            (each.served_pct, each.mean_wait_s, each.profit / days) for each in curve.values()
+def _curve(search: Search, found: Problem, days: Sequence[DayName]) -> Curve:
+    """The sizes that have played all of these days. Of several splits of one size, the latest."""
+    tried = [
+        problem
+        for problem, rows in search.tried.values()
+        if problem.rules == found.rules and rows.keys() >= set(days)
+    ]
+    curve = {search.size_of(each): overall(search.played(each, days)) for each in [*tried, found]}
+    return dict(sorted(curve.items()))
+
+
+def _sizes_table(curve: Curve, sought: Sought, days: int) -> Table:
+    rows = [
+        [
+            f"{size:,}",
+            f"{outcome.served_pct:.1f}",
+            f"{outcome.mean_wait_s:.0f}",
+            f"{outcome.utilisation_pct:.1f}",
+            f"{outcome.profit / days:,.0f}",
         ]
-        for panel, values in zip(panels, np.transpose(figures), strict=True):
-            panel.plot(list(curve), values, "o-", markersize=3, color=colours[name])
-    for panel, title in zip(panels, ("served (%)", "mean wait (s)", "profit a day"), strict=True):
-        panel.set(title=title, xlabel="vehicles")
-    labels = map(label_of, curves)
-    figure.legend(panels[0].lines, labels, loc="outside lower center", ncols=6, frameon=False)
-    played = f"{days} days" if days > 1 else "1 day"
-    note = f"On {played}. Profit is before the cost of vehicles and staff."
-    return Chart("Service against the size of the fleet", figure, note)
+        for size, outcome in curve.items()
+    ]
+    columns = [sought, "served (%)", "wait (s)", "time with a rider (%)", "profit a day"]
+    return Table("Fleets tried", columns, rows)
+
+
+def fleet_rows(curve: Curve, sought: Sought = "vehicles") -> list[dict[str, float]]:
+    return [{sought: size, **outcome._asdict()} for size, outcome in curve.items()]

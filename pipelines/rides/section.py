@@ -9,14 +9,15 @@ from pipelines.numbers import listed
 from pipelines.report import Block, Section, Table, glossary, palette
 from pipelines.results import Results
 from pipelines.rides.charts import by_hour, lost_riders
-from pipelines.rides.experiment import overall
 from pipelines.rides.policies import BASELINE
+from pipelines.rides.service import Service
+from pipelines.rides.tallies import overall
 from pipelines.rides.words import SEEN_IN_TRAINING, assumptions, days_played, meaning
 from pipelines.statistics import Interval, interval
 from sim.rides.problem import DayName, Problem
 
 TITLE = "A day of rides"
-CHANGES = ("served_pct", "mean_wait_s", "long_served_pct")  # reported against the baseline's
+CHANGES = ("served_pct", "mean_wait_s", "long_served_pct", "outer_served_pct")
 
 MethodRow = dict[str, Any]  # one entry of `results` in the JSON
 
@@ -37,6 +38,7 @@ def rides_section(
     seen: Mapping[str, int],
     bound: float,
     untuned: str | None = None,
+    recommended: str | None = None,
 ) -> Section:
     """The results of the days that were `played`.
 
@@ -48,7 +50,11 @@ def rides_section(
     daily = Results.joined(
         rows for day, rows in test.by("instance").items() if day not in partial_days
     )
-    results = {name: _result(test, daily, name, seen.get(name, 0)) for name in daily.ranking()}
+    results = {
+        name: _result(test, daily, name, seen.get(name, 0))
+        | Service(problem, daily.methods[name]).summary()
+        for name in daily.ranking()
+    }
     basis = assumptions(problem, days, untuned)
     if partial_days:
         basis += (
@@ -63,6 +69,12 @@ def rides_section(
         f"and earns {base['profit_per_day']:,.0f} a day.",
         *(_against_baseline(results[name], base) for name in others),
     ]
+    # The details are those of the policy that the answer recommends, or else of the most
+    # profitable.
+    detailed = recommended or next(iter(results))
+    service = Service(problem, daily.methods[detailed])
+    if warnings := service.warnings():
+        sentences += [f"The following is under {detailed}.", *warnings]
     blocks: list[Block] = [
         _table(list(results.values()), daily, len(days)),
         f"No policy can earn over {bound / len(days):,.0f} a day, even one that knows all the "
@@ -70,9 +82,10 @@ def rides_section(
     ]
     shown = list(dict.fromkeys([*others[:1], BASELINE, "nearest"]))
     blocks += [
-        partial(by_hour, daily, list(results), palette(test.methods)),
+        partial(by_hour, {name: daily.methods[name] for name in results}, palette(test.methods)),
+        *service.blocks(detailed),
         glossary({name: meaning(name) for name in results}),
-        partial(lost_riders, problem, daily, shown),
+        partial(lost_riders, problem, {name: daily.methods[name] for name in shown}),
     ]
     summary = {
         "vehicles": problem.vehicles,
@@ -151,7 +164,9 @@ def _table(results: Sequence[MethodRow], daily: Results, days: int) -> Table:
             gain_cell(row),
             f"{row['served_pct']:.1f}",
             f"{row['long_served_pct']:.1f}",
+            f"{row['outer_served_pct']:.1f}",
             f"{row['mean_wait_s']:.0f}",
+            f"{row['utilisation_pct']:.1f}",
             f"{daily.mean(row['method'], 'empty_km'):,.0f}",
         ]
         for row in results
@@ -161,10 +176,16 @@ def _table(results: Sequence[MethodRow], daily: Results, days: int) -> Table:
         "profit a day",
         "gain (%)",
         "served (%)",
-        "long trips served (%)",
+        "long trips (%)",
+        "outer areas (%)",
         "wait (s)",
+        "time with a rider (%)",
         "empty km a day",
     ]
     intervals = ", with paired 95% intervals" if days > 1 else ""
-    note = f"Gains are over {BASELINE}{intervals}. Long trips are the tenth that go farthest."
+    note = (
+        f"Gains are over {BASELINE}{intervals}. The shares served are also given for long trips, "
+        "the tenth that go farthest, and for outer areas, the fifth asked for in the quietest "
+        "zones."
+    )
     return Table("Policies, most profitable first", columns, rows, note)

@@ -27,6 +27,10 @@ class Scenario(LoadSettings):
         Path | None,
         Option("A trip file of any city. By default, a synthetic city.", argument="TRIPS"),
     ] = None
+    shifts: Annotated[
+        Path | None,
+        Option("The vehicles on duty by time of day: start, end, vehicles. Replaces --vehicles."),
+    ] = None
     stations: Annotated[
         Path | None,
         Option(
@@ -40,7 +44,7 @@ class Scenario(LoadSettings):
     @property
     def files(self) -> list[Path]:
         """The user's files that `load` reads."""
-        files = [path for path in (self.trips, self.stations, self.zones) if path]
+        files = [path for path in (self.trips, self.stations, self.shifts, self.zones) if path]
         if self.roads:
             road_files = (self.roads / name for name in (*ROAD_FILES, TIMES_FILE))
             files += [path for path in road_files if path.exists()]
@@ -51,10 +55,11 @@ class Scenario(LoadSettings):
 
     def problem(self) -> Problem:
         arguments = self.load_arguments()
-        if self.vehicles is None:
+        if self.vehicles is None and self.shifts is None:
             if self.trips or self.requests:
                 raise InputError(
-                    "give the size of the fleet: `vehicles`, or that key under [rides]"
+                    "give the size of the fleet: `vehicles` or `shifts`, or such a key under "
+                    "[rides]"
                 )
             arguments["vehicles"] = SYNTHETIC_FLEET
         return load(**arguments)
@@ -62,7 +67,8 @@ class Scenario(LoadSettings):
 
 def _default_learners(scenario: dict[str, Any]) -> dict[str, dict[str, int]]:
     """With no fleet given, this is the default run's demonstration, which is kept short."""
-    return {"td": SHORT_TRAINING if scenario.get("vehicles") is None else {}}
+    has_fleet = scenario.get("vehicles") or scenario.get("shifts")
+    return {"td": {} if has_fleet else SHORT_TRAINING}
 
 
 class RidesSettings(DecisionSettings, Scenario):
@@ -75,8 +81,8 @@ class RidesSettings(DecisionSettings, Scenario):
     policies: Annotated[
         tuple[str, ...],
         Option(
-            "A policy to compare with nearest and rebalance: greedy, priced, pgn, or a trained "
-            "file. Repeatable.",
+            "A policy to compare with nearest and rebalance: greedy, priced, pgn, a trained "
+            "file, or a Python file of your own. Repeatable.",
             "--policy",
         ),
     ] = ("greedy", "priced")

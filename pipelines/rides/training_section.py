@@ -7,14 +7,15 @@ from itertools import product
 import numpy as np
 
 from pipelines.report import Block, Palette, Section, palette
-from pipelines.rides.charts import learned_values
-from pipelines.rides.fleet import Curve, first_day_outcomes, fleet_chart, fleet_rows
+from pipelines.rides.charts import Curve, fleet_chart, learned_values
+from pipelines.rides.fleet import first_day_outcomes, fleet_rows
 from pipelines.rides.policies import BASELINE
 from pipelines.study.choice import neglected
 from pipelines.study.curves import formulas, policy_curves
 from pipelines.study.findings import Findings
 from pipelines.study.workspace import Workspace
-from sim.rides.model import MAX_VEHICLES, Outcome
+from sim.rides.model import MAX_VEHICLES
+from sim.rides.outcome import Outcome
 from sim.rides.policies import RidePolicy
 from sim.rides.policies.values import ValuePolicy
 from sim.rides.problem import Problem
@@ -68,7 +69,7 @@ def _fleet_curves(
     sizes = np.rint(np.multiply(FLEET_FACTORS, problem.vehicles)).clip(1, MAX_VEHICLES)
     points = list(product(policies, np.unique(sizes).astype(int).tolist()))
     entries = [(policies[name], vehicles) for name, vehicles in points]
-    outcomes = workspace.snapshot("fleet_sizes").results(
+    outcomes = workspace.snapshot("fleet_outcomes").results(
         lambda done: first_day_outcomes(problem, entries[len(done) :], workspace.pool, seed)
     )
     curves: dict[str, Curve] = {name: {} for name in policies}

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
+from typing import cast
 
 from cluster import Pool
 from pipelines.console import log
@@ -10,6 +11,7 @@ from pipelines.rides.policies import BASELINE
 from pipelines.rides.seen_days import days_seen
 from sim.rides.model import Day
 from sim.rides.policies import Priced, Rebalance, RidePolicy, tune
+from sim.rides.policies.own import OwnPolicy
 from sim.rides.policies.values import ValuePolicy
 from sim.rides.problem import DayName, Problem
 
@@ -33,6 +35,15 @@ def tuned(policies: Policies, days: Sequence[Day], pool: Pool, trials: int) -> P
         start = Priced(**baseline.model_dump(exclude_unset=True))
         fitted["priced"] = tune(start, days, pool.map, trials)
     return policies | fitted
+
+
+def with_tuned_rebalancing(policies: Policies) -> Policies:
+    """A user's own policy only scores pairs, so for the rest it gets the baseline's settings."""
+    baseline = cast(Rebalance, policies[BASELINE])
+    return {
+        name: policy.rebalancing_as(baseline) if isinstance(policy, OwnPolicy) else policy
+        for name, policy in policies.items()
+    }
 
 
 def tuning_days(problem: Problem, seed: int) -> list[Day]:

@@ -25,6 +25,8 @@ SPEED_SOURCES = {
 
 def meaning(policy: str) -> str:
     """The policy's entry in a report's glossary."""
+    if policy.endswith(".py"):
+        return "your own scores for pairs; spare vehicles move as under rebalance"
     return MEANINGS.get(policy, "a trained policy, which has learnt what a match is worth")
 
 
@@ -52,6 +54,10 @@ def assumptions(problem: Problem, days: Sequence[DayName], untuned: str | None =
         f"Requests are matched every {rules.batch_s:g} s, and riders wait {rules.patience_s:g} s "
         "at most.",
     ]
+    if rules.cost_per_vehicle_hour:
+        sentences.append(f"A vehicle's hour on duty costs {rules.cost_per_vehicle_hour:g}.")
+    else:
+        sentences.append("Profit is before the cost of vehicles and staff.")
     first_date = problem.demand.whole_days[0]
     if not problem.city.roads and isinstance(days[0], date) and days[0] <= first_date:
         sentences.append(

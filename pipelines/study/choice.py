@@ -23,7 +23,7 @@ def neglected(method: str, results: Results, objective: Objective) -> list[str]:
 
 
 def _excesses(method: str, results: Results, objective: Objective) -> dict[Measure, float]:
-    if not (objective.guard or objective.floor or objective.bounds):
+    if not (objective.guard or objective.floors or objective.bounds):
         return {}
     baseline = next(iter(results.methods.values()))
     figures = scores(objective, [(results.methods[method].columns, baseline.columns)])

@@ -40,6 +40,9 @@ def evaluate(
     # A resumed run may have other workers, and must still cut the instances as before.
     usual_parts = PARTS_PER_WORKER * max(1, pool.workers)
     parts, finished = snapshot.load() or (usual_parts, list[_JobResult]())
+    needed = set(experiment.needed_columns)
+    if any(not isinstance(each, str) and needed - each.keys() for each in finished):
+        finished = []
     batches = experiment.batches(split, parts)
     jobs = [
         _Job(name, seed_index, batch)

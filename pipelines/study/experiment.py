@@ -54,6 +54,9 @@ class Experiment(ABC, Generic[Method, Instances]):
     It is False for a data set that only shows how policies trained on another one carry over.
     """
 
+    needed_columns: tuple[str, ...] = ()
+    """A resumed run plays its instances again if an earlier release saved them without these."""
+
     @abstractmethod
     def methods(self, trained: Sequence[Trained]) -> Mapping[str, Sequence[Method]]:
         """The methods to compare, by name, with the baseline first.

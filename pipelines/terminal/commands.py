@@ -18,7 +18,7 @@ from data import (
     written_together,
 )
 from pipelines.console import log
-from pipelines.options import Common, MaybeOnRay, Page
+from pipelines.options import Common, Host, MaybeOnRay, Page, Token
 from pipelines.report import check_page_path
 from pipelines.run_folder import default_folder
 from pipelines.terminal.catalogue import DEFAULT_POLICY, Catalogue
@@ -128,18 +128,15 @@ def live(
     port: Annotated[
         int | None, typer.Option(min=0, max=65_535, help="Serve over HTTP; 0 takes a free port.")
     ] = None,
-    host: Annotated[
-        str | None, typer.Option(help="Listen here, not on loopback. It needs a token.")
-    ] = None,
-    token: Annotated[
-        str | None, typer.Option(envvar="HEURAY_TOKEN", help="What every request must carry.")
-    ] = None,
+    host: Host = None,
+    token: Token = None,
 ) -> None:
     state = save or _default_state(restore)
     if port is not None:
-        from pipelines.terminal import server  # which loads FastAPI
+        from pipelines import serving  # which loads FastAPI
+        from pipelines.terminal import server
 
-        listener = server.listen(host or server.LOOPBACK, port, token)
+        listener = serving.listen(host or serving.LOOPBACK, port, token)
     elif host:
         raise InputError("--host needs --port")
     if restore:
@@ -157,7 +154,7 @@ def live(
         log.info("The shift is kept in %s; go on from it with --restore.", state)
     with dispatcher:
         if port is not None:
-            server.run(server.new_app(dispatcher, state, token), listener)
+            serving.run(server.new_app(dispatcher, state, token), listener, "The board is at %s/")
         else:
             for reply in serve(dispatcher, sys.stdin.buffer, state):
                 _send(reply)

@@ -5,9 +5,8 @@ from typing import Any, Literal
 from pydantic import BaseModel
 from pydantic.json_schema import JsonSchemaMode, models_json_schema
 
+from pipelines import serving
 from sim.terminal.live.events import EVENTS
-
-_REFERENCE = "#/components/schemas/{model}"
 
 
 class Container(BaseModel):
@@ -38,9 +37,7 @@ class Answer(Orders):
     stranded: list[str] | None = None
 
 
-class Refusal(BaseModel):
-    ok: Literal[False]
-    error: str
+class Refusal(serving.Refusal):
     holds: Orders | None = None
 
 
@@ -89,26 +86,17 @@ class Status(Finish):
     stranded: dict[str, str]
 
 
-REFUSALS: dict[int | str, dict[str, Any]] = {
-    code: {"model": Refusal, "description": description}
-    for code, description in {
-        400: "Malformed",
-        401: "The token is missing or wrong",
-        403: "From another web page",
-        408: "The body did not arrive in time",
-        409: "Impossible in this shift",
-        413: "Too large",
-        503: "Not saved, so not taken; try again",
-    }.items()
+REFUSALS = serving.refusals(
+    {409: "Impossible in this shift", 503: "Not saved, so not taken; try again"}, Refusal
+)
+_REFERENCES = {
+    name: serving.SCHEMA_REFERENCE.format(model=kind.__name__) for name, kind in EVENTS.items()
 }
-_REFERENCES = {name: _REFERENCE.format(model=kind.__name__) for name, kind in EVENTS.items()}
 _ANY_EVENT = {
     "oneOf": [{"$ref": each} for each in _REFERENCES.values()],
     "discriminator": {"propertyName": "event", "mapping": _REFERENCES},
 }
-EVENT_BODY = {
-    "requestBody": {"required": True, "content": {"application/json": {"schema": _ANY_EVENT}}}
-}
+EVENT_BODY = serving.body_of(_ANY_EVENT)
 
 
 def event_schemas() -> dict[str, Any]:
@@ -119,7 +107,7 @@ def event_schemas() -> dict[str, Any]:
     models: list[tuple[type[BaseModel], JsonSchemaMode]] = [
         (kind, "validation") for kind in EVENTS.values()
     ]
-    schemas = models_json_schema(models, ref_template=_REFERENCE)[1]["$defs"]
+    schemas = models_json_schema(models, ref_template=serving.SCHEMA_REFERENCE)[1]["$defs"]
     for name, kind in EVENTS.items():
         schemas[kind.__name__]["properties"]["event"] = {"type": "string", "const": name}
         schemas[kind.__name__]["required"].append("event")

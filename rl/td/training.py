@@ -47,7 +47,7 @@ class Td(LearnerSettings):
     PRESETS: ClassVar[Presets] = {"td": {"default": {}}}
 
     method: str = "td"
-    rounds: PositiveInt = 16
+    rounds: PositiveInt = 8
     pairs: PositiveInt = 2
     """The pairs of episodes in a round. Up to four times as many are played if they are short."""
 

@@ -37,7 +37,7 @@ def penalised_gain(
     difference = scores(objective, [(forwards, backwards)])
     gain = difference[saved_key(objective)]
     for side in (1, -1):
-        figures = {key: latest[key] + side * difference[key] / 2 for key in difference}
+        figures = {key: latest.get(key, 0.0) + side * difference[key] / 2 for key in difference}
         excesses = overshoots(objective, figures).values()
         gain -= side * GUARD_PENALTY * sum(max(0, each + GUARD_MARGIN) for each in excesses)
     return gain

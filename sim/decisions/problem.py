@@ -35,6 +35,11 @@ class Floor(NamedTuple):
     measure: Measure
     slack: float
 
+    @property
+    def key(self) -> str:
+        """Names the figure of validation that is the change from the baseline."""
+        return f"{self.measure.key}_change"
+
 
 class Bound(NamedTuple):
     """A limit on the mean of a measure, such as a fill rate of at least 0.95."""
@@ -62,7 +67,7 @@ class Objective(NamedTuple):
     cost: Measure = Measure("cost", "cost", "cost")
     guard: Measure | None = None  # its mean may be no higher than the baseline's
     baseline: str = "the baseline"
-    floor: Floor | None = None
+    floors: tuple[Floor, ...] = ()
     bounds: tuple[Bound, ...] = ()
 
 

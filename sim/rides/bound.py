@@ -17,6 +17,7 @@ import numpy as np
 from scipy.optimize import minimize
 
 from data.compiled import inner_kernel, kernel
+from sim.rides.activity import SPAN, paid_hours
 from sim.rides.model import DAY_S, Day
 
 LEAST_STEP_S = 300.0  # the day is cut into steps, each of which has one price
@@ -26,12 +27,14 @@ EVALUATIONS = 80  # on a large day, 300 evaluations tighten the bound by less th
 def profit_bound(day: Day) -> float:
     """A profit that no policy can exceed on this day, even one that sees the future."""
     margin = day.requests["fare"] - day.rules.cost_per_km * day.requests["km"]
-    return min(_time_bound(day, margin), _energy_bound(day, margin))
+    least_hours = paid_hours(day, returns=np.empty(0, SPAN))
+    wages = day.rules.cost_per_vehicle_hour * least_hours
+    return min(_time_bound(day, margin), _energy_bound(day, margin)) - wages
 
 
 def _energy_bound(day: Day, margin: np.ndarray) -> float:
     """A fractional knapsack: the plugs' whole day goes to the rides that pay most by the km."""
-    if day.chargers is None:
+    if day.chargers is None or not day.balances_energy:
         return np.inf
     last_s = day.requests["requested_s"].max(initial=0) + day.rules.patience_s
     supply_km = day.chargers.fleet_km_per_h(day.fleet.size) * max(DAY_S, last_s) / 3600
@@ -60,8 +63,11 @@ def _time_bound(day: Day, margin: np.ndarray) -> float:
         return 0.0
     # Time after the last pickup is worth nothing.
     step_ends = np.arange(1, rides[:, 1].max() + 2)
-    starts = np.sort(day.fleet.start_s) / step_s
-    on_duty = starts.searchsorted(step_ends).astype(float)
+    starts = np.sort(np.minimum(day.fleet.start_s, day.fleet.duty["until_s"])) / step_s
+    # A vehicle may finish a ride after its duty has ended.
+    ends_of_work = np.sort(day.fleet.duty["until_s"]) / step_s + rides[:, 2].max()
+    ended = ends_of_work.searchsorted(step_ends - 1)
+    on_duty = (starts.searchsorted(step_ends) - ended).astype(float)
     best = minimize(
         _bound_at_prices,
         np.zeros(len(on_duty)),

@@ -128,6 +128,7 @@ def _ride_rules(day: Day, requests: np.ndarray, rides: np.ndarray, jobs: np.ndar
     )
     yield "wrong time to the rider", _is_drive(day, jobs["start"], origin, departed_s, pickup_s)
     yield "wrong distance to the rider", _same(rides["empty_km"], city.km(jobs["start"], origin))
+    yield "its vehicle's duty had ended", pickup_s <= day.fleet.duty["until_s"][rides["vehicle"]]
     yield "the rider had given up", pickup_s <= requests["requested_s"] + rules.patience_s
     yield (
         "wrong time with the rider",
@@ -146,6 +147,7 @@ def _move_rules(day: Day, moves: np.ndarray, jobs: np.ndarray) -> _Verdicts:
     start, end, departed_s = jobs["start"], jobs["end"], moves["departed_s"]
     yield "its vehicle was elsewhere", moves["origin"] == start
     yield "its vehicle was not free", departed_s >= jobs["ready_s"] - TOLERANCE
+    yield "its vehicle's duty had ended", departed_s < day.fleet.duty["until_s"][moves["vehicle"]]
     yield "wrong time", _is_drive(day, start, end, departed_s, moves["arrived_s"])
     yield "wrong distance", _same(moves["km"], day.city.km(start, end))
     repositions = moves["station"] == NOBODY
@@ -173,7 +175,7 @@ def _energy_rules(
 
     A repositioning counts only once it has ended, since the log has none of its waypoints.
     """
-    if day.chargers is None:
+    if day.chargers is None or not day.balances_energy:
         return
     now_s = rides["assigned_s"]
     is_visit = moves["station"] != NOBODY

@@ -1,4 +1,4 @@
-"""One day of ride-hailing: its inputs, the log that playing it leaves, and that log's measures.
+"""One day of ride-hailing: its inputs, and the log that playing it leaves.
 
 Times are seconds since the day's midnight. A place is a whole number, which `City.places` gives.
 """
@@ -17,7 +17,9 @@ DAY_S = 86_400
 FORECAST_STEP_S = 900  # demand is forecast for each quarter of an hour
 MAX_VEHICLES = 100_000
 MAX_REQUESTS = 5_000_000  # in one day
+MAX_PATIENCE_S = 3600
 LONG_SHARE = 0.1  # the requests that go farthest count as long trips
+OUTER_SHARE = 0.2  # the requests in the quietest zones count as those of outer areas
 NOBODY = -1  # stands for no vehicle, no station, no zone or no move
 
 # The estimate of a fare that the trips do not give. It fits New York in 2016.
@@ -46,6 +48,7 @@ REQUEST = np.dtype(
         ("km", "f8"),
         ("fare", "f8"),
         ("row", "i8"),  # in the trip file
+        ("number", "i8"),  # its id: its row, or on a drawn day its place in order of time
     ]
 )
 
@@ -81,6 +84,18 @@ MOVE = np.dtype(
     ]
 )
 
+# One vehicle's spell of duty. A shift that runs past midnight gives each of its vehicles two spells
+# in a day, which the engine plays as two vehicles. A depot is a place, or NOBODY.
+DUTY = np.dtype(
+    [
+        ("vehicle", "i8"),  # the number that the user sees
+        ("from_s", "f8"),
+        ("until_s", "f8"),  # infinite if the duty goes on after midnight
+        ("start_depot", "i8"),
+        ("end_depot", "i8"),
+    ]
+)
+
 
 class RuleSettings(Settings):
     """The rules that a user may set."""
@@ -90,12 +105,15 @@ class RuleSettings(Settings):
     ] = 30.0
     patience_s: Annotated[
         float,
-        Field(gt=0, le=3600),
+        Field(gt=0, le=MAX_PATIENCE_S),
         Option("A rider who cannot be picked up this soon is lost.", panel="Rules"),
     ] = 300.0
     cost_per_km: Annotated[
         NonNegativeFloat, Option("The cost of all driving, in the fares' currency.", panel="Rules")
     ] = 0.3
+    cost_per_vehicle_hour: Annotated[
+        NonNegativeFloat, Option("The cost of a vehicle's hour on duty.", panel="Rules")
+    ] = 0.0
 
 
 class Rules(RuleSettings):
@@ -146,6 +164,7 @@ class Chargers(NamedTuple):
     place: np.ndarray
     plugs: np.ndarray
     km_per_h: np.ndarray  # the range that one of its plugs adds
+    name: np.ndarray
 
     def fleet_km_per_h(self, vehicles: int) -> float:
         """The most range that a fleet can gain in an hour, with each vehicle at one plug."""
@@ -159,6 +178,7 @@ class Fleet(NamedTuple):
     place: np.ndarray
     start_s: np.ndarray
     charge: np.ndarray  # share of the range
+    duty: np.ndarray  # of DUTY
 
     @property
     def size(self) -> int:
@@ -176,6 +196,7 @@ class Day:
     expected: np.ndarray | None = None  # the forecast: requests by (forecast step, zone)
     chargers: Chargers | None = None  # without them, vehicles have no battery
     battery: Battery = field(default_factory=Battery)
+    balances_energy: bool = True  # whether the rule of `engine.energy` holds
 
 
 class Log(NamedTuple):
@@ -183,40 +204,6 @@ class Log(NamedTuple):
 
     rides: np.ndarray  # of RIDE, one for each request
     moves: np.ndarray  # of MOVE, in the order in which they began
-
-
-class Outcome(NamedTuple):
-    """The measures of a played day."""
-
-    requests: int
-    served_pct: float
-    profit: float
-    mean_wait_s: float
-    empty_km: float
-    long_served_pct: float  # of the tenth of the requests that go farthest
-
-    @classmethod
-    def of(cls, day: Day, log: Log) -> Self:
-        requests = day.requests
-        served = log.rides["vehicle"] != NOBODY
-        fares = requests["fare"][served].sum()
-        loaded_km = requests["km"][served].sum()
-        empty_km = log.rides["empty_km"][served].sum() + log.moves["km"].sum()
-        wait_s = (log.rides["pickup_s"] - requests["requested_s"])[served]
-        longest_first = np.argsort(-requests["km"], kind="stable")
-        long_trips = longest_first[: int(np.ceil(LONG_SHARE * len(requests)))]
-        return cls(
-            requests=len(requests),
-            served_pct=100 * _mean(served),
-            profit=float(fares - day.rules.cost_per_km * (loaded_km + empty_km)),
-            mean_wait_s=_mean(wait_s),
-            empty_km=float(empty_km),
-            long_served_pct=100 * _mean(served[long_trips]),
-        )
-
-
-def _mean(values: np.ndarray) -> float:
-    return float(values.mean()) if len(values) else 0.0
 
 
 def make_requests(
@@ -234,7 +221,7 @@ def make_requests(
     order = np.argsort(requested_s, kind="stable")
     requests = np.empty(count, REQUEST)
     requests["requested_s"] = requested_s[order]
-    requests["row"] = order if row is None else row[order]
+    requests["number"] = requests["row"] = order if row is None else row[order]
     for end, place in (("origin", origin[order]), ("destination", destination[order])):
         requests[end] = place
         requests[f"{end}_zone"] = city.zones_of(place)

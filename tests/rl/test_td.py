@@ -41,7 +41,7 @@ class Dial:
 class Dials(ValueProblem):
     OBJECTIVE = Objective(
         Measure("profit", "profit", "profit", is_gain=True),
-        floor=Floor(Measure("care", "care", "care"), 5),
+        floors=(Floor(Measure("care", "care", "care"), 5),),
     )
     episode_s = 1.0
 

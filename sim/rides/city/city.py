@@ -21,6 +21,7 @@ STEADY_PACE = (1.0,) * 24
 ZONE_M = 750.0  # the side of a zone, doubled until there are at most MAX_ZONES
 MAX_ZONES = 512
 OFF_ROAD_M = 500.0  # a point that is farther from every junction is off the roads
+REGION_M = 100_000.0  # without roads, a point that is farther from every zone is elsewhere
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,14 +130,21 @@ class City:
         return unpack(places) if self.roads is None else self._junction_tree.data[places]
 
     def points(self, places: np.ndarray) -> np.ndarray:
-        return self.centre + self.metres(places)[..., ::-1] / _metres_per_degree(self.centre)
+        return self.points_at(self.metres(places))
+
+    def points_at(self, metres: np.ndarray) -> np.ndarray:
+        """The points that are so far east and north of the centre."""
+        return self.centre + metres[..., ::-1] / _metres_per_degree(self.centre)
 
     def is_within(self, points: np.ndarray, distance_m: float) -> np.ndarray:
         """Whether each point is that near a junction or, without roads, the middle of a zone."""
-        known = self.roads.junction_point if self.roads else self.points(self.zone_place)
-        tree = KDTree(in_space_km(known))
-        found_km, _ = tree.query(in_space_km(points), distance_upper_bound=distance_m / 1000)
+        limit_km = distance_m / 1000
+        found_km, _ = self._globe_tree.query(in_space_km(points), distance_upper_bound=limit_km)
         return np.isfinite(found_km)
+
+    def holds(self, points: np.ndarray) -> np.ndarray:
+        """Whether a vehicle can stand at each point: on the roads, or else in the city's region."""
+        return self.is_within(points, OFF_ROAD_M if self.roads else REGION_M)
 
     def zones_of(self, places: np.ndarray) -> np.ndarray:
         if self.roads is None:
@@ -157,6 +165,11 @@ class City:
         origins, destinations = np.broadcast_arrays(origin, destination)
         km = each_drive_km(self.travel, _flat(origins), _flat(destinations))
         return km.reshape(origins.shape)
+
+    @cached_property
+    def _globe_tree(self) -> KDTree:
+        known = self.roads.junction_point if self.roads else self.points(self.zone_place)
+        return KDTree(in_space_km(known))
 
     @cached_property
     def _junction_tree(self) -> KDTree:

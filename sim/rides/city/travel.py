@@ -79,6 +79,19 @@ def drive_s(travel: Travel, origin: int, destination: int, hour: int) -> float:
     return np.ceil(usual_s * travel.pace[hour])
 
 
+@inner_kernel
+def straight_m_per_s(travel: Travel, hour: int) -> float:
+    """The speed along the straight line in an open city, rounded up so that it is a bound."""
+    return travel.speed_km_per_s * (1000 / DETOUR) / travel.pace[hour] * (1 + 1e-9)
+
+
+@inner_kernel
+def is_beyond(place: int, other: int, metres: float) -> bool:
+    """Whether two places of an open city are farther apart than this. It needs no square root."""
+    (east, north), (to_east, to_north) = east_north(place), east_north(other)
+    return (to_east - east) ** 2 + (to_north - north) ** 2 > metres * metres
+
+
 @kernel(allocates=False)
 def waypoint(
     travel: Travel, origin: int, target: int, hour: int, passed: int, after_s: float

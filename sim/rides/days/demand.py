@@ -66,6 +66,19 @@ class Demand:
         past_trips = self.days[earlier[-1]] if earlier else None
         return DayDemand(self.days[day], expected, past_trips)
 
+    def forecast(self, day: date | None = None) -> np.ndarray | None:
+        """The requests to expect in live dispatch: the mean of all dates, or of those like `day`.
+
+        A date of the file gets the forecast with which it is replayed, which leaves it out.
+        """
+        if day is None:
+            expected = _smoothed(np.mean(list(self._counts.values()), axis=0))
+        elif others := [other for other in self.whole_days if other != day]:
+            expected = self._forecast(day, others)
+        else:
+            return None
+        return expected * (self.volume / expected.sum() if self.volume else 1)
+
     def drawn(self, split: Split, index: int, seed: int) -> DayDemand:
         """Day number `index` of a split. Its forecast rests on training trips alone.
 
@@ -179,6 +192,7 @@ def resample(trips: np.ndarray, count: int, random: np.random.Generator) -> np.n
     order = time_s.argsort(kind="stable")
     requests = trips[route_from[order] % len(trips)]
     requests["requested_s"] = time_s[order]
+    requests["number"] = np.arange(count)
     return requests
 
 

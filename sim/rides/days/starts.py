@@ -1,5 +1,6 @@
 """Where, when and how well charged a fleet starts its day. No later request influences this."""
 
+from collections.abc import Sequence
 from math import ceil
 
 import numpy as np
@@ -8,7 +9,8 @@ from data import InputError
 from data.seeding import random_stream
 from sim.rides.city import City
 from sim.rides.city.travel import pack
-from sim.rides.model import CHARGE_BELOW, CHARGE_TO, MAX_VEHICLES, Battery, Fleet
+from sim.rides.model import CHARGE_BELOW, CHARGE_TO, MAX_VEHICLES, NOBODY, Battery, Fleet
+from sim.rides.shifts import Shift, duties
 
 VEHICLES_PER_REQUEST = 5  # that come on duty, on a day with no trips before it
 
@@ -16,29 +18,36 @@ VEHICLES_PER_REQUEST = 5  # that come on duty, on a day with no trips before it
 def make_fleet(
     city: City,
     requests: np.ndarray,
-    vehicles: int,
+    shifts: Sequence[Shift],
     seed: int = 0,
     past_trips: np.ndarray | None = None,
     battery: Battery | None = None,
 ) -> Fleet:
-    """Vehicles start at midnight, at random junctions or else at random pickups of `past_trips`.
+    """Vehicles start at their depot, at random junctions, or at random pickups of `past_trips`.
 
-    With neither roads nor past trips, they come on duty during the day's first requests.
+    With none of these, they can come on duty only once the day's first requests have been made.
 
     Their charges are those of a fleet in steady work: between the level at which a vehicle goes to
     a station and the level at which it leaves.
     """
+    duty = duties(shifts)
+    vehicles = len(np.unique(duty["vehicle"]))
     if not 1 <= vehicles <= MAX_VEHICLES:
         raise InputError(f"a fleet has from 1 to {MAX_VEHICLES:,} vehicles, not {vehicles:,}")
     lowest = (battery or Battery()).reserve + CHARGE_BELOW
-    charge = random_stream(seed, "charge").uniform(lowest, CHARGE_TO, vehicles)
+    charge = random_stream(seed, "charge").uniform(lowest, CHARGE_TO, len(duty))
     random = random_stream(seed, "start")
+    place, start_s = duty["start_depot"].copy(), duty["from_s"].copy()
+    earliest_first = np.argsort(start_s, kind="stable")
+    drawn = earliest_first[place[earliest_first] == NOBODY]
     if city.junctions:
-        return Fleet(random.integers(city.junctions, size=vehicles), np.zeros(vehicles), charge)
-    if past_trips is not None:
-        return Fleet(random.choice(past_trips["origin"], vehicles), np.zeros(vehicles), charge)
-    place, start_s = _starts_with_first_requests(city, requests, vehicles, random)
-    return Fleet(place, start_s, charge)
+        place[drawn] = random.integers(city.junctions, size=len(drawn))
+    elif past_trips is not None:
+        place[drawn] = random.choice(past_trips["origin"], len(drawn))
+    elif len(drawn):
+        place[drawn], known_s = _starts_with_first_requests(city, requests, len(drawn), random)
+        start_s[drawn] = np.maximum(start_s[drawn], known_s)
+    return Fleet(place, start_s, charge, duty)
 
 
 def _starts_with_first_requests(

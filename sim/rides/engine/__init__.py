@@ -3,6 +3,7 @@
 | module | holds |
 | --- | --- |
 | `simulation` | `Simulation`, and the order of events in a batch |
+| `live` | a simulation that is given real vehicles and requests before each batch |
 | `state` | the arrays that the kernels read and write |
 | `weights` | what a pair of a request and a vehicle is worth to the policy |
 | `cells` | a spatial index, so that most vehicles need not be looked at |

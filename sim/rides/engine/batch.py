@@ -1,12 +1,13 @@
 """Find a batch's matching of greatest weight exactly, while listing few of its pairs.
 
 This is lazy edge generation, on top of a solver that adds one request at a time by a shortest
-augmenting path. Each request lists only its heaviest pairs. It also gets a *stand-in*: an imaginary
-vehicle of its own, whose weight is that of the heaviest pair that it did not list.
+augmenting path. The solver gives each vehicle a price, which only rises. A request lists only the
+pairs whose weight, less the vehicle's present price, is highest. It also gets a *stand-in*: an
+imaginary vehicle of its own, which has no price and is worth as much as the best unlisted pair.
 
-A stand-in is at least as good as any unlisted pair, so no true matching can beat the best matching
-with stand-ins. If that one uses no stand-in, it is therefore the true optimum. Whenever a request
-ends up with its stand-in, it lists more pairs and is added again.
+A stand-in stays at least as good as any unlisted pair. So if the best matching with stand-ins uses
+none of them, it is the true optimum. Whenever a request ends up with its stand-in, it lists more
+pairs and is added again.
 """
 
 import numpy as np
@@ -14,7 +15,7 @@ import numpy as np
 from data.compiled import kernel
 from matching.costs import UNASSIGNED
 from matching.solvers.sparse import Market, add_row, new_market
-from sim.rides.engine.pairs import UNREACHABLE, Supply, heaviest_pairs
+from sim.rides.engine.pairs import UNREACHABLE, Supply, gather_supply, heaviest_pairs
 from sim.rides.engine.state import State
 from sim.rides.model import NOBODY
 
@@ -23,6 +24,7 @@ from sim.rides.model import NOBODY
 FIRST_PAIRS = 6
 GROWTH = 4  # the factor by which a list of pairs grows when it was too short
 PAIRS_PER_REQUEST = 256  # the memory set aside at first; a batch that needs more starts again
+TAKEN = 1e300  # the price of a vehicle that an earlier request has chosen
 LOST = -2  # in a matching: no vehicle can reach this request in time
 
 
@@ -41,6 +43,7 @@ def match_exactly(state: State, supply: Supply) -> np.ndarray:
             _add_duals(state, supply, market.price)
             return vehicles
         room *= GROWTH
+        gather_supply(state, supply)  # its bounds allow for prices, which start again from 0
 
 
 @kernel(allocates=False)
@@ -60,14 +63,14 @@ def _solve(state: State, supply: Supply, market: Market, vehicles: np.ndarray) -
             if end > len(market.costs):
                 return False
             found, costs = market.columns[used:end], market.costs[used:end]
-            count = heaviest_pairs(state, supply, state.waiting[row], found, costs)
+            count = heaviest_pairs(state, supply, state.waiting[row], market.price, found, costs)
             if count == UNREACHABLE:
                 vehicles[row] = LOST
                 count = 0
-            for pair in range(count):
-                costs[pair] = -costs[pair]
             has_stand_in = count == len(costs)
-            market.unmatched_cost[row] = costs[-1] if has_stand_in else 0.0
+            market.unmatched_cost[row] = -costs[-1] if has_stand_in else 0.0
+            for pair in range(count):
+                costs[pair] = -costs[pair] - market.price[found[pair]]
             market.start[row] = used
             market.end[row] = used + count - 1 if has_stand_in else used + count
             used += count
@@ -99,14 +102,14 @@ def match_in_turn(state: State, supply: Supply) -> np.ndarray:
     waiting = state.waiting[: state.status[0].waiting]
     vehicles = np.full(len(waiting), NOBODY)
     found, weight = np.empty(1, np.int32), np.empty(1)
+    price = np.zeros(len(supply.offers))
     for row, request in enumerate(waiting):
-        count = heaviest_pairs(state, supply, request, found, weight)
+        count = heaviest_pairs(state, supply, request, price, found, weight)
         if count == UNREACHABLE:
             vehicles[row] = LOST
         elif count:
-            offer = supply.offers[found[0]]
-            vehicles[row] = offer.vehicle
-            offer.vehicle = NOBODY  # so that later requests pass it over
+            vehicles[row] = supply.offers[found[0]].vehicle
+            price[found[0]] = TAKEN
     return vehicles
 
 
@@ -123,10 +126,11 @@ def list_pairs(
     counts = np.empty(len(waiting), np.int64)
     found = np.empty(len(waiting) * most, np.int32)
     weight = np.empty(len(waiting) * most)
+    price = np.zeros(len(supply.offers))
     end = 0
     for row, request in enumerate(waiting):
         counts[row] = heaviest_pairs(
-            state, supply, request, found[end : end + most], weight[end : end + most]
+            state, supply, request, price, found[end : end + most], weight[end : end + most]
         )
         end += max(counts[row], 0)
     return counts, found[:end], weight[:end]

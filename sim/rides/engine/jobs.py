@@ -46,8 +46,10 @@ def try_to_assign(state: State, request_number: int, vehicle_number: int) -> boo
 
 
 @inner_kernel
-def _is_parked(vehicle: np.void, now_s: float) -> bool:
-    return vehicle["free_s"] <= now_s and vehicle["target_zone"] == NOBODY
+def is_parked(vehicle: np.void, now_s: float) -> bool:
+    """Whether it is free, on duty and not repositioning."""
+    is_free = (vehicle["free_s"] <= now_s) & (now_s < vehicle["end_s"])
+    return is_free & (vehicle["target_zone"] == NOBODY)
 
 
 @inner_kernel
@@ -71,7 +73,7 @@ def send(state: State, vehicles: np.ndarray, zones: np.ndarray) -> None:
     status = state.status[0]
     for order, number in enumerate(vehicles):
         vehicle, zone = state.vehicles[number], zones[order]
-        if not _is_parked(vehicle, status.now_s) or vehicle.place == state.zone_place[zone]:
+        if not is_parked(vehicle, status.now_s) or vehicle.place == state.zone_place[zone]:
             continue
         if len(state.stations.place):
             km = drive_km(state.travel, vehicle.place, state.zone_place[zone])
@@ -116,7 +118,7 @@ def charge_low_vehicles(state: State) -> None:
     status = state.status[0]
     for number, vehicle in enumerate(state.vehicles):
         low_km = state.stations.charge_below[vehicle.zone] * status.range_km
-        if vehicle.charge_km < low_km and _is_parked(vehicle, status.now_s):
+        if vehicle.charge_km < low_km and is_parked(vehicle, status.now_s):
             charge(state, number)
 
 
@@ -136,7 +138,7 @@ def catch_up(state: State) -> None:
     for number, vehicle in enumerate(state.vehicles):
         if not idle_plugs or owed <= allowed_km + ROUNDING_KM:
             return
-        if vehicle.charge_km < mean_km - ROUNDING_KM and _is_parked(vehicle, status.now_s):
+        if vehicle.charge_km < mean_km - ROUNDING_KM and is_parked(vehicle, status.now_s):
             owed += vehicle.charge_km
             charge(state, number)
             owed -= held_km(state, vehicle, float(DAY_S))
@@ -152,7 +154,7 @@ def charge(state: State, number: int) -> None:
     status, travel, stations = state.status[0], state.travel, state.stations
     vehicle = state.vehicles[number]
     wanted_km = status.charge_to * status.range_km
-    if not _is_parked(vehicle, status.now_s) or vehicle.charge_km >= wanted_km:
+    if not is_parked(vehicle, status.now_s) or vehicle.charge_km >= wanted_km:
         return
     nearest_km = np.inf
     for place in stations.place:

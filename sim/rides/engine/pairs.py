@@ -12,11 +12,18 @@ from typing import NamedTuple
 import numpy as np
 
 from data.compiled import inner_kernel, kernel
-from sim.rides.city.travel import HOUR_S, drive_km, drive_s, hour_of, table_of
+from sim.rides.city.travel import (
+    HOUR_S,
+    drive_km,
+    drive_s,
+    hour_of,
+    is_beyond,
+    straight_m_per_s,
+    table_of,
+)
 from sim.rides.engine.cells import cell_of
-from sim.rides.engine.state import State
+from sim.rides.engine.state import State, is_on_duty
 from sim.rides.engine.weights import highest_value, tie_break, vehicle_value
-from sim.rides.model import NOBODY
 
 UNREACHABLE = -1
 
@@ -65,7 +72,7 @@ def gather_supply(state: State, supply: Supply) -> None:
         group.earliest_s = np.inf
         group.best_worth = -np.inf
     for vehicle in state.vehicles:
-        is_offered = (vehicle.free_s <= latest_s) & (vehicle.start_s <= now_s)
+        is_offered = (vehicle.free_s <= latest_s) & is_on_duty(vehicle, now_s)
         groups[int(vehicle.free_s >= next_hour_s), vehicle.cell].end += is_offered
     count = 0
     for group in groups.flat:
@@ -75,7 +82,7 @@ def gather_supply(state: State, supply: Supply) -> None:
 
     supply.best_worth[0] = supply.best_worth[1] = -np.inf
     for number, vehicle in enumerate(state.vehicles):
-        if vehicle.free_s > latest_s or vehicle.start_s > now_s:
+        if vehicle.free_s > latest_s or not is_on_duty(vehicle, now_s):
             continue
         hours_ahead = int(vehicle.free_s >= next_hour_s)
         ready_s = max(now_s, vehicle.free_s)
@@ -102,9 +109,17 @@ def gather_supply(state: State, supply: Supply) -> None:
 
 @kernel(allocates=False)
 def heaviest_pairs(
-    state: State, supply: Supply, number: int, found: np.ndarray, weight: np.ndarray
+    state: State,
+    supply: Supply,
+    number: int,
+    price: np.ndarray,
+    found: np.ndarray,
+    weight: np.ndarray,
 ) -> int:
     """Fill `found` and `weight` with the offers and weights of a request's heaviest pairs.
+
+    Each weight is net of the offer's `price`. Within a batch prices may only rise, since the search
+    lowers the best worth of each group that it reads to allow for them.
 
     The heaviest comes first, and only positive weights count. Returns the number of pairs, or
     UNREACHABLE if no vehicle can come in time. This is the engine's innermost loop.
@@ -116,6 +131,8 @@ def heaviest_pairs(
     latest_s = request.requested_s + status.patience_s
     per_km = weights.cost * status.cost_per_km
     per_s = weights.wait_s + weights.drive_s
+    s_per_weight = 1 / max(per_s, 1e-30)
+    is_open = len(travel.distance) == 0
     is_electric = len(state.stations.place) > 0
     needed_km = request.km + state.stations.after_ride_km[number] + status.reserve_km
 
@@ -146,6 +163,7 @@ def heaviest_pairs(
         hour = hour_of(now_s + hours_ahead * HOUR_S)
         cells = state.cells.nearest_first[table_of(travel, hour), cell]
         groups = supply.groups[hours_ahead]
+        speed = straight_m_per_s(travel, hour)
         for rank in range(len(cells)):
             group = groups[cells[rank, 0]]
             least_s = cells[rank, 1] * travel.pace[hour]
@@ -155,35 +173,44 @@ def heaviest_pairs(
             if group.earliest_s + least_s > latest_s or ceiling + group.best_worth < cutoff:
                 continue
             # Unsigned indices spare numba its check for negative ones.
+            best_worth = -np.inf
             for index in range(np.uint32(group.start), np.uint32(group.end)):
                 offer = supply.offers[index]
                 if ceiling + offer.worth < cutoff:
+                    best_worth = max(best_worth, offer.worth)
                     break  # the rest of the group is worth less still
+                worth = offer.worth - price[index]
+                best_worth = max(best_worth, worth)
+                most_s = min(latest_s - offer.ready_s, (at_most + worth - cutoff) * s_per_weight)
+                if is_open and is_beyond(offer.place, origin, max(most_s + 1, 0.0) * speed):
+                    continue
                 empty_s = drive_s(travel, offer.place, origin, hour)
                 pickup_s = offer.ready_s + empty_s
-                total = offer.worth - per_s * empty_s
+                total = worth - per_s * empty_s
                 if (pickup_s > latest_s) | (at_most + total < cutoff):
+                    continue
+                vehicle = state.vehicles[offer.vehicle]
+                if pickup_s > vehicle.end_s:
                     continue
                 cutoff = to_beat
                 total += request_part
                 charge_km = 0.0
-                if offer.vehicle == NOBODY:  # taken by an earlier request
-                    continue
                 if per_km or is_electric:
                     empty_km = drive_km(travel, offer.place, origin)
                     total -= per_km * empty_km
-                    charge_km = state.vehicles[offer.vehicle].charge_km - empty_km
+                    charge_km = vehicle.charge_km - empty_km
                     if charge_km < needed_km:
                         continue
                 if status.has_values:
                     free_s, left_km = pickup_s + busy_s, charge_km - request.km
                     total += vehicle_value(state.values, status, end_zone, free_s, left_km)
-                total -= tie_break(number, offer.vehicle)
+                total -= tie_break(request.number, vehicle.number)
                 if total <= to_beat:
                     continue
                 count = _insert(found, weight, count, index, total)
                 if count == len(found):
                     to_beat = cutoff = weight[count - 1]
+            group.best_worth = best_worth
     return UNREACHABLE if cutoff == -np.inf else count
 
 

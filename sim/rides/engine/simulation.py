@@ -1,7 +1,8 @@
 """Play a day from batch to batch in compiled code. A policy may steer it between any two batches.
 
 There is a batch at each multiple of `batch_s`. It knows the requests that have been made by then,
-and the vehicles that are on duty. It has three steps:
+and the vehicles that are on duty. A vehicle picks nobody up after its duty has ended. A batch
+has three steps:
 
 1. Repositioning vehicles advance to their next waypoint.
 2. Each waiting request is matched to at most one vehicle, which must be able to reach it in time
@@ -25,7 +26,7 @@ from data.compiled import kernel
 from sim.rides.engine import energy, jobs
 from sim.rides.engine.batch import LOST, list_pairs, match_exactly, match_in_turn
 from sim.rides.engine.pairs import UNREACHABLE, Supply, gather_supply, new_supply
-from sim.rides.engine.state import State, initial_state
+from sim.rides.engine.state import State, initial_state, is_on_duty
 from sim.rides.engine.weights import Weights
 from sim.rides.model import NOBODY, Day, Log
 
@@ -42,14 +43,14 @@ class Pairs(NamedTuple):
 class Simulation:
     """A day being played. It shows a policy only what is known at `now_s`, the latest batch."""
 
-    def __init__(self, day: Day, in_turn: bool = False) -> None:
-        """With `in_turn`, requests choose their vehicles one by one, and not by exact matching."""
+    def __init__(self, day: Day) -> None:
         self.city = day.city
         self.rules = day.rules
         self.expected = day.expected
         self.battery = day.battery if day.chargers else None
+        self.started_s = 0.0  # no request from before this time is known
+        self.in_turn = False  # whether requests choose one by one, and not by exact matching
 
-        self._in_turn = in_turn
         self._state = initial_state(day)
         self._status = self._state.status[0]
         self._supply = new_supply(self._state)
@@ -73,7 +74,8 @@ class Simulation:
     @property
     def next_s(self) -> float:
         """The time of the batch to come."""
-        return float(self._status["batches"] * self._status["batch_s"])
+        status = self._status
+        return float(status["first_batch_s"] + status["batches"] * status["batch_s"])
 
     @property
     def is_over(self) -> bool:
@@ -82,6 +84,11 @@ class Simulation:
     @property
     def requests_so_far(self) -> np.ndarray:
         return self._state.requests[: self._status["requests"]]
+
+    @property
+    def requests_made(self) -> int:
+        """The number of all requests so far, including any that live dispatch has forgotten."""
+        return len(self.requests_so_far)
 
     @property
     def rides_so_far(self) -> np.ndarray:
@@ -93,11 +100,12 @@ class Simulation:
         return self._state.waiting[: self._status["waiting"]]
 
     def parked(self) -> np.ndarray:
-        """The indices of the vehicles that are free and are not repositioning."""
-        vehicles = self.vehicles
-        return np.flatnonzero(
-            (vehicles["free_s"] <= self.now_s) & (vehicles["target_zone"] == NOBODY)
-        )
+        """The indices of the vehicles that are free, on duty and not repositioning."""
+        return _parked(self.vehicles, self.now_s)
+
+    def on_duty(self) -> np.ndarray:
+        """Whether each vehicle is on duty."""
+        return is_on_duty.py_func(self.vehicles, self.now_s)  # type: ignore[attr-defined]
 
     def log(self) -> Log:
         return Log(self._state.rides, self._state.moves[: self._status["moves"]])
@@ -151,21 +159,20 @@ class Simulation:
         for vehicle in vehicles.tolist():
             jobs.charge(self._state, vehicle)
 
-    def play(self, until_s: float = np.inf) -> bool:
-        """Play all batches up to and including that time, and return whether the day is over."""
-        while not _play(self._state, self._supply, float(until_s), self._in_turn):
+    def play(self, until_s: float = np.inf) -> None:
+        """Play all batches up to and including that time."""
+        while not _play(self._state, self._supply, float(until_s), self.in_turn):
             self._make_room()
-        return self.is_over
 
-    def next_batch(self, most: int | None = None) -> Pairs | None:
+    def next_batch(self, most: int | None = None) -> Pairs:
         """Begin a batch that the caller will match, and then end with `assign`.
 
-        Returns each request's `most` heaviest pairs (by default all), or None once the day is over.
+        Returns each request's `most` heaviest pairs (by default all).
         """
-        if self.is_over:
-            return None
         _open_batch(self._state, self._supply)
-        counts, found, weight = list_pairs(self._state, self._supply, most or len(self.vehicles))
+        counts, found, weight = list_pairs(
+            self._state, self._supply, most or len(self.vehicles) + 1
+        )
         self._is_lost = counts == UNREACHABLE
         offers = self._supply.offers[found]
         request = np.repeat(self.waiting, np.maximum(counts, 0))
@@ -189,11 +196,21 @@ class Simulation:
 
 
 @kernel
+def _parked(vehicles: np.ndarray, now_s: float) -> np.ndarray:
+    parked = np.empty(len(vehicles) + 1, np.int64)
+    count = 0
+    for number, vehicle in enumerate(vehicles):
+        parked[count] = number
+        count += jobs.is_parked(vehicle, now_s)
+    return parked[:count]
+
+
+@kernel
 def _play(state: State, supply: Supply, until_s: float, in_turn: bool) -> bool:
     """Returns False if it stopped early because the log of moves must grow."""
     status = state.status[0]
-    while status.batches * status.batch_s <= until_s:
-        if status.requests == len(state.requests) and not status.waiting:
+    while status.first_batch_s + status.batches * status.batch_s <= until_s:
+        if status.requests == len(state.requests) and not (status.waiting or status.is_live):
             break
         if status.moves + len(state.vehicles) > len(state.moves):
             return False
@@ -207,14 +224,15 @@ def _play(state: State, supply: Supply, until_s: float, in_turn: bool) -> bool:
 def _open_batch(state: State, supply: Supply) -> None:
     """Move the clock on, take in the new requests, and gather the vehicles that can serve them."""
     status, requests = state.status[0], state.requests
-    status.now_s = status.batches * status.batch_s
+    status.now_s = status.first_batch_s + status.batches * status.batch_s
     status.batches += 1
-    while status.requests < len(requests) and requests[status.requests].requested_s <= status.now_s:
+    known = status.requests if status.is_live else len(requests)
+    while status.requests < known and requests[status.requests].requested_s <= status.now_s:
         state.waiting[status.waiting] = status.requests
         status.requests += 1
         status.waiting += 1
     jobs.advance(state)
-    if len(state.stations.place):
+    if status.balances_energy:
         status.spare_km = energy.repayable_km(state) - energy.owed_km(state, status.now_s)
     if status.waiting:
         gather_supply(state, supply)
@@ -237,4 +255,5 @@ def _close_batch(state: State, vehicles: np.ndarray) -> None:
         status.waiting += 1
     if len(state.stations.place):
         jobs.charge_low_vehicles(state)
+    if status.balances_energy:
         jobs.catch_up(state)

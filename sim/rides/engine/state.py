@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from data.compiled import kernel
+from data.compiled import inner_kernel, kernel
+from sim.rides.city import City
 from sim.rides.city.travel import Travel, drive_km
 from sim.rides.engine.cells import Cells, cell_of, cells_of_city
 from sim.rides.engine.weights import Weights
@@ -17,6 +18,8 @@ VEHICLE = np.dtype(
         ("place", "i8"),
         ("free_s", "f8"),
         ("start_s", "f8"),
+        ("end_s", "f8"),  # of its duty; it picks nobody up later
+        ("number", "i8"),  # it never changes, and serves to break ties
         ("charge_km", "f8"),
         ("zone", "i4"),
         ("target_zone", "i4"),
@@ -35,6 +38,7 @@ STATUS = np.dtype(
         ("starting_km", "f8"),  # the charge with which the whole fleet began
         ("fleet_charge_km_per_s", "f8"),  # the fastest that the whole fleet can charge
         ("spare_km", "f8"),  # how far the energy balance still lets vehicles be sent in this batch
+        ("first_batch_s", "f8"),
         ("now_s", "f8"),  # the time of the latest batch
         ("values_from_s", "f8"),  # the time of the first step of `State.values`
         ("value_step_s", "f8"),
@@ -43,8 +47,11 @@ STATUS = np.dtype(
         ("waiting", "i8"),  # the entries of `State.waiting` that are in use
         ("moves", "i8"),  # the entries of `State.moves` that are in use
         ("has_values", "i8"),
+        ("balances_energy", "i8"),
+        ("is_live", "i8"),  # if so, the day never ends, and its requests are not known beforehand
     ]
 )
+LOST_RIDE = np.array((NOBODY, np.nan, np.nan, np.nan, np.nan, np.nan), RIDE)
 WEIGHTS = np.dtype([(name, "f8") for name in Weights._fields])
 
 # A vehicle's dual price is the weight that a second vehicle just like it would have added to the
@@ -82,6 +89,12 @@ class State(NamedTuple):
     duals: np.ndarray  # of DUALS, by zone
 
 
+@inner_kernel
+def is_on_duty(vehicle: np.void, time_s: float) -> bool:
+    """Its `py_func` also takes an array of vehicles."""
+    return (vehicle["start_s"] <= time_s) & (time_s <= vehicle["end_s"])
+
+
 def initial_state(day: Day) -> State:
     """The state before the first batch.
 
@@ -90,7 +103,6 @@ def initial_state(day: Day) -> State:
     """
     city = day.city
     cells = cells_of_city(city)
-    lost_ride = np.array((NOBODY, np.nan, np.nan, np.nan, np.nan, np.nan), RIDE)
     return State(
         status=_status(day),
         travel=city.travel,
@@ -100,7 +112,7 @@ def initial_state(day: Day) -> State:
         requests=day.requests.copy(),
         waiting=np.empty(len(day.requests), np.int64),
         vehicles=_vehicles(day, cells),
-        rides=np.tile(lost_ride, len(day.requests)),
+        rides=np.tile(LOST_RIDE, len(day.requests)),
         moves=np.empty(2 * day.fleet.size, MOVE),
         weights=np.array([Weights()], WEIGHTS),
         values=np.zeros((city.zones, 1, 1)),
@@ -115,23 +127,30 @@ def _status(day: Day) -> np.ndarray:
     status["range_km"] = day.battery.range_km
     status["charge_to"] = CHARGE_TO
     status["starting_km"] = day.fleet.charge.sum() * day.battery.range_km
-    if day.chargers:
-        status["reserve_km"] = day.battery.reserve * day.battery.range_km
+    status["reserve_km"] = day.battery.reserve * day.battery.range_km if day.chargers else -np.inf
+    status["spare_km"] = np.inf
+    if day.chargers and day.balances_energy:
+        status["balances_energy"] = True
         status["fleet_charge_km_per_s"] = day.chargers.fleet_km_per_h(day.fleet.size) / 3600
         status["spare_km"] = status["fleet_charge_km_per_s"] * DAY_S
-    else:
-        status["reserve_km"] = -np.inf
-        status["spare_km"] = np.inf
     return status
 
 
 def _vehicles(day: Day, cells: Cells) -> np.ndarray:
     fleet = day.fleet
-    vehicles = np.zeros(fleet.size, VEHICLE)
-    vehicles["place"] = fleet.place
-    vehicles["zone"] = day.city.zones_of(fleet.place)
+    vehicles = vehicle_records(day.city, cells, fleet.place)
     vehicles["start_s"] = vehicles["free_s"] = fleet.start_s
+    vehicles["end_s"] = fleet.duty["until_s"]
+    vehicles["number"] = fleet.duty["vehicle"]
     vehicles["charge_km"] = fleet.charge * day.battery.range_km
+    return vehicles
+
+
+def vehicle_records(city: City, cells: Cells, places: np.ndarray) -> np.ndarray:
+    """VEHICLE records for vehicles that are parked at these places."""
+    vehicles = np.zeros(len(places), VEHICLE)
+    vehicles["place"] = places
+    vehicles["zone"] = city.zones_of(places)
     vehicles["target_zone"] = vehicles["move"] = NOBODY
     _find_cells(cells, vehicles)
     return vehicles
@@ -140,26 +159,26 @@ def _vehicles(day: Day, cells: Cells) -> np.ndarray:
 def _stations(day: Day) -> StationState:
     city = day.city
     empty = np.empty(0, np.int64)
-    chargers = day.chargers or Chargers(empty, empty, empty)
+    chargers = day.chargers or Chargers(empty, empty, empty, empty)
     place = np.array(chargers.place, np.int64)
     plugs = np.array(chargers.plugs, np.int64)
-
-    def nearest_km(origins: np.ndarray) -> np.ndarray:
-        if not len(place):
-            return np.zeros(len(origins))
-        distinct, which = np.unique(origins, return_inverse=True)
-        return _nearest_km(city.travel, distinct, place)[which]
-
     return StationState(
         place=place,
         zone=city.zones_of(place),
         km_per_s=chargers.km_per_h / 3600,
         first_plug=np.append(0, plugs.cumsum()),
         plug_free_s=np.zeros(plugs.sum()),
-        after_ride_km=nearest_km(day.requests["destination"]),
-        from_zone_km=nearest_km(city.zone_place),
+        after_ride_km=nearest_station_km(city.travel, day.requests["destination"], place),
+        from_zone_km=nearest_station_km(city.travel, city.zone_place, place),
         charge_below=np.full(city.zones, day.battery.reserve + CHARGE_BELOW),
     )
+
+
+def nearest_station_km(travel: Travel, origins: np.ndarray, stations: np.ndarray) -> np.ndarray:
+    if not len(stations):
+        return np.zeros(len(origins))
+    distinct, which = np.unique(origins, return_inverse=True)
+    return _nearest_km(travel, distinct, stations)[which]
 
 
 @kernel

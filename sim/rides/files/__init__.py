@@ -6,6 +6,7 @@
 | `settings` | its settings |
 | `trips` | the trips that can be played, their city, and their requests by date |
 | `stations` | the chargers that the fleet can use |
+| `shifts` | the vehicles on duty by time of day |
 | `speed` | the speeds that are fitted to the trips' drop-off times |
 """
 

@@ -10,11 +10,13 @@ from sim.rides import generator
 from sim.rides.city import SPEED_KMH, City
 from sim.rides.days.demand import Demand
 from sim.rides.files.settings import LoadSettings
+from sim.rides.files.shifts import read_shift_table, shifts_of
 from sim.rides.files.speed import speed_of_trips
 from sim.rides.files.stations import usable_chargers
 from sim.rides.files.trips import city_of_trips, read_playable_trips, requests_of, rows_by_date
 from sim.rides.model import Battery
 from sim.rides.problem import Problem, SpeedSource
+from sim.rides.shifts import all_day
 
 
 def load(
@@ -23,6 +25,7 @@ def load(
     roads: Path | str | None = None,
     stations: Source | None = None,
     *,
+    shifts: Source | None = None,
     columns: ColumnChoice = None,
     sheet: SheetChoice = None,
     **options: object,
@@ -31,9 +34,10 @@ def load(
 
     Args:
         trips: Of any city and any number of days. Without them, the city is synthetic.
-        vehicles: The size of the fleet. It must be given.
+        vehicles: The size of a fleet that is on duty all day. Give this or `shifts`.
         roads: A folder with a road network. Without one, vehicles drive in the open.
         stations: Chargers. Without them, vehicles have no battery.
+        shifts: The vehicles on duty by time of day: start, end, vehicles, and a depot's lat, lon.
         columns: Your titles for our columns, as {ours: theirs}.
         sheet: The sheet to read, of a workbook with several.
         options: The other fields of `LoadSettings`, such as `requests=50_000`, `patience_s=600`,
@@ -41,8 +45,10 @@ def load(
             `heuray rides simulate`, whose `--help` explains it and gives its default.
     """
     settings = LoadSettings().override(vehicles=vehicles, roads=roads, **options)
-    if settings.vehicles is None:
-        raise InputError("give the size of the fleet, as `vehicles`")
+    if settings.vehicles is None and shifts is None:
+        raise InputError("give the size of the fleet, as `vehicles` or `shifts`")
+    if settings.vehicles is not None and shifts is not None:
+        raise InputError("`shifts` has the size of the fleet, so leave out `vehicles`")
     rules, battery = settings.rules, settings.battery
     if stations is None and battery.model_dump() != Battery().model_dump():
         raise InputError("vehicles have no battery unless `stations` is given")
@@ -52,7 +58,9 @@ def load(
     with reading(columns, sheet) as choices:
         trip_table = table_source(trips, "trips", choices)
         station_table = table_source(stations, "stations", choices)
-        network = city = sites = None
+        network = city = sites = shift_table = None
+        if shifts is not None:
+            shift_table = read_shift_table(table_source(shifts, "shifts", choices))
         if settings.roads:
             network = read_roads(settings.roads, with_times=True, choices=choices)
             city = City.on_roads(network, speed_kmh)
@@ -87,4 +95,5 @@ def load(
         volume = generator.REQUESTS
     days = {day: requests_of(sample, its_rows, city) for day, its_rows in rows.items()}
     demand = Demand(city, days, volume)
-    return Problem(demand, settings.vehicles, rules, chargers, battery, is_synthetic, speed_source)
+    fleet = all_day(settings.vehicles or 0) if shift_table is None else shifts_of(shift_table, city)
+    return Problem(demand, fleet, rules, chargers, battery, is_synthetic, speed_source)

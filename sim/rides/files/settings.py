@@ -15,9 +15,9 @@ from sim.rides.model import MAX_REQUESTS, MAX_VEHICLES, Battery, Rules, RuleSett
 
 
 class LoadSettings(Battery, RuleSettings):
-    """All but the tables of trips and stations, which Python may pass as DataFrames."""
+    """All but the tables of trips, stations and shifts, which Python may pass as DataFrames."""
 
-    vehicles: Annotated[int | None, Option("The size of the fleet.")] = None
+    vehicles: Annotated[int | None, Option("The size of a fleet that is on duty all day.")] = None
     roads: Annotated[
         Path | None, Option("A folder with a road network's points.csv and edges.csv.")
     ] = None

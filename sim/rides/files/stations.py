@@ -35,4 +35,4 @@ def usable_chargers(sites: Stations, city: City, battery: Battery, name: TableSo
             "hour; a plug's own power is read from power_kw, unless `charge_km_per_h` is given",
         )
     site, _ = works.nonzero()
-    return Chargers(city.places(sites.point[site]), plugs["count"], km_per_h)
+    return Chargers(city.places(sites.point[site]), plugs["count"], km_per_h, sites.name[site])

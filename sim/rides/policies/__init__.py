@@ -5,7 +5,8 @@
 | `base` | what a policy is, and `Nearest` and `Greedy`, which only match |
 | `rebalancing` | `Rebalance` and `Priced`, which also reposition spare vehicles |
 | `tuning` | the search that fits a baseline's settings to a city and a fleet |
-| `formula` | a policy that scores pairs by an evolved formula |
+| `scoring` | the base of the policies that give each pair a score |
+| `formula`, `own` | two such policies: an evolved formula, and a user's Python file |
 | `values` | a policy that is steered by learned values of vehicles |
 | `pgn` | `Nearest`, with a neural network as its matcher |
 """

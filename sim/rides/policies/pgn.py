@@ -5,24 +5,27 @@ import numpy as np
 from matching.costs import UNASSIGNED, CostMatrices
 from matching.methods import solver
 from matching.solvers import Solver
-from sim.rides.engine import Pairs
-from sim.rides.model import Day, Log
-from sim.rides.policies.base import BatchPolicy
+from sim.rides.engine import Pairs, Simulation
+from sim.rides.model import DAY_S
+from sim.rides.policies.base import BatchPolicy, Controller
 
 
 class Pgn(BatchPolicy):
     """`Nearest`, with the shipped matching network in place of the exact solver."""
 
-    def play(self, day: Day) -> Log:
-        return play_with(solver("pgn"), self, day)
+    def control(self, sim: Simulation) -> Controller:
+        return MatchingBy(solver("pgn"), self.configure(sim))
 
 
-def play_with(matcher: Solver, policy: BatchPolicy, day: Day) -> Log:
-    """Play a day in which `matcher` solves each batch, and the policy only weighs the pairs."""
-    sim = policy.start(day)
-    while (pairs := sim.next_batch()) is not None:
-        sim.assign(*_match(matcher, pairs))
-    return sim.log()
+class MatchingBy(Controller):
+    """The `matcher` solves each batch, whose pairs the simulation only weighs."""
+
+    def __init__(self, matcher: Solver, sim: Simulation) -> None:
+        super().__init__(sim, lambda: None, DAY_S)
+        self._matcher = matcher
+
+    def match(self, until_s: float) -> None:
+        self.sim.assign(*_match(self._matcher, self.sim.next_batch()))
 
 
 def _match(matcher: Solver, pairs: Pairs) -> tuple[np.ndarray, np.ndarray]:

@@ -19,6 +19,7 @@ from data.settings import Share
 from sim.rides.city import City
 from sim.rides.city.travel import HOUR_S
 from sim.rides.engine import Simulation
+from sim.rides.engine.state import is_on_duty
 from sim.rides.engine.weights import Weights
 from sim.rides.model import FORECAST_STEP_S, NOBODY
 from sim.rides.policies.base import BatchPolicy
@@ -139,9 +140,12 @@ def _supply_and_demand(
 def _request_rate(sim: Simulation, settings: Rebalance) -> np.ndarray:
     """The requests a second to expect in each zone: a blend of recent ones and any forecast."""
     since_s = sim.now_s - settings.memory_s
-    rate, unserved_rate = _recent_rates(
-        sim.requests_so_far, sim.rides_so_far, sim.city.zones, since_s, sim.now_s
-    )
+    rates = _recent_counts(sim.requests_so_far, sim.rides_so_far, sim.city.zones, since_s)
+    # The weight of all the time in which requests could have been seen. The first batch of live
+    # dispatch brings the riders who are still waiting, who may be a whole patience old.
+    seen_from_s = max(sim.started_s - sim.rules.patience_s, 0.0)
+    unseen_s = max(seen_from_s - since_s, 0.0)
+    rate, unserved_rate = rates / max((settings.memory_s**2 - unseen_s**2) / 2, 1.0)
     if sim.expected is not None:
         # Interpolate between the middles of two steps of the forecast.
         step, over = divmod((sim.now_s + settings.lead_s) / FORECAST_STEP_S - 0.5, 1)
@@ -152,10 +156,10 @@ def _request_rate(sim: Simulation, settings: Rebalance) -> np.ndarray:
 
 
 @kernel
-def _recent_rates(
-    requests: np.ndarray, rides: np.ndarray, zones: int, since_s: float, now_s: float
+def _recent_counts(
+    requests: np.ndarray, rides: np.ndarray, zones: int, since_s: float
 ) -> np.ndarray:
-    """Requests a second by zone: a row for all of them, and a row for those without a vehicle.
+    """Weighted requests by zone: a row for all of them, and a row for those without a vehicle.
 
     A request's weight falls linearly with its age, to 0 at `since_s`.
     """
@@ -167,8 +171,7 @@ def _recent_rates(
         rates[0, request.origin_zone] += weight
         rates[1, request.origin_zone] += weight * (rides[number].vehicle == NOBODY)
         number -= 1
-    total_weight = ((now_s - since_s) ** 2 - min(since_s, 0.0) ** 2) / 2  # none before midnight
-    return rates / max(total_weight, 1.0)
+    return rates
 
 
 @kernel
@@ -177,7 +180,7 @@ def _count_supply(vehicles: np.ndarray, zones: int, now_s: float, horizon_s: flo
     supply = np.zeros(zones)
     for vehicle in vehicles:
         zone = vehicle.zone if vehicle.target_zone == NOBODY else vehicle.target_zone
-        supply[zone] += (vehicle.free_s <= now_s + horizon_s) & (vehicle.start_s <= now_s)
+        supply[zone] += (vehicle.free_s <= now_s + horizon_s) & is_on_duty(vehicle, now_s)
     return supply
 
 

@@ -8,7 +8,8 @@ from typing import TypeVar
 import numpy as np
 
 from data import InputError
-from sim.rides.model import Day, Outcome
+from sim.rides.model import Day
+from sim.rides.outcome import Outcome
 from sim.rides.policies.base import BatchPolicy
 
 P = TypeVar("P", bound=BatchPolicy)

@@ -13,17 +13,19 @@ from sim.decisions.expressions import Tokens
 from sim.decisions.policy import Episode, Policy
 from sim.decisions.view import NONE, Layout, pick, show_rows
 from sim.rides.days.demand import Split
-from sim.rides.engine import Pairs
-from sim.rides.model import Day, Outcome
+from sim.rides.engine import Pairs, Simulation
+from sim.rides.model import Day
+from sim.rides.outcome import Outcome
 from sim.rides.policies import BatchPolicy, Priced, Rebalance
-from sim.rides.policies.formula import CANDIDATES, FEATURES, FormulaPolicy
+from sim.rides.policies.formula import FormulaPolicy
+from sim.rides.policies.scoring import CANDIDATES, FEATURES
 from sim.rides.problem import Problem
 from sim.rides.training.objective import OBJECTIVE, OUTCOME, RunnableBaseline
 
 LAYOUT = Layout(FEATURES, CANDIDATES)
 ASKED_EVERY = 10  # one batch in so many is shown to the learner as a decision
 
-# In training, waits must be this many percent shorter than the objective asks, and the long trips
+# In training, waits must be this many percent shorter than the objective asks, and the shares
 # served this many points more. The limits then hold on other days too.
 MARGIN = 0.5
 
@@ -65,8 +67,7 @@ class FormulaProblem(DecisionProblem):
         return _PairFormula(tokens, FEATURES, source=self)
 
     def policy(self, formula: Formula) -> FormulaPolicy:
-        settings = {name: getattr(self.rebalance, name) for name in Rebalance.model_fields}
-        return FormulaPolicy(formula=str(formula), about=self.about, **settings)
+        return FormulaPolicy(formula=str(formula), about=self.about).rebalancing_as(self.rebalance)
 
 
 @dataclass(frozen=True)
@@ -115,14 +116,15 @@ class DrawnDays(Instances):
     def costs(self, outcomes: np.ndarray) -> np.ndarray:
         """The profit negated, plus a penalty for neglecting riders.
 
-        Each percent of wait, or point of long trips, past its limit costs 1% of the baseline's
-        profit.
+        Each percent of wait, or point of a share served, past its limit costs 1% of the
+        baseline's profit.
         """
-        base, floor = self._baseline, OBJECTIVE.floor
-        assert floor
+        base = self._baseline
         longer_pct = 100 * (outcomes["mean_wait_s"] / np.maximum(base["mean_wait_s"], 1) - 1)
-        fewer_points = base["long_served_pct"] - outcomes["long_served_pct"] - floor.slack
-        excess = np.maximum(longer_pct + MARGIN, 0) + np.maximum(fewer_points + MARGIN, 0)
+        excess = np.maximum(longer_pct + MARGIN, 0)
+        for measure, slack in OBJECTIVE.floors:
+            fewer_points = base[measure.field] - outcomes[measure.field] - slack
+            excess += np.maximum(fewer_points + MARGIN, 0)
         return excess / 100 * np.abs(base["profit"]) - outcomes["profit"]
 
     def start(self, index: int, parameters: Any) -> Episode:
@@ -144,23 +146,24 @@ class _SampledDecisions(Episode):
 
     def __init__(self, day: Day, rule: FormulaPolicy, parameters: Any) -> None:
         self._day = day
-        self._rule = rule
         self._parameters = parameters
-        self._sim = rule.start(day)
+        self._scorer = rule.control(Simulation(day))
         self._decisions = 0
         self._batches = enumerate(self._batches_with_pairs())
 
     def _batches_with_pairs(self) -> Iterator[tuple[Pairs, np.ndarray]]:
-        for pairs, features in self._rule.batches(self._sim):
+        while not self._scorer.sim.is_over:
+            self._scorer.steer_if_due()
+            pairs, features = self._scorer.open_batch()
             if len(pairs.request):
                 yield pairs, features
             else:
-                self._rule.match(self._sim, pairs, features)
+                self._scorer.close_batch(pairs, features)
 
     def play(self) -> bool:
         for count, (pairs, features) in self._batches:
             if count % ASKED_EVERY:
-                self._rule.match(self._sim, pairs, features)
+                self._scorer.close_batch(pairs, features)
                 continue
             self._batch = pairs, features
             rows = features.T[pairs.request == pairs.request[-1]]
@@ -176,12 +179,12 @@ class _SampledDecisions(Episode):
         pairs, features = self._batch
         kept = pairs.request != pairs.request[-1]
         kept[kept.sum() + candidate] = True
-        self._rule.match(self._sim, Pairs(*(each[kept] for each in pairs)), features[:, kept])
+        self._scorer.close_batch(Pairs(*(each[kept] for each in pairs)), features[:, kept])
         self._decisions += 1
 
     @property
     def cost(self) -> float:
-        return -Outcome.of(self._day, self._sim.log()).profit
+        return -Outcome.of(self._day, self._scorer.sim.log()).profit
 
     @property
     def decisions(self) -> int:

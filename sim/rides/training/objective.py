@@ -1,7 +1,8 @@
 """What a trained policy is judged by.
 
 It should earn the most profit. Profit can be bought by neglecting riders, so its mean wait may be
-no longer than the baseline's, and its share of long trips served at most 5 points lower.
+no longer than the baseline's, and the shares that it serves of long trips and of riders in outer
+areas may each be at most 1 point lower.
 """
 
 from dataclasses import dataclass
@@ -10,14 +11,17 @@ from typing import Protocol
 import numpy as np
 
 from sim.decisions.problem import Floor, Measure, Objective
-from sim.rides.model import Outcome
+from sim.rides.outcome import Outcome
 from sim.rides.policies import Rebalance
 
 OBJECTIVE = Objective(
     cost=Measure("profit", "profit", "profit", is_gain=True),
     guard=Measure("mean_wait_s", "wait", "wait"),
     baseline="rebalance",
-    floor=Floor(Measure("long_served_pct", "long_served", "share of long trips served"), 5.0),
+    floors=(
+        Floor(Measure("long_served_pct", "long_served", "share of long trips served"), 1.0),
+        Floor(Measure("outer_served_pct", "outer_served", "share served in outer areas"), 1.0),
+    ),
 )
 OUTCOME = np.dtype([(name, "f8") for name in Outcome._fields])  # an `Outcome`, as a record
 

@@ -10,7 +10,9 @@ import numpy as np
 from data import InputError, random_stream
 from sim.decisions.problem import Objective
 from sim.decisions.values import Experience, ValueNetwork, ValueProblem
-from sim.rides.model import MAX_VEHICLES, Outcome
+from sim.rides.engine import Simulation
+from sim.rides.model import MAX_VEHICLES
+from sim.rides.outcome import Outcome
 from sim.rides.policies import Rebalance, RidePolicy
 from sim.rides.policies.values.charging import LEVELS
 from sim.rides.policies.values.coefficients import SHORTER_WAITS, Coefficients
@@ -73,7 +75,7 @@ class ValueTask(ValueProblem):
         day = self.problem.with_vehicles(vehicles).day("train", number, seed)
         if number % NO_FORECAST_EVERY == 0:
             day = replace(day, expected=None)
-        steering = policy.steering(day)
+        steering = policy.control(Simulation(day))
         log = steering.play()
         random = random_stream(seed, "stands", number)
         options = options_of_extra_vehicle(day, log, steering, policy.training_city, random)

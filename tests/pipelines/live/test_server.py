@@ -9,7 +9,7 @@ import requests
 from playwright.sync_api import expect, sync_playwright
 
 from data import InputError
-from pipelines import Dispatcher
+from pipelines import Dispatcher, serving
 from pipelines.terminal import server
 
 TOKEN = "a-token-for-this-test"
@@ -17,14 +17,14 @@ IDLE = {"event": "truck_idle", "time_s": 0, "truck": 1}
 
 
 @contextmanager
-def serving(dispatcher, state, token=None):
-    listener = server.listen(server.LOOPBACK, 0, token)
+def served(dispatcher, state, token=None):
+    listener = serving.listen(serving.LOOPBACK, 0, token)
     app = server.new_app(dispatcher, state, token)
-    running = server.new_server(app)
+    running = serving.new_server(app)
     thread = threading.Thread(target=running.run, args=([listener],))
     thread.start()
     try:
-        yield f"http://{server.LOOPBACK}:{listener.getsockname()[1]}"
+        yield f"http://{serving.LOOPBACK}:{listener.getsockname()[1]}"
     finally:
         running.should_exit = True
         thread.join()
@@ -40,14 +40,14 @@ def client():
 @pytest.fixture
 def url(desk):
     desk.add(0, "a QC1 Y1 t Anna", "b QC1 Y2 t Anna", "c QC1 Y1")
-    with serving(desk.dispatcher, desk.state) as address:
+    with served(desk.dispatcher, desk.state) as address:
         yield address
 
 
 def test_a_retry_gets_its_first_answer_even_after_a_kill(client, url, desk, tmp_path):
     first, again = (client.post(f"{url}/events", json=IDLE) for _ in range(2))
     (copy := tmp_path / "copy").write_bytes(desk.state.read_bytes())
-    with serving(Dispatcher.restore(copy), copy) as successor:
+    with served(Dispatcher.restore(copy), copy) as successor:
         restarted = client.post(f"{successor}/events", json=IDLE)
     assert first.json()["task"] == "a"
     assert first.content == again.content == restarted.content
@@ -85,16 +85,16 @@ def test_a_bad_request_gets_a_clear_error_and_changes_nothing(client, url, desk,
 def test_any_other_address_needs_a_token(monkeypatch, host):
     monkeypatch.setattr(socket, "create_server", lambda *_, **__: pytest.fail("it listened"))
     with pytest.raises(InputError, match="set a token"):
-        server.listen(host, 0, None)
+        serving.listen(host, 0, None)
     with pytest.raises(InputError, match="at least 16"):
-        server.listen(host, 0, "")
+        serving.listen(host, 0, "")
 
 
 def test_a_body_that_never_comes_is_given_up(desk, monkeypatch):
-    monkeypatch.setattr(server, "BODY_TIMEOUT_S", 0.1)
-    with serving(desk.dispatcher, desk.state) as url:
+    monkeypatch.setattr(serving, "BODY_TIMEOUT_S", 0.1)
+    with served(desk.dispatcher, desk.state) as url:
         port = int(url.rpartition(":")[2])
-        with socket.create_connection((server.LOOPBACK, port), timeout=30) as stalled:
+        with socket.create_connection((serving.LOOPBACK, port), timeout=30) as stalled:
             stalled.sendall(
                 b"POST /events HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n\r\n{"
             )
@@ -102,7 +102,7 @@ def test_a_body_that_never_comes_is_given_up(desk, monkeypatch):
 
 
 def test_a_token_guards_every_path(client, desk):
-    with serving(desk.dispatcher, desk.state, TOKEN) as url:
+    with served(desk.dispatcher, desk.state, TOKEN) as url:
         for path in ("/", "/status", "/openapi.json"):
             assert client.get(url + path).status_code == 401
             assert client.get(url + path, auth=("anyone", TOKEN)).status_code == 200
@@ -110,7 +110,7 @@ def test_a_token_guards_every_path(client, desk):
             headers = {"Authorization": f"Bearer {token}"}
             assert client.post(f"{url}/events", json=IDLE, headers=headers).status_code == code
         with pytest.raises(InputError, match="cannot listen"):
-            server.listen(server.LOOPBACK, int(url.rpartition(":")[2]), None)
+            serving.listen(serving.LOOPBACK, int(url.rpartition(":")[2]), None)
 
 
 def test_the_schema_describes_what_is_sent_and_answered(client, url):
@@ -140,7 +140,7 @@ def test_the_board_refreshes_itself_in_a_browser(desk):
         page = browser.new_page(http_credentials={"username": "anyone", "password": TOKEN})
         page.on("request", lambda request: asked.append(request.url))
         expect.set_options(timeout=60_000)
-        with serving(desk.dispatcher, desk.state, TOKEN) as url:
+        with served(desk.dispatcher, desk.state, TOKEN) as url:
             page.goto(url)
             expect(page.locator("#queues")).to_contain_text(name)
             expect(page.locator("#vessels tbody td")).to_have_text(["Anna", "0 h 02", "none", ""])

@@ -10,6 +10,7 @@ from sim.rides.days.starts import make_fleet
 from sim.rides.engine.weights import Weights
 from sim.rides.model import Battery, Chargers, Day, Rules, make_requests
 from sim.rides.policies import BatchPolicy
+from sim.rides.shifts import Shift, all_day
 
 CORNER, SIDE_DEGREES = np.array([40.7, -74.0]), 0.02
 
@@ -33,17 +34,18 @@ def small_city(kind):
 
 CITIES = {kind: small_city(kind) for kind in ("open", "roads", "hourly roads")}
 PACE = tuple(np.resize([1.37, 0.61, 1.9], 24))
+SHIFTS = Shift(0, 3000, 3), Shift(2520, 6000, 4), Shift(6600, 2400, 2)
 CITIES |= {f"{kind} with a pace": replace(CITIES[kind], pace=PACE) for kind in ("open", "roads")}
 
 
-def small_day(kind, seed, electric, requests=None, vehicles=None, from_s=0):
+def small_day(kind, seed, electric, requests=None, vehicles=None, from_s=0, shifts=None):
     """It crosses an hour or two. Requests share spots and come in bursts, which makes ties."""
     rng, city = np.random.default_rng(seed), CITIES[kind]
     spots = city.places(CORNER + SIDE_DEGREES * rng.random((rng.choice([4, 30]), 2)))
     count, burst_s = requests or rng.integers(1, 90), rng.choice([1, 30, 900])
     requested_s = from_s + burst_s * (rng.uniform(1800, 7500, count) // burst_s)
     made = make_requests(city, requested_s, *rng.choice(spots, (2, count)))
-    fleet = make_fleet(city, made, vehicles or rng.choice([1, 3, 8, 20]), seed)
+    fleet = make_fleet(city, made, shifts or all_day(vehicles or rng.choice([1, 3, 8, 20])), seed)
     rules = Rules(
         batch_s=rng.choice([30, 47.5, 120]),
         patience_s=rng.choice([150, 300, 1500]),
@@ -52,7 +54,9 @@ def small_day(kind, seed, electric, requests=None, vehicles=None, from_s=0):
     )
     if not electric:
         return Day(city, made, fleet, rules)
-    chargers = Chargers(rng.choice(spots, 3), rng.integers(1, 3, 3), np.array([90.0, 37, 151]))
+    chargers = Chargers(
+        rng.choice(spots, 3), rng.integers(1, 3, 3), np.array([90.0, 37, 151]), np.array([*"ABC"])
+    )
     battery = Battery(
         range_km=rng.choice([2.001, 7.003, 25.007]),
         reserve=rng.choice([0, 0.2]),

@@ -16,14 +16,14 @@ class Coefficients(NamedTuple):
     duration. A policy's file stores them in this order.
     """
 
-    bonus: float = 0.6  # for any match
-    time: float = 1.08  # the factor on the learned price of time
-    worth: float = 1.0  # the factor on the learned worth of a zone and a charge
-    duals: float = 0.8  # the factor on the correction by recent batches' dual prices
-    drive: float = 0.8  # a further price on the drive to a rider
-    wait: float = 2.2  # a price on the time until the vehicle is free, as a better rider may ask
-    waited: float = -0.2  # a price on the time that the rider has waited already
-    long: float = 0.03  # for each typical ride's length by which a ride exceeds a long one
+    bonus: float = 0.55  # for any match
+    time: float = 1.09  # the factor on the learned price of time
+    worth: float = 1.15  # the factor on the learned worth of a zone and a charge
+    duals: float = 0.6  # the factor on the correction by recent batches' dual prices
+    drive: float = 0.9  # a further price on the drive to a rider
+    wait: float = 2.0  # a price on the time until the vehicle is free, as a better rider may ask
+    waited: float = -0.15  # a price on the time that the rider has waited already
+    long: float = 0.12  # for each typical ride's length by which a ride exceeds a long one
     pull: float = 0.15  # the factor on a zone's worth, where that is added to its need
 
     # The logarithms of factors on the settings of `Rebalance` that have these names.

@@ -14,6 +14,7 @@ import numpy as np
 
 from data.compiled import kernel
 from sim.rides.engine import Simulation
+from sim.rides.engine.state import is_on_duty
 from sim.rides.model import DAY_S, FORECAST_STEP_S, NOBODY
 from sim.rides.policies.values.training_city import TrainingCity
 
@@ -31,7 +32,7 @@ class Observer:
     """Computes the features as one day goes by.
 
     It counts in the network's zones, which need not be those of the day's city. Counts are
-    relative to the size of the fleet, so that a network carries over to other sizes.
+    relative to the vehicles on duty, so that a network carries over to other sizes.
     """
 
     def __init__(self, training_city: TrainingCity, sim: Simulation, step_s: float) -> None:
@@ -43,12 +44,10 @@ class Observer:
         self._requests_seen = 0
         self._recent = np.zeros((2, self._zones))  # all requests, and those without a vehicle
 
-        # The requests expected since midnight. It spans two days, since late steps look past one.
-        self._cumulative_forecast = None
+        self._cumulative_forecast = None  # the requests expected since midnight
         if sim.expected is not None:
             expected = sim.expected @ np.eye(self._zones)[self.network_zones]
-            two_days = np.vstack([np.zeros(self._zones), expected, expected])
-            self._cumulative_forecast = np.cumsum(two_days, axis=0)
+            self._cumulative_forecast = np.vstack([np.zeros(self._zones), expected]).cumsum(axis=0)
 
         reach_s = sim.rules.patience_s * np.array(REACHES)[:, None, None]
         nearness = np.exp(-training_city.drive_s / reach_s)  # by (reach, from zone, to zone)
@@ -68,7 +67,9 @@ class Observer:
         features[nearby_end:citywide_end] = np.log1p(counts.mean(axis=1, keepdims=True)) - 1
         features[citywide_end:-2] = np.vstack([np.sin(angles), np.cos(angles)])
         if sim.battery and plug_wait_s is not None:
-            features[-2] = 4 * (sim.vehicles["charge_km"].mean() / sim.battery.range_km - 0.6)
+            charges_km = sim.vehicles["charge_km"][sim.on_duty()]
+            mean_km = charges_km.sum() / max(len(charges_km), 1)
+            features[-2] = 4 * (mean_km / sim.battery.range_km - 0.6)
             features[-1] = np.log1p(plug_wait_s / 600)
         return features.T
 
@@ -79,15 +80,16 @@ class Observer:
         _count_vehicles(sim.vehicles, self.network_zones, sim.now_s, supply)
 
         origins = sim.requests_so_far["origin_zone"]
-        new = origins[self._requests_seen :]
-        unserved = new[sim.rides_so_far["vehicle"][self._requests_seen :] == NOBODY]
-        self._requests_seen = len(origins)
+        first_new = len(origins) - (sim.requests_made - self._requests_seen)
+        new = origins[first_new:]
+        unserved = new[sim.rides_so_far["vehicle"][first_new:] == NOBODY]
+        self._requests_seen = sim.requests_made
         self._recent = MEMORY * self._recent + [self._count(new), self._count(unserved)]
 
         waiting = self._count(origins[sim.waiting])
         soon, later = self._demand_ahead()
         counts = np.vstack([supply, self._recent, waiting, soon, later / 2])
-        return counts * (4 * self._zones / len(sim.vehicles))
+        return counts * (4 * self._zones / max(sim.on_duty().sum(), 1))
 
     def _count(self, city_zones: np.ndarray) -> np.ndarray:
         return np.bincount(self.network_zones[city_zones], minlength=self._zones)
@@ -102,17 +104,19 @@ class Observer:
         if cumulative is None:
             rate = self._recent[0] * (1 - MEMORY) / self._step_s
             return np.diff(DEMAND_WITHIN_S)[:, None] * rate
-        days, time_s = divmod(self._sim.now_s, DAY_S)
-        position = (time_s + np.array(DEMAND_WITHIN_S)) / FORECAST_STEP_S
-        step = position.astype(int)
-        before, after = cumulative[step], cumulative[step + 1]
-        at_edges = before + (position - step)[:, None] * (after - before)
-
-        whole_day = cumulative[DAY_S // FORECAST_STEP_S].sum()
-        expected_so_far = at_edges[0].sum() + days * whole_day
-        prior = PRIOR_SHARE * whole_day + 1
-        scale = (self._requests_seen + prior) / (expected_so_far + prior)
+        at_edges = _expected_until(cumulative, self._sim.now_s + np.array(DEMAND_WITHIN_S))
+        at_start = _expected_until(cumulative, np.array([self._sim.started_s]))
+        prior = PRIOR_SHARE * cumulative[-1].sum() + 1
+        scale = (self._requests_seen + prior) / ((at_edges[0] - at_start).sum() + prior)
         return np.diff(at_edges, axis=0) * scale
+
+
+def _expected_until(cumulative: np.ndarray, times_s: np.ndarray) -> np.ndarray:
+    """By (time, zone), the requests that are expected from the first midnight until then."""
+    days, position = np.divmod(times_s / FORECAST_STEP_S, DAY_S // FORECAST_STEP_S)
+    step = position.astype(int)
+    before, after = cumulative[step], cumulative[step + 1]
+    return days[:, None] * cumulative[-1] + before + (position - step)[:, None] * (after - before)
 
 
 @kernel(allocates=False)
@@ -126,7 +130,7 @@ def _count_vehicles(
     for vehicle in vehicles:
         if vehicle.target_zone != NOBODY:
             counts[1, network_zones[vehicle.target_zone]] += 1
-        elif vehicle.start_s <= now_s and vehicle.free_s - now_s <= FREE_WITHIN_S[2]:
+        elif is_on_duty(vehicle, now_s) and vehicle.free_s - now_s <= FREE_WITHIN_S[2]:
             wait_s = vehicle.free_s - now_s
             span = int(wait_s > FREE_WITHIN_S[0]) + int(wait_s > FREE_WITHIN_S[1])
             counts[span, network_zones[vehicle.zone]] += 1

@@ -9,6 +9,7 @@ import numpy as np
 
 from data import InputError, read_tensors, write_tensors
 from sim.decisions.values import ValueNetwork
+from sim.rides.engine import Simulation
 from sim.rides.model import Day, Log
 from sim.rides.policies import Rebalance
 from sim.rides.policies.values.charging import LEVELS
@@ -36,12 +37,12 @@ class ValuePolicy:
     about: dict[str, Any] = field(default_factory=dict)  # JSON that says how it was trained
 
     def play(self, day: Day) -> Log:
-        return self.steering(day).play()
+        return self.control(Simulation(day)).play()
 
-    def steering(self, day: Day) -> Steering:
-        if not self.training_city.covers(day.city):
+    def control(self, sim: Simulation) -> Steering:
+        if not self.training_city.covers(sim.city):
             raise InputError(f"this policy {self._other_city}")
-        return Steering(day, self.training_city, self.network, self.coefficients, self.baseline)
+        return Steering(sim, self.training_city, self.network, self.coefficients, self.baseline)
 
     def check(self, problem: Problem, name: str | Path = "this policy") -> None:
         """Refuse a problem in another city. The message calls the policy by `name`."""
@@ -54,7 +55,7 @@ class ValuePolicy:
 
         It is in money, and relative to the mean of all zones.
         """
-        steering = self.steering(day)
+        steering = self.control(Simulation(day))
         steering.play()
         worth = self.network(np.array(steering.observations)).worth[:, :, 0, -1]
         hour_of_step = np.arange(len(worth)) * steering.step_s // 3600

@@ -13,7 +13,9 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from sim.decisions.values import HORIZONS, Forecast, ValueNetwork
-from sim.rides.model import Day, Log
+from sim.rides.engine import Simulation
+from sim.rides.model import Log
+from sim.rides.policies.base import Controller
 from sim.rides.policies.rebalancing import Rebalance, reposition
 from sim.rides.policies.values import charging
 from sim.rides.policies.values.coefficients import Coefficients
@@ -33,23 +35,23 @@ _INTERPOLATE = np.array(
 _ACCUMULATE = np.clip(TABLE_STEPS[:, None] - HORIZONS[:-1], 0, [*np.diff(HORIZONS)[:-1], np.inf])
 
 
-class Steering:
-    """One day in play. It keeps each step's observations and plugs, for the learner and maps."""
+class Steering(Controller):
+    """The policy at work. A played day keeps each step's observations and plugs, to learn from."""
 
     def __init__(
         self,
-        day: Day,
+        sim: Simulation,
         training_city: TrainingCity,
         network: ValueNetwork,
         coefficients: Coefficients,
         baseline: Rebalance,
     ) -> None:
-        self.sim = baseline.start(day)
-        self.step_s = max(STEP_S, day.rules.batch_s)
+        super().__init__(baseline.configure(sim), self._steer_by_values, baseline.steer_s)
+        self.step_s = max(STEP_S, sim.rules.batch_s)
         self.observer = Observer(training_city, self.sim, self.step_s)
         self.observations: list[np.ndarray] = []
         self.plugs: list[charging.Plugs] = []
-        self.zone_km = day.city.km(day.city.zone_place[:, None], day.city.zone_place)
+        self.zone_km = sim.city.km(sim.city.zone_place[:, None], sim.city.zone_place)
 
         self._network = network
         self._coefficients = coefficients
@@ -59,22 +61,27 @@ class Steering:
         self._ride_steps = training_city.typical_ride.busy_s / self.step_s
         self._pull: np.ndarray | None = None
         self._knows_charge = network.levels > 1 and self.sim.battery is not None
-        if self._knows_charge:
+        self._steps = 0
+        self._keeps_history = False
+        if self._knows_charge and sim.battery:
             # The baseline's level is tuned to the energy balance, which the values do not foresee.
             low_share = max(baseline.charge_below, charging.LOW_SHARE)
-            self.sim.charge_below[:] = day.battery.reserve + low_share
+            self.sim.charge_below[:] = sim.battery.reserve + low_share
 
     @threadpool_limits.wrap(1, "blas")  # on these small products, threads only wait for each other
     def play(self) -> Log:
-        sim = self.sim
-        until_s = 0.0
-        while not sim.is_over:
-            if sim.now_s >= len(self.observations) * self.step_s:
-                self._update_values()
-            reposition(sim, self._rebalance, self._pull)
-            until_s += max(self._rebalance.steer_s, sim.rules.batch_s)
-            sim.play(until_s)
-        return sim.log()
+        self._keeps_history = True
+        return super().play()
+
+    def _steer_by_values(self) -> None:
+        steps_due = int((self.sim.now_s - self.sim.started_s) // self.step_s) + 1
+        if steps_due > self._steps:
+            self._steps = steps_due
+            if not self._keeps_history:
+                self.observations.clear()
+                self.plugs.clear()
+            self._update_values()
+        reposition(self.sim, self._rebalance, self._pull)
 
     def _update_values(self) -> None:
         """Run the network, and pass its values on to matching, charging and repositioning."""

@@ -8,8 +8,9 @@ import pytest
 
 from sim.rides.days.starts import make_fleet
 from sim.rides.files import load
-from sim.rides.model import Outcome
+from sim.rides.outcome import Outcome
 from sim.rides.policies import Nearest
+from sim.rides.shifts import all_day
 
 FIRST, SECOND = date(2026, 3, 2), date(2026, 3, 3)
 
@@ -40,7 +41,9 @@ def test_a_day_serves_about_as_many_alone_as_after_another_day():
 
 def test_a_vehicles_start_rests_on_the_requests_made_by_then():
     day = load(scattered(FIRST, 0), 220).real_day(FIRST)
-    whole, cut = (make_fleet(day.city, each, 220) for each in (day.requests, day.requests[:9]))
+    whole, cut = (
+        make_fleet(day.city, each, all_day(220)) for each in (day.requests, day.requests[:9])
+    )
     is_on_duty = whole.start_s <= day.requests["requested_s"][8]
     assert 0 < is_on_duty.sum() < 220
     assert whole.place[is_on_duty].tolist() == cut.place[is_on_duty].tolist()

@@ -24,6 +24,7 @@ class Vehicle:
     zone: int
     free_s: float
     charge_km: float
+    end_s: float
     target_zone: int | None = None  # while it is repositioning
     move: int = NOBODY  # its latest in the log
 
@@ -35,7 +36,9 @@ class PlainDay:
         self.weights, self.charge_to = Weights(), 1.0
         self.charge_below = np.zeros(day.city.zones)
         starts = fleet.place, day.city.zones_of(fleet.place), fleet.start_s
-        self.vehicles = list(map(Vehicle, *starts, fleet.charge * day.battery.range_km))
+        self.vehicles = list(
+            map(Vehicle, *starts, fleet.charge * day.battery.range_km, fleet.duty["until_s"])
+        )
         self.stations = list(day.chargers.place) if day.chargers else []
         self.plugs_free_s = [[0.0] * n for n in day.chargers.plugs] if day.chargers else []
         self.km_per_s = list(day.chargers.km_per_h / 3600) if day.chargers else []
@@ -134,7 +137,8 @@ class PlainDay:
         if self.day.fleet.start_s[number] > self.now_s:
             return False
         latest_s = request["requested_s"] + self.day.rules.patience_s
-        return self._pickup_s(request, self.vehicles[number]) <= latest_s
+        vehicle = self.vehicles[number]
+        return self._pickup_s(request, vehicle) <= min(latest_s, vehicle.end_s)
 
     def _weight(self, request_number: int, number: int) -> float:
         request, vehicle = self.day.requests[request_number], self.vehicles[number]
@@ -159,7 +163,7 @@ class PlainDay:
             + weights.long * max(request["km"] - weights.long_km, 0)
             + self._value(request["destination_zone"], free_s, vehicle.charge_km - km)
             - self._value(vehicle.zone, departed_s, vehicle.charge_km)
-            - tie_break(request_number, number)
+            - tie_break(request["number"], self.day.fleet.duty["vehicle"][number])
         )
 
     def _value(self, zone: int, time_s: float, charge_km: float) -> float:
@@ -185,7 +189,7 @@ class PlainDay:
         vehicle.free_s, vehicle.target_zone = dropoff_s + rules.leaving_s, None
 
     def _is_parked(self, vehicle: Vehicle) -> bool:
-        return vehicle.free_s <= self.now_s and vehicle.target_zone is None
+        return vehicle.free_s <= self.now_s < vehicle.end_s and vehicle.target_zone is None
 
     def _keeps_reserve(self, vehicle: Vehicle, km: float, end: int) -> bool:
         left_km = (vehicle.charge_km - km - self.map.km(end, place) for place in self.stations)

@@ -10,7 +10,8 @@ from matching.synthetic_city import CENTRE
 from sim.rides.bound import profit_bound
 from sim.rides.checker import faults
 from sim.rides.files import load
-from sim.rides.model import NOBODY, Outcome
+from sim.rides.model import NOBODY
+from sim.rides.outcome import Outcome
 from sim.rides.policies import Nearest, Rebalance
 
 

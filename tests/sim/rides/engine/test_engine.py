@@ -13,6 +13,7 @@ from sim.rides.engine.weights import Weights
 from sim.rides.model import NOBODY, Chargers, Day, Fleet, make_requests
 from sim.rides.policies import Greedy, Nearest, Priced, Rebalance
 from sim.rides.policies.formula import FormulaPolicy
+from sim.rides.shifts import all_day, duties
 
 from ..small_days import CITIES, Erratic, small_day
 
@@ -30,7 +31,9 @@ STREET = street()
 
 def day_on_street(vehicles_at, *requests, charge=1.0, **more):
     count = len(vehicles_at)
-    fleet = Fleet(np.array(vehicles_at), np.zeros(count), np.full(count, charge))
+    fleet = Fleet(
+        np.array(vehicles_at), np.zeros(count), np.full(count, charge), duties(all_day(count))
+    )
     return Day(STREET, make_requests(STREET, *np.array(requests).T), fleet, **more)
 
 
@@ -76,7 +79,7 @@ def test_a_repositioning_vehicle_is_called_away_at_its_next_junction():
 
 
 def test_vehicles_queue_for_a_plug():
-    chargers = Chargers(np.array([0]), np.array([1]), np.array([240.0]))
+    chargers = Chargers(np.array([0]), np.array([1]), np.array([240.0]), np.array(["A"]))
     day = day_on_street([0, 0], (9000, 0, 1), charge=0.2, chargers=chargers)
     moves = Nearest().play(day).moves
     assert moves["plugged_s"] == pytest.approx([0, 1800])
@@ -84,7 +87,9 @@ def test_vehicles_queue_for_a_plug():
 
 
 def test_a_vehicle_passes_a_slow_plug_for_one_where_it_is_done_sooner():
-    chargers = Chargers(np.array([0, 9]), np.array([1, 1]), np.array([36.0, 250.0]))
+    chargers = Chargers(
+        np.array([0, 9]), np.array([1, 1]), np.array([36.0, 250.0]), np.array(["A", "B"])
+    )
     [move] = Nearest().play(day_on_street([0], (9000, 0, 1), charge=0.2, chargers=chargers)).moves
     assert move["station"] == 1
     assert move["free_s"] - move["plugged_s"] == pytest.approx(move["charged_km"] / 250 * 3600)
@@ -97,7 +102,11 @@ def test_a_crowded_batch_weighs_as_much_as_the_best_matching_of_all_its_pairs(
     city, policy, vehicles
 ):
     day = small_day(city, 3, electric=True, requests=2500, vehicles=vehicles)
-    ours, listed, most_pairs = policy.start(day), policy.start(day), 0
+    ours, listed, most_pairs = (
+        policy.configure(Simulation(day)),
+        policy.configure(Simulation(day)),
+        0,
+    )
     while not ours.is_over:
         for sim in (ours, listed):
             policy.steer(sim)
@@ -133,7 +142,7 @@ def test_later_requests_change_no_earlier_decision(policy, kind, electric):
     later = small_day(kind, 4, electric, requests=900).requests
     early = day.requests[day.requests["requested_s"] <= cut_s]
     requests = np.concatenate([early, later[later["requested_s"] > cut_s]])
-    other = replace(day, requests=requests, fleet=make_fleet(day.city, requests, 40, 3))
+    other = replace(day, requests=requests, fleet=make_fleet(day.city, requests, all_day(40), 3))
 
     def decided(log):
         orders = log.moves[log.moves["departed_s"] <= cut_s][["vehicle", "station", "departed_s"]]

@@ -8,17 +8,19 @@ from hypothesis import strategies as st
 from matching.solvers import jvc
 from sim.rides.bound import profit_bound
 from sim.rides.checker import faults
-from sim.rides.model import Battery, Outcome, Rules
+from sim.rides.engine import Simulation
+from sim.rides.model import Battery, Rules
+from sim.rides.outcome import Outcome
 from sim.rides.policies import Greedy, Nearest, Priced, Rebalance
-from sim.rides.policies.pgn import Pgn, play_with
+from sim.rides.policies.pgn import MatchingBy, Pgn
 
-from ..small_days import CITIES, Erratic, small_day
+from ..small_days import CITIES, SHIFTS, Erratic, small_day
 from .oracle import PlainDay
 
 
 def play_both(policy, day):
     """The policy watches the engine, and its orders go to the plain model too."""
-    sim, plain = policy.start(day), PlainDay(day, policy.IN_TURN)
+    sim, plain = policy.configure(Simulation(day)), PlainDay(day, policy.IN_TURN)
 
     def to_both(order, plain_order):
         def give(*arguments):
@@ -35,7 +37,8 @@ def play_both(policy, day):
         policy.steer(sim)
         plain.weights, plain.charge_to = sim.weights, sim.charge_to
         until_s += policy.steer_s
-        assert sim.play(until_s) == plain.play(until_s)
+        sim.play(until_s)
+        assert sim.is_over == plain.play(until_s)
     return sim.log(), plain.log()
 
 
@@ -54,7 +57,8 @@ def assert_same(log, other):
 def test_the_engine_gives_the_plain_models_log_within_the_rules(city, electric, seed, data):
     erratic = [Erratic(seed=seed)] * 3
     policy = data.draw(st.sampled_from([*erratic, Greedy(), Nearest(), Rebalance(), Priced()]))
-    day = small_day(city, seed, electric)
+    shifts = data.draw(st.sampled_from([None, None, SHIFTS]))
+    day = small_day(city, seed, electric, shifts=shifts)
     assert_agrees(policy, day)
 
 
@@ -85,7 +89,7 @@ def assert_agrees(policy, day):
 @pytest.mark.parametrize("city", CITIES)
 def test_a_dense_exact_solver_as_the_matcher_gives_the_engines_log(city):
     day = small_day(city, 1, electric=True, requests=400, vehicles=40)
-    assert_same(play_with(jvc, Nearest(), day), Nearest().play(day))
+    assert_same(MatchingBy(jvc, Simulation(day)).play(), Nearest().play(day))
 
 
 @pytest.mark.slow

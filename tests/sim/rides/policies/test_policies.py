@@ -9,7 +9,8 @@ from data.snapshots import Snapshot
 from rl.gp.training import Gp
 from sim.rides.checker import faults
 from sim.rides.files import load
-from sim.rides.model import Outcome, Rules
+from sim.rides.model import Rules
+from sim.rides.outcome import Outcome
 from sim.rides.policies import Nearest, Rebalance, tune
 from sim.rides.policies.formula import FormulaPolicy
 from sim.rides.policies.tuning import mean_profit

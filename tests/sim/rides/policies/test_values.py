@@ -13,8 +13,9 @@ from rl.td.returns import lambda_returns
 from rl.td.training import Td
 from sim.decisions.values import ValueNetwork
 from sim.rides.checker import faults
+from sim.rides.engine import Simulation
 from sim.rides.files import load
-from sim.rides.model import Outcome
+from sim.rides.outcome import Outcome
 from sim.rides.policies import Rebalance
 from sim.rides.policies.values import ValuePolicy
 from sim.rides.policies.values.coefficients import Coefficients
@@ -115,7 +116,9 @@ def test_its_log_is_legal_with_or_without_stations(town, trained_electric, playe
 def test_it_keeps_the_charging_levels_of_its_tuned_baseline():
     problem = load(trips(), 60, stations=STATIONS, range_km=40)
     baseline = BASELINE.override(charge_below=0.4, charge_to=0.9)
-    steering = ValueTask(problem, baseline).new_policy(8, 0).steering(problem.day("test", 0))
+    steering = (
+        ValueTask(problem, baseline).new_policy(8, 0).control(Simulation(problem.day("test", 0)))
+    )
     steering.play()
     assert steering.sim.charge_below == pytest.approx(problem.battery.reserve + 0.4)
     assert steering.sim.charge_to == 0.9

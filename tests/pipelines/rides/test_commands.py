@@ -1,6 +1,5 @@
 """The rides commands, as an analyst uses them."""
 
-import json
 import shutil
 import subprocess
 import sys
@@ -13,7 +12,7 @@ from threadpoolctl import ThreadpoolController
 
 from cluster import Pool
 from data import InputError, NoResultError
-from pipelines import RunConfig, console, rides, run, run_pipeline
+from pipelines import RunConfig, rides, run, run_pipeline
 from pipelines.cli import app
 from pipelines.rides import tuning
 from pipelines.rides.learners import RecordedValueTask
@@ -22,24 +21,10 @@ from sim.rides.policies import Rebalance
 from sim.rides.policies.formula import FormulaPolicy
 from sim.rides.policies.values.steering import Steering
 
-TRIPS = Path(__file__).parents[2] / "examples/files/trips.csv"
+TRIPS = Path(__file__).parents[3] / "examples/files/trips.csv"
 KEYS = {"requests", "served_pct", "profit", "mean_wait_s", "empty_km", "long_served_pct"}
 TD = {"rounds": 2, "pairs": 1, "validation_instances": 1, "updates_per_round": 5}
 SMALL = {"trips": TRIPS, "vehicles": 4, "batch_s": 120, "test_instances": 2, "tuning_trials": 2}
-
-
-@pytest.fixture
-def command(monkeypatch, tmp_path):
-    """Run `heuray rides` in this process, and return its JSON."""
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(sys, "stdout", sys.stdout)  # which --json redirects
-    monkeypatch.setattr(console, "print_json", (printed := []).append)
-
-    def invoke(*arguments):
-        app(["rides", *map(str, arguments), "--json"], standalone_mode=False)
-        return json.loads(json.dumps(printed.pop(), default=str, allow_nan=False))
-
-    return invoke
 
 
 @pytest.fixture(scope="module")
@@ -258,6 +243,6 @@ def test_a_run_repeats_for_any_number_of_workers_and_after_a_stop(pool, monkeypa
     pd.testing.assert_frame_equal(results("shared", pool), alone)
     assert (tmp_path / "alone/report.html").read_text().count("<img") == 5
     stopped = shutil.copytree(tmp_path / "alone", tmp_path / "stopped")
-    for name in ("stage_rides", "results_rides_0_test", "fleet_sizes"):
+    for name in ("stage_rides", "results_rides_0_test", "fleet_outcomes"):
         (stopped / f"snapshots/{name}.npz").unlink()
     pd.testing.assert_frame_equal(results("stopped", Pool(), resume=True), alone)
