@@ -134,7 +134,23 @@ def _supply_and_demand(
     """The supply and demand around each zone, and how much one zone counts for another."""
     nearness = _nearness(sim.city, sim.hour, settings.reach_s)
     supply = _count_supply(sim.vehicles, sim.city.zones, sim.now_s, settings.horizon_s)
-    return supply @ nearness, settings.cover_s * _request_rate(sim, settings) @ nearness, nearness
+    demand = settings.cover_s * _request_rate(sim, settings)
+    return *_spread(supply, demand, nearness), nearness
+
+
+@kernel
+def _spread(
+    supply: np.ndarray, demand: np.ndarray, nearness: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Both vectors times `nearness`, in one pass that skips the zones in which both are 0."""
+    near_supply, near_demand = np.zeros(len(supply)), np.zeros(len(supply))
+    for source in range(len(supply)):
+        vehicles, requests, weights = supply[source], demand[source], nearness[source]
+        if vehicles or requests:
+            for zone in range(len(supply)):
+                near_supply[zone] += vehicles * weights[zone]
+                near_demand[zone] += requests * weights[zone]
+    return near_supply, near_demand
 
 
 def _request_rate(sim: Simulation, settings: Rebalance) -> np.ndarray:
@@ -215,16 +231,25 @@ def _choose_moves(
     need = np.empty(zones)
     for zone in range(zones):
         need[zone] = _need(supply[zone] + 0.5, demand[zone])
+    # A zone's best move is looked for again only if some vehicle has been moved since.
+    moves = 0
+    moves_at_search = np.full(zones, -1)
+    best_zone, best_gain = np.empty(zones, np.int64), np.empty(zones)
     for threshold in GAIN_THRESHOLDS:
         for source in range(zones):
             while first[source] != NOBODY:
-                best = NOBODY
-                most = threshold + _need(supply[source] - 0.5, demand[source])
-                for zone in range(zones):
-                    if need[zone] - price[source, zone] > most:
-                        best, most = zone, need[zone] - price[source, zone]
-                if best == NOBODY:
+                if moves_at_search[source] != moves:
+                    moves_at_search[source] = moves
+                    left_need = _need(supply[source] - 0.5, demand[source])
+                    best, most = NOBODY, left_need
+                    for zone in range(zones):
+                        if need[zone] - price[source, zone] > most:
+                            best, most = zone, need[zone] - price[source, zone]
+                    best_zone[source], best_gain[source] = best, most - left_need
+                if not best_gain[source] > threshold:
                     break
+                best = best_zone[source]
+                moves += 1
                 target[first[source]] = best
                 first[source] = following[first[source]]
                 for zone in range(zones):
