@@ -16,6 +16,7 @@ from sim.decisions.agent import Agent, user_act
 from sim.decisions.plans import MAX_VISION, GaSettings
 from sim.terminal import DispatchPolicy, Formula, Lookahead, Network, OwnRule, Problem, tune_mch
 from sim.terminal.planning.clairvoyant import Clairvoyant
+from sim.terminal.policies.auto import Auto
 from sim.terminal.policies.heuristics import HEURISTICS, Heuristic
 from sim.terminal.policies.learned import SHIPPED_NETWORK, Learned, layout, needs_mch
 from sim.terminal.policies.lookahead import trucks_are_scarce
@@ -54,12 +55,6 @@ class Catalogue:
         self.tuned = self.tuned or tune_mch(self.problem, self.seed)
         return self.tuned
 
-    def resolved(self, name: str) -> str:
-        """The name itself or, for `auto`, the policy that does best with this size of fleet."""
-        if name != DEFAULT_POLICY:
-            return name
-        return "lookahead" if trucks_are_scarce(self.problem.terminal) else "network+search"
-
     def __getitem__(self, name: str) -> DispatchPolicy:
         """A policy that can dispatch a real shift."""
         policy = self.entrant(name)
@@ -76,7 +71,9 @@ class Catalogue:
 
         Slow work, such as tuning mch, waits until that function is called.
         """
-        name = self.resolved(name)
+        if name == DEFAULT_POLICY:
+            search = Search(self._guide("network"))
+            return lambda: Auto(search, self._with_base(Lookahead()))
         if name == BASELINE:
             return lambda: self.mch
         if name == REFERENCE:

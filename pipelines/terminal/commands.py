@@ -65,7 +65,7 @@ def dispatch(
         check_table_fits(path, len(problem.task_names), texts)
     if pages:
         draws = draws or default_draws(problem, PAGE_TASKS)
-    name = Catalogue(problem).resolved(policy or DEFAULT_POLICY)
+    name = policy or DEFAULT_POLICY
     shift = solve(problem, name, common.seed, draws)
     with written_together():
         for path in dict.fromkeys(out):

@@ -36,6 +36,8 @@ METRICS_TITLES = {"policy": "method", "training_seed": "seed", "instance": "inst
 class TerminalExperiment(DecisionExperiment):
     catalogue: Catalogue
 
+    needed_columns = ("detour_s",)
+
     def policy(self, name: str) -> Runnable:
         return self.catalogue.entrant(name)
 

@@ -55,6 +55,7 @@ class Shift:
         clock = self.problem.clock
         return {
             **{metric: float(self.draws[0][metric]) for metric in METRICS},
+            "detour_s": float(self.draws[0]["detour_s"]),
             "draws": 0 if self.problem.all_times_known else len(self.draws),
             "over_draws": {metric: asdict(each) for metric, each in self.intervals().items()},
             "vessels": {finish.name: finish.summary() for finish in vessels},

@@ -3,6 +3,8 @@
 import shlex
 from pathlib import Path
 
+import numpy as np
+
 from data import InputError
 from pipelines.console import log
 from pipelines.run_folder import RUNS
@@ -51,10 +53,11 @@ def _unfinished(new: LiveShift, state: Path) -> str | None:
         is_busy = (earlier.state.trucks["job"] != NONE).any()
         if not (has_jobs(earlier) or earlier.stranded or is_busy):
             return None
-        tasks = (1 + earlier.terminal.twins)[given].sum()
+        tasks = (1 + earlier.terminal.twins)[given].sum() + sum(earlier.dropped_by_queue)
+        known = len(earlier.task_names) + sum(earlier.dropped_by_queue)
         return (
             f"{path} holds an unfinished shift like this one, with {tasks:,} of "
-            f"{len(earlier.task_names):,} tasks given out. Go on from it with "
+            f"{known:,} tasks given out. Go on from it with "
             f"`heuray terminal live --restore {shlex.quote(str(path))}`"
         )
     return None
@@ -83,8 +86,12 @@ def _is_same_shift(new: LiveShift, path: Path) -> bool:
 def _moves(shift: LiveShift) -> set[tuple[str, str, str]]:
     """Each task with its two ends, since another day's tasks may have the same numbers."""
     jobs, legs = shift.terminal.tasks()
-    ends = shift.terminal.routes[jobs[:, None], legs].tolist()
+    at_ends = jobs[:, None], legs
+    names = [*shift.node_names, "any block"]
+    ends = np.where(shift.terminal.open_ends, -1, shift.terminal.routes.astype(int))[
+        at_ends
+    ].tolist()
     return {
-        (task, shift.node_names[source], shift.node_names[destination])
+        (task, names[source], names[destination])
         for task, (source, destination) in zip(shift.task_names, ends, strict=True)
     }

@@ -55,21 +55,19 @@ def _share_table(shares: dict[str, float], spec: QNetworkSpec) -> Table:
 
 def _spectra(choices: ChoiceRecord, shares: dict[str, float], spec: QNetworkSpec) -> Chart:
     commonest = [action for action, share in shares.items() if share][:SPECTRA]
-    figure, axes = new_figure(2, SPECTRA // 2, height=5.5, sharex=True, sharey=True)
-    for action, panel in zip(commonest, axes.flat, strict=False):
-        spectrum = choices.spectrum(choices.actions.index(action), BINS)
-        extent = (-0.5, len(spec.features) - 0.5, 0, 1)
-        image = panel.imshow(
-            spectrum, "Blues", aspect="auto", origin="lower", extent=extent, vmin=0, vmax=0.6
-        )
+    height = 1.4 + 0.17 * len(spec.features)
+    figure, [panels] = new_figure(1, len(commonest), height, sharey=True, squeeze=False)
+    for action, panel in zip(commonest, panels, strict=True):
+        spectrum = choices.spectrum(choices.actions.index(action), BINS).T
+        extent = (-1, 1, len(spec.features) - 0.5, -0.5)
+        image = panel.imshow(spectrum, "Blues", aspect="auto", extent=extent, vmin=0, vmax=0.6)
         panel.set_title(action, fontsize=10)
-        panel.set_xticks(range(len(spec.features)), spec.features, rotation=90, fontsize=7)
+        panel.set_yticks(range(len(spec.features)), spec.features, fontsize=8)
+        panel.set_xticks([-1, 0, 1], ["low", "middle", "high"], fontsize=7, rotation=90)
         panel.grid(False)
-    figure.supylabel("value, as a share of its range", fontsize=10)
-    figure.colorbar(image, ax=axes, label="share of open queues")
-    note = (
-        "Each column is a histogram of one feature over the states in which the action was chosen."
-    )
+    figure.supxlabel("the feature's value, within its usual range", fontsize=10)
+    figure.colorbar(image, ax=panels, label="share of open queues")
+    note = "Each row is a histogram of one feature over the states in which the action was chosen."
     return Chart("State spectra of the commonest actions", figure, note)
 
 

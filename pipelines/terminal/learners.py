@@ -16,7 +16,7 @@ from rl.learner_settings import merged
 from rl.selection import Progress
 from sim.terminal import Network, Problem
 from sim.terminal.engine.metrics import MAKESPAN_WEIGHT
-from sim.terminal.features import FEATURES, THESIS_FEATURES
+from sim.terminal.features import BLOCK_FEATURES, FEATURES, THESIS_FEATURES
 from sim.terminal.outlook import OUTLOOK
 from sim.terminal.policies.heuristics import THESIS_HEURISTICS
 from sim.terminal.policies.learned import SHIPPED_NETWORK, VALUE_UNIT_S, CostSettings
@@ -173,7 +173,23 @@ class TerminalKeys(Settings):
         problem = replace(problem, cost_settings=cost_settings)
         if self.spread:
             problem = RandomTerminals.around(problem, self.spread)
-        return super().train(problem, pool, seed, progress, snapshot)  # type: ignore[misc]
+        settings = self._reading_blocks() if len(problem.terminal.allowed) else self
+        return super(TerminalKeys, settings).train(problem, pool, seed, progress, snapshot)  # type: ignore[misc]
+
+    def _reading_blocks(self) -> Self:
+        """Where blocks are chosen, a learner that reads all the usual features reads theirs too."""
+        own: Any = self
+        if set(getattr(own, "variables", None) or ()) >= set(FEATURES):
+            return self.model_copy(update={"variables": _with_blocks(own.variables)})
+        network = getattr(own, "network", None)
+        if network and network.queues and set(network.features or FEATURES) >= set(FEATURES):
+            features = _with_blocks(network.features or FEATURES)
+            return self.model_copy(update={"network": network.override(features=features)})
+        return self
+
+
+def _with_blocks(features: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys([*features, *BLOCK_FEATURES]))
 
 
 class _RewardKey(Settings):

@@ -3,6 +3,7 @@
 import json
 import math
 import threading
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing, suppress
 from dataclasses import asdict
@@ -13,6 +14,8 @@ from data import InputError
 from pipelines.terminal.catalogue import DEFAULT_POLICY, Catalogue
 from rl.ga.policies import FixedVision, PlanningNetwork
 from sim.terminal import Problem
+from sim.terminal.engine.blocks import SHORTLIST_RULE, ranked_block
+from sim.terminal.engine.candidates import job_count
 from sim.terminal.engine.changes import assign, assign_yard_move, begin_service, end_service
 from sim.terminal.features import describe_open, is_spare
 from sim.terminal.live.events import Event, read_event
@@ -22,6 +25,7 @@ from sim.terminal.live.shift import LiveShift, Reason, Reply
 from sim.terminal.live.status import status
 from sim.terminal.live.trucks import YARD_MOVE, StillBusyError
 from sim.terminal.live.updates import answer, apply, first_reply, needs_decision
+from sim.terminal.policies.auto import Auto, policy_for
 from sim.terminal.policies.mch import Mch
 
 # The features of each candidate that a reply's `reason` shows.
@@ -114,6 +118,11 @@ class Dispatcher:
         """Trucks, queues and expected finish times. It holds up no event."""
         return status(self._shift)  # an event replaces the shift, and never changes it
 
+    @property
+    def quiet_s(self) -> float:
+        """The real seconds since it last took an event, or since it started."""
+        return time.monotonic() - self._heard_s
+
     def prepare_status(self) -> None:
         """Load the kernels that `status` needs, so that its first call is as quick as the rest."""
         load_kernels(self._shift)
@@ -146,7 +155,6 @@ class Dispatcher:
     def _open(
         self, shift: LiveShift, name: str, catalogue: Catalogue, journal: Journal | None
     ) -> None:
-        name = catalogue.resolved(name)
         self._shift = shift
         self._name = name
         self._policy = catalogue[name]
@@ -155,6 +163,7 @@ class Dispatcher:
         self._journal = journal
         self._lock = threading.Lock()
         self._closed = False
+        self._heard_s = time.monotonic()
         if isinstance(getattr(self._policy, "policy", None), FixedVision | PlanningNetwork):
             raise InputError(f"{name} follows fixed plans, which a live event could make void")
         self._rehearse()
@@ -164,7 +173,10 @@ class Dispatcher:
     def _rehearse(self) -> None:
         """Call each kernel once on a made-up state, so that no real truck waits for one to load."""
         terminal, state = self._shift.rehearsal()
-        self._policy.choice(terminal, state)
+        policy = self._policy
+        for each in policy.by_name.values() if isinstance(policy, Auto) else [policy]:
+            each.choice(terminal, state)
+        ranked_block(terminal, state, 0, SHORTLIST_RULE, -1)  # with that rank, it reads nothing
         describe_open(terminal, state)
         is_spare(terminal, state)
         assign(terminal, state, 0, 0)
@@ -186,24 +198,29 @@ class Dispatcher:
         if self._journal:
             self._journal.append(self._shift, self._about_policy, Entry(event.message(), *decision))
         self._shift = shift
+        self._heard_s = time.monotonic()
         return reply
 
     def _choose(self, shift: LiveShift) -> tuple[int, Reason]:
         """The asking truck's candidate, and the figures behind that choice."""
         terminal, state, names = shift.terminal, shift.state, shift.node_names
+        name = policy_for(terminal, state) if isinstance(self._policy, Auto) else self._name
         if shift.yard_moves_left and is_spare(terminal, state):
-            return YARD_MOVE, {"policy": self._name, "chosen": "yard move", "queues": {}}
+            return YARD_MOVE, {"policy": name, "chosen": "yard move", "queues": {}}
         chosen, scores = self._policy.choice(terminal, state)
         shown = (*SHOWN_FEATURES, "skips") if terminal.swap_window else SHOWN_FEATURES
         reasons = {}
-        for candidate, queue in describe_open(terminal, state).items():
-            if candidate < terminal.cranes or candidate == chosen:
-                figures = {name: round(getattr(queue, name), 2) for name in shown}
-                if scores is not None and math.isfinite(scores[candidate]):
-                    figures = {self._policy.SCORE: round(float(scores[candidate]), 2), **figures}
+        queues = describe_open(terminal, state)
+        chosen_job = chosen % job_count.py_func(terminal)  # type: ignore[attr-defined]
+        for candidate, queue in queues.items():
+            if candidate < terminal.cranes or candidate == chosen_job:
+                figures = {feature: round(getattr(queue, feature), 2) for feature in shown}
+                scored = chosen if candidate == chosen_job else candidate
+                if scores is not None and math.isfinite(scores[scored]):
+                    figures = {self._policy.SCORE: round(float(scores[scored]), 2), **figures}
                 reasons[names[candidate % terminal.cranes]] = figures
         crane = names[chosen % terminal.cranes]
-        return int(chosen), {"policy": self._name, "chosen": crane, "queues": reasons}
+        return int(chosen), {"policy": name, "chosen": crane, "queues": reasons}
 
 
 def _check_empty(journal: Journal | None) -> None:

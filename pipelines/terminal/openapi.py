@@ -23,6 +23,7 @@ class Orders(BaseModel):
     destination: str | None = None
     twin: Container | None = None
     stops: list[str] | None = None
+    release_s: float | None = None
     from_truck: str | None = None
 
 
@@ -63,6 +64,8 @@ class Vessel(Finish):
 
 class Queue(Finish, Counts):
     serving: str | None
+    coming: list[str]
+    waited_s: float
     next: list[str]
 
 
@@ -71,6 +74,20 @@ class Truck(BaseModel):
     tasks: list[str]
     node: str | None
     silent_s: float | None = None
+
+
+class Failure(BaseModel):
+    since_s: float
+    since: str | None = None
+    until_s: float | None
+    until: str | None = None
+
+
+class RecentEvent(BaseModel):
+    time_s: float
+    time: str | None = None
+    text: str
+    needs_manager: bool
 
 
 class Status(Finish):
@@ -83,7 +100,9 @@ class Status(Finish):
     queues: dict[str, Queue]
     trucks: dict[str, Truck]
     stopped: list[str]
+    failed: dict[str, Failure]
     stranded: dict[str, str]
+    events: list[RecentEvent]
 
 
 REFUSALS = serving.refusals(

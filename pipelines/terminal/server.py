@@ -38,7 +38,8 @@ def new_app(dispatcher: Dispatcher, save_to: Path, token: str | None = None) -> 
     @app.get("/status", response_model=Status)
     def get_status() -> JSONResponse:
         """Trucks, queues and expected finish times."""
-        return JSONResponse(dispatcher.status(), headers={"Cache-Control": "no-store"})
+        headers = {"Cache-Control": "no-store", "Seconds-Since-Event": f"{dispatcher.quiet_s:.0f}"}
+        return JSONResponse(dispatcher.status(), headers=headers)
 
     @app.get("/", include_in_schema=False)
     def get_board() -> HTMLResponse:

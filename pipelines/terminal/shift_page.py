@@ -9,7 +9,7 @@ import numpy as np
 from pipelines.report import Chart, Section, Table, new_figure
 from pipelines.terminal.vessels import Finish, finish_table, shown
 from sim.terminal import Episode, Problem
-from sim.terminal.engine.waits import CAUSES, Wait, crane_waits
+from sim.terminal.engine.waits import CAUSES, UNRELEASED, Wait, crane_waits
 from sim.terminal.files.clock import DAY_S
 
 if TYPE_CHECKING:
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 # Lifts have cool colours, and waits warm ones.
 VESSEL_COLOURS = ("#0072b2", "#009e73", "#56b4e9", "#332288", "#44aa99")
-CAUSE_COLOURS = ("#f4a6c6", "#f0c020", "#d7301f", "#5c2e00")
+CAUSE_COLOURS = ("#f4a6c6", "#f0c020", "#d7301f", "#5c2e00", "#7b5ea7")
 PAUSE_COLOUR = "#d0d0d0"
 TICK_STEPS_MIN = (1, 2, 5, 10, 15, 30, 60, 120, 180, 360, 720)
 MAX_TICKS = 11
@@ -26,7 +26,7 @@ MAX_VECTOR_JOBS = 5_000  # more bars than this are drawn as a bitmap, to keep th
 
 
 def shift_section(problem: Problem, episode: Episode, finishes: list[Finish]) -> Section:
-    waits = crane_waits(episode.terminal, episode.schedule)
+    waits = crane_waits(episode.played_terminal, episode.schedule)
     answer = " ".join([*(finish.sentence() for finish in finishes), _idle_sentence(waits)])
     blocks: list[str | Table | Chart] = [
         finish_table(finishes),
@@ -63,6 +63,7 @@ def _wait_table(problem: Problem, episode: Episode, waits: list[Wait]) -> Table:
         by_crane[wait.crane].append(wait)
     terminal = episode.terminal
     moves = np.bincount(terminal.routes.min(axis=1), 1 + terminal.twins, terminal.cranes)
+    causes = CAUSES if terminal.jobs["release_s"].any() else CAUSES[:UNRELEASED]
 
     def row(name: str, count: float, own: list[Wait]) -> list[str]:
         totals_s = _by_cause_s(own)
@@ -74,14 +75,14 @@ def _wait_table(problem: Problem, episode: Episode, waits: list[Wait]) -> Table:
         if held_s:
             [(block, lost_s)] = held_s.most_common(1)
             worst = f"{problem.node_names[block]} ({lost_s / 60:,.1f})"
-        minutes = (f"{each / 60:,.1f}" for each in (totals_s.sum(), *totals_s))
+        minutes = (f"{each / 60:,.1f}" for each in (totals_s.sum(), *totals_s[: len(causes)]))
         return [name, f"{count:,.0f}", *minutes, worst]
 
     cranes = np.flatnonzero(moves[: terminal.cranes]).tolist()
     rows = [row(problem.node_names[crane], moves[crane], by_crane[crane]) for crane in cranes]
     return Table(
         "Which cranes waited, and for what (minutes)",
-        ["crane", "moves", "waited", *CAUSES, "worst block"],
+        ["crane", "moves", "waited", *causes, "worst block"],
         [*rows, row("all cranes", moves[cranes].sum(), waits)],
         "As much of a wait as the crane's next truck lost in a yard crane's queue or pause, since "
         "it last left the quay, is put down to that block. For the rest the truck was sent too "

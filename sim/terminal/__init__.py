@@ -12,6 +12,7 @@ The problem and its instances:
     `problem`         a terminal with its work, from which shifts are drawn
     `generator`       generated layouts and the named data sets
     `real_shift`      adds vessels, twins, pauses and so on to a generated terminal
+    `open_ends`       tasks whose yard block is left to the policy
     `service_times`   draws service times and congestion
     `spread`          a problem that trains on a new terminal at every draw
     `files/`          reads a user's terminal, and writes schedules

@@ -36,6 +36,7 @@ class Verdict:
     empty_travel_s: float = math.nan
     finish_s: float = math.nan
     late_s: float = math.nan
+    detour_s: float = math.nan
 
     @property
     def feasible(self) -> bool:
@@ -60,6 +61,12 @@ def check(terminal: Terminal, schedule: np.ndarray, future: Future | None = None
     faults = list(_unreadable_rows(terminal, schedule))
     if faults:
         return Verdict(faults)
+    if len(terminal.allowed):
+        faults = list(_forbidden_blocks(terminal, schedule["block"]))
+        if faults:
+            return Verdict(faults)
+        terminal, future = _as_chosen(terminal, schedule["block"], future)
+        faults = list(_room_faults(terminal, schedule))
     origins = np.full(len(schedule), terminal.depot)  # where each job's truck sets off
     for before, job in _handovers(schedule):
         origins[job] = terminal.routes[before, DESTINATION]
@@ -88,6 +95,50 @@ def _unreadable_rows(terminal: Terminal, schedule: np.ndarray) -> Iterator[str]:
             yield f"job {job} has a time outside the shift"
 
 
+def _forbidden_blocks(terminal: Terminal, blocks: np.ndarray) -> Iterator[str]:
+    for job in np.flatnonzero(terminal.jobs["open_legs"]):
+        if blocks[job] not in np.flatnonzero(terminal.allowed[terminal.jobs["blocks"][job]]):
+            yield f"job {job} may not use node {blocks[job]}"
+
+
+def _as_chosen(
+    terminal: Terminal, blocks: np.ndarray, future: Future | None
+) -> tuple[Terminal, Future | None]:
+    """The routes with the chosen blocks, and the service times scaled to those blocks' means."""
+    chosen = terminal.with_blocks(blocks)
+    if future:
+        means_s = terminal.nodes["service_s"]
+        scale = np.where(terminal.open_ends, means_s[chosen.routes] / means_s[terminal.routes], 1)
+        future = future._replace(service_s=future.service_s * scale, delay_s=future.delay_s * scale)
+    return chosen, future
+
+
+def _room_faults(terminal: Terminal, schedule: np.ndarray) -> Iterator[str]:
+    """A container whose block was chosen must find room there."""
+    jobs, legs = terminal.tasks()
+    changes = [(schedule["end_s"][j, on], -1, j, on) for j, (on, _) in zip(jobs, legs, strict=True)]
+    changes += [
+        (schedule["end_s"][j, off], 1, j, off) for j, (_, off) in zip(jobs, legs, strict=True)
+    ]
+    room, is_open = terminal.nodes["room"].copy(), terminal.open_ends
+    for _, added, job, leg in sorted(changes):
+        node = terminal.routes[job, leg]
+        room[node] -= added
+        if added > 0 and is_open[job, leg] and room[node] < 0:
+            yield f"job {job} is stacked at node {node}, which is full"
+
+
+def _detour_s(terminal: Terminal) -> float:
+    total_s, twins = 0.0, terminal.twins
+    for job in np.flatnonzero(terminal.open_ends[:, DESTINATION]):
+        details = terminal.jobs[job]
+        if details["leaves_from"]:
+            onward_s = terminal.travel_s[:, details["leaves_from"] - 1]
+            least_s = onward_s[terminal.allowed[details["blocks"]]].min()
+            total_s += (1 + twins[job]) * (onward_s[terminal.routes[job, DESTINATION]] - least_s)
+    return float(total_s)
+
+
 def _handovers(schedule: np.ndarray) -> Iterator[tuple[int, int]]:
     """Every pair of jobs that one truck does one after the other."""
     order = np.lexsort((schedule["decision"], schedule["dispatched_s"], schedule["truck"]))
@@ -108,6 +159,8 @@ def _services(
             stays = leg != SOURCE and node == here
             share = drive_time_ratio(future.traffic[0], job, leg) if future else 1.0
             arrived_s = left_s if stays else left_s + share * terminal.travel_s[here, node]
+            if len(terminal.jobs):  # a truck that comes early takes its turn at the job's release
+                arrived_s = max(arrived_s, terminal.jobs["release_s"][job])
             start_s, end_s = move["start_s"][leg], move["end_s"][leg]
             services[node].append(_Service(start_s, end_s, job, leg, arrived_s, stays))
             here, left_s = node, end_s
@@ -132,7 +185,7 @@ def _crane_faults(terminal: Terminal, node: int, own: list[_Service]) -> Iterato
         if any(start_s <= each.start_s < end_s - ROUNDING_S for start_s, end_s in pauses):
             yield f"node {node} starts job {each.job} in a pause"
     for first, second in pairwise(own):
-        if second.start_s < first.end_s - ROUNDING_S:
+        if second.start_s < first.end_s + terminal.nodes["rest_s"][node] - ROUNDING_S:
             yield f"node {node} serves jobs {first.job} and {second.job} at once"
 
 
@@ -182,7 +235,7 @@ def _outside_faults(
             comes_s += gap_s
         if each.start_s < free_s - ROUNDING_S:
             yield f"node {node} serves job {each.job} before an outside truck that came first"
-        free_s = each.end_s
+        free_s = each.end_s + record["rest_s"]
 
 
 def _after_pause(time_s: float, pauses: Pauses) -> float:
@@ -205,8 +258,8 @@ def _measured(
             idle_s += wait_s
             if number > 0:
                 gap_s += wait_s
-            lifting_s = lifting_s + end_s - start_s
-            free_s = end_s
+            free_s = end_s + terminal.nodes["rest_s"][crane]
+            lifting_s = lifting_s + free_s - start_s
             if len(finishes_s):
                 vessel = terminal.jobs["vessel"][job]
                 finishes_s[vessel] = max(finishes_s[vessel], end_s)
@@ -225,4 +278,5 @@ def _measured(
         empty_travel_s=float(terminal.travel_s[origins, terminal.routes[:, SOURCE]].sum()),
         finish_s=float(finishes_s.mean() if len(finishes_s) else makespan_s),
         late_s=float(late_s),
+        detour_s=_detour_s(terminal),
     )

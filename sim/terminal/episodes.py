@@ -103,6 +103,11 @@ class Episode:
         """A MOVE for each job, with times for as many legs as the routes have."""
         return _schedule(self.terminal, self._world)
 
+    @property
+    def played_terminal(self) -> Terminal:
+        """The terminal whose routes have the blocks that were chosen."""
+        return self.terminal.with_blocks(self._world.schedule["block"])
+
     def advance(self) -> bool:
         """Run to the next decision; False once the shift is over."""
         return advance(self.terminal, self._future, self._world)

@@ -8,11 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from data.compiled import inner_kernel, kernel
+from sim.terminal.engine.blocks import SHORTLIST_RULE, block_cost_s, detour_s
 from sim.terminal.engine.candidates import (
-    candidate_count,
+    block_of,
     crane_and_skips,
+    first_option,
     is_open,
-    most_candidates,
+    job_count,
     next_job,
 )
 from sim.terminal.engine.expectations import extra_wait_s, loaded_s, runs_dry_s, work_s
@@ -24,9 +26,20 @@ from sim.terminal.engine.model import (
     has_pauses,
     is_real_shift,
     is_twin,
+    release_s,
+    stop_of,
 )
 from sim.terminal.engine.pauses import paused_s, resumes_s
-from sim.terminal.engine.state import State, expected_s, last_vessel, remaining, unserved, unsigned
+from sim.terminal.engine.state import (
+    NONE,
+    State,
+    cycle_s,
+    expected_s,
+    last_vessel,
+    remaining,
+    unserved,
+    unsigned,
+)
 
 SERVICES_PER_YARD_MOVE = 3  # about how long one takes: two lifts, and the drives
 DEMAND_WINDOW_S = 600.0  # the span that the feature `demand` covers
@@ -45,7 +58,7 @@ class Queue(NamedTuple):
     yard_wait_s: float  # its wait at the yard crane
     reach_s: float  # until this truck would be at the quay crane
     starves_s: float  # until the crane has served all its assigned trucks
-    truck_wait_s: float  # this truck's wait at the quay crane
+    truck_wait_s: float  # this truck's wait at the quay crane, and for the job's release
     crane_wait_s: float  # the crane's wait for this truck
     work_s: float  # until the crane is done, if it never waits again
     lead_s: float  # how much sooner that is than for the vessel's crane with the most work
@@ -85,6 +98,17 @@ RANGES = Queue(
     twin=1,
     paused_s=600,
 )
+
+
+class BlockChoice(NamedTuple):
+    """Further features of a candidate whose job has an open end. For any other, they are 0."""
+
+    block_cost_s: float  # how much worse its block is than the job's best, by the shortlist's rule
+    block_trucks: float  # the trucks that are bound for that block
+    detour_s: float  # what the block adds to the drive on which the container will leave
+
+
+BLOCK_FEATURES = BlockChoice._fields
 
 
 class ShiftSummary(NamedTuple):
@@ -130,23 +154,32 @@ def describe(terminal: Terminal, state: State, summary: ShiftSummary, candidate:
     clock, queue, node = state.clock[0], state.cranes[crane], terminal.nodes[crane]
     job = next_job(terminal, state, crane) + skips
     now_s = clock.now_s
-    source, destination = terminal.routes[job, SOURCE], terminal.routes[job, DESTINATION]
+    block = block_of(terminal, state, job, candidate)
+    source = stop_of(terminal, job, SOURCE, block)
+    destination = stop_of(terminal, job, DESTINATION, block)
     empty_s = terminal.travel_s[state.trucks[unsigned(clock.truck)].node, source]
-    haul_s = loaded_s(terminal, job)
-    service_s = expected_s(terminal, state, crane)
+    unreleased_s = 0.0  # this truck's wait at the source for the job's release
+    if is_real_shift(terminal):
+        unreleased_s = max(0.0, release_s(terminal, job) - now_s - empty_s)
+    start_s = empty_s + unreleased_s
+    haul_s = loaded_s(terminal, job, block)
+    service_s = cycle_s(terminal, state, crane)
     starves_s = runs_dry_s(terminal, state, crane) - now_s
     loading = destination == crane
     twin = is_twin(terminal, job)
     if loading:  # the truck goes to the yard first
-        yard_wait_s = max(0.0, state.stations[source].booked_s - now_s - empty_s)
-        yard_wait_s += extra_wait_s(terminal, state, job, SOURCE, now_s + empty_s + yard_wait_s)
-        reach_s = empty_s + yard_wait_s + expected_s(terminal, state, source) + haul_s
-        reach_s += expected_s(terminal, state, terminal.routes[job, VIA]) if twin else 0.0
+        yard_wait_s = max(0.0, state.stations[source].booked_s - now_s - start_s)
+        turn_s = now_s + start_s + yard_wait_s
+        yard_wait_s += extra_wait_s(terminal, state, job, SOURCE, block, turn_s)
+        reach_s = start_s + yard_wait_s + expected_s(terminal, state, source) + haul_s
+        reach_s += expected_s(terminal, state, stop_of(terminal, job, VIA, block)) if twin else 0.0
     else:  # it goes to the quay first
-        reach_s = empty_s
-        at_yard_s = now_s + max(reach_s, starves_s) + service_s + haul_s
+        reach_s = start_s
+        at_yard_s = now_s + max(reach_s, starves_s) + expected_s(terminal, state, crane) + haul_s
         yard_wait_s = max(0.0, state.stations[destination].booked_s - at_yard_s)
-        yard_wait_s += extra_wait_s(terminal, state, job, DESTINATION, at_yard_s + yard_wait_s)
+        yard_wait_s += extra_wait_s(
+            terminal, state, job, DESTINATION, block, at_yard_s + yard_wait_s
+        )
     truck_wait_s, crane_wait_s = max(0.0, starves_s - reach_s), max(0.0, reach_s - starves_s)
     held_s = 0.0
     if has_pauses(terminal):
@@ -171,7 +204,7 @@ def describe(terminal: Terminal, state: State, summary: ShiftSummary, candidate:
         yard_wait_s=yard_wait_s,
         reach_s=reach_s,
         starves_s=starves_s,
-        truck_wait_s=truck_wait_s,
+        truck_wait_s=truck_wait_s + unreleased_s,
         crane_wait_s=crane_wait_s,
         work_s=own_work_s,
         lead_s=most_work_s - own_work_s,
@@ -186,10 +219,10 @@ def describe(terminal: Terminal, state: State, summary: ShiftSummary, candidate:
 
 
 @kernel(allocates=False)
-def describe_all(terminal: Terminal, state: State, table: np.ndarray) -> None:
-    """Fill a (feature, candidate) table. Closed candidates get zeros."""
+def describe_all(terminal: Terminal, state: State, table: np.ndarray, count: int) -> None:
+    """Fill the first `count` columns of a (feature, candidate) table. Closed ones get zeros."""
     summary = summarise_shift(terminal, state)
-    for candidate in range(candidate_count(terminal)):
+    for candidate in range(count):
         if is_open(terminal, state, candidate):
             for feature, value in enumerate(describe(terminal, state, summary, candidate)):
                 table[feature, candidate] = value
@@ -197,10 +230,26 @@ def describe_all(terminal: Terminal, state: State, table: np.ndarray) -> None:
             table[: len(FEATURES), candidate] = 0.0
 
 
+@kernel(allocates=False, forceinline=False)
+def describe_block(terminal: Terminal, state: State, candidate: int) -> BlockChoice:
+    """The features of an open candidate's block."""
+    crane, skips = crane_and_skips(terminal, candidate)
+    job = next_job(terminal, state, crane) + skips
+    block = block_of(terminal, state, job, candidate)
+    if block == NONE:
+        return BlockChoice(0.0, 0.0, 0.0)
+    best = block_of(terminal, state, job, first_option(terminal, candidate))
+    cost_s = block_cost_s(terminal, state, job, SHORTLIST_RULE, block)
+    cost_s -= block_cost_s(terminal, state, job, SHORTLIST_RULE, best)
+    trucks = state.stations[block].inbound + state.stations[block].promised
+    return BlockChoice(cost_s, float(trucks), detour_s(terminal, job, block))
+
+
 def describe_open(terminal: Terminal, state: State) -> dict[int, Queue]:
-    """The features of each open candidate, by its number."""
-    table = np.zeros((len(FEATURES), most_candidates(terminal)))
-    describe_all(terminal, state, table)
+    """The features of each open job with its best block, by the number of that candidate."""
+    count = job_count.py_func(terminal)  # type: ignore[attr-defined]
+    table = np.zeros((len(FEATURES), count))
+    describe_all(terminal, state, table, count)
     queues = map(Queue._make, table.T.tolist())
     return {candidate: queue for candidate, queue in enumerate(queues) if queue.remaining}
 

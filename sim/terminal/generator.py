@@ -1,6 +1,7 @@
 """Generated terminals: the thesis's data sets (tables 3.2 and 5.1) on a layout of our own."""
 
 from collections.abc import Collection
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -8,7 +9,16 @@ import numpy as np
 from data import random_stream
 from data.errors import one_of
 from sim.terminal.engine.metrics import working_cranes
-from sim.terminal.engine.model import MEAN_SERVICE_S, NODE, SERVICE_SPREAD, Terminal
+from sim.terminal.engine.model import (
+    DESTINATION,
+    JOB,
+    MEAN_SERVICE_S,
+    NODE,
+    SERVICE_SPREAD,
+    SOURCE,
+    Terminal,
+)
+from sim.terminal.open_ends import allowed_row
 from sim.terminal.problem import Problem, rectilinear_s
 from sim.terminal.real_shift import PARTS, with_parts
 
@@ -35,7 +45,8 @@ _SIZES = {
 }
 MULTI_SCENARIO = "-multi"  # the suffix of the data sets that have congestion
 PORT = "port"
-DATASETS = (*_SIZES, *(name + MULTI_SCENARIO for name in _SIZES), PORT)
+OPEN_BLOCKS = "big-blocks"
+DATASETS = (*_SIZES, *(name + MULTI_SCENARIO for name in _SIZES), PORT, OPEN_BLOCKS)
 
 
 def dataset(name: str) -> Problem:
@@ -43,6 +54,8 @@ def dataset(name: str) -> Problem:
     one_of("data set", DATASETS)(name)
     if name == PORT:
         return port()
+    if name == OPEN_BLOCKS:
+        return open_blocks()
     cranes, tasks, trucks = _SIZES[name.removesuffix(MULTI_SCENARIO)]
     quay_m, yard_m = grid_layout(cranes, block_columns=6)
     return generate(name, quay_m, yard_m, [tasks] * cranes, trucks, name.endswith(MULTI_SCENARIO))
@@ -60,6 +73,19 @@ def port(parts: Collection[str] = PARTS) -> Problem:
         later = slice(start + rng.integers(35, 70), end)
         terminal.routes[later] = terminal.routes[later, ::-1]
     return with_parts(problem, parts, rng)
+
+
+def open_blocks() -> Problem:
+    """`big`, in which a discharge may go to any block, and will later leave from a random crane."""
+    problem = generate(OPEN_BLOCKS, *grid_layout(6, block_columns=6), [36] * 6, trucks=20)
+    terminal = problem.terminal
+    jobs = np.zeros(len(terminal.routes), JOB)
+    is_discharge = terminal.routes[:, SOURCE] < terminal.cranes
+    jobs["open_legs"] = is_discharge << DESTINATION
+    next_cranes = random_stream(0, OPEN_BLOCKS, "leaves").integers(terminal.cranes, size=len(jobs))
+    jobs["leaves_from"] = is_discharge * (1 + next_cranes)
+    allowed = allowed_row(terminal, tuple(range(terminal.cranes, terminal.depot)))
+    return replace(problem, terminal=terminal._replace(jobs=jobs, allowed=allowed[None]))
 
 
 def variants(name: str) -> list[str]:
@@ -137,6 +163,7 @@ def generate(
     routes[loads] = routes[loads, ::-1]
     nodes = np.zeros(len(positions_m), NODE)
     nodes["service_s"], nodes["spread"] = MEAN_SERVICE_S, SERVICE_SPREAD
+    nodes["room"] = np.inf
     terminal = Terminal(
         travel_s=rectilinear_s(positions_m, speed_m_per_s),
         nodes=nodes,

@@ -34,7 +34,7 @@ from typing import NamedTuple
 import numpy as np
 
 from data.compiled import inner_kernel, kernel
-from sim.terminal.engine.candidates import MAX_SKIPS, candidate_count, next_job
+from sim.terminal.engine.candidates import MAX_SKIPS, block_of, job_count, next_job
 from sim.terminal.engine.expectations import extra_wait_s, loaded_s, to_quay_s
 from sim.terminal.engine.model import (
     DESTINATION,
@@ -45,9 +45,12 @@ from sim.terminal.engine.model import (
     changes_vessel,
     has_pauses,
     has_swaps,
+    is_real_shift,
+    release_s,
+    stop_of,
 )
 from sim.terminal.engine.pauses import resumes_s, work_ends_s
-from sim.terminal.engine.state import State, expected_s, unsigned
+from sim.terminal.engine.state import State, cycle_s, expected_s, unsigned
 from sim.terminal.features import FEATURES
 from sim.terminal.planning.projection import Projection, block_waits_s, new_projection, project
 from sim.terminal.policies.weighted import LONGEST_LEAD_S
@@ -114,6 +117,7 @@ SLOT = np.dtype(
         ("loads", "?"),  # it goes from the yard to the ship
         ("source", "u4"),
         ("block", "u4"),
+        ("release_s", "f8"),
         ("between_s", "f8"),  # from the start of its first service to its arrival for the last
         ("soonest_s", "f8"),  # when the crane could serve it, if it swaps as far as it may
         ("due_s", "f8"),  # when its turn comes, after which the crane waits for it
@@ -148,7 +152,8 @@ def new_graph(terminal: Terminal) -> Graph:
 
 
 # A placeholder of the right type, for the policies that read no outlook.
-NO_GRAPH = new_graph(Terminal(np.zeros((1, 1)), np.zeros(1, NODE), 0, 1, np.zeros(1), np.zeros(0)))
+_NO_JOBS = np.zeros(1, np.int64), np.zeros((0, 2), np.uint32)
+NO_GRAPH = new_graph(Terminal(np.zeros((1, 1)), np.zeros(1, NODE), 0, 1, *_NO_JOBS))
 
 
 # A kernel inherits `forceinline` from its caller. Inlining one this long only slows the compiler.
@@ -175,7 +180,7 @@ def describe_outlook(
         prices_s[index] = graph.weights.temperature_s * math.log1p(max(0.0, graph.demand[index]))
 
     best_s = np.inf
-    candidates = candidate_count(terminal)
+    candidates = job_count(terminal)
     for index in range(candidates):
         slot = graph.slots[index]
         cost_s, slack_s, wait_s, caused_s = _pair(terminal, state, graph, order[0], slot)
@@ -256,27 +261,29 @@ def _fill_slots(
                 continue
             if skips and has_swaps(terminal) and changes_vessel(terminal, job - 1):
                 unpassable = place
-            slot.source = terminal.routes[job, SOURCE]
+            block = block_of(terminal, state, job, 0)  # its best, if it has a choice
+            slot.source = stop_of(terminal, job, SOURCE, block)
+            slot.release_s = release_s(terminal, job)
             slot.loads = slot.source != crane
-            slot.block = slot.source if slot.loads else terminal.routes[job, DESTINATION]
+            slot.block = slot.source if slot.loads else stop_of(terminal, job, DESTINATION, block)
             if slot.source != source:  # a crane's discharges share theirs
                 source, usual_empty_s = slot.source, 0.0
                 for truck in sampled:
                     usual_empty_s += terminal.travel_s[truck.node, source] / len(sampled)
             slot.usual_empty_s = usual_empty_s
             if slot.loads:
-                slot.between_s = to_quay_s(terminal, state, job, SOURCE, crane)
+                slot.between_s = to_quay_s(terminal, state, job, SOURCE, block, crane)
                 slot.between_s += extra_wait_s(
-                    terminal, state, job, SOURCE, now_s + slot.usual_empty_s
+                    terminal, state, job, SOURCE, block, now_s + slot.usual_empty_s
                 )
             else:
-                slot.between_s = service_s + loaded_s(terminal, job)
-            cycle_s = weights.cycle * service_s
+                slot.between_s = service_s + loaded_s(terminal, job, block)
+            move_s = weights.cycle * cycle_s(terminal, state, crane)
             unpassable = max(unpassable, place - terminal.swap_window)
-            slot.due_s = slot.soonest_s = free_s + place * cycle_s
+            slot.due_s = slot.soonest_s = free_s + place * move_s
             if has_pauses(terminal) or has_swaps(terminal):
-                due_s = work_ends_s(terminal.pauses, node, free_s, place * cycle_s)
-                soonest_s = work_ends_s(terminal.pauses, node, free_s, unpassable * cycle_s)
+                due_s = work_ends_s(terminal.pauses, node, free_s, place * move_s)
+                soonest_s = work_ends_s(terminal.pauses, node, free_s, unpassable * move_s)
                 slot.due_s = resumes_s(terminal.pauses, node, due_s)
                 slot.soonest_s = resumes_s(terminal.pauses, node, soonest_s)
             leave_by_s = slot.due_s - slot.usual_empty_s - slot.loads * slot.between_s
@@ -307,13 +314,16 @@ def _pair(
     truck_id = unsigned(truck_id)
     empty_s = terminal.travel_s[world.state.trucks[truck_id].node, slot.source]
     at_source_s = world.agenda.due_s[truck_id] + empty_s
+    unreleased_s = max(0.0, slot.release_s - at_source_s) if is_real_shift(terminal) else 0.0
+    at_source_s += unreleased_s
     at_block_s = at_source_s if slot.loads else max(at_source_s, slot.soonest_s) + slot.between_s
-    service_s = expected_s(terminal, state, slot.block)
+    service_s = cycle_s(terminal, state, slot.block)
     wait_s, caused_s = block_waits_s(graph.projection, slot.block, at_block_s, service_s)
     at_quay_s = at_source_s + slot.loads * (wait_s + slot.between_s)
     cost_s = (
         slot.own_cost_s
         + empty_s
+        + unreleased_s
         + weights.early_s * _smooth_positive(slot.soonest_s - at_quay_s, weights.blur_s)
         + weights.late_s * _smooth_positive(at_quay_s - slot.due_s, weights.blur_s)
         + weights.block_wait_s * wait_s

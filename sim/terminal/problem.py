@@ -89,7 +89,8 @@ class Problem(DecisionProblem):
 
     def assumption(self) -> str:
         """What the policies expect of service times, in words."""
-        means_s = self.terminal.nodes["service_s"][: self.terminal.depot]
+        nodes = self.terminal.nodes
+        means_s = (nodes["service_s"] + nodes["rest_s"])[: self.terminal.depot]
         low, high = f"{means_s.min():.0f}", f"{means_s.max():.0f}"
         expected = f"{low} s" if low == high else f"{low} to {high} s by crane"
         return (
@@ -103,6 +104,7 @@ class Problem(DecisionProblem):
         if self.varied_blocks:
             routes, first_block = terminal.routes.copy(), terminal.cranes
             in_yard = (routes >= first_block) & (routes != terminal.depot)
+            in_yard &= ~terminal.open_ends
             routes[in_yard] = rng.integers(first_block, terminal.depot, in_yard.sum())
             terminal = terminal._replace(routes=routes)
         times = draw_times(terminal, self.congested, rng)

@@ -97,6 +97,7 @@ class _Shift(DecisionEpisode):
         at_quay = np.arange(len(routes)), routes.argmin(axis=1)  # each job, and its leg at the quay
         cranes = routes[at_quay]
         start_s, end_s = moves["start_s"][at_quay], moves["end_s"][at_quay]
+        end_s = end_s + terminal.nodes["rest_s"][cranes]
         # A crane is free from the end of its previous move. Its first move has no wait.
         served = np.lexsort((start_s, cranes))
         free_s = start_s.copy()

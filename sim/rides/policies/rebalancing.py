@@ -135,7 +135,8 @@ def _supply_and_demand(
     nearness = _nearness(sim.city, sim.hour, settings.reach_s)
     supply = _count_supply(sim.vehicles, sim.city.zones, sim.now_s, settings.horizon_s)
     demand = settings.cover_s * _request_rate(sim, settings)
-    return *_spread(supply, demand, nearness), nearness
+    supply, demand = _spread(supply, demand, nearness)
+    return supply, demand, nearness
 
 
 @kernel

@@ -9,6 +9,7 @@ Its rules:
     `simulator`       the event loop
     `changes`         the transitions of the state, which live dispatch uses too
     `candidates`      which jobs a truck may be given
+    `blocks`          which yard block a job with an open end gets
     `expectations`    expected durations, from the state alone
     `pauses`          time arithmetic around a crane's pauses
     `traffic`         outside trucks, and the noise in driving times

@@ -54,8 +54,8 @@ class Agenda(NamedTuple):
 def new_agenda(terminal: Terminal) -> Agenda:
     trucks, nodes = terminal.trucks, len(terminal.nodes)
     has_outside = bool(terminal.nodes["outside_per_s"].any())
-    # A crane needs an event of its own only to end a pause or a run of outside trucks.
-    cranes_have_events = has_outside or len(terminal.pauses) > 0
+    # A crane needs an event of its own only to end a pause, a run of outside trucks, or its cycle.
+    cranes_have_events = has_outside or len(terminal.pauses) > 0 or terminal.nodes["rest_s"].any()
     slots = trucks + nodes if cranes_have_events else trucks
     leaves = 1 << (slots - 1).bit_length()  # the next power of two
     return Agenda(

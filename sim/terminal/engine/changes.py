@@ -5,7 +5,8 @@ state's estimates up to date: the pace of services, and when each truck is expec
 """
 
 from data.compiled import inner_kernel
-from sim.terminal.engine.candidates import crane_and_skips, next_job
+from sim.terminal.engine.blocks import SHORTLIST_RULE, detour_s, ranked_block, stacks_in_open_block
+from sim.terminal.engine.candidates import block_of, crane_and_skips, next_job
 from sim.terminal.engine.expectations import extra_wait_s, gantry_s, loaded_s, to_quay_s
 from sim.terminal.engine.model import (
     DESTINATION,
@@ -13,13 +14,17 @@ from sim.terminal.engine.model import (
     VIA,
     Record,
     Terminal,
+    has_open_end,
     has_pauses,
     has_swaps,
     is_real_shift,
     is_twin,
+    release_s,
+    rest_s,
+    stop_of,
 )
 from sim.terminal.engine.pauses import paused_s, was_interrupted
-from sim.terminal.engine.state import NONE, State, expected_s, unsigned
+from sim.terminal.engine.state import NONE, State, cycle_s, expected_s, unsigned
 
 PACE_SMOOTHING = 1 / 12  # the weight of the newest service in the moving average `pace`
 MAX_PACE_RATIO = 10.0  # a service counts as at most this many times the pace
@@ -35,6 +40,7 @@ def assign(terminal: Terminal, state: State, truck_id: int, candidate: int) -> N
     crane_id, skips = crane_and_skips(terminal, candidate)
     clock, truck, crane = state.clock[0], state.trucks[truck_id], state.cranes[crane_id]
     job = next_job(terminal, state, crane_id) + skips
+    _take_block(terminal, state, truck_id, job, block_of(terminal, state, job, candidate))
     truck.job, truck.crane = job, crane_id
     _link(terminal, state, truck_id)
     crane.dispatched += 1
@@ -47,7 +53,7 @@ def assign(terminal: Terminal, state: State, truck_id: int, candidate: int) -> N
             crane.early_bits >>= 1
     clock.dispatched += 1
     empty_s = _drive(terminal, state, truck_id, SOURCE)
-    driving_s = empty_s + loaded_s(terminal, job)
+    driving_s = empty_s + loaded_s(terminal, job, truck.block)
     clock.empty_s += empty_s
     clock.driving_s += (driving_s - clock.driving_s) / min(clock.dispatched, DRIVES_KEPT)
 
@@ -56,9 +62,27 @@ def assign(terminal: Terminal, state: State, truck_id: int, candidate: int) -> N
 def assign_yard_move(terminal: Terminal, state: State, truck_id: int) -> None:
     """Give an idle truck the next job from yard to yard."""
     clock, truck = state.clock[0], state.trucks[truck_id]
-    truck.job, truck.crane = terminal.queue_start[-1] + clock.yard_moves, terminal.depot
+    job, block = terminal.queue_start[-1] + clock.yard_moves, NONE
+    if has_open_end(terminal, job):
+        block = ranked_block(terminal, state, job, SHORTLIST_RULE, 0)
+    _take_block(terminal, state, truck_id, job, block)
+    truck.job, truck.crane = job, terminal.depot
     clock.yard_moves += 1
     clock.empty_s += _drive(terminal, state, truck_id, SOURCE)
+
+
+@inner_kernel
+def _take_block(terminal: Terminal, state: State, truck_id: int, job: int, block: int) -> None:
+    """Note where a job will end. If its block was chosen, its reservation moves there."""
+    if not is_real_shift(terminal):
+        return
+    state.trucks[truck_id].block = block
+    state.stations[stop_of(terminal, job, DESTINATION, block)].promised += 1
+    if block != NONE and stacks_in_open_block(terminal, job):
+        containers = 1 + is_twin(terminal, job)
+        state.stations[terminal.routes[job, DESTINATION]].spare += containers
+        state.stations[block].spare -= containers
+        state.clock[0].detour_s += containers * detour_s(terminal, job, block)
 
 
 @inner_kernel
@@ -92,11 +116,14 @@ def end_service(terminal: Terminal, state: State, truck_id: int) -> None:
     clock, truck = state.clock[0], state.trucks[truck_id]
     station = state.stations[truck.node]
     _learn_pace(terminal, clock, terminal.nodes[truck.node], station)
-    station.truck, station.since_s = NONE, clock.now_s
+    station.truck, station.since_s = NONE, clock.now_s + rest_s(terminal, truck.node)
     station.inbound -= 1
     # Reading both values first lets the choice between them compile without a branch.
-    booked_s, now_s = station.booked_s, clock.now_s
-    station.booked_s = booked_s if station.inbound else now_s
+    booked_s, free_s = station.booked_s, station.since_s
+    station.booked_s = booked_s if station.inbound else free_s
+    if is_real_shift(terminal) and truck.node != truck.crane and truck.leg != DESTINATION:
+        # It has taken a container out of the block, unless it has stacked a discharged twin there.
+        station.spare += truck.leg == SOURCE or terminal.routes[truck.job, SOURCE] != truck.crane
     if truck.node == truck.crane:
         state.cranes[truck.crane].served += 1
         _unlink(state, truck_id)
@@ -117,8 +144,11 @@ def _learn_pace(terminal: Terminal, clock: Record, node: Record, station: Record
     """Update the pace and its variance with the service that ends now.
 
     Both are exponential moving averages, and the variance remembers twice as long. A service that
-    included a break says nothing about the next one, so it is left out.
+    included a break says nothing about the next one, so it is left out. So is a hand-over that is
+    only a part of its crane's cycle.
     """
+    if is_real_shift(terminal) and node.rest_s:
+        return
     took_s = clock.now_s - station.since_s - station.gantry_s
     usual_s = node.service_s * clock.pace
     if took_s > BREAK_S and took_s > BREAK_RATIO * usual_s:
@@ -174,17 +204,20 @@ def _drive(terminal: Terminal, state: State, truck_id: int, leg: int) -> float:
     """
     truck = state.trucks[truck_id]
     job = unsigned(truck.job)
-    node = terminal.routes[job, leg]
+    node = stop_of(terminal, job, leg, truck.block)
     travel_s = terminal.travel_s[truck.node, node]
     truck.leg, truck.node, truck.arrive_s = leg, node, state.clock[0].now_s + travel_s
     station = state.stations[node]
     station.inbound += 1
-    turn_s = max(truck.arrive_s, station.booked_s)
-    turn_s += extra_wait_s(terminal, state, job, leg, turn_s)
-    station.booked_s = turn_s + expected_s(terminal, state, node)
+    if is_real_shift(terminal):
+        station.promised -= leg == DESTINATION
+    there_s = max(truck.arrive_s, release_s(terminal, job))
+    turn_s = max(there_s, station.booked_s)
+    turn_s += extra_wait_s(terminal, state, job, leg, truck.block, turn_s)
+    station.booked_s = turn_s + cycle_s(terminal, state, node)
     if is_real_shift(terminal) and len(terminal.jobs):
         station.booked_bay = terminal.jobs[job].bays[leg] or station.booked_bay
-    _expect_at_quay(terminal, state, truck_id, truck.arrive_s if node == truck.crane else turn_s)
+    _expect_at_quay(terminal, state, truck_id, there_s if node == truck.crane else turn_s)
     return travel_s
 
 
@@ -194,5 +227,6 @@ def _expect_at_quay(terminal: Terminal, state: State, truck_id: int, turn_s: flo
     truck = state.trucks[truck_id]
     truck.to_quay_s = 0.0
     if truck.node != truck.crane:
-        truck.to_quay_s = to_quay_s(terminal, state, unsigned(truck.job), truck.leg, truck.crane)
+        job = unsigned(truck.job)
+        truck.to_quay_s = to_quay_s(terminal, state, job, truck.leg, truck.block, truck.crane)
     truck.quay_s = max(turn_s + truck.to_quay_s, terminal.nodes[truck.crane].ready_s)

@@ -15,22 +15,25 @@ METRICS = (
     "empty_travel_s",
 )
 # The result of one shift. `finish_s` is the vessels' mean finishing time, or the makespan if the
-# shift has no vessels. `late_s` is their mean lateness.
-OUTCOME = np.dtype([(name, "f8") for name in (*METRICS, "finish_s", "late_s")])
+# shift has no vessels. `late_s` is their mean lateness. `detour_s` is what the chosen blocks add to
+# the drives on which their containers will later leave.
+OUTCOME = np.dtype([(name, "f8") for name in (*METRICS, "finish_s", "late_s", "detour_s")])
 
 # Idle time alone can be cut by starving one crane, which delays the ship. So every learner and
 # search, the tuning of `mch` included, also pays this much per crane for a second of `finish_s`.
 MAKESPAN_WEIGHT = 0.3
 LATE_WEIGHT = 1.0  # the further price, per crane, of a second of `late_s`
+DETOUR_WEIGHT = 0.3  # a second of a truck in a later shift is worth about this much of a crane's
 
 
 def cost_s(
     outcomes: np.ndarray | np.void, terminal: Terminal, weight: float = MAKESPAN_WEIGHT
 ) -> np.ndarray:
-    """Each outcome's idle time, plus the penalties for a long makespan and for lateness."""
+    """Each outcome's idle time, plus the penalties for a long makespan, lateness and detours."""
     cranes = working_cranes(terminal)
     late_s = LATE_WEIGHT * cranes * outcomes["late_s"]
-    return outcomes["crane_idle_s"] + weight * cranes * outcomes["finish_s"] + late_s
+    idle_s = outcomes["crane_idle_s"] + DETOUR_WEIGHT * outcomes["detour_s"]
+    return idle_s + weight * cranes * outcomes["finish_s"] + late_s
 
 
 def working_cranes(terminal: Terminal) -> int:
@@ -71,7 +74,7 @@ def accrued_finish_s(terminal: Terminal, state: State) -> tuple[float, float]:
 def accrued_cost_s(terminal: Terminal, state: State, cranes: int, weight: float) -> float:
     """The part of `cost_s` that has built up so far. A learner's rewards are its increments."""
     finish_s, late_s = accrued_finish_s(terminal, state)
-    idle_s = accrued_idle_s(terminal, state)
+    idle_s = accrued_idle_s(terminal, state) + DETOUR_WEIGHT * state.clock[0].detour_s
     return idle_s + weight * cranes * finish_s + LATE_WEIGHT * cranes * late_s
 
 
@@ -89,4 +92,5 @@ def write_outcome(terminal: Terminal, state: State, outcomes: np.ndarray, index:
     outcome.makespan_s = clock.now_s
     outcome.moves_per_crane_hour = 3600 * moves / crane_time_s if crane_time_s else 0.0
     outcome.empty_travel_s = clock.empty_s
+    outcome.detour_s = clock.detour_s
     outcome.finish_s, outcome.late_s = accrued_finish_s(terminal, state)

@@ -28,7 +28,9 @@ CONGESTION_STEP_S = 60.0  # congestion is constant within each step
 NODE = np.dtype(
     [
         ("ready_s", "f8"),
-        ("service_s", "f8"),  # the expected time of one service
+        ("service_s", "f8"),  # the expected time for which one service holds the truck
+        ("rest_s", "f8"),  # the rest of the crane's cycle, after the truck has left
+        ("room", "f8"),  # for so many more containers in this block, at the start; may be infinite
         ("spread", "f8"),  # the deviation of service times over their mean
         ("outside_per_s", "f8"),  # the arrival rate of outside trucks at this yard crane
         ("bay_s", "f8"),  # this yard crane's travel from one bay to the next
@@ -36,7 +38,16 @@ NODE = np.dtype(
         ("end_pause", "i4"),
     ]
 )
-JOB = np.dtype([("vessel", "i4"), ("bays", "f4", 3)])  # bays by leg: from 1, or 0 for none
+JOB = np.dtype(
+    [
+        ("vessel", "i4"),
+        ("bays", "f4", 3),  # by leg: from 1, or 0 for none
+        ("release_s", "f8"),  # its first service cannot start before this
+        ("open_legs", "i4"),  # bit k is set if the policy chooses the block of leg k
+        ("blocks", "i4"),  # if any is, the row of `Terminal.allowed` with the blocks to choose from
+        ("leaves_from", "i4"),  # the node where the container will go next, from 1, or 0 for none
+    ]
+)
 VESSEL = np.dtype([("deadline_s", "f8"), ("jobs", "i8")])  # with no deadline, it is infinite
 TRAFFIC = np.dtype(
     [
@@ -61,10 +72,11 @@ class Terminal(NamedTuple):
     queue_start: np.ndarray  # each quay crane's first job, and then the end of the last queue
     # (job, leg) -> node. There is a VIA column only if there are twins; other jobs have the depot.
     routes: np.ndarray
-    jobs: np.ndarray = np.zeros(0, JOB)  # empty if no job has a vessel or a bay
+    jobs: np.ndarray = np.zeros(0, JOB)  # empty if every field of every job would be 0
     vessels: np.ndarray = np.zeros(0, VESSEL)  # if there are any, every crane's job has one
     pauses: np.ndarray = np.zeros((0, 2))  # each pause's start and end, sorted by node
     swap_window: int = 0  # a quay crane may serve a task so many places before its turn
+    allowed: np.ndarray = np.zeros((0, 0), bool)  # (set of blocks, node); empty if no end is open
     plain: Literal[True] | None = None  # only `ShiftBatch.specialised` sets it; see `is_real_shift`
 
     @property
@@ -103,6 +115,18 @@ class Terminal(NamedTuple):
             vessels["jobs"] = np.bincount(jobs["vessel"][: starts[-1]], minlength=len(vessels))
         routes = routes[order].astype(np.uint32)
         return self._replace(queue_start=starts, routes=routes, jobs=jobs, vessels=vessels), order
+
+    @property
+    def open_ends(self) -> np.ndarray:
+        """By (job, leg), whether the policy chooses the block."""
+        if not len(self.allowed):
+            return np.zeros(self.routes.shape, bool)
+        return self.jobs["open_legs"][:, None] >> np.arange(self.routes.shape[1]) & 1 == 1
+
+    def with_blocks(self, blocks: np.ndarray) -> "Terminal":
+        """The terminal whose routes have each job's chosen block at its open ends."""
+        routes = np.where(self.open_ends, blocks[:, None], self.routes)
+        return self._replace(routes=routes.astype(np.uint32))
 
     def with_pauses(self, pauses: Iterable[tuple[int, float, float]]) -> "Terminal":
         """The terminal with these pauses, each a node, a start and an end. Overlaps are merged."""
@@ -163,7 +187,7 @@ class ShiftBatch:
         parts = (
             len(terminal.jobs) or len(terminal.pauses) or terminal.swap_window,
             terminal.routes.shape != (terminal.quay_jobs, 2),  # twins or yard moves
-            terminal.nodes["outside_per_s"].any(),
+            terminal.nodes["outside_per_s"].any() or terminal.nodes["rest_s"].any(),
             traffic["drive_error"].any() or traffic["drive_spread"].any(),
         )
         return terminal._replace(plain=None if any(parts) else True)
@@ -201,6 +225,7 @@ def instance(
         shared.vessels,
         shared.pauses,
         shared.swap_window,
+        shared.allowed,
         shared.plain,
     )
     return terminal, Future(
@@ -230,6 +255,34 @@ def has_pauses(terminal: Terminal) -> bool:
 @inner_kernel
 def has_swaps(terminal: Terminal) -> bool:
     return terminal.plain is None and terminal.swap_window > 0
+
+
+@inner_kernel
+def has_open_ends(terminal: Terminal) -> bool:
+    return terminal.plain is None and len(terminal.allowed) > 0
+
+
+@inner_kernel
+def has_open_end(terminal: Terminal, job: int) -> bool:
+    return has_open_ends(terminal) and terminal.jobs[job].open_legs > 0
+
+
+@inner_kernel
+def stop_of(terminal: Terminal, job: int, leg: int, block: int) -> int:
+    """The node of a job's leg, if `block` is chosen for any open end that the job has."""
+    if has_open_ends(terminal) and terminal.jobs[job].open_legs >> leg & 1:
+        return np.uint32(block)  # type: ignore[return-value]
+    return terminal.routes[job, leg]
+
+
+@inner_kernel
+def release_s(terminal: Terminal, job: int) -> float:
+    return terminal.jobs[job].release_s if terminal.plain is None and len(terminal.jobs) else 0.0
+
+
+@inner_kernel
+def rest_s(terminal: Terminal, node: int) -> float:
+    return terminal.nodes[node].rest_s if terminal.plain is None else 0.0
 
 
 @inner_kernel

@@ -27,8 +27,10 @@ from sim.terminal.engine.model import (
     Future,
     Terminal,
     duration_s,
+    has_open_ends,
     has_swaps,
     is_real_shift,
+    release_s,
 )
 from sim.terminal.engine.pauses import resumes_s
 from sim.terminal.engine.state import NONE, State, new_state, reset_state, unsigned
@@ -47,6 +49,7 @@ MOVE = np.dtype(
         ("dispatched_s", "f8"),
         ("start_s", "f8", 3),  # by leg
         ("end_s", "f8", 3),
+        ("block", "i8"),  # that was chosen, if the job has an open end
     ]
 )
 
@@ -140,16 +143,18 @@ def _set_off(terminal: Terminal, world: World) -> None:
         move = world.schedule[world.state.trucks[clock.truck].job]
         move.truck, move.decision = clock.truck, clock.dispatched + clock.yard_moves - 1
         move.dispatched_s = clock.now_s
+        move.block = world.state.trucks[clock.truck].block
 
 
 @inner_kernel
 def schedule_arrival(terminal: Terminal, world: World, truck_id: int) -> None:
-    """Schedule the truck's arrival at its next stop, no earlier than the crane there is ready."""
+    """Schedule the truck's arrival at its next stop, once its job and the crane are ready."""
     truck, traffic = world.state.trucks[truck_id], world.agenda.traffic[0]
     arrive_s = truck.arrive_s
     if is_real_shift(terminal) and (traffic.drive_error or traffic.drive_spread):
         now_s = world.state.clock[0].now_s
         arrive_s = now_s + (arrive_s - now_s) * drive_time_ratio(traffic, truck.job, truck.leg)
+    arrive_s = max(arrive_s, release_s(terminal, unsigned(truck.job)))
     schedule_event(world.agenda, truck_id, max(arrive_s, terminal.nodes[truck.node].ready_s), False)
 
 
@@ -193,7 +198,7 @@ def _leave(terminal: Terminal, world: World, truck_id: int) -> int:
 
 @inner_kernel
 def _resume(terminal: Terminal, world: World, node: int) -> int:
-    """A crane ends a pause or a run of outside trucks. Returns its next truck, or NONE."""
+    """A crane is free again after `_is_put_off`. Returns its next truck, or NONE."""
     cancel_event(world.agenda, terminal.trucks + node)
     if world.state.stations[node].truck != NONE:
         return NONE
@@ -228,7 +233,14 @@ def _serve(terminal: Terminal, future: AnyFuture, world: World, truck_id: int) -
     if may_wait and _is_put_off(terminal, world, truck_id):
         return
     begin_service(terminal, world.state, truck_id)
-    length_s = duration_s(future, terminal.nodes[truck.node], unsigned(truck.job), truck.leg, now_s)
+    job, node = unsigned(truck.job), terminal.nodes[truck.node]
+    if has_open_ends(terminal):
+        # The future has the time at the block that the job had reserved, which may be another.
+        reserved = terminal.nodes[terminal.routes[job, truck.leg]]
+        length_s = duration_s(future, reserved, job, truck.leg, now_s)
+        length_s *= node.service_s / reserved.service_s
+    else:
+        length_s = duration_s(future, node, job, truck.leg, now_s)
     if is_real_shift(terminal):
         length_s += world.state.stations[truck.node].gantry_s
     schedule_event(world.agenda, truck_id, now_s + length_s, False)
@@ -238,17 +250,19 @@ def _serve(terminal: Terminal, future: AnyFuture, world: World, truck_id: int) -
 
 @kernel(allocates=False)
 def _is_put_off(terminal: Terminal, world: World, truck_id: int) -> bool:
-    """Whether a pause or outside trucks come first.
+    """Whether a pause, outside trucks or the rest of the crane's cycle come first.
 
     If so, the truck goes on waiting, and the crane gets an event for the moment when it is free.
     """
     state, agenda = world.state, world.agenda
     truck, now_s = state.trucks[truck_id], state.clock[0].now_s
     node, start_s = terminal.nodes[truck.node], now_s
+    if node.rest_s:
+        start_s = max(now_s, state.stations[truck.node].since_s)
     if node.outside_per_s:
         free_s, arrived_s = state.stations[truck.node].since_s, agenda.due_s[truck_id]
         start_s = max(
-            now_s, outside_trucks_served_s(terminal, agenda, truck.node, free_s, arrived_s)
+            start_s, outside_trucks_served_s(terminal, agenda, truck.node, free_s, arrived_s)
         )
     start_s = resumes_s(terminal.pauses, node, start_s)
     if start_s == now_s:

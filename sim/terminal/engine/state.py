@@ -8,7 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from data.compiled import inner_kernel
-from sim.terminal.engine.model import Terminal
+from sim.terminal.engine.model import (
+    DESTINATION,
+    VIA,
+    Terminal,
+    is_real_shift,
+    is_twin,
+    rest_s,
+)
 
 NONE = -1  # in place of a job, a truck or a candidate
 AWAY = -2  # the job of a truck that is out of service
@@ -28,6 +35,7 @@ CLOCK = np.dtype(
         ("first_wait_s", "f8"),  # the part of idle_s that came before a crane's first move
         ("paused_s", "f8"),  # what pauses took off those waits
         ("empty_s", "f8"),  # all driving without a container
+        ("detour_s", "f8"),  # the sum of `blocks.detour_s` over the chosen blocks
     ]
 )
 TRUCK = np.dtype(
@@ -40,6 +48,7 @@ TRUCK = np.dtype(
         ("crane", "u4"),  # for a job from yard to yard, the depot
         ("leg", "u4"),  # the stop of its job that it has reached, or is heading for
         ("node", "u4"),  # where it is, or is heading
+        ("block", "i4"),  # that was chosen, if its job has an open end
         ("behind", "i4"),  # the truck with the crane's next job
         ("serving", "i4"),
     ]
@@ -60,10 +69,12 @@ CRANE = np.dtype(
 # The crane at one node, as a server of trucks.
 STATION = np.dtype(
     [
-        ("since_s", "f8"),  # when the last service started or ended
+        ("since_s", "f8"),  # when the last service started, or when its cycle ended or will end
         ("booked_s", "f8"),  # when it is expected to have served its inbound trucks
         ("truck", "i4"),  # the truck being served, or NONE
         ("inbound", "i4"),  # how many trucks are on the way, waiting or being served
+        ("promised", "i4"),  # how many more have it as their destination, after another stop
+        ("spare", "f8"),  # the block's room that no job has reserved
         ("gantry_s", "f8"),  # the part of this service in which the crane moves to its bay
         ("bay", "f4"),  # where it is
         ("booked_bay", "f4"),  # and where it will be at `booked_s`
@@ -105,7 +116,7 @@ def new_state(terminal: Terminal, seed: int = 0) -> State:
 def reset_state(terminal: Terminal, state: State, seed: int) -> None:
     clock = state.clock[0]
     clock.now_s = clock.idle_s = clock.first_wait_s = clock.empty_s = clock.driving_s = 0.0
-    clock.paused_s = 0.0
+    clock.paused_s = clock.detour_s = 0.0
     clock.pace = clock.scatter = 1.0
     clock.truck = clock.dispatched = clock.yard_moves = 0
     clock.seed = seed
@@ -120,9 +131,16 @@ def reset_state(terminal: Terminal, state: State, seed: int) -> None:
     for node, station in enumerate(state.stations):
         station.since_s = station.booked_s = terminal.nodes[node].ready_s
         station.truck, station.inbound = NONE, 0
+        station.promised, station.spare = 0, terminal.nodes[node].room
         station.gantry_s = station.bay = station.booked_bay = 0.0
     for berth in state.berths:
         berth.finish_s, berth.served = 0.0, 0
+    for job in range(len(terminal.routes) if is_real_shift(terminal) else 0):
+        destination = terminal.routes[job, DESTINATION]
+        if destination >= len(state.cranes):
+            state.stations[destination].spare -= 1
+            if is_twin(terminal, job):
+                state.stations[terminal.routes[job, VIA]].spare -= 1
 
 
 @inner_kernel
@@ -170,6 +188,12 @@ def unserved(terminal: Terminal, state: State, crane: int) -> int:
 def expected_s(terminal: Terminal, state: State, node: int) -> float:
     """The expected time of one service at the node, at the recent pace."""
     return terminal.nodes[node].service_s * state.clock[0].pace
+
+
+@inner_kernel
+def cycle_s(terminal: Terminal, state: State, node: int) -> float:
+    """The expected time from the start of one service until the crane can start the next."""
+    return expected_s(terminal, state, node) + rest_s(terminal, node)
 
 
 @inner_kernel

@@ -32,7 +32,8 @@ def outside_truck(seed: int, node_id: int, node: Record, number: int) -> tuple[f
     """
     own = mix(seed, -2 - node_id)
     gap_s = -math.log(1 - uniform(own, 2 * number)) / node.outside_per_s
-    return gap_s, node.service_s * (1 + SERVICE_RANGE * (2 * uniform(own, 2 * number + 1) - 1))
+    cycle_s = node.service_s + node.rest_s
+    return gap_s, cycle_s * (1 + SERVICE_RANGE * (2 * uniform(own, 2 * number + 1) - 1))
 
 
 @inner_kernel

@@ -14,8 +14,8 @@ import numpy as np
 
 from sim.terminal.engine.model import DESTINATION, SOURCE, VIA, Terminal
 
-CAUSES = ("first truck", "truck sent late", "yard queue", "yard pause")
-FIRST_TRUCK, SENT_LATE, YARD_QUEUE, YARD_PAUSE = range(len(CAUSES))
+CAUSES = ("first truck", "truck sent late", "yard queue", "yard pause", "task not released")
+FIRST_TRUCK, SENT_LATE, YARD_QUEUE, YARD_PAUSE, UNRELEASED = range(len(CAUSES))
 
 Pauses = dict[int, list[tuple[float, float]]]  # by node
 
@@ -29,11 +29,11 @@ class Wait(NamedTuple):
 
 
 class _Hold(NamedTuple):
-    """Time that a truck lost at a yard block."""
+    """Time that a truck lost at a yard block, or in waiting for its task."""
 
     lost_s: float
     cause: int
-    block: int
+    block: int | None
 
 
 def crane_waits(terminal: Terminal, schedule: np.ndarray) -> list[Wait]:
@@ -61,7 +61,7 @@ def crane_waits(terminal: Terminal, schedule: np.ndarray) -> list[Wait]:
                     if not paused:
                         waits.append(Wait(crane, start_s, end_s, cause, block))
                 free_s = max(free_s, until_s)
-            free_s = move["end_s"][leg]
+            free_s = move["end_s"][leg] + terminal.nodes["rest_s"][crane]
     return waits
 
 
@@ -81,6 +81,10 @@ def _journeys(
             node = int(route[leg])
             start_s = move["start_s"][leg]
             arrive_s = min(start_s, left_s + terminal.travel_s[places[truck], node])
+            early_s = terminal.jobs["release_s"][job] - arrive_s if len(terminal.jobs) else 0.0
+            if early_s > 0:
+                holds[truck].append(_Hold(early_s, UNRELEASED, None))
+                arrive_s += early_s
             if node < terminal.cranes:
                 journeys[job] = arrive_s, holds.pop(truck, [])
             else:

@@ -1,5 +1,6 @@
 """Read a user's terminal: first its layout, and then the files that refer to its nodes."""
 
+from dataclasses import replace
 from datetime import datetime, time
 
 import numpy as np
@@ -21,6 +22,7 @@ from sim.terminal.real_shift import BAY_S
 KINDS = ("quay", "yard", "depot")  # nodes are stored in this order
 QUAY, YARD, DEPOT = range(len(KINDS))
 MAX_NODES = 2_000
+SHORTEST_HANDOVER_S = 1e-3  # in place of 0, since times are scaled by it
 MAX_DISTANCE_M = 1e8
 
 
@@ -63,15 +65,17 @@ def read_problem(
     with reading(columns, sheet) as choices:
         nodes = table_source(layout, "layout", choices)
         travel = table_source(travel, "travel times", choices)
-        problem = _read_layout(nodes, trucks, speed_m_per_s, travel, start)
+        problem, handovers_s = _read_layout(nodes, trucks, speed_m_per_s, travel, start)
         for given, role, with_table in (
             (service_log, "service log", with_service_log),
             (outside_trucks, "outside trucks", conditions.with_outside_trucks),
             (pauses, "pauses", conditions.with_pauses),
-            (tasks, "tasks", with_tasks),
         ):
             if given is not None:
                 problem = with_table(problem, table_source(given, role, choices))
+        problem = _with_handovers(problem, handovers_s)
+        if tasks is not None:
+            problem = with_tasks(problem, table_source(tasks, "tasks", choices))
     problem = conditions.with_swap_window(problem, checked.swap_window or 0)
     return conditions.with_deadlines(problem, deadlines)
 
@@ -86,12 +90,13 @@ def _read_layout(
     speed_m_per_s: float,
     travel: TableSource | None,
     start: str | datetime | time | None,
-) -> Problem:
+) -> tuple[Problem, np.ndarray]:
+    """The terminal without tasks, and each node's time for a hand-over, which may be infinite."""
     axes = () if travel else ("x_m", "y_m")
     required = "node", "kind", *axes
     optional, synonyms = moment_columns(layout.choices, "ready")
-    bays = {"bay_s": ["bay_s"]}
-    table = read_table(layout, required, (*optional, "service_s"), synonyms, captions=bays)
+    others = {"bay_s": ["bay_s"], "room": ["room"], "handover_s": ["handover_s", "hand_over_s"]}
+    table = read_table(layout, required, (*optional, "service_s"), synonyms, captions=others)
     table.check_size(MAX_NODES, "nodes")
     names = table.names("node")
     kinds = table.look_up("kind", {kind: n for n, kind in enumerate(KINDS)}, any_case=True)
@@ -127,7 +132,24 @@ def _read_layout(
         queue_start=np.zeros(cranes + 1, np.int64),
         routes=np.zeros((0, 2), np.uint32),
     )
-    return Problem("own files", terminal, names, [], positions_m, clock=clock)
+    handovers_s = seconds(table, "handover_s", MAX_TIME_S, default=np.inf)[order]
+    return Problem("own files", terminal, names, [], positions_m, clock=clock), handovers_s
+
+
+def _with_handovers(problem: Problem, handovers_s: np.ndarray) -> Problem:
+    """Split each crane's cycle into the hand-over, which holds the truck, and the rest."""
+    nodes = problem.terminal.nodes.copy()
+    cycles_s = nodes["service_s"].copy()
+    too_long = np.isfinite(handovers_s) & (handovers_s > cycles_s)
+    if too_long.any():
+        node = too_long.argmax()
+        raise InputError(
+            f"{problem.node_names[node]}: handover_s {handovers_s[node]:g} is longer than its "
+            f"crane's whole cycle, service_s {cycles_s[node]:g}"
+        )
+    nodes["service_s"] = np.minimum(cycles_s, handovers_s.clip(min=SHORTEST_HANDOVER_S))
+    nodes["rest_s"] = cycles_s - nodes["service_s"]
+    return replace(problem, terminal=problem.terminal._replace(nodes=nodes))
 
 
 def _default_clock(table: Table, ready: Moments, kinds: np.ndarray) -> Clock | None:
@@ -152,6 +174,7 @@ def _read_cranes(table: Table, kinds: np.ndarray, ready_s: np.ndarray) -> np.nda
     nodes["ready_s"], nodes["spread"] = ready_s, SERVICE_SPREAD
     nodes["service_s"] = seconds(table, "service_s", MAX_TIME_S, default=MEAN_SERVICE_S)
     nodes["bay_s"] = np.where(kinds == YARD, seconds(table, "bay_s", MAX_TIME_S, default=BAY_S), 0)
+    nodes["room"] = table.whole_numbers("room", default=np.inf)
     too_quick = (nodes["service_s"] < 1) & (kinds != DEPOT)
     if too_quick.any():
         row = too_quick.argmax()

@@ -11,16 +11,17 @@ from data.tables.choices import column_name
 from data.tables.reader import has_columns
 from data.words import counted
 from sim.terminal.engine.model import DESTINATION, JOB, SOURCE, VESSEL, VIA, Terminal
+from sim.terminal.files.ends import ENDS, leaves_from, read_ends, reserve_room
 from sim.terminal.files.moments import Moments, moment_columns, seconds
 from sim.terminal.files.own_times import MAX_TIME_S
 from sim.terminal.files.sequence import working_order
 from sim.terminal.problem import Problem
 
-ENDS = ("source", "destination")
 OTHER_TITLES = {"container": "task", "from": "source", "origin": "source", "to": "destination"}
 ACTUAL_TIMES = ("source_service_s", "destination_service_s")
 BAYS = ("source_bay", "destination_bay")
 MAX_TASKS = 200_000
+EARLY_RELEASE_S = 6 * 3600  # a time of day this far before the start is not tomorrow's
 MAX_BAY = 1_000
 ONLY_VESSEL = "vessel"  # the name of all the work, where it has a deadline and no vessel
 
@@ -29,8 +30,8 @@ def with_tasks(layout: Problem, source: TableSource) -> Problem:
     """The problem with the tasks of a table, each in the work queue of its quay crane."""
     table = _read(source)
     names, terminal = table.names("task"), layout.terminal
-    nodes = {name: index for index, name in enumerate(layout.node_names)}
-    ends = np.stack([table.look_up(end, nodes) for end in ENDS], axis=1)
+    choices = read_ends(table, layout)
+    ends = choices.nodes
     for row, (origin, destination) in enumerate(ends.tolist()):
         if fault := route_fault(terminal, origin, destination):
             raise table.error(row, f"task {names[row]!r} {fault}")
@@ -40,16 +41,25 @@ def with_tasks(layout: Problem, source: TableSource) -> Problem:
         raise InputError(f"{source}: no task has a quay crane at either end")
     vessel_names, vessel, vessels = _vessels(table, at_quay, layout)
     twin = _twins(table, ends, at_quay, vessel)
+    reserve_room(table, layout, choices, twin)
     order, is_second = _paired(working_order(table, crane, at_quay, twin), twin)
     routes = _routes(terminal, ends[order], is_second)
     job, legs = terminal._replace(routes=routes).tasks()
 
+    in_known_block = (ends >= terminal.cranes) & ~choices.is_open
     jobs = np.zeros(len(routes), JOB)
     jobs["vessel"][job] = vessel[order]
-    jobs["bays"][job[:, None], legs] = _bays(table, ends >= terminal.cranes)[order]
-    has_jobs = len(vessels) or jobs["bays"].any()
-    terminal = terminal._replace(vessels=vessels).with_routes(routes, jobs if has_jobs else None)[0]
-    kept = [(n, table.columns[n]) for n in ("vessel", "sequence", "twin", *BAYS) if n in table]
+    jobs["bays"][job[:, None], legs] = _bays(table, in_known_block)[order]
+    np.maximum.at(jobs["release_s"], job, _releases_s(table, layout)[order])
+    np.bitwise_or.at(jobs["open_legs"], job, (choices.is_open[order] << legs).sum(axis=1))
+    jobs["blocks"][job] = choices.blocks[order]
+    np.maximum.at(jobs["leaves_from"], job, leaves_from(table, layout, choices)[order])
+    terminal = terminal._replace(vessels=vessels, allowed=choices.allowed)
+    terminal = terminal.with_routes(routes, jobs if has_details(terminal, jobs) else None)[0]
+    shown = "vessel", "sequence", "twin", *BAYS, "leaves_from", "release", "release_s"
+    kept = [
+        (table.titles[n] if "release" in n else n, table.columns[n]) for n in shown if n in table
+    ]
     return replace(
         layout,
         terminal=terminal,
@@ -62,6 +72,18 @@ def with_tasks(layout: Problem, source: TableSource) -> Problem:
     )
 
 
+def has_details(terminal: Terminal, jobs: np.ndarray) -> bool:
+    """Whether the terminal needs these JOB records. Kernels are quicker without them."""
+    fields = "bays", "release_s", "open_legs"
+    return len(terminal.vessels) > 0 or any(jobs[name].any() for name in fields)
+
+
+def _releases_s(table: Table, layout: Problem) -> np.ndarray:
+    """One before the shift's start, or none, is at the start."""
+    releases = Moments.of_column(table, "release")
+    return np.fmax(releases.since_start_s(layout.clock, from_s=-EARLY_RELEASE_S), 0)
+
+
 def route_fault(terminal: Terminal, source: int, destination: int) -> str | None:
     """Why no task can go between these two nodes, or None if one can."""
     if max(source, destination) < terminal.cranes:
@@ -72,13 +94,13 @@ def route_fault(terminal: Terminal, source: int, destination: int) -> str | None
 
 
 def _read(source: TableSource) -> Table:
-    deadline, synonyms = moment_columns(source.choices, "deadline")
+    moments, synonyms = moment_columns(source.choices, "deadline", "release")
     if not has_columns(source, ("task", *ENDS)):  # beside our own titles, these are other things
         synonyms = synonyms | OTHER_TITLES
     table = read_table(
         source,
         ("task", *ENDS),
-        (*ACTUAL_TIMES, "sequence", "vessel", "twin", *deadline),
+        (*ACTUAL_TIMES, "sequence", "vessel", "twin", "leaves_from", *moments),
         synonyms | {"seq": "sequence", "vessel_name": "vessel"},
         # As optional columns, these would have destination_area refused as a near miss.
         captions={
@@ -231,4 +253,11 @@ def _actual_s(table: Table, terminal: Terminal, order: np.ndarray) -> np.ndarray
         )
         np.fmax.at(actual_s, (job[:, None], legs), given_s[order])
         actual_s[terminal.routes == terminal.depot] = 0.0  # legs that no job has
+        # The engine scales a time from the reserved block to the chosen one. A given time is for
+        # no block in particular, so it stands for the mean of the allowed ones.
+        if len(terminal.allowed):
+            means_s = terminal.nodes["service_s"]
+            usual_s = terminal.allowed @ means_s / terminal.allowed.sum(axis=1)
+            scale = means_s[terminal.routes] / usual_s[terminal.jobs["blocks"], None]
+            actual_s *= np.where(terminal.open_ends, scale, 1)
     return actual_s

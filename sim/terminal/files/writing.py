@@ -7,8 +7,9 @@ import numpy as np
 from data import write_table
 from data.tables.export import Columns
 from sim.terminal.episodes import Episode
+from sim.terminal.files.ends import ENDS
 from sim.terminal.files.reading import KINDS
-from sim.terminal.files.tasks import ACTUAL_TIMES, BAYS, ENDS
+from sim.terminal.files.tasks import ACTUAL_TIMES, BAYS
 from sim.terminal.problem import Problem
 
 
@@ -77,6 +78,8 @@ def write_tasks(path: Path, problem: Problem, episode: Episode) -> None:
     took_s = _lifts_s(episode)[job[:, None], legs].round(3)
     columns = _task_columns(problem, episode) | dict(zip(ACTUAL_TIMES, took_s.T, strict=True))
     columns |= _shift_columns(problem, episode)
+    for end, is_open in zip(ENDS, terminal.open_ends[job[:, None], legs].T, strict=True):
+        columns[end][is_open] = ""  # a generated task may go to any block
     if len(terminal.vessels):
         deadline_s = terminal.vessels["deadline_s"][terminal.jobs["vessel"][job]].round(3)
         is_due = np.isfinite(deadline_s) & (job < terminal.quay_jobs)
@@ -99,18 +102,23 @@ def _lifts_s(episode: Episode) -> np.ndarray:
 
 def _task_columns(problem: Problem, episode: Episode) -> dict[str, np.ndarray]:
     job, legs = episode.terminal.tasks()
-    ends = np.array(problem.node_names, object)[episode.terminal.routes[job[:, None], legs].T]
+    ends = np.array(problem.node_names, object)[
+        episode.played_terminal.routes[job[:, None], legs].T
+    ]
     return {"task": np.array(problem.task_names, object), **dict(zip(ENDS, ends, strict=True))}
 
 
 def _shift_columns(problem: Problem, episode: Episode) -> dict[str, np.ndarray]:
-    """The columns vessel, twin and the two bays, as far as a generated shift has them."""
+    """The columns vessel, leaves_from, twin and the bays, as far as a generated shift has them."""
     terminal = episode.terminal
     job, legs = terminal.tasks()
     columns = {}
     if problem.vessel_names:
         vessel = np.array(problem.vessel_names, object)[terminal.jobs["vessel"][job]]
         columns["vessel"] = np.where(job < terminal.quay_jobs, vessel, "")
+    if terminal.jobs["leaves_from"].any():
+        names = np.array(["", *problem.node_names], object)
+        columns["leaves_from"] = names[terminal.jobs["leaves_from"][job]]
     twins = terminal.twins
     if twins.any():
         columns["twin"] = np.where(twins, np.char.mod("W%d", twins.cumsum()), "")[job]

@@ -11,8 +11,11 @@ simulation. Reports may come late, twice or never, and the handlers reconcile th
     `trucks`        handles trucks that ask for work, join, leave and break down
     `services`      handles the starts and ends of services
     `tasks`         handles tasks that are added, cancelled, resequenced and reassigned
+    `redirects`     handles loaded trucks that are sent to another block
     `stops`         handles cranes that stop and resume
     `queues`        edits the work queues for those handlers
+    `archive`       drops finished work, so that a shift can go on for ever
+    `news`          keeps the recent events that the board lists
 
     `status`        the overview for a control room
     `forecast`      plays the rest of the shift, for the expected finishing times

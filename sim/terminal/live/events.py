@@ -5,7 +5,7 @@ import math
 from hashlib import blake2b
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, ConfigDict, Field, WithJsonSchema, model_validator
+from pydantic import BeforeValidator, ConfigDict, Field, StrictBool, WithJsonSchema, model_validator
 
 from data import InputError, Settings
 from data.errors import one_of
@@ -28,6 +28,8 @@ Name = Annotated[str, Field(min_length=1, max_length=200), WithJsonSchema(_NAME_
 # A time in seconds since the shift began.
 Seconds = Annotated[float, Field(ge=0, le=LATEST_S, strict=True), BeforeValidator(_not_unix_time)]
 ClockTime = Annotated[str, Field(max_length=40, strict=True, examples=["2027-03-01T06:30:15"])]
+# A node; or to leave the block to the policy, several separated by |, or nothing for any.
+End = Annotated[str, Field(max_length=20_000), WithJsonSchema({"type": ["string", "integer"]})]
 Bay = Annotated[int, Field(ge=0, le=MAX_BAY)]
 
 
@@ -66,6 +68,17 @@ class TruckIdle(TruckEvent):
 
     node: Name | None = None  # where it is, if not where its last task ended
     finished: Name | None = None  # the last task that it delivered
+    wants_task: StrictBool | None = None  # if false, it waits until it asks again or is wanted
+
+
+class TruckWanted(Event):
+    """Which idle truck should take this task?"""
+
+    task: Name
+
+
+class BlockWanted(TruckEvent):
+    """Which block should this truck take its container to, as things stand now?"""
 
 
 class ServiceEvent(TruckEvent):
@@ -107,8 +120,11 @@ class TruckBrokeDown(TruckEvent):
 
 class NewTask(Message):
     task: Name
-    source: Name
-    destination: Name
+    source: End | None = None
+    destination: End | None = None
+    leaves_from: Name | None = None
+    release_s: Seconds | None = None
+    release: ClockTime | None = None
     vessel: Name | None = None
     twin: Name | None = None
     source_bay: Bay | None = None
@@ -138,8 +154,8 @@ class TaskReassigned(Event):
 
     task: Name
     truck: Name | None = None
-    source: Name | None = None
-    destination: Name | None = None
+    source: End | None = None
+    destination: End | None = None
 
     @model_validator(mode="after")
     def _changes_something(self) -> Self:
@@ -157,6 +173,13 @@ class CraneStopped(CraneEvent):
 
     until_s: Seconds | None = None
     until: ClockTime | None = None
+    planned: StrictBool | None = None  # as for a meal, which raises no alarm
+
+    @model_validator(mode="after")
+    def _plans_an_end(self) -> Self:
+        if self.planned and self.until_s is None and self.until is None:
+            raise ValueError("a planned stop needs until_s or until")
+        return self
 
 
 class CraneResumed(CraneEvent):
@@ -165,6 +188,8 @@ class CraneResumed(CraneEvent):
 
 EVENTS: dict[str, type[Event]] = {
     "truck_idle": TruckIdle,
+    "truck_wanted": TruckWanted,
+    "block_wanted": BlockWanted,
     "service_started": ServiceStarted,
     "service_ended": ServiceEnded,
     "tasks_added": TasksAdded,

@@ -16,7 +16,7 @@ from zlib import crc32
 
 from data import InputError, atomic_write, check_output_path
 from data.storage.drafts import discard_drafts, flush_to_disk, make_folder
-from sim.terminal.engine.candidates import open_candidates
+from sim.terminal.engine.candidates import is_open, most_candidates
 from sim.terminal.live.events import read_event
 from sim.terminal.live.shift import LiveShift, Reason
 from sim.terminal.live.snapshot import damaged, pack_shift, unpack_shift
@@ -153,7 +153,10 @@ def _replay(path: Path, content: bytes) -> tuple[LiveShift, dict[str, Any]]:
 def _is_open(shift: LiveShift, candidate: int) -> bool:
     if candidate == YARD_MOVE:
         return shift.yard_moves_left > 0
-    return candidate in open_candidates(shift.terminal, shift.state)
+    is_listed = 0 <= candidate < most_candidates(shift.terminal)
+    if len(shift.terminal.allowed):  # later options name a block, which `is_open` checks
+        is_listed = candidate >= 0
+    return is_listed and is_open(shift.terminal, shift.state, candidate)
 
 
 def _locked(path: Path, flags: int) -> FileIO:

@@ -10,7 +10,9 @@ import numpy as np
 from sim.terminal.engine.candidates import MAX_SKIPS
 from sim.terminal.engine.model import DESTINATION, JOB, SOURCE, VIA
 from sim.terminal.engine.state import NONE
+from sim.terminal.files.tasks import has_details
 from sim.terminal.live.shift import LiveShift, Task, task_legs
+from sim.terminal.open_ends import allowed_row, stacked
 
 
 def dispatched_jobs(shift: LiveShift) -> np.ndarray:
@@ -46,6 +48,8 @@ class QueueEdit:
         self.details[: len(terminal.jobs)] = terminal.jobs
         self.given = np.append(dispatched_jobs(shift), np.zeros(new_jobs, bool))
         self.ranks = np.arange(count, dtype=float)
+        self._allowed = list(terminal.allowed)
+        self._reserved = stacked(terminal, terminal.routes)
         self._kept = np.ones(count, bool)
         # The queues in which all dispatched jobs will move to the front. The yard moves count as
         # the last queue, and are always among them.
@@ -64,6 +68,19 @@ class QueueEdit:
         for task, (on, off) in zip(tasks, ends, strict=True):
             route[on], route[off] = task.source, task.destination
             bays[on], bays[off] = task.source_bay, task.destination_bay
+        details, first = self.details[job], tasks[0]
+        details["release_s"] = max(task.release_s for task in tasks)
+        details["leaves_from"] = max(task.leaves_from for task in tasks)
+        details["open_legs"] = details["blocks"] = 0
+        if first.open_end is not None:
+            details["open_legs"] = sum(1 << legs[first.open_end] for legs in ends)
+            details["blocks"] = len(self._allowed)
+            self._allowed.append(allowed_row(self._shift.terminal, first.blocks))
+
+    def drop(self, is_dropped: np.ndarray) -> None:
+        """Forget finished jobs. Their containers go on taking up room."""
+        self._kept[is_dropped] = False
+        self._reserved -= stacked(self._shift.terminal, self._routes[is_dropped])
 
     def place(self, job: int, rank: float, given: bool) -> None:
         """Move a job to `rank` among its queue's dispatched jobs if `given`, else among the rest.
@@ -85,10 +102,11 @@ class QueueEdit:
         order = order[self._kept[order]]
         routes, details = self._routes[order], self.details[order]
         has_twins = (routes[:, VIA] != terminal.depot).any()
-        has_details = len(terminal.vessels) or details["bays"].any()
-        shift.terminal = terminal.with_routes(
-            routes if has_twins else routes[:, :VIA], details if has_details else None
+        shift.terminal = terminal._replace(allowed=self._allowed_in_use(details)).with_routes(
+            routes if has_twins else routes[:, :VIA],
+            details if has_details(terminal, details) else None,
         )[0]
+        shift.state.stations["spare"] += self._reserved - stacked(terminal, routes)
         shift.job_names = tuple(self._names[job] for job in order.tolist())
 
         # Bring the state into line with the jobs' new numbers.
@@ -103,6 +121,25 @@ class QueueEdit:
         in_order = sorted(self._reordered - {terminal.cranes})
         cranes["early"][in_order] = cranes["early_bits"][in_order] = 0
         _relink(shift)
+        count_promises(shift)
+
+    def _allowed_in_use(self, details: np.ndarray) -> np.ndarray:
+        """The distinct sets of blocks that these jobs use. The jobs are made to point to them."""
+        is_open = details["open_legs"] > 0
+        used, position = np.unique(details["blocks"][is_open], return_inverse=True)
+        distinct: dict[bytes, int] = {}
+        rows = [distinct.setdefault(self._allowed[each].tobytes(), len(distinct)) for each in used]
+        details["blocks"][is_open] = np.array(rows, int)[position]
+        nodes = len(self._shift.terminal.nodes)
+        return np.frombuffer(b"".join(distinct), bool).reshape(-1, nodes).copy()
+
+
+def count_promises(shift: LiveShift) -> None:
+    """Count, for each node, the trucks that will end their jobs there after another stop."""
+    trucks = shift.state.trucks
+    jobs = trucks["job"][(trucks["job"] != NONE) & (trucks["leg"] != DESTINATION)]
+    ends = shift.terminal.routes[jobs, DESTINATION]
+    shift.state.stations["promised"] = np.bincount(ends, minlength=len(shift.node_names))
 
 
 def _relink(shift: LiveShift) -> None:
@@ -113,17 +150,18 @@ def _relink(shift: LiveShift) -> None:
     trucks, cranes = shift.state.trucks, shift.state.cranes
     cranes["first"] = cranes["last"] = NONE
     cranes["served"] = cranes["dispatched"]
-    for truck_id in np.argsort(trucks["job"]):
-        truck = trucks[truck_id]
-        if truck["job"] == NONE or truck["crane"] >= len(cranes):
+    jobs, crane_of, legs = (trucks[name].tolist() for name in ("job", "crane", "leg"))
+    for truck_id in np.argsort(trucks["job"]).tolist():
+        job = jobs[truck_id]
+        if job == NONE or crane_of[truck_id] >= len(cranes):
             continue
-        loads = shift.terminal.routes[truck["job"], DESTINATION] == truck["crane"]
-        if loads or truck["leg"] == SOURCE:
-            crane = cranes[truck["crane"]]
-            truck["behind"] = NONE
+        loads = shift.terminal.routes[job, DESTINATION] == crane_of[truck_id]
+        if loads or legs[truck_id] == SOURCE:
+            crane = cranes[crane_of[truck_id]]
+            trucks["behind"][truck_id] = NONE
             if crane["first"] == NONE:
                 crane["first"] = truck_id
             else:
-                trucks[crane["last"]]["behind"] = truck_id
+                trucks["behind"][crane["last"]] = truck_id
             crane["last"] = truck_id
             crane["served"] -= 1

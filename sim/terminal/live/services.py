@@ -37,8 +37,12 @@ def report(shift: LiveShift, event: ServiceEvent, time_s: float) -> Reply:
         # It names a step that has not happened yet, so its time or an earlier one was wrong.
         time_s = shift.now_s
         reports["timed"] = False
-    if step is None or (step > done and not is_plausible(shift, truck_id, step, time_s)):
+    if step is None:
         raise InputError(_mismatch_message(shift, truck_id, ends, bool(fitting)))
+    # An event that names its task and a step still to come can be no repeat of an earlier one.
+    is_unmistakable = bool(event.task) and step == fitting[0]
+    if step > done and not (is_unmistakable or is_plausible(shift, truck_id, step, time_s)):
+        raise InputError(_too_soon_message(shift, truck_id, ends))
 
     catch_up(shift, truck_id, step, time_s)
     notes = [f"{step - done} of its reports had not come"] if step > done else []
@@ -109,6 +113,16 @@ def _fitting_steps(shift: LiveShift, truck_id: int, event: ServiceEvent) -> list
     ]
 
 
+def _too_soon_message(shift: LiveShift, truck_id: int, ends: bool) -> str:
+    node = shift.state.trucks[truck_id]["node"]
+    return (
+        f"{_mismatch_message(shift, truck_id, ends, True)}, and this event comes too soon for a "
+        f"service of {shift.expected_s(node):.0f} s at {shift.node_names[node]} to have gone "
+        "unreported, so it looks like a repeat. If it is none, give its task and node; and if the "
+        "crane holds a truck for only a part of its cycle, put handover_s in the layout"
+    )
+
+
 def _mismatch_message(shift: LiveShift, truck_id: int, ends: bool, is_its_job: bool) -> str:
     """The message for an event that fits no step which the truck can have reached."""
     truck, name = shift.state.trucks[truck_id], shift.truck_names[truck_id]
@@ -133,6 +147,7 @@ def _start(shift: LiveShift, truck_id: int, time_s: float) -> list[str]:
     ready_s = shift.terminal.nodes[node]["ready_s"]
     if time_s < ready_s:
         raise InputError(f"{name} is not ready until {ready_s:g} s")
+    _cut_cycle_short(shift, node, time_s)
     notes = []
     other = station["truck"]
     if other != NONE:
@@ -143,6 +158,7 @@ def _start(shift: LiveShift, truck_id: int, time_s: float) -> list[str]:
         if time_s - station["since_s"] < PLAUSIBLE_SHARE * shift.expected_s(node):
             raise InputError(f"{name} is already serving truck {shift.truck_names[other]}")
         catch_up(shift, other, steps_done(shift, other) + 1, time_s)
+        _cut_cycle_short(shift, node, time_s)
         notes.append(f"{name} was through with truck {shift.truck_names[other]}")
     if is_stopped(shift, node, time_s):
         resume(shift, int(node), time_s)
@@ -150,6 +166,14 @@ def _start(shift: LiveShift, truck_id: int, time_s: float) -> list[str]:
     shift.reports[truck_id]["timed"] = time_s >= station["since_s"]
     _begin(shift, truck_id, max(time_s, station["since_s"]))
     return notes
+
+
+def _cut_cycle_short(shift: LiveShift, node: int, start_s: float) -> None:
+    """A crane that starts a service has finished its last cycle, even if sooner than expected."""
+    station = shift.state.stations[node]
+    left_s = station["since_s"] - start_s
+    if station["truck"] == NONE and 0 < left_s <= shift.terminal.nodes[node]["rest_s"]:
+        station["since_s"] = start_s
 
 
 def _begin(shift: LiveShift, truck_id: int, time_s: float) -> None:
@@ -185,8 +209,9 @@ def _serve_unseen(shift: LiveShift, truck_id: int, end_s: float) -> None:
     """
     clock, trucks, stations = shift.state.clock, shift.state.trucks, shift.state.stations
     node, crane = trucks[truck_id][["node", "crane"]].item()
-    station, before = stations[node], stations[node].copy()
     start_s = max(0.0, end_s - shift.expected_s(node))
+    _cut_cycle_short(shift, node, start_s)
+    station, before = stations[node], stations[node].copy()
     has_gone_on = station["truck"] != NONE or station["since_s"] > end_s
     if has_gone_on:
         station["since_s"] = start_s

@@ -1,18 +1,19 @@
 """The simulator's state, with what a real shift adds: names, and what has been heard so far."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from copy import copy
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from data import InputError
 from data.errors import one_of
-from sim.terminal.engine.model import DESTINATION, SOURCE, VIA, Terminal
+from sim.terminal.engine.model import DESTINATION, JOB, SOURCE, VIA, Terminal
 from sim.terminal.engine.state import NONE, State, new_state
 from sim.terminal.files.clock import Clock
+from sim.terminal.open_ends import Blocks
 from sim.terminal.problem import Problem
 
 Reply = dict[str, Any]  # a JSON object
@@ -36,6 +37,18 @@ class Task(NamedTuple):
     destination: int
     source_bay: float = 0.0
     destination_bay: float = 0.0
+    release_s: float = 0.0
+    open_end: int | None = None  # SOURCE or DESTINATION. That end has one of the `blocks`
+    blocks: Blocks = ()
+    leaves_from: int = 0  # as in JOB
+
+
+class News(NamedTuple):
+    """An event that the board lists."""
+
+    time_s: float
+    text: str
+    needs_manager: bool
 
 
 class Load(NamedTuple):
@@ -72,7 +85,12 @@ class LiveShift:
     broken: dict[str, float] = field(default_factory=dict)  # by truck: when it broke down
     stranded: dict[str, Load] = field(default_factory=dict)  # by the job's first task
     takes_over: dict[str, str] = field(default_factory=dict)  # by truck: whose load it fetches
-    cancelled: list[str] = field(default_factory=list)  # tasks
+    cancelled: tuple[str, ...] = ()  # the latest such tasks
+    cancelled_count: int = 0
+    # The latest finished tasks that `archive` has dropped, as an ordered set. It is never edited.
+    dropped: Mapping[str, None] = field(default_factory=dict)
+    dropped_by_queue: list[int] = field(default_factory=list)  # how many in all; empty if none
+    news: tuple[News, ...] = ()
     pauses: list[Pause] = field(default_factory=list)  # the planned ones, and past stops
     stopped: dict[str, Stop] = field(default_factory=dict)  # by crane
     resumed: dict[str, float] = field(default_factory=dict)  # by crane: when it last resumed
@@ -103,7 +121,9 @@ class LiveShift:
         """A made-up moment with one truck and a task for each crane, on which to load kernels."""
         cranes = self.terminal.cranes
         routes = np.array([(crane, cranes) for crane in range(cranes)])
-        terminal = self.terminal._replace(trucks=1, vessels=self.terminal.vessels[:0])
+        terminal = self.terminal._replace(
+            trucks=1, vessels=self.terminal.vessels[:0], allowed=self.terminal.allowed[:0]
+        )
         terminal = terminal.with_routes(routes)[0]
         state = new_state(terminal)
         state.clock["truck"] = 0
@@ -111,9 +131,12 @@ class LiveShift:
 
     def copy(self) -> Self:
         """A copy on which an event can be tried without changing this shift."""
-        parts = {each.name: copy(getattr(self, each.name)) for each in fields(self)}
-        parts["state"] = State(*(rows.copy() for rows in self.state))
-        return replace(self, **parts)
+        twin = copy(self)
+        for name, part in vars(self).items():
+            if isinstance(part, list | dict | np.ndarray) and name != "dropped":
+                setattr(twin, name, part.copy())
+        twin.state = State(*(rows.copy() for rows in self.state))
+        return twin
 
     @property
     def now_s(self) -> float:
@@ -158,6 +181,8 @@ class LiveShift:
             if task in names:
                 return job
         cause = "has been cancelled" if task in self.cancelled else "is not known"
+        if task in self.dropped:
+            cause = "is already done"
         raise InputError(f"task {task!r} {cause}")
 
     def holder(self, job: int) -> int:
@@ -168,6 +193,9 @@ class LiveShift:
     def expected_s(self, node: int) -> float:
         return float(self.terminal.nodes[node]["service_s"] * self.state.clock[0]["pace"])
 
+    def cycle_s(self, node: int) -> float:
+        return self.expected_s(node) + float(self.terminal.nodes[node]["rest_s"])
+
     def legs(self, job: int) -> list[int]:
         """The job's legs, in the order in which a truck drives them."""
         twins = len(self.job_names[job]) > 1
@@ -176,10 +204,17 @@ class LiveShift:
     def tasks(self, job: int) -> list[Task]:
         terminal, names = self.terminal, self.job_names[job]
         route = terminal.routes[job].tolist()
-        bays = terminal.jobs[job]["bays"].tolist() if len(terminal.jobs) else [0.0] * 3
+        details = terminal.jobs[job] if len(terminal.jobs) else np.zeros(1, JOB)[0]
+        bays, open_legs = details["bays"].tolist(), int(details["open_legs"])
+        open_end: int | None = None
+        blocks: Blocks = ()
+        if open_legs:
+            open_end = DESTINATION if open_legs >> DESTINATION & 1 else SOURCE
+            blocks = tuple(np.flatnonzero(terminal.allowed[details["blocks"]]).tolist())
+        shared = float(details["release_s"]), open_end, blocks, int(details["leaves_from"])
         ends = task_legs(len(names), loads=route[DESTINATION] < terminal.cranes)
         return [
-            Task(name, route[on], route[off], bays[on], bays[off])
+            Task(name, route[on], route[off], bays[on], bays[off], *shared)
             for name, (on, off) in zip(names, ends, strict=True)
         ]
 
@@ -200,6 +235,9 @@ class LiveShift:
             orders["twin"] = tasks[1]
         legs_left = legs[legs.index(leg) :]
         orders["stops"] = [names[node] for node in self.terminal.routes[job, legs_left]]
+        release_s = float(self.terminal.jobs["release_s"][job]) if len(self.terminal.jobs) else 0.0
+        if release_s > self.now_s:
+            orders["release_s"] = release_s
         giver = self.takes_over.get(self.truck_names[truck_id])
         if giver:
             orders["from_truck"] = giver

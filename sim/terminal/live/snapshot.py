@@ -14,18 +14,20 @@ from data.storage.documents import pack_tensors, unpack_tensors
 from sim.terminal.engine.model import JOB, NODE, VESSEL, Terminal
 from sim.terminal.engine.state import BERTH, CLOCK, CRANE, NONE, STATION, TRUCK, State
 from sim.terminal.files.clock import Clock
-from sim.terminal.live.shift import REPORTS, LiveShift, Load, Stop, by_job, new_reports
+from sim.terminal.live.queues import count_promises
+from sim.terminal.live.shift import REPORTS, LiveShift, Load, News, Stop, by_job, new_reports
 from sim.terminal.live.stops import update_pauses
 
-FORMAT, FORMAT_VERSION = "heuray live state", 2
+FORMAT, FORMAT_VERSION = "heuray live state", 3
 # The parts of a shift, by how they are stored. A structured array becomes one tensor a field, named
 # like "trucks.job". All these names are part of the format.
 _TERMINAL = {"nodes": NODE, "jobs": JOB, "vessels": VESSEL}
 _STATE = {"clock": CLOCK, "trucks": TRUCK, "cranes": CRANE, "stations": STATION, "berths": BERTH}
-_ARRAYS = ("travel_s", "queue_start", "routes")
+_ARRAYS = ("travel_s", "queue_start", "routes", "allowed")
 _AS_JSON = (
-    *("node_names", "truck_names", "vessel_names", "leaving", "waiting", "broken", "cancelled"),
+    *("node_names", "truck_names", "vessel_names", "leaving", "waiting", "broken"),
     *("takes_over", "resumed", "doubts", "leap", "answered"),
+    *("cancelled_count", "dropped_by_queue"),
 )
 
 
@@ -45,6 +47,7 @@ def pack_shift(shift: LiveShift, policy: Mapping[str, Any]) -> bytes:
         tensors |= _columns(name, rows)
     del tensors["berths.most_work_s"]  # working memory
     about = {name: getattr(shift, name) for name in (*_AS_JSON, "task_names", "pauses")}
+    about |= {"cancelled": shift.cancelled, "dropped": list(shift.dropped), "news": shift.news}
     about |= {"stranded": shift.stranded, "stopped": shift.stopped}
     about["clock"] = astuple(shift.clock) if shift.clock else None
     about |= {"swap_window": terminal.swap_window, "policy": policy}
@@ -60,6 +63,8 @@ def unpack_shift(path: Path, content: bytes) -> Snapshot:
         raise damaged(path)
     if version == 1:
         tensors, about = _from_version_1(tensors, about)
+    if version < 3:
+        tensors, about = _from_version_2(tensors, about)
     terminal = Terminal(
         **{name: tensors[name].copy() for name in _ARRAYS},
         **{name: _records(tensors, name, kind) for name, kind in _TERMINAL.items()},
@@ -74,12 +79,16 @@ def unpack_shift(path: Path, content: bytes) -> Snapshot:
         _records(tensors, "reports", REPORTS),
         job_names=by_job(terminal, about["task_names"]),
         clock=Clock(*about["clock"]) if about["clock"] else None,
+        cancelled=tuple(about["cancelled"]),
+        dropped=dict.fromkeys(about["dropped"]),
+        news=tuple(News(*each) for each in about["news"]),
         pauses=[tuple(pause) for pause in about["pauses"]],
         stranded={task: Load(*load) for task, load in about["stranded"].items()},
         stopped={crane: Stop(*stop) for crane, stop in about["stopped"].items()},
         **{name: about[name] for name in _AS_JSON if name in about},
     )
     update_pauses(shift)
+    count_promises(shift)
     return Snapshot(shift, about["policy"], version, rest)
 
 
@@ -107,6 +116,21 @@ def _from_version_1(
         "pauses": [],
         "stranded": {},
         "stopped": {},
+    }
+
+
+def _from_version_2(
+    tensors: dict[str, np.ndarray], about: dict[str, Any]
+) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
+    """Migrate a snapshot of version 2, in which every block was given, and none was ever full."""
+    nodes = len(about["node_names"])
+    unlimited = dict.fromkeys(["nodes.room", "stations.spare"], np.full(nodes, np.inf))
+    cancelled = about.get("cancelled", [])
+    return tensors | unlimited | {"allowed": np.zeros((0, nodes), bool)}, about | {
+        "cancelled": cancelled,
+        "cancelled_count": len(cancelled),
+        "dropped": [],
+        "news": [],
     }
 
 

@@ -42,15 +42,55 @@ def status(shift: LiveShift) -> Reply:
         **_time(shift, "finish", _last_service_s(shift, end.state) if is_finished else math.inf),
         "crane_idle_s": round(float(shift.state.clock[0]["idle_s"]), 1),
         "pace": round(float(shift.state.clock[0]["pace"]), 3),
-        "tasks": {stage: int(tasks.sum()) for stage, tasks in counts.items()}
-        | {"cancelled": len(shift.cancelled)},
+        "tasks": _counted(counts, slice(None), sum(shift.dropped_by_queue))
+        | {"cancelled": shift.cancelled_count},
         "vessels": vessels,
         "queues": queues,
         "trucks": {name: _truck(shift, truck_id) for truck_id, name in enumerate(shift.truck_names)}
         | {name: {"state": "broken down", "tasks": [], "node": None} for name in shift.broken},
         "stopped": [name for node, name in enumerate(shift.node_names) if _is_paused(shift, node)],
-        "stranded": {task: load.truck for task, load in shift.stranded.items()},
+        "failed": {
+            name: _time(shift, "since", stop.start_s)
+            | _time(shift, "until", stop.until_s or math.inf)
+            for name, stop in shift.stopped.items()
+        },
+        "stranded": {
+            task: load.truck
+            for first, load in shift.stranded.items()
+            for task in shift.job_names[shift.job(first)]
+        },
+        "events": [
+            _time(shift, "time", each.time_s)
+            | {"text": each.text, "needs_manager": each.needs_manager}
+            for each in reversed(shift.news)
+        ],
     }
+
+
+def _counted(counts: dict[str, np.ndarray], jobs: slice, dropped: int) -> Reply:
+    counted = {stage: int(tasks[jobs].sum()) for stage, tasks in counts.items()}
+    return counted | {"done": counted["done"] + dropped}
+
+
+def _trucks_bound_for(shift: LiveShift, crane: int) -> list[str]:
+    """The trucks that a quay crane has yet to serve, in their order."""
+    names, truck_id = [], shift.state.cranes[crane]["first"]
+    while truck_id != NONE:
+        if shift.state.stations[crane]["truck"] != truck_id:
+            names.append(shift.truck_names[truck_id])
+        truck_id = shift.state.trucks[truck_id]["behind"]
+    return names
+
+
+def _waited_s(shift: LiveShift, crane: int) -> float:
+    """For how long a quay crane with work has now been waiting for a truck, less its pauses."""
+    terminal, station = shift.terminal, shift.state.stations[crane]
+    jobs = terminal.queue_start[crane + 1] - terminal.queue_start[crane]
+    if station["truck"] != NONE or shift.state.cranes[crane]["served"] == jobs:
+        return 0.0
+    since_s, node = float(station["since_s"]), terminal.nodes[crane]
+    pauses = terminal.pauses[node["first_pause"] : node["end_pause"]].clip(since_s, shift.now_s)
+    return round(max(0.0, shift.now_s - since_s - float(np.diff(pauses).sum())), 1)
 
 
 def _vessel_finish_s(berth: np.void, vessel: np.void) -> float:
@@ -59,7 +99,7 @@ def _vessel_finish_s(berth: np.void, vessel: np.void) -> float:
 
 
 def _last_service_s(shift: LiveShift, end: State) -> float:
-    since_s = end.stations["since_s"]
+    since_s = end.stations["since_s"] - shift.terminal.nodes["rest_s"]
     return since_s[since_s > shift.terminal.nodes["ready_s"]].max(initial=0.0)
 
 
@@ -73,8 +113,10 @@ def _queue(shift: LiveShift, end: LiveShift, crane: int, counts: dict[str, np.nd
     )
     finishes = serves_all and not misses_a_load
     return {
-        **{stage: int(tasks[start:stop].sum()) for stage, tasks in counts.items()},
+        **_counted(counts, slice(start, stop), sum(shift.dropped_by_queue[crane : crane + 1])),
         "serving": None if serving == NONE else shift.truck_names[serving],
+        "coming": _trucks_bound_for(shift, crane),
+        "waited_s": _waited_s(shift, crane),
         "next": [name for job in next_jobs for name in shift.job_names[job]],
         **_time(shift, "finish", end.state.stations[crane]["since_s"] if finishes else math.inf),
     }

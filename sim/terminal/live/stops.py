@@ -13,6 +13,9 @@ def stop_crane(shift: LiveShift, event: CraneStopped, time_s: float) -> Reply:
     end_s = seconds(shift, event.until_s, event.until)
     if end_s is not None and end_s <= time_s:
         raise InputError(f"the stop ends at {end_s:g} s, before it starts at {time_s:g} s")
+    if event.planned and end_s:
+        shift.pauses.append((node, time_s, end_s))
+        return {}
     resumed_s = shift.resumed.get(event.node, -1.0)
     if time_s < resumed_s:  # the report of its end came first
         shift.pauses.append((node, time_s, min(resumed_s, end_s or resumed_s)))

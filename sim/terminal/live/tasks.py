@@ -1,44 +1,89 @@
 """Tasks that are added, cancelled, resequenced and reassigned."""
 
+from collections import Counter
+from itertools import chain
+
 import numpy as np
 
 from data import InputError
 from data.tables.choices import column_name
-from sim.terminal.engine.model import VESSEL
+from sim.terminal.engine.model import DESTINATION, SOURCE, VESSEL
 from sim.terminal.engine.state import BERTH, NONE
 from sim.terminal.files.tasks import MAX_TASKS, route_fault
+from sim.terminal.live.archive import NAMES_KEPT, drop_finished
 from sim.terminal.live.events import (
+    BlockWanted,
     NewTask,
     TaskCancelled,
     TaskReassigned,
     TasksAdded,
     TasksResequenced,
+    TruckWanted,
 )
 from sim.terminal.live.queues import QueueEdit, dispatched_jobs
+from sim.terminal.live.redirects import choose_block_again, redirect
 from sim.terminal.live.services import steps_done
 from sim.terminal.live.shift import LiveShift, Reply, Task
+from sim.terminal.live.timekeeping import seconds
 from sim.terminal.live.trucks import YARD_MOVE, give, release, take_over
+from sim.terminal.open_ends import Blocks, nodes_of, reserve
 
 
 def add_tasks(shift: LiveShift, event: TasksAdded, time_s: float) -> Reply:
-    known = set(shift.task_names)
-    if len(known) + len(event.tasks) > MAX_TASKS:
-        raise InputError(f"a shift holds at most {MAX_TASKS:,} tasks")
+    drop_finished(shift)
+    _refuse_known(shift, [new.task for new in event.tasks])
+    if len(shift.job_names) + len(event.tasks) > MAX_TASKS:
+        unfinished = (1 + shift.terminal.twins)[~dispatched_jobs(shift)].sum()
+        if unfinished + len(event.tasks) > MAX_TASKS:
+            raise InputError(f"a shift holds at most {MAX_TASKS:,} tasks that have no truck yet")
     jobs: dict[str | int, list[NewTask]] = {}  # by the twin's name, or else by the task's row
     for row, new in enumerate(event.tasks):
-        if new.task in known:
-            raise InputError(f"task {new.task!r} is already known")
-        known.add(new.task)
         jobs.setdefault(new.twin or row, []).append(new)
+    read = [_checked(shift, [_task(shift, new) for new in group]) for group in jobs.values()]
     edit = QueueEdit(shift, len(jobs))
-    for job, group in enumerate(jobs.values(), len(shift.job_names)):
-        edit.put(job, _checked(shift, [_task(shift, new) for new in group]))
+    had_work = np.diff(shift.terminal.queue_start) > shift.state.cranes["served"]
+    with_room = zip(jobs.values(), _with_room(shift, read), strict=True)
+    for job, (group, tasks) in enumerate(with_room, len(shift.job_names)):
+        edit.put(job, tasks)
         if len({new.vessel for new in group}) > 1:
             raise InputError(f"twin {group[0].twin!r} has two vessels")
         edit.details["vessel"][job] = _vessel(shift, edit.queue(job), group[0])
     edit.commit()
-    shift.cancelled = [name for name in shift.cancelled if name not in known]
+    # A crane that had nothing to do has not been waiting for a truck.
+    has_work = np.diff(shift.terminal.queue_start) > shift.state.cranes["served"]
+    since_s, begin = shift.state.stations["since_s"], np.flatnonzero(has_work & ~had_work)
+    since_s[begin] = since_s[begin].clip(min=time_s)
     return {}
+
+
+def _refuse_known(shift: LiveShift, names: list[str]) -> None:
+    new = set(names)
+    repeated = new.intersection(chain.from_iterable(shift.job_names)) | (shift.dropped.keys() & new)
+    if len(new) < len(names):
+        repeated |= {name for name, count in Counter(names).items() if count > 1}
+    if repeated:
+        raise InputError(f"task {next(n for n in names if n in repeated)!r} is already known")
+    if not new.isdisjoint(shift.cancelled):
+        still_cancelled = tuple(name for name in shift.cancelled if name not in new)
+        shift.cancelled_count -= len(shift.cancelled) - len(still_cancelled)
+        shift.cancelled = still_cancelled
+
+
+def _with_room(shift: LiveShift, jobs: list[list[Task]]) -> list[list[Task]]:
+    """The jobs, with a reserved block at each open destination. The choosiest go first."""
+    spare, jobs = shift.state.stations["spare"].copy(), jobs.copy()
+    for index in sorted(range(len(jobs)), key=lambda index: len(jobs[index][0].blocks)):
+        tasks = jobs[index]
+        if tasks[0].open_end != DESTINATION:
+            np.subtract.at(spare, [task.destination for task in tasks], 1)
+            continue
+        drives_s = shift.terminal.travel_s[tasks[0].source]
+        try:
+            block = reserve(spare, tasks[0].blocks, len(tasks), drives_s)
+        except InputError as error:
+            raise InputError(f"task {tasks[0].name!r}: {error}") from None
+        jobs[index] = [task._replace(destination=block) for task in tasks]
+    return jobs
 
 
 def cancel_task(shift: LiveShift, event: TaskCancelled, time_s: float) -> Reply:
@@ -48,7 +93,8 @@ def cancel_task(shift: LiveShift, event: TaskCancelled, time_s: float) -> Reply:
     reply = _recall(shift, edit, job)
     edit.put(job, [task for task in shift.tasks(job) if task.name != event.task])
     edit.commit()
-    shift.cancelled.append(event.task)
+    shift.cancelled = (*shift.cancelled[1 - NAMES_KEPT :], event.task)
+    shift.cancelled_count += 1
     return reply
 
 
@@ -60,6 +106,8 @@ def resequence_tasks(shift: LiveShift, event: TasksResequenced, time_s: float) -
     is_done = edit.given & ~np.isin(np.arange(len(edit.given)), list(held))
     edit.ranks[is_done] = -np.inf
     for rank, name in enumerate(reversed(event.tasks), 1):
+        if name in shift.dropped:
+            continue
         job = jobs[name] if name in jobs else shift.job(name)  # that call raises the right error
         if job in held or not edit.given[job]:
             edit.place(job, -rank, edit.given[job])
@@ -93,18 +141,72 @@ def reassign_task(shift: LiveShift, event: TaskReassigned, time_s: float) -> Rep
     return {**reply, "truck": event.truck, **orders}
 
 
+def find_truck(shift: LiveShift, event: TruckWanted, time_s: float) -> Reply:
+    """Give a task to the idle truck that is nearest to its source."""
+    job, trucks = shift.job(event.task), shift.state.trucks
+    first, holder = shift.job_names[job][0], shift.holder(job)
+    if holder != NONE:
+        return {"truck": shift.truck_names[holder], **shift.orders(holder)}
+    if first not in shift.stranded and dispatched_jobs(shift)[job]:
+        raise InputError(f"task {first!r} is already done")
+    idle = np.flatnonzero(trucks["job"] == NONE)
+    if not len(idle):
+        return {"truck": None, "task": None, "reason": "no truck is idle"}
+    task = shift.tasks(job)[0]
+    sources = np.array(task.blocks if task.open_end == SOURCE else [task.source])
+    drives_s = shift.terminal.travel_s[np.ix_(trucks["node"][idle], sources)].min(axis=1)
+    truck = shift.truck_names[idle[drives_s.argmin()]]
+    reply = reassign_task(
+        shift, TaskReassigned(time_s=time_s, task=event.task, truck=truck), time_s
+    )
+    return reply | {"reason": f"it is the nearest idle truck, {drives_s.min():.0f} s away"}
+
+
+def _rerouted(shift: LiveShift, job: int, event: TaskReassigned) -> list[Task]:
+    """The job's tasks with the event's ends. Twins that leave their block open change together."""
+    tasks = shift.tasks(job)
+    moved = shift.job_names[job].index(event.task)
+    task = tasks[moved]
+    ends: list[Blocks] = [(task.source,), (task.destination,)]
+    if task.open_end is not None:
+        ends[task.open_end] = task.blocks
+    if event.source:
+        ends[SOURCE], task = _nodes(shift, event.source), task._replace(source_bay=0)
+    if event.destination:
+        ends[DESTINATION], task = _nodes(shift, event.destination), task._replace(destination_bay=0)
+    changed = _with_ends(task, *ends)
+    if changed.open_end is None and task.open_end is None:
+        return [changed if each.name == task.name else each for each in tasks]
+    if changed.blocks == task.blocks and task.open_end == changed.open_end == DESTINATION:
+        changed = changed._replace(destination=task.destination)  # where it has its reservation
+    elif changed.open_end == DESTINATION:
+        [[changed, *_]] = _with_room(shift, [[changed] * len(tasks)])
+    return [changed._replace(name=each.name) for each in tasks]
+
+
 def _reroute(shift: LiveShift, event: TaskReassigned) -> Reply:
     """Change a task's ends. If that changes its crane, it joins the end of the new queue."""
     job = shift.job(event.task)
-    edit, tasks = QueueEdit(shift), shift.tasks(job)
+    holder, tasks = shift.holder(job), _rerouted(shift, job, event)
+    is_loaded = shift.job_names[job][0] in shift.stranded or (
+        holder != NONE and steps_done(shift, holder)
+    )
+    if is_loaded and not event.source:
+        pairs = zip(tasks, shift.tasks(job), strict=True)
+        redirect(
+            shift, job, _checked(shift, [new._replace(source=old.source) for new, old in pairs])
+        )
+        if holder == NONE:
+            return {}
+        truck = shift.truck_names[holder]
+        if tasks[0].open_end == DESTINATION:
+            return choose_block_again(
+                shift, BlockWanted(time_s=shift.now_s, truck=truck), shift.now_s
+            )
+        return {"truck": truck, **shift.orders(holder)}
+    edit = QueueEdit(shift)
     reply = _recall(shift, edit, job)
     queue = edit.queue(job)
-    moved = shift.job_names[job].index(event.task)
-    if event.source:
-        tasks[moved] = tasks[moved]._replace(source=shift.node(event.source), source_bay=0)
-    if event.destination:
-        destination = shift.node(event.destination)
-        tasks[moved] = tasks[moved]._replace(destination=destination, destination_bay=0)
     edit.place(job, -1 if "freed_truck" in reply else job, given=False)
     edit.put(job, _checked(shift, tasks))
     if edit.queue(job) != queue:
@@ -130,13 +232,38 @@ def _recall(shift: LiveShift, edit: QueueEdit, job: int) -> Reply:
 
 
 def _task(shift: LiveShift, new: NewTask) -> Task:
-    def yard_bay(node: int, bay: int | None) -> int:
-        """A ship's bays play no part in the model."""
-        return bay if bay and node >= shift.terminal.cranes else 0
+    task = Task(
+        new.task,
+        NONE,
+        NONE,
+        new.source_bay or 0,
+        new.destination_bay or 0,
+        release_s=seconds(shift, new.release_s, new.release) or 0.0,
+        leaves_from=1 + shift.node(new.leaves_from) if new.leaves_from else 0,
+    )
+    task = _with_ends(task, _nodes(shift, new.source), _nodes(shift, new.destination))
+    # A ship's bays play no part in the model, and a block that is yet to be chosen has none.
+    if task.source < shift.terminal.cranes or task.open_end == SOURCE:
+        task = task._replace(source_bay=0)
+    if task.destination < shift.terminal.cranes or task.open_end == DESTINATION:
+        task = task._replace(destination_bay=0)
+    return task
 
-    source, destination = shift.node(new.source), shift.node(new.destination)
-    bays = yard_bay(source, new.source_bay), yard_bay(destination, new.destination_bay)
-    return Task(new.task, source, destination, *bays)
+
+def _nodes(shift: LiveShift, end: str | None) -> Blocks:
+    if end in shift.node_names:
+        return (shift.node_names.index(end),)
+    return nodes_of(end, {name: node for node, name in enumerate(shift.node_names)}, shift.terminal)
+
+
+def _with_ends(task: Task, sources: Blocks, destinations: Blocks) -> Task:
+    if len(sources) > 1 and len(destinations) > 1:
+        raise InputError(f"task {task.name!r} needs a source or a destination")
+    task = task._replace(source=sources[0], destination=destinations[0], open_end=None, blocks=())
+    for end, blocks in ((SOURCE, sources), (DESTINATION, destinations)):
+        if len(blocks) > 1:
+            task = task._replace(open_end=end, blocks=blocks)
+    return task
 
 
 def _checked(shift: LiveShift, tasks: list[Task]) -> list[Task]:
@@ -151,6 +278,8 @@ def _checked(shift: LiveShift, tasks: list[Task]) -> list[Task]:
         raise InputError(f"a twin is two tasks, but {names} are {len(tasks)}")
     if len(tasks) == 2 and (len(quay_ends) > 1 or quay_ends == {(cranes, cranes)}):
         raise InputError(f"the twins {names} must have one quay crane, and go the same way")
+    if len({task.blocks for task in tasks}) > 1:
+        raise InputError(f"the twins {names} go to one chosen block, so give both the same blocks")
     return tasks
 
 

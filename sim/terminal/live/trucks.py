@@ -52,10 +52,17 @@ def ask(shift: LiveShift, event: TruckIdle, time_s: float) -> Reply:
 
 def give(shift: LiveShift, truck_id: int, candidate: int) -> Reply:
     """Give an idle truck a candidate or `YARD_MOVE`, and return its orders."""
+    terminal, state = shift.terminal, shift.state
+    state.clock["truck"] = truck_id
     if candidate == YARD_MOVE:
-        assign_yard_move(shift.terminal, shift.state, truck_id)
+        assign_yard_move(terminal, state, truck_id)
     else:
-        assign(shift.terminal, shift.state, truck_id, candidate)
+        assign(terminal, state, truck_id, candidate)
+    job, block = state.trucks[truck_id][["job", "block"]].item()
+    if block != NONE:  # a live shift keeps each chosen block in the job's route
+        routes = terminal.routes.copy()
+        routes[job, terminal.jobs["open_legs"][job] >> np.arange(routes.shape[1]) & 1 == 1] = block
+        shift.terminal = terminal._replace(routes=routes)
     return _set_off(shift, truck_id)
 
 
@@ -83,12 +90,13 @@ def take_over(shift: LiveShift, truck_id: int, task: str, load: Load) -> Reply:
     queue = edit.queue(job)
     truck["arrive_s"] = shift.now_s + terminal.travel_s[truck["node"], node]
     truck["job"], truck["leg"], truck["node"] = job, load.leg, node
+    truck["block"] = terminal.routes[job].max(where=terminal.open_ends[job], initial=0)
     truck["crane"] = queue if queue < terminal.cranes else terminal.depot
     truck["to_quay_s"] = load.to_quay_s
     truck["quay_s"] = truck["arrive_s"] + load.to_quay_s
     station = shift.state.stations[node]
     station["inbound"] += 1
-    station["booked_s"] = max(station["booked_s"], truck["arrive_s"]) + shift.expected_s(node)
+    station["booked_s"] = max(station["booked_s"], truck["arrive_s"]) + shift.cycle_s(node)
     edit.place(job, np.inf, given=True)
     edit.commit()
     shift.stranded.pop(task, None)
@@ -105,7 +113,9 @@ def release(shift: LiveShift, truck_id: int) -> Load:
     if truck["serving"]:  # the service must start again
         station["truck"], station["since_s"] = NONE, shift.now_s
         to_quay_s += service_s
-    station["booked_s"] = max(station["since_s"], station["booked_s"] - service_s)
+    station["booked_s"] = max(
+        station["since_s"], station["booked_s"] - shift.cycle_s(truck["node"])
+    )
     truck["job"], truck["serving"] = NONE, False
     return Load(shift.truck_names[truck_id], int(truck["leg"]), max(0.0, to_quay_s), kept=False)
 

@@ -5,10 +5,12 @@ An event that is refused may leave the shift half changed, so try it on a copy.
 
 import json
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeGuard
 
-from sim.terminal.live import events, services, stops, tasks, trucks
+from sim.terminal.engine.state import NONE
+from sim.terminal.live import events, redirects, services, stops, tasks, trucks
 from sim.terminal.live.events import Event, TruckIdle
+from sim.terminal.live.news import add_news
 from sim.terminal.live.shift import LiveShift, Reason, Reply
 from sim.terminal.live.timekeeping import keep_time
 
@@ -23,6 +25,8 @@ def _serve(shift: LiveShift, event: events.ServiceEvent, time_s: float) -> Reply
 
 _HANDLERS: dict[type[Event], Callable[[LiveShift, Any, float], Reply]] = {
     events.TruckIdle: trucks.ask,
+    events.TruckWanted: tasks.find_truck,
+    events.BlockWanted: redirects.choose_block_again,
     events.ServiceStarted: _serve,
     events.ServiceEnded: _serve,
     events.TasksAdded: tasks.add_tasks,
@@ -47,13 +51,15 @@ def first_reply(shift: LiveShift, event: Event) -> Reply | None:
     """The reply that this event got before, or None if it is not a repeat.
 
     A truck that got no job may send the same request again. Once there is a job, that counts as
-    new.
+    new. The same goes for a task that got no truck.
     """
     text = shift.answered.get(event.fingerprint())
     if not text:
         return None
     reply = json.loads(text)
-    if isinstance(event, TruckIdle) and not reply["task"] and event.truck in shift.waiting:
+    if isinstance(event, events.TruckWanted) and not reply["truck"]:
+        return None if (shift.state.trucks["job"] == NONE).any() else reply
+    if _asks_for_task(event) and not reply["task"] and event.truck in shift.waiting:
         return None if has_jobs(shift) or trucks.load_to_fetch(shift, event.truck) else reply
     return reply
 
@@ -87,7 +93,7 @@ def has_jobs(shift: LiveShift) -> bool:
 def needs_decision(shift: LiveShift, event: Event) -> bool:
     """Whether the policy must pick a job now. It need not if a stranded load comes first."""
     return (
-        isinstance(event, TruckIdle)
+        _asks_for_task(event)
         and event.truck in shift.truck_names
         and has_jobs(shift)
         and not trucks.load_to_fetch(shift, event.truck)
@@ -99,9 +105,10 @@ def answer(
 ) -> Reply:
     """Carry out any decision, complete the reply, and remember it in case the event is repeated."""
     if isinstance(event, TruckIdle):
-        reply |= {"truck": event.truck, **_orders(shift, event.truck, candidate, reason)}
+        reply |= {"truck": event.truck, **_orders(shift, event, candidate, reason)}
     elif isinstance(event, _MAY_BRING_WORK):
         reply["waiting_trucks"] = shift.waiting.copy()
+    add_news(shift, event, reply)
     shift.answered[event.fingerprint()] = json.dumps(reply)
     if len(shift.answered) > REPLIES_KEPT:
         oldest = next(iter(shift.answered))
@@ -109,14 +116,22 @@ def answer(
     return reply
 
 
-def _orders(shift: LiveShift, truck: str, candidate: int | None, reason: Reason | None) -> Reply:
+def _orders(
+    shift: LiveShift, event: TruckIdle, candidate: int | None, reason: Reason | None
+) -> Reply:
+    truck = event.truck
     if truck not in shift.truck_names:
         return {"task": None, "reason": "it has gone out of service"}
     if candidate is not None:
         return trucks.give(shift, shift.truck(truck), candidate) | {"reason": reason}
-    if task := trucks.load_to_fetch(shift, truck):
+    if _asks_for_task(event) and (task := trucks.load_to_fetch(shift, truck)):
         orders = trucks.take_over(shift, shift.truck(truck), task, shift.stranded[task])
         return orders | {"reason": "the load was stranded by a breakdown"}
     if truck not in shift.waiting:
         shift.waiting.append(truck)
-    return {"task": None, "reason": "every work queue is empty"}
+    reason = "every work queue is empty" if _asks_for_task(event) else "it asked for none"
+    return {"task": None, "reason": reason}
+
+
+def _asks_for_task(event: Event) -> TypeGuard[TruckIdle]:
+    return isinstance(event, TruckIdle) and event.wants_task is not False

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from data.compiled import inner_kernel, kernel
-from sim.terminal.engine.model import DESTINATION, SOURCE, VIA, Terminal, is_twin
+from sim.terminal.engine.model import DESTINATION, SOURCE, VIA, Terminal, is_twin, stop_of
 from sim.terminal.engine.simulator import World, new_world
 from sim.terminal.engine.state import AWAY, NONE, State, expected_s, unsigned
 from sim.terminal.planning.rollouts import drain, sample_future, start_rollout
@@ -48,7 +48,7 @@ def project(terminal: Terminal, state: State, projection: Projection) -> int:
         for leg in (SOURCE, VIA, DESTINATION):
             if truck.job < 0 or (leg == VIA and not is_twin(terminal, truck.job)):
                 continue
-            node = terminal.routes[truck.job, leg]
+            node = stop_of(terminal, truck.job, leg, truck.block)
             is_ahead = truck.leg in (SOURCE, leg) or leg == DESTINATION
             if node != truck.crane and is_ahead:
                 visit = projection.visits[visits]

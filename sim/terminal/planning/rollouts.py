@@ -16,8 +16,16 @@ import numpy as np
 from data.compiled import inner_kernel, kernel
 from sim.chance import mix
 from sim.terminal.engine.agenda import cancel_event, clear, copy_agenda, schedule_event
-from sim.terminal.engine.metrics import LATE_WEIGHT
-from sim.terminal.engine.model import VIA, AnyFuture, Record, Terminal, has_pauses, service_time
+from sim.terminal.engine.metrics import DETOUR_WEIGHT, LATE_WEIGHT
+from sim.terminal.engine.model import (
+    VIA,
+    AnyFuture,
+    Record,
+    Terminal,
+    has_pauses,
+    rest_s,
+    service_time,
+)
 from sim.terminal.engine.pauses import paused_s, work_ends_s
 from sim.terminal.engine.simulator import (
     World,
@@ -199,14 +207,15 @@ def _estimate_s(cost_to_go: CostToGo, terminal: Terminal, future: AnyFuture, wor
     state, clock = world.state, world.state.clock[0]
     horizon_s = clock.now_s
     fleet_free_s = drain(terminal, future, world)
-    total_s = 0.0
+    total_s = DETOUR_WEIGHT * clock.detour_s
     last_s = clock.now_s  # when the slowest crane finishes
     fleet_done_s = fleet_free_s  # when the fleet does
     working = 0  # cranes that have any job
     for crane in range(len(state.cranes)):
         node, left = terminal.nodes[crane], remaining(terminal, state, crane)
         finish_s = state.stations[crane].since_s
-        service_s = cost_to_go.pace * node.service_s
+        handover_s = cost_to_go.pace * node.service_s
+        service_s = handover_s + rest_s(terminal, crane)
         if left:
             resumes_s = max(finish_s, horizon_s)
             soonest_s = resumes_s + left * service_s
@@ -216,7 +225,7 @@ def _estimate_s(cost_to_go: CostToGo, terminal: Terminal, future: AnyFuture, wor
             if len(state.berths):
                 berth = state.berths[last_vessel(terminal, crane)]
                 berth.finish_s = max(berth.finish_s, soonest_s)
-            fleet_done_s += left * (2 * service_s + cost_to_go.driving_s) / terminal.trucks
+            fleet_done_s += left * (2 * handover_s + cost_to_go.driving_s) / terminal.trucks
             finish_s = resumes_s + FLEET_WEIGHT * (fleet_free_s - resumes_s)
         if has_pauses(terminal):
             finish_s -= paused_s(terminal.pauses, node, 0.0, finish_s)

@@ -9,12 +9,18 @@ import numpy as np
 from data.compiled import inner_kernel, kernel
 from sim import decisions
 from sim.decisions.view import Layout, pick
-from sim.terminal.engine.candidates import candidate_count, is_open, most_candidates
+from sim.terminal.engine.candidates import (
+    candidate_count,
+    first_option,
+    is_open,
+    job_count,
+    most_candidates,
+)
 from sim.terminal.engine.metrics import MAKESPAN_WEIGHT, accrued_cost_s, working_cranes
-from sim.terminal.engine.model import Terminal
+from sim.terminal.engine.model import Terminal, has_open_ends
 from sim.terminal.engine.state import State
 from sim.terminal.episodes import rule
-from sim.terminal.features import FEATURES, RANGES, describe_all
+from sim.terminal.features import BLOCK_FEATURES, FEATURES, RANGES, describe_all, describe_block
 from sim.terminal.outlook import NO_GRAPH, OUTLOOK, Graph, describe_outlook, new_graph
 from sim.terminal.planning.plans import PlanEvaluator
 from sim.terminal.policies.base import Decider, PythonPolicy
@@ -23,9 +29,11 @@ from sim.terminal.policies.mch import Mch
 
 SHIPPED_NETWORK = Path(__file__).with_name("shipped") / "network.safetensors"
 VALUE_UNIT_S = 200.0  # a network's Q-values and rewards are in units of this many seconds
-# The table that a policy reads has the rows of FEATURES, then these, and then those of OUTLOOK.
+# The table that a policy reads has the rows of FEATURES, then these, then OUTLOOK and
+# BLOCK_FEATURES.
 MCH_VARIABLES = ("priority", "limit")
 _FIRST_OUTLOOK = len(FEATURES) + len(MCH_VARIABLES)
+_FIRST_BLOCK = _FIRST_OUTLOOK + len(OUTLOOK)
 
 
 class CostSettings(NamedTuple):
@@ -38,7 +46,7 @@ class CostSettings(NamedTuple):
 
 def layout(terminal: Terminal) -> Layout:
     """What a policy of `sim.decisions` can read in this terminal."""
-    extras = *MCH_VARIABLES, *OUTLOOK
+    extras = *MCH_VARIABLES, *OUTLOOK, *BLOCK_FEATURES
     return Layout(FEATURES, most_candidates(terminal), extras, HEURISTICS, RANGES._asdict())
 
 
@@ -54,6 +62,7 @@ class LearnedRule(NamedTuple):
     pool: HeuristicPool
     graph: Graph
     reads_outlook: bool  # whether it reads the outlook, which costs many times the other features
+    reads_blocks: bool  # if not, it sees each job only with its best block
     cranes: int  # the number that have work
     makespan_weight: float  # NaN if nobody reads the accrued cost
 
@@ -65,11 +74,18 @@ def learned_rule(
         variables = parameters.decision.table[len(FEATURES) : _FIRST_OUTLOOK]
         variables[0] = np.resize(mch.priorities, variables.shape[1])
         variables[1] = mch.limit
-    reads_outlook = bool(parameters.decision.wanted[_FIRST_OUTLOOK:].any())
+    reads_outlook = bool(parameters.decision.wanted[_FIRST_OUTLOOK:_FIRST_BLOCK].any())
+    reads_blocks = bool(parameters.decision.wanted[_FIRST_BLOCK:].any())
     pool = new_pool(mch, terminal)
     graph = new_graph(terminal) if reads_outlook else NO_GRAPH
     return LearnedRule(
-        parameters, pool, graph, reads_outlook, working_cranes(terminal), float(makespan_weight)
+        parameters,
+        pool,
+        graph,
+        reads_outlook,
+        reads_blocks,
+        working_cranes(terminal),
+        float(makespan_weight),
     )
 
 
@@ -80,17 +96,34 @@ def _choose(learned: LearnedRule, terminal: Terminal, state: State) -> int:
     view, clock = learned.policy.decision, state.clock[0]
     moment = view.moment[0]
     moment.step, moment.seed = clock.dispatched, clock.seed
-    moment.candidates = candidate_count(terminal)
+    moment.candidates = candidate_count(terminal) if learned.reads_blocks else job_count(terminal)
     if not np.isnan(learned.makespan_weight):
         moment.cost = accrued_cost_s(terminal, state, learned.cranes, learned.makespan_weight)
-    describe_all(terminal, state, view.table)
+    describe_all(terminal, state, view.table, moment.candidates)
     if learned.reads_outlook:
         describe_outlook(terminal, state, learned.graph, view.table, _FIRST_OUTLOOK)
     for candidate in range(moment.candidates):
         view.mask[candidate] = is_open(terminal, state, candidate)
+    if has_open_ends(terminal) and learned.reads_blocks:
+        _describe_options(terminal, state, view.table, view.mask)
     if len(view.asked):
         _collect_proposals(learned.pool, terminal, state, view.asked, view.proposals)
     return pick(learned.policy)
+
+
+@kernel(allocates=False, forceinline=False)
+def _describe_options(
+    terminal: Terminal, state: State, table: np.ndarray, mask: np.ndarray
+) -> None:
+    """Add the features of each candidate's block. All options of a job share its outlook."""
+    for candidate in range(candidate_count(terminal)):
+        if not mask[candidate]:
+            table[_FIRST_OUTLOOK : _FIRST_BLOCK + len(BLOCK_FEATURES), candidate] = 0.0
+            continue
+        for row in range(_FIRST_OUTLOOK, _FIRST_BLOCK):
+            table[row, candidate] = table[row, first_option(terminal, candidate)]
+        for row, value in enumerate(describe_block(terminal, state, candidate)):
+            table[_FIRST_BLOCK + row, candidate] = value
 
 
 @kernel(allocates=False, forceinline=False)

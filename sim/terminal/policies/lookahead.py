@@ -7,12 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from data.compiled import kernel
-from sim.terminal.engine.candidates import open_candidates
+from sim.terminal.engine.candidates import first_option, open_candidates
 from sim.terminal.engine.metrics import MAKESPAN_WEIGHT, working_cranes
 from sim.terminal.engine.model import Terminal
 from sim.terminal.engine.simulator import World, new_world
 from sim.terminal.engine.state import State
-from sim.terminal.features import describe, summarise_shift
+from sim.terminal.features import describe, describe_block, summarise_shift
 from sim.terminal.planning.rollouts import add_rollouts, new_rollout_settings
 from sim.terminal.policies.base import Decider, HandOver, PythonPolicy
 from sim.terminal.policies.mch import Mch, choose_mch
@@ -135,5 +135,6 @@ def _add_base_scores(
     """Add `weight` times each candidate's weighted score to its total, as a prior."""
     summary = summarise_shift(terminal, state)
     for candidate in candidates:
-        queue = describe(terminal, state, summary, candidate)
-        totals_s[candidate] += weight * weighted_score(weights, queue)
+        queue = describe(terminal, state, summary, first_option(terminal, candidate))
+        block_s = describe_block(terminal, state, candidate).block_cost_s
+        totals_s[candidate] += weight * (weighted_score(weights, queue) + block_s)

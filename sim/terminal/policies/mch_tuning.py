@@ -16,6 +16,7 @@ from sim.terminal.policies.mch import Mch
 PRIORITIES = (-16.0, -6.0, -4.0, -2.0, -1.0, 0.0, 1.0, 2.0, 3.0)
 LOADING_EXTRAS = (0.0, 1.5, 3.0)  # a loading crane's trucks are longer on their way
 PRIORITY_STEPS = (1.0, 0.5)  # of the coordinate search
+PER_TRUCK_S = (0.0, 5.0, 10.0, 20.0, 30.0, 45.0, 60.0, 90.0, 150.0)  # in the choice of a block
 FINALISTS = 24  # the points of the grid that meet every instance
 TUNING_TASKS = 15_000  # about how many tasks the instances have in all
 MAX_WORK_BY_CRANE = 1e8  # jobs times cranes squared; past it, cranes are not adjusted one by one
@@ -35,7 +36,7 @@ def tune_mch(problem: TunableProblem, seed: int = 0) -> Mch:
 
     A grid of settings is screened on a few shifts, and its best points then play them all. A
     coordinate search improves the priorities of the two best: all together, those of the loading
-    cranes, and then crane by crane.
+    cranes, and then crane by crane. Any rule for blocks is tuned before and after that.
     """
     terminal = problem.terminal
     if not terminal.quay_jobs:
@@ -55,11 +56,17 @@ def tune_mch(problem: TunableProblem, seed: int = 0) -> Mch:
 
     full_cost = cache(cost)
 
+    def with_best_block_rule(mch: Mch) -> Mch:
+        if not len(terminal.allowed):
+            return mch
+        return min((replace(mch, per_truck_s=each) for each in PER_TRUCK_S), key=full_cost)
+
     def adjusted(mch: Mch) -> Mch:
+        mch = with_best_block_rule(mch)
         for step, direction in product(PRIORITY_STEPS, directions):
             raised, lowered = mch.shifted(step * direction), mch.shifted(-step * direction)
             mch = min(mch, raised, lowered, key=full_cost)
-        return mch
+        return with_best_block_rule(mch)
 
     grid = list(_grid(terminal.trucks, len(working), loading))
     if terminal.swap_window:

@@ -14,11 +14,12 @@ import numpy as np
 
 from data.compiled import inner_kernel, kernel
 from sim.decisions.view import score
-from sim.terminal.engine.candidates import most_candidates
+from sim.terminal.engine.candidates import first_option, is_open, job_count, most_candidates
 from sim.terminal.engine.model import Terminal
 from sim.terminal.engine.simulator import World, new_world
 from sim.terminal.engine.state import State
 from sim.terminal.episodes import choose
+from sim.terminal.features import describe_block
 from sim.terminal.planning.rollouts import CostToGo, RolloutSettings, add_rollouts
 from sim.terminal.policies.base import Decider, HandOver, PythonPolicy
 from sim.terminal.policies.learned import Learned, LearnedRule
@@ -91,8 +92,9 @@ class Search(PythonPolicy):
     def working_memory(self, terminal: Terminal, costs_s: np.ndarray) -> SearchMemory:
         rollouts = new_rollouts(self.guide, terminal, ROLLOUT_MAKESPAN_WEIGHT)
         count = most_candidates(terminal)
+        jobs = job_count.py_func(terminal)  # type: ignore[attr-defined]
         work = SHIFT_WORK / max(1, terminal.quay_jobs)
-        share = min(DECISION_WORK, work) / (Search.rollouts * rollouts.horizon * count)
+        share = min(DECISION_WORK, work) / (Search.rollouts * rollouts.horizon * jobs)
         return SearchMemory(
             self.guide.compiled(terminal),
             self.guide.unit_s,
@@ -117,9 +119,14 @@ def _search(search: SearchMemory, terminal: Terminal, state: State) -> int:
     priors_s[best] = costs_s[best] = 0.0
     count = 1  # of the candidates in `alive`
     for candidate in range(len(alive)):
-        if guide.policy.decision.mask[candidate] and candidate != best:
-            behind = score(guide.policy, candidate) - score(guide.policy, best)
-            costs_s[candidate] = priors_s[candidate] = max(0.0, search.unit_s * behind)
+        # A guide that knows nothing of blocks has scored each job with its best one alone.
+        scored = candidate if guide.reads_blocks else first_option(terminal, candidate)
+        if candidate != best and is_open(terminal, state, candidate):
+            behind = score(guide.policy, scored) - score(guide.policy, best)
+            priors_s[candidate] = max(0.0, search.unit_s * behind)
+            if scored != candidate:
+                priors_s[candidate] += describe_block(terminal, state, candidate).block_cost_s
+            costs_s[candidate] = priors_s[candidate]
             alive[count] = candidate
             count += 1
     _sort(alive[:count], costs_s)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from data.compiled import inner_kernel
-from sim.terminal.engine.candidates import candidate_count, is_open
+from sim.terminal.engine.candidates import is_open, job_count
 from sim.terminal.engine.model import Terminal
 from sim.terminal.engine.state import NONE, State
 from sim.terminal.episodes import rule
@@ -96,7 +96,7 @@ def best_weighted(weights: WeightedRule, terminal: Terminal, state: State, count
 @rule.register(WeightedRule)
 @inner_kernel
 def choose_weighted(weights: WeightedRule, terminal: Terminal, state: State) -> int:
-    return best_weighted(weights, terminal, state, candidate_count(terminal))
+    return best_weighted(weights, terminal, state, job_count(terminal))
 
 
 class InTurn(NamedTuple):

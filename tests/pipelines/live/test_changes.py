@@ -83,7 +83,7 @@ def test_a_task_goes_to_another_truck_crane_or_block(desk):
     desk(7, "task_reassigned", task="b", source="QC2", destination="Y2")
     assert desk(8, "truck_idle", 3)["stops"] == ["QC2", "Y2"]
     lift(desk, 50, 1)
-    assert "already on truck 1" in desk.refusal(175, "task_reassigned", task="a", destination="Y2")
+    assert "already on truck 1" in desk.refusal(175, "task_reassigned", task="a", source="QC2")
     reply = desk(180, "task_reassigned", 4, task="a")
     assert (reply["freed_truck"], reply["from_truck"], reply["stops"]) == ("1", "1", ["Y1"])
     lift(desk, 300, 4)

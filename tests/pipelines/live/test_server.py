@@ -1,33 +1,16 @@
 import socket
-import threading
-from contextlib import contextmanager
-from shutil import which
 
 import jsonschema
 import pytest
 import requests
-from playwright.sync_api import expect, sync_playwright
 
 from data import InputError
 from pipelines import Dispatcher, serving
 from pipelines.terminal import server
 
-TOKEN = "a-token-for-this-test"
+from .serving import TOKEN, served
+
 IDLE = {"event": "truck_idle", "time_s": 0, "truck": 1}
-
-
-@contextmanager
-def served(dispatcher, state, token=None):
-    listener = serving.listen(serving.LOOPBACK, 0, token)
-    app = server.new_app(dispatcher, state, token)
-    running = serving.new_server(app)
-    thread = threading.Thread(target=running.run, args=([listener],))
-    thread.start()
-    try:
-        yield f"http://{serving.LOOPBACK}:{listener.getsockname()[1]}"
-    finally:
-        running.should_exit = True
-        thread.join()
 
 
 @pytest.fixture
@@ -127,27 +110,3 @@ def test_the_schema_describes_what_is_sent_and_answered(client, url):
         reply = client.post(f"{url}/events", json=IDLE | {"time_s": time_s}).json()
         check(reply, post["responses"][code])
     check(client.get(f"{url}/status").json(), get["responses"]["200"])
-
-
-@pytest.mark.slow
-@pytest.mark.skipif(not which("chromium"), reason="`make browser` installs Chromium")
-def test_the_board_refreshes_itself_in_a_browser(desk):
-    name, asked = "<b>box</b>", []
-    desk.add(0, f"{name} QC1 Y1 t Anna")
-    offline = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--no-proxy-server"]
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=which("chromium"), args=offline)
-        page = browser.new_page(http_credentials={"username": "anyone", "password": TOKEN})
-        page.on("request", lambda request: asked.append(request.url))
-        expect.set_options(timeout=60_000)
-        with served(desk.dispatcher, desk.state, TOKEN) as url:
-            page.goto(url)
-            expect(page.locator("#queues")).to_contain_text(name)
-            expect(page.locator("#vessels tbody td")).to_have_text(["Anna", "0 h 02", "none", ""])
-            desk(0, "truck_idle", 1)
-            desk(10, "truck_broke_down", 2)
-            expect(page.locator("#trucks .trouble")).to_contain_text("broken down")
-            expect(page.locator("#trucks")).to_contain_text(name)
-        expect(page.locator("#alerts")).to_contain_text("does not answer")
-        assert page.locator("b, button, input, form").count() == 0
-    assert set(asked) == {f"{url}/", f"{url}/status"}

@@ -40,7 +40,7 @@ def test_there_are_the_24_data_sets_of_tables_3_2_and_5_1():
     sizes = [(96, 4), (72, 4), (48, 4), (54, 3), (36, 2)]
     sizes += [(288, 6), (216, 6), (144, 6), (180, 5), (144, 4), (108, 3), (72, 2)]
     expected = sorted((*size, congested) for size in sizes for congested in (False, True))
-    problems = (dataset(name) for name in DATASETS if name != "port")
+    problems = (dataset(name) for name in DATASETS if name not in ("port", "big-blocks"))
     assert sorted((len(p.task_names), p.terminal.cranes, p.congested) for p in problems) == expected
     assert variants("small-multi") == [f"small-{v}-multi" for v in ("48t", "96t", "3wq", "2wq")]
 

@@ -41,7 +41,7 @@ def two_trucks(drives_s, routes, places):
 def outlooks(terminal, state):
     """Those of crane A's and crane B's next jobs."""
     table = np.zeros((len(FEATURES) + len(OUTLOOK), terminal.cranes))
-    describe_all(terminal, state, table)
+    describe_all(terminal, state, table, table.shape[1])
     graph = new_graph(terminal)._replace(weights=ROUND_WEIGHTS)
     describe_outlook(terminal, state, graph, table, len(FEATURES))
     return [Outlook(*column) for column in table[len(FEATURES) :].T.tolist()]

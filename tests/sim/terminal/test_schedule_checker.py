@@ -22,7 +22,11 @@ def shift(tmp_path):
         (0, 2, 260, (280, 380), (360, 420)),
         (1, 1, 0, (10, 240), (210, 300)),
     ]
-    return terminal, np.array(moves, Episode(instances).schedule.dtype), future
+    return (
+        terminal,
+        np.array([(*move, -1) for move in moves], Episode(instances).schedule.dtype),
+        future,
+    )
 
 
 def test_a_sound_schedule_gets_its_measures(shift):

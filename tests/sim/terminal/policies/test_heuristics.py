@@ -13,7 +13,7 @@ def decisions(name):
     rule = Heuristic(name).compiled(episode.terminal)
     table = np.zeros((len(FEATURES), 6))
     while episode.advance():
-        describe_all(episode.terminal, episode.state, table)
+        describe_all(episode.terminal, episode.state, table, table.shape[1])
         crane, is_open = choose(rule, episode.terminal, episode.state), table[0] > 0
         yield Queue(*table[:, is_open]), is_open[:crane].sum()
         episode.dispatch(crane)
