@@ -83,7 +83,11 @@ def fleet(
     served_pct: Annotated[float, typer.Option(help="The share of riders to serve, such as 95.")],
     policy: PolicyName = BASELINE,
     find: Annotated[
-        Sought, typer.Option(help="Size the fleet or its shifts; or the plugs for a given fleet.")
+        Sought,
+        typer.Option(
+            help="What to size: the vehicles (of each shift, with --shifts), or the plugs at "
+            "--stations that a given fleet needs."
+        ),
     ] = "vehicles",
     out: Page = None,
 ) -> None:

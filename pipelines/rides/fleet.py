@@ -5,6 +5,7 @@ from functools import partial
 
 from cluster import Pool
 from data import NoResultError
+from data.words import counted
 from pipelines.console import progress
 from pipelines.numbers import listed
 from pipelines.report import Block, Section, Table, palette
@@ -134,12 +135,11 @@ def _section(
 
 def _what_it_takes(search: Search, found: Problem, name: str) -> str:
     if search.sought == "plugs":
-        return (
-            f"with {found.vehicles:,} vehicles under {name} takes {search.size_of(found):,} plugs"
-        )
+        plugs = counted(search.size_of(found), "plug")
+        return f"with {counted(found.vehicles, 'vehicle')} under {name} takes {plugs}"
     if not found.has_shifts:
-        return f"under {name} takes {found.vehicles:,} vehicles"
-    sizes = [f"{shift.vehicles:,} vehicles from {shift}" for shift in found.shifts]
+        return f"under {name} takes {counted(found.vehicles, 'vehicle')}"
+    sizes = [f"{counted(shift.vehicles, 'vehicle')} from {shift}" for shift in found.shifts]
     return f"in each shift under {name} takes {listed(sizes)}"
 
 

@@ -13,6 +13,7 @@ import pandas as pd
 from data import InputError
 from pipelines.console import log
 from pipelines.rides.policies import BASELINE, policy_named
+from pipelines.rides.simulation import as_date
 from sim.rides.batches import LATEST_S, Batch, Rows, read_batch
 from sim.rides.engine.live import LiveSimulation
 from sim.rides.model import DAY_S, NOBODY, Log
@@ -51,12 +52,16 @@ class Dispatcher:
     """
 
     def __init__(
-        self, problem: Problem, policy: RidePolicy | str | Path = BASELINE, day: date | None = None
+        self,
+        problem: Problem,
+        policy: RidePolicy | str | Path = BASELINE,
+        day: date | str | None = None,
     ) -> None:
         if isinstance(policy, str | Path):
             policy = policy_named(str(policy), problem)
         self._problem, self._policy = problem, policy
-        self._day = replace(problem.empty_day(), expected=problem.demand.forecast(day))
+        expected = problem.demand.forecast(None if day is None else as_date(day))
+        self._day = replace(problem.empty_day(), expected=expected)
         self._lock = threading.Lock()
         self._live: tuple[LiveSimulation, Controller] | None = None
         self._latest: _Answered | None = None
@@ -95,7 +100,10 @@ class Dispatcher:
             self._latest = _Answered(time_s, offset_s, batch, orders)
         if batch.ignored and not (latest and latest.batch.ignored == batch.ignored):
             log.warning(
-                "Rows left out of the batch: %d, as %s", len(batch.ignored), batch.ignored[0]
+                "Rows left out of the batch: %d. The first is %s %s, because %s",
+                len(batch.ignored),
+                *next(iter(batch.ignored[0].items())),
+                batch.ignored[0]["reason"],
             )
         return orders.copy()
 
@@ -105,10 +113,13 @@ class Dispatcher:
         if latest is None:
             return 0.0
         behind_s = latest.time_s - time_s
-        if 0 < behind_s <= DAY_S / 2:
+        # A batch from just before the last midnight seems to be nearly a day ahead.
+        is_of_yesterday = latest.offset_s > 0 and latest.time_s + DAY_S - STALE_S < time_s < DAY_S
+        if 0 < behind_s <= DAY_S / 2 or is_of_yesterday:
             raise OutOfOrderError(
                 f"this batch is late: its time_s is {time_s:g}, and the batch of {latest.time_s:g} "
-                "has been answered. If that earlier time was wrong, start the dispatcher again"
+                "has been answered. If that time was wrong, or a new day has begun since, start "
+                "the dispatcher again"
             )
         return latest.offset_s + DAY_S * max(np.ceil(behind_s / DAY_S), 0)
 

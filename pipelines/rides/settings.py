@@ -29,7 +29,10 @@ class Scenario(LoadSettings):
     ] = None
     shifts: Annotated[
         Path | None,
-        Option("The vehicles on duty by time of day: start, end, vehicles. Replaces --vehicles."),
+        Option(
+            "A table of shifts: start, end, vehicles, and optionally a depot's lat, lon. Give this "
+            "or --vehicles."
+        ),
     ] = None
     stations: Annotated[
         Path | None,

@@ -1,7 +1,7 @@
 """Play one day, and keep what became of each request."""
 
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, datetime
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -151,6 +151,15 @@ def save_frame(path: Path, frame: "pd.DataFrame") -> None:
     )
 
 
+def as_date(day: date | str) -> date:
+    if isinstance(day, datetime):
+        return day.date()
+    try:
+        return date.fromisoformat(str(day).removesuffix(" 00:00:00"))
+    except ValueError:
+        raise InputError(f"`day` {day} is no date; write it as 2016-01-25") from None
+
+
 def _chosen_day(problem: Problem, wanted: date | str | None) -> DayName:
     demand = problem.demand
     if demand.volume:
@@ -161,10 +170,7 @@ def _chosen_day(problem: Problem, wanted: date | str | None) -> DayName:
         if len(demand.days) > 1:
             log.info("Playing %s, of %d days", demand.whole_days[0], len(demand.days))
         return demand.whole_days[0]
-    try:
-        day = date.fromisoformat(str(wanted).removesuffix(" 00:00:00"))
-    except ValueError:
-        raise InputError(f"`day` {wanted} is no date; write it as 2016-01-25") from None
+    day = as_date(wanted)
     if day not in demand.days:
         first, last, count = min(demand.days), max(demand.days), len(demand.days)
         held = f"{count} days from {first} to {last}" if count > 1 else f"only {first}"

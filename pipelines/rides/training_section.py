@@ -6,6 +6,7 @@ from itertools import product
 
 import numpy as np
 
+from pipelines.numbers import listed
 from pipelines.report import Block, Palette, Section, palette
 from pipelines.rides.charts import Curve, fleet_chart, learned_values
 from pipelines.rides.fleet import first_day_outcomes, fleet_rows
@@ -54,7 +55,7 @@ def _advice(findings: Findings) -> list[str]:
     sentences = [f"Use {file}, which {choice} trained." if file else f"Use {choice}."]
     ranking = findings.experiment.ranking(chosen_on)
     for name in ranking[: ranking.index(choice)]:
-        worse = " and ".join(neglected(name, chosen_on, OBJECTIVE))
+        worse = listed(neglected(name, chosen_on, OBJECTIVE))
         days = "validation" if findings.validation else "test"
         sentences.append(
             f"On {days} days {name} earned more, but with a worse {worse} than {BASELINE}."

@@ -48,7 +48,10 @@ def solve(
             "nearest-neighbour or or-tools."
         ),
     ] = DEFAULT_METHOD,
-    seconds: Annotated[float | None, typer.Option(help="How long to search.")] = None,
+    seconds: Annotated[
+        float | None,
+        typer.Option(help="How long evolution searches. By default it stops by itself."),
+    ] = None,
     workers: Annotated[
         int | None, typer.Option(min=1, max=1024, help="Threads. By default, one per CPU.")
     ] = None,

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from data import InputError
-from data.errors import suggestion
 from sim.rides.engine.live import REPORT
 from sim.rides.model import DAY_S, MAX_VEHICLES, make_requests
 from sim.rides.problem import Problem
@@ -153,8 +152,8 @@ class _Columns:
 
     def _require(self, column: str) -> pd.Series:
         if column not in self._frame:
-            hint = suggestion(column, [str(each) for each in self._frame.columns])
-            raise InputError(f"the {self._name} have no {column}; {hint}")
+            titles = ", ".join(map(str, self._frame.columns))
+            raise InputError(f"the {self._name} have no {column}; their columns are {titles:.200}")
         return self._frame[column]
 
     def _checked_ids(self) -> np.ndarray:

@@ -152,6 +152,21 @@ def test_it_goes_on_past_midnight_and_remembers_only_a_few_hours(wraps):
     assert len(controller.observations) == 1
 
 
+def test_a_batch_from_before_midnight_is_late_once_midnight_has_passed():
+    dispatcher = rides.Dispatcher(PROBLEM)
+    for time_s in (86_360, 20):
+        dispatcher.decide(time_s, [cab()], [])
+    with pytest.raises(InputError, match="late"):
+        dispatcher.decide(86_390, [cab()], [])
+    assert served(dispatcher.decide(50, [cab()], [rider(at_s=40)])) == {"r": "A"}
+
+
+@pytest.mark.parametrize("day", ["2026-03-03", pd.Timestamp("2026-03-03 08:00")])
+def test_the_day_may_be_a_text_or_a_time(day):
+    expected = rides.Dispatcher(PROBLEM, day=day)._day.expected
+    assert np.array_equal(expected, PROBLEM.demand.forecast(DAY))
+
+
 def test_after_a_restart_it_sends_no_vehicle_to_a_plug_that_is_taken():
     problem = rides.load(TRIPS, 4, stations=STATIONS.assign(station=["fast", "slow"]))
     low = cab("low", 0.002, charge=0.15)
