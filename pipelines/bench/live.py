@@ -3,6 +3,9 @@
 One large shift is played twice. The first run is clean and in this process. The second goes over
 HTTP, with events that are late, repeated or lost, and with a server that is killed and restarted.
 Every container must still move exactly once.
+
+A third run is a terminal that never closes. Its tasks keep coming, and neither the time for an
+event nor the state file should grow with the tasks that it has finished.
 """
 
 import json
@@ -11,11 +14,15 @@ import subprocess
 import tempfile
 import threading
 import time
+from collections import deque
+from collections.abc import Generator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
 from http.client import HTTPConnection, HTTPException
+from itertools import count
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import psutil
@@ -38,10 +45,19 @@ TASKS_PER_CRANE_HOUR = 28
 NEAR_COLUMNS = 4  # of blocks, among which a crane's containers are stacked
 CRANE_HOURS_PER_BREAKDOWN = 8
 CRANE_HOURS_PER_CANCELLATION = 3
+ENDLESS_CRANES, ENDLESS_TRUCKS = 4, 12
+ENDLESS_POLICY = "least-wait"  # it is quick, so the times show the bookkeeping
+ROUND_S = 600.0  # in which each truck of the endless shift does one task
+TIMED_TASKS = 1_000  # at the start of that shift, and again at its end
 
 
 def measure(
-    seed: int, cranes: int = 30, hours: float = 8, kills: int = 20, policy: str = DEFAULT_POLICY
+    seed: int,
+    cranes: int = 30,
+    hours: float = 8,
+    kills: int = 20,
+    policy: str = DEFAULT_POLICY,
+    endless_tasks: int = 24_000,
 ) -> dict[str, float]:
     problem, trouble = shift(seed, cranes, hours)
     clean = Port(problem, trouble, in_process(Dispatcher(problem, policy, seed)), seed)
@@ -74,7 +90,55 @@ def measure(
         for clock, times_ms in {"ms": wall_ms[rows], "cpu_ms": cpu_ms[rows]}.items():
             figures[f"median_{name}_{clock}"] = float(np.median(times_ms))
             figures[f"p99_{name}_{clock}"] = float(np.quantile(times_ms, 0.99))
+    return figures | endless_shift(seed, endless_tasks)
+
+
+def endless_shift(seed: int, tasks: int = 24_000) -> dict[str, float]:
+    """The CPU time for an event and the state file's size, early on and after so many tasks.
+
+    Each task is added by an event of its own, and is finished by its truck's next request.
+    """
+    layout = grid_layout(ENDLESS_CRANES, ENDLESS_CRANES)
+    problem = generate("endless", *layout, [1] * ENDLESS_CRANES, ENDLESS_TRUCKS)
+    events = _endless_events(problem.node_names, seed)
+    figures = {}
+    with tempfile.TemporaryDirectory() as folder:
+        state = Path(folder, "shift.state")
+        with Dispatcher(problem, ENDLESS_POLICY, seed, state) as dispatcher:
+            reply, done = None, 0
+            for stage, until in {"early": min(TIMED_TASKS, tasks // 2), "late": tasks}.items():
+                times_ms: deque[float] = deque(maxlen=2 * TIMED_TASKS)
+                while done < until:
+                    event = events.send(reply)
+                    started_s = time.thread_time()
+                    reply = dispatcher.handle(event)
+                    times_ms.append(1000 * (time.thread_time() - started_s))
+                    if not reply["ok"]:
+                        raise RuntimeError(f"{event} was refused: {reply['error']}")
+                    done += bool(event.get("finished"))
+                dispatcher.save(state)
+                figures |= {
+                    f"endless_{stage}_tasks_done": dispatcher.status()["tasks"]["done"],
+                    f"endless_{stage}_event_cpu_ms": float(np.mean(times_ms)),
+                    f"endless_{stage}_state_kb": state.stat().st_size / 1e3,
+                }
     return figures
+
+
+def _endless_events(nodes: list[str], seed: int) -> Generator[Reply, Any, None]:
+    """A new task and then a truck's request, for ever. It must be sent each event's reply."""
+    cranes, blocks = nodes[:ENDLESS_CRANES], nodes[ENDLESS_CRANES:-1]
+    rng = random_stream(seed, "endless")
+    held: dict[int, str] = {}
+    for number in count():
+        time_s, truck = number * ROUND_S / ENDLESS_TRUCKS, 1 + number % ENDLESS_TRUCKS
+        ends = cranes[number % len(cranes)], blocks[rng.integers(len(blocks))]
+        source, destination = ends if number % 2 else reversed(ends)
+        task = {"task": f"MSKU{number:07}", "source": source, "destination": destination}
+        yield {"event": "tasks_added", "time_s": time_s, "tasks": [task]}
+        request = {"event": "truck_idle", "time_s": time_s, "truck": truck}
+        reply = yield request | {"finished": held.get(truck)}
+        held[truck] = reply["task"]
 
 
 def shift(seed: int, cranes: int, hours: float) -> tuple[Problem, Trouble]:

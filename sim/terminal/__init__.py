@@ -26,6 +26,7 @@ Playing a shift:
 
 Deciding:
     `features`        what a policy knows about each candidate
+    `working`         which quay cranes still have work
     `outlook`         further features, which look ahead to the next trucks and jobs
     `planning/`       simulates ahead from a state, to judge a decision before it is taken
     `policies/`       the dispatch methods

@@ -96,6 +96,8 @@ class LiveShift:
     resumed: dict[str, float] = field(default_factory=dict)  # by crane: when it last resumed
     # The sender and the time of each recent event whose time was doubted. See `timekeeping`.
     doubts: list[tuple[str, float]] = field(default_factory=list)
+    # By crane that had no work: the time claimed by the doubted event that gave it some.
+    doubted_work: dict[str, float] = field(default_factory=dict)
     # The latest jump of the clock: its start, its end, and the cranes' idle time before it.
     leap: tuple[float, float, float] | None = None
     # The recent replies as JSON, by the fingerprints of their events and oldest first.

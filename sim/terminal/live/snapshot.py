@@ -27,7 +27,7 @@ _ARRAYS = ("travel_s", "queue_start", "routes", "allowed")
 _AS_JSON = (
     *("node_names", "truck_names", "vessel_names", "leaving", "waiting", "broken"),
     *("takes_over", "resumed", "doubts", "leap", "answered"),
-    *("cancelled_count", "dropped_by_queue"),
+    *("cancelled_count", "dropped_by_queue", "doubted_work"),
 )
 
 

@@ -10,6 +10,7 @@ from sim.terminal.live.forecast import played_out
 from sim.terminal.live.queues import dispatched_jobs
 from sim.terminal.live.shift import LiveShift, Reply
 from sim.terminal.live.updates import has_jobs
+from sim.terminal.working import cranes_with_work
 
 NEXT_SHOWN = 5  # jobs of each queue
 
@@ -85,8 +86,7 @@ def _trucks_bound_for(shift: LiveShift, crane: int) -> list[str]:
 def _waited_s(shift: LiveShift, crane: int) -> float:
     """For how long a quay crane with work has now been waiting for a truck, less its pauses."""
     terminal, station = shift.terminal, shift.state.stations[crane]
-    jobs = terminal.queue_start[crane + 1] - terminal.queue_start[crane]
-    if station["truck"] != NONE or shift.state.cranes[crane]["served"] == jobs:
+    if station["truck"] != NONE or not cranes_with_work(terminal, shift.state)[crane]:
         return 0.0
     since_s, node = float(station["since_s"]), terminal.nodes[crane]
     pauses = terminal.pauses[node["first_pause"] : node["end_pause"]].clip(since_s, shift.now_s)

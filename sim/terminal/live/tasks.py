@@ -41,7 +41,6 @@ def add_tasks(shift: LiveShift, event: TasksAdded, time_s: float) -> Reply:
         jobs.setdefault(new.twin or row, []).append(new)
     read = [_checked(shift, [_task(shift, new) for new in group]) for group in jobs.values()]
     edit = QueueEdit(shift, len(jobs))
-    had_work = np.diff(shift.terminal.queue_start) > shift.state.cranes["served"]
     with_room = zip(jobs.values(), _with_room(shift, read), strict=True)
     for job, (group, tasks) in enumerate(with_room, len(shift.job_names)):
         edit.put(job, tasks)
@@ -49,10 +48,6 @@ def add_tasks(shift: LiveShift, event: TasksAdded, time_s: float) -> Reply:
             raise InputError(f"twin {group[0].twin!r} has two vessels")
         edit.details["vessel"][job] = _vessel(shift, edit.queue(job), group[0])
     edit.commit()
-    # A crane that had nothing to do has not been waiting for a truck.
-    has_work = np.diff(shift.terminal.queue_start) > shift.state.cranes["served"]
-    since_s, begin = shift.state.stations["since_s"], np.flatnonzero(has_work & ~had_work)
-    since_s[begin] = since_s[begin].clip(min=time_s)
     return {}
 
 

@@ -69,12 +69,31 @@ def keep_time(shift: LiveShift, event: Event) -> tuple[float, bool]:
             earliest_s = min(claimed_s for _, claimed_s in shift.doubts)
             shift.leap = shift.now_s, earliest_s, float(shift.state.clock[0]["idle_s"])
             shift.now_s = earliest_s
+            _move_doubted_work(shift, min(time_s, earliest_s + LEAP_S))
             shift.doubts = shift.doubts[-1:]
         if time_s > shift.now_s + LEAP_S:
             return shift.now_s, False
     shift.now_s = max(shift.now_s, time_s)
-    shift.doubts = []
+    shift.doubts, shift.doubted_work = [], {}
     return time_s, True
+
+
+def begin_waits(shift: LiveShift, cranes: np.ndarray, time_s: float, is_believed: bool) -> None:
+    """These cranes had no work until the present event, so they have not waited for a truck yet."""
+    since_s = shift.state.stations["since_s"]
+    since_s[cranes] = since_s[cranes].clip(min=time_s)
+    if not is_believed:
+        _, claimed_s = shift.doubts[-1]
+        shift.doubted_work |= {shift.node_names[crane]: claimed_s for crane in cranes}
+
+
+def _move_doubted_work(shift: LiveShift, latest_s: float) -> None:
+    """Work that was booked before a leap really came after it, so no crane waited through it."""
+    for name, claimed_s in shift.doubted_work.items():
+        station = shift.state.stations[shift.node(name)]
+        if station["truck"] == NONE:
+            station["since_s"] = max(station["since_s"], min(claimed_s, latest_s))
+    shift.doubted_work = {}
 
 
 def _is_confirmed(shift: LiveShift, event: Event, time_s: float) -> bool:
@@ -121,6 +140,6 @@ def _undo_leap(shift: LiveShift, time_s: float, idle_s: float) -> None:
         shift.stopped[name] = stop._replace(start_s=min(stop.start_s, time_s))
     shift.now_s = time_s
     shift.leap = None
-    shift.doubts = []
+    shift.doubts, shift.doubted_work = [], {}
     shift.state.clock["idle_s"] = idle_s
     reports["timed"] = False

@@ -7,12 +7,15 @@ import json
 from collections.abc import Callable
 from typing import Any, TypeGuard
 
+import numpy as np
+
 from sim.terminal.engine.state import NONE
 from sim.terminal.live import events, redirects, services, stops, tasks, trucks
 from sim.terminal.live.events import Event, TruckIdle
 from sim.terminal.live.news import add_news
 from sim.terminal.live.shift import LiveShift, Reason, Reply
-from sim.terminal.live.timekeeping import keep_time
+from sim.terminal.live.timekeeping import begin_waits, keep_time
+from sim.terminal.working import cranes_with_work
 
 REPLIES_KEPT = 1000  # for a client that sends an event again
 
@@ -72,7 +75,7 @@ def apply(shift: LiveShift, event: Event) -> Reply:
     stops.end_due_stops(shift)
     if was_stopped:
         stops.update_pauses(shift)
-    reply = {"ok": True, **_HANDLERS[type(event)](shift, event, time_s)}
+    reply = {"ok": True, **_handle(shift, event, time_s, is_believed)}
     trucks.let_leavers_go(shift)
     if isinstance(event, TruckIdle) and event.truck in shift.truck_names:
         shift.state.clock["truck"] = shift.truck(event.truck)
@@ -82,6 +85,17 @@ def apply(shift: LiveShift, event: Event) -> Reply:
         shift.reports["timed"] = False
         doubt = f"its time is far ahead of all others, so it was taken at {time_s:g} s"
         reply["reconciled"] = "; ".join(filter(None, [doubt, reply.get("reconciled")]))
+    return reply
+
+
+def _handle(shift: LiveShift, event: Event, time_s: float, is_believed: bool) -> Reply:
+    handler = _HANDLERS[type(event)]
+    if not isinstance(event, events.TasksAdded | events.TaskReassigned):
+        return handler(shift, event, time_s)
+    had_work = cranes_with_work(shift.terminal, shift.state)
+    reply = handler(shift, event, time_s)
+    has_work = cranes_with_work(shift.terminal, shift.state)
+    begin_waits(shift, np.flatnonzero(has_work & ~had_work), time_s, is_believed)
     return reply
 
 

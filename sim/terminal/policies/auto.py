@@ -9,13 +9,14 @@ from sim.terminal.engine.state import State
 from sim.terminal.policies.base import Decider, HandOver, PythonPolicy
 from sim.terminal.policies.lookahead import TRUCKS_PER_CRANE, Lookahead
 from sim.terminal.policies.search import Search
+from sim.terminal.working import cranes_with_work
 
 WITH_ENOUGH_TRUCKS, WITH_FEW_TRUCKS = "network+search", "lookahead"
 
 
 def policy_for(terminal: Terminal, state: State) -> str:
-    """The name of the policy for this moment. A crane counts until it has lifted its last job."""
-    working = np.count_nonzero(np.diff(terminal.queue_start) > state.cranes["served"])
+    """The name of the policy for this moment."""
+    working = np.count_nonzero(cranes_with_work(terminal, state))
     return WITH_FEW_TRUCKS if terminal.trucks < TRUCKS_PER_CRANE * working else WITH_ENOUGH_TRUCKS
 
 

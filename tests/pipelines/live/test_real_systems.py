@@ -4,7 +4,8 @@ import pandas as pd
 import pytest
 
 from pipelines import Dispatcher, terminal
-from sim.terminal.live import archive
+from pipelines.bench import live
+from sim.terminal.live import archive, updates
 
 LAYOUT = pd.DataFrame(
     [
@@ -84,6 +85,39 @@ def test_a_task_that_is_not_yet_released_comes_after_one_that_is(desk):
     assert desk(0, "truck_idle", 2)["release_s"] == 900
 
 
+def waits_s(desk):
+    return [queue["waited_s"] for queue in desk.status()["queues"].values()]
+
+
+def test_a_crane_has_not_waited_through_a_leap_of_the_clock_that_brought_its_work(desk):
+    assert "far ahead" in desk.add(7200, "a QC1 Y1")["reconciled"]
+    desk.add(7230, "b QC2 Y2")
+    desk(7240, "truck_idle", 1)
+    assert waits_s(desk) == [40, 10]
+
+
+def test_a_crane_that_had_work_before_a_leap_of_the_clock_has_waited_through_it(desk):
+    desk.add(0, "a QC1 Y1")
+    desk.add(7200, "b QC2 Y2", "c QC1 Y1")
+    desk(7240, "truck_idle", 1)
+    assert waits_s(desk) == [7240, 40]
+
+
+def test_work_from_a_wrong_clock_counts_from_when_it_came(desk):
+    desk.add(7200, "a QC1 Y1")
+    desk(10, "truck_idle", 1, wants_task=False)
+    for truck in (2, 3):
+        desk(7300, "truck_idle", truck, wants_task=False)
+    assert waits_s(desk) == [7300, 0]
+
+
+def test_a_crane_without_work_has_not_waited_for_a_task_that_is_moved_to_it(desk):
+    desk.add(0, "a QC1 Y1")
+    desk(600, "task_reassigned", task="a", source="QC2")
+    desk(605, "truck_idle", 1)
+    assert waits_s(desk) == [0, 5]
+
+
 @pytest.mark.slow
 def test_auto_follows_the_cranes_that_have_work():
     def policy_for(truck, *sources):
@@ -112,6 +146,17 @@ def test_finished_tasks_are_dropped_and_still_counted(monkeypatch, desk):
     assert all(vessel["finish_s"] for vessel in status["vessels"].values())
     assert "already known" in desk.refusal(time_s, "tasks_added", tasks=[discharge("t90")])
     assert "already done" in desk.refusal(time_s, "task_cancelled", task="t90")
+
+
+@pytest.mark.slow
+def test_the_state_file_of_an_endless_shift_stops_growing(monkeypatch):
+    monkeypatch.setattr(archive, "DROPPED_TOGETHER", 10)
+    monkeypatch.setattr(archive, "NAMES_KEPT", 30)
+    monkeypatch.setattr(updates, "REPLIES_KEPT", 30)
+    monkeypatch.setattr(live, "TIMED_TASKS", 60)
+    figures = live.endless_shift(0, tasks=600)
+    assert (figures["endless_early_tasks_done"], figures["endless_late_tasks_done"]) == (60, 600)
+    assert figures["endless_late_state_kb"] < 1.05 * figures["endless_early_state_kb"]
 
 
 def test_the_status_tells_a_break_from_a_failure_and_keeps_the_recent_events(desk):

@@ -129,7 +129,7 @@ def test_every_container_moves_once_whatever_the_faults(faulty_share, terse):
 
 @pytest.mark.slow
 def test_a_small_shift_over_http_outlasts_faults_and_kills():
-    figures = live.measure(0, cranes=6, hours=2, kills=2, policy="least-wait")
+    figures = live.measure(0, cranes=6, hours=2, kills=2, policy="least-wait", endless_tasks=40)
     assert (figures["kills"], figures["cancelled"]) == (2, 4)
     assert figures["not_moved_exactly_once"] == figures["left_open_by_the_server"] == 0
     assert figures["more_idle_pct"] < 25  # so short a shift is noisy
