@@ -63,6 +63,26 @@ def test_it_warns_of_what_is_wrong_and_says_when_it_is_out_of_date(desk):
     assert set(asked) == {f"{url}/", f"{url}/status"}
 
 
+def test_a_short_wait_is_routine_and_only_task_names_break_within_a_word(desk):
+    desk.add(0, f"{'MSKU' * 20} QC1 Y1", "other QC2 Y2")
+    desk(20, "truck_wanted", task="MSKU" * 20)
+    with phone() as page, served(desk.dispatcher, desk.state, TOKEN) as url:
+        page.goto(url)
+        crane = page.locator("#queues tr", has_text="QC2")
+        expect(crane).to_contain_text("waiting for 20 s")
+        expect(crane).to_have_class("")
+        lines = """cell => {
+            const range = document.createRange();
+            range.selectNodeContents(cell);
+            return range.getClientRects().length;
+        }"""
+        assert page.get_by_text("driving").evaluate(lines) == 1
+        assert page.get_by_text("MSKU").last.evaluate(lines) > 1
+        assert page.locator("#trucks table").bounding_box()["width"] <= PHONE["width"]
+        desk(90, "truck_idle", 2, wants_task=False)
+        expect(crane).to_have_class("watch")
+
+
 @pytest.fixture
 def wsc(monkeypatch):
     """The examples that run the challenge's port, whose modules must not outlast the test."""
