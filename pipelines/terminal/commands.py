@@ -43,14 +43,21 @@ STANDARD_OUTPUT = 1  # its file descriptor
 def dispatch(
     options: DispatchOptions,
     common: Common,
-    tasks: Annotated[Path, typer.Argument(help="A table of task, source, destination.")],
+    tasks: Annotated[
+        Path, typer.Argument(help="A table of the containers to move: task, source, destination.")
+    ],
     out: Annotated[
         list[Path],
         typer.Option(help="The schedule (.csv, .xlsx, .parquet) or a page (.html). Repeatable."),
     ],
     policy: PolicyName = None,
     draws: Annotated[
-        int | None, typer.Option(min=1, max=10_000, help="Draws of the times that TASKS lacks.")
+        int | None,
+        typer.Option(
+            min=1,
+            max=10_000,
+            help="How many times to play the shift, drawing the service times that TASKS lacks.",
+        ),
     ] = None,
 ) -> None:
     settings = settings_from(options, tasks)
@@ -81,21 +88,29 @@ def fleet(
     ray: MaybeOnRay,
     common: Common,
     tasks_file: TasksArgument = None,
-    rate: Annotated[float | None, typer.Option(min=0, help="Moves per hour to reach.")] = None,
+    rate: Annotated[
+        float | None, typer.Option(min=0, help="The moves per hour that the fleet must reach.")
+    ] = None,
     per_crane: Annotated[
-        bool, typer.Option("--per-crane", help="--rate is for each crane, not for all together.")
+        bool,
+        typer.Option(
+            "--per-crane", help="Take --rate as each quay crane's, not as that of all together."
+        ),
     ] = False,
     confidence: Annotated[
         float | None,
         typer.Option(help="The chance of meeting every deadline, as 0.9 (the default) or 90."),
     ] = None,
     min_trucks: Annotated[int | None, typer.Option(help="The smallest fleet to try.")] = None,
-    max_trucks: Annotated[int | None, typer.Option(help="The largest.")] = None,
+    max_trucks: Annotated[int | None, typer.Option(help="The largest fleet to try.")] = None,
     policy: PolicyName = None,
     count: Annotated[
         int | None,
         typer.Option(
-            min=2, max=10_000, help="Draws to report for each size; 12, or more for a --confidence."
+            min=2,
+            max=10_000,
+            help="How many shifts to simulate for each size's figures. The default is 12, or more "
+            "where a --confidence needs it.",
         ),
     ] = None,
     out: Page = None,
@@ -122,11 +137,19 @@ def live(
     policy: PolicyName = None,
     save: Annotated[
         Path | None,
-        typer.Option(help="Keep the shift here, not in --restore or runs/."),
+        typer.Option(
+            help="The file to save the shift in. By default it is the file of --restore, or else a "
+            "new one in runs/."
+        ),
     ] = None,
-    restore: Annotated[Path | None, typer.Option(help="Go on from a saved state.")] = None,
+    restore: Annotated[
+        Path | None, typer.Option(help="Continue the shift that is saved in this file.")
+    ] = None,
     port: Annotated[
-        int | None, typer.Option(min=0, max=65_535, help="Serve over HTTP; 0 takes a free port.")
+        int | None,
+        typer.Option(
+            min=0, max=65_535, help="Serve HTTP and the board on this port; 0 takes a free one."
+        ),
     ] = None,
     host: Host = None,
     token: Token = None,

@@ -66,7 +66,7 @@ def _spectra(choices: ChoiceRecord, shares: dict[str, float], spec: QNetworkSpec
         panel.set_xticks([-1, 0, 1], ["low", "middle", "high"], fontsize=7, rotation=90)
         panel.grid(False)
     figure.supxlabel("the feature's value, within its usual range", fontsize=10)
-    figure.colorbar(image, ax=panels, label="share of open queues")
+    figure.colorbar(image, ax=panels, label="share of open queues", extend="max")
     note = "Each row is a histogram of one feature over the states in which the action was chosen."
     return Chart("State spectra of the commonest actions", figure, note)
 

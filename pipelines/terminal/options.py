@@ -25,7 +25,10 @@ ExplainOptions = Annotated[Given, options_of(TerminalSettings, _ANY_TERMINAL)]
 
 TasksArgument = Annotated[Path | None, typer.Argument(metavar="TASKS", help="The same as --tasks.")]
 PolicyName = Annotated[
-    str | None, typer.Option(help="A built-in name or a file; by default the best for the fleet.")
+    str | None,
+    typer.Option(
+        help="A built-in policy, such as least-wait, or a policy's file. The default is auto."
+    ),
 ]
 
 

@@ -33,13 +33,17 @@ class TerminalSettings(TerminalInput, DecisionSettings):
     datasets: Annotated[
         tuple[Annotated[str, AfterValidator(one_of("data set", DATASETS))], ...],
         Field(min_length=1),
-        Option("A generated data set: small (the default), big, port, ...", "--dataset", "NAME"),
+        Option(
+            "A generated data set: small (the default), big, big-blocks, port, ...",
+            "--dataset",
+            "NAME",
+        ),
     ] = ("small",)
     learners: dict[Label, SerializeAsAny[Any]] = Field(
         default={"drl-hh": {}, "policy-iteration": {}}, validate_default=True
     )
     policies: Annotated[
-        tuple[str, ...], Option("A built-in name or a file; give it once for each.", "--policy")
+        tuple[str, ...], Option("A built-in policy or a policy's file. Repeatable.", "--policy")
     ] = COMPARED
     scalability: bool = False  # also test the learners on each data set's variants
 

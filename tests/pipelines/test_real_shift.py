@@ -15,7 +15,7 @@ from pipelines.config import RunConfig
 from pipelines.statistics import prediction_interval
 from pipelines.terminal.charts import gantt
 from sim.terminal import Episode, dataset
-from sim.terminal.engine.waits import CAUSES, crane_waits
+from sim.terminal.engine.waits import CAUSES, UNRELEASED, crane_waits
 from sim.terminal.files.writing import write_conditions, write_layout, write_tasks
 from sim.terminal.policies.heuristics import Heuristic
 
@@ -83,12 +83,12 @@ def test_a_config_gives_what_load_does(tmp_path):
     assert set(paths.values()) <= set(settings.inputs)
 
 
-def test_the_waits_add_up_to_the_idle_time_and_have_every_cause():
+def test_the_waits_add_up_to_the_idle_time_and_have_every_cause_but_a_release():
     episode = POLICY.play(Episode(dataset("port").draw("test", 1)))
     waits = crane_waits(episode.terminal, episode.schedule)
     total_s = sum(wait.end_s - wait.start_s for wait in waits)
     assert total_s == pytest.approx(episode.outcome()["crane_idle_s"])
-    assert {wait.cause for wait in waits} == set(range(len(CAUSES)))
+    assert {wait.cause for wait in waits} == set(range(len(CAUSES))) - {UNRELEASED}
 
 
 def test_a_wait_is_put_down_to_the_yard_as_far_as_its_truck_was_held_there(tmp_path):

@@ -24,16 +24,22 @@ _shift_option = partial(Option, panel="The shift")
 
 
 class TerminalInput(Settings):
-    tasks: Annotated[Path | None, _terminal_option("A TASKS file: task, source, destination.")] = (
-        None
-    )
-    layout: Annotated[Path | None, _terminal_option("A NODES file: node, kind, x_m, y_m.")] = None
+    tasks: Annotated[
+        Path | None,
+        _terminal_option("A table of the containers to move: task, source, destination."),
+    ] = None
+    layout: Annotated[
+        Path | None, _terminal_option("A table of the cranes and the depot: node, kind, x_m, y_m.")
+    ] = None
     trucks: Annotated[int | None, _terminal_option("The size of the fleet.")] = None
     speed: Annotated[float, Field(allow_inf_nan=True), _terminal_option("Truck speed in m/s.")] = (
         SPEED_M_PER_S
     )
     travel: Annotated[
-        Path | None, _terminal_option("Travel times, in place of positions and speed.")
+        Path | None,
+        _terminal_option(
+            "A table of travel times, in place of positions and speed: from, to, travel_s."
+        ),
     ] = None
     service_log: Annotated[
         Path | None, _terminal_option("Past moves to fit service times to: node, service_s.")
@@ -47,19 +53,24 @@ class TerminalInput(Settings):
 
     # The rest, like `trucks`, apply to a generated data set too. With None, it keeps its own.
     swap_window: Annotated[
-        int | None, _shift_option("A task may be served this many places early; 0 by default.")
+        int | None,
+        _shift_option("A quay crane may serve a task this many places early. The default is 0."),
     ] = None
     # A config may also give these as {vessel = time}.
     deadlines: Annotated[
         dict[str, TimeText] | tuple[TimeText, ...] | None,
         _shift_option(
-            "For a vessel, or just TIME for all. Repeatable.", "--deadline", "VESSEL=TIME"
+            "When a vessel must be finished. A TIME alone holds for all vessels. Repeatable.",
+            "--deadline",
+            "VESSEL=TIME",
         ),
     ] = None
     start: Annotated[
         TimeText | None,
         _shift_option(
-            "06:00 or 2027-06-25T06:00; by default, the first ready time.", metavar="TIME"
+            "When the shift starts, as 06:00 or 2027-06-25T06:00. The default is the first "
+            "ready time in the layout.",
+            metavar="TIME",
         ),
     ] = None
 
