@@ -34,9 +34,15 @@ class RunOptions(OnRay):
 def run(
     options: RunOptions,
     reading: Reading,
-    config: Annotated[Path | None, typer.Argument(help="A TOML config.")] = None,
+    config: Annotated[
+        Path | None, typer.Argument(help="A TOML config. Without one, the default stages are run.")
+    ] = None,
     trips: Annotated[
-        Path | None, typer.Option(help="A trip file for matching, or else rides.")
+        Path | None,
+        typer.Option(
+            help="A file of taxi trips. The matching stage reads it, or the rides stage if the "
+            "run has no matching."
+        ),
     ] = None,
 ) -> None:
     settings, out = options.config_and_folder(config)
@@ -58,7 +64,12 @@ def run(
 
 def tune(
     options: RunOptions,
-    config: Annotated[Path, typer.Argument(help="A TOML config with a tune table.")],
+    config: Annotated[
+        Path,
+        typer.Argument(
+            help="A TOML config whose tune table names a learner and the settings to try."
+        ),
+    ],
 ) -> None:
     settings, out = options.config_and_folder(config)
     summary, section = run_sweep(settings, out, options.resume)

@@ -11,8 +11,16 @@ from rl.export import export_policy
 
 
 def export(
-    policy: Annotated[Path, typer.Argument(help="A trained formula or network.")],
-    out: Annotated[Path, typer.Option(help="A .py file with act, or an .onnx model.")],
+    policy: Annotated[
+        Path, typer.Argument(help="A trained formula (.json) or network (.safetensors).")
+    ],
+    out: Annotated[
+        Path,
+        typer.Option(
+            help="The file to write: .py for plain Python with a function act, or .onnx for an "
+            "ONNX model."
+        ),
+    ],
     common: Common,
 ) -> None:
     check_output_path(out, policy)

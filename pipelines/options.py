@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
 from typing import Annotated, Any, cast, dataclass_transform
 
@@ -33,16 +34,31 @@ Json = Annotated[
 ]
 OptionalSeed = Annotated[int | None, typer.Option(min=0, help="Seed of every random draw.")]
 Address = Annotated[
-    str | None, typer.Option(help="A running Ray cluster. By default Ray starts here, on loopback.")
+    str | None,
+    typer.Option(
+        help="The address of a running Ray cluster, or auto to find it. By default, any Ray that "
+        "is needed starts on this machine, and listens on loopback only."
+    ),
 ]
 Resume = Annotated[
-    bool, typer.Option("--resume", help="Go on from where the run in --out stopped.")
+    bool, typer.Option("--resume", help="Continue the interrupted run whose folder is --out.")
 ]
 Out = Annotated[
-    str | None, typer.Option(help="A new folder or storage URI; one in runs/ by default.")
+    str | None,
+    typer.Option(
+        help="Where to write the run: a new or empty folder, or a storage URI such as "
+        "s3://bucket/run. By default, a new folder in runs/."
+    ),
 ]
-Page = Annotated[Path | None, typer.Option(help="An .html page with the charts.")]
-Config = Annotated[Path | None, typer.Option(help="A TOML config; this problem's table is used.")]
+Page = Annotated[
+    Path | None, typer.Option(help="Also write the result, with its charts, to this .html page.")
+]
+Config = Annotated[
+    Path | None,
+    typer.Option(
+        help="Read settings from this problem's table in a TOML config. Options override them."
+    ),
+]
 Count = Annotated[int | None, typer.Option(min=2, help="Test instances; 200 by default.")]
 Host = Annotated[str | None, typer.Option(help="Listen here, not on loopback. It needs a token.")]
 Token = Annotated[
@@ -94,7 +110,7 @@ class MatrixReading(Reading):
 class OnRay(Options):
     address: Address = None
     workers: Annotated[
-        int | None, typer.Option(min=1, help="Ray workers. By default, one per CPU.")
+        int | None, typer.Option(min=1, help="The number of Ray workers. By default, one per CPU.")
     ] = None
 
     def connect(self) -> AbstractContextManager[Pool]:
@@ -104,7 +120,10 @@ class OnRay(Options):
 class MaybeOnRay(Options):
     address: Address = None
     workers: Annotated[
-        int | None, typer.Option(min=1, help="Ray workers. By default Ray is not used.")
+        int | None,
+        typer.Option(
+            min=1, help="Share the work among this many Ray workers. By default Ray is not used."
+        ),
     ] = None
 
     def connect(self) -> AbstractContextManager[Pool]:
@@ -112,7 +131,20 @@ class MaybeOnRay(Options):
 
 
 class _Command(BareFlags, TyperCommand):
-    pass
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """The argument `policy` may be a formula such as `-price`, which looks like an option.
+
+        All our options start with two dashes. So a word with one is passed on as an argument, while
+        an unknown word with two is still refused as a misspelt option.
+        """
+        params = self.get_params(ctx)
+        if any(each.opts == ["policy"] for each in params):
+            known = {name for each in params for name in (*each.opts, *each.secondary_opts)}
+            for word in takewhile(lambda word: word != "--", args):
+                if word.startswith("--") and word.partition("=")[0] not in known:
+                    return super().parse_args(ctx, [word])  # raises Typer's own error
+            ctx.ignore_unknown_options = True
+        return super().parse_args(ctx, args)
 
 
 def as_command(function: Callable[..., None], name: str, summary: str) -> TyperCommand:

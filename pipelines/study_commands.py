@@ -133,7 +133,10 @@ def standard_commands(stage: str) -> dict[str, Callable[..., None]]:
     description = description_of(stage)
     kind = description.SETTINGS
     methods = ", ".join(kind.LEARNERS.methods())
-    method_help = f"{methods}, a learner of the config, or a .py file."
+    method_help = (
+        f"The learner to train: one of {methods}; the name of a learner in --config; or a .py "
+        "file with a method of your own."
+    )
 
     def train(
         settings: Annotated[Given, options_of(kind, without=["policies"])],
@@ -156,7 +159,10 @@ def standard_commands(stage: str) -> dict[str, Callable[..., None]]:
         common: Common,
         out: Annotated[
             Path | None,
-            typer.Option(help="An .html page, or a table such as a .csv of each instance's cost."),
+            typer.Option(
+                help="Also write a report (.html), or a table (such as .csv) with each method's "
+                "cost on each instance."
+            ),
         ] = None,
         config: Config = None,
     ) -> None:

@@ -64,7 +64,10 @@ class LearnerSettings(Settings):
     ] = None
     seconds: Annotated[
         PositiveFloat | None,
-        Option("Train for this long, not for a number of steps. A seed then repeats only roughly."),
+        Option(
+            "Train for this many seconds, instead of a fixed number of steps. The result then "
+            "depends on the machine's speed, so the same seed may give a different policy."
+        ),
     ] = None
 
     @model_validator(mode="before")

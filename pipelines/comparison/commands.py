@@ -13,16 +13,27 @@ from pipelines.options import Common, Reading
 def compare(
     sources: Annotated[
         list[str],
-        typer.Argument(metavar="RUN_OR_TABLE...", help="Run folders, or method,instance,cost."),
+        typer.Argument(
+            metavar="RUN_OR_TABLE...",
+            help="Run folders, or tables of your own with the columns method, instance and cost.",
+        ),
     ],
     tables: Reading,
     common: Common,
-    method: Annotated[list[str] | None, typer.Option(help="Only this method. Repeatable.")] = None,
+    method: Annotated[
+        list[str] | None, typer.Option(help="Compare only the methods named here. Repeatable.")
+    ] = None,
     baseline: Annotated[
-        str | None, typer.Option(help="Test all against this method; by default, the best.")
+        str | None,
+        typer.Option(help="The method that all others are tested against. By default, the best."),
     ] = None,
     measure: Annotated[str, typer.Option(help="The column to compare. Less is better.")] = "cost",
-    out: Annotated[Path | None, typer.Option(help="A .csv, .xlsx, .tex or .html file.")] = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(
+            help="Also write the comparison to a .csv, .xlsx, .parquet, .tex or .html file."
+        ),
+    ] = None,
 ) -> None:
     if out:
         check_suffix(out)

@@ -9,7 +9,7 @@ from pipelines.config import RunConfig
 from pipelines.options import Common, Config, MaybeOnRay, Page
 from pipelines.own.description import OwnDescription
 from pipelines.own.explanation import explanation
-from pipelines.own.settings import OwnSettings
+from pipelines.own.settings import PROBLEM_HELP, OwnSettings
 from pipelines.report import check_page_path
 from pipelines.setting_options import Given, options_of
 
@@ -17,10 +17,11 @@ _NOT_OPTIONS = ("file", "policies", "at_least", "at_most")
 
 
 def explain(
-    problem: Annotated[
-        str, typer.Argument(help="A Python file, or the id of a Gymnasium environment.")
+    problem: Annotated[str, typer.Argument(help=PROBLEM_HELP)],
+    policy: Annotated[
+        str,
+        typer.Argument(help="The policy to explain: a trained file, a rule's name or a formula."),
     ],
-    policy: Annotated[str, typer.Argument(help="A trained file, a rule or a formula.")],
     settings: Annotated[Given, options_of(OwnSettings, without=_NOT_OPTIONS)],
     ray: MaybeOnRay,
     common: Common,

@@ -13,6 +13,7 @@ from sim.decisions.own.setup import LongRun, Setup
 from sim.decisions.problem import Bound
 
 PANEL = "Your problem"
+PROBLEM_HELP = "The Python file with your simulator, or the id of a Gymnasium environment."
 MOST_DECISIONS = 100_000_000  # of a horizon with its warm-up
 
 
@@ -39,12 +40,16 @@ _FROM_OPTIONS = BeforeValidator(_assignments)
 class OwnSettings(DecisionSettings):
     file: Annotated[
         Path | None,
-        Option("A Python file, or the id of a Gymnasium environment.", argument="PROBLEM"),
+        Option(PROBLEM_HELP, argument="PROBLEM"),
     ] = None
     set: Annotated[
         dict[str, Any],
         _FROM_OPTIONS,
-        Option("A parameter of your simulator. Repeatable.", metavar="NAME=VALUE", panel=PANEL),
+        Option(
+            "Pass a keyword argument to your simulator, as in agents=3. Repeatable.",
+            metavar="NAME=VALUE",
+            panel=PANEL,
+        ),
     ] = {}  # noqa: RUF012
     set_in: dict[Literal["train", "validation", "test"], dict[str, Any]] = {}  # noqa: RUF012
     """Parameters that differ in one split, such as `set_in.test = { jobs = 100 }`."""
@@ -52,7 +57,8 @@ class OwnSettings(DecisionSettings):
     instances: Annotated[
         Path | None,
         Option(
-            "A folder with a file for each instance, or with folders train, validation and test.",
+            "Play your own instance files. The folder holds one file for each instance, either "
+            "directly or in the subfolders train, validation and test.",
             metavar="FOLDER",
             panel=PANEL,
         ),
@@ -60,17 +66,27 @@ class OwnSettings(DecisionSettings):
     at_least: Annotated[
         dict[str, float],
         _FROM_OPTIONS,
-        Option("A lower bound on a measure's mean. Repeatable.", metavar="MEASURE=X", panel=PANEL),
+        Option(
+            "Require the mean of a measure that your simulator reports to be at least X, as in "
+            "on_time=0.9. Repeatable.",
+            metavar="MEASURE=X",
+            panel=PANEL,
+        ),
     ] = {}  # noqa: RUF012
     at_most: Annotated[
         dict[str, float],
         _FROM_OPTIONS,
-        Option("An upper bound on a measure's mean. Repeatable.", metavar="MEASURE=X", panel=PANEL),
+        Option(
+            "Require the mean of such a measure to be at most X. Repeatable.",
+            metavar="MEASURE=X",
+            panel=PANEL,
+        ),
     ] = {}  # noqa: RUF012
     horizon: Annotated[
         PositiveInt | None,
         Option(
-            "For a system that never ends: the cost is the mean over so many decisions.",
+            "For a system that never ends: stop after this many decisions, and use the mean cost "
+            "per decision.",
             metavar="DECISIONS",
             panel=PANEL,
         ),
@@ -78,7 +94,9 @@ class OwnSettings(DecisionSettings):
     warm_up: Annotated[
         NonNegativeInt,
         Option(
-            "Decisions before the horizon, which do not count.", metavar="DECISIONS", panel=PANEL
+            "With --horizon: first play this many decisions without counting their cost.",
+            metavar="DECISIONS",
+            panel=PANEL,
         ),
     ] = 0
 
@@ -96,7 +114,9 @@ class OwnSettings(DecisionSettings):
             )
         for measure, least in self.at_least.items():
             if least > self.at_most.get(measure, least):
-                raise ValueError(f"{measure} cannot be at least {least:g} and at most less")
+                raise ValueError(
+                    f"{measure} cannot be at least {least:g} and at most {self.at_most[measure]:g}"
+                )
         return self
 
     def override(self, **options: Any) -> Self:

@@ -1,9 +1,11 @@
 from pathlib import Path
 
 import pytest
+from typer.testing import CliRunner
 
 from cluster import Pool
 from data.snapshots import Snapshot
+from pipelines.cli import app
 from pipelines.own.description import OwnDescription
 from pipelines.own.explanation import explanation
 from pipelines.own.settings import OwnSettings
@@ -30,6 +32,19 @@ def test_a_rule_never_departs_from_itself_and_ignores_other_features():
     rule = explained("cheapest").summary["best_rule"]
     summary = explained(rule).summary
     assert (summary["departs_pct"], min(summary["picks_changed_pct"].values())) == (0, 0)
+
+
+@pytest.mark.parametrize("formula", ["-fee", "-(fee == 1) + price"])
+def test_a_formula_may_start_with_a_minus(formula):
+    result = CliRunner().invoke(app, ["explain", str(OFFERS), formula, "--count", "4"])
+    assert result.exit_code == 0, result.output
+    assert f"It is the formula {formula}." in result.output
+
+
+def test_a_misspelt_option_is_not_taken_for_a_formula():
+    result = CliRunner().invoke(app, ["explain", str(OFFERS), "-fee", "--cont", "4"])
+    assert result.exit_code == 2
+    assert "No such option: --cont" in result.output
 
 
 @pytest.mark.slow

@@ -26,13 +26,14 @@ class DecisionSettings(StudySettings):
     policies: Annotated[
         tuple[str, ...],
         Option(
-            "A trained file, a rule, a formula, or a .py file with act. All but the last may have "
-            "+search after them. Repeatable.",
+            "A policy to test: a trained file, a rule's name, a formula, or a .py file that "
+            "defines the function act. Add +search to any but a .py file, to improve its picks by "
+            "rollouts. Repeatable.",
             "--policy",
         ),
     ] = ()
     test_instances: Annotated[
-        int, Field(ge=2, le=MAX_INSTANCES), Option("Test instances.", "--count")
+        int, Field(ge=2, le=MAX_INSTANCES), Option("The number of test instances.", "--count")
     ] = 200
 
     @field_validator("learners", mode="before")
