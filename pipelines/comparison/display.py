@@ -1,12 +1,13 @@
 """Shows the contrasts of one data set as a table and as charts."""
 
+from collections.abc import Mapping
 from textwrap import fill
 
 import numpy as np
 
 from pipelines.comparison.contrasts import Contrast, Contrasts
 from pipelines.numbers import cost_format, probability
-from pipelines.report import Chart, Palette, Table, new_figure, ranking_chart
+from pipelines.report import Chart, Palette, Table, new_figure, ranking_chart, short_names
 
 LABEL_CHARACTERS = 45  # the most on one line of a label in the chart of differences
 
@@ -24,10 +25,11 @@ def contrast_table(contrasts: Contrasts) -> Table:
         "p",
         "test",
     ]
+    labels = short_names(contrasts.results.methods)
     return Table(
         _title("Methods", contrasts),
         columns,
-        [_cells(row) for row in contrasts.rows],
+        [_cells(row, labels) for row in contrasts.rows],
         "Means with 95% intervals. p is Wilcoxon's where paired, else Mann and Whitney's, and "
         "is not adjusted for the number of tests.",
     )
@@ -69,15 +71,15 @@ def _title(text: str, contrasts: Contrasts) -> str:
     return f"{text} on {contrasts.dataset}" if contrasts.dataset else text
 
 
-def _cells(row: Contrast) -> list[str]:
+def _cells(row: Contrast, labels: Mapping[str, str]) -> list[str]:
     difference = row.difference
     return [
-        row.method,
+        labels[row.method],
         f"{row.samples:,}",
         f"{row.feasible_pct:.4g}",
         format(row.mean, cost_format(row.mean.mean)) if row.mean else "n/a",
         "" if np.isnan(row.seconds) else f"{row.seconds:.3g}",
-        row.against or "",
+        labels[row.against] if row.against else "",
         f"{-difference.gain:+z,.4g}" if difference else "",
         f"{difference.change_pct:+z.2f}" if difference else "",
         probability(difference.p_value) if difference else "",

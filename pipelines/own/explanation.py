@@ -137,9 +137,11 @@ def _departures(decisions: Decisions, rule: str, tokens: Tokens) -> _Part:
         + [f"{contrasts[name][key]:.0f}" for key in ("higher_pct", "lower_pct")]
         for name in telling
     ]
-    titles = ["feature", "its pick", f"{rule}'s pick", "higher (%)", "lower (%)"]
+    titles = ["feature", "policy's pick", f"{rule}'s pick", "higher (%)", "lower (%)"]
     note = (
-        "Medians over the decisions in which the two differ, and how often its value is the higher."
+        f"Over the decisions in which the policy and {rule} pick different candidates: the median "
+        "of each feature for either pick, and how often the policy's pick has the higher or the "
+        "lower value."
     )
     situations = {"share of the episode that is over": decisions.progress}
     for name, values in zip(survey.layout.features, rules, strict=True):

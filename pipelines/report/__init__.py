@@ -6,7 +6,7 @@
 - `download` turns a table into the CSV file behind its "Save as CSV" link.
 """
 
-from pipelines.report.methods import Palette, glossary, palette, ranking_chart
+from pipelines.report.methods import Palette, glossary, palette, ranking_chart, short_names
 from pipelines.report.page import check_page_path, write_report
 from pipelines.report.parts import COLOURS, Block, Chart, Section, Table, new_figure
 
@@ -22,5 +22,6 @@ __all__ = [
     "new_figure",
     "palette",
     "ranking_chart",
+    "short_names",
     "write_report",
 ]

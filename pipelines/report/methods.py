@@ -1,8 +1,10 @@
 """How a report introduces its methods: a colour, a bar and a line of words for each."""
 
 import math
+import re
 from collections.abc import Iterable, Mapping
 from itertools import cycle
+from pathlib import PurePath
 from textwrap import fill
 
 from pipelines.report.parts import COLOURS, Chart, Table, new_figure
@@ -15,6 +17,9 @@ _MUTED = "#332288 #999933 #882255 #44aa99 #ddcc77 #aa4499 #117733 #cc6677 #88cce
 _METHOD_COLOURS = (*COLOURS[:-1], *_MUTED.split(), "#222222", COLOURS[-1])
 LABEL_CHARACTERS = 28  # the most on one line of a bar's label
 
+# A method that is a policy's file, perhaps with +search. A formula may hold a slash too.
+_POLICY_FILE = re.compile(r".+\.(json|safetensors|py)(\+search[\w.-]*)?")
+
 
 def palette(methods: Iterable[str]) -> Palette:
     """A colour for each method, for all charts of a section to share.
@@ -22,6 +27,32 @@ def palette(methods: Iterable[str]) -> Palette:
     Colours go by position, so methods that are added at the end do not change those of the others.
     """
     return dict(zip(dict.fromkeys(methods), cycle(_METHOD_COLOURS)))
+
+
+def short_names(methods: Iterable[str]) -> dict[str, str]:
+    """What to call each method in a table, where a file's whole path would crowd out the figures.
+
+    A file is called by its name, with only as many of its folders as tell it from the others.
+    """
+
+    def parts_of(name: str) -> tuple[str, tuple[str, ...]]:
+        """In a comparison of several runs, a name starts with its source and a colon."""
+        if not _POLICY_FILE.fullmatch(name):
+            return "", (name,)
+        source, colon, path = name.rpartition(":")
+        return source + colon, PurePath(path).parts
+
+    parts = {name: parts_of(name) for name in methods}
+
+    def short(name: str) -> str:
+        source, own = parts[name]
+        rivals = [path for other, (each, path) in parts.items() if each == source and other != name]
+        for count in range(1, len(own)):
+            if all(path[-count:] != own[-count:] for path in rivals):
+                return source + str(PurePath(*own[-count:]))
+        return name
+
+    return {name: short(name) for name in parts}
 
 
 def glossary(meanings: Mapping[str, str]) -> Table:

@@ -46,9 +46,12 @@ def _answer(sweep: Sweep, files: BestFiles) -> str:
     elif base.error:
         sentences.append("The trial with the base settings failed.")
     elif base.progress_pct == 100:
-        sentences.append(f"The base settings have {base.cost:.4g}.")
+        sentences.append(f"The base settings have a cost of {base.cost:.4g}.")
     else:
-        sentences.append(f"The base settings were stopped at {base.progress_pct:.0f}%.")
+        sentences.append(
+            f"The trial with the base settings was stopped after {base.progress_pct:.0f}% of its "
+            "work."
+        )
     if sweep.settings.scheduler == "pbt":
         fate = f"{sum(bool(trial.earlier) for trial in sweep.trials)} went on from a better one"
     else:

@@ -1,3 +1,5 @@
+import shutil
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -96,3 +98,19 @@ def test_a_bad_table_is_refused_with_its_cause(text, options, cause, tmp_path):
     (tmp_path / "t.csv").write_text(text)
     with pytest.raises(InputError, match=cause):
         compare_runs(tmp_path / "t.csv", **options)
+
+
+def test_the_table_shortens_a_policys_path_and_the_verdict_does_not(tmp_path):
+    costs = {"runs/long/policies/gp.json": 1, "price / weight": 2}
+    rows = [f"{name},{each},{cost + each}" for name, cost in costs.items() for each in range(3)]
+    (tmp_path / "costs.csv").write_text("\n".join(["method,instance,cost", *rows]))
+    comparison = compare_runs(tmp_path / "costs.csv")
+    [table] = comparison.tables()
+    assert [(row[0], row[5]) for row in table.rows] == [
+        ("gp.json", ""),
+        ("price / weight", "gp.json"),
+    ]
+    assert "runs/long/policies/gp.json" in comparison.verdict()
+    shutil.copy(tmp_path / "costs.csv", tmp_path / "again.csv")
+    [table] = compare_runs(tmp_path / "costs.csv", tmp_path / "again.csv").tables()
+    assert len({row[0] for row in table.rows if row[0].endswith(":gp.json")}) == 2

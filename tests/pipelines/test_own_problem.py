@@ -11,6 +11,7 @@ from data.snapshots import Snapshot
 from pipelines.config import RunConfig
 from pipelines.own.description import OwnDescription
 from pipelines.own.settings import OwnSettings
+from pipelines.report import Table
 from pipelines.run_folder import RunFolder
 from pipelines.study import pace
 from pipelines.study.decisions.report import DecisionReport
@@ -69,6 +70,21 @@ def test_a_rule_a_formula_and_an_agent_meet_the_same_instances(tmp_path):
     assert section.summary["best_rule"] == "first-fit"
     assert section.answer.startswith("Use first-fit.")
     assert "is level with first-fit" in section.answer
+
+
+def test_tables_call_a_file_by_the_shortest_path_that_tells_it_apart(tmp_path):
+    shown = ["alone.py", "old/agent.py", "new/agent.py"]
+    files = [tmp_path / name for name in shown]
+    for file in files:
+        file.parent.mkdir(exist_ok=True)
+        file.write_text("def act(observation, mask):\n    return mask.argmax()\n")
+    section = evaluated(*map(str, files), "left / 2")
+    [chart, policies, *rest] = section.drawn().blocks
+    assert {row[0] for row in policies.rows} == {*RULES, *shown, "left / 2"}
+    assert "alone.py" in [label.get_text() for label in chart.figure.axes[0].get_yticklabels()]
+    assert f"alone.py stands for {files[0]}" in rest
+    assert not [each for each in rest if isinstance(each, Table) and str(tmp_path) in str(each)]
+    assert {row["method"] for row in section.summary["results"]} >= set(map(str, files))
 
 
 @pytest.mark.parametrize(

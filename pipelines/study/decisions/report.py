@@ -9,7 +9,17 @@ import numpy as np
 
 from data.percentages import LARGEST_PCT
 from pipelines.numbers import cost_format, listed, microseconds, probability
-from pipelines.report import Block, Chart, Palette, Section, Table, glossary, palette, ranking_chart
+from pipelines.report import (
+    Block,
+    Chart,
+    Palette,
+    Section,
+    Table,
+    glossary,
+    palette,
+    ranking_chart,
+    short_names,
+)
 from pipelines.results import COLUMNS, SAME_AS, Results
 from pipelines.statistics import Interval, interval
 from pipelines.study.curves import formulas, policy_curves
@@ -38,6 +48,11 @@ class DecisionReport:
     @cached_property
     def bounds(self) -> tuple[Bound, ...]:
         return self.problem.objective.bounds
+
+    @cached_property
+    def labels(self) -> dict[str, str]:
+        """What the tables and charts call each method. The summary keeps the full names."""
+        return short_names(self.test.methods)
 
     def broken(self, method: str) -> list[Bound]:
         """The bounds that the method's means on the test do not keep."""
@@ -90,11 +105,17 @@ class DecisionReport:
         blocks: list[Block] = [partial(self._ranking_chart, colours), self._table()]
         if self.measures:
             blocks.append(self._table_of_measures())
+        blocks += [
+            f"{label} stands for {name}" for name, label in self.labels.items() if label != name
+        ]
         if trained:
             summaries = [each.summary() for each in trained]
             summary = {"choice": self.findings.choice, "trained": summaries, **summary}
             blocks += [self._glossary(), self._curves(colours)]
-            blocks += [f"{stem}: the lowest {text}" for stem, text in formulas(trained).items()]
+            blocks += [
+                f"{stem} picks the candidate with the lowest {text}"
+                for stem, text in formulas(trained).items()
+            ]
         return Section(
             self.problem.name,
             self._answer(),
@@ -104,16 +125,23 @@ class DecisionReport:
         )
 
     def _ranking_chart(self, colours: Palette) -> Chart:
-        means = {name: self.shown(name).mean for name in self.test.ranking()}
+        labels = self.labels
+        means = {labels[name]: self.shown(name).mean for name in self.test.ranking()}
+        colours = {labels[name]: colour for name, colour in colours.items()}
+        recommended = labels[self.recommended] if self.recommended else None
         note = "More is better." if self.is_reward else "Less is better."
-        spec = cost_format(means[self.best_rule])
-        return ranking_chart(f"Mean {self.measure}", means, colours, self.recommended, spec, note)
+        spec = cost_format(self.shown(self.best_rule).mean)
+        return ranking_chart(f"Mean {self.measure}", means, colours, recommended, spec, note)
 
     def _glossary(self) -> Table:
         meanings = dict.fromkeys(self.test.ranking(), "your own formula or file")
         meanings |= {file: f"{name}'s best formula" for name, file in self.formula_files.items()}
-        rules = {name: f"a rule: the lowest {text}" for name, text in self.problem.rules.items()}
-        return glossary(meanings | self.findings.learner_meanings() | rules)
+        rules = {
+            name: f"a rule that picks the lowest {text}"
+            for name, text in self.problem.rules.items()
+        }
+        meanings |= self.findings.learner_meanings() | rules
+        return glossary({self.labels.get(name, name): text for name, text in meanings.items()})
 
     def _curves(self, colours: Palette) -> Chart:
         """Learners measure against the first rule, which flatters them if another is better."""
@@ -128,6 +156,8 @@ class DecisionReport:
         test, rule, advised = self.test, self.best_rule, self.recommended
         findings = self.findings
         kind = best_rule_words(self.problem)
+        if not self.broken(rule) and any(map(self.broken, self.problem.rules)):
+            kind += " within the bounds"
         sentences = [
             self._advice(),
             f"{self._instances()}, {kind} is {rule}, with a mean {self.measure} of "
@@ -136,7 +166,8 @@ class DecisionReport:
         ]
         if long_run := getattr(getattr(self.problem, "setup", None), "long_run", None):
             sentences.append(
-                f"Each {self.measure} is the mean for one decision, over {long_run.decisions:,}."
+                f"Each {self.measure} is the mean per decision, over {long_run.decisions:,} "
+                "decisions."
             )
         judged = {*findings.learners, *self.policies}
         for name in sorted(judged, key=lambda name: (name != advised, test.mean(name), name)):
@@ -145,14 +176,22 @@ class DecisionReport:
             elif name not in self.problem.rules:
                 result = "earns" if self.is_reward else "costs"
                 standing = test.against(name, rule).words(rule, self.is_reward)
-                sentences.append(f"{name} {result} {self._mean(name)}, and is {standing}.")
+                label = self.labels[name]
+                sentences.append(f"{label} {result} {self._mean(name)}, and is {standing}.")
                 sentences += self._about_bounds(name)
         for name, file in self.formula_files.items():
             standing = test.against(file, name).words("the network", self.is_reward)
-            sentences.append(f"The best formula that {name} found, in {file}, is {standing}.")
+            sentences.append(
+                f"The policy of {name} is a network. Its best formula, {self.labels[file]}, is "
+                f"{standing}."
+            )
         if advised and findings.validation and test.mean(findings.choice) != test.mean(advised):
-            fault = "breaks a bound" if self.broken(findings.choice) else "has no clear lead"
-            sentences.append(f"{findings.choice} led on validation, but {fault} here.")
+            is_broken = self.broken(findings.choice)
+            fault = "breaks a bound" if is_broken else f"is not clearly better than {rule}"
+            sentences.append(
+                f"{self.labels[findings.choice]} led on the validation instances, but is not "
+                f"recommended, because on the test it {fault}."
+            )
         return " ".join(sentences)
 
     def _advice(self) -> str:
@@ -160,12 +199,15 @@ class DecisionReport:
             keepers = [name for name in self.test.ranking() if not self.broken(name)]
             bounds = listed([f"a mean {bound}" for bound in self.bounds])
             if keepers:
+                names = listed([self.labels[name] for name in keepers])
                 return (
-                    f"No policy surely keeps {bounds}: {listed(keepers)} did on the test, but was "
-                    "not chosen on validation."
+                    f"No policy surely keeps {bounds}. The one that was chosen on validation does "
+                    f"not keep it on the test. {names} did, but that may have been luck."
                 )
-            way_out = "train for longer" if self.findings.trained else "train one under it"
-            return f"No policy keeps {bounds}. Loosen that, or {way_out}."
+            way_out = (
+                "train for longer" if self.findings.trained else "train a policy with that bound"
+            )
+            return f"No policy keeps {bounds}. Loosen the bound, or {way_out}."
         if advised in self.findings.files:
             return f"Use {self.findings.files[advised]}, which {advised} trained."
         return f"Use {advised}."
@@ -175,7 +217,8 @@ class DecisionReport:
         for bound in self.bounds:
             mean = self.test.interval(method, bound.measure)
             verb = "breaks" if bound in self.broken(method) else "keeps"
-            doubt = ", though its interval spans it" if mean.low < bound.limit < mean.high else ""
+            is_unsure = mean.low < bound.limit < mean.high
+            doubt = ", though the bound is inside the mean's 95% interval" if is_unsure else ""
             sentences.append(
                 f"Its mean {bound.measure} is {mean:.4g}, which {verb} the bound of "
                 f"{bound.limit:g}{doubt}."
@@ -252,7 +295,8 @@ class DecisionReport:
             rows.append(
                 [str(bound), *("no" if bound in self.broken(m) else "yes" for m in methods)]
             )
-        return Table("Measures", ["measure", *methods], rows, "Means with 95% intervals.")
+        columns = ["measure", *(self.labels[method] for method in methods)]
+        return Table("Measures", columns, rows, "Means with 95% intervals.")
 
     def _table(self) -> Table:
         test, rule = self.test, self.best_rule
@@ -267,7 +311,7 @@ class DecisionReport:
                 probability(against.p_value),
             ]
             return [
-                method,
+                self.labels[method],
                 f"{mean:z{cost_format(mean.mean)}}",
                 *(["", "", ""] if method == rule else comparison),
                 microseconds(1e6 * test.seconds(method)),
@@ -275,9 +319,9 @@ class DecisionReport:
 
         return Table(
             "Policies, best first",
-            ["method", self.measure, "change", "change (%)", "p", "time an instance"],
+            ["method", self.measure, "change", "change (%)", "p", "time per instance"],
             list(map(cells, test.ranking())),
-            f"Changes are from {rule}, the best rule, with paired 95% intervals and Wilcoxon's p. "
-            f"There is no percentage where that rule's {self.measure} is too near zero, or "
-            f"where it would be over {LARGEST_PCT:,.0f}%.",
+            f"Each change is against {rule}, the best rule, on the same instances. Brackets are "
+            "95% intervals, and p is from Wilcoxon's signed-rank test. A percentage is left out if "
+            f"it is over {LARGEST_PCT:,.0f}%, or if the rule's {self.measure} is too near zero.",
         )
