@@ -36,7 +36,19 @@ class CallingProblem(SteppedProblem):
         self._simulate, self.features, self._parameters = simulate, features, parameters
 
     def new_simulator(self) -> Simulator:
-        instance = inspect.signature(self._simulate).parameters.get("instance")
+        if inspect.isgeneratorfunction(self._simulate):
+            raise InputError(
+                "simulate must not yield. Put a SimPy process in a function of its own, and let "
+                "simulate start it, call env.run() and return the cost"
+            )
+        signature = inspect.signature(self._simulate)
+        try:
+            signature.bind_partial("decide", "rng")
+        except TypeError:
+            raise InputError(
+                "simulate must take two arguments first, as in simulate(decide, rng)"
+            ) from None
+        instance = signature.parameters.get("instance")
         is_given = self.setup.files or "instance" in self._parameters
         if instance and instance.default is instance.empty and not is_given:
             raise InputError("simulate takes an instance, so give a folder of them as `instances`")
@@ -96,7 +108,12 @@ class _Caller(Simulator):
         if self._run.dead:
             self.has_ended, cost = True, result
             if isinstance(result, Mapping):
-                cost = result.get("cost")
+                if "cost" not in result:
+                    raise InputError(
+                        'the dict that simulate returns needs the key "cost"; its keys are '
+                        f"{list(result)!s:.200}"
+                    )
+                cost = result["cost"]
                 self.info = {name: value for name, value in result.items() if name != "cost"}
             advice = 'simulate must return its cost, or a dict of "cost" and measures'
         elif self._told is None and not self._needs_costs:

@@ -15,7 +15,8 @@ MAX_FEATURES = 1000
 def check_features(features: object) -> tuple[str, ...]:
     if not isinstance(features, list | tuple) or not 0 < len(features) <= MAX_FEATURES:
         raise InputError(
-            f"it needs `features`: a list of the names of a row's columns, at most {MAX_FEATURES:,}"
+            f"it needs `features`, a list of 1 to {MAX_FEATURES:,} names: one for each number that "
+            'describes a candidate, such as ["price", "quality"]'
         )
     for name in features:
         is_name = isinstance(name, str) and name.isidentifier()
@@ -37,7 +38,10 @@ def check_rules(rules: object, features: tuple[str, ...]) -> dict[str, str]:
     for name, text in rules.items():
         try:
             if not isinstance(name, str) or not isinstance(text, str):
-                raise InputError("its name and its formula must be text")
+                raise InputError(
+                    "its name and its formula must be text, as in "
+                    f'{{"first": "{features[0]}"}}. A Python function cannot be a rule'
+                )
             Formula.parse(text).compiled(Layout(features, 1))
         except InputError as error:
             raise InputError(f"rule {name!r}: {error}") from None

@@ -74,11 +74,13 @@ def check_repeats(values: np.ndarray, replayed: np.ndarray, verb: str = "cost") 
     if len(differing := differences(values, replayed)):
         first, again = values[differing[0]], replayed[differing[0]]
         raise InputError(
-            f"one rule on one seed {verb} {first:g}, and then {again:g}, so methods could not meet "
-            "the same instances. Either an episode leaves something behind for the next, as a "
-            "wrapper that normalises does, or it draws from a generator that the seed does not "
-            "reach, perhaps in its constructor. Set all that changes anew in reset, and draw from "
-            "self.np_random after super().reset(seed=seed), or from the rng that you are given"
+            f"a seed must decide an episode, so that all policies meet the same instances. But "
+            f"played twice, one rule on one seed {verb} {first:g}, and then {again:g}. Either the "
+            "simulator draws from a generator of its own, perhaps in its constructor: draw only "
+            "from the rng that you are given, or from self.np_random after "
+            "super().reset(seed=seed). Or an episode leaves something behind for the next, as a "
+            "global variable or a normalising wrapper does: set all that changes anew at the start "
+            "of each episode"
         )
 
 

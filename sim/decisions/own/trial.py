@@ -10,6 +10,7 @@ from numba.extending import is_jitted
 
 from data import InputError, note
 from data.user_code.file_watch import Dependencies
+from sim.decisions.own.calling_problem import CallingProblem
 from sim.decisions.own.compiled_problem import CompiledInstances, CompiledProblem, copied
 from sim.decisions.own.gym_problem import GymProblem
 from sim.decisions.own.prices import first_prices
@@ -86,8 +87,11 @@ def try_out(problem: OwnProblem, read: Dependencies) -> None:
     outcomes, problem.pace = _first_episodes(instances, rule)
     problem.measures = tuple(outcomes)[1:]
     if not problem.pace.decisions:
-        is_compiled = isinstance(problem, CompiledProblem)
-        remedy = "; `observe` must mark rows in place, as `mask[:] = ...` does" * is_compiled
+        remedy = ""
+        if isinstance(problem, CompiledProblem):
+            remedy = "; `observe` must mark rows in place, as `mask[:] = ...` does"
+        elif isinstance(problem, CallingProblem):
+            remedy = "; simulate must call decide(rows) wherever it has a choice to make"
         with problem.blamed("observe"):
             raise InputError(f"its episodes have no decision{remedy}")
     if isinstance(problem, GymProblem):

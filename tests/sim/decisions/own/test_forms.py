@@ -82,6 +82,10 @@ def test_the_number_of_candidates_may_vary_and_be_far_larger_in_the_test(text, t
     ("old", "new", "said"),
     [
         ('{"cost": cost, "rounds": 5}', "None", "line 5: simulate must return its cost"),
+        ('"cost": cost', '"total": cost', "line 5: .* needs the key .cost.; its keys are .'total"),
+        ("(decide, rng", "(decide, *, rng=None", "must take two arguments first"),
+        ("    return {", "    yield {", "simulate must not yield"),
+        ("decide(offers.tolist())", "0", "no decision; simulate must call decide"),
         ("offers.tolist()", "[]", "line 9: a decision must have at least one row"),
         ("offers.tolist()", "offers[:, 0]", "line 9: .* each of the 2 features"),
         ("offers.tolist()", "[['a', 'b']]", "line 9: .* a number for each"),
