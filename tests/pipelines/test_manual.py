@@ -92,9 +92,8 @@ def test_a_tables_link_leads_to_its_keys(page):
 
 def test_the_learners_and_their_keys_exist():
     page = (DOCS / "training.md").read_text()
-    assert set(re.findall(r"^- \*\*`(.*?)`", page, re.MULTILINE)) == set(METHODS)
-    [listed] = re.findall(r"^## Settings.*?^(- .*?)^##", page, re.MULTILINE | re.DOTALL)
-    keys = names(listed) - {"set", "flat", "paper"}  # these are values
+    assert {name.strip(" `") for name, *_ in rows(page, "learner")} == set(METHODS)
+    keys = {key for cell, *_ in rows(page, "key") for key in names(cell)}
     assert {part for key in keys for part in key.split(".")} <= fields(Settings)
 
 
