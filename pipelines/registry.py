@@ -193,6 +193,15 @@ PROBLEMS = {
             ),
         },
     ),
+    "search": Problem(
+        "pipelines.search.description:SearchDescription",
+        {
+            "search": Command(
+                "Find a good solution by local search, from your own start, cost and moves.",
+                "pipelines.search.commands",
+            ),
+        },
+    ),
 }
 
 known_problem = one_of("stage", PROBLEMS)

@@ -2,12 +2,12 @@
 
 To make one timetable, `commands` has `solve` and `check`, and `solving` runs the search. `outputs`
 then writes the files, from `timetable_columns`, `change_lists`, `calendars`, the public `notice`
-and the `office_report`.
+and the `office_report`. Those two pages share `day_tables`.
 
 To study the search, `study_commands` has the other commands:
 
 - `compare` ranks methods. `settings` has its config table, `description` and `experiment` fit it
-  to the study's driver, `ranking` reports it, and `tuning` lets a sweep tune a method.
+  to the study's driver and to a sweep.
 - `study` and `train` concern the search's control. See `control` and `control_section`.
 """
 

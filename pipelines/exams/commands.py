@@ -12,6 +12,7 @@ from pipelines.exams.office_report import why_invalid
 from pipelines.exams.outputs import Outputs, save, students_left_behind
 from pipelines.options import Common, Reading
 from pipelines.setting_options import Given, options_of
+from pipelines.study.searches.settings import SearchLimits
 from sim.exams import Rules, check_file, load
 from sim.exams.files.itc import is_itc
 
@@ -27,7 +28,7 @@ def solve(
     rules: Annotated[Given, options_of(Rules)],
     tables: Reading,
     common: Common,
-    budget: Annotated[Given, options_of(solving.SearchLimits, without=["work_s"])],
+    budget: Annotated[Given, options_of(SearchLimits, without=["work_s"])],
     file: File,
     out: Annotated[
         Path, typer.Option(help="The timetable. Lists and pages are written beside it.")

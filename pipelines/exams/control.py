@@ -16,7 +16,7 @@ from pydantic import Field
 from data import Settings, random_seed, random_stream
 from data.settings import Option
 from pipelines.exams.control_section import BASELINE, control_section, saving
-from pipelines.exams.experiment import LoadedMethod, Trial, run_trial, search_for
+from pipelines.exams.experiment import run_trial, search_for
 from pipelines.exams.solving import Method
 from pipelines.report import Section
 from pipelines.results import Results
@@ -25,6 +25,7 @@ from pipelines.study.description import Description
 from pipelines.study.experiment import Batch, Columns, Experiment, Split
 from pipelines.study.findings import Findings
 from pipelines.study.policy_training import PolicyTraining
+from pipelines.study.searches.trials import LoadedMethod, Trial
 from pipelines.study.settings import StudySettings
 from pipelines.study.training import Trained
 from pipelines.study.workspace import Workspace

@@ -5,20 +5,21 @@ from itertools import product
 from typing import cast
 
 from data import Settings, random_seed
-from pipelines.exams.experiment import ExamExperiment, LoadedMethod, trial_columns
-from pipelines.exams.ranking import ranking_section
+from pipelines.exams.experiment import ExamExperiment, ExamMeasurement, trial_columns
 from pipelines.exams.settings import ExamSettings
 from pipelines.exams.solving import Method
-from pipelines.exams.tuning import MethodMeasurement
 from pipelines.report import Section
 from pipelines.results import Results
 from pipelines.run_folder import RunFolder
 from pipelines.study.description import Description
 from pipelines.study.findings import Findings
+from pipelines.study.searches.ranking import ranking_section
+from pipelines.study.searches.trials import LoadedMethod
 from pipelines.study.training import Trained
 from pipelines.study.workspace import Workspace
 from rl.search.accept import compiled_acceptance
 from sim.exams.engine.search_choice import search_of
+from sim.exams.objectives import prices_violations
 
 
 class ExamDescription(Description[ExamSettings]):
@@ -32,24 +33,28 @@ class ExamDescription(Description[ExamSettings]):
         self._budget = settings.budget
         self._problems = settings.problems(seed)
 
-    def trainings(self, name: str, learner: Settings) -> list[MethodMeasurement]:
+    def trainings(self, name: str, learner: Settings) -> list[ExamMeasurement]:
         """Only a sweep asks for one, since these methods adapt as they search."""
         method = cast(Method, learner)
         problems = self.settings.problems(random_seed(self.seed, "validation")).values()
         searches = [search_of(problem, method.moves) for problem in problems]
         rounds = self.settings.trials
-        return [MethodMeasurement(name, method, searches, self._budget, rounds, self.seed)]
+        return [ExamMeasurement(name, method, self._budget, rounds, self.seed, searches)]
 
     def experiments(self, trained: Sequence[Trained], workspace: Workspace) -> list[ExamExperiment]:
         trials = self.settings.trials
         return [
-            ExamExperiment(name, problem, self._methods, self._budget, trials, self.seed)
+            ExamExperiment(name, self._methods, self._budget, trials, self.seed, problem)
             for name, problem in self._problems.items()
         ]
 
     def report(self, findings: Sequence[Findings], workspace: Workspace) -> Section:
         objective = list(self._problems.values())[-1].objective
-        section = ranking_section(Results.joined(each.test for each in findings), objective)
+        note = "By the number of valid timetables, and then by their mean cost."
+        if prices_violations(objective):
+            note = "By mean cost, in which clashes and missing seats are weighed."
+        results = Results.joined(each.test for each in findings)
+        section = ranking_section(results, "Exam timetabling", objective, note)
         if workspace.run_folder:
             workspace.folder.write_rows("exams", section.summary["results"])
         return section

@@ -1,73 +1,52 @@
-"""Many independent searches for a timetable, each of which is called a trial."""
+"""Searches for a timetable as the trials of a study or a sweep."""
 
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from statistics import fmean
 
 import numpy as np
 
-from data import random_seed
-from pipelines.exams.solving import Method
-from pipelines.study.experiment import Batch, Columns, Experiment, Split
-from pipelines.study.training import Trained
-from rl.search import Acceptance, Budget, Searcher
-from rl.search.control import Controller
+from pipelines.study.experiment import Columns
+from pipelines.study.searches.trials import (
+    CURVE,
+    LoadedMethod,
+    Trial,
+    TrialsExperiment,
+    run_with_curve,
+)
+from pipelines.study.searches.tuning import MethodMeasurement
+from rl.search import Budget, Searcher
 from sim.exams import ExamProblem
 from sim.exams.engine.search_choice import AnySearch, checked, search_of
 from sim.exams.objectives import prices_violations
 
-CURVE_POINTS = 25
-# The columns of results that hold the convergence curve, each with its share of the budget.
-CURVE = {f"best_at_{pct}_pct": pct for pct in range(4, 101, 100 // CURVE_POINTS)}
-
-
-class LoadedMethod(NamedTuple):
-    """A method with the contents of its files, which a worker on another node may not have."""
-
-    method: Method
-    acceptance: Acceptance
-    controller: Controller | None
-
-    @classmethod
-    def of(cls, method: Method) -> Self:
-        return cls(method, method.acceptance_rule(), method.controller())
-
-
-class Trial(NamedTuple):
-    """One search, by one method."""
-
-    method: LoadedMethod
-    seed: int
+INVALID_COST = 1e9  # in a sweep, it stands in for the cost of an invalid timetable
+LEAST_COST = 1e-3  # keeps the logarithm of a perfect timetable's cost finite
 
 
 @dataclass
-class ExamExperiment(Experiment[Trial, None]):
-    """Every method on one instance.
-
-    Trials of the same number share their seed, and so their first timetable. That pairs them.
-    """
-
-    name: str
+class ExamExperiment(TrialsExperiment):
     problem: ExamProblem
-    compared: Mapping[str, LoadedMethod]
-    budget: Budget
-    trials: int  # of each method
-    seed: int
-
-    def methods(self, trained: Sequence[Trained]) -> dict[str, list[Trial]]:
-        seeds = [random_seed(self.seed, "trial", number) for number in range(self.trials)]
-        return {name: [Trial(each, seed) for seed in seeds] for name, each in self.compared.items()}
-
-    def batches(self, split: Split, parts: int) -> list[Batch[None]]:
-        """The instance travels once, with the experiment, and not with each trial."""
-        return [Batch([self.name], None)]
 
     def play(self, method: Trial, instances: None) -> Columns:
         return run_trial(method, self._search, self.budget)
 
     def __post_init__(self) -> None:
         self._search = search_for(self.problem, self.compared.values())
+
+
+@dataclass
+class ExamMeasurement(MethodMeasurement):
+    searches: Sequence[AnySearch]
+
+    figure = "log_cost"
+    cost_meaning = "the geometric mean of the timetables' costs"
+
+    def measure(self, trial: Trial) -> float:
+        costs = [run_trial(trial, search, self.budget)["cost"] for search in self.searches]
+        known = np.nan_to_num(np.array(costs, float), nan=INVALID_COST)
+        return fmean(np.log(known.clip(LEAST_COST)))
 
 
 def search_for(problem: ExamProblem, methods: Iterable[LoadedMethod]) -> AnySearch:
@@ -82,9 +61,7 @@ def run_trial(trial: Trial, search: AnySearch, budget: Budget) -> Columns:
     started_s = time.perf_counter()
     curve = []
     searcher = Searcher(search, method.on(search), acceptance, budget, trial.seed, controller)
-    for point in range(1, CURVE_POINTS + 1):
-        searcher.run_until(point / CURVE_POINTS)
-        invalid, points = searcher.rank
+    for invalid, points in run_with_curve(searcher):
         has_cost = not invalid or prices_violations(problem.objective)
         curve.append(problem.cost(points) if has_cost else np.nan)
     timetable = checked(search, searcher.chain.best)

@@ -1,16 +1,16 @@
 """The `[exams]` table of a config."""
 
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, model_validator
 
-from data import Choices, InputError, Settings, reading, table_source
+from data import Choices, InputError, reading, table_source
 from data.errors import suggestion
 from data.settings import Option
 from data.tables.settings import ColumnsSetting, SheetSetting
-from pipelines.exams.solving import Method, SearchLimits
-from pipelines.study.settings import StudySettings
+from pipelines.exams.solving import Method
+from pipelines.study.searches.settings import ComparedMethods
 from rl.search import Budget
 from sim.exams import ExamProblem, Rules
 from sim.exams.files.loading import read_problem
@@ -23,10 +23,13 @@ COMPARED = ("default", "rl1-gd", "rl2-gd", "rl3-gd", "sr-gd")
 # The paper's moves cannot keep an office's rules, so other methods are compared under those.
 OFFICE_RULES = ("rooms", "links", "extra_time", "large_from", "max_exams")
 COMPARED_FOR_AN_OFFICE = ("default", "rl1", "sr", "late")
+INVIGILATION = ("max_invigilators", "students_per_invigilator")
 DEFAULT_STEPS = 1_000_000
 
 
-class ExamSettings(Rules, SearchLimits, StudySettings):
+class ExamSettings(Rules, ComparedMethods):
+    METHOD = Method
+
     instances: Annotated[
         tuple[str, ...],
         Option("Files of enrolments. By default, generated ones.", argument="INSTANCES"),
@@ -36,14 +39,9 @@ class ExamSettings(Rules, SearchLimits, StudySettings):
     methods: Annotated[
         dict[str, Method], Option("By default, ours and the paper's four.", comma_separated=True)
     ] = Field(default={name: Method.named(name) for name in COMPARED}, min_length=1)
-    """A list of names, or a table of parts for each name."""
 
     columns: ColumnsSetting = None
     sheet: SheetSetting = None
-
-    trials: Annotated[int, Option("Of each method on each instance.")] = Field(
-        default=10, ge=1, le=10_000
-    )
 
     @model_validator(mode="before")
     @classmethod
@@ -52,13 +50,6 @@ class ExamSettings(Rules, SearchLimits, StudySettings):
             return {"methods": COMPARED_FOR_AN_OFFICE} | given
         return given
 
-    @field_validator("methods", mode="before")
-    @classmethod
-    def _named(cls, methods: Any) -> Any:
-        if isinstance(methods, list | tuple):
-            return {str(name): Method.named(str(name)) for name in methods}
-        return methods
-
     @property
     def budget(self) -> Budget:
         return self.given_budget or Budget(steps=DEFAULT_STEPS)
@@ -66,22 +57,7 @@ class ExamSettings(Rules, SearchLimits, StudySettings):
     @property
     def inputs(self) -> list[Path]:
         files = [Path(name) for name in self.instances if name not in UNIVERSITIES]
-        return [
-            *files,
-            *super().inputs,
-            *(p for each in self.methods.values() for p in each.inputs),
-        ]
-
-    def to_train(self) -> dict[str, Settings]:
-        """Nothing, since the methods adapt as they search. A sweep can tune any of them."""
-        return {}
-
-    def learner_of(self, name: str) -> Method:
-        return self.methods.get(name) or Method.named(name)
-
-    def training_only(self, name: str, learner: Settings) -> Self:
-        """The tuned method, beside the one that it began as."""
-        return self.override(methods={"tuned": learner, name: self.learner_of(name)})
+        return [*files, *super().inputs, *self.method_files]
 
     @property
     def labelled(self) -> dict[str, str]:
@@ -91,7 +67,9 @@ class ExamSettings(Rules, SearchLimits, StudySettings):
         return dict(zip(labels, self.instances, strict=True))
 
     def origin(self, dataset: str) -> object:
-        keys = {*Rules.model_fields, "columns", "sheet"}
+        # Stored results have a hash of these, and the older ones knew nothing of invigilators.
+        unset = {key for key in INVIGILATION if getattr(self, key) is None}
+        keys = {*Rules.model_fields, "columns", "sheet"} - unset
         return Path(self.labelled[dataset]), self.model_dump(include=keys)
 
     def problems(self, seed: int) -> dict[str, ExamProblem]:

@@ -7,9 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, NonNegativeFloat
 
-from data import Settings
 from data.errors import one_of
-from data.settings import Option
 from data.tables.export import as_frame
 from pipelines.exams.timetable_columns import exam_columns
 from rl import search
@@ -47,22 +45,6 @@ class Method(search.HyperHeuristic):
         if self.moves == STRONG_MOVES:
             return self.model_copy(update={"moves": dict(problem.shares)})
         return self
-
-
-class SearchLimits(Settings):
-    """The budget of one search as a user gives it, which may be not at all."""
-
-    seconds: Annotated[float | None, Option("How long to search.")] = None
-    steps: Annotated[int | None, Option("Moves to try; a seed then repeats exactly.")] = None
-    work_s: Annotated[
-        float | None,
-        Option("Seconds of counted work, which is fair to any mix of moves, and repeats."),
-    ] = None
-
-    @property
-    def given_budget(self) -> search.Budget | None:
-        given = self.model_dump(include=set(SearchLimits.model_fields), exclude_none=True)
-        return search.Budget.checked(given) if given else None
 
 
 @dataclass(frozen=True)

@@ -9,12 +9,12 @@ from data import read_settings
 from pipelines.exams.control import LEARNER, ControlDescription, ControlRun, ControlSettings
 from pipelines.exams.description import ExamDescription
 from pipelines.exams.settings import ExamSettings
-from pipelines.exams.solving import SearchLimits
 from pipelines.options import Common, Config, MaybeOnRay, OnRay, Out, Page, Reading, Resume
 from pipelines.report import check_page_path
 from pipelines.run import run_studies
 from pipelines.run_folder import check_folder, chosen_folder
 from pipelines.setting_options import Given, options_of
+from pipelines.study.searches.settings import SearchLimits
 from pipelines.study_commands import LearnerOptions, emit_training, run_evaluation
 from rl.search.training import ControlDqn
 

@@ -9,6 +9,7 @@ propose a move of that kind, and accept or reject it. One such sequence of solut
 - `stop` has budgets.
 - `chain` is the compiled inner loop, and `searcher` drives one chain through its budget.
 - `population` shares the chains among several solutions, and `solving` runs it all on threads.
+- `own` searches a user's problem, of which it has to measure the scale and the moves' times.
 - `training` trains a controller by reinforcement learning.
 """
 

@@ -8,11 +8,12 @@ import numpy as np
 
 from data.errors import one_of
 from rl.search.accept import Acceptance, Scale, compiled_acceptance
+from rl.search.accept.rule import Accept
 from rl.search.chain import STATUS, Chain, advance
 from rl.search.control import Adjustment, Controller, MoveStatistics
 from rl.search.method import HyperHeuristic
 from rl.search.select import SELECTIONS
-from rl.search.select.rule import compiled_selection
+from rl.search.select.rule import Select, compiled_selection
 from rl.search.stop import WORK_PER_S, Budget, BudgetClock
 from sim.search import SearchProblem, cost, random_state, violations
 
@@ -32,10 +33,6 @@ class Rank(NamedTuple):
 
     invalid: bool
     cost: float
-
-
-PERFECT = Rank(invalid=False, cost=0)
-"""Costs are never negative, so a search that reaches this can stop."""
 
 
 class RankedSolution(NamedTuple):
@@ -66,8 +63,7 @@ class Searcher:
         self.shares = method.moves or problem.shares
         self._selection = SELECTIONS[method.selection]
         self._acceptance = acceptance
-        self._select = compiled_selection(self._selection.select)
-        self._accept = compiled_acceptance(acceptance.accept)
+        self._select, self._accept = self._rules()
         self.statistics = MoveStatistics(problem, self.shares, budget)
         self._controller = controller or method.controller()
         self._choose_adjustment = self._controller.start() if self._controller else None
@@ -95,9 +91,14 @@ class Searcher:
         """The cost of the current solution, which may be worse than the best."""
         return float(cost.call(self.state))
 
+    @property
+    def is_done(self) -> bool:
+        """Whether there is no point in going on, as when no solution can be better."""
+        return self.rank <= Rank(invalid=False, cost=self.problem.lower_bound)
+
     def run_until(self, progress: float, stopped: Callable[[], bool] = lambda: False) -> None:
-        """Search until that share of the budget is spent, the cost is zero, or `stopped()`."""
-        while self.clock.progress < progress and self.rank != PERFECT and not stopped():
+        """Search until that share of the budget is spent, the search is done, or `stopped()`."""
+        while self.clock.progress < progress and not (self.is_done or stopped()):
             if self.rank.invalid and self._uses_repair:
                 self._repair()
             else:
@@ -128,6 +129,20 @@ class Searcher:
         if self.rank.invalid and not violations.call(self.state):
             self._start_chain()
 
+    def _rules(self) -> tuple[Select, Accept]:
+        return (
+            compiled_selection(self._selection.select),
+            compiled_acceptance(self._acceptance.accept),
+        )
+
+    def _scale(self) -> Scale:
+        problem = self.problem
+        return Scale(self.cost, problem.heavy_move, problem.size, self.statistics.expected_steps)
+
+    def _steps_per_call(self) -> tuple[int, int]:
+        """The fewest and the most."""
+        return MIN_STEPS_PER_CALL, MAX_STEPS_PER_CALL if self.clock.steps else STEPS_IN_FIRST_CALL
+
     def _current_rank(self) -> Rank:
         return Rank(bool(violations.call(self.state)), self.cost)
 
@@ -153,9 +168,9 @@ class Searcher:
         per_step_by_work = self.statistics.work_per_step / WORK_PER_S / budget.expected_s
         progress_per_step = max(per_step_by_count, per_step_by_work)
 
-        limit = MAX_STEPS_PER_CALL if self.clock.steps else STEPS_IN_FIRST_CALL
-        steps = min(limit, math.ceil((end - progress) / progress_per_step))
-        steps = self.clock.within_budget(max(steps, MIN_STEPS_PER_CALL))
+        fewest, most = self._steps_per_call()
+        steps = min(most, math.ceil((end - progress) / progress_per_step))
+        steps = self.clock.within_budget(max(steps, fewest))
         self._advance(steps, progress, progress_per_step)
 
     def _scale_temperature(self, factor: float) -> None:
@@ -186,13 +201,12 @@ class Searcher:
         """Take the current solution as the best, and reset the rules' memories to suit it."""
         problem = self.problem
         check_name = one_of("move", problem.MOVES)
-        scale = Scale(self.cost, problem.heavy_move, problem.size, self.clock.budget.expected_steps)
         self._segment_end = 0.0
         self.chain = Chain(
             moves=np.array([problem.MOVES.index(check_name(move)) for move in self.shares]),
             uses=np.zeros_like(self.statistics.total),
             selection_memory=self._selection.memory(np.array(list(self.shares.values()))),
-            acceptance_memory=self._acceptance.memory(scale),
+            acceptance_memory=self._acceptance.memory(self._scale()),
             best=self.state.solution.copy(),
             status=np.array([(violations.call(self.state), self.cost, -1, 0)], STATUS),
         )

@@ -16,13 +16,13 @@ from cluster.resources import usable_cores
 from data import random_seed
 from rl.search.chain import MADE, TRIED
 from rl.search.method import HyperHeuristic
-from rl.search.population import Population
-from rl.search.searcher import PERFECT, Searcher
+from rl.search.population import Population, Workers
+from rl.search.searcher import Searcher
 from rl.search.stop import Budget
 from sim.search import SearchProblem
 
-ROUNDS = 100  # equal parts of the budget; after each, the chains wait for each other and report
-ROUNDS_BETWEEN_CULLS = 5
+ROUNDS = 100
+CULLS = 20
 QUENCH_STEPS_PER_VARIABLE = 2000  # after Ctrl-C
 STEPS_IF_INFEASIBLE = 20_000_000  # to find a solution to show, once it is proven that none is valid
 
@@ -78,7 +78,7 @@ def solve(
         short_budget = Budget(steps=min(STEPS_IF_INFEASIBLE, int(budget.expected_steps)))
         searchers = [Searcher(problem, method, acceptance, short_budget, seed)]
 
-    interrupted = _run_chains(searchers, on_progress)
+    interrupted = run_on_threads(Population(searchers), on_progress)
     best = min(searchers, key=lambda searcher: searcher.rank)
     if interrupted:
         best.quench(QUENCH_STEPS_PER_VARIABLE * problem.size)
@@ -94,23 +94,33 @@ def solve(
     )
 
 
-def _run_chains(searchers: Sequence[Searcher], on_progress: OnProgress) -> bool:
+def run_on_threads(population: Population, on_progress: OnProgress) -> bool:
     """Spend the searchers' budgets. Returns whether Ctrl-C cut that short."""
-    population = Population(searchers)
     stop = threading.Event()
-    with ThreadPoolExecutor(len(searchers)) as threads:
+    with ThreadPoolExecutor(len(population.searchers)) as threads:
         try:
-            for round_ in range(1, ROUNDS + 1):
-                population.run_until(round_ / ROUNDS, threads, stop.is_set)
-                best = min(searcher.rank for searcher in searchers)
-                on_progress(round_ / ROUNDS, None if best.invalid else best.cost)
-                if best == PERFECT:
-                    break
-                if round_ % ROUNDS_BETWEEN_CULLS == 0:
-                    population.cull()
+            run_rounds(population, threads, ROUNDS, on_progress, stop.is_set)
         except KeyboardInterrupt:
             stop.set()
     return stop.is_set()
+
+
+def run_rounds(
+    population: Population,
+    workers: Workers,
+    rounds: int,
+    on_progress: OnProgress,
+    stopped: Callable[[], bool] = bool,
+) -> None:
+    """Cut the budget into equal rounds. After each, the chains wait for each other and report."""
+    for round_ in range(1, rounds + 1):
+        population.run_until(round_ / rounds, workers, stopped)
+        best = min(searcher.rank for searcher in population.searchers)
+        on_progress(round_ / rounds, None if best.invalid else best.cost)
+        if any(searcher.is_done for searcher in population.searchers):
+            break
+        if round_ % max(1, rounds // CULLS) == 0:
+            population.cull()
 
 
 def _move_counts(searchers: Sequence[Searcher]) -> dict[str, dict[str, int]]:

@@ -3,7 +3,7 @@
 import math
 import time
 from dataclasses import dataclass, field
-from typing import Self
+from typing import Any, Self
 
 from pydantic import Field, model_validator
 
@@ -56,6 +56,13 @@ class BudgetClock:
         of_steps = self.steps / (budget.steps or math.inf)
         of_work = self.work / WORK_PER_S / (budget.work_s or math.inf)
         return min(1.0, max(of_time, of_steps, of_work))
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Machines do not share a monotonic clock, so it is the time spent that travels."""
+        return vars(self) | {"started": self.started - time.monotonic()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, started=state["started"] + time.monotonic())
 
     def within_budget(self, steps: int) -> int:
         """`steps`, or the steps that the budget has left if those are fewer."""

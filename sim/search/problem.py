@@ -7,8 +7,8 @@ A problem has three parts:
 3. The kernels `propose`, `apply`, `cost` and `violations`. Register each for that named tuple, in
    the module that defines the tuple, as in `@propose.register(MyState)`.
 
-Costs must never be negative. Choose their unit so that a change of less than 1 hardly matters,
-because annealing's last temperature assumes that.
+Choose the unit of cost so that a change of less than 1 hardly matters, because annealing's last
+temperature assumes that. A problem whose costs can be negative must say so in `lower_bound`.
 """
 
 from abc import ABC, abstractmethod
@@ -86,11 +86,14 @@ class SearchProblem(ABC, Generic[S]):
     Parallel searches share this object, so it must not change. All that changes goes in the state.
     """
 
-    MOVES: ClassVar[tuple[str, ...]]
+    MOVES: tuple[str, ...]
     """The names of the kinds of move. `propose` is given an index into these."""
 
     HAS_REPAIR: ClassVar[bool] = False
     """Whether the problem has its own `repair`, which runs until the solution is valid."""
+
+    lower_bound: float = 0.0
+    """No solution costs less, so a search that reaches this can stop."""
 
     @property
     def shares(self) -> Mapping[str, float]:

@@ -89,6 +89,17 @@ CASES = {
         "gp",
         {"tournament": 2},
     ),
+    "search": Case(
+        {
+            "file": EXAMPLES / "quadratic_assignment.py",
+            "methods": ["default", "sr+late"],
+            "trials": 3,
+            "steps": 2000,
+        },
+        {"default", "sr+late"},
+        "default",
+        {"heat": 2},
+    ),
 }
 KEY = list(COLUMNS[:4])
 
@@ -136,7 +147,7 @@ def test_its_settings_have_defaults_and_refuse_unknown_keys(name):
 
 def test_its_commands_take_a_seed_and_json(name):
     group = [name] if PROBLEMS[name].summary else []
-    assert "train" in PROBLEMS[name].commands
+    assert {"train", "search"} & set(PROBLEMS[name].commands)
     for command in PROBLEMS[name].commands:
         shown = CliRunner().invoke(app, [*group, command, "--help"]).output
         assert "--seed" in shown

@@ -5,8 +5,8 @@ import pytest
 
 from data import InputError
 from pipelines import RunConfig, compare_runs
-from pipelines.exams.experiment import CURVE
 from pipelines.run_folder import RunFolder
+from pipelines.study.searches.trials import CURVE
 
 TABLES = {
     "terminal": {"test_instances": 6, "policies": ["least-wait"], "learners": {}},

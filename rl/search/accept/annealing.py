@@ -16,7 +16,6 @@ import numpy as np
 
 from rl.search.accept.rule import Acceptance, Scale
 
-LAST_TEMPERATURE = 0.3  # low enough to refuse most rises of 1, the least change that matters
 COOLING_INTERVAL = 1e-4  # of progress; a power is too slow to compute at every step
 MAX_RISE = 20  # in temperatures; a greater rise has a chance of 2e-9, so it is refused unseen
 
@@ -25,6 +24,7 @@ FIRST_TEMPERATURE = 0
 TEMPERATURE = 1
 COMPUTED_AT = 2  # the progress for which TEMPERATURE was computed, or -1 to have it recomputed
 FACTOR = 3  # by which a controller multiplies the temperature
+LAST_TEMPERATURE = 4
 
 
 def annealing(heat: float) -> Acceptance:
@@ -32,11 +32,11 @@ def annealing(heat: float) -> Acceptance:
 
 
 def first_temperature(heat: float, scale: Scale) -> float:
-    return max(heat * scale.heavy_move, 2 * LAST_TEMPERATURE)
+    return max(heat * scale.heavy_move, 2 * scale.last_temperature)
 
 
 def _new_memory(heat: float, scale: Scale) -> np.ndarray:
-    return np.array([first_temperature(heat, scale), 0.0, -1.0, 1.0])
+    return np.array([first_temperature(heat, scale), 0.0, -1.0, 1.0, scale.last_temperature])
 
 
 def _scale_temperature(memory: np.ndarray, factor: float) -> None:
@@ -48,7 +48,7 @@ def _accept(memory: np.ndarray, cost: float, change: float, progress: float, cha
     if abs(progress - memory[COMPUTED_AT]) > COOLING_INTERVAL:
         first = memory[FIRST_TEMPERATURE]
         memory[COMPUTED_AT] = progress
-        cooling = (LAST_TEMPERATURE / first) ** ((progress + progress**6) / 2)
+        cooling = (memory[LAST_TEMPERATURE] / first) ** ((progress + progress**6) / 2)
         memory[TEMPERATURE] = memory[FACTOR] * first * cooling
     temperature = memory[TEMPERATURE]
     return change <= 0 or (

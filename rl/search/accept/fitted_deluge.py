@@ -12,7 +12,7 @@ from functools import partial
 
 import numpy as np
 
-from rl.search.accept.annealing import LAST_TEMPERATURE, first_temperature
+from rl.search.accept.annealing import first_temperature
 from rl.search.accept.rule import Acceptance, Scale
 
 PILOT_SHARE = 0.05  # of the budget
@@ -26,6 +26,7 @@ FIRST_TEMPERATURE = 0
 WARM_COST = 1
 LEAST_COST = 2
 PILOT_START = 3  # the progress at the first call, which is above 0 if a repair came first
+LAST_TEMPERATURE = 4
 
 
 def fitted_deluge(heat: float) -> Acceptance:
@@ -33,7 +34,8 @@ def fitted_deluge(heat: float) -> Acceptance:
 
 
 def _new_memory(heat: float, scale: Scale) -> np.ndarray:
-    return np.array([first_temperature(heat, scale), scale.start_cost, scale.start_cost, np.inf])
+    first, cost = first_temperature(heat, scale), scale.start_cost
+    return np.array([first, cost, cost, np.inf, scale.last_temperature])
 
 
 def _accept(memory: np.ndarray, cost: float, change: float, progress: float, chance: float) -> bool:
@@ -45,7 +47,7 @@ def _accept(memory: np.ndarray, cost: float, change: float, progress: float, cha
             memory[WARM_COST] = memory[LEAST_COST] = cost
         memory[LEAST_COST] = min(memory[LEAST_COST], cost)
         first = memory[FIRST_TEMPERATURE]
-        temperature = first * (LAST_TEMPERATURE / first) ** (spent / PILOT_SHARE)
+        temperature = first * (memory[LAST_TEMPERATURE] / first) ** (spent / PILOT_SHARE)
         return change <= -temperature * math.log(chance)  # the Metropolis criterion
     warm, least = memory[WARM_COST], memory[LEAST_COST]
     target = least - MARGIN * (warm - least)

@@ -19,6 +19,9 @@ Accept = Callable[[np.ndarray, float, float, float, float], bool]
 """
 
 
+LAST_TEMPERATURE = 0.3  # low enough to refuse most rises of 1, the least change that matters
+
+
 class Scale(NamedTuple):
     """Facts about an instance and its budget, from which a rule can set its parameters."""
 
@@ -26,6 +29,8 @@ class Scale(NamedTuple):
     heavy_move: float  # see `SearchProblem.heavy_move`
     size: float  # the number of variables
     steps: float  # that the budget is expected to allow
+    last_temperature: float = LAST_TEMPERATURE
+    least_cost: float = 0.0  # a cost that the search is not expected to get below
 
 
 class Acceptance(NamedTuple):

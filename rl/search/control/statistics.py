@@ -24,7 +24,7 @@ class MoveStatistics:
         self, problem: SearchProblem[Any], shares: Mapping[str, float], budget: Budget
     ) -> None:
         check_name = one_of("move", problem.MOVES)
-        self._efforts = np.array([problem.effort(check_name(move)) for move in shares], float)
+        self.efforts = np.array([problem.effort(check_name(move)) for move in shares], float)
         self.fixed_shares = np.array(list(shares.values())) / sum(shares.values())
         self.total = np.zeros((len(shares), GAIN + 1))
         self.recent = np.zeros_like(self.total)
@@ -32,7 +32,7 @@ class MoveStatistics:
         self.size = problem.size
         self.expected_steps = budget.expected_steps
         # An upper bound at first, and then the mean over the latest call of the chain.
-        self.work_per_step = float(self.fixed_shares @ self._efforts.sum(axis=1))
+        self.work_per_step = float(self.fixed_shares @ self.efforts.sum(axis=1))
 
     def collect(self, uses: np.ndarray) -> float:
         """Add a chain's counts, and reset them to zero. Returns the work that they stand for."""
@@ -54,7 +54,7 @@ class MoveStatistics:
 
         One imagined proposal at the move's full effort is added, so an untried move has a value.
         """
-        return (self._work(self.recent) + self._efforts.sum(axis=1)) / (self.recent[:, TRIED] + 1)
+        return (self._work(self.recent) + self.efforts.sum(axis=1)) / (self.recent[:, TRIED] + 1)
 
     def per_work(self, column: int) -> np.ndarray:
         """Each move's recent count in that column, such as GAIN, for a unit of work."""
@@ -67,4 +67,4 @@ class MoveStatistics:
 
     def _work(self, uses: np.ndarray) -> np.ndarray:
         """Each move's work. The columns TRIED to MADE match the fields of `Effort`."""
-        return (uses[:, : MADE + 1] * self._efforts).sum(axis=1)
+        return (uses[:, : MADE + 1] * self.efforts).sum(axis=1)

@@ -5,11 +5,13 @@ import numpy as np
 from rl.search.select.rule import MoveSelection
 
 WHEEL_SLOTS = 1000
+MAX_WHEEL_SLOTS = 100_000  # a move whose share is tiny gets one slot, so the wheel grows for it
 
 
 def _wheel(shares: np.ndarray) -> np.ndarray:
     """A table in which each move fills its share of the slots, so that a draw is one look-up."""
-    slots = np.ceil(WHEEL_SLOTS * shares / shares.sum()).astype(int)
+    size = np.clip(shares.sum() / shares.min(), WHEEL_SLOTS, MAX_WHEEL_SLOTS)
+    slots = np.ceil(size * shares / shares.sum()).astype(int)
     return np.repeat(np.arange(len(shares), dtype=float), slots)
 
 

@@ -6,7 +6,7 @@
 | `trial` | the first episodes, which find its pace, its measures and its faults |
 | `setup`, `instance_files` | what the user asks for beside the file |
 | `problem` | what all forms share: instances, measures, bounds and the long-run average |
-| `compiled_problem`, `compile_errors` | the form that is written as kernels |
+| `compiled_problem` | the form that is written as kernels |
 | `stepped` | what the forms in plain Python share |
 | `gym_problem`, `gym_conventions`, `gym_encoding` | a Gymnasium environment |
 | `calling_problem` | a function that calls for its decisions |

@@ -14,10 +14,10 @@ from numba.core.errors import NumbaError
 from cluster.parcel import Parcel
 from data import InputError, note
 from data.errors import suggestion
+from data.user_code.compile_errors import compile_error
 from data.user_code.file_watch import Dependencies, watching
 from data.user_code.loading import dependencies_of, load_user_source, user_errors
 from sim.decisions.own.calling_problem import CallingProblem
-from sim.decisions.own.compile_errors import compile_error
 from sim.decisions.own.compiled_problem import CompiledProblem
 from sim.decisions.own.gym_problem import GymProblem
 from sim.decisions.own.names import check_features, check_rules
@@ -92,11 +92,16 @@ def _maker_in(names: Mapping[str, Any]) -> Maker:
             return problem
 
         return calling
-    if len(kinds) != 1:
-        found = ", ".join(sorted(each.__name__ for each in kinds)) or "none"
+    if not kinds:
         raise InputError(
-            f"it must define one subclass of gymnasium.Env or CompiledProblem; it has {found}. It "
-            "may also define a function simulate(decide, rng), or make_env() for any environment"
+            "it defines no problem. It needs a function simulate(decide, rng), a function "
+            "make_env(), or one subclass of gymnasium.Env or CompiledProblem"
+        )
+    if len(kinds) > 1:
+        found = ", ".join(sorted(each.__name__ for each in kinds))
+        raise InputError(
+            f"it must define only one subclass of gymnasium.Env or CompiledProblem; it has "
+            f"{found}. Keep one, or define a function make_env() that returns the one to use"
         )
     [kind] = kinds
     if issubclass(kind, CompiledProblem):

@@ -20,7 +20,7 @@ def test_utilities_learn_which_move_pays_and_stay_in_bounds(name, punished):
 
 
 def test_the_deluge_falls_in_a_straight_line():
-    level, accept = np.array([100.0]), GREAT_DELUGE.accept
+    level, accept = np.array([100.0, 0.0]), GREAT_DELUGE.accept
     assert [accept(level, 50, change, 0.25, 0) for change in (25, 26)] == [True, False]
     assert accept(level, 50, -1, 0.99, 0)
 

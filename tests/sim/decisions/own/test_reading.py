@@ -54,7 +54,7 @@ def refusal(monkeypatch, capsys, tmp_path):
 
 
 MALFORMED = {
-    "no class": ("(gym.Env)", "", "one subclass of gymnasium.Env or CompiledProblem; it has none"),
+    "no class": ("(gym.Env)", "", "it defines no problem. It needs a function simulate"),
     "two classes": ("class Offers", "class B(gym.Env): ...\nclass Offers", "it has B, Offers"),
     "syntax error": ("def info(self):", "def info(self)", "SyntaxError"),
     "missing import": ("import numpy as np", "import numpie", "line 6: ModuleNotFoundError"),

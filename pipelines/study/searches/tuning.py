@@ -1,31 +1,29 @@
-"""A sweep's trial of an exam method. It trains nothing, and only measures on validation."""
+"""A sweep's trial of a search method. It trains nothing, and only measures on validation."""
 
 import math
-from collections.abc import Iterator, Sequence
+from abc import abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from statistics import fmean
-from typing import Any, Self, cast
+from typing import Any, ClassVar, Self
 
 from cluster import Pool
 from data import random_seed
 from data.snapshots import Snapshot
-from pipelines.exams.experiment import LoadedMethod, Trial, run_trial
-from pipelines.exams.solving import Method
+from pipelines.study.searches.trials import LoadedMethod, Trial
 from pipelines.study.training import OnCheckpoint, Training
 from rl.record import Figures, TrainingRecord
-from rl.search import Budget
-from sim.exams.engine.search_choice import AnySearch
-
-INVALID_COST = 1e9  # stands in for the cost of an invalid timetable
-LEAST_COST = 1e-3  # keeps the logarithm of a perfect timetable's cost finite
+from rl.search import Budget, HyperHeuristic
 
 
 @dataclass
 class _Measured(TrainingRecord):
-    history: list[Figures]  # the mean logarithm of the costs in each round
+    history: list[Figures]  # for each round, its `cost` or its `log_cost`
 
     @property
     def cost(self) -> float:
+        if "cost" in self.history[0]:
+            return fmean(each["cost"] for each in self.history)
         return math.exp(fmean(each["log_cost"] for each in self.history))
 
     def policy_file(self) -> None:
@@ -37,41 +35,41 @@ class MethodMeasurement(Training):
     """Each step searches every instance once, in full, since half a search says little."""
 
     name: str
-    settings: Method
-    searches: Sequence[AnySearch]
+    settings: HyperHeuristic
     budget: Budget
     steps: int
     seed: int
 
     # What the methods' files hold, read on the driver, since a trial's node may lack them.
-    _read: dict[tuple[object, ...], LoadedMethod] = field(default_factory=dict)
+    _read: dict[tuple[object, ...], LoadedMethod] = field(default_factory=dict, kw_only=True)
+
+    figure: ClassVar[str] = "cost"
+    """What `measure` gives. With `log_cost`, the mean over the steps is a geometric one."""
 
     has_policy = False
-    cost_meaning = "the geometric mean of the timetables' costs"
+
+    @abstractmethod
+    def measure(self, trial: Trial) -> float: ...
 
     def check(self) -> None:
         self._method()
 
     def run(self, pool: Pool, report: OnCheckpoint, snapshot: Snapshot) -> TrainingRecord:
-        def log_cost(search: AnySearch, number: int) -> float:
-            trial = Trial(self._method(), random_seed(self.seed, "validation", number))
-            cost = cast(float, run_trial(trial, search, self.budget)["cost"])
-            return math.log(INVALID_COST if math.isnan(cost) else max(cost, LEAST_COST))
-
         def rounds(done: list[float]) -> Iterator[float]:
             for number in range(len(done), self.steps):
-                yield fmean(log_cost(search, number) for search in self.searches)
+                seed = random_seed(self.seed, "validation", number)
+                yield self.measure(Trial(self._method(), seed))
 
         record = _Measured([])
         for step, mean in enumerate(snapshot.results(rounds), 1):
-            record.history.append({"step": step, "log_cost": mean})
+            record.history.append({"step": step, self.figure: mean})
             report(step / self.steps, record)
         return record
 
     def restored(self, state: dict[str, Any]) -> TrainingRecord:
         return _Measured(state["history"])
 
-    def with_settings(self, settings: Method) -> Self:
+    def with_settings(self, settings: HyperHeuristic) -> Self:
         return replace(self, settings=settings)
 
     def _method(self) -> LoadedMethod:

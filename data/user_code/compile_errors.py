@@ -6,7 +6,7 @@ from pathlib import Path
 
 from numba.core.errors import NumbaError
 
-from data import InputError
+from data.errors import InputError
 from data.user_code.ownership import is_users_file
 
 _COLOURS = re.compile(r"\x1b\[\d+m")

@@ -1,4 +1,4 @@
-"""The report of `exams compare`: the methods' ranks, costs and convergence."""
+"""The report of a comparison of search methods: their ranks, costs and convergence."""
 
 import math
 from collections.abc import Mapping
@@ -6,12 +6,11 @@ from typing import TypedDict
 
 import numpy as np
 
-from pipelines.exams.experiment import CURVE
 from pipelines.numbers import probability
 from pipelines.report import Chart, Section, Table, new_figure
 from pipelines.results import Results
 from pipelines.statistics import Interval, interval, paired
-from sim.exams.objectives import prices_violations
+from pipelines.study.searches.trials import CURVE
 
 FEWEST_TRIALS = 6  # with fewer, Wilcoxon's p cannot fall below 0.05
 
@@ -31,7 +30,8 @@ class Standing(TypedDict):
 Standings = Mapping[str, Mapping[str, Standing]]  # by instance, and then by method
 
 
-def ranking_section(table: Results, objective: str) -> Section:
+def ranking_section(table: Results, title: str, objective: str, rank_note: str) -> Section:
+    """`objective` names the cost, and `rank_note` says how the methods were ranked."""
     results = table.by("dataset")
     methods = list(table.methods)
     standings = {instance: _standings(trials) for instance, trials in results.items()}
@@ -46,11 +46,11 @@ def ranking_section(table: Results, objective: str) -> Section:
     ]
     rank_rows.append(["mean", *(f"{mean_rank[method]:.2f}" for method in methods)])
     return Section(
-        "Exam timetabling",
+        title,
         f"Under {objective}, {best} has the best mean rank, {mean_rank[best]:.2f}. "
         + _evidence(standings, best),
         [
-            Table("Ranks", ["instance", *methods], rank_rows, _rank_note(objective)),
+            Table("Ranks", ["instance", *methods], rank_rows, rank_note),
             _costs(standings),
             _convergence(results),
         ],
@@ -75,12 +75,6 @@ def _evidence(standings: Standings, best: str) -> str:
         if each[best]["rank"] == 1 and all(other["p_against_best"] < 0.05 for other in others):
             wins += 1
     return f"It beats every other method significantly on {wins} of {len(standings)} instances."
-
-
-def _rank_note(objective: str) -> str:
-    if prices_violations(objective):
-        return "By mean cost, in which clashes and missing seats are weighed."
-    return "By the number of valid timetables, and then by their mean cost."
 
 
 def _standings(trials: Results) -> dict[str, Standing]:
