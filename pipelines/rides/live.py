@@ -14,7 +14,7 @@ from data import InputError
 from pipelines.console import log
 from pipelines.rides.policies import BASELINE, policy_named
 from pipelines.rides.simulation import as_date
-from sim.rides.batches import LATEST_S, Batch, Rows, read_batch
+from sim.rides.batches import LATEST_S, NEXT_DAY_FROM_S, Batch, Rows, read_batch
 from sim.rides.engine.live import LiveSimulation
 from sim.rides.model import DAY_S, NOBODY, Log
 from sim.rides.policies import RidePolicy
@@ -108,14 +108,14 @@ class Dispatcher:
         return orders.copy()
 
     def _offset_s(self, time_s: float) -> float:
-        """A clock that has gone back by over half a day has passed midnight."""
+        """A clock that has gone back by several hours has passed midnight."""
         latest = self._latest
         if latest is None:
             return 0.0
         behind_s = latest.time_s - time_s
         # A batch from just before the last midnight seems to be nearly a day ahead.
         is_of_yesterday = latest.offset_s > 0 and latest.time_s + DAY_S - STALE_S < time_s < DAY_S
-        if 0 < behind_s <= DAY_S / 2 or is_of_yesterday:
+        if 0 < behind_s <= NEXT_DAY_FROM_S or is_of_yesterday:
             raise OutOfOrderError(
                 f"this batch is late: its time_s is {time_s:g}, and the batch of {latest.time_s:g} "
                 "has been answered. If that time was wrong, or a new day has begun since, start "

@@ -15,6 +15,7 @@ Rows: TypeAlias = pd.DataFrame | Sequence[Mapping[str, Any]] | Mapping[str, Sequ
 
 MAX_OPEN_REQUESTS = 100_000
 LATEST_S = 1e9  # a later time is a Unix time, which does not show the local hour
+NEXT_DAY_FROM_S = 3 * 3600.0  # a time of day that seems further back than this is tomorrow's
 VEHICLE_COLUMNS = ("vehicle", "lat", "lon"), ("free_s", "until_s", "charge")
 REQUEST_COLUMNS = (
     ("request", "requested_s", "pickup_lat", "pickup_lon", "dropoff_lat", "dropoff_lon"),
@@ -43,19 +44,22 @@ def read_batch(
     """`offset_s` turns a time on the client's clock into one on the dispatcher's."""
     fleet = _Columns(vehicles, "vehicles", *VEHICLE_COLUMNS, MAX_VEHICLES)
     riders = _Columns(requests, "requests", *REQUEST_COLUMNS, MAX_OPEN_REQUESTS)
-    vehicle_ids, reports = _reports(problem, fleet, offset_s)
+    vehicle_ids, reports = _reports(problem, fleet, time_s, offset_s)
     request_ids, records, expired = _requests(problem, riders, time_s, offset_s)
     return Batch(
         vehicle_ids, reports, request_ids, records, expired, fleet.ignored + riders.ignored
     )
 
 
-def _reports(problem: Problem, fleet: "_Columns", offset_s: float) -> tuple[np.ndarray, np.ndarray]:
+def _reports(
+    problem: Problem, fleet: "_Columns", time_s: float, offset_s: float
+) -> tuple[np.ndarray, np.ndarray]:
     points = fleet.points("lat", "lon")
     reports = np.empty(len(points), REPORT)
     reports["number"] = fleet.numbers_of_ids()
     reports["free_s"] = offset_s + fleet.numbers("free_s", -LATEST_S, LATEST_S, default=0.0)
-    reports["end_s"] = offset_s + fleet.numbers("until_s", -LATEST_S, LATEST_S, default=np.inf)
+    until_s = fleet.numbers("until_s", -LATEST_S, LATEST_S, default=np.inf)
+    reports["end_s"] = offset_s + until_s + DAY_S * (until_s < time_s - NEXT_DAY_FROM_S)
     reports["charge"] = fleet.numbers("charge", 0, 1, None) if problem.chargers else 1.0
     is_inside = problem.city.holds(points)
     if len(points) and not is_inside.any():

@@ -161,6 +161,17 @@ def test_a_batch_from_before_midnight_is_late_once_midnight_has_passed():
     assert served(dispatcher.decide(50, [cab()], [rider(at_s=40)])) == {"r": "A"}
 
 
+def test_a_time_of_day_that_lies_hours_back_is_tomorrows():
+    dispatcher = rides.Dispatcher(PROBLEM)
+    for time_s, until_s, expected in [
+        (64_800, 64_000, {}),
+        (82_800, 21_600, {"r": "A"}),
+        (50_000, 60_000, {"r": "A"}),
+    ]:
+        orders = dispatcher.decide(time_s, [cab() | {"until_s": until_s}], [rider(at_s=time_s)])
+        assert served(orders) == expected
+
+
 @pytest.mark.parametrize("day", ["2026-03-03", pd.Timestamp("2026-03-03 08:00")])
 def test_the_day_may_be_a_text_or_a_time(day):
     expected = rides.Dispatcher(PROBLEM, day=day)._day.expected
