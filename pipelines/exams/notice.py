@@ -1,135 +1,73 @@
-"""The timetable as a page to print and publish, by day and room. It names no student."""
+"""The timetable as a page to publish and to print, with a line for each exam.
+
+It names no student. Extra time and separate rooms are left out, since in a small exam they would
+tell who has them.
+"""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping
 from datetime import datetime
 from pathlib import Path
-from typing import NamedTuple
 
-from pipelines.exams.change_lists import history_rows
-from pipelines.exams.timetable_columns import exam_changes, in_time_order, students_by_room
-from pipelines.report import Table
+from pipelines.exams.day_tables import (
+    Line,
+    change_notes,
+    change_tables,
+    day_name,
+    lines_by_day,
+    tables_of,
+)
 from pipelines.report.page import write_page
 from sim.exams import Timetable
-from sim.exams.files.published_tables import NO_CHANGE
-from sim.exams.notices.seats import Seat
+from sim.exams.notices.id_ranges import IdRange, id_ranges
 from sim.exams.room_problem import RoomProblem
 
-# How the page words each kind of change.
-CHANGES = {"moved": "moved", "room": "new room", "end": "new end time", "new": "new"}
-
-
-class Line(NamedTuple):
-    """One exam in one room. The fields' names are the titles of the page's columns."""
-
-    room: str
-    time: str
-    exam: str
-    title: str
-    students: str
-    note: str
+ASK = "your room is on your own timetable"
 
 
 def write_notice(path: Path, timetable: Timetable, issued: datetime) -> None:
-    """Extra time is left out, since in a small exam it would tell who has it."""
+    problem = timetable.problem
+    with_arrangements = set()
+    if isinstance(problem, RoomProblem) and problem.rooms:
+        with_arrangements = {*problem.extra_time, *problem.separate}
+    # Students with arrangements are not seated in order of id, and the page tells them so.
+    room_of: dict[int, dict[str, str]] = defaultdict(dict)
+    for seat in timetable.seats:
+        if seat.student not in with_arrangements:
+            room_of[seat.exam][problem.enrolments.students[seat.student]] = seat.room
+    notes = change_notes(timetable)
+
+    def lines_of(exam: int, cells: Line) -> list[Line]:
+        rooms = _where(list(timetable.rooms_of(exam)), room_of[exam])
+        return [{**cells, "room": rooms, "note": "; ".join(notes.get(cells["exam"], ()))}]
+
     write_page(
         path,
         "pipelines.exams",
         "notice.html",
-        tables=[*change_tables(timetable, issued), *day_tables(timetable)],
-        issued=f"{_day(issued)} at {issued:%H:%M}",
-        is_replan=bool(timetable.problem.earlier),
+        changes=change_tables(timetable, issued),
+        days=tables_of(lines_by_day(timetable, lines_of)),
+        issued=f"{day_name(issued)} at {issued:%H:%M}",
+        is_replan=bool(problem.earlier),
+        has_arrangements=bool(with_arrangements),
     )
 
 
-def change_tables(timetable: Timetable, issued: datetime) -> list[Table]:
-    """The changes of this issue and of all before it, since a reader may have missed some."""
-    if not timetable.problem.earlier:
-        return []
-    rows = [
-        {
-            "issued": row["issued"] or "earlier",
-            "exam": row["exam"],
-            "title": row["title"],
-            "change": CHANGES.get(row["change"], row["change"]),
-            "from": _time_and_rooms(row["from"], row["from_rooms"]),
-            "to": _time_and_rooms(row["to"], row["to_rooms"]),
-        }
-        for row in history_rows(timetable, issued)
-        if row["change"] != NO_CHANGE
-    ]
-    if not rows:
-        return []
-    used = [column for column in rows[0] if any(row[column] for row in rows)]
-    return [Table("Changes", used, [[row[column] for column in used] for row in rows], wraps=True)]
+def _where(rooms: list[str], room_of: Mapping[str, str]) -> str:
+    """An exam's room, or for a split exam, a line for each room with the ids that sit there."""
+    if len(rooms) < 2:
+        return "".join(rooms)
+    ranges = id_ranges(room_of)
+    if not ranges:
+        return f"{', '.join(rooms)}: {ASK}"
+    if len(ranges) == 1:
+        return "".join(ranges)
+    return "\n".join(
+        f"{room}: ids {', or '.join(map(_words, own))}" for room, own in ranges.items()
+    )
 
 
-def _time_and_rooms(when: str, rooms: str) -> str:
-    if when and rooms:
-        return f"{when}\nin {rooms}"
-    return when or rooms
-
-
-def _change_notes(timetable: Timetable) -> dict[str, list[str]]:
-    """By the exam's name, each kind of change that it has had in any issue."""
-    problem = timetable.problem
-    kinds = defaultdict(set)
-    for row in problem.published.history:
-        kinds[row["exam"]].add(row["change"])
-    if problem.earlier:
-        for exam, change in exam_changes(timetable).items():
-            kinds[problem.exams[exam]].add(change)
-    return {
-        exam: [words for kind, words in CHANGES.items() if kind in own]
-        for exam, own in kinds.items()
-    }
-
-
-def _day(moment: datetime) -> str:
-    return f"{moment:%A} {moment.day} {moment:%B %Y}"
-
-
-def day_tables(timetable: Timetable, seats: Sequence[Seat] = ()) -> list[Table]:
-    """A table for each day, by room, without the columns that are empty on all days.
-
-    If `seats` are given, the notes say until when extra time runs.
-    """
-    days = _lines_by_day(timetable, seats)
-    rooms = timetable.problem.rooms if isinstance(timetable.problem, RoomProblem) else ()
-    room_order = {room.name: number for number, room in enumerate(rooms)}
-    all_lines = [line for lines in days.values() for line in lines]
-    used = [field for field in Line._fields if any(getattr(line, field) for line in all_lines)]
-    tables = []
-    for day, lines in days.items():
-        lines.sort(key=lambda line: room_order.get(line.room, 0))
-        rows = [[getattr(line, field) for field in used] for line in lines]
-        tables.append(Table(day, used, rows, wraps=True))
-    return tables
-
-
-def _lines_by_day(timetable: Timetable, seats: Sequence[Seat]) -> dict[str, list[Line]]:
-    """Without a calendar there are no days, and periods stand in for them."""
-    problem = timetable.problem
-    change_notes = _change_notes(timetable)
-    last_end: dict[tuple[int, str], datetime] = {}
-    for seat in seats:
-        place = seat.exam, seat.room
-        last_end[place] = max(seat.end, last_end.get(place, seat.end))
-
-    days = defaultdict(list)
-    for exam in in_time_order(timetable, range(len(problem.exams))):
-        name = problem.exams[exam]
-        title = problem.enrolments.titles.get(name, "")
-        period = problem.periods[timetable.periods[exam]]
-        end = timetable.end_of(exam)
-        day = _day(period.start) if problem.has_dates else f"Period {period.name}"
-        time = f"{period.start:%H:%M}\u2013{end:%H:%M}" if problem.has_dates else ""
-        rooms = students_by_room(timetable, exam)
-        for room, students in rooms.items():
-            notes = list(change_notes.get(name, ()))
-            if last_end.get((exam, room), end) > end:
-                notes.append(f"extra time to {last_end[exam, room]:%H:%M}")
-            if len(rooms) > 1:
-                notes.append(f"also in {', '.join(other for other in rooms if other != room)}")
-            days[day].append(Line(room, time, name, title, f"{students:,}", "; ".join(notes)))
-    return days
+def _words(ids: IdRange) -> str:
+    if ids.first and ids.end:
+        return f"from {ids.first} but before {ids.end}"
+    return f"from {ids.first} on" if ids.first else f"before {ids.end}"

@@ -1,13 +1,14 @@
 """A timetable as a report for the exams office, which unlike the public page may name students."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from pipelines.exams.notice import change_tables, day_tables
+from pipelines.exams.day_tables import Line, change_notes, change_tables, lines_by_day, tables_of
 from pipelines.exams.solving import Solution
-from pipelines.exams.timetable_columns import in_time_order
+from pipelines.exams.timetable_columns import in_time_order, parts_of
 from pipelines.report import COLOURS, Chart, Section, Table, new_figure
 from sim.exams import Timetable
 from sim.exams.room_problem import RoomProblem
@@ -45,8 +46,9 @@ def timetable_section(solution: Solution, issued: datetime) -> Section:
         *change_tables(timetable, issued),
         _load_chart(days),
         _load_table(days),
+        *_invigilators(timetable),
         _worst_affected(timetable),
-        *day_tables(timetable, timetable.seats),
+        *_rooms_by_day(timetable),
     ]
     if not timetable.feasible:
         faults = [[fault.message] for fault in timetable.faults[:FAULTS_SHOWN]]
@@ -108,6 +110,52 @@ def _load_table(days: dict[str, DayLoad]) -> Table:
         rows.append([day, f"{load.exams:,}", f"{load.sittings:,}", seats, f"{two:,}", f"{more:,}"])
     titles = ["when", "exams", "sittings", "seats", "students with two", "with three or more"]
     return Table("Load in figures", titles, rows)
+
+
+def _invigilators(timetable: Timetable) -> list[Table]:
+    problem = timetable.problem
+    rooms: dict[int, Counter[str]] = defaultdict(Counter)
+    separate = defaultdict(set)
+    for exam, period in enumerate(timetable.periods):
+        for part in parts_of(timetable, exam):
+            rooms[period][part.room] += part.students
+            if part.is_separate:
+                separate[period].add(part.room)
+    rows = []
+    for period in sorted(timetable.invigilators, key=lambda each: problem.periods[each].start):
+        in_use = +rooms[period]
+        counts = in_use.total(), len(in_use), len(separate[period]), timetable.invigilators[period]
+        rows.append([problem.period_name(period), *(f"{count:,}" for count in counts)])
+    titles = ["when", "students", "rooms", "of which separate", "invigilators"]
+    return [Table("Invigilators", titles, rows)] if rows else []
+
+
+def _rooms_by_day(timetable: Timetable) -> list[Table]:
+    """A table for each day, with a line for each room and exam."""
+    changes = change_notes(timetable)
+    last_end: dict[tuple[int, str], datetime] = {}
+    for seat in timetable.seats:
+        place = seat.exam, seat.room
+        last_end[place] = max(seat.end, last_end.get(place, seat.end))
+
+    def lines_of(exam: int, cells: Line) -> Iterator[Line]:
+        end, parts = timetable.end_of(exam), parts_of(timetable, exam)
+        for room, students, is_separate in parts:
+            notes = list(changes.get(cells["exam"], ()))
+            if is_separate:
+                notes.append("separate room")
+            if last_end.get((exam, room), end) > end:
+                notes.append(f"extra time to {last_end[exam, room]:%H:%M}")
+            if others := [part.room for part in parts if part.room != room]:
+                notes.append(f"also in {', '.join(others)}")
+            yield {"room": room, **cells, "students": f"{students:,}", "note": "; ".join(notes)}
+
+    rooms = timetable.problem.rooms if isinstance(timetable.problem, RoomProblem) else ()
+    room_order = {room.name: number for number, room in enumerate(rooms)}
+    days = lines_by_day(timetable, lines_of)
+    for lines in days.values():
+        lines.sort(key=lambda line: room_order.get(line["room"], 0))
+    return tables_of(days)
 
 
 def _worst_affected(timetable: Timetable) -> Table:

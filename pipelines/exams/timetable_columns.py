@@ -2,14 +2,24 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from sim.exams import Timetable
 from sim.exams.notices.seats import Seat
+from sim.exams.room_problem import RoomProblem
 
 Cell = str | int | None
 Columns = dict[str, Sequence[Cell]]
 
 FAULTS_IN_A_CELL = 5
+
+
+class Part(NamedTuple):
+    """One room of one exam."""
+
+    room: str
+    students: int
+    is_separate: bool
 
 
 def in_time_order(timetable: Timetable, exams: Iterable[int]) -> list[int]:
@@ -19,12 +29,13 @@ def in_time_order(timetable: Timetable, exams: Iterable[int]) -> list[int]:
 def exam_columns(timetable: Timetable) -> Columns:
     """The timetable itself, with a row for each exam, or for each exam and room."""
     problem = timetable.problem
-    exams, rooms, students = [], [], []
+    exams, rooms, students, separate = [], [], [], []
     for exam in in_time_order(timetable, range(len(problem.exams))):
-        for room, count in students_by_room(timetable, exam).items():
+        for room, count, is_separate in parts_of(timetable, exam):
             exams.append(exam)
             rooms.append(room)
             students.append(count)
+            separate.append("yes" if is_separate else "")
 
     columns = _exam_and_time(timetable, exams)
     if problem.has_dates:
@@ -32,6 +43,8 @@ def exam_columns(timetable: Timetable) -> Columns:
     if any(rooms):
         columns["room"] = rooms
     columns["students"] = students
+    if any(separate):
+        columns["separate_room"] = separate
     if problem.earlier:
         changes = exam_changes(timetable)
         columns["change"] = [changes.get(exam, "") for exam in exams]
@@ -62,9 +75,16 @@ def seat_columns(timetable: Timetable) -> Columns:
     return {name: columns[name] for name in leading if name in columns} | columns
 
 
-def students_by_room(timetable: Timetable, exam: int) -> dict[str, int]:
+def parts_of(timetable: Timetable, exam: int) -> list[Part]:
     """An exam with no room has all its students under the empty name."""
-    return timetable.rooms_of(exam) or {"": int(timetable.problem.enrolments.sizes[exam])}
+    problem = timetable.problem
+    cohorts = problem.cohorts if isinstance(problem, RoomProblem) else ()
+    parts = [
+        Part(room, students, cohorts[cohort].is_separate)
+        for cohort in timetable.cohorts_of(exam)
+        for room, students in timetable.rooms_of(cohort).items()
+    ]
+    return parts or [Part("", int(problem.enrolments.sizes[exam]), False)]
 
 
 def exam_changes(timetable: Timetable) -> dict[int, str]:

@@ -17,6 +17,7 @@ class Period:
     start: datetime
     minutes: float
     seats: float = math.inf
+    penalty: int = 0  # points for each student who sits an exam in it
 
     @property
     def end(self) -> datetime:

@@ -14,14 +14,15 @@ from sim.exams.timetable import Fault, Timetable
 def check(
     problem: ExamProblem, periods: Sequence[int], seatings: Sequence[Seating] = ()
 ) -> Timetable:
-    """Find the faults and the costs of giving each exam this period and these rooms.
+    """Find the faults and the costs of giving each exam this period, and each cohort these rooms.
 
     In a replan, exams that have been sat cannot be changed, so a fault among those alone is not
     reported.
     """
     if len(periods) != len(problem.exams) or not set(periods) <= set(range(len(problem.periods))):
         raise ValueError("a timetable gives each exam one of the problem's periods")
-    seatings = seatings or [{} for _ in periods]
+    cohorts = len(problem.cohorts if isinstance(problem, RoomProblem) else periods)
+    seatings = [*seatings, *({} for _ in range(len(seatings), cohorts))]
     fixed = problem.fixed_rooms if isinstance(problem, RoomProblem) else {}
     sat = {exam for exam in fixed if periods[exam] in problem.pinned[exam]}
 
@@ -48,13 +49,17 @@ def check(
                 message = f"{problem.exams[exam]} {rule} {problem.period_name(period)}"
                 faults.append(Fault([exam], message))
     costs = {"spacing": sum(student_points)}
+    if penalties := sum(problem.periods[period].penalty * n for period, n in seated.items()):
+        costs["disliked_periods"] = penalties
     limit_points = 0
+    invigilators = {}
     missing_seats = sum(missing.values())
     if isinstance(problem, RoomProblem):
         rooms = RoomChecker(problem, periods, seatings, sat)
         faults += rooms.faults()
         costs |= rooms.costs()
         limit_points = rooms.limit_points()
+        invigilators = rooms.invigilators()
         missing_seats += sum(rooms.missing_seats().values())
     return Timetable(
         problem=problem,
@@ -63,6 +68,7 @@ def check(
         student_points=student_points,
         costs=costs,
         limit_points=limit_points,
+        invigilators=invigilators,
         clashes=clashes.total(),
         missing_seats=missing_seats,
         faults=faults,

@@ -15,7 +15,8 @@ from sim.exams.problem import Enrolments, ExamProblem
 OFFICE = University(exams=400, students=6000, periods=45, exams_each=4.5, elsewhere=0.25)
 SUBJECTS = "Biology", "Chemistry", "Economics", "French", "History", "Law", "Mathematics", "Music"
 SEATS = 300, 220, 150, 120, *[80] * 4, *[50] * 7, *[30] * 6, *[15] * 4
-SESSIONS = ("09:00", "13:00"), ("13:30", "16:30"), ("17:00", "19:30")
+SESSIONS = ("09:00", "13:00", 0), ("13:30", "16:30", 0), ("17:00", "19:30", 1)  # and a penalty
+BUILDINGS = "North", "South", "East"
 FIRST_MONDAY = date(2027, 5, 17)
 
 Cells = Sequence[object] | np.ndarray
@@ -39,8 +40,15 @@ def write_office(folder: Path, seed: int = 0, university: University = OFFICE) -
     with_extra_time = rng.choice(ids, len(ids) // 20, replace=False)
     tables: dict[str, Mapping[str, Cells]] = {
         "enrolments": {"Student ID": ids[made.pairs[:, 0]], "Module Code": codes[made.pairs[:, 1]]},
-        "calendar": _columns("date start end", [(d, *times) for d in days for times in SESSIONS]),
-        "rooms": {"room": rooms, "seats": SEATS},
+        "calendar": _columns(
+            "date start end penalty", [(day, *session) for day in days for session in SESSIONS]
+        ),
+        "rooms": {
+            "room": rooms,
+            "seats": SEATS,
+            "building": [BUILDINGS[number % len(BUILDINGS)] for number in range(len(SEATS))],
+            "kind": [_kinds(number, seats) for number, seats in enumerate(SEATS)],
+        },
         "unavailable": _columns(
             "room date start end",
             [
@@ -60,15 +68,22 @@ def write_office(folder: Path, seed: int = 0, university: University = OFFICE) -
         "extra_time": {
             "student": with_extra_time,
             "extra_pct": rng.choice([25, 25, 25, 33], len(with_extra_time)),
+            "separate_room": np.where(np.arange(len(with_extra_time)) % 2, "", "yes"),
+            "room_kind": np.where(np.arange(len(with_extra_time)) % 20, "", "accessible"),
         },
-        "pins": {"exam": codes[small[:few]], "date": rng.choice(days, few)},
+        "pins": {"exam": codes[small[:few]], "date": rng.choice(days, few), "room": ["lab"] * few},
         "forbidden": {"exam": codes[small[few : 2 * few]], "date": rng.choice(days, few)},
     }
     paths = {name: folder / f"{name.replace('_', '-')}.csv" for name in tables}
     for name, columns in tables.items():
         write_table(paths[name], columns)
     del paths["enrolments"]
-    return {**paths, "large_from": 200, "max_exams": ["3/2"]}
+    return {**paths, "large_from": 200, "max_exams": ["3/2"], "max_invigilators": 40}
+
+
+def _kinds(number: int, seats: int) -> str:
+    kinds = {"lab": seats <= 50 and number % 4 < 2, "accessible": seats > 100 or number % 2 == 0}
+    return "; ".join(kind for kind, is_so in kinds.items() if is_so)
 
 
 def _links(

@@ -1,6 +1,7 @@
 """The checker's part for rooms, for links between exams, and for students' limits."""
 
-from collections import defaultdict
+import math
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
 
@@ -9,10 +10,10 @@ from sim.exams.room_problem import RoomProblem, Seating
 from sim.exams.timetable import Fault
 
 
-def closure_met(problem: RoomProblem, exam: int, period: int, room_number: int) -> str | None:
-    """If the room closes before the exam's last student finishes, words to follow "EXAM is"."""
+def closure_met(problem: RoomProblem, cohort: int, period: int, room_number: int) -> str | None:
+    """If the room closes before the cohort's last student finishes, words to follow "EXAM is"."""
     room = problem.rooms[room_number]
-    if room.is_open(period, problem.minutes_in_room(exam)):
+    if room.is_open(period, problem.minutes_in_room(cohort)):
         return None
     when = problem.period_name(period)
     if period in room.closed:
@@ -35,20 +36,26 @@ class RoomChecker:
         self.periods = periods
         self.seatings = seatings
         self.sat = sat
-        self.exams_in: dict[tuple[int, int], list[int]] = defaultdict(list)  # by period and room
-        for exam, (period, seating) in enumerate(zip(periods, seatings, strict=True)):
-            for room in seating:
-                self.exams_in[period, room].append(exam)
+        # These two are by period and room.
+        self.cohorts_in: dict[tuple[int, int], list[int]] = defaultdict(list)
+        self.students_in: Counter[tuple[int, int]] = Counter()
+        for number, (cohort, seating) in enumerate(zip(problem.cohorts, seatings, strict=True)):
+            for room, students in seating.items():
+                self.cohorts_in[periods[cohort.exam], room].append(number)
+                self.students_in[periods[cohort.exam], room] += students
 
     def faults(self) -> list[Fault]:
-        found = [*self._rooms(), *self._exams(), *self._links(), *self._limits()]
+        found = [*self._rooms(), *self._cohorts(), *self._lengths(), *self._invigilation()]
+        found += [*self._links(), *self._limits()]
         avoidable = [fault for fault in found if not self.sat.issuperset(fault.exams)]
         return [*avoidable, *self._fixed_rooms()]
 
     def costs(self) -> dict[str, int]:
         """The points for all but spacing and limits, by kind. Kinds with none are left out."""
         problem = self.problem
-        lengths = ({problem.minutes.get(e) for e in exams} for exams in self.exams_in.values())
+        sharers = [[problem.cohorts[each] for each in room] for room in self.cohorts_in.values()]
+        lengths = ({problem.minutes.get(each.exam) for each in room} for room in sharers)
+        separate_rooms = sum(any(each.is_separate for each in room) for room in sharers)
         late = sum(self.periods[exam] in problem.late for exam in problem.large)
         costs = {
             "periods": sum(problem.period_points.get(period, 0) for period in self.periods),
@@ -56,6 +63,7 @@ class RoomChecker:
             "mixed_lengths": problem.mixed_points * sum(len(each) - 1 for each in lengths),
             "large_exams_late": problem.late_points * late,
             "splits": problem.split_points * sum(len(each) - 1 for each in self.seatings if each),
+            "separate_rooms": problem.separate_points * separate_rooms,
         }
         return {name: points for name, points in costs.items() if points}
 
@@ -75,46 +83,89 @@ class RoomChecker:
     def missing_seats(self) -> dict[tuple[int, int], int]:
         """By period and room, where there are any."""
         missing = {}
-        for (period, room), exams in self.exams_in.items():
-            students = sum(self.seatings[exam][room] for exam in exams)
+        for (period, room), students in self.students_in.items():
             seats = self.problem.rooms[room].seats
-            if students > seats and not self.sat.issuperset(exams):
+            if students > seats and not self.sat.issuperset(self._exams_in(period, room)):
                 missing[period, room] = students - seats
         return missing
 
+    def invigilators(self) -> dict[int, int]:
+        """How many each period needs, if it needs any and they are counted."""
+        needed: Counter[int] = Counter()
+        if students_each := self.problem.students_per_invigilator:
+            for (period, _), students in self.students_in.items():
+                needed[period] += math.ceil(students / students_each)
+        return dict(+needed)
+
+    def _exams_in(self, period: int, room: int) -> list[int]:
+        cohorts = self.cohorts_in[period, room]
+        return list(dict.fromkeys(self.problem.cohorts[each].exam for each in cohorts))
+
     def _rooms(self) -> Iterator[Fault]:
         problem, missing = self.problem, self.missing_seats()
-        for (period, room), exams in self.exams_in.items():
+        for (period, room), cohorts in self.cohorts_in.items():
             name, when = problem.rooms[room].name, problem.period_name(period)
+            exams = self._exams_in(period, room)
             if (period, room) in missing:
                 yield Fault(
                     exams, f"room {name} lacks {counted(missing[period, room], 'seat')} in {when}"
                 )
-            for exam in exams:
-                who = problem.exams[exam]
-                if closure := closure_met(problem, exam, period, room):
+            if len({problem.cohorts[each].is_separate for each in cohorts}) > 1:
+                who = "students who need a separate room, and others"
+                yield Fault(exams, f"room {name} in {when} holds both {who}")
+            for cohort in cohorts:
+                exam, who = problem.cohorts[cohort].exam, problem.cohort_name(cohort)
+                if closure := closure_met(problem, cohort, period, room):
                     yield Fault([exam], f"{who} is {closure}")
                 if exam in problem.alone and len(exams) > 1:
                     yield Fault(exams, f"{who} needs a room alone, and shares room {name}")
 
-    def _exams(self) -> Iterator[Fault]:
+    def _cohorts(self) -> Iterator[Fault]:
         problem = self.problem
-        for exam, (period, seating) in enumerate(zip(self.periods, self.seatings, strict=True)):
-            name = problem.exams[exam]
-            size = problem.enrolments.sizes[exam]
-            seated = sum(seating.values())
-            if problem.rooms and not seating:
-                yield Fault([exam], f"{name} has no room")
-            elif problem.rooms and seated != size:
-                yield Fault([exam], f"{name} has {size} students, and its rooms take {seated}")
-            most_rooms = problem.most_rooms.get(exam, 1)
-            if len(seating) > most_rooms:
-                yield Fault([exam], f"{name} is in {len(seating)} rooms, and may have {most_rooms}")
-            # An exam that is too long even without extra time is reported by `check`.
+        for number, cohort in enumerate(problem.cohorts if problem.rooms else ()):
+            for rule in self._broken_room_rules(number):
+                yield Fault([cohort.exam], f"{problem.cohort_name(number)} {rule}")
+
+    def _broken_room_rules(self, cohort: int) -> Iterator[str]:
+        """The rules on its own rooms that a cohort breaks, as words to follow its name."""
+        problem, seating = self.problem, self.seatings[cohort]
+        students = problem.cohorts[cohort].students
+        seated = sum(seating.values())
+        if not seating:
+            yield "has no room"
+        elif seated != len(students):
+            yield f"has {counted(len(students), 'student')}, and its rooms take {seated}"
+        most_rooms = problem.most_rooms.get(cohort, 1)
+        if len(seating) > most_rooms:
+            yield f"is in {len(seating)} rooms, and may have {most_rooms}"
+        rooms = {number: problem.rooms[number] for number in seating}
+        buildings = sorted({room.building or f"room {room.name}" for room in rooms.values()})
+        if cohort in problem.in_one_building and len(buildings) > 1:
+            yield f"is split between buildings: {', '.join(buildings)}"
+        for number, room in rooms.items():
+            if number not in problem.room_pins.get(cohort, seating):
+                yield f"is pinned elsewhere than room {room.name}"
+            for student in sorted(problem.kinds_needed.keys() & students):
+                for kind in sorted(problem.kinds_needed[student] - room.kinds):
+                    who = f"student {problem.enrolments.students[student]}"
+                    yield f"is in room {room.name}, and {who} needs a room of the kind {kind!r}"
+
+    def _lengths(self) -> Iterator[Fault]:
+        """An exam that is too long even without extra time is reported by `check`."""
+        problem = self.problem
+        for exam, period in enumerate(self.periods):
             available = problem.periods[period].minutes
             if problem.minutes.get(exam, 0) <= available < problem.needed_minutes.get(exam, 0):
-                when = problem.period_name(period)
+                name, when = problem.exams[exam], problem.period_name(period)
                 yield Fault([exam], f"{name}, with extra time, is too long for {when}")
+
+    def _invigilation(self) -> Iterator[Fault]:
+        most = self.problem.most_invigilators
+        for period, needed in self.invigilators().items():
+            if most and needed > most:
+                exams = [exam for exam, own in enumerate(self.periods) if own == period]
+                when = self.problem.period_name(period)
+                yield Fault(exams, f"{when} needs {needed} invigilators, and may have {most}")
 
     def _links(self) -> Iterator[Fault]:
         problem, names = self.problem, self.problem.exams
@@ -146,7 +197,9 @@ class RoomChecker:
                         )
 
     def _fixed_rooms(self) -> Iterator[Fault]:
+        problem = self.problem
         for exam in sorted(self.sat):
-            if set(self.seatings[exam]) != set(self.problem.fixed_rooms[exam]):
-                name = self.problem.exams[exam]
+            cohorts = problem.cohorts_of[exam]
+            if any(set(self.seatings[c]) != set(problem.rooms_when_sat(c)) for c in cohorts):
+                name = problem.exams[exam]
                 yield Fault([exam], f"{name} was before the replanning date, and has other rooms")

@@ -39,10 +39,11 @@ class Timetable:
 
     problem: ExamProblem
     periods: Sequence[int]  # of each exam
-    seatings: Sequence[Seating]  # of each exam; empty where the problem has no rooms
+    seatings: Sequence[Seating]  # of each cohort; empty where the problem has no rooms
     student_points: Sequence[int]  # each student's, for spacing
     costs: Mapping[str, int]  # points, by what they are for
     limit_points: int  # for soft limits; they outrank `costs`, and so are kept out of `cost`
+    invigilators: Mapping[int, int]  # by period, for those that need any
     clashes: int  # pairs of exams at once, summed over the students
     missing_seats: int
     faults: Sequence[Fault]
@@ -71,12 +72,14 @@ class Timetable:
 
     @property
     def room_changed(self) -> list[int]:
-        """The exams that have kept their period, and not their rooms."""
+        """The exams that have kept their period, and not the rooms of their first cohort."""
         problem = self.problem
         if not isinstance(problem, RoomProblem):
             return []
         was = {
-            exam: {problem.rooms[r].name for r in s} for exam, s in problem.earlier_rooms.items()
+            exam: {problem.rooms[room].name for room in seating}
+            for exam, seating in problem.earlier_rooms.items()
+            if exam < len(problem.exams)
         }
         # The published names also cover the rooms that are no longer in the problem.
         was |= {exam: set(at.rooms) for exam, at in problem.earlier_places.items() if at.rooms}
@@ -116,8 +119,9 @@ class Timetable:
         problem, published = self.problem, self.problem.published
         extra = problem.extra_time if isinstance(problem, RoomProblem) else {}
         layouts = {
-            exam: Layout(problem.period_name(period), self.rooms_of(exam))
+            cohort: Layout(problem.period_name(period), self.rooms_of(cohort))
             for exam, period in enumerate(self.periods)
+            for cohort in self.cohorts_of(exam)
         }
         end_of = cache(self.end_of)
         seats = []
@@ -140,10 +144,16 @@ class Timetable:
     def students_to_tell(self) -> int:
         return len({each.student for each in self.student_changes})
 
-    def rooms_of(self, exam: int) -> dict[str, int]:
-        """The exam's students in each room, by name, in the order of the rooms' table."""
+    def cohorts_of(self, exam: int) -> list[int]:
+        return self.problem.cohorts_of[exam] if isinstance(self.problem, RoomProblem) else [exam]
+
+    def rooms_of(self, cohort: int) -> dict[str, int]:
+        """The cohort's students in each room, by name, in the order of the rooms' table.
+
+        An exam's number gives its first cohort, whose rooms are the ones that are made public.
+        """
         rooms = self.problem.rooms if isinstance(self.problem, RoomProblem) else ()
-        return {rooms[room].name: int(n) for room, n in sorted(self.seatings[exam].items())}
+        return {rooms[room].name: int(n) for room, n in sorted(self.seatings[cohort].items())}
 
     @cached_property
     def affected(self) -> dict[str, int]:
@@ -188,6 +198,11 @@ class Timetable:
                 "unavailable rooms": problem.has_closures,
                 "exams alone": bool(problem.alone),
                 "splits": bool(problem.most_rooms),
+                "pinned rooms": bool(problem.room_pins),
+                "buildings": bool(problem.in_one_building),
+                "separate rooms": any(cohort.is_separate for cohort in problem.cohorts),
+                "students' kinds of room": bool(problem.kinds_needed),
+                "invigilators": bool(problem.most_invigilators),
                 "together": bool(problem.together),
                 "apart": bool(problem.apart),
                 "order": bool(problem.in_order),
@@ -218,6 +233,9 @@ class Timetable:
                 f"It moves {counted(len(self.moved), 'exam')}, and "
                 f"{counted(self.students_to_tell, 'student')} must be told of a change."
             )
+        if self.invigilators:
+            most = counted(max(self.invigilators.values()), "invigilator")
+            sentences.append(f"The busiest period needs {most}.")
         sentences.append(
             f"Its {problem.objective} cost is {round(self.cost, 4):,}, from {self.total:,} points "
             f"over {students}."
@@ -243,6 +261,11 @@ class Timetable:
             summary["costs"] = dict(self.costs)
         if self.problem.objective == "seats":
             summary["fitness"] = -1 / (1 + self.cost)  # the measure that the exam paper reports
+        if self.invigilators:
+            in_turn = sorted(self.invigilators, key=lambda p: self.problem.periods[p].start)
+            summary["invigilators"] = {
+                self.problem.period_name(period): self.invigilators[period] for period in in_turn
+            }
         summary["clashes"] = self.clashes
         summary["missing_seats"] = self.missing_seats
         if self.problem.earlier:

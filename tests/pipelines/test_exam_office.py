@@ -89,6 +89,22 @@ def test_a_closure_with_no_end_lasts_all_day_unless_it_names_a_period(
         ("date,start", "2071-06-01,13:00", {1}),
         ("end", "12:00", {0, 3, 6}),
         ("period,until", "4,18:00", {4, 5}),
+        ("date,start,end", "2071-06-01,13:00,00:00", {1, 2}),
+        ("date,time", "2071-06-01,13:00-24:00", {1, 2}),
+        ("date,start,duration", "2071-06-01,09:00,5h", {0, 1}),
+        ("date,start,duration", "2071-06-01,09:00,240", {0}),
+        ("period,minutes", "4,660", {4, 5}),
+        ("date", "2071-06-02 to 2071-06-03", {3, 4, 5, 6, 7, 8}),
+        ("dates", "01/06/2071-02/06/2071", {0, 1, 2, 3, 4, 5}),
+        ("date", "2\u20133 June 2071", {3, 4, 5, 6, 7, 8}),
+        ("date", "2071-05-01..2071-06-01", {0, 1, 2}),
+        ("from,until", "2071-06-02,2071-06-03", {3, 4, 5, 6, 7, 8}),
+        ("date,until", "2071-06-02,2071-06-02", {3, 4, 5}),
+        ("first day,last day", "2.6.2071,30.6.2071", {3, 4, 5, 6, 7, 8}),
+        ("date,start,end", "2071-06-01 - 2071-06-02,13:00,16:00", {1, 4}),
+        ("date,start", "2071-06-01 - 2071-06-02,13:00", {1, 4}),
+        ("start date,start,end date,end", "2071-06-01,17:00,2071-06-02,12:00", {2, 3}),
+        ("from,to", "2071-06-01 13:00,2071-06-02 16:00", {1, 2, 3, 4}),
         ("period,date,start,end", "3,2071-06-02,09:00,11:00", {3}),
     ],
 )
@@ -113,6 +129,10 @@ def test_a_span_forbids_the_periods_in_which_it_would_close_a_room(
         ("date,start,end", "2071-06-01,13:00,", {1}),
         ("date,from", "2071-06-01,13:00", {1, 2}),
         ("period,until", "3,17:00", {3, 4}),
+        ("date,start,duration", "2071-06-01,09:00,6h", {0, 1}),
+        ("date,duration", "2071-06-01,120", {0, 1, 2}),
+        ("date", "2-3 June 2071", {3, 4, 5, 6, 7, 8}),
+        ("date,start", "2-3 June 2071,09:00", {3, 6}),
         ("date,start,end", "2071-06-01,17:00,12 am", {2}),
         ("period,date,start,end,calendar_id", "1,2071-06-01,13:00,15:00,heuray 2071-06", {1}),
     ],
@@ -177,14 +197,31 @@ def test_extra_time_may_have_a_row_for_each_exam(options):
         ({"rooms": "room,seats\nHall,2\nLab,2\nTotal,4"}, "row of totals"),
         ({"unavailable": "room,date\nHal,2071-06-01"}, "unknown room 'Hal'"),
         ({"unavailable": "room,date\nHall,2017-06-01"}, "a wrong year"),
-        ({"unavailable": "room,date,until\nHall,2071-06-01,2071-06-02"}, "no time of day"),
+        ({"unavailable": "room,date,until\nHall,2071-06-02,2071-06-01"}, "ends before it starts"),
+        ({"unavailable": "room,date,end date\nHall,,2071-06-01"}, "has no first date"),
+        ({"unavailable": "room,date\nHall,2071-06-01 to Friday"}, "is no date|is a Monday"),
+        ({"unavailable": "room,period,date\nHall,0,1-2 June 2071"}, "either a period or a range"),
+        ({"unavailable": "room,date,duration\nHall,2071-06-01,90"}, "duration '90' has no start"),
+        ({"unavailable": "room,start,duration\nHall,20:00,5h"}, "runs past midnight"),
+        ({"unavailable": "room,start,end,minutes\nHall,9:00,10:00,90"}, "does not fit the start"),
+        ({"pins": "exam,date\nA,1-3 July 2071"}, "no period lies from 2071-07-01 to 2071-07-03"),
+        ({"pins": "exam,room\nA,Hal"}, "row 2: unknown room 'Hal'; did you mean 'hall'"),
+        ({"pins": "exam,room type\nA,lab"}, "unknown room_kind 'lab'; `rooms` gives none"),
+        ({"pins": "exam,room\nA,Hall", "rooms": None}, "a pin to a room needs `rooms`"),
+        ({"pins": "exam,date,room\nA,,"}, "or a room"),
+        ({"extra_time": "student,extra_pct,separate_room\n01,25,maybe"}, "unknown separate_room"),
+        ({"extra_time": "student,extra_pct,separate_room\n01,,no"}, "extra_pct is empty"),
+        ({"extra_time": "student,extra_pct,room_kind\n01,0,flat"}, "no room is of the kind 'flat'"),
+        ({"rooms": "room,seats,building\nHall,2,Main\nLab,2,main"}, "only in case"),
+        ({"calendar": "date,start,minutes,penalty\n2071-06-01,9:00,180,-1"}, "-1 is negative"),
+        ({"max_invigilators": 3, "rooms": None}, "`max_invigilators` needs `rooms`"),
         ({"unavailable": "room,date,back\nHall,2071-06-01,2071-06-02"}, "column 'back'"),
         ({"unavailable": "room,date,session\nHall,2071-06-01,PM"}, "column 'session'"),
         ({"unavailable": "room,date,start,ends at\nHall,2071-06-01,9:30,11:00"}, "'ends at'"),
         ({"unavailable": "room,start,end,Datum\nHall,9:00,11:00,02.06.2071"}, "column 'Datum'"),
         ({"unavailable": "room,date,back\nHall,2071-06-01,03/06"}, "column 'back'"),
-        ({"forbidden": "exam,date,last day\nA,1/6/2071,3/6/2071"}, "column 'last day'"),
-        ({"forbidden": "exam,date,start,last day\nA,1/6/2071,9:00,3/6/2071"}, "'last day'"),
+        ({"forbidden": "exam,date,back\nA,1/6/2071,3/6/2071"}, "column 'back'"),
+        ({"forbidden": "exam,date,start,back\nA,1/6/2071,9:00,3/6/2071"}, "'back'"),
         ({"forbidden": "exam,date,start,ends at\nA,2071-06-01,9:00,17:00"}, "'ends at'"),
         ({"forbidden": "exam,date,start,end\nA,2071-06-01,13:00,9:00"}, "does not end after"),
         ({"forbidden": "exam,date,start,end\nA,2072-06-01,9:00,17:00"}, "no period fits the date"),
@@ -231,7 +268,9 @@ def test_what_is_published_agrees_and_is_checked_again_from_its_file(options, tm
     assert of_a.end.to_dict() == {"01": "11:30", "02": "11:00", "03": "11:00"}
     assert Counter(of_a.room) == dict(zip(rows.room, map(int, rows.students), strict=True))
     page = outputs.printable.read_text()
-    assert all(words in page for words in ["Monday 1 June 2071", "Lab", "09:00\u201311:00"])
+    assert all(
+        words in page for words in ["Monday 1 June 2071", of_a.room["02"], "09:00\u201311:00"]
+    )
     assert "extra time to 11:30" in outputs.report.read_text()
     assert "11:30" not in page
     assert len(Calendar.from_ical(outputs.calendar.read_bytes()).events) == 4
@@ -299,11 +338,14 @@ def test_with_no_proof_the_kind_of_rule_in_the_way_is_named(options):
 
 
 def test_a_made_up_office_with_every_rule_gets_a_valid_timetable(tmp_path):
-    given = write_office(tmp_path, 0, University(80, 1200, 30, 4)) | {"large_from": 100}
+    given = write_office(tmp_path, 0, University(80, 1200, 30, 4)) | {
+        "large_from": 100,
+        "max_invigilators": 12,
+    }
     timetable = solved({"path": tmp_path / "enrolments.csv", **given}, 200_000).timetable
     assert (timetable.faults, timetable.affected["three_in_a_day"]) == ([], 0)
     assert all(timetable.rules.values())
-    assert len(timetable.rules) == 13
+    assert len(timetable.rules) == 18
     assert timetable.problem.large
     assert not any(timetable.periods[e] in timetable.problem.late for e in timetable.problem.large)
 

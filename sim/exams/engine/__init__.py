@@ -9,7 +9,8 @@ gives each exam a period:
 - `search` joins these to the interface of `sim.search`.
 
 The search in `rooms/` builds on the plain one. It adds rooms, links between exams and limits on a
-student's exams. After a replan, `room_keeping` improves its rooms with an integer program.
+student's exams. After a replan, `room_keeping` improves its rooms with the integer program of
+`seating_program`.
 
 All costs here are whole numbers of points.
 """

@@ -39,8 +39,8 @@ def search_of(problem: ExamProblem, moves: Collection[str] = ()) -> AnySearch:
         return ExplainedRoomSearch(problem)
     if needs_room_search(problem):
         raise InputError(
-            f"the move {plain_moves[0]!r} knows nothing of rooms, links, extra time, large exams "
-            "or limits; choose a method without the paper's moves"
+            f"the move {plain_moves[0]!r} knows nothing of rooms, links, extra time, large exams, "
+            "penalties or limits; choose a method without the paper's moves"
         )
     return ExamSearch(problem)
 

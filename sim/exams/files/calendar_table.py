@@ -14,6 +14,7 @@ from data.tables.reader import has_columns
 from data.words import counted
 from sim.exams.calendar import LONGEST_BREAK, MAX_PERIODS, Period
 
+MAX_PENALTY = 10_000
 SEAT_WORDS = {"seats", "seat", "seating", "capacity", "desks", "places"}
 HEADER_SYNONYMS = {
     "day": "date",
@@ -40,7 +41,8 @@ def read_calendar(source: TableSource) -> list[Period]:
     required = ["date", "start"]
     if has_columns(source, [*required, "minutes"], SPAN_SYNONYMS):
         required.append("minutes")
-    table = read_table(source, required, ["minutes", "end", "seats", "period"], SPAN_SYNONYMS)
+    optional = ["minutes", "end", "seats", "period", "penalty"]
+    table = read_table(source, required, optional, SPAN_SYNONYMS)
     split_ranges(table)
     if len(table) > MAX_PERIODS:
         raise table.error(MAX_PERIODS, f"the limit is {MAX_PERIODS} periods")
@@ -48,7 +50,8 @@ def read_calendar(source: TableSource) -> list[Period]:
     lengths = _lengths(table, starts)
     names = table.names("period") if "period" in table else map(str, range(len(table)))
     seats = _seats(table)
-    periods = list(map(Period, names, starts, lengths, seats))
+    penalties = table.whole_numbers("penalty", default=0, high=MAX_PENALTY).astype(int).tolist()
+    periods = list(map(Period, names, starts, lengths, seats, penalties))
     for one, later in pairwise(sorted(range(len(table)), key=starts.__getitem__)):
         if periods[later].start < periods[one].end:
             raise table.error(later, f"the period overlaps that of row {table.row_numbers[one]}")

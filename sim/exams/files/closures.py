@@ -7,8 +7,7 @@ from datetime import timedelta
 from data import Table, TableSource, note, read_table
 from data.words import counted
 from sim.exams.calendar import LONGEST_BREAK, Period
-from sim.exams.files.calendar_table import SPAN_SYNONYMS
-from sim.exams.files.spans import SPAN_COLUMNS, Span, read_spans
+from sim.exams.files.spans import RULE_SYNONYMS, SPAN_COLUMNS, Span, read_spans
 from sim.exams.files.tables import ROOM_SYNONYMS
 from sim.exams.problem import ExamProblem
 from sim.exams.room_problem import Room
@@ -33,7 +32,7 @@ def _closures(
     problem: ExamProblem, rooms: Sequence[Room], source: TableSource
 ) -> Iterator[tuple[int, int, int]]:
     """Each row's room, with each period that it overlaps and the minutes that it leaves of that."""
-    synonyms = SPAN_SYNONYMS | ROOM_SYNONYMS
+    synonyms = RULE_SYNONYMS | ROOM_SYNONYMS
     table = read_table(source, ["room"], SPAN_COLUMNS, synonyms)
     times = read_spans(problem, table, {period.start.date() for period in problem.periods})
     room_numbers = {room.name: number for number, room in enumerate(rooms)}
@@ -62,8 +61,11 @@ def _closures(
 
 def _periods_closed(problem: ExamProblem, table: Table, row: int, when: Span) -> dict[int, Period]:
     """The periods that the row overlaps, by their numbers."""
-    if when.day and all(abs(when.day - p.start.date()) > LONGEST_BREAK for p in problem.periods):
-        raise table.error(row, f"{when.day} is far from the calendar; a wrong year?")
+    for day in filter(None, (when.day, when.last_day)):
+        # A long closure may begin or end far away, provided that it reaches the calendar.
+        is_far = all(abs(day - p.start.date()) > LONGEST_BREAK for p in problem.periods)
+        if is_far and not when.overlapped(problem):
+            raise table.error(row, f"{day} is far from the calendar; a wrong year?")
     periods = when.overlapped(problem)
     if not periods and when.period is not None:
         raise table.error(row, "the period does not fit the rest of the row")

@@ -23,7 +23,7 @@ from sim.exams.files.enrolments import is_toronto, read_enrolments
 from sim.exams.files.itc import is_itc, read_itc, read_sln
 from sim.exams.files.office import with_office
 from sim.exams.files.office_tables import ExamDetails, read_exam_details
-from sim.exams.files.pins import read_forbidden, read_pins
+from sim.exams.files.pins import read_forbidden
 from sim.exams.files.placements import read_timetable
 from sim.exams.files.rules import Rules, with_periods
 from sim.exams.files.tables import known_rows, read_exam_table
@@ -81,8 +81,6 @@ def read_problem(source: TableSource, rules: Rules) -> ExamProblem:
         by_exam = _durations(problem, timed_in, durations or other_minutes)
         problem = replace(problem, minutes=by_exam)
 
-    if tables.pins:
-        problem = replace(problem, pinned=read_pins(problem, tables.pins, numbered))
     if tables.forbidden:
         problem = replace(problem, forbidden=read_forbidden(problem, tables.forbidden, numbered))
     return with_office(problem, rules, tables, details, numbered)

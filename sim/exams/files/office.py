@@ -8,25 +8,27 @@ rooms, and that outweighs the points for rooms.
 import math
 from collections import Counter
 from dataclasses import fields, replace
-from itertools import accumulate
 
 import numpy as np
 
 from data import note
-from sim.exams.files.extra_time import read_extra_time
+from sim.exams.files.extra_time import with_arrangements
 from sim.exams.files.office_tables import ExamDetails, read_links
+from sim.exams.files.pins import with_pins
 from sim.exams.files.replanning import with_earlier
 from sim.exams.files.room_tables import read_rooms
 from sim.exams.files.rules import Rules, RuleTables
+from sim.exams.files.splitting import with_splitting
 from sim.exams.objectives import prices_violations
 from sim.exams.problem import ExamProblem
 from sim.exams.room_problem import Limit, RoomProblem
 
-USUAL_MOST_ROOMS = 3  # for one exam
+USUAL_STUDENTS_PER_INVIGILATOR = 30
 MOST_IN_A_DAY = 2  # for one student; a day with more exams is crowded
 LATE_SHARE = 1 / 3  # of the days
-# The unit of these two is one student who sits two exams with the least rest.
+# The unit of these three is one student who sits two exams with the least rest.
 SPLIT_WORTH = 2
+SEPARATE_ROOM_WORTH = 2
 MIXED_LENGTHS_WORTH = 0.5
 SEATS_FOR_A_POINT = 100  # for each exam in a room, so that small exams keep out of halls
 MOVES_FOR_A_CROWDED_DAY = 20  # a replan moves up to so many exams to spare a student one
@@ -39,14 +41,18 @@ def with_office(
     """The result is a `RoomProblem` only if it must be, since the plain search is faster."""
     problem = RoomProblem(**{field.name: getattr(plain, field.name) for field in fields(plain)})
     if tables.rooms:
-        problem = _with_rooms(problem, tables, details)
+        problem = _with_rooms(problem, rules, tables, details)
     elif details.table and (details.alone or details.most_rooms):
         note(details.table.source, "without `rooms`, it does not matter who shares or is split")
     if tables.links:
         together, apart, in_order = read_links(problem, tables.links, numbered)
         problem = replace(problem, together=together, apart=apart, in_order=in_order)
     if tables.extra_time:
-        problem = replace(problem, extra_time=read_extra_time(problem, tables.extra_time))
+        problem = with_arrangements(problem, tables.extra_time)
+    if tables.pins:
+        problem = with_pins(problem, tables.pins, numbered)
+    if tables.rooms:
+        problem = with_splitting(problem, details, tables.rooms)
     if rules.large_from:
         problem = _with_large_exams_early(problem, rules.large_from)
     if tables.earlier:
@@ -61,7 +67,8 @@ def with_office(
 def needs_room_search(problem: RoomProblem) -> bool:
     """Whether the user gave a rule that the plain model cannot keep."""
     links = problem.together, problem.apart, problem.in_order
-    return any([problem.rooms, *links, problem.extra_time, problem.large, problem.hard_limits])
+    wishes = problem.large, _worst_penalty(problem)
+    return any([problem.rooms, *links, problem.extra_time, *wishes, problem.hard_limits])
 
 
 def _worst_pair(problem: ExamProblem) -> int:
@@ -69,22 +76,22 @@ def _worst_pair(problem: ExamProblem) -> int:
     return max(1, int(problem.spacing.max()))
 
 
-def _with_rooms(problem: RoomProblem, tables: RuleTables, details: ExamDetails) -> RoomProblem:
-    """Unless told otherwise, an exam may have three rooms, or one more than it needs."""
+def _worst_penalty(problem: ExamProblem) -> int:
+    return max(period.penalty for period in problem.periods)
+
+
+def _with_rooms(
+    problem: RoomProblem, rules: Rules, tables: RuleTables, details: ExamDetails
+) -> RoomProblem:
     assert tables.rooms
     rooms = read_rooms(problem, tables.rooms, tables.unavailable)
-    usable = (room.seats for room in rooms if len(room.closed) < len(problem.periods))
-    largest_hold = list(accumulate(sorted(usable, reverse=True)))
-    needed = np.searchsorted(largest_hold, problem.enrolments.sizes) + 1
-    most = np.maximum(USUAL_MOST_ROOMS, needed + 1).tolist()
     return replace(
         problem,
         rooms=[replace(room, points=room.seats // SEATS_FOR_A_POINT) for room in rooms],
         alone=frozenset(e for e, name in enumerate(problem.exams) if name in details.alone),
-        most_rooms={
-            exam: min(details.most_rooms.get(name, most[exam]), len(rooms))
-            for exam, name in enumerate(problem.exams)
-        },
+        students_per_invigilator=rules.students_per_invigilator or USUAL_STUDENTS_PER_INVIGILATOR,
+        most_invigilators=rules.max_invigilators,
+        separate_points=SEPARATE_ROOM_WORTH * _worst_pair(problem),
         split_points=SPLIT_WORTH * _worst_pair(problem),
         mixed_points=math.ceil(MIXED_LENGTHS_WORTH * _worst_pair(problem)),
     )
@@ -131,8 +138,11 @@ def _beyond_any_gain(problem: RoomProblem) -> int:
     most_pairs = int(np.bincount(exams, other_exams).max())
     in_a_room = problem.split_points + problem.mixed_points
     in_a_room += max((room.points for room in problem.rooms), default=0)
-    in_rooms = in_a_room * max(problem.most_rooms.values(), default=0)
+    in_a_room += problem.separate_points if problem.separate else 0
+    most_rooms = (sum(problem.most_rooms.get(c, 0) for c in own) for own in problem.cohorts_of)
+    in_rooms = in_a_room * max(most_rooms)
     by_a_move = most_pairs * _worst_pair(problem) + problem.late_points + in_rooms
+    by_a_move += _worst_penalty(problem) * int(problem.enrolments.sizes.max())
     return 1 + max(by_a_move, ROOM_CHANGES_FOR_A_MOVE * in_rooms)
 
 

@@ -11,9 +11,9 @@ from sim.exams.files.enrolments import TITLES, refuse_unread_lengths
 from sim.exams.files.room_tables import MAX_ROOMS
 from sim.exams.files.tables import (
     EXAM_WORDS,
-    YES_OR_NO,
     filled,
     read_exam_table,
+    yes_or_no,
 )
 from sim.exams.problem import ExamProblem
 
@@ -44,7 +44,7 @@ def read_exam_details(source: TableSource, numbered: bool) -> ExamDetails:
     table = read_exam_table(source, ["exam"], optional, numbered, {"title": TITLES}, _EXAM_SYNONYMS)
     refuse_unread_lengths(table)
     names = table.names("exam")
-    alone, share, split = (filled(table, name, _yes_or_no) for name in ("alone", "share", "split"))
+    alone, share, split = (filled(table, name, yes_or_no) for name in ("alone", "share", "split"))
     most = filled(table, "max_rooms", lambda t, c: t.numbers(c, 1, MAX_ROOMS).tolist())
     for row in range(len(table)):
         if row in alone and alone[row] == share.get(row):
@@ -62,10 +62,6 @@ def read_exam_details(source: TableSource, numbered: bool) -> ExamDetails:
         frozenset(names[row] for row in alone if alone[row]),
         {names[row]: int(rooms) for row, rooms in most.items()},
     )
-
-
-def _yes_or_no(table: Table, column: str) -> list[bool]:
-    return (table.look_up(column, YES_OR_NO, any_case=True) > 0).tolist()
 
 
 def read_links(problem: ExamProblem, source: TableSource, numbered: bool) -> Links:

@@ -12,9 +12,11 @@ from data.words import counted
 from sim.exams.calendar import LONGEST_BREAK
 from sim.exams.files.tables import (
     ROOM_SYNONYMS,
+    SEPARATE_SYNONYMS,
     filled,
     known_rows,
     read_exam_table,
+    rows_with_yes,
 )
 from sim.exams.problem import ExamProblem
 from sim.exams.room_problem import RoomProblem, Seating
@@ -38,12 +40,32 @@ class Entry(NamedTuple):
     start: datetime | None
     when: str
     rooms: dict[str, int]  # its students in each
+    separate: set[str]  # those of the rooms that are marked as separate
+
+
+def rooms_by_cohort(
+    problem: RoomProblem, exam: int, entry: Entry, keeps_all: bool = True
+) -> dict[int, dict[str, int]]:
+    """Share an exam's rooms between its cohorts, by which are marked as separate.
+
+    If it has only one cohort, that takes them all. Without `keeps_all`, it leaves out those that
+    were the other kind of cohort's, provided that some remain.
+    """
+    found = {}
+    for cohort in problem.cohorts_of[exam]:
+        is_separate = problem.cohorts[cohort].is_separate
+        found[cohort] = {
+            r: n for r, n in entry.rooms.items() if (r in entry.separate) == is_separate
+        }
+    if len(found) == 1 and (keeps_all or not found[exam]):
+        return {exam: entry.rooms}
+    return found
 
 
 def read_timetable(
     problem: ExamProblem, source: TableSource, numbered: bool
 ) -> tuple[list[int], list[Seating]]:
-    """The period of every exam, and its rooms if the problem has any."""
+    """The period of every exam, and the rooms of every cohort if the problem has any."""
     table = _timetable_table(problem, source, numbered)
     rooms = _room_numbers(problem)
     exams = table.look_up("exam", problem.exam_numbers)
@@ -66,7 +88,12 @@ def read_timetable(
         table.look_up("room", rooms)
     found = _entries(problem, table, dict(enumerate(exams.tolist())))
     entries = [found[exam] for exam in range(len(problem.exams))]
-    seatings: list[Seating] = [{rooms[r]: n for r, n in each.rooms.items()} for each in entries]
+    seatings: list[Seating] = []
+    if isinstance(problem, RoomProblem):
+        seatings = [{} for _ in problem.cohorts]
+        for exam, entry in enumerate(entries):
+            for cohort, own in rooms_by_cohort(problem, exam, entry).items():
+                seatings[cohort] = {rooms[name]: students for name, students in own.items()}
     return [entry.period for entry in entries], seatings
 
 
@@ -129,12 +156,13 @@ def _entries(problem: ExamProblem, table: Table, exam_of_row: dict[int, int]) ->
     times = row_times(problem, table)
     rooms = filled(table, "room", Table.text)
     students = filled(table, "students", lambda t, c: t.whole_numbers(c).astype(int).tolist())
+    separate = rows_with_yes(table, "separate_room")
     entries: dict[int, Entry] = {}
     first_row: dict[int, int] = {}
     for row, exam in exam_of_row.items():
         name = problem.exams[exam]
         first = first_row.setdefault(exam, row)
-        entry = Entry(*times[row], {})
+        entry = Entry(*times[row], {}, set())
         known = entries.setdefault(exam, entry)
         if known.when != entry.when or rooms.get(row) in known.rooms:
             raise table.error(row, f"exam {name!r} is already in row {table.row_numbers[first]}")
@@ -142,6 +170,8 @@ def _entries(problem: ExamProblem, table: Table, exam_of_row: dict[int, int]) ->
             if first != row and not {first, row} <= set(students):
                 raise table.error(row, f"{name} has several rooms, so give the students in each")
             known.rooms[rooms[row]] = students.get(row, int(problem.enrolments.sizes[exam]))
+            if row in separate:
+                known.separate.add(rooms[row])
     return entries
 
 
@@ -161,8 +191,9 @@ def _timetable_table(
     else:
         optional = ["period", "date", "start"]
         if _room_numbers(problem):
-            optional += ["room", "students"]
-        table = read_exam_table(source, ["exam"], optional, numbered, captions, ROOM_SYNONYMS)
+            optional += ["room", "students", "separate_room"]
+        synonyms = ROOM_SYNONYMS | SEPARATE_SYNONYMS
+        table = read_exam_table(source, ["exam"], optional, numbered, captions, synonyms)
     _require_times(problem, table)
     table.ids("exam")
     return table

@@ -9,8 +9,14 @@ from data.tables.days import clocks
 from data.tables.reader import has_columns
 from data.tables.sources import TableFile
 from data.words import counted
-from sim.exams.files.placements import Entry, row_times
-from sim.exams.files.tables import ROOM_SYNONYMS, filled, read_exam_table, refuse_misspelt
+from sim.exams.files.placements import Entry, rooms_by_cohort, row_times
+from sim.exams.files.tables import (
+    ROOM_SYNONYMS,
+    filled,
+    read_exam_table,
+    refuse_misspelt,
+    rows_with_yes,
+)
 from sim.exams.notices.seats import Layout, allocate_seats
 from sim.exams.published import (
     CancelledExam,
@@ -146,7 +152,11 @@ def _agrees(entry: Entry, students_at: Mapping[tuple[str, str], int]) -> bool:
 
 def _inferred_sittings(problem: RoomProblem, entries: Mapping[int, Entry]) -> Sittings:
     """Guess the seats, as a first issue with the present enrolments would have given them."""
-    layouts = {exam: Layout(entry.when, entry.rooms) for exam, entry in sorted(entries.items())}
+    layouts = {
+        cohort: Layout(entry.when, rooms)
+        for exam, entry in sorted(entries.items())
+        for cohort, rooms in rooms_by_cohort(problem, exam, entry).items()
+    }
     return {
         (problem.enrolments.students[student], problem.exams[exam]): Sitting(
             entries[exam].when, entries[exam].start, "", room, seat, not problem.rooms
@@ -165,12 +175,14 @@ def _cancelled(problem: RoomProblem, timetable: Table, listed: set[str]) -> list
     rooms = filled(timetable, "room", Table.text)
     titles = filled(timetable, "title", Table.text)
     students = filled(timetable, "students", Table.text)
+    separate = rows_with_yes(timetable, "separate_room")
     cancelled = []
     for exam, rows in rows_of.items():
         first = times[rows[0]]
         size = sum(int(students[row]) for row in rows if students.get(row, "").isdecimal())
         if (size or exam in listed) and not problem.is_past(first.start):
-            place = Place(first.when, [rooms[row] for row in rows if row in rooms])
+            public = [row for row in rows if row not in separate] or rows
+            place = Place(first.when, [rooms[row] for row in public if row in rooms])
             cancelled.append(CancelledExam(exam, titles.get(rows[0], ""), size, first.start, place))
     if cancelled:
         note(

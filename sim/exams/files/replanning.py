@@ -7,7 +7,7 @@ from datetime import date, datetime, time, timedelta
 from data import InputError, TableSource, note
 from data.mentions import setting
 from data.words import counted
-from sim.exams.files.placements import Entry, read_earlier
+from sim.exams.files.placements import Entry, read_earlier, rooms_by_cohort
 from sim.exams.files.published_tables import published_ends, read_published
 from sim.exams.files.rules import Rules, RuleTables
 from sim.exams.published import Place
@@ -25,20 +25,23 @@ def with_earlier(
     table, entries = read_earlier(problem, source, numbered)
     ends = {table.columns["exam"][row]: end for row, end in published_ends(table).items()}
     number = {room.name: index for index, room in enumerate(problem.rooms)}
+    problem = replace(problem, replan_from=_first_moment(problem, source, rules.replan_from))
+    named: dict[int, dict[str, int]] = {}  # each cohort's rooms, by name
+    for exam, entry in entries.items():
+        named |= rooms_by_cohort(problem, exam, entry, keeps_all=problem.is_past(entry.start))
     rooms = {
-        exam: {number[name]: students for name, students in entry.rooms.items() if name in number}
-        for exam, entry in entries.items()
-        if entry.period >= 0
+        cohort: {number[name]: students for name, students in own.items() if name in number}
+        for cohort, own in named.items()
+        if entries[problem.cohorts[cohort].exam].period >= 0
     }
     problem = replace(
         problem,
         earlier={exam: entry.period for exam, entry in entries.items()},
         earlier_places={
-            exam: Place(entry.when, tuple(entry.rooms), ends.get(problem.exams[exam], ""))
+            exam: Place(entry.when, tuple(named[exam]), ends.get(problem.exams[exam], ""))
             for exam, entry in entries.items()
         },
-        earlier_rooms={exam: seating for exam, seating in rooms.items() if seating},
-        replan_from=_first_moment(problem, source, rules.replan_from),
+        earlier_rooms={cohort: seating for cohort, seating in rooms.items() if seating},
     )
     published = read_published(problem, table, entries, tables.earlier_students, numbered)
     problem = _without_withdrawn_students(replace(problem, published=published))
@@ -75,15 +78,16 @@ def _without_withdrawn_students(problem: RoomProblem) -> RoomProblem:
     if not (problem.published.has_student_list and problem.earlier_rooms):
         return problem
     holders: dict[int, Counter[str]] = defaultdict(Counter)
-    for student, exam in problem.enrolments.pairs.tolist():
-        names = problem.enrolments.students[student], problem.exams[exam]
-        was = problem.published.sittings.get(names)
-        if was and was.is_certain and not problem.is_past(was.start):
-            holders[exam][was.room] += 1
+    for cohort, (exam, students, _) in enumerate(problem.cohorts):
+        for student in students:
+            names = problem.enrolments.students[student], problem.exams[exam]
+            was = problem.published.sittings.get(names)
+            if was and was.is_certain and not problem.is_past(was.start):
+                holders[cohort][was.room] += 1
     held = {
-        exam: {room: holders[exam][problem.rooms[room].name] for room in seating}
-        for exam, seating in problem.earlier_rooms.items()
-        if exam in holders
+        cohort: {room: holders[cohort][problem.rooms[room].name] for room in seating}
+        for cohort, seating in problem.earlier_rooms.items()
+        if cohort in holders
     }
     return replace(problem, earlier_rooms={**problem.earlier_rooms, **held})
 
@@ -93,13 +97,13 @@ def _check_closures(
 ) -> None:
     """An exam later today must not be left in a closed room unless the user says so."""
     now = datetime.now()
-    for exam in sat:
-        period = problem.earlier[exam]
-        for room in problem.earlier_rooms.get(exam, ()):
-            closure = closure_met(problem, exam, period, room)
+    for cohort in (cohort for exam in sat for cohort in problem.cohorts_of[exam]):
+        period = problem.earlier[problem.cohorts[cohort].exam]
+        for room in problem.earlier_rooms.get(cohort, ()):
+            closure = closure_met(problem, cohort, period, room)
             if not closure:
                 continue
-            fault = f"{problem.exams[exam]} is {closure}"
+            fault = f"{problem.cohort_name(cohort)} is {closure}"
             if is_by_default and problem.periods[period].start > now:
                 raise InputError(
                     f"{source}: {fault}, and by default nothing changes today; to let it change, "
@@ -136,7 +140,8 @@ def _first_moment(
 def _why_it_cannot_stay(problem: RoomProblem, exam: int, entry: Entry) -> str | None:
     if entry.period < 0:
         return "and that period is gone. If it was sat, put the period back in the calendar"
-    if len(problem.earlier_rooms.get(exam, ())) < len(entry.rooms):
+    known = (problem.earlier_rooms.get(cohort, ()) for cohort in problem.cohorts_of[exam])
+    if sum(map(len, known)) < len(entry.rooms):
         return "and a room of it is gone. If it was sat, keep the room, and make it `unavailable`"
     pinned = problem.pinned.get(exam, [entry.period])
     if entry.period not in pinned or entry.period in problem.forbidden.get(exam, ()):
@@ -155,6 +160,6 @@ def _with_the_past_fixed(problem: RoomProblem, sat: set[int]) -> RoomProblem:
         fixed_rooms={
             exam: problem.earlier_rooms.get(exam, {})
             for exam in sat
-            if exam in problem.earlier_rooms or not problem.rooms
+            if problem.earlier_rooms.keys() & problem.cohorts_of[exam] or not problem.rooms
         },
     )

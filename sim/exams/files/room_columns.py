@@ -6,7 +6,7 @@ from data.tables.choices import column_name
 from data.tables.numerals import readings
 from data.words import counted
 from sim.exams.files.calendar_table import HEADER_SYNONYMS, SEAT_WORDS
-from sim.exams.files.tables import ROOM_SYNONYMS, YES_OR_NO
+from sim.exams.files.tables import KIND_SYNONYMS, ROOM_SYNONYMS, YES_OR_NO
 
 _SEAT_QUALIFIERS = (
     "exam",
@@ -29,14 +29,16 @@ _YES_OR_NO_TITLES = {
     "available": ("available", "is_available", "availability", "available_for_exams"),
     "closed": ("closed", "is_closed", "unavailable", "not_available"),
 }
+_KIND_TITLES = ("kind", "kinds", "room_kind", *KIND_SYNONYMS, "type", "features")
 _CLOSING_WORDS = {"available", "availability", "unavailable", "closed"}
 _TIME_WORDS = ("day", "days", "date", "dates", "time", "times", "periods", "hours", "when")
 
 
 def read_room_table(source: TableSource, has_closing_times: bool) -> Table:
     """Read the table, but refuse to ignore a column of other seats, or of closing times."""
-    synonyms = HEADER_SYNONYMS | ROOM_SYNONYMS
-    table = read_table(source, ["room", "seats"], (), synonyms, _YES_OR_NO_TITLES, _SEAT_TITLES)
+    synonyms = HEADER_SYNONYMS | ROOM_SYNONYMS | {"building_name": "building"}
+    captions = {**_YES_OR_NO_TITLES, "kind": _KIND_TITLES}
+    table = read_table(source, ["room", "seats"], ["building"], synonyms, captions, _SEAT_TITLES)
     unread = [(title, cells) for title, cells in table.unread() if any(cells)]
     for title, cells in unread:
         _refuse_other_seats(table, title, cells)

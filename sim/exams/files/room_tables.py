@@ -2,9 +2,10 @@
 
 from dataclasses import replace
 
-from data import InputError, TableSource
+from data import InputError, Table, TableSource
 from sim.exams.files.closures import with_closures
 from sim.exams.files.room_columns import closed_rooms, read_room_table
+from sim.exams.files.tables import filled, listed_in
 from sim.exams.problem import ExamProblem
 from sim.exams.room_problem import Room
 
@@ -21,7 +22,17 @@ def read_rooms(
     seats = table.whole_numbers("seats", high=MAX_SEATS).astype(int).tolist()
     if not any(seats):
         raise InputError(f"{source}: no room has a seat")
-    rooms = list(map(Room, table.names("room"), seats))
+    buildings = filled(table, "building", Table.distinct_ids)
+    kinds = filled(table, "kind", Table.text)
+    rooms = [
+        Room(
+            name,
+            seats[row],
+            building=buildings.get(row, ""),
+            kinds=frozenset(listed_in(kinds.get(row, "").casefold())),
+        )
+        for row, name in enumerate(table.names("room"))
+    ]
     if unavailable:
         rooms = with_closures(problem, rooms, unavailable)
     for room in closed_rooms(table):

@@ -24,6 +24,8 @@ NEEDS = {
     "replan_from": ["earlier", "calendar"],
     "unavailable": ["rooms"],
     "max_exams": ["calendar"],
+    "max_invigilators": ["rooms"],
+    "students_per_invigilator": ["rooms"],
 }
 _LIMIT = re.compile(r"[1-9]\d{0,2} ?(/|in) ?[1-9]\d{0,2}")
 
@@ -56,16 +58,16 @@ class Rules(Settings):
     seats: Annotated[int | None, Option("In each period, if there is no calendar.")] = Field(
         default=None, ge=1, le=10**9
     )
-    calendar: Annotated[TableSetting, Option("A table of date, start, minutes, and any seats.")] = (
-        None
-    )
+    calendar: Annotated[
+        TableSetting, Option("A table of date, start, minutes, and any seats or penalty.")
+    ] = None
     objective: Annotated[
         str | None, Option("proximity, seats, or calendar (the default with a calendar).")
     ] = None
     durations: Annotated[TableSetting, Option("A table of exam and minutes.")] = None
-    pins: Annotated[TableSetting, Option("A table of exam, and a period, date, start or end.")] = (
-        None
-    )
+    pins: Annotated[
+        TableSetting, Option("A table of exam, and a period, date, start, end or room.")
+    ] = None
     forbidden: Annotated[TableSetting, Option("Like --pins, but times to keep away from.")] = None
     earlier: Annotated[TableSetting, Option("A timetable to keep close to.")] = None
     earlier_students: Annotated[
@@ -77,9 +79,11 @@ class Rules(Settings):
     replan_from: Annotated[
         str | None, Option("Nothing before this changes. By default, tomorrow.", metavar="DATE")
     ] = None
-    rooms: Annotated[TableSetting, Option("A table of room and seats.")] = None
+    rooms: Annotated[TableSetting, Option("A table of room, seats, and any building or kind.")] = (
+        None
+    )
     unavailable: Annotated[
-        TableSetting, Option("A table of room, and a date, start and end, or period.")
+        TableSetting, Option("A table of room, and a date or dates, start and end, or period.")
     ] = None
     exams: Annotated[
         TableSetting, Option("A table of exam, and minutes, title, alone or max_rooms.")
@@ -87,7 +91,9 @@ class Rules(Settings):
     links: Annotated[
         TableSetting, Option("A table of exam, rule (together, apart, before or after) and other.")
     ] = None
-    extra_time: Annotated[TableSetting, Option("A table of student and extra_pct.")] = None
+    extra_time: Annotated[
+        TableSetting, Option("A table of student, extra_pct, and any separate_room or room_kind.")
+    ] = None
     large_from: Annotated[
         int | None,
         Option("Exams of this size avoid the last third of the days.", metavar="STUDENTS"),
@@ -96,6 +102,12 @@ class Rules(Settings):
         tuple[str, ...] | None,
         Option("No student sits over K exams in N days. Repeatable.", metavar="K/N"),
     ] = None
+    max_invigilators: Annotated[
+        int | None, Option("No period may need more invigilators than this.")
+    ] = Field(default=None, ge=1, le=10**4)
+    students_per_invigilator: Annotated[
+        int | None, Option("A room needs an invigilator for each so many students. By default, 30.")
+    ] = Field(default=None, ge=1, le=10**4)
 
     @field_validator(*RuleTables._fields, mode="before")
     @classmethod

@@ -1,5 +1,6 @@
 """What the readers of an office's tables share."""
 
+import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import TypeVar
 
@@ -32,6 +33,8 @@ YES_OR_NO = {
     **dict.fromkeys(["no", "n", "false", "0"], 0),
 }
 ROOM_SYNONYMS = dict.fromkeys(["room_name", "venue", "hall"], "room")
+SEPARATE_SYNONYMS = dict.fromkeys(["separate", "separate_rooms", "separate_venue"], "separate_room")
+KIND_SYNONYMS = dict.fromkeys(["room_type", "kind_of_room", "type_of_room"], "room_kind")
 
 
 def read_exam_table(
@@ -58,6 +61,20 @@ def filled(table: Table, column: str, read: Callable[[Table, str], Sequence[T]])
     if not rows:
         return {}
     return dict(zip(rows, read(table.rows(rows), column), strict=True))
+
+
+def yes_or_no(table: Table, column: str) -> list[bool]:
+    return (table.look_up(column, YES_OR_NO, any_case=True) > 0).tolist()
+
+
+def rows_with_yes(table: Table, column: str) -> set[int]:
+    """An empty cell, or no such column, means no."""
+    return {row for row, is_yes in filled(table, column, yes_or_no).items() if is_yes}
+
+
+def listed_in(cell: str) -> list[str]:
+    """The items of a cell such as "laboratory; accessible"."""
+    return [item.strip() for item in re.split("[,;|]", cell) if item.strip()]
 
 
 def refuse_misspelt(table: Table, column: str, known: Collection[str]) -> None:

@@ -70,9 +70,14 @@ def refuse_unread_times(
                 raise table.error(
                     row,
                     f"column {title!r} has {cell!r}, which may be a part of the rule, but only "
-                    "period, date, start and end are read; use those, with a row for each day, "
-                    "or delete it",
+                    "period, date, end_date, start, end and minutes are read; use those, or "
+                    "delete it",
                 )
+
+
+def is_date(table: Table, cell: str) -> bool:
+    """Whether the cell is a date, with either its day or its month first."""
+    return any(_dates_in_order(table, [cell], order) for order in _ORDERS)
 
 
 def _as_dates(

@@ -26,15 +26,63 @@ def find_cause(problem: ExamProblem) -> str | None:
     """The first proof that is found. None does not show that a timetable exists."""
     if not isinstance(problem, RoomProblem):
         return _plain_cause(problem)
+    if cause := _too_large_for_the_competition(problem) or _no_second_room(problem):
+        return cause
     rules = conflicting_rules(problem)
     if len(rules) == 1:
         return rules[0]
     if rules:
         return f"these rules conflict: {'; '.join(rules)}"
-    cause = _over_a_limit(problem) or _plain_cause(_relaxed(problem))
+    cause = _over_a_limit(problem) or _too_few_invigilators(problem)
+    cause = cause or _plain_cause(_relaxed(problem))
     if cause and problem.past:
         return f"from {problem.replan_from:%Y-%m-%d} on, {cause}"
     return cause
+
+
+def _too_large_for_the_competition(problem: RoomProblem) -> str | None:
+    """ITC2007's format gives an exam one room, so a file's larger exams must be split by hand."""
+    if not (problem.pair_weights and problem.rooms) or problem.most_rooms:
+        return None
+    largest_room = max(room.seats for room in problem.rooms)
+    sizes = problem.enrolments.sizes
+    too_large = np.flatnonzero(sizes > largest_room).tolist()
+    if not too_large:
+        return None
+    return (
+        f"the largest room seats {largest_room:,}, which is too few for "
+        f"{counted(len(too_large), 'exam')} of up to {sizes.max():,} students (counting from 0: "
+        f"{_names(problem, too_large)}), and a .exam file gives each exam one room. To split an "
+        "exam, move some of its students to a new last row of [Exams], raise the count in that "
+        f"heading, and add '{len(sizes)}, EXAM_COINCIDENCE, {too_large[0]}' or the like to "
+        "[PeriodHardConstraints]. Or give the enrolments, calendar and rooms as tables, and such "
+        "exams are split for you"
+    )
+
+
+def _no_second_room(problem: RoomProblem) -> str | None:
+    """An exam with a separate cohort needs at least two rooms."""
+    for exam, cohorts in enumerate(problem.cohorts_of):
+        rooms = {room for cohort in cohorts for room in problem.suitable_rooms[cohort]}
+        if len(cohorts) > 1 and len(rooms) == 1 and exam not in problem.fixed_rooms:
+            return (
+                f"{problem.exams[exam]} can have only room {problem.rooms[min(rooms)].name}, and "
+                "some of its students need a separate room"
+            )
+    return None
+
+
+def _too_few_invigilators(problem: RoomProblem) -> str | None:
+    """Whether the exams to come have more students than all their periods could supervise."""
+    sat = _sat_exams(problem)
+    sittings = sum(size for exam, size in enumerate(problem.enrolments.sizes) if exam not in sat)
+    periods = len(problem.periods) - len(problem.past)
+    if periods and sittings > periods * problem.most_supervised:
+        return (
+            f"the exams need {sittings:,} seats, and the limit on invigilators allows only "
+            f"{periods * problem.most_supervised:,.0f} in {counted(periods, 'period')}"
+        )
+    return None
 
 
 def _over_a_limit(problem: RoomProblem) -> str | None:
@@ -67,11 +115,7 @@ def _sat_exams(problem: ExamProblem) -> set[int]:
 
 def _relaxed(problem: RoomProblem) -> ExamProblem:
     """An easier problem, in which nobody sits the past exams, and a period's rooms are pooled."""
-    periods = list(problem.periods)
-    if problem.rooms:
-        for number, period in enumerate(periods):
-            seats = sum(room.seats for room in problem.rooms if number not in room.closed)
-            periods[number] = replace(period, seats=min(period.seats, seats))
+    periods = [replace(at, seats=problem.pooled_seats(p)) for p, at in enumerate(problem.periods)]
     sat = _sat_exams(problem)
     pairs = problem.enrolments.pairs
     return replace(

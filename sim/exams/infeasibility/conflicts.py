@@ -8,6 +8,7 @@ A domain is an int, with a bit for each period and the earliest period lowest. A
 all its high bits set, so -1 is every period.
 """
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -15,7 +16,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import breadth_first_order, connected_components
 
-from data.words import counted
+from data.words import counted, first_few
 from sim.exams.constraints import shared_students
 from sim.exams.room_problem import RoomProblem
 
@@ -105,15 +106,43 @@ def _own_periods(problem: RoomProblem, exam: int) -> Iterator[tuple[str, set[int
         longest = f"the longest period has {max(period.minutes for period in periods):g}"
         when = _only_in(problem, fits) if fits else longest
         yield f"lasts {length:g} minutes{extra}, and {when}", fits
-    most = problem.most_rooms.get(exam, 1)
-    seats = [
-        min(period.seats, max(in_rooms, 0)) if problem.rooms else period.seats
-        for period, in_rooms in zip(periods, problem.most_seats(exam), strict=True)
-    ]
-    fits = {period for period in every if seats[period] >= size}
-    where = f" in at most {counted(most, 'room')}" if problem.rooms else ""
+    for cohort in problem.cohorts_of[exam] if problem.rooms else ():
+        students = len(problem.cohorts[cohort].students)
+        in_rooms = [max(seats, 0) for seats in problem.most_seats(cohort)]
+        yield _seats_rule(problem, students, _which_rooms(problem, cohort), in_rooms)
+    yield _seats_rule(problem, size, "", [period.seats for period in periods])
+    if problem.students_per_invigilator and problem.most_invigilators:
+        sizes = (len(problem.cohorts[cohort].students) for cohort in problem.cohorts_of[exam])
+        needed = sum(math.ceil(each / problem.students_per_invigilator) for each in sizes)
+        if needed > problem.most_invigilators:
+            yield (
+                f"needs {needed} invigilators, and the limit is {problem.most_invigilators}",
+                set(),
+            )
+
+
+def _seats_rule(
+    problem: RoomProblem, students: int, where: str, seats: Sequence[float]
+) -> tuple[str, set[int]]:
+    fits = {period for period, most in enumerate(seats) if most >= students}
     when = _only_in(problem, fits) if fits else f"the most is {max(seats):,.0f}"
-    yield f"needs {counted(size, 'seat')}{where}, and {when}", fits
+    return f"needs {counted(students, 'seat')}{where}, and {when}", fits
+
+
+def _which_rooms(problem: RoomProblem, cohort: int) -> str:
+    """The rules on a cohort's rooms, as words to follow "needs 9 seats"."""
+    _, students, is_separate = problem.cohorts[cohort]
+    most = problem.most_rooms.get(cohort, 1)
+    words = f" in at most {counted(most, 'separate room' if is_separate else 'room')}"
+    if cohort in problem.in_one_building and most > 1:
+        words += " of one building"
+    if pinned := problem.room_pins.get(cohort):
+        names = [problem.rooms[room].name for room in sorted(pinned)]
+        words += f", among those of its pin ({first_few(names, ', ')})"
+    needy = problem.kinds_needed.keys() & students
+    if kinds := sorted({kind for student in needy for kind in problem.kinds_needed[student]}):
+        words += f", of the kind {' and '.join(map(repr, kinds))} that its students need"
+    return words
 
 
 def _only_in(problem: RoomProblem, fits: set[int]) -> str:

@@ -68,8 +68,18 @@ def _eased_with_rooms(problem: RoomProblem) -> Iterator[tuple[str, RoomProblem]]
         opened = [replace(room, closed=frozenset(), closes_after={}) for room in rooms]
         yield "the rooms' unavailable times", replace(problem, rooms=opened)
     if min(problem.most_rooms.values(), default=len(rooms)) < len(rooms):
-        most_rooms = dict.fromkeys(range(len(problem.exams)), len(rooms))
+        most_rooms = dict.fromkeys(range(len(problem.cohorts)), len(rooms))
         yield "the limits on splitting", replace(problem, most_rooms=most_rooms)
+    if problem.room_pins:
+        yield "the pins to rooms", replace(problem, room_pins={})
+    if problem.in_one_building:
+        yield "keeping each exam in one building", replace(problem, in_one_building=frozenset())
+    if problem.separate:
+        yield "the separate rooms", replace(problem, separate=frozenset())
+    if problem.kinds_needed:
+        yield "the kinds of room that students need", replace(problem, kinds_needed={})
+    if problem.most_invigilators:
+        yield "the limit on invigilators", replace(problem, most_invigilators=None)
     for limit in problem.hard_limits:
         others = [each for each in problem.limits if each != limit]
         name = f"the limit of {counted(limit.exams, 'exam')} in {counted(limit.days, 'day')}"

@@ -5,9 +5,10 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
+from sim.exams.notices.id_ranges import id_order
 from sim.exams.problem import ExamProblem
 from sim.exams.published import Sitting
-from sim.exams.room_problem import RoomProblem
+from sim.exams.room_problem import Cohort, RoomProblem
 
 
 class Seat(NamedTuple):
@@ -19,7 +20,7 @@ class Seat(NamedTuple):
 
 
 class Layout(NamedTuple):
-    """An exam's time, and its students in each room."""
+    """A cohort's time, and its students in each room."""
 
     when: str
     rooms: Mapping[str, int]
@@ -32,30 +33,31 @@ Allocation = dict[tuple[int, int], tuple[str, int]]
 def allocate_seats(
     problem: ExamProblem, layouts: Mapping[int, Layout], earlier: Mapping[tuple[str, str], Sitting]
 ) -> Allocation:
-    """Give every student of the exams in `layouts` a room and a seat number.
+    """Give every student of the cohorts in `layouts` a room and a seat number.
 
     Students keep their `earlier` seats where they can. The others take the lowest free numbers,
-    exam by exam, in order of id, from the exam's largest part down. Those with extra time come
-    last, so they sit together, and in a split exam's smallest part.
+    cohort by cohort, in order of id, from the cohort's largest part down. Those with extra time
+    come last, so they sit together, and in a split exam's smallest part.
     """
-    students_of = _students_in_order(problem)
-    kept = _kept_places(problem, layouts, students_of, earlier)
+    cohorts = _cohorts_in_order(problem)
+    kept = _kept_places(problem, layouts, cohorts, earlier)
     taken: dict[tuple[str, str], set[int]] = defaultdict(set)  # by time and room
-    staying: Counter[tuple[int, str]] = Counter()  # by exam and room
-    for (_, exam), (room, number) in kept.items():
-        taken[layouts[exam].when, room].add(number)
-        staying[exam, room] += 1
+    staying: Counter[tuple[int, str]] = Counter()  # by cohort and room
+    for (_, cohort), (room, number) in kept.items():
+        taken[layouts[cohort].when, room].add(number)
+        staying[cohort, room] += 1
 
     last_number: Counter[tuple[str, str]] = Counter()
     allocation: Allocation = {}
-    for exam, (when, rooms) in layouts.items():
+    for cohort, (when, rooms) in layouts.items():
+        exam, students, _ = cohorts[cohort]
         largest_first = sorted(rooms, key=lambda room: -rooms[room])
-        vacancies = iter([r for r in largest_first for _ in range(rooms[r] - staying[exam, r])])
+        vacancies = iter([r for r in largest_first for _ in range(rooms[r] - staying[cohort, r])])
         # An invalid timetable may have too few places, and a problem may have no rooms.
         overflow = largest_first[-1] if rooms else ""
-        for student in students_of[exam]:
-            if (student, exam) in kept:
-                room, number = kept[student, exam]
+        for student in students:
+            if (student, cohort) in kept:
+                room, number = kept[student, cohort]
             else:
                 room, number = next(vacancies, overflow), 0
             if not number:
@@ -67,46 +69,50 @@ def allocate_seats(
     return allocation
 
 
-def _students_in_order(problem: ExamProblem) -> list[list[int]]:
-    """Each exam's students, by extra time and then by id. Shorter ids go first: 9, then 10."""
-    extra = problem.extra_time if isinstance(problem, RoomProblem) else {}
+def _cohorts_in_order(problem: ExamProblem) -> list[Cohort]:
+    """The cohorts, each with its students in order of extra time and then of id."""
+    if not isinstance(problem, RoomProblem):
+        problem = RoomProblem(problem.enrolments, problem.periods)
     ids = problem.enrolments.students
-    students_of: list[list[int]] = [[] for _ in problem.exams]
-    for student in sorted(range(len(ids)), key=lambda s: (extra.get(s, 0), len(ids[s]), ids[s])):
-        for exam in problem.enrolments.by_student[student]:
-            students_of[exam].append(student)
-    return students_of
+    keys = [(problem.extra_time.get(s, 0), id_order(name), name) for s, name in enumerate(ids)]
+    return [
+        cohort._replace(students=sorted(cohort.students, key=keys.__getitem__))
+        for cohort in problem.cohorts
+    ]
 
 
 def _kept_places(
     problem: ExamProblem,
     layouts: Mapping[int, Layout],
-    students_of: Sequence[Sequence[int]],
+    cohorts: Sequence[Cohort],
     earlier: Mapping[tuple[str, str], Sitting],
 ) -> Allocation:
-    """The students who keep their room. The seat number is 0 for one who loses the seat.
+    """By student and cohort, those who keep their room. The seat is 0 for one who loses that.
 
-    Where a room takes fewer of an exam than before, those with the highest seat numbers leave.
+    Where a room takes fewer of a cohort than before, those with the highest seat numbers leave.
     """
     if not (earlier and isinstance(problem, RoomProblem)):
         return {}
-    claims = []
-    for exam, layout in layouts.items():
-        for student in students_of[exam]:
-            was = earlier.get((problem.enrolments.students[student], problem.exams[exam]))
-            if was and was.when == layout.when and was.room in layout.rooms:
-                claims.append((student, exam, was))
-    claims.sort(key=lambda claim: (not claim[2].is_certain, claim[2].seat))
     seats_in = {room.name: room.seats for room in problem.rooms}
-    places_left = {exam: dict(layout.rooms) for exam, layout in layouts.items()}
+    claims = []
+    for cohort, layout in layouts.items():
+        exam, students, _ = cohorts[cohort]
+        for student in students:
+            was = earlier.get((problem.enrolments.students[student], problem.exams[exam]))
+            # Since a past exam, a student may have joined or left its separate cohort.
+            rooms = seats_in if was and problem.is_past(was.start) else layout.rooms
+            if was and was.when == layout.when and was.room in rooms:
+                claims.append((student, cohort, was))
+    claims.sort(key=lambda claim: (not claim[2].is_certain, claim[2].seat))
+    places_left = {cohort: Counter(layout.rooms) for cohort, layout in layouts.items()}
     taken: set[tuple[str, str, int]] = set()
     kept: Allocation = {}
-    for student, exam, was in claims:
+    for student, cohort, was in claims:
         is_past = problem.is_past(was.start)  # what has been sat stands, whatever has changed since
         seat = was.when, was.room, was.seat
-        if places_left[exam][was.room] > 0 or is_past:
-            places_left[exam][was.room] -= 1
+        if places_left[cohort][was.room] > 0 or is_past:
+            places_left[cohort][was.room] -= 1
             is_free = seat not in taken and (was.seat <= seats_in[was.room] or is_past)
-            kept[student, exam] = was.room, was.seat if is_free else 0
+            kept[student, cohort] = was.room, was.seat if is_free else 0
             taken.add(seat)
     return kept

@@ -4,8 +4,9 @@ import numpy as np
 
 from data.compiled import inner_kernel, kernel
 from sim.exams.engine.rooms.model import NO_ROOM, ROOM, STUDENTS, listed
+from sim.exams.engine.rooms.occupancy import copy_parts, count_seated, suits
 from sim.exams.engine.rooms.reseating import any_room
-from sim.exams.engine.rooms.seating import NO_SEATS, copy_parts, count_seated, draft_rooms
+from sim.exams.engine.rooms.seating import NO_SEATS, draft_rooms
 from sim.exams.engine.rooms.state import RoomState
 from sim.exams.engine.state import UNPLACED
 from sim.search import chance
@@ -104,7 +105,7 @@ def _first_unseated(state: RoomState, group: int, period: int, at_random: bool) 
     while unseated < facts.end_exam:
         exam = model.exams[unseated]
         wanted = any_room(model, exam, state.random) if at_random else NO_ROOM
-        if draft_rooms(model, occupancy, exam, period, wanted) == NO_SEATS:
+        if draft_rooms(model, occupancy, exam, period, wanted, True) == NO_SEATS:
             break
         copy_parts(occupancy.drafts, occupancy.parts, exam)
         count_seated(model, occupancy, occupancy.parts, exam, period, 1)
@@ -126,8 +127,10 @@ def _share_freed(state: RoomState, group: int, unseated: int, period: int) -> fl
     first, last = model.exams[facts.first_exam], model.exams[facts.end_exam - 1]
     for part in range(first.first_part, last.end_part):
         room = parts[part, ROOM]
-        if room >= exam.first_room:
-            needed = model.rooms[room].seats if exam.alone else exam.size
-            missing = max(1, needed - state.occupancy.cells[period, room].free)
+        if room >= exam.first_room and suits(model, exam, room):
+            cell = state.occupancy.cells[period, room]
+            must_be_emptied = exam.alone or (cell.separate > 0) != exam.separate
+            needed = model.rooms[room].seats if must_be_emptied else exam.size
+            missing = max(1, needed - cell.free)
             share_freed = max(share_freed, min(1.0, (parts[part, STUDENTS] + 1) / missing))
     return share_freed

@@ -12,14 +12,14 @@ from sim.exams.room_problem import RoomProblem
 def decode(
     problem: RoomProblem, model: RoomModel, numbering: Numbering, solution: np.ndarray
 ) -> tuple[list[int], list[dict[int, int]]]:
-    """Each exam's period, and its students in each of its rooms."""
+    """Each exam's period, and each cohort's students in each of its rooms."""
     parts = solution[len(model.groups) :].reshape(-1, 2).tolist()
     periods = np.full(len(problem.exams), UNPLACED)
-    periods[numbering.exams] = solution[model.exams["group"]]
-    seatings: list[dict[int, int]] = [{} for _ in periods]
-    for exam, facts in zip(numbering.exams, model.exams, strict=True):
-        own = parts[facts["first_part"] : facts["end_part"]] if periods[exam] != UNPLACED else []
-        seatings[exam] = {numbering.rooms[room]: n for room, n in own if room != NO_ROOM}
+    seatings: list[dict[int, int]] = [{} for _ in problem.cohorts]
+    for cohort, facts in zip(numbering.cohorts, model.exams, strict=True):
+        periods[problem.cohorts[cohort].exam] = period = solution[facts["group"]]
+        own = parts[facts["first_part"] : facts["end_part"]] if period != UNPLACED else []
+        seatings[cohort] = {numbering.rooms[room]: n for room, n in own if room != NO_ROOM}
     if (periods == UNPLACED).any():
         _force_in(problem, periods, seatings)
     return periods.tolist(), seatings
@@ -31,9 +31,9 @@ def _force_in(problem: RoomProblem, periods: np.ndarray, seatings: list[dict[int
     allowed = exam_periods(problem)
     every = range(len(problem.periods))
     free = np.array([[0 if p in r.closed else r.seats for r in problem.rooms] for p in every])
-    for period, seating in zip(periods, seatings, strict=True):
+    for cohort, seating in zip(problem.cohorts, seatings, strict=True):
         for room, students in seating.items():
-            free[period, room] -= students
+            free[periods[cohort.exam], room] -= students
     for exam in np.flatnonzero(periods == UNPLACED).tolist():
         # The first bin holds the students shared with exams that are unplaced.
         clashes = np.bincount(periods + 1, shared[[exam]].toarray()[0], len(every) + 1)[1:]
@@ -43,8 +43,11 @@ def _force_in(problem: RoomProblem, periods: np.ndarray, seatings: list[dict[int
         # The last key matters most.
         period = np.lexsort([-free.sum(1), clashes, ~allowed[exam], is_ruled_out])[0]
         periods[exam] = period
-        if problem.rooms:
-            emptiest = int(free[period].argmax())
-            size = int(problem.enrolments.sizes[exam])
-            seatings[exam] = {emptiest: size}
+        for number in problem.cohorts_of[exam] if problem.rooms else ():
+            rooms = sorted(problem.suitable_rooms[number] or range(len(problem.rooms)))
+            if number != exam:  # the exam's two cohorts are better in different rooms
+                rooms = [room for room in rooms if room not in seatings[exam]] or rooms
+            emptiest = rooms[free[period, rooms].argmax()]
+            size = len(problem.cohorts[number].students)
+            seatings[number] = {emptiest: size}
             free[period, emptiest] -= size

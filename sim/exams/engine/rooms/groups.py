@@ -25,29 +25,34 @@ def group_numbers(problem: RoomProblem) -> np.ndarray:
 
 
 def group_model(problem: RoomProblem, group_of: np.ndarray) -> tuple[PeriodModel, np.ndarray]:
-    """The plain model of the groups, and each group's counts of exams and of large exams.
+    """The plain model of the groups, and each group's tallies of what periods charge for.
 
-    A period may cost points for each exam in it, and for each large one. These prices become two
-    more columns of `spacing`, and the state holds the two counts in the same columns of
-    `shared_in`. So the dot product that prices a group's spacing prices them too, at no cost.
+    A period may cost points for each exam in it, for each large one, and for each student. Those
+    of these prices that the problem has become more columns of `spacing`, and the state holds the
+    tallies in the same columns of `shared_in`. So the dot product that prices a group's spacing
+    prices them too, at no cost.
     """
     exams = np.arange(len(group_of))
     periods = range(len(problem.periods))
+    sizes = problem.enrolments.sizes
     # (group, exam). To multiply by this matrix sums over each group's exams.
     members = csr_array((np.ones_like(exams), (group_of, exams)))
-    counts = members @ np.column_stack([np.ones_like(exams), np.isin(exams, list(problem.large))])
+    is_large = np.isin(exams, list(problem.large))
+    tallies = members @ np.column_stack([np.ones_like(exams), is_large, sizes])
     own_points = np.array(
         [
-            (problem.period_points.get(p, 0), problem.late_points * (p in problem.late))
-            for p in periods
+            (problem.period_points.get(p, 0), problem.late_points * (p in problem.late), at.penalty)
+            for p, at in enumerate(problem.periods)
         ]
     )
+    is_priced = own_points.any(0)
+    tallies, own_points = tallies[:, is_priced], own_points[:, is_priced]
     shared = csr_array(members @ shared_students(problem) @ members.T)
     apart = csr_array(members @ _links([*problem.apart, *problem.in_order], len(exams)) @ members.T)
     allowed = (members @ ~exam_periods(problem)) == 0
     # A group has no period if its own exams clash, or must be apart.
     allowed[((shared + apart).diagonal() > 0) & ~is_fixed(problem, group_of)] = False
-    worst_points = int(problem.spacing.max()) * shared.sum(1) + counts @ own_points.max(0)
+    worst_points = int(problem.spacing.max()) * shared.sum(1) + tallies @ own_points.max(0)
     if worst_points.max() >= 2**31:
         raise InputError(f"an exam could cost over {2**31:,} points; make the weights smaller")
     if not problem.earlier:
@@ -56,21 +61,18 @@ def group_model(problem: RoomProblem, group_of: np.ndarray) -> tuple[PeriodModel
         change_points = problem.change_points
     else:
         change_points = int((worst_points + members @ _worst_room_points(problem)).max()) + 1
-    seats = [
-        min(period.seats, sum(problem.open_seats(p, 0)) if problem.rooms else 2**40)
-        for p, period in enumerate(problem.periods)
-    ]
+    seats = [min(problem.pooled_seats(period), 2**40) for period in periods]
     model = model_of(
         _with_zeros(shared, apart + apart.T),
         np.hstack([problem.spacing, own_points]).astype(np.int32),
-        members @ problem.enrolments.sizes,
+        members @ sizes,
         np.array(seats, np.int64),
         allowed,
         _earlier_periods(problem, group_of),
         change_points,
         VIOLATION_POINTS,
     )
-    return model, counts
+    return model, tallies
 
 
 def is_fixed(problem: RoomProblem, group_of: np.ndarray) -> np.ndarray:
@@ -80,12 +82,13 @@ def is_fixed(problem: RoomProblem, group_of: np.ndarray) -> np.ndarray:
 
 def exam_periods(problem: RoomProblem) -> np.ndarray:
     """For each exam and period, whether the exam could be there if it were the only one."""
-    allowed, sizes = allowed_periods(problem), problem.enrolments.sizes
-    exams = range(len(sizes))
+    allowed = allowed_periods(problem)
+    exams = range(len(problem.exams))
     needed = np.array([problem.needed_minutes.get(exam, 0) for exam in exams])
     allowed &= needed[:, None] <= [period.minutes for period in problem.periods]
     if problem.rooms:
-        allowed &= sizes[:, None] <= np.array([problem.most_seats(exam) for exam in exams])
+        for number, cohort in enumerate(problem.cohorts):
+            allowed[cohort.exam] &= len(cohort.students) <= np.array(problem.most_seats(number))
     for exam in problem.fixed_rooms:
         allowed[exam] = np.arange(len(problem.periods)) == min(problem.pinned[exam])
     for pair in problem.together:
@@ -99,7 +102,9 @@ def _worst_room_points(problem: RoomProblem) -> np.ndarray:
     """For each exam, an upper bound on the points for its rooms."""
     a_room = max((room.points for room in problem.rooms), default=0)
     a_room += problem.mixed_points + problem.split_points + problem.room_change_points
-    return np.array([a_room * problem.most_rooms.get(e, 1) for e in range(len(problem.exams))])
+    a_room += problem.separate_points
+    rooms = [sum(problem.most_rooms.get(each, 1) for each in own) for own in problem.cohorts_of]
+    return a_room * np.array(rooms)
 
 
 def _earlier_periods(problem: RoomProblem, group_of: np.ndarray) -> np.ndarray:

@@ -1,10 +1,11 @@
 """A problem with rooms as the flat arrays that the compiled search reads.
 
 The model has its own numbering. Rooms go from the smallest up, so that the first that fits is the
-tightest. Exams go group by group, with the largest of each group first.
+tightest. The problem's cohorts are its exams, and go group by group, with the largest first.
 """
 
 import math
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from sim.exams.engine.rooms.groups import group_model, group_numbers, is_fixed
 from sim.exams.room_problem import RoomProblem, Seating
 
 NO_ROOM = -1
+ANY_ROOM = -1  # in place of a row of `suitable`
 WHOLE_PERIOD = 2**31 - 1  # minutes: a room never closes, or an exam's length is unknown
 ROOM, STUDENTS = 0, 1  # the columns of a table of parts
 
@@ -30,14 +32,15 @@ EXAM = np.dtype(
         ("earlier", "i4"),  # the period in which it has earlier rooms, or -1
         ("alone", "?"),  # it shares no room
         ("fixed", "?"),  # it has been sat, so its period and rooms cannot change
+        ("separate", "?"),  # it shares rooms only with others that are
+        ("in_one_building", "?"),
         ("minutes", "i4"),  # for which it needs its rooms
+        ("suitable", "i4"),  # its row in the model's table of that name, or ANY_ROOM
     ],
     align=True,
 )
-GROUP = np.dtype(
-    [("first_exam", "i4"), ("end_exam", "i4"), ("large", "i4"), ("fixed", "?")], align=True
-)
-ROOM_FACTS = np.dtype([("seats", "i4"), ("points", "i4")])
+GROUP = np.dtype([("first_exam", "i4"), ("end_exam", "i4"), ("fixed", "?")], align=True)
+ROOM_FACTS = np.dtype([("seats", "i4"), ("points", "i4"), ("building", "i4")])
 # One run of days under one limit: the most exams that a student may have, and the price of more.
 WINDOW = np.dtype([("most", "i8"), ("points", "i8"), ("is_hard", "i8")])
 
@@ -68,6 +71,7 @@ class RoomModel(NamedTuple):
     groups: np.ndarray  # of GROUP
     exams: np.ndarray  # of EXAM
     rooms: np.ndarray  # of ROOM_FACTS
+    suitable: np.ndarray  # (row, room): whether the exams that name this row may have the room
     earlier_parts: np.ndarray  # the parts of the earlier timetable, and those of fixed exams
     successors: RaggedLists  # for each group, those that must be in a later period
     predecessors: RaggedLists
@@ -75,89 +79,127 @@ class RoomModel(NamedTuple):
     limits: Limits
     mixed_points: int
     split_points: int
+    separate_points: int
     room_change_points: int
+    buildings: int
+    most_invigilators: int  # in a period; 0 if there is no limit, and then they are not counted
+    students_per_invigilator: int
 
 
 class Numbering(NamedTuple):
-    """For each of the model's exams and rooms, its number in the problem."""
+    """For each of the model's exams and rooms, the number of that cohort or room in the problem."""
 
-    exams: list[int]
+    cohorts: list[int]
     rooms: list[int]
 
 
-def build_room_model(problem: RoomProblem) -> tuple[RoomModel, Numbering]:
+def build_room_model(problem: RoomProblem) -> tuple[RoomModel, Numbering, np.ndarray]:
+    """The model, its numbering, and the tallies of `group_model`."""
     group_of = group_numbers(problem)
-    periods, counts = group_model(problem, group_of)
+    periods, tallies = group_model(problem, group_of)
+    cohorts_group = group_of[[cohort.exam for cohort in problem.cohorts]]
+    sizes = np.array([len(cohort.students) for cohort in problem.cohorts])
     numbering = Numbering(
-        np.lexsort([-problem.enrolments.sizes, group_of]).tolist(),
+        np.lexsort([-sizes, cohorts_group]).tolist(),
         np.argsort([room.seats for room in problem.rooms], stable=True).tolist(),
     )
-    rooms = [problem.rooms[room] for room in numbering.rooms]
-    exams, earlier_parts = _exams(problem, group_of, numbering)
-    exams_in, large_in = counts.T
+    rooms = [
+        (problem.rooms[room].seats, problem.rooms[room].points, problem.building_numbers[room])
+        for room in numbering.rooms
+    ]
+    choices = dict.fromkeys(each for each in problem.suitable_rooms if len(each) < len(rooms))
+    suitable = np.array([[room in each for room in numbering.rooms] for each in choices], bool)
+    exams, earlier_parts = _exams(
+        problem, group_of, numbering, {each: row for row, each in enumerate(choices)}
+    )
+    exams_in = np.bincount(cohorts_group)
     ends = exams_in.cumsum()
-    groups = zip(ends - exams_in, ends, large_in, is_fixed(problem, group_of), strict=True)
+    groups = zip(ends - exams_in, ends, is_fixed(problem, group_of), strict=True)
     in_order = group_of[np.array(problem.in_order, int).reshape(-1, 2)]
     model = RoomModel(
         periods=periods,
         groups=np.array(list(groups), GROUP),
         exams=exams,
-        rooms=np.array([(room.seats, room.points) for room in rooms], ROOM_FACTS),
+        rooms=np.array(rooms, ROOM_FACTS),
+        suitable=suitable.reshape(len(choices), len(rooms)),
         earlier_parts=earlier_parts,
-        successors=_lists(in_order, len(counts)),
-        predecessors=_lists(in_order[:, ::-1], len(counts)),
+        successors=_lists(in_order, len(ends)),
+        predecessors=_lists(in_order[:, ::-1], len(ends)),
         time_rank=np.unique([period.start for period in problem.periods], return_inverse=True)[1],
         limits=_limits(problem, group_of),
         mixed_points=problem.mixed_points,
         split_points=problem.split_points,
+        separate_points=problem.separate_points,
         room_change_points=problem.room_change_points,
+        buildings=len(set(problem.building_numbers)),
+        most_invigilators=problem.most_invigilators or 0,
+        students_per_invigilator=problem.students_per_invigilator or 1,
     )
     freeze(model)
-    return model, numbering
+    return model, numbering, tallies
 
 
 def _exams(
-    problem: RoomProblem, group_of: np.ndarray, numbering: Numbering
+    problem: RoomProblem,
+    group_of: np.ndarray,
+    numbering: Numbering,
+    row_of_rooms: Mapping[frozenset[int], int],
 ) -> tuple[np.ndarray, np.ndarray]:
     """The records of EXAM, and the table of earlier parts."""
     seats = [problem.rooms[room].seats for room in numbering.rooms]
     place_of = {room: place for place, room in enumerate(numbering.rooms)}
     # Lengths need telling apart only if it costs something to mix them in a room.
-    minutes = [problem.minutes.get(e, 0) if problem.mixed_points else 0 for e in numbering.exams]
+    exams = [problem.cohorts[cohort].exam for cohort in numbering.cohorts]
+    minutes = [problem.minutes.get(exam, 0) if problem.mixed_points else 0 for exam in exams]
     lengths = np.unique(minutes, return_inverse=True)[1]
     records = []
     parts: list[tuple[int, int]] = []
-    for exam, length in zip(numbering.exams, lengths, strict=True):
-        size = int(problem.enrolments.sizes[exam])
+    for cohort, length in zip(numbering.cohorts, lengths, strict=True):
+        exam, students, is_separate = problem.cohorts[cohort]
+        size = len(students)
         fixed = exam in problem.fixed_rooms
         if fixed:
-            given = problem.fixed_rooms[exam]
+            given = problem.rooms_when_sat(cohort)
             most_rooms = len(given)
         else:
-            most_rooms = min(problem.most_rooms.get(exam, 1), len(seats))
-            given = _earlier_seating(problem, exam, most_rooms)
+            most_rooms = min(problem.most_rooms.get(cohort, 1), len(seats))
+            given = _earlier_seating(problem, cohort, most_rooms)
         first_part = len(parts)
-        parts += [(place_of[room], students) for room, students in given.items()]
+        parts += [(place_of[room], seated) for room, seated in given.items()]
         parts += [(NO_ROOM, 0)] * (most_rooms - len(given))
         first_room = min(int(np.searchsorted(seats, size / max(most_rooms, 1))), len(seats) - 1)
-        earlier = problem.earlier.get(exam, -1) if problem.earlier_rooms.get(exam) else -1
-        alone = exam in problem.alone
-        needed = math.ceil(min(problem.minutes_in_room(exam), WHOLE_PERIOD))
-        of_rooms = first_part, len(parts), first_room, earlier, alone, fixed, needed
-        records.append((group_of[exam], size, length, *of_rooms))
+        record = {
+            "group": group_of[exam],
+            "size": size,
+            "length": length,
+            "first_part": first_part,
+            "end_part": len(parts),
+            "first_room": first_room,
+            "earlier": problem.earlier.get(exam, -1) if problem.earlier_rooms.get(cohort) else -1,
+            "alone": exam in problem.alone,
+            "fixed": fixed,
+            "separate": is_separate,
+            "in_one_building": cohort in problem.in_one_building,
+            "minutes": math.ceil(min(problem.minutes_in_room(cohort), WHOLE_PERIOD)),
+            "suitable": row_of_rooms.get(problem.suitable_rooms[cohort], ANY_ROOM),
+        }
+        records.append(tuple(record[name] for name in EXAM.names or ()))
     return np.array(records, EXAM), np.array(parts, np.int64).reshape(-1, 2)
 
 
-def _earlier_seating(problem: RoomProblem, exam: int, most_rooms: int) -> Seating:
-    """Spread the exam's present students over its earlier rooms, as nearly as before.
+def _earlier_seating(problem: RoomProblem, cohort: int, most_rooms: int) -> Seating:
+    """Spread the cohort's present students over its earlier rooms, as nearly as before.
 
     Enrolments may have changed since. The result is empty if those rooms no longer serve.
     """
-    before = problem.earlier_rooms.get(exam, {})
+    before = problem.earlier_rooms.get(cohort, {})
     if len(before) > most_rooms or not all(0 <= room < len(problem.rooms) for room in before):
         return {}
+    buildings = {problem.building_numbers[room] for room in before}
+    if cohort in problem.in_one_building and len(buildings) > 1:
+        return {}
     seating = {}
-    unseated = int(problem.enrolments.sizes[exam])
+    unseated = len(problem.cohorts[cohort].students)
     rooms_after = len(before)
     seats_after = sum(problem.rooms[room].seats for room in before)
     for room, students in before.items():

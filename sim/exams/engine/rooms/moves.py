@@ -7,8 +7,9 @@ from sim.exams.engine.moves.proposals import PRUNED_TRIED_ONE_IN, update_cutoff,
 from sim.exams.engine.rooms.groups import VIOLATION_POINTS
 from sim.exams.engine.rooms.limits import shift_loads
 from sim.exams.engine.rooms.model import NO_ROOM, RoomModel, listed
+from sim.exams.engine.rooms.occupancy import copy_parts, count_seated
 from sim.exams.engine.rooms.reseating import any_room, enqueue, reseat
-from sim.exams.engine.rooms.seating import NO_SEATS, copy_parts, count_seated
+from sim.exams.engine.rooms.seating import NO_SEATS
 from sim.exams.engine.rooms.state import RoomState
 from sim.exams.engine.state import PeriodState, are_neighbours, place
 from sim.search import NO_MOVE, Effort, below

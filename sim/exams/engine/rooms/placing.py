@@ -4,7 +4,7 @@ import numpy as np
 
 from data.compiled import kernel
 from sim.exams.engine.rooms.limits import shift_loads
-from sim.exams.engine.rooms.seating import count_seated
+from sim.exams.engine.rooms.occupancy import count_seated
 from sim.exams.engine.rooms.state import RoomState
 from sim.exams.engine.state import UNPLACED, place, points_in
 

@@ -4,15 +4,8 @@ import numpy as np
 
 from data.compiled import inner_kernel, kernel
 from sim.exams.engine.rooms.model import NO_ROOM, ROOM, RoomModel
-from sim.exams.engine.rooms.seating import (
-    NO_SEATS,
-    ExamRecord,
-    copy_parts,
-    count_seated,
-    draft_rooms,
-    fits,
-    uses_room,
-)
+from sim.exams.engine.rooms.occupancy import ExamRecord, copy_parts, count_seated, suits, uses_room
+from sim.exams.engine.rooms.seating import NO_SEATS, draft_rooms, fits
 from sim.exams.engine.rooms.state import Occupancy
 from sim.exams.engine.state import UNPLACED, PeriodState
 from sim.exams.engine.vectors import trailing_zeros
@@ -57,7 +50,7 @@ def reseat(
                 freed, count = _clear(model, periods, occupancy, exam, period, wanted, count)
                 points += freed
                 clearings -= 1
-            price = draft_rooms(model, occupancy, exam, period, wanted)
+            price = draft_rooms(model, occupancy, exam, period, wanted, False)
             if wanted != NO_ROOM or clearings <= 0 or not price:
                 break
             if price < NO_SEATS and below(periods.random, 2):
@@ -81,8 +74,14 @@ def reseat(
 
 @inner_kernel
 def any_room(model: RoomModel, exam: ExamRecord, random: np.ndarray) -> int:
-    """A random room among those that are large enough."""
-    return exam.first_room + below(random, len(model.rooms) - exam.first_room)
+    """A random room among those that are large enough, or the next after it that suits."""
+    choices = len(model.rooms) - exam.first_room
+    room = exam.first_room + below(random, choices)
+    for _ in range(choices):
+        if suits(model, exam, room):
+            break
+        room = room + 1 if room + 1 < len(model.rooms) else exam.first_room
+    return room
 
 
 @inner_kernel
@@ -105,7 +104,7 @@ def _keep_rooms(model: RoomModel, occupancy: Occupancy, count: int) -> tuple[int
     for index in range(count):
         number = occupancy.queue[index]
         exam, period = model.exams[number], occupancy.target[number]
-        if exam.earlier != period and fits(occupancy, occupancy.parts, exam, period):
+        if exam.earlier != period and fits(model, occupancy, occupancy.parts, exam, period):
             copy_parts(occupancy.parts, occupancy.drafts, exam)
             points += count_seated(model, occupancy, occupancy.drafts, exam, period, 1)
             occupancy.queue[index], occupancy.queue[done] = occupancy.queue[done], number
@@ -146,9 +145,10 @@ def _clear(
             bits &= bits - np.uint64(1)
             for number in range(group.first_exam, group.end_exam):
                 other = model.exams[number]
+                differs = other.length != exam.length or other.separate != exam.separate
                 if (
                     uses_room(occupancy.parts, other, room)
-                    and (exam.alone or cell.free < exam.size or other.length != exam.length)
+                    and (exam.alone or cell.free < exam.size or differs)
                     and occupancy.target[number] == UNPLACED
                     and not other.fixed
                 ):

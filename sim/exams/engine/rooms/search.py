@@ -27,7 +27,7 @@ class RoomSearch(SearchProblem[RoomState]):
 
     def __init__(self, problem: RoomProblem) -> None:
         self.problem = problem
-        self.model, self._numbering = build_room_model(problem)
+        self.model, self._numbering, self._tallies = build_room_model(problem)
         self._open_minutes = np.full((len(problem.periods), len(problem.rooms)), WHOLE_PERIOD)
         for place, number in enumerate(self._numbering.rooms):
             room = problem.rooms[number]
@@ -57,7 +57,7 @@ class RoomSearch(SearchProblem[RoomState]):
 
     def start(self, random: np.ndarray, at_random: bool) -> RoomState:
         """`at_random` is ignored, because no move could mend a rule that a random start breaks."""
-        state = empty_room_state(self.model, self._open_minutes, random)
+        state = empty_room_state(self.model, self._open_minutes, self._tallies, random)
         place_fixed(state)
         construct(state, FIRST_TURNS_PER_GROUP * len(self.model.groups) * STEPS_PER_TURN)
         return state
@@ -73,7 +73,7 @@ class RoomSearch(SearchProblem[RoomState]):
         return taken
 
     def timetable(self, solution: np.ndarray) -> tuple[list[int], list[dict[int, int]]]:
-        """Each exam's period, and its students in each of its rooms."""
+        """Each exam's period, and each cohort's students in each of its rooms."""
         return decode(self.problem, self.model, self._numbering, solution)
 
 

@@ -13,6 +13,8 @@ CELL = np.dtype(
         ("free", "i4"),  # seats; below 0 if the room is closed, or held alone
         ("exams", "i4"),
         ("minutes", "i4"),  # from the period's start until the room closes
+        ("separate", "i4"),  # how many of its exams are
+        ("students", "i4"),  # counted only under a limit on invigilators
     ]
 )
 TOTALS = np.dtype(
@@ -33,6 +35,7 @@ class Occupancy(NamedTuple):
     parts: np.ndarray  # (part, ROOM or STUDENTS)
     cells: np.ndarray  # (period, room), of CELL
     lengths: np.ndarray  # (period, room, length): how many exams of that length are there
+    invigilators: np.ndarray  # (period): counted only under a limit
     # The proposed move gives the first `totals.moving` exams of `queue` their parts in `drafts`.
     drafts: np.ndarray
     queue: np.ndarray
@@ -51,16 +54,17 @@ class RoomState(NamedTuple):
     totals: np.ndarray  # one record of TOTALS
 
 
-def empty_room_state(model: RoomModel, open_minutes: np.ndarray, random: np.ndarray) -> RoomState:
+def empty_room_state(
+    model: RoomModel, open_minutes: np.ndarray, tallies: np.ndarray, random: np.ndarray
+) -> RoomState:
     """`open_minutes` is by period and room, and 0 where the room is closed."""
     groups = len(model.groups)
     exams = len(model.exams)
     period_count = len(open_minutes)
     solution = np.append(np.full(groups, UNPLACED), np.tile([NO_ROOM, 0], len(model.earlier_parts)))
     periods = empty_state(model.periods, random)._replace(period=solution[:groups])
-    # `group_model` explains these two columns beyond the periods.
-    periods.shared_in[:, period_count] = model.groups["end_exam"] - model.groups["first_exam"]
-    periods.shared_in[:, period_count + 1] = model.groups["large"]
+    # `group_model` explains these columns beyond the periods.
+    periods.shared_in[:, period_count : period_count + tallies.shape[1]] = tallies
     cells = np.zeros(open_minutes.shape, CELL)
     cells["free"] = np.where(open_minutes > 0, model.rooms["seats"], -1)
     cells["minutes"] = open_minutes
@@ -68,6 +72,7 @@ def empty_room_state(model: RoomModel, open_minutes: np.ndarray, random: np.ndar
         parts=solution[groups:].reshape(-1, 2),
         cells=cells,
         lengths=np.zeros((*cells.shape, model.exams["length"].max() + 1), np.int16),
+        invigilators=np.zeros(period_count, np.int64),
         drafts=model.earlier_parts.copy(),
         queue=np.zeros(exams, np.int64),
         target=np.full(exams, UNPLACED),

@@ -51,6 +51,29 @@ def with_every_rule(seed, exams, periods, rooms):
     )
 
 
+def with_rules_on_rooms(problem, seed):
+    """Add separate rooms, pins to rooms, kinds, buildings, penalties and few invigilators."""
+    rng = np.random.default_rng(seed)
+    students, exams = len(problem.enrolments.students), len(problem.exams)
+    problem = replace(
+        problem,
+        periods=[replace(each, penalty=int(rng.integers(3))) for each in problem.periods],
+        rooms=[
+            Room(str(n), 5, n % 2, building="AB"[n % 2], kinds=frozenset(["flat"][: n // 3]))
+            for n in range(8)
+        ],
+        separate=frozenset(rng.choice(students, students // 5).tolist()),
+        kinds_needed={int(rng.integers(students)): frozenset(["flat"])},
+        room_pins={exam: frozenset([1, 2, 3, 4, 6, 7]) for exam in range(0, exams, 5)},
+        students_per_invigilator=3,
+        most_invigilators=int(rng.choice([0, 7 + 3 * exams // len(problem.periods)])) or None,
+        separate_points=9,
+        alone=frozenset([1]),
+    )
+    cohorts = range(len(problem.cohorts))
+    return replace(problem, most_rooms=dict.fromkeys(cohorts, 3), in_one_building=set(cohorts))
+
+
 def searched(problem, steps=100_000):
     search = RoomSearch(problem)
     found = solve(search, steps=steps, workers=1)
@@ -104,6 +127,51 @@ def test_moves_keep_the_rules_and_their_changes_add_up_to_the_checkers_cost(
     assert searcher.chain.acceptance_memory[0] == searcher.cost == full
     search.restore(searcher.state, searcher.chain.best)
     assert searcher.cost == searcher.rank[1]
+
+
+@pytest.mark.parametrize("is_replan", [False, True])
+@pytest.mark.parametrize("seed", range(8))
+def test_moves_keep_the_rules_on_rooms_and_price_them_as_the_checker_does(seed, is_replan):
+    problem = with_rules_on_rooms(replace(with_every_rule(seed, 40, 24, 1), together=()), seed)
+    if is_replan:
+        problem = replanned(searched(problem, steps=5000), sat=[5, 6], change_points=19)
+    search, always = RoomSearch(problem), Acceptance(lambda s: np.array([s.start_cost]), add_up)
+    method = HyperHeuristic(moves=dict.fromkeys(MOVES, 1))
+    searcher = Searcher(search, method, always, Budget(steps=3000), 1)
+    searcher.quench(steps=3000)
+    checked = check(problem, *search.timetable(searcher.state.solution))
+    assert checked.faults == []
+    assert {"separate_rooms", "disliked_periods", "splits"} <= set(checked.costs)
+    new_rooms = sum(
+        set(checked.seatings[cohort]) != set(rooms)
+        for cohort, rooms in problem.earlier_rooms.items()
+        if problem.cohorts[cohort].exam not in checked.moved
+    )
+    full = checked.points + 19 * len(checked.moved) + 17 * new_rooms
+    assert searcher.chain.acceptance_memory[0] == searcher.cost == full
+
+
+def test_a_split_exam_passes_over_the_largest_room_if_its_building_is_too_small():
+    problem = RoomProblem(
+        Enrolments.of((str(n), "a") for n in range(9)),
+        made_up_calendar(1),
+        rooms=[Room("", 8, building="A"), Room("", 5, building="B"), Room("", 4, building="B")],
+        most_rooms={0: 3},
+        in_one_building=frozenset([0]),
+    )
+    assert searched(problem, steps=100).seatings == [{1: 5, 2: 4}]
+
+
+def test_exams_share_a_room_to_keep_to_the_limit_on_invigilators():
+    problem = RoomProblem(
+        Enrolments.of((f"{exam}{n}", exam) for exam in "abc" for n in range(3)),
+        made_up_calendar(1),
+        rooms=[Room("", 3), Room("", 3), Room("", 3), Room("", 9, points=1)],
+        students_per_invigilator=5,
+    )
+    assert searched(problem, steps=1000).invigilators == {0: 3}
+    limited = searched(replace(problem, most_invigilators=2), steps=100_000)
+    assert (limited.faults, limited.invigilators) == ([], {0: 2})
 
 
 def test_a_replan_moves_only_the_exam_that_must_move():

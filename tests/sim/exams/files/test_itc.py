@@ -84,6 +84,16 @@ def test_a_faulty_file_is_refused_with_its_row(written, old, new, cause):
         load(written(SMALL.replace(old, new)))
 
 
+def test_an_exam_larger_than_any_room_is_solved_once_it_is_split_as_advised(written):
+    large = SMALL.replace("60, 4\n", "60, 4, 5, 6, 7\n").replace("2, EXAM_COINCIDENCE, 1\n", "")
+    cause = solve(load(written(large)), steps=1000, workers=1).cause
+    assert "the largest room seats 3, which is too few for 1 exam of up to 4 students" in cause
+    assert "add '4, EXAM_COINCIDENCE, 2'" in cause
+    split = large.replace("Exams:4", "Exams:5").replace(", 6, 7\n120\n", "\n120\n60, 6, 7\n")
+    split = split.replace("1, AFTER", "4, EXAM_COINCIDENCE, 2\n1, AFTER")
+    assert solve(load(written(split)), steps=10_000, workers=1).timetable.feasible
+
+
 def test_a_short_solution_and_further_rules_are_refused(written):
     with pytest.raises(InputError, match="1 rows for 4 exams"):
         check_file(written(), written("0, 0\n", "small.sln"))

@@ -35,6 +35,15 @@ A, B, C, D, E = range(5)
         ({"rooms": [Room("hall", 3), Room("lab", 1, closed={0})]}, "lab, which is unavailable"),
         ({"alone": {D}}, "d needs a room alone"),
         ({"most_rooms": {}}, "a is in 2 rooms, and may have 1"),
+        ({"room_pins": {B: {1}}}, "b is pinned elsewhere than room hall"),
+        ({"in_one_building": {A}}, "a is split between buildings: room hall, room lab"),
+        ({"separate": {3}}, "room hall in 2001-01-01 09:00 holds both students who need a sep"),
+        ({"separate": {0, 1, 2, 3}}, "room hall in 2001-01-01 12:00 holds both"),
+        ({"kinds_needed": {4: {"flat"}}}, "e is in room hall, and student eve needs a room of the"),
+        (
+            {"students_per_invigilator": 2, "most_invigilators": 2},
+            "2001-01-01 09:00 needs 3 invigilators, and may have 2",
+        ),
         ({"together": [(D, E)]}, "d and e are not together"),
         ({"apart": [(B, E)]}, "b and e are not apart"),
         ({"in_order": [(B, E)]}, "b is not before e"),
@@ -51,6 +60,26 @@ def test_each_broken_rule_is_named(rules, fault):
 def test_rules_that_are_just_kept_are_no_faults():
     rules = {"extra_time": {3: 0.2}, "limits": [Limit(2, 1)], "alone": {C}, "in_order": [(D, E)]}
     assert check(replace(OFFICE, together=[(A, D)], **rules), PERIODS, SEATINGS).feasible
+
+
+def test_students_who_need_a_separate_room_need_seats_of_their_own():
+    problem = replace(OFFICE, separate={1}, separate_points=7)
+    assert [fault.message for fault in check(problem, PERIODS, SEATINGS).faults] == [
+        "a has 2 students, and its rooms take 3",
+        "the separate sitting of a has no room",
+    ]
+    timetable = check(problem, PERIODS, [{0: 2}, *SEATINGS[1:], {1: 1}])
+    assert (timetable.faults, timetable.costs["separate_rooms"]) == ([], 7)
+    assert [seat.room for seat in timetable.seats if seat.exam == A] == ["hall", "hall", "lab"]
+
+
+def test_a_room_is_needed_only_until_its_own_students_finish():
+    rooms = [Room("hall", 3, closes_after={0: 150}), Room("lab", 1, closes_after={0: 170})]
+    problem = replace(OFFICE, rooms=rooms, separate={1}, extra_time={1: 0.1})
+    seatings = [{0: 2}, *SEATINGS[1:], {1: 1}]
+    assert check(problem, PERIODS, seatings).faults == []
+    [fault] = check(replace(problem, extra_time={1: 0.2}), PERIODS, seatings).faults
+    assert "separate sitting of a is in room lab" in fault.message
 
 
 def test_every_student_needs_a_seat():
@@ -103,6 +132,30 @@ def test_wishes_are_priced_and_students_are_counted():
         (
             {"rooms": [Room("lab", 1)] * 3},
             "a needs 3 seats in at most 2 rooms, and the most is 2",
+        ),
+        (
+            {"room_pins": {A: frozenset([1])}},
+            "a needs 3 seats in at most 2 rooms, among those of its pin (lab), and the most is 1",
+        ),
+        (
+            {"rooms": [Room("hall", 2), Room("lab", 2)], "in_one_building": {A}},
+            "a needs 3 seats in at most 2 rooms of one building, and the most is 2",
+        ),
+        (
+            {"separate": {1}, "kinds_needed": {1: {"flat"}}, "rooms": [Room("hall", 3)] * 2},
+            "a needs 1 seat in at most 1 separate room, of the kind 'flat' that its students need",
+        ),
+        (
+            {"rooms": [Room("hall", 3)], "separate": {1}},
+            "a can have only room hall, and some of its students need a separate room",
+        ),
+        (
+            {"students_per_invigilator": 2, "most_invigilators": 1},
+            "a needs 2 invigilators, and the limit is 1",
+        ),
+        (
+            {"students_per_invigilator": 3, "most_invigilators": 1, "periods": OFFICE.periods[:2]},
+            "the exams need 7 seats, and the limit on invigilators allows only 6 in 2 periods",
         ),
         (
             {"limits": [Limit(1, 2)]},
