@@ -9,7 +9,7 @@ from pydantic_core import PydanticSerializationError, to_json
 from data import InputError, check_output_path
 from data.storage.drafts import atomic_write
 from pipelines.numbers import cost_format
-from pipelines.report import Chart, Section, Table, new_figure, write_report
+from pipelines.report import Block, Chart, Section, Table, new_figure, write_report
 from pipelines.search.solving import Solution
 from sim.search import OwnSearch
 
@@ -31,7 +31,7 @@ def save(path: str | Path, solution: Solution) -> None:
     """Write the solution, and the report beside it."""
     with atomic_write(Path(path)) as draft:
         draft.write_bytes(_as_json(solution.solution) + b"\n")
-    blocks = [moves_table(solution), _convergence(solution)]
+    blocks: list[Block] = [moves_table(solution), _convergence(solution)]
     answer = " ".join(filter(None, [solution.verdict(), solution.failure]))
     write_report(report_path(Path(path)), [Section("Search", answer, blocks)])
 

@@ -10,45 +10,67 @@ import numpy as np
 
 from rl.search.accept import Acceptance
 
-SHARE = 0.03  # of the budget, at most
-STALLED_STEPS = 20  # for each variable; the pilot ends after so many without an improvement
+# At each of these shares of the budget, the pilot ends if its improvements have become rare.
+LOOKS = (0.005, 0.01, 0.02, 0.04, 0.08, 0.16, 0.32)
+RARE = 0.12  # the share of all improvements that came since the look before
+# If they never do, a descent alone needs most of the budget, so the search should run cooler.
+UNFINISHED = 0.3
 FIRST_TEMPERATURE = 0.6  # these two are multiples of the typical improvement
 LAST_TEMPERATURE = 0.1
 
 KEPT_GAINS = 30  # the latest are kept
 KEPT_RISES = 2000
 FEWEST_GAINS = 5
+FEWEST_RISES = 300  # before that, a lack of improvements may be chance
 SMALL_RISES = 0.02  # this quantile of the rises stands in, if there were too few improvements
 
 # The cells of the rule's memory. Each count is followed by a ring of the latest such changes.
 GAINS = 0
 RISES = GAINS + 1 + KEPT_GAINS
-SINCE_GAIN = RISES + 1 + KEPT_RISES
 NEGLIGIBLE = 1e-9  # a change below this share of the cost is a rounding error
 
 
 def _accept(memory: np.ndarray, cost: float, change: float, progress: float, chance: float) -> bool:
-    memory[SINCE_GAIN] += 1
     if abs(change) > NEGLIGIBLE * abs(cost):
         count, ring = (GAINS, KEPT_GAINS) if change < 0 else (RISES, KEPT_RISES)
         memory[count + 1 + int(memory[count]) % ring] = abs(change)
         memory[count] += 1
-        if change < 0:
-            memory[SINCE_GAIN] = 0
     return change <= 0
 
 
-DESCENT = Acceptance(lambda scale: np.zeros(SINCE_GAIN + 1), _accept)
+DESCENT = Acceptance(lambda scale: np.zeros(RISES + 1 + KEPT_RISES), _accept)
 
 
-def has_stalled(memory: np.ndarray, size: int) -> bool:
-    return bool(memory[SINCE_GAIN] >= max(STALLED_STEPS * size, KEPT_RISES))
+class Pilot:
+    """Decides when the descent has gone far enough."""
+
+    def __init__(self) -> None:
+        self._looks = 0
+        self._earlier_gains = 0.0
+
+    @property
+    def next_look(self) -> float:
+        return LOOKS[self._looks] if self._looks < len(LOOKS) else 1.0
+
+    def typical_improvement(self, memory: np.ndarray, progress: float) -> float | None:
+        """None while the descent should go on."""
+        if self._looks < len(LOOKS):
+            if progress < self.next_look:
+                return None
+            gains, earlier = memory[GAINS], self._earlier_gains
+            self._looks, self._earlier_gains = self._looks + 1, gains
+            if memory[RISES] >= FEWEST_RISES and gains - earlier <= RARE * gains:
+                return _typical_change(memory)
+            if self._looks < len(LOOKS):
+                return None
+        change = _typical_change(memory)
+        return change and UNFINISHED * change
 
 
-def typical_improvement(memory: np.ndarray) -> float | None:
+def _typical_change(memory: np.ndarray) -> float | None:
     """None if no move has changed the cost yet."""
     gains = memory[GAINS + 1 : RISES][: int(memory[GAINS])]
-    rises = memory[RISES + 1 : SINCE_GAIN][: int(memory[RISES])]
+    rises = memory[RISES + 1 :][: int(memory[RISES])]
     if len(gains) >= FEWEST_GAINS or (len(gains) and not len(rises)):
         return float(np.median(gains))
     return float(np.quantile(rises, SMALL_RISES)) if len(rises) else None

@@ -46,7 +46,7 @@ class OwnSearcher(Searcher, ABC):
         self.failure: str | None = None
         self.improvement: float | None = None  # the typical one, once the pilot has ended
         self.is_timed = budget.steps is None
-        self._after_pilot = acceptance
+        self._pilot, self._after_pilot = pilot.Pilot(), acceptance
         self._has_given_shares = method.moves is not None
         super().__init__(problem, method, pilot.DESCENT, budget, seed, controller)
         self.start_cost = self.cost
@@ -143,12 +143,9 @@ class OwnSearcher(Searcher, ABC):
     def _consult_controller(self) -> float:
         if self.improvement is None:
             memory = self.chain.acceptance_memory
-            progress = self.clock.progress
-            if progress < pilot.SHARE and not pilot.has_stalled(memory, self.problem.size):
-                return progress + pilot.SHARE / 10
-            self.improvement = pilot.typical_improvement(memory)
+            self.improvement = self._pilot.typical_improvement(memory, self.clock.progress)
             if self.improvement is None:
-                return 1.0
+                return self._pilot.next_look
             self._end_pilot(self.improvement)
         return super()._consult_controller()
 

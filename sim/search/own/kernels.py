@@ -165,7 +165,8 @@ class KernelSearch(OwnSearch[KernelState]):
 
 def _inlined(function: Callable[..., Any]) -> Any:
     """Without reference counting, which would cost more than a short move does."""
-    return numba.njit(forceinline=True, _nrt=False)(function)
+    options: dict[str, Any] = {"forceinline": True, "_nrt": False}
+    return numba.njit(**options)(function)
 
 
 def _proposal(propose: Any) -> Any:
