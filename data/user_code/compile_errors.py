@@ -16,7 +16,10 @@ _PLACES = re.compile(r'File "([^"]+)", line (\d+)|During: [^\n]* at ([^\n]+?) \(
 _REMEDIES = {
     r"Untyped global name '(\w+)'": (
         "a kernel cannot use '{0}'. It can call other functions marked @kernel, NumPy and math, "
-        "and read global numbers, tuples and arrays. Move anything else into reset"
+        "and read global numbers, tuples and arrays. Compute anything else beforehand"
+    ),
+    r"reflected (list|set)|of type (list|dict|set)\b": (
+        "a kernel cannot read a global list, set or dict. Make it a NumPy array or a tuple"
     ),
     r"NameError: name '(\w+)' is not defined": "'{0}' is not defined",
     r"function setattr>|Cannot resolve setattr": (

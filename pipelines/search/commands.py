@@ -12,16 +12,21 @@ from pipelines.report import check_page_path
 from pipelines.run_folder import default_folder
 from pipelines.search.outputs import check_outputs, moves_table, report_path, save
 from pipelines.search.solving import Method, solve
-from pipelines.setting_options import Given, options_of
-from pipelines.study.searches.settings import SearchLimits
+from pipelines.setting_options import Given
 from sim.search import read_search
 
 
 def search(
-    limits: Annotated[Given, options_of(SearchLimits, without=["work_s"])],
     ray: OnRay,
     common: Common,
     file: Annotated[Path, typer.Argument(help="A Python file with start, cost and moves.")],
+    seconds: Annotated[
+        float | None,
+        typer.Option(help="How long to search: 10 by default, or 2 for each trial of --compare."),
+    ] = None,
+    steps: Annotated[
+        int | None, typer.Option(help="Moves to try in each chain; a seed then repeats exactly.")
+    ] = None,
     out: Annotated[
         Path | None,
         typer.Option(
@@ -33,8 +38,8 @@ def search(
         str | None,
         typer.Option(
             help="A selection rule (gain, weighted, sr, rl1, rl2, rl3, dqn), an acceptance rule "
-            "(annealing, late, gd, fitted-gd, a .py file), or one of each joined by +.",
-            show_default="gain+annealing",
+            "(annealing, late, gd, fitted-gd, a .py file), or one of each joined by +. By default, "
+            "gain+annealing."
         ),
     ] = None,
     compare: Annotated[
@@ -43,9 +48,10 @@ def search(
     ] = None,
     trials: Annotated[
         int | None,
-        typer.Option(min=1, help="With --compare, the searches of each method.", show_default="10"),
+        typer.Option(min=1, help="With --compare, the searches of each method; 10 by default."),
     ] = None,
 ) -> None:
+    limits: Given = {"seconds": seconds, "steps": steps}
     if compare is not None:
         if method:
             raise InputError("give either --method or --compare")

@@ -44,7 +44,7 @@ def moves_table(solution: Solution) -> Table:
         [
             name,
             f"{each.tried:,}",
-            f"{each.made:,}",
+            f"{each.accepted:,}",
             f"{each.improved:,}",
             _share(each.gain, all_gain),
             _share(each.seconds or 0, all_seconds),

@@ -10,7 +10,7 @@ from cluster import Pool, RaySettings, connect, connect_if_asked
 from cluster.resources import usable_cores
 from data.errors import one_of
 from data.tables.export import as_frame
-from pipelines.numbers import cost_format
+from pipelines.numbers import cost_format, listed
 from rl.search import Budget, HyperHeuristic, own
 from rl.search.select import SELECTIONS
 from rl.search.solving import OnProgress
@@ -44,10 +44,18 @@ class Solution(own.OwnResult):
     def verdict(self) -> str:
         spec = cost_format(self.cost, digits=7)
         chains = "1 chain" if self.chains == 1 else f"{self.chains} chains"
-        ending = ", until it was stopped" if self.interrupted or self.failure else ""
+        ending = ", until it was stopped" if self.interrupted else ""
+        ending = ", until your code failed" if self.failure else ending
+        idle = [repr(name) for name, each in self.moves.items() if each.tried and not each.possible]
+        warning = (
+            f" No allowed solution ever came from {listed(idle)}; is a `return` missing?"
+            if idle
+            else ""
+        )
         return (
             f"The best cost is {self.cost:{spec}}, from {self.start_cost:{spec}} at the start. "
             f"The search tried {self.steps:,} moves in {self.seconds:.1f} s on {chains}{ending}."
+            + warning
         )
 
 

@@ -15,7 +15,7 @@ import numpy as np
 from cluster import Pool
 from data import random_seed
 from rl.search.accept import Acceptance
-from rl.search.chain import GAIN, IMPROVED, MADE, TRIED
+from rl.search.chain import EVALUATED, GAIN, IMPROVED, MADE, TRIED
 from rl.search.control import Controller
 from rl.search.method import HyperHeuristic
 from rl.search.own import pilot
@@ -40,7 +40,8 @@ class MoveRecord(NamedTuple):
     """What one kind of move did, in all chains together."""
 
     tried: int
-    made: int
+    possible: int  # tries that gave a solution of finite cost
+    accepted: int
     improved: int  # moves that lowered the cost
     gain: float  # the sum of those improvements
     seconds: float | None  # None for kernels under a budget of steps, which are not timed
@@ -175,7 +176,8 @@ def _move_records(searchers: list[OwnSearcher]) -> dict[str, MoveRecord]:
     return {
         move: MoveRecord(
             tried=int(counts[TRIED]),
-            made=int(counts[MADE]),
+            possible=int(counts[EVALUATED]),
+            accepted=int(counts[MADE]),
             improved=int(counts[IMPROVED]),
             gain=float(counts[GAIN]),
             seconds=float(spent_s) if seconds.any() else None,

@@ -103,8 +103,12 @@ class OwnSearch(SearchProblem[S]):
     @staticmethod
     def as_cost(value: Any) -> float:
         """Infinity is allowed, and marks a solution that must never be accepted."""
-        if value is None or not (cost := float(value)) > -math.inf:
-            raise ValueError(f"the cost must be a number, but it is {value}")
+        try:
+            cost = float(value)
+        except TypeError:
+            cost = math.nan
+        if not cost > -math.inf:
+            raise ValueError(f"the cost must be a number, but it is {value!s:.60}")
         return cost
 
     @staticmethod

@@ -1,5 +1,6 @@
 """Read a user's search problem, and try it out so that its faults show before the search."""
 
+import inspect
 from collections.abc import Mapping
 from numbers import Real
 from pathlib import Path
@@ -38,7 +39,7 @@ def read_search(file: str | Path) -> OwnSearch[Any]:
 
 def _form_of(names: Mapping[str, Any], path: Path) -> type[OwnSearch[Any]]:
     for name, form in (("start", "start(rng)"), ("cost", "cost(solution)")):
-        if not callable(names.get(name)):
+        if not _takes(names.get(name), 1):
             raise InputError(f"{path} must define a function {form}")
     if not isinstance(names.get("lower_bound", 0), Real):
         raise InputError(f"{path}: lower_bound must be a number")
@@ -49,6 +50,9 @@ def _form_of(names: Mapping[str, Any], path: Path) -> type[OwnSearch[Any]]:
             'moves = {"swap": swap}'
         )
     if all(map(callable, moves.values())):
+        for name, move in moves.items():
+            if not _takes(move, 2):
+                raise InputError(f"{path}: move {name!r} must be a function of (solution, rng)")
         return PlainSearch
     if all(isinstance(each, tuple | list) and len(each) == 2 for each in moves.values()):
         return KernelSearch
@@ -56,3 +60,13 @@ def _form_of(names: Mapping[str, Any], path: Path) -> type[OwnSearch[Any]]:
         f"{path}: either every move is a function of (solution, rng), or every move is a pair of "
         "kernels (propose, apply)"
     )
+
+
+def _takes(function: Any, arguments: int) -> bool:
+    try:
+        inspect.signature(function).bind(*range(arguments))
+    except TypeError:
+        return False
+    except ValueError:  # a built-in function, such as max, may have no signature
+        pass
+    return True

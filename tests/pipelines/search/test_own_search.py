@@ -58,6 +58,7 @@ def apply(order, move):
     order[move[0]], order[move[1]] = order[move[1]], order[move[0]]
 
 moves = {{"swap": (propose, apply)}}
+LIST = [0] * 12
 """
 
 
@@ -81,7 +82,7 @@ def test_the_command_writes_the_solution_and_a_report(sorting, tmp_path):
     path = sorting('moves["<b>none</b>"] = lambda order, rng: None')
     arguments = ["search", str(path), "--steps", "5000", "--workers", "1", "--out", str(out)]
     shown = CliRunner().invoke(app, arguments).output
-    assert "The best cost is 0" in shown
+    assert "The best cost is 0" in shown and "`return`" in shown
     assert json.loads(out.read_text()) == list(range(12))
     assert "&lt;b&gt;none" in (tmp_path / "best-report.html").read_text()
 
@@ -96,7 +97,7 @@ def test_every_rule_works_on_negative_costs(sorting, method):
 def test_the_temperature_follows_the_unit_of_cost(sorting, unit):
     plain, scaled = solved(sorting()), solved(sorting(unit=unit))
     assert scaled.temperatures == pytest.approx(np.multiply(plain.temperatures, unit))
-    assert scaled.moves["swap"].made == plain.moves["swap"].made
+    assert scaled.moves["swap"].accepted == plain.moves["swap"].accepted
 
 
 def test_it_escapes_the_local_optima_that_stop_a_descent(tmp_path):
@@ -176,6 +177,9 @@ def test_an_interrupted_search_keeps_its_best(sorting):
     ("more", "message"),
     [
         ("del start", r"must define a function start\(rng\)"),
+        ("start = lambda: [0]", r"must define a function start\(rng\)"),
+        ("moves['bad'] = lambda order: order", r"'bad' must be a function of \(solution, rng\)"),
+        ("cost = lambda order: (1, 2)", r"cost must be a number, but it is \(1, 2\)"),
         ("moves = [swap]", "must define moves, a dict"),
         ("moves['pair'] = (swap, swap)", "either every move is a function"),
         ("moves = {'pair': (swap, swap)}", "flat array of numbers"),
@@ -213,6 +217,7 @@ def test_a_later_fault_is_named_and_the_best_solution_is_kept(sorting, tmp_path,
     [
         ("change += 1", "move 'swap' said that the cost would change by"),
         ("order[0] = order[1]", "move 'swap' alters the solution while it only proposes"),
+        ("change += LIST[a]", "cannot read a global list"),
         ("open('x')", "line 16: .* does not compile"),
     ],
 )
@@ -245,4 +250,4 @@ def test_kernels_with_several_moves_find_the_optimum(tmp_path):
     )
     found = search.solve(search.load(path), seconds=0.3, workers=2)
     assert found.solution.tolist() == list(range(12))
-    assert found.moves["never"].made == 0 < found.moves["swap"].made
+    assert found.moves["never"].accepted == 0 < found.moves["swap"].accepted
