@@ -101,7 +101,7 @@ def endless_shift(seed: int, tasks: int = 24_000) -> dict[str, float]:
     layout = grid_layout(ENDLESS_CRANES, ENDLESS_CRANES)
     problem = generate("endless", *layout, [1] * ENDLESS_CRANES, ENDLESS_TRUCKS)
     events = _endless_events(problem.node_names, seed)
-    figures = {}
+    figures: dict[str, float] = {}
     with tempfile.TemporaryDirectory() as folder:
         state = Path(folder, "shift.state")
         with Dispatcher(problem, ENDLESS_POLICY, seed, state) as dispatcher:

@@ -37,8 +37,9 @@ def reserve(spare: np.ndarray, blocks: Blocks, containers: int, drives_s: np.nda
     block = min(blocks, key=lambda each: (spare[each] < containers, drives_s[each]))
     if spare[block] < containers:
         raise InputError(
-            "none of its blocks has room left. The room that a load makes counts only once that "
-            "load has left"
+            "none of its blocks has room left, now that other tasks have reserved theirs. Allow it "
+            "more blocks, or send another task elsewhere. The room that a load frees counts only "
+            "once that load has left"
         )
     spare[block] -= containers
     return block

@@ -5,15 +5,18 @@ from functools import partial
 import numpy as np
 import pytest
 
+from cluster import Pool
 from data import InputError, write_tensors
+from data.snapshots import Snapshot
 from pipelines.report import write_report
 from pipelines.terminal.catalogue import BUILT_IN, Catalogue
 from pipelines.terminal.explanation import explain_policy
+from pipelines.terminal.learners import learner
 from rl.ga.policies import with_planner
 from sim.decisions import Formula, Network, QNetworkSpec
 from sim.decisions.network import FORMAT
 from sim.terminal import Episode
-from sim.terminal.features import FEATURES
+from sim.terminal.features import BLOCK_FEATURES, FEATURES
 from sim.terminal.generator import dataset
 from sim.terminal.policies.heuristics import THESIS_HEURISTICS
 
@@ -102,3 +105,12 @@ def test_explain_counts_the_actions_that_a_network_takes(catalogue, tmp_path):
     assert section.summary["ga_share"]["medium"] == {"ga-3": 0, "ga-6": 1}
     write_report(tmp_path / "page.html", [section])
     assert (tmp_path / "page.html").read_text().count("<img") == 2
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("from_shipped", [False, True])
+def test_a_new_network_reads_the_blocks_features_and_the_shipped_one_does_not(from_shipped):
+    little = {"rounds": 1, "decisions_per_round": 200, "validation_instances": 2}
+    settings = learner("policy-iteration", from_shipped=from_shipped, **little)
+    trained = settings.train(dataset("big-blocks"), Pool(), 0, lambda *_: None, Snapshot())
+    assert set(BLOCK_FEATURES).isdisjoint(trained.policy.spec.features) == from_shipped
