@@ -4,16 +4,20 @@ import re
 from collections.abc import Collection
 from dataclasses import replace
 from datetime import date
+from itertools import starmap
 from typing import NamedTuple
 
 from data import Table
-from data.tables.days import days
+from data.tables.days import WEEKDAYS, days
 from sim.exams.files.unread_times import is_date
 
 # What may stand between two dates. A hyphen may also be a part of either.
 _BETWEEN = re.compile(r" (?:to|until|till|through) |\.\.+|[-/\u2013\u2014]", re.IGNORECASE)
-_DAY_ALONE = re.compile(r"(\d\d?)(?:st|nd|rd|th|\.)?")
-_LEADING_DAY = re.compile(r"\d\d?(?=(?:st|nd|rd|th|\.)? ?[^\W\d]|\.\d)")
+_DAY = rf"(?:(?i:{'|'.join(WEEKDAYS)})[a-z]*,? )?\d\d?"  # of the month, after any weekday
+_DAY_ALONE = re.compile(rf"({_DAY})(?:st|nd|rd|th|\.)?")
+_LEADING_DAY = re.compile(rf"{_DAY}(?=(?:st|nd|rd|th|\.)? ?[^\W\d]|[./]\d)")
+_LEADING_MONTH = re.compile(r"[^\W\d]+\.? (?=\d\d?$)")
+_FINAL_YEAR = re.compile(r" \d{4}$")
 _AT_A_TIME = re.compile(r"(.+?),?(?: at | |T)(\d\d?:\d\d(?::00)?(?: ?[ap]m)?)", re.IGNORECASE)
 
 
@@ -33,6 +37,8 @@ def move_dates_out_of_times(table: Table) -> None:
             if day.startswith(("18", "19")) and day[:4].isdecimal() and day[4:5] == "-":
                 continue
             if is_date(table, day) and not table.columns.get(dates, [""] * len(table))[row]:
+                if times == "start" and not (clock or _has_an_end(table, row)):
+                    raise table.error(row, f"give the last day of the range that begins {day!r}")
                 _set_cell(table, dates, row, day)
                 _set_cell(table, times, row, clock)
 
@@ -46,7 +52,7 @@ def read_days(table: Table, likely_days: Collection[date]) -> dict[int, Days]:
         if last and not first:
             raise table.error(row, f"the range to {last!r} has no first date")
         if first:
-            cells_of[row] = (first, last) if last else _ends(table, first)
+            cells_of[row] = (first, last) if last else _ends(table, row, first)
     if not cells_of:
         return {}
     listed = replace(
@@ -65,17 +71,35 @@ def read_days(table: Table, likely_days: Collection[date]) -> dict[int, Days]:
     return found
 
 
-def _ends(table: Table, cell: str) -> tuple[str, ...]:
-    """The two dates of a cell such as "2027-06-03 to 2027-06-05" or "3-5 June 2027", or else it."""
-    for mark in _BETWEEN.finditer(cell):
-        first, last = cell[: mark.start()].strip(), cell[mark.end() :].strip()
-        if not is_date(table, last):
-            continue
-        if (day := _DAY_ALONE.fullmatch(first)) and (last_day := _LEADING_DAY.match(last)):
-            first = day[1] + last[last_day.end() :]
-        if is_date(table, first):
-            return first, last
+def _ends(table: Table, row: int, cell: str) -> tuple[str, ...]:
+    """The two dates of a cell that holds a range, or else the cell alone."""
+    halves = [
+        (cell[: at.start()].strip(), cell[at.end() :].strip()) for at in _BETWEEN.finditer(cell)
+    ]
+    for ends in starmap(_written_out, halves):
+        if all(is_date(table, end) for end in ends):
+            return ends
+    # The parser of dates would take the rest for a time zone, and so keep only the first day.
+    if any(is_date(table, first) and ":" not in last for first, last in halves):
+        raise table.error(row, f"write the range {cell!r} as in 2027-06-03 to 2027-06-07")
     return (cell,)
+
+
+def _written_out(first: str, last: str) -> tuple[str, str]:
+    """The ends may share a month or a year: 3-7 June 2027, June 3-7 2027, 31 May-2 June 2027."""
+    if day := _DAY_ALONE.fullmatch(first):
+        last_day = _LEADING_DAY.match(last)
+        return day[1] + last[last_day.end() :] if last_day else first, last
+    if (year := _FINAL_YEAR.search(last)) and not re.search(r"\d{4}", first):
+        month = _LEADING_MONTH.match(first)
+        if month and _DAY_ALONE.fullmatch(last[: year.start()].rstrip(",")):
+            last = month[0] + last
+        return first + year[0], last
+    return first, last
+
+
+def _has_an_end(table: Table, row: int) -> bool:
+    return any(table.columns[column][row] for column in ("end", "end_date") if column in table)
 
 
 def _set_cell(table: Table, column: str, row: int, cell: str) -> None:

@@ -83,8 +83,8 @@ def read_spans(
         split_ranges(table)
     period_numbers = {period.name: number for number, period in enumerate(problem.periods)}
     ranges = read_days(table, likely_days)
-    starts = filled(table, "start", clocks)
-    ends = filled(table, "end", _end_times)
+    starts = filled(table, "start", _clocks)
+    ends = {row: _as_end(end) for row, end in filled(table, "end", _clocks).items()}
     periods = filled(table, "period", lambda rows, c: rows.look_up(c, period_numbers).tolist())
     first_moments = {row: problem.periods[number].start for row, number in periods.items()}
     begins = {row: moment.time() for row, moment in first_moments.items()} | starts
@@ -121,11 +121,15 @@ def read_spans(
     return spans
 
 
-def _end_times(table: Table, column: str) -> list[time]:
-    """Like `clocks`, but 00:00 and 24:00 are the end of the day."""
+def _clocks(table: Table, column: str) -> list[time]:
+    """Like `clocks`, which refuses the small hours as doubtful, but it takes 00:00 and 24:00."""
     cells = ["12 am" if _MIDNIGHT.fullmatch(cell) else cell for cell in table.columns[column]]
-    ends = clocks(replace(table, columns={column: cells}), column)
-    return [time.max if end == time.min else end for end in ends]
+    return clocks(replace(table, columns={column: cells}), column)
+
+
+def _as_end(clock: time) -> time:
+    """An end at midnight is the end of its day."""
+    return time.max if clock == time.min else clock
 
 
 def _ends_by_length(
@@ -148,9 +152,7 @@ def _ends_by_length(
         since_midnight += timedelta(minutes=length)
         if since_midnight > timedelta(days=1):
             raise table.error(row, f"{cell} runs past midnight; give an end_date and an end")
-        found[row] = (datetime.min + since_midnight).time()
-        if found[row] == time.min:
-            found[row] = time.max
+        found[row] = _as_end((datetime.min + since_midnight).time())
         if ends.get(row, found[row]) != found[row]:
             raise table.error(row, f"{cell} does not fit the start and the end")
     return found

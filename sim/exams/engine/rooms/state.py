@@ -7,14 +7,14 @@ import numpy as np
 from sim.exams.engine.rooms.model import NO_ROOM, RoomModel
 from sim.exams.engine.state import UNPLACED, PeriodState, empty_state
 
-# One room in one period.
+# One room in one period. The search is measurably slower if this grows beyond 16 bytes.
 CELL = np.dtype(
     [
         ("free", "i4"),  # seats; below 0 if the room is closed, or held alone
-        ("exams", "i4"),
         ("minutes", "i4"),  # from the period's start until the room closes
-        ("separate", "i4"),  # how many of its exams are
         ("students", "i4"),  # counted only under a limit on invigilators
+        ("exams", "i2"),
+        ("separate", "i2"),  # how many of those are separate
     ]
 )
 TOTALS = np.dtype(
