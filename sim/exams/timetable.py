@@ -233,9 +233,9 @@ class Timetable:
                 f"It moves {counted(len(self.moved), 'exam')}, and "
                 f"{counted(self.students_to_tell, 'student')} must be told of a change."
             )
-        if self.invigilators:
-            most = counted(max(self.invigilators.values()), "invigilator")
-            sentences.append(f"The busiest period needs {most}.")
+        if to_come := [n for period, n in self.invigilators.items() if period not in problem.past]:
+            which = "period to come" if problem.past else "period"
+            sentences.append(f"The busiest {which} needs {counted(max(to_come), 'invigilator')}.")
         sentences.append(
             f"Its {problem.objective} cost is {round(self.cost, 4):,}, from {self.total:,} points "
             f"over {students}."

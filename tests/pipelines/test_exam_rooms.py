@@ -140,6 +140,8 @@ def test_invigilators_are_reported_by_period_and_may_be_limited(office):
     assert f"The busiest period needs {needed} invigilators" in issue.report.read_text()
     office.issue(pins=None, max_invigilators=2)
     assert list(office.solution.summary()["invigilators"].values()) == [2, 2]
+    office.issue(replan_from="2071-06-02", students_per_invigilator=4, max_invigilators=1)
+    assert "The busiest period to come needs 1 invigilator." in office.solution.verdict()
 
 
 def test_a_replan_moves_only_the_student_who_now_needs_a_separate_room(office):

@@ -37,9 +37,8 @@ def count_seated(
         # The exam is the only one of its length in the room, and others are there.
         is_new_length = alike == (sign < 0) and cell.exams > alike
         cell.exams += sign
-        if exam.separate:
-            points += model.separate_points * (cell.separate == (sign < 0))
-            cell.separate += sign
+        points += model.separate_points * (exam.separate & (cell.separate == (sign < 0)))
+        cell.separate += sign * exam.separate
         if model.most_invigilators:
             students = sign * parts[part, STUDENTS]
             added = added_invigilators(model, occupancy, period, room, students)

@@ -124,7 +124,8 @@ def _cheapest(
     is_split = students < exam.size
     for room in range(0 if is_split else exam.first_room, len(model.rooms)):
         if (
-            free_seats(model, occupancy, exam, period, room, spare) >= students
+            occupancy.cells[period, room].free >= students  # this quick test rules out most rooms
+            and free_seats(model, occupancy, exam, period, room, spare) >= students
             and _is_in(model, room, building)
             and not (is_split and uses_room(occupancy.drafts, exam, room))
         ):
