@@ -1,4 +1,4 @@
-"""Draw the README's picture, which shows one shift under two policies.
+"""Draw the picture of docs/terminal.md, which shows one shift under two policies.
 
 python examples/draw_shift.py shift.png
 """

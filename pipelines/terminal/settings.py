@@ -39,7 +39,9 @@ class TerminalSettings(TerminalInput, DecisionSettings):
             "NAME",
         ),
     ] = ("small",)
-    learners: dict[Label, SerializeAsAny[Any]] = Field(default={"drl-hh": {}}, validate_default=True)
+    learners: dict[Label, SerializeAsAny[Any]] = Field(
+        default={"drl-hh": {}}, validate_default=True
+    )
     policies: Annotated[
         tuple[str, ...], Option("A built-in policy or a policy's file. Repeatable.", "--policy")
     ] = COMPARED
