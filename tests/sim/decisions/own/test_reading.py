@@ -97,7 +97,7 @@ MALFORMED = {
     "no step": ("def step", "def act", "needs the method `step`"),
     "unknown function": (': "fee"', ': "log(fee)"', "it may use + - * / **, min"),
     "endless episode": ("self.round += 1", "pass", "did not end"),
-    "unseeded draws": ("self.np_random", "np.random.default_rng()", "the seed does not reach"),
+    "unseeded draws": ("self.np_random", "np.random.default_rng()", "a generator of its own"),
     "state kept between episodes": (
         "        return self.offers[0],",
         "        self.wear = getattr(self, 'wear', 0) + 1e-3\n"
@@ -108,7 +108,7 @@ MALFORMED = {
         "    def step(self, row):\n",
         "    def __init__(self):\n        self.tax = np.random.default_rng().random()\n"
         "    def step(self, row):\n        self.offers += self.tax\n",
-        "the seed does not reach",
+        "a generator of its own",
     ),
     "NaN feature": (
         "self.round += 1",
