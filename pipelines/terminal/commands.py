@@ -125,6 +125,9 @@ def fleet(
     target = Target.asked(problem, measure, rate, confidence, due="deadlines" in options)
     with ray.connect() as pool:
         section = study_fleet(problem, name, sizes, target, count, common.seed, pool)
+        if min_trucks is None and section.summary["smallest_fleet"] == sizes[0] > 1:
+            smaller = study_fleet(problem, name, (1, sizes[0]), target, count, common.seed, pool)
+            section = smaller if smaller.summary["smallest_fleet"] else section
     common.emit_section(section, out)
     if target and section.summary["smallest_fleet"] is None:
         raise NoResultError(section.answer)

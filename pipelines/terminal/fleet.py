@@ -16,7 +16,7 @@ SIZES_TRIED = 12
 
 
 def fleet_sizes(problem: Problem, fewest: int | None, most: int | None) -> tuple[int, int]:
-    """The range of fleets to try. By default, from far too few to more than the cranes can use."""
+    """The range of fleets to try. By default, from too few to more than the cranes can use."""
     enough = busy_fleet(problem)
     if fewest is None:
         fewest = max(1, min(round(0.4 * enough), most or MAX_TRUCKS))
@@ -73,15 +73,16 @@ def _promise(trucks: int, choice_draws: int, curve: Curve, target: Target) -> st
     """The answer where a fleet was chosen."""
     evidence = target.evidence(curve[trucks])
     if choice_draws:
+        fleet = f"{trucks} trucks" if trucks > 1 else "A fleet of 1 can"
         answer = (
-            f"{trucks} trucks {target}. They were chosen on {choice_draws:,} draws, and on fresh "
+            f"{fleet} {target}. They were chosen on {choice_draws:,} draws, and on fresh "
             f"ones they {evidence}."
         )
     else:
         answer = (
             f"A fleet of {trucks} is enough with the service times in TASKS: its trucks {evidence}."
         )
-    if trucks == min(curve):
+    if trucks == min(curve) > 1:
         answer += " No smaller fleet was tried."
     return answer
 

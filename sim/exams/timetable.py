@@ -194,6 +194,7 @@ class Timetable:
         }
         rarer = {"the replanning date": bool(problem.past)}
         if isinstance(problem, RoomProblem):
+            usual["pins"] |= bool(problem.room_pins)
             rarer |= {
                 "unavailable rooms": problem.has_closures,
                 "exams alone": bool(problem.alone),

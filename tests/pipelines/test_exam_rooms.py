@@ -83,6 +83,7 @@ def test_a_student_gets_the_kind_of_room_that_they_need(office, separate, with_t
 def test_an_exam_is_pinned_to_rooms_by_name_kind_or_building(office, pins):
     issue = office.issue(pins=pins)
     assert rooms_of(issue, "abcd") == {"Lab 1", "Lab 2"}
+    assert "not checked: pins" not in office.solution.verdict()
     faults = faults_after_editing(office, issue, "Lab 2", "Annex")
     assert "X is pinned elsewhere than room Annex" in faults
     assert "X is split between buildings: Main, Science" in faults

@@ -5,9 +5,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from typer.testing import CliRunner
 
 from cluster import Pool
 from pipelines import terminal
+from pipelines.cli import app
 from pipelines.terminal.fleet import study_fleet
 from pipelines.terminal.fleet_choice import RISK, FleetTrials, choose_fleet
 from pipelines.terminal.targets import Target
@@ -68,6 +70,11 @@ def test_the_named_fleet_is_chosen_apart_from_the_report_and_is_on_time_on_fresh
     assert "chosen on 200 draws, and on fresh ones they are on time" in section.answer
     trials = FleetTrials(problem, "least-wait", 1, Pool())
     assert trials.measure(section.summary["smallest_fleet"], "fresh", 500).on_time >= 450
+
+
+def test_an_easy_target_is_followed_below_the_usual_range_of_fleets():
+    arguments = ["terminal", "fleet", "--policy", "least-wait", "--rate", "1", "--count", "4"]
+    assert CliRunner().invoke(app, arguments).stdout.startswith("A fleet of 1 can ")
 
 
 def test_a_shift_with_every_time_given_is_promised_no_confidence():
