@@ -14,8 +14,20 @@
 | `section`, `training_section`, `charts`, `words` | the report |
 """
 
-from pipelines.rides.live import Dispatcher
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from pipelines.rides.simulation import save, solve
 from sim.rides.files import load
 
 __all__ = ["Dispatcher", "load", "save", "solve"]
+
+if TYPE_CHECKING:
+    from pipelines.rides.live import Dispatcher
+else:
+
+    def __getattr__(name: str) -> object:
+        """The dispatcher needs pandas, without which the other commands start sooner."""
+        if name != "Dispatcher":
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return import_module("pipelines.rides.live").Dispatcher

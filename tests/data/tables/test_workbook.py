@@ -126,7 +126,7 @@ def test_one_workbook_holds_every_table_of_an_office(saved):
         Never=[["exam", "date", "start"], ["B", "2027-06-02", "09:00"]],
     )
     tables = dict.fromkeys(["calendar", "pins", "forbidden"], path)
-    with pytest.raises(InputError, match="`sheet='(pins|forbidden)=NAME'`"):
+    with pytest.raises(InputError, match=r"`sheet='(pins|forbidden)=NAME'`"):
         load(path, **tables, sheet=["calendar=Dates"])
     problem = load(path, **tables, sheet=["calendar=Dates", "pins=fixed", "forbidden=Never"])
     assert (problem.pinned, problem.forbidden) == ({0: {1}}, {1: {1}})

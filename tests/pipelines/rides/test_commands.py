@@ -224,7 +224,7 @@ def test_only_training_needs_ray_and_torch(untrained, tmp_path):
         "print({'ray', 'torch'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path).endswith(b"set()\n")
-    assert (tmp_path / "page.html").read_text().count("<img") == 2
+    assert (tmp_path / "page.html").read_text().count("<img") == 3
 
 
 def test_a_run_repeats_for_any_number_of_workers_and_after_a_stop(pool, monkeypatch, tmp_path):
@@ -241,7 +241,7 @@ def test_a_run_repeats_for_any_number_of_workers_and_after_a_stop(pool, monkeypa
 
     alone = results("alone", Pool())
     pd.testing.assert_frame_equal(results("shared", pool), alone)
-    assert (tmp_path / "alone/report.html").read_text().count("<img") == 5
+    assert (tmp_path / "alone/report.html").read_text().count("<img") == 6
     stopped = shutil.copytree(tmp_path / "alone", tmp_path / "stopped")
     for name in ("stage_rides", "results_rides_0_test", "fleet_outcomes"):
         (stopped / f"snapshots/{name}.npz").unlink()
