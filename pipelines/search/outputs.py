@@ -57,7 +57,7 @@ def moves_table(solution: Solution) -> Table:
     )
     if solution.temperatures:
         first, last = (f"{each:{cost_format(each, digits=2)}}" for each in solution.temperatures)
-        note += f" The temperatures that suit this problem run from {first} down to {last}."
+        note += f" Annealing's temperatures run from {first} down to {last}."
     columns = ["move", "tried", "accepted", "improved", "share of gain", "share of time"]
     return Table("Moves", columns, rows, note)
 
@@ -71,7 +71,7 @@ def _convergence(solution: Solution) -> Chart:
     seconds, costs = zip(*solution.curve[1:], strict=True)
     axes.step(seconds, costs, where="post")
     axes.set(xlabel="Seconds", ylabel="Best cost so far", xlim=(0, None))
-    note = "Annealing makes most of its progress late, as it cools. The first cost is left out."
+    note = "The cost of the first solution is left out, so that later gains show."
     return Chart("Convergence", figure, note)
 
 

@@ -17,6 +17,9 @@ RARE = 0.12  # the share of all improvements that came since the look before
 UNFINISHED = 0.3
 FIRST_TEMPERATURE = 0.6  # these two are multiples of the typical improvement
 LAST_TEMPERATURE = 0.1
+# The sooner the descent ends, the more time there is to leave its valley, so the first temperature
+# grows with this power of the ratio of the last look to the pilot's share of the budget.
+HEAT_BY_TIME = 1 / 3
 
 KEPT_GAINS = 30  # the latest are kept
 KEPT_RISES = 2000
@@ -51,6 +54,11 @@ class Pilot:
     @property
     def next_look(self) -> float:
         return LOOKS[self._looks] if self._looks < len(LOOKS) else 1.0
+
+    def first_temperature(self, improvement: float) -> float:
+        """Once the descent has ended."""
+        spare_time = LOOKS[-1] / LOOKS[self._looks - 1]
+        return float(FIRST_TEMPERATURE * improvement * spare_time**HEAT_BY_TIME)
 
     def typical_improvement(self, memory: np.ndarray, progress: float) -> float | None:
         """None while the descent should go on."""

@@ -10,6 +10,7 @@ import numpy as np
 
 from data import InputError
 from rl.search.accept import Acceptance, Scale
+from rl.search.accept.annealing import first_temperature
 from rl.search.chain import TRIED
 from rl.search.control import Controller
 from rl.search.method import HyperHeuristic
@@ -75,6 +76,13 @@ class OwnSearcher(Searcher, ABC):
             some = min(steps, self._steps_per_call()[1])
             self._guarded(lambda: Searcher.quench(self, some))  # noqa: B023
             steps -= some
+
+    def temperatures(self, heat: float) -> tuple[float, float] | None:
+        """Annealing's first and last, or None if the pilot has not ended."""
+        if self.improvement is None:
+            return None
+        scale = self._scale()
+        return first_temperature(heat, scale), scale.last_temperature
 
     def best(self) -> tuple[Any, float]:
         """The best solution in the user's form, and its cost by the user's own function."""
@@ -150,7 +158,7 @@ class OwnSearcher(Searcher, ABC):
         return super()._consult_controller()
 
     def _end_pilot(self, improvement: float) -> None:
-        self.statistics.heavy_move = pilot.FIRST_TEMPERATURE * improvement / DEFAULT_HEAT
+        self.statistics.heavy_move = self._pilot.first_temperature(improvement) / DEFAULT_HEAT
         if self.is_timed:
             self._adopt_times()
         self._acceptance = self._after_pilot

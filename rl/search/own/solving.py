@@ -18,10 +18,9 @@ from rl.search.accept import Acceptance
 from rl.search.chain import EVALUATED, GAIN, IMPROVED, MADE, TRIED
 from rl.search.control import Controller
 from rl.search.method import HyperHeuristic
-from rl.search.own import pilot
 from rl.search.own.kernels import KernelSearcher
 from rl.search.own.plain import PlainSearcher
-from rl.search.own.searcher import DEFAULT_HEAT, OwnSearcher
+from rl.search.own.searcher import OwnSearcher
 from rl.search.population import Population
 from rl.search.solving import (
     CULLS,
@@ -123,7 +122,7 @@ def solve(
         chains=chains,
         interrupted=interrupted,
         failure=next((each.failure for each in searchers if each.failure), None),
-        temperatures=_temperatures(winner.improvement, method.heat),
+        temperatures=winner.temperatures(method.heat),
         moves=_move_records(searchers),
         curve=[*((at_s, max(best, cost)) for at_s, best in curve), (seconds, cost)],
     )
@@ -161,13 +160,6 @@ def _on_copy(item: bytes, function: Callable[[Any], Any]) -> bytes:
     from ray import cloudpickle
 
     return bytes(cloudpickle.dumps(function(pickle.loads(item))))
-
-
-def _temperatures(improvement: float | None, heat: float) -> tuple[float, float] | None:
-    if improvement is None:
-        return None
-    last = pilot.LAST_TEMPERATURE * improvement
-    return max(pilot.FIRST_TEMPERATURE * improvement * heat / DEFAULT_HEAT, 2 * last), last
 
 
 def _move_records(searchers: list[OwnSearcher]) -> dict[str, MoveRecord]:
