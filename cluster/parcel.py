@@ -14,6 +14,7 @@ from typing import Any
 
 from cluster.resources import is_connected
 from data.user_code.file_watch import file_digest
+from data.user_code.loading import dependencies_of
 
 MOST_BYTES = 2**30  # larger files must be on a disk that every node sees
 
@@ -92,3 +93,8 @@ def _unpacked_if_needed(name: str, digests: Any, archive: Any) -> Path | None:
 
 def _under(root: Path, path: Path) -> Path:
     return root / path.relative_to(path.anchor)
+
+
+def parcel_for(user_file: Path) -> Parcel:
+    """What the file has read so far, and the modules beside it, which it may import later."""
+    return Parcel([*dependencies_of(user_file).digests, *user_file.parent.glob("*.py")])

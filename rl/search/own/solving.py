@@ -86,11 +86,13 @@ def solve(
     `workers` is a pool, or a number of threads. Each gets a chain, with the whole budget.
     """
     chains = workers.workers if isinstance(workers, Pool) else workers
-    acceptance = method.acceptance_rule()
+    acceptance, controller = method.acceptance_rule(), method.controller()
     if isinstance(workers, Pool):  # the workers load the user's file before the clocks start
         workers.map(_load, range(chains), problem)
     searchers = [
-        searcher_for(problem, method, acceptance, budget, random_seed(seed, "chain", chain))
+        searcher_for(
+            problem, method, acceptance, budget, random_seed(seed, "chain", chain), controller
+        )
         for chain in range(chains)
     ]
     started_s = time.monotonic()

@@ -11,7 +11,7 @@ from typing import Any
 import gymnasium as gym
 from numba.core.errors import NumbaError
 
-from cluster.parcel import Parcel
+from cluster.parcel import parcel_for
 from data import InputError, note
 from data.errors import suggestion
 from data.user_code.compile_errors import compile_error
@@ -71,8 +71,7 @@ def read_problem(location: Path | str, setup: Setup | None = None) -> OwnProblem
         for file in _with_likely_others(list(read.digests)):
             if not (instance_folder and file.is_relative_to(instance_folder)):
                 dependencies_of(path).add(file)
-        # A module beside the file may be imported later than the first episodes.
-        source.parcel = Parcel([*dependencies_of(path).digests, *source.path.parent.glob("*.py")])
+        source.parcel = parcel_for(source.path)
     return problem
 
 

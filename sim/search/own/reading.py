@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from cluster.parcel import Parcel
+from cluster.parcel import parcel_for
 from data import InputError
 from data.user_code.file_watch import watching
 from data.user_code.loading import dependencies_of, load_user_source
@@ -33,7 +33,7 @@ def read_search(file: str | Path) -> OwnSearch[Any]:
                 "must not alter the solution"
             )
         problem.check_moves(problem.new_state(0), TRIAL_ROUNDS, TRIAL_S)
-    source.parcel = Parcel([*dependencies_of(path).digests, *source.path.parent.glob("*.py")])
+    source.parcel = parcel_for(source.path)
     return problem
 
 
